@@ -221,7 +221,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -568,7 +567,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -682,16 +680,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), X3
-	VMOVUPS      (CX)(DX*1), X4
+	VCVTPH2PS    (CX), Y3
+	VCVTPH2PS    (CX)(DX*1), Y4
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), X5
-	VMOVUPS      (CX)(DX*1), X6
+	VCVTPH2PS    (CX), Y5
+	VCVTPH2PS    (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    X3, Y3
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
-	VCVTPH2PS    X6, Y6
 	VMAXPS       Y3, Y0, Y3
 	VMAXPS       Y4, Y0, Y4
 	VMAXPS       Y5, Y0, Y5
@@ -788,9 +782,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), X3
+	VCVTPH2PS    (CX), Y3
 	ADDQ         DX, CX
-	VCVTPH2PS    X3, Y3
 	VMAXPS       Y3, Y0, Y3
 	VMINPS       Y3, Y1, Y3
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
@@ -827,9 +820,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -917,7 +908,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -1166,9 +1156,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -1302,7 +1290,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -1516,7 +1503,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
 
@@ -1782,7 +1768,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z15, (CX)
 	JMP          endif3
 
@@ -1890,16 +1875,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y11
-	VMOVUPS      (CX)(DX*1), Y12
+	VCVTPH2PS    (CX), Z11
+	VCVTPH2PS    (CX)(DX*1), Z12
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y13
-	VMOVUPS      (CX)(DX*1), Y14
+	VCVTPH2PS    (CX), Z13
+	VCVTPH2PS    (CX)(DX*1), Z14
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    Y11, Z11
-	VCVTPH2PS    Y12, Z12
-	VCVTPH2PS    Y13, Z13
-	VCVTPH2PS    Y14, Z14
 	VMAXPS       Z11, Z0, Z11
 	VMAXPS       Z12, Z0, Z12
 	VMAXPS       Z13, Z0, Z13
@@ -1979,9 +1960,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), Y11
+	VCVTPH2PS    (CX), Z11
 	ADDQ         DX, CX
-	VCVTPH2PS    Y11, Z11
 	VMAXPS       Z11, Z0, Z11
 	VMINPS       Z11, Z1, Z11
 	VMOVAPS      Z3, Z12
@@ -2044,7 +2024,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
 
@@ -2327,7 +2306,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z14, (CX)
 	JMP          endif3
 
@@ -2514,7 +2492,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
 
@@ -2753,7 +2730,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
 
@@ -2807,11 +2783,9 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), X7
-	VMOVUPS      (CX)(DX*1), X8
+	VCVTPH2PS    (CX), Y7
+	VCVTPH2PS    (CX)(DX*1), Y8
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    X7, Y7
-	VCVTPH2PS    X8, Y8
 	VMAXPS       Y7, Y0, Y7
 	VMAXPS       Y8, Y0, Y8
 	VMINPS       Y7, Y1, Y9
@@ -2862,9 +2836,8 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), X7
+	VCVTPH2PS    (CX), Y7
 	ADDQ         DX, CX
-	VCVTPH2PS    X7, Y7
 	VMAXPS       Y7, Y0, Y7
 	VMINPS       Y7, Y1, Y8
 	VMOVAPS      Y3, Y9
@@ -2896,9 +2869,7 @@ endif6:
 	CMPQ    DI, $+0
 	JLE     endif8
 	VXORPS  X7, X7, X7
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece9
 	SUBQ    $+2, R10
@@ -2981,7 +2952,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
 
@@ -3087,9 +3057,7 @@ endif5:
 	CMPQ    DI, $+0
 	JLE     endif6
 	VXORPS  X7, X7, X7
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece7
 	SUBQ    $+2, R10
@@ -3218,7 +3186,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
 
@@ -3416,7 +3383,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -3670,7 +3636,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
 
@@ -3738,16 +3703,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      (CX)(DX*1), Y13
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(DX*1), Z13
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y14
-	VMOVUPS      (CX)(DX*1), Y15
+	VCVTPH2PS    (CX), Z14
+	VCVTPH2PS    (CX)(DX*1), Z15
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    Y12, Z12
-	VCVTPH2PS    Y13, Z13
-	VCVTPH2PS    Y14, Z14
-	VCVTPH2PS    Y15, Z15
 	VMAXPS       Z12, Z0, Z12
 	VMAXPS       Z13, Z0, Z13
 	VMAXPS       Z14, Z0, Z14
@@ -3831,9 +3792,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), Y12
+	VCVTPH2PS    (CX), Z12
 	ADDQ         DX, CX
-	VCVTPH2PS    Y12, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMINPS       Z12, Z1, Z13
 	VMOVAPS      Z3, Z14
@@ -3898,7 +3858,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -4202,7 +4161,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -4293,53 +4251,55 @@ loop4:
 	VPSLLD       $0x14, Y11, Y11
 	VPSLLD       $0x14, Y12, Y12
 	VPADDD       Y10, Y11, Y10
-	VPADDD       Y9, Y12, Y9
-	VFMADD213PS  Y10, Y10, Y14
-	VFMADD213PS  Y9, Y15, Y9
+	VPADDD       Y9, Y12, Y12
+	VMOVAPS      Y10, Y9
+	VFMADD231PS  Y10, Y14, Y9
+	VMOVAPS      Y12, Y10
+	VFMADD231PS  Y12, Y15, Y10
 
 endif7:
-	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
-	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y14, Y10, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3ddadec6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be1d4825<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3e49b27e<>+0(SB), Y11
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_be7f945c<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VBROADCASTSS bits_3eaaa705<>+0(SB), Y11
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD231PS  Y9, Y10, Y11
-	VBROADCASTSS bits_beffffea<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD231PS  Y9, Y11, Y10
-	VMULPS       Y14, Y12, Y12
-	VMULPS       Y9, Y10, Y10
-	VFMADD213PS  Y14, Y12, Y14
-	VFMADD213PS  Y9, Y10, Y9
-	VXORPS       X10, X10, X10
-	VMAXPS       Y7, Y10, Y7
-	VMAXPS       Y8, Y10, Y8
-	VADDPS       Y7, Y14, Y7
-	VADDPS       Y8, Y9, Y8
+	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y11
+	VBROADCASTSS bits_3ca5c279<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y9, Y11, Y13
+	VFMADD231PS  Y10, Y11, Y12
+	VBROADCASTSS bits_bd6c6fda<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y13
+	VFMADD231PS  Y10, Y12, Y11
+	VBROADCASTSS bits_3ddadec6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y9, Y13
+	VFMADD231PS  Y10, Y11, Y12
+	VBROADCASTSS bits_be1d4825<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y13
+	VFMADD231PS  Y10, Y12, Y11
+	VBROADCASTSS bits_3e49b27e<>+0(SB), Y12
+	VFMADD213PS  Y12, Y9, Y13
+	VFMADD231PS  Y10, Y11, Y12
+	VBROADCASTSS bits_be7f945c<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y13
+	VFMADD231PS  Y10, Y12, Y11
+	VBROADCASTSS bits_3eaaa705<>+0(SB), Y12
+	VFMADD213PS  Y12, Y9, Y13
+	VFMADD231PS  Y10, Y11, Y12
+	VBROADCASTSS bits_beffffea<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y13
+	VFMADD231PS  Y10, Y12, Y11
+	VMULPS       Y9, Y13, Y13
+	VMULPS       Y10, Y11, Y11
+	VFMADD213PS  Y9, Y13, Y9
+	VFMADD213PS  Y10, Y11, Y10
+	VXORPS       X11, X11, X11
+	VMAXPS       Y7, Y11, Y7
+	VMAXPS       Y8, Y11, Y8
+	VADDPS       Y7, Y9, Y7
+	VADDPS       Y8, Y10, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -4347,16 +4307,16 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y7
 	ADDQ         DX, CX
 	VORPS        Y7, Y0, Y8
 	VANDNPS      Y8, Y0, Y9
 	VCMPPS       $0x11, Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely14
+	JNE          rarely15
 	VMOVAPS      Y3, Y9
 	VFMADD231PS  Y2, Y8, Y9
 	VSUBPS       Y3, Y9, Y10
@@ -4373,7 +4333,7 @@ loop13:
 	VPADDD       Y8, Y9, Y8
 	VFMADD213PS  Y8, Y11, Y8
 
-endif15:
+endif16:
 	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y9
 	VBROADCASTSS bits_3ca5c279<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -4400,11 +4360,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
@@ -4414,7 +4374,7 @@ endif12:
 	VANDNPS      Y9, Y0, Y10
 	VCMPPS       $0x11, Y10, Y1, Y10
 	VPTEST       Y10, Y10
-	JNE          rarely17
+	JNE          rarely18
 	VMOVAPS      Y3, Y10
 	VFMADD231PS  Y2, Y9, Y10
 	VSUBPS       Y3, Y10, Y11
@@ -4431,7 +4391,7 @@ endif12:
 	VPADDD       Y9, Y10, Y9
 	VFMADD213PS  Y9, Y12, Y9
 
-endif18:
+endif19:
 	VBROADCASTSS bits_bb59e3c0<>+0(SB), Y10
 	VBROADCASTSS bits_3ca5c279<>+0(SB), Y11
 	VFMADD231PS  Y9, Y10, Y11
@@ -4456,7 +4416,7 @@ endif18:
 	VADDPS       Y7, Y9, Y7
 	VMASKMOVPS   Y7, Y8, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4475,11 +4435,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+2, R10
+
+loop8:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y11
 	VMAXPS       Y9, Y11, Y9
 	VBROADCASTSS bits_42b17228<>+0(SB), Y11
@@ -4504,49 +4466,29 @@ rarely6:
 	VFMADD213PS  Y12, Y13, Y12
 	VBROADCASTSS bits_3f800000<>+0(SB), Y11
 	VPADDD       Y11, Y9, Y11
-	VMULPS       Y11, Y12, Y14
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y9
-	VMAXPS       Y10, Y9, Y10
-	VBROADCASTSS bits_42b17228<>+0(SB), Y9
-	VMINPS       Y10, Y9, Y10
-	VMOVAPS      Y3, Y9
-	VFMADD231PS  Y2, Y10, Y9
-	VSUBPS       Y3, Y9, Y11
-	VFNMADD231PS Y4, Y11, Y10
-	VFNMADD231PS Y5, Y11, Y10
-	VBROADCASTSS bits_3f000443<>+0(SB), Y11
-	VFMADD231PS  Y10, Y6, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VMULPS       Y12, Y10, Y12
-	VPSRLD       $0x04, Y9, Y10
-	VPSLLD       $0x17, Y10, Y10
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y11
-	VPERMD       Y11, Y9, Y11
-	VPSLLD       $0x14, Y9, Y9
-	VPADDD       Y11, Y9, Y11
-	VPSUBD       Y10, Y11, Y11
-	VFMADD213PS  Y11, Y12, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y10, Y9
-	VMULPS       Y9, Y11, Y9
+	VMULPS       Y11, Y12, Y11
+	VMOVAPS      Y10, Y9
+	VMOVAPS      Y11, Y10
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif12
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
-	JMP     endif10
+	JMP     endif11
 
-endif11:
+endif12:
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
 
-endif10:
-	JMP endif9
+endif11:
+	JMP endif10
 
-rarely14:
+rarely15:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
 	VBROADCASTSS bits_42b17228<>+0(SB), Y9
@@ -4572,9 +4514,9 @@ rarely14:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VPADDD       Y9, Y8, Y9
 	VMULPS       Y9, Y10, Y8
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
 	VMAXPS       Y9, Y10, Y9
 	VBROADCASTSS bits_42b17228<>+0(SB), Y10
@@ -4600,7 +4542,7 @@ rarely17:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
 	VPADDD       Y10, Y9, Y10
 	VMULPS       Y10, Y11, Y9
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -4745,18 +4687,20 @@ loop4:
 	VPSLLQ       $0x34, Y12, Y12
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VPADDQ       Y9, Y11, Y11
-	VPADDQ       Y9, Y12, Y9
-	VFMADD213PD  Y11, Y14, Y11
-	VFMADD213PD  Y9, Y15, Y9
+	VPADDQ       Y9, Y12, Y12
+	VMOVAPS      Y11, Y9
+	VFMADD231PD  Y11, Y14, Y9
+	VMOVAPS      Y12, Y10
+	VFMADD231PD  Y12, Y15, Y10
 
 endif7:
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y10
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
 	VMOVAPS      Y12, Y13
-	VFMADD231PD  Y10, Y11, Y13
-	VFMADD231PD  Y10, Y9, Y12
-	VDIVPD       Y13, Y11, Y13
-	VDIVPD       Y12, Y9, Y12
+	VFMADD231PD  Y11, Y9, Y13
+	VFMADD231PD  Y11, Y10, Y12
+	VDIVPD       Y13, Y9, Y13
+	VDIVPD       Y12, Y10, Y12
 	VMULPD       Y13, Y13, Y9
 	VMULPD       Y12, Y12, Y10
 	VPBROADCASTQ bits_3e96b824fda4c5f9<>+0(SB), Y11
@@ -4796,11 +4740,11 @@ endif7:
 	VADDPD       Y8, Y12, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely9
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
@@ -4808,16 +4752,16 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y7
 	ADDQ         DX, CX
 	VORPS        Y7, Y0, Y8
 	VANDNPS      Y8, Y0, Y9
 	VCMPPD       $0x11, Y9, Y1, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely14
+	JNE          rarely15
 	VMOVAPS      Y3, Y9
 	VFMADD231PD  Y2, Y8, Y9
 	VSUBPD       Y3, Y9, Y10
@@ -4849,7 +4793,7 @@ loop13:
 	VPADDQ       Y8, Y9, Y8
 	VFMADD213PD  Y8, Y11, Y8
 
-endif15:
+endif16:
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
 	VFMADD231PD  Y9, Y8, Y10
@@ -4881,11 +4825,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
@@ -4895,7 +4839,7 @@ endif12:
 	VANDNPS      Y9, Y0, Y10
 	VCMPPD       $0x11, Y10, Y1, Y10
 	VPTEST       Y10, Y10
-	JNE          rarely17
+	JNE          rarely18
 	VMOVAPS      Y3, Y10
 	VFMADD231PD  Y2, Y9, Y10
 	VSUBPD       Y3, Y10, Y11
@@ -4927,7 +4871,7 @@ endif12:
 	VPADDQ       Y9, Y10, Y9
 	VFMADD213PD  Y9, Y12, Y9
 
-endif18:
+endif19:
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y10
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
 	VFMADD231PD  Y10, Y9, Y11
@@ -4957,7 +4901,7 @@ endif18:
 	VADDPD       Y7, Y11, Y7
 	VMASKMOVPS   Y7, Y8, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4976,11 +4920,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y7, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+2, R10
+
+loop8:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y11
 	VMAXPD       Y9, Y11, Y9
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y11
@@ -5021,63 +4967,28 @@ rarely6:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
 	VPADDQ       Y11, Y9, Y11
 	VMULPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y9
-	VMAXPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y9
-	VMINPD       Y10, Y9, Y10
-	VMOVAPS      Y3, Y9
-	VFMADD231PD  Y2, Y10, Y9
-	VSUBPD       Y3, Y9, Y12
-	VFNMADD231PD Y4, Y12, Y10
-	VFNMADD231PD Y5, Y12, Y10
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y12
-	VFMADD231PD  Y10, Y6, Y12
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y13
-	VFMADD231PD  Y10, Y12, Y13
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y13
-	VFMADD231PD  Y10, Y12, Y13
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y13
-	VFMADD231PD  Y10, Y12, Y13
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y13
-	VFMADD231PD  Y10, Y12, Y13
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y12
-	VFMADD231PD  Y10, Y13, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VFMADD231PD  Y10, Y12, Y13
-	VMULPD       Y13, Y10, Y13
-	VPSRLQ       $0x01, Y9, Y10
-	VPSLLQ       $0x34, Y10, Y10
-	VPSLLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VPADDQ       Y12, Y9, Y12
-	VPSUBQ       Y10, Y12, Y12
-	VFMADD213PD  Y12, Y13, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y10, Y9
-	VMULPD       Y9, Y12, Y9
+	VMOVAPS      Y10, Y9
+	VMOVAPS      Y11, Y10
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif12
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
-	JMP     endif10
+	JMP     endif11
 
-endif11:
+endif12:
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
 
-endif10:
-	JMP endif9
+endif11:
+	JMP endif10
 
-rarely14:
+rarely15:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y9
@@ -5118,9 +5029,9 @@ rarely14:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
 	VMULPD       Y9, Y10, Y8
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y10
 	VMAXPD       Y9, Y10, Y9
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y10
@@ -5161,7 +5072,7 @@ rarely17:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
 	VPADDQ       Y10, Y9, Y10
 	VMULPD       Y10, Y11, Y9
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -5510,7 +5421,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -5879,7 +5789,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -6321,7 +6230,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif15
 
@@ -6621,7 +6529,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -7152,7 +7059,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif15
 
@@ -7476,7 +7382,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif3
 
@@ -7759,7 +7664,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif15
 
@@ -7925,7 +7829,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -8210,7 +8113,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
 
@@ -8377,7 +8279,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -8613,7 +8514,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -8839,9 +8739,8 @@ loop4:
 	VMULPD       Y7, Y9, Y7
 	VCMPPD       $0x11, Y1, Y5, Y8
 	VCMPPD       $0x11, Y1, Y6, Y9
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y8, Y13, Y10, Y8
-	VBLENDVPS    Y9, Y7, Y10, Y9
+	VANDPS       Y8, Y13, Y8
+	VANDPS       Y9, Y7, Y9
 	VXORPS       X7, X7, X7
 	VMAXPD       Y3, Y7, Y3
 	VMAXPD       Y4, Y7, Y4
@@ -8943,8 +8842,7 @@ loop11:
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y5
 	VMULPD       Y5, Y6, Y5
 	VCMPPD       $0x11, Y1, Y4, Y6
-	VXORPS       X7, X7, X7
-	VBLENDVPS    Y6, Y5, Y7, Y6
+	VANDPS       Y6, Y5, Y6
 	VXORPS       X5, X5, X5
 	VMAXPD       Y3, Y5, Y3
 	VFNMADD231PD Y6, Y4, Y3
@@ -9039,8 +8937,7 @@ endif10:
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y7, Y6
 	VCMPPD       $0x11, Y1, Y5, Y7
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y7, Y6, Y8, Y7
+	VANDPS       Y7, Y6, Y7
 	VXORPS       X6, X6, X6
 	VMAXPD       Y3, Y6, Y3
 	VFNMADD231PD Y7, Y5, Y3
@@ -9065,7 +8962,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -9170,11 +9066,9 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), X4
-	VMOVUPS      (CX)(DX*1), X5
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VMINPS       Y6, Y1, Y6
@@ -9240,9 +9134,8 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), X4
+	VCVTPH2PS    (CX), Y4
 	ADDQ         DX, CX
-	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -9284,9 +9177,7 @@ endif6:
 	CMPQ    DI, $+0
 	JLE     endif8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece9
 	SUBQ    $+2, R10
@@ -9379,7 +9270,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -9497,9 +9387,7 @@ endif5:
 	CMPQ    DI, $+0
 	JLE     endif6
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece7
 	SUBQ    $+2, R10
@@ -9643,7 +9531,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -9841,7 +9728,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -10392,7 +10278,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -10463,16 +10348,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      (CX)(DX*1), Y13
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(DX*1), Z13
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y14
-	VMOVUPS      (CX)(DX*1), Y15
+	VCVTPH2PS    (CX), Z14
+	VCVTPH2PS    (CX)(DX*1), Z15
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    Y12, Z12
-	VCVTPH2PS    Y13, Z13
-	VCVTPH2PS    Y14, Z14
-	VCVTPH2PS    Y15, Z15
 	VRANGEPS     $0x0a, Z0, Z12, Z16
 	VRANGEPS     $0x0a, Z0, Z13, Z17
 	VRANGEPS     $0x0a, Z0, Z14, Z18
@@ -10556,9 +10437,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), Y12
+	VCVTPH2PS    (CX), Z12
 	ADDQ         DX, CX
-	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
 	VFMADD231PS  Z1, Z13, Z14
@@ -10623,7 +10503,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -10927,7 +10806,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -11146,7 +11024,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -11326,9 +11203,8 @@ loop4:
 	VDIVPD       Y10, Y9, Y10
 	VCMPPD       $0x11, Y1, Y7, Y9
 	VCMPPD       $0x11, Y1, Y8, Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y9, Y15, Y12, Y9
-	VBLENDVPS    Y11, Y10, Y12, Y11
+	VANDPS       Y9, Y15, Y9
+	VANDPS       Y11, Y10, Y11
 	VXORPS       X10, X10, X10
 	VMAXPD       Y5, Y10, Y5
 	VMAXPD       Y6, Y10, Y6
@@ -11399,8 +11275,7 @@ loop11:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VDIVPD       Y8, Y7, Y8
 	VCMPPD       $0x11, Y1, Y6, Y7
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y7, Y8, Y9, Y7
+	VANDPS       Y7, Y8, Y7
 	VXORPS       X8, X8, X8
 	VMAXPD       Y5, Y8, Y5
 	VFNMADD231PD Y7, Y6, Y5
@@ -11464,8 +11339,7 @@ endif10:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
 	VDIVPD       Y9, Y8, Y9
 	VCMPPD       $0x11, Y1, Y7, Y8
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y8, Y9, Y10, Y8
+	VANDPS       Y8, Y9, Y8
 	VXORPS       X9, X9, X9
 	VMAXPD       Y5, Y9, Y5
 	VFNMADD231PD Y8, Y7, Y5
@@ -11490,7 +11364,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -11550,11 +11423,9 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), X4
-	VMOVUPS      (CX)(DX*1), X5
+	VCVTPH2PS    (CX), Y4
+	VCVTPH2PS    (CX)(DX*1), Y5
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
 	VANDNPS      Y4, Y0, Y6
 	VANDNPS      Y5, Y0, Y7
 	VMINPS       Y6, Y1, Y6
@@ -11620,9 +11491,8 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), X4
+	VCVTPH2PS    (CX), Y4
 	ADDQ         DX, CX
-	VCVTPH2PS    X4, Y4
 	VANDNPS      Y4, Y0, Y5
 	VMINPS       Y5, Y1, Y5
 	VMOVAPS      Y3, Y6
@@ -11664,9 +11534,7 @@ endif6:
 	CMPQ    DI, $+0
 	JLE     endif8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece9
 	SUBQ    $+2, R10
@@ -11759,7 +11627,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -11877,9 +11744,7 @@ endif5:
 	CMPQ    DI, $+0
 	JLE     endif6
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece7
 	SUBQ    $+2, R10
@@ -12023,7 +11888,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -12221,7 +12085,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -12626,7 +12489,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
 
@@ -12694,16 +12556,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      (CX)(DX*1), Y13
+	VCVTPH2PS    (CX), Z12
+	VCVTPH2PS    (CX)(DX*1), Z13
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y14
-	VMOVUPS      (CX)(DX*1), Y15
+	VCVTPH2PS    (CX), Z14
+	VCVTPH2PS    (CX)(DX*1), Z15
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    Y12, Z12
-	VCVTPH2PS    Y13, Z13
-	VCVTPH2PS    Y14, Z14
-	VCVTPH2PS    Y15, Z15
 	VRANGEPS     $0x0a, Z0, Z12, Z16
 	VRANGEPS     $0x0a, Z0, Z13, Z17
 	VRANGEPS     $0x0a, Z0, Z14, Z18
@@ -12787,9 +12645,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), Y12
+	VCVTPH2PS    (CX), Z12
 	ADDQ         DX, CX
-	VCVTPH2PS    Y12, Z12
 	VRANGEPS     $0x0a, Z0, Z12, Z13
 	VMOVAPS      Z2, Z14
 	VFMADD231PS  Z1, Z13, Z14
@@ -12854,7 +12711,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -13158,7 +13014,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -13295,7 +13150,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -13445,7 +13299,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -13593,7 +13446,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -13735,7 +13587,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -13889,7 +13740,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -14046,7 +13896,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -14204,7 +14053,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -14359,7 +14207,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 

@@ -6,19 +6,15 @@
 
 // func sigmoidFloat32NEON(a *Args)
 TEXT ·sigmoidFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
-	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V4
-	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V5
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
-	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V7
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
-	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V9
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -26,7 +22,6 @@ TEXT ·sigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -38,7 +33,6 @@ TEXT ·sigmoidFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -48,114 +42,114 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F13
+	FMOVQ 0(R2), F8
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F14
+	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F15
+	FMOVQ 0(R2), F10
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F16
+	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
-	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
-	WORD $0x4e30f410 // fmax v16.4s, v0.4s, v16.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
-	VMOV V3.B16, V18.B16
-	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
-	VMOV V3.B16, V20.B16
-	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
-	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
-	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
-	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	WORD $0x4ea4cead // fmls v13.4s, v21.4s, v4.4s
-	WORD $0x4ea4cece // fmls v14.4s, v22.4s, v4.4s
-	WORD $0x4ea4ceef // fmls v15.4s, v23.4s, v4.4s
-	WORD $0x4ea4cf10 // fmls v16.4s, v24.4s, v4.4s
-	WORD $0x4ea5cead // fmls v13.4s, v21.4s, v5.4s
-	WORD $0x4ea5cece // fmls v14.4s, v22.4s, v5.4s
-	WORD $0x4ea5ceef // fmls v15.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf10 // fmls v16.4s, v24.4s, v5.4s
-	VMOV V7.B16, V21.B16
-	WORD $0x4e2dccd5 // fmla v21.4s, v6.4s, v13.4s
-	VMOV V7.B16, V22.B16
-	WORD $0x4e2eccd6 // fmla v22.4s, v6.4s, v14.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e2fccd7 // fmla v23.4s, v6.4s, v15.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e30ccd8 // fmla v24.4s, v6.4s, v16.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e2dceb9 // fmla v25.4s, v21.4s, v13.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e2dcf38 // fmla v24.4s, v25.4s, v13.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e2eceb9 // fmla v25.4s, v21.4s, v14.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
-	VMOV V10.B16, V23.B16
-	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
-	VMOV V10.B16, V24.B16
-	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e2fceb9 // fmla v25.4s, v21.4s, v15.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOV V11.B16, V22.B16
-	WORD $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
-	VMOV V11.B16, V23.B16
-	WORD $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
-	VMOV V11.B16, V24.B16
-	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
-	VMOV V11.B16, V25.B16
-	WORD $0x4e30ceb9 // fmla v25.4s, v21.4s, v16.4s
-	VMOV V12.B16, V21.B16
-	WORD $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e2eceed // fmla v13.4s, v23.4s, v14.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2fcf0e // fmla v14.4s, v24.4s, v15.4s
-	VMOV V12.B16, V15.B16
-	WORD $0x4e30cf2f // fmla v15.4s, v25.4s, v16.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4eac8631 // add v17.4s, v17.4s, v12.4s
-	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
-	WORD $0x4eac8673 // add v19.4s, v19.4s, v12.4s
-	WORD $0x4eac8694 // add v20.4s, v20.4s, v12.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4e31ceb0 // fmla v16.4s, v21.4s, v17.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e32cdb1 // fmla v17.4s, v13.4s, v18.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
-	WORD $0x6e30fd90 // fdiv v16.4s, v12.4s, v16.4s
-	WORD $0x6e31fd91 // fdiv v17.4s, v12.4s, v17.4s
-	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	WORD $0x6e2efd8e // fdiv v14.4s, v12.4s, v14.4s
-	FMOVQ F16, 0(R1)
-	FMOVQ F17, 16(R1)
-	FMOVQ F13, 32(R1)
-	FMOVQ F14, 48(R1)
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4e29f409 // fmax v9.4s, v0.4s, v9.4s
+	WORD $0x4e2af40a // fmax v10.4s, v0.4s, v10.4s
+	WORD $0x4e2bf40b // fmax v11.4s, v0.4s, v11.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V8.S4, V12.S4
+	FMOVQ 48(R26), F13
+	VFMLA V2.S4, V9.S4, V13.S4
+	FMOVQ 48(R26), F14
+	VFMLA V2.S4, V10.S4, V14.S4
+	FMOVQ 48(R26), F15
+	VFMLA V2.S4, V11.S4, V15.S4
+	WORD $0x4ea3d590 // fsub v16.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5b1 // fsub v17.4s, v13.4s, v3.4s
+	WORD $0x4ea3d5d2 // fsub v18.4s, v14.4s, v3.4s
+	WORD $0x4ea3d5f3 // fsub v19.4s, v15.4s, v3.4s
+	VFMLS V4.S4, V16.S4, V8.S4
+	VFMLS V4.S4, V17.S4, V9.S4
+	VFMLS V4.S4, V18.S4, V10.S4
+	VFMLS V4.S4, V19.S4, V11.S4
+	VFMLS V5.S4, V16.S4, V8.S4
+	VFMLS V5.S4, V17.S4, V9.S4
+	VFMLS V5.S4, V18.S4, V10.S4
+	VFMLS V5.S4, V19.S4, V11.S4
+	FMOVQ 128(R26), F16
+	VFMLA V8.S4, V6.S4, V16.S4
+	FMOVQ 128(R26), F17
+	VFMLA V9.S4, V6.S4, V17.S4
+	FMOVQ 128(R26), F18
+	VFMLA V10.S4, V6.S4, V18.S4
+	FMOVQ 128(R26), F19
+	VFMLA V11.S4, V6.S4, V19.S4
+	FMOVQ 144(R26), F20
+	VFMLA V8.S4, V16.S4, V20.S4
+	FMOVQ 144(R26), F16
+	VFMLA V9.S4, V17.S4, V16.S4
+	FMOVQ 144(R26), F17
+	VFMLA V10.S4, V18.S4, V17.S4
+	FMOVQ 144(R26), F18
+	VFMLA V11.S4, V19.S4, V18.S4
+	FMOVQ 160(R26), F19
+	VFMLA V8.S4, V20.S4, V19.S4
+	FMOVQ 160(R26), F20
+	VFMLA V9.S4, V16.S4, V20.S4
+	FMOVQ 160(R26), F16
+	VFMLA V10.S4, V17.S4, V16.S4
+	FMOVQ 160(R26), F17
+	VFMLA V11.S4, V18.S4, V17.S4
+	FMOVQ 176(R26), F18
+	VFMLA V8.S4, V19.S4, V18.S4
+	FMOVQ 176(R26), F19
+	VFMLA V9.S4, V20.S4, V19.S4
+	FMOVQ 176(R26), F20
+	VFMLA V10.S4, V16.S4, V20.S4
+	FMOVQ 176(R26), F16
+	VFMLA V11.S4, V17.S4, V16.S4
+	FMOVQ 192(R26), F17
+	VFMLA V8.S4, V18.S4, V17.S4
+	FMOVQ 192(R26), F18
+	VFMLA V9.S4, V19.S4, V18.S4
+	FMOVQ 192(R26), F19
+	VFMLA V10.S4, V20.S4, V19.S4
+	FMOVQ 192(R26), F20
+	VFMLA V11.S4, V16.S4, V20.S4
+	FMOVQ 112(R26), F16
+	VFMLA V8.S4, V17.S4, V16.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V18.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V19.S4, V9.S4
+	FMOVQ 112(R26), F10
+	VFMLA V11.S4, V20.S4, V10.S4
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VADD V7.S4, V13.S4, V13.S4
+	VADD V7.S4, V14.S4, V14.S4
+	VADD V7.S4, V15.S4, V15.S4
+	FMOVQ 112(R26), F11
+	VFMLA V12.S4, V16.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VFMLA V13.S4, V8.S4, V12.S4
+	FMOVQ 112(R26), F8
+	VFMLA V14.S4, V9.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VFMLA V15.S4, V10.S4, V9.S4
+	WORD $0x6e2bfceb // fdiv v11.4s, v7.4s, v11.4s
+	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
+	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
+	WORD $0x6e29fce9 // fdiv v9.4s, v7.4s, v9.4s
+	FMOVQ F11, 0(R1)
+	FMOVQ F12, 16(R1)
+	FMOVQ F8, 32(R1)
+	FMOVQ F9, 48(R1)
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -166,33 +160,33 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F13
+	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
-	VMOV V7.B16, V15.B16
-	WORD $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
-	VMOV V8.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V11.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eac85ce // add v14.4s, v14.4s, v12.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	FMOVQ F13, 0(R1)
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F9
+	VFMLA V2.S4, V8.S4, V9.S4
+	WORD $0x4ea3d52a // fsub v10.4s, v9.4s, v3.4s
+	VFMLS V4.S4, V10.S4, V8.S4
+	VFMLS V5.S4, V10.S4, V8.S4
+	FMOVQ 128(R26), F10
+	VFMLA V8.S4, V6.S4, V10.S4
+	FMOVQ 144(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 160(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 176(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 192(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 112(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V7.S4, V9.S4, V9.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V11.S4, V8.S4
+	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
+	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -201,58 +195,57 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V13.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V8.B16
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R8), V13.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R8), V13.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
 piece10:
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
-	VMOV V7.B16, V15.B16
-	WORD $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
-	VMOV V8.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V11.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eac85ce // add v14.4s, v14.4s, v12.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F9
+	VFMLA V2.S4, V8.S4, V9.S4
+	WORD $0x4ea3d52a // fsub v10.4s, v9.4s, v3.4s
+	VFMLS V4.S4, V10.S4, V8.S4
+	VFMLS V5.S4, V10.S4, V8.S4
+	FMOVQ 128(R26), F10
+	VFMLA V8.S4, V6.S4, V10.S4
+	FMOVQ 144(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 160(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 176(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 192(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 112(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V7.S4, V9.S4, V9.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V11.S4, V8.S4
+	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVD F13, 0(R8)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	FMOVD F8, 0(R8)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	FMOVS F13, 0(R8)
+	FMOVS F8, 0(R8)
 
 piece12:
 
@@ -270,34 +263,24 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V13.S4]
+	VLD1R (R8), [V8.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	FMOVQ F8, 0(R2)
 	B endif3
 
 // func sigmoidFloat64NEON(a *Args)
 TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc0862e44fefa39ef, $0xc0862e44fefa39ef, V0
-	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V1
-	VMOVQ $0xbff71547652b82fe, $0xbff71547652b82fe, V2
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
-	VMOVQ $0xbfe62e42fefa39ef, $0xbfe62e42fefa39ef, V4
-	VMOVQ $0xbc7abc9e3b39803f, $0xbc7abc9e3b39803f, V5
-	VMOVQ $0xbe5ada306b85d11e, $0xbe5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V10
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V11
-	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V12
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V13
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V14
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V15
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V16
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 224(R26), F1
+	FMOVQ 240(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F5
+	FMOVQ 304(R26), F6
+	FMOVQ 320(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -305,7 +288,6 @@ TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -317,7 +299,6 @@ TEXT ·sigmoidFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -327,154 +308,154 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F18
+	FMOVQ 0(R2), F8
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F19
+	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F20
+	FMOVQ 0(R2), F10
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F21
+	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
-	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
-	WORD $0x4e73f413 // fmax v19.2d, v0.2d, v19.2d
-	WORD $0x4e74f414 // fmax v20.2d, v0.2d, v20.2d
-	WORD $0x4e75f415 // fmax v21.2d, v0.2d, v21.2d
-	WORD $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
-	WORD $0x4ef3f433 // fmin v19.2d, v1.2d, v19.2d
-	WORD $0x4ef4f434 // fmin v20.2d, v1.2d, v20.2d
-	WORD $0x4ef5f435 // fmin v21.2d, v1.2d, v21.2d
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	VMOV V3.B16, V23.B16
-	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
-	VMOV V3.B16, V24.B16
-	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
-	VMOV V3.B16, V25.B16
-	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
-	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
-	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
-	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
-	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V10.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V10.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V10.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V10.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV V11.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V11.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V11.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV V11.B16, V30.B16
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV V12.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V12.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV V12.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV V12.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V13.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V13.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V13.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V13.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V14.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V14.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V14.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V14.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V15.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V15.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V15.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V15.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV V16.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V16.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V16.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV V16.B16, V30.B16
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV V17.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V17.B16, V18.B16
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	VMOV V17.B16, V19.B16
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	VMOV V17.B16, V20.B16
-	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	WORD $0x4ef186d6 // add v22.2d, v22.2d, v17.2d
-	WORD $0x4ef186f7 // add v23.2d, v23.2d, v17.2d
-	WORD $0x4ef18718 // add v24.2d, v24.2d, v17.2d
-	WORD $0x4ef18739 // add v25.2d, v25.2d, v17.2d
-	VMOV V17.B16, V21.B16
-	WORD $0x4e76cf55 // fmla v21.2d, v26.2d, v22.2d
-	VMOV V17.B16, V22.B16
-	WORD $0x4e77ce56 // fmla v22.2d, v18.2d, v23.2d
-	VMOV V17.B16, V18.B16
-	WORD $0x4e78ce72 // fmla v18.2d, v19.2d, v24.2d
-	VMOV V17.B16, V19.B16
-	WORD $0x4e79ce93 // fmla v19.2d, v20.2d, v25.2d
-	WORD $0x6e75fe35 // fdiv v21.2d, v17.2d, v21.2d
-	WORD $0x6e76fe36 // fdiv v22.2d, v17.2d, v22.2d
-	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
-	WORD $0x6e73fe33 // fdiv v19.2d, v17.2d, v19.2d
-	FMOVQ F21, 0(R1)
-	FMOVQ F22, 16(R1)
-	FMOVQ F18, 32(R1)
-	FMOVQ F19, 48(R1)
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4e69f409 // fmax v9.2d, v0.2d, v9.2d
+	WORD $0x4e6af40a // fmax v10.2d, v0.2d, v10.2d
+	WORD $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
+	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
+	WORD $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
+	WORD $0x4eeaf42a // fmin v10.2d, v1.2d, v10.2d
+	WORD $0x4eebf42b // fmin v11.2d, v1.2d, v11.2d
+	FMOVQ 256(R26), F12
+	VFMLA V2.D2, V8.D2, V12.D2
+	FMOVQ 256(R26), F13
+	VFMLA V2.D2, V9.D2, V13.D2
+	FMOVQ 256(R26), F14
+	VFMLA V2.D2, V10.D2, V14.D2
+	FMOVQ 256(R26), F15
+	VFMLA V2.D2, V11.D2, V15.D2
+	WORD $0x4ee3d590 // fsub v16.2d, v12.2d, v3.2d
+	WORD $0x4ee3d5b1 // fsub v17.2d, v13.2d, v3.2d
+	WORD $0x4ee3d5d2 // fsub v18.2d, v14.2d, v3.2d
+	WORD $0x4ee3d5f3 // fsub v19.2d, v15.2d, v3.2d
+	VFMLS V4.D2, V16.D2, V8.D2
+	VFMLS V4.D2, V17.D2, V9.D2
+	VFMLS V4.D2, V18.D2, V10.D2
+	VFMLS V4.D2, V19.D2, V11.D2
+	VFMLS V5.D2, V16.D2, V8.D2
+	VFMLS V5.D2, V17.D2, V9.D2
+	VFMLS V5.D2, V18.D2, V10.D2
+	VFMLS V5.D2, V19.D2, V11.D2
+	FMOVQ 336(R26), F16
+	VFMLA V8.D2, V6.D2, V16.D2
+	FMOVQ 336(R26), F17
+	VFMLA V9.D2, V6.D2, V17.D2
+	FMOVQ 336(R26), F18
+	VFMLA V10.D2, V6.D2, V18.D2
+	FMOVQ 336(R26), F19
+	VFMLA V11.D2, V6.D2, V19.D2
+	FMOVQ 352(R26), F20
+	VFMLA V8.D2, V16.D2, V20.D2
+	FMOVQ 352(R26), F16
+	VFMLA V9.D2, V17.D2, V16.D2
+	FMOVQ 352(R26), F17
+	VFMLA V10.D2, V18.D2, V17.D2
+	FMOVQ 352(R26), F18
+	VFMLA V11.D2, V19.D2, V18.D2
+	FMOVQ 368(R26), F19
+	VFMLA V8.D2, V20.D2, V19.D2
+	FMOVQ 368(R26), F20
+	VFMLA V9.D2, V16.D2, V20.D2
+	FMOVQ 368(R26), F16
+	VFMLA V10.D2, V17.D2, V16.D2
+	FMOVQ 368(R26), F17
+	VFMLA V11.D2, V18.D2, V17.D2
+	FMOVQ 384(R26), F18
+	VFMLA V8.D2, V19.D2, V18.D2
+	FMOVQ 384(R26), F19
+	VFMLA V9.D2, V20.D2, V19.D2
+	FMOVQ 384(R26), F20
+	VFMLA V10.D2, V16.D2, V20.D2
+	FMOVQ 384(R26), F16
+	VFMLA V11.D2, V17.D2, V16.D2
+	FMOVQ 400(R26), F17
+	VFMLA V8.D2, V18.D2, V17.D2
+	FMOVQ 400(R26), F18
+	VFMLA V9.D2, V19.D2, V18.D2
+	FMOVQ 400(R26), F19
+	VFMLA V10.D2, V20.D2, V19.D2
+	FMOVQ 400(R26), F20
+	VFMLA V11.D2, V16.D2, V20.D2
+	FMOVQ 416(R26), F16
+	VFMLA V8.D2, V17.D2, V16.D2
+	FMOVQ 416(R26), F17
+	VFMLA V9.D2, V18.D2, V17.D2
+	FMOVQ 416(R26), F18
+	VFMLA V10.D2, V19.D2, V18.D2
+	FMOVQ 416(R26), F19
+	VFMLA V11.D2, V20.D2, V19.D2
+	FMOVQ 432(R26), F20
+	VFMLA V8.D2, V16.D2, V20.D2
+	FMOVQ 432(R26), F16
+	VFMLA V9.D2, V17.D2, V16.D2
+	FMOVQ 432(R26), F17
+	VFMLA V10.D2, V18.D2, V17.D2
+	FMOVQ 432(R26), F18
+	VFMLA V11.D2, V19.D2, V18.D2
+	FMOVQ 448(R26), F19
+	VFMLA V8.D2, V20.D2, V19.D2
+	FMOVQ 448(R26), F20
+	VFMLA V9.D2, V16.D2, V20.D2
+	FMOVQ 448(R26), F16
+	VFMLA V10.D2, V17.D2, V16.D2
+	FMOVQ 448(R26), F17
+	VFMLA V11.D2, V18.D2, V17.D2
+	FMOVQ 464(R26), F18
+	VFMLA V8.D2, V19.D2, V18.D2
+	FMOVQ 464(R26), F19
+	VFMLA V9.D2, V20.D2, V19.D2
+	FMOVQ 464(R26), F20
+	VFMLA V10.D2, V16.D2, V20.D2
+	FMOVQ 464(R26), F16
+	VFMLA V11.D2, V17.D2, V16.D2
+	FMOVQ 480(R26), F17
+	VFMLA V8.D2, V18.D2, V17.D2
+	FMOVQ 480(R26), F18
+	VFMLA V9.D2, V19.D2, V18.D2
+	FMOVQ 480(R26), F19
+	VFMLA V10.D2, V20.D2, V19.D2
+	FMOVQ 480(R26), F20
+	VFMLA V11.D2, V16.D2, V20.D2
+	FMOVQ 320(R26), F16
+	VFMLA V8.D2, V17.D2, V16.D2
+	FMOVQ 320(R26), F8
+	VFMLA V9.D2, V18.D2, V8.D2
+	FMOVQ 320(R26), F9
+	VFMLA V10.D2, V19.D2, V9.D2
+	FMOVQ 320(R26), F10
+	VFMLA V11.D2, V20.D2, V10.D2
+	VSHL $52, V12.D2, V12.D2
+	VSHL $52, V13.D2, V13.D2
+	VSHL $52, V14.D2, V14.D2
+	VSHL $52, V15.D2, V15.D2
+	VADD V7.D2, V12.D2, V12.D2
+	VADD V7.D2, V13.D2, V13.D2
+	VADD V7.D2, V14.D2, V14.D2
+	VADD V7.D2, V15.D2, V15.D2
+	FMOVQ 320(R26), F11
+	VFMLA V12.D2, V16.D2, V11.D2
+	FMOVQ 320(R26), F12
+	VFMLA V13.D2, V8.D2, V12.D2
+	FMOVQ 320(R26), F8
+	VFMLA V14.D2, V9.D2, V8.D2
+	FMOVQ 320(R26), F9
+	VFMLA V15.D2, V10.D2, V9.D2
+	WORD $0x6e6bfceb // fdiv v11.2d, v7.2d, v11.2d
+	WORD $0x6e6cfcec // fdiv v12.2d, v7.2d, v12.2d
+	WORD $0x6e68fce8 // fdiv v8.2d, v7.2d, v8.2d
+	WORD $0x6e69fce9 // fdiv v9.2d, v7.2d, v9.2d
+	FMOVQ F11, 0(R1)
+	FMOVQ F12, 16(R1)
+	FMOVQ F8, 32(R1)
+	FMOVQ F9, 48(R1)
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -485,43 +466,43 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F18
+	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
-	WORD $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
-	VMOV V3.B16, V19.B16
-	WORD $0x4e62ce53 // fmla v19.2d, v18.2d, v2.2d
-	WORD $0x4ee3d674 // fsub v20.2d, v19.2d, v3.2d
-	WORD $0x4ee4ce92 // fmls v18.2d, v20.2d, v4.2d
-	WORD $0x4ee5ce92 // fmls v18.2d, v20.2d, v5.2d
-	VMOV V7.B16, V20.B16
-	WORD $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
-	VMOV V8.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V9.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V10.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V11.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V12.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V13.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V14.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V15.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V16.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V17.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	WORD $0x4ef18673 // add v19.2d, v19.2d, v17.2d
-	VMOV V17.B16, V18.B16
-	WORD $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
-	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
-	FMOVQ F18, 0(R1)
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
+	FMOVQ 256(R26), F9
+	VFMLA V2.D2, V8.D2, V9.D2
+	WORD $0x4ee3d52a // fsub v10.2d, v9.2d, v3.2d
+	VFMLS V4.D2, V10.D2, V8.D2
+	VFMLS V5.D2, V10.D2, V8.D2
+	FMOVQ 336(R26), F10
+	VFMLA V8.D2, V6.D2, V10.D2
+	FMOVQ 352(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 368(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 384(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 400(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 416(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 432(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 448(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 464(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 480(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	VSHL $52, V9.D2, V9.D2
+	VADD V7.D2, V9.D2, V9.D2
+	FMOVQ 320(R26), F8
+	VFMLA V9.D2, V10.D2, V8.D2
+	WORD $0x6e68fce8 // fdiv v8.2d, v7.2d, v8.2d
+	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
@@ -530,53 +511,52 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V18.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V8.B16
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R8), V18.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
 piece9:
-	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
-	WORD $0x4ef2f432 // fmin v18.2d, v1.2d, v18.2d
-	VMOV V3.B16, V19.B16
-	WORD $0x4e62ce53 // fmla v19.2d, v18.2d, v2.2d
-	WORD $0x4ee3d674 // fsub v20.2d, v19.2d, v3.2d
-	WORD $0x4ee4ce92 // fmls v18.2d, v20.2d, v4.2d
-	WORD $0x4ee5ce92 // fmls v18.2d, v20.2d, v5.2d
-	VMOV V7.B16, V20.B16
-	WORD $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
-	VMOV V8.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V9.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V10.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V11.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V12.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V13.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V14.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V15.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V16.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V17.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	WORD $0x4ef18673 // add v19.2d, v19.2d, v17.2d
-	VMOV V17.B16, V18.B16
-	WORD $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
-	WORD $0x6e72fe32 // fdiv v18.2d, v17.2d, v18.2d
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
+	FMOVQ 256(R26), F9
+	VFMLA V2.D2, V8.D2, V9.D2
+	WORD $0x4ee3d52a // fsub v10.2d, v9.2d, v3.2d
+	VFMLS V4.D2, V10.D2, V8.D2
+	VFMLS V5.D2, V10.D2, V8.D2
+	FMOVQ 336(R26), F10
+	VFMLA V8.D2, V6.D2, V10.D2
+	FMOVQ 352(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 368(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 384(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 400(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 416(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 432(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 448(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 464(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 480(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	VSHL $52, V9.D2, V9.D2
+	VADD V7.D2, V9.D2, V9.D2
+	FMOVQ 320(R26), F8
+	VFMLA V9.D2, V10.D2, V8.D2
+	WORD $0x6e68fce8 // fdiv v8.2d, v7.2d, v8.2d
 	TST $1, R6
 	BEQ piece10
-	FMOVD F18, 0(R1)
+	FMOVD F8, 0(R1)
 
 piece10:
 
@@ -594,29 +574,24 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V18.D2]
+	VLD1R (R8), [V8.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F18, 0(R2)
+	FMOVQ F8, 0(R2)
 	B endif3
 
 // func sigmoidFloat16NEON(a *Args)
 TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
-	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V4
-	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V5
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
-	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V7
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
-	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V9
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -624,7 +599,6 @@ TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -636,7 +610,6 @@ TEXT ·sigmoidFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -646,122 +619,122 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVD 0(R2), F13
+	FMOVD 0(R2), F8
 	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F14
+	FMOVD 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F15
+	FMOVD 0(R2), F10
 	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F16
+	FMOVD 0(R8), F11
 	ADD R3<<1, R2, R2
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
-	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
-	WORD $0x4e30f410 // fmax v16.4s, v0.4s, v16.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
-	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	WORD $0x4eb0f430 // fmin v16.4s, v1.4s, v16.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
-	VMOV V3.B16, V18.B16
-	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
-	VMOV V3.B16, V20.B16
-	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
-	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
-	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
-	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
-	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	WORD $0x4ea4cead // fmls v13.4s, v21.4s, v4.4s
-	WORD $0x4ea4cece // fmls v14.4s, v22.4s, v4.4s
-	WORD $0x4ea4ceef // fmls v15.4s, v23.4s, v4.4s
-	WORD $0x4ea4cf10 // fmls v16.4s, v24.4s, v4.4s
-	WORD $0x4ea5cead // fmls v13.4s, v21.4s, v5.4s
-	WORD $0x4ea5cece // fmls v14.4s, v22.4s, v5.4s
-	WORD $0x4ea5ceef // fmls v15.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf10 // fmls v16.4s, v24.4s, v5.4s
-	VMOV V7.B16, V21.B16
-	WORD $0x4e2dccd5 // fmla v21.4s, v6.4s, v13.4s
-	VMOV V7.B16, V22.B16
-	WORD $0x4e2eccd6 // fmla v22.4s, v6.4s, v14.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e2fccd7 // fmla v23.4s, v6.4s, v15.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e30ccd8 // fmla v24.4s, v6.4s, v16.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e2dceb9 // fmla v25.4s, v21.4s, v13.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e30cf17 // fmla v23.4s, v24.4s, v16.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e2dcf38 // fmla v24.4s, v25.4s, v13.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e2eceb9 // fmla v25.4s, v21.4s, v14.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e30cef6 // fmla v22.4s, v23.4s, v16.4s
-	VMOV V10.B16, V23.B16
-	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
-	VMOV V10.B16, V24.B16
-	WORD $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e2fceb9 // fmla v25.4s, v21.4s, v15.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOV V11.B16, V22.B16
-	WORD $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
-	VMOV V11.B16, V23.B16
-	WORD $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
-	VMOV V11.B16, V24.B16
-	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
-	VMOV V11.B16, V25.B16
-	WORD $0x4e30ceb9 // fmla v25.4s, v21.4s, v16.4s
-	VMOV V12.B16, V21.B16
-	WORD $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e2eceed // fmla v13.4s, v23.4s, v14.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2fcf0e // fmla v14.4s, v24.4s, v15.4s
-	VMOV V12.B16, V15.B16
-	WORD $0x4e30cf2f // fmla v15.4s, v25.4s, v16.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4eac8631 // add v17.4s, v17.4s, v12.4s
-	WORD $0x4eac8652 // add v18.4s, v18.4s, v12.4s
-	WORD $0x4eac8673 // add v19.4s, v19.4s, v12.4s
-	WORD $0x4eac8694 // add v20.4s, v20.4s, v12.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4e31ceb0 // fmla v16.4s, v21.4s, v17.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e32cdb1 // fmla v17.4s, v13.4s, v18.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
-	WORD $0x6e30fd90 // fdiv v16.4s, v12.4s, v16.4s
-	WORD $0x6e31fd91 // fdiv v17.4s, v12.4s, v17.4s
-	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	WORD $0x6e2efd8e // fdiv v14.4s, v12.4s, v14.4s
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	WORD $0x0e216a31 // fcvtn v17.4h, v17.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	FMOVD F16, 0(R1)
-	FMOVD F17, 8(R1)
-	FMOVD F13, 16(R1)
-	FMOVD F14, 24(R1)
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4e29f409 // fmax v9.4s, v0.4s, v9.4s
+	WORD $0x4e2af40a // fmax v10.4s, v0.4s, v10.4s
+	WORD $0x4e2bf40b // fmax v11.4s, v0.4s, v11.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
+	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V8.S4, V12.S4
+	FMOVQ 48(R26), F13
+	VFMLA V2.S4, V9.S4, V13.S4
+	FMOVQ 48(R26), F14
+	VFMLA V2.S4, V10.S4, V14.S4
+	FMOVQ 48(R26), F15
+	VFMLA V2.S4, V11.S4, V15.S4
+	WORD $0x4ea3d590 // fsub v16.4s, v12.4s, v3.4s
+	WORD $0x4ea3d5b1 // fsub v17.4s, v13.4s, v3.4s
+	WORD $0x4ea3d5d2 // fsub v18.4s, v14.4s, v3.4s
+	WORD $0x4ea3d5f3 // fsub v19.4s, v15.4s, v3.4s
+	VFMLS V4.S4, V16.S4, V8.S4
+	VFMLS V4.S4, V17.S4, V9.S4
+	VFMLS V4.S4, V18.S4, V10.S4
+	VFMLS V4.S4, V19.S4, V11.S4
+	VFMLS V5.S4, V16.S4, V8.S4
+	VFMLS V5.S4, V17.S4, V9.S4
+	VFMLS V5.S4, V18.S4, V10.S4
+	VFMLS V5.S4, V19.S4, V11.S4
+	FMOVQ 128(R26), F16
+	VFMLA V8.S4, V6.S4, V16.S4
+	FMOVQ 128(R26), F17
+	VFMLA V9.S4, V6.S4, V17.S4
+	FMOVQ 128(R26), F18
+	VFMLA V10.S4, V6.S4, V18.S4
+	FMOVQ 128(R26), F19
+	VFMLA V11.S4, V6.S4, V19.S4
+	FMOVQ 144(R26), F20
+	VFMLA V8.S4, V16.S4, V20.S4
+	FMOVQ 144(R26), F16
+	VFMLA V9.S4, V17.S4, V16.S4
+	FMOVQ 144(R26), F17
+	VFMLA V10.S4, V18.S4, V17.S4
+	FMOVQ 144(R26), F18
+	VFMLA V11.S4, V19.S4, V18.S4
+	FMOVQ 160(R26), F19
+	VFMLA V8.S4, V20.S4, V19.S4
+	FMOVQ 160(R26), F20
+	VFMLA V9.S4, V16.S4, V20.S4
+	FMOVQ 160(R26), F16
+	VFMLA V10.S4, V17.S4, V16.S4
+	FMOVQ 160(R26), F17
+	VFMLA V11.S4, V18.S4, V17.S4
+	FMOVQ 176(R26), F18
+	VFMLA V8.S4, V19.S4, V18.S4
+	FMOVQ 176(R26), F19
+	VFMLA V9.S4, V20.S4, V19.S4
+	FMOVQ 176(R26), F20
+	VFMLA V10.S4, V16.S4, V20.S4
+	FMOVQ 176(R26), F16
+	VFMLA V11.S4, V17.S4, V16.S4
+	FMOVQ 192(R26), F17
+	VFMLA V8.S4, V18.S4, V17.S4
+	FMOVQ 192(R26), F18
+	VFMLA V9.S4, V19.S4, V18.S4
+	FMOVQ 192(R26), F19
+	VFMLA V10.S4, V20.S4, V19.S4
+	FMOVQ 192(R26), F20
+	VFMLA V11.S4, V16.S4, V20.S4
+	FMOVQ 112(R26), F16
+	VFMLA V8.S4, V17.S4, V16.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V18.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V19.S4, V9.S4
+	FMOVQ 112(R26), F10
+	VFMLA V11.S4, V20.S4, V10.S4
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VADD V7.S4, V13.S4, V13.S4
+	VADD V7.S4, V14.S4, V14.S4
+	VADD V7.S4, V15.S4, V15.S4
+	FMOVQ 112(R26), F11
+	VFMLA V12.S4, V16.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VFMLA V13.S4, V8.S4, V12.S4
+	FMOVQ 112(R26), F8
+	VFMLA V14.S4, V9.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VFMLA V15.S4, V10.S4, V9.S4
+	WORD $0x6e2bfceb // fdiv v11.4s, v7.4s, v11.4s
+	WORD $0x6e2cfcec // fdiv v12.4s, v7.4s, v12.4s
+	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
+	WORD $0x6e29fce9 // fdiv v9.4s, v7.4s, v9.4s
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	FMOVD F11, 0(R1)
+	FMOVD F12, 8(R1)
+	FMOVD F8, 16(R1)
+	FMOVD F9, 24(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -772,35 +745,35 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVD 0(R2), F13
+	FMOVD 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
-	VMOV V7.B16, V15.B16
-	WORD $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
-	VMOV V8.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V11.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eac85ce // add v14.4s, v14.4s, v12.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	FMOVD F13, 0(R1)
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F9
+	VFMLA V2.S4, V8.S4, V9.S4
+	WORD $0x4ea3d52a // fsub v10.4s, v9.4s, v3.4s
+	VFMLS V4.S4, V10.S4, V8.S4
+	VFMLS V5.S4, V10.S4, V8.S4
+	FMOVQ 128(R26), F10
+	VFMLA V8.S4, V6.S4, V10.S4
+	FMOVQ 144(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 160(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 176(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 192(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 112(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V7.S4, V9.S4, V9.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V11.S4, V8.S4
+	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	FMOVD F8, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -809,60 +782,59 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V13.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V8.B16
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
-	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
-	VLD1 (R8), V13.H[0]
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R8), V8.H[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $4, R8, R8
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R8), V13.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
 
 piece10:
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	WORD $0x4ea5cded // fmls v13.4s, v15.4s, v5.4s
-	VMOV V7.B16, V15.B16
-	WORD $0x4e2dcccf // fmla v15.4s, v6.4s, v13.4s
-	VMOV V8.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V9.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V10.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V11.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V12.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eac85ce // add v14.4s, v14.4s, v12.4s
-	VMOV V12.B16, V13.B16
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x6e2dfd8d // fdiv v13.4s, v12.4s, v13.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F9
+	VFMLA V2.S4, V8.S4, V9.S4
+	WORD $0x4ea3d52a // fsub v10.4s, v9.4s, v3.4s
+	VFMLS V4.S4, V10.S4, V8.S4
+	VFMLS V5.S4, V10.S4, V8.S4
+	FMOVQ 128(R26), F10
+	VFMLA V8.S4, V6.S4, V10.S4
+	FMOVQ 144(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 160(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 176(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 192(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 112(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V7.S4, V9.S4, V9.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V11.S4, V8.S4
+	WORD $0x6e28fce8 // fdiv v8.4s, v7.4s, v8.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVS F13, 0(R8)
-	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	FMOVS F8, 0(R8)
+	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
 	ADD $4, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V13.H[0], (R8)
+	VST1 V8.H[0], (R8)
 
 piece12:
 
@@ -880,32 +852,27 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V13.H8]
+	VLD1R (R8), [V8.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	FMOVQ F8, 0(R2)
 	B endif3
 
 // func sigmoidBFloat16NEON(a *Args)
 TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V1
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V2
-	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V5
-	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V6
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V7
-	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V8
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V9
-	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V10
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V12
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V13
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V14
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V15
+	MOVD $constants<>(SB), R26
+	FMOVQ 496(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 32(R26), F3
+	FMOVQ 48(R26), F4
+	FMOVQ 64(R26), F5
+	FMOVQ 80(R26), F6
+	FMOVQ 96(R26), F7
+	FMOVQ 112(R26), F8
+	FMOVQ 512(R26), F9
+	FMOVQ 528(R26), F10
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -913,7 +880,6 @@ TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -925,7 +891,6 @@ TEXT ·sigmoidBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -935,132 +900,132 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R2), F11
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F17
+	FMOVQ 0(R8), F12
 	ADD R3<<1, R2, R2
-	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
-	WORD $0x4f305633 // shl v19.4s, v17.4s, #16
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e201e31 // and v17.16b, v17.16b, v0.16b
-	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
-	WORD $0x4e33f433 // fmax v19.4s, v1.4s, v19.4s
-	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
-	WORD $0x4eb2f452 // fmin v18.4s, v2.4s, v18.4s
-	WORD $0x4eb3f453 // fmin v19.4s, v2.4s, v19.4s
-	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
-	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
-	VMOV V4.B16, V20.B16
-	WORD $0x4e23ce54 // fmla v20.4s, v18.4s, v3.4s
-	VMOV V4.B16, V21.B16
-	WORD $0x4e23ce75 // fmla v21.4s, v19.4s, v3.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce16 // fmla v22.4s, v16.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce37 // fmla v23.4s, v17.4s, v3.4s
-	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
-	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea5cf12 // fmls v18.4s, v24.4s, v5.4s
-	WORD $0x4ea5cf33 // fmls v19.4s, v25.4s, v5.4s
-	WORD $0x4ea5cf50 // fmls v16.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf71 // fmls v17.4s, v27.4s, v5.4s
-	WORD $0x4ea6cf12 // fmls v18.4s, v24.4s, v6.4s
-	WORD $0x4ea6cf33 // fmls v19.4s, v25.4s, v6.4s
-	WORD $0x4ea6cf50 // fmls v16.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf71 // fmls v17.4s, v27.4s, v6.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e32ccf8 // fmla v24.4s, v7.4s, v18.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e33ccf9 // fmla v25.4s, v7.4s, v19.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e30ccfa // fmla v26.4s, v7.4s, v16.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e31ccfb // fmla v27.4s, v7.4s, v17.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e32cf1c // fmla v28.4s, v24.4s, v18.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e33cf1c // fmla v28.4s, v24.4s, v19.4s
-	VMOV V10.B16, V24.B16
-	WORD $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
-	VMOV V11.B16, V26.B16
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	VMOV V11.B16, V27.B16
-	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
-	VMOV V11.B16, V28.B16
-	WORD $0x4e30cf1c // fmla v28.4s, v24.4s, v16.4s
-	VMOV V11.B16, V24.B16
-	WORD $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
-	VMOV V12.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V12.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V12.B16, V27.B16
-	WORD $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
-	VMOV V12.B16, V28.B16
-	WORD $0x4e31cf1c // fmla v28.4s, v24.4s, v17.4s
-	VMOV V13.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	VMOV V13.B16, V18.B16
-	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
-	VMOV V13.B16, V19.B16
-	WORD $0x4e30cf73 // fmla v19.4s, v27.4s, v16.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4e31cf90 // fmla v16.4s, v28.4s, v17.4s
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
-	WORD $0x4ead86b5 // add v21.4s, v21.4s, v13.4s
-	WORD $0x4ead86d6 // add v22.4s, v22.4s, v13.4s
-	WORD $0x4ead86f7 // add v23.4s, v23.4s, v13.4s
-	VMOV V13.B16, V17.B16
-	WORD $0x4e34cf11 // fmla v17.4s, v24.4s, v20.4s
-	VMOV V13.B16, V20.B16
-	WORD $0x4e35ce54 // fmla v20.4s, v18.4s, v21.4s
-	VMOV V13.B16, V18.B16
-	WORD $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV V13.B16, V19.B16
-	WORD $0x4e37ce13 // fmla v19.4s, v16.4s, v23.4s
-	WORD $0x6e31fdb1 // fdiv v17.4s, v13.4s, v17.4s
-	WORD $0x6e34fdb4 // fdiv v20.4s, v13.4s, v20.4s
-	WORD $0x6e32fdb2 // fdiv v18.4s, v13.4s, v18.4s
-	WORD $0x6e33fdb3 // fdiv v19.4s, v13.4s, v19.4s
-	WORD $0x6f300630 // ushr v16.4s, v17.4s, #16
-	WORD $0x6f300695 // ushr v21.4s, v20.4s, #16
-	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	WORD $0x4e2e1eb5 // and v21.16b, v21.16b, v14.16b
-	WORD $0x4eaf8631 // add v17.4s, v17.4s, v15.4s
-	WORD $0x4eaf8694 // add v20.4s, v20.4s, v15.4s
-	WORD $0x4eb18610 // add v16.4s, v16.4s, v17.4s
-	WORD $0x4eb486b5 // add v21.4s, v21.4s, v20.4s
-	WORD $0x6f300610 // ushr v16.4s, v16.4s, #16
-	WORD $0x6f3006b5 // ushr v21.4s, v21.4s, #16
-	WORD $0x6f300651 // ushr v17.4s, v18.4s, #16
-	WORD $0x6f300674 // ushr v20.4s, v19.4s, #16
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
-	WORD $0x4e2e1e94 // and v20.16b, v20.16b, v14.16b
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4eaf8673 // add v19.4s, v19.4s, v15.4s
-	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
-	WORD $0x4eb38694 // add v20.4s, v20.4s, v19.4s
-	WORD $0x6ea01e30 // bit v16.16b, v17.16b, v0.16b
-	WORD $0x6ea01e95 // bit v21.16b, v20.16b, v0.16b
-	FMOVQ F16, 0(R1)
-	FMOVQ F21, 16(R1)
+	VSHL $16, V11.S4, V13.S4
+	VSHL $16, V12.S4, V14.S4
+	VAND V0.B16, V11.B16, V11.B16
+	VAND V0.B16, V12.B16, V12.B16
+	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
+	WORD $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
+	WORD $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
+	WORD $0x4e2cf42c // fmax v12.4s, v1.4s, v12.4s
+	WORD $0x4eadf44d // fmin v13.4s, v2.4s, v13.4s
+	WORD $0x4eaef44e // fmin v14.4s, v2.4s, v14.4s
+	WORD $0x4eabf44b // fmin v11.4s, v2.4s, v11.4s
+	WORD $0x4eacf44c // fmin v12.4s, v2.4s, v12.4s
+	FMOVQ 48(R26), F15
+	VFMLA V3.S4, V13.S4, V15.S4
+	FMOVQ 48(R26), F16
+	VFMLA V3.S4, V14.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V3.S4, V11.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V3.S4, V12.S4, V18.S4
+	WORD $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	VFMLS V5.S4, V19.S4, V13.S4
+	VFMLS V5.S4, V20.S4, V14.S4
+	VFMLS V5.S4, V21.S4, V11.S4
+	VFMLS V5.S4, V22.S4, V12.S4
+	VFMLS V6.S4, V19.S4, V13.S4
+	VFMLS V6.S4, V20.S4, V14.S4
+	VFMLS V6.S4, V21.S4, V11.S4
+	VFMLS V6.S4, V22.S4, V12.S4
+	FMOVQ 128(R26), F19
+	VFMLA V13.S4, V7.S4, V19.S4
+	FMOVQ 128(R26), F20
+	VFMLA V14.S4, V7.S4, V20.S4
+	FMOVQ 128(R26), F21
+	VFMLA V11.S4, V7.S4, V21.S4
+	FMOVQ 128(R26), F22
+	VFMLA V12.S4, V7.S4, V22.S4
+	FMOVQ 144(R26), F23
+	VFMLA V13.S4, V19.S4, V23.S4
+	FMOVQ 144(R26), F19
+	VFMLA V14.S4, V20.S4, V19.S4
+	FMOVQ 144(R26), F20
+	VFMLA V11.S4, V21.S4, V20.S4
+	FMOVQ 144(R26), F21
+	VFMLA V12.S4, V22.S4, V21.S4
+	FMOVQ 160(R26), F22
+	VFMLA V13.S4, V23.S4, V22.S4
+	FMOVQ 160(R26), F23
+	VFMLA V14.S4, V19.S4, V23.S4
+	FMOVQ 160(R26), F19
+	VFMLA V11.S4, V20.S4, V19.S4
+	FMOVQ 160(R26), F20
+	VFMLA V12.S4, V21.S4, V20.S4
+	FMOVQ 176(R26), F21
+	VFMLA V13.S4, V22.S4, V21.S4
+	FMOVQ 176(R26), F22
+	VFMLA V14.S4, V23.S4, V22.S4
+	FMOVQ 176(R26), F23
+	VFMLA V11.S4, V19.S4, V23.S4
+	FMOVQ 176(R26), F19
+	VFMLA V12.S4, V20.S4, V19.S4
+	FMOVQ 192(R26), F20
+	VFMLA V13.S4, V21.S4, V20.S4
+	FMOVQ 192(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 192(R26), F22
+	VFMLA V11.S4, V23.S4, V22.S4
+	FMOVQ 192(R26), F23
+	VFMLA V12.S4, V19.S4, V23.S4
+	FMOVQ 112(R26), F19
+	VFMLA V13.S4, V20.S4, V19.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V21.S4, V13.S4
+	FMOVQ 112(R26), F14
+	VFMLA V11.S4, V22.S4, V14.S4
+	FMOVQ 112(R26), F11
+	VFMLA V12.S4, V23.S4, V11.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VADD V8.S4, V15.S4, V15.S4
+	VADD V8.S4, V16.S4, V16.S4
+	VADD V8.S4, V17.S4, V17.S4
+	VADD V8.S4, V18.S4, V18.S4
+	FMOVQ 112(R26), F12
+	VFMLA V15.S4, V19.S4, V12.S4
+	FMOVQ 112(R26), F15
+	VFMLA V16.S4, V13.S4, V15.S4
+	FMOVQ 112(R26), F13
+	VFMLA V17.S4, V14.S4, V13.S4
+	FMOVQ 112(R26), F14
+	VFMLA V18.S4, V11.S4, V14.S4
+	WORD $0x6e2cfd0c // fdiv v12.4s, v8.4s, v12.4s
+	WORD $0x6e2ffd0f // fdiv v15.4s, v8.4s, v15.4s
+	WORD $0x6e2dfd0d // fdiv v13.4s, v8.4s, v13.4s
+	WORD $0x6e2efd0e // fdiv v14.4s, v8.4s, v14.4s
+	VUSHR $16, V12.S4, V11.S4
+	VUSHR $16, V15.S4, V16.S4
+	VAND V9.B16, V11.B16, V11.B16
+	VAND V9.B16, V16.B16, V16.B16
+	VADD V10.S4, V12.S4, V12.S4
+	VADD V10.S4, V15.S4, V15.S4
+	VADD V12.S4, V11.S4, V11.S4
+	VADD V15.S4, V16.S4, V16.S4
+	VUSHR $16, V11.S4, V11.S4
+	VUSHR $16, V16.S4, V16.S4
+	VUSHR $16, V13.S4, V12.S4
+	VUSHR $16, V14.S4, V15.S4
+	VAND V9.B16, V12.B16, V12.B16
+	VAND V9.B16, V15.B16, V15.B16
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V10.S4, V14.S4, V14.S4
+	VADD V13.S4, V12.S4, V12.S4
+	VADD V14.S4, V15.S4, V15.S4
+	VBIT V0.B16, V12.B16, V11.B16
+	VBIT V0.B16, V15.B16, V16.B16
+	FMOVQ F11, 0(R1)
+	FMOVQ F16, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -1071,69 +1036,69 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R2), F11
 	ADD R3, R2, R2
-	WORD $0x4f305611 // shl v17.4s, v16.4s, #16
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
-	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
-	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
-	VMOV V4.B16, V18.B16
-	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
-	VMOV V4.B16, V19.B16
-	WORD $0x4e23ce13 // fmla v19.4s, v16.4s, v3.4s
-	WORD $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
-	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
-	WORD $0x4ea5ce91 // fmls v17.4s, v20.4s, v5.4s
-	WORD $0x4ea5ceb0 // fmls v16.4s, v21.4s, v5.4s
-	WORD $0x4ea6ce91 // fmls v17.4s, v20.4s, v6.4s
-	WORD $0x4ea6ceb0 // fmls v16.4s, v21.4s, v6.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e31ccf4 // fmla v20.4s, v7.4s, v17.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e30ccf5 // fmla v21.4s, v7.4s, v16.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
-	VMOV V9.B16, V20.B16
-	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e30ce96 // fmla v22.4s, v20.4s, v16.4s
-	VMOV V11.B16, V20.B16
-	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOV V12.B16, V22.B16
-	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	VMOV V13.B16, V17.B16
-	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4ead8652 // add v18.4s, v18.4s, v13.4s
-	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4e32ceb0 // fmla v16.4s, v21.4s, v18.4s
-	VMOV V13.B16, V18.B16
-	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
-	WORD $0x6e30fdb0 // fdiv v16.4s, v13.4s, v16.4s
-	WORD $0x6e32fdb2 // fdiv v18.4s, v13.4s, v18.4s
-	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
-	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
-	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
-	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
-	WORD $0x6f300650 // ushr v16.4s, v18.4s, #16
-	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
-	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
-	FMOVQ F17, 0(R1)
+	VSHL $16, V11.S4, V12.S4
+	VAND V0.B16, V11.B16, V11.B16
+	WORD $0x4e2cf42c // fmax v12.4s, v1.4s, v12.4s
+	WORD $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
+	WORD $0x4eacf44c // fmin v12.4s, v2.4s, v12.4s
+	WORD $0x4eabf44b // fmin v11.4s, v2.4s, v11.4s
+	FMOVQ 48(R26), F13
+	VFMLA V3.S4, V12.S4, V13.S4
+	FMOVQ 48(R26), F14
+	VFMLA V3.S4, V11.S4, V14.S4
+	WORD $0x4ea4d5af // fsub v15.4s, v13.4s, v4.4s
+	WORD $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
+	VFMLS V5.S4, V15.S4, V12.S4
+	VFMLS V5.S4, V16.S4, V11.S4
+	VFMLS V6.S4, V15.S4, V12.S4
+	VFMLS V6.S4, V16.S4, V11.S4
+	FMOVQ 128(R26), F15
+	VFMLA V12.S4, V7.S4, V15.S4
+	FMOVQ 128(R26), F16
+	VFMLA V11.S4, V7.S4, V16.S4
+	FMOVQ 144(R26), F17
+	VFMLA V12.S4, V15.S4, V17.S4
+	FMOVQ 144(R26), F15
+	VFMLA V11.S4, V16.S4, V15.S4
+	FMOVQ 160(R26), F16
+	VFMLA V12.S4, V17.S4, V16.S4
+	FMOVQ 160(R26), F17
+	VFMLA V11.S4, V15.S4, V17.S4
+	FMOVQ 176(R26), F15
+	VFMLA V12.S4, V16.S4, V15.S4
+	FMOVQ 176(R26), F16
+	VFMLA V11.S4, V17.S4, V16.S4
+	FMOVQ 192(R26), F17
+	VFMLA V12.S4, V15.S4, V17.S4
+	FMOVQ 192(R26), F15
+	VFMLA V11.S4, V16.S4, V15.S4
+	FMOVQ 112(R26), F16
+	VFMLA V12.S4, V17.S4, V16.S4
+	FMOVQ 112(R26), F12
+	VFMLA V11.S4, V15.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VADD V8.S4, V13.S4, V13.S4
+	VADD V8.S4, V14.S4, V14.S4
+	FMOVQ 112(R26), F11
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V12.S4, V13.S4
+	WORD $0x6e2bfd0b // fdiv v11.4s, v8.4s, v11.4s
+	WORD $0x6e2dfd0d // fdiv v13.4s, v8.4s, v13.4s
+	VUSHR $16, V11.S4, V12.S4
+	VAND V9.B16, V12.B16, V12.B16
+	VADD V10.S4, V11.S4, V11.S4
+	VADD V11.S4, V12.S4, V12.S4
+	VUSHR $16, V12.S4, V12.S4
+	VUSHR $16, V13.S4, V11.S4
+	VAND V9.B16, V11.B16, V11.B16
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V13.S4, V11.S4, V11.S4
+	VBIT V0.B16, V11.B16, V12.B16
+	FMOVQ F12, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -1142,108 +1107,107 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V16.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V11.B16
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
-	WORD $0x6e107210 // ext v16.16b, v16.16b, v16.16b, #14
-	VLD1 (R8), V16.H[0]
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R8), V11.H[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $4, R8, R8
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
-	VLD1 (R8), V16.S[0]
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
 
 piece10:
 	TST $4, R6
 	BEQ piece11
 	SUB $8, R8, R8
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R8), V16.D[0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
 piece11:
-	WORD $0x4f305611 // shl v17.4s, v16.4s, #16
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
-	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD $0x4eb1f451 // fmin v17.4s, v2.4s, v17.4s
-	WORD $0x4eb0f450 // fmin v16.4s, v2.4s, v16.4s
-	VMOV V4.B16, V18.B16
-	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
-	VMOV V4.B16, V19.B16
-	WORD $0x4e23ce13 // fmla v19.4s, v16.4s, v3.4s
-	WORD $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
-	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
-	WORD $0x4ea5ce91 // fmls v17.4s, v20.4s, v5.4s
-	WORD $0x4ea5ceb0 // fmls v16.4s, v21.4s, v5.4s
-	WORD $0x4ea6ce91 // fmls v17.4s, v20.4s, v6.4s
-	WORD $0x4ea6ceb0 // fmls v16.4s, v21.4s, v6.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e31ccf4 // fmla v20.4s, v7.4s, v17.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e30ccf5 // fmla v21.4s, v7.4s, v16.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
-	VMOV V9.B16, V20.B16
-	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e30ce96 // fmla v22.4s, v20.4s, v16.4s
-	VMOV V11.B16, V20.B16
-	WORD $0x4e31ceb4 // fmla v20.4s, v21.4s, v17.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOV V12.B16, V22.B16
-	WORD $0x4e31ce96 // fmla v22.4s, v20.4s, v17.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4e30ceb4 // fmla v20.4s, v21.4s, v16.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	VMOV V13.B16, V17.B16
-	WORD $0x4e30ce91 // fmla v17.4s, v20.4s, v16.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4ead8652 // add v18.4s, v18.4s, v13.4s
-	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	VMOV V13.B16, V16.B16
-	WORD $0x4e32ceb0 // fmla v16.4s, v21.4s, v18.4s
-	VMOV V13.B16, V18.B16
-	WORD $0x4e33ce32 // fmla v18.4s, v17.4s, v19.4s
-	WORD $0x6e30fdb0 // fdiv v16.4s, v13.4s, v16.4s
-	WORD $0x6e32fdb2 // fdiv v18.4s, v13.4s, v18.4s
-	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
-	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
-	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
-	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
-	WORD $0x6f300650 // ushr v16.4s, v18.4s, #16
-	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	WORD $0x4eaf8652 // add v18.4s, v18.4s, v15.4s
-	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
-	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
+	VSHL $16, V11.S4, V12.S4
+	VAND V0.B16, V11.B16, V11.B16
+	WORD $0x4e2cf42c // fmax v12.4s, v1.4s, v12.4s
+	WORD $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
+	WORD $0x4eacf44c // fmin v12.4s, v2.4s, v12.4s
+	WORD $0x4eabf44b // fmin v11.4s, v2.4s, v11.4s
+	FMOVQ 48(R26), F13
+	VFMLA V3.S4, V12.S4, V13.S4
+	FMOVQ 48(R26), F14
+	VFMLA V3.S4, V11.S4, V14.S4
+	WORD $0x4ea4d5af // fsub v15.4s, v13.4s, v4.4s
+	WORD $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
+	VFMLS V5.S4, V15.S4, V12.S4
+	VFMLS V5.S4, V16.S4, V11.S4
+	VFMLS V6.S4, V15.S4, V12.S4
+	VFMLS V6.S4, V16.S4, V11.S4
+	FMOVQ 128(R26), F15
+	VFMLA V12.S4, V7.S4, V15.S4
+	FMOVQ 128(R26), F16
+	VFMLA V11.S4, V7.S4, V16.S4
+	FMOVQ 144(R26), F17
+	VFMLA V12.S4, V15.S4, V17.S4
+	FMOVQ 144(R26), F15
+	VFMLA V11.S4, V16.S4, V15.S4
+	FMOVQ 160(R26), F16
+	VFMLA V12.S4, V17.S4, V16.S4
+	FMOVQ 160(R26), F17
+	VFMLA V11.S4, V15.S4, V17.S4
+	FMOVQ 176(R26), F15
+	VFMLA V12.S4, V16.S4, V15.S4
+	FMOVQ 176(R26), F16
+	VFMLA V11.S4, V17.S4, V16.S4
+	FMOVQ 192(R26), F17
+	VFMLA V12.S4, V15.S4, V17.S4
+	FMOVQ 192(R26), F15
+	VFMLA V11.S4, V16.S4, V15.S4
+	FMOVQ 112(R26), F16
+	VFMLA V12.S4, V17.S4, V16.S4
+	FMOVQ 112(R26), F12
+	VFMLA V11.S4, V15.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VADD V8.S4, V13.S4, V13.S4
+	VADD V8.S4, V14.S4, V14.S4
+	FMOVQ 112(R26), F11
+	VFMLA V13.S4, V16.S4, V11.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V12.S4, V13.S4
+	WORD $0x6e2bfd0b // fdiv v11.4s, v8.4s, v11.4s
+	WORD $0x6e2dfd0d // fdiv v13.4s, v8.4s, v13.4s
+	VUSHR $16, V11.S4, V12.S4
+	VAND V9.B16, V12.B16, V12.B16
+	VADD V10.S4, V11.S4, V11.S4
+	VADD V11.S4, V12.S4, V12.S4
+	VUSHR $16, V12.S4, V12.S4
+	VUSHR $16, V13.S4, V11.S4
+	VAND V9.B16, V11.B16, V11.B16
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V13.S4, V11.S4, V11.S4
+	VBIT V0.B16, V11.B16, V12.B16
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece12
-	FMOVD F17, 0(R8)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	FMOVD F12, 0(R8)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	ADD $8, R8, R8
 
 piece12:
 	TST $2, R6
 	BEQ piece13
-	FMOVS F17, 0(R8)
-	WORD $0x6e112231 // ext v17.16b, v17.16b, v17.16b, #4
+	FMOVS F12, 0(R8)
+	WORD $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
 	ADD $4, R8, R8
 
 piece13:
 	TST $1, R6
 	BEQ piece14
-	VST1 V17.H[0], (R8)
+	VST1 V12.H[0], (R8)
 
 piece14:
 
@@ -1261,29 +1225,24 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V16.H8]
+	VLD1R (R8), [V11.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F16, 0(R2)
+	FMOVQ F11, 0(R2)
 	B endif3
 
 // func siluFloat32NEON(a *Args)
 TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
-	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V4
-	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V5
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
-	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V7
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
-	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V9
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -1291,7 +1250,6 @@ TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1303,7 +1261,6 @@ TEXT ·siluFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1313,114 +1270,114 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F13
+	FMOVQ 0(R2), F8
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F14
+	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F15
+	FMOVQ 0(R2), F10
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F16
+	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
-	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
-	WORD $0x4e30f410 // fmax v16.4s, v0.4s, v16.4s
-	WORD $0x4eadf431 // fmin v17.4s, v1.4s, v13.4s
-	WORD $0x4eaef432 // fmin v18.4s, v1.4s, v14.4s
-	WORD $0x4eaff433 // fmin v19.4s, v1.4s, v15.4s
-	WORD $0x4eb0f434 // fmin v20.4s, v1.4s, v16.4s
-	VMOV V3.B16, V21.B16
-	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
-	VMOV V3.B16, V22.B16
-	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
-	VMOV V3.B16, V24.B16
-	WORD $0x4e22ce98 // fmla v24.4s, v20.4s, v2.4s
-	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
-	WORD $0x4ea4cf31 // fmls v17.4s, v25.4s, v4.4s
-	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
-	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
-	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
-	WORD $0x4ea5cf31 // fmls v17.4s, v25.4s, v5.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e31ccd9 // fmla v25.4s, v6.4s, v17.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e33cf3d // fmla v29.4s, v25.4s, v19.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V11.B16, V26.B16
-	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
-	VMOV V11.B16, V27.B16
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	VMOV V11.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e34cf3d // fmla v29.4s, v25.4s, v20.4s
-	VMOV V12.B16, V25.B16
-	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e32cf71 // fmla v17.4s, v27.4s, v18.4s
-	VMOV V12.B16, V18.B16
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	VMOV V12.B16, V19.B16
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4eac86b5 // add v21.4s, v21.4s, v12.4s
-	WORD $0x4eac86d6 // add v22.4s, v22.4s, v12.4s
-	WORD $0x4eac86f7 // add v23.4s, v23.4s, v12.4s
-	WORD $0x4eac8718 // add v24.4s, v24.4s, v12.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4e35cf34 // fmla v20.4s, v25.4s, v21.4s
-	VMOV V12.B16, V21.B16
-	WORD $0x4e36ce35 // fmla v21.4s, v17.4s, v22.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	VMOV V12.B16, V18.B16
-	WORD $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
-	WORD $0x6e34fdad // fdiv v13.4s, v13.4s, v20.4s
-	WORD $0x6e35fdce // fdiv v14.4s, v14.4s, v21.4s
-	WORD $0x6e31fdef // fdiv v15.4s, v15.4s, v17.4s
-	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
-	FMOVQ F13, 0(R1)
-	FMOVQ F14, 16(R1)
-	FMOVQ F15, 32(R1)
-	FMOVQ F16, 48(R1)
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4e29f409 // fmax v9.4s, v0.4s, v9.4s
+	WORD $0x4e2af40a // fmax v10.4s, v0.4s, v10.4s
+	WORD $0x4e2bf40b // fmax v11.4s, v0.4s, v11.4s
+	WORD $0x4ea8f42c // fmin v12.4s, v1.4s, v8.4s
+	WORD $0x4ea9f42d // fmin v13.4s, v1.4s, v9.4s
+	WORD $0x4eaaf42e // fmin v14.4s, v1.4s, v10.4s
+	WORD $0x4eabf42f // fmin v15.4s, v1.4s, v11.4s
+	FMOVQ 48(R26), F16
+	VFMLA V2.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
+	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	VFMLS V4.S4, V20.S4, V12.S4
+	VFMLS V4.S4, V21.S4, V13.S4
+	VFMLS V4.S4, V22.S4, V14.S4
+	VFMLS V4.S4, V23.S4, V15.S4
+	VFMLS V5.S4, V20.S4, V12.S4
+	VFMLS V5.S4, V21.S4, V13.S4
+	VFMLS V5.S4, V22.S4, V14.S4
+	VFMLS V5.S4, V23.S4, V15.S4
+	FMOVQ 128(R26), F20
+	VFMLA V12.S4, V6.S4, V20.S4
+	FMOVQ 128(R26), F21
+	VFMLA V13.S4, V6.S4, V21.S4
+	FMOVQ 128(R26), F22
+	VFMLA V14.S4, V6.S4, V22.S4
+	FMOVQ 128(R26), F23
+	VFMLA V15.S4, V6.S4, V23.S4
+	FMOVQ 144(R26), F24
+	VFMLA V12.S4, V20.S4, V24.S4
+	FMOVQ 144(R26), F20
+	VFMLA V13.S4, V21.S4, V20.S4
+	FMOVQ 144(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 144(R26), F22
+	VFMLA V15.S4, V23.S4, V22.S4
+	FMOVQ 160(R26), F23
+	VFMLA V12.S4, V24.S4, V23.S4
+	FMOVQ 160(R26), F24
+	VFMLA V13.S4, V20.S4, V24.S4
+	FMOVQ 160(R26), F20
+	VFMLA V14.S4, V21.S4, V20.S4
+	FMOVQ 160(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
+	FMOVQ 176(R26), F22
+	VFMLA V12.S4, V23.S4, V22.S4
+	FMOVQ 176(R26), F23
+	VFMLA V13.S4, V24.S4, V23.S4
+	FMOVQ 176(R26), F24
+	VFMLA V14.S4, V20.S4, V24.S4
+	FMOVQ 176(R26), F20
+	VFMLA V15.S4, V21.S4, V20.S4
+	FMOVQ 192(R26), F21
+	VFMLA V12.S4, V22.S4, V21.S4
+	FMOVQ 192(R26), F22
+	VFMLA V13.S4, V23.S4, V22.S4
+	FMOVQ 192(R26), F23
+	VFMLA V14.S4, V24.S4, V23.S4
+	FMOVQ 192(R26), F24
+	VFMLA V15.S4, V20.S4, V24.S4
+	FMOVQ 112(R26), F20
+	VFMLA V12.S4, V21.S4, V20.S4
+	FMOVQ 112(R26), F12
+	VFMLA V13.S4, V22.S4, V12.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V23.S4, V13.S4
+	FMOVQ 112(R26), F14
+	VFMLA V15.S4, V24.S4, V14.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VADD V7.S4, V16.S4, V16.S4
+	VADD V7.S4, V17.S4, V17.S4
+	VADD V7.S4, V18.S4, V18.S4
+	VADD V7.S4, V19.S4, V19.S4
+	FMOVQ 112(R26), F15
+	VFMLA V16.S4, V20.S4, V15.S4
+	FMOVQ 112(R26), F16
+	VFMLA V17.S4, V12.S4, V16.S4
+	FMOVQ 112(R26), F12
+	VFMLA V18.S4, V13.S4, V12.S4
+	FMOVQ 112(R26), F13
+	VFMLA V19.S4, V14.S4, V13.S4
+	WORD $0x6e2ffd08 // fdiv v8.4s, v8.4s, v15.4s
+	WORD $0x6e30fd29 // fdiv v9.4s, v9.4s, v16.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e2dfd6b // fdiv v11.4s, v11.4s, v13.4s
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
 	ADD $64, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -1431,33 +1388,33 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F13
+	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
-	VMOV V3.B16, V15.B16
-	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5f0 // fsub v16.4s, v15.4s, v3.4s
-	WORD $0x4ea4ce0e // fmls v14.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce0e // fmls v14.4s, v16.4s, v5.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
-	VMOV V8.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V10.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V11.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
-	FMOVQ F13, 0(R1)
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f429 // fmin v9.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	VFMLS V5.S4, V11.S4, V9.S4
+	FMOVQ 128(R26), F11
+	VFMLA V9.S4, V6.S4, V11.S4
+	FMOVQ 144(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 160(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 176(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 192(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V7.S4, V10.S4, V10.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V12.S4, V9.S4
+	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
+	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -1466,58 +1423,57 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V13.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V8.B16
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R8), V13.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R8), V13.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
 
 piece10:
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
-	VMOV V3.B16, V15.B16
-	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5f0 // fsub v16.4s, v15.4s, v3.4s
-	WORD $0x4ea4ce0e // fmls v14.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce0e // fmls v14.4s, v16.4s, v5.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
-	VMOV V8.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V10.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V11.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f429 // fmin v9.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	VFMLS V5.S4, V11.S4, V9.S4
+	FMOVQ 128(R26), F11
+	VFMLA V9.S4, V6.S4, V11.S4
+	FMOVQ 144(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 160(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 176(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 192(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V7.S4, V10.S4, V10.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V12.S4, V9.S4
+	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVD F13, 0(R8)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	FMOVD F8, 0(R8)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	FMOVS F13, 0(R8)
+	FMOVS F8, 0(R8)
 
 piece12:
 
@@ -1535,30 +1491,24 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V13.S4]
+	VLD1R (R8), [V8.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
+	FMOVQ F8, 0(R2)
 	B endif3
 
 // func siluFloat64NEON(a *Args)
 TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc0862e44fefa39ef, $0xc0862e44fefa39ef, V0
-	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V1
-	VMOVQ $0xbff71547652b82fe, $0xbff71547652b82fe, V2
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
-	VMOVQ $0xbfe62e42fefa39ef, $0xbfe62e42fefa39ef, V4
-	VMOVQ $0xbc7abc9e3b39803f, $0xbc7abc9e3b39803f, V5
-	VMOVQ $0xbe5ada306b85d11e, $0xbe5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V10
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V11
-	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V12
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V13
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 224(R26), F1
+	FMOVQ 240(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F5
+	FMOVQ 304(R26), F6
+	FMOVQ 320(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -1566,7 +1516,6 @@ TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1578,7 +1527,6 @@ TEXT ·siluFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1588,1343 +1536,1307 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F14
+	FMOVQ 0(R2), F8
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F15
+	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R2), F10
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F17
+	FMOVQ 0(R8), F11
 	ADD R3<<1, R2, R2
-	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
-	WORD $0x4e6ff40f // fmax v15.2d, v0.2d, v15.2d
-	WORD $0x4e70f410 // fmax v16.2d, v0.2d, v16.2d
-	WORD $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD $0x4eeef432 // fmin v18.2d, v1.2d, v14.2d
-	WORD $0x4eeff433 // fmin v19.2d, v1.2d, v15.2d
-	WORD $0x4ef0f434 // fmin v20.2d, v1.2d, v16.2d
-	WORD $0x4ef1f435 // fmin v21.2d, v1.2d, v17.2d
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	VMOV V3.B16, V23.B16
-	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
-	VMOV V3.B16, V24.B16
-	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
-	VMOV V3.B16, V25.B16
-	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
-	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
-	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
-	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
-	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V10.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V10.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V10.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V10.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV V11.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V11.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V11.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV V11.B16, V30.B16
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV V12.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V12.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV V12.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV V12.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V13.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V13.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V13.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V13.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V29
-	VMOV V29.B16, V31.B16
-	WORD $0x4e72cfdf // fmla v31.2d, v30.2d, v18.2d
-	VMOV V29.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V29.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4e75cf9d // fmla v29.2d, v28.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cffc // fmla v28.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cfdf // fmla v31.2d, v30.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cfbb // fmla v27.2d, v29.2d, v21.2d
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cffc // fmla v28.2d, v31.2d, v19.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e74cfdf // fmla v31.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	VMOV V27.B16, V18.B16
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	VMOV V27.B16, V19.B16
-	WORD $0x4e74cff3 // fmla v19.2d, v31.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e76cfd5 // fmla v21.2d, v30.2d, v22.2d
-	VMOV V20.B16, V22.B16
-	WORD $0x4e77ce56 // fmla v22.2d, v18.2d, v23.2d
-	VMOV V20.B16, V18.B16
-	WORD $0x4e78ce72 // fmla v18.2d, v19.2d, v24.2d
-	WORD $0x4e79cf74 // fmla v20.2d, v27.2d, v25.2d
-	WORD $0x6e75fdce // fdiv v14.2d, v14.2d, v21.2d
-	WORD $0x6e76fdef // fdiv v15.2d, v15.2d, v22.2d
-	WORD $0x6e72fe10 // fdiv v16.2d, v16.2d, v18.2d
-	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4e69f409 // fmax v9.2d, v0.2d, v9.2d
+	WORD $0x4e6af40a // fmax v10.2d, v0.2d, v10.2d
+	WORD $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
+	WORD $0x4ee8f42c // fmin v12.2d, v1.2d, v8.2d
+	WORD $0x4ee9f42d // fmin v13.2d, v1.2d, v9.2d
+	WORD $0x4eeaf42e // fmin v14.2d, v1.2d, v10.2d
+	WORD $0x4eebf42f // fmin v15.2d, v1.2d, v11.2d
+	FMOVQ 256(R26), F16
+	VFMLA V2.D2, V12.D2, V16.D2
+	FMOVQ 256(R26), F17
+	VFMLA V2.D2, V13.D2, V17.D2
+	FMOVQ 256(R26), F18
+	VFMLA V2.D2, V14.D2, V18.D2
+	FMOVQ 256(R26), F19
+	VFMLA V2.D2, V15.D2, V19.D2
+	WORD $0x4ee3d614 // fsub v20.2d, v16.2d, v3.2d
+	WORD $0x4ee3d635 // fsub v21.2d, v17.2d, v3.2d
+	WORD $0x4ee3d656 // fsub v22.2d, v18.2d, v3.2d
+	WORD $0x4ee3d677 // fsub v23.2d, v19.2d, v3.2d
+	VFMLS V4.D2, V20.D2, V12.D2
+	VFMLS V4.D2, V21.D2, V13.D2
+	VFMLS V4.D2, V22.D2, V14.D2
+	VFMLS V4.D2, V23.D2, V15.D2
+	VFMLS V5.D2, V20.D2, V12.D2
+	VFMLS V5.D2, V21.D2, V13.D2
+	VFMLS V5.D2, V22.D2, V14.D2
+	VFMLS V5.D2, V23.D2, V15.D2
+	FMOVQ 336(R26), F20
+	VFMLA V12.D2, V6.D2, V20.D2
+	FMOVQ 336(R26), F21
+	VFMLA V13.D2, V6.D2, V21.D2
+	FMOVQ 336(R26), F22
+	VFMLA V14.D2, V6.D2, V22.D2
+	FMOVQ 336(R26), F23
+	VFMLA V15.D2, V6.D2, V23.D2
+	FMOVQ 352(R26), F24
+	VFMLA V12.D2, V20.D2, V24.D2
+	FMOVQ 352(R26), F20
+	VFMLA V13.D2, V21.D2, V20.D2
+	FMOVQ 352(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 352(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 368(R26), F23
+	VFMLA V12.D2, V24.D2, V23.D2
+	FMOVQ 368(R26), F24
+	VFMLA V13.D2, V20.D2, V24.D2
+	FMOVQ 368(R26), F20
+	VFMLA V14.D2, V21.D2, V20.D2
+	FMOVQ 368(R26), F21
+	VFMLA V15.D2, V22.D2, V21.D2
+	FMOVQ 384(R26), F22
+	VFMLA V12.D2, V23.D2, V22.D2
+	FMOVQ 384(R26), F23
+	VFMLA V13.D2, V24.D2, V23.D2
+	FMOVQ 384(R26), F24
+	VFMLA V14.D2, V20.D2, V24.D2
+	FMOVQ 384(R26), F20
+	VFMLA V15.D2, V21.D2, V20.D2
+	FMOVQ 400(R26), F21
+	VFMLA V12.D2, V22.D2, V21.D2
+	FMOVQ 400(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 400(R26), F23
+	VFMLA V14.D2, V24.D2, V23.D2
+	FMOVQ 400(R26), F24
+	VFMLA V15.D2, V20.D2, V24.D2
+	FMOVQ 416(R26), F20
+	VFMLA V12.D2, V21.D2, V20.D2
+	FMOVQ 416(R26), F21
+	VFMLA V13.D2, V22.D2, V21.D2
+	FMOVQ 416(R26), F22
+	VFMLA V14.D2, V23.D2, V22.D2
+	FMOVQ 416(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 432(R26), F24
+	VFMLA V12.D2, V20.D2, V24.D2
+	FMOVQ 432(R26), F20
+	VFMLA V13.D2, V21.D2, V20.D2
+	FMOVQ 432(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 432(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 448(R26), F23
+	VFMLA V12.D2, V24.D2, V23.D2
+	FMOVQ 448(R26), F24
+	VFMLA V13.D2, V20.D2, V24.D2
+	FMOVQ 448(R26), F20
+	VFMLA V14.D2, V21.D2, V20.D2
+	FMOVQ 448(R26), F21
+	VFMLA V15.D2, V22.D2, V21.D2
+	FMOVQ 464(R26), F22
+	VFMLA V12.D2, V23.D2, V22.D2
+	FMOVQ 464(R26), F23
+	VFMLA V13.D2, V24.D2, V23.D2
+	FMOVQ 464(R26), F24
+	VFMLA V14.D2, V20.D2, V24.D2
+	FMOVQ 464(R26), F20
+	VFMLA V15.D2, V21.D2, V20.D2
+	FMOVQ 480(R26), F21
+	VFMLA V12.D2, V22.D2, V21.D2
+	FMOVQ 480(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 480(R26), F23
+	VFMLA V14.D2, V24.D2, V23.D2
+	FMOVQ 480(R26), F24
+	VFMLA V15.D2, V20.D2, V24.D2
+	FMOVQ 320(R26), F20
+	VFMLA V12.D2, V21.D2, V20.D2
+	FMOVQ 320(R26), F12
+	VFMLA V13.D2, V22.D2, V12.D2
+	FMOVQ 320(R26), F13
+	VFMLA V14.D2, V23.D2, V13.D2
+	FMOVQ 320(R26), F14
+	VFMLA V15.D2, V24.D2, V14.D2
+	VSHL $52, V16.D2, V16.D2
+	VSHL $52, V17.D2, V17.D2
+	VSHL $52, V18.D2, V18.D2
+	VSHL $52, V19.D2, V19.D2
+	VADD V7.D2, V16.D2, V16.D2
+	VADD V7.D2, V17.D2, V17.D2
+	VADD V7.D2, V18.D2, V18.D2
+	VADD V7.D2, V19.D2, V19.D2
+	FMOVQ 320(R26), F15
+	VFMLA V16.D2, V20.D2, V15.D2
+	FMOVQ 320(R26), F16
+	VFMLA V17.D2, V12.D2, V16.D2
+	FMOVQ 320(R26), F12
+	VFMLA V18.D2, V13.D2, V12.D2
+	FMOVQ 320(R26), F13
+	VFMLA V19.D2, V14.D2, V13.D2
+	WORD $0x6e6ffd08 // fdiv v8.2d, v8.2d, v15.2d
+	WORD $0x6e70fd29 // fdiv v9.2d, v9.2d, v16.2d
+	WORD $0x6e6cfd4a // fdiv v10.2d, v10.2d, v12.2d
+	WORD $0x6e6dfd6b // fdiv v11.2d, v11.2d, v13.2d
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4ee8f429 // fmin v9.2d, v1.2d, v8.2d
+	FMOVQ 256(R26), F10
+	VFMLA V2.D2, V9.D2, V10.D2
+	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
+	VFMLS V4.D2, V11.D2, V9.D2
+	VFMLS V5.D2, V11.D2, V9.D2
+	FMOVQ 336(R26), F11
+	VFMLA V9.D2, V6.D2, V11.D2
+	FMOVQ 352(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 368(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 384(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 400(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 416(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 432(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 448(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 464(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 480(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 320(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	VSHL $52, V10.D2, V10.D2
+	VADD V7.D2, V10.D2, V10.D2
+	FMOVQ 320(R26), F9
+	VFMLA V10.D2, V11.D2, V9.D2
+	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	FMOVQ F8, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V8.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R8), V8.D[0]
+
+piece9:
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4ee8f429 // fmin v9.2d, v1.2d, v8.2d
+	FMOVQ 256(R26), F10
+	VFMLA V2.D2, V9.D2, V10.D2
+	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
+	VFMLS V4.D2, V11.D2, V9.D2
+	VFMLS V5.D2, V11.D2, V9.D2
+	FMOVQ 336(R26), F11
+	VFMLA V9.D2, V6.D2, V11.D2
+	FMOVQ 352(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 368(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 384(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 400(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 416(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 432(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 448(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 464(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 480(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 320(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	VSHL $52, V10.D2, V10.D2
+	VADD V7.D2, V10.D2, V10.D2
+	FMOVQ 320(R26), F9
+	VFMLA V10.D2, V11.D2, V9.D2
+	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVD F8, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
+
+// func siluFloat16NEON(a *Args)
+TEXT ·siluFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F8
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F9
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F10
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F11
+	ADD R3<<1, R2, R2
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
+	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
+	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4e29f409 // fmax v9.4s, v0.4s, v9.4s
+	WORD $0x4e2af40a // fmax v10.4s, v0.4s, v10.4s
+	WORD $0x4e2bf40b // fmax v11.4s, v0.4s, v11.4s
+	WORD $0x4ea8f42c // fmin v12.4s, v1.4s, v8.4s
+	WORD $0x4ea9f42d // fmin v13.4s, v1.4s, v9.4s
+	WORD $0x4eaaf42e // fmin v14.4s, v1.4s, v10.4s
+	WORD $0x4eabf42f // fmin v15.4s, v1.4s, v11.4s
+	FMOVQ 48(R26), F16
+	VFMLA V2.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
+	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
+	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	VFMLS V4.S4, V20.S4, V12.S4
+	VFMLS V4.S4, V21.S4, V13.S4
+	VFMLS V4.S4, V22.S4, V14.S4
+	VFMLS V4.S4, V23.S4, V15.S4
+	VFMLS V5.S4, V20.S4, V12.S4
+	VFMLS V5.S4, V21.S4, V13.S4
+	VFMLS V5.S4, V22.S4, V14.S4
+	VFMLS V5.S4, V23.S4, V15.S4
+	FMOVQ 128(R26), F20
+	VFMLA V12.S4, V6.S4, V20.S4
+	FMOVQ 128(R26), F21
+	VFMLA V13.S4, V6.S4, V21.S4
+	FMOVQ 128(R26), F22
+	VFMLA V14.S4, V6.S4, V22.S4
+	FMOVQ 128(R26), F23
+	VFMLA V15.S4, V6.S4, V23.S4
+	FMOVQ 144(R26), F24
+	VFMLA V12.S4, V20.S4, V24.S4
+	FMOVQ 144(R26), F20
+	VFMLA V13.S4, V21.S4, V20.S4
+	FMOVQ 144(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 144(R26), F22
+	VFMLA V15.S4, V23.S4, V22.S4
+	FMOVQ 160(R26), F23
+	VFMLA V12.S4, V24.S4, V23.S4
+	FMOVQ 160(R26), F24
+	VFMLA V13.S4, V20.S4, V24.S4
+	FMOVQ 160(R26), F20
+	VFMLA V14.S4, V21.S4, V20.S4
+	FMOVQ 160(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
+	FMOVQ 176(R26), F22
+	VFMLA V12.S4, V23.S4, V22.S4
+	FMOVQ 176(R26), F23
+	VFMLA V13.S4, V24.S4, V23.S4
+	FMOVQ 176(R26), F24
+	VFMLA V14.S4, V20.S4, V24.S4
+	FMOVQ 176(R26), F20
+	VFMLA V15.S4, V21.S4, V20.S4
+	FMOVQ 192(R26), F21
+	VFMLA V12.S4, V22.S4, V21.S4
+	FMOVQ 192(R26), F22
+	VFMLA V13.S4, V23.S4, V22.S4
+	FMOVQ 192(R26), F23
+	VFMLA V14.S4, V24.S4, V23.S4
+	FMOVQ 192(R26), F24
+	VFMLA V15.S4, V20.S4, V24.S4
+	FMOVQ 112(R26), F20
+	VFMLA V12.S4, V21.S4, V20.S4
+	FMOVQ 112(R26), F12
+	VFMLA V13.S4, V22.S4, V12.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V23.S4, V13.S4
+	FMOVQ 112(R26), F14
+	VFMLA V15.S4, V24.S4, V14.S4
+	VSHL $23, V16.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VADD V7.S4, V16.S4, V16.S4
+	VADD V7.S4, V17.S4, V17.S4
+	VADD V7.S4, V18.S4, V18.S4
+	VADD V7.S4, V19.S4, V19.S4
+	FMOVQ 112(R26), F15
+	VFMLA V16.S4, V20.S4, V15.S4
+	FMOVQ 112(R26), F16
+	VFMLA V17.S4, V12.S4, V16.S4
+	FMOVQ 112(R26), F12
+	VFMLA V18.S4, V13.S4, V12.S4
+	FMOVQ 112(R26), F13
+	VFMLA V19.S4, V14.S4, V13.S4
+	WORD $0x6e2ffd08 // fdiv v8.4s, v8.4s, v15.4s
+	WORD $0x6e30fd29 // fdiv v9.4s, v9.4s, v16.4s
+	WORD $0x6e2cfd4a // fdiv v10.4s, v10.4s, v12.4s
+	WORD $0x6e2dfd6b // fdiv v11.4s, v11.4s, v13.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
+	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
+	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
+	FMOVD F8, 0(R1)
+	FMOVD F9, 8(R1)
+	FMOVD F10, 16(R1)
+	FMOVD F11, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F8
+	ADD R3, R2, R2
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f429 // fmin v9.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	VFMLS V5.S4, V11.S4, V9.S4
+	FMOVQ 128(R26), F11
+	VFMLA V9.S4, V6.S4, V11.S4
+	FMOVQ 144(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 160(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 176(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 192(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V7.S4, V10.S4, V10.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V12.S4, V9.S4
+	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	FMOVD F8, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V8.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e087108 // ext v8.16b, v8.16b, v8.16b, #14
+	VLD1 (R8), V8.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R8), V8.S[0]
+
+piece10:
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4ea8f429 // fmin v9.4s, v1.4s, v8.4s
+	FMOVQ 48(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	VFMLS V5.S4, V11.S4, V9.S4
+	FMOVQ 128(R26), F11
+	VFMLA V9.S4, V6.S4, V11.S4
+	FMOVQ 144(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 160(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 176(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 192(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 112(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V7.S4, V10.S4, V10.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V12.S4, V9.S4
+	WORD $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
+	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F8, 0(R8)
+	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V8.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V8.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F8, 0(R2)
+	B endif3
+
+// func siluBFloat16NEON(a *Args)
+TEXT ·siluBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 496(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 32(R26), F3
+	FMOVQ 48(R26), F4
+	FMOVQ 64(R26), F5
+	FMOVQ 80(R26), F6
+	FMOVQ 96(R26), F7
+	FMOVQ 112(R26), F8
+	FMOVQ 512(R26), F9
+	FMOVQ 528(R26), F10
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F11
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F12
+	ADD R3<<1, R2, R2
+	VSHL $16, V11.S4, V13.S4
+	VSHL $16, V12.S4, V14.S4
+	VAND V0.B16, V11.B16, V11.B16
+	VAND V0.B16, V12.B16, V12.B16
+	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
+	WORD $0x4e2ef42e // fmax v14.4s, v1.4s, v14.4s
+	WORD $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
+	WORD $0x4e2cf42c // fmax v12.4s, v1.4s, v12.4s
+	WORD $0x4eadf44f // fmin v15.4s, v2.4s, v13.4s
+	WORD $0x4eaef450 // fmin v16.4s, v2.4s, v14.4s
+	WORD $0x4eabf451 // fmin v17.4s, v2.4s, v11.4s
+	WORD $0x4eacf452 // fmin v18.4s, v2.4s, v12.4s
+	FMOVQ 48(R26), F19
+	VFMLA V3.S4, V15.S4, V19.S4
+	FMOVQ 48(R26), F20
+	VFMLA V3.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V3.S4, V17.S4, V21.S4
+	FMOVQ 48(R26), F22
+	VFMLA V3.S4, V18.S4, V22.S4
+	WORD $0x4ea4d677 // fsub v23.4s, v19.4s, v4.4s
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	VFMLS V5.S4, V23.S4, V15.S4
+	VFMLS V5.S4, V24.S4, V16.S4
+	VFMLS V5.S4, V25.S4, V17.S4
+	VFMLS V5.S4, V26.S4, V18.S4
+	VFMLS V6.S4, V23.S4, V15.S4
+	VFMLS V6.S4, V24.S4, V16.S4
+	VFMLS V6.S4, V25.S4, V17.S4
+	VFMLS V6.S4, V26.S4, V18.S4
+	FMOVQ 128(R26), F23
+	VFMLA V15.S4, V7.S4, V23.S4
+	FMOVQ 128(R26), F24
+	VFMLA V16.S4, V7.S4, V24.S4
+	FMOVQ 128(R26), F25
+	VFMLA V17.S4, V7.S4, V25.S4
+	FMOVQ 128(R26), F26
+	VFMLA V18.S4, V7.S4, V26.S4
+	FMOVQ 144(R26), F27
+	VFMLA V15.S4, V23.S4, V27.S4
+	FMOVQ 144(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 144(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 144(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 160(R26), F26
+	VFMLA V15.S4, V27.S4, V26.S4
+	FMOVQ 160(R26), F27
+	VFMLA V16.S4, V23.S4, V27.S4
+	FMOVQ 160(R26), F23
+	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 160(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 176(R26), F25
+	VFMLA V15.S4, V26.S4, V25.S4
+	FMOVQ 176(R26), F26
+	VFMLA V16.S4, V27.S4, V26.S4
+	FMOVQ 176(R26), F27
+	VFMLA V17.S4, V23.S4, V27.S4
+	FMOVQ 176(R26), F23
+	VFMLA V18.S4, V24.S4, V23.S4
+	FMOVQ 192(R26), F24
+	VFMLA V15.S4, V25.S4, V24.S4
+	FMOVQ 192(R26), F25
+	VFMLA V16.S4, V26.S4, V25.S4
+	FMOVQ 192(R26), F26
+	VFMLA V17.S4, V27.S4, V26.S4
+	FMOVQ 192(R26), F27
+	VFMLA V18.S4, V23.S4, V27.S4
+	FMOVQ 112(R26), F23
+	VFMLA V15.S4, V24.S4, V23.S4
+	FMOVQ 112(R26), F15
+	VFMLA V16.S4, V25.S4, V15.S4
+	FMOVQ 112(R26), F16
+	VFMLA V17.S4, V26.S4, V16.S4
+	FMOVQ 112(R26), F17
+	VFMLA V18.S4, V27.S4, V17.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V22.S4, V22.S4
+	VADD V8.S4, V19.S4, V19.S4
+	VADD V8.S4, V20.S4, V20.S4
+	VADD V8.S4, V21.S4, V21.S4
+	VADD V8.S4, V22.S4, V22.S4
+	FMOVQ 112(R26), F18
+	VFMLA V19.S4, V23.S4, V18.S4
+	FMOVQ 112(R26), F19
+	VFMLA V20.S4, V15.S4, V19.S4
+	FMOVQ 112(R26), F15
+	VFMLA V21.S4, V16.S4, V15.S4
+	FMOVQ 112(R26), F16
+	VFMLA V22.S4, V17.S4, V16.S4
+	WORD $0x6e32fdad // fdiv v13.4s, v13.4s, v18.4s
+	WORD $0x6e33fdce // fdiv v14.4s, v14.4s, v19.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	WORD $0x6e30fd8c // fdiv v12.4s, v12.4s, v16.4s
+	VUSHR $16, V13.S4, V15.S4
+	VUSHR $16, V14.S4, V16.S4
+	VAND V9.B16, V15.B16, V15.B16
+	VAND V9.B16, V16.B16, V16.B16
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V10.S4, V14.S4, V14.S4
+	VADD V13.S4, V15.S4, V15.S4
+	VADD V14.S4, V16.S4, V16.S4
+	VUSHR $16, V15.S4, V15.S4
+	VUSHR $16, V16.S4, V16.S4
+	VUSHR $16, V11.S4, V13.S4
+	VUSHR $16, V12.S4, V14.S4
+	VAND V9.B16, V13.B16, V13.B16
+	VAND V9.B16, V14.B16, V14.B16
+	VADD V10.S4, V11.S4, V11.S4
+	VADD V10.S4, V12.S4, V12.S4
+	VADD V11.S4, V13.S4, V13.S4
+	VADD V12.S4, V14.S4, V14.S4
+	VBIT V0.B16, V13.B16, V15.B16
+	VBIT V0.B16, V14.B16, V16.B16
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F11
+	ADD R3, R2, R2
+	VSHL $16, V11.S4, V12.S4
+	VAND V0.B16, V11.B16, V11.B16
+	WORD $0x4e2cf42c // fmax v12.4s, v1.4s, v12.4s
+	WORD $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
+	WORD $0x4eacf44d // fmin v13.4s, v2.4s, v12.4s
+	WORD $0x4eabf44e // fmin v14.4s, v2.4s, v11.4s
+	FMOVQ 48(R26), F15
+	VFMLA V3.S4, V13.S4, V15.S4
+	FMOVQ 48(R26), F16
+	VFMLA V3.S4, V14.S4, V16.S4
+	WORD $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
+	WORD $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	VFMLS V5.S4, V17.S4, V13.S4
+	VFMLS V5.S4, V18.S4, V14.S4
+	VFMLS V6.S4, V17.S4, V13.S4
+	VFMLS V6.S4, V18.S4, V14.S4
+	FMOVQ 128(R26), F17
+	VFMLA V13.S4, V7.S4, V17.S4
+	FMOVQ 128(R26), F18
+	VFMLA V14.S4, V7.S4, V18.S4
+	FMOVQ 144(R26), F19
+	VFMLA V13.S4, V17.S4, V19.S4
+	FMOVQ 144(R26), F17
+	VFMLA V14.S4, V18.S4, V17.S4
+	FMOVQ 160(R26), F18
+	VFMLA V13.S4, V19.S4, V18.S4
+	FMOVQ 160(R26), F19
+	VFMLA V14.S4, V17.S4, V19.S4
+	FMOVQ 176(R26), F17
+	VFMLA V13.S4, V18.S4, V17.S4
+	FMOVQ 176(R26), F18
+	VFMLA V14.S4, V19.S4, V18.S4
+	FMOVQ 192(R26), F19
+	VFMLA V13.S4, V17.S4, V19.S4
+	FMOVQ 192(R26), F17
+	VFMLA V14.S4, V18.S4, V17.S4
+	FMOVQ 112(R26), F18
+	VFMLA V13.S4, V19.S4, V18.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V17.S4, V13.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VADD V8.S4, V15.S4, V15.S4
+	VADD V8.S4, V16.S4, V16.S4
+	FMOVQ 112(R26), F14
+	VFMLA V15.S4, V18.S4, V14.S4
+	FMOVQ 112(R26), F15
+	VFMLA V16.S4, V13.S4, V15.S4
+	WORD $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	VUSHR $16, V12.S4, V13.S4
+	VAND V9.B16, V13.B16, V13.B16
+	VADD V10.S4, V12.S4, V12.S4
+	VADD V12.S4, V13.S4, V13.S4
+	VUSHR $16, V13.S4, V13.S4
+	VUSHR $16, V11.S4, V12.S4
+	VAND V9.B16, V12.B16, V12.B16
+	VADD V10.S4, V11.S4, V11.S4
+	VADD V11.S4, V12.S4, V12.S4
+	VBIT V0.B16, V12.B16, V13.B16
+	FMOVQ F13, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V11.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e0b716b // ext v11.16b, v11.16b, v11.16b, #14
+	VLD1 (R8), V11.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R8), V11.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
+
+piece11:
+	VSHL $16, V11.S4, V12.S4
+	VAND V0.B16, V11.B16, V11.B16
+	WORD $0x4e2cf42c // fmax v12.4s, v1.4s, v12.4s
+	WORD $0x4e2bf42b // fmax v11.4s, v1.4s, v11.4s
+	WORD $0x4eacf44d // fmin v13.4s, v2.4s, v12.4s
+	WORD $0x4eabf44e // fmin v14.4s, v2.4s, v11.4s
+	FMOVQ 48(R26), F15
+	VFMLA V3.S4, V13.S4, V15.S4
+	FMOVQ 48(R26), F16
+	VFMLA V3.S4, V14.S4, V16.S4
+	WORD $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
+	WORD $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	VFMLS V5.S4, V17.S4, V13.S4
+	VFMLS V5.S4, V18.S4, V14.S4
+	VFMLS V6.S4, V17.S4, V13.S4
+	VFMLS V6.S4, V18.S4, V14.S4
+	FMOVQ 128(R26), F17
+	VFMLA V13.S4, V7.S4, V17.S4
+	FMOVQ 128(R26), F18
+	VFMLA V14.S4, V7.S4, V18.S4
+	FMOVQ 144(R26), F19
+	VFMLA V13.S4, V17.S4, V19.S4
+	FMOVQ 144(R26), F17
+	VFMLA V14.S4, V18.S4, V17.S4
+	FMOVQ 160(R26), F18
+	VFMLA V13.S4, V19.S4, V18.S4
+	FMOVQ 160(R26), F19
+	VFMLA V14.S4, V17.S4, V19.S4
+	FMOVQ 176(R26), F17
+	VFMLA V13.S4, V18.S4, V17.S4
+	FMOVQ 176(R26), F18
+	VFMLA V14.S4, V19.S4, V18.S4
+	FMOVQ 192(R26), F19
+	VFMLA V13.S4, V17.S4, V19.S4
+	FMOVQ 192(R26), F17
+	VFMLA V14.S4, V18.S4, V17.S4
+	FMOVQ 112(R26), F18
+	VFMLA V13.S4, V19.S4, V18.S4
+	FMOVQ 112(R26), F13
+	VFMLA V14.S4, V17.S4, V13.S4
+	VSHL $23, V15.S4, V15.S4
+	VSHL $23, V16.S4, V16.S4
+	VADD V8.S4, V15.S4, V15.S4
+	VADD V8.S4, V16.S4, V16.S4
+	FMOVQ 112(R26), F14
+	VFMLA V15.S4, V18.S4, V14.S4
+	FMOVQ 112(R26), F15
+	VFMLA V16.S4, V13.S4, V15.S4
+	WORD $0x6e2efd8c // fdiv v12.4s, v12.4s, v14.4s
+	WORD $0x6e2ffd6b // fdiv v11.4s, v11.4s, v15.4s
+	VUSHR $16, V12.S4, V13.S4
+	VAND V9.B16, V13.B16, V13.B16
+	VADD V10.S4, V12.S4, V12.S4
+	VADD V12.S4, V13.S4, V13.S4
+	VUSHR $16, V13.S4, V13.S4
+	VUSHR $16, V11.S4, V12.S4
+	VAND V9.B16, V12.B16, V12.B16
+	VADD V10.S4, V11.S4, V11.S4
+	VADD V11.S4, V12.S4, V12.S4
+	VBIT V0.B16, V12.B16, V13.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F13, 0(R8)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F13, 0(R8)
+	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V13.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V11.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F11, 0(R2)
+	B endif3
+
+// func softplusFloat32NEON(a *Args)
+TEXT ·softplusFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 544(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 560(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 576(R26), F4
+	FMOVQ 592(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
+	FMOVQ 608(R26), F8
+	VMOVI $0, V9.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F10
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F11
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F12
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F13
+	ADD R3<<1, R2, R2
+	VORR V0.B16, V10.B16, V14.B16
+	VORR V0.B16, V11.B16, V15.B16
+	VORR V0.B16, V12.B16, V16.B16
+	VORR V0.B16, V13.B16, V17.B16
+	WORD $0x4ea0f9d2 // fabs v18.4s, v14.4s
+	WORD $0x4ea0f9f3 // fabs v19.4s, v15.4s
+	WORD $0x4ea0fa14 // fabs v20.4s, v16.4s
+	WORD $0x4ea0fa35 // fabs v21.4s, v17.4s
+	WORD $0x6ea1e652 // fcmgt v18.4s, v18.4s, v1.4s
+	WORD $0x6ea1e673 // fcmgt v19.4s, v19.4s, v1.4s
+	WORD $0x6ea1e694 // fcmgt v20.4s, v20.4s, v1.4s
+	WORD $0x6ea1e6b5 // fcmgt v21.4s, v21.4s, v1.4s
+	VORR V19.B16, V18.B16, V18.B16
+	VORR V20.B16, V18.B16, V18.B16
+	VORR V21.B16, V18.B16, V18.B16
+	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV V18.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
+	FMOVQ 48(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V2.S4, V17.S4, V21.S4
+	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
+	VFMLS V4.S4, V22.S4, V14.S4
+	VFMLS V4.S4, V23.S4, V15.S4
+	VFMLS V4.S4, V24.S4, V16.S4
+	VFMLS V4.S4, V25.S4, V17.S4
+	VFMLS V5.S4, V22.S4, V14.S4
+	VFMLS V5.S4, V23.S4, V15.S4
+	VFMLS V5.S4, V24.S4, V16.S4
+	VFMLS V5.S4, V25.S4, V17.S4
+	FMOVQ 624(R26), F22
+	VFMLA V14.S4, V6.S4, V22.S4
+	FMOVQ 624(R26), F23
+	VFMLA V15.S4, V6.S4, V23.S4
+	FMOVQ 624(R26), F24
+	VFMLA V16.S4, V6.S4, V24.S4
+	FMOVQ 624(R26), F25
+	VFMLA V17.S4, V6.S4, V25.S4
+	FMOVQ 144(R26), F26
+	VFMLA V14.S4, V22.S4, V26.S4
+	FMOVQ 144(R26), F22
+	VFMLA V15.S4, V23.S4, V22.S4
+	FMOVQ 144(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 144(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 640(R26), F25
+	VFMLA V14.S4, V26.S4, V25.S4
+	FMOVQ 640(R26), F26
+	VFMLA V15.S4, V22.S4, V26.S4
+	FMOVQ 640(R26), F22
+	VFMLA V16.S4, V23.S4, V22.S4
+	FMOVQ 640(R26), F23
+	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 176(R26), F24
+	VFMLA V14.S4, V25.S4, V24.S4
+	FMOVQ 176(R26), F25
+	VFMLA V15.S4, V26.S4, V25.S4
+	FMOVQ 176(R26), F26
+	VFMLA V16.S4, V22.S4, V26.S4
+	FMOVQ 176(R26), F22
+	VFMLA V17.S4, V23.S4, V22.S4
+	FMOVQ 112(R26), F23
+	VFMLA V14.S4, V24.S4, V23.S4
+	FMOVQ 112(R26), F24
+	VFMLA V15.S4, V25.S4, V24.S4
+	FMOVQ 112(R26), F25
+	VFMLA V16.S4, V26.S4, V25.S4
+	FMOVQ 112(R26), F26
+	VFMLA V17.S4, V22.S4, V26.S4
+	WORD $0x6e37ddd7 // fmul v23.4s, v14.4s, v23.4s
+	WORD $0x6e38ddf8 // fmul v24.4s, v15.4s, v24.4s
+	WORD $0x6e39de19 // fmul v25.4s, v16.4s, v25.4s
+	WORD $0x6e3ade3a // fmul v26.4s, v17.4s, v26.4s
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VADD V7.S4, V18.S4, V14.S4
+	VADD V7.S4, V19.S4, V15.S4
+	VADD V7.S4, V20.S4, V16.S4
+	VADD V7.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V23.S4, V14.S4
+	VFMLA V15.S4, V24.S4, V15.S4
+	VFMLA V16.S4, V25.S4, V16.S4
+	VFMLA V17.S4, V26.S4, V17.S4
+
+endif7:
+	FMOVQ 656(R26), F18
+	VFMLA V14.S4, V8.S4, V18.S4
+	FMOVQ 656(R26), F19
+	VFMLA V15.S4, V8.S4, V19.S4
+	FMOVQ 656(R26), F20
+	VFMLA V16.S4, V8.S4, V20.S4
+	FMOVQ 656(R26), F21
+	VFMLA V17.S4, V8.S4, V21.S4
+	FMOVQ 672(R26), F22
+	VFMLA V14.S4, V18.S4, V22.S4
+	FMOVQ 672(R26), F18
+	VFMLA V15.S4, V19.S4, V18.S4
+	FMOVQ 672(R26), F19
+	VFMLA V16.S4, V20.S4, V19.S4
+	FMOVQ 672(R26), F20
+	VFMLA V17.S4, V21.S4, V20.S4
+	FMOVQ 688(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 688(R26), F22
+	VFMLA V15.S4, V18.S4, V22.S4
+	FMOVQ 688(R26), F18
+	VFMLA V16.S4, V19.S4, V18.S4
+	FMOVQ 688(R26), F19
+	VFMLA V17.S4, V20.S4, V19.S4
+	FMOVQ 704(R26), F20
+	VFMLA V14.S4, V21.S4, V20.S4
+	FMOVQ 704(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
+	FMOVQ 704(R26), F22
+	VFMLA V16.S4, V18.S4, V22.S4
+	FMOVQ 704(R26), F18
+	VFMLA V17.S4, V19.S4, V18.S4
+	FMOVQ 720(R26), F19
+	VFMLA V14.S4, V20.S4, V19.S4
+	FMOVQ 720(R26), F20
+	VFMLA V15.S4, V21.S4, V20.S4
+	FMOVQ 720(R26), F21
+	VFMLA V16.S4, V22.S4, V21.S4
+	FMOVQ 720(R26), F22
+	VFMLA V17.S4, V18.S4, V22.S4
+	FMOVQ 736(R26), F18
+	VFMLA V14.S4, V19.S4, V18.S4
+	FMOVQ 736(R26), F19
+	VFMLA V15.S4, V20.S4, V19.S4
+	FMOVQ 736(R26), F20
+	VFMLA V16.S4, V21.S4, V20.S4
+	FMOVQ 736(R26), F21
+	VFMLA V17.S4, V22.S4, V21.S4
+	FMOVQ 752(R26), F22
+	VFMLA V14.S4, V18.S4, V22.S4
+	FMOVQ 752(R26), F18
+	VFMLA V15.S4, V19.S4, V18.S4
+	FMOVQ 752(R26), F19
+	VFMLA V16.S4, V20.S4, V19.S4
+	FMOVQ 752(R26), F20
+	VFMLA V17.S4, V21.S4, V20.S4
+	FMOVQ 768(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 768(R26), F22
+	VFMLA V15.S4, V18.S4, V22.S4
+	FMOVQ 768(R26), F18
+	VFMLA V16.S4, V19.S4, V18.S4
+	FMOVQ 768(R26), F19
+	VFMLA V17.S4, V20.S4, V19.S4
+	WORD $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
+	WORD $0x6e2fded6 // fmul v22.4s, v22.4s, v15.4s
+	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
+	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	VFMLA V14.S4, V21.S4, V14.S4
+	VFMLA V15.S4, V22.S4, V15.S4
+	VFMLA V16.S4, V18.S4, V16.S4
+	VFMLA V17.S4, V19.S4, V17.S4
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	WORD $0x4e2bf52b // fmax v11.4s, v9.4s, v11.4s
+	WORD $0x4e2cf52c // fmax v12.4s, v9.4s, v12.4s
+	WORD $0x4e2df52d // fmax v13.4s, v9.4s, v13.4s
+	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
+	WORD $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
 	FMOVQ F14, 0(R1)
 	FMOVQ F15, 16(R1)
 	FMOVQ F16, 32(R1)
 	FMOVQ F17, 48(R1)
 	ADD $64, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop4
-
-endif5:
-	CMP $2, R6
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F14
-	ADD R3, R2, R2
-	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
-	WORD $0x4eeef42f // fmin v15.2d, v1.2d, v14.2d
-	VMOV V3.B16, V16.B16
-	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
-	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V9.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V11.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4eef8610 // add v16.2d, v16.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
-	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
-	FMOVQ F14, 0(R1)
-	ADD $16, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V14.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R8), V14.D[0]
-
-piece9:
-	WORD $0x4e6ef40e // fmax v14.2d, v0.2d, v14.2d
-	WORD $0x4eeef42f // fmin v15.2d, v1.2d, v14.2d
-	VMOV V3.B16, V16.B16
-	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
-	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V9.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V11.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4eef8610 // add v16.2d, v16.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
-	WORD $0x6e6ffdce // fdiv v14.2d, v14.2d, v15.2d
-	TST $1, R6
-	BEQ piece10
-	FMOVD F14, 0(R1)
-
-piece10:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V14.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F14, 0(R2)
-	B endif3
-
-// func siluFloat16NEON(a *Args)
-TEXT ·siluFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V0
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
-	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V4
-	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V5
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
-	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V7
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
-	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V9
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V11
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R2), F13
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F14
-	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F15
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F16
-	ADD R3<<1, R2, R2
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x0e2179ce // fcvtl v14.4s, v14.4h
-	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
-	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
-	WORD $0x4e30f410 // fmax v16.4s, v0.4s, v16.4s
-	WORD $0x4eadf431 // fmin v17.4s, v1.4s, v13.4s
-	WORD $0x4eaef432 // fmin v18.4s, v1.4s, v14.4s
-	WORD $0x4eaff433 // fmin v19.4s, v1.4s, v15.4s
-	WORD $0x4eb0f434 // fmin v20.4s, v1.4s, v16.4s
-	VMOV V3.B16, V21.B16
-	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
-	VMOV V3.B16, V22.B16
-	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
-	VMOV V3.B16, V24.B16
-	WORD $0x4e22ce98 // fmla v24.4s, v20.4s, v2.4s
-	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
-	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
-	WORD $0x4ea4cf31 // fmls v17.4s, v25.4s, v4.4s
-	WORD $0x4ea4cf52 // fmls v18.4s, v26.4s, v4.4s
-	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
-	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
-	WORD $0x4ea5cf31 // fmls v17.4s, v25.4s, v5.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e31ccd9 // fmla v25.4s, v6.4s, v17.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e33cf3d // fmla v29.4s, v25.4s, v19.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V11.B16, V26.B16
-	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
-	VMOV V11.B16, V27.B16
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	VMOV V11.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e34cf3d // fmla v29.4s, v25.4s, v20.4s
-	VMOV V12.B16, V25.B16
-	WORD $0x4e31cf59 // fmla v25.4s, v26.4s, v17.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e32cf71 // fmla v17.4s, v27.4s, v18.4s
-	VMOV V12.B16, V18.B16
-	WORD $0x4e33cf92 // fmla v18.4s, v28.4s, v19.4s
-	VMOV V12.B16, V19.B16
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4eac86b5 // add v21.4s, v21.4s, v12.4s
-	WORD $0x4eac86d6 // add v22.4s, v22.4s, v12.4s
-	WORD $0x4eac86f7 // add v23.4s, v23.4s, v12.4s
-	WORD $0x4eac8718 // add v24.4s, v24.4s, v12.4s
-	VMOV V12.B16, V20.B16
-	WORD $0x4e35cf34 // fmla v20.4s, v25.4s, v21.4s
-	VMOV V12.B16, V21.B16
-	WORD $0x4e36ce35 // fmla v21.4s, v17.4s, v22.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
-	VMOV V12.B16, V18.B16
-	WORD $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
-	WORD $0x6e34fdad // fdiv v13.4s, v13.4s, v20.4s
-	WORD $0x6e35fdce // fdiv v14.4s, v14.4s, v21.4s
-	WORD $0x6e31fdef // fdiv v15.4s, v15.4s, v17.4s
-	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
-	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
-	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
-	FMOVD F13, 0(R1)
-	FMOVD F14, 8(R1)
-	FMOVD F15, 16(R1)
-	FMOVD F16, 24(R1)
-	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
 	BGE loop4
 
 endif5:
 	CMP $4, R6
-	BLT endif6
+	BLT endif9
 
-loop7:
-	FMOVD 0(R2), F13
+loop10:
+	FMOVQ 0(R2), F10
 	ADD R3, R2, R2
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
-	VMOV V3.B16, V15.B16
-	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5f0 // fsub v16.4s, v15.4s, v3.4s
-	WORD $0x4ea4ce0e // fmls v14.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce0e // fmls v14.4s, v16.4s, v5.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
-	VMOV V8.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V10.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V11.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	FMOVD F13, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V13.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e0d71ad // ext v13.16b, v13.16b, v13.16b, #14
-	VLD1 (R8), V13.H[0]
-
-piece9:
-	TST $2, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R8), V13.S[0]
-
-piece10:
-	WORD $0x0e2179ad // fcvtl v13.4s, v13.4h
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4eadf42e // fmin v14.4s, v1.4s, v13.4s
-	VMOV V3.B16, V15.B16
-	WORD $0x4e22cdcf // fmla v15.4s, v14.4s, v2.4s
-	WORD $0x4ea3d5f0 // fsub v16.4s, v15.4s, v3.4s
-	WORD $0x4ea4ce0e // fmls v14.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce0e // fmls v14.4s, v16.4s, v5.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
-	VMOV V8.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V10.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	VMOV V11.B16, V16.B16
-	WORD $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
-	VMOV V12.B16, V17.B16
-	WORD $0x4e2ece11 // fmla v17.4s, v16.4s, v14.4s
-	WORD $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	VMOV V12.B16, V14.B16
-	WORD $0x4e2fce2e // fmla v14.4s, v17.4s, v15.4s
-	WORD $0x6e2efdad // fdiv v13.4s, v13.4s, v14.4s
-	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
-	FMOVS F13, 0(R8)
-	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
-	ADD $4, R8, R8
-
-piece11:
-	TST $1, R6
-	BEQ piece12
-	VST1 V13.H[0], (R8)
-
-piece12:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V13.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F13, 0(R2)
-	B endif3
-
-// func siluBFloat16NEON(a *Args)
-TEXT ·siluBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0xc2b17228c2b17228, $0xc2b17228c2b17228, V1
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V2
-	VMOVQ $0xbfb8aa3bbfb8aa3b, $0xbfb8aa3bbfb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0xbf317218bf317218, $0xbf317218bf317218, V5
-	VMOVQ $0x3102e3083102e308, $0x3102e3083102e308, V6
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V7
-	VMOVQ $0xbc091d73bc091d73, $0xbc091d73bc091d73, V8
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V9
-	VMOVQ $0xbe2aaa48be2aaa48, $0xbe2aaa48be2aaa48, V10
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V11
-	VMOVQ $0xbf800000bf800000, $0xbf800000bf800000, V12
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V13
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V14
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $3, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $3, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F15
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F16
-	ADD R3<<1, R2, R2
-	WORD $0x4f3055f1 // shl v17.4s, v15.4s, #16
-	WORD $0x4f305612 // shl v18.4s, v16.4s, #16
-	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
-	WORD $0x4e201e10 // and v16.16b, v16.16b, v0.16b
-	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
-	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
-	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
-	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD $0x4eb1f453 // fmin v19.4s, v2.4s, v17.4s
-	WORD $0x4eb2f454 // fmin v20.4s, v2.4s, v18.4s
-	WORD $0x4eaff455 // fmin v21.4s, v2.4s, v15.4s
-	WORD $0x4eb0f456 // fmin v22.4s, v2.4s, v16.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
-	VMOV V4.B16, V26.B16
-	WORD $0x4e23ceda // fmla v26.4s, v22.4s, v3.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea4d75e // fsub v30.4s, v26.4s, v4.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	WORD $0x4ea5cfd6 // fmls v22.4s, v30.4s, v5.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	WORD $0x4ea6cfd6 // fmls v22.4s, v30.4s, v6.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e36ccfe // fmla v30.4s, v7.4s, v22.4s
-	VMOV V9.B16, V31.B16
-	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V10.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V10.B16, V31.B16
-	WORD $0x4e34cf7f // fmla v31.4s, v27.4s, v20.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V11.B16, V30.B16
-	WORD $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
-	VMOV V11.B16, V31.B16
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	VMOV V11.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V12.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V12.B16, V29.B16
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	VMOV V12.B16, V30.B16
-	WORD $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	VMOV V12.B16, V31.B16
-	WORD $0x4e36cf7f // fmla v31.4s, v27.4s, v22.4s
-	VMOV V13.B16, V27.B16
-	WORD $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
-	VMOV V13.B16, V19.B16
-	WORD $0x4e34cfb3 // fmla v19.4s, v29.4s, v20.4s
-	VMOV V13.B16, V20.B16
-	WORD $0x4e35cfd4 // fmla v20.4s, v30.4s, v21.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e36cff5 // fmla v21.4s, v31.4s, v22.4s
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x4ead86f7 // add v23.4s, v23.4s, v13.4s
-	WORD $0x4ead8718 // add v24.4s, v24.4s, v13.4s
-	WORD $0x4ead8739 // add v25.4s, v25.4s, v13.4s
-	WORD $0x4ead875a // add v26.4s, v26.4s, v13.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4e37cf76 // fmla v22.4s, v27.4s, v23.4s
-	VMOV V13.B16, V23.B16
-	WORD $0x4e38ce77 // fmla v23.4s, v19.4s, v24.4s
-	VMOV V13.B16, V19.B16
-	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
-	VMOV V13.B16, V20.B16
-	WORD $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
-	WORD $0x6e36fe31 // fdiv v17.4s, v17.4s, v22.4s
-	WORD $0x6e37fe52 // fdiv v18.4s, v18.4s, v23.4s
-	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
-	WORD $0x6e34fe10 // fdiv v16.4s, v16.4s, v20.4s
-	WORD $0x6f300633 // ushr v19.4s, v17.4s, #16
-	WORD $0x6f300654 // ushr v20.4s, v18.4s, #16
-	WORD $0x4e2e1e73 // and v19.16b, v19.16b, v14.16b
-	WORD $0x4e2e1e94 // and v20.16b, v20.16b, v14.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V21
-	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
-	WORD $0x4eb58652 // add v18.4s, v18.4s, v21.4s
-	WORD $0x4eb18673 // add v19.4s, v19.4s, v17.4s
-	WORD $0x4eb28694 // add v20.4s, v20.4s, v18.4s
-	WORD $0x6f300673 // ushr v19.4s, v19.4s, #16
-	WORD $0x6f300694 // ushr v20.4s, v20.4s, #16
-	WORD $0x6f3005f1 // ushr v17.4s, v15.4s, #16
-	WORD $0x6f300612 // ushr v18.4s, v16.4s, #16
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
-	WORD $0x4e2e1e52 // and v18.16b, v18.16b, v14.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V21
-	WORD $0x4eb585ef // add v15.4s, v15.4s, v21.4s
-	WORD $0x4eb58610 // add v16.4s, v16.4s, v21.4s
-	WORD $0x4eaf8631 // add v17.4s, v17.4s, v15.4s
-	WORD $0x4eb08652 // add v18.4s, v18.4s, v16.4s
-	WORD $0x6ea01e33 // bit v19.16b, v17.16b, v0.16b
-	WORD $0x6ea01e54 // bit v20.16b, v18.16b, v0.16b
-	FMOVQ F19, 0(R1)
-	FMOVQ F20, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
-	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
-	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
-	WORD $0x4eb0f451 // fmin v17.4s, v2.4s, v16.4s
-	WORD $0x4eaff452 // fmin v18.4s, v2.4s, v15.4s
-	VMOV V4.B16, V19.B16
-	WORD $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
-	VMOV V4.B16, V20.B16
-	WORD $0x4e23ce54 // fmla v20.4s, v18.4s, v3.4s
-	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
-	WORD $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
-	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
-	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
-	VMOV V10.B16, V23.B16
-	WORD $0x4e32ceb7 // fmla v23.4s, v21.4s, v18.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	VMOV V11.B16, V22.B16
-	WORD $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
-	VMOV V12.B16, V23.B16
-	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
-	VMOV V12.B16, V21.B16
-	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
-	VMOV V13.B16, V17.B16
-	WORD $0x4e32ceb1 // fmla v17.4s, v21.4s, v18.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
-	VMOV V13.B16, V18.B16
-	WORD $0x4e33ced2 // fmla v18.4s, v22.4s, v19.4s
-	VMOV V13.B16, V19.B16
-	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
-	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
-	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
-	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
-	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
-	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
-	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
-	WORD $0x6f3005f0 // ushr v16.4s, v15.4s, #16
-	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
-	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
-	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
-	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
-	FMOVQ F17, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V15.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e0f71ef // ext v15.16b, v15.16b, v15.16b, #14
-	VLD1 (R8), V15.H[0]
-
-piece9:
-	TST $2, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R8), V15.S[0]
-
-piece10:
-	TST $4, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece11:
-	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
-	WORD $0x4e201def // and v15.16b, v15.16b, v0.16b
-	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
-	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
-	WORD $0x4eb0f451 // fmin v17.4s, v2.4s, v16.4s
-	WORD $0x4eaff452 // fmin v18.4s, v2.4s, v15.4s
-	VMOV V4.B16, V19.B16
-	WORD $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
-	VMOV V4.B16, V20.B16
-	WORD $0x4e23ce54 // fmla v20.4s, v18.4s, v3.4s
-	WORD $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
-	WORD $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
-	WORD $0x4ea5ceb1 // fmls v17.4s, v21.4s, v5.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea6ceb1 // fmls v17.4s, v21.4s, v6.4s
-	WORD $0x4ea6ced2 // fmls v18.4s, v22.4s, v6.4s
-	VMOV V8.B16, V21.B16
-	WORD $0x4e31ccf5 // fmla v21.4s, v7.4s, v17.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e32ccf6 // fmla v22.4s, v7.4s, v18.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
-	VMOV V10.B16, V23.B16
-	WORD $0x4e32ceb7 // fmla v23.4s, v21.4s, v18.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e31ced5 // fmla v21.4s, v22.4s, v17.4s
-	VMOV V11.B16, V22.B16
-	WORD $0x4e32cef6 // fmla v22.4s, v23.4s, v18.4s
-	VMOV V12.B16, V23.B16
-	WORD $0x4e31ceb7 // fmla v23.4s, v21.4s, v17.4s
-	VMOV V12.B16, V21.B16
-	WORD $0x4e32ced5 // fmla v21.4s, v22.4s, v18.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4e31cef6 // fmla v22.4s, v23.4s, v17.4s
-	VMOV V13.B16, V17.B16
-	WORD $0x4e32ceb1 // fmla v17.4s, v21.4s, v18.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x4ead8694 // add v20.4s, v20.4s, v13.4s
-	VMOV V13.B16, V18.B16
-	WORD $0x4e33ced2 // fmla v18.4s, v22.4s, v19.4s
-	VMOV V13.B16, V19.B16
-	WORD $0x4e34ce33 // fmla v19.4s, v17.4s, v20.4s
-	WORD $0x6e32fe10 // fdiv v16.4s, v16.4s, v18.4s
-	WORD $0x6e33fdef // fdiv v15.4s, v15.4s, v19.4s
-	WORD $0x6f300611 // ushr v17.4s, v16.4s, #16
-	WORD $0x4e2e1e31 // and v17.16b, v17.16b, v14.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
-	WORD $0x4eb28610 // add v16.4s, v16.4s, v18.4s
-	WORD $0x4eb08631 // add v17.4s, v17.4s, v16.4s
-	WORD $0x6f300631 // ushr v17.4s, v17.4s, #16
-	WORD $0x6f3005f0 // ushr v16.4s, v15.4s, #16
-	WORD $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V18
-	WORD $0x4eb285ef // add v15.4s, v15.4s, v18.4s
-	WORD $0x4eaf8610 // add v16.4s, v16.4s, v15.4s
-	WORD $0x6ea01e11 // bit v17.16b, v16.16b, v0.16b
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
-	FMOVD F17, 0(R8)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	FMOVS F17, 0(R8)
-	WORD $0x6e112231 // ext v17.16b, v17.16b, v17.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $1, R6
-	BEQ piece14
-	VST1 V17.H[0], (R8)
-
-piece14:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V15.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F15, 0(R2)
-	B endif3
-
-// func softplusFloat32NEON(a *Args)
-TEXT ·softplusFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	VMOVQ $0x42ad496b42ad496b, $0x42ad496b42ad496b, V1
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V4
-	VMOVQ $0xb102e308b102e308, $0xb102e308b102e308, V5
-	VMOVQ $0x3ab52e2a3ab52e2a, $0x3ab52e2a3ab52e2a, V6
-	VMOVQ $0x3c091d733c091d73, $0x3c091d733c091d73, V7
-	VMOVQ $0x3d2aac523d2aac52, $0x3d2aac523d2aac52, V8
-	VMOVQ $0x3e2aaa483e2aaa48, $0x3e2aaa483e2aaa48, V9
-	VMOVQ $0x3efffffe3efffffe, $0x3efffffe3efffffe, V10
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V11
-	VMOVQ $0xbb59e3c0bb59e3c0, $0xbb59e3c0bb59e3c0, V12
-	VMOVQ $0x3ca5c2793ca5c279, $0x3ca5c2793ca5c279, V13
-	VMOVQ $0xbd6c6fdabd6c6fda, $0xbd6c6fdabd6c6fda, V14
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F15
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F16
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F17
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F18
-	ADD R3<<1, R2, R2
-	WORD $0x4ea01df3 // orr v19.16b, v15.16b, v0.16b
-	WORD $0x4ea01e14 // orr v20.16b, v16.16b, v0.16b
-	WORD $0x4ea01e35 // orr v21.16b, v17.16b, v0.16b
-	WORD $0x4ea01e56 // orr v22.16b, v18.16b, v0.16b
-	WORD $0x4ea0fa77 // fabs v23.4s, v19.4s
-	WORD $0x4ea0fa98 // fabs v24.4s, v20.4s
-	WORD $0x4ea0fab9 // fabs v25.4s, v21.4s
-	WORD $0x4ea0fada // fabs v26.4s, v22.4s
-	WORD $0x6ea1e6f7 // fcmgt v23.4s, v23.4s, v1.4s
-	WORD $0x6ea1e718 // fcmgt v24.4s, v24.4s, v1.4s
-	WORD $0x6ea1e739 // fcmgt v25.4s, v25.4s, v1.4s
-	WORD $0x6ea1e75a // fcmgt v26.4s, v26.4s, v1.4s
-	WORD $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
-	WORD $0x4eb91ef7 // orr v23.16b, v23.16b, v25.16b
-	WORD $0x4eba1ef7 // orr v23.16b, v23.16b, v26.16b
-	WORD $0x6eb7a6f7 // umaxp v23.4s, v23.4s, v23.4s
-	VMOV V23.D[0], R8
+	VORR V0.B16, V10.B16, V11.B16
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
 	CMP $0, R8
-	BNE rarely6
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
-	VMOV V3.B16, V24.B16
-	WORD $0x4e22ce98 // fmla v24.4s, v20.4s, v2.4s
-	VMOV V3.B16, V25.B16
-	WORD $0x4e22ceb9 // fmla v25.4s, v21.4s, v2.4s
-	VMOV V3.B16, V26.B16
-	WORD $0x4e22ceda // fmla v26.4s, v22.4s, v2.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
-	WORD $0x4ea3d73d // fsub v29.4s, v25.4s, v3.4s
-	WORD $0x4ea3d75e // fsub v30.4s, v26.4s, v3.4s
-	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
-	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
-	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
-	WORD $0x4ea4cfd6 // fmls v22.4s, v30.4s, v4.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	WORD $0x4ea5cfd6 // fmls v22.4s, v30.4s, v5.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
-	VMOV V7.B16, V30.B16
-	WORD $0x4e36ccde // fmla v30.4s, v6.4s, v22.4s
-	VMOV V8.B16, V31.B16
-	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V9.B16, V31.B16
-	WORD $0x4e34cf7f // fmla v31.4s, v27.4s, v20.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V10.B16, V30.B16
-	WORD $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
-	VMOV V10.B16, V31.B16
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V11.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V11.B16, V29.B16
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	VMOV V11.B16, V30.B16
-	WORD $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	VMOV V11.B16, V31.B16
-	WORD $0x4e36cf7f // fmla v31.4s, v27.4s, v22.4s
-	WORD $0x6e3cde73 // fmul v19.4s, v19.4s, v28.4s
-	WORD $0x6e3dde94 // fmul v20.4s, v20.4s, v29.4s
-	WORD $0x6e3edeb5 // fmul v21.4s, v21.4s, v30.4s
-	WORD $0x6e3fded6 // fmul v22.4s, v22.4s, v31.4s
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
-	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
-	WORD $0x4eab8739 // add v25.4s, v25.4s, v11.4s
-	WORD $0x4eab875a // add v26.4s, v26.4s, v11.4s
-	WORD $0x4e37ce77 // fmla v23.4s, v19.4s, v23.4s
-	WORD $0x4e38ce98 // fmla v24.4s, v20.4s, v24.4s
-	WORD $0x4e39ceb9 // fmla v25.4s, v21.4s, v25.4s
-	WORD $0x4e3aceda // fmla v26.4s, v22.4s, v26.4s
-
-endif7:
-	VMOV V13.B16, V19.B16
-	WORD $0x4e37cd93 // fmla v19.4s, v12.4s, v23.4s
-	VMOV V13.B16, V20.B16
-	WORD $0x4e38cd94 // fmla v20.4s, v12.4s, v24.4s
-	VMOV V13.B16, V21.B16
-	WORD $0x4e39cd95 // fmla v21.4s, v12.4s, v25.4s
-	VMOV V13.B16, V22.B16
-	WORD $0x4e3acd96 // fmla v22.4s, v12.4s, v26.4s
-	VMOV V14.B16, V27.B16
-	WORD $0x4e37ce7b // fmla v27.4s, v19.4s, v23.4s
-	VMOV V14.B16, V19.B16
-	WORD $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
-	VMOV V14.B16, V20.B16
-	WORD $0x4e39ceb4 // fmla v20.4s, v21.4s, v25.4s
-	VMOV V14.B16, V21.B16
-	WORD $0x4e3aced5 // fmla v21.4s, v22.4s, v26.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V22
-	VMOV V22.B16, V28.B16
-	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
-	VMOV V22.B16, V27.B16
-	WORD $0x4e38ce7b // fmla v27.4s, v19.4s, v24.4s
-	VMOV V22.B16, V19.B16
-	WORD $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
-	WORD $0x4e3aceb6 // fmla v22.4s, v21.4s, v26.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
-	VMOV V20.B16, V28.B16
-	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	VMOV V20.B16, V27.B16
-	WORD $0x4e39ce7b // fmla v27.4s, v19.4s, v25.4s
-	WORD $0x4e3aced4 // fmla v20.4s, v22.4s, v26.4s
-	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V19
-	VMOV V19.B16, V22.B16
-	WORD $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
-	VMOV V19.B16, V21.B16
-	WORD $0x4e38cf95 // fmla v21.4s, v28.4s, v24.4s
-	VMOV V19.B16, V28.B16
-	WORD $0x4e39cf7c // fmla v28.4s, v27.4s, v25.4s
-	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V20
-	VMOV V20.B16, V27.B16
-	WORD $0x4e37cedb // fmla v27.4s, v22.4s, v23.4s
-	VMOV V20.B16, V22.B16
-	WORD $0x4e38ceb6 // fmla v22.4s, v21.4s, v24.4s
-	VMOV V20.B16, V21.B16
-	WORD $0x4e39cf95 // fmla v21.4s, v28.4s, v25.4s
-	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
-	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V19
-	VMOV V19.B16, V28.B16
-	WORD $0x4e37cf7c // fmla v28.4s, v27.4s, v23.4s
-	VMOV V19.B16, V27.B16
-	WORD $0x4e38cedb // fmla v27.4s, v22.4s, v24.4s
-	VMOV V19.B16, V22.B16
-	WORD $0x4e39ceb6 // fmla v22.4s, v21.4s, v25.4s
-	WORD $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V20
-	VMOV V20.B16, V21.B16
-	WORD $0x4e37cf95 // fmla v21.4s, v28.4s, v23.4s
-	VMOV V20.B16, V28.B16
-	WORD $0x4e38cf7c // fmla v28.4s, v27.4s, v24.4s
-	VMOV V20.B16, V27.B16
-	WORD $0x4e39cedb // fmla v27.4s, v22.4s, v25.4s
-	WORD $0x4e3ace74 // fmla v20.4s, v19.4s, v26.4s
-	WORD $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	WORD $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
-	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
-	WORD $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
-	WORD $0x4e37ceb7 // fmla v23.4s, v21.4s, v23.4s
-	WORD $0x4e38cf98 // fmla v24.4s, v28.4s, v24.4s
-	WORD $0x4e39cf79 // fmla v25.4s, v27.4s, v25.4s
-	WORD $0x4e3ace9a // fmla v26.4s, v20.4s, v26.4s
-	VMOVI $0, V19.B16
-	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
-	WORD $0x4e30f670 // fmax v16.4s, v19.4s, v16.4s
-	WORD $0x4e31f671 // fmax v17.4s, v19.4s, v17.4s
-	WORD $0x4e32f673 // fmax v19.4s, v19.4s, v18.4s
-	WORD $0x4e2fd6f7 // fadd v23.4s, v23.4s, v15.4s
-	WORD $0x4e30d718 // fadd v24.4s, v24.4s, v16.4s
-	WORD $0x4e31d739 // fadd v25.4s, v25.4s, v17.4s
-	WORD $0x4e33d75a // fadd v26.4s, v26.4s, v19.4s
-	FMOVQ F23, 0(R1)
-	FMOVQ F24, 16(R1)
-	FMOVQ F25, 32(R1)
-	FMOVQ F26, 48(R1)
-	ADD $64, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $4, R6
-	BLT endif8
-
-loop9:
-	FMOVQ 0(R2), F15
-	ADD R3, R2, R2
-	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
-	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
-	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE rarely10
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
-
-endif11:
-	VMOV V13.B16, V16.B16
-	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
-	VMOV V14.B16, V18.B16
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	WORD $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
-	VMOVI $0, V16.B16
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
-	FMOVQ F17, 0(R1)
-	ADD $16, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop9
-
-endif8:
-	CMP $0, R6
-	BLE endif12
-	VMOVI $0, V15.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R8), V15.S[0]
-
-piece13:
-	TST $2, R6
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R8), V15.D[0]
-
-piece14:
-	WORD $0x4ea01df0 // orr v16.16b, v15.16b, v0.16b
-	WORD $0x4ea0fa11 // fabs v17.4s, v16.4s
-	WORD $0x6ea1e631 // fcmgt v17.4s, v17.4s, v1.4s
-	WORD $0x6eb1a631 // umaxp v17.4s, v17.4s, v17.4s
-	VMOV V17.D[0], R8
-	CMP $0, R8
-	BNE rarely15
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
-
-endif16:
-	VMOV V13.B16, V16.B16
-	WORD $0x4e31cd90 // fmla v16.4s, v12.4s, v17.4s
-	VMOV V14.B16, V18.B16
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3ddadec63ddadec6, $0x3ddadec63ddadec6, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe1d4825be1d4825, $0xbe1d4825be1d4825, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3e49b27e3e49b27e, $0x3e49b27e3e49b27e, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbe7f945cbe7f945c, $0xbe7f945cbe7f945c, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	VMOVQ $0x3eaaa7053eaaa705, $0x3eaaa7053eaaa705, V16
-	WORD $0x4e31ce50 // fmla v16.4s, v18.4s, v17.4s
-	VMOVQ $0xbeffffeabeffffea, $0xbeffffeabeffffea, V18
-	WORD $0x4e31ce12 // fmla v18.4s, v16.4s, v17.4s
-	WORD $0x6e31de52 // fmul v18.4s, v18.4s, v17.4s
-	WORD $0x4e31ce51 // fmla v17.4s, v18.4s, v17.4s
-	VMOVI $0, V16.B16
-	WORD $0x4e2ff610 // fmax v16.4s, v16.4s, v15.4s
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece17
-	FMOVD F17, 0(R8)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD $8, R8, R8
-
-piece17:
-	TST $1, R6
-	BEQ piece18
-	FMOVS F17, 0(R8)
-
-piece18:
+	BNE rarely11
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V11.S4, V12.S4
+	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
+	VFMLS V4.S4, V13.S4, V11.S4
+	VFMLS V5.S4, V13.S4, V11.S4
+	FMOVQ 624(R26), F13
+	VFMLA V11.S4, V6.S4, V13.S4
+	FMOVQ 144(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 640(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	FMOVQ 176(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 112(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	VSHL $23, V12.S4, V12.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VFMLA V12.S4, V11.S4, V12.S4
 
 endif12:
+	FMOVQ 656(R26), F11
+	VFMLA V12.S4, V8.S4, V11.S4
+	FMOVQ 672(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 688(R26), F11
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 704(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 720(R26), F11
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 736(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 752(R26), F11
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 768(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V12.S4
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	FMOVQ F12, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop10
+
+endif9:
+	CMP $0, R6
+	BLE endif13
+	VMOVI $0, V10.B16
+	ADD R6<<2, R2, R8
+	TST $1, R6
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R8), V10.S[0]
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R8), V10.D[0]
+
+piece15:
+	VORR V0.B16, V10.B16, V11.B16
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6ea1e58c // fcmgt v12.4s, v12.4s, v1.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R8
+	CMP $0, R8
+	BNE rarely16
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V11.S4, V12.S4
+	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
+	VFMLS V4.S4, V13.S4, V11.S4
+	VFMLS V5.S4, V13.S4, V11.S4
+	FMOVQ 624(R26), F13
+	VFMLA V11.S4, V6.S4, V13.S4
+	FMOVQ 144(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 640(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	FMOVQ 176(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 112(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	VSHL $23, V12.S4, V12.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VFMLA V12.S4, V11.S4, V12.S4
+
+endif17:
+	FMOVQ 656(R26), F11
+	VFMLA V12.S4, V8.S4, V11.S4
+	FMOVQ 672(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 688(R26), F11
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 704(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 720(R26), F11
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 736(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 752(R26), F11
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 768(R26), F13
+	VFMLA V12.S4, V11.S4, V13.S4
+	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V12.S4
+	WORD $0x4e2af52a // fmax v10.4s, v9.4s, v10.4s
+	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece18
+	FMOVD F12, 0(R8)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R8, R8
+
+piece18:
+	TST $1, R6
+	BEQ piece19
+	FMOVS F12, 0(R8)
+
+piece19:
+
+endif13:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -2938,207 +2850,130 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V15.S4]
+	VLD1R (R8), [V10.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F15, 0(R2)
+	FMOVQ F10, 0(R2)
 	B endif3
 
 rarely6:
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V23
-	WORD $0x4e33f6f7 // fmax v23.4s, v23.4s, v19.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V19
-	WORD $0x4eb7f673 // fmin v19.4s, v19.4s, v23.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
-	WORD $0x4ea3d6f8 // fsub v24.4s, v23.4s, v3.4s
-	WORD $0x4ea4cf13 // fmls v19.4s, v24.4s, v4.4s
-	WORD $0x4ea5cf13 // fmls v19.4s, v24.4s, v5.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e33ccd8 // fmla v24.4s, v6.4s, v19.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	VMOV V11.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6f3f06f8 // ushr v24.4s, v23.4s, #1
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
-	WORD $0x6eb886f7 // sub v23.4s, v23.4s, v24.4s
-	WORD $0x4e37ce77 // fmla v23.4s, v19.4s, v23.4s
-	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
-	WORD $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
-	WORD $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
-	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22ce93 // fmla v19.4s, v20.4s, v2.4s
-	WORD $0x4ea3d678 // fsub v24.4s, v19.4s, v3.4s
-	WORD $0x4ea4cf14 // fmls v20.4s, v24.4s, v4.4s
-	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	VMOV V9.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
-	VMOV V11.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
-	WORD $0x6f3f0678 // ushr v24.4s, v19.4s, #1
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
-	WORD $0x6eb88673 // sub v19.4s, v19.4s, v24.4s
-	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
-	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
-	WORD $0x6e38de78 // fmul v24.4s, v19.4s, v24.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
-	WORD $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
-	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22ce93 // fmla v19.4s, v20.4s, v2.4s
-	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
-	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
-	WORD $0x4ea5ceb4 // fmls v20.4s, v21.4s, v5.4s
-	VMOV V7.B16, V21.B16
-	WORD $0x4e34ccd5 // fmla v21.4s, v6.4s, v20.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e34ceb9 // fmla v25.4s, v21.4s, v20.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e34cf35 // fmla v21.4s, v25.4s, v20.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e34ceb9 // fmla v25.4s, v21.4s, v20.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e34cf35 // fmla v21.4s, v25.4s, v20.4s
-	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
-	WORD $0x6f3f0675 // ushr v21.4s, v19.4s, #1
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
-	WORD $0x6eb58673 // sub v19.4s, v19.4s, v21.4s
-	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
-	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
-	WORD $0x6e35de79 // fmul v25.4s, v19.4s, v21.4s
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V19
-	WORD $0x4e36f673 // fmax v19.4s, v19.4s, v22.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V20
-	WORD $0x4eb3f694 // fmin v20.4s, v20.4s, v19.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22ce93 // fmla v19.4s, v20.4s, v2.4s
-	WORD $0x4ea3d675 // fsub v21.4s, v19.4s, v3.4s
-	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
-	WORD $0x4ea5ceb4 // fmls v20.4s, v21.4s, v5.4s
-	VMOV V7.B16, V21.B16
-	WORD $0x4e34ccd5 // fmla v21.4s, v6.4s, v20.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	VMOV V10.B16, V22.B16
-	WORD $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
-	VMOV V11.B16, V21.B16
-	WORD $0x4e34ced5 // fmla v21.4s, v22.4s, v20.4s
-	WORD $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
-	WORD $0x6f3f0675 // ushr v21.4s, v19.4s, #1
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4eab8673 // add v19.4s, v19.4s, v11.4s
-	WORD $0x6eb58673 // sub v19.4s, v19.4s, v21.4s
-	WORD $0x4e33ce93 // fmla v19.4s, v20.4s, v19.4s
-	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
-	WORD $0x6e35de7a // fmul v26.4s, v19.4s, v21.4s
+	MOVD $4, R8
+
+loop8:
+	FMOVQ 784(R26), F18
+	WORD $0x4e2ef652 // fmax v18.4s, v18.4s, v14.4s
+	FMOVQ 800(R26), F14
+	WORD $0x4eb2f5ce // fmin v14.4s, v14.4s, v18.4s
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	WORD $0x4ea3d653 // fsub v19.4s, v18.4s, v3.4s
+	VFMLS V4.S4, V19.S4, V14.S4
+	VFMLS V5.S4, V19.S4, V14.S4
+	FMOVQ 624(R26), F19
+	VFMLA V14.S4, V6.S4, V19.S4
+	FMOVQ 144(R26), F20
+	VFMLA V14.S4, V19.S4, V20.S4
+	FMOVQ 640(R26), F19
+	VFMLA V14.S4, V20.S4, V19.S4
+	FMOVQ 176(R26), F20
+	VFMLA V14.S4, V19.S4, V20.S4
+	FMOVQ 112(R26), F19
+	VFMLA V14.S4, V20.S4, V19.S4
+	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	VUSHR $1, V18.S4, V19.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V18.S4, V18.S4
+	VADD V7.S4, V18.S4, V18.S4
+	VSUB V19.S4, V18.S4, V18.S4
+	VFMLA V18.S4, V14.S4, V18.S4
+	VADD V7.S4, V19.S4, V19.S4
+	WORD $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	VMOV V15.B16, V14.B16
+	VMOV V16.B16, V15.B16
+	VMOV V17.B16, V16.B16
+	VMOV V18.B16, V17.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
 	B endif7
 
-rarely10:
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
-	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
-	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6f3f0632 // ushr v18.4s, v17.4s, #1
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x6eb28631 // sub v17.4s, v17.4s, v18.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
-	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	B endif11
+rarely11:
+	FMOVQ 784(R26), F12
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	FMOVQ 800(R26), F11
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V11.S4, V12.S4
+	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
+	VFMLS V4.S4, V13.S4, V11.S4
+	VFMLS V5.S4, V13.S4, V11.S4
+	FMOVQ 624(R26), F13
+	VFMLA V11.S4, V6.S4, V13.S4
+	FMOVQ 144(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 640(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	FMOVQ 176(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 112(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	VUSHR $1, V12.S4, V13.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VSUB V13.S4, V12.S4, V12.S4
+	VFMLA V12.S4, V11.S4, V12.S4
+	VADD V7.S4, V13.S4, V13.S4
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	B endif12
 
-rarely15:
-	VMOVQ $0xc2d2b77cc2d2b77c, $0xc2d2b77cc2d2b77c, V17
-	WORD $0x4e30f631 // fmax v17.4s, v17.4s, v16.4s
-	VMOVQ $0x42b1722842b17228, $0x42b1722842b17228, V16
-	WORD $0x4eb1f610 // fmin v16.4s, v16.4s, v17.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22ce11 // fmla v17.4s, v16.4s, v2.4s
-	WORD $0x4ea3d632 // fsub v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4ce50 // fmls v16.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce50 // fmls v16.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6f3f0632 // ushr v18.4s, v17.4s, #1
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4eab8631 // add v17.4s, v17.4s, v11.4s
-	WORD $0x6eb28631 // sub v17.4s, v17.4s, v18.4s
-	WORD $0x4e31ce11 // fmla v17.4s, v16.4s, v17.4s
-	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	B endif16
+rarely16:
+	FMOVQ 784(R26), F12
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	FMOVQ 800(R26), F11
+	WORD $0x4eacf56b // fmin v11.4s, v11.4s, v12.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V11.S4, V12.S4
+	WORD $0x4ea3d58d // fsub v13.4s, v12.4s, v3.4s
+	VFMLS V4.S4, V13.S4, V11.S4
+	VFMLS V5.S4, V13.S4, V11.S4
+	FMOVQ 624(R26), F13
+	VFMLA V11.S4, V6.S4, V13.S4
+	FMOVQ 144(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 640(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	FMOVQ 176(R26), F14
+	VFMLA V11.S4, V13.S4, V14.S4
+	FMOVQ 112(R26), F13
+	VFMLA V11.S4, V14.S4, V13.S4
+	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	VUSHR $1, V12.S4, V13.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V12.S4, V12.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VSUB V13.S4, V12.S4, V12.S4
+	VFMLA V12.S4, V11.S4, V12.S4
+	VADD V7.S4, V13.S4, V13.S4
+	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	B endif17
 
 // func softplusFloat64NEON(a *Args)
 TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V1
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V4
-	VMOVQ $0x3c7abc9e3b39803f, $0x3c7abc9e3b39803f, V5
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V10
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V11
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V12
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V13
+	MOVD $constants<>(SB), R26
+	FMOVQ 816(R26), F0
+	FMOVQ 224(R26), F1
+	FMOVQ 832(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 848(R26), F4
+	FMOVQ 864(R26), F5
+	FMOVQ 880(R26), F6
+	FMOVQ 320(R26), F7
+	FMOVQ 896(R26), F8
+	FMOVQ 912(R26), F9
+	VMOVI $0, V10.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3146,7 +2981,6 @@ TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3158,7 +2992,6 @@ TEXT ·softplusFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3168,255 +3001,251 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F14
+	FMOVQ 0(R2), F11
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F15
+	FMOVQ 0(R8), F12
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R2), F13
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F17
+	FMOVQ 0(R8), F14
 	ADD R3<<1, R2, R2
-	WORD $0x4ea01dd2 // orr v18.16b, v14.16b, v0.16b
-	WORD $0x4ea01df3 // orr v19.16b, v15.16b, v0.16b
-	WORD $0x4ea01e14 // orr v20.16b, v16.16b, v0.16b
-	WORD $0x4ea01e35 // orr v21.16b, v17.16b, v0.16b
+	VORR V0.B16, V11.B16, V15.B16
+	VORR V0.B16, V12.B16, V16.B16
+	VORR V0.B16, V13.B16, V17.B16
+	VORR V0.B16, V14.B16, V18.B16
+	WORD $0x4ee0f9f3 // fabs v19.2d, v15.2d
+	WORD $0x4ee0fa14 // fabs v20.2d, v16.2d
+	WORD $0x4ee0fa35 // fabs v21.2d, v17.2d
 	WORD $0x4ee0fa56 // fabs v22.2d, v18.2d
-	WORD $0x4ee0fa77 // fabs v23.2d, v19.2d
-	WORD $0x4ee0fa98 // fabs v24.2d, v20.2d
-	WORD $0x4ee0fab9 // fabs v25.2d, v21.2d
+	WORD $0x6ee1e673 // fcmgt v19.2d, v19.2d, v1.2d
+	WORD $0x6ee1e694 // fcmgt v20.2d, v20.2d, v1.2d
+	WORD $0x6ee1e6b5 // fcmgt v21.2d, v21.2d, v1.2d
 	WORD $0x6ee1e6d6 // fcmgt v22.2d, v22.2d, v1.2d
-	WORD $0x6ee1e6f7 // fcmgt v23.2d, v23.2d, v1.2d
-	WORD $0x6ee1e718 // fcmgt v24.2d, v24.2d, v1.2d
-	WORD $0x6ee1e739 // fcmgt v25.2d, v25.2d, v1.2d
-	WORD $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
-	WORD $0x4eb81ed6 // orr v22.16b, v22.16b, v24.16b
-	WORD $0x4eb91ed6 // orr v22.16b, v22.16b, v25.16b
-	WORD $0x6eb6a6d6 // umaxp v22.4s, v22.4s, v22.4s
-	VMOV V22.D[0], R8
+	VORR V20.B16, V19.B16, V19.B16
+	VORR V21.B16, V19.B16, V19.B16
+	VORR V22.B16, V19.B16, V19.B16
+	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
+	VMOV V19.D[0], R8
 	CMP $0, R8
 	BNE rarely6
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	VMOV V3.B16, V23.B16
-	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
-	VMOV V3.B16, V24.B16
-	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
-	VMOV V3.B16, V25.B16
-	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
+	FMOVQ 256(R26), F19
+	VFMLA V2.D2, V15.D2, V19.D2
+	FMOVQ 256(R26), F20
+	VFMLA V2.D2, V16.D2, V20.D2
+	FMOVQ 256(R26), F21
+	VFMLA V2.D2, V17.D2, V21.D2
+	FMOVQ 256(R26), F22
+	VFMLA V2.D2, V18.D2, V22.D2
+	WORD $0x4ee3d677 // fsub v23.2d, v19.2d, v3.2d
+	WORD $0x4ee3d698 // fsub v24.2d, v20.2d, v3.2d
+	WORD $0x4ee3d6b9 // fsub v25.2d, v21.2d, v3.2d
 	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
-	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
-	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
-	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V10.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V10.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V10.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V10.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV V11.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V11.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V11.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV V11.B16, V30.B16
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV V12.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V12.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV V12.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV V12.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOV V13.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V13.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V13.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V13.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V29
-	VMOV V29.B16, V31.B16
-	WORD $0x4e72cfdf // fmla v31.2d, v30.2d, v18.2d
-	VMOV V29.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V29.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4e75cf9d // fmla v29.2d, v28.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cffc // fmla v28.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cfdf // fmla v31.2d, v30.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cfbb // fmla v27.2d, v29.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cf9d // fmla v29.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cffc // fmla v28.2d, v31.2d, v19.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e74cfdf // fmla v31.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x6e7dde52 // fmul v18.2d, v18.2d, v29.2d
-	WORD $0x6e7cde73 // fmul v19.2d, v19.2d, v28.2d
-	WORD $0x6e7fde94 // fmul v20.2d, v20.2d, v31.2d
-	WORD $0x6e7adeb5 // fmul v21.2d, v21.2d, v26.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	WORD $0x4efa86d6 // add v22.2d, v22.2d, v26.2d
-	WORD $0x4efa86f7 // add v23.2d, v23.2d, v26.2d
-	WORD $0x4efa8718 // add v24.2d, v24.2d, v26.2d
-	WORD $0x4efa8739 // add v25.2d, v25.2d, v26.2d
-	WORD $0x4e76ce56 // fmla v22.2d, v18.2d, v22.2d
-	WORD $0x4e77ce77 // fmla v23.2d, v19.2d, v23.2d
-	WORD $0x4e78ce98 // fmla v24.2d, v20.2d, v24.2d
-	WORD $0x4e79ceb9 // fmla v25.2d, v21.2d, v25.2d
+	VFMLS V4.D2, V23.D2, V15.D2
+	VFMLS V4.D2, V24.D2, V16.D2
+	VFMLS V4.D2, V25.D2, V17.D2
+	VFMLS V4.D2, V26.D2, V18.D2
+	VFMLS V5.D2, V23.D2, V15.D2
+	VFMLS V5.D2, V24.D2, V16.D2
+	VFMLS V5.D2, V25.D2, V17.D2
+	VFMLS V5.D2, V26.D2, V18.D2
+	FMOVQ 336(R26), F23
+	VFMLA V15.D2, V6.D2, V23.D2
+	FMOVQ 336(R26), F24
+	VFMLA V16.D2, V6.D2, V24.D2
+	FMOVQ 336(R26), F25
+	VFMLA V17.D2, V6.D2, V25.D2
+	FMOVQ 336(R26), F26
+	VFMLA V18.D2, V6.D2, V26.D2
+	FMOVQ 928(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 928(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 928(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 928(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 368(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 368(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 368(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 368(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 944(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 944(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 944(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 944(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 400(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 400(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 400(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 400(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 960(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 960(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 960(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 960(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 432(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 432(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 432(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 432(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 976(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 976(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 976(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 976(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 464(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 464(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 464(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 464(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 320(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 320(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 320(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 320(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	WORD $0x6e78ddf8 // fmul v24.2d, v15.2d, v24.2d
+	WORD $0x6e79de19 // fmul v25.2d, v16.2d, v25.2d
+	WORD $0x6e7ade3a // fmul v26.2d, v17.2d, v26.2d
+	WORD $0x6e7bde5b // fmul v27.2d, v18.2d, v27.2d
+	VSHL $52, V19.D2, V19.D2
+	VSHL $52, V20.D2, V20.D2
+	VSHL $52, V21.D2, V21.D2
+	VSHL $52, V22.D2, V22.D2
+	VADD V7.D2, V19.D2, V15.D2
+	VADD V7.D2, V20.D2, V16.D2
+	VADD V7.D2, V21.D2, V17.D2
+	VADD V7.D2, V22.D2, V18.D2
+	VFMLA V15.D2, V24.D2, V15.D2
+	VFMLA V16.D2, V25.D2, V16.D2
+	VFMLA V17.D2, V26.D2, V17.D2
+	VFMLA V18.D2, V27.D2, V18.D2
 
 endif7:
-	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V18
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	VMOV V19.B16, V20.B16
-	WORD $0x4e72ced4 // fmla v20.2d, v22.2d, v18.2d
-	VMOV V19.B16, V21.B16
-	WORD $0x4e72cef5 // fmla v21.2d, v23.2d, v18.2d
-	VMOV V19.B16, V26.B16
-	WORD $0x4e72cf1a // fmla v26.2d, v24.2d, v18.2d
-	WORD $0x4e72cf33 // fmla v19.2d, v25.2d, v18.2d
-	WORD $0x6e74fed6 // fdiv v22.2d, v22.2d, v20.2d
-	WORD $0x6e75fef7 // fdiv v23.2d, v23.2d, v21.2d
-	WORD $0x6e7aff18 // fdiv v24.2d, v24.2d, v26.2d
-	WORD $0x6e73ff39 // fdiv v25.2d, v25.2d, v19.2d
-	WORD $0x6e76ded2 // fmul v18.2d, v22.2d, v22.2d
-	WORD $0x6e77def3 // fmul v19.2d, v23.2d, v23.2d
-	WORD $0x6e78df14 // fmul v20.2d, v24.2d, v24.2d
-	WORD $0x6e79df35 // fmul v21.2d, v25.2d, v25.2d
-	VMOVQ $0x3e96b824fda4c5f9, $0x3e96b824fda4c5f9, V26
-	VMOVQ $0x3ea956bf9fa0b8fa, $0x3ea956bf9fa0b8fa, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cf5d // fmla v29.2d, v26.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3ed1644a7da13074, $0x3ed1644a7da13074, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ef3aa892e6f94f7, $0x3ef3aa892e6f94f7, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3f17462599c04529, $0x3f17462599c04529, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3f3c71c4a100fb71, $0x3f3c71c4a100fb71, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3f62492497925129, $0x3f62492497925129, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3f899999998e94e0, $0x3f899999998e94e0, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3fb5555555555949, $0x3fb5555555555949, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	WORD $0x6e72dfbd // fmul v29.2d, v29.2d, v18.2d
-	WORD $0x6e73dfde // fmul v30.2d, v30.2d, v19.2d
-	WORD $0x6e74dfff // fmul v31.2d, v31.2d, v20.2d
-	WORD $0x6e75df5a // fmul v26.2d, v26.2d, v21.2d
-	WORD $0x4e76cfb6 // fmla v22.2d, v29.2d, v22.2d
-	WORD $0x4e77cfd7 // fmla v23.2d, v30.2d, v23.2d
-	WORD $0x4e78cff8 // fmla v24.2d, v31.2d, v24.2d
-	WORD $0x4e79cf59 // fmla v25.2d, v26.2d, v25.2d
-	VMOVI $0, V18.B16
-	WORD $0x4e6ef64e // fmax v14.2d, v18.2d, v14.2d
-	WORD $0x4e6ff64f // fmax v15.2d, v18.2d, v15.2d
-	WORD $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
-	WORD $0x4e71f652 // fmax v18.2d, v18.2d, v17.2d
-	WORD $0x4e6ed6d6 // fadd v22.2d, v22.2d, v14.2d
-	WORD $0x4e6fd6f7 // fadd v23.2d, v23.2d, v15.2d
-	WORD $0x4e70d718 // fadd v24.2d, v24.2d, v16.2d
-	WORD $0x4e72d739 // fadd v25.2d, v25.2d, v18.2d
-	FMOVQ F22, 0(R1)
-	FMOVQ F23, 16(R1)
-	FMOVQ F24, 32(R1)
-	FMOVQ F25, 48(R1)
+	FMOVQ 320(R26), F19
+	VFMLA V8.D2, V15.D2, V19.D2
+	FMOVQ 320(R26), F20
+	VFMLA V8.D2, V16.D2, V20.D2
+	FMOVQ 320(R26), F21
+	VFMLA V8.D2, V17.D2, V21.D2
+	FMOVQ 320(R26), F22
+	VFMLA V8.D2, V18.D2, V22.D2
+	WORD $0x6e73fdef // fdiv v15.2d, v15.2d, v19.2d
+	WORD $0x6e74fe10 // fdiv v16.2d, v16.2d, v20.2d
+	WORD $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
+	WORD $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
+	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
+	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
+	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
+	WORD $0x6e72de56 // fmul v22.2d, v18.2d, v18.2d
+	FMOVQ 992(R26), F23
+	VFMLA V19.D2, V9.D2, V23.D2
+	FMOVQ 992(R26), F24
+	VFMLA V20.D2, V9.D2, V24.D2
+	FMOVQ 992(R26), F25
+	VFMLA V21.D2, V9.D2, V25.D2
+	FMOVQ 992(R26), F26
+	VFMLA V22.D2, V9.D2, V26.D2
+	FMOVQ 1008(R26), F27
+	VFMLA V19.D2, V23.D2, V27.D2
+	FMOVQ 1008(R26), F23
+	VFMLA V20.D2, V24.D2, V23.D2
+	FMOVQ 1008(R26), F24
+	VFMLA V21.D2, V25.D2, V24.D2
+	FMOVQ 1008(R26), F25
+	VFMLA V22.D2, V26.D2, V25.D2
+	FMOVQ 1024(R26), F26
+	VFMLA V19.D2, V27.D2, V26.D2
+	FMOVQ 1024(R26), F27
+	VFMLA V20.D2, V23.D2, V27.D2
+	FMOVQ 1024(R26), F23
+	VFMLA V21.D2, V24.D2, V23.D2
+	FMOVQ 1024(R26), F24
+	VFMLA V22.D2, V25.D2, V24.D2
+	FMOVQ 1040(R26), F25
+	VFMLA V19.D2, V26.D2, V25.D2
+	FMOVQ 1040(R26), F26
+	VFMLA V20.D2, V27.D2, V26.D2
+	FMOVQ 1040(R26), F27
+	VFMLA V21.D2, V23.D2, V27.D2
+	FMOVQ 1040(R26), F23
+	VFMLA V22.D2, V24.D2, V23.D2
+	FMOVQ 1056(R26), F24
+	VFMLA V19.D2, V25.D2, V24.D2
+	FMOVQ 1056(R26), F25
+	VFMLA V20.D2, V26.D2, V25.D2
+	FMOVQ 1056(R26), F26
+	VFMLA V21.D2, V27.D2, V26.D2
+	FMOVQ 1056(R26), F27
+	VFMLA V22.D2, V23.D2, V27.D2
+	FMOVQ 1072(R26), F23
+	VFMLA V19.D2, V24.D2, V23.D2
+	FMOVQ 1072(R26), F24
+	VFMLA V20.D2, V25.D2, V24.D2
+	FMOVQ 1072(R26), F25
+	VFMLA V21.D2, V26.D2, V25.D2
+	FMOVQ 1072(R26), F26
+	VFMLA V22.D2, V27.D2, V26.D2
+	FMOVQ 1088(R26), F27
+	VFMLA V19.D2, V23.D2, V27.D2
+	FMOVQ 1088(R26), F23
+	VFMLA V20.D2, V24.D2, V23.D2
+	FMOVQ 1088(R26), F24
+	VFMLA V21.D2, V25.D2, V24.D2
+	FMOVQ 1088(R26), F25
+	VFMLA V22.D2, V26.D2, V25.D2
+	FMOVQ 1104(R26), F26
+	VFMLA V19.D2, V27.D2, V26.D2
+	FMOVQ 1104(R26), F27
+	VFMLA V20.D2, V23.D2, V27.D2
+	FMOVQ 1104(R26), F23
+	VFMLA V21.D2, V24.D2, V23.D2
+	FMOVQ 1104(R26), F24
+	VFMLA V22.D2, V25.D2, V24.D2
+	WORD $0x6e73df5a // fmul v26.2d, v26.2d, v19.2d
+	WORD $0x6e74df7b // fmul v27.2d, v27.2d, v20.2d
+	WORD $0x6e75def7 // fmul v23.2d, v23.2d, v21.2d
+	WORD $0x6e76df18 // fmul v24.2d, v24.2d, v22.2d
+	VFMLA V15.D2, V26.D2, V15.D2
+	VFMLA V16.D2, V27.D2, V16.D2
+	VFMLA V17.D2, V23.D2, V17.D2
+	VFMLA V18.D2, V24.D2, V18.D2
+	WORD $0x4e6bf54b // fmax v11.2d, v10.2d, v11.2d
+	WORD $0x4e6cf54c // fmax v12.2d, v10.2d, v12.2d
+	WORD $0x4e6df54d // fmax v13.2d, v10.2d, v13.2d
+	WORD $0x4e6ef54e // fmax v14.2d, v10.2d, v14.2d
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	WORD $0x4e6ed652 // fadd v18.2d, v18.2d, v14.2d
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 16(R1)
+	FMOVQ F17, 32(R1)
+	FMOVQ F18, 48(R1)
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -3424,169 +3253,160 @@ endif7:
 
 endif5:
 	CMP $2, R6
-	BLT endif8
+	BLT endif9
 
-loop9:
-	FMOVQ 0(R2), F14
+loop10:
+	FMOVQ 0(R2), F11
 	ADD R3, R2, R2
-	WORD $0x4ea01dcf // orr v15.16b, v14.16b, v0.16b
-	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
-	WORD $0x6ee1e610 // fcmgt v16.2d, v16.2d, v1.2d
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
+	VORR V0.B16, V11.B16, V12.B16
+	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
+	WORD $0x6ee1e5ad // fcmgt v13.2d, v13.2d, v1.2d
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
 	CMP $0, R8
-	BNE rarely10
-	VMOV V3.B16, V16.B16
-	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
-	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V9.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V11.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
-	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
+	BNE rarely11
+	FMOVQ 256(R26), F13
+	VFMLA V2.D2, V12.D2, V13.D2
+	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
+	VFMLS V4.D2, V14.D2, V12.D2
+	VFMLS V5.D2, V14.D2, V12.D2
+	FMOVQ 336(R26), F14
+	VFMLA V12.D2, V6.D2, V14.D2
+	FMOVQ 928(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 368(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 944(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 400(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 960(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 432(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 976(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 464(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 320(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	VSHL $52, V13.D2, V13.D2
+	VADD V7.D2, V13.D2, V13.D2
+	VFMLA V13.D2, V12.D2, V13.D2
 
-endif11:
-	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V15
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
-	WORD $0x6e70de0f // fmul v15.2d, v16.2d, v16.2d
-	VMOVQ $0x3e96b824fda4c5f9, $0x3e96b824fda4c5f9, V17
-	VMOVQ $0x3ea956bf9fa0b8fa, $0x3ea956bf9fa0b8fa, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3ed1644a7da13074, $0x3ed1644a7da13074, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3ef3aa892e6f94f7, $0x3ef3aa892e6f94f7, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3f17462599c04529, $0x3f17462599c04529, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3f3c71c4a100fb71, $0x3f3c71c4a100fb71, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3f62492497925129, $0x3f62492497925129, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3f899999998e94e0, $0x3f899999998e94e0, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fb5555555555949, $0x3fb5555555555949, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
-	VMOVI $0, V15.B16
-	WORD $0x4e6ef5ef // fmax v15.2d, v15.2d, v14.2d
-	WORD $0x4e6fd610 // fadd v16.2d, v16.2d, v15.2d
-	FMOVQ F16, 0(R1)
+endif12:
+	FMOVQ 320(R26), F12
+	VFMLA V8.D2, V13.D2, V12.D2
+	WORD $0x6e6cfdad // fdiv v13.2d, v13.2d, v12.2d
+	WORD $0x6e6dddac // fmul v12.2d, v13.2d, v13.2d
+	FMOVQ 992(R26), F14
+	VFMLA V12.D2, V9.D2, V14.D2
+	FMOVQ 1008(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 1024(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 1040(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 1056(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 1072(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 1088(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 1104(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	VFMLA V13.D2, V15.D2, V13.D2
+	WORD $0x4e6bf54b // fmax v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+	FMOVQ F13, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop9
+	BGE loop10
 
-endif8:
+endif9:
 	CMP $0, R6
-	BLE endif12
-	VMOVI $0, V14.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	BLE endif13
+	VMOVI $0, V11.B16
+	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R8, R8
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R8), V14.D[0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R8), V11.D[0]
 
-piece13:
-	WORD $0x4ea01dcf // orr v15.16b, v14.16b, v0.16b
-	WORD $0x4ee0f9f0 // fabs v16.2d, v15.2d
-	WORD $0x6ee1e610 // fcmgt v16.2d, v16.2d, v1.2d
-	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
-	VMOV V16.D[0], R8
+piece14:
+	VORR V0.B16, V11.B16, V12.B16
+	WORD $0x4ee0f98d // fabs v13.2d, v12.2d
+	WORD $0x6ee1e5ad // fcmgt v13.2d, v13.2d, v1.2d
+	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
+	VMOV V13.D[0], R8
 	CMP $0, R8
-	BNE rarely14
-	VMOV V3.B16, V16.B16
-	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
-	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V9.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V11.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4ef18610 // add v16.2d, v16.2d, v17.2d
-	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
+	BNE rarely15
+	FMOVQ 256(R26), F13
+	VFMLA V2.D2, V12.D2, V13.D2
+	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
+	VFMLS V4.D2, V14.D2, V12.D2
+	VFMLS V5.D2, V14.D2, V12.D2
+	FMOVQ 336(R26), F14
+	VFMLA V12.D2, V6.D2, V14.D2
+	FMOVQ 928(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 368(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 944(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 400(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 960(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 432(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 976(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 464(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 320(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	VSHL $52, V13.D2, V13.D2
+	VADD V7.D2, V13.D2, V13.D2
+	VFMLA V13.D2, V12.D2, V13.D2
 
-endif15:
-	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V15
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V17
-	WORD $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
-	WORD $0x6e71fe10 // fdiv v16.2d, v16.2d, v17.2d
-	WORD $0x6e70de0f // fmul v15.2d, v16.2d, v16.2d
-	VMOVQ $0x3e96b824fda4c5f9, $0x3e96b824fda4c5f9, V17
-	VMOVQ $0x3ea956bf9fa0b8fa, $0x3ea956bf9fa0b8fa, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3ed1644a7da13074, $0x3ed1644a7da13074, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3ef3aa892e6f94f7, $0x3ef3aa892e6f94f7, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3f17462599c04529, $0x3f17462599c04529, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3f3c71c4a100fb71, $0x3f3c71c4a100fb71, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3f62492497925129, $0x3f62492497925129, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3f899999998e94e0, $0x3f899999998e94e0, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fb5555555555949, $0x3fb5555555555949, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	WORD $0x6e6fde31 // fmul v17.2d, v17.2d, v15.2d
-	WORD $0x4e70ce30 // fmla v16.2d, v17.2d, v16.2d
-	VMOVI $0, V15.B16
-	WORD $0x4e6ef5ef // fmax v15.2d, v15.2d, v14.2d
-	WORD $0x4e6fd610 // fadd v16.2d, v16.2d, v15.2d
+endif16:
+	FMOVQ 320(R26), F12
+	VFMLA V8.D2, V13.D2, V12.D2
+	WORD $0x6e6cfdad // fdiv v13.2d, v13.2d, v12.2d
+	WORD $0x6e6dddac // fmul v12.2d, v13.2d, v13.2d
+	FMOVQ 992(R26), F14
+	VFMLA V12.D2, V9.D2, V14.D2
+	FMOVQ 1008(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 1024(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 1040(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 1056(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 1072(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 1088(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 1104(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	VFMLA V13.D2, V15.D2, V13.D2
+	WORD $0x4e6bf54b // fmax v11.2d, v10.2d, v11.2d
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 	TST $1, R6
-	BEQ piece16
-	FMOVD F16, 0(R1)
+	BEQ piece17
+	FMOVD F13, 0(R1)
 
-piece16:
+piece17:
 
-endif12:
+endif13:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -3600,269 +3420,153 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V14.D2]
+	VLD1R (R8), [V11.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F14, 0(R2)
+	FMOVQ F11, 0(R2)
 	B endif3
 
 rarely6:
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V22
-	WORD $0x4e72f6d6 // fmax v22.2d, v22.2d, v18.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V18
-	WORD $0x4ef6f652 // fmin v18.2d, v18.2d, v22.2d
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	WORD $0x4ee3d6d7 // fsub v23.2d, v22.2d, v3.2d
-	WORD $0x4ee4cef2 // fmls v18.2d, v23.2d, v4.2d
-	WORD $0x4ee5cef2 // fmls v18.2d, v23.2d, v5.2d
-	VMOV V7.B16, V23.B16
-	WORD $0x4e72ccd7 // fmla v23.2d, v6.2d, v18.2d
-	VMOV V8.B16, V24.B16
-	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
-	VMOV V9.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
-	VMOV V10.B16, V24.B16
-	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
-	VMOV V11.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
-	VMOV V12.B16, V24.B16
-	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
-	VMOV V13.B16, V23.B16
-	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
-	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V23
-	WORD $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4e72cef8 // fmla v24.2d, v23.2d, v18.2d
-	WORD $0x6e78de52 // fmul v18.2d, v18.2d, v24.2d
-	WORD $0x6f7f06d7 // ushr v23.2d, v22.2d, #1
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4ef886d6 // add v22.2d, v22.2d, v24.2d
-	WORD $0x6ef786d6 // sub v22.2d, v22.2d, v23.2d
-	WORD $0x4e76ce56 // fmla v22.2d, v18.2d, v22.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef286f7 // add v23.2d, v23.2d, v18.2d
-	WORD $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V18
-	WORD $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
-	WORD $0x4ef2f673 // fmin v19.2d, v19.2d, v18.2d
-	VMOV V3.B16, V18.B16
-	WORD $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
-	WORD $0x4ee3d657 // fsub v23.2d, v18.2d, v3.2d
-	WORD $0x4ee4cef3 // fmls v19.2d, v23.2d, v4.2d
-	WORD $0x4ee5cef3 // fmls v19.2d, v23.2d, v5.2d
-	VMOV V7.B16, V23.B16
-	WORD $0x4e73ccd7 // fmla v23.2d, v6.2d, v19.2d
-	VMOV V8.B16, V24.B16
-	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
-	VMOV V9.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	VMOV V10.B16, V24.B16
-	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
-	VMOV V11.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	VMOV V12.B16, V24.B16
-	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
-	VMOV V13.B16, V23.B16
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
-	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V23
-	WORD $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4e73cef8 // fmla v24.2d, v23.2d, v19.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6f7f0657 // ushr v23.2d, v18.2d, #1
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4ef88652 // add v18.2d, v18.2d, v24.2d
-	WORD $0x6ef78652 // sub v18.2d, v18.2d, v23.2d
-	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	WORD $0x4ef386f7 // add v23.2d, v23.2d, v19.2d
-	WORD $0x6e77de57 // fmul v23.2d, v18.2d, v23.2d
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V18
-	WORD $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
-	WORD $0x4ef2f673 // fmin v19.2d, v19.2d, v18.2d
-	VMOV V3.B16, V18.B16
-	WORD $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
-	WORD $0x4ee3d654 // fsub v20.2d, v18.2d, v3.2d
-	WORD $0x4ee4ce93 // fmls v19.2d, v20.2d, v4.2d
-	WORD $0x4ee5ce93 // fmls v19.2d, v20.2d, v5.2d
-	VMOV V7.B16, V20.B16
-	WORD $0x4e73ccd4 // fmla v20.2d, v6.2d, v19.2d
-	VMOV V8.B16, V24.B16
-	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
-	VMOV V9.B16, V20.B16
-	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
-	VMOV V10.B16, V24.B16
-	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
-	VMOV V11.B16, V20.B16
-	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
-	VMOV V12.B16, V24.B16
-	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
-	VMOV V13.B16, V20.B16
-	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V24
-	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V20
-	WORD $0x4e73cf14 // fmla v20.2d, v24.2d, v19.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4e73ce98 // fmla v24.2d, v20.2d, v19.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6f7f0654 // ushr v20.2d, v18.2d, #1
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4ef88652 // add v18.2d, v18.2d, v24.2d
-	WORD $0x6ef48652 // sub v18.2d, v18.2d, v20.2d
-	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	WORD $0x4ef38694 // add v20.2d, v20.2d, v19.2d
-	WORD $0x6e74de58 // fmul v24.2d, v18.2d, v20.2d
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V18
-	WORD $0x4e75f652 // fmax v18.2d, v18.2d, v21.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V19
-	WORD $0x4ef2f673 // fmin v19.2d, v19.2d, v18.2d
-	VMOV V3.B16, V18.B16
-	WORD $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
-	WORD $0x4ee3d654 // fsub v20.2d, v18.2d, v3.2d
-	WORD $0x4ee4ce93 // fmls v19.2d, v20.2d, v4.2d
-	WORD $0x4ee5ce93 // fmls v19.2d, v20.2d, v5.2d
-	VMOV V7.B16, V20.B16
-	WORD $0x4e73ccd4 // fmla v20.2d, v6.2d, v19.2d
-	VMOV V8.B16, V21.B16
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	VMOV V9.B16, V20.B16
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	VMOV V10.B16, V21.B16
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	VMOV V11.B16, V20.B16
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	VMOV V12.B16, V21.B16
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	VMOV V13.B16, V20.B16
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V21
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V20
-	WORD $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V21
-	WORD $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
-	WORD $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
-	WORD $0x6f7f0654 // ushr v20.2d, v18.2d, #1
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V21
-	WORD $0x4ef58652 // add v18.2d, v18.2d, v21.2d
-	WORD $0x6ef48652 // sub v18.2d, v18.2d, v20.2d
-	WORD $0x4e72ce72 // fmla v18.2d, v19.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	WORD $0x4ef38694 // add v20.2d, v20.2d, v19.2d
-	WORD $0x6e74de59 // fmul v25.2d, v18.2d, v20.2d
+	MOVD $4, R8
+
+loop8:
+	FMOVQ 1120(R26), F19
+	WORD $0x4e6ff673 // fmax v19.2d, v19.2d, v15.2d
+	FMOVQ 1136(R26), F15
+	WORD $0x4ef3f5ef // fmin v15.2d, v15.2d, v19.2d
+	FMOVQ 256(R26), F19
+	VFMLA V2.D2, V15.D2, V19.D2
+	WORD $0x4ee3d674 // fsub v20.2d, v19.2d, v3.2d
+	VFMLS V4.D2, V20.D2, V15.D2
+	VFMLS V5.D2, V20.D2, V15.D2
+	FMOVQ 336(R26), F20
+	VFMLA V15.D2, V6.D2, V20.D2
+	FMOVQ 928(R26), F21
+	VFMLA V15.D2, V20.D2, V21.D2
+	FMOVQ 368(R26), F20
+	VFMLA V15.D2, V21.D2, V20.D2
+	FMOVQ 944(R26), F21
+	VFMLA V15.D2, V20.D2, V21.D2
+	FMOVQ 400(R26), F20
+	VFMLA V15.D2, V21.D2, V20.D2
+	FMOVQ 960(R26), F21
+	VFMLA V15.D2, V20.D2, V21.D2
+	FMOVQ 432(R26), F20
+	VFMLA V15.D2, V21.D2, V20.D2
+	FMOVQ 976(R26), F21
+	VFMLA V15.D2, V20.D2, V21.D2
+	FMOVQ 464(R26), F20
+	VFMLA V15.D2, V21.D2, V20.D2
+	FMOVQ 320(R26), F21
+	VFMLA V15.D2, V20.D2, V21.D2
+	WORD $0x6e75ddef // fmul v15.2d, v15.2d, v21.2d
+	VUSHR $1, V19.D2, V20.D2
+	VSHL $52, V20.D2, V20.D2
+	VSHL $52, V19.D2, V19.D2
+	VADD V7.D2, V19.D2, V19.D2
+	VSUB V20.D2, V19.D2, V19.D2
+	VFMLA V19.D2, V15.D2, V19.D2
+	VADD V7.D2, V20.D2, V20.D2
+	WORD $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	VMOV V16.B16, V15.B16
+	VMOV V17.B16, V16.B16
+	VMOV V18.B16, V17.B16
+	VMOV V19.B16, V18.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
 	B endif7
 
-rarely10:
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
-	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V15
-	WORD $0x4ef0f5ef // fmin v15.2d, v15.2d, v16.2d
-	VMOV V3.B16, V16.B16
-	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
-	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V9.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V11.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	WORD $0x6f7f0611 // ushr v17.2d, v16.2d, #1
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef28610 // add v16.2d, v16.2d, v18.2d
-	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
-	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
-	B endif11
+rarely11:
+	FMOVQ 1120(R26), F13
+	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
+	FMOVQ 1136(R26), F12
+	WORD $0x4eedf58c // fmin v12.2d, v12.2d, v13.2d
+	FMOVQ 256(R26), F13
+	VFMLA V2.D2, V12.D2, V13.D2
+	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
+	VFMLS V4.D2, V14.D2, V12.D2
+	VFMLS V5.D2, V14.D2, V12.D2
+	FMOVQ 336(R26), F14
+	VFMLA V12.D2, V6.D2, V14.D2
+	FMOVQ 928(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 368(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 944(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 400(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 960(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 432(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 976(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 464(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 320(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	VUSHR $1, V13.D2, V14.D2
+	VSHL $52, V14.D2, V14.D2
+	VSHL $52, V13.D2, V13.D2
+	VADD V7.D2, V13.D2, V13.D2
+	VSUB V14.D2, V13.D2, V13.D2
+	VFMLA V13.D2, V12.D2, V13.D2
+	VADD V7.D2, V14.D2, V14.D2
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	B endif12
 
-rarely14:
-	VMOVQ $0xc0875427f6acad6f, $0xc0875427f6acad6f, V16
-	WORD $0x4e6ff610 // fmax v16.2d, v16.2d, v15.2d
-	VMOVQ $0x40862e44fefa39ef, $0x40862e44fefa39ef, V15
-	WORD $0x4ef0f5ef // fmin v15.2d, v15.2d, v16.2d
-	VMOV V3.B16, V16.B16
-	WORD $0x4e62cdf0 // fmla v16.2d, v15.2d, v2.2d
-	WORD $0x4ee3d611 // fsub v17.2d, v16.2d, v3.2d
-	WORD $0x4ee4ce2f // fmls v15.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce2f // fmls v15.2d, v17.2d, v5.2d
-	VMOV V7.B16, V17.B16
-	WORD $0x4e6fccd1 // fmla v17.2d, v6.2d, v15.2d
-	VMOV V8.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V9.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V10.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V11.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOV V12.B16, V18.B16
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V17
-	WORD $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4e6fce32 // fmla v18.2d, v17.2d, v15.2d
-	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	WORD $0x6f7f0611 // ushr v17.2d, v16.2d, #1
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4f745610 // shl v16.2d, v16.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef28610 // add v16.2d, v16.2d, v18.2d
-	WORD $0x6ef18610 // sub v16.2d, v16.2d, v17.2d
-	WORD $0x4e70cdf0 // fmla v16.2d, v15.2d, v16.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4eef8631 // add v17.2d, v17.2d, v15.2d
-	WORD $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
-	B endif15
+rarely15:
+	FMOVQ 1120(R26), F13
+	WORD $0x4e6cf5ad // fmax v13.2d, v13.2d, v12.2d
+	FMOVQ 1136(R26), F12
+	WORD $0x4eedf58c // fmin v12.2d, v12.2d, v13.2d
+	FMOVQ 256(R26), F13
+	VFMLA V2.D2, V12.D2, V13.D2
+	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
+	VFMLS V4.D2, V14.D2, V12.D2
+	VFMLS V5.D2, V14.D2, V12.D2
+	FMOVQ 336(R26), F14
+	VFMLA V12.D2, V6.D2, V14.D2
+	FMOVQ 928(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 368(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 944(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 400(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 960(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 432(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 976(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	FMOVQ 464(R26), F14
+	VFMLA V12.D2, V15.D2, V14.D2
+	FMOVQ 320(R26), F15
+	VFMLA V12.D2, V14.D2, V15.D2
+	WORD $0x6e6fdd8c // fmul v12.2d, v12.2d, v15.2d
+	VUSHR $1, V13.D2, V14.D2
+	VSHL $52, V14.D2, V14.D2
+	VSHL $52, V13.D2, V13.D2
+	VADD V7.D2, V13.D2, V13.D2
+	VSUB V14.D2, V13.D2, V13.D2
+	VFMLA V13.D2, V12.D2, V13.D2
+	VADD V7.D2, V14.D2, V14.D2
+	WORD $0x6e6eddad // fmul v13.2d, v13.2d, v14.2d
+	B endif16
 
 // func eluFloat32NEON(a *Args)
 TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc19b43d5c19b43d5, $0xc19b43d5c19b43d5, V1
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	FMOVQ 1152(R26), F1
+	FMOVQ 560(R26), F2
+	FMOVQ 48(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 64(R0), R2
@@ -3873,7 +3577,6 @@ TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3887,7 +3590,6 @@ TEXT ·eluFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V4.S4]
 	CMP $16, R6
 	BLT endif5
@@ -3911,90 +3613,90 @@ loop4:
 	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
 	WORD $0x4eb0f410 // fmin v16.4s, v0.4s, v16.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
-	VMOV V3.B16, V18.B16
-	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
-	VMOV V3.B16, V20.B16
-	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
+	FMOVQ 48(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
 	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
 	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
 	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
 	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V25
-	WORD $0x4eb9cead // fmls v13.4s, v21.4s, v25.4s
-	WORD $0x4eb9cece // fmls v14.4s, v22.4s, v25.4s
-	WORD $0x4eb9ceef // fmls v15.4s, v23.4s, v25.4s
-	WORD $0x4eb9cf10 // fmls v16.4s, v24.4s, v25.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V21
-	WORD $0x4eb58631 // add v17.4s, v17.4s, v21.4s
-	WORD $0x4eb58652 // add v18.4s, v18.4s, v21.4s
-	WORD $0x4eb58673 // add v19.4s, v19.4s, v21.4s
-	WORD $0x4eb58694 // add v20.4s, v20.4s, v21.4s
-	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V21
-	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e2dceb7 // fmla v23.4s, v21.4s, v13.4s
-	VMOV V22.B16, V24.B16
-	WORD $0x4e2eceb8 // fmla v24.4s, v21.4s, v14.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4e2fceb9 // fmla v25.4s, v21.4s, v15.4s
-	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
-	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V21
-	VMOV V21.B16, V26.B16
-	WORD $0x4e2dcefa // fmla v26.4s, v23.4s, v13.4s
-	VMOV V21.B16, V23.B16
-	WORD $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
-	VMOV V21.B16, V24.B16
-	WORD $0x4e2fcf38 // fmla v24.4s, v25.4s, v15.4s
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e2dcf59 // fmla v25.4s, v26.4s, v13.4s
-	VMOV V22.B16, V26.B16
-	WORD $0x4e2ecefa // fmla v26.4s, v23.4s, v14.4s
-	VMOV V22.B16, V23.B16
-	WORD $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
-	WORD $0x4e30ceb6 // fmla v22.4s, v21.4s, v16.4s
-	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e2dcf38 // fmla v24.4s, v25.4s, v13.4s
-	VMOV V21.B16, V25.B16
-	WORD $0x4e2ecf59 // fmla v25.4s, v26.4s, v14.4s
-	VMOV V21.B16, V26.B16
-	WORD $0x4e2fcefa // fmla v26.4s, v23.4s, v15.4s
-	WORD $0x4e30ced5 // fmla v21.4s, v22.4s, v16.4s
-	WORD $0x6e2dddb6 // fmul v22.4s, v13.4s, v13.4s
-	WORD $0x6e2eddd7 // fmul v23.4s, v14.4s, v14.4s
+	FMOVQ 576(R26), F25
+	VFMLS V25.S4, V21.S4, V13.S4
+	VFMLS V25.S4, V22.S4, V14.S4
+	VFMLS V25.S4, V23.S4, V15.S4
+	VFMLS V25.S4, V24.S4, V16.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	FMOVQ 112(R26), F21
+	VADD V21.S4, V17.S4, V17.S4
+	VADD V21.S4, V18.S4, V18.S4
+	VADD V21.S4, V19.S4, V19.S4
+	VADD V21.S4, V20.S4, V20.S4
+	FMOVQ 1168(R26), F21
+	FMOVQ 1184(R26), F22
+	VFMLA V13.S4, V21.S4, V22.S4
+	FMOVQ 1184(R26), F23
+	VFMLA V14.S4, V21.S4, V23.S4
+	FMOVQ 1184(R26), F24
+	VFMLA V15.S4, V21.S4, V24.S4
+	FMOVQ 1184(R26), F25
+	VFMLA V16.S4, V21.S4, V25.S4
+	FMOVQ 1200(R26), F21
+	VFMLA V13.S4, V22.S4, V21.S4
+	FMOVQ 1200(R26), F22
+	VFMLA V14.S4, V23.S4, V22.S4
+	FMOVQ 1200(R26), F23
+	VFMLA V15.S4, V24.S4, V23.S4
+	FMOVQ 1200(R26), F24
+	VFMLA V16.S4, V25.S4, V24.S4
+	FMOVQ 1216(R26), F25
+	VFMLA V13.S4, V21.S4, V25.S4
+	FMOVQ 1216(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 1216(R26), F22
+	VFMLA V15.S4, V23.S4, V22.S4
+	FMOVQ 1216(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 1232(R26), F24
+	VFMLA V13.S4, V25.S4, V24.S4
+	FMOVQ 1232(R26), F25
+	VFMLA V14.S4, V21.S4, V25.S4
+	FMOVQ 1232(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
+	FMOVQ 1232(R26), F22
+	VFMLA V16.S4, V23.S4, V22.S4
+	WORD $0x6e2dddb7 // fmul v23.4s, v13.4s, v13.4s
+	WORD $0x6e2eddda // fmul v26.4s, v14.4s, v14.4s
 	WORD $0x6e2fddfb // fmul v27.4s, v15.4s, v15.4s
 	WORD $0x6e30de1c // fmul v28.4s, v16.4s, v16.4s
-	WORD $0x4e36cf0d // fmla v13.4s, v24.4s, v22.4s
-	WORD $0x4e37cf2e // fmla v14.4s, v25.4s, v23.4s
-	WORD $0x4e3bcf4f // fmla v15.4s, v26.4s, v27.4s
-	WORD $0x4e3cceb0 // fmla v16.4s, v21.4s, v28.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V21
+	VFMLA V23.S4, V24.S4, V13.S4
+	VFMLA V26.S4, V25.S4, V14.S4
+	VFMLA V27.S4, V21.S4, V15.S4
+	VFMLA V28.S4, V22.S4, V16.S4
+	FMOVQ 112(R26), F21
 	WORD $0x4eb5d636 // fsub v22.4s, v17.4s, v21.4s
 	WORD $0x4eb5d657 // fsub v23.4s, v18.4s, v21.4s
 	WORD $0x4eb5d678 // fsub v24.4s, v19.4s, v21.4s
 	WORD $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
-	WORD $0x4e31cdb6 // fmla v22.4s, v13.4s, v17.4s
-	WORD $0x4e32cdd7 // fmla v23.4s, v14.4s, v18.4s
-	WORD $0x4e33cdf8 // fmla v24.4s, v15.4s, v19.4s
-	WORD $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	VFMLA V17.S4, V13.S4, V22.S4
+	VFMLA V18.S4, V14.S4, V23.S4
+	VFMLA V19.S4, V15.S4, V24.S4
+	VFMLA V20.S4, V16.S4, V21.S4
 	WORD $0x6e24ded6 // fmul v22.4s, v22.4s, v4.4s
 	WORD $0x6e24def7 // fmul v23.4s, v23.4s, v4.4s
 	WORD $0x6e24df18 // fmul v24.4s, v24.4s, v4.4s
 	WORD $0x6e24deb5 // fmul v21.4s, v21.4s, v4.4s
-	WORD $0x6ea91ec5 // bit v5.16b, v22.16b, v9.16b
-	WORD $0x6eaa1ee6 // bit v6.16b, v23.16b, v10.16b
-	WORD $0x6eab1f07 // bit v7.16b, v24.16b, v11.16b
-	WORD $0x6eac1ea8 // bit v8.16b, v21.16b, v12.16b
+	VBIT V9.B16, V22.B16, V5.B16
+	VBIT V10.B16, V23.B16, V6.B16
+	VBIT V11.B16, V24.B16, V7.B16
+	VBIT V12.B16, V21.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -4014,30 +3716,30 @@ loop7:
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV V3.B16, V8.B16
-	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	FMOVQ 48(R26), F8
+	VFMLA V2.S4, V7.S4, V8.S4
 	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V10
-	WORD $0x4eaacd27 // fmls v7.4s, v9.4s, v10.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V9
-	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	FMOVQ 576(R26), F10
+	VFMLS V10.S4, V9.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VADD V9.S4, V8.S4, V8.S4
+	FMOVQ 1168(R26), F9
+	FMOVQ 1184(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1200(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
+	FMOVQ 1216(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1232(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
 	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	VFMLA V10.S4, V9.S4, V7.S4
+	FMOVQ 112(R26), F9
 	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V9.S4
 	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
-	WORD $0x6ea61d25 // bit v5.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -4048,8 +3750,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -4067,30 +3768,30 @@ piece10:
 	WORD $0x6ea5e406 // fcmgt v6.4s, v0.4s, v5.4s
 	WORD $0x4e25f427 // fmax v7.4s, v1.4s, v5.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV V3.B16, V8.B16
-	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	FMOVQ 48(R26), F8
+	VFMLA V2.S4, V7.S4, V8.S4
 	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V10
-	WORD $0x4eaacd27 // fmls v7.4s, v9.4s, v10.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V9
-	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	FMOVQ 576(R26), F10
+	VFMLS V10.S4, V9.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VADD V9.S4, V8.S4, V8.S4
+	FMOVQ 1168(R26), F9
+	FMOVQ 1184(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1200(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
+	FMOVQ 1216(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1232(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
 	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	VFMLA V10.S4, V9.S4, V7.S4
+	FMOVQ 112(R26), F9
 	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V9.S4
 	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
-	WORD $0x6ea61d25 // bit v5.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V5.B16
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece11
@@ -4125,7 +3826,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4140,7 +3840,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -4182,90 +3881,90 @@ loop18:
 	WORD $0x4eb1f411 // fmin v17.4s, v0.4s, v17.4s
 	WORD $0x4eb2f412 // fmin v18.4s, v0.4s, v18.4s
 	WORD $0x4eb3f413 // fmin v19.4s, v0.4s, v19.4s
-	VMOV V3.B16, V20.B16
-	WORD $0x4e22ce14 // fmla v20.4s, v16.4s, v2.4s
-	VMOV V3.B16, V21.B16
-	WORD $0x4e22ce35 // fmla v21.4s, v17.4s, v2.4s
-	VMOV V3.B16, V22.B16
-	WORD $0x4e22ce56 // fmla v22.4s, v18.4s, v2.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
+	FMOVQ 48(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
+	FMOVQ 48(R26), F21
+	VFMLA V2.S4, V17.S4, V21.S4
+	FMOVQ 48(R26), F22
+	VFMLA V2.S4, V18.S4, V22.S4
+	FMOVQ 48(R26), F23
+	VFMLA V2.S4, V19.S4, V23.S4
 	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
 	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
 	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
 	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V28
-	WORD $0x4ebccf10 // fmls v16.4s, v24.4s, v28.4s
-	WORD $0x4ebccf31 // fmls v17.4s, v25.4s, v28.4s
-	WORD $0x4ebccf52 // fmls v18.4s, v26.4s, v28.4s
-	WORD $0x4ebccf73 // fmls v19.4s, v27.4s, v28.4s
-	WORD $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V24
-	WORD $0x4eb88694 // add v20.4s, v20.4s, v24.4s
-	WORD $0x4eb886b5 // add v21.4s, v21.4s, v24.4s
-	WORD $0x4eb886d6 // add v22.4s, v22.4s, v24.4s
-	WORD $0x4eb886f7 // add v23.4s, v23.4s, v24.4s
-	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V24
-	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e30cf1a // fmla v26.4s, v24.4s, v16.4s
-	VMOV V25.B16, V27.B16
-	WORD $0x4e31cf1b // fmla v27.4s, v24.4s, v17.4s
-	VMOV V25.B16, V28.B16
-	WORD $0x4e32cf1c // fmla v28.4s, v24.4s, v18.4s
-	WORD $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e30cf5d // fmla v29.4s, v26.4s, v16.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e30cfbc // fmla v28.4s, v29.4s, v16.4s
-	VMOV V25.B16, V29.B16
-	WORD $0x4e31cf5d // fmla v29.4s, v26.4s, v17.4s
-	VMOV V25.B16, V26.B16
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	WORD $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
-	VMOV V24.B16, V28.B16
-	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
-	VMOV V24.B16, V29.B16
-	WORD $0x4e32cf5d // fmla v29.4s, v26.4s, v18.4s
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	WORD $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
-	WORD $0x6e31de3a // fmul v26.4s, v17.4s, v17.4s
+	FMOVQ 576(R26), F28
+	VFMLS V28.S4, V24.S4, V16.S4
+	VFMLS V28.S4, V25.S4, V17.S4
+	VFMLS V28.S4, V26.S4, V18.S4
+	VFMLS V28.S4, V27.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V22.S4, V22.S4
+	VSHL $23, V23.S4, V23.S4
+	FMOVQ 112(R26), F24
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V24.S4, V21.S4, V21.S4
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V24.S4, V23.S4, V23.S4
+	FMOVQ 1168(R26), F24
+	FMOVQ 1184(R26), F25
+	VFMLA V16.S4, V24.S4, V25.S4
+	FMOVQ 1184(R26), F26
+	VFMLA V17.S4, V24.S4, V26.S4
+	FMOVQ 1184(R26), F27
+	VFMLA V18.S4, V24.S4, V27.S4
+	FMOVQ 1184(R26), F28
+	VFMLA V19.S4, V24.S4, V28.S4
+	FMOVQ 1200(R26), F24
+	VFMLA V16.S4, V25.S4, V24.S4
+	FMOVQ 1200(R26), F25
+	VFMLA V17.S4, V26.S4, V25.S4
+	FMOVQ 1200(R26), F26
+	VFMLA V18.S4, V27.S4, V26.S4
+	FMOVQ 1200(R26), F27
+	VFMLA V19.S4, V28.S4, V27.S4
+	FMOVQ 1216(R26), F28
+	VFMLA V16.S4, V24.S4, V28.S4
+	FMOVQ 1216(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 1216(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 1216(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 1232(R26), F27
+	VFMLA V16.S4, V28.S4, V27.S4
+	FMOVQ 1232(R26), F28
+	VFMLA V17.S4, V24.S4, V28.S4
+	FMOVQ 1232(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 1232(R26), F25
+	VFMLA V19.S4, V26.S4, V25.S4
+	WORD $0x6e30de1a // fmul v26.4s, v16.4s, v16.4s
+	WORD $0x6e31de3d // fmul v29.4s, v17.4s, v17.4s
 	WORD $0x6e32de5e // fmul v30.4s, v18.4s, v18.4s
 	WORD $0x6e33de7f // fmul v31.4s, v19.4s, v19.4s
-	WORD $0x4e39cf70 // fmla v16.4s, v27.4s, v25.4s
-	WORD $0x4e3acf91 // fmla v17.4s, v28.4s, v26.4s
-	WORD $0x4e3ecfb2 // fmla v18.4s, v29.4s, v30.4s
-	WORD $0x4e3fcf13 // fmla v19.4s, v24.4s, v31.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V24
+	VFMLA V26.S4, V27.S4, V16.S4
+	VFMLA V29.S4, V28.S4, V17.S4
+	VFMLA V30.S4, V24.S4, V18.S4
+	VFMLA V31.S4, V25.S4, V19.S4
+	FMOVQ 112(R26), F24
 	WORD $0x4eb8d699 // fsub v25.4s, v20.4s, v24.4s
 	WORD $0x4eb8d6ba // fsub v26.4s, v21.4s, v24.4s
 	WORD $0x4eb8d6db // fsub v27.4s, v22.4s, v24.4s
 	WORD $0x4eb8d6f8 // fsub v24.4s, v23.4s, v24.4s
-	WORD $0x4e34ce19 // fmla v25.4s, v16.4s, v20.4s
-	WORD $0x4e35ce3a // fmla v26.4s, v17.4s, v21.4s
-	WORD $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
-	WORD $0x4e37ce78 // fmla v24.4s, v19.4s, v23.4s
+	VFMLA V20.S4, V16.S4, V25.S4
+	VFMLA V21.S4, V17.S4, V26.S4
+	VFMLA V22.S4, V18.S4, V27.S4
+	VFMLA V23.S4, V19.S4, V24.S4
 	WORD $0x6e28df39 // fmul v25.4s, v25.4s, v8.4s
 	WORD $0x6e29df5a // fmul v26.4s, v26.4s, v9.4s
 	WORD $0x6e2adf7b // fmul v27.4s, v27.4s, v10.4s
 	WORD $0x6e2bdf18 // fmul v24.4s, v24.4s, v11.4s
-	WORD $0x6eac1f24 // bit v4.16b, v25.16b, v12.16b
-	WORD $0x6ead1f45 // bit v5.16b, v26.16b, v13.16b
-	WORD $0x6eae1f66 // bit v6.16b, v27.16b, v14.16b
-	WORD $0x6eaf1f07 // bit v7.16b, v24.16b, v15.16b
+	VBIT V12.B16, V25.B16, V4.B16
+	VBIT V13.B16, V26.B16, V5.B16
+	VBIT V14.B16, V27.B16, V6.B16
+	VBIT V15.B16, V24.B16, V7.B16
 	FMOVQ F4, 0(R1)
 	FMOVQ F5, 16(R1)
 	FMOVQ F6, 32(R1)
@@ -4287,30 +3986,30 @@ loop21:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV V3.B16, V8.B16
-	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	FMOVQ 48(R26), F8
+	VFMLA V2.S4, V7.S4, V8.S4
 	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V10
-	WORD $0x4eaacd27 // fmls v7.4s, v9.4s, v10.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V9
-	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	FMOVQ 576(R26), F10
+	VFMLS V10.S4, V9.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VADD V9.S4, V8.S4, V8.S4
+	FMOVQ 1168(R26), F9
+	FMOVQ 1184(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1200(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
+	FMOVQ 1216(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1232(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
 	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	VFMLA V10.S4, V9.S4, V7.S4
+	FMOVQ 112(R26), F9
 	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V9.S4
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -4321,8 +4020,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V4.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -4338,8 +4036,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -4357,30 +4054,30 @@ piece26:
 	WORD $0x6ea4e406 // fcmgt v6.4s, v0.4s, v4.4s
 	WORD $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD $0x4ea7f407 // fmin v7.4s, v0.4s, v7.4s
-	VMOV V3.B16, V8.B16
-	WORD $0x4e22cce8 // fmla v8.4s, v7.4s, v2.4s
+	FMOVQ 48(R26), F8
+	VFMLA V2.S4, V7.S4, V8.S4
 	WORD $0x4ea3d509 // fsub v9.4s, v8.4s, v3.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V10
-	WORD $0x4eaacd27 // fmls v7.4s, v9.4s, v10.4s
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	VMOVQ $0x3ab5b55a3ab5b55a, $0x3ab5b55a3ab5b55a, V9
-	VMOVQ $0x3c0913e83c0913e8, $0x3c0913e83c0913e8, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3d2aab8f3d2aab8f, $0x3d2aab8f3d2aab8f, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
-	VMOVQ $0x3e2aaa583e2aaa58, $0x3e2aaa583e2aaa58, V10
-	WORD $0x4e27cd2a // fmla v10.4s, v9.4s, v7.4s
-	VMOVQ $0x3effffff3effffff, $0x3effffff3effffff, V9
-	WORD $0x4e27cd49 // fmla v9.4s, v10.4s, v7.4s
+	FMOVQ 576(R26), F10
+	VFMLS V10.S4, V9.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VADD V9.S4, V8.S4, V8.S4
+	FMOVQ 1168(R26), F9
+	FMOVQ 1184(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1200(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
+	FMOVQ 1216(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 1232(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
 	WORD $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	VFMLA V10.S4, V9.S4, V7.S4
+	FMOVQ 112(R26), F9
 	WORD $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	WORD $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V9.S4
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V4.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece27
@@ -4416,7 +4113,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif15
 
@@ -4435,10 +4131,11 @@ rarely16:
 
 // func eluFloat64NEON(a *Args)
 TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc043c133ab16db99, $0xc043c133ab16db99, V1
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
+	FMOVQ 1248(R26), F1
+	FMOVQ 832(R26), F2
+	FMOVQ 256(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4449,7 +4146,6 @@ TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4464,7 +4160,6 @@ TEXT ·eluFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4506,130 +4201,130 @@ loop6:
 	WORD $0x4ef1f411 // fmin v17.2d, v0.2d, v17.2d
 	WORD $0x4ef2f412 // fmin v18.2d, v0.2d, v18.2d
 	WORD $0x4ef3f413 // fmin v19.2d, v0.2d, v19.2d
-	VMOV V3.B16, V20.B16
-	WORD $0x4e62ce14 // fmla v20.2d, v16.2d, v2.2d
-	VMOV V3.B16, V21.B16
-	WORD $0x4e62ce35 // fmla v21.2d, v17.2d, v2.2d
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	VMOV V3.B16, V23.B16
-	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
+	FMOVQ 256(R26), F20
+	VFMLA V2.D2, V16.D2, V20.D2
+	FMOVQ 256(R26), F21
+	VFMLA V2.D2, V17.D2, V21.D2
+	FMOVQ 256(R26), F22
+	VFMLA V2.D2, V18.D2, V22.D2
+	FMOVQ 256(R26), F23
+	VFMLA V2.D2, V19.D2, V23.D2
 	WORD $0x4ee3d698 // fsub v24.2d, v20.2d, v3.2d
 	WORD $0x4ee3d6b9 // fsub v25.2d, v21.2d, v3.2d
 	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
 	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V28
-	WORD $0x4efccf10 // fmls v16.2d, v24.2d, v28.2d
-	WORD $0x4efccf31 // fmls v17.2d, v25.2d, v28.2d
-	WORD $0x4efccf52 // fmls v18.2d, v26.2d, v28.2d
-	WORD $0x4efccf73 // fmls v19.2d, v27.2d, v28.2d
-	WORD $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
-	WORD $0x4ef88694 // add v20.2d, v20.2d, v24.2d
-	WORD $0x4ef886b5 // add v21.2d, v21.2d, v24.2d
-	WORD $0x4ef886d6 // add v22.2d, v22.2d, v24.2d
-	WORD $0x4ef886f7 // add v23.2d, v23.2d, v24.2d
-	VMOVQ $0x3e5ae8a1729b0899, $0x3e5ae8a1729b0899, V24
-	VMOVQ $0x3e928a2fd539faa9, $0x3e928a2fd539faa9, V25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e70cf1a // fmla v26.2d, v24.2d, v16.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e71cf1b // fmla v27.2d, v24.2d, v17.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cf1c // fmla v28.2d, v24.2d, v18.2d
-	WORD $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOVQ $0x3ec71de7582773b9, $0x3ec71de7582773b9, V24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	VMOV V24.B16, V26.B16
-	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	VMOVQ $0x3efa019a642993c6, $0x3efa019a642993c6, V25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e71cf5d // fmla v29.2d, v26.2d, v17.2d
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	WORD $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOVQ $0x3f2a01a017d0f0fa, $0x3f2a01a017d0f0fa, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
-	VMOV V24.B16, V28.B16
-	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29.2d, v26.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	VMOVQ $0x3f56c16c17f47fb8, $0x3f56c16c17f47fb8, V25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOVQ $0x3f811111111178f2, $0x3f811111111178f2, V24
-	VMOV V24.B16, V29.B16
-	WORD $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	VMOV V24.B16, V26.B16
-	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
-	VMOV V24.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	VMOVQ $0x3fa55555555520cf, $0x3fa55555555520cf, V25
-	VMOV V25.B16, V28.B16
-	WORD $0x4e70cfbc // fmla v28.2d, v29.2d, v16.2d
-	VMOV V25.B16, V29.B16
-	WORD $0x4e71cf5d // fmla v29.2d, v26.2d, v17.2d
-	VMOV V25.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	WORD $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOVQ $0x3fc555555555553f, $0x3fc555555555553f, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e70cf9b // fmla v27.2d, v28.2d, v16.2d
-	VMOV V24.B16, V28.B16
-	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	VMOV V24.B16, V29.B16
-	WORD $0x4e72cf5d // fmla v29.2d, v26.2d, v18.2d
-	WORD $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	VMOVQ $0x3fe0000000000005, $0x3fe0000000000005, V25
-	VMOV V25.B16, V26.B16
-	WORD $0x4e70cf7a // fmla v26.2d, v27.2d, v16.2d
-	VMOV V25.B16, V27.B16
-	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
-	VMOV V25.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	WORD $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	WORD $0x6e70de18 // fmul v24.2d, v16.2d, v16.2d
+	FMOVQ 848(R26), F28
+	VFMLS V28.D2, V24.D2, V16.D2
+	VFMLS V28.D2, V25.D2, V17.D2
+	VFMLS V28.D2, V26.D2, V18.D2
+	VFMLS V28.D2, V27.D2, V19.D2
+	VSHL $52, V20.D2, V20.D2
+	VSHL $52, V21.D2, V21.D2
+	VSHL $52, V22.D2, V22.D2
+	VSHL $52, V23.D2, V23.D2
+	FMOVQ 320(R26), F24
+	VADD V24.D2, V20.D2, V20.D2
+	VADD V24.D2, V21.D2, V21.D2
+	VADD V24.D2, V22.D2, V22.D2
+	VADD V24.D2, V23.D2, V23.D2
+	FMOVQ 1264(R26), F24
+	FMOVQ 1280(R26), F25
+	VFMLA V16.D2, V24.D2, V25.D2
+	FMOVQ 1280(R26), F26
+	VFMLA V17.D2, V24.D2, V26.D2
+	FMOVQ 1280(R26), F27
+	VFMLA V18.D2, V24.D2, V27.D2
+	FMOVQ 1280(R26), F28
+	VFMLA V19.D2, V24.D2, V28.D2
+	FMOVQ 1296(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 1296(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 1296(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 1296(R26), F27
+	VFMLA V19.D2, V28.D2, V27.D2
+	FMOVQ 1312(R26), F28
+	VFMLA V16.D2, V24.D2, V28.D2
+	FMOVQ 1312(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 1312(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 1312(R26), F26
+	VFMLA V19.D2, V27.D2, V26.D2
+	FMOVQ 1328(R26), F27
+	VFMLA V16.D2, V28.D2, V27.D2
+	FMOVQ 1328(R26), F28
+	VFMLA V17.D2, V24.D2, V28.D2
+	FMOVQ 1328(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 1328(R26), F25
+	VFMLA V19.D2, V26.D2, V25.D2
+	FMOVQ 1344(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 1344(R26), F27
+	VFMLA V17.D2, V28.D2, V27.D2
+	FMOVQ 1344(R26), F28
+	VFMLA V18.D2, V24.D2, V28.D2
+	FMOVQ 1344(R26), F24
+	VFMLA V19.D2, V25.D2, V24.D2
+	FMOVQ 1360(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 1360(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 1360(R26), F27
+	VFMLA V18.D2, V28.D2, V27.D2
+	FMOVQ 1360(R26), F28
+	VFMLA V19.D2, V24.D2, V28.D2
+	FMOVQ 1376(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 1376(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 1376(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 1376(R26), F27
+	VFMLA V19.D2, V28.D2, V27.D2
+	FMOVQ 1392(R26), F28
+	VFMLA V16.D2, V24.D2, V28.D2
+	FMOVQ 1392(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 1392(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 1392(R26), F26
+	VFMLA V19.D2, V27.D2, V26.D2
+	FMOVQ 1408(R26), F27
+	VFMLA V16.D2, V28.D2, V27.D2
+	FMOVQ 1408(R26), F28
+	VFMLA V17.D2, V24.D2, V28.D2
+	FMOVQ 1408(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 1408(R26), F25
+	VFMLA V19.D2, V26.D2, V25.D2
+	WORD $0x6e70de1a // fmul v26.2d, v16.2d, v16.2d
 	WORD $0x6e71de3d // fmul v29.2d, v17.2d, v17.2d
 	WORD $0x6e72de5e // fmul v30.2d, v18.2d, v18.2d
 	WORD $0x6e73de7f // fmul v31.2d, v19.2d, v19.2d
-	WORD $0x4e78cf50 // fmla v16.2d, v26.2d, v24.2d
-	WORD $0x4e7dcf71 // fmla v17.2d, v27.2d, v29.2d
-	WORD $0x4e7ecf92 // fmla v18.2d, v28.2d, v30.2d
-	WORD $0x4e7fcf33 // fmla v19.2d, v25.2d, v31.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V24
+	VFMLA V26.D2, V27.D2, V16.D2
+	VFMLA V29.D2, V28.D2, V17.D2
+	VFMLA V30.D2, V24.D2, V18.D2
+	VFMLA V31.D2, V25.D2, V19.D2
+	FMOVQ 320(R26), F24
 	WORD $0x4ef8d699 // fsub v25.2d, v20.2d, v24.2d
 	WORD $0x4ef8d6ba // fsub v26.2d, v21.2d, v24.2d
 	WORD $0x4ef8d6db // fsub v27.2d, v22.2d, v24.2d
 	WORD $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
-	WORD $0x4e74ce19 // fmla v25.2d, v16.2d, v20.2d
-	WORD $0x4e75ce3a // fmla v26.2d, v17.2d, v21.2d
-	WORD $0x4e76ce5b // fmla v27.2d, v18.2d, v22.2d
-	WORD $0x4e77ce78 // fmla v24.2d, v19.2d, v23.2d
+	VFMLA V20.D2, V16.D2, V25.D2
+	VFMLA V21.D2, V17.D2, V26.D2
+	VFMLA V22.D2, V18.D2, V27.D2
+	VFMLA V23.D2, V19.D2, V24.D2
 	WORD $0x6e68df39 // fmul v25.2d, v25.2d, v8.2d
 	WORD $0x6e69df5a // fmul v26.2d, v26.2d, v9.2d
 	WORD $0x6e6adf7b // fmul v27.2d, v27.2d, v10.2d
 	WORD $0x6e6bdf18 // fmul v24.2d, v24.2d, v11.2d
-	WORD $0x6eac1f24 // bit v4.16b, v25.16b, v12.16b
-	WORD $0x6ead1f45 // bit v5.16b, v26.16b, v13.16b
-	WORD $0x6eae1f66 // bit v6.16b, v27.16b, v14.16b
-	WORD $0x6eaf1f07 // bit v7.16b, v24.16b, v15.16b
+	VBIT V12.B16, V25.B16, V4.B16
+	VBIT V13.B16, V26.B16, V5.B16
+	VBIT V14.B16, V27.B16, V6.B16
+	VBIT V15.B16, V24.B16, V7.B16
 	FMOVQ F4, 0(R1)
 	FMOVQ F5, 16(R1)
 	FMOVQ F6, 32(R1)
@@ -4651,40 +4346,40 @@ loop9:
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
 	WORD $0x4e64f427 // fmax v7.2d, v1.2d, v4.2d
 	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
-	VMOV V3.B16, V8.B16
-	WORD $0x4e62cce8 // fmla v8.2d, v7.2d, v2.2d
+	FMOVQ 256(R26), F8
+	VFMLA V2.D2, V7.D2, V8.D2
 	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V10
-	WORD $0x4eeacd27 // fmls v7.2d, v9.2d, v10.2d
-	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
-	WORD $0x4ee98508 // add v8.2d, v8.2d, v9.2d
-	VMOVQ $0x3e5ae8a1729b0899, $0x3e5ae8a1729b0899, V9
-	VMOVQ $0x3e928a2fd539faa9, $0x3e928a2fd539faa9, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3ec71de7582773b9, $0x3ec71de7582773b9, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3efa019a642993c6, $0x3efa019a642993c6, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3f2a01a017d0f0fa, $0x3f2a01a017d0f0fa, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3f56c16c17f47fb8, $0x3f56c16c17f47fb8, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3f811111111178f2, $0x3f811111111178f2, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3fa55555555520cf, $0x3fa55555555520cf, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3fc555555555553f, $0x3fc555555555553f, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3fe0000000000005, $0x3fe0000000000005, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
+	FMOVQ 848(R26), F10
+	VFMLS V10.D2, V9.D2, V7.D2
+	VSHL $52, V8.D2, V8.D2
+	FMOVQ 320(R26), F9
+	VADD V9.D2, V8.D2, V8.D2
+	FMOVQ 1264(R26), F9
+	FMOVQ 1280(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1296(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1312(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1328(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1344(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1360(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1376(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1392(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1408(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	VFMLA V9.D2, V10.D2, V7.D2
+	FMOVQ 320(R26), F9
 	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V7.D2, V9.D2
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -4695,8 +4390,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V4.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -4705,8 +4399,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V5.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4717,40 +4410,40 @@ piece12:
 	WORD $0x6ee4e406 // fcmgt v6.2d, v0.2d, v4.2d
 	WORD $0x4e64f427 // fmax v7.2d, v1.2d, v4.2d
 	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
-	VMOV V3.B16, V8.B16
-	WORD $0x4e62cce8 // fmla v8.2d, v7.2d, v2.2d
+	FMOVQ 256(R26), F8
+	VFMLA V2.D2, V7.D2, V8.D2
 	WORD $0x4ee3d509 // fsub v9.2d, v8.2d, v3.2d
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V10
-	WORD $0x4eeacd27 // fmls v7.2d, v9.2d, v10.2d
-	WORD $0x4f745508 // shl v8.2d, v8.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
-	WORD $0x4ee98508 // add v8.2d, v8.2d, v9.2d
-	VMOVQ $0x3e5ae8a1729b0899, $0x3e5ae8a1729b0899, V9
-	VMOVQ $0x3e928a2fd539faa9, $0x3e928a2fd539faa9, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3ec71de7582773b9, $0x3ec71de7582773b9, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3efa019a642993c6, $0x3efa019a642993c6, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3f2a01a017d0f0fa, $0x3f2a01a017d0f0fa, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3f56c16c17f47fb8, $0x3f56c16c17f47fb8, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3f811111111178f2, $0x3f811111111178f2, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3fa55555555520cf, $0x3fa55555555520cf, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
-	VMOVQ $0x3fc555555555553f, $0x3fc555555555553f, V9
-	WORD $0x4e67cd49 // fmla v9.2d, v10.2d, v7.2d
-	VMOVQ $0x3fe0000000000005, $0x3fe0000000000005, V10
-	WORD $0x4e67cd2a // fmla v10.2d, v9.2d, v7.2d
+	FMOVQ 848(R26), F10
+	VFMLS V10.D2, V9.D2, V7.D2
+	VSHL $52, V8.D2, V8.D2
+	FMOVQ 320(R26), F9
+	VADD V9.D2, V8.D2, V8.D2
+	FMOVQ 1264(R26), F9
+	FMOVQ 1280(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1296(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1312(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1328(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1344(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1360(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1376(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 1392(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 1408(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
 	WORD $0x6e67dce9 // fmul v9.2d, v7.2d, v7.2d
-	WORD $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
+	VFMLA V9.D2, V10.D2, V7.D2
+	FMOVQ 320(R26), F9
 	WORD $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	WORD $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V7.D2, V9.D2
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	WORD $0x6ea61d24 // bit v4.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V4.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F4, 0(R1)
@@ -4776,7 +4469,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
 
@@ -4806,7 +4498,6 @@ TEXT ·leakyReluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -4820,7 +4511,6 @@ TEXT ·leakyReluFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V1.S4]
 	CMP $16, R6
 	BLT endif5
@@ -4840,10 +4530,10 @@ loop4:
 	WORD $0x6e21dc6b // fmul v11.4s, v3.4s, v1.4s
 	WORD $0x6e21dc8c // fmul v12.4s, v4.4s, v1.4s
 	WORD $0x6e21dcad // fmul v13.4s, v5.4s, v1.4s
-	WORD $0x6ea61c4a // bit v10.16b, v2.16b, v6.16b
-	WORD $0x6ea71c6b // bit v11.16b, v3.16b, v7.16b
-	WORD $0x6ea81c8c // bit v12.16b, v4.16b, v8.16b
-	WORD $0x6ea91cad // bit v13.16b, v5.16b, v9.16b
+	VBIT V6.B16, V2.B16, V10.B16
+	VBIT V7.B16, V3.B16, V11.B16
+	VBIT V8.B16, V4.B16, V12.B16
+	VBIT V9.B16, V5.B16, V13.B16
 	FMOVQ F10, 0(R1)
 	FMOVQ F11, 16(R1)
 	FMOVQ F12, 32(R1)
@@ -4862,7 +4552,7 @@ loop7:
 	ADD $16, R2, R2
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
 	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
-	WORD $0x6ea31c44 // bit v4.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -4873,8 +4563,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -4891,7 +4580,7 @@ piece9:
 piece10:
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
 	WORD $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece11
@@ -4926,7 +4615,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4941,7 +4629,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -4979,10 +4666,10 @@ loop18:
 	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
 	WORD $0x6e27dc67 // fmul v7.4s, v3.4s, v7.4s
 	WORD $0x6e28dc88 // fmul v8.4s, v4.4s, v8.4s
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
-	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
-	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
-	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
+	VBIT V9.B16, V1.B16, V5.B16
+	VBIT V10.B16, V2.B16, V6.B16
+	VBIT V11.B16, V3.B16, V7.B16
+	VBIT V12.B16, V4.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -5003,7 +4690,7 @@ loop21:
 	ADD R5, R4, R4
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -5014,8 +4701,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -5031,8 +4717,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -5049,7 +4734,7 @@ piece25:
 piece26:
 	WORD $0x6ea0e423 // fcmgt v3.4s, v1.4s, v0.4s
 	WORD $0x6e22dc22 // fmul v2.4s, v1.4s, v2.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece27
@@ -5085,7 +4770,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif15
 
@@ -5115,7 +4799,6 @@ TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5130,7 +4813,6 @@ TEXT ·leakyReluFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5168,10 +4850,10 @@ loop6:
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
 	WORD $0x6e67dc67 // fmul v7.2d, v3.2d, v7.2d
 	WORD $0x6e68dc88 // fmul v8.2d, v4.2d, v8.2d
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
-	WORD $0x6eaa1c46 // bit v6.16b, v2.16b, v10.16b
-	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
-	WORD $0x6eac1c88 // bit v8.16b, v4.16b, v12.16b
+	VBIT V9.B16, V1.B16, V5.B16
+	VBIT V10.B16, V2.B16, V6.B16
+	VBIT V11.B16, V3.B16, V7.B16
+	VBIT V12.B16, V4.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -5192,7 +4874,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -5203,8 +4885,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -5213,8 +4894,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -5224,7 +4904,7 @@ piece11:
 piece12:
 	WORD $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
 	WORD $0x6e62dc22 // fmul v2.2d, v1.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F2, 0(R1)
@@ -5250,7 +4930,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5269,14 +4948,15 @@ rarely4:
 
 // func geluFloat32NEON(a *Args)
 TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x40a8000040a80000, $0x40a8000040a80000, V0
-	VMOVQ $0x3f1249253f124925, $0x3f1249253f124925, V1
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
-	VMOVQ $0x3fe000003fe00000, $0x3fe000003fe00000, V3
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	MOVD $constants<>(SB), R26
+	FMOVQ 1424(R26), F0
+	FMOVQ 1440(R26), F1
+	FMOVQ 48(R26), F2
+	FMOVQ 1456(R26), F3
+	FMOVQ 1472(R26), F4
 	VMOVI $4, V5.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V7
+	FMOVQ 1488(R26), F6
+	FMOVQ 1504(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5284,7 +4964,6 @@ TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -5296,7 +4975,6 @@ TEXT ·geluFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5322,123 +5000,123 @@ loop4:
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	VMOV V2.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
-	VMOV V2.B16, V17.B16
-	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
-	VMOV V2.B16, V18.B16
-	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
-	VMOV V2.B16, V19.B16
-	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	FMOVQ 48(R26), F16
+	VFMLA V1.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V1.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V1.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V1.S4, V15.S4, V19.S4
 	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
 	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
 	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
 	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4ea3ce98 // fmls v24.4s, v20.4s, v3.4s
+	VFMLS V3.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4ea3ceb4 // fmls v20.4s, v21.4s, v3.4s
+	VFMLS V3.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4ea3ced5 // fmls v21.4s, v22.4s, v3.4s
+	VFMLS V3.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4ea3cef6 // fmls v22.4s, v23.4s, v3.4s
-	WORD $0x4e241e10 // and v16.16b, v16.16b, v4.16b
-	WORD $0x4e241e31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
-	WORD $0x4e241e73 // and v19.16b, v19.16b, v4.16b
+	VFMLS V3.S4, V23.S4, V22.S4
+	VAND V4.B16, V16.B16, V16.B16
+	VAND V4.B16, V17.B16, V17.B16
+	VAND V4.B16, V18.B16, V18.B16
+	VAND V4.B16, V19.B16, V19.B16
 	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
 	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
 	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
 	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
-	WORD $0x6e261e10 // eor v16.16b, v16.16b, v6.16b
-	WORD $0x6e261e31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
-	WORD $0x6e261e73 // eor v19.16b, v19.16b, v6.16b
+	VEOR V6.B16, V16.B16, V16.B16
+	VEOR V6.B16, V17.B16, V17.B16
+	VEOR V6.B16, V18.B16, V18.B16
+	VEOR V6.B16, V19.B16, V19.B16
 	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
 	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
 	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
 	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V28
+	FMOVQ 1520(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cefd // fmla v29.4s, v23.4s, v24.4s
-	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
-	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
-	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V23
+	VFMLA V24.S4, V23.S4, V29.S4
+	VFMLA V20.S4, V25.S4, V30.S4
+	VFMLA V21.S4, V26.S4, V31.S4
+	VFMLA V22.S4, V27.S4, V28.S4
+	FMOVQ 1536(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1552(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1568(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1584(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1600(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1616(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1632(R26), F23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
-	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
-	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VFMLA V24.S4, V29.S4, V16.S4
+	VFMLA V20.S4, V30.S4, V17.S4
+	VFMLA V21.S4, V31.S4, V18.S4
+	VFMLA V22.S4, V28.S4, V23.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
 	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
 	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
 	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
-	WORD $0x4eb0cd88 // fmls v8.4s, v12.4s, v16.4s
-	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
-	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
-	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	VFMLS V16.S4, V12.S4, V8.S4
+	VFMLS V17.S4, V13.S4, V9.S4
+	VFMLS V18.S4, V14.S4, V10.S4
+	VFMLS V23.S4, V15.S4, V19.S4
 	FMOVQ F8, 0(R1)
 	FMOVQ F9, 16(R1)
 	FMOVQ F10, 32(R1)
@@ -5457,42 +5135,42 @@ loop7:
 	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
+	FMOVQ 1520(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1536(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1552(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1568(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1584(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1600(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1616(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1632(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -5503,8 +5181,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V8.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5521,42 +5198,42 @@ piece9:
 piece10:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
+	FMOVQ 1520(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1536(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1552(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1568(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1584(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1600(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1616(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1632(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -5589,18 +5266,19 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
 
 // func geluFloat64NEON(a *Args)
 TEXT ·geluFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x4020f876ccdf6cd9, $0x4020f876ccdf6cd9, V0
-	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V1
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V2
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 1648(R26), F0
+	FMOVQ 1664(R26), F1
+	FMOVQ 1680(R26), F2
+	FMOVQ 832(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 848(R26), F5
+	FMOVQ 880(R26), F6
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5608,7 +5286,6 @@ TEXT ·geluFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -5620,7 +5297,6 @@ TEXT ·geluFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5630,309 +5306,307 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F6
+	FMOVQ 0(R2), F7
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F7
+	FMOVQ 0(R8), F8
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F8
+	FMOVQ 0(R2), F9
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F9
+	FMOVQ 0(R8), F10
 	ADD R3<<1, R2, R2
-	WORD $0x4ee0f8ca // fabs v10.2d, v6.2d
 	WORD $0x4ee0f8eb // fabs v11.2d, v7.2d
 	WORD $0x4ee0f90c // fabs v12.2d, v8.2d
 	WORD $0x4ee0f92d // fabs v13.2d, v9.2d
-	WORD $0x4eeaf40a // fmin v10.2d, v0.2d, v10.2d
+	WORD $0x4ee0f94e // fabs v14.2d, v10.2d
 	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
 	WORD $0x4eecf40c // fmin v12.2d, v0.2d, v12.2d
 	WORD $0x4eedf40d // fmin v13.2d, v0.2d, v13.2d
-	WORD $0x6e61dd4e // fmul v14.2d, v10.2d, v1.2d
+	WORD $0x4eeef40e // fmin v14.2d, v0.2d, v14.2d
 	WORD $0x6e61dd6f // fmul v15.2d, v11.2d, v1.2d
 	WORD $0x6e61dd90 // fmul v16.2d, v12.2d, v1.2d
 	WORD $0x6e61ddb1 // fmul v17.2d, v13.2d, v1.2d
-	WORD $0x6ee0f9d2 // fneg v18.2d, v14.2d
+	WORD $0x6e61ddd2 // fmul v18.2d, v14.2d, v1.2d
 	WORD $0x6ee0f9f3 // fneg v19.2d, v15.2d
 	WORD $0x6ee0fa14 // fneg v20.2d, v16.2d
 	WORD $0x6ee0fa35 // fneg v21.2d, v17.2d
-	WORD $0x6e72ddd2 // fmul v18.2d, v14.2d, v18.2d
+	WORD $0x6ee0fa56 // fneg v22.2d, v18.2d
 	WORD $0x6e73ddf3 // fmul v19.2d, v15.2d, v19.2d
 	WORD $0x6e74de14 // fmul v20.2d, v16.2d, v20.2d
 	WORD $0x6e75de35 // fmul v21.2d, v17.2d, v21.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
+	WORD $0x6e76de56 // fmul v22.2d, v18.2d, v22.2d
 	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
 	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
 	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V22.B16
-	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
-	VMOV V4.B16, V23.B16
-	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	VMOV V4.B16, V24.B16
-	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
-	VMOV V4.B16, V25.B16
-	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
-	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
+	WORD $0x4e76f456 // fmax v22.2d, v2.2d, v22.2d
+	FMOVQ 256(R26), F23
+	VFMLA V3.D2, V19.D2, V23.D2
+	FMOVQ 256(R26), F24
+	VFMLA V3.D2, V20.D2, V24.D2
+	FMOVQ 256(R26), F25
+	VFMLA V3.D2, V21.D2, V25.D2
+	FMOVQ 256(R26), F26
+	VFMLA V3.D2, V22.D2, V26.D2
 	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
 	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
 	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V26
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cf5c // fmla v28.2d, v26.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cf5d // fmla v29.2d, v26.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V27.B16, V18.B16
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	VMOV V27.B16, V19.B16
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfde // fmul v30.2d, v30.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD $0x4ee4d75e // fsub v30.2d, v26.2d, v4.2d
+	VFMLS V5.D2, V27.D2, V19.D2
+	VFMLS V5.D2, V28.D2, V20.D2
+	VFMLS V5.D2, V29.D2, V21.D2
+	VFMLS V5.D2, V30.D2, V22.D2
+	FMOVQ 336(R26), F27
+	VFMLA V19.D2, V6.D2, V27.D2
+	FMOVQ 336(R26), F28
+	VFMLA V20.D2, V6.D2, V28.D2
+	FMOVQ 336(R26), F29
+	VFMLA V21.D2, V6.D2, V29.D2
+	FMOVQ 336(R26), F30
+	VFMLA V22.D2, V6.D2, V30.D2
+	FMOVQ 928(R26), F31
+	VFMLA V19.D2, V27.D2, V31.D2
+	FMOVQ 928(R26), F27
+	VFMLA V20.D2, V28.D2, V27.D2
+	FMOVQ 928(R26), F28
+	VFMLA V21.D2, V29.D2, V28.D2
+	FMOVQ 928(R26), F29
+	VFMLA V22.D2, V30.D2, V29.D2
+	FMOVQ 368(R26), F30
+	VFMLA V19.D2, V31.D2, V30.D2
+	FMOVQ 368(R26), F31
+	VFMLA V20.D2, V27.D2, V31.D2
+	FMOVQ 368(R26), F27
+	VFMLA V21.D2, V28.D2, V27.D2
+	FMOVQ 368(R26), F28
+	VFMLA V22.D2, V29.D2, V28.D2
+	FMOVQ 944(R26), F29
+	VFMLA V19.D2, V30.D2, V29.D2
+	FMOVQ 944(R26), F30
+	VFMLA V20.D2, V31.D2, V30.D2
+	FMOVQ 944(R26), F31
+	VFMLA V21.D2, V27.D2, V31.D2
+	FMOVQ 944(R26), F27
+	VFMLA V22.D2, V28.D2, V27.D2
+	FMOVQ 400(R26), F28
+	VFMLA V19.D2, V29.D2, V28.D2
+	FMOVQ 400(R26), F29
+	VFMLA V20.D2, V30.D2, V29.D2
+	FMOVQ 400(R26), F30
+	VFMLA V21.D2, V31.D2, V30.D2
+	FMOVQ 400(R26), F31
+	VFMLA V22.D2, V27.D2, V31.D2
+	FMOVQ 960(R26), F27
+	VFMLA V19.D2, V28.D2, V27.D2
+	FMOVQ 960(R26), F28
+	VFMLA V20.D2, V29.D2, V28.D2
+	FMOVQ 960(R26), F29
+	VFMLA V21.D2, V30.D2, V29.D2
+	FMOVQ 960(R26), F30
+	VFMLA V22.D2, V31.D2, V30.D2
+	FMOVQ 432(R26), F31
+	VFMLA V19.D2, V27.D2, V31.D2
+	FMOVQ 432(R26), F27
+	VFMLA V20.D2, V28.D2, V27.D2
+	FMOVQ 432(R26), F28
+	VFMLA V21.D2, V29.D2, V28.D2
+	FMOVQ 432(R26), F29
+	VFMLA V22.D2, V30.D2, V29.D2
+	FMOVQ 976(R26), F30
+	VFMLA V19.D2, V31.D2, V30.D2
+	FMOVQ 976(R26), F31
+	VFMLA V20.D2, V27.D2, V31.D2
+	FMOVQ 976(R26), F27
+	VFMLA V21.D2, V28.D2, V27.D2
+	FMOVQ 976(R26), F28
+	VFMLA V22.D2, V29.D2, V28.D2
+	FMOVQ 464(R26), F29
+	VFMLA V19.D2, V30.D2, V29.D2
+	FMOVQ 464(R26), F30
+	VFMLA V20.D2, V31.D2, V30.D2
+	FMOVQ 464(R26), F31
+	VFMLA V21.D2, V27.D2, V31.D2
+	FMOVQ 464(R26), F27
+	VFMLA V22.D2, V28.D2, V27.D2
+	FMOVQ 320(R26), F28
+	VFMLA V19.D2, V29.D2, V28.D2
+	FMOVQ 320(R26), F29
+	VFMLA V20.D2, V30.D2, V29.D2
+	FMOVQ 320(R26), F30
+	VFMLA V21.D2, V31.D2, V30.D2
+	FMOVQ 320(R26), F31
+	VFMLA V22.D2, V27.D2, V31.D2
+	FMOVQ 320(R26), F27
+	VFMLA V19.D2, V28.D2, V27.D2
+	FMOVQ 320(R26), F19
+	VFMLA V20.D2, V29.D2, V19.D2
+	FMOVQ 320(R26), F20
+	VFMLA V21.D2, V30.D2, V20.D2
+	FMOVQ 320(R26), F21
+	VFMLA V22.D2, V31.D2, V21.D2
+	VSHL $52, V23.D2, V23.D2
+	VSHL $52, V24.D2, V24.D2
+	VSHL $52, V25.D2, V25.D2
+	VSHL $52, V26.D2, V26.D2
+	FMOVQ 320(R26), F22
+	VADD V22.D2, V23.D2, V23.D2
+	VADD V22.D2, V24.D2, V24.D2
+	VADD V22.D2, V25.D2, V25.D2
+	VADD V22.D2, V26.D2, V26.D2
+	WORD $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
 	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
-	VMOVQ $0x4008000000000000, $0x4008000000000000, V20
-	WORD $0x4e74d5d5 // fadd v21.2d, v14.2d, v20.2d
-	WORD $0x4e74d5f6 // fadd v22.2d, v15.2d, v20.2d
-	WORD $0x4e74d617 // fadd v23.2d, v16.2d, v20.2d
-	WORD $0x4e74d634 // fadd v20.2d, v17.2d, v20.2d
-	WORD $0x6e75fdce // fdiv v14.2d, v14.2d, v21.2d
-	WORD $0x6e76fdef // fdiv v15.2d, v15.2d, v22.2d
-	WORD $0x6e77fe10 // fdiv v16.2d, v16.2d, v23.2d
-	WORD $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
-	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V20
-	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V21
-	VMOV V21.B16, V22.B16
-	WORD $0x4e6ece96 // fmla v22.2d, v20.2d, v14.2d
-	VMOV V21.B16, V23.B16
-	WORD $0x4e6fce97 // fmla v23.2d, v20.2d, v15.2d
-	VMOV V21.B16, V24.B16
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V20
-	VMOV V20.B16, V25.B16
-	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
-	VMOV V20.B16, V22.B16
-	WORD $0x4e6fcef6 // fmla v22.2d, v23.2d, v15.2d
-	VMOV V20.B16, V23.B16
-	WORD $0x4e70cf17 // fmla v23.2d, v24.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
-	VMOV V21.B16, V25.B16
-	WORD $0x4e6fced9 // fmla v25.2d, v22.2d, v15.2d
-	VMOV V21.B16, V22.B16
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V20
-	VMOV V20.B16, V23.B16
-	WORD $0x4e6ecf17 // fmla v23.2d, v24.2d, v14.2d
-	VMOV V20.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
-	VMOV V20.B16, V25.B16
-	WORD $0x4e70ced9 // fmla v25.2d, v22.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V21
-	VMOV V21.B16, V22.B16
-	WORD $0x4e6ecef6 // fmla v22.2d, v23.2d, v14.2d
-	VMOV V21.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
-	VMOV V21.B16, V24.B16
-	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V20
-	VMOV V20.B16, V25.B16
-	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
-	VMOV V20.B16, V22.B16
-	WORD $0x4e6fcef6 // fmla v22.2d, v23.2d, v15.2d
-	VMOV V20.B16, V23.B16
-	WORD $0x4e70cf17 // fmla v23.2d, v24.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
-	VMOV V21.B16, V25.B16
-	WORD $0x4e6fced9 // fmla v25.2d, v22.2d, v15.2d
-	VMOV V21.B16, V22.B16
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V20
-	VMOV V20.B16, V23.B16
-	WORD $0x4e6ecf17 // fmla v23.2d, v24.2d, v14.2d
-	VMOV V20.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
-	VMOV V20.B16, V25.B16
-	WORD $0x4e70ced9 // fmla v25.2d, v22.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V21
-	VMOV V21.B16, V22.B16
-	WORD $0x4e6ecef6 // fmla v22.2d, v23.2d, v14.2d
-	VMOV V21.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
-	VMOV V21.B16, V24.B16
-	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V20
-	VMOV V20.B16, V25.B16
-	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
-	VMOV V20.B16, V22.B16
-	WORD $0x4e6fcef6 // fmla v22.2d, v23.2d, v15.2d
-	VMOV V20.B16, V23.B16
-	WORD $0x4e70cf17 // fmla v23.2d, v24.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V21
-	VMOV V21.B16, V24.B16
-	WORD $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
-	VMOV V21.B16, V25.B16
-	WORD $0x4e6fced9 // fmla v25.2d, v22.2d, v15.2d
-	VMOV V21.B16, V22.B16
-	WORD $0x4e70cef6 // fmla v22.2d, v23.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V20
-	VMOV V20.B16, V23.B16
-	WORD $0x4e6ecf17 // fmla v23.2d, v24.2d, v14.2d
-	VMOV V20.B16, V24.B16
-	WORD $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
-	VMOV V20.B16, V25.B16
-	WORD $0x4e70ced9 // fmla v25.2d, v22.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V21
-	VMOV V21.B16, V22.B16
-	WORD $0x4e6ecef6 // fmla v22.2d, v23.2d, v14.2d
-	VMOV V21.B16, V23.B16
-	WORD $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
-	VMOV V21.B16, V24.B16
-	WORD $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
-	WORD $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	VMOV V20.B16, V25.B16
-	WORD $0x4e6eced9 // fmla v25.2d, v22.2d, v14.2d
-	VMOV V20.B16, V14.B16
-	WORD $0x4e6fceee // fmla v14.2d, v23.2d, v15.2d
-	VMOV V20.B16, V15.B16
-	WORD $0x4e70cf0f // fmla v15.2d, v24.2d, v16.2d
-	WORD $0x4e71ceb4 // fmla v20.2d, v21.2d, v17.2d
-	WORD $0x6e7edf39 // fmul v25.2d, v25.2d, v30.2d
-	WORD $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	WORD $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	WORD $0x6e7adeb5 // fmul v21.2d, v21.2d, v26.2d
+	FMOVQ 1696(R26), F22
+	WORD $0x4e76d5f7 // fadd v23.2d, v15.2d, v22.2d
+	WORD $0x4e76d618 // fadd v24.2d, v16.2d, v22.2d
+	WORD $0x4e76d639 // fadd v25.2d, v17.2d, v22.2d
+	WORD $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD $0x6e77fdef // fdiv v15.2d, v15.2d, v23.2d
+	WORD $0x6e78fe10 // fdiv v16.2d, v16.2d, v24.2d
+	WORD $0x6e79fe31 // fdiv v17.2d, v17.2d, v25.2d
+	WORD $0x6e76fe52 // fdiv v18.2d, v18.2d, v22.2d
+	FMOVQ 1712(R26), F22
+	FMOVQ 1728(R26), F23
+	VFMLA V15.D2, V22.D2, V23.D2
+	FMOVQ 1728(R26), F24
+	VFMLA V16.D2, V22.D2, V24.D2
+	FMOVQ 1728(R26), F25
+	VFMLA V17.D2, V22.D2, V25.D2
+	FMOVQ 1728(R26), F26
+	VFMLA V18.D2, V22.D2, V26.D2
+	FMOVQ 1744(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 1744(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 1744(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 1744(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 1760(R26), F26
+	VFMLA V15.D2, V22.D2, V26.D2
+	FMOVQ 1760(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 1760(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 1760(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 1776(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 1776(R26), F26
+	VFMLA V16.D2, V22.D2, V26.D2
+	FMOVQ 1776(R26), F22
+	VFMLA V17.D2, V23.D2, V22.D2
+	FMOVQ 1776(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 1792(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 1792(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 1792(R26), F26
+	VFMLA V17.D2, V22.D2, V26.D2
+	FMOVQ 1792(R26), F22
+	VFMLA V18.D2, V23.D2, V22.D2
+	FMOVQ 1808(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 1808(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 1808(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 1808(R26), F26
+	VFMLA V18.D2, V22.D2, V26.D2
+	FMOVQ 1824(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 1824(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 1824(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 1824(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 1840(R26), F26
+	VFMLA V15.D2, V22.D2, V26.D2
+	FMOVQ 1840(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 1840(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 1840(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 1856(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 1856(R26), F26
+	VFMLA V16.D2, V22.D2, V26.D2
+	FMOVQ 1856(R26), F22
+	VFMLA V17.D2, V23.D2, V22.D2
+	FMOVQ 1856(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 1872(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 1872(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 1872(R26), F26
+	VFMLA V17.D2, V22.D2, V26.D2
+	FMOVQ 1872(R26), F22
+	VFMLA V18.D2, V23.D2, V22.D2
+	FMOVQ 1888(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 1888(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 1888(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 1888(R26), F26
+	VFMLA V18.D2, V22.D2, V26.D2
+	FMOVQ 1904(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 1904(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 1904(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 1904(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 1920(R26), F26
+	VFMLA V15.D2, V22.D2, V26.D2
+	FMOVQ 1920(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 1920(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 1920(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 320(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 320(R26), F15
+	VFMLA V16.D2, V22.D2, V15.D2
+	FMOVQ 320(R26), F16
+	VFMLA V17.D2, V23.D2, V16.D2
+	FMOVQ 320(R26), F17
+	VFMLA V18.D2, V24.D2, V17.D2
+	WORD $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
 	WORD $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
-	WORD $0x6e7bde94 // fmul v20.2d, v20.2d, v27.2d
-	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V16
-	WORD $0x6e70df39 // fmul v25.2d, v25.2d, v16.2d
-	WORD $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
-	WORD $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
-	WORD $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
-	WORD $0x6eeae410 // fcmgt v16.2d, v0.2d, v10.2d
-	WORD $0x6eebe411 // fcmgt v17.2d, v0.2d, v11.2d
-	WORD $0x6eece412 // fcmgt v18.2d, v0.2d, v12.2d
-	WORD $0x6eede413 // fcmgt v19.2d, v0.2d, v13.2d
-	VMOVI $0, V21.B16
-	WORD $0x6ef01eb9 // bif v25.16b, v21.16b, v16.16b
-	WORD $0x6ef11eae // bif v14.16b, v21.16b, v17.16b
-	WORD $0x6ef21eaf // bif v15.16b, v21.16b, v18.16b
-	WORD $0x6eb31e95 // bit v21.16b, v20.16b, v19.16b
-	VMOVI $0, V16.B16
-	WORD $0x4e66f606 // fmax v6.2d, v16.2d, v6.2d
-	WORD $0x4e67f607 // fmax v7.2d, v16.2d, v7.2d
-	WORD $0x4e68f608 // fmax v8.2d, v16.2d, v8.2d
-	WORD $0x4e69f610 // fmax v16.2d, v16.2d, v9.2d
-	WORD $0x4ef9cd46 // fmls v6.2d, v10.2d, v25.2d
-	WORD $0x4eeecd67 // fmls v7.2d, v11.2d, v14.2d
-	WORD $0x4eefcd88 // fmls v8.2d, v12.2d, v15.2d
-	WORD $0x4ef5cdb0 // fmls v16.2d, v13.2d, v21.2d
-	FMOVQ F6, 0(R1)
-	FMOVQ F7, 16(R1)
-	FMOVQ F8, 32(R1)
-	FMOVQ F16, 48(R1)
+	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
+	WORD $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
+	FMOVQ 896(R26), F18
+	WORD $0x6e72df39 // fmul v25.2d, v25.2d, v18.2d
+	WORD $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
+	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD $0x6eebe412 // fcmgt v18.2d, v0.2d, v11.2d
+	WORD $0x6eece413 // fcmgt v19.2d, v0.2d, v12.2d
+	WORD $0x6eede414 // fcmgt v20.2d, v0.2d, v13.2d
+	WORD $0x6eeee415 // fcmgt v21.2d, v0.2d, v14.2d
+	VAND V25.B16, V18.B16, V18.B16
+	VAND V15.B16, V19.B16, V19.B16
+	VAND V16.B16, V20.B16, V20.B16
+	VAND V17.B16, V21.B16, V21.B16
+	VMOVI $0, V15.B16
+	WORD $0x4e67f5e7 // fmax v7.2d, v15.2d, v7.2d
+	WORD $0x4e68f5e8 // fmax v8.2d, v15.2d, v8.2d
+	WORD $0x4e69f5e9 // fmax v9.2d, v15.2d, v9.2d
+	WORD $0x4e6af5ef // fmax v15.2d, v15.2d, v10.2d
+	VFMLS V18.D2, V11.D2, V7.D2
+	VFMLS V19.D2, V12.D2, V8.D2
+	VFMLS V20.D2, V13.D2, V9.D2
+	VFMLS V21.D2, V14.D2, V15.D2
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	FMOVQ F9, 32(R1)
+	FMOVQ F15, 48(R1)
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -5943,87 +5617,85 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F6
+	FMOVQ 0(R2), F7
 	ADD R3, R2, R2
-	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
-	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
-	WORD $0x6e61dce8 // fmul v8.2d, v7.2d, v1.2d
-	WORD $0x6ee0f909 // fneg v9.2d, v8.2d
-	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
-	WORD $0x4e69f449 // fmax v9.2d, v2.2d, v9.2d
-	VMOV V4.B16, V10.B16
-	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
-	WORD $0x4ee4d54b // fsub v11.2d, v10.2d, v4.2d
-	WORD $0x4ee5cd69 // fmls v9.2d, v11.2d, v5.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V11
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
-	WORD $0x4ee9854a // add v10.2d, v10.2d, v9.2d
-	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	VMOVQ $0x4008000000000000, $0x4008000000000000, V9
-	WORD $0x4e69d509 // fadd v9.2d, v8.2d, v9.2d
-	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
-	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V9
-	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
-	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V8
-	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	WORD $0x6ee7e408 // fcmgt v8.2d, v0.2d, v7.2d
+	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
+	WORD $0x4ee8f408 // fmin v8.2d, v0.2d, v8.2d
+	WORD $0x6e61dd09 // fmul v9.2d, v8.2d, v1.2d
+	WORD $0x6ee0f92a // fneg v10.2d, v9.2d
+	WORD $0x6e6add2a // fmul v10.2d, v9.2d, v10.2d
+	WORD $0x4e6af44a // fmax v10.2d, v2.2d, v10.2d
+	FMOVQ 256(R26), F11
+	VFMLA V3.D2, V10.D2, V11.D2
+	WORD $0x4ee4d56c // fsub v12.2d, v11.2d, v4.2d
+	VFMLS V5.D2, V12.D2, V10.D2
+	FMOVQ 336(R26), F12
+	VFMLA V10.D2, V6.D2, V12.D2
+	FMOVQ 928(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 368(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 944(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 400(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 960(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 432(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 976(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 464(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 320(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 320(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	VSHL $52, V11.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VADD V10.D2, V11.D2, V11.D2
+	WORD $0x6e6bdd8c // fmul v12.2d, v12.2d, v11.2d
+	FMOVQ 1696(R26), F10
+	WORD $0x4e6ad52a // fadd v10.2d, v9.2d, v10.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	FMOVQ 1712(R26), F10
+	FMOVQ 1728(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1744(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1760(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1776(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1792(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1808(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1824(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1840(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1856(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1872(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1888(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1904(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1920(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	FMOVQ 896(R26), F9
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	WORD $0x6ee8e409 // fcmgt v9.2d, v0.2d, v8.2d
+	VAND V10.B16, V9.B16, V9.B16
 	VMOVI $0, V10.B16
-	WORD $0x6ea81d2a // bit v10.16b, v9.16b, v8.16b
-	VMOVI $0, V8.B16
-	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
-	WORD $0x4eeacce8 // fmls v8.2d, v7.2d, v10.2d
-	FMOVQ F8, 0(R1)
+	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
+	VFMLS V9.D2, V8.D2, V10.D2
+	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
@@ -6032,97 +5704,94 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V6.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V7.B16
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R8), V7.D[0]
 
 piece9:
-	WORD $0x4ee0f8c7 // fabs v7.2d, v6.2d
-	WORD $0x4ee7f407 // fmin v7.2d, v0.2d, v7.2d
-	WORD $0x6e61dce8 // fmul v8.2d, v7.2d, v1.2d
-	WORD $0x6ee0f909 // fneg v9.2d, v8.2d
-	WORD $0x6e69dd09 // fmul v9.2d, v8.2d, v9.2d
-	WORD $0x4e69f449 // fmax v9.2d, v2.2d, v9.2d
-	VMOV V4.B16, V10.B16
-	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
-	WORD $0x4ee4d54b // fsub v11.2d, v10.2d, v4.2d
-	WORD $0x4ee5cd69 // fmls v9.2d, v11.2d, v5.2d
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V11
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V11
-	WORD $0x4e69cd8b // fmla v11.2d, v12.2d, v9.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	WORD $0x4f74554a // shl v10.2d, v10.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
-	WORD $0x4ee9854a // add v10.2d, v10.2d, v9.2d
-	WORD $0x6e6add8c // fmul v12.2d, v12.2d, v10.2d
-	VMOVQ $0x4008000000000000, $0x4008000000000000, V9
-	WORD $0x4e69d509 // fadd v9.2d, v8.2d, v9.2d
-	WORD $0x6e69fd08 // fdiv v8.2d, v8.2d, v9.2d
-	VMOVQ $0xbf830104a57bbf2b, $0xbf830104a57bbf2b, V9
-	VMOVQ $0x3f8cf4b2266344f1, $0x3f8cf4b2266344f1, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x3f8a429fbd1d8846, $0x3f8a429fbd1d8846, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xbf811ea215e9a536, $0xbf811ea215e9a536, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0xbfa9d55e95c2a95d, $0xbfa9d55e95c2a95d, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xbf974fd0e8c20621, $0xbf974fd0e8c20621, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x3fc41fc205dc350a, $0x3fc41fc205dc350a, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0x3fc2e83ea8e0026b, $0x3fc2e83ea8e0026b, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0xbfe2d2d42389785d, $0xbfe2d2d42389785d, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xbfd79ea43bab5326, $0xbfd79ea43bab5326, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x4009758791749ac2, $0x4009758791749ac2, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xc016c8aa6560cf16, $0xc016c8aa6560cf16, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x4016759e83ce16a9, $0x4016759e83ce16a9, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	VMOVQ $0xc00b14c2f863e940, $0xc00b14c2f863e940, V10
-	WORD $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V9
-	WORD $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	WORD $0x6e6cdd29 // fmul v9.2d, v9.2d, v12.2d
-	VMOVQ $0x3fe0000000000000, $0x3fe0000000000000, V8
-	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
-	WORD $0x6ee7e408 // fcmgt v8.2d, v0.2d, v7.2d
+	WORD $0x4ee0f8e8 // fabs v8.2d, v7.2d
+	WORD $0x4ee8f408 // fmin v8.2d, v0.2d, v8.2d
+	WORD $0x6e61dd09 // fmul v9.2d, v8.2d, v1.2d
+	WORD $0x6ee0f92a // fneg v10.2d, v9.2d
+	WORD $0x6e6add2a // fmul v10.2d, v9.2d, v10.2d
+	WORD $0x4e6af44a // fmax v10.2d, v2.2d, v10.2d
+	FMOVQ 256(R26), F11
+	VFMLA V3.D2, V10.D2, V11.D2
+	WORD $0x4ee4d56c // fsub v12.2d, v11.2d, v4.2d
+	VFMLS V5.D2, V12.D2, V10.D2
+	FMOVQ 336(R26), F12
+	VFMLA V10.D2, V6.D2, V12.D2
+	FMOVQ 928(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 368(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 944(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 400(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 960(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 432(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 976(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 464(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	FMOVQ 320(R26), F13
+	VFMLA V10.D2, V12.D2, V13.D2
+	FMOVQ 320(R26), F12
+	VFMLA V10.D2, V13.D2, V12.D2
+	VSHL $52, V11.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VADD V10.D2, V11.D2, V11.D2
+	WORD $0x6e6bdd8c // fmul v12.2d, v12.2d, v11.2d
+	FMOVQ 1696(R26), F10
+	WORD $0x4e6ad52a // fadd v10.2d, v9.2d, v10.2d
+	WORD $0x6e6afd29 // fdiv v9.2d, v9.2d, v10.2d
+	FMOVQ 1712(R26), F10
+	FMOVQ 1728(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1744(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1760(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1776(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1792(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1808(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1824(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1840(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1856(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1872(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1888(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 1904(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	FMOVQ 1920(R26), F11
+	VFMLA V9.D2, V10.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VFMLA V9.D2, V11.D2, V10.D2
+	WORD $0x6e6cdd4a // fmul v10.2d, v10.2d, v12.2d
+	FMOVQ 896(R26), F9
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	WORD $0x6ee8e409 // fcmgt v9.2d, v0.2d, v8.2d
+	VAND V10.B16, V9.B16, V9.B16
 	VMOVI $0, V10.B16
-	WORD $0x6ea81d2a // bit v10.16b, v9.16b, v8.16b
-	VMOVI $0, V8.B16
-	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
-	WORD $0x4eeacce8 // fmls v8.2d, v7.2d, v10.2d
+	WORD $0x4e67f54a // fmax v10.2d, v10.2d, v7.2d
+	VFMLS V9.D2, V8.D2, V10.D2
 	TST $1, R6
 	BEQ piece10
-	FMOVD F8, 0(R1)
+	FMOVD F10, 0(R1)
 
 piece10:
 
@@ -6140,24 +5809,24 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V6.D2]
+	VLD1R (R8), [V7.D2]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F6, 0(R2)
+	FMOVQ F7, 0(R2)
 	B endif3
 
 // func geluFloat16NEON(a *Args)
 TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x40a8000040a80000, $0x40a8000040a80000, V0
-	VMOVQ $0x3f1249253f124925, $0x3f1249253f124925, V1
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
-	VMOVQ $0x3fe000003fe00000, $0x3fe000003fe00000, V3
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	MOVD $constants<>(SB), R26
+	FMOVQ 1424(R26), F0
+	FMOVQ 1440(R26), F1
+	FMOVQ 48(R26), F2
+	FMOVQ 1456(R26), F3
+	FMOVQ 1472(R26), F4
 	VMOVI $4, V5.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V7
+	FMOVQ 1488(R26), F6
+	FMOVQ 1504(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6165,7 +5834,6 @@ TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -6177,7 +5845,6 @@ TEXT ·geluFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6207,123 +5874,123 @@ loop4:
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	VMOV V2.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
-	VMOV V2.B16, V17.B16
-	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
-	VMOV V2.B16, V18.B16
-	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
-	VMOV V2.B16, V19.B16
-	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	FMOVQ 48(R26), F16
+	VFMLA V1.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V1.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V1.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V1.S4, V15.S4, V19.S4
 	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
 	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
 	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
 	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4ea3ce98 // fmls v24.4s, v20.4s, v3.4s
+	VFMLS V3.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4ea3ceb4 // fmls v20.4s, v21.4s, v3.4s
+	VFMLS V3.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4ea3ced5 // fmls v21.4s, v22.4s, v3.4s
+	VFMLS V3.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4ea3cef6 // fmls v22.4s, v23.4s, v3.4s
-	WORD $0x4e241e10 // and v16.16b, v16.16b, v4.16b
-	WORD $0x4e241e31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
-	WORD $0x4e241e73 // and v19.16b, v19.16b, v4.16b
+	VFMLS V3.S4, V23.S4, V22.S4
+	VAND V4.B16, V16.B16, V16.B16
+	VAND V4.B16, V17.B16, V17.B16
+	VAND V4.B16, V18.B16, V18.B16
+	VAND V4.B16, V19.B16, V19.B16
 	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
 	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
 	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
 	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
-	WORD $0x6e261e10 // eor v16.16b, v16.16b, v6.16b
-	WORD $0x6e261e31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
-	WORD $0x6e261e73 // eor v19.16b, v19.16b, v6.16b
+	VEOR V6.B16, V16.B16, V16.B16
+	VEOR V6.B16, V17.B16, V17.B16
+	VEOR V6.B16, V18.B16, V18.B16
+	VEOR V6.B16, V19.B16, V19.B16
 	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
 	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
 	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
 	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V28
+	FMOVQ 1520(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cefd // fmla v29.4s, v23.4s, v24.4s
-	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
-	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
-	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V23
+	VFMLA V24.S4, V23.S4, V29.S4
+	VFMLA V20.S4, V25.S4, V30.S4
+	VFMLA V21.S4, V26.S4, V31.S4
+	VFMLA V22.S4, V27.S4, V28.S4
+	FMOVQ 1536(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1552(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1568(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1584(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1600(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1616(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1632(R26), F23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
-	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
-	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VFMLA V24.S4, V29.S4, V16.S4
+	VFMLA V20.S4, V30.S4, V17.S4
+	VFMLA V21.S4, V31.S4, V18.S4
+	VFMLA V22.S4, V28.S4, V23.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
 	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
 	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
 	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
-	WORD $0x4eb0cd88 // fmls v8.4s, v12.4s, v16.4s
-	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
-	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
-	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	VFMLS V16.S4, V12.S4, V8.S4
+	VFMLS V17.S4, V13.S4, V9.S4
+	VFMLS V18.S4, V14.S4, V10.S4
+	VFMLS V23.S4, V15.S4, V19.S4
 	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
 	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
@@ -6347,42 +6014,42 @@ loop7:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
+	FMOVQ 1520(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1536(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1552(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1568(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1584(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1600(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1616(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1632(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	FMOVD F10, 0(R1)
 	ADD $8, R1, R1
@@ -6394,8 +6061,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V8.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -6413,42 +6079,42 @@ piece10:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V13
+	FMOVQ 1520(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1536(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1552(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1568(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1584(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1600(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 1616(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 1632(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	MOVD R1, R8
 	TST $2, R6
@@ -6482,20 +6148,20 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
 
 // func geluBFloat16NEON(a *Args)
 TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x40a8000040a80000, $0x40a8000040a80000, V1
-	VMOVQ $0x3f1249253f124925, $0x3f1249253f124925, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0x3fe000003fe00000, $0x3fe000003fe00000, V4
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 496(R26), F0
+	FMOVQ 1424(R26), F1
+	FMOVQ 1440(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 1456(R26), F4
+	FMOVQ 1472(R26), F5
 	VMOVI $4, V6.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V7
+	FMOVQ 1488(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6503,7 +6169,6 @@ TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -6515,7 +6180,6 @@ TEXT ·geluBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6529,10 +6193,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
-	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
-	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	VSHL $16, V8.S4, V10.S4
+	VSHL $16, V9.S4, V11.S4
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
 	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
 	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
@@ -6541,148 +6205,148 @@ loop4:
 	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
 	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
 	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	VMOV V3.B16, V16.B16
-	WORD $0x4e22cd90 // fmla v16.4s, v12.4s, v2.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
-	VMOV V3.B16, V18.B16
-	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	FMOVQ 48(R26), F16
+	VFMLA V2.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
 	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
 	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
 	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
 	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4ea4ce98 // fmls v24.4s, v20.4s, v4.4s
+	VFMLS V4.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
+	VFMLS V4.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4ea4ced5 // fmls v21.4s, v22.4s, v4.4s
+	VFMLS V4.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4ea4cef6 // fmls v22.4s, v23.4s, v4.4s
-	WORD $0x4e251e10 // and v16.16b, v16.16b, v5.16b
-	WORD $0x4e251e31 // and v17.16b, v17.16b, v5.16b
-	WORD $0x4e251e52 // and v18.16b, v18.16b, v5.16b
-	WORD $0x4e251e73 // and v19.16b, v19.16b, v5.16b
+	VFMLS V4.S4, V23.S4, V22.S4
+	VAND V5.B16, V16.B16, V16.B16
+	VAND V5.B16, V17.B16, V17.B16
+	VAND V5.B16, V18.B16, V18.B16
+	VAND V5.B16, V19.B16, V19.B16
 	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
 	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
 	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
 	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
-	WORD $0x6e271e10 // eor v16.16b, v16.16b, v7.16b
-	WORD $0x6e271e31 // eor v17.16b, v17.16b, v7.16b
-	WORD $0x6e271e52 // eor v18.16b, v18.16b, v7.16b
-	WORD $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
-	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V23
+	VEOR V7.B16, V16.B16, V16.B16
+	VEOR V7.B16, V17.B16, V17.B16
+	VEOR V7.B16, V18.B16, V18.B16
+	VEOR V7.B16, V19.B16, V19.B16
+	FMOVQ 1504(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V28
+	FMOVQ 1520(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1536(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1552(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1568(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1584(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1600(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 1616(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 1632(R26), F23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
-	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
-	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VFMLA V24.S4, V29.S4, V16.S4
+	VFMLA V20.S4, V30.S4, V17.S4
+	VFMLA V21.S4, V31.S4, V18.S4
+	VFMLA V22.S4, V28.S4, V23.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
 	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
 	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
 	WORD $0x4e29f673 // fmax v19.4s, v19.4s, v9.4s
-	WORD $0x4eb0cd8a // fmls v10.4s, v12.4s, v16.4s
-	WORD $0x4eb1cdab // fmls v11.4s, v13.4s, v17.4s
-	WORD $0x4eb2cdc8 // fmls v8.4s, v14.4s, v18.4s
-	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
-	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
-	WORD $0x6f30056c // ushr v12.4s, v11.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
-	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
-	WORD $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
-	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
-	WORD $0x6f30050a // ushr v10.4s, v8.4s, #16
-	WORD $0x6f30066b // ushr v11.4s, v19.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
-	WORD $0x4e2d1d4a // and v10.16b, v10.16b, v13.16b
-	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
-	WORD $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x4ea8854a // add v10.4s, v10.4s, v8.4s
-	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
-	WORD $0x6ea01d49 // bit v9.16b, v10.16b, v0.16b
-	WORD $0x6ea01d6c // bit v12.16b, v11.16b, v0.16b
+	VFMLS V16.S4, V12.S4, V10.S4
+	VFMLS V17.S4, V13.S4, V11.S4
+	VFMLS V18.S4, V14.S4, V8.S4
+	VFMLS V23.S4, V15.S4, V19.S4
+	VUSHR $16, V10.S4, V9.S4
+	VUSHR $16, V11.S4, V12.S4
+	FMOVQ 512(R26), F13
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V13.B16, V12.B16, V12.B16
+	FMOVQ 528(R26), F13
+	VADD V13.S4, V10.S4, V10.S4
+	VADD V13.S4, V11.S4, V11.S4
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V11.S4, V12.S4, V12.S4
+	VUSHR $16, V9.S4, V9.S4
+	VUSHR $16, V12.S4, V12.S4
+	VUSHR $16, V8.S4, V10.S4
+	VUSHR $16, V19.S4, V11.S4
+	FMOVQ 512(R26), F13
+	VAND V13.B16, V10.B16, V10.B16
+	VAND V13.B16, V11.B16, V11.B16
+	FMOVQ 528(R26), F13
+	VADD V13.S4, V8.S4, V8.S4
+	VADD V13.S4, V19.S4, V19.S4
+	VADD V8.S4, V10.S4, V10.S4
+	VADD V19.S4, V11.S4, V11.S4
+	VBIT V0.B16, V10.B16, V9.B16
+	VBIT V0.B16, V11.B16, V12.B16
 	FMOVQ F9, 0(R1)
 	FMOVQ F12, 16(R1)
 	ADD $32, R1, R1
@@ -6697,90 +6361,90 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VSHL $16, V8.S4, V9.S4
+	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
 	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
 	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
 	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV V3.B16, V12.B16
-	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
-	VMOV V3.B16, V13.B16
-	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V10.S4, V12.S4
+	FMOVQ 48(R26), F13
+	VFMLA V2.S4, V11.S4, V13.S4
 	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
 	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
 	VMOV V10.B16, V16.B16
-	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VFMLS V4.S4, V14.S4, V16.S4
 	VMOV V11.B16, V14.B16
-	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
-	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
-	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	VFMLS V4.S4, V15.S4, V14.S4
+	VAND V5.B16, V12.B16, V12.B16
+	VAND V5.B16, V13.B16, V13.B16
 	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
 	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
-	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
-	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V15
+	VEOR V7.B16, V12.B16, V12.B16
+	VEOR V7.B16, V13.B16, V13.B16
+	FMOVQ 1504(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V18
+	FMOVQ 1520(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1536(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 1552(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1568(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 1584(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1600(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 1616(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1632(R26), F15
 	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VFMLA V16.S4, V19.S4, V12.S4
+	VFMLA V14.S4, V18.S4, V15.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
 	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
-	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
-	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
-	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	VFMLS V12.S4, V10.S4, V9.S4
+	VFMLS V15.S4, V11.S4, V13.S4
+	VUSHR $16, V9.S4, V8.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V9.S4, V8.S4, V8.S4
+	VUSHR $16, V8.S4, V8.S4
+	VUSHR $16, V13.S4, V9.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VBIT V0.B16, V9.B16, V8.B16
 	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
@@ -6791,8 +6455,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V8.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -6814,90 +6477,90 @@ piece10:
 	VLD1 (R8), V8.D[0]
 
 piece11:
-	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VSHL $16, V8.S4, V9.S4
+	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
 	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
 	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
 	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV V3.B16, V12.B16
-	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
-	VMOV V3.B16, V13.B16
-	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V10.S4, V12.S4
+	FMOVQ 48(R26), F13
+	VFMLA V2.S4, V11.S4, V13.S4
 	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
 	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
 	VMOV V10.B16, V16.B16
-	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VFMLS V4.S4, V14.S4, V16.S4
 	VMOV V11.B16, V14.B16
-	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
-	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
-	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	VFMLS V4.S4, V15.S4, V14.S4
+	VAND V5.B16, V12.B16, V12.B16
+	VAND V5.B16, V13.B16, V13.B16
 	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
 	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
-	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
-	VMOVQ $0x3923921cb9ac93b5, $0xbbc9b955b74c037a, V15
+	VEOR V7.B16, V12.B16, V12.B16
+	VEOR V7.B16, V13.B16, V13.B16
+	FMOVQ 1504(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VMOVQ $0xb95ab2bd3ad662bd, $0xbcb1555db73f413c, V18
+	FMOVQ 1520(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0xbaa9681cb9b9a824, $0xbcfd8339393ef1e3, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1536(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0x3b8da60cbc209ea0, $0xbcbd03beba192a9f, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 1552(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x39cb8812b84e5270, $0xbc1c61c73a9a3d0f, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1568(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbcf2f9d43d883056, $0xbb0d2908bad6503c, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 1584(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3d9a9c28b52f33aa, $0xb97a0ebf3ac82de0, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1600(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbdb0b219becc4229, $0xb7336955ba64c955, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 1616(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3d2415103f000000, $0x000000003973eda3, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 1632(R26), F15
 	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VFMLA V16.S4, V19.S4, V12.S4
+	VFMLA V14.S4, V18.S4, V15.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
 	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
-	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
-	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
-	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	VFMLS V12.S4, V10.S4, V9.S4
+	VFMLS V15.S4, V11.S4, V13.S4
+	VUSHR $16, V9.S4, V8.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V9.S4, V8.S4, V8.S4
+	VUSHR $16, V8.S4, V8.S4
+	VUSHR $16, V13.S4, V9.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VBIT V0.B16, V9.B16, V8.B16
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece12
@@ -6937,20 +6600,20 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
 
 // func geluTanhFloat32NEON(a *Args)
 TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x409ffc00409ffc00, $0x409ffc00409ffc00, V0
-	VMOVQ $0x3f199d713f199d71, $0x3f199d713f199d71, V1
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
-	VMOVQ $0x3fd550003fd55000, $0x3fd550003fd55000, V3
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	MOVD $constants<>(SB), R26
+	FMOVQ 1936(R26), F0
+	FMOVQ 1952(R26), F1
+	FMOVQ 48(R26), F2
+	FMOVQ 1968(R26), F3
+	FMOVQ 1472(R26), F4
 	VMOVI $4, V5.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V7
+	FMOVQ 1488(R26), F6
+	FMOVQ 1984(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6958,7 +6621,6 @@ TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -6970,7 +6632,6 @@ TEXT ·geluTanhFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6996,123 +6657,123 @@ loop4:
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	VMOV V2.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
-	VMOV V2.B16, V17.B16
-	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
-	VMOV V2.B16, V18.B16
-	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
-	VMOV V2.B16, V19.B16
-	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	FMOVQ 48(R26), F16
+	VFMLA V1.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V1.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V1.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V1.S4, V15.S4, V19.S4
 	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
 	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
 	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
 	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4ea3ce98 // fmls v24.4s, v20.4s, v3.4s
+	VFMLS V3.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4ea3ceb4 // fmls v20.4s, v21.4s, v3.4s
+	VFMLS V3.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4ea3ced5 // fmls v21.4s, v22.4s, v3.4s
+	VFMLS V3.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4ea3cef6 // fmls v22.4s, v23.4s, v3.4s
-	WORD $0x4e241e10 // and v16.16b, v16.16b, v4.16b
-	WORD $0x4e241e31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
-	WORD $0x4e241e73 // and v19.16b, v19.16b, v4.16b
+	VFMLS V3.S4, V23.S4, V22.S4
+	VAND V4.B16, V16.B16, V16.B16
+	VAND V4.B16, V17.B16, V17.B16
+	VAND V4.B16, V18.B16, V18.B16
+	VAND V4.B16, V19.B16, V19.B16
 	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
 	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
 	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
 	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
-	WORD $0x6e261e10 // eor v16.16b, v16.16b, v6.16b
-	WORD $0x6e261e31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
-	WORD $0x6e261e73 // eor v19.16b, v19.16b, v6.16b
+	VEOR V6.B16, V16.B16, V16.B16
+	VEOR V6.B16, V17.B16, V17.B16
+	VEOR V6.B16, V18.B16, V18.B16
+	VEOR V6.B16, V19.B16, V19.B16
 	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
 	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
 	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
 	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V28
+	FMOVQ 2000(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cefd // fmla v29.4s, v23.4s, v24.4s
-	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
-	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
-	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V23
+	VFMLA V24.S4, V23.S4, V29.S4
+	VFMLA V20.S4, V25.S4, V30.S4
+	VFMLA V21.S4, V26.S4, V31.S4
+	VFMLA V22.S4, V27.S4, V28.S4
+	FMOVQ 2016(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2032(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2048(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2064(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2080(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2096(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2112(R26), F23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
-	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
-	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VFMLA V24.S4, V29.S4, V16.S4
+	VFMLA V20.S4, V30.S4, V17.S4
+	VFMLA V21.S4, V31.S4, V18.S4
+	VFMLA V22.S4, V28.S4, V23.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
 	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
 	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
 	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
-	WORD $0x4eb0cd88 // fmls v8.4s, v12.4s, v16.4s
-	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
-	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
-	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	VFMLS V16.S4, V12.S4, V8.S4
+	VFMLS V17.S4, V13.S4, V9.S4
+	VFMLS V18.S4, V14.S4, V10.S4
+	VFMLS V23.S4, V15.S4, V19.S4
 	FMOVQ F8, 0(R1)
 	FMOVQ F9, 16(R1)
 	FMOVQ F10, 32(R1)
@@ -7131,42 +6792,42 @@ loop7:
 	ADD R3, R2, R2
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
+	FMOVQ 2000(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2016(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2032(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2048(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2064(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2080(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2096(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2112(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -7177,8 +6838,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V8.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -7195,42 +6855,42 @@ piece9:
 piece10:
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
+	FMOVQ 2000(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2016(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2032(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2048(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2064(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2080(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2096(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2112(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -7263,22 +6923,22 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
 
 // func geluTanhFloat64NEON(a *Args)
 TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x4020000000000000, $0x4020000000000000, V0
-	VMOVQ $0xbfb2444f2a4d8b4b, $0xbfb2444f2a4d8b4b, V1
-	VMOVQ $0xbff9884533d43651, $0xbff9884533d43651, V2
-	VMOVQ $0x40861da04cbafe44, $0x40861da04cbafe44, V3
-	VMOVQ $0xbff71547652b82fe, $0xbff71547652b82fe, V4
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V5
-	VMOVQ $0xbfe62e42fefa39ef, $0xbfe62e42fefa39ef, V6
-	VMOVQ $0xbc7abc9e3b39803f, $0xbc7abc9e3b39803f, V7
-	VMOVQ $0xbe5ada306b85d11e, $0xbe5ada306b85d11e, V8
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V9
+	MOVD $constants<>(SB), R26
+	FMOVQ 2128(R26), F0
+	FMOVQ 2144(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 304(R26), F7
+	FMOVQ 320(R26), F8
+	VMOVI $0, V9.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7286,7 +6946,6 @@ TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7298,7 +6957,6 @@ TEXT ·geluTanhFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7328,174 +6986,170 @@ loop4:
 	WORD $0x6e6fddf3 // fmul v19.2d, v15.2d, v15.2d
 	WORD $0x6e70de14 // fmul v20.2d, v16.2d, v16.2d
 	WORD $0x6e71de35 // fmul v21.2d, v17.2d, v17.2d
-	VMOV V2.B16, V22.B16
-	WORD $0x4e61ce56 // fmla v22.2d, v18.2d, v1.2d
-	VMOV V2.B16, V18.B16
-	WORD $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
-	VMOV V2.B16, V19.B16
-	WORD $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
-	VMOV V2.B16, V20.B16
-	WORD $0x4e61ceb4 // fmla v20.2d, v21.2d, v1.2d
+	FMOVQ 2160(R26), F22
+	VFMLA V1.D2, V18.D2, V22.D2
+	FMOVQ 2160(R26), F18
+	VFMLA V1.D2, V19.D2, V18.D2
+	FMOVQ 2160(R26), F19
+	VFMLA V1.D2, V20.D2, V19.D2
+	FMOVQ 2160(R26), F20
+	VFMLA V1.D2, V21.D2, V20.D2
 	WORD $0x6e6eded6 // fmul v22.2d, v22.2d, v14.2d
 	WORD $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
 	WORD $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
-	WORD $0x4ef6f476 // fmin v22.2d, v3.2d, v22.2d
-	WORD $0x4ef2f472 // fmin v18.2d, v3.2d, v18.2d
-	WORD $0x4ef3f473 // fmin v19.2d, v3.2d, v19.2d
-	WORD $0x4ef4f474 // fmin v20.2d, v3.2d, v20.2d
-	VMOV V5.B16, V21.B16
-	WORD $0x4e64ced5 // fmla v21.2d, v22.2d, v4.2d
-	VMOV V5.B16, V23.B16
-	WORD $0x4e64ce57 // fmla v23.2d, v18.2d, v4.2d
-	VMOV V5.B16, V24.B16
-	WORD $0x4e64ce78 // fmla v24.2d, v19.2d, v4.2d
-	VMOV V5.B16, V25.B16
-	WORD $0x4e64ce99 // fmla v25.2d, v20.2d, v4.2d
-	WORD $0x4ee5d6ba // fsub v26.2d, v21.2d, v5.2d
-	WORD $0x4ee5d6fb // fsub v27.2d, v23.2d, v5.2d
-	WORD $0x4ee5d71c // fsub v28.2d, v24.2d, v5.2d
-	WORD $0x4ee5d73d // fsub v29.2d, v25.2d, v5.2d
-	WORD $0x4ee6cf56 // fmls v22.2d, v26.2d, v6.2d
-	WORD $0x4ee6cf72 // fmls v18.2d, v27.2d, v6.2d
-	WORD $0x4ee6cf93 // fmls v19.2d, v28.2d, v6.2d
-	WORD $0x4ee6cfb4 // fmls v20.2d, v29.2d, v6.2d
-	WORD $0x4ee7cf56 // fmls v22.2d, v26.2d, v7.2d
-	WORD $0x4ee7cf72 // fmls v18.2d, v27.2d, v7.2d
-	WORD $0x4ee7cf93 // fmls v19.2d, v28.2d, v7.2d
-	WORD $0x4ee7cfb4 // fmls v20.2d, v29.2d, v7.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e76cd1a // fmla v26.2d, v8.2d, v22.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e72cd1b // fmla v27.2d, v8.2d, v18.2d
-	VMOV V9.B16, V28.B16
-	WORD $0x4e73cd1c // fmla v28.2d, v8.2d, v19.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e74cd1d // fmla v29.2d, v8.2d, v20.2d
-	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V30
-	VMOV V30.B16, V31.B16
-	WORD $0x4e76cf5f // fmla v31.2d, v26.2d, v22.2d
-	VMOV V30.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V30.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	WORD $0x4e74cfbe // fmla v30.2d, v29.2d, v20.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
-	VMOV V28.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	WORD $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
-	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
-	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e76cfbe // fmla v30.2d, v29.2d, v22.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e76cfdc // fmla v28.2d, v30.2d, v22.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e76cf9f // fmla v31.2d, v28.2d, v22.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
-	WORD $0x4e74cf5b // fmla v27.2d, v26.2d, v20.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e76cffd // fmla v29.2d, v31.2d, v22.2d
-	VMOV V26.B16, V22.B16
-	WORD $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
-	VMOV V26.B16, V18.B16
-	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	WORD $0x4ef386b5 // add v21.2d, v21.2d, v19.2d
-	WORD $0x4ef386f7 // add v23.2d, v23.2d, v19.2d
-	WORD $0x4ef38718 // add v24.2d, v24.2d, v19.2d
-	WORD $0x4ef38739 // add v25.2d, v25.2d, v19.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	VMOV V19.B16, V20.B16
-	WORD $0x4e75cfb4 // fmla v20.2d, v29.2d, v21.2d
-	VMOV V19.B16, V21.B16
-	WORD $0x4e77ced5 // fmla v21.2d, v22.2d, v23.2d
-	VMOV V19.B16, V22.B16
-	WORD $0x4e78ce56 // fmla v22.2d, v18.2d, v24.2d
-	WORD $0x4e79cf53 // fmla v19.2d, v26.2d, v25.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x6e74fe54 // fdiv v20.2d, v18.2d, v20.2d
-	WORD $0x6e75fe55 // fdiv v21.2d, v18.2d, v21.2d
-	WORD $0x6e76fe56 // fdiv v22.2d, v18.2d, v22.2d
-	WORD $0x6e73fe52 // fdiv v18.2d, v18.2d, v19.2d
+	WORD $0x4ef6f456 // fmin v22.2d, v2.2d, v22.2d
+	WORD $0x4ef2f452 // fmin v18.2d, v2.2d, v18.2d
+	WORD $0x4ef3f453 // fmin v19.2d, v2.2d, v19.2d
+	WORD $0x4ef4f454 // fmin v20.2d, v2.2d, v20.2d
+	FMOVQ 256(R26), F21
+	VFMLA V3.D2, V22.D2, V21.D2
+	FMOVQ 256(R26), F23
+	VFMLA V3.D2, V18.D2, V23.D2
+	FMOVQ 256(R26), F24
+	VFMLA V3.D2, V19.D2, V24.D2
+	FMOVQ 256(R26), F25
+	VFMLA V3.D2, V20.D2, V25.D2
+	WORD $0x4ee4d6ba // fsub v26.2d, v21.2d, v4.2d
+	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
+	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
+	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
+	VFMLS V5.D2, V26.D2, V22.D2
+	VFMLS V5.D2, V27.D2, V18.D2
+	VFMLS V5.D2, V28.D2, V19.D2
+	VFMLS V5.D2, V29.D2, V20.D2
+	VFMLS V6.D2, V26.D2, V22.D2
+	VFMLS V6.D2, V27.D2, V18.D2
+	VFMLS V6.D2, V28.D2, V19.D2
+	VFMLS V6.D2, V29.D2, V20.D2
+	FMOVQ 336(R26), F26
+	VFMLA V22.D2, V7.D2, V26.D2
+	FMOVQ 336(R26), F27
+	VFMLA V18.D2, V7.D2, V27.D2
+	FMOVQ 336(R26), F28
+	VFMLA V19.D2, V7.D2, V28.D2
+	FMOVQ 336(R26), F29
+	VFMLA V20.D2, V7.D2, V29.D2
+	FMOVQ 352(R26), F30
+	VFMLA V22.D2, V26.D2, V30.D2
+	FMOVQ 352(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 352(R26), F27
+	VFMLA V19.D2, V28.D2, V27.D2
+	FMOVQ 352(R26), F28
+	VFMLA V20.D2, V29.D2, V28.D2
+	FMOVQ 368(R26), F29
+	VFMLA V22.D2, V30.D2, V29.D2
+	FMOVQ 368(R26), F30
+	VFMLA V18.D2, V26.D2, V30.D2
+	FMOVQ 368(R26), F26
+	VFMLA V19.D2, V27.D2, V26.D2
+	FMOVQ 368(R26), F27
+	VFMLA V20.D2, V28.D2, V27.D2
+	FMOVQ 384(R26), F28
+	VFMLA V22.D2, V29.D2, V28.D2
+	FMOVQ 384(R26), F29
+	VFMLA V18.D2, V30.D2, V29.D2
+	FMOVQ 384(R26), F30
+	VFMLA V19.D2, V26.D2, V30.D2
+	FMOVQ 384(R26), F26
+	VFMLA V20.D2, V27.D2, V26.D2
+	FMOVQ 400(R26), F27
+	VFMLA V22.D2, V28.D2, V27.D2
+	FMOVQ 400(R26), F28
+	VFMLA V18.D2, V29.D2, V28.D2
+	FMOVQ 400(R26), F29
+	VFMLA V19.D2, V30.D2, V29.D2
+	FMOVQ 400(R26), F30
+	VFMLA V20.D2, V26.D2, V30.D2
+	FMOVQ 416(R26), F26
+	VFMLA V22.D2, V27.D2, V26.D2
+	FMOVQ 416(R26), F27
+	VFMLA V18.D2, V28.D2, V27.D2
+	FMOVQ 416(R26), F28
+	VFMLA V19.D2, V29.D2, V28.D2
+	FMOVQ 416(R26), F29
+	VFMLA V20.D2, V30.D2, V29.D2
+	FMOVQ 432(R26), F30
+	VFMLA V22.D2, V26.D2, V30.D2
+	FMOVQ 432(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 432(R26), F27
+	VFMLA V19.D2, V28.D2, V27.D2
+	FMOVQ 432(R26), F28
+	VFMLA V20.D2, V29.D2, V28.D2
+	FMOVQ 448(R26), F29
+	VFMLA V22.D2, V30.D2, V29.D2
+	FMOVQ 448(R26), F30
+	VFMLA V18.D2, V26.D2, V30.D2
+	FMOVQ 448(R26), F26
+	VFMLA V19.D2, V27.D2, V26.D2
+	FMOVQ 448(R26), F27
+	VFMLA V20.D2, V28.D2, V27.D2
+	FMOVQ 464(R26), F28
+	VFMLA V22.D2, V29.D2, V28.D2
+	FMOVQ 464(R26), F29
+	VFMLA V18.D2, V30.D2, V29.D2
+	FMOVQ 464(R26), F30
+	VFMLA V19.D2, V26.D2, V30.D2
+	FMOVQ 464(R26), F26
+	VFMLA V20.D2, V27.D2, V26.D2
+	FMOVQ 480(R26), F27
+	VFMLA V22.D2, V28.D2, V27.D2
+	FMOVQ 480(R26), F28
+	VFMLA V18.D2, V29.D2, V28.D2
+	FMOVQ 480(R26), F29
+	VFMLA V19.D2, V30.D2, V29.D2
+	FMOVQ 480(R26), F30
+	VFMLA V20.D2, V26.D2, V30.D2
+	FMOVQ 320(R26), F26
+	VFMLA V22.D2, V27.D2, V26.D2
+	FMOVQ 320(R26), F22
+	VFMLA V18.D2, V28.D2, V22.D2
+	FMOVQ 320(R26), F18
+	VFMLA V19.D2, V29.D2, V18.D2
+	FMOVQ 320(R26), F19
+	VFMLA V20.D2, V30.D2, V19.D2
+	VSHL $52, V21.D2, V21.D2
+	VSHL $52, V23.D2, V23.D2
+	VSHL $52, V24.D2, V24.D2
+	VSHL $52, V25.D2, V25.D2
+	VADD V8.D2, V21.D2, V21.D2
+	VADD V8.D2, V23.D2, V23.D2
+	VADD V8.D2, V24.D2, V24.D2
+	VADD V8.D2, V25.D2, V25.D2
+	FMOVQ 320(R26), F20
+	VFMLA V21.D2, V26.D2, V20.D2
+	FMOVQ 320(R26), F21
+	VFMLA V23.D2, V22.D2, V21.D2
+	FMOVQ 320(R26), F22
+	VFMLA V24.D2, V18.D2, V22.D2
+	FMOVQ 320(R26), F18
+	VFMLA V25.D2, V19.D2, V18.D2
+	WORD $0x6e74fd14 // fdiv v20.2d, v8.2d, v20.2d
+	WORD $0x6e75fd15 // fdiv v21.2d, v8.2d, v21.2d
+	WORD $0x6e76fd16 // fdiv v22.2d, v8.2d, v22.2d
+	WORD $0x6e72fd12 // fdiv v18.2d, v8.2d, v18.2d
 	WORD $0x6eeee413 // fcmgt v19.2d, v0.2d, v14.2d
 	WORD $0x6eefe417 // fcmgt v23.2d, v0.2d, v15.2d
 	WORD $0x6ef0e418 // fcmgt v24.2d, v0.2d, v16.2d
 	WORD $0x6ef1e419 // fcmgt v25.2d, v0.2d, v17.2d
-	VMOVI $0, V26.B16
-	WORD $0x6ef31f54 // bif v20.16b, v26.16b, v19.16b
-	WORD $0x6ef71f55 // bif v21.16b, v26.16b, v23.16b
-	WORD $0x6ef81f56 // bif v22.16b, v26.16b, v24.16b
-	WORD $0x6eb91e5a // bit v26.16b, v18.16b, v25.16b
-	VMOVI $0, V18.B16
-	WORD $0x4e6af64a // fmax v10.2d, v18.2d, v10.2d
-	WORD $0x4e6bf64b // fmax v11.2d, v18.2d, v11.2d
-	WORD $0x4e6cf64c // fmax v12.2d, v18.2d, v12.2d
-	WORD $0x4e6df652 // fmax v18.2d, v18.2d, v13.2d
-	WORD $0x4ef4cdca // fmls v10.2d, v14.2d, v20.2d
-	WORD $0x4ef5cdeb // fmls v11.2d, v15.2d, v21.2d
-	WORD $0x4ef6ce0c // fmls v12.2d, v16.2d, v22.2d
-	WORD $0x4eface32 // fmls v18.2d, v17.2d, v26.2d
+	VAND V20.B16, V19.B16, V19.B16
+	VAND V21.B16, V23.B16, V23.B16
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V18.B16, V25.B16, V25.B16
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	WORD $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
+	WORD $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
+	WORD $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
+	VFMLS V19.D2, V14.D2, V10.D2
+	VFMLS V23.D2, V15.D2, V11.D2
+	VFMLS V24.D2, V16.D2, V12.D2
+	VFMLS V25.D2, V17.D2, V13.D2
 	FMOVQ F10, 0(R1)
 	FMOVQ F11, 16(R1)
 	FMOVQ F12, 32(R1)
-	FMOVQ F18, 48(R1)
+	FMOVQ F13, 48(R1)
 	ADD $64, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -7511,51 +7165,47 @@ loop7:
 	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
 	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	VMOV V2.B16, V13.B16
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	FMOVQ 2160(R26), F13
+	VFMLA V1.D2, V12.D2, V13.D2
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	WORD $0x4eedf46d // fmin v13.2d, v3.2d, v13.2d
-	VMOV V5.B16, V12.B16
-	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	WORD $0x4ee5d58e // fsub v14.2d, v12.2d, v5.2d
-	WORD $0x4ee6cdcd // fmls v13.2d, v14.2d, v6.2d
-	WORD $0x4ee7cdcd // fmls v13.2d, v14.2d, v7.2d
-	VMOV V9.B16, V14.B16
-	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
-	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
-	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
-	WORD $0x4e6ccdcd // fmla v13.2d, v14.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x6e6dfd8c // fdiv v12.2d, v12.2d, v13.2d
-	WORD $0x6eebe40d // fcmgt v13.2d, v0.2d, v11.2d
-	VMOVI $0, V14.B16
-	WORD $0x6ead1d8e // bit v14.16b, v12.16b, v13.16b
-	VMOVI $0, V12.B16
-	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
-	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
-	FMOVQ F12, 0(R1)
+	WORD $0x4eedf44d // fmin v13.2d, v2.2d, v13.2d
+	FMOVQ 256(R26), F12
+	VFMLA V3.D2, V13.D2, V12.D2
+	WORD $0x4ee4d58e // fsub v14.2d, v12.2d, v4.2d
+	VFMLS V5.D2, V14.D2, V13.D2
+	VFMLS V6.D2, V14.D2, V13.D2
+	FMOVQ 336(R26), F14
+	VFMLA V13.D2, V7.D2, V14.D2
+	FMOVQ 352(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 368(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 384(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 400(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 416(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 432(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 448(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 464(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 480(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 320(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	VSHL $52, V12.D2, V12.D2
+	VADD V8.D2, V12.D2, V12.D2
+	FMOVQ 320(R26), F13
+	VFMLA V12.D2, V14.D2, V13.D2
+	WORD $0x6e6dfd0d // fdiv v13.2d, v8.2d, v13.2d
+	WORD $0x6eebe40c // fcmgt v12.2d, v0.2d, v11.2d
+	VAND V13.B16, V12.B16, V12.B16
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	VFMLS V12.D2, V11.D2, V10.D2
+	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
@@ -7565,8 +7215,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V10.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7577,53 +7226,49 @@ piece9:
 	WORD $0x4ee0f94b // fabs v11.2d, v10.2d
 	WORD $0x4eebf40b // fmin v11.2d, v0.2d, v11.2d
 	WORD $0x6e6bdd6c // fmul v12.2d, v11.2d, v11.2d
-	VMOV V2.B16, V13.B16
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
+	FMOVQ 2160(R26), F13
+	VFMLA V1.D2, V12.D2, V13.D2
 	WORD $0x6e6bddad // fmul v13.2d, v13.2d, v11.2d
-	WORD $0x4eedf46d // fmin v13.2d, v3.2d, v13.2d
-	VMOV V5.B16, V12.B16
-	WORD $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	WORD $0x4ee5d58e // fsub v14.2d, v12.2d, v5.2d
-	WORD $0x4ee6cdcd // fmls v13.2d, v14.2d, v6.2d
-	WORD $0x4ee7cdcd // fmls v13.2d, v14.2d, v7.2d
-	VMOV V9.B16, V14.B16
-	WORD $0x4e6dcd0e // fmla v14.2d, v8.2d, v13.2d
-	VMOVQ $0xbec71df0efb1bc8c, $0xbec71df0efb1bc8c, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbf2a01a01346cd41, $0xbf2a01a01346cd41, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbf81111111125d2a, $0xbf81111111125d2a, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbfc5555555555502, $0xbfc5555555555502, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOVQ $0xbff0000000000000, $0xbff0000000000000, V15
-	WORD $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	WORD $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	WORD $0x4f74558c // shl v12.2d, v12.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
-	WORD $0x4eed858c // add v12.2d, v12.2d, v13.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V13
-	WORD $0x4e6ccdcd // fmla v13.2d, v14.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x6e6dfd8c // fdiv v12.2d, v12.2d, v13.2d
-	WORD $0x6eebe40d // fcmgt v13.2d, v0.2d, v11.2d
-	VMOVI $0, V14.B16
-	WORD $0x6ead1d8e // bit v14.16b, v12.16b, v13.16b
-	VMOVI $0, V12.B16
-	WORD $0x4e6af58c // fmax v12.2d, v12.2d, v10.2d
-	WORD $0x4eeecd6c // fmls v12.2d, v11.2d, v14.2d
+	WORD $0x4eedf44d // fmin v13.2d, v2.2d, v13.2d
+	FMOVQ 256(R26), F12
+	VFMLA V3.D2, V13.D2, V12.D2
+	WORD $0x4ee4d58e // fsub v14.2d, v12.2d, v4.2d
+	VFMLS V5.D2, V14.D2, V13.D2
+	VFMLS V6.D2, V14.D2, V13.D2
+	FMOVQ 336(R26), F14
+	VFMLA V13.D2, V7.D2, V14.D2
+	FMOVQ 352(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 368(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 384(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 400(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 416(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 432(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 448(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 464(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 480(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 320(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	VSHL $52, V12.D2, V12.D2
+	VADD V8.D2, V12.D2, V12.D2
+	FMOVQ 320(R26), F13
+	VFMLA V12.D2, V14.D2, V13.D2
+	WORD $0x6e6dfd0d // fdiv v13.2d, v8.2d, v13.2d
+	WORD $0x6eebe40c // fcmgt v12.2d, v0.2d, v11.2d
+	VAND V13.B16, V12.B16, V12.B16
+	WORD $0x4e6af52a // fmax v10.2d, v9.2d, v10.2d
+	VFMLS V12.D2, V11.D2, V10.D2
 	TST $1, R6
 	BEQ piece10
-	FMOVD F12, 0(R1)
+	FMOVD F10, 0(R1)
 
 piece10:
 
@@ -7645,20 +7290,20 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F10, 0(R2)
 	B endif3
 
 // func geluTanhFloat16NEON(a *Args)
 TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x409ffc00409ffc00, $0x409ffc00409ffc00, V0
-	VMOVQ $0x3f199d713f199d71, $0x3f199d713f199d71, V1
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
-	VMOVQ $0x3fd550003fd55000, $0x3fd550003fd55000, V3
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V4
+	MOVD $constants<>(SB), R26
+	FMOVQ 1936(R26), F0
+	FMOVQ 1952(R26), F1
+	FMOVQ 48(R26), F2
+	FMOVQ 1968(R26), F3
+	FMOVQ 1472(R26), F4
 	VMOVI $4, V5.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V6
-	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V7
+	FMOVQ 1488(R26), F6
+	FMOVQ 1984(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7666,7 +7311,6 @@ TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -7678,7 +7322,6 @@ TEXT ·geluTanhFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7708,123 +7351,123 @@ loop4:
 	WORD $0x4eadf40d // fmin v13.4s, v0.4s, v13.4s
 	WORD $0x4eaef40e // fmin v14.4s, v0.4s, v14.4s
 	WORD $0x4eaff40f // fmin v15.4s, v0.4s, v15.4s
-	VMOV V2.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
-	VMOV V2.B16, V17.B16
-	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
-	VMOV V2.B16, V18.B16
-	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
-	VMOV V2.B16, V19.B16
-	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
+	FMOVQ 48(R26), F16
+	VFMLA V1.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V1.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V1.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V1.S4, V15.S4, V19.S4
 	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
 	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
 	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
 	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4ea3ce98 // fmls v24.4s, v20.4s, v3.4s
+	VFMLS V3.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4ea3ceb4 // fmls v20.4s, v21.4s, v3.4s
+	VFMLS V3.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4ea3ced5 // fmls v21.4s, v22.4s, v3.4s
+	VFMLS V3.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4ea3cef6 // fmls v22.4s, v23.4s, v3.4s
-	WORD $0x4e241e10 // and v16.16b, v16.16b, v4.16b
-	WORD $0x4e241e31 // and v17.16b, v17.16b, v4.16b
-	WORD $0x4e241e52 // and v18.16b, v18.16b, v4.16b
-	WORD $0x4e241e73 // and v19.16b, v19.16b, v4.16b
+	VFMLS V3.S4, V23.S4, V22.S4
+	VAND V4.B16, V16.B16, V16.B16
+	VAND V4.B16, V17.B16, V17.B16
+	VAND V4.B16, V18.B16, V18.B16
+	VAND V4.B16, V19.B16, V19.B16
 	WORD $0x4ea59e10 // mul v16.4s, v16.4s, v5.4s
 	WORD $0x4ea59e31 // mul v17.4s, v17.4s, v5.4s
 	WORD $0x4ea59e52 // mul v18.4s, v18.4s, v5.4s
 	WORD $0x4ea59e73 // mul v19.4s, v19.4s, v5.4s
-	WORD $0x6e261e10 // eor v16.16b, v16.16b, v6.16b
-	WORD $0x6e261e31 // eor v17.16b, v17.16b, v6.16b
-	WORD $0x6e261e52 // eor v18.16b, v18.16b, v6.16b
-	WORD $0x6e261e73 // eor v19.16b, v19.16b, v6.16b
+	VEOR V6.B16, V16.B16, V16.B16
+	VEOR V6.B16, V17.B16, V17.B16
+	VEOR V6.B16, V18.B16, V18.B16
+	VEOR V6.B16, V19.B16, V19.B16
 	WORD $0x4e1000f7 // tbl v23.16b, {v7.16b}, v16.16b
 	WORD $0x4e1100f9 // tbl v25.16b, {v7.16b}, v17.16b
 	WORD $0x4e1200fa // tbl v26.16b, {v7.16b}, v18.16b
 	WORD $0x4e1300fb // tbl v27.16b, {v7.16b}, v19.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V28
+	FMOVQ 2000(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cefd // fmla v29.4s, v23.4s, v24.4s
-	WORD $0x4e34cf3e // fmla v30.4s, v25.4s, v20.4s
-	WORD $0x4e35cf5f // fmla v31.4s, v26.4s, v21.4s
-	WORD $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V23
+	VFMLA V24.S4, V23.S4, V29.S4
+	VFMLA V20.S4, V25.S4, V30.S4
+	VFMLA V21.S4, V26.S4, V31.S4
+	VFMLA V22.S4, V27.S4, V28.S4
+	FMOVQ 2016(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2032(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2048(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2064(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2080(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2096(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2112(R26), F23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
-	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
-	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VFMLA V24.S4, V29.S4, V16.S4
+	VFMLA V20.S4, V30.S4, V17.S4
+	VFMLA V21.S4, V31.S4, V18.S4
+	VFMLA V22.S4, V28.S4, V23.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
 	WORD $0x4e29f669 // fmax v9.4s, v19.4s, v9.4s
 	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
 	WORD $0x4e2bf673 // fmax v19.4s, v19.4s, v11.4s
-	WORD $0x4eb0cd88 // fmls v8.4s, v12.4s, v16.4s
-	WORD $0x4eb1cda9 // fmls v9.4s, v13.4s, v17.4s
-	WORD $0x4eb2cdca // fmls v10.4s, v14.4s, v18.4s
-	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
+	VFMLS V16.S4, V12.S4, V8.S4
+	VFMLS V17.S4, V13.S4, V9.S4
+	VFMLS V18.S4, V14.S4, V10.S4
+	VFMLS V23.S4, V15.S4, V19.S4
 	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
 	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
@@ -7848,42 +7491,42 @@ loop7:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
+	FMOVQ 2000(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2016(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2032(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2048(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2064(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2080(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2096(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2112(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	FMOVD F10, 0(R1)
 	ADD $8, R1, R1
@@ -7895,8 +7538,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V8.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -7914,42 +7556,42 @@ piece10:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	WORD $0x4ea0f909 // fabs v9.4s, v8.4s
 	WORD $0x4ea9f409 // fmin v9.4s, v0.4s, v9.4s
-	VMOV V2.B16, V10.B16
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 48(R26), F10
+	VFMLA V1.S4, V9.S4, V10.S4
 	WORD $0x4ea2d54b // fsub v11.4s, v10.4s, v2.4s
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea3cd6c // fmls v12.4s, v11.4s, v3.4s
-	WORD $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	VFMLS V3.S4, V11.S4, V12.S4
+	VAND V4.B16, V10.B16, V10.B16
 	WORD $0x4ea59d4a // mul v10.4s, v10.4s, v5.4s
-	WORD $0x6e261d4a // eor v10.16b, v10.16b, v6.16b
+	VEOR V6.B16, V10.B16, V10.B16
 	WORD $0x4e0a00eb // tbl v11.16b, {v7.16b}, v10.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V13
+	FMOVQ 2000(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2016(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2032(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2048(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2064(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2080(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V13
+	VFMLA V12.S4, V13.S4, V11.S4
+	FMOVQ 2096(R26), F13
 	WORD $0x4e0a01ad // tbl v13.16b, {v13.16b}, v10.16b
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V11
+	VFMLA V12.S4, V11.S4, V13.S4
+	FMOVQ 2112(R26), F11
 	WORD $0x4e0a016b // tbl v11.16b, {v11.16b}, v10.16b
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	VMOVI $0, V10.B16
 	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
-	WORD $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
+	VFMLS V11.S4, V9.S4, V10.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	MOVD R1, R8
 	TST $2, R6
@@ -7983,20 +7625,20 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
 
 // func geluTanhBFloat16NEON(a *Args)
 TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x409ffc00409ffc00, $0x409ffc00409ffc00, V1
-	VMOVQ $0x3f199d713f199d71, $0x3f199d713f199d71, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0x3fd550003fd55000, $0x3fd550003fd55000, V4
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 496(R26), F0
+	FMOVQ 1936(R26), F1
+	FMOVQ 1952(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 1968(R26), F4
+	FMOVQ 1472(R26), F5
 	VMOVI $4, V6.B16
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V7
+	FMOVQ 1488(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8004,7 +7646,6 @@ TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8016,7 +7657,6 @@ TEXT ·geluTanhBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8030,10 +7670,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F9
 	ADD R3<<1, R2, R2
-	WORD $0x4f30550a // shl v10.4s, v8.4s, #16
-	WORD $0x4f30552b // shl v11.4s, v9.4s, #16
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
-	WORD $0x4e201d29 // and v9.16b, v9.16b, v0.16b
+	VSHL $16, V8.S4, V10.S4
+	VSHL $16, V9.S4, V11.S4
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V0.B16, V9.B16, V9.B16
 	WORD $0x4ea0f94c // fabs v12.4s, v10.4s
 	WORD $0x4ea0f96d // fabs v13.4s, v11.4s
 	WORD $0x4ea0f90e // fabs v14.4s, v8.4s
@@ -8042,148 +7682,148 @@ loop4:
 	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
 	WORD $0x4eaef42e // fmin v14.4s, v1.4s, v14.4s
 	WORD $0x4eaff42f // fmin v15.4s, v1.4s, v15.4s
-	VMOV V3.B16, V16.B16
-	WORD $0x4e22cd90 // fmla v16.4s, v12.4s, v2.4s
-	VMOV V3.B16, V17.B16
-	WORD $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
-	VMOV V3.B16, V18.B16
-	WORD $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
-	VMOV V3.B16, V19.B16
-	WORD $0x4e22cdf3 // fmla v19.4s, v15.4s, v2.4s
+	FMOVQ 48(R26), F16
+	VFMLA V2.S4, V12.S4, V16.S4
+	FMOVQ 48(R26), F17
+	VFMLA V2.S4, V13.S4, V17.S4
+	FMOVQ 48(R26), F18
+	VFMLA V2.S4, V14.S4, V18.S4
+	FMOVQ 48(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
 	WORD $0x4ea3d614 // fsub v20.4s, v16.4s, v3.4s
 	WORD $0x4ea3d635 // fsub v21.4s, v17.4s, v3.4s
 	WORD $0x4ea3d656 // fsub v22.4s, v18.4s, v3.4s
 	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4ea4ce98 // fmls v24.4s, v20.4s, v4.4s
+	VFMLS V4.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4ea4ceb4 // fmls v20.4s, v21.4s, v4.4s
+	VFMLS V4.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4ea4ced5 // fmls v21.4s, v22.4s, v4.4s
+	VFMLS V4.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4ea4cef6 // fmls v22.4s, v23.4s, v4.4s
-	WORD $0x4e251e10 // and v16.16b, v16.16b, v5.16b
-	WORD $0x4e251e31 // and v17.16b, v17.16b, v5.16b
-	WORD $0x4e251e52 // and v18.16b, v18.16b, v5.16b
-	WORD $0x4e251e73 // and v19.16b, v19.16b, v5.16b
+	VFMLS V4.S4, V23.S4, V22.S4
+	VAND V5.B16, V16.B16, V16.B16
+	VAND V5.B16, V17.B16, V17.B16
+	VAND V5.B16, V18.B16, V18.B16
+	VAND V5.B16, V19.B16, V19.B16
 	WORD $0x4ea69e10 // mul v16.4s, v16.4s, v6.4s
 	WORD $0x4ea69e31 // mul v17.4s, v17.4s, v6.4s
 	WORD $0x4ea69e52 // mul v18.4s, v18.4s, v6.4s
 	WORD $0x4ea69e73 // mul v19.4s, v19.4s, v6.4s
-	WORD $0x6e271e10 // eor v16.16b, v16.16b, v7.16b
-	WORD $0x6e271e31 // eor v17.16b, v17.16b, v7.16b
-	WORD $0x6e271e52 // eor v18.16b, v18.16b, v7.16b
-	WORD $0x6e271e73 // eor v19.16b, v19.16b, v7.16b
-	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V23
+	VEOR V7.B16, V16.B16, V16.B16
+	VEOR V7.B16, V17.B16, V17.B16
+	VEOR V7.B16, V18.B16, V18.B16
+	VEOR V7.B16, V19.B16, V19.B16
+	FMOVQ 1984(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V28
+	FMOVQ 2000(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2016(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2032(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2048(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2064(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2080(R26), F23
 	WORD $0x4e1002f9 // tbl v25.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102fa // tbl v26.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202fb // tbl v27.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb9 // fmla v25.4s, v29.4s, v24.4s
-	WORD $0x4e34cfda // fmla v26.4s, v30.4s, v20.4s
-	WORD $0x4e35cffb // fmla v27.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V28
+	VFMLA V24.S4, V29.S4, V25.S4
+	VFMLA V20.S4, V30.S4, V26.S4
+	VFMLA V21.S4, V31.S4, V27.S4
+	VFMLA V22.S4, V28.S4, V23.S4
+	FMOVQ 2096(R26), F28
 	WORD $0x4e10039d // tbl v29.16b, {v28.16b}, v16.16b
 	WORD $0x4e11039e // tbl v30.16b, {v28.16b}, v17.16b
 	WORD $0x4e12039f // tbl v31.16b, {v28.16b}, v18.16b
 	WORD $0x4e13039c // tbl v28.16b, {v28.16b}, v19.16b
-	WORD $0x4e38cf3d // fmla v29.4s, v25.4s, v24.4s
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	WORD $0x4e36cefc // fmla v28.4s, v23.4s, v22.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V23
+	VFMLA V24.S4, V25.S4, V29.S4
+	VFMLA V20.S4, V26.S4, V30.S4
+	VFMLA V21.S4, V27.S4, V31.S4
+	VFMLA V22.S4, V23.S4, V28.S4
+	FMOVQ 2112(R26), F23
 	WORD $0x4e1002f0 // tbl v16.16b, {v23.16b}, v16.16b
 	WORD $0x4e1102f1 // tbl v17.16b, {v23.16b}, v17.16b
 	WORD $0x4e1202f2 // tbl v18.16b, {v23.16b}, v18.16b
 	WORD $0x4e1302f7 // tbl v23.16b, {v23.16b}, v19.16b
-	WORD $0x4e38cfb0 // fmla v16.4s, v29.4s, v24.4s
-	WORD $0x4e34cfd1 // fmla v17.4s, v30.4s, v20.4s
-	WORD $0x4e35cff2 // fmla v18.4s, v31.4s, v21.4s
-	WORD $0x4e36cf97 // fmla v23.4s, v28.4s, v22.4s
+	VFMLA V24.S4, V29.S4, V16.S4
+	VFMLA V20.S4, V30.S4, V17.S4
+	VFMLA V21.S4, V31.S4, V18.S4
+	VFMLA V22.S4, V28.S4, V23.S4
 	VMOVI $0, V19.B16
 	WORD $0x4e2af66a // fmax v10.4s, v19.4s, v10.4s
 	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
 	WORD $0x4e28f668 // fmax v8.4s, v19.4s, v8.4s
 	WORD $0x4e29f673 // fmax v19.4s, v19.4s, v9.4s
-	WORD $0x4eb0cd8a // fmls v10.4s, v12.4s, v16.4s
-	WORD $0x4eb1cdab // fmls v11.4s, v13.4s, v17.4s
-	WORD $0x4eb2cdc8 // fmls v8.4s, v14.4s, v18.4s
-	WORD $0x4eb7cdf3 // fmls v19.4s, v15.4s, v23.4s
-	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
-	WORD $0x6f30056c // ushr v12.4s, v11.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
-	WORD $0x4e2d1d29 // and v9.16b, v9.16b, v13.16b
-	WORD $0x4e2d1d8c // and v12.16b, v12.16b, v13.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
-	WORD $0x4ead854a // add v10.4s, v10.4s, v13.4s
-	WORD $0x4ead856b // add v11.4s, v11.4s, v13.4s
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4eab858c // add v12.4s, v12.4s, v11.4s
-	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
-	WORD $0x6f30058c // ushr v12.4s, v12.4s, #16
-	WORD $0x6f30050a // ushr v10.4s, v8.4s, #16
-	WORD $0x6f30066b // ushr v11.4s, v19.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V13
-	WORD $0x4e2d1d4a // and v10.16b, v10.16b, v13.16b
-	WORD $0x4e2d1d6b // and v11.16b, v11.16b, v13.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V13
-	WORD $0x4ead8508 // add v8.4s, v8.4s, v13.4s
-	WORD $0x4ead8673 // add v19.4s, v19.4s, v13.4s
-	WORD $0x4ea8854a // add v10.4s, v10.4s, v8.4s
-	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
-	WORD $0x6ea01d49 // bit v9.16b, v10.16b, v0.16b
-	WORD $0x6ea01d6c // bit v12.16b, v11.16b, v0.16b
+	VFMLS V16.S4, V12.S4, V10.S4
+	VFMLS V17.S4, V13.S4, V11.S4
+	VFMLS V18.S4, V14.S4, V8.S4
+	VFMLS V23.S4, V15.S4, V19.S4
+	VUSHR $16, V10.S4, V9.S4
+	VUSHR $16, V11.S4, V12.S4
+	FMOVQ 512(R26), F13
+	VAND V13.B16, V9.B16, V9.B16
+	VAND V13.B16, V12.B16, V12.B16
+	FMOVQ 528(R26), F13
+	VADD V13.S4, V10.S4, V10.S4
+	VADD V13.S4, V11.S4, V11.S4
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V11.S4, V12.S4, V12.S4
+	VUSHR $16, V9.S4, V9.S4
+	VUSHR $16, V12.S4, V12.S4
+	VUSHR $16, V8.S4, V10.S4
+	VUSHR $16, V19.S4, V11.S4
+	FMOVQ 512(R26), F13
+	VAND V13.B16, V10.B16, V10.B16
+	VAND V13.B16, V11.B16, V11.B16
+	FMOVQ 528(R26), F13
+	VADD V13.S4, V8.S4, V8.S4
+	VADD V13.S4, V19.S4, V19.S4
+	VADD V8.S4, V10.S4, V10.S4
+	VADD V19.S4, V11.S4, V11.S4
+	VBIT V0.B16, V10.B16, V9.B16
+	VBIT V0.B16, V11.B16, V12.B16
 	FMOVQ F9, 0(R1)
 	FMOVQ F12, 16(R1)
 	ADD $32, R1, R1
@@ -8198,90 +7838,90 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F8
 	ADD R3, R2, R2
-	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VSHL $16, V8.S4, V9.S4
+	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
 	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
 	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
 	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV V3.B16, V12.B16
-	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
-	VMOV V3.B16, V13.B16
-	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V10.S4, V12.S4
+	FMOVQ 48(R26), F13
+	VFMLA V2.S4, V11.S4, V13.S4
 	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
 	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
 	VMOV V10.B16, V16.B16
-	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VFMLS V4.S4, V14.S4, V16.S4
 	VMOV V11.B16, V14.B16
-	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
-	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
-	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	VFMLS V4.S4, V15.S4, V14.S4
+	VAND V5.B16, V12.B16, V12.B16
+	VAND V5.B16, V13.B16, V13.B16
 	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
 	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
-	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
-	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V15
+	VEOR V7.B16, V12.B16, V12.B16
+	VEOR V7.B16, V13.B16, V13.B16
+	FMOVQ 1984(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V18
+	FMOVQ 2000(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2016(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 2032(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2048(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 2064(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2080(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 2096(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2112(R26), F15
 	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VFMLA V16.S4, V19.S4, V12.S4
+	VFMLA V14.S4, V18.S4, V15.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
 	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
-	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
-	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
-	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	VFMLS V12.S4, V10.S4, V9.S4
+	VFMLS V15.S4, V11.S4, V13.S4
+	VUSHR $16, V9.S4, V8.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V9.S4, V8.S4, V8.S4
+	VUSHR $16, V8.S4, V8.S4
+	VUSHR $16, V13.S4, V9.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VBIT V0.B16, V9.B16, V8.B16
 	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
@@ -8292,8 +7932,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V8.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -8315,90 +7954,90 @@ piece10:
 	VLD1 (R8), V8.D[0]
 
 piece11:
-	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VSHL $16, V8.S4, V9.S4
+	VAND V0.B16, V8.B16, V8.B16
 	WORD $0x4ea0f92a // fabs v10.4s, v9.4s
 	WORD $0x4ea0f90b // fabs v11.4s, v8.4s
 	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
 	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	VMOV V3.B16, V12.B16
-	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
-	VMOV V3.B16, V13.B16
-	WORD $0x4e22cd6d // fmla v13.4s, v11.4s, v2.4s
+	FMOVQ 48(R26), F12
+	VFMLA V2.S4, V10.S4, V12.S4
+	FMOVQ 48(R26), F13
+	VFMLA V2.S4, V11.S4, V13.S4
 	WORD $0x4ea3d58e // fsub v14.4s, v12.4s, v3.4s
 	WORD $0x4ea3d5af // fsub v15.4s, v13.4s, v3.4s
 	VMOV V10.B16, V16.B16
-	WORD $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
+	VFMLS V4.S4, V14.S4, V16.S4
 	VMOV V11.B16, V14.B16
-	WORD $0x4ea4cdee // fmls v14.4s, v15.4s, v4.4s
-	WORD $0x4e251d8c // and v12.16b, v12.16b, v5.16b
-	WORD $0x4e251dad // and v13.16b, v13.16b, v5.16b
+	VFMLS V4.S4, V15.S4, V14.S4
+	VAND V5.B16, V12.B16, V12.B16
+	VAND V5.B16, V13.B16, V13.B16
 	WORD $0x4ea69d8c // mul v12.4s, v12.4s, v6.4s
 	WORD $0x4ea69dad // mul v13.4s, v13.4s, v6.4s
-	WORD $0x6e271d8c // eor v12.16b, v12.16b, v7.16b
-	WORD $0x6e271dad // eor v13.16b, v13.16b, v7.16b
-	VMOVQ $0x392cd827b9b9c436, $0xbbb45273b7abbdb7, V15
+	VEOR V7.B16, V12.B16, V12.B16
+	VEOR V7.B16, V13.B16, V13.B16
+	FMOVQ 1984(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	VMOVQ $0xb986ded53ae3ddbd, $0xbc97010937ae2de0, V18
+	FMOVQ 2000(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0xba9bae9eb9cf0c61, $0xbccd8c943935db3a, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2016(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0x3b9a57fbbc240b4a, $0xbc91f931ba501c03, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 2032(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0xbab4c218b8626a5f, $0xbbe5f0453af02e8c, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2048(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbcedf53d3d88dd31, $0xbac5d3f7bb2f51e8, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 2064(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3da93f47b536a441, $0xb92667003b23fbc2, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2080(R26), F15
 	WORD $0x4e0c01f1 // tbl v17.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce71 // fmla v17.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
-	VMOVQ $0xbdcc9014becc4229, $0xb6e5cba2bab59b65, V18
+	VFMLA V16.S4, V19.S4, V17.S4
+	VFMLA V14.S4, V18.S4, V15.S4
+	FMOVQ 2096(R26), F18
 	WORD $0x4e0c0253 // tbl v19.16b, {v18.16b}, v12.16b
 	WORD $0x4e0d0252 // tbl v18.16b, {v18.16b}, v13.16b
-	WORD $0x4e30ce33 // fmla v19.4s, v17.4s, v16.4s
-	WORD $0x4e2ecdf2 // fmla v18.4s, v15.4s, v14.4s
-	VMOVQ $0x3d44305e3f000000, $0x0000000039b6dd11, V15
+	VFMLA V16.S4, V17.S4, V19.S4
+	VFMLA V14.S4, V15.S4, V18.S4
+	FMOVQ 2112(R26), F15
 	WORD $0x4e0c01ec // tbl v12.16b, {v15.16b}, v12.16b
 	WORD $0x4e0d01ef // tbl v15.16b, {v15.16b}, v13.16b
-	WORD $0x4e30ce6c // fmla v12.4s, v19.4s, v16.4s
-	WORD $0x4e2ece4f // fmla v15.4s, v18.4s, v14.4s
+	VFMLA V16.S4, V19.S4, V12.S4
+	VFMLA V14.S4, V18.S4, V15.S4
 	VMOVI $0, V13.B16
 	WORD $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
 	WORD $0x4e28f5ad // fmax v13.4s, v13.4s, v8.4s
-	WORD $0x4eaccd49 // fmls v9.4s, v10.4s, v12.4s
-	WORD $0x4eafcd6d // fmls v13.4s, v11.4s, v15.4s
-	WORD $0x6f300528 // ushr v8.4s, v9.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x6f3005a9 // ushr v9.4s, v13.4s, #16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V10
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V10
-	WORD $0x4eaa85ad // add v13.4s, v13.4s, v10.4s
-	WORD $0x4ead8529 // add v9.4s, v9.4s, v13.4s
-	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	VFMLS V12.S4, V10.S4, V9.S4
+	VFMLS V15.S4, V11.S4, V13.S4
+	VUSHR $16, V9.S4, V8.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V8.B16, V8.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V9.S4, V8.S4, V8.S4
+	VUSHR $16, V8.S4, V8.S4
+	VUSHR $16, V13.S4, V9.S4
+	FMOVQ 512(R26), F10
+	VAND V10.B16, V9.B16, V9.B16
+	FMOVQ 528(R26), F10
+	VADD V10.S4, V13.S4, V13.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VBIT V0.B16, V9.B16, V8.B16
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece12
@@ -8438,16 +8077,16 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F8, 0(R2)
 	B endif3
 
 // func hardsigmoidFloat32NEON(a *Args)
 TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x4040000040400000, $0x4040000040400000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 2176(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V2
-	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V3
+	FMOVQ 2192(R26), F2
+	FMOVQ 2208(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8455,7 +8094,6 @@ TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8467,7 +8105,6 @@ TEXT ·hardsigmoidFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8531,8 +8168,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V4.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -8583,16 +8219,16 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
 
 // func hardsigmoidFloat64NEON(a *Args)
 TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x4008000000000000, $0x4008000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 1696(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x4018000000000000, $0x4018000000000000, V2
-	VMOVQ $0x3fc5555555555555, $0x3fc5555555555555, V3
+	FMOVQ 2224(R26), F2
+	FMOVQ 2240(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8600,7 +8236,6 @@ TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8612,7 +8247,6 @@ TEXT ·hardsigmoidFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8676,8 +8310,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V4.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -8713,17 +8346,17 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
 
 // func hardswishFloat32NEON(a *Args)
 TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc0400000c0400000, $0xc0400000c0400000, V0
-	VMOVQ $0x4040000040400000, $0x4040000040400000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 2256(R26), F0
+	FMOVQ 2176(R26), F1
 	VMOVI $0, V2.B16
-	VMOVQ $0x40c0000040c00000, $0x40c0000040c00000, V3
-	VMOVQ $0x3e2aaaab3e2aaaab, $0x3e2aaaab3e2aaaab, V4
+	FMOVQ 2192(R26), F3
+	FMOVQ 2208(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8731,7 +8364,6 @@ TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8743,7 +8375,6 @@ TEXT ·hardswishFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8817,8 +8448,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -8871,17 +8501,17 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
 
 // func hardswishFloat64NEON(a *Args)
 TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xc008000000000000, $0xc008000000000000, V0
-	VMOVQ $0x4008000000000000, $0x4008000000000000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 2272(R26), F0
+	FMOVQ 1696(R26), F1
 	VMOVI $0, V2.B16
-	VMOVQ $0x4018000000000000, $0x4018000000000000, V3
-	VMOVQ $0x3fc5555555555555, $0x3fc5555555555555, V4
+	FMOVQ 2224(R26), F3
+	FMOVQ 2240(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8889,7 +8519,6 @@ TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8901,7 +8530,6 @@ TEXT ·hardswishFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8975,8 +8603,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -9014,6 +8641,293 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
+
+DATA constants<>+0(SB)/8, $0xc2b17228c2b17228
+DATA constants<>+8(SB)/8, $0xc2b17228c2b17228
+DATA constants<>+16(SB)/8, $0x42ad496b42ad496b
+DATA constants<>+24(SB)/8, $0x42ad496b42ad496b
+DATA constants<>+32(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+40(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA constants<>+48(SB)/8, $0x4b4000004b400000
+DATA constants<>+56(SB)/8, $0x4b4000004b400000
+DATA constants<>+64(SB)/8, $0xbf317218bf317218
+DATA constants<>+72(SB)/8, $0xbf317218bf317218
+DATA constants<>+80(SB)/8, $0x3102e3083102e308
+DATA constants<>+88(SB)/8, $0x3102e3083102e308
+DATA constants<>+96(SB)/8, $0x3ab52e2a3ab52e2a
+DATA constants<>+104(SB)/8, $0x3ab52e2a3ab52e2a
+DATA constants<>+112(SB)/8, $0x3f8000003f800000
+DATA constants<>+120(SB)/8, $0x3f8000003f800000
+DATA constants<>+128(SB)/8, $0xbc091d73bc091d73
+DATA constants<>+136(SB)/8, $0xbc091d73bc091d73
+DATA constants<>+144(SB)/8, $0x3d2aac523d2aac52
+DATA constants<>+152(SB)/8, $0x3d2aac523d2aac52
+DATA constants<>+160(SB)/8, $0xbe2aaa48be2aaa48
+DATA constants<>+168(SB)/8, $0xbe2aaa48be2aaa48
+DATA constants<>+176(SB)/8, $0x3efffffe3efffffe
+DATA constants<>+184(SB)/8, $0x3efffffe3efffffe
+DATA constants<>+192(SB)/8, $0xbf800000bf800000
+DATA constants<>+200(SB)/8, $0xbf800000bf800000
+DATA constants<>+208(SB)/8, $0xc0862e44fefa39ef
+DATA constants<>+216(SB)/8, $0xc0862e44fefa39ef
+DATA constants<>+224(SB)/8, $0x40861da04cbafe44
+DATA constants<>+232(SB)/8, $0x40861da04cbafe44
+DATA constants<>+240(SB)/8, $0xbff71547652b82fe
+DATA constants<>+248(SB)/8, $0xbff71547652b82fe
+DATA constants<>+256(SB)/8, $0x4338000000000000
+DATA constants<>+264(SB)/8, $0x4338000000000000
+DATA constants<>+272(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+280(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+288(SB)/8, $0xbc7abc9e3b39803f
+DATA constants<>+296(SB)/8, $0xbc7abc9e3b39803f
+DATA constants<>+304(SB)/8, $0xbe5ada306b85d11e
+DATA constants<>+312(SB)/8, $0xbe5ada306b85d11e
+DATA constants<>+320(SB)/8, $0x3ff0000000000000
+DATA constants<>+328(SB)/8, $0x3ff0000000000000
+DATA constants<>+336(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+344(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+352(SB)/8, $0xbec71df0efb1bc8c
+DATA constants<>+360(SB)/8, $0xbec71df0efb1bc8c
+DATA constants<>+368(SB)/8, $0x3efa01998fac4340
+DATA constants<>+376(SB)/8, $0x3efa01998fac4340
+DATA constants<>+384(SB)/8, $0xbf2a01a01346cd41
+DATA constants<>+392(SB)/8, $0xbf2a01a01346cd41
+DATA constants<>+400(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+408(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+416(SB)/8, $0xbf81111111125d2a
+DATA constants<>+424(SB)/8, $0xbf81111111125d2a
+DATA constants<>+432(SB)/8, $0x3fa5555555550673
+DATA constants<>+440(SB)/8, $0x3fa5555555550673
+DATA constants<>+448(SB)/8, $0xbfc5555555555502
+DATA constants<>+456(SB)/8, $0xbfc5555555555502
+DATA constants<>+464(SB)/8, $0x3fe000000000000a
+DATA constants<>+472(SB)/8, $0x3fe000000000000a
+DATA constants<>+480(SB)/8, $0xbff0000000000000
+DATA constants<>+488(SB)/8, $0xbff0000000000000
+DATA constants<>+496(SB)/8, $0xffff0000ffff0000
+DATA constants<>+504(SB)/8, $0xffff0000ffff0000
+DATA constants<>+512(SB)/8, $0x0000000100000001
+DATA constants<>+520(SB)/8, $0x0000000100000001
+DATA constants<>+528(SB)/8, $0x00007fff00007fff
+DATA constants<>+536(SB)/8, $0x00007fff00007fff
+DATA constants<>+544(SB)/8, $0x8000000080000000
+DATA constants<>+552(SB)/8, $0x8000000080000000
+DATA constants<>+560(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+568(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+576(SB)/8, $0x3f3172183f317218
+DATA constants<>+584(SB)/8, $0x3f3172183f317218
+DATA constants<>+592(SB)/8, $0xb102e308b102e308
+DATA constants<>+600(SB)/8, $0xb102e308b102e308
+DATA constants<>+608(SB)/8, $0xbb59e3c0bb59e3c0
+DATA constants<>+616(SB)/8, $0xbb59e3c0bb59e3c0
+DATA constants<>+624(SB)/8, $0x3c091d733c091d73
+DATA constants<>+632(SB)/8, $0x3c091d733c091d73
+DATA constants<>+640(SB)/8, $0x3e2aaa483e2aaa48
+DATA constants<>+648(SB)/8, $0x3e2aaa483e2aaa48
+DATA constants<>+656(SB)/8, $0x3ca5c2793ca5c279
+DATA constants<>+664(SB)/8, $0x3ca5c2793ca5c279
+DATA constants<>+672(SB)/8, $0xbd6c6fdabd6c6fda
+DATA constants<>+680(SB)/8, $0xbd6c6fdabd6c6fda
+DATA constants<>+688(SB)/8, $0x3ddadec63ddadec6
+DATA constants<>+696(SB)/8, $0x3ddadec63ddadec6
+DATA constants<>+704(SB)/8, $0xbe1d4825be1d4825
+DATA constants<>+712(SB)/8, $0xbe1d4825be1d4825
+DATA constants<>+720(SB)/8, $0x3e49b27e3e49b27e
+DATA constants<>+728(SB)/8, $0x3e49b27e3e49b27e
+DATA constants<>+736(SB)/8, $0xbe7f945cbe7f945c
+DATA constants<>+744(SB)/8, $0xbe7f945cbe7f945c
+DATA constants<>+752(SB)/8, $0x3eaaa7053eaaa705
+DATA constants<>+760(SB)/8, $0x3eaaa7053eaaa705
+DATA constants<>+768(SB)/8, $0xbeffffeabeffffea
+DATA constants<>+776(SB)/8, $0xbeffffeabeffffea
+DATA constants<>+784(SB)/8, $0xc2d2b77cc2d2b77c
+DATA constants<>+792(SB)/8, $0xc2d2b77cc2d2b77c
+DATA constants<>+800(SB)/8, $0x42b1722842b17228
+DATA constants<>+808(SB)/8, $0x42b1722842b17228
+DATA constants<>+816(SB)/8, $0x8000000000000000
+DATA constants<>+824(SB)/8, $0x8000000000000000
+DATA constants<>+832(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+840(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+848(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+856(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+864(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+872(SB)/8, $0x3c7abc9e3b39803f
+DATA constants<>+880(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+888(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+896(SB)/8, $0x3fe0000000000000
+DATA constants<>+904(SB)/8, $0x3fe0000000000000
+DATA constants<>+912(SB)/8, $0x3e96b824fda4c5f9
+DATA constants<>+920(SB)/8, $0x3e96b824fda4c5f9
+DATA constants<>+928(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+936(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+944(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+952(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+960(SB)/8, $0x3f81111111125d2a
+DATA constants<>+968(SB)/8, $0x3f81111111125d2a
+DATA constants<>+976(SB)/8, $0x3fc5555555555502
+DATA constants<>+984(SB)/8, $0x3fc5555555555502
+DATA constants<>+992(SB)/8, $0x3ea956bf9fa0b8fa
+DATA constants<>+1000(SB)/8, $0x3ea956bf9fa0b8fa
+DATA constants<>+1008(SB)/8, $0x3ed1644a7da13074
+DATA constants<>+1016(SB)/8, $0x3ed1644a7da13074
+DATA constants<>+1024(SB)/8, $0x3ef3aa892e6f94f7
+DATA constants<>+1032(SB)/8, $0x3ef3aa892e6f94f7
+DATA constants<>+1040(SB)/8, $0x3f17462599c04529
+DATA constants<>+1048(SB)/8, $0x3f17462599c04529
+DATA constants<>+1056(SB)/8, $0x3f3c71c4a100fb71
+DATA constants<>+1064(SB)/8, $0x3f3c71c4a100fb71
+DATA constants<>+1072(SB)/8, $0x3f62492497925129
+DATA constants<>+1080(SB)/8, $0x3f62492497925129
+DATA constants<>+1088(SB)/8, $0x3f899999998e94e0
+DATA constants<>+1096(SB)/8, $0x3f899999998e94e0
+DATA constants<>+1104(SB)/8, $0x3fb5555555555949
+DATA constants<>+1112(SB)/8, $0x3fb5555555555949
+DATA constants<>+1120(SB)/8, $0xc0875427f6acad6f
+DATA constants<>+1128(SB)/8, $0xc0875427f6acad6f
+DATA constants<>+1136(SB)/8, $0x40862e44fefa39ef
+DATA constants<>+1144(SB)/8, $0x40862e44fefa39ef
+DATA constants<>+1152(SB)/8, $0xc19b43d5c19b43d5
+DATA constants<>+1160(SB)/8, $0xc19b43d5c19b43d5
+DATA constants<>+1168(SB)/8, $0x3ab5b55a3ab5b55a
+DATA constants<>+1176(SB)/8, $0x3ab5b55a3ab5b55a
+DATA constants<>+1184(SB)/8, $0x3c0913e83c0913e8
+DATA constants<>+1192(SB)/8, $0x3c0913e83c0913e8
+DATA constants<>+1200(SB)/8, $0x3d2aab8f3d2aab8f
+DATA constants<>+1208(SB)/8, $0x3d2aab8f3d2aab8f
+DATA constants<>+1216(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+1224(SB)/8, $0x3e2aaa583e2aaa58
+DATA constants<>+1232(SB)/8, $0x3effffff3effffff
+DATA constants<>+1240(SB)/8, $0x3effffff3effffff
+DATA constants<>+1248(SB)/8, $0xc043c133ab16db99
+DATA constants<>+1256(SB)/8, $0xc043c133ab16db99
+DATA constants<>+1264(SB)/8, $0x3e5ae8a1729b0899
+DATA constants<>+1272(SB)/8, $0x3e5ae8a1729b0899
+DATA constants<>+1280(SB)/8, $0x3e928a2fd539faa9
+DATA constants<>+1288(SB)/8, $0x3e928a2fd539faa9
+DATA constants<>+1296(SB)/8, $0x3ec71de7582773b9
+DATA constants<>+1304(SB)/8, $0x3ec71de7582773b9
+DATA constants<>+1312(SB)/8, $0x3efa019a642993c6
+DATA constants<>+1320(SB)/8, $0x3efa019a642993c6
+DATA constants<>+1328(SB)/8, $0x3f2a01a017d0f0fa
+DATA constants<>+1336(SB)/8, $0x3f2a01a017d0f0fa
+DATA constants<>+1344(SB)/8, $0x3f56c16c17f47fb8
+DATA constants<>+1352(SB)/8, $0x3f56c16c17f47fb8
+DATA constants<>+1360(SB)/8, $0x3f811111111178f2
+DATA constants<>+1368(SB)/8, $0x3f811111111178f2
+DATA constants<>+1376(SB)/8, $0x3fa55555555520cf
+DATA constants<>+1384(SB)/8, $0x3fa55555555520cf
+DATA constants<>+1392(SB)/8, $0x3fc555555555553f
+DATA constants<>+1400(SB)/8, $0x3fc555555555553f
+DATA constants<>+1408(SB)/8, $0x3fe0000000000005
+DATA constants<>+1416(SB)/8, $0x3fe0000000000005
+DATA constants<>+1424(SB)/8, $0x40a8000040a80000
+DATA constants<>+1432(SB)/8, $0x40a8000040a80000
+DATA constants<>+1440(SB)/8, $0x3f1249253f124925
+DATA constants<>+1448(SB)/8, $0x3f1249253f124925
+DATA constants<>+1456(SB)/8, $0x3fe000003fe00000
+DATA constants<>+1464(SB)/8, $0x3fe000003fe00000
+DATA constants<>+1472(SB)/8, $0x0000000300000003
+DATA constants<>+1480(SB)/8, $0x0000000300000003
+DATA constants<>+1488(SB)/8, $0x0302010003020100
+DATA constants<>+1496(SB)/8, $0x0302010003020100
+DATA constants<>+1504(SB)/8, $0x3923921cb9ac93b5
+DATA constants<>+1512(SB)/8, $0xbbc9b955b74c037a
+DATA constants<>+1520(SB)/8, $0xb95ab2bd3ad662bd
+DATA constants<>+1528(SB)/8, $0xbcb1555db73f413c
+DATA constants<>+1536(SB)/8, $0xbaa9681cb9b9a824
+DATA constants<>+1544(SB)/8, $0xbcfd8339393ef1e3
+DATA constants<>+1552(SB)/8, $0x3b8da60cbc209ea0
+DATA constants<>+1560(SB)/8, $0xbcbd03beba192a9f
+DATA constants<>+1568(SB)/8, $0x39cb8812b84e5270
+DATA constants<>+1576(SB)/8, $0xbc1c61c73a9a3d0f
+DATA constants<>+1584(SB)/8, $0xbcf2f9d43d883056
+DATA constants<>+1592(SB)/8, $0xbb0d2908bad6503c
+DATA constants<>+1600(SB)/8, $0x3d9a9c28b52f33aa
+DATA constants<>+1608(SB)/8, $0xb97a0ebf3ac82de0
+DATA constants<>+1616(SB)/8, $0xbdb0b219becc4229
+DATA constants<>+1624(SB)/8, $0xb7336955ba64c955
+DATA constants<>+1632(SB)/8, $0x3d2415103f000000
+DATA constants<>+1640(SB)/8, $0x000000003973eda3
+DATA constants<>+1648(SB)/8, $0x4020f876ccdf6cd9
+DATA constants<>+1656(SB)/8, $0x4020f876ccdf6cd9
+DATA constants<>+1664(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1672(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1680(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+1688(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+1696(SB)/8, $0x4008000000000000
+DATA constants<>+1704(SB)/8, $0x4008000000000000
+DATA constants<>+1712(SB)/8, $0xbf830104a57bbf2b
+DATA constants<>+1720(SB)/8, $0xbf830104a57bbf2b
+DATA constants<>+1728(SB)/8, $0x3f8cf4b2266344f1
+DATA constants<>+1736(SB)/8, $0x3f8cf4b2266344f1
+DATA constants<>+1744(SB)/8, $0x3f8a429fbd1d8846
+DATA constants<>+1752(SB)/8, $0x3f8a429fbd1d8846
+DATA constants<>+1760(SB)/8, $0xbf811ea215e9a536
+DATA constants<>+1768(SB)/8, $0xbf811ea215e9a536
+DATA constants<>+1776(SB)/8, $0xbfa9d55e95c2a95d
+DATA constants<>+1784(SB)/8, $0xbfa9d55e95c2a95d
+DATA constants<>+1792(SB)/8, $0xbf974fd0e8c20621
+DATA constants<>+1800(SB)/8, $0xbf974fd0e8c20621
+DATA constants<>+1808(SB)/8, $0x3fc41fc205dc350a
+DATA constants<>+1816(SB)/8, $0x3fc41fc205dc350a
+DATA constants<>+1824(SB)/8, $0x3fc2e83ea8e0026b
+DATA constants<>+1832(SB)/8, $0x3fc2e83ea8e0026b
+DATA constants<>+1840(SB)/8, $0xbfe2d2d42389785d
+DATA constants<>+1848(SB)/8, $0xbfe2d2d42389785d
+DATA constants<>+1856(SB)/8, $0xbfd79ea43bab5326
+DATA constants<>+1864(SB)/8, $0xbfd79ea43bab5326
+DATA constants<>+1872(SB)/8, $0x4009758791749ac2
+DATA constants<>+1880(SB)/8, $0x4009758791749ac2
+DATA constants<>+1888(SB)/8, $0xc016c8aa6560cf16
+DATA constants<>+1896(SB)/8, $0xc016c8aa6560cf16
+DATA constants<>+1904(SB)/8, $0x4016759e83ce16a9
+DATA constants<>+1912(SB)/8, $0x4016759e83ce16a9
+DATA constants<>+1920(SB)/8, $0xc00b14c2f863e940
+DATA constants<>+1928(SB)/8, $0xc00b14c2f863e940
+DATA constants<>+1936(SB)/8, $0x409ffc00409ffc00
+DATA constants<>+1944(SB)/8, $0x409ffc00409ffc00
+DATA constants<>+1952(SB)/8, $0x3f199d713f199d71
+DATA constants<>+1960(SB)/8, $0x3f199d713f199d71
+DATA constants<>+1968(SB)/8, $0x3fd550003fd55000
+DATA constants<>+1976(SB)/8, $0x3fd550003fd55000
+DATA constants<>+1984(SB)/8, $0x392cd827b9b9c436
+DATA constants<>+1992(SB)/8, $0xbbb45273b7abbdb7
+DATA constants<>+2000(SB)/8, $0xb986ded53ae3ddbd
+DATA constants<>+2008(SB)/8, $0xbc97010937ae2de0
+DATA constants<>+2016(SB)/8, $0xba9bae9eb9cf0c61
+DATA constants<>+2024(SB)/8, $0xbccd8c943935db3a
+DATA constants<>+2032(SB)/8, $0x3b9a57fbbc240b4a
+DATA constants<>+2040(SB)/8, $0xbc91f931ba501c03
+DATA constants<>+2048(SB)/8, $0xbab4c218b8626a5f
+DATA constants<>+2056(SB)/8, $0xbbe5f0453af02e8c
+DATA constants<>+2064(SB)/8, $0xbcedf53d3d88dd31
+DATA constants<>+2072(SB)/8, $0xbac5d3f7bb2f51e8
+DATA constants<>+2080(SB)/8, $0x3da93f47b536a441
+DATA constants<>+2088(SB)/8, $0xb92667003b23fbc2
+DATA constants<>+2096(SB)/8, $0xbdcc9014becc4229
+DATA constants<>+2104(SB)/8, $0xb6e5cba2bab59b65
+DATA constants<>+2112(SB)/8, $0x3d44305e3f000000
+DATA constants<>+2120(SB)/8, $0x0000000039b6dd11
+DATA constants<>+2128(SB)/8, $0x4020000000000000
+DATA constants<>+2136(SB)/8, $0x4020000000000000
+DATA constants<>+2144(SB)/8, $0xbfb2444f2a4d8b4b
+DATA constants<>+2152(SB)/8, $0xbfb2444f2a4d8b4b
+DATA constants<>+2160(SB)/8, $0xbff9884533d43651
+DATA constants<>+2168(SB)/8, $0xbff9884533d43651
+DATA constants<>+2176(SB)/8, $0x4040000040400000
+DATA constants<>+2184(SB)/8, $0x4040000040400000
+DATA constants<>+2192(SB)/8, $0x40c0000040c00000
+DATA constants<>+2200(SB)/8, $0x40c0000040c00000
+DATA constants<>+2208(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+2216(SB)/8, $0x3e2aaaab3e2aaaab
+DATA constants<>+2224(SB)/8, $0x4018000000000000
+DATA constants<>+2232(SB)/8, $0x4018000000000000
+DATA constants<>+2240(SB)/8, $0x3fc5555555555555
+DATA constants<>+2248(SB)/8, $0x3fc5555555555555
+DATA constants<>+2256(SB)/8, $0xc0400000c0400000
+DATA constants<>+2264(SB)/8, $0xc0400000c0400000
+DATA constants<>+2272(SB)/8, $0xc008000000000000
+DATA constants<>+2280(SB)/8, $0xc008000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $2288

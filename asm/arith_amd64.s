@@ -227,7 +227,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -386,7 +385,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -467,16 +465,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VADDPS    Y2, Y0, Y2
 	VADDPS    Y3, Y1, Y3
 	VCVTPS2PH $0x00, Y2, X2
@@ -493,12 +487,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	VMOVUPS   X1, (BX)
@@ -511,9 +503,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -536,9 +526,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -604,7 +592,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -752,9 +739,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -784,9 +769,7 @@ piece17:
 
 piece18:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -879,7 +862,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -1039,7 +1021,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1194,7 +1175,6 @@ rarely2:
 	LEAQ           (SP), CX
 	ADDQ           $+31, CX
 	ANDQ           $-32, CX
-	ADDQ           $+0, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
 
@@ -1271,16 +1251,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VADDPS    Y2, Y0, Y2
 	VADDPS    Y3, Y1, Y3
 	VCVTPS2PH $0x00, Y2, X2
@@ -1297,12 +1273,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	VMOVUPS   X1, (BX)
@@ -1315,9 +1289,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -1340,9 +1312,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -1408,7 +1378,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1505,8 +1474,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -1543,8 +1511,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -1635,7 +1602,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1746,9 +1712,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -1778,9 +1742,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -1857,7 +1819,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1996,7 +1957,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2135,7 +2095,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2391,7 +2350,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
 
@@ -2545,7 +2503,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -2625,16 +2582,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VADDPS    Z2, Z0, Z2
 	VADDPS    Z3, Z1, Z3
 	VCVTPS2PH $0x00, Z2, Y2
@@ -2656,12 +2609,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VADDPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
 	VMOVUPS   Y1, (BX)
@@ -2701,7 +2652,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -2904,7 +2854,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -3057,7 +3006,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3214,7 +3162,6 @@ rarely2:
 	LEAQ            (SP), CX
 	ADDQ            $+63, CX
 	ANDQ            $-64, CX
-	ADDQ            $+0, CX
 	VMOVUPS         Z0, (CX)
 	JMP             endif3
 
@@ -3297,16 +3244,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VADDPS    Z2, Z0, Z2
 	VADDPS    Z3, Z1, Z3
 	VCVTPS2PH $0x00, Z2, Y2
@@ -3328,12 +3271,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VADDPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
 	VMOVUPS   Y1, (BX)
@@ -3373,7 +3314,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3513,7 +3453,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3653,7 +3592,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3793,7 +3731,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3933,7 +3870,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -4187,7 +4123,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -4340,7 +4275,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4415,16 +4349,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VSUBPS    Y2, Y0, Y2
 	VSUBPS    Y3, Y1, Y3
 	VCVTPS2PH $0x00, Y2, X2
@@ -4441,12 +4371,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	VMOVUPS   X1, (BX)
@@ -4459,9 +4387,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -4484,9 +4410,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -4552,7 +4476,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4700,9 +4623,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -4732,9 +4653,7 @@ piece17:
 
 piece18:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -4827,7 +4746,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -4978,7 +4896,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5133,7 +5050,6 @@ rarely2:
 	LEAQ           (SP), CX
 	ADDQ           $+31, CX
 	ANDQ           $-32, CX
-	ADDQ           $+0, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
 
@@ -5210,16 +5126,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VSUBPS    Y2, Y0, Y2
 	VSUBPS    Y3, Y1, Y3
 	VCVTPS2PH $0x00, Y2, X2
@@ -5236,12 +5148,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	VMOVUPS   X1, (BX)
@@ -5254,9 +5164,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -5279,9 +5187,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -5347,7 +5253,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5444,8 +5349,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -5482,8 +5386,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -5574,7 +5477,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5685,9 +5587,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -5717,9 +5617,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -5796,7 +5694,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5935,7 +5832,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -6074,7 +5970,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -6330,7 +6225,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
 
@@ -6484,7 +6378,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -6564,16 +6457,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VSUBPS    Z2, Z0, Z2
 	VSUBPS    Z3, Z1, Z3
 	VCVTPS2PH $0x00, Z2, Y2
@@ -6595,12 +6484,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VSUBPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
 	VMOVUPS   Y1, (BX)
@@ -6640,7 +6527,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -6843,7 +6729,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -6996,7 +6881,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -7153,7 +7037,6 @@ rarely2:
 	LEAQ            (SP), CX
 	ADDQ            $+63, CX
 	ANDQ            $-64, CX
-	ADDQ            $+0, CX
 	VMOVUPS         Z0, (CX)
 	JMP             endif3
 
@@ -7236,16 +7119,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VSUBPS    Z2, Z0, Z2
 	VSUBPS    Z3, Z1, Z3
 	VCVTPS2PH $0x00, Z2, Y2
@@ -7267,12 +7146,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VSUBPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
 	VMOVUPS   Y1, (BX)
@@ -7312,7 +7189,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -7452,7 +7328,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -7592,7 +7467,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -7732,7 +7606,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -7872,7 +7745,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8126,7 +7998,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -8279,7 +8150,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -8354,16 +8224,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VMULPS    Y2, Y0, Y2
 	VMULPS    Y3, Y1, Y3
 	VCVTPS2PH $0x00, Y2, X2
@@ -8380,12 +8246,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	VMOVUPS   X1, (BX)
@@ -8398,9 +8262,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -8423,9 +8285,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -8491,7 +8351,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -8639,9 +8498,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -8671,9 +8528,7 @@ piece17:
 
 piece18:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -8766,7 +8621,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -8894,8 +8748,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -8932,8 +8785,7 @@ piece18:
 
 piece19:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -9029,7 +8881,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -9146,9 +8997,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -9178,9 +9027,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -9257,7 +9104,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -9396,7 +9242,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -9470,16 +9315,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (CX), X1
-	VMOVUPS     (CX)(DX*1), X2
+	VCVTPH2PS   (CX), Y1
+	VCVTPH2PS   (CX)(DX*1), Y2
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), X3
-	VMOVUPS     (SI)(DI*1), X4
+	VCVTPH2PS   (SI), Y3
+	VCVTPH2PS   (SI)(DI*1), Y4
 	LEAQ        (SI)(DI*2), SI
-	VCVTPH2PS   X1, Y1
-	VCVTPH2PS   X2, Y2
-	VCVTPH2PS   X3, Y3
-	VCVTPH2PS   X4, Y4
 	VMOVSLDUP   Y3, Y5
 	VMOVSLDUP   Y4, Y6
 	VMOVSHDUP   Y3, Y3
@@ -9506,12 +9347,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS     (CX), X1
+	VCVTPH2PS   (CX), Y1
 	ADDQ        DX, CX
-	VMOVUPS     (SI), X2
+	VCVTPH2PS   (SI), Y2
 	ADDQ        DI, SI
-	VCVTPH2PS   X1, Y1
-	VCVTPH2PS   X2, Y2
 	VMOVSLDUP   Y2, Y3
 	VMOVSHDUP   Y2, Y2
 	VXORPS      Y1, Y0, Y4
@@ -9529,9 +9368,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -9554,9 +9391,7 @@ piece12:
 
 piece13:
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -9627,7 +9462,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -9800,7 +9634,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -9988,7 +9821,6 @@ rarely2:
 	LEAQ           (SP), CX
 	ADDQ           $+31, CX
 	ANDQ           $-32, CX
-	ADDQ           $+0, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
 
@@ -10252,7 +10084,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
 
@@ -10406,7 +10237,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10486,16 +10316,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VMULPS    Z2, Z0, Z2
 	VMULPS    Z3, Z1, Z3
 	VCVTPS2PH $0x00, Z2, Y2
@@ -10517,12 +10343,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VMULPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
 	VMOVUPS   Y1, (BX)
@@ -10562,7 +10386,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10765,7 +10588,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -10927,7 +10749,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -11067,7 +10888,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11207,7 +11027,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11347,7 +11166,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11427,16 +11245,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (CX), Y1
-	VMOVUPS     (CX)(DX*1), Y2
+	VCVTPH2PS   (CX), Z1
+	VCVTPH2PS   (CX)(DX*1), Z2
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), Y3
-	VMOVUPS     (SI)(DI*1), Y4
+	VCVTPH2PS   (SI), Z3
+	VCVTPH2PS   (SI)(DI*1), Z4
 	LEAQ        (SI)(DI*2), SI
-	VCVTPH2PS   Y1, Z1
-	VCVTPH2PS   Y2, Z2
-	VCVTPH2PS   Y3, Z3
-	VCVTPH2PS   Y4, Z4
 	VMOVSLDUP   Z3, Z5
 	VMOVSLDUP   Z4, Z6
 	VMOVSHDUP   Z3, Z3
@@ -11468,12 +11282,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS     (CX), Y1
+	VCVTPH2PS   (CX), Z1
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Y2
+	VCVTPH2PS   (SI), Z2
 	ADDQ        DI, SI
-	VCVTPH2PS   Y1, Z1
-	VCVTPH2PS   Y2, Z2
 	VMOVSLDUP   Z2, Z3
 	VMOVSHDUP   Z2, Z2
 	VXORPS      Z1, Z0, Z4
@@ -11523,7 +11335,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -11707,7 +11518,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -11895,7 +11705,6 @@ rarely2:
 	LEAQ            (SP), CX
 	ADDQ            $+63, CX
 	ANDQ            $-64, CX
-	ADDQ            $+0, CX
 	VMOVUPS         Z1, (CX)
 	JMP             endif3
 
@@ -12153,7 +11962,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -12306,7 +12114,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -12381,16 +12188,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VDIVPS    Y2, Y0, Y2
 	VDIVPS    Y3, Y1, Y3
 	VCVTPS2PH $0x00, Y2, X2
@@ -12407,12 +12210,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	VMOVUPS   X1, (BX)
@@ -12425,9 +12226,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -12450,9 +12249,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -12518,7 +12315,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -12666,9 +12462,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -12698,9 +12492,7 @@ piece17:
 
 piece18:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -12793,7 +12585,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -13049,7 +12840,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
 
@@ -13203,7 +12993,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -13283,16 +13072,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VDIVPS    Z2, Z0, Z2
 	VDIVPS    Z3, Z1, Z3
 	VCVTPS2PH $0x00, Z2, Y2
@@ -13314,12 +13099,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VDIVPS    Z1, Z0, Z1
 	VCVTPS2PH $0x00, Z1, Y1
 	VMOVUPS   Y1, (BX)
@@ -13359,7 +13142,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -13562,7 +13344,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -13691,7 +13472,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -13814,7 +13594,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -13936,7 +13715,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -14058,7 +13836,6 @@ rarely2:
 	LEAQ           (SP), CX
 	ADDQ           $+31, CX
 	ANDQ           $-32, CX
-	ADDQ           $+0, CX
 	VMOVUPS        Y1, (CX)
 	JMP            endif3
 
@@ -14145,8 +13922,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -14236,7 +14012,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -14319,9 +14094,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -14397,7 +14170,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -14506,7 +14278,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -14615,7 +14386,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -14732,7 +14502,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -14853,7 +14622,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -14977,7 +14745,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -15101,7 +14868,6 @@ rarely2:
 	LEAQ            (SP), CX
 	ADDQ            $+63, CX
 	ANDQ            $-64, CX
-	ADDQ            $+0, CX
 	VMOVUPS         Z1, (CX)
 	JMP             endif3
 
@@ -15215,7 +14981,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -15325,7 +15090,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -15435,7 +15199,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -15545,7 +15308,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -15661,7 +15423,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -15781,7 +15542,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -15867,8 +15627,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -15958,7 +15717,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -16040,9 +15798,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -16118,7 +15874,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -16226,7 +15981,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -16343,7 +16097,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -16428,33 +16181,33 @@ loop4:
 	VORPS   Y7, Y10, Y7
 	VPTEST  Y7, Y7
 	JNE     rarely6
-	VSQRTPS Y11, Y11
-	VSQRTPS Y12, Y12
-	VSQRTPS Y13, Y13
-	VSQRTPS Y14, Y14
+	VSQRTPS Y11, Y3
+	VSQRTPS Y12, Y4
+	VSQRTPS Y13, Y5
+	VSQRTPS Y14, Y6
 
 endif7:
-	VPSHUFB      Y2, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X3
-	VPOR         X3, X11, X3
-	VPSHUFB      Y2, Y12, Y12
-	VEXTRACTI128 $0x01, Y12, X4
-	VPOR         X4, X12, X4
-	VPSHUFB      Y2, Y13, Y13
-	VEXTRACTI128 $0x01, Y13, X5
-	VPOR         X5, X13, X5
-	VPSHUFB      Y2, Y14, Y14
-	VEXTRACTI128 $0x01, Y14, X6
-	VPOR         X6, X14, X6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
-	VMOVUPS      X3, (BX)
-	VMOVUPS      X4, 16(BX)
-	VMOVUPS      X5, 32(BX)
-	VMOVUPS      X6, 48(BX)
+	JNE          rarely9
+	VMOVUPS      X7, (BX)
+	VMOVUPS      X3, 16(BX)
+	VMOVUPS      X4, 32(BX)
+	VMOVUPS      X5, 48(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -16462,9 +16215,9 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS (CX), Y3
 	ADDQ    DX, CX
 	VMULPS  Y3, Y3, Y4
@@ -16474,10 +16227,10 @@ loop13:
 	VMINPS  Y4, Y1, Y4
 	VCMPPS  $0x04, Y5, Y4, Y4
 	VPTEST  Y4, Y4
-	JNE     rarely14
+	JNE     rarely15
 	VSQRTPS Y5, Y5
 
-endif15:
+endif16:
 	VPSHUFB      Y2, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X3
 	VPOR         X3, X5, X3
@@ -16485,11 +16238,11 @@ endif15:
 	ADDQ         $+16, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -16504,16 +16257,16 @@ endif12:
 	VMINPS       Y3, Y1, Y3
 	VCMPPS       $0x04, Y6, Y3, Y3
 	VPTEST       Y3, Y3
-	JNE          rarely17
+	JNE          rarely18
 	VSQRTPS      Y6, Y6
 
-endif18:
+endif19:
 	VPSHUFB      Y2, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X3
 	VPOR         X3, X6, X3
 	VMASKMOVPS   X3, X4, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16532,11 +16285,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VMOVUPS      table_8c6b75539414<>+0(SB), Y7
 	VPSHUFB      Y7, Y3, Y7
 	VEXTRACTI128 $0x01, Y7, X8
@@ -16565,115 +16320,38 @@ rarely6:
 	VMINPS       Y3, Y1, Y3
 	VCMPPS       $0x04, Y11, Y3, Y3
 	VSQRTPS      Y11, Y11
-	VBLENDVPS    Y3, Y7, Y11, Y11
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y3
-	VPSHUFB      Y3, Y4, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VCVTPS2PD    X7, Y7
-	VPSRLQ       $0x20, Y4, Y4
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y3
-	VPSHUFB      Y3, Y4, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VCVTPS2PD    X4, Y4
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y4, Y4, Y4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y7, Y3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
-	VCMPPD       $0x00, Y8, Y4, Y8
-	VORPS        Y3, Y8, Y3
-	VADDPD       Y4, Y7, Y4
-	VSQRTPD      Y4, Y4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
-	VBLENDVPS    Y3, Y7, Y4, Y3
-	VCVTPD2PSY   Y3, X3
-	VPMOVZXDQ    X3, Y3
-	VMAXPS       Y0, Y12, Y4
-	VMINPS       Y4, Y1, Y4
-	VCMPPS       $0x04, Y12, Y4, Y4
-	VSQRTPS      Y12, Y12
-	VBLENDVPS    Y4, Y3, Y12, Y12
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y3
-	VPSHUFB      Y3, Y5, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VCVTPS2PD    X4, Y4
-	VPSRLQ       $0x20, Y5, Y5
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y3
-	VPSHUFB      Y3, Y5, Y3
-	VEXTRACTI128 $0x01, Y3, X5
-	VPOR         X5, X3, X5
-	VCVTPS2PD    X5, Y5
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y4, Y3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
-	VCMPPD       $0x00, Y7, Y5, Y7
-	VORPS        Y3, Y7, Y3
-	VADDPD       Y5, Y4, Y5
-	VSQRTPD      Y5, Y5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VCVTPD2PSY   Y3, X3
-	VPMOVZXDQ    X3, Y3
-	VMAXPS       Y0, Y13, Y4
-	VMINPS       Y4, Y1, Y4
-	VCMPPS       $0x04, Y13, Y4, Y4
-	VSQRTPS      Y13, Y13
-	VBLENDVPS    Y4, Y3, Y13, Y13
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y3
-	VPSHUFB      Y3, Y6, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VCVTPS2PD    X4, Y4
-	VPSRLQ       $0x20, Y6, Y6
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y3
-	VPSHUFB      Y3, Y6, Y3
-	VEXTRACTI128 $0x01, Y3, X5
-	VPOR         X5, X3, X5
-	VCVTPS2PD    X5, Y5
-	VMULPD       Y4, Y4, Y4
-	VMULPD       Y5, Y5, Y5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y4, Y3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y6
-	VCMPPD       $0x00, Y6, Y5, Y6
-	VORPS        Y3, Y6, Y3
-	VADDPD       Y5, Y4, Y5
-	VSQRTPD      Y5, Y5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y4
-	VBLENDVPS    Y3, Y4, Y5, Y3
-	VCVTPD2PSY   Y3, X3
-	VPMOVZXDQ    X3, Y3
-	VMAXPS       Y0, Y14, Y4
-	VMINPS       Y4, Y1, Y4
-	VCMPPS       $0x04, Y14, Y4, Y4
-	VSQRTPS      Y14, Y14
-	VBLENDVPS    Y4, Y3, Y14, Y14
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	VMOVAPS      Y12, Y11
+	VMOVAPS      Y13, Y12
+	VMOVAPS      Y14, Y13
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X3, (BX)
-	VMOVUPS X4, 16(BX)
-	VMOVUPS X5, 32(BX)
-	VMOVUPS X6, 48(BX)
-	JMP     endif10
+	JEQ     endif12
+	VMOVUPS X7, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS X7, (BX)
+	VMOVNTPS X3, 16(BX)
+	VMOVNTPS X4, 32(BX)
+	VMOVNTPS X5, 48(BX)
 
 endif11:
-	VMOVNTPS X3, (BX)
-	VMOVNTPS X4, 16(BX)
-	VMOVNTPS X5, 32(BX)
-	VMOVNTPS X6, 48(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VPSHUFB      Y2, Y3, Y4
 	VEXTRACTI128 $0x01, Y4, X6
 	VPOR         X6, X4, X6
@@ -16701,9 +16379,9 @@ rarely14:
 	VCMPPS       $0x04, Y5, Y4, Y4
 	VSQRTPS      Y5, Y5
 	VBLENDVPS    Y4, Y3, Y5, Y5
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPSHUFB      Y2, Y5, Y3
 	VEXTRACTI128 $0x01, Y3, X7
 	VPOR         X7, X3, X7
@@ -16731,7 +16409,7 @@ rarely17:
 	VCMPPS       $0x04, Y6, Y3, Y3
 	VSQRTPS      Y6, Y6
 	VBLENDVPS    Y3, Y5, Y6, Y6
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_0d800000<>+0(SB)/4, $0x0d800000
 GLOBL bits_0d800000<>(SB), RODATA|NOPTR, $4
@@ -16809,8 +16487,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -16899,7 +16576,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -16978,9 +16654,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -17055,7 +16729,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17159,7 +16832,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17263,7 +16935,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17380,7 +17051,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -17501,7 +17171,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -17614,7 +17283,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -17723,7 +17391,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -17832,7 +17499,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -17941,7 +17607,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -18030,25 +17695,25 @@ loop4:
 	KORQ     K2, K5, K2
 	KORTESTW K2, K2
 	JNE      rarely6
-	VSQRTPS  Z10, Z10
-	VSQRTPS  Z11, Z11
-	VSQRTPS  Z12, Z12
-	VSQRTPS  Z13, Z13
+	VSQRTPS  Z10, Z2
+	VSQRTPS  Z11, Z3
+	VSQRTPS  Z12, Z4
+	VSQRTPS  Z13, Z5
 
 endif7:
-	VPMOVQD Z10, Y10
-	VPMOVQD Z11, Y11
-	VPMOVQD Z12, Y12
-	VPMOVQD Z13, Y13
+	VPMOVQD Z2, Y2
+	VPMOVQD Z3, Y3
+	VPMOVQD Z4, Y4
+	VPMOVQD Z5, Y5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
-	JNE     rarely8
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
+	JNE     rarely9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
-endif9:
+endif10:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -18056,9 +17721,9 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS  (CX), Z2
 	ADDQ     DX, CX
 	VMULPS   Z2, Z2, Z3
@@ -18068,20 +17733,20 @@ loop13:
 	VMINPS   Z3, Z1, Z3
 	VCMPPS   $0x04, Z4, Z3, K2
 	KORTESTW K2, K2
-	JNE      rarely14
+	JNE      rarely15
 	VSQRTPS  Z4, Z4
 
-endif15:
+endif16:
 	VPMOVQD Z4, Y4
 	VMOVUPS Y4, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop13
+	JGE     loop14
 
-endif12:
+endif13:
 	CMPQ        DI, $+0
-	JLE         endif16
+	JLE         endif17
 	VMOVDQU64.Z (CX), K1, Z2
 	VMULPS      Z2, Z2, Z3
 	VSHUFPS     $0xb1, Z3, Z3, Z4
@@ -18090,14 +17755,14 @@ endif12:
 	VMINPS      Z3, Z1, Z3
 	VCMPPS      $0x04, Z4, Z3, K2
 	KORTESTW    K2, K2
-	JNE         rarely17
+	JNE         rarely18
 	VSQRTPS     Z4, Z4
 
-endif18:
+endif19:
 	VPMOVQD   Z4, Y4
 	VMOVDQU32 Y4, K1, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18116,11 +17781,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VPMOVQD      Z2, Y6
 	VCVTPS2PD    Y6, Z6
 	VPSRLQ       $0x20, Z2, Z2
@@ -18143,97 +17810,38 @@ rarely6:
 	VMINPS       Z2, Z1, Z2
 	VCMPPS       $0x04, Z10, Z2, K2
 	VSQRTPS      Z10, Z10
-	VPBLENDMD    Z6, Z10, K2, Z10
-	VPMOVQD      Z3, Y2
-	VCVTPS2PD    Y2, Z2
-	VPSRLQ       $0x20, Z3, Z3
-	VPMOVQD      Z3, Y3
-	VCVTPS2PD    Y3, Z3
-	VMULPD       Z2, Z2, Z2
-	VMULPD       Z3, Z3, Z3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z2, K2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z3, K3
-	KORQ         K2, K3, K2
-	VADDPD       Z3, Z2, Z3
-	VSQRTPD      Z3, Z3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z2
-	VPBLENDMQ    Z2, Z3, K2, Z2
-	VCVTPD2PS    Z2, Y2
-	VPMOVZXDQ    Y2, Z2
-	VMAXPS       Z0, Z11, Z3
-	VMINPS       Z3, Z1, Z3
-	VCMPPS       $0x04, Z11, Z3, K2
-	VSQRTPS      Z11, Z11
-	VPBLENDMD    Z2, Z11, K2, Z11
-	VPMOVQD      Z4, Y2
-	VCVTPS2PD    Y2, Z2
-	VPSRLQ       $0x20, Z4, Z4
-	VPMOVQD      Z4, Y4
-	VCVTPS2PD    Y4, Z4
-	VMULPD       Z2, Z2, Z2
-	VMULPD       Z4, Z4, Z4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z2, K2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z4, K3
-	KORQ         K2, K3, K2
-	VADDPD       Z4, Z2, Z4
-	VSQRTPD      Z4, Z4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z2
-	VPBLENDMQ    Z2, Z4, K2, Z2
-	VCVTPD2PS    Z2, Y2
-	VPMOVZXDQ    Y2, Z2
-	VMAXPS       Z0, Z12, Z3
-	VMINPS       Z3, Z1, Z3
-	VCMPPS       $0x04, Z12, Z3, K2
-	VSQRTPS      Z12, Z12
-	VPBLENDMD    Z2, Z12, K2, Z12
-	VPMOVQD      Z5, Y2
-	VCVTPS2PD    Y2, Z2
-	VPSRLQ       $0x20, Z5, Z5
-	VPMOVQD      Z5, Y5
-	VCVTPS2PD    Y5, Z5
-	VMULPD       Z2, Z2, Z2
-	VMULPD       Z5, Z5, Z5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z2, K2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z5, K3
-	KORQ         K2, K3, K2
-	VADDPD       Z5, Z2, Z5
-	VSQRTPD      Z5, Z5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z2
-	VPBLENDMQ    Z2, Z5, K2, Z2
-	VCVTPD2PS    Z2, Y2
-	VPMOVZXDQ    Y2, Z2
-	VMAXPS       Z0, Z13, Z3
-	VMINPS       Z3, Z1, Z3
-	VCMPPS       $0x04, Z13, Z3, K2
-	VSQRTPS      Z13, Z13
-	VPBLENDMD    Z2, Z13, K2, Z13
+	VPBLENDMD    Z6, Z10, K2, Z6
+	VMOVAPS      Z3, Z2
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z5, Z4
+	VMOVAPS      Z6, Z5
+	VMOVAPS      Z11, Z10
+	VMOVAPS      Z12, Z11
+	VMOVAPS      Z13, Z12
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
-	VMOVUPS Y12, 64(BX)
-	VMOVUPS Y13, 96(BX)
-	JMP     endif10
+	JEQ     endif12
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 
 endif11:
-	VMOVNTPS Y10, (BX)
-	VMOVNTPS Y11, 32(BX)
-	VMOVNTPS Y12, 64(BX)
-	VMOVNTPS Y13, 96(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VPMOVQD      Z2, Y3
 	VCVTPS2PD    Y3, Z3
 	VPSRLQ       $0x20, Z2, Z2
@@ -18257,9 +17865,9 @@ rarely14:
 	VCMPPS       $0x04, Z4, Z2, K2
 	VSQRTPS      Z4, Z4
 	VPBLENDMD    Z3, Z4, K2, Z4
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPMOVQD      Z2, Y3
 	VCVTPS2PD    Y3, Z3
 	VPSRLQ       $0x20, Z2, Z2
@@ -18283,7 +17891,7 @@ rarely17:
 	VCMPPS       $0x04, Z4, Z2, K2
 	VSQRTPS      Z4, Z4
 	VPBLENDMD    Z3, Z4, K2, Z4
-	JMP          endif18
+	JMP          endif19
 
 // func sameUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -18372,7 +17980,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -18477,7 +18084,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -18582,7 +18188,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -18687,7 +18292,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -18835,7 +18439,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -18990,7 +18593,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -19084,8 +18686,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -19176,7 +18777,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -19269,9 +18869,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -19348,7 +18946,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -19465,7 +19062,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -19587,7 +19183,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -19676,8 +19271,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -19767,7 +19361,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -19850,9 +19443,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -19928,7 +19519,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -20037,7 +19627,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -20159,7 +19748,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -20308,7 +19896,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -20461,7 +20048,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -20580,7 +20166,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -20695,7 +20280,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -20810,7 +20394,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -20925,7 +20508,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -21035,7 +20617,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -21145,7 +20726,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -21255,7 +20835,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -21365,7 +20944,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -21480,7 +21058,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -21599,7 +21176,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -21719,7 +21295,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -21839,7 +21414,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -21959,7 +21533,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -22079,7 +21652,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -22200,7 +21772,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -22321,7 +21892,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -22443,7 +22013,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -22565,7 +22134,6 @@ rarely2:
 	LEAQ           (SP), CX
 	ADDQ           $+31, CX
 	ANDQ           $-32, CX
-	ADDQ           $+0, CX
 	VMOVUPS        Y1, (CX)
 	JMP            endif3
 
@@ -22689,7 +22257,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -22813,7 +22380,6 @@ rarely2:
 	LEAQ            (SP), CX
 	ADDQ            $+63, CX
 	ANDQ            $-64, CX
-	ADDQ            $+0, CX
 	VMOVUPS         Z1, (CX)
 	JMP             endif3
 
@@ -22865,27 +22431,27 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VCMPPS    $0x11, Y0, Y1, Y5
-	VCMPPS    $0x11, Y0, Y2, Y6
-	VCMPPS    $0x11, Y0, Y3, Y7
-	VCMPPS    $0x11, Y0, Y4, Y8
-	VBLENDVPS Y5, Y0, Y1, Y5
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
-	VMOVUPS   Y7, 64(BX)
-	VMOVUPS   Y8, 96(BX)
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VCMPPS  $0x11, Y0, Y1, Y5
+	VCMPPS  $0x11, Y0, Y2, Y6
+	VCMPPS  $0x11, Y0, Y3, Y7
+	VCMPPS  $0x11, Y0, Y4, Y8
+	VANDNPS Y1, Y5, Y1
+	VANDNPS Y2, Y6, Y2
+	VANDNPS Y3, Y7, Y3
+	VANDNPS Y4, Y8, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -22898,15 +22464,15 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop11
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VCMPPS  $0x11, Y0, Y1, Y2
+	VANDNPS Y1, Y2, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
 
 endif10:
 	CMPQ         DI, $+0
@@ -22917,8 +22483,8 @@ endif10:
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
 	VCMPPS       $0x11, Y0, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	VANDNPS      Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -22939,24 +22505,23 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -22991,27 +22556,27 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VCMPPD    $0x11, Y0, Y1, Y5
-	VCMPPD    $0x11, Y0, Y2, Y6
-	VCMPPD    $0x11, Y0, Y3, Y7
-	VCMPPD    $0x11, Y0, Y4, Y8
-	VBLENDVPS Y5, Y0, Y1, Y5
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
-	VMOVUPS   Y7, 64(BX)
-	VMOVUPS   Y8, 96(BX)
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VCMPPD  $0x11, Y0, Y1, Y5
+	VCMPPD  $0x11, Y0, Y2, Y6
+	VCMPPD  $0x11, Y0, Y3, Y7
+	VCMPPD  $0x11, Y0, Y4, Y8
+	VANDNPS Y1, Y5, Y1
+	VANDNPS Y2, Y6, Y2
+	VANDNPS Y3, Y7, Y3
+	VANDNPS Y4, Y8, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -23024,15 +22589,15 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VCMPPD    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop11
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VCMPPD  $0x11, Y0, Y1, Y2
+	VANDNPS Y1, Y2, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
 
 endif10:
 	CMPQ         DI, $+0
@@ -23043,8 +22608,8 @@ endif10:
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
 	VCMPPD       $0x11, Y0, Y1, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	VANDNPS      Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -23065,24 +22630,23 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
-	VMOVUPS Y7, 64(BX)
-	VMOVUPS Y8, 96(BX)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
-	VMOVNTPS Y7, 64(BX)
-	VMOVNTPS Y8, 96(BX)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -23117,35 +22681,31 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X1
-	VMOVUPS   (CX)(DX*1), X2
+	VCVTPH2PS (CX), Y1
+	VCVTPH2PS (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X3
-	VMOVUPS   (CX)(DX*1), X4
+	VCVTPH2PS (CX), Y3
+	VCVTPH2PS (CX)(DX*1), Y4
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
 	VCMPPS    $0x11, Y0, Y1, Y5
 	VCMPPS    $0x11, Y0, Y2, Y6
 	VCMPPS    $0x11, Y0, Y3, Y7
 	VCMPPS    $0x11, Y0, Y4, Y8
-	VBLENDVPS Y5, Y0, Y1, Y5
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	VCVTPS2PH $0x00, Y5, X5
-	VCVTPS2PH $0x00, Y6, X6
-	VCVTPS2PH $0x00, Y7, X7
-	VCVTPS2PH $0x00, Y8, X8
+	VANDNPS   Y1, Y5, Y1
+	VANDNPS   Y2, Y6, Y2
+	VANDNPS   Y3, Y7, Y3
+	VANDNPS   Y4, Y8, Y4
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
-	VMOVUPS   X5, (BX)
-	VMOVUPS   X6, 16(BX)
-	VMOVUPS   X7, 32(BX)
-	VMOVUPS   X8, 48(BX)
+	VMOVUPS   X1, (BX)
+	VMOVUPS   X2, 16(BX)
+	VMOVUPS   X3, 32(BX)
+	VMOVUPS   X4, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -23158,13 +22718,12 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X1
+	VCVTPH2PS (CX), Y1
 	ADDQ      DX, CX
-	VCVTPH2PS X1, Y1
 	VCMPPS    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VCVTPS2PH $0x00, Y2, X2
-	VMOVUPS   X2, (BX)
+	VANDNPS   Y1, Y2, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	VMOVUPS   X1, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
@@ -23174,9 +22733,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -23200,26 +22757,26 @@ piece14:
 piece15:
 	VCVTPH2PS X1, Y1
 	VCMPPS    $0x11, Y0, Y1, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VCVTPS2PH $0x00, Y2, X2
+	VANDNPS   Y1, Y2, Y1
+	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
 	JEQ       piece16
-	VMOVQ     X2, (R10)
-	VPSRLDQ   $0x08, X2, X2
+	VMOVQ     X1, (R10)
+	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R10
 
 piece16:
 	TESTQ   $+2, DI
 	JEQ     piece17
-	VMOVD   X2, (R10)
-	VPSRLDQ $0x04, X2, X2
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R10
 
 piece17:
 	TESTQ   $+1, DI
 	JEQ     piece18
-	VPEXTRW $0x00, X2, (R10)
+	VPEXTRW $0x00, X1, (R10)
 
 piece18:
 endif12:
@@ -23241,24 +22798,23 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS X5, (BX)
-	VMOVUPS X6, 16(BX)
-	VMOVUPS X7, 32(BX)
-	VMOVUPS X8, 48(BX)
+	VMOVUPS X1, (BX)
+	VMOVUPS X2, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS X5, (BX)
-	VMOVNTPS X6, 16(BX)
-	VMOVNTPS X7, 32(BX)
-	VMOVNTPS X8, 48(BX)
+	VMOVNTPS X1, (BX)
+	VMOVNTPS X2, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X4, 48(BX)
 
 endif8:
 	JMP endif7
@@ -23296,48 +22852,48 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y4
-	VMOVUPS   (CX)(DX*1), Y5
-	LEAQ      (CX)(DX*2), CX
-	VPSLLD    $0x10, Y4, Y6
-	VPSLLD    $0x10, Y5, Y7
-	VANDPS    Y4, Y0, Y4
-	VANDPS    Y5, Y0, Y5
-	VCMPPS    $0x11, Y1, Y6, Y8
-	VCMPPS    $0x11, Y1, Y7, Y9
-	VCMPPS    $0x11, Y1, Y4, Y10
-	VCMPPS    $0x11, Y1, Y5, Y11
-	VBLENDVPS Y8, Y1, Y6, Y8
-	VBLENDVPS Y9, Y1, Y7, Y9
-	VBLENDVPS Y10, Y1, Y4, Y10
-	VBLENDVPS Y11, Y1, Y5, Y11
-	VPSRLD    $0x10, Y8, Y4
-	VPSRLD    $0x10, Y9, Y5
-	VANDPS    Y4, Y2, Y4
-	VANDPS    Y5, Y2, Y5
-	VPADDD    Y3, Y8, Y8
-	VPADDD    Y3, Y9, Y9
-	VPADDD    Y8, Y4, Y8
-	VPADDD    Y9, Y5, Y9
-	VPSRLD    $0x10, Y8, Y8
-	VPSRLD    $0x10, Y9, Y9
-	VPSRLD    $0x10, Y10, Y4
-	VPSRLD    $0x10, Y11, Y5
-	VANDPS    Y4, Y2, Y4
-	VANDPS    Y5, Y2, Y5
-	VPADDD    Y3, Y10, Y10
-	VPADDD    Y3, Y11, Y11
-	VPADDD    Y10, Y4, Y10
-	VPADDD    Y11, Y5, Y11
-	VANDPS    Y10, Y0, Y10
-	VANDPS    Y11, Y0, Y11
-	VORPS     Y10, Y8, Y10
-	VORPS     Y11, Y9, Y11
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Y10, (BX)
-	VMOVUPS   Y11, 32(BX)
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
+	VPSLLD  $0x10, Y4, Y6
+	VPSLLD  $0x10, Y5, Y7
+	VANDPS  Y4, Y0, Y4
+	VANDPS  Y5, Y0, Y5
+	VCMPPS  $0x11, Y1, Y6, Y8
+	VCMPPS  $0x11, Y1, Y7, Y9
+	VCMPPS  $0x11, Y1, Y4, Y10
+	VCMPPS  $0x11, Y1, Y5, Y11
+	VANDNPS Y6, Y8, Y6
+	VANDNPS Y7, Y9, Y7
+	VANDNPS Y4, Y10, Y4
+	VANDNPS Y5, Y11, Y5
+	VPSRLD  $0x10, Y6, Y8
+	VPSRLD  $0x10, Y7, Y9
+	VANDPS  Y8, Y2, Y8
+	VANDPS  Y9, Y2, Y9
+	VPADDD  Y3, Y6, Y6
+	VPADDD  Y3, Y7, Y7
+	VPADDD  Y6, Y8, Y6
+	VPADDD  Y7, Y9, Y7
+	VPSRLD  $0x10, Y6, Y6
+	VPSRLD  $0x10, Y7, Y7
+	VPSRLD  $0x10, Y4, Y8
+	VPSRLD  $0x10, Y5, Y9
+	VANDPS  Y8, Y2, Y8
+	VANDPS  Y9, Y2, Y9
+	VPADDD  Y3, Y4, Y4
+	VPADDD  Y3, Y5, Y5
+	VPADDD  Y4, Y8, Y4
+	VPADDD  Y5, Y9, Y5
+	VANDPS  Y4, Y0, Y4
+	VANDPS  Y5, Y0, Y5
+	VORPS   Y4, Y6, Y4
+	VORPS   Y5, Y7, Y5
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -23350,38 +22906,36 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y4
-	ADDQ      DX, CX
-	VPSLLD    $0x10, Y4, Y5
-	VANDPS    Y4, Y0, Y4
-	VCMPPS    $0x11, Y1, Y5, Y6
-	VCMPPS    $0x11, Y1, Y4, Y7
-	VBLENDVPS Y6, Y1, Y5, Y6
-	VBLENDVPS Y7, Y1, Y4, Y7
-	VPSRLD    $0x10, Y6, Y4
-	VANDPS    Y4, Y2, Y4
-	VPADDD    Y3, Y6, Y6
-	VPADDD    Y6, Y4, Y6
-	VPSRLD    $0x10, Y6, Y6
-	VPSRLD    $0x10, Y7, Y4
-	VANDPS    Y4, Y2, Y4
-	VPADDD    Y3, Y7, Y7
-	VPADDD    Y7, Y4, Y7
-	VANDPS    Y7, Y0, Y7
-	VORPS     Y7, Y6, Y7
-	VMOVUPS   Y7, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop11
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	VPSLLD  $0x10, Y4, Y5
+	VANDPS  Y4, Y0, Y4
+	VCMPPS  $0x11, Y1, Y5, Y6
+	VCMPPS  $0x11, Y1, Y4, Y7
+	VANDNPS Y5, Y6, Y5
+	VANDNPS Y4, Y7, Y4
+	VPSRLD  $0x10, Y5, Y6
+	VANDPS  Y6, Y2, Y6
+	VPADDD  Y3, Y5, Y5
+	VPADDD  Y5, Y6, Y5
+	VPSRLD  $0x10, Y5, Y5
+	VPSRLD  $0x10, Y4, Y6
+	VANDPS  Y6, Y2, Y6
+	VPADDD  Y3, Y4, Y4
+	VPADDD  Y4, Y6, Y4
+	VANDPS  Y4, Y0, Y4
+	VORPS   Y4, Y5, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
 
 endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -23414,44 +22968,44 @@ piece16:
 	VANDPS       Y4, Y0, Y4
 	VCMPPS       $0x11, Y1, Y5, Y6
 	VCMPPS       $0x11, Y1, Y4, Y7
-	VBLENDVPS    Y6, Y1, Y5, Y6
-	VBLENDVPS    Y7, Y1, Y4, Y7
-	VPSRLD       $0x10, Y6, Y4
-	VANDPS       Y4, Y2, Y4
-	VPADDD       Y3, Y6, Y6
-	VPADDD       Y6, Y4, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPSRLD       $0x10, Y7, Y4
-	VANDPS       Y4, Y2, Y4
-	VPADDD       Y3, Y7, Y7
-	VPADDD       Y7, Y4, Y7
-	VANDPS       Y7, Y0, Y7
-	VORPS        Y7, Y6, Y7
+	VANDNPS      Y5, Y6, Y5
+	VANDNPS      Y4, Y7, Y4
+	VPSRLD       $0x10, Y5, Y6
+	VANDPS       Y6, Y2, Y6
+	VPADDD       Y3, Y5, Y5
+	VPADDD       Y5, Y6, Y5
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y4, Y6
+	VANDPS       Y6, Y2, Y6
+	VPADDD       Y3, Y4, Y4
+	VPADDD       Y4, Y6, Y4
+	VANDPS       Y4, Y0, Y4
+	VORPS        Y4, Y5, Y4
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
 	JEQ          piece17
-	VMOVUPS      X7, (R10)
-	VEXTRACTI128 $0x01, Y7, X7
+	VMOVUPS      X4, (R10)
+	VEXTRACTI128 $0x01, Y4, X4
 	ADDQ         $+16, R10
 
 piece17:
 	TESTQ   $+4, DI
 	JEQ     piece18
-	VMOVQ   X7, (R10)
-	VPSRLDQ $0x08, X7, X7
+	VMOVQ   X4, (R10)
+	VPSRLDQ $0x08, X4, X4
 	ADDQ    $+8, R10
 
 piece18:
 	TESTQ   $+2, DI
 	JEQ     piece19
-	VMOVD   X7, (R10)
-	VPSRLDQ $0x04, X7, X7
+	VMOVD   X4, (R10)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
 piece19:
 	TESTQ   $+1, DI
 	JEQ     piece20
-	VPEXTRW $0x00, X7, (R10)
+	VPEXTRW $0x00, X4, (R10)
 
 piece20:
 endif12:
@@ -23473,20 +23027,19 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y10, (BX)
-	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y10, (BX)
-	VMOVNTPS Y11, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
 
 endif8:
 	JMP endif7
@@ -23556,8 +23109,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -23647,7 +23199,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -23730,9 +23281,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -23808,7 +23357,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -23917,7 +23465,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -23965,18 +23512,18 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VPCMPGTQ  Y1, Y0, Y3
-	VPCMPGTQ  Y2, Y0, Y4
-	VBLENDVPS Y3, Y0, Y1, Y3
-	VBLENDVPS Y4, Y0, Y2, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Y3, (BX)
-	VMOVUPS   Y4, 32(BX)
+	VMOVUPS  (CX), Y1
+	VMOVUPS  (CX)(DX*1), Y2
+	LEAQ     (CX)(DX*2), CX
+	VPCMPGTQ Y1, Y0, Y3
+	VPCMPGTQ Y2, Y0, Y4
+	VANDNPS  Y1, Y3, Y1
+	VANDNPS  Y2, Y4, Y2
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y1, (BX)
+	VMOVUPS  Y2, 32(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -23989,15 +23536,15 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VPCMPGTQ  Y1, Y0, Y2
-	VBLENDVPS Y2, Y0, Y1, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, DI
-	CMPQ      DI, $+4
-	JGE       loop11
+	VMOVUPS  (CX), Y1
+	ADDQ     DX, CX
+	VPCMPGTQ Y1, Y0, Y2
+	VANDNPS  Y1, Y2, Y1
+	VMOVUPS  Y1, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, DI
+	CMPQ     DI, $+4
+	JGE      loop11
 
 endif10:
 	CMPQ         DI, $+0
@@ -24008,8 +23555,8 @@ endif10:
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
 	VPCMPGTQ     Y1, Y0, Y3
-	VBLENDVPS    Y3, Y0, Y1, Y3
-	VMASKMOVPS   Y3, Y2, (BX)
+	VANDNPS      Y1, Y3, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -24030,20 +23577,19 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
 
 endif8:
 	JMP endif7
@@ -24153,7 +23699,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -24280,7 +23825,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -24337,16 +23881,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
+	VCVTPH2PS (CX), Z1
+	VCVTPH2PS (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
+	VCVTPH2PS (CX), Z3
+	VCVTPH2PS (CX)(DX*1), Z4
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
 	VCMPPS    $0x11, Z0, Z1, K2
 	VCMPPS    $0x11, Z0, Z2, K3
 	VCMPPS    $0x11, Z0, Z3, K4
@@ -24378,9 +23918,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y1
+	VCVTPH2PS (CX), Z1
 	ADDQ      DX, CX
-	VCVTPH2PS Y1, Z1
 	VCMPPS    $0x11, Z0, Z1, K2
 	VPBLENDMD Z0, Z1, K2, Z1
 	VCVTPS2PH $0x00, Z1, Y1
@@ -24419,7 +23958,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -24596,7 +24134,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -24706,7 +24243,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -24816,7 +24352,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -24926,7 +24461,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -25036,7 +24570,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -25151,7 +24684,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -25270,7 +24802,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -25390,7 +24921,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -25510,7 +25040,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -25629,7 +25158,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -25748,7 +25276,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -25868,7 +25395,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -25988,7 +25514,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -26107,7 +25632,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -26226,7 +25750,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -26346,7 +25869,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -26466,7 +25988,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -26585,7 +26106,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -26704,7 +26224,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -26824,7 +26343,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -26944,7 +26462,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -27107,7 +26624,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -27296,7 +26812,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -27486,7 +27001,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -27676,7 +27190,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -27755,30 +27268,30 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS   (CX), Y2
-	VMOVUPS   32(CX), Y3
-	VMOVUPS   64(CX), Y4
-	VMOVUPS   96(CX), Y5
-	ADDQ      $+128, CX
-	VADDPS    Y1, Y2, Y2
-	VADDPS    Y1, Y3, Y3
-	VADDPS    Y1, Y4, Y4
-	VADDPS    Y1, Y5, Y5
-	VCMPPS    $0x11, Y0, Y2, Y6
-	VCMPPS    $0x11, Y0, Y3, Y7
-	VCMPPS    $0x11, Y0, Y4, Y8
-	VCMPPS    $0x11, Y0, Y5, Y9
-	VBLENDVPS Y6, Y0, Y2, Y6
-	VBLENDVPS Y7, Y0, Y3, Y7
-	VBLENDVPS Y8, Y0, Y4, Y8
-	VBLENDVPS Y9, Y0, Y5, Y9
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
-	JNE       rarely6
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
-	VMOVUPS   Y8, 64(BX)
-	VMOVUPS   Y9, 96(BX)
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	VMOVUPS 64(CX), Y4
+	VMOVUPS 96(CX), Y5
+	ADDQ    $+128, CX
+	VADDPS  Y1, Y2, Y2
+	VADDPS  Y1, Y3, Y3
+	VADDPS  Y1, Y4, Y4
+	VADDPS  Y1, Y5, Y5
+	VCMPPS  $0x11, Y0, Y2, Y6
+	VCMPPS  $0x11, Y0, Y3, Y7
+	VCMPPS  $0x11, Y0, Y4, Y8
+	VCMPPS  $0x11, Y0, Y5, Y9
+	VANDNPS Y2, Y6, Y2
+	VANDNPS Y3, Y7, Y3
+	VANDNPS Y4, Y8, Y4
+	VANDNPS Y5, Y9, Y5
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -27791,16 +27304,16 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y2
-	ADDQ      $+32, CX
-	VADDPS    Y1, Y2, Y2
-	VCMPPS    $0x11, Y0, Y2, Y3
-	VBLENDVPS Y3, Y0, Y2, Y3
-	VMOVUPS   Y3, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, R10
-	CMPQ      R10, $+8
-	JGE       loop11
+	VMOVUPS (CX), Y2
+	ADDQ    $+32, CX
+	VADDPS  Y1, Y2, Y2
+	VCMPPS  $0x11, Y0, Y2, Y3
+	VANDNPS Y2, Y3, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop11
 
 endif10:
 	CMPQ         R10, $+0
@@ -27812,8 +27325,8 @@ endif10:
 	VMASKMOVPS   (CX), Y3, Y2
 	VADDPS       Y1, Y2, Y1
 	VCMPPS       $0x11, Y0, Y1, Y2
-	VBLENDVPS    Y2, Y0, Y1, Y2
-	VMASKMOVPS   Y2, Y3, (BX)
+	VANDNPS      Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y3, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -27862,37 +27375,37 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y5
-	VMOVUPS   (SI)(DI*1), Y6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y7
-	VMOVUPS   (SI)(DI*1), Y8
-	LEAQ      (SI)(DI*2), SI
-	VADDPS    Y5, Y1, Y5
-	VADDPS    Y6, Y2, Y6
-	VADDPS    Y7, Y3, Y7
-	VADDPS    Y8, Y4, Y8
-	VCMPPS    $0x11, Y0, Y5, Y1
-	VCMPPS    $0x11, Y0, Y6, Y2
-	VCMPPS    $0x11, Y0, Y7, Y3
-	VCMPPS    $0x11, Y0, Y8, Y4
-	VBLENDVPS Y1, Y0, Y5, Y1
-	VBLENDVPS Y2, Y0, Y6, Y2
-	VBLENDVPS Y3, Y0, Y7, Y3
-	VBLENDVPS Y4, Y0, Y8, Y4
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely20
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Y5, Y1, Y5
+	VADDPS  Y6, Y2, Y6
+	VADDPS  Y7, Y3, Y7
+	VADDPS  Y8, Y4, Y8
+	VCMPPS  $0x11, Y0, Y5, Y1
+	VCMPPS  $0x11, Y0, Y6, Y2
+	VCMPPS  $0x11, Y0, Y7, Y3
+	VCMPPS  $0x11, Y0, Y8, Y4
+	VANDNPS Y5, Y1, Y5
+	VANDNPS Y6, Y2, Y6
+	VANDNPS Y7, Y3, Y7
+	VANDNPS Y8, Y4, Y8
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif21:
 	ADDQ $+128, BX
@@ -27905,18 +27418,18 @@ endif19:
 	JLT  endif24
 
 loop25:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VADDPS    Y2, Y1, Y2
-	VCMPPS    $0x11, Y0, Y2, Y1
-	VBLENDVPS Y1, Y0, Y2, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       loop25
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	VADDPS  Y2, Y1, Y2
+	VCMPPS  $0x11, Y0, Y2, Y1
+	VANDNPS Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop25
 
 endif24:
 	CMPQ         R9, $+0
@@ -27929,8 +27442,8 @@ endif24:
 	VMASKMOVPS   (SI), Y2, Y3
 	VADDPS       Y3, Y1, Y3
 	VCMPPS       $0x11, Y0, Y3, Y1
-	VBLENDVPS    Y1, Y0, Y3, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	VANDNPS      Y3, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif26:
 	ADDQ $+1, R8
@@ -27948,17 +27461,17 @@ endif1:
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	VMOVUPS Y8, 64(BX)
-	VMOVUPS Y9, 96(BX)
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
-	VMOVNTPS Y8, 64(BX)
-	VMOVNTPS Y9, 96(BX)
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 
 endif8:
 	JMP endif7
@@ -27972,7 +27485,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif15
 
@@ -27992,17 +27504,17 @@ rarely16:
 rarely20:
 	TESTQ   $+63, BX
 	JEQ     endif23
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif22
 
 endif23:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 
 endif22:
 	JMP endif21
@@ -28048,37 +27560,37 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y5
-	VMOVUPS   (SI)(DI*1), Y6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y7
-	VMOVUPS   (SI)(DI*1), Y8
-	LEAQ      (SI)(DI*2), SI
-	VADDPD    Y5, Y1, Y5
-	VADDPD    Y6, Y2, Y6
-	VADDPD    Y7, Y3, Y7
-	VADDPD    Y8, Y4, Y8
-	VCMPPD    $0x11, Y0, Y5, Y1
-	VCMPPD    $0x11, Y0, Y6, Y2
-	VCMPPD    $0x11, Y0, Y7, Y3
-	VCMPPD    $0x11, Y0, Y8, Y4
-	VBLENDVPS Y1, Y0, Y5, Y1
-	VBLENDVPS Y2, Y0, Y6, Y2
-	VBLENDVPS Y3, Y0, Y7, Y3
-	VBLENDVPS Y4, Y0, Y8, Y4
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Y5, Y1, Y5
+	VADDPD  Y6, Y2, Y6
+	VADDPD  Y7, Y3, Y7
+	VADDPD  Y8, Y4, Y8
+	VCMPPD  $0x11, Y0, Y5, Y1
+	VCMPPD  $0x11, Y0, Y6, Y2
+	VCMPPD  $0x11, Y0, Y7, Y3
+	VCMPPD  $0x11, Y0, Y8, Y4
+	VANDNPS Y5, Y1, Y5
+	VANDNPS Y6, Y2, Y6
+	VANDNPS Y7, Y3, Y7
+	VANDNPS Y8, Y4, Y8
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -28091,18 +27603,18 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VADDPD    Y2, Y1, Y2
-	VCMPPD    $0x11, Y0, Y2, Y1
-	VBLENDVPS Y1, Y0, Y2, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, R9
-	CMPQ      R9, $+4
-	JGE       loop13
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	VADDPD  Y2, Y1, Y2
+	VCMPPD  $0x11, Y0, Y2, Y1
+	VANDNPS Y2, Y1, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R9
+	CMPQ    R9, $+4
+	JGE     loop13
 
 endif12:
 	CMPQ         R9, $+0
@@ -28115,8 +27627,8 @@ endif12:
 	VMASKMOVPS   (SI), Y2, Y3
 	VADDPD       Y3, Y1, Y3
 	VCMPPD       $0x11, Y0, Y3, Y1
-	VBLENDVPS    Y1, Y0, Y3, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	VANDNPS      Y3, Y1, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -28138,7 +27650,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -28158,17 +27669,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 
 endif10:
 	JMP endif9
@@ -28423,7 +27934,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
 
@@ -28590,7 +28100,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -28661,47 +28170,47 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y5
-	VMOVUPS   (SI)(DI*1), Y6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y7
-	VMOVUPS   (SI)(DI*1), Y8
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), Y9
-	VMOVUPS   (R8)(R9*1), Y10
-	LEAQ      (R8)(R9*2), R8
-	VMOVUPS   (R8), Y11
-	VMOVUPS   (R8)(R9*1), Y12
-	LEAQ      (R8)(R9*2), R8
-	VMULPS    Y5, Y1, Y5
-	VMULPS    Y6, Y2, Y6
-	VMULPS    Y7, Y3, Y7
-	VMULPS    Y8, Y4, Y8
-	VADDPS    Y9, Y5, Y9
-	VADDPS    Y10, Y6, Y10
-	VADDPS    Y11, Y7, Y11
-	VADDPS    Y12, Y8, Y12
-	VCMPPS    $0x11, Y0, Y9, Y1
-	VCMPPS    $0x11, Y0, Y10, Y2
-	VCMPPS    $0x11, Y0, Y11, Y3
-	VCMPPS    $0x11, Y0, Y12, Y4
-	VBLENDVPS Y1, Y0, Y9, Y1
-	VBLENDVPS Y2, Y0, Y10, Y2
-	VBLENDVPS Y3, Y0, Y11, Y3
-	VBLENDVPS Y4, Y0, Y12, Y4
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
-	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y9
+	VMOVUPS (R8)(R9*1), Y10
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y11
+	VMOVUPS (R8)(R9*1), Y12
+	LEAQ    (R8)(R9*2), R8
+	VMULPS  Y5, Y1, Y5
+	VMULPS  Y6, Y2, Y6
+	VMULPS  Y7, Y3, Y7
+	VMULPS  Y8, Y4, Y8
+	VADDPS  Y9, Y5, Y9
+	VADDPS  Y10, Y6, Y10
+	VADDPS  Y11, Y7, Y11
+	VADDPS  Y12, Y8, Y12
+	VCMPPS  $0x11, Y0, Y9, Y1
+	VCMPPS  $0x11, Y0, Y10, Y2
+	VCMPPS  $0x11, Y0, Y11, Y3
+	VCMPPS  $0x11, Y0, Y12, Y4
+	VANDNPS Y9, Y1, Y9
+	VANDNPS Y10, Y2, Y10
+	VANDNPS Y11, Y3, Y11
+	VANDNPS Y12, Y4, Y12
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -28714,21 +28223,21 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VMOVUPS   (R8), Y3
-	ADDQ      R9, R8
-	VMULPS    Y2, Y1, Y2
-	VADDPS    Y3, Y2, Y3
-	VCMPPS    $0x11, Y0, Y3, Y1
-	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-8, R11
-	CMPQ      R11, $+8
-	JGE       loop15
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y3
+	ADDQ    R9, R8
+	VMULPS  Y2, Y1, Y2
+	VADDPS  Y3, Y2, Y3
+	VCMPPS  $0x11, Y0, Y3, Y1
+	VANDNPS Y3, Y1, Y3
+	VMOVUPS Y3, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop15
 
 endif14:
 	CMPQ         R11, $+0
@@ -28743,8 +28252,8 @@ endif14:
 	VMULPS       Y3, Y1, Y3
 	VADDPS       Y4, Y3, Y4
 	VCMPPS       $0x11, Y0, Y4, Y1
-	VBLENDVPS    Y1, Y0, Y4, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	VANDNPS      Y4, Y1, Y4
+	VMASKMOVPS   Y4, Y2, (BX)
 
 endif16:
 	ADDQ  $+1, R10
@@ -28779,7 +28288,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -28812,17 +28320,17 @@ rarely6:
 rarely10:
 	TESTQ   $+63, BX
 	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 	JMP     endif12
 
 endif13:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
 
 endif12:
 	JMP endif11
@@ -28863,47 +28371,47 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y5
-	VMOVUPS   (SI)(DI*1), Y6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Y7
-	VMOVUPS   (SI)(DI*1), Y8
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), Y9
-	VMOVUPS   (R8)(R9*1), Y10
-	LEAQ      (R8)(R9*2), R8
-	VMOVUPS   (R8), Y11
-	VMOVUPS   (R8)(R9*1), Y12
-	LEAQ      (R8)(R9*2), R8
-	VMULPD    Y5, Y1, Y5
-	VMULPD    Y6, Y2, Y6
-	VMULPD    Y7, Y3, Y7
-	VMULPD    Y8, Y4, Y8
-	VADDPD    Y9, Y5, Y9
-	VADDPD    Y10, Y6, Y10
-	VADDPD    Y11, Y7, Y11
-	VADDPD    Y12, Y8, Y12
-	VCMPPD    $0x11, Y0, Y9, Y1
-	VCMPPD    $0x11, Y0, Y10, Y2
-	VCMPPD    $0x11, Y0, Y11, Y3
-	VCMPPD    $0x11, Y0, Y12, Y4
-	VBLENDVPS Y1, Y0, Y9, Y1
-	VBLENDVPS Y2, Y0, Y10, Y2
-	VBLENDVPS Y3, Y0, Y11, Y3
-	VBLENDVPS Y4, Y0, Y12, Y4
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
-	JNE       rarely10
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y9
+	VMOVUPS (R8)(R9*1), Y10
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y11
+	VMOVUPS (R8)(R9*1), Y12
+	LEAQ    (R8)(R9*2), R8
+	VMULPD  Y5, Y1, Y5
+	VMULPD  Y6, Y2, Y6
+	VMULPD  Y7, Y3, Y7
+	VMULPD  Y8, Y4, Y8
+	VADDPD  Y9, Y5, Y9
+	VADDPD  Y10, Y6, Y10
+	VADDPD  Y11, Y7, Y11
+	VADDPD  Y12, Y8, Y12
+	VCMPPD  $0x11, Y0, Y9, Y1
+	VCMPPD  $0x11, Y0, Y10, Y2
+	VCMPPD  $0x11, Y0, Y11, Y3
+	VCMPPD  $0x11, Y0, Y12, Y4
+	VANDNPS Y9, Y1, Y9
+	VANDNPS Y10, Y2, Y10
+	VANDNPS Y11, Y3, Y11
+	VANDNPS Y12, Y4, Y12
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 
 endif11:
 	ADDQ $+128, BX
@@ -28916,21 +28424,21 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Y1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Y2
-	ADDQ      DI, SI
-	VMOVUPS   (R8), Y3
-	ADDQ      R9, R8
-	VMULPD    Y2, Y1, Y2
-	VADDPD    Y3, Y2, Y3
-	VCMPPD    $0x11, Y0, Y3, Y1
-	VBLENDVPS Y1, Y0, Y3, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-4, R11
-	CMPQ      R11, $+4
-	JGE       loop15
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Y2
+	ADDQ    DI, SI
+	VMOVUPS (R8), Y3
+	ADDQ    R9, R8
+	VMULPD  Y2, Y1, Y2
+	VADDPD  Y3, Y2, Y3
+	VCMPPD  $0x11, Y0, Y3, Y1
+	VANDNPS Y3, Y1, Y3
+	VMOVUPS Y3, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, R11
+	CMPQ    R11, $+4
+	JGE     loop15
 
 endif14:
 	CMPQ         R11, $+0
@@ -28945,8 +28453,8 @@ endif14:
 	VMULPD       Y3, Y1, Y3
 	VADDPD       Y4, Y3, Y4
 	VCMPPD       $0x11, Y0, Y4, Y1
-	VBLENDVPS    Y1, Y0, Y4, Y1
-	VMASKMOVPS   Y1, Y2, (BX)
+	VANDNPS      Y4, Y1, Y4
+	VMASKMOVPS   Y4, Y2, (BX)
 
 endif16:
 	ADDQ  $+1, R10
@@ -28981,7 +28489,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -29014,17 +28521,17 @@ rarely6:
 rarely10:
 	TESTQ   $+63, BX
 	JEQ     endif13
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 	JMP     endif12
 
 endif13:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
 
 endif12:
 	JMP endif11
@@ -29184,7 +28691,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -29387,7 +28893,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 

@@ -16,7 +16,6 @@ TEXT ·addFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -30,7 +29,6 @@ TEXT ·addFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -73,8 +71,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -124,7 +121,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -139,7 +135,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -202,8 +197,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -219,8 +213,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -271,7 +264,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
 
@@ -300,7 +292,6 @@ TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -315,7 +306,6 @@ TEXT ·addFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -378,8 +368,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -388,8 +377,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -423,7 +411,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -452,7 +439,6 @@ TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -467,7 +453,6 @@ TEXT ·addFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -527,8 +512,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -544,8 +528,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -597,7 +580,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -616,9 +598,10 @@ rarely4:
 
 // func addBFloat16NEON(a *Args)
 TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -629,7 +612,6 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -644,7 +626,6 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -666,38 +647,38 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
-	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
-	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	VSHL $16, V3.S4, V7.S4
+	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V5.S4, V9.S4
+	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
-	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	VUSHR $16, V7.S4, V5.S4
+	VUSHR $16, V8.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VBIT V0.B16, V7.B16, V5.B16
+	VBIT V0.B16, V8.B16, V6.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -714,22 +695,22 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -740,8 +721,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -764,8 +744,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V4.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -787,22 +766,22 @@ piece15:
 	VLD1 (R11), V4.D[0]
 
 piece16:
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -843,7 +822,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -950,8 +928,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -967,8 +944,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -1017,7 +993,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1040,10 +1015,8 @@ TEXT ·addComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $0, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $1, R7, R7
@@ -1124,8 +1097,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -1134,8 +1106,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -1169,7 +1140,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1273,8 +1243,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -1290,8 +1259,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -1343,7 +1311,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1372,7 +1339,6 @@ TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1387,7 +1353,6 @@ TEXT ·addInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1409,8 +1374,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4e228400 // add v0.16b, v0.16b, v2.16b
-	WORD $0x4e238421 // add v1.16b, v1.16b, v3.16b
+	VADD V2.B16, V0.B16, V0.B16
+	VADD V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1427,7 +1392,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	VADD V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -1438,8 +1403,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -1469,8 +1433,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -1499,7 +1462,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x4e218400 // add v0.16b, v0.16b, v1.16b
+	VADD V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -1547,7 +1510,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1576,7 +1538,6 @@ TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1591,7 +1552,6 @@ TEXT ·addInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1613,8 +1573,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4e628400 // add v0.8h, v0.8h, v2.8h
-	WORD $0x4e638421 // add v1.8h, v1.8h, v3.8h
+	VADD V2.H8, V0.H8, V0.H8
+	VADD V3.H8, V1.H8, V1.H8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1631,7 +1591,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	VADD V1.H8, V0.H8, V0.H8
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -1642,8 +1602,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -1666,8 +1625,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -1689,7 +1647,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x4e618400 // add v0.8h, v0.8h, v1.8h
+	VADD V1.H8, V0.H8, V0.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -1730,7 +1688,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1759,7 +1716,6 @@ TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1774,7 +1730,6 @@ TEXT ·addInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1796,8 +1751,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1814,7 +1769,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VADD V1.S4, V0.S4, V0.S4
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -1825,8 +1780,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -1842,8 +1796,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -1858,7 +1811,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VADD V1.S4, V0.S4, V0.S4
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -1892,7 +1845,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1921,7 +1873,6 @@ TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1936,7 +1887,6 @@ TEXT ·addInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1958,8 +1908,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4ee28400 // add v0.2d, v0.2d, v2.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	VADD V2.D2, V0.D2, V0.D2
+	VADD V3.D2, V1.D2, V1.D2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1976,7 +1926,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	VADD V1.D2, V0.D2, V0.D2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -1987,8 +1937,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -1997,8 +1946,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -2006,7 +1954,7 @@ piece11:
 	VLD1 (R11), V1.D[0]
 
 piece12:
-	WORD $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	VADD V1.D2, V0.D2, V0.D2
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -2032,7 +1980,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2061,7 +2008,6 @@ TEXT ·subFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -2075,7 +2021,6 @@ TEXT ·subFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -2118,8 +2063,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -2169,7 +2113,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2184,7 +2127,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -2247,8 +2189,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -2264,8 +2205,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -2316,7 +2256,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
 
@@ -2345,7 +2284,6 @@ TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2360,7 +2298,6 @@ TEXT ·subFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2423,8 +2360,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -2433,8 +2369,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -2468,7 +2403,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2497,7 +2431,6 @@ TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -2512,7 +2445,6 @@ TEXT ·subFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2572,8 +2504,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -2589,8 +2520,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -2642,7 +2572,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2661,9 +2590,10 @@ rarely4:
 
 // func subBFloat16NEON(a *Args)
 TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2674,7 +2604,6 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2689,7 +2618,6 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2711,38 +2639,38 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
-	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
-	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	VSHL $16, V3.S4, V7.S4
+	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V5.S4, V9.S4
+	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
 	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
 	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
 	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
-	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	VUSHR $16, V7.S4, V5.S4
+	VUSHR $16, V8.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VBIT V0.B16, V7.B16, V5.B16
+	VBIT V0.B16, V8.B16, V6.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -2759,22 +2687,22 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -2785,8 +2713,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -2809,8 +2736,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V4.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -2832,22 +2758,22 @@ piece15:
 	VLD1 (R11), V4.D[0]
 
 piece16:
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -2888,7 +2814,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -2995,8 +2920,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -3012,8 +2936,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -3062,7 +2985,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3085,10 +3007,8 @@ TEXT ·subComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $0, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $1, R7, R7
@@ -3169,8 +3089,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -3179,8 +3098,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -3214,7 +3132,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3318,8 +3235,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -3335,8 +3251,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -3388,7 +3303,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3417,7 +3331,6 @@ TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3432,7 +3345,6 @@ TEXT ·subInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3454,8 +3366,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e228400 // sub v0.16b, v0.16b, v2.16b
-	WORD $0x6e238421 // sub v1.16b, v1.16b, v3.16b
+	VSUB V2.B16, V0.B16, V0.B16
+	VSUB V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -3472,7 +3384,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	VSUB V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -3483,8 +3395,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -3514,8 +3425,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -3544,7 +3454,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x6e218400 // sub v0.16b, v0.16b, v1.16b
+	VSUB V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -3592,7 +3502,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3621,7 +3530,6 @@ TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3636,7 +3544,6 @@ TEXT ·subInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3658,8 +3565,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e628400 // sub v0.8h, v0.8h, v2.8h
-	WORD $0x6e638421 // sub v1.8h, v1.8h, v3.8h
+	VSUB V2.H8, V0.H8, V0.H8
+	VSUB V3.H8, V1.H8, V1.H8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -3676,7 +3583,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	VSUB V1.H8, V0.H8, V0.H8
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -3687,8 +3594,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -3711,8 +3617,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -3734,7 +3639,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x6e618400 // sub v0.8h, v0.8h, v1.8h
+	VSUB V1.H8, V0.H8, V0.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -3775,7 +3680,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3804,7 +3708,6 @@ TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3819,7 +3722,6 @@ TEXT ·subInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3841,8 +3743,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6ea28400 // sub v0.4s, v0.4s, v2.4s
-	WORD $0x6ea38421 // sub v1.4s, v1.4s, v3.4s
+	VSUB V2.S4, V0.S4, V0.S4
+	VSUB V3.S4, V1.S4, V1.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -3859,7 +3761,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	VSUB V1.S4, V0.S4, V0.S4
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -3870,8 +3772,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -3887,8 +3788,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -3903,7 +3803,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	VSUB V1.S4, V0.S4, V0.S4
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -3937,7 +3837,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3966,7 +3865,6 @@ TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3981,7 +3879,6 @@ TEXT ·subInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4003,8 +3900,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
-	WORD $0x6ee38421 // sub v1.2d, v1.2d, v3.2d
+	VSUB V2.D2, V0.D2, V0.D2
+	VSUB V3.D2, V1.D2, V1.D2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -4021,7 +3918,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
+	VSUB V1.D2, V0.D2, V0.D2
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -4032,8 +3929,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -4042,8 +3938,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4051,7 +3946,7 @@ piece11:
 	VLD1 (R11), V1.D[0]
 
 piece12:
-	WORD $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
+	VSUB V1.D2, V0.D2, V0.D2
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -4077,7 +3972,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -4106,7 +4000,6 @@ TEXT ·mulFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -4120,7 +4013,6 @@ TEXT ·mulFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -4163,8 +4055,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -4214,7 +4105,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4229,7 +4119,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -4292,8 +4181,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -4309,8 +4197,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -4361,7 +4248,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
 
@@ -4390,7 +4276,6 @@ TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4405,7 +4290,6 @@ TEXT ·mulFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4468,8 +4352,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -4478,8 +4361,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4513,7 +4395,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -4542,7 +4423,6 @@ TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -4557,7 +4437,6 @@ TEXT ·mulFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4617,8 +4496,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -4634,8 +4512,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -4687,7 +4564,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -4706,9 +4582,10 @@ rarely4:
 
 // func mulBFloat16NEON(a *Args)
 TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4719,7 +4596,6 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4734,7 +4610,6 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4756,38 +4631,38 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
-	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
-	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	VSHL $16, V3.S4, V7.S4
+	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V5.S4, V9.S4
+	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
 	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
 	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
-	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	VUSHR $16, V7.S4, V5.S4
+	VUSHR $16, V8.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VBIT V0.B16, V7.B16, V5.B16
+	VBIT V0.B16, V8.B16, V6.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -4804,22 +4679,22 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -4830,8 +4705,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -4854,8 +4728,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V4.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -4877,22 +4750,22 @@ piece15:
 	VLD1 (R11), V4.D[0]
 
 piece16:
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -4933,7 +4806,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -4962,7 +4834,6 @@ TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4977,7 +4848,6 @@ TEXT ·mulInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5028,8 +4898,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -5059,8 +4928,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -5137,7 +5005,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -5166,7 +5033,6 @@ TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5181,7 +5047,6 @@ TEXT ·mulInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5232,8 +5097,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -5256,8 +5120,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -5320,7 +5183,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -5349,7 +5211,6 @@ TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5364,7 +5225,6 @@ TEXT ·mulInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5415,8 +5275,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -5432,8 +5291,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -5482,7 +5340,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -5501,7 +5358,8 @@ rarely4:
 
 // func mulComplex32NEON(a *Args)
 TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5553,18 +5411,18 @@ loop6:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x4e832865 // trn1 v5.4s, v3.4s, v3.4s
-	WORD $0x4e842886 // trn1 v6.4s, v4.4s, v4.4s
-	WORD $0x4e836863 // trn2 v3.4s, v3.4s, v3.4s
-	WORD $0x4e846884 // trn2 v4.4s, v4.4s, v4.4s
-	WORD $0x6e201c27 // eor v7.16b, v1.16b, v0.16b
-	WORD $0x6e201c48 // eor v8.16b, v2.16b, v0.16b
+	VTRN1 V3.S4, V3.S4, V5.S4
+	VTRN1 V4.S4, V4.S4, V6.S4
+	VTRN2 V3.S4, V3.S4, V3.S4
+	VTRN2 V4.S4, V4.S4, V4.S4
+	VEOR V0.B16, V1.B16, V7.B16
+	VEOR V0.B16, V2.B16, V8.B16
 	WORD $0x4ea008e7 // rev64 v7.4s, v7.4s
 	WORD $0x4ea00908 // rev64 v8.4s, v8.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
-	WORD $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
-	WORD $0x4e26cc48 // fmla v8.4s, v2.4s, v6.4s
+	VFMLA V5.S4, V1.S4, V7.S4
+	VFMLA V6.S4, V2.S4, V8.S4
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
 	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
 	FMOVD F7, 0(R1)
@@ -5585,12 +5443,12 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	VTRN1 V2.S4, V2.S4, V3.S4
+	VTRN2 V2.S4, V2.S4, V2.S4
+	VEOR V0.B16, V1.B16, V4.B16
 	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R1)
 	ADD $8, R1, R1
@@ -5602,8 +5460,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -5619,8 +5476,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -5637,12 +5493,12 @@ piece13:
 piece14:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	VTRN1 V2.S4, V2.S4, V3.S4
+	VTRN2 V2.S4, V2.S4, V2.S4
+	VEOR V0.B16, V1.B16, V4.B16
 	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R1, R11
 	TST $2, R8
@@ -5677,7 +5533,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5696,7 +5551,8 @@ rarely4:
 
 // func mulComplex64NEON(a *Args)
 TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5752,18 +5608,18 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x4e8528a9 // trn1 v9.4s, v5.4s, v5.4s
-	WORD $0x4e8628ca // trn1 v10.4s, v6.4s, v6.4s
-	WORD $0x4e8728eb // trn1 v11.4s, v7.4s, v7.4s
-	WORD $0x4e88290c // trn1 v12.4s, v8.4s, v8.4s
-	WORD $0x4e8568a5 // trn2 v5.4s, v5.4s, v5.4s
-	WORD $0x4e8668c6 // trn2 v6.4s, v6.4s, v6.4s
-	WORD $0x4e8768e7 // trn2 v7.4s, v7.4s, v7.4s
-	WORD $0x4e886908 // trn2 v8.4s, v8.4s, v8.4s
-	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
-	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
-	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
-	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	VTRN1 V5.S4, V5.S4, V9.S4
+	VTRN1 V6.S4, V6.S4, V10.S4
+	VTRN1 V7.S4, V7.S4, V11.S4
+	VTRN1 V8.S4, V8.S4, V12.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VTRN2 V7.S4, V7.S4, V7.S4
+	VTRN2 V8.S4, V8.S4, V8.S4
+	VEOR V0.B16, V1.B16, V13.B16
+	VEOR V0.B16, V2.B16, V14.B16
+	VEOR V0.B16, V3.B16, V15.B16
+	VEOR V0.B16, V4.B16, V16.B16
 	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
 	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
 	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
@@ -5772,10 +5628,10 @@ loop6:
 	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
-	WORD $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
-	WORD $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
-	WORD $0x4e2bcc6f // fmla v15.4s, v3.4s, v11.4s
-	WORD $0x4e2ccc90 // fmla v16.4s, v4.4s, v12.4s
+	VFMLA V9.S4, V1.S4, V13.S4
+	VFMLA V10.S4, V2.S4, V14.S4
+	VFMLA V11.S4, V3.S4, V15.S4
+	VFMLA V12.S4, V4.S4, V16.S4
 	FMOVQ F13, 0(R1)
 	FMOVQ F14, 16(R1)
 	FMOVQ F15, 32(R1)
@@ -5794,12 +5650,12 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	VTRN1 V2.S4, V2.S4, V3.S4
+	VTRN2 V2.S4, V2.S4, V2.S4
+	VEOR V0.B16, V1.B16, V4.B16
 	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V4.S4
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -5810,8 +5666,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -5827,8 +5682,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -5843,12 +5697,12 @@ piece13:
 	VLD1 (R11), V2.D[0]
 
 piece14:
-	WORD $0x4e822843 // trn1 v3.4s, v2.4s, v2.4s
-	WORD $0x4e826842 // trn2 v2.4s, v2.4s, v2.4s
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	VTRN1 V2.S4, V2.S4, V3.S4
+	VTRN2 V2.S4, V2.S4, V2.S4
+	VEOR V0.B16, V1.B16, V4.B16
 	WORD $0x4ea00884 // rev64 v4.4s, v4.4s
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e23cc24 // fmla v4.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V4.S4
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -5882,7 +5736,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5901,15 +5754,14 @@ rarely4:
 
 // func mulComplex128NEON(a *Args)
 TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000000000000, $0x8000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD 32(R0), R4
 	MOVD 64(R0), R5
-	LSL $0, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
 	LSL $1, R7, R7
@@ -5957,18 +5809,18 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x4ec528a9 // trn1 v9.2d, v5.2d, v5.2d
-	WORD $0x4ec628ca // trn1 v10.2d, v6.2d, v6.2d
-	WORD $0x4ec728eb // trn1 v11.2d, v7.2d, v7.2d
-	WORD $0x4ec8290c // trn1 v12.2d, v8.2d, v8.2d
-	WORD $0x4ec568a5 // trn2 v5.2d, v5.2d, v5.2d
-	WORD $0x4ec668c6 // trn2 v6.2d, v6.2d, v6.2d
-	WORD $0x4ec768e7 // trn2 v7.2d, v7.2d, v7.2d
-	WORD $0x4ec86908 // trn2 v8.2d, v8.2d, v8.2d
-	WORD $0x6e201c2d // eor v13.16b, v1.16b, v0.16b
-	WORD $0x6e201c4e // eor v14.16b, v2.16b, v0.16b
-	WORD $0x6e201c6f // eor v15.16b, v3.16b, v0.16b
-	WORD $0x6e201c90 // eor v16.16b, v4.16b, v0.16b
+	VTRN1 V5.D2, V5.D2, V9.D2
+	VTRN1 V6.D2, V6.D2, V10.D2
+	VTRN1 V7.D2, V7.D2, V11.D2
+	VTRN1 V8.D2, V8.D2, V12.D2
+	VTRN2 V5.D2, V5.D2, V5.D2
+	VTRN2 V6.D2, V6.D2, V6.D2
+	VTRN2 V7.D2, V7.D2, V7.D2
+	VTRN2 V8.D2, V8.D2, V8.D2
+	VEOR V0.B16, V1.B16, V13.B16
+	VEOR V0.B16, V2.B16, V14.B16
+	VEOR V0.B16, V3.B16, V15.B16
+	VEOR V0.B16, V4.B16, V16.B16
 	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
@@ -5977,10 +5829,10 @@ loop6:
 	WORD $0x6e66ddce // fmul v14.2d, v14.2d, v6.2d
 	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
 	WORD $0x6e68de10 // fmul v16.2d, v16.2d, v8.2d
-	WORD $0x4e69cc2d // fmla v13.2d, v1.2d, v9.2d
-	WORD $0x4e6acc4e // fmla v14.2d, v2.2d, v10.2d
-	WORD $0x4e6bcc6f // fmla v15.2d, v3.2d, v11.2d
-	WORD $0x4e6ccc90 // fmla v16.2d, v4.2d, v12.2d
+	VFMLA V9.D2, V1.D2, V13.D2
+	VFMLA V10.D2, V2.D2, V14.D2
+	VFMLA V11.D2, V3.D2, V15.D2
+	VFMLA V12.D2, V4.D2, V16.D2
 	FMOVQ F13, 0(R1)
 	FMOVQ F14, 16(R1)
 	FMOVQ F15, 32(R1)
@@ -5999,12 +5851,12 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
-	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	VTRN1 V2.D2, V2.D2, V3.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	VEOR V0.B16, V1.B16, V4.B16
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	VFMLA V3.D2, V1.D2, V4.D2
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -6015,8 +5867,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -6025,8 +5876,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -6034,12 +5884,12 @@ piece11:
 	VLD1 (R11), V2.D[0]
 
 piece12:
-	WORD $0x4ec22843 // trn1 v3.2d, v2.2d, v2.2d
-	WORD $0x4ec26842 // trn2 v2.2d, v2.2d, v2.2d
-	WORD $0x6e201c24 // eor v4.16b, v1.16b, v0.16b
+	VTRN1 V2.D2, V2.D2, V3.D2
+	VTRN2 V2.D2, V2.D2, V2.D2
+	VEOR V0.B16, V1.B16, V4.B16
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD $0x4e63cc24 // fmla v4.2d, v1.2d, v3.2d
+	VFMLA V3.D2, V1.D2, V4.D2
 	TST $1, R8
 	BEQ piece13
 	FMOVD F4, 0(R1)
@@ -6065,7 +5915,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -6094,7 +5943,6 @@ TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -6108,7 +5956,6 @@ TEXT ·divFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -6151,8 +5998,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -6202,7 +6048,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -6217,7 +6062,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -6280,8 +6124,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -6297,8 +6140,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -6349,7 +6191,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
 
@@ -6378,7 +6219,6 @@ TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -6393,7 +6233,6 @@ TEXT ·divFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6456,8 +6295,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -6466,8 +6304,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -6501,7 +6338,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -6530,7 +6366,6 @@ TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -6545,7 +6380,6 @@ TEXT ·divFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6605,8 +6439,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -6622,8 +6455,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -6675,7 +6507,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -6694,9 +6525,10 @@ rarely4:
 
 // func divBFloat16NEON(a *Args)
 TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6707,7 +6539,6 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -6722,7 +6553,6 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6744,38 +6574,38 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
-	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
-	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	VSHL $16, V3.S4, V7.S4
+	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V5.S4, V9.S4
+	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x6e29fce7 // fdiv v7.4s, v7.4s, v9.4s
 	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
 	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
 	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
-	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	VUSHR $16, V7.S4, V5.S4
+	VUSHR $16, V8.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VBIT V0.B16, V7.B16, V5.B16
+	VBIT V0.B16, V8.B16, V6.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -6792,22 +6622,22 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
 	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -6818,8 +6648,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -6842,8 +6671,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V4.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -6865,22 +6693,22 @@ piece15:
 	VLD1 (R11), V4.D[0]
 
 piece16:
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
 	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -6921,7 +6749,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -6947,7 +6774,6 @@ TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -6959,7 +6785,6 @@ TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7008,8 +6833,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -7057,7 +6881,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7070,7 +6893,6 @@ TEXT ·negFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7082,7 +6904,6 @@ TEXT ·negFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7131,8 +6952,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7165,7 +6985,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7239,8 +7058,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -7288,7 +7106,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7298,7 +7115,6 @@ TEXT ·negComplex128NEON(SB), NOSPLIT, $32-8
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
 	LSL $1, R5, R5
@@ -7362,8 +7178,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7396,7 +7211,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7409,7 +7223,6 @@ TEXT ·negInt8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7421,7 +7234,6 @@ TEXT ·negInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7462,8 +7274,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -7539,7 +7350,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7552,7 +7362,6 @@ TEXT ·negInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7564,7 +7373,6 @@ TEXT ·negInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7605,8 +7413,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -7668,7 +7475,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7681,7 +7487,6 @@ TEXT ·negInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7693,7 +7498,6 @@ TEXT ·negInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7734,8 +7538,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -7783,7 +7586,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7796,7 +7598,6 @@ TEXT ·negInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7808,7 +7609,6 @@ TEXT ·negInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7849,8 +7649,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7883,7 +7682,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7896,7 +7694,6 @@ TEXT ·absFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7908,7 +7705,6 @@ TEXT ·absFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7957,8 +7753,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -8006,7 +7801,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8019,7 +7813,6 @@ TEXT ·absFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8031,7 +7824,6 @@ TEXT ·absFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8080,8 +7872,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -8114,7 +7905,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8127,7 +7917,6 @@ TEXT ·absInt8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8139,7 +7928,6 @@ TEXT ·absInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8180,8 +7968,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -8257,7 +8044,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8270,7 +8056,6 @@ TEXT ·absInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8282,7 +8067,6 @@ TEXT ·absInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8323,8 +8107,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -8386,7 +8169,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8399,7 +8181,6 @@ TEXT ·absInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8411,7 +8192,6 @@ TEXT ·absInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8452,8 +8232,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -8501,7 +8280,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8514,7 +8292,6 @@ TEXT ·absInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8526,7 +8303,6 @@ TEXT ·absInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8567,8 +8343,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -8601,14 +8376,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
 // func absComplex64NEON(a *Args)
 TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0d8000000d800000, $0x0d8000000d800000, V0
-	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8616,7 +8391,6 @@ TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -8628,7 +8402,6 @@ TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8662,10 +8435,10 @@ loop4:
 	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
 	WORD $0x6ea0e50c // fcmgt v12.4s, v8.4s, v0.4s
 	WORD $0x6ea0e52d // fcmgt v13.4s, v9.4s, v0.4s
-	WORD $0x6e601cca // bsl v10.16b, v6.16b, v0.16b
-	WORD $0x6e601ceb // bsl v11.16b, v7.16b, v0.16b
-	WORD $0x6e601d0c // bsl v12.16b, v8.16b, v0.16b
-	WORD $0x6e601d2d // bsl v13.16b, v9.16b, v0.16b
+	VBSL V0.B16, V6.B16, V10.B16
+	VBSL V0.B16, V7.B16, V11.B16
+	VBSL V0.B16, V8.B16, V12.B16
+	VBSL V0.B16, V9.B16, V13.B16
 	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
 	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
 	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
@@ -8678,27 +8451,27 @@ loop4:
 	WORD $0x6e20598c // mvn v12.16b, v12.16b
 	WORD $0x4e2de52d // fcmeq v13.4s, v9.4s, v13.4s
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4ead1d4a // orr v10.16b, v10.16b, v13.16b
+	VORR V11.B16, V10.B16, V10.B16
+	VORR V12.B16, V10.B16, V10.B16
+	VORR V13.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R8
 	CMP $0, R8
 	BNE rarely6
-	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
-	WORD $0x6ea1f8e7 // fsqrt v7.4s, v7.4s
-	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
-	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
+	WORD $0x6ea1f8c2 // fsqrt v2.4s, v6.4s
+	WORD $0x6ea1f8e3 // fsqrt v3.4s, v7.4s
+	WORD $0x6ea1f904 // fsqrt v4.4s, v8.4s
+	WORD $0x6ea1f925 // fsqrt v5.4s, v9.4s
 
 endif7:
-	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
-	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
-	WORD $0x0ea12908 // xtn v8.2s, v8.2d
-	WORD $0x0ea12929 // xtn v9.2s, v9.2d
-	FMOVD F6, 0(R1)
-	FMOVD F7, 8(R1)
-	FMOVD F8, 16(R1)
-	FMOVD F9, 24(R1)
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	FMOVD F2, 0(R1)
+	FMOVD F3, 8(R1)
+	FMOVD F4, 16(R1)
+	FMOVD F5, 24(R1)
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -8706,69 +8479,68 @@ endif7:
 
 endif5:
 	CMP $2, R6
-	BLT endif8
+	BLT endif9
 
-loop9:
+loop10:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
-	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	VBSL V0.B16, V3.B16, V4.B16
 	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
 	WORD $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R8
 	CMP $0, R8
-	BNE rarely10
+	BNE rarely11
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
-endif11:
+endif12:
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
-	BGE loop9
+	BGE loop10
 
-endif8:
+endif9:
 	CMP $0, R6
-	BLE endif12
+	BLE endif13
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
-	BEQ piece13
+	BEQ piece14
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece13:
+piece14:
 	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
-	WORD $0x6e601c64 // bsl v4.16b, v3.16b, v0.16b
+	VBSL V0.B16, V3.B16, V4.B16
 	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
 	WORD $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R8
 	CMP $0, R8
-	BNE rarely14
+	BNE rarely15
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
 
-endif15:
+endif16:
 	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	TST $1, R6
-	BEQ piece16
+	BEQ piece17
 	FMOVS F3, 0(R1)
 
-piece16:
+piece17:
 
-endif12:
+endif13:
 	ADD $1, R4, R4
 	ADD R7, R1, R1
 	ADD R5, R2, R2
@@ -8786,168 +8558,105 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely6:
+	MOVD $4, R8
+
+loop8:
 	WORD $0x0ea1284a // xtn v10.2s, v2.2d
 	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
-	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	VUSHR $32, V2.D2, V2.D2
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V11
+	FMOVQ 112(R26), F11
 	WORD $0x4e6ae56b // fcmeq v11.2d, v11.2d, v10.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V12
+	FMOVQ 112(R26), F12
 	WORD $0x4e62e58c // fcmeq v12.2d, v12.2d, v2.2d
-	WORD $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
+	VORR V12.B16, V11.B16, V11.B16
 	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
 	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V2
-	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
+	FMOVQ 112(R26), F2
+	VBIT V11.B16, V2.B16, V10.B16
 	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
 	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
 	WORD $0x6ea0e4c2 // fcmgt v2.4s, v6.4s, v0.4s
-	WORD $0x6e601cc2 // bsl v2.16b, v6.16b, v0.16b
+	VBSL V0.B16, V6.B16, V2.B16
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4e22e4c2 // fcmeq v2.4s, v6.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
-	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
-	WORD $0x0ea12862 // xtn v2.2s, v3.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6f600463 // ushr v3.2d, v3.2d, #32
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0e617863 // fcvtl v3.2d, v3.2s
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V10
-	WORD $0x4e62e54a // fcmeq v10.2d, v10.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V11
-	WORD $0x4e63e56b // fcmeq v11.2d, v11.2d, v3.2d
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
-	WORD $0x6eaa1c62 // bit v2.16b, v3.16b, v10.16b
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
-	WORD $0x6ea0e4e3 // fcmgt v3.4s, v7.4s, v0.4s
-	WORD $0x6e601ce3 // bsl v3.16b, v7.16b, v0.16b
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4e23e4e3 // fcmeq v3.4s, v7.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea1f8e7 // fsqrt v7.4s, v7.4s
-	WORD $0x6ea31c47 // bit v7.16b, v2.16b, v3.16b
-	WORD $0x0ea12882 // xtn v2.2s, v4.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6f600484 // ushr v4.2d, v4.2d, #32
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
-	WORD $0x4e62e463 // fcmeq v3.2d, v3.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V10
-	WORD $0x4e64e54a // fcmeq v10.2d, v10.2d, v4.2d
-	WORD $0x4eaa1c63 // orr v3.16b, v3.16b, v10.16b
-	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
-	WORD $0x6ea0e503 // fcmgt v3.4s, v8.4s, v0.4s
-	WORD $0x6e601d03 // bsl v3.16b, v8.16b, v0.16b
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4e23e503 // fcmeq v3.4s, v8.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea1f908 // fsqrt v8.4s, v8.4s
-	WORD $0x6ea31c48 // bit v8.16b, v2.16b, v3.16b
-	WORD $0x0ea128a2 // xtn v2.2s, v5.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6f6004a5 // ushr v5.2d, v5.2d, #32
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	WORD $0x0e6178a5 // fcvtl v5.2d, v5.2s
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
-	WORD $0x4e62e463 // fcmeq v3.2d, v3.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
-	WORD $0x4e65e484 // fcmeq v4.2d, v4.2d, v5.2d
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
-	WORD $0x6ee1f842 // fsqrt v2.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
-	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
-	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
-	WORD $0x6ea0e523 // fcmgt v3.4s, v9.4s, v0.4s
-	WORD $0x6e601d23 // bsl v3.16b, v9.16b, v0.16b
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4e23e523 // fcmeq v3.4s, v9.4s, v3.4s
-	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
-	WORD $0x6ea31c49 // bit v9.16b, v2.16b, v3.16b
+	VBIT V2.B16, V10.B16, V6.B16
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	VMOV V9.B16, V8.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
 	B endif7
 
-rarely10:
+rarely11:
 	WORD $0x0ea12844 // xtn v4.2s, v2.2d
 	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	VUSHR $32, V2.D2, V2.D2
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V5
+	FMOVQ 112(R26), F5
 	WORD $0x4e64e4a5 // fcmeq v5.2d, v5.2d, v4.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V6
+	FMOVQ 112(R26), F6
 	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	VORR V6.B16, V5.B16, V5.B16
 	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
 	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V2
-	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	FMOVQ 112(R26), F2
+	VBIT V5.B16, V2.B16, V4.B16
 	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
 	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
 	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
-	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	VBSL V0.B16, V3.B16, V2.B16
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
-	WORD $0x6ea21c83 // bit v3.16b, v4.16b, v2.16b
-	B endif11
+	VBIT V2.B16, V4.B16, V3.B16
+	B endif12
 
-rarely14:
+rarely15:
 	WORD $0x0ea12844 // xtn v4.2s, v2.2d
 	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	WORD $0x6f600442 // ushr v2.2d, v2.2d, #32
+	VUSHR $32, V2.D2, V2.D2
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
 	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
 	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V5
+	FMOVQ 112(R26), F5
 	WORD $0x4e64e4a5 // fcmeq v5.2d, v5.2d, v4.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V6
+	FMOVQ 112(R26), F6
 	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
-	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	VORR V6.B16, V5.B16, V5.B16
 	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
 	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V2
-	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	FMOVQ 112(R26), F2
+	VBIT V5.B16, V2.B16, V4.B16
 	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
 	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
 	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
-	WORD $0x6e601c62 // bsl v2.16b, v3.16b, v0.16b
+	VBSL V0.B16, V3.B16, V2.B16
 	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
 	WORD $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
-	WORD $0x6ea21c83 // bit v3.16b, v4.16b, v2.16b
-	B endif15
+	VBIT V2.B16, V4.B16, V3.B16
+	B endif16
 
 // func sameUint8NEON(a *Args)
 TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
@@ -8958,7 +8667,6 @@ TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -8970,7 +8678,6 @@ TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9008,8 +8715,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -9084,7 +8790,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -9097,7 +8802,6 @@ TEXT ·sameUint16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9109,7 +8813,6 @@ TEXT ·sameUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9147,8 +8850,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -9209,7 +8911,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -9222,7 +8923,6 @@ TEXT ·sameUint32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9234,7 +8934,6 @@ TEXT ·sameUint32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9272,8 +8971,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -9320,7 +9018,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -9333,7 +9030,6 @@ TEXT ·sameUint64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9345,7 +9041,6 @@ TEXT ·sameUint64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9383,8 +9078,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -9416,14 +9110,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
 // func signFloat32NEON(a *Args)
 TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 128(R26), F0
+	FMOVQ 144(R26), F1
 	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9432,7 +9126,6 @@ TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9444,7 +9137,6 @@ TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9462,14 +9154,14 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
-	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
-	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
-	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
-	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
-	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
-	WORD $0x4ea11d08 // orr v8.16b, v8.16b, v1.16b
-	WORD $0x4ea11d29 // orr v9.16b, v9.16b, v1.16b
-	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	VAND V0.B16, V3.B16, V7.B16
+	VAND V0.B16, V4.B16, V8.B16
+	VAND V0.B16, V5.B16, V9.B16
+	VAND V0.B16, V6.B16, V10.B16
+	VORR V1.B16, V7.B16, V7.B16
+	VORR V1.B16, V8.B16, V8.B16
+	VORR V1.B16, V9.B16, V9.B16
+	VORR V1.B16, V10.B16, V10.B16
 	WORD $0x4ea0f86b // fabs v11.4s, v3.4s
 	WORD $0x4ea0f88c // fabs v12.4s, v4.4s
 	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
@@ -9482,10 +9174,10 @@ loop4:
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	WORD $0x6eae1d46 // bit v6.16b, v10.16b, v14.16b
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
+	VBIT V13.B16, V9.B16, V5.B16
+	VBIT V14.B16, V10.B16, V6.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
 	FMOVQ F5, 32(R1)
@@ -9502,12 +9194,12 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	VAND V0.B16, V3.B16, V4.B16
+	VORR V1.B16, V4.B16, V4.B16
 	WORD $0x4ea0f865 // fabs v5.4s, v3.4s
 	WORD $0x6ea2e4a5 // fcmgt v5.4s, v5.4s, v2.4s
 	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -9518,8 +9210,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V3.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -9534,12 +9225,12 @@ piece9:
 	VLD1 (R8), V3.D[0]
 
 piece10:
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	VAND V0.B16, V3.B16, V4.B16
+	VORR V1.B16, V4.B16, V4.B16
 	WORD $0x4ea0f865 // fabs v5.4s, v3.4s
 	WORD $0x6ea2e4a5 // fcmgt v5.4s, v5.4s, v2.4s
 	WORD $0x4ea0f863 // fabs v3.4s, v3.4s
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -9572,14 +9263,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
 // func signFloat64NEON(a *Args)
 TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	FMOVQ 160(R26), F1
 	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9588,7 +9279,6 @@ TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9600,7 +9290,6 @@ TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9618,14 +9307,14 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F6
 	ADD R3<<1, R2, R2
-	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
-	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
-	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
-	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
-	WORD $0x4ea11ce7 // orr v7.16b, v7.16b, v1.16b
-	WORD $0x4ea11d08 // orr v8.16b, v8.16b, v1.16b
-	WORD $0x4ea11d29 // orr v9.16b, v9.16b, v1.16b
-	WORD $0x4ea11d4a // orr v10.16b, v10.16b, v1.16b
+	VAND V0.B16, V3.B16, V7.B16
+	VAND V0.B16, V4.B16, V8.B16
+	VAND V0.B16, V5.B16, V9.B16
+	VAND V0.B16, V6.B16, V10.B16
+	VORR V1.B16, V7.B16, V7.B16
+	VORR V1.B16, V8.B16, V8.B16
+	VORR V1.B16, V9.B16, V9.B16
+	VORR V1.B16, V10.B16, V10.B16
 	WORD $0x4ee0f86b // fabs v11.2d, v3.2d
 	WORD $0x4ee0f88c // fabs v12.2d, v4.2d
 	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
@@ -9638,10 +9327,10 @@ loop4:
 	WORD $0x4ee0f884 // fabs v4.2d, v4.2d
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	WORD $0x6eae1d46 // bit v6.16b, v10.16b, v14.16b
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
+	VBIT V13.B16, V9.B16, V5.B16
+	VBIT V14.B16, V10.B16, V6.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
 	FMOVQ F5, 32(R1)
@@ -9658,12 +9347,12 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F3
 	ADD R3, R2, R2
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	VAND V0.B16, V3.B16, V4.B16
+	VORR V1.B16, V4.B16, V4.B16
 	WORD $0x4ee0f865 // fabs v5.2d, v3.2d
 	WORD $0x6ee2e4a5 // fcmgt v5.2d, v5.2d, v2.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
@@ -9674,8 +9363,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V3.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -9683,12 +9371,12 @@ endif6:
 	VLD1 (R8), V3.D[0]
 
 piece9:
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
-	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	VAND V0.B16, V3.B16, V4.B16
+	VORR V1.B16, V4.B16, V4.B16
 	WORD $0x4ee0f865 // fabs v5.2d, v3.2d
 	WORD $0x6ee2e4a5 // fcmgt v5.2d, v5.2d, v2.2d
 	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	TST $1, R6
 	BEQ piece10
 	FMOVD F3, 0(R1)
@@ -9713,7 +9401,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -9728,7 +9415,6 @@ TEXT ·signInt8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9740,7 +9426,6 @@ TEXT ·signInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9784,8 +9469,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -9862,13 +9546,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 // func signInt16NEON(a *Args)
 TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0001000100010001, $0x0001000100010001, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9877,7 +9561,6 @@ TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9889,7 +9572,6 @@ TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9933,8 +9615,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -9997,13 +9678,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 // func signInt32NEON(a *Args)
 TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -10012,7 +9693,6 @@ TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10024,7 +9704,6 @@ TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10068,8 +9747,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -10118,13 +9796,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 // func signInt64NEON(a *Args)
 TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -10133,7 +9811,6 @@ TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10145,7 +9822,6 @@ TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10161,12 +9837,12 @@ loop4:
 	ADD R3<<1, R2, R2
 	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
 	WORD $0x4ee03465 // cmgt v5.2d, v3.2d, v0.2d
-	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
-	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
+	VBIT V4.B16, V0.B16, V2.B16
+	VBIT V5.B16, V0.B16, V3.B16
 	WORD $0x4ee23424 // cmgt v4.2d, v1.2d, v2.2d
 	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
-	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
-	WORD $0x6ea51c23 // bit v3.16b, v1.16b, v5.16b
+	VBIT V4.B16, V1.B16, V2.B16
+	VBIT V5.B16, V1.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -10182,9 +9858,9 @@ loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x4ee03443 // cmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
@@ -10195,8 +9871,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -10205,9 +9880,9 @@ endif6:
 
 piece9:
 	WORD $0x4ee03443 // cmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	TST $1, R6
 	BEQ piece10
 	FMOVD F2, 0(R1)
@@ -10232,7 +9907,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -10246,7 +9920,6 @@ TEXT ·signUint8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10258,7 +9931,6 @@ TEXT ·signUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10272,8 +9944,8 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -10288,7 +9960,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -10299,8 +9971,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -10329,7 +10000,7 @@ piece11:
 	VLD1 (R8), V1.D[0]
 
 piece12:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece13
@@ -10376,13 +10047,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func signUint16NEON(a *Args)
 TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0001000100010001, $0x0001000100010001, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10390,7 +10061,6 @@ TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10402,7 +10072,6 @@ TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10416,8 +10085,8 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V1.H8, V0.H8, V1.H8
+	VUMIN V2.H8, V0.H8, V2.H8
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -10432,7 +10101,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	VUMIN V1.H8, V0.H8, V1.H8
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
@@ -10443,8 +10112,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -10466,7 +10134,7 @@ piece10:
 	VLD1 (R8), V1.D[0]
 
 piece11:
-	WORD $0x6e616c01 // umin v1.8h, v0.8h, v1.8h
+	VUMIN V1.H8, V0.H8, V1.H8
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece12
@@ -10506,13 +10174,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func signUint32NEON(a *Args)
 TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10520,7 +10188,6 @@ TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10532,7 +10199,6 @@ TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10546,8 +10212,8 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V1.S4, V0.S4, V1.S4
+	VUMIN V2.S4, V0.S4, V2.S4
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -10562,7 +10228,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	VUMIN V1.S4, V0.S4, V1.S4
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -10573,8 +10239,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -10589,7 +10254,7 @@ piece9:
 	VLD1 (R8), V1.D[0]
 
 piece10:
-	WORD $0x6ea16c01 // umin v1.4s, v0.4s, v1.4s
+	VUMIN V1.S4, V0.S4, V1.S4
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -10622,13 +10287,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func signUint64NEON(a *Args)
 TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10636,7 +10301,6 @@ TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10648,7 +10312,6 @@ TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10664,8 +10327,8 @@ loop4:
 	ADD R3<<1, R2, R2
 	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
 	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
-	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
-	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	VBIT V3.B16, V0.B16, V1.B16
+	VBIT V4.B16, V0.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -10681,7 +10344,7 @@ loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
@@ -10692,8 +10355,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -10702,7 +10364,7 @@ endif6:
 
 piece9:
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
 	TST $1, R6
 	BEQ piece10
 	FMOVD F1, 0(R1)
@@ -10727,7 +10389,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -10740,7 +10401,6 @@ TEXT ·sqrtFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10752,7 +10412,6 @@ TEXT ·sqrtFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10801,8 +10460,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -10850,7 +10508,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10863,7 +10520,6 @@ TEXT ·sqrtFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10875,7 +10531,6 @@ TEXT ·sqrtFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10924,8 +10579,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -10958,13 +10612,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
 // func reciprocalFloat32NEON(a *Args)
 TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 144(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10972,7 +10626,6 @@ TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -10984,7 +10637,6 @@ TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11033,8 +10685,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -11082,13 +10733,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func reciprocalFloat64NEON(a *Args)
 TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11096,7 +10747,6 @@ TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -11108,7 +10758,6 @@ TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11157,8 +10806,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -11191,13 +10839,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func conjComplex64NEON(a *Args)
 TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11235,10 +10883,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
-	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
-	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	VEOR V0.B16, V1.B16, V1.B16
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -11255,7 +10903,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	VEOR V0.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -11266,8 +10914,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -11282,7 +10929,7 @@ piece9:
 	VLD1 (R8), V1.D[0]
 
 piece10:
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -11315,18 +10962,17 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func conjComplex128NEON(a *Args)
 TEXT ·conjComplex128NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x0000000000000000, $0x8000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
 	LSL $1, R5, R5
@@ -11359,10 +11005,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
-	WORD $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
-	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	VEOR V0.B16, V1.B16, V1.B16
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -11379,7 +11025,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	VEOR V0.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
@@ -11390,8 +11036,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -11399,7 +11044,7 @@ endif6:
 	VLD1 (R8), V1.D[0]
 
 piece9:
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	VEOR V0.B16, V1.B16, V1.B16
 	TST $1, R6
 	BEQ piece10
 	FMOVD F1, 0(R1)
@@ -11424,7 +11069,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -11438,7 +11082,6 @@ TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -11450,7 +11093,6 @@ TEXT ·reluFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11472,10 +11114,10 @@ loop4:
 	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
 	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -11493,7 +11135,7 @@ loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -11504,8 +11146,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -11521,7 +11162,7 @@ piece9:
 
 piece10:
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -11554,7 +11195,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -11568,7 +11208,6 @@ TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -11580,7 +11219,6 @@ TEXT ·reluFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11602,10 +11240,10 @@ loop4:
 	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
 	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
 	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -11623,7 +11261,7 @@ loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
@@ -11634,8 +11272,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -11644,7 +11281,7 @@ endif6:
 
 piece9:
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	TST $1, R6
 	BEQ piece10
 	FMOVD F1, 0(R1)
@@ -11669,7 +11306,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -11683,7 +11319,6 @@ TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -11695,7 +11330,6 @@ TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11721,10 +11355,10 @@ loop4:
 	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
 	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
@@ -11747,7 +11381,7 @@ loop7:
 	ADD R3, R2, R2
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	FMOVD F1, 0(R1)
 	ADD $8, R1, R1
@@ -11759,8 +11393,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -11777,7 +11410,7 @@ piece9:
 piece10:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	MOVD R1, R8
 	TST $2, R6
@@ -11811,16 +11444,16 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func reluBFloat16NEON(a *Args)
 TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V2
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V3
+	FMOVQ 16(R26), F2
+	FMOVQ 32(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11828,7 +11461,6 @@ TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -11840,7 +11472,6 @@ TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11854,38 +11485,38 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4f3054a7 // shl v7.4s, v5.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VSHL $16, V4.S4, V6.S4
+	VSHL $16, V5.S4, V7.S4
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V0.B16, V5.B16, V5.B16
 	WORD $0x6ea6e428 // fcmgt v8.4s, v1.4s, v6.4s
 	WORD $0x6ea7e429 // fcmgt v9.4s, v1.4s, v7.4s
 	WORD $0x6ea4e42a // fcmgt v10.4s, v1.4s, v4.4s
 	WORD $0x6ea5e42b // fcmgt v11.4s, v1.4s, v5.4s
-	WORD $0x6ea81c26 // bit v6.16b, v1.16b, v8.16b
-	WORD $0x6ea91c27 // bit v7.16b, v1.16b, v9.16b
-	WORD $0x6eaa1c24 // bit v4.16b, v1.16b, v10.16b
-	WORD $0x6eab1c25 // bit v5.16b, v1.16b, v11.16b
-	WORD $0x6f3004c8 // ushr v8.4s, v6.4s, #16
-	WORD $0x6f3004e9 // ushr v9.4s, v7.4s, #16
-	WORD $0x4e221d08 // and v8.16b, v8.16b, v2.16b
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	WORD $0x4ea384c6 // add v6.4s, v6.4s, v3.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
-	WORD $0x4ea78529 // add v9.4s, v9.4s, v7.4s
-	WORD $0x6f300508 // ushr v8.4s, v8.4s, #16
-	WORD $0x6f300529 // ushr v9.4s, v9.4s, #16
-	WORD $0x6f300486 // ushr v6.4s, v4.4s, #16
-	WORD $0x6f3004a7 // ushr v7.4s, v5.4s, #16
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4ea484c6 // add v6.4s, v6.4s, v4.4s
-	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
-	WORD $0x6ea01cc8 // bit v8.16b, v6.16b, v0.16b
-	WORD $0x6ea01ce9 // bit v9.16b, v7.16b, v0.16b
+	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
+	WORD $0x4e691ce7 // bic v7.16b, v7.16b, v9.16b
+	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
+	WORD $0x4e6b1ca5 // bic v5.16b, v5.16b, v11.16b
+	VUSHR $16, V6.S4, V8.S4
+	VUSHR $16, V7.S4, V9.S4
+	VAND V2.B16, V8.B16, V8.B16
+	VAND V2.B16, V9.B16, V9.B16
+	VADD V3.S4, V6.S4, V6.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V6.S4, V8.S4, V8.S4
+	VADD V7.S4, V9.S4, V9.S4
+	VUSHR $16, V8.S4, V8.S4
+	VUSHR $16, V9.S4, V9.S4
+	VUSHR $16, V4.S4, V6.S4
+	VUSHR $16, V5.S4, V7.S4
+	VAND V2.B16, V6.B16, V6.B16
+	VAND V2.B16, V7.B16, V7.B16
+	VADD V3.S4, V4.S4, V4.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VADD V4.S4, V6.S4, V6.S4
+	VADD V5.S4, V7.S4, V7.S4
+	VBIT V0.B16, V6.B16, V8.B16
+	VBIT V0.B16, V7.B16, V9.B16
 	FMOVQ F8, 0(R1)
 	FMOVQ F9, 16(R1)
 	ADD $32, R1, R1
@@ -11900,22 +11531,22 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	WORD $0x4f305485 // shl v5.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V4.S4, V5.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
 	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
-	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
-	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
-	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4ea584c6 // add v6.4s, v6.4s, v5.4s
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
-	WORD $0x6ea01ca6 // bit v6.16b, v5.16b, v0.16b
+	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
+	WORD $0x4e671c84 // bic v4.16b, v4.16b, v7.16b
+	VUSHR $16, V5.S4, V6.S4
+	VAND V2.B16, V6.B16, V6.B16
+	VADD V3.S4, V5.S4, V5.S4
+	VADD V5.S4, V6.S4, V6.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V6.B16
 	FMOVQ F6, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R6, R6
@@ -11926,8 +11557,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V4.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -11949,22 +11579,22 @@ piece10:
 	VLD1 (R8), V4.D[0]
 
 piece11:
-	WORD $0x4f305485 // shl v5.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V4.S4, V5.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
 	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
-	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
-	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
-	WORD $0x6f3004a6 // ushr v6.4s, v5.4s, #16
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4ea584c6 // add v6.4s, v6.4s, v5.4s
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
-	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
-	WORD $0x6ea01ca6 // bit v6.16b, v5.16b, v0.16b
+	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
+	WORD $0x4e671c84 // bic v4.16b, v4.16b, v7.16b
+	VUSHR $16, V5.S4, V6.S4
+	VAND V2.B16, V6.B16, V6.B16
+	VADD V3.S4, V5.S4, V5.S4
+	VADD V5.S4, V6.S4, V6.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V6.B16
 	MOVD R1, R8
 	TST $4, R6
 	BEQ piece12
@@ -12004,7 +11634,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
 
@@ -12018,7 +11647,6 @@ TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12030,7 +11658,6 @@ TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12071,8 +11698,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -12148,7 +11774,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -12162,7 +11787,6 @@ TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12174,7 +11798,6 @@ TEXT ·reluInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12215,8 +11838,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -12278,7 +11900,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -12292,7 +11913,6 @@ TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12304,7 +11924,6 @@ TEXT ·reluInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12345,8 +11964,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -12394,7 +12012,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -12408,7 +12025,6 @@ TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12420,7 +12036,6 @@ TEXT ·reluInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12436,8 +12051,8 @@ loop4:
 	ADD R3<<1, R2, R2
 	WORD $0x4ee13403 // cmgt v3.2d, v0.2d, v1.2d
 	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
-	WORD $0x6ea31c01 // bit v1.16b, v0.16b, v3.16b
-	WORD $0x6ea41c02 // bit v2.16b, v0.16b, v4.16b
+	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -12453,7 +12068,7 @@ loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R6, R6
@@ -12464,8 +12079,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -12474,7 +12088,7 @@ endif6:
 
 piece9:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	TST $1, R6
 	BEQ piece10
 	FMOVD F1, 0(R1)
@@ -12499,7 +12113,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -12512,7 +12125,6 @@ TEXT ·floorFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12524,7 +12136,6 @@ TEXT ·floorFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12573,8 +12184,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -12622,7 +12232,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12635,7 +12244,6 @@ TEXT ·floorFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12647,7 +12255,6 @@ TEXT ·floorFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12696,8 +12303,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -12730,7 +12336,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12743,7 +12348,6 @@ TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12755,7 +12359,6 @@ TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12804,8 +12407,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -12853,7 +12455,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12866,7 +12467,6 @@ TEXT ·ceilFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12878,7 +12478,6 @@ TEXT ·ceilFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12927,8 +12526,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -12961,7 +12559,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12974,7 +12571,6 @@ TEXT ·roundFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -12986,7 +12582,6 @@ TEXT ·roundFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13035,8 +12630,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -13084,7 +12678,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13097,7 +12690,6 @@ TEXT ·roundFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -13109,7 +12701,6 @@ TEXT ·roundFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13158,8 +12749,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -13192,7 +12782,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13205,7 +12794,6 @@ TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -13217,7 +12805,6 @@ TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13266,8 +12853,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -13315,7 +12901,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13328,7 +12913,6 @@ TEXT ·truncFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -13340,7 +12924,6 @@ TEXT ·truncFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13389,8 +12972,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -13423,7 +13005,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13444,7 +13025,6 @@ TEXT ·mulThenAddFloat32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13526,8 +13106,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -13543,8 +13122,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -13560,8 +13138,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -13623,7 +13200,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13670,7 +13246,6 @@ TEXT ·mulThenAddFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13752,8 +13327,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $3, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<3, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R2, R2
@@ -13762,8 +13336,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -13772,8 +13345,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -13821,7 +13393,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13864,7 +13435,6 @@ TEXT ·addThenReluFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -13878,7 +13448,6 @@ TEXT ·addThenReluFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V1.S4]
 	CMP $16, R6
 	BLT endif5
@@ -13898,10 +13467,10 @@ loop4:
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
 	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
 	WORD $0x6ea5e409 // fcmgt v9.4s, v0.4s, v5.4s
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -13920,7 +13489,7 @@ loop7:
 	ADD $16, R2, R2
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	WORD $0x6ea2e403 // fcmgt v3.4s, v0.4s, v2.4s
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -13931,8 +13500,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -13949,7 +13517,7 @@ piece9:
 piece10:
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
 	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
-	WORD $0x6ea11c02 // bit v2.16b, v0.16b, v1.16b
+	WORD $0x4e611c42 // bic v2.16b, v2.16b, v1.16b
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece11
@@ -13984,7 +13552,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -13999,7 +13566,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -14037,10 +13603,10 @@ loop18:
 	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
 	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -14061,7 +13627,7 @@ loop21:
 	ADD R5, R4, R4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -14072,8 +13638,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -14089,8 +13654,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -14107,7 +13671,7 @@ piece25:
 piece26:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece27
@@ -14143,7 +13707,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif15
 
@@ -14173,7 +13736,6 @@ TEXT ·addThenReluFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -14188,7 +13750,6 @@ TEXT ·addThenReluFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -14226,10 +13787,10 @@ loop6:
 	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
 	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
 	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -14250,7 +13811,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -14261,8 +13822,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -14271,8 +13831,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -14282,7 +13841,7 @@ piece11:
 piece12:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	TST $1, R8
 	BEQ piece13
 	FMOVD F1, 0(R1)
@@ -14308,7 +13867,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -14343,7 +13901,6 @@ TEXT ·mulAddThenReluFloat32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -14397,10 +13954,10 @@ loop8:
 	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
 	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
 	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -14424,7 +13981,7 @@ loop11:
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
@@ -14435,8 +13992,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -14452,8 +14008,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -14469,8 +14024,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V3.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -14488,7 +14042,7 @@ piece18:
 	WORD $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	TST $2, R9
 	BEQ piece19
 	FMOVD F1, 0(R1)
@@ -14534,7 +14088,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -14582,7 +14135,6 @@ TEXT ·mulAddThenReluFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -14636,10 +14188,10 @@ loop8:
 	WORD $0x6ee2e406 // fcmgt v6.2d, v0.2d, v2.2d
 	WORD $0x6ee3e407 // fcmgt v7.2d, v0.2d, v3.2d
 	WORD $0x6ee4e408 // fcmgt v8.2d, v0.2d, v4.2d
-	WORD $0x6ea51c01 // bit v1.16b, v0.16b, v5.16b
-	WORD $0x6ea61c02 // bit v2.16b, v0.16b, v6.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -14663,7 +14215,7 @@ loop11:
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
@@ -14674,8 +14226,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	LSL $3, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<3, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R2, R2
@@ -14684,8 +14235,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -14694,8 +14244,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V3.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -14706,7 +14255,7 @@ piece15:
 	WORD $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD $0x6ee1e402 // fcmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
 	TST $1, R9
 	BEQ piece16
 	FMOVD F1, 0(R1)
@@ -14745,7 +14294,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -14774,3 +14322,31 @@ rarely6:
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
 	B endif7
+
+DATA constants<>+0(SB)/8, $0xffff0000ffff0000
+DATA constants<>+8(SB)/8, $0xffff0000ffff0000
+DATA constants<>+16(SB)/8, $0x0000000100000001
+DATA constants<>+24(SB)/8, $0x0000000100000001
+DATA constants<>+32(SB)/8, $0x00007fff00007fff
+DATA constants<>+40(SB)/8, $0x00007fff00007fff
+DATA constants<>+48(SB)/8, $0x8000000000000000
+DATA constants<>+56(SB)/8, $0x8000000000000000
+DATA constants<>+64(SB)/8, $0x0000000000000000
+DATA constants<>+72(SB)/8, $0x8000000000000000
+DATA constants<>+80(SB)/8, $0x0d8000000d800000
+DATA constants<>+88(SB)/8, $0x0d8000000d800000
+DATA constants<>+96(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+104(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+112(SB)/8, $0x7ff0000000000000
+DATA constants<>+120(SB)/8, $0x7ff0000000000000
+DATA constants<>+128(SB)/8, $0x8000000080000000
+DATA constants<>+136(SB)/8, $0x8000000080000000
+DATA constants<>+144(SB)/8, $0x3f8000003f800000
+DATA constants<>+152(SB)/8, $0x3f8000003f800000
+DATA constants<>+160(SB)/8, $0x3ff0000000000000
+DATA constants<>+168(SB)/8, $0x3ff0000000000000
+DATA constants<>+176(SB)/8, $0x0001000100010001
+DATA constants<>+184(SB)/8, $0x0001000100010001
+DATA constants<>+192(SB)/8, $0x0000000000000001
+DATA constants<>+200(SB)/8, $0x0000000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $208

@@ -238,7 +238,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif15
 
@@ -408,7 +407,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -688,7 +686,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif15
 
@@ -850,7 +847,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -1130,7 +1126,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif15
 
@@ -1296,7 +1291,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -1578,7 +1572,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
 
@@ -1745,7 +1738,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -1825,8 +1817,7 @@ endif3:
 loop4:
 	VMOVUPS (SI), Y2
 	VMAXPS  Y1, Y2, Y1
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop4
@@ -1905,8 +1896,7 @@ loop9:
 	VMOVUPS (SI), Y3
 	VMULPS  Y2, Y3, Y3
 	VMOVUPS Y3, (SI)
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop9
@@ -2037,8 +2027,7 @@ loop13:
 	VMULPS       Y3, Y6, Y3
 	VMOVUPS      Y3, (SI)
 	VADDPS       Y3, Y2, Y2
-	IMUL3Q       $+1, R8, R9
-	ADDQ         R9, SI
+	ADDQ         R8, SI
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
 	JGE          loop13
@@ -2155,8 +2144,7 @@ loop5:
 	VMOVUPS Y4, (SI)
 	VSUBPS  Y4, Y4, Y4
 	VORPS   Y2, Y4, Y2
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop5
@@ -2229,8 +2217,7 @@ endif3:
 loop4:
 	VMOVUPS (SI), Z10
 	VMAXPS  Z9, Z10, Z9
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop4
@@ -2302,8 +2289,7 @@ loop9:
 	VMOVUPS (SI), Z10
 	VMULPS  Z12, Z10, Z10
 	VMOVUPS Z10, (SI)
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop9
@@ -2410,8 +2396,7 @@ loop13:
 	VMULPS       Z13, Z14, Z13
 	VMOVUPS      Z13, (SI)
 	VADDPS       Z13, Z12, Z12
-	IMUL3Q       $+1, R8, R9
-	ADDQ         R9, SI
+	ADDQ         R8, SI
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
 	JGE          loop13
@@ -2535,8 +2520,7 @@ loop5:
 	VMOVUPS Z4, (SI)
 	VSUBPS  Z4, Z4, Z4
 	VORPS   Z3, Z4, Z3
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop5
@@ -2601,8 +2585,7 @@ endif3:
 loop4:
 	VMOVUPS (SI), Y2
 	VMAXPD  Y1, Y2, Y1
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop4
@@ -2694,8 +2677,7 @@ loop9:
 	VMOVUPS (SI), Y3
 	VMULPD  Y2, Y3, Y3
 	VMOVUPS Y3, (SI)
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop9
@@ -2877,8 +2859,7 @@ loop13:
 	VMULPD       Y3, Y6, Y3
 	VMOVUPS      Y3, (SI)
 	VADDPD       Y3, Y2, Y2
-	IMUL3Q       $+1, R8, R9
-	ADDQ         R9, SI
+	ADDQ         R8, SI
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
 	JGE          loop13
@@ -3011,8 +2992,7 @@ loop5:
 	VMOVUPS Y4, (SI)
 	VSUBPD  Y4, Y4, Y4
 	VORPS   Y2, Y4, Y2
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop5
@@ -3089,8 +3069,7 @@ endif3:
 loop4:
 	VMOVUPS (SI), Z14
 	VMAXPD  Z13, Z14, Z13
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop4
@@ -3164,8 +3143,7 @@ loop9:
 	VMOVUPS (SI), Z14
 	VMULPD  Z16, Z14, Z14
 	VMOVUPS Z14, (SI)
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop9
@@ -3292,8 +3270,7 @@ loop13:
 	VMULPD       Z17, Z18, Z17
 	VMOVUPS      Z17, (SI)
 	VADDPD       Z17, Z16, Z16
-	IMUL3Q       $+1, R8, R9
-	ADDQ         R9, SI
+	ADDQ         R8, SI
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
 	JGE          loop13
@@ -3427,8 +3404,7 @@ loop5:
 	VMOVUPS Z4, (SI)
 	VSUBPD  Z4, Z4, Z4
 	VORPS   Z3, Z4, Z3
-	IMUL3Q  $+1, R8, R9
-	ADDQ    R9, SI
+	ADDQ    R8, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
 	JGE     loop5

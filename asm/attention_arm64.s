@@ -6,8 +6,9 @@
 
 // func keepScoreFloat32NEON(a *Args)
 TEXT ·keepScoreFloat32NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 64(R0), R2
@@ -18,7 +19,6 @@ TEXT ·keepScoreFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -32,7 +32,6 @@ TEXT ·keepScoreFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V2.S4]
 	CMP $16, R6
 	BLT endif5
@@ -45,10 +44,10 @@ loop4:
 	FMOVQ 48(R2), F6
 	ADD $64, R2, R2
 	WORD $0x4e22e407 // fcmeq v7.4s, v0.4s, v2.4s
-	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
-	WORD $0x6ea71c24 // bit v4.16b, v1.16b, v7.16b
-	WORD $0x6ea71c25 // bit v5.16b, v1.16b, v7.16b
-	WORD $0x6ea71c26 // bit v6.16b, v1.16b, v7.16b
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V7.B16, V1.B16, V4.B16
+	VBIT V7.B16, V1.B16, V5.B16
+	VBIT V7.B16, V1.B16, V6.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
 	FMOVQ F5, 32(R1)
@@ -66,7 +65,7 @@ loop7:
 	FMOVQ 0(R2), F3
 	ADD $16, R2, R2
 	WORD $0x4e22e404 // fcmeq v4.4s, v0.4s, v2.4s
-	WORD $0x6ea41c23 // bit v3.16b, v1.16b, v4.16b
+	VBIT V4.B16, V1.B16, V3.B16
 	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -77,8 +76,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V3.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -94,7 +92,7 @@ piece9:
 
 piece10:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
-	WORD $0x6ea21c23 // bit v3.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V3.B16
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece11
@@ -129,7 +127,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -144,7 +141,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -178,10 +174,10 @@ loop18:
 	WORD $0x4e27e407 // fcmeq v7.4s, v0.4s, v7.4s
 	WORD $0x4e28e408 // fcmeq v8.4s, v0.4s, v8.4s
 	WORD $0x4e29e409 // fcmeq v9.4s, v0.4s, v9.4s
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
-	WORD $0x6ea81c24 // bit v4.16b, v1.16b, v8.16b
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	VBIT V6.B16, V1.B16, V2.B16
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V8.B16, V1.B16, V4.B16
+	VBIT V9.B16, V1.B16, V5.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -201,7 +197,7 @@ loop21:
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -212,8 +208,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -229,8 +224,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V3.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -246,7 +240,7 @@ piece25:
 
 piece26:
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece27
@@ -282,7 +276,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif15
 
@@ -301,8 +294,9 @@ rarely16:
 
 // func keepScoreFloat64NEON(a *Args)
 TEXT ·keepScoreFloat64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V1
+	FMOVQ 16(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -313,7 +307,6 @@ TEXT ·keepScoreFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -328,7 +321,6 @@ TEXT ·keepScoreFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -362,10 +354,10 @@ loop6:
 	WORD $0x4e67e407 // fcmeq v7.2d, v0.2d, v7.2d
 	WORD $0x4e68e408 // fcmeq v8.2d, v0.2d, v8.2d
 	WORD $0x4e69e409 // fcmeq v9.2d, v0.2d, v9.2d
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
-	WORD $0x6ea81c24 // bit v4.16b, v1.16b, v8.16b
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	VBIT V6.B16, V1.B16, V2.B16
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V8.B16, V1.B16, V4.B16
+	VBIT V9.B16, V1.B16, V5.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -385,7 +377,7 @@ loop9:
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	WORD $0x4e63e403 // fcmeq v3.2d, v0.2d, v3.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -396,8 +388,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -406,8 +397,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V3.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -416,7 +406,7 @@ piece11:
 
 piece12:
 	WORD $0x4e63e403 // fcmeq v3.2d, v0.2d, v3.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F2, 0(R1)
@@ -442,7 +432,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -461,7 +450,8 @@ rarely4:
 
 // func biasScoreFloat32NEON(a *Args)
 TEXT ·biasScoreFloat32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 64(R0), R2
@@ -472,7 +462,6 @@ TEXT ·biasScoreFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -486,7 +475,6 @@ TEXT ·biasScoreFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V1.S4]
 	CMP $16, R6
 	BLT endif5
@@ -503,10 +491,10 @@ loop4:
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea61c23 // bit v3.16b, v1.16b, v6.16b
-	WORD $0x6ea61c24 // bit v4.16b, v1.16b, v6.16b
-	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	VBIT V6.B16, V1.B16, V2.B16
+	VBIT V6.B16, V1.B16, V3.B16
+	VBIT V6.B16, V1.B16, V4.B16
+	VBIT V6.B16, V1.B16, V5.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -525,7 +513,7 @@ loop7:
 	ADD $16, R2, R2
 	WORD $0x4e21e403 // fcmeq v3.4s, v0.4s, v1.4s
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -536,8 +524,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -554,7 +541,7 @@ piece9:
 piece10:
 	WORD $0x4e21e403 // fcmeq v3.4s, v0.4s, v1.4s
 	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece11
@@ -589,7 +576,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -604,7 +590,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -642,10 +627,10 @@ loop18:
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -666,7 +651,7 @@ loop21:
 	ADD R5, R4, R4
 	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -677,8 +662,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -694,8 +678,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -712,7 +695,7 @@ piece25:
 piece26:
 	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece27
@@ -748,7 +731,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif15
 
@@ -767,7 +749,8 @@ rarely16:
 
 // func biasScoreFloat64NEON(a *Args)
 TEXT ·biasScoreFloat64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -778,7 +761,6 @@ TEXT ·biasScoreFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -793,7 +775,6 @@ TEXT ·biasScoreFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -831,10 +812,10 @@ loop6:
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -855,7 +836,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -866,8 +847,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -876,8 +856,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -887,7 +866,7 @@ piece11:
 piece12:
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F1, 0(R1)
@@ -913,7 +892,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -932,23 +910,20 @@ rarely4:
 
 // func weighScoresF32NEON(a *AttentionArgs)
 TEXT ·weighScoresF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V0
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V1
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V3
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V4
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V5
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V6
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V7
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
+	FMOVQ 80(R26), F3
+	FMOVQ 96(R26), F4
+	FMOVQ 112(R26), F5
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 80(R0), R2
 	MOVD 0(R0), R3
 
 loop1:
-	FMOVQ 0(R2), F10
+	FMOVQ 0(R2), F6
 	MOVD 40(R0), R4
 	MUL R1, R4, R4
 	MOVD 16(R0), R5
@@ -962,17 +937,17 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R5), F11
+	FMOVQ 0(R5), F7
 	ADD R6<<0, R5, R8
-	FMOVQ 0(R8), F12
+	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
-	FMOVQ 0(R8), F13
+	FMOVQ 0(R8), F9
 	ADD R7<<0, R5, R8
-	FMOVQ 0(R8), F14
-	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
-	WORD $0x4e2df5ce // fmax v14.4s, v14.4s, v13.4s
-	WORD $0x4e2cf5ce // fmax v14.4s, v14.4s, v12.4s
-	WORD $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	FMOVQ 0(R8), F10
+	WORD $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
+	WORD $0x4e29f54a // fmax v10.4s, v10.4s, v9.4s
+	WORD $0x4e28f54a // fmax v10.4s, v10.4s, v8.4s
+	WORD $0x4e26f546 // fmax v6.4s, v10.4s, v6.4s
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -986,11 +961,9 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R5), F11
-	WORD $0x4e2af56a // fmax v10.4s, v11.4s, v10.4s
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop4
@@ -999,33 +972,33 @@ endif5:
 	MOVD 8(R0), R4
 	CMP $0, R4
 	BLE endif6
-	WORD $0x6e0a414b // ext v11.16b, v10.16b, v10.16b, #8
-	WORD $0x4e2af56b // fmax v11.4s, v11.4s, v10.4s
-	WORD $0x4ea0096a // rev64 v10.4s, v11.4s
-	WORD $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
+	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
+	WORD $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
+	WORD $0x4ea008e6 // rev64 v6.4s, v7.4s
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
 
 endif6:
-	FMOVQ 0(R2), F11
-	WORD $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD $0x4e2bf40b // fmax v11.4s, v0.4s, v11.4s
-	VMOV V2.B16, V12.B16
-	WORD $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
-	WORD $0x4ea2d58d // fsub v13.4s, v12.4s, v2.4s
-	WORD $0x4ea3cdab // fmls v11.4s, v13.4s, v3.4s
-	VMOV V5.B16, V13.B16
-	WORD $0x4e2bcc8d // fmla v13.4s, v4.4s, v11.4s
-	VMOV V6.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V7.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	VMOV V8.B16, V14.B16
-	WORD $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	VMOV V9.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4ea9858c // add v12.4s, v12.4s, v9.4s
-	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	FMOVQ F10, 0(R2)
+	FMOVQ 0(R2), F7
+	WORD $0x4ea6d4e7 // fsub v7.4s, v7.4s, v6.4s
+	WORD $0x4e27f407 // fmax v7.4s, v0.4s, v7.4s
+	FMOVQ 64(R26), F8
+	VFMLA V1.S4, V7.S4, V8.S4
+	WORD $0x4ea2d509 // fsub v9.4s, v8.4s, v2.4s
+	VFMLS V3.S4, V9.S4, V7.S4
+	FMOVQ 128(R26), F9
+	VFMLA V7.S4, V4.S4, V9.S4
+	FMOVQ 144(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 160(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
+	FMOVQ 176(R26), F10
+	VFMLA V7.S4, V9.S4, V10.S4
+	FMOVQ 112(R26), F9
+	VFMLA V7.S4, V10.S4, V9.S4
+	VSHL $23, V8.S4, V8.S4
+	VADD V5.S4, V8.S4, V8.S4
+	WORD $0x6e28dd29 // fmul v9.4s, v9.4s, v8.4s
+	FMOVQ F6, 0(R2)
 	MOVD 72(R0), R4
 	MUL R1, R4, R4
 	MOVD 48(R0), R5
@@ -1039,24 +1012,24 @@ endif6:
 	PCALIGN $16
 
 loop7:
-	FMOVQ 0(R5), F11
+	FMOVQ 0(R5), F7
 	ADD R6<<0, R5, R8
-	FMOVQ 0(R8), F12
+	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
-	FMOVQ 0(R8), F14
+	FMOVQ 0(R8), F10
 	ADD R7<<0, R5, R8
-	FMOVQ 0(R8), F15
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	WORD $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s
-	FMOVQ F11, 0(R5)
+	FMOVQ 0(R8), F11
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6e29dd6b // fmul v11.4s, v11.4s, v9.4s
+	FMOVQ F7, 0(R5)
 	ADD R6<<0, R5, R8
-	FMOVQ F12, 0(R8)
+	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
-	FMOVQ F14, 0(R8)
+	FMOVQ F10, 0(R8)
 	ADD R7<<0, R5, R8
-	FMOVQ F15, 0(R8)
+	FMOVQ F11, 0(R8)
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1070,19 +1043,17 @@ endif8:
 	PCALIGN $16
 
 loop9:
-	FMOVQ 0(R5), F11
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
-	FMOVQ F11, 0(R5)
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
+	FMOVQ F7, 0(R5)
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop9
 
 endif10:
-	FMOVQ 16(R2), F11
-	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	FMOVQ 16(R2), F7
+	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
 	MOVD 40(R0), R4
 	MUL R1, R4, R4
 	MOVD 16(R0), R5
@@ -1096,100 +1067,100 @@ endif10:
 	PCALIGN $16
 
 loop11:
-	FMOVQ 0(R5), F12
+	FMOVQ 0(R5), F8
 	ADD R6<<0, R5, R8
-	FMOVQ 0(R8), F13
+	FMOVQ 0(R8), F9
 	ADD R6<<1, R5, R8
-	FMOVQ 0(R8), F14
+	FMOVQ 0(R8), F10
 	ADD R7<<0, R5, R8
-	FMOVQ 0(R8), F15
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
-	WORD $0x4eaad5ce // fsub v14.4s, v14.4s, v10.4s
-	WORD $0x4eaad5ef // fsub v15.4s, v15.4s, v10.4s
-	WORD $0x4e2cf40c // fmax v12.4s, v0.4s, v12.4s
-	WORD $0x4e2df40d // fmax v13.4s, v0.4s, v13.4s
-	WORD $0x4e2ef40e // fmax v14.4s, v0.4s, v14.4s
-	WORD $0x4e2ff40f // fmax v15.4s, v0.4s, v15.4s
-	VMOV V2.B16, V16.B16
-	WORD $0x4e21cd90 // fmla v16.4s, v12.4s, v1.4s
-	VMOV V2.B16, V17.B16
-	WORD $0x4e21cdb1 // fmla v17.4s, v13.4s, v1.4s
-	VMOV V2.B16, V18.B16
-	WORD $0x4e21cdd2 // fmla v18.4s, v14.4s, v1.4s
-	VMOV V2.B16, V19.B16
-	WORD $0x4e21cdf3 // fmla v19.4s, v15.4s, v1.4s
-	WORD $0x4ea2d614 // fsub v20.4s, v16.4s, v2.4s
-	WORD $0x4ea2d635 // fsub v21.4s, v17.4s, v2.4s
-	WORD $0x4ea2d656 // fsub v22.4s, v18.4s, v2.4s
-	WORD $0x4ea2d677 // fsub v23.4s, v19.4s, v2.4s
-	WORD $0x4ea3ce8c // fmls v12.4s, v20.4s, v3.4s
-	WORD $0x4ea3cead // fmls v13.4s, v21.4s, v3.4s
-	WORD $0x4ea3cece // fmls v14.4s, v22.4s, v3.4s
-	WORD $0x4ea3ceef // fmls v15.4s, v23.4s, v3.4s
-	VMOV V5.B16, V20.B16
-	WORD $0x4e2ccc94 // fmla v20.4s, v4.4s, v12.4s
-	VMOV V5.B16, V21.B16
-	WORD $0x4e2dcc95 // fmla v21.4s, v4.4s, v13.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e2ecc96 // fmla v22.4s, v4.4s, v14.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e2fcc97 // fmla v23.4s, v4.4s, v15.4s
-	VMOV V6.B16, V24.B16
-	WORD $0x4e2cce98 // fmla v24.4s, v20.4s, v12.4s
-	VMOV V6.B16, V20.B16
-	WORD $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
-	VMOV V6.B16, V21.B16
-	WORD $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
-	VMOV V6.B16, V22.B16
-	WORD $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e2ccf17 // fmla v23.4s, v24.4s, v12.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e2dce98 // fmla v24.4s, v20.4s, v13.4s
-	VMOV V7.B16, V20.B16
-	WORD $0x4e2eceb4 // fmla v20.4s, v21.4s, v14.4s
-	VMOV V7.B16, V21.B16
-	WORD $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e2ccef6 // fmla v22.4s, v23.4s, v12.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e2dcf17 // fmla v23.4s, v24.4s, v13.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e2ece98 // fmla v24.4s, v20.4s, v14.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e2fceb4 // fmla v20.4s, v21.4s, v15.4s
-	VMOV V9.B16, V21.B16
-	WORD $0x4e2cced5 // fmla v21.4s, v22.4s, v12.4s
-	VMOV V9.B16, V12.B16
-	WORD $0x4e2dceec // fmla v12.4s, v23.4s, v13.4s
-	VMOV V9.B16, V13.B16
-	WORD $0x4e2ecf0d // fmla v13.4s, v24.4s, v14.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2fce8e // fmla v14.4s, v20.4s, v15.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD $0x4ea98610 // add v16.4s, v16.4s, v9.4s
-	WORD $0x4ea98631 // add v17.4s, v17.4s, v9.4s
-	WORD $0x4ea98652 // add v18.4s, v18.4s, v9.4s
-	WORD $0x4ea98673 // add v19.4s, v19.4s, v9.4s
-	WORD $0x6e30deb5 // fmul v21.4s, v21.4s, v16.4s
-	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
-	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
-	FMOVQ F21, 0(R5)
+	FMOVQ 0(R8), F11
+	WORD $0x4ea6d508 // fsub v8.4s, v8.4s, v6.4s
+	WORD $0x4ea6d529 // fsub v9.4s, v9.4s, v6.4s
+	WORD $0x4ea6d54a // fsub v10.4s, v10.4s, v6.4s
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	WORD $0x4e29f409 // fmax v9.4s, v0.4s, v9.4s
+	WORD $0x4e2af40a // fmax v10.4s, v0.4s, v10.4s
+	WORD $0x4e2bf40b // fmax v11.4s, v0.4s, v11.4s
+	FMOVQ 64(R26), F12
+	VFMLA V1.S4, V8.S4, V12.S4
+	FMOVQ 64(R26), F13
+	VFMLA V1.S4, V9.S4, V13.S4
+	FMOVQ 64(R26), F14
+	VFMLA V1.S4, V10.S4, V14.S4
+	FMOVQ 64(R26), F15
+	VFMLA V1.S4, V11.S4, V15.S4
+	WORD $0x4ea2d590 // fsub v16.4s, v12.4s, v2.4s
+	WORD $0x4ea2d5b1 // fsub v17.4s, v13.4s, v2.4s
+	WORD $0x4ea2d5d2 // fsub v18.4s, v14.4s, v2.4s
+	WORD $0x4ea2d5f3 // fsub v19.4s, v15.4s, v2.4s
+	VFMLS V3.S4, V16.S4, V8.S4
+	VFMLS V3.S4, V17.S4, V9.S4
+	VFMLS V3.S4, V18.S4, V10.S4
+	VFMLS V3.S4, V19.S4, V11.S4
+	FMOVQ 128(R26), F16
+	VFMLA V8.S4, V4.S4, V16.S4
+	FMOVQ 128(R26), F17
+	VFMLA V9.S4, V4.S4, V17.S4
+	FMOVQ 128(R26), F18
+	VFMLA V10.S4, V4.S4, V18.S4
+	FMOVQ 128(R26), F19
+	VFMLA V11.S4, V4.S4, V19.S4
+	FMOVQ 144(R26), F20
+	VFMLA V8.S4, V16.S4, V20.S4
+	FMOVQ 144(R26), F16
+	VFMLA V9.S4, V17.S4, V16.S4
+	FMOVQ 144(R26), F17
+	VFMLA V10.S4, V18.S4, V17.S4
+	FMOVQ 144(R26), F18
+	VFMLA V11.S4, V19.S4, V18.S4
+	FMOVQ 160(R26), F19
+	VFMLA V8.S4, V20.S4, V19.S4
+	FMOVQ 160(R26), F20
+	VFMLA V9.S4, V16.S4, V20.S4
+	FMOVQ 160(R26), F16
+	VFMLA V10.S4, V17.S4, V16.S4
+	FMOVQ 160(R26), F17
+	VFMLA V11.S4, V18.S4, V17.S4
+	FMOVQ 176(R26), F18
+	VFMLA V8.S4, V19.S4, V18.S4
+	FMOVQ 176(R26), F19
+	VFMLA V9.S4, V20.S4, V19.S4
+	FMOVQ 176(R26), F20
+	VFMLA V10.S4, V16.S4, V20.S4
+	FMOVQ 176(R26), F16
+	VFMLA V11.S4, V17.S4, V16.S4
+	FMOVQ 112(R26), F17
+	VFMLA V8.S4, V18.S4, V17.S4
+	FMOVQ 112(R26), F8
+	VFMLA V9.S4, V19.S4, V8.S4
+	FMOVQ 112(R26), F9
+	VFMLA V10.S4, V20.S4, V9.S4
+	FMOVQ 112(R26), F10
+	VFMLA V11.S4, V16.S4, V10.S4
+	VSHL $23, V12.S4, V12.S4
+	VSHL $23, V13.S4, V13.S4
+	VSHL $23, V14.S4, V14.S4
+	VSHL $23, V15.S4, V15.S4
+	VADD V5.S4, V12.S4, V12.S4
+	VADD V5.S4, V13.S4, V13.S4
+	VADD V5.S4, V14.S4, V14.S4
+	VADD V5.S4, V15.S4, V15.S4
+	WORD $0x6e2cde31 // fmul v17.4s, v17.4s, v12.4s
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
+	WORD $0x6e2edd29 // fmul v9.4s, v9.4s, v14.4s
+	WORD $0x6e2fdd4a // fmul v10.4s, v10.4s, v15.4s
+	FMOVQ F17, 0(R5)
 	ADD R6<<0, R5, R8
-	FMOVQ F12, 0(R8)
+	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
-	FMOVQ F13, 0(R8)
+	FMOVQ F9, 0(R8)
 	ADD R7<<0, R5, R8
-	FMOVQ F14, 0(R8)
-	WORD $0x4e2cd6b5 // fadd v21.4s, v21.4s, v12.4s
-	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	WORD $0x4e2dd6b5 // fadd v21.4s, v21.4s, v13.4s
-	WORD $0x4e35d56b // fadd v11.4s, v11.4s, v21.4s
+	FMOVQ F10, 0(R8)
+	WORD $0x4e28d631 // fadd v17.4s, v17.4s, v8.4s
+	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD $0x4e29d631 // fadd v17.4s, v17.4s, v9.4s
+	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1203,37 +1174,35 @@ endif12:
 	PCALIGN $16
 
 loop13:
-	FMOVQ 0(R5), F12
-	WORD $0x4eaad58c // fsub v12.4s, v12.4s, v10.4s
-	WORD $0x4e2cf40c // fmax v12.4s, v0.4s, v12.4s
-	VMOV V2.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
-	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
-	VMOV V5.B16, V14.B16
-	WORD $0x4e2ccc8e // fmla v14.4s, v4.4s, v12.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	FMOVQ F14, 0(R5)
-	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4ea6d508 // fsub v8.4s, v8.4s, v6.4s
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	FMOVQ 64(R26), F9
+	VFMLA V1.S4, V8.S4, V9.S4
+	WORD $0x4ea2d52a // fsub v10.4s, v9.4s, v2.4s
+	VFMLS V3.S4, V10.S4, V8.S4
+	FMOVQ 128(R26), F10
+	VFMLA V8.S4, V4.S4, V10.S4
+	FMOVQ 144(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 160(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 176(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 112(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V5.S4, V9.S4, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	FMOVQ F10, 0(R5)
+	WORD $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop13
 
 endif14:
-	FMOVQ F11, 16(R2)
+	FMOVQ F7, 16(R2)
 	ADD $1, R1, R1
 	ADD $32, R2, R2
 	CMP R3, R1
@@ -1242,8 +1211,9 @@ endif14:
 
 // func divideSumsF32NEON(a *AttentionArgs)
 TEXT ·divideSumsF32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 80(R0), R2
@@ -1261,7 +1231,7 @@ loop1:
 
 endif2:
 	WORD $0x4e22e403 // fcmeq v3.4s, v0.4s, v2.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x6e22fc22 // fdiv v2.4s, v1.4s, v2.4s
 	VMOVI $0, V3.B16
 	MOVD 72(R0), R4
@@ -1299,10 +1269,10 @@ loop3:
 	WORD $0x4ea5d4a5 // fsub v5.4s, v5.4s, v5.4s
 	WORD $0x4ea6d4c6 // fsub v6.4s, v6.4s, v6.4s
 	WORD $0x4ea7d4e7 // fsub v7.4s, v7.4s, v7.4s
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	VORR V5.B16, V4.B16, V4.B16
+	VORR V7.B16, V6.B16, V6.B16
+	VORR V6.B16, V4.B16, V4.B16
+	VORR V4.B16, V3.B16, V3.B16
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1320,10 +1290,8 @@ loop5:
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
 	FMOVQ F4, 0(R5)
 	WORD $0x4ea4d484 // fsub v4.4s, v4.4s, v4.4s
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	VORR V4.B16, V3.B16, V3.B16
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop5
@@ -1347,28 +1315,20 @@ endif7:
 
 // func weighScoresF64NEON(a *AttentionArgs)
 TEXT ·weighScoresF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V0
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V1
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V3
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V4
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V5
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V6
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V7
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V8
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V9
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V10
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V11
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V12
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V13
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 208(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 80(R0), R2
 	MOVD 0(R0), R3
 
 loop1:
-	FMOVQ 0(R2), F15
+	FMOVQ 0(R2), F6
 	MOVD 40(R0), R4
 	MUL R1, R4, R4
 	MOVD 16(R0), R5
@@ -1382,17 +1342,17 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R5), F7
 	ADD R6<<0, R5, R8
-	FMOVQ 0(R8), F17
+	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R8), F9
 	ADD R7<<0, R5, R8
-	FMOVQ 0(R8), F19
-	WORD $0x4e70f631 // fmax v17.2d, v17.2d, v16.2d
-	WORD $0x4e72f673 // fmax v19.2d, v19.2d, v18.2d
-	WORD $0x4e71f673 // fmax v19.2d, v19.2d, v17.2d
-	WORD $0x4e6ff66f // fmax v15.2d, v19.2d, v15.2d
+	FMOVQ 0(R8), F10
+	WORD $0x4e67f508 // fmax v8.2d, v8.2d, v7.2d
+	WORD $0x4e69f54a // fmax v10.2d, v10.2d, v9.2d
+	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
+	WORD $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1406,11 +1366,9 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R5), F16
-	WORD $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop4
@@ -1419,43 +1377,43 @@ endif5:
 	MOVD 8(R0), R4
 	CMP $0, R4
 	BLE endif6
-	WORD $0x6e0f41f0 // ext v16.16b, v15.16b, v15.16b, #8
-	WORD $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
+	WORD $0x6e0640c7 // ext v7.16b, v6.16b, v6.16b, #8
+	WORD $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
 
 endif6:
-	FMOVQ 0(R2), F16
-	WORD $0x4eefd610 // fsub v16.2d, v16.2d, v15.2d
-	WORD $0x4e70f410 // fmax v16.2d, v0.2d, v16.2d
-	VMOV V2.B16, V17.B16
-	WORD $0x4e61ce11 // fmla v17.2d, v16.2d, v1.2d
-	WORD $0x4ee2d632 // fsub v18.2d, v17.2d, v2.2d
-	WORD $0x4ee3ce50 // fmls v16.2d, v18.2d, v3.2d
-	VMOV V5.B16, V18.B16
-	WORD $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
-	VMOV V6.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V7.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V8.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V9.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V10.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V11.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V12.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V13.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	VMOV V14.B16, V19.B16
-	WORD $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	VMOV V14.B16, V18.B16
-	WORD $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4eee8631 // add v17.2d, v17.2d, v14.2d
-	WORD $0x6e71de52 // fmul v18.2d, v18.2d, v17.2d
-	FMOVQ F15, 0(R2)
+	FMOVQ 0(R2), F7
+	WORD $0x4ee6d4e7 // fsub v7.2d, v7.2d, v6.2d
+	WORD $0x4e67f407 // fmax v7.2d, v0.2d, v7.2d
+	FMOVQ 224(R26), F8
+	VFMLA V1.D2, V7.D2, V8.D2
+	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
+	VFMLS V3.D2, V9.D2, V7.D2
+	FMOVQ 288(R26), F9
+	VFMLA V7.D2, V4.D2, V9.D2
+	FMOVQ 304(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 320(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 336(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 352(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 368(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 384(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 400(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 416(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	FMOVQ 272(R26), F10
+	VFMLA V7.D2, V9.D2, V10.D2
+	FMOVQ 272(R26), F9
+	VFMLA V7.D2, V10.D2, V9.D2
+	VSHL $52, V8.D2, V8.D2
+	VADD V5.D2, V8.D2, V8.D2
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	FMOVQ F6, 0(R2)
 	MOVD 72(R0), R4
 	MUL R1, R4, R4
 	MOVD 48(R0), R5
@@ -1469,24 +1427,24 @@ endif6:
 	PCALIGN $16
 
 loop7:
-	FMOVQ 0(R5), F16
+	FMOVQ 0(R5), F7
 	ADD R6<<0, R5, R8
-	FMOVQ 0(R8), F17
+	FMOVQ 0(R8), F8
 	ADD R6<<1, R5, R8
-	FMOVQ 0(R8), F19
+	FMOVQ 0(R8), F10
 	ADD R7<<0, R5, R8
-	FMOVQ 0(R8), F20
-	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
-	WORD $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
-	WORD $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	FMOVQ F16, 0(R5)
+	FMOVQ 0(R8), F11
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	WORD $0x6e69dd6b // fmul v11.2d, v11.2d, v9.2d
+	FMOVQ F7, 0(R5)
 	ADD R6<<0, R5, R8
-	FMOVQ F17, 0(R8)
+	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F10, 0(R8)
 	ADD R7<<0, R5, R8
-	FMOVQ F20, 0(R8)
+	FMOVQ F11, 0(R8)
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1500,19 +1458,17 @@ endif8:
 	PCALIGN $16
 
 loop9:
-	FMOVQ 0(R5), F16
-	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
-	FMOVQ F16, 0(R5)
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	FMOVQ 0(R5), F7
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	FMOVQ F7, 0(R5)
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop9
 
 endif10:
-	FMOVQ 16(R2), F16
-	WORD $0x6e72de10 // fmul v16.2d, v16.2d, v18.2d
+	FMOVQ 16(R2), F7
+	WORD $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
 	MOVD 40(R0), R4
 	MUL R1, R4, R4
 	MOVD 16(R0), R5
@@ -1526,148 +1482,148 @@ endif10:
 	PCALIGN $16
 
 loop11:
-	FMOVQ 0(R5), F17
+	FMOVQ 0(R5), F8
 	ADD R6<<0, R5, R8
-	FMOVQ 0(R8), F18
+	FMOVQ 0(R8), F9
 	ADD R6<<1, R5, R8
-	FMOVQ 0(R8), F19
+	FMOVQ 0(R8), F10
 	ADD R7<<0, R5, R8
-	FMOVQ 0(R8), F20
-	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
-	WORD $0x4eefd652 // fsub v18.2d, v18.2d, v15.2d
-	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
-	WORD $0x4eefd694 // fsub v20.2d, v20.2d, v15.2d
-	WORD $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	WORD $0x4e72f412 // fmax v18.2d, v0.2d, v18.2d
-	WORD $0x4e73f413 // fmax v19.2d, v0.2d, v19.2d
-	WORD $0x4e74f414 // fmax v20.2d, v0.2d, v20.2d
-	VMOV V2.B16, V21.B16
-	WORD $0x4e61ce35 // fmla v21.2d, v17.2d, v1.2d
-	VMOV V2.B16, V22.B16
-	WORD $0x4e61ce56 // fmla v22.2d, v18.2d, v1.2d
-	VMOV V2.B16, V23.B16
-	WORD $0x4e61ce77 // fmla v23.2d, v19.2d, v1.2d
-	VMOV V2.B16, V24.B16
-	WORD $0x4e61ce98 // fmla v24.2d, v20.2d, v1.2d
-	WORD $0x4ee2d6b9 // fsub v25.2d, v21.2d, v2.2d
-	WORD $0x4ee2d6da // fsub v26.2d, v22.2d, v2.2d
-	WORD $0x4ee2d6fb // fsub v27.2d, v23.2d, v2.2d
-	WORD $0x4ee2d71c // fsub v28.2d, v24.2d, v2.2d
-	WORD $0x4ee3cf31 // fmls v17.2d, v25.2d, v3.2d
-	WORD $0x4ee3cf52 // fmls v18.2d, v26.2d, v3.2d
-	WORD $0x4ee3cf73 // fmls v19.2d, v27.2d, v3.2d
-	WORD $0x4ee3cf94 // fmls v20.2d, v28.2d, v3.2d
-	VMOV V5.B16, V25.B16
-	WORD $0x4e71cc99 // fmla v25.2d, v4.2d, v17.2d
-	VMOV V5.B16, V26.B16
-	WORD $0x4e72cc9a // fmla v26.2d, v4.2d, v18.2d
-	VMOV V5.B16, V27.B16
-	WORD $0x4e73cc9b // fmla v27.2d, v4.2d, v19.2d
-	VMOV V5.B16, V28.B16
-	WORD $0x4e74cc9c // fmla v28.2d, v4.2d, v20.2d
-	VMOV V6.B16, V29.B16
-	WORD $0x4e71cf3d // fmla v29.2d, v25.2d, v17.2d
-	VMOV V6.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V6.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V6.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e72cf3d // fmla v29.2d, v25.2d, v18.2d
-	VMOV V7.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V8.B16, V29.B16
-	WORD $0x4e73cf3d // fmla v29.2d, v25.2d, v19.2d
-	VMOV V8.B16, V25.B16
-	WORD $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V9.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e74cf3d // fmla v29.2d, v25.2d, v20.2d
-	VMOV V10.B16, V25.B16
-	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	VMOV V10.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V10.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV V10.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV V11.B16, V29.B16
-	WORD $0x4e71cf3d // fmla v29.2d, v25.2d, v17.2d
-	VMOV V11.B16, V25.B16
-	WORD $0x4e72cf59 // fmla v25.2d, v26.2d, v18.2d
-	VMOV V11.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V11.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V12.B16, V28.B16
-	WORD $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
-	VMOV V12.B16, V29.B16
-	WORD $0x4e72cf3d // fmla v29.2d, v25.2d, v18.2d
-	VMOV V12.B16, V25.B16
-	WORD $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
-	VMOV V12.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V13.B16, V27.B16
-	WORD $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
-	VMOV V13.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V13.B16, V29.B16
-	WORD $0x4e73cf3d // fmla v29.2d, v25.2d, v19.2d
-	VMOV V13.B16, V25.B16
-	WORD $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
-	VMOV V14.B16, V26.B16
-	WORD $0x4e71cf7a // fmla v26.2d, v27.2d, v17.2d
-	VMOV V14.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V14.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V14.B16, V29.B16
-	WORD $0x4e74cf3d // fmla v29.2d, v25.2d, v20.2d
-	VMOV V14.B16, V25.B16
-	WORD $0x4e71cf59 // fmla v25.2d, v26.2d, v17.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4e72cf71 // fmla v17.2d, v27.2d, v18.2d
-	VMOV V14.B16, V18.B16
-	WORD $0x4e73cf92 // fmla v18.2d, v28.2d, v19.2d
-	VMOV V14.B16, V19.B16
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x4f7456b5 // shl v21.2d, v21.2d, #52
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4eee86b5 // add v21.2d, v21.2d, v14.2d
-	WORD $0x4eee86d6 // add v22.2d, v22.2d, v14.2d
-	WORD $0x4eee86f7 // add v23.2d, v23.2d, v14.2d
-	WORD $0x4eee8718 // add v24.2d, v24.2d, v14.2d
-	WORD $0x6e75df39 // fmul v25.2d, v25.2d, v21.2d
-	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	FMOVQ F25, 0(R5)
+	FMOVQ 0(R8), F11
+	WORD $0x4ee6d508 // fsub v8.2d, v8.2d, v6.2d
+	WORD $0x4ee6d529 // fsub v9.2d, v9.2d, v6.2d
+	WORD $0x4ee6d54a // fsub v10.2d, v10.2d, v6.2d
+	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	WORD $0x4e69f409 // fmax v9.2d, v0.2d, v9.2d
+	WORD $0x4e6af40a // fmax v10.2d, v0.2d, v10.2d
+	WORD $0x4e6bf40b // fmax v11.2d, v0.2d, v11.2d
+	FMOVQ 224(R26), F12
+	VFMLA V1.D2, V8.D2, V12.D2
+	FMOVQ 224(R26), F13
+	VFMLA V1.D2, V9.D2, V13.D2
+	FMOVQ 224(R26), F14
+	VFMLA V1.D2, V10.D2, V14.D2
+	FMOVQ 224(R26), F15
+	VFMLA V1.D2, V11.D2, V15.D2
+	WORD $0x4ee2d590 // fsub v16.2d, v12.2d, v2.2d
+	WORD $0x4ee2d5b1 // fsub v17.2d, v13.2d, v2.2d
+	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
+	WORD $0x4ee2d5f3 // fsub v19.2d, v15.2d, v2.2d
+	VFMLS V3.D2, V16.D2, V8.D2
+	VFMLS V3.D2, V17.D2, V9.D2
+	VFMLS V3.D2, V18.D2, V10.D2
+	VFMLS V3.D2, V19.D2, V11.D2
+	FMOVQ 288(R26), F16
+	VFMLA V8.D2, V4.D2, V16.D2
+	FMOVQ 288(R26), F17
+	VFMLA V9.D2, V4.D2, V17.D2
+	FMOVQ 288(R26), F18
+	VFMLA V10.D2, V4.D2, V18.D2
+	FMOVQ 288(R26), F19
+	VFMLA V11.D2, V4.D2, V19.D2
+	FMOVQ 304(R26), F20
+	VFMLA V8.D2, V16.D2, V20.D2
+	FMOVQ 304(R26), F16
+	VFMLA V9.D2, V17.D2, V16.D2
+	FMOVQ 304(R26), F17
+	VFMLA V10.D2, V18.D2, V17.D2
+	FMOVQ 304(R26), F18
+	VFMLA V11.D2, V19.D2, V18.D2
+	FMOVQ 320(R26), F19
+	VFMLA V8.D2, V20.D2, V19.D2
+	FMOVQ 320(R26), F20
+	VFMLA V9.D2, V16.D2, V20.D2
+	FMOVQ 320(R26), F16
+	VFMLA V10.D2, V17.D2, V16.D2
+	FMOVQ 320(R26), F17
+	VFMLA V11.D2, V18.D2, V17.D2
+	FMOVQ 336(R26), F18
+	VFMLA V8.D2, V19.D2, V18.D2
+	FMOVQ 336(R26), F19
+	VFMLA V9.D2, V20.D2, V19.D2
+	FMOVQ 336(R26), F20
+	VFMLA V10.D2, V16.D2, V20.D2
+	FMOVQ 336(R26), F16
+	VFMLA V11.D2, V17.D2, V16.D2
+	FMOVQ 352(R26), F17
+	VFMLA V8.D2, V18.D2, V17.D2
+	FMOVQ 352(R26), F18
+	VFMLA V9.D2, V19.D2, V18.D2
+	FMOVQ 352(R26), F19
+	VFMLA V10.D2, V20.D2, V19.D2
+	FMOVQ 352(R26), F20
+	VFMLA V11.D2, V16.D2, V20.D2
+	FMOVQ 368(R26), F16
+	VFMLA V8.D2, V17.D2, V16.D2
+	FMOVQ 368(R26), F17
+	VFMLA V9.D2, V18.D2, V17.D2
+	FMOVQ 368(R26), F18
+	VFMLA V10.D2, V19.D2, V18.D2
+	FMOVQ 368(R26), F19
+	VFMLA V11.D2, V20.D2, V19.D2
+	FMOVQ 384(R26), F20
+	VFMLA V8.D2, V16.D2, V20.D2
+	FMOVQ 384(R26), F16
+	VFMLA V9.D2, V17.D2, V16.D2
+	FMOVQ 384(R26), F17
+	VFMLA V10.D2, V18.D2, V17.D2
+	FMOVQ 384(R26), F18
+	VFMLA V11.D2, V19.D2, V18.D2
+	FMOVQ 400(R26), F19
+	VFMLA V8.D2, V20.D2, V19.D2
+	FMOVQ 400(R26), F20
+	VFMLA V9.D2, V16.D2, V20.D2
+	FMOVQ 400(R26), F16
+	VFMLA V10.D2, V17.D2, V16.D2
+	FMOVQ 400(R26), F17
+	VFMLA V11.D2, V18.D2, V17.D2
+	FMOVQ 416(R26), F18
+	VFMLA V8.D2, V19.D2, V18.D2
+	FMOVQ 416(R26), F19
+	VFMLA V9.D2, V20.D2, V19.D2
+	FMOVQ 416(R26), F20
+	VFMLA V10.D2, V16.D2, V20.D2
+	FMOVQ 416(R26), F16
+	VFMLA V11.D2, V17.D2, V16.D2
+	FMOVQ 272(R26), F17
+	VFMLA V8.D2, V18.D2, V17.D2
+	FMOVQ 272(R26), F18
+	VFMLA V9.D2, V19.D2, V18.D2
+	FMOVQ 272(R26), F19
+	VFMLA V10.D2, V20.D2, V19.D2
+	FMOVQ 272(R26), F20
+	VFMLA V11.D2, V16.D2, V20.D2
+	FMOVQ 272(R26), F16
+	VFMLA V8.D2, V17.D2, V16.D2
+	FMOVQ 272(R26), F8
+	VFMLA V9.D2, V18.D2, V8.D2
+	FMOVQ 272(R26), F9
+	VFMLA V10.D2, V19.D2, V9.D2
+	FMOVQ 272(R26), F10
+	VFMLA V11.D2, V20.D2, V10.D2
+	VSHL $52, V12.D2, V12.D2
+	VSHL $52, V13.D2, V13.D2
+	VSHL $52, V14.D2, V14.D2
+	VSHL $52, V15.D2, V15.D2
+	VADD V5.D2, V12.D2, V12.D2
+	VADD V5.D2, V13.D2, V13.D2
+	VADD V5.D2, V14.D2, V14.D2
+	VADD V5.D2, V15.D2, V15.D2
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	WORD $0x6e6edd29 // fmul v9.2d, v9.2d, v14.2d
+	WORD $0x6e6fdd4a // fmul v10.2d, v10.2d, v15.2d
+	FMOVQ F16, 0(R5)
 	ADD R6<<0, R5, R8
-	FMOVQ F17, 0(R8)
+	FMOVQ F8, 0(R8)
 	ADD R6<<1, R5, R8
-	FMOVQ F18, 0(R8)
+	FMOVQ F9, 0(R8)
 	ADD R7<<0, R5, R8
-	FMOVQ F19, 0(R8)
-	WORD $0x4e71d739 // fadd v25.2d, v25.2d, v17.2d
-	WORD $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
-	WORD $0x4e72d739 // fadd v25.2d, v25.2d, v18.2d
-	WORD $0x4e79d610 // fadd v16.2d, v16.2d, v25.2d
+	FMOVQ F10, 0(R8)
+	WORD $0x4e68d610 // fadd v16.2d, v16.2d, v8.2d
+	WORD $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	WORD $0x4e69d610 // fadd v16.2d, v16.2d, v9.2d
+	WORD $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1681,49 +1637,47 @@ endif12:
 	PCALIGN $16
 
 loop13:
-	FMOVQ 0(R5), F17
-	WORD $0x4eefd631 // fsub v17.2d, v17.2d, v15.2d
-	WORD $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	VMOV V2.B16, V18.B16
-	WORD $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
-	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
-	WORD $0x4ee3ce71 // fmls v17.2d, v19.2d, v3.2d
-	VMOV V5.B16, V19.B16
-	WORD $0x4e71cc93 // fmla v19.2d, v4.2d, v17.2d
-	VMOV V6.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V8.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V10.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V12.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V13.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V14.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V14.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x4eee8652 // add v18.2d, v18.2d, v14.2d
-	WORD $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	FMOVQ F19, 0(R5)
-	WORD $0x4e73d610 // fadd v16.2d, v16.2d, v19.2d
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4ee6d508 // fsub v8.2d, v8.2d, v6.2d
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	FMOVQ 224(R26), F9
+	VFMLA V1.D2, V8.D2, V9.D2
+	WORD $0x4ee2d52a // fsub v10.2d, v9.2d, v2.2d
+	VFMLS V3.D2, V10.D2, V8.D2
+	FMOVQ 288(R26), F10
+	VFMLA V8.D2, V4.D2, V10.D2
+	FMOVQ 304(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 320(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 336(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 352(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 368(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 384(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 400(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 416(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 272(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 272(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	VSHL $52, V9.D2, V9.D2
+	VADD V5.D2, V9.D2, V9.D2
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	FMOVQ F10, 0(R5)
+	WORD $0x4e6ad4e7 // fadd v7.2d, v7.2d, v10.2d
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop13
 
 endif14:
-	FMOVQ F16, 16(R2)
+	FMOVQ F7, 16(R2)
 	ADD $1, R1, R1
 	ADD $32, R2, R2
 	CMP R3, R1
@@ -1732,8 +1686,9 @@ endif14:
 
 // func divideSumsF64NEON(a *AttentionArgs)
 TEXT ·divideSumsF64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V1
+	FMOVQ 272(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 80(R0), R2
@@ -1749,7 +1704,7 @@ loop1:
 
 endif2:
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x6e62fc22 // fdiv v2.2d, v1.2d, v2.2d
 	VMOVI $0, V3.B16
 	MOVD 72(R0), R4
@@ -1787,10 +1742,10 @@ loop3:
 	WORD $0x4ee5d4a5 // fsub v5.2d, v5.2d, v5.2d
 	WORD $0x4ee6d4c6 // fsub v6.2d, v6.2d, v6.2d
 	WORD $0x4ee7d4e7 // fsub v7.2d, v7.2d, v7.2d
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	WORD $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	VORR V5.B16, V4.B16, V4.B16
+	VORR V7.B16, V6.B16, V6.B16
+	VORR V6.B16, V4.B16, V4.B16
+	VORR V4.B16, V3.B16, V3.B16
 	MOVD $4, R8
 	MUL R8, R6, R8
 	ADD R8, R5, R5
@@ -1808,10 +1763,8 @@ loop5:
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
 	FMOVQ F4, 0(R5)
 	WORD $0x4ee4d484 // fsub v4.2d, v4.2d, v4.2d
-	WORD $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD $1, R7
-	MUL R7, R6, R7
-	ADD R7, R5, R5
+	VORR V4.B16, V3.B16, V3.B16
+	ADD R6, R5, R5
 	ADD $-1, R4, R4
 	CMP $1, R4
 	BGE loop5
@@ -1832,3 +1785,59 @@ endif7:
 	CMP R3, R1
 	BLT loop1
 	RET
+
+DATA constants<>+0(SB)/8, $0xff800000ff800000
+DATA constants<>+8(SB)/8, $0xff800000ff800000
+DATA constants<>+16(SB)/8, $0xfff0000000000000
+DATA constants<>+24(SB)/8, $0xfff0000000000000
+DATA constants<>+32(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+40(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+64(SB)/8, $0x4b4000004b400000
+DATA constants<>+72(SB)/8, $0x4b4000004b400000
+DATA constants<>+80(SB)/8, $0x3f3172183f317218
+DATA constants<>+88(SB)/8, $0x3f3172183f317218
+DATA constants<>+96(SB)/8, $0x3c07cf6c3c07cf6c
+DATA constants<>+104(SB)/8, $0x3c07cf6c3c07cf6c
+DATA constants<>+112(SB)/8, $0x3f8000003f800000
+DATA constants<>+120(SB)/8, $0x3f8000003f800000
+DATA constants<>+128(SB)/8, $0x3d2b9e2d3d2b9e2d
+DATA constants<>+136(SB)/8, $0x3d2b9e2d3d2b9e2d
+DATA constants<>+144(SB)/8, $0x3e2aad423e2aad42
+DATA constants<>+152(SB)/8, $0x3e2aad423e2aad42
+DATA constants<>+160(SB)/8, $0x3efffee03efffee0
+DATA constants<>+168(SB)/8, $0x3efffee03efffee0
+DATA constants<>+176(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+184(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+192(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+200(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+208(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+216(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+224(SB)/8, $0x4338000000000000
+DATA constants<>+232(SB)/8, $0x4338000000000000
+DATA constants<>+240(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+248(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+256(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+264(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+272(SB)/8, $0x3ff0000000000000
+DATA constants<>+280(SB)/8, $0x3ff0000000000000
+DATA constants<>+288(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+296(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+304(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+312(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+320(SB)/8, $0x3efa01998fac4340
+DATA constants<>+328(SB)/8, $0x3efa01998fac4340
+DATA constants<>+336(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+344(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+352(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+360(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+368(SB)/8, $0x3f81111111125d2a
+DATA constants<>+376(SB)/8, $0x3f81111111125d2a
+DATA constants<>+384(SB)/8, $0x3fa5555555550673
+DATA constants<>+392(SB)/8, $0x3fa5555555550673
+DATA constants<>+400(SB)/8, $0x3fc5555555555502
+DATA constants<>+408(SB)/8, $0x3fc5555555555502
+DATA constants<>+416(SB)/8, $0x3fe000000000000a
+DATA constants<>+424(SB)/8, $0x3fe000000000000a
+GLOBL constants<>(SB), RODATA|NOPTR, $432

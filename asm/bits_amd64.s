@@ -72,8 +72,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -164,7 +163,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -281,7 +279,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -383,8 +380,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -421,8 +417,7 @@ piece18:
 
 piece19:
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -514,7 +509,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -659,7 +653,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -774,8 +767,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -812,8 +804,7 @@ piece18:
 
 piece19:
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -905,7 +896,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -1050,7 +1040,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -1168,8 +1157,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -1206,8 +1194,7 @@ piece18:
 
 piece19:
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -1300,7 +1287,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -1449,7 +1435,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -1545,8 +1530,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -1636,7 +1620,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -1722,9 +1705,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R10
@@ -1800,7 +1781,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -1909,7 +1889,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -2024,7 +2003,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -2140,7 +2118,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -2250,7 +2227,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -2360,7 +2336,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -2470,7 +2445,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -2568,8 +2542,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -2606,8 +2579,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -2698,7 +2670,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2809,9 +2780,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -2841,9 +2810,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -2920,7 +2887,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3059,7 +3025,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3198,7 +3163,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3338,7 +3302,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3478,7 +3441,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3618,7 +3580,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3758,7 +3719,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3869,8 +3829,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -3907,8 +3866,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -3999,7 +3957,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4110,9 +4067,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -4142,9 +4097,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -4221,7 +4174,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4360,7 +4312,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4499,7 +4450,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4639,7 +4589,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -4779,7 +4728,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -4919,7 +4867,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -5059,7 +5006,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -5170,8 +5116,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -5208,8 +5153,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -5300,7 +5244,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5411,9 +5354,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -5443,9 +5384,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -5522,7 +5461,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5661,7 +5599,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5800,7 +5737,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5940,7 +5876,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -6080,7 +6015,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -6220,7 +6154,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -6360,7 +6293,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -6549,8 +6481,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -6587,8 +6518,7 @@ piece18:
 
 piece19:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -6704,7 +6634,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -6853,9 +6782,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -6885,9 +6812,7 @@ piece17:
 
 piece18:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -6973,7 +6898,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -7120,7 +7044,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -7280,7 +7203,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -7464,7 +7386,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -7609,7 +7530,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -7754,7 +7674,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -7899,7 +7818,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -8088,8 +8006,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -8126,8 +8043,7 @@ piece18:
 
 piece19:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -8243,7 +8159,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -8383,9 +8298,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -8415,9 +8328,7 @@ piece17:
 
 piece18:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -8503,7 +8414,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -8647,7 +8557,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -8836,8 +8745,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -8874,8 +8782,7 @@ piece18:
 
 piece19:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -8991,7 +8898,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -9131,9 +9037,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -9163,9 +9067,7 @@ piece17:
 
 piece18:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -9251,7 +9153,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -9395,7 +9296,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -9552,7 +9452,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -9730,7 +9629,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -9875,7 +9773,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -10020,7 +9917,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -10165,7 +10061,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -10343,7 +10238,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -10488,7 +10382,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -10633,7 +10526,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -10778,7 +10670,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 

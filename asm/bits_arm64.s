@@ -14,7 +14,6 @@ TEXT ·logicalNotBoolNEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -26,7 +25,6 @@ TEXT ·logicalNotBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -40,10 +38,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VEOR V0.B16, V1.B16, V1.B16
+	VEOR V0.B16, V2.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -58,8 +56,8 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VEOR V0.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -70,8 +68,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -100,8 +97,8 @@ piece11:
 	VLD1 (R8), V1.D[0]
 
 piece12:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e201c21 // eor v1.16b, v1.16b, v0.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VEOR V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece13
@@ -148,7 +145,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -165,7 +161,6 @@ TEXT ·logicalAndBoolNEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -180,7 +175,6 @@ TEXT ·logicalAndBoolNEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -202,10 +196,10 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e216c63 // umin v3.16b, v3.16b, v1.16b
-	WORD $0x6e226c84 // umin v4.16b, v4.16b, v2.16b
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V1.B16, V3.B16, V3.B16
+	VUMIN V2.B16, V4.B16, V4.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	FMOVQ F3, 0(R1)
 	FMOVQ F4, 16(R1)
 	ADD $32, R1, R1
@@ -222,8 +216,8 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V1.B16, V2.B16, V2.B16
+	VUMIN V2.B16, V0.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -234,8 +228,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -265,8 +258,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -295,8 +287,8 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V1.B16, V2.B16, V2.B16
+	VUMIN V2.B16, V0.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -344,7 +336,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -374,7 +365,6 @@ TEXT ·logicalOrBoolNEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -389,7 +379,6 @@ TEXT ·logicalOrBoolNEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -411,10 +400,10 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
-	WORD $0x4ea41c42 // orr v2.16b, v2.16b, v4.16b
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VORR V3.B16, V1.B16, V1.B16
+	VORR V4.B16, V2.B16, V2.B16
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -431,8 +420,8 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VORR V2.B16, V1.B16, V1.B16
+	VUMIN V1.B16, V0.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -443,8 +432,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -474,8 +462,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -504,8 +491,8 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VORR V2.B16, V1.B16, V1.B16
+	VUMIN V1.B16, V0.B16, V1.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -553,7 +540,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -583,7 +569,6 @@ TEXT ·logicalXorBoolNEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -598,7 +583,6 @@ TEXT ·logicalXorBoolNEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -620,12 +604,12 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
-	WORD $0x6e241c42 // eor v2.16b, v2.16b, v4.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
+	VEOR V3.B16, V1.B16, V1.B16
+	VEOR V4.B16, V2.B16, V2.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	ADD $32, R1, R1
@@ -642,9 +626,9 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VEOR V2.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -655,8 +639,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -686,8 +669,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -716,9 +698,9 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e221c21 // eor v1.16b, v1.16b, v2.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VEOR V2.B16, V1.B16, V1.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -766,7 +748,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -792,7 +773,6 @@ TEXT ·bitwiseNotInt8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -804,7 +784,6 @@ TEXT ·bitwiseNotInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -845,8 +824,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -922,7 +900,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -935,7 +912,6 @@ TEXT ·bitwiseNotInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -947,7 +923,6 @@ TEXT ·bitwiseNotInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -988,8 +963,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -1051,7 +1025,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1064,7 +1037,6 @@ TEXT ·bitwiseNotInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1076,7 +1048,6 @@ TEXT ·bitwiseNotInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1117,8 +1088,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -1166,7 +1136,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1179,7 +1148,6 @@ TEXT ·bitwiseNotInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1191,7 +1159,6 @@ TEXT ·bitwiseNotInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1232,8 +1199,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -1266,7 +1232,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1282,7 +1247,6 @@ TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1297,7 +1261,6 @@ TEXT ·bitwiseAndInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1319,8 +1282,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1337,7 +1300,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -1348,8 +1311,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -1379,8 +1341,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -1409,7 +1370,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -1457,7 +1418,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1486,7 +1446,6 @@ TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1501,7 +1460,6 @@ TEXT ·bitwiseAndInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1523,8 +1481,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1541,7 +1499,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -1552,8 +1510,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -1576,8 +1533,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -1599,7 +1555,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -1640,7 +1596,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1669,7 +1624,6 @@ TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1684,7 +1638,6 @@ TEXT ·bitwiseAndInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1706,8 +1659,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1724,7 +1677,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -1735,8 +1688,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -1752,8 +1704,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -1768,7 +1719,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -1802,7 +1753,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1831,7 +1781,6 @@ TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1846,7 +1795,6 @@ TEXT ·bitwiseAndInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1868,8 +1816,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -1886,7 +1834,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -1897,8 +1845,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -1907,8 +1854,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -1916,7 +1862,7 @@ piece11:
 	VLD1 (R11), V1.D[0]
 
 piece12:
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -1942,7 +1888,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1971,7 +1916,6 @@ TEXT ·bitwiseOrInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1986,7 +1930,6 @@ TEXT ·bitwiseOrInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2008,8 +1951,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	VORR V2.B16, V0.B16, V0.B16
+	VORR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -2026,7 +1969,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -2037,8 +1980,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -2068,8 +2010,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -2098,7 +2039,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -2146,7 +2087,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2175,7 +2115,6 @@ TEXT ·bitwiseOrInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2190,7 +2129,6 @@ TEXT ·bitwiseOrInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2212,8 +2150,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	VORR V2.B16, V0.B16, V0.B16
+	VORR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -2230,7 +2168,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -2241,8 +2179,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -2265,8 +2202,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -2288,7 +2224,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -2329,7 +2265,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2358,7 +2293,6 @@ TEXT ·bitwiseOrInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2373,7 +2307,6 @@ TEXT ·bitwiseOrInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2395,8 +2328,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	VORR V2.B16, V0.B16, V0.B16
+	VORR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -2413,7 +2346,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -2424,8 +2357,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -2441,8 +2373,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -2457,7 +2388,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -2491,7 +2422,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2520,7 +2450,6 @@ TEXT ·bitwiseOrInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2535,7 +2464,6 @@ TEXT ·bitwiseOrInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2557,8 +2485,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
-	WORD $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	VORR V2.B16, V0.B16, V0.B16
+	VORR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -2575,7 +2503,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -2586,8 +2514,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -2596,8 +2523,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -2605,7 +2531,7 @@ piece11:
 	VLD1 (R11), V1.D[0]
 
 piece12:
-	WORD $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
+	VORR V1.B16, V0.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -2631,7 +2557,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2660,7 +2585,6 @@ TEXT ·bitwiseXorInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2675,7 +2599,6 @@ TEXT ·bitwiseXorInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2697,8 +2620,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	VEOR V2.B16, V0.B16, V0.B16
+	VEOR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -2715,7 +2638,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -2726,8 +2649,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -2757,8 +2679,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -2787,7 +2708,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -2835,7 +2756,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2864,7 +2784,6 @@ TEXT ·bitwiseXorInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2879,7 +2798,6 @@ TEXT ·bitwiseXorInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2901,8 +2819,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	VEOR V2.B16, V0.B16, V0.B16
+	VEOR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -2919,7 +2837,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -2930,8 +2848,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -2954,8 +2871,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -2977,7 +2893,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -3018,7 +2934,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3047,7 +2962,6 @@ TEXT ·bitwiseXorInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3062,7 +2976,6 @@ TEXT ·bitwiseXorInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3084,8 +2997,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	VEOR V2.B16, V0.B16, V0.B16
+	VEOR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -3102,7 +3015,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -3113,8 +3026,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -3130,8 +3042,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -3146,7 +3057,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -3180,7 +3091,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3209,7 +3119,6 @@ TEXT ·bitwiseXorInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3224,7 +3133,6 @@ TEXT ·bitwiseXorInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3246,8 +3154,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e221c00 // eor v0.16b, v0.16b, v2.16b
-	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	VEOR V2.B16, V0.B16, V0.B16
+	VEOR V3.B16, V1.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -3264,7 +3172,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -3275,8 +3183,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -3285,8 +3192,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -3294,7 +3200,7 @@ piece11:
 	VLD1 (R11), V1.D[0]
 
 piece12:
-	WORD $0x6e211c00 // eor v0.16b, v0.16b, v1.16b
+	VEOR V1.B16, V0.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -3320,7 +3226,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3350,7 +3255,6 @@ TEXT ·shiftLeftInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3365,7 +3269,6 @@ TEXT ·shiftLeftInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3387,8 +3290,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	WORD $0x4e234421 // sshl v1.16b, v1.16b, v3.16b
 	WORD $0x4e244442 // sshl v2.16b, v2.16b, v4.16b
 	FMOVQ F1, 0(R1)
@@ -3407,7 +3310,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
@@ -3419,8 +3322,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -3450,8 +3352,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -3480,7 +3381,7 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
 	TST $8, R8
@@ -3529,7 +3430,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3548,7 +3448,8 @@ rarely4:
 
 // func shiftLeftInt16NEON(a *Args)
 TEXT ·shiftLeftInt16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0010001000100010, $0x0010001000100010, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3559,7 +3460,6 @@ TEXT ·shiftLeftInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3574,7 +3474,6 @@ TEXT ·shiftLeftInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3596,8 +3495,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e636c03 // umin v3.8h, v0.8h, v3.8h
-	WORD $0x6e646c04 // umin v4.8h, v0.8h, v4.8h
+	VUMIN V3.H8, V0.H8, V3.H8
+	VUMIN V4.H8, V0.H8, V4.H8
 	WORD $0x4e634421 // sshl v1.8h, v1.8h, v3.8h
 	WORD $0x4e644442 // sshl v2.8h, v2.8h, v4.8h
 	FMOVQ F1, 0(R1)
@@ -3616,7 +3515,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
@@ -3628,8 +3527,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -3652,8 +3550,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -3675,7 +3572,7 @@ piece15:
 	VLD1 (R11), V2.D[0]
 
 piece16:
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
 	TST $4, R8
@@ -3717,7 +3614,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3736,7 +3632,8 @@ rarely4:
 
 // func shiftLeftInt32NEON(a *Args)
 TEXT ·shiftLeftInt32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000002000000020, $0x0000002000000020, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3747,7 +3644,6 @@ TEXT ·shiftLeftInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3762,7 +3658,6 @@ TEXT ·shiftLeftInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3784,8 +3679,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6ea36c03 // umin v3.4s, v0.4s, v3.4s
-	WORD $0x6ea46c04 // umin v4.4s, v0.4s, v4.4s
+	VUMIN V3.S4, V0.S4, V3.S4
+	VUMIN V4.S4, V0.S4, V4.S4
 	WORD $0x4ea34421 // sshl v1.4s, v1.4s, v3.4s
 	WORD $0x4ea44442 // sshl v2.4s, v2.4s, v4.4s
 	FMOVQ F1, 0(R1)
@@ -3804,7 +3699,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
@@ -3816,8 +3711,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -3833,8 +3727,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -3849,7 +3742,7 @@ piece13:
 	VLD1 (R11), V2.D[0]
 
 piece14:
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
 	TST $2, R8
@@ -3884,7 +3777,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3903,7 +3795,8 @@ rarely4:
 
 // func shiftLeftInt64NEON(a *Args)
 TEXT ·shiftLeftInt64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000000000040, $0x0000000000000040, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -3914,7 +3807,6 @@ TEXT ·shiftLeftInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3929,7 +3821,6 @@ TEXT ·shiftLeftInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3953,8 +3844,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
 	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
-	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
-	WORD $0x6ea61c04 // bit v4.16b, v0.16b, v6.16b
+	VBIT V5.B16, V0.B16, V3.B16
+	VBIT V6.B16, V0.B16, V4.B16
 	WORD $0x4ee34421 // sshl v1.2d, v1.2d, v3.2d
 	WORD $0x4ee44442 // sshl v2.2d, v2.2d, v4.2d
 	FMOVQ F1, 0(R1)
@@ -3974,7 +3865,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
@@ -3986,8 +3877,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -3996,8 +3886,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4006,7 +3895,7 @@ piece11:
 
 piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
 	TST $1, R8
 	BEQ piece13
@@ -4033,7 +3922,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4063,7 +3951,6 @@ TEXT ·shiftRightInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4078,7 +3965,6 @@ TEXT ·shiftRightInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4100,8 +3986,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	WORD $0x6e20b863 // neg v3.16b, v3.16b
 	WORD $0x4e234421 // sshl v1.16b, v1.16b, v3.16b
 	WORD $0x6e20b884 // neg v4.16b, v4.16b
@@ -4122,7 +4008,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
@@ -4135,8 +4021,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -4166,8 +4051,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -4196,7 +4080,7 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x4e224421 // sshl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
@@ -4246,7 +4130,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4265,7 +4148,8 @@ rarely4:
 
 // func shiftRightInt16NEON(a *Args)
 TEXT ·shiftRightInt16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0010001000100010, $0x0010001000100010, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4276,7 +4160,6 @@ TEXT ·shiftRightInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4291,7 +4174,6 @@ TEXT ·shiftRightInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4313,8 +4195,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e636c03 // umin v3.8h, v0.8h, v3.8h
-	WORD $0x6e646c04 // umin v4.8h, v0.8h, v4.8h
+	VUMIN V3.H8, V0.H8, V3.H8
+	VUMIN V4.H8, V0.H8, V4.H8
 	WORD $0x6e60b863 // neg v3.8h, v3.8h
 	WORD $0x4e634421 // sshl v1.8h, v1.8h, v3.8h
 	WORD $0x6e60b884 // neg v4.8h, v4.8h
@@ -4335,7 +4217,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	FMOVQ F1, 0(R1)
@@ -4348,8 +4230,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -4372,8 +4253,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -4395,7 +4275,7 @@ piece15:
 	VLD1 (R11), V2.D[0]
 
 piece16:
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x4e624421 // sshl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
@@ -4438,7 +4318,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4457,7 +4336,8 @@ rarely4:
 
 // func shiftRightInt32NEON(a *Args)
 TEXT ·shiftRightInt32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000002000000020, $0x0000002000000020, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4468,7 +4348,6 @@ TEXT ·shiftRightInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4483,7 +4362,6 @@ TEXT ·shiftRightInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4505,8 +4383,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6ea36c03 // umin v3.4s, v0.4s, v3.4s
-	WORD $0x6ea46c04 // umin v4.4s, v0.4s, v4.4s
+	VUMIN V3.S4, V0.S4, V3.S4
+	VUMIN V4.S4, V0.S4, V4.S4
 	WORD $0x6ea0b863 // neg v3.4s, v3.4s
 	WORD $0x4ea34421 // sshl v1.4s, v1.4s, v3.4s
 	WORD $0x6ea0b884 // neg v4.4s, v4.4s
@@ -4527,7 +4405,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	FMOVQ F1, 0(R1)
@@ -4540,8 +4418,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -4557,8 +4434,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -4573,7 +4449,7 @@ piece13:
 	VLD1 (R11), V2.D[0]
 
 piece14:
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x4ea24421 // sshl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
@@ -4609,7 +4485,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4628,7 +4503,8 @@ rarely4:
 
 // func shiftRightInt64NEON(a *Args)
 TEXT ·shiftRightInt64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000000000040, $0x0000000000000040, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4639,7 +4515,6 @@ TEXT ·shiftRightInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4654,7 +4529,6 @@ TEXT ·shiftRightInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4678,8 +4552,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
 	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
-	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
-	WORD $0x6ea61c04 // bit v4.16b, v0.16b, v6.16b
+	VBIT V5.B16, V0.B16, V3.B16
+	VBIT V6.B16, V0.B16, V4.B16
 	WORD $0x6ee0b863 // neg v3.2d, v3.2d
 	WORD $0x4ee34421 // sshl v1.2d, v1.2d, v3.2d
 	WORD $0x6ee0b884 // neg v4.2d, v4.2d
@@ -4701,7 +4575,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 0(R1)
@@ -4714,8 +4588,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -4724,8 +4597,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4734,7 +4606,7 @@ piece11:
 
 piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x4ee24421 // sshl v1.2d, v1.2d, v2.2d
 	TST $1, R8
@@ -4762,7 +4634,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4792,7 +4663,6 @@ TEXT ·shiftRightUint8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4807,7 +4677,6 @@ TEXT ·shiftRightUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4829,8 +4698,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	WORD $0x6e20b863 // neg v3.16b, v3.16b
 	WORD $0x6e234421 // ushl v1.16b, v1.16b, v3.16b
 	WORD $0x6e20b884 // neg v4.16b, v4.16b
@@ -4851,7 +4720,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x6e224421 // ushl v1.16b, v1.16b, v2.16b
 	FMOVQ F1, 0(R1)
@@ -4864,8 +4733,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -4895,8 +4763,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -4925,7 +4792,7 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
+	VUMIN V2.B16, V0.B16, V2.B16
 	WORD $0x6e20b842 // neg v2.16b, v2.16b
 	WORD $0x6e224421 // ushl v1.16b, v1.16b, v2.16b
 	MOVD R1, R11
@@ -4975,7 +4842,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4994,7 +4860,8 @@ rarely4:
 
 // func shiftRightUint16NEON(a *Args)
 TEXT ·shiftRightUint16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0010001000100010, $0x0010001000100010, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5005,7 +4872,6 @@ TEXT ·shiftRightUint16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5020,7 +4886,6 @@ TEXT ·shiftRightUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5042,8 +4907,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6e636c03 // umin v3.8h, v0.8h, v3.8h
-	WORD $0x6e646c04 // umin v4.8h, v0.8h, v4.8h
+	VUMIN V3.H8, V0.H8, V3.H8
+	VUMIN V4.H8, V0.H8, V4.H8
 	WORD $0x6e60b863 // neg v3.8h, v3.8h
 	WORD $0x6e634421 // ushl v1.8h, v1.8h, v3.8h
 	WORD $0x6e60b884 // neg v4.8h, v4.8h
@@ -5064,7 +4929,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x6e624421 // ushl v1.8h, v1.8h, v2.8h
 	FMOVQ F1, 0(R1)
@@ -5077,8 +4942,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -5101,8 +4965,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -5124,7 +4987,7 @@ piece15:
 	VLD1 (R11), V2.D[0]
 
 piece16:
-	WORD $0x6e626c02 // umin v2.8h, v0.8h, v2.8h
+	VUMIN V2.H8, V0.H8, V2.H8
 	WORD $0x6e60b842 // neg v2.8h, v2.8h
 	WORD $0x6e624421 // ushl v1.8h, v1.8h, v2.8h
 	MOVD R1, R11
@@ -5167,7 +5030,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5186,7 +5048,8 @@ rarely4:
 
 // func shiftRightUint32NEON(a *Args)
 TEXT ·shiftRightUint32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000002000000020, $0x0000002000000020, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5197,7 +5060,6 @@ TEXT ·shiftRightUint32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5212,7 +5074,6 @@ TEXT ·shiftRightUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5234,8 +5095,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F4
 	ADD R5<<1, R4, R4
-	WORD $0x6ea36c03 // umin v3.4s, v0.4s, v3.4s
-	WORD $0x6ea46c04 // umin v4.4s, v0.4s, v4.4s
+	VUMIN V3.S4, V0.S4, V3.S4
+	VUMIN V4.S4, V0.S4, V4.S4
 	WORD $0x6ea0b863 // neg v3.4s, v3.4s
 	WORD $0x6ea34421 // ushl v1.4s, v1.4s, v3.4s
 	WORD $0x6ea0b884 // neg v4.4s, v4.4s
@@ -5256,7 +5117,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x6ea24421 // ushl v1.4s, v1.4s, v2.4s
 	FMOVQ F1, 0(R1)
@@ -5269,8 +5130,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -5286,8 +5146,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -5302,7 +5161,7 @@ piece13:
 	VLD1 (R11), V2.D[0]
 
 piece14:
-	WORD $0x6ea26c02 // umin v2.4s, v0.4s, v2.4s
+	VUMIN V2.S4, V0.S4, V2.S4
 	WORD $0x6ea0b842 // neg v2.4s, v2.4s
 	WORD $0x6ea24421 // ushl v1.4s, v1.4s, v2.4s
 	MOVD R1, R11
@@ -5338,7 +5197,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5357,7 +5215,8 @@ rarely4:
 
 // func shiftRightUint64NEON(a *Args)
 TEXT ·shiftRightUint64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x0000000000000040, $0x0000000000000040, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5368,7 +5227,6 @@ TEXT ·shiftRightUint64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5383,7 +5241,6 @@ TEXT ·shiftRightUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5407,8 +5264,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
 	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
-	WORD $0x6ea51c03 // bit v3.16b, v0.16b, v5.16b
-	WORD $0x6ea61c04 // bit v4.16b, v0.16b, v6.16b
+	VBIT V5.B16, V0.B16, V3.B16
+	VBIT V6.B16, V0.B16, V4.B16
 	WORD $0x6ee0b863 // neg v3.2d, v3.2d
 	WORD $0x6ee34421 // ushl v1.2d, v1.2d, v3.2d
 	WORD $0x6ee0b884 // neg v4.2d, v4.2d
@@ -5430,7 +5287,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x6ee24421 // ushl v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 0(R1)
@@ -5443,8 +5300,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -5453,8 +5309,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -5463,7 +5318,7 @@ piece11:
 
 piece12:
 	WORD $0x6ee03443 // cmhi v3.2d, v2.2d, v0.2d
-	WORD $0x6ea31c02 // bit v2.16b, v0.16b, v3.16b
+	VBIT V3.B16, V0.B16, V2.B16
 	WORD $0x6ee0b842 // neg v2.2d, v2.2d
 	WORD $0x6ee24421 // ushl v1.2d, v1.2d, v2.2d
 	TST $1, R8
@@ -5491,7 +5346,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5507,3 +5361,11 @@ rarely4:
 	ADD $16, R4, R4
 	FMOVQ F1, 0(R4)
 	B endif5
+
+DATA constants<>+0(SB)/8, $0x0010001000100010
+DATA constants<>+8(SB)/8, $0x0010001000100010
+DATA constants<>+16(SB)/8, $0x0000002000000020
+DATA constants<>+24(SB)/8, $0x0000002000000020
+DATA constants<>+32(SB)/8, $0x0000000000000040
+DATA constants<>+40(SB)/8, $0x0000000000000040
+GLOBL constants<>(SB), RODATA|NOPTR, $48

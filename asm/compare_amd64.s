@@ -148,7 +148,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -336,7 +335,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -461,8 +459,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -499,8 +496,7 @@ piece18:
 
 piece19:
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -592,7 +588,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -723,9 +718,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -755,9 +748,7 @@ piece13:
 
 piece14:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -838,7 +829,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -1011,7 +1001,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -1178,7 +1167,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -1321,7 +1309,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -1473,7 +1460,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -1617,7 +1603,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -1779,7 +1764,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -1935,7 +1919,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -2074,7 +2057,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -2235,7 +2217,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -2402,7 +2383,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -2521,8 +2501,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -2559,8 +2538,7 @@ piece18:
 
 piece19:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -2653,7 +2631,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -2793,9 +2770,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -2825,9 +2800,7 @@ piece13:
 
 piece14:
 	VXORPS  X5, X5, X5
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -2909,7 +2882,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -3077,7 +3049,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -3251,7 +3222,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -3394,7 +3364,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -3533,7 +3502,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -3677,7 +3645,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -3839,7 +3806,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -3982,7 +3948,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -4121,7 +4086,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -4282,7 +4246,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -4449,7 +4412,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -4562,8 +4524,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -4600,8 +4561,7 @@ piece18:
 
 piece19:
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -4693,7 +4653,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -4824,9 +4783,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -4856,9 +4813,7 @@ piece13:
 
 piece14:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -4939,7 +4894,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -5100,7 +5054,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -5267,7 +5220,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -5391,8 +5343,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -5429,8 +5380,7 @@ piece18:
 
 piece19:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -5524,7 +5474,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -5669,9 +5618,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -5701,9 +5648,7 @@ piece13:
 
 piece14:
 	VXORPS  X5, X5, X5
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -5786,7 +5731,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -5963,7 +5907,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -6146,7 +6089,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -6292,7 +6234,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -6431,7 +6372,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -6575,7 +6515,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -6737,7 +6676,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -6880,7 +6818,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -7019,7 +6956,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -7163,7 +7099,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -7325,7 +7260,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -7468,7 +7402,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -7607,7 +7540,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -7768,7 +7700,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -7935,7 +7866,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -8054,8 +7984,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X2, X2, X2
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -8092,8 +8021,7 @@ piece18:
 
 piece19:
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -8186,7 +8114,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -8323,9 +8250,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -8355,9 +8280,7 @@ piece13:
 
 piece14:
 	VXORPS  X5, X5, X5
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -8439,7 +8362,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -8607,7 +8529,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -8781,7 +8702,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -8911,8 +8831,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -8949,8 +8868,7 @@ piece18:
 
 piece19:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -9045,7 +8963,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -9193,9 +9110,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X5, X5, X5
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -9225,9 +9140,7 @@ piece13:
 
 piece14:
 	VXORPS  X6, X6, X6
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -9311,7 +9224,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -9492,7 +9404,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -9679,7 +9590,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -9822,7 +9732,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -9961,7 +9870,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -10105,7 +10013,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -10267,7 +10174,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -10410,7 +10316,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -10549,7 +10454,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -10693,7 +10597,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -10855,7 +10758,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -10998,7 +10900,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -11137,7 +11038,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -11277,7 +11177,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -11410,7 +11309,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -11519,7 +11417,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -11624,7 +11521,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -11759,7 +11655,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -11903,7 +11798,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -12023,7 +11917,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
 
@@ -12136,7 +12029,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -12387,7 +12279,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -12552,7 +12443,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -12667,8 +12557,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -12705,8 +12594,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -12797,7 +12685,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -12908,9 +12795,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -12940,9 +12825,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -13019,7 +12902,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -13158,7 +13040,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -13301,7 +13182,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -13412,8 +13292,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -13450,8 +13329,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -13542,7 +13420,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -13653,9 +13530,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -13685,9 +13560,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -13764,7 +13637,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -13903,7 +13775,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -14055,7 +13926,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -14126,16 +13996,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VMINPS    Y0, Y2, Y4
 	VMINPS    Y1, Y3, Y5
 	VMINPS    Y2, Y0, Y2
@@ -14156,12 +14022,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VMINPS    Y0, Y1, Y2
 	VMINPS    Y1, Y0, Y1
 	VORPS     Y2, Y1, Y2
@@ -14176,9 +14040,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -14201,9 +14063,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -14271,7 +14131,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -14431,9 +14290,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -14463,9 +14320,7 @@ piece17:
 
 piece18:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -14562,7 +14417,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -14848,7 +14702,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
 
@@ -15014,7 +14867,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15158,7 +15010,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15298,7 +15149,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15438,7 +15288,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15578,7 +15427,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15718,7 +15566,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15858,7 +15705,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15998,7 +15844,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -16138,7 +15983,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -16214,16 +16058,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VCVTPH2PS (SI), Z2
+	VCVTPH2PS (SI)(DI*1), Z3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	VMINPS    Z0, Z2, Z4
 	VMINPS    Z1, Z3, Z5
 	VMINPS    Z2, Z0, Z2
@@ -16249,12 +16089,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), Y1
+	VCVTPH2PS (SI), Z1
 	ADDQ      DI, SI
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
 	VMINPS    Z0, Z1, Z2
 	VMINPS    Z1, Z0, Z1
 	VORPS     Z2, Z1, Z2
@@ -16298,7 +16136,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -16517,7 +16354,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -16819,7 +16655,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -16996,7 +16831,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17111,8 +16945,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -17149,8 +16982,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -17241,7 +17073,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17352,9 +17183,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -17384,9 +17213,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -17463,7 +17290,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17602,7 +17428,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17745,7 +17570,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -17856,8 +17680,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+1, R13
@@ -17894,8 +17717,7 @@ piece18:
 
 piece19:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*1), R13
 	TESTQ   $+1, R9
 	JEQ     piece20
 	SUBQ    $+1, R13
@@ -17986,7 +17808,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -18097,9 +17918,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -18129,9 +17948,7 @@ piece17:
 
 piece18:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -18208,7 +18025,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -18347,7 +18163,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -18499,7 +18314,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -18570,16 +18384,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), X2
-	VMOVUPS   (SI)(DI*1), X3
+	VCVTPH2PS (SI), Y2
+	VCVTPH2PS (SI)(DI*1), Y3
 	LEAQ      (SI)(DI*2), SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	VMAXPS    Y0, Y2, Y4
 	VMAXPS    Y1, Y3, Y5
 	VMAXPS    Y2, Y0, Y2
@@ -18604,12 +18414,10 @@ endif7:
 	JLT  endif8
 
 loop9:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VMOVUPS   (SI), X1
+	VCVTPH2PS (SI), Y1
 	ADDQ      DI, SI
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
 	VMAXPS    Y0, Y1, Y2
 	VMAXPS    Y1, Y0, Y1
 	VORPS     Y2, Y1, Y0
@@ -18626,9 +18434,7 @@ endif8:
 	CMPQ    R9, $+0
 	JLE     endif10
 	VXORPS  X0, X0, X0
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece11
 	SUBQ    $+2, R13
@@ -18651,9 +18457,7 @@ piece12:
 
 piece13:
 	VXORPS  X1, X1, X1
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece14
 	SUBQ    $+2, R13
@@ -18723,7 +18527,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -18895,9 +18698,7 @@ endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
 	VXORPS  X3, X3, X3
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    CX, R13
+	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
@@ -18927,9 +18728,7 @@ piece17:
 
 piece18:
 	VXORPS  X4, X4, X4
-	MOVQ    R9, R13
-	SHLQ    $0x01, R13
-	ADDQ    SI, R13
+	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
@@ -19030,7 +18829,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -19311,7 +19109,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif15
 
@@ -19478,7 +19275,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -19622,7 +19418,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -19762,7 +19557,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -19902,7 +19696,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -20042,7 +19835,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -20182,7 +19974,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -20322,7 +20113,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -20462,7 +20252,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -20602,7 +20391,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -20679,16 +20467,12 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Y1
-	VMOVUPS    (CX)(DX*1), Y2
+	VCVTPH2PS  (CX), Z1
+	VCVTPH2PS  (CX)(DX*1), Z2
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Y3
-	VMOVUPS    (SI)(DI*1), Y4
+	VCVTPH2PS  (SI), Z3
+	VCVTPH2PS  (SI)(DI*1), Z4
 	LEAQ       (SI)(DI*2), SI
-	VCVTPH2PS  Y1, Z1
-	VCVTPH2PS  Y2, Z2
-	VCVTPH2PS  Y3, Z3
-	VCVTPH2PS  Y4, Z4
 	VMAXPS     Z1, Z3, Z5
 	VMAXPS     Z2, Z4, Z6
 	VMAXPS     Z3, Z1, Z3
@@ -20714,12 +20498,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Y1
+	VCVTPH2PS  (CX), Z1
 	ADDQ       DX, CX
-	VMOVUPS    (SI), Y2
+	VCVTPH2PS  (SI), Z2
 	ADDQ       DI, SI
-	VCVTPH2PS  Y1, Z1
-	VCVTPH2PS  Y2, Z2
 	VMAXPS     Z1, Z2, Z3
 	VMAXPS     Z2, Z1, Z2
 	VPTERNLOGD $0xb2, Z3, Z0, Z2
@@ -20763,7 +20545,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -20983,7 +20764,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -21191,7 +20971,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -21416,7 +21195,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -21547,116 +21325,113 @@ endif14:
 	CMPQ    R11, $+0
 	JLE     endif16
 	VXORPS  X0, X0, X0
-	MOVQ    R11, R12
-	ADDQ    CX, R12
+	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
 	JEQ     piece17
-	SUBQ    $+1, R12
+	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R12), X0, X0
+	VPINSRB $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece19:
 	TESTQ   $+8, R11
 	JEQ     piece20
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (CX), X0, X0
 
 piece20:
 	TESTQ       $+16, R11
 	JEQ         piece21
-	SUBQ        $+16, R12
-	VMOVUPS     (R12), X1
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece21:
 	VXORPS  X1, X1, X1
-	MOVQ    R11, CX
-	ADDQ    SI, CX
+	LEAQ    (SI)(R11*1), SI
 	TESTQ   $+1, R11
 	JEQ     piece22
-	SUBQ    $+1, CX
+	SUBQ    $+1, SI
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (CX), X1, X1
+	VPINSRB $0x00, (SI), X1, X1
 
 piece22:
 	TESTQ   $+2, R11
 	JEQ     piece23
-	SUBQ    $+2, CX
+	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (CX), X1, X1
+	VPINSRW $0x00, (SI), X1, X1
 
 piece23:
 	TESTQ   $+4, R11
 	JEQ     piece24
-	SUBQ    $+4, CX
+	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (CX), X1, X1
+	VPINSRD $0x00, (SI), X1, X1
 
 piece24:
 	TESTQ   $+8, R11
 	JEQ     piece25
-	SUBQ    $+8, CX
+	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (CX), X1, X1
+	VPINSRQ $0x00, (SI), X1, X1
 
 piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece26:
 	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	ADDQ    R8, CX
+	LEAQ    (R8)(R11*1), R8
 	TESTQ   $+1, R11
 	JEQ     piece27
-	SUBQ    $+1, CX
+	SUBQ    $+1, R8
 	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (CX), X2, X2
+	VPINSRB $0x00, (R8), X2, X2
 
 piece27:
 	TESTQ   $+2, R11
 	JEQ     piece28
-	SUBQ    $+2, CX
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPINSRW $0x00, (R8), X2, X2
 
 piece28:
 	TESTQ   $+4, R11
 	JEQ     piece29
-	SUBQ    $+4, CX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPINSRD $0x00, (R8), X2, X2
 
 piece29:
 	TESTQ   $+8, R11
 	JEQ     piece30
-	SUBQ    $+8, CX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPINSRQ $0x00, (R8), X2, X2
 
 piece30:
 	TESTQ       $+16, R11
 	JEQ         piece31
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece31:
@@ -21728,7 +21503,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -21855,98 +21629,92 @@ endif14:
 	CMPQ    R11, $+0
 	JLE     endif16
 	VXORPS  X0, X0, X0
-	MOVQ    R11, R12
-	SHLQ    $0x01, R12
-	ADDQ    CX, R12
+	LEAQ    (CX)(R11*2), CX
 	TESTQ   $+1, R11
 	JEQ     piece17
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (CX), X0, X0
 
 piece19:
 	TESTQ       $+8, R11
 	JEQ         piece20
-	SUBQ        $+16, R12
-	VMOVUPS     (R12), X1
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece20:
 	VXORPS  X1, X1, X1
-	MOVQ    R11, CX
-	SHLQ    $0x01, CX
-	ADDQ    SI, CX
+	LEAQ    (SI)(R11*2), SI
 	TESTQ   $+1, R11
 	JEQ     piece21
-	SUBQ    $+2, CX
+	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (CX), X1, X1
+	VPINSRW $0x00, (SI), X1, X1
 
 piece21:
 	TESTQ   $+2, R11
 	JEQ     piece22
-	SUBQ    $+4, CX
+	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (CX), X1, X1
+	VPINSRD $0x00, (SI), X1, X1
 
 piece22:
 	TESTQ   $+4, R11
 	JEQ     piece23
-	SUBQ    $+8, CX
+	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (CX), X1, X1
+	VPINSRQ $0x00, (SI), X1, X1
 
 piece23:
 	TESTQ       $+8, R11
 	JEQ         piece24
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece24:
 	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	SHLQ    $0x01, CX
-	ADDQ    R8, CX
+	LEAQ    (R8)(R11*2), R8
 	TESTQ   $+1, R11
 	JEQ     piece25
-	SUBQ    $+2, CX
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPINSRW $0x00, (R8), X2, X2
 
 piece25:
 	TESTQ   $+2, R11
 	JEQ     piece26
-	SUBQ    $+4, CX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPINSRD $0x00, (R8), X2, X2
 
 piece26:
 	TESTQ   $+4, R11
 	JEQ     piece27
-	SUBQ    $+8, CX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPINSRQ $0x00, (R8), X2, X2
 
 piece27:
 	TESTQ       $+8, R11
 	JEQ         piece28
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece28:
@@ -22011,7 +21779,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -22181,7 +21948,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -22359,7 +22125,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -22486,116 +22251,113 @@ endif14:
 	CMPQ    R11, $+0
 	JLE     endif16
 	VXORPS  X0, X0, X0
-	MOVQ    R11, R12
-	ADDQ    CX, R12
+	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
 	JEQ     piece17
-	SUBQ    $+1, R12
+	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X0, X0
-	VPINSRB $0x00, (R12), X0, X0
+	VPINSRB $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece19:
 	TESTQ   $+8, R11
 	JEQ     piece20
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (CX), X0, X0
 
 piece20:
 	TESTQ       $+16, R11
 	JEQ         piece21
-	SUBQ        $+16, R12
-	VMOVUPS     (R12), X1
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece21:
 	VXORPS  X1, X1, X1
-	MOVQ    R11, CX
-	ADDQ    SI, CX
+	LEAQ    (SI)(R11*1), SI
 	TESTQ   $+1, R11
 	JEQ     piece22
-	SUBQ    $+1, CX
+	SUBQ    $+1, SI
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (CX), X1, X1
+	VPINSRB $0x00, (SI), X1, X1
 
 piece22:
 	TESTQ   $+2, R11
 	JEQ     piece23
-	SUBQ    $+2, CX
+	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (CX), X1, X1
+	VPINSRW $0x00, (SI), X1, X1
 
 piece23:
 	TESTQ   $+4, R11
 	JEQ     piece24
-	SUBQ    $+4, CX
+	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (CX), X1, X1
+	VPINSRD $0x00, (SI), X1, X1
 
 piece24:
 	TESTQ   $+8, R11
 	JEQ     piece25
-	SUBQ    $+8, CX
+	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (CX), X1, X1
+	VPINSRQ $0x00, (SI), X1, X1
 
 piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece26:
 	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	ADDQ    R8, CX
+	LEAQ    (R8)(R11*1), R8
 	TESTQ   $+1, R11
 	JEQ     piece27
-	SUBQ    $+1, CX
+	SUBQ    $+1, R8
 	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (CX), X2, X2
+	VPINSRB $0x00, (R8), X2, X2
 
 piece27:
 	TESTQ   $+2, R11
 	JEQ     piece28
-	SUBQ    $+2, CX
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPINSRW $0x00, (R8), X2, X2
 
 piece28:
 	TESTQ   $+4, R11
 	JEQ     piece29
-	SUBQ    $+4, CX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPINSRD $0x00, (R8), X2, X2
 
 piece29:
 	TESTQ   $+8, R11
 	JEQ     piece30
-	SUBQ    $+8, CX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPINSRQ $0x00, (R8), X2, X2
 
 piece30:
 	TESTQ       $+16, R11
 	JEQ         piece31
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece31:
@@ -22667,7 +22429,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -22794,98 +22555,92 @@ endif14:
 	CMPQ    R11, $+0
 	JLE     endif16
 	VXORPS  X0, X0, X0
-	MOVQ    R11, R12
-	SHLQ    $0x01, R12
-	ADDQ    CX, R12
+	LEAQ    (CX)(R11*2), CX
 	TESTQ   $+1, R11
 	JEQ     piece17
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (CX), X0, X0
 
 piece19:
 	TESTQ       $+8, R11
 	JEQ         piece20
-	SUBQ        $+16, R12
-	VMOVUPS     (R12), X1
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X1
 	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece20:
 	VXORPS  X1, X1, X1
-	MOVQ    R11, CX
-	SHLQ    $0x01, CX
-	ADDQ    SI, CX
+	LEAQ    (SI)(R11*2), SI
 	TESTQ   $+1, R11
 	JEQ     piece21
-	SUBQ    $+2, CX
+	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (CX), X1, X1
+	VPINSRW $0x00, (SI), X1, X1
 
 piece21:
 	TESTQ   $+2, R11
 	JEQ     piece22
-	SUBQ    $+4, CX
+	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (CX), X1, X1
+	VPINSRD $0x00, (SI), X1, X1
 
 piece22:
 	TESTQ   $+4, R11
 	JEQ     piece23
-	SUBQ    $+8, CX
+	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (CX), X1, X1
+	VPINSRQ $0x00, (SI), X1, X1
 
 piece23:
 	TESTQ       $+8, R11
 	JEQ         piece24
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X2
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece24:
 	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	SHLQ    $0x01, CX
-	ADDQ    R8, CX
+	LEAQ    (R8)(R11*2), R8
 	TESTQ   $+1, R11
 	JEQ     piece25
-	SUBQ    $+2, CX
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPINSRW $0x00, (R8), X2, X2
 
 piece25:
 	TESTQ   $+2, R11
 	JEQ     piece26
-	SUBQ    $+4, CX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPINSRD $0x00, (R8), X2, X2
 
 piece26:
 	TESTQ   $+4, R11
 	JEQ     piece27
-	SUBQ    $+8, CX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPINSRQ $0x00, (R8), X2, X2
 
 piece27:
 	TESTQ       $+8, R11
 	JEQ         piece28
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece28:
@@ -22950,7 +22705,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -23120,7 +22874,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -23315,7 +23068,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -23526,7 +23278,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -23741,7 +23492,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -23916,7 +23666,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -24087,7 +23836,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -24258,7 +24006,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -24429,7 +24176,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -24600,7 +24346,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -24771,7 +24516,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -24942,7 +24686,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -25113,7 +24856,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -25193,11 +24935,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVQ     (CX), X1
-	VMOVQ     (CX)(DX*1), X2
+	VPMOVZXBD (CX), Y1
+	VPMOVZXBD (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X3
-	VMOVQ     (CX)(DX*1), X4
+	VPMOVZXBD (CX), Y3
+	VPMOVZXBD (CX)(DX*1), Y4
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
 	VMOVUPS   (SI)(DI*1), Y6
@@ -25211,10 +24953,6 @@ loop8:
 	VMOVUPS   (R8), Y11
 	VMOVUPS   (R8)(R9*1), Y12
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
-	VPMOVZXBD X4, Y4
 	VPCMPEQD  Y0, Y1, Y1
 	VPCMPEQD  Y0, Y2, Y2
 	VPCMPEQD  Y0, Y3, Y3
@@ -25242,13 +24980,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVQ     (CX), X1
+	VPMOVZXBD (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y3
 	ADDQ      R9, R8
-	VPMOVZXBD X1, Y1
 	VPCMPEQD  Y0, Y1, Y1
 	VBLENDVPS Y1, Y3, Y2, Y1
 	VMOVUPS   Y1, (BX)
@@ -25265,27 +25002,26 @@ endif14:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R11, R12
-	ADDQ         CX, R12
+	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
 	JEQ          piece17
-	SUBQ         $+1, R12
+	SUBQ         $+1, CX
 	VPSLLDQ      $0x01, X1, X1
-	VPINSRB      $0x00, (R12), X1, X1
+	VPINSRB      $0x00, (CX), X1, X1
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R12), X1, X1
+	VPINSRW $0x00, (CX), X1, X1
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R12), X1, X1
+	VPINSRD $0x00, (CX), X1, X1
 
 piece19:
 	VMASKMOVPS (SI), Y2, Y3
@@ -25328,7 +25064,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -25412,11 +25147,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVD     (CX), X1
-	VMOVD     (CX)(DX*1), X2
+	VPMOVZXBQ (CX), Y1
+	VPMOVZXBQ (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VMOVD     (CX), X3
-	VMOVD     (CX)(DX*1), X4
+	VPMOVZXBQ (CX), Y3
+	VPMOVZXBQ (CX)(DX*1), Y4
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
 	VMOVUPS   (SI)(DI*1), Y6
@@ -25430,10 +25165,6 @@ loop8:
 	VMOVUPS   (R8), Y11
 	VMOVUPS   (R8)(R9*1), Y12
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBQ X1, Y1
-	VPMOVZXBQ X2, Y2
-	VPMOVZXBQ X3, Y3
-	VPMOVZXBQ X4, Y4
 	VPCMPEQQ  Y0, Y1, Y1
 	VPCMPEQQ  Y0, Y2, Y2
 	VPCMPEQQ  Y0, Y3, Y3
@@ -25461,13 +25192,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVD     (CX), X1
+	VPMOVZXBQ (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y3
 	ADDQ      R9, R8
-	VPMOVZXBQ X1, Y1
 	VPCMPEQQ  Y0, Y1, Y1
 	VBLENDVPS Y1, Y3, Y2, Y1
 	VMOVUPS   Y1, (BX)
@@ -25484,20 +25214,19 @@ endif14:
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R11, R12
-	ADDQ         CX, R12
+	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
 	JEQ          piece17
-	SUBQ         $+1, R12
+	SUBQ         $+1, CX
 	VPSLLDQ      $0x01, X1, X1
-	VPINSRB      $0x00, (R12), X1, X1
+	VPINSRB      $0x00, (CX), X1, X1
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R12), X1, X1
+	VPINSRW $0x00, (CX), X1, X1
 
 piece18:
 	VMASKMOVPS (SI), Y2, Y3
@@ -25540,7 +25269,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -25687,116 +25415,113 @@ endif14:
 	CMPQ    R11, $+0
 	JLE     endif16
 	VXORPS  X1, X1, X1
-	MOVQ    R11, R12
-	ADDQ    CX, R12
+	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
 	JEQ     piece17
-	SUBQ    $+1, R12
+	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R12), X1, X1
+	VPINSRB $0x00, (CX), X1, X1
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R12), X1, X1
+	VPINSRW $0x00, (CX), X1, X1
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R12), X1, X1
+	VPINSRD $0x00, (CX), X1, X1
 
 piece19:
 	TESTQ   $+8, R11
 	JEQ     piece20
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R12), X1, X1
+	VPINSRQ $0x00, (CX), X1, X1
 
 piece20:
 	TESTQ       $+16, R11
 	JEQ         piece21
-	SUBQ        $+16, R12
-	VMOVUPS     (R12), X2
+	SUBQ        $+16, CX
+	VMOVUPS     (CX), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece21:
 	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	ADDQ    SI, CX
+	LEAQ    (SI)(R11*1), SI
 	TESTQ   $+1, R11
 	JEQ     piece22
-	SUBQ    $+1, CX
+	SUBQ    $+1, SI
 	VPSLLDQ $0x01, X2, X2
-	VPINSRB $0x00, (CX), X2, X2
+	VPINSRB $0x00, (SI), X2, X2
 
 piece22:
 	TESTQ   $+2, R11
 	JEQ     piece23
-	SUBQ    $+2, CX
+	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPINSRW $0x00, (SI), X2, X2
 
 piece23:
 	TESTQ   $+4, R11
 	JEQ     piece24
-	SUBQ    $+4, CX
+	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPINSRD $0x00, (SI), X2, X2
 
 piece24:
 	TESTQ   $+8, R11
 	JEQ     piece25
-	SUBQ    $+8, CX
+	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPINSRQ $0x00, (SI), X2, X2
 
 piece25:
 	TESTQ       $+16, R11
 	JEQ         piece26
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece26:
 	VXORPS  X3, X3, X3
-	MOVQ    R11, CX
-	ADDQ    R8, CX
+	LEAQ    (R8)(R11*1), R8
 	TESTQ   $+1, R11
 	JEQ     piece27
-	SUBQ    $+1, CX
+	SUBQ    $+1, R8
 	VPSLLDQ $0x01, X3, X3
-	VPINSRB $0x00, (CX), X3, X3
+	VPINSRB $0x00, (R8), X3, X3
 
 piece27:
 	TESTQ   $+2, R11
 	JEQ     piece28
-	SUBQ    $+2, CX
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (CX), X3, X3
+	VPINSRW $0x00, (R8), X3, X3
 
 piece28:
 	TESTQ   $+4, R11
 	JEQ     piece29
-	SUBQ    $+4, CX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (CX), X3, X3
+	VPINSRD $0x00, (R8), X3, X3
 
 piece29:
 	TESTQ   $+8, R11
 	JEQ     piece30
-	SUBQ    $+8, CX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (CX), X3, X3
+	VPINSRQ $0x00, (R8), X3, X3
 
 piece30:
 	TESTQ       $+16, R11
 	JEQ         piece31
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X4
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece31:
@@ -25868,7 +25593,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -25952,11 +25676,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X1
-	VMOVUPS   (CX)(DX*1), X2
+	VPMOVZXBW (CX), Y1
+	VPMOVZXBW (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X3
-	VMOVUPS   (CX)(DX*1), X4
+	VPMOVZXBW (CX), Y3
+	VPMOVZXBW (CX)(DX*1), Y4
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y5
 	VMOVUPS   (SI)(DI*1), Y6
@@ -25970,10 +25694,6 @@ loop8:
 	VMOVUPS   (R8), Y11
 	VMOVUPS   (R8)(R9*1), Y12
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBW X1, Y1
-	VPMOVZXBW X2, Y2
-	VPMOVZXBW X3, Y3
-	VPMOVZXBW X4, Y4
 	VPCMPEQW  Y0, Y1, Y1
 	VPCMPEQW  Y0, Y2, Y2
 	VPCMPEQW  Y0, Y3, Y3
@@ -26001,13 +25721,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X1
+	VPMOVZXBW (CX), Y1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y2
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y3
 	ADDQ      R9, R8
-	VPMOVZXBW X1, Y1
 	VPCMPEQW  Y0, Y1, Y1
 	VPBLENDVB Y1, Y3, Y2, Y1
 	VMOVUPS   Y1, (BX)
@@ -26020,97 +25739,92 @@ endif14:
 	CMPQ    R11, $+0
 	JLE     endif16
 	VXORPS  X1, X1, X1
-	MOVQ    R11, R12
-	ADDQ    CX, R12
+	LEAQ    (CX)(R11*1), CX
 	TESTQ   $+1, R11
 	JEQ     piece17
-	SUBQ    $+1, R12
+	SUBQ    $+1, CX
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R12), X1, X1
+	VPINSRB $0x00, (CX), X1, X1
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R12), X1, X1
+	VPINSRW $0x00, (CX), X1, X1
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R12), X1, X1
+	VPINSRD $0x00, (CX), X1, X1
 
 piece19:
 	TESTQ   $+8, R11
 	JEQ     piece20
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R12), X1, X1
+	VPINSRQ $0x00, (CX), X1, X1
 
 piece20:
 	VXORPS  X2, X2, X2
-	MOVQ    R11, CX
-	SHLQ    $0x01, CX
-	ADDQ    SI, CX
+	LEAQ    (SI)(R11*2), SI
 	TESTQ   $+1, R11
 	JEQ     piece21
-	SUBQ    $+2, CX
+	SUBQ    $+2, SI
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (CX), X2, X2
+	VPINSRW $0x00, (SI), X2, X2
 
 piece21:
 	TESTQ   $+2, R11
 	JEQ     piece22
-	SUBQ    $+4, CX
+	SUBQ    $+4, SI
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (CX), X2, X2
+	VPINSRD $0x00, (SI), X2, X2
 
 piece22:
 	TESTQ   $+4, R11
 	JEQ     piece23
-	SUBQ    $+8, CX
+	SUBQ    $+8, SI
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (CX), X2, X2
+	VPINSRQ $0x00, (SI), X2, X2
 
 piece23:
 	TESTQ       $+8, R11
 	JEQ         piece24
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X3
+	SUBQ        $+16, SI
+	VMOVUPS     (SI), X3
 	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece24:
 	VXORPS  X3, X3, X3
-	MOVQ    R11, CX
-	SHLQ    $0x01, CX
-	ADDQ    R8, CX
+	LEAQ    (R8)(R11*2), R8
 	TESTQ   $+1, R11
 	JEQ     piece25
-	SUBQ    $+2, CX
+	SUBQ    $+2, R8
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (CX), X3, X3
+	VPINSRW $0x00, (R8), X3, X3
 
 piece25:
 	TESTQ   $+2, R11
 	JEQ     piece26
-	SUBQ    $+4, CX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (CX), X3, X3
+	VPINSRD $0x00, (R8), X3, X3
 
 piece26:
 	TESTQ   $+4, R11
 	JEQ     piece27
-	SUBQ    $+8, CX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (CX), X3, X3
+	VPINSRQ $0x00, (R8), X3, X3
 
 piece27:
 	TESTQ       $+8, R11
 	JEQ         piece28
-	SUBQ        $+16, CX
-	VMOVUPS     (CX), X4
+	SUBQ        $+16, R8
+	VMOVUPS     (R8), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece28:
@@ -26176,7 +25890,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -26265,11 +25978,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X1
-	VMOVUPS   (CX)(DX*1), X2
+	VPMOVZXBD (CX), Z1
+	VPMOVZXBD (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X3
-	VMOVUPS   (CX)(DX*1), X4
+	VPMOVZXBD (CX), Z3
+	VPMOVZXBD (CX)(DX*1), Z4
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
 	VMOVUPS   (SI)(DI*1), Z6
@@ -26283,10 +25996,6 @@ loop8:
 	VMOVUPS   (R8), Z11
 	VMOVUPS   (R8)(R9*1), Z12
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
-	VPMOVZXBD X4, Z4
 	VPCMPUD   $0x00, Z0, Z1, K2
 	VPCMPUD   $0x00, Z0, Z2, K3
 	VPCMPUD   $0x00, Z0, Z3, K4
@@ -26314,13 +26023,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X1
+	VPMOVZXBD (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z3
 	ADDQ      R9, R8
-	VPMOVZXBD X1, Z1
 	VPCMPUD   $0x00, Z0, Z1, K2
 	VPBLENDMD Z3, Z2, K2, Z3
 	VMOVUPS   Z3, (BX)
@@ -26373,7 +26081,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -26462,11 +26169,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVQ     (CX), X1
-	VMOVQ     (CX)(DX*1), X2
+	VPMOVZXBQ (CX), Z1
+	VPMOVZXBQ (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X3
-	VMOVQ     (CX)(DX*1), X4
+	VPMOVZXBQ (CX), Z3
+	VPMOVZXBQ (CX)(DX*1), Z4
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
 	VMOVUPS   (SI)(DI*1), Z6
@@ -26480,10 +26187,6 @@ loop8:
 	VMOVUPS   (R8), Z11
 	VMOVUPS   (R8)(R9*1), Z12
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBQ X1, Z1
-	VPMOVZXBQ X2, Z2
-	VPMOVZXBQ X3, Z3
-	VPMOVZXBQ X4, Z4
 	VPCMPUQ   $0x00, Z0, Z1, K2
 	VPCMPUQ   $0x00, Z0, Z2, K3
 	VPCMPUQ   $0x00, Z0, Z3, K4
@@ -26511,13 +26214,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVQ     (CX), X1
+	VPMOVZXBQ (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z3
 	ADDQ      R9, R8
-	VPMOVZXBQ X1, Z1
 	VPCMPUQ   $0x00, Z0, Z1, K2
 	VPBLENDMQ Z3, Z2, K2, Z3
 	VMOVUPS   Z3, (BX)
@@ -26570,7 +26272,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -26761,7 +26462,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -26850,11 +26550,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Y1
-	VMOVUPS   (CX)(DX*1), Y2
+	VPMOVZXBW (CX), Z1
+	VPMOVZXBW (CX)(DX*1), Z2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y3
-	VMOVUPS   (CX)(DX*1), Y4
+	VPMOVZXBW (CX), Z3
+	VPMOVZXBW (CX)(DX*1), Z4
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z5
 	VMOVUPS   (SI)(DI*1), Z6
@@ -26868,10 +26568,6 @@ loop8:
 	VMOVUPS   (R8), Z11
 	VMOVUPS   (R8)(R9*1), Z12
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBW Y1, Z1
-	VPMOVZXBW Y2, Z2
-	VPMOVZXBW Y3, Z3
-	VPMOVZXBW Y4, Z4
 	VPCMPUW   $0x00, Z0, Z1, K2
 	VPCMPUW   $0x00, Z0, Z2, K3
 	VPCMPUW   $0x00, Z0, Z3, K4
@@ -26899,13 +26595,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Y1
+	VPMOVZXBW (CX), Z1
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z2
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z3
 	ADDQ      R9, R8
-	VPMOVZXBW Y1, Z1
 	VPCMPUW   $0x00, Z0, Z1, K2
 	VPBLENDMW Z3, Z2, K2, Z3
 	VMOVUPS   Z3, (BX)
@@ -26958,7 +26653,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 

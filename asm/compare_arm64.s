@@ -17,7 +17,6 @@ TEXT ·eqFloat32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -32,7 +31,6 @@ TEXT ·eqFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -66,10 +64,10 @@ loop6:
 	WORD $0x4e22e4c6 // fcmeq v6.4s, v6.4s, v2.4s
 	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
 	WORD $0x4e24e508 // fcmeq v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -88,7 +86,7 @@ loop9:
 	WORD $0x4e21e442 // fcmeq v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -99,8 +97,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -116,8 +113,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -135,7 +131,7 @@ piece14:
 	WORD $0x4e21e442 // fcmeq v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -169,7 +165,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -199,7 +194,6 @@ TEXT ·eqFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -214,7 +208,6 @@ TEXT ·eqFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -260,10 +253,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -289,7 +282,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -300,8 +293,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -310,8 +302,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -323,7 +314,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -349,7 +340,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -379,7 +369,6 @@ TEXT ·eqInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -394,7 +383,6 @@ TEXT ·eqInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -424,14 +412,14 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6e218ca5 // cmeq v5.16b, v5.16b, v1.16b
-	WORD $0x6e228cc6 // cmeq v6.16b, v6.16b, v2.16b
-	WORD $0x6e238ce7 // cmeq v7.16b, v7.16b, v3.16b
-	WORD $0x6e248d08 // cmeq v8.16b, v8.16b, v4.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VCMEQ V1.B16, V5.B16, V5.B16
+	VCMEQ V2.B16, V6.B16, V6.B16
+	VCMEQ V3.B16, V7.B16, V7.B16
+	VCMEQ V4.B16, V8.B16, V8.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -450,8 +438,8 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e218c42 // cmeq v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VCMEQ V1.B16, V2.B16, V2.B16
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -462,8 +450,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -493,8 +480,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -523,8 +509,8 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e218c42 // cmeq v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VCMEQ V1.B16, V2.B16, V2.B16
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -572,7 +558,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -602,7 +587,6 @@ TEXT ·eqInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -617,7 +601,6 @@ TEXT ·eqInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -647,14 +630,14 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6e618ca5 // cmeq v5.8h, v5.8h, v1.8h
-	WORD $0x6e628cc6 // cmeq v6.8h, v6.8h, v2.8h
-	WORD $0x6e638ce7 // cmeq v7.8h, v7.8h, v3.8h
-	WORD $0x6e648d08 // cmeq v8.8h, v8.8h, v4.8h
-	WORD $0x4e0618a5 // uzp1 v5.16b, v5.16b, v6.16b
-	WORD $0x4e0818e7 // uzp1 v7.16b, v7.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	VCMEQ V1.H8, V5.H8, V5.H8
+	VCMEQ V2.H8, V6.H8, V6.H8
+	VCMEQ V3.H8, V7.H8, V7.H8
+	VCMEQ V4.H8, V8.H8, V8.H8
+	VUZP1 V6.B16, V5.B16, V5.B16
+	VUZP1 V8.B16, V7.B16, V7.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V7.B16, V7.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
@@ -671,9 +654,9 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e618c42 // cmeq v2.8h, v2.8h, v1.8h
+	VCMEQ V1.H8, V2.H8, V2.H8
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
@@ -684,8 +667,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -708,8 +690,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -731,9 +712,9 @@ piece15:
 	VLD1 (R11), V2.D[0]
 
 piece16:
-	WORD $0x6e618c42 // cmeq v2.8h, v2.8h, v1.8h
+	VCMEQ V1.H8, V2.H8, V2.H8
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -774,7 +755,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -804,7 +784,6 @@ TEXT ·eqInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -819,7 +798,6 @@ TEXT ·eqInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -849,14 +827,14 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6ea18ca5 // cmeq v5.4s, v5.4s, v1.4s
-	WORD $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
-	WORD $0x6ea38ce7 // cmeq v7.4s, v7.4s, v3.4s
-	WORD $0x6ea48d08 // cmeq v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VCMEQ V1.S4, V5.S4, V5.S4
+	VCMEQ V2.S4, V6.S4, V6.S4
+	VCMEQ V3.S4, V7.S4, V7.S4
+	VCMEQ V4.S4, V8.S4, V8.S4
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -872,10 +850,10 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	VCMEQ V1.S4, V2.S4, V2.S4
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -886,8 +864,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -903,8 +880,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -919,10 +895,10 @@ piece13:
 	VLD1 (R11), V2.D[0]
 
 piece14:
-	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	VCMEQ V1.S4, V2.S4, V2.S4
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -956,7 +932,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -986,7 +961,6 @@ TEXT ·eqInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -1001,7 +975,6 @@ TEXT ·eqInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1031,10 +1004,10 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6ee18ca5 // cmeq v5.2d, v5.2d, v1.2d
-	WORD $0x6ee28cc6 // cmeq v6.2d, v6.2d, v2.2d
-	WORD $0x6ee38ce7 // cmeq v7.2d, v7.2d, v3.2d
-	WORD $0x6ee48d08 // cmeq v8.2d, v8.2d, v4.2d
+	VCMEQ V1.D2, V5.D2, V5.D2
+	VCMEQ V2.D2, V6.D2, V6.D2
+	VCMEQ V3.D2, V7.D2, V7.D2
+	VCMEQ V4.D2, V8.D2, V8.D2
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
@@ -1047,10 +1020,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -1072,11 +1045,11 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
+	VCMEQ V1.D2, V2.D2, V2.D2
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -1087,8 +1060,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -1097,8 +1069,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -1106,11 +1077,11 @@ piece11:
 	VLD1 (R11), V2.D[0]
 
 piece12:
-	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
+	VCMEQ V1.D2, V2.D2, V2.D2
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -1136,7 +1107,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -1166,7 +1136,6 @@ TEXT ·neFloat32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -1181,7 +1150,6 @@ TEXT ·neFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1219,10 +1187,10 @@ loop6:
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e508 // fcmeq v8.4s, v8.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -1242,7 +1210,7 @@ loop9:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -1253,8 +1221,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -1270,8 +1237,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -1290,7 +1256,7 @@ piece14:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -1324,7 +1290,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -1354,7 +1319,6 @@ TEXT ·neFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -1369,7 +1333,6 @@ TEXT ·neFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1419,10 +1382,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -1449,7 +1412,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -1460,8 +1423,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -1470,8 +1432,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -1484,7 +1445,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -1510,7 +1471,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -1540,7 +1500,6 @@ TEXT ·neInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1555,7 +1514,6 @@ TEXT ·neInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1585,18 +1543,18 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6e218ca5 // cmeq v5.16b, v5.16b, v1.16b
+	VCMEQ V1.B16, V5.B16, V5.B16
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e228cc6 // cmeq v6.16b, v6.16b, v2.16b
+	VCMEQ V2.B16, V6.B16, V6.B16
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6e238ce7 // cmeq v7.16b, v7.16b, v3.16b
+	VCMEQ V3.B16, V7.B16, V7.B16
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6e248d08 // cmeq v8.16b, v8.16b, v4.16b
+	VCMEQ V4.B16, V8.B16, V8.B16
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -1615,9 +1573,9 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e218c42 // cmeq v2.16b, v2.16b, v1.16b
+	VCMEQ V1.B16, V2.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -1628,8 +1586,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -1659,8 +1616,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -1689,9 +1645,9 @@ piece17:
 	VLD1 (R11), V2.D[0]
 
 piece18:
-	WORD $0x6e218c42 // cmeq v2.16b, v2.16b, v1.16b
+	VCMEQ V1.B16, V2.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -1739,7 +1695,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -1769,7 +1724,6 @@ TEXT ·neInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -1784,7 +1738,6 @@ TEXT ·neInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1814,18 +1767,18 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6e618ca5 // cmeq v5.8h, v5.8h, v1.8h
+	VCMEQ V1.H8, V5.H8, V5.H8
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6e628cc6 // cmeq v6.8h, v6.8h, v2.8h
+	VCMEQ V2.H8, V6.H8, V6.H8
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6e638ce7 // cmeq v7.8h, v7.8h, v3.8h
+	VCMEQ V3.H8, V7.H8, V7.H8
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6e648d08 // cmeq v8.8h, v8.8h, v4.8h
+	VCMEQ V4.H8, V8.H8, V8.H8
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e0618a5 // uzp1 v5.16b, v5.16b, v6.16b
-	WORD $0x4e0818e7 // uzp1 v7.16b, v7.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	VUZP1 V6.B16, V5.B16, V5.B16
+	VUZP1 V8.B16, V7.B16, V7.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V7.B16, V7.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
@@ -1842,10 +1795,10 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6e618c42 // cmeq v2.8h, v2.8h, v1.8h
+	VCMEQ V1.H8, V2.H8, V2.H8
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
@@ -1856,8 +1809,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -1880,8 +1832,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -1903,10 +1854,10 @@ piece15:
 	VLD1 (R11), V2.D[0]
 
 piece16:
-	WORD $0x6e618c42 // cmeq v2.8h, v2.8h, v1.8h
+	VCMEQ V1.H8, V2.H8, V2.H8
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -1947,7 +1898,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -1977,7 +1927,6 @@ TEXT ·neInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -1992,7 +1941,6 @@ TEXT ·neInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2022,18 +1970,18 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6ea18ca5 // cmeq v5.4s, v5.4s, v1.4s
+	VCMEQ V1.S4, V5.S4, V5.S4
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
+	VCMEQ V2.S4, V6.S4, V6.S4
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ea38ce7 // cmeq v7.4s, v7.4s, v3.4s
+	VCMEQ V3.S4, V7.S4, V7.S4
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea48d08 // cmeq v8.4s, v8.4s, v4.4s
+	VCMEQ V4.S4, V8.S4, V8.S4
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -2049,11 +1997,11 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	VCMEQ V1.S4, V2.S4, V2.S4
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -2064,8 +2012,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -2081,8 +2028,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -2097,11 +2043,11 @@ piece13:
 	VLD1 (R11), V2.D[0]
 
 piece14:
-	WORD $0x6ea18c42 // cmeq v2.4s, v2.4s, v1.4s
+	VCMEQ V1.S4, V2.S4, V2.S4
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -2135,7 +2081,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -2165,7 +2110,6 @@ TEXT ·neInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -2180,7 +2124,6 @@ TEXT ·neInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2210,13 +2153,13 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
-	WORD $0x6ee18ca5 // cmeq v5.2d, v5.2d, v1.2d
+	VCMEQ V1.D2, V5.D2, V5.D2
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ee28cc6 // cmeq v6.2d, v6.2d, v2.2d
+	VCMEQ V2.D2, V6.D2, V6.D2
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ee38ce7 // cmeq v7.2d, v7.2d, v3.2d
+	VCMEQ V3.D2, V7.D2, V7.D2
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ee48d08 // cmeq v8.2d, v8.2d, v4.2d
+	VCMEQ V4.D2, V8.D2, V8.D2
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
@@ -2230,10 +2173,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -2255,12 +2198,12 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
+	VCMEQ V1.D2, V2.D2, V2.D2
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -2271,8 +2214,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -2281,8 +2223,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -2290,12 +2231,12 @@ piece11:
 	VLD1 (R11), V2.D[0]
 
 piece12:
-	WORD $0x6ee18c42 // cmeq v2.2d, v2.2d, v1.2d
+	VCMEQ V1.D2, V2.D2, V2.D2
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -2321,7 +2262,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -2351,7 +2291,6 @@ TEXT ·ltFloat32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -2366,7 +2305,6 @@ TEXT ·ltFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2400,10 +2338,10 @@ loop6:
 	WORD $0x6ea2e4c6 // fcmgt v6.4s, v6.4s, v2.4s
 	WORD $0x6ea3e4e7 // fcmgt v7.4s, v7.4s, v3.4s
 	WORD $0x6ea4e508 // fcmgt v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -2422,7 +2360,7 @@ loop9:
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -2433,8 +2371,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -2450,8 +2387,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -2469,7 +2405,7 @@ piece14:
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -2503,7 +2439,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -2533,7 +2468,6 @@ TEXT ·ltFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -2548,7 +2482,6 @@ TEXT ·ltFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2594,10 +2527,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -2623,7 +2556,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -2634,8 +2567,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -2644,8 +2576,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -2657,7 +2588,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -2683,7 +2614,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -2713,7 +2643,6 @@ TEXT ·ltInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2728,7 +2657,6 @@ TEXT ·ltInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2762,10 +2690,10 @@ loop6:
 	WORD $0x4e2234c6 // cmgt v6.16b, v6.16b, v2.16b
 	WORD $0x4e2334e7 // cmgt v7.16b, v7.16b, v3.16b
 	WORD $0x4e243508 // cmgt v8.16b, v8.16b, v4.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -2785,7 +2713,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x4e213442 // cmgt v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -2796,8 +2724,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -2827,8 +2754,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -2858,7 +2784,7 @@ piece17:
 
 piece18:
 	WORD $0x4e213442 // cmgt v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -2906,7 +2832,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -2936,7 +2861,6 @@ TEXT ·ltInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -2951,7 +2875,6 @@ TEXT ·ltInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2985,10 +2908,10 @@ loop6:
 	WORD $0x4e6234c6 // cmgt v6.8h, v6.8h, v2.8h
 	WORD $0x4e6334e7 // cmgt v7.8h, v7.8h, v3.8h
 	WORD $0x4e643508 // cmgt v8.8h, v8.8h, v4.8h
-	WORD $0x4e0618a5 // uzp1 v5.16b, v5.16b, v6.16b
-	WORD $0x4e0818e7 // uzp1 v7.16b, v7.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	VUZP1 V6.B16, V5.B16, V5.B16
+	VUZP1 V8.B16, V7.B16, V7.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V7.B16, V7.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
@@ -3007,7 +2930,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x4e613442 // cmgt v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
@@ -3018,8 +2941,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -3042,8 +2964,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -3067,7 +2988,7 @@ piece15:
 piece16:
 	WORD $0x4e613442 // cmgt v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -3108,7 +3029,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3138,7 +3058,6 @@ TEXT ·ltInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -3153,7 +3072,6 @@ TEXT ·ltInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3187,10 +3105,10 @@ loop6:
 	WORD $0x4ea234c6 // cmgt v6.4s, v6.4s, v2.4s
 	WORD $0x4ea334e7 // cmgt v7.4s, v7.4s, v3.4s
 	WORD $0x4ea43508 // cmgt v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -3209,7 +3127,7 @@ loop9:
 	WORD $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -3220,8 +3138,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -3237,8 +3154,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -3256,7 +3172,7 @@ piece14:
 	WORD $0x4ea13442 // cmgt v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -3290,7 +3206,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3320,7 +3235,6 @@ TEXT ·ltInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -3335,7 +3249,6 @@ TEXT ·ltInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3381,10 +3294,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -3410,7 +3323,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -3421,8 +3334,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -3431,8 +3343,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -3444,7 +3355,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -3470,7 +3381,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3500,7 +3410,6 @@ TEXT ·ltUint8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3515,7 +3424,6 @@ TEXT ·ltUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3549,10 +3457,10 @@ loop6:
 	WORD $0x6e2234c6 // cmhi v6.16b, v6.16b, v2.16b
 	WORD $0x6e2334e7 // cmhi v7.16b, v7.16b, v3.16b
 	WORD $0x6e243508 // cmhi v8.16b, v8.16b, v4.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -3572,7 +3480,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x6e213442 // cmhi v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -3583,8 +3491,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -3614,8 +3521,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -3645,7 +3551,7 @@ piece17:
 
 piece18:
 	WORD $0x6e213442 // cmhi v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -3693,7 +3599,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3723,7 +3628,6 @@ TEXT ·ltUint16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -3738,7 +3642,6 @@ TEXT ·ltUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3772,10 +3675,10 @@ loop6:
 	WORD $0x6e6234c6 // cmhi v6.8h, v6.8h, v2.8h
 	WORD $0x6e6334e7 // cmhi v7.8h, v7.8h, v3.8h
 	WORD $0x6e643508 // cmhi v8.8h, v8.8h, v4.8h
-	WORD $0x4e0618a5 // uzp1 v5.16b, v5.16b, v6.16b
-	WORD $0x4e0818e7 // uzp1 v7.16b, v7.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	VUZP1 V6.B16, V5.B16, V5.B16
+	VUZP1 V8.B16, V7.B16, V7.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V7.B16, V7.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
@@ -3794,7 +3697,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x6e613442 // cmhi v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
@@ -3805,8 +3708,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -3829,8 +3731,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -3854,7 +3755,7 @@ piece15:
 piece16:
 	WORD $0x6e613442 // cmhi v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -3895,7 +3796,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -3925,7 +3825,6 @@ TEXT ·ltUint32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -3940,7 +3839,6 @@ TEXT ·ltUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3974,10 +3872,10 @@ loop6:
 	WORD $0x6ea234c6 // cmhi v6.4s, v6.4s, v2.4s
 	WORD $0x6ea334e7 // cmhi v7.4s, v7.4s, v3.4s
 	WORD $0x6ea43508 // cmhi v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -3996,7 +3894,7 @@ loop9:
 	WORD $0x6ea13442 // cmhi v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -4007,8 +3905,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -4024,8 +3921,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -4043,7 +3939,7 @@ piece14:
 	WORD $0x6ea13442 // cmhi v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -4077,7 +3973,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4107,7 +4002,6 @@ TEXT ·ltUint64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -4122,7 +4016,6 @@ TEXT ·ltUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4168,10 +4061,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -4197,7 +4090,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -4208,8 +4101,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -4218,8 +4110,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4231,7 +4122,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -4257,7 +4148,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4287,7 +4177,6 @@ TEXT ·leFloat32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -4302,7 +4191,6 @@ TEXT ·leFloat32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4336,10 +4224,10 @@ loop6:
 	WORD $0x6e22e4c6 // fcmge v6.4s, v6.4s, v2.4s
 	WORD $0x6e23e4e7 // fcmge v7.4s, v7.4s, v3.4s
 	WORD $0x6e24e508 // fcmge v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -4358,7 +4246,7 @@ loop9:
 	WORD $0x6e21e442 // fcmge v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -4369,8 +4257,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -4386,8 +4273,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -4405,7 +4291,7 @@ piece14:
 	WORD $0x6e21e442 // fcmge v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -4439,7 +4325,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4469,7 +4354,6 @@ TEXT ·leFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -4484,7 +4368,6 @@ TEXT ·leFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4530,10 +4413,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -4559,7 +4442,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -4570,8 +4453,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -4580,8 +4462,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -4593,7 +4474,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -4619,7 +4500,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4649,7 +4529,6 @@ TEXT ·leInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4664,7 +4543,6 @@ TEXT ·leInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4698,10 +4576,10 @@ loop6:
 	WORD $0x4e223cc6 // cmge v6.16b, v6.16b, v2.16b
 	WORD $0x4e233ce7 // cmge v7.16b, v7.16b, v3.16b
 	WORD $0x4e243d08 // cmge v8.16b, v8.16b, v4.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -4721,7 +4599,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x4e213c42 // cmge v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -4732,8 +4610,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -4763,8 +4640,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -4794,7 +4670,7 @@ piece17:
 
 piece18:
 	WORD $0x4e213c42 // cmge v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -4842,7 +4718,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -4872,7 +4747,6 @@ TEXT ·leInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -4887,7 +4761,6 @@ TEXT ·leInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4921,10 +4794,10 @@ loop6:
 	WORD $0x4e623cc6 // cmge v6.8h, v6.8h, v2.8h
 	WORD $0x4e633ce7 // cmge v7.8h, v7.8h, v3.8h
 	WORD $0x4e643d08 // cmge v8.8h, v8.8h, v4.8h
-	WORD $0x4e0618a5 // uzp1 v5.16b, v5.16b, v6.16b
-	WORD $0x4e0818e7 // uzp1 v7.16b, v7.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	VUZP1 V6.B16, V5.B16, V5.B16
+	VUZP1 V8.B16, V7.B16, V7.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V7.B16, V7.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
@@ -4943,7 +4816,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x4e613c42 // cmge v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
@@ -4954,8 +4827,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -4978,8 +4850,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -5003,7 +4874,7 @@ piece15:
 piece16:
 	WORD $0x4e613c42 // cmge v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -5044,7 +4915,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5074,7 +4944,6 @@ TEXT ·leInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -5089,7 +4958,6 @@ TEXT ·leInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5123,10 +4991,10 @@ loop6:
 	WORD $0x4ea23cc6 // cmge v6.4s, v6.4s, v2.4s
 	WORD $0x4ea33ce7 // cmge v7.4s, v7.4s, v3.4s
 	WORD $0x4ea43d08 // cmge v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -5145,7 +5013,7 @@ loop9:
 	WORD $0x4ea13c42 // cmge v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -5156,8 +5024,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -5173,8 +5040,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -5192,7 +5058,7 @@ piece14:
 	WORD $0x4ea13c42 // cmge v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -5226,7 +5092,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5256,7 +5121,6 @@ TEXT ·leInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -5271,7 +5135,6 @@ TEXT ·leInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5317,10 +5180,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -5346,7 +5209,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -5357,8 +5220,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -5367,8 +5229,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -5380,7 +5241,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -5406,7 +5267,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5436,7 +5296,6 @@ TEXT ·leUint8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -5451,7 +5310,6 @@ TEXT ·leUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5485,10 +5343,10 @@ loop6:
 	WORD $0x6e223cc6 // cmhs v6.16b, v6.16b, v2.16b
 	WORD $0x6e233ce7 // cmhs v7.16b, v7.16b, v3.16b
 	WORD $0x6e243d08 // cmhs v8.16b, v8.16b, v4.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -5508,7 +5366,7 @@ loop9:
 	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
 	WORD $0x6e213c42 // cmhs v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -5519,8 +5377,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -5550,8 +5407,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -5581,7 +5437,7 @@ piece17:
 
 piece18:
 	WORD $0x6e213c42 // cmhs v2.16b, v2.16b, v1.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -5629,7 +5485,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5659,7 +5514,6 @@ TEXT ·leUint16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -5674,7 +5528,6 @@ TEXT ·leUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5708,10 +5561,10 @@ loop6:
 	WORD $0x6e623cc6 // cmhs v6.8h, v6.8h, v2.8h
 	WORD $0x6e633ce7 // cmhs v7.8h, v7.8h, v3.8h
 	WORD $0x6e643d08 // cmhs v8.8h, v8.8h, v4.8h
-	WORD $0x4e0618a5 // uzp1 v5.16b, v5.16b, v6.16b
-	WORD $0x4e0818e7 // uzp1 v7.16b, v7.16b, v8.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
+	VUZP1 V6.B16, V5.B16, V5.B16
+	VUZP1 V8.B16, V7.B16, V7.B16
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V7.B16, V7.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
@@ -5730,7 +5583,7 @@ loop9:
 	ADD R5, R4, R4
 	WORD $0x6e613c42 // cmhs v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-8, R8, R8
@@ -5741,8 +5594,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -5765,8 +5617,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -5790,7 +5641,7 @@ piece15:
 piece16:
 	WORD $0x6e613c42 // cmhs v2.8h, v2.8h, v1.8h
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -5831,7 +5682,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -5861,7 +5711,6 @@ TEXT ·leUint32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $4, R9
@@ -5876,7 +5725,6 @@ TEXT ·leUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5910,10 +5758,10 @@ loop6:
 	WORD $0x6ea23cc6 // cmhs v6.4s, v6.4s, v2.4s
 	WORD $0x6ea33ce7 // cmhs v7.4s, v7.4s, v3.4s
 	WORD $0x6ea43d08 // cmhs v8.4s, v8.4s, v4.4s
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e4818e7 // uzp1 v7.8h, v7.8h, v8.8h
-	WORD $0x4e0718a5 // uzp1 v5.16b, v5.16b, v7.16b
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	VUZP1 V6.H8, V5.H8, V5.H8
+	VUZP1 V8.H8, V7.H8, V7.H8
+	VUZP1 V7.B16, V5.B16, V5.B16
+	VAND V0.B16, V5.B16, V5.B16
 	FMOVQ F5, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -5932,7 +5780,7 @@ loop9:
 	WORD $0x6ea13c42 // cmhs v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R8, R8
@@ -5943,8 +5791,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -5960,8 +5807,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -5979,7 +5825,7 @@ piece14:
 	WORD $0x6ea13c42 // cmhs v2.4s, v2.4s, v1.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -6013,7 +5859,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -6043,7 +5888,6 @@ TEXT ·leUint64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $2, R9
@@ -6058,7 +5902,6 @@ TEXT ·leUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6104,10 +5947,10 @@ loop6:
 	WORD $0x0ea12908 // xtn v8.2s, v8.2d
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4e201d08 // and v8.16b, v8.16b, v0.16b
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
 	VST1 V5.H[0], (R1)
 	ADD $2, R1, R11
 	VST1 V6.H[0], (R11)
@@ -6133,7 +5976,7 @@ loop9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R8, R8
@@ -6144,8 +5987,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -6154,8 +5996,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V2.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -6167,7 +6008,7 @@ piece12:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
+	VAND V0.B16, V2.B16, V2.B16
 	TST $1, R8
 	BEQ piece13
 	VST1 V2.B[0], (R1)
@@ -6193,7 +6034,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -6220,7 +6060,6 @@ TEXT ·isNaNFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -6232,7 +6071,6 @@ TEXT ·isNaNFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6258,10 +6096,10 @@ loop4:
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x4e421821 // uzp1 v1.8h, v1.8h, v2.8h
-	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
-	WORD $0x4e031821 // uzp1 v1.16b, v1.16b, v3.16b
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VUZP1 V2.H8, V1.H8, V1.H8
+	VUZP1 V4.H8, V3.H8, V3.H8
+	VUZP1 V3.B16, V1.B16, V1.B16
+	VAND V0.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -6279,7 +6117,7 @@ loop7:
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
 	FMOVS F1, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
@@ -6290,8 +6128,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -6310,7 +6147,7 @@ piece10:
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -6343,7 +6180,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -6357,7 +6193,6 @@ TEXT ·isNaNFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $2, R7
@@ -6369,7 +6204,6 @@ TEXT ·isNaNFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6407,10 +6241,10 @@ loop4:
 	WORD $0x0ea12884 // xtn v4.2s, v4.2d
 	WORD $0x0e612884 // xtn v4.4h, v4.4s
 	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	WORD $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
 	VST1 V1.H[0], (R1)
 	ADD $2, R1, R8
 	VST1 V2.H[0], (R8)
@@ -6435,7 +6269,7 @@ loop7:
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
 	VST1 V1.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
@@ -6446,8 +6280,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -6460,7 +6293,7 @@ piece9:
 	WORD $0x0ea12821 // xtn v1.2s, v1.2d
 	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
 	TST $1, R6
 	BEQ piece10
 	VST1 V1.B[0], (R1)
@@ -6485,13 +6318,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func isInfFloat32NEON(a *Args)
 TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -6500,7 +6333,6 @@ TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -6512,7 +6344,6 @@ TEXT ·isInfFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6538,10 +6369,10 @@ loop4:
 	WORD $0x4e23e403 // fcmeq v3.4s, v0.4s, v3.4s
 	WORD $0x4e24e404 // fcmeq v4.4s, v0.4s, v4.4s
 	WORD $0x4e25e405 // fcmeq v5.4s, v0.4s, v5.4s
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -6559,7 +6390,7 @@ loop7:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
@@ -6570,8 +6401,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -6590,7 +6420,7 @@ piece10:
 	WORD $0x4e22e402 // fcmeq v2.4s, v0.4s, v2.4s
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -6623,13 +6453,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 // func isInfFloat64NEON(a *Args)
 TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	VMOVI $1, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -6638,7 +6468,6 @@ TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $2, R7
@@ -6650,7 +6479,6 @@ TEXT ·isInfFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6688,10 +6516,10 @@ loop4:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
+	VAND V1.B16, V3.B16, V3.B16
+	VAND V1.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
@@ -6716,7 +6544,7 @@ loop7:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
@@ -6727,8 +6555,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -6741,7 +6568,7 @@ piece9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	TST $1, R6
 	BEQ piece10
 	VST1 V2.B[0], (R1)
@@ -6766,7 +6593,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -6782,7 +6608,6 @@ TEXT ·minimumFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -6796,7 +6621,6 @@ TEXT ·minimumFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -6839,8 +6663,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -6890,7 +6713,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -6905,7 +6727,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -6968,8 +6789,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -6985,8 +6805,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -7037,7 +6856,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
 
@@ -7066,7 +6884,6 @@ TEXT ·minimumFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -7081,7 +6898,6 @@ TEXT ·minimumFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7144,8 +6960,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -7154,8 +6969,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -7189,7 +7003,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7218,7 +7031,6 @@ TEXT ·minimumInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -7233,7 +7045,6 @@ TEXT ·minimumInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7284,8 +7095,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -7315,8 +7125,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -7393,7 +7202,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7422,7 +7230,6 @@ TEXT ·minimumInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -7437,7 +7244,6 @@ TEXT ·minimumInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7488,8 +7294,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -7512,8 +7317,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -7576,7 +7380,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7605,7 +7408,6 @@ TEXT ·minimumInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -7620,7 +7422,6 @@ TEXT ·minimumInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7671,8 +7472,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -7688,8 +7488,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -7738,7 +7537,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7767,7 +7565,6 @@ TEXT ·minimumInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -7782,7 +7579,6 @@ TEXT ·minimumInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7806,8 +7602,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
 	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -7825,7 +7621,7 @@ loop9:
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -7836,8 +7632,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -7846,8 +7641,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -7856,7 +7650,7 @@ piece11:
 
 piece12:
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -7882,7 +7676,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7911,7 +7704,6 @@ TEXT ·minimumUint8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -7926,7 +7718,6 @@ TEXT ·minimumUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7948,8 +7739,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e206c42 // umin v2.16b, v2.16b, v0.16b
-	WORD $0x6e216c63 // umin v3.16b, v3.16b, v1.16b
+	VUMIN V0.B16, V2.B16, V2.B16
+	VUMIN V1.B16, V3.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -7966,7 +7757,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	VUMIN V0.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -7977,8 +7768,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -8008,8 +7798,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -8038,7 +7827,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x6e206c21 // umin v1.16b, v1.16b, v0.16b
+	VUMIN V0.B16, V1.B16, V1.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -8086,7 +7875,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8115,7 +7903,6 @@ TEXT ·minimumUint16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -8130,7 +7917,6 @@ TEXT ·minimumUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8152,8 +7938,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e606c42 // umin v2.8h, v2.8h, v0.8h
-	WORD $0x6e616c63 // umin v3.8h, v3.8h, v1.8h
+	VUMIN V0.H8, V2.H8, V2.H8
+	VUMIN V1.H8, V3.H8, V3.H8
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -8170,7 +7956,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	VUMIN V0.H8, V1.H8, V1.H8
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -8181,8 +7967,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -8205,8 +7990,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -8228,7 +8012,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x6e606c21 // umin v1.8h, v1.8h, v0.8h
+	VUMIN V0.H8, V1.H8, V1.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -8269,7 +8053,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8298,7 +8081,6 @@ TEXT ·minimumUint32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -8313,7 +8095,6 @@ TEXT ·minimumUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8335,8 +8116,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6ea06c42 // umin v2.4s, v2.4s, v0.4s
-	WORD $0x6ea16c63 // umin v3.4s, v3.4s, v1.4s
+	VUMIN V0.S4, V2.S4, V2.S4
+	VUMIN V1.S4, V3.S4, V3.S4
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -8353,7 +8134,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	VUMIN V0.S4, V1.S4, V1.S4
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -8364,8 +8145,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -8381,8 +8161,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -8397,7 +8176,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x6ea06c21 // umin v1.4s, v1.4s, v0.4s
+	VUMIN V0.S4, V1.S4, V1.S4
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -8431,7 +8210,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8460,7 +8238,6 @@ TEXT ·minimumUint64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -8475,7 +8252,6 @@ TEXT ·minimumUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8499,8 +8275,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x6ee23404 // cmhi v4.2d, v0.2d, v2.2d
 	WORD $0x6ee33425 // cmhi v5.2d, v1.2d, v3.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -8518,7 +8294,7 @@ loop9:
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -8529,8 +8305,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -8539,8 +8314,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -8549,7 +8323,7 @@ piece11:
 
 piece12:
 	WORD $0x6ee13402 // cmhi v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -8575,7 +8349,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8604,7 +8377,6 @@ TEXT ·minimumFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -8619,7 +8391,6 @@ TEXT ·minimumFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8679,8 +8450,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -8696,8 +8466,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -8749,7 +8518,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -8768,9 +8536,10 @@ rarely4:
 
 // func minimumBFloat16NEON(a *Args)
 TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8781,7 +8550,6 @@ TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -8796,7 +8564,6 @@ TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8818,38 +8585,38 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
-	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
-	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	VSHL $16, V3.S4, V7.S4
+	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V5.S4, V9.S4
+	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
 	WORD $0x4eaaf508 // fmin v8.4s, v8.4s, v10.4s
 	WORD $0x4ea5f463 // fmin v3.4s, v3.4s, v5.4s
 	WORD $0x4ea6f484 // fmin v4.4s, v4.4s, v6.4s
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
-	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	VUSHR $16, V7.S4, V5.S4
+	VUSHR $16, V8.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VBIT V0.B16, V7.B16, V5.B16
+	VBIT V0.B16, V8.B16, V6.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -8866,22 +8633,22 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
 	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -8892,8 +8659,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -8916,8 +8682,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V4.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -8939,22 +8704,22 @@ piece15:
 	VLD1 (R11), V4.D[0]
 
 piece16:
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
 	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -8995,7 +8760,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -9024,7 +8788,6 @@ TEXT ·maximumFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -9038,7 +8801,6 @@ TEXT ·maximumFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -9081,8 +8843,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -9132,7 +8893,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -9147,7 +8907,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely14
 
@@ -9210,8 +8969,7 @@ endif20:
 	CMP $0, R8
 	BLE endif22
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece23
 	SUB $4, R11, R11
@@ -9227,8 +8985,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece25
 	SUB $4, R11, R11
@@ -9279,7 +9036,6 @@ rarely14:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif15
 
@@ -9308,7 +9064,6 @@ TEXT ·maximumFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -9323,7 +9078,6 @@ TEXT ·maximumFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9386,8 +9140,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -9396,8 +9149,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -9431,7 +9183,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -9460,7 +9211,6 @@ TEXT ·maximumInt8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -9475,7 +9225,6 @@ TEXT ·maximumInt8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9526,8 +9275,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -9557,8 +9305,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -9635,7 +9382,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -9664,7 +9410,6 @@ TEXT ·maximumInt16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -9679,7 +9424,6 @@ TEXT ·maximumInt16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9730,8 +9474,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -9754,8 +9497,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -9818,7 +9560,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -9847,7 +9588,6 @@ TEXT ·maximumInt32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -9862,7 +9602,6 @@ TEXT ·maximumInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -9913,8 +9652,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -9930,8 +9668,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -9980,7 +9717,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10009,7 +9745,6 @@ TEXT ·maximumInt64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -10024,7 +9759,6 @@ TEXT ·maximumInt64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10048,8 +9782,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
 	WORD $0x4ee13465 // cmgt v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -10067,7 +9801,7 @@ loop9:
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
 	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -10078,8 +9812,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -10088,8 +9821,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -10098,7 +9830,7 @@ piece11:
 
 piece12:
 	WORD $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -10124,7 +9856,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10153,7 +9884,6 @@ TEXT ·maximumUint8NEON(SB), NOSPLIT, $48-8
 	LSL $4, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $4, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -10168,7 +9898,6 @@ TEXT ·maximumUint8NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10190,8 +9919,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e206442 // umax v2.16b, v2.16b, v0.16b
-	WORD $0x6e216463 // umax v3.16b, v3.16b, v1.16b
+	VUMAX V0.B16, V2.B16, V2.B16
+	VUMAX V1.B16, V3.B16, V3.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -10208,7 +9937,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	VUMAX V0.B16, V1.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R8, R8
@@ -10219,8 +9948,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $0, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<0, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $1, R11, R11
@@ -10250,8 +9978,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $0, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<0, R4, R11
 	TST $1, R8
 	BEQ piece15
 	SUB $1, R11, R11
@@ -10280,7 +10007,7 @@ piece17:
 	VLD1 (R11), V1.D[0]
 
 piece18:
-	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
+	VUMAX V0.B16, V1.B16, V1.B16
 	MOVD R1, R11
 	TST $8, R8
 	BEQ piece19
@@ -10328,7 +10055,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10357,7 +10083,6 @@ TEXT ·maximumUint16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -10372,7 +10097,6 @@ TEXT ·maximumUint16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10394,8 +10118,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6e606442 // umax v2.8h, v2.8h, v0.8h
-	WORD $0x6e616463 // umax v3.8h, v3.8h, v1.8h
+	VUMAX V0.H8, V2.H8, V2.H8
+	VUMAX V1.H8, V3.H8, V3.H8
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -10412,7 +10136,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	VUMAX V0.H8, V1.H8, V1.H8
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -10423,8 +10147,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -10447,8 +10170,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -10470,7 +10192,7 @@ piece15:
 	VLD1 (R11), V1.D[0]
 
 piece16:
-	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
+	VUMAX V0.H8, V1.H8, V1.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -10511,7 +10233,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10540,7 +10261,6 @@ TEXT ·maximumUint32NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -10555,7 +10275,6 @@ TEXT ·maximumUint32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10577,8 +10296,8 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F3
 	ADD R5<<1, R4, R4
-	WORD $0x6ea06442 // umax v2.4s, v2.4s, v0.4s
-	WORD $0x6ea16463 // umax v3.4s, v3.4s, v1.4s
+	VUMAX V0.S4, V2.S4, V2.S4
+	VUMAX V1.S4, V3.S4, V3.S4
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
@@ -10595,7 +10314,7 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
-	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	VUMAX V0.S4, V1.S4, V1.S4
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -10606,8 +10325,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -10623,8 +10341,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $4, R11, R11
@@ -10639,7 +10356,7 @@ piece13:
 	VLD1 (R11), V1.D[0]
 
 piece14:
-	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
+	VUMAX V0.S4, V1.S4, V1.S4
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece15
@@ -10673,7 +10390,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10702,7 +10418,6 @@ TEXT ·maximumUint64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -10717,7 +10432,6 @@ TEXT ·maximumUint64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10741,8 +10455,8 @@ loop6:
 	ADD R5<<1, R4, R4
 	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
 	WORD $0x6ee13465 // cmhi v5.2d, v3.2d, v1.2d
-	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
-	WORD $0x6ea51c61 // bit v1.16b, v3.16b, v5.16b
+	VBIT V4.B16, V2.B16, V0.B16
+	VBIT V5.B16, V3.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -10760,7 +10474,7 @@ loop9:
 	FMOVQ 0(R4), F1
 	ADD R5, R4, R4
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -10771,8 +10485,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -10781,8 +10494,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -10791,7 +10503,7 @@ piece11:
 
 piece12:
 	WORD $0x6ee03422 // cmhi v2.2d, v1.2d, v0.2d
-	WORD $0x6ea21c20 // bit v0.16b, v1.16b, v2.16b
+	VBIT V2.B16, V1.B16, V0.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F0, 0(R1)
@@ -10817,7 +10529,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -10846,7 +10557,6 @@ TEXT ·maximumFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -10861,7 +10571,6 @@ TEXT ·maximumFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -10921,8 +10630,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -10938,8 +10646,7 @@ piece11:
 
 piece12:
 	VMOVI $0, V1.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece13
 	SUB $2, R11, R11
@@ -10991,7 +10698,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -11010,9 +10716,10 @@ rarely4:
 
 // func maximumBFloat16NEON(a *Args)
 TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11023,7 +10730,6 @@ TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
 	LSL $3, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $3, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -11038,7 +10744,6 @@ TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11060,38 +10765,38 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x4f305467 // shl v7.4s, v3.4s, #16
-	WORD $0x4f305488 // shl v8.4s, v4.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x4f3054a9 // shl v9.4s, v5.4s, #16
-	WORD $0x4f3054ca // shl v10.4s, v6.4s, #16
-	WORD $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	WORD $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
+	VSHL $16, V3.S4, V7.S4
+	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V5.S4, V9.S4
+	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
 	WORD $0x4e29f4e7 // fmax v7.4s, v7.4s, v9.4s
 	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x6f300506 // ushr v6.4s, v8.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x6f3004a5 // ushr v5.4s, v5.4s, #16
-	WORD $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x6ea01ce5 // bit v5.16b, v7.16b, v0.16b
-	WORD $0x6ea01d06 // bit v6.16b, v8.16b, v0.16b
+	VUSHR $16, V7.S4, V5.S4
+	VUSHR $16, V8.S4, V6.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VBIT V0.B16, V7.B16, V5.B16
+	VBIT V0.B16, V8.B16, V6.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	ADD $32, R1, R1
@@ -11108,22 +10813,22 @@ loop9:
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F4
 	ADD R5, R4, R4
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
@@ -11134,8 +10839,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V3.B16
-	LSL $1, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
@@ -11158,8 +10862,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V4.B16
-	LSL $1, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
@@ -11181,22 +10884,22 @@ piece15:
 	VLD1 (R11), V4.D[0]
 
 piece16:
-	WORD $0x4f305465 // shl v5.4s, v3.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4f305486 // shl v6.4s, v4.4s, #16
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V4.B16, V4.B16
 	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	WORD $0x6f300484 // ushr v4.4s, v4.4s, #16
-	WORD $0x6f300465 // ushr v5.4s, v3.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x6ea01ca4 // bit v4.16b, v5.16b, v0.16b
+	VUSHR $16, V5.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V3.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V5.S4, V5.S4
+	VBIT V0.B16, V5.B16, V4.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
@@ -11237,7 +10940,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
@@ -11271,7 +10973,6 @@ TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11353,8 +11054,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -11370,8 +11070,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -11387,8 +11086,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -11450,7 +11148,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -11497,7 +11194,6 @@ TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11579,8 +11275,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $3, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<3, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R2, R2
@@ -11589,8 +11284,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -11599,8 +11293,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -11648,7 +11341,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -11695,7 +11387,6 @@ TEXT ·clampInt8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -11759,8 +11450,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -11790,8 +11480,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V1.B16
-	LSL $0, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<0, R4, R4
 	TST $1, R9
 	BEQ piece17
 	SUB $1, R4, R4
@@ -11821,8 +11510,7 @@ piece19:
 
 piece20:
 	VMOVI $0, V2.B16
-	LSL $0, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<0, R6, R6
 	TST $1, R9
 	BEQ piece21
 	SUB $1, R6, R6
@@ -11912,7 +11600,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -11959,7 +11646,6 @@ TEXT ·clampInt16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12023,8 +11709,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $1, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<1, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $2, R2, R2
@@ -12047,8 +11732,7 @@ piece14:
 
 piece15:
 	VMOVI $0, V1.B16
-	LSL $1, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<1, R4, R4
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R4, R4
@@ -12071,8 +11755,7 @@ piece17:
 
 piece18:
 	VMOVI $0, V2.B16
-	LSL $1, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<1, R6, R6
 	TST $1, R9
 	BEQ piece19
 	SUB $2, R6, R6
@@ -12148,7 +11831,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12195,7 +11877,6 @@ TEXT ·clampInt32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12259,8 +11940,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -12276,8 +11956,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -12293,8 +11972,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -12356,7 +12034,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12403,7 +12080,6 @@ TEXT ·clampInt64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12435,12 +12111,12 @@ loop8:
 	ADD R7<<1, R6, R6
 	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
 	WORD $0x4ee13467 // cmgt v7.2d, v3.2d, v1.2d
-	WORD $0x6ea61c40 // bit v0.16b, v2.16b, v6.16b
-	WORD $0x6ea71c61 // bit v1.16b, v3.16b, v7.16b
+	VBIT V6.B16, V2.B16, V0.B16
+	VBIT V7.B16, V3.B16, V1.B16
 	WORD $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
 	WORD $0x4ee53423 // cmgt v3.2d, v1.2d, v5.2d
-	WORD $0x6ea21c80 // bit v0.16b, v4.16b, v2.16b
-	WORD $0x6ea31ca1 // bit v1.16b, v5.16b, v3.16b
+	VBIT V2.B16, V4.B16, V0.B16
+	VBIT V3.B16, V5.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -12460,9 +12136,9 @@ loop11:
 	FMOVQ 0(R6), F2
 	ADD R7, R6, R6
 	WORD $0x4ee03423 // cmgt v3.2d, v1.2d, v0.2d
-	WORD $0x6ea31c20 // bit v0.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V0.B16
 	WORD $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
-	WORD $0x6ea11c40 // bit v0.16b, v2.16b, v1.16b
+	VBIT V1.B16, V2.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
@@ -12473,8 +12149,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $3, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<3, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R2, R2
@@ -12483,8 +12158,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -12493,8 +12167,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -12503,9 +12176,9 @@ piece14:
 
 piece15:
 	WORD $0x4ee03423 // cmgt v3.2d, v1.2d, v0.2d
-	WORD $0x6ea31c20 // bit v0.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V0.B16
 	WORD $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
-	WORD $0x6ea11c40 // bit v0.16b, v2.16b, v1.16b
+	VBIT V1.B16, V2.B16, V0.B16
 	TST $1, R9
 	BEQ piece16
 	FMOVD F0, 0(R1)
@@ -12544,7 +12217,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12591,7 +12263,6 @@ TEXT ·clampUint8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12621,10 +12292,10 @@ loop8:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F5
 	ADD R7<<1, R6, R6
-	WORD $0x6e206442 // umax v2.16b, v2.16b, v0.16b
-	WORD $0x6e216463 // umax v3.16b, v3.16b, v1.16b
-	WORD $0x6e226c84 // umin v4.16b, v4.16b, v2.16b
-	WORD $0x6e236ca5 // umin v5.16b, v5.16b, v3.16b
+	VUMAX V0.B16, V2.B16, V2.B16
+	VUMAX V1.B16, V3.B16, V3.B16
+	VUMIN V2.B16, V4.B16, V4.B16
+	VUMIN V3.B16, V5.B16, V5.B16
 	FMOVQ F4, 0(R1)
 	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
@@ -12643,8 +12314,8 @@ loop11:
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F2
 	ADD R7, R6, R6
-	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
-	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
+	VUMAX V0.B16, V1.B16, V1.B16
+	VUMIN V1.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
@@ -12655,8 +12326,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -12686,8 +12356,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V1.B16
-	LSL $0, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<0, R4, R4
 	TST $1, R9
 	BEQ piece17
 	SUB $1, R4, R4
@@ -12717,8 +12386,7 @@ piece19:
 
 piece20:
 	VMOVI $0, V2.B16
-	LSL $0, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<0, R6, R6
 	TST $1, R9
 	BEQ piece21
 	SUB $1, R6, R6
@@ -12747,8 +12415,8 @@ piece23:
 	VLD1 (R6), V2.D[0]
 
 piece24:
-	WORD $0x6e206421 // umax v1.16b, v1.16b, v0.16b
-	WORD $0x6e216c42 // umin v2.16b, v2.16b, v1.16b
+	VUMAX V0.B16, V1.B16, V1.B16
+	VUMIN V1.B16, V2.B16, V2.B16
 	TST $8, R9
 	BEQ piece25
 	FMOVD F2, 0(R1)
@@ -12808,7 +12476,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -12855,7 +12522,6 @@ TEXT ·clampUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -12885,10 +12551,10 @@ loop8:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F5
 	ADD R7<<1, R6, R6
-	WORD $0x6e606442 // umax v2.8h, v2.8h, v0.8h
-	WORD $0x6e616463 // umax v3.8h, v3.8h, v1.8h
-	WORD $0x6e626c84 // umin v4.8h, v4.8h, v2.8h
-	WORD $0x6e636ca5 // umin v5.8h, v5.8h, v3.8h
+	VUMAX V0.H8, V2.H8, V2.H8
+	VUMAX V1.H8, V3.H8, V3.H8
+	VUMIN V2.H8, V4.H8, V4.H8
+	VUMIN V3.H8, V5.H8, V5.H8
 	FMOVQ F4, 0(R1)
 	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
@@ -12907,8 +12573,8 @@ loop11:
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F2
 	ADD R7, R6, R6
-	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
-	WORD $0x6e616c42 // umin v2.8h, v2.8h, v1.8h
+	VUMAX V0.H8, V1.H8, V1.H8
+	VUMIN V1.H8, V2.H8, V2.H8
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R9, R9
@@ -12919,8 +12585,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $1, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<1, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $2, R2, R2
@@ -12943,8 +12608,7 @@ piece14:
 
 piece15:
 	VMOVI $0, V1.B16
-	LSL $1, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<1, R4, R4
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R4, R4
@@ -12967,8 +12631,7 @@ piece17:
 
 piece18:
 	VMOVI $0, V2.B16
-	LSL $1, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<1, R6, R6
 	TST $1, R9
 	BEQ piece19
 	SUB $2, R6, R6
@@ -12990,8 +12653,8 @@ piece20:
 	VLD1 (R6), V2.D[0]
 
 piece21:
-	WORD $0x6e606421 // umax v1.8h, v1.8h, v0.8h
-	WORD $0x6e616c42 // umin v2.8h, v2.8h, v1.8h
+	VUMAX V0.H8, V1.H8, V1.H8
+	VUMIN V1.H8, V2.H8, V2.H8
 	TST $4, R9
 	BEQ piece22
 	FMOVD F2, 0(R1)
@@ -13044,7 +12707,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13091,7 +12753,6 @@ TEXT ·clampUint32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13121,10 +12782,10 @@ loop8:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F5
 	ADD R7<<1, R6, R6
-	WORD $0x6ea06442 // umax v2.4s, v2.4s, v0.4s
-	WORD $0x6ea16463 // umax v3.4s, v3.4s, v1.4s
-	WORD $0x6ea26c84 // umin v4.4s, v4.4s, v2.4s
-	WORD $0x6ea36ca5 // umin v5.4s, v5.4s, v3.4s
+	VUMAX V0.S4, V2.S4, V2.S4
+	VUMAX V1.S4, V3.S4, V3.S4
+	VUMIN V2.S4, V4.S4, V4.S4
+	VUMIN V3.S4, V5.S4, V5.S4
 	FMOVQ F4, 0(R1)
 	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
@@ -13143,8 +12804,8 @@ loop11:
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F2
 	ADD R7, R6, R6
-	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
-	WORD $0x6ea16c42 // umin v2.4s, v2.4s, v1.4s
+	VUMAX V0.S4, V1.S4, V1.S4
+	VUMIN V1.S4, V2.S4, V2.S4
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
@@ -13155,8 +12816,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -13172,8 +12832,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -13189,8 +12848,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -13205,8 +12863,8 @@ piece17:
 	VLD1 (R6), V2.D[0]
 
 piece18:
-	WORD $0x6ea06421 // umax v1.4s, v1.4s, v0.4s
-	WORD $0x6ea16c42 // umin v2.4s, v2.4s, v1.4s
+	VUMAX V0.S4, V1.S4, V1.S4
+	VUMIN V1.S4, V2.S4, V2.S4
 	TST $2, R9
 	BEQ piece19
 	FMOVD F2, 0(R1)
@@ -13252,7 +12910,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13299,7 +12956,6 @@ TEXT ·clampUint64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13331,12 +12987,12 @@ loop8:
 	ADD R7<<1, R6, R6
 	WORD $0x6ee03446 // cmhi v6.2d, v2.2d, v0.2d
 	WORD $0x6ee13467 // cmhi v7.2d, v3.2d, v1.2d
-	WORD $0x6ea61c40 // bit v0.16b, v2.16b, v6.16b
-	WORD $0x6ea71c61 // bit v1.16b, v3.16b, v7.16b
+	VBIT V6.B16, V2.B16, V0.B16
+	VBIT V7.B16, V3.B16, V1.B16
 	WORD $0x6ee43402 // cmhi v2.2d, v0.2d, v4.2d
 	WORD $0x6ee53423 // cmhi v3.2d, v1.2d, v5.2d
-	WORD $0x6ea21c80 // bit v0.16b, v4.16b, v2.16b
-	WORD $0x6ea31ca1 // bit v1.16b, v5.16b, v3.16b
+	VBIT V2.B16, V4.B16, V0.B16
+	VBIT V3.B16, V5.B16, V1.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	ADD $32, R1, R1
@@ -13356,9 +13012,9 @@ loop11:
 	FMOVQ 0(R6), F2
 	ADD R7, R6, R6
 	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
-	WORD $0x6ea31c20 // bit v0.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V0.B16
 	WORD $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
-	WORD $0x6ea11c40 // bit v0.16b, v2.16b, v1.16b
+	VBIT V1.B16, V2.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
@@ -13369,8 +13025,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $3, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<3, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R2, R2
@@ -13379,8 +13034,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -13389,8 +13043,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -13399,9 +13052,9 @@ piece14:
 
 piece15:
 	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
-	WORD $0x6ea31c20 // bit v0.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V0.B16
 	WORD $0x6ee23401 // cmhi v1.2d, v0.2d, v2.2d
-	WORD $0x6ea11c40 // bit v0.16b, v2.16b, v1.16b
+	VBIT V1.B16, V2.B16, V0.B16
 	TST $1, R9
 	BEQ piece16
 	FMOVD F0, 0(R1)
@@ -13440,7 +13093,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -13488,7 +13140,6 @@ TEXT ·whereUint32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13538,14 +13189,14 @@ loop8:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x6ea18c01 // cmeq v1.4s, v0.4s, v1.4s
-	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
-	WORD $0x6ea38c03 // cmeq v3.4s, v0.4s, v3.4s
-	WORD $0x6ea48c04 // cmeq v4.4s, v0.4s, v4.4s
-	WORD $0x6ea11d25 // bit v5.16b, v9.16b, v1.16b
-	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
-	WORD $0x6ea31d67 // bit v7.16b, v11.16b, v3.16b
-	WORD $0x6ea41d88 // bit v8.16b, v12.16b, v4.16b
+	VCMEQ V1.S4, V0.S4, V1.S4
+	VCMEQ V2.S4, V0.S4, V2.S4
+	VCMEQ V3.S4, V0.S4, V3.S4
+	VCMEQ V4.S4, V0.S4, V4.S4
+	VBIT V1.B16, V9.B16, V5.B16
+	VBIT V2.B16, V10.B16, V6.B16
+	VBIT V3.B16, V11.B16, V7.B16
+	VBIT V4.B16, V12.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -13568,8 +13219,8 @@ loop11:
 	ADD R7, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD $0x6ea18c01 // cmeq v1.4s, v0.4s, v1.4s
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.S4, V0.S4, V1.S4
+	VBIT V1.B16, V3.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
@@ -13580,8 +13231,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -13597,8 +13247,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -13614,8 +13263,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V3.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -13632,8 +13280,8 @@ piece17:
 piece18:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD $0x6ea18c01 // cmeq v1.4s, v0.4s, v1.4s
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.S4, V0.S4, V1.S4
+	VBIT V1.B16, V3.B16, V2.B16
 	TST $2, R9
 	BEQ piece19
 	FMOVD F2, 0(R1)
@@ -13679,7 +13327,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -13727,7 +13374,6 @@ TEXT ·whereUint64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13781,14 +13427,14 @@ loop8:
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
-	WORD $0x6ee18c01 // cmeq v1.2d, v0.2d, v1.2d
-	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
-	WORD $0x6ee38c03 // cmeq v3.2d, v0.2d, v3.2d
-	WORD $0x6ee48c04 // cmeq v4.2d, v0.2d, v4.2d
-	WORD $0x6ea11d25 // bit v5.16b, v9.16b, v1.16b
-	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
-	WORD $0x6ea31d67 // bit v7.16b, v11.16b, v3.16b
-	WORD $0x6ea41d88 // bit v8.16b, v12.16b, v4.16b
+	VCMEQ V1.D2, V0.D2, V1.D2
+	VCMEQ V2.D2, V0.D2, V2.D2
+	VCMEQ V3.D2, V0.D2, V3.D2
+	VCMEQ V4.D2, V0.D2, V4.D2
+	VBIT V1.B16, V9.B16, V5.B16
+	VBIT V2.B16, V10.B16, V6.B16
+	VBIT V3.B16, V11.B16, V7.B16
+	VBIT V4.B16, V12.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -13812,8 +13458,8 @@ loop11:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
-	WORD $0x6ee18c01 // cmeq v1.2d, v0.2d, v1.2d
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.D2, V0.D2, V1.D2
+	VBIT V1.B16, V3.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
@@ -13824,8 +13470,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -13834,8 +13479,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -13844,8 +13488,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V3.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -13856,8 +13499,8 @@ piece15:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f20a421 // uxtl v1.2d, v1.2s
-	WORD $0x6ee18c01 // cmeq v1.2d, v0.2d, v1.2d
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.D2, V0.D2, V1.D2
+	VBIT V1.B16, V3.B16, V2.B16
 	TST $1, R9
 	BEQ piece16
 	FMOVD F2, 0(R1)
@@ -13896,7 +13539,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -13944,7 +13586,6 @@ TEXT ·whereUint8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -13986,14 +13627,14 @@ loop8:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F12
 	ADD R7<<1, R6, R6
-	WORD $0x6e218c01 // cmeq v1.16b, v0.16b, v1.16b
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
-	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
-	WORD $0x6e248c04 // cmeq v4.16b, v0.16b, v4.16b
-	WORD $0x6ea11d25 // bit v5.16b, v9.16b, v1.16b
-	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
-	WORD $0x6ea31d67 // bit v7.16b, v11.16b, v3.16b
-	WORD $0x6ea41d88 // bit v8.16b, v12.16b, v4.16b
+	VCMEQ V1.B16, V0.B16, V1.B16
+	VCMEQ V2.B16, V0.B16, V2.B16
+	VCMEQ V3.B16, V0.B16, V3.B16
+	VCMEQ V4.B16, V0.B16, V4.B16
+	VBIT V1.B16, V9.B16, V5.B16
+	VBIT V2.B16, V10.B16, V6.B16
+	VBIT V3.B16, V11.B16, V7.B16
+	VBIT V4.B16, V12.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -14014,8 +13655,8 @@ loop11:
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F3
 	ADD R7, R6, R6
-	WORD $0x6e218c01 // cmeq v1.16b, v0.16b, v1.16b
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.B16, V0.B16, V1.B16
+	VBIT V1.B16, V3.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
@@ -14026,8 +13667,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -14057,8 +13697,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $0, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<0, R4, R4
 	TST $1, R9
 	BEQ piece17
 	SUB $1, R4, R4
@@ -14088,8 +13727,7 @@ piece19:
 
 piece20:
 	VMOVI $0, V3.B16
-	LSL $0, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<0, R6, R6
 	TST $1, R9
 	BEQ piece21
 	SUB $1, R6, R6
@@ -14118,8 +13756,8 @@ piece23:
 	VLD1 (R6), V3.D[0]
 
 piece24:
-	WORD $0x6e218c01 // cmeq v1.16b, v0.16b, v1.16b
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.B16, V0.B16, V1.B16
+	VBIT V1.B16, V3.B16, V2.B16
 	TST $8, R9
 	BEQ piece25
 	FMOVD F2, 0(R1)
@@ -14179,7 +13817,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -14227,7 +13864,6 @@ TEXT ·whereUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -14273,14 +13909,14 @@ loop8:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
-	WORD $0x6e618c01 // cmeq v1.8h, v0.8h, v1.8h
-	WORD $0x6e628c02 // cmeq v2.8h, v0.8h, v2.8h
-	WORD $0x6e638c03 // cmeq v3.8h, v0.8h, v3.8h
-	WORD $0x6e648c04 // cmeq v4.8h, v0.8h, v4.8h
-	WORD $0x6ea11d25 // bit v5.16b, v9.16b, v1.16b
-	WORD $0x6ea21d46 // bit v6.16b, v10.16b, v2.16b
-	WORD $0x6ea31d67 // bit v7.16b, v11.16b, v3.16b
-	WORD $0x6ea41d88 // bit v8.16b, v12.16b, v4.16b
+	VCMEQ V1.H8, V0.H8, V1.H8
+	VCMEQ V2.H8, V0.H8, V2.H8
+	VCMEQ V3.H8, V0.H8, V3.H8
+	VCMEQ V4.H8, V0.H8, V4.H8
+	VBIT V1.B16, V9.B16, V5.B16
+	VBIT V2.B16, V10.B16, V6.B16
+	VBIT V3.B16, V11.B16, V7.B16
+	VBIT V4.B16, V12.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
 	FMOVQ F7, 32(R1)
@@ -14302,8 +13938,8 @@ loop11:
 	FMOVQ 0(R6), F3
 	ADD R7, R6, R6
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e618c01 // cmeq v1.8h, v0.8h, v1.8h
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.H8, V0.H8, V1.H8
+	VBIT V1.B16, V3.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R9, R9
@@ -14314,8 +13950,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V1.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -14338,8 +13973,7 @@ piece14:
 
 piece15:
 	VMOVI $0, V2.B16
-	LSL $1, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<1, R4, R4
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R4, R4
@@ -14362,8 +13996,7 @@ piece17:
 
 piece18:
 	VMOVI $0, V3.B16
-	LSL $1, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<1, R6, R6
 	TST $1, R9
 	BEQ piece19
 	SUB $2, R6, R6
@@ -14386,8 +14019,8 @@ piece20:
 
 piece21:
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
-	WORD $0x6e618c01 // cmeq v1.8h, v0.8h, v1.8h
-	WORD $0x6ea11c62 // bit v2.16b, v3.16b, v1.16b
+	VCMEQ V1.H8, V0.H8, V1.H8
+	VBIT V1.B16, V3.B16, V2.B16
 	TST $4, R9
 	BEQ piece22
 	FMOVD F2, 0(R1)
@@ -14440,7 +14073,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -14469,3 +14101,15 @@ rarely6:
 	ADD $32, R6, R6
 	FMOVQ F1, 0(R6)
 	B endif7
+
+DATA constants<>+0(SB)/8, $0x7f8000007f800000
+DATA constants<>+8(SB)/8, $0x7f8000007f800000
+DATA constants<>+16(SB)/8, $0x7ff0000000000000
+DATA constants<>+24(SB)/8, $0x7ff0000000000000
+DATA constants<>+32(SB)/8, $0xffff0000ffff0000
+DATA constants<>+40(SB)/8, $0xffff0000ffff0000
+DATA constants<>+48(SB)/8, $0x0000000100000001
+DATA constants<>+56(SB)/8, $0x0000000100000001
+DATA constants<>+64(SB)/8, $0x00007fff00007fff
+DATA constants<>+72(SB)/8, $0x00007fff00007fff
+GLOBL constants<>(SB), RODATA|NOPTR, $80

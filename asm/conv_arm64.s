@@ -74,79 +74,79 @@ loop6:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
+	VFMLA V14.S4, V17.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
-	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
+	VFMLA V14.S4, V17.S4, V1.S4
+	VFMLA V15.S4, V17.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
-	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
-	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V2.S4
+	VFMLA V15.S4, V17.S4, V1.S4
+	VFMLA V16.S4, V17.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
-	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
-	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V3.S4
+	VFMLA V15.S4, V17.S4, V2.S4
+	VFMLA V16.S4, V17.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
-	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
-	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V4.S4
+	VFMLA V15.S4, V17.S4, V3.S4
+	VFMLA V16.S4, V17.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
-	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
-	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V5.S4
+	VFMLA V15.S4, V17.S4, V4.S4
+	VFMLA V16.S4, V17.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
-	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
-	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V6.S4
+	VFMLA V15.S4, V17.S4, V5.S4
+	VFMLA V16.S4, V17.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
-	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
-	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V7.S4
+	VFMLA V15.S4, V17.S4, V6.S4
+	VFMLA V16.S4, V17.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
-	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
-	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V8.S4
+	VFMLA V15.S4, V17.S4, V7.S4
+	VFMLA V16.S4, V17.S4, V6.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
-	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
-	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V9.S4
+	VFMLA V15.S4, V17.S4, V8.S4
+	VFMLA V16.S4, V17.S4, V7.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
-	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
-	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V10.S4
+	VFMLA V15.S4, V17.S4, V9.S4
+	VFMLA V16.S4, V17.S4, V8.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
-	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V11.S4
+	VFMLA V15.S4, V17.S4, V10.S4
+	VFMLA V16.S4, V17.S4, V9.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V12.S4
+	VFMLA V15.S4, V17.S4, V11.S4
+	VFMLA V16.S4, V17.S4, V10.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V13.S4
+	VFMLA V15.S4, V17.S4, V12.S4
+	VFMLA V16.S4, V17.S4, V11.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VFMLA V15.S4, V14.S4, V13.S4
+	VFMLA V16.S4, V14.S4, V12.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
+	VFMLA V16.S4, V14.S4, V13.S4
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -162,109 +162,109 @@ endif7:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
+	VFMLA V14.S4, V16.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
-	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V1.S4
+	VFMLA V15.S4, V16.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
-	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V2.S4
+	VFMLA V15.S4, V16.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
-	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V3.S4
+	VFMLA V15.S4, V16.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
-	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V4.S4
+	VFMLA V15.S4, V16.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
-	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V5.S4
+	VFMLA V15.S4, V16.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
-	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V6.S4
+	VFMLA V15.S4, V16.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
-	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V7.S4
+	VFMLA V15.S4, V16.S4, V6.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
-	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V8.S4
+	VFMLA V15.S4, V16.S4, V7.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
-	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V9.S4
+	VFMLA V15.S4, V16.S4, V8.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
-	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V10.S4
+	VFMLA V15.S4, V16.S4, V9.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V11.S4
+	VFMLA V15.S4, V16.S4, V10.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V15.S4, V16.S4, V11.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V13.S4
+	VFMLA V15.S4, V16.S4, V12.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	VFMLA V15.S4, V14.S4, V13.S4
 
 endif8:
 	CMP $1, R8
 	BNE endif9
 	FMOVQ 0(R9), F14
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V1.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V2.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V3.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V4.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V5.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V6.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V7.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V8.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V9.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V10.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V11.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V12.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V13.S4
 
 endif9:
 	ADD $16, R5, R5
@@ -409,8 +409,7 @@ endif4:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<2, R3, R3
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R3, R3
@@ -462,8 +461,7 @@ loop15:
 
 loop16:
 	VMOVI $0, V14.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R11, R11
@@ -481,8 +479,7 @@ piece19:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V15.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R11, R11
@@ -500,8 +497,7 @@ piece21:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V16.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R11, R11
@@ -520,8 +516,7 @@ piece23:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R8, R8
@@ -536,11 +531,10 @@ piece24:
 	VLD1 (R8), V17.D[0]
 
 piece25:
-	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
+	VFMLA V14.S4, V17.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece26
 	SUB $4, R8, R8
@@ -555,12 +549,11 @@ piece26:
 	VLD1 (R8), V17.D[0]
 
 piece27:
-	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
-	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
+	VFMLA V14.S4, V17.S4, V1.S4
+	VFMLA V15.S4, V17.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece28
 	SUB $4, R8, R8
@@ -575,14 +568,13 @@ piece28:
 	VLD1 (R8), V17.D[0]
 
 piece29:
-	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
-	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
-	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V2.S4
+	VFMLA V15.S4, V17.S4, V1.S4
+	VFMLA V16.S4, V17.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece30
 	SUB $4, R12, R12
@@ -597,13 +589,12 @@ piece30:
 	VLD1 (R12), V17.D[0]
 
 piece31:
-	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
-	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
-	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V3.S4
+	VFMLA V15.S4, V17.S4, V2.S4
+	VFMLA V16.S4, V17.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece32
 	SUB $4, R12, R12
@@ -618,13 +609,12 @@ piece32:
 	VLD1 (R12), V17.D[0]
 
 piece33:
-	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
-	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
-	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V4.S4
+	VFMLA V15.S4, V17.S4, V3.S4
+	VFMLA V16.S4, V17.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece34
 	SUB $4, R12, R12
@@ -639,13 +629,12 @@ piece34:
 	VLD1 (R12), V17.D[0]
 
 piece35:
-	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
-	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
-	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V5.S4
+	VFMLA V15.S4, V17.S4, V4.S4
+	VFMLA V16.S4, V17.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece36
 	SUB $4, R12, R12
@@ -660,13 +649,12 @@ piece36:
 	VLD1 (R12), V17.D[0]
 
 piece37:
-	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
-	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
-	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V6.S4
+	VFMLA V15.S4, V17.S4, V5.S4
+	VFMLA V16.S4, V17.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece38
 	SUB $4, R12, R12
@@ -681,13 +669,12 @@ piece38:
 	VLD1 (R12), V17.D[0]
 
 piece39:
-	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
-	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
-	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V7.S4
+	VFMLA V15.S4, V17.S4, V6.S4
+	VFMLA V16.S4, V17.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece40
 	SUB $4, R12, R12
@@ -702,13 +689,12 @@ piece40:
 	VLD1 (R12), V17.D[0]
 
 piece41:
-	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
-	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
-	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V8.S4
+	VFMLA V15.S4, V17.S4, V7.S4
+	VFMLA V16.S4, V17.S4, V6.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece42
 	SUB $4, R12, R12
@@ -723,13 +709,12 @@ piece42:
 	VLD1 (R12), V17.D[0]
 
 piece43:
-	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
-	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
-	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V9.S4
+	VFMLA V15.S4, V17.S4, V8.S4
+	VFMLA V16.S4, V17.S4, V7.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece44
 	SUB $4, R12, R12
@@ -744,13 +729,12 @@ piece44:
 	VLD1 (R12), V17.D[0]
 
 piece45:
-	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
-	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
-	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V10.S4
+	VFMLA V15.S4, V17.S4, V9.S4
+	VFMLA V16.S4, V17.S4, V8.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece46
 	SUB $4, R12, R12
@@ -765,13 +749,12 @@ piece46:
 	VLD1 (R12), V17.D[0]
 
 piece47:
-	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
-	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V11.S4
+	VFMLA V15.S4, V17.S4, V10.S4
+	VFMLA V16.S4, V17.S4, V9.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece48
 	SUB $4, R12, R12
@@ -786,13 +769,12 @@ piece48:
 	VLD1 (R12), V17.D[0]
 
 piece49:
-	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V12.S4
+	VFMLA V15.S4, V17.S4, V11.S4
+	VFMLA V16.S4, V17.S4, V10.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece50
 	SUB $4, R12, R12
@@ -807,13 +789,12 @@ piece50:
 	VLD1 (R12), V17.D[0]
 
 piece51:
-	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V13.S4
+	VFMLA V15.S4, V17.S4, V12.S4
+	VFMLA V16.S4, V17.S4, V11.S4
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece52
 	SUB $4, R12, R12
@@ -828,12 +809,11 @@ piece52:
 	VLD1 (R12), V14.D[0]
 
 piece53:
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VFMLA V15.S4, V14.S4, V13.S4
+	VFMLA V16.S4, V14.S4, V12.S4
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece54
 	SUB $4, R11, R11
@@ -848,7 +828,7 @@ piece54:
 	VLD1 (R11), V14.D[0]
 
 piece55:
-	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
+	VFMLA V16.S4, V14.S4, V13.S4
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop16
@@ -857,8 +837,7 @@ endif17:
 	CMP $2, R9
 	BNE endif56
 	VMOVI $0, V14.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece57
 	SUB $4, R11, R11
@@ -876,8 +855,7 @@ piece58:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V15.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece59
 	SUB $4, R11, R11
@@ -896,8 +874,7 @@ piece60:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece61
 	SUB $4, R8, R8
@@ -912,11 +889,10 @@ piece61:
 	VLD1 (R8), V16.D[0]
 
 piece62:
-	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
+	VFMLA V14.S4, V16.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece63
 	SUB $4, R8, R8
@@ -931,13 +907,12 @@ piece63:
 	VLD1 (R8), V16.D[0]
 
 piece64:
-	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
-	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V1.S4
+	VFMLA V15.S4, V16.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece65
 	SUB $4, R12, R12
@@ -952,12 +927,11 @@ piece65:
 	VLD1 (R12), V16.D[0]
 
 piece66:
-	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
-	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V2.S4
+	VFMLA V15.S4, V16.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece67
 	SUB $4, R12, R12
@@ -972,12 +946,11 @@ piece67:
 	VLD1 (R12), V16.D[0]
 
 piece68:
-	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
-	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V3.S4
+	VFMLA V15.S4, V16.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece69
 	SUB $4, R12, R12
@@ -992,12 +965,11 @@ piece69:
 	VLD1 (R12), V16.D[0]
 
 piece70:
-	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
-	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V4.S4
+	VFMLA V15.S4, V16.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece71
 	SUB $4, R12, R12
@@ -1012,12 +984,11 @@ piece71:
 	VLD1 (R12), V16.D[0]
 
 piece72:
-	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
-	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V5.S4
+	VFMLA V15.S4, V16.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece73
 	SUB $4, R12, R12
@@ -1032,12 +1003,11 @@ piece73:
 	VLD1 (R12), V16.D[0]
 
 piece74:
-	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
-	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V6.S4
+	VFMLA V15.S4, V16.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece75
 	SUB $4, R12, R12
@@ -1052,12 +1022,11 @@ piece75:
 	VLD1 (R12), V16.D[0]
 
 piece76:
-	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
-	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V7.S4
+	VFMLA V15.S4, V16.S4, V6.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece77
 	SUB $4, R12, R12
@@ -1072,12 +1041,11 @@ piece77:
 	VLD1 (R12), V16.D[0]
 
 piece78:
-	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
-	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V8.S4
+	VFMLA V15.S4, V16.S4, V7.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece79
 	SUB $4, R12, R12
@@ -1092,12 +1060,11 @@ piece79:
 	VLD1 (R12), V16.D[0]
 
 piece80:
-	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
-	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V9.S4
+	VFMLA V15.S4, V16.S4, V8.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece81
 	SUB $4, R12, R12
@@ -1112,12 +1079,11 @@ piece81:
 	VLD1 (R12), V16.D[0]
 
 piece82:
-	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
-	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V10.S4
+	VFMLA V15.S4, V16.S4, V9.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece83
 	SUB $4, R12, R12
@@ -1132,12 +1098,11 @@ piece83:
 	VLD1 (R12), V16.D[0]
 
 piece84:
-	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V11.S4
+	VFMLA V15.S4, V16.S4, V10.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece85
 	SUB $4, R12, R12
@@ -1152,12 +1117,11 @@ piece85:
 	VLD1 (R12), V16.D[0]
 
 piece86:
-	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V15.S4, V16.S4, V11.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece87
 	SUB $4, R12, R12
@@ -1172,12 +1136,11 @@ piece87:
 	VLD1 (R12), V16.D[0]
 
 piece88:
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V13.S4
+	VFMLA V15.S4, V16.S4, V12.S4
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece89
 	SUB $4, R11, R11
@@ -1192,14 +1155,13 @@ piece89:
 	VLD1 (R11), V14.D[0]
 
 piece90:
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	VFMLA V15.S4, V14.S4, V13.S4
 
 endif56:
 	CMP $1, R9
 	BNE endif91
 	VMOVI $0, V14.B16
-	LSL $2, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<2, R10, R10
 	TST $1, R4
 	BEQ piece92
 	SUB $4, R10, R10
@@ -1215,8 +1177,7 @@ piece92:
 
 piece93:
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece94
 	SUB $4, R9, R9
@@ -1231,11 +1192,10 @@ piece94:
 	VLD1 (R9), V15.D[0]
 
 piece95:
-	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece96
 	SUB $4, R9, R9
@@ -1250,11 +1210,10 @@ piece96:
 	VLD1 (R9), V15.D[0]
 
 piece97:
-	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V1.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece98
 	SUB $4, R9, R9
@@ -1269,11 +1228,10 @@ piece98:
 	VLD1 (R9), V15.D[0]
 
 piece99:
-	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V2.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece100
 	SUB $4, R9, R9
@@ -1288,11 +1246,10 @@ piece100:
 	VLD1 (R9), V15.D[0]
 
 piece101:
-	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V3.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece102
 	SUB $4, R9, R9
@@ -1307,11 +1264,10 @@ piece102:
 	VLD1 (R9), V15.D[0]
 
 piece103:
-	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V4.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece104
 	SUB $4, R9, R9
@@ -1326,11 +1282,10 @@ piece104:
 	VLD1 (R9), V15.D[0]
 
 piece105:
-	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V5.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece106
 	SUB $4, R9, R9
@@ -1345,11 +1300,10 @@ piece106:
 	VLD1 (R9), V15.D[0]
 
 piece107:
-	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V6.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece108
 	SUB $4, R9, R9
@@ -1364,11 +1318,10 @@ piece108:
 	VLD1 (R9), V15.D[0]
 
 piece109:
-	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V7.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece110
 	SUB $4, R9, R9
@@ -1383,11 +1336,10 @@ piece110:
 	VLD1 (R9), V15.D[0]
 
 piece111:
-	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V8.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece112
 	SUB $4, R9, R9
@@ -1402,11 +1354,10 @@ piece112:
 	VLD1 (R9), V15.D[0]
 
 piece113:
-	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V9.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece114
 	SUB $4, R9, R9
@@ -1421,11 +1372,10 @@ piece114:
 	VLD1 (R9), V15.D[0]
 
 piece115:
-	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V10.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece116
 	SUB $4, R9, R9
@@ -1440,11 +1390,10 @@ piece116:
 	VLD1 (R9), V15.D[0]
 
 piece117:
-	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V11.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece118
 	SUB $4, R9, R9
@@ -1459,11 +1408,10 @@ piece118:
 	VLD1 (R9), V15.D[0]
 
 piece119:
-	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V12.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece120
 	SUB $4, R8, R8
@@ -1478,7 +1426,7 @@ piece120:
 	VLD1 (R8), V15.D[0]
 
 piece121:
-	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V13.S4
 
 endif91:
 	ADD $16, R6, R6
@@ -1495,8 +1443,7 @@ endif91:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece123
 	SUB $4, R6, R6
@@ -1514,8 +1461,7 @@ piece124:
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece125
 	SUB $4, R6, R6
@@ -1533,8 +1479,7 @@ piece126:
 	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece127
 	SUB $4, R6, R6
@@ -1552,8 +1497,7 @@ piece128:
 	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece129
 	SUB $4, R6, R6
@@ -1571,8 +1515,7 @@ piece130:
 	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece131
 	SUB $4, R6, R6
@@ -1590,8 +1533,7 @@ piece132:
 	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece133
 	SUB $4, R6, R6
@@ -1609,8 +1551,7 @@ piece134:
 	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece135
 	SUB $4, R6, R6
@@ -1628,8 +1569,7 @@ piece136:
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece137
 	SUB $4, R6, R6
@@ -1647,8 +1587,7 @@ piece138:
 	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece139
 	SUB $4, R6, R6
@@ -1666,8 +1605,7 @@ piece140:
 	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece141
 	SUB $4, R6, R6
@@ -1685,8 +1623,7 @@ piece142:
 	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece143
 	SUB $4, R6, R6
@@ -1704,8 +1641,7 @@ piece144:
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece145
 	SUB $4, R6, R6
@@ -1723,8 +1659,7 @@ piece146:
 	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece147
 	SUB $4, R6, R6
@@ -1742,8 +1677,7 @@ piece148:
 	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece149
 	SUB $4, R5, R5
@@ -2066,44 +2000,44 @@ loop185:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
+	VFMLA V7.S4, V10.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	VFMLA V7.S4, V10.S4, V1.S4
+	VFMLA V8.S4, V10.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V2.S4
+	VFMLA V8.S4, V10.S4, V1.S4
+	VFMLA V9.S4, V10.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V3.S4
+	VFMLA V8.S4, V10.S4, V2.S4
+	VFMLA V9.S4, V10.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V4.S4
+	VFMLA V8.S4, V10.S4, V3.S4
+	VFMLA V9.S4, V10.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V5.S4
+	VFMLA V8.S4, V10.S4, V4.S4
+	VFMLA V9.S4, V10.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V6.S4
+	VFMLA V8.S4, V10.S4, V5.S4
+	VFMLA V9.S4, V10.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	VFMLA V8.S4, V7.S4, V6.S4
+	VFMLA V9.S4, V7.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
+	VFMLA V9.S4, V7.S4, V6.S4
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop185
@@ -2119,60 +2053,60 @@ endif186:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	VFMLA V7.S4, V9.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V1.S4
+	VFMLA V8.S4, V9.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V2.S4
+	VFMLA V8.S4, V9.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V3.S4
+	VFMLA V8.S4, V9.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V4.S4
+	VFMLA V8.S4, V9.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V5.S4
+	VFMLA V8.S4, V9.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V6.S4
+	VFMLA V8.S4, V9.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V6.S4
 
 endif187:
 	CMP $1, R8
 	BNE endif188
 	FMOVQ 0(R9), F7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V1.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V2.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V3.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V4.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V5.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V6.S4
 
 endif188:
 	ADD $16, R5, R5
@@ -2268,8 +2202,7 @@ endif183:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<2, R3, R3
 	TST $1, R4
 	BEQ piece192
 	SUB $4, R3, R3
@@ -2314,8 +2247,7 @@ loop194:
 
 loop195:
 	VMOVI $0, V7.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece197
 	SUB $4, R11, R11
@@ -2333,8 +2265,7 @@ piece198:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V8.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece199
 	SUB $4, R11, R11
@@ -2352,8 +2283,7 @@ piece200:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V9.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece201
 	SUB $4, R11, R11
@@ -2372,8 +2302,7 @@ piece202:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece203
 	SUB $4, R8, R8
@@ -2388,11 +2317,10 @@ piece203:
 	VLD1 (R8), V10.D[0]
 
 piece204:
-	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
+	VFMLA V7.S4, V10.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece205
 	SUB $4, R8, R8
@@ -2407,12 +2335,11 @@ piece205:
 	VLD1 (R8), V10.D[0]
 
 piece206:
-	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	VFMLA V7.S4, V10.S4, V1.S4
+	VFMLA V8.S4, V10.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece207
 	SUB $4, R8, R8
@@ -2427,14 +2354,13 @@ piece207:
 	VLD1 (R8), V10.D[0]
 
 piece208:
-	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V2.S4
+	VFMLA V8.S4, V10.S4, V1.S4
+	VFMLA V9.S4, V10.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece209
 	SUB $4, R12, R12
@@ -2449,13 +2375,12 @@ piece209:
 	VLD1 (R12), V10.D[0]
 
 piece210:
-	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V3.S4
+	VFMLA V8.S4, V10.S4, V2.S4
+	VFMLA V9.S4, V10.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece211
 	SUB $4, R12, R12
@@ -2470,13 +2395,12 @@ piece211:
 	VLD1 (R12), V10.D[0]
 
 piece212:
-	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V4.S4
+	VFMLA V8.S4, V10.S4, V3.S4
+	VFMLA V9.S4, V10.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece213
 	SUB $4, R12, R12
@@ -2491,13 +2415,12 @@ piece213:
 	VLD1 (R12), V10.D[0]
 
 piece214:
-	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V5.S4
+	VFMLA V8.S4, V10.S4, V4.S4
+	VFMLA V9.S4, V10.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece215
 	SUB $4, R12, R12
@@ -2512,13 +2435,12 @@ piece215:
 	VLD1 (R12), V10.D[0]
 
 piece216:
-	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V6.S4
+	VFMLA V8.S4, V10.S4, V5.S4
+	VFMLA V9.S4, V10.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece217
 	SUB $4, R12, R12
@@ -2533,12 +2455,11 @@ piece217:
 	VLD1 (R12), V7.D[0]
 
 piece218:
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	VFMLA V8.S4, V7.S4, V6.S4
+	VFMLA V9.S4, V7.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece219
 	SUB $4, R11, R11
@@ -2553,7 +2474,7 @@ piece219:
 	VLD1 (R11), V7.D[0]
 
 piece220:
-	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
+	VFMLA V9.S4, V7.S4, V6.S4
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop195
@@ -2562,8 +2483,7 @@ endif196:
 	CMP $2, R9
 	BNE endif221
 	VMOVI $0, V7.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece222
 	SUB $4, R11, R11
@@ -2581,8 +2501,7 @@ piece223:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V8.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece224
 	SUB $4, R11, R11
@@ -2601,8 +2520,7 @@ piece225:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece226
 	SUB $4, R8, R8
@@ -2617,11 +2535,10 @@ piece226:
 	VLD1 (R8), V9.D[0]
 
 piece227:
-	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	VFMLA V7.S4, V9.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece228
 	SUB $4, R8, R8
@@ -2636,13 +2553,12 @@ piece228:
 	VLD1 (R8), V9.D[0]
 
 piece229:
-	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V1.S4
+	VFMLA V8.S4, V9.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece230
 	SUB $4, R12, R12
@@ -2657,12 +2573,11 @@ piece230:
 	VLD1 (R12), V9.D[0]
 
 piece231:
-	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V2.S4
+	VFMLA V8.S4, V9.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece232
 	SUB $4, R12, R12
@@ -2677,12 +2592,11 @@ piece232:
 	VLD1 (R12), V9.D[0]
 
 piece233:
-	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V3.S4
+	VFMLA V8.S4, V9.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece234
 	SUB $4, R12, R12
@@ -2697,12 +2611,11 @@ piece234:
 	VLD1 (R12), V9.D[0]
 
 piece235:
-	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V4.S4
+	VFMLA V8.S4, V9.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece236
 	SUB $4, R12, R12
@@ -2717,12 +2630,11 @@ piece236:
 	VLD1 (R12), V9.D[0]
 
 piece237:
-	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V5.S4
+	VFMLA V8.S4, V9.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece238
 	SUB $4, R12, R12
@@ -2737,12 +2649,11 @@ piece238:
 	VLD1 (R12), V9.D[0]
 
 piece239:
-	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V6.S4
+	VFMLA V8.S4, V9.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece240
 	SUB $4, R11, R11
@@ -2757,14 +2668,13 @@ piece240:
 	VLD1 (R11), V7.D[0]
 
 piece241:
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V6.S4
 
 endif221:
 	CMP $1, R9
 	BNE endif242
 	VMOVI $0, V7.B16
-	LSL $2, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<2, R10, R10
 	TST $1, R4
 	BEQ piece243
 	SUB $4, R10, R10
@@ -2780,8 +2690,7 @@ piece243:
 
 piece244:
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece245
 	SUB $4, R9, R9
@@ -2796,11 +2705,10 @@ piece245:
 	VLD1 (R9), V8.D[0]
 
 piece246:
-	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece247
 	SUB $4, R9, R9
@@ -2815,11 +2723,10 @@ piece247:
 	VLD1 (R9), V8.D[0]
 
 piece248:
-	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V1.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece249
 	SUB $4, R9, R9
@@ -2834,11 +2741,10 @@ piece249:
 	VLD1 (R9), V8.D[0]
 
 piece250:
-	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V2.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece251
 	SUB $4, R9, R9
@@ -2853,11 +2759,10 @@ piece251:
 	VLD1 (R9), V8.D[0]
 
 piece252:
-	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V3.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece253
 	SUB $4, R9, R9
@@ -2872,11 +2777,10 @@ piece253:
 	VLD1 (R9), V8.D[0]
 
 piece254:
-	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V4.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece255
 	SUB $4, R9, R9
@@ -2891,11 +2795,10 @@ piece255:
 	VLD1 (R9), V8.D[0]
 
 piece256:
-	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V5.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece257
 	SUB $4, R8, R8
@@ -2910,7 +2813,7 @@ piece257:
 	VLD1 (R8), V8.D[0]
 
 piece258:
-	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V6.S4
 
 endif242:
 	ADD $16, R6, R6
@@ -2927,8 +2830,7 @@ endif242:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece260
 	SUB $4, R6, R6
@@ -2946,8 +2848,7 @@ piece261:
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece262
 	SUB $4, R6, R6
@@ -2965,8 +2866,7 @@ piece263:
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece264
 	SUB $4, R6, R6
@@ -2984,8 +2884,7 @@ piece265:
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece266
 	SUB $4, R6, R6
@@ -3003,8 +2902,7 @@ piece267:
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece268
 	SUB $4, R6, R6
@@ -3022,8 +2920,7 @@ piece269:
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece270
 	SUB $4, R6, R6
@@ -3041,8 +2938,7 @@ piece271:
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece272
 	SUB $4, R5, R5
@@ -3249,24 +3145,24 @@ loop294:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	VFMLA V3.S4, V6.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	VFMLA V3.S4, V6.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V6.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F3
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VFMLA V4.S4, V3.S4, V2.S4
+	VFMLA V5.S4, V3.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	VFMLA V5.S4, V3.S4, V2.S4
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop294
@@ -3282,32 +3178,32 @@ endif295:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	VFMLA V3.S4, V5.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V5.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F5
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V3.S4, V2.S4
 
 endif296:
 	CMP $1, R8
 	BNE endif297
 	FMOVQ 0(R9), F3
 	FMOVQ 0(R7), F4
-	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V1.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V2.S4
 
 endif297:
 	ADD $16, R5, R5
@@ -3375,8 +3271,7 @@ endif292:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<2, R3, R3
 	TST $1, R4
 	BEQ piece301
 	SUB $4, R3, R3
@@ -3417,8 +3312,7 @@ loop303:
 
 loop304:
 	VMOVI $0, V3.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece306
 	SUB $4, R11, R11
@@ -3436,8 +3330,7 @@ piece307:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece308
 	SUB $4, R11, R11
@@ -3455,8 +3348,7 @@ piece309:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V5.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece310
 	SUB $4, R11, R11
@@ -3475,8 +3367,7 @@ piece311:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V6.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece312
 	SUB $4, R8, R8
@@ -3491,11 +3382,10 @@ piece312:
 	VLD1 (R8), V6.D[0]
 
 piece313:
-	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	VFMLA V3.S4, V6.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece314
 	SUB $4, R8, R8
@@ -3510,12 +3400,11 @@ piece314:
 	VLD1 (R8), V6.D[0]
 
 piece315:
-	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	VFMLA V3.S4, V6.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece316
 	SUB $4, R8, R8
@@ -3530,14 +3419,13 @@ piece316:
 	VLD1 (R8), V6.D[0]
 
 piece317:
-	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V6.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V3.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece318
 	SUB $4, R12, R12
@@ -3552,12 +3440,11 @@ piece318:
 	VLD1 (R12), V3.D[0]
 
 piece319:
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VFMLA V4.S4, V3.S4, V2.S4
+	VFMLA V5.S4, V3.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece320
 	SUB $4, R11, R11
@@ -3572,7 +3459,7 @@ piece320:
 	VLD1 (R11), V3.D[0]
 
 piece321:
-	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	VFMLA V5.S4, V3.S4, V2.S4
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop304
@@ -3581,8 +3468,7 @@ endif305:
 	CMP $2, R9
 	BNE endif322
 	VMOVI $0, V3.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece323
 	SUB $4, R11, R11
@@ -3600,8 +3486,7 @@ piece324:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece325
 	SUB $4, R11, R11
@@ -3620,8 +3505,7 @@ piece326:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V5.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece327
 	SUB $4, R8, R8
@@ -3636,11 +3520,10 @@ piece327:
 	VLD1 (R8), V5.D[0]
 
 piece328:
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	VFMLA V3.S4, V5.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V5.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece329
 	SUB $4, R8, R8
@@ -3655,13 +3538,12 @@ piece329:
 	VLD1 (R8), V5.D[0]
 
 piece330:
-	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V5.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V5.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece331
 	SUB $4, R12, R12
@@ -3676,12 +3558,11 @@ piece331:
 	VLD1 (R12), V5.D[0]
 
 piece332:
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece333
 	SUB $4, R11, R11
@@ -3696,14 +3577,13 @@ piece333:
 	VLD1 (R11), V3.D[0]
 
 piece334:
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V3.S4, V2.S4
 
 endif322:
 	CMP $1, R9
 	BNE endif335
 	VMOVI $0, V3.B16
-	LSL $2, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<2, R10, R10
 	TST $1, R4
 	BEQ piece336
 	SUB $4, R10, R10
@@ -3719,8 +3599,7 @@ piece336:
 
 piece337:
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece338
 	SUB $4, R9, R9
@@ -3735,11 +3614,10 @@ piece338:
 	VLD1 (R9), V4.D[0]
 
 piece339:
-	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece340
 	SUB $4, R9, R9
@@ -3754,11 +3632,10 @@ piece340:
 	VLD1 (R9), V4.D[0]
 
 piece341:
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V1.S4
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece342
 	SUB $4, R8, R8
@@ -3773,7 +3650,7 @@ piece342:
 	VLD1 (R8), V4.D[0]
 
 piece343:
-	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V2.S4
 
 endif335:
 	ADD $16, R6, R6
@@ -3790,8 +3667,7 @@ endif335:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V3.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece345
 	SUB $4, R6, R6
@@ -3809,8 +3685,7 @@ piece346:
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece347
 	SUB $4, R6, R6
@@ -3828,8 +3703,7 @@ piece348:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece349
 	SUB $4, R5, R5
@@ -3969,13 +3843,13 @@ loop363:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F4
-	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	VFMLA V1.S4, V4.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V0.S4
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
@@ -3991,10 +3865,10 @@ endif364:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F3
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R7, R7
 
 endif365:
@@ -4002,7 +3876,7 @@ endif365:
 	BNE endif366
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R7), F2
-	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	VFMLA V1.S4, V2.S4, V0.S4
 
 endif366:
 	ADD $16, R5, R5
@@ -4054,8 +3928,7 @@ endif361:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<2, R3, R3
 	TST $1, R4
 	BEQ piece370
 	SUB $4, R3, R3
@@ -4094,8 +3967,7 @@ loop372:
 
 loop373:
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece375
 	SUB $4, R11, R11
@@ -4113,8 +3985,7 @@ piece376:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece377
 	SUB $4, R11, R11
@@ -4132,8 +4003,7 @@ piece378:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece379
 	SUB $4, R11, R11
@@ -4151,8 +4021,7 @@ piece380:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece381
 	SUB $4, R11, R11
@@ -4167,11 +4036,10 @@ piece381:
 	VLD1 (R11), V4.D[0]
 
 piece382:
-	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	VFMLA V1.S4, V4.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece383
 	SUB $4, R11, R11
@@ -4186,11 +4054,10 @@ piece383:
 	VLD1 (R11), V1.D[0]
 
 piece384:
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece385
 	SUB $4, R11, R11
@@ -4205,7 +4072,7 @@ piece385:
 	VLD1 (R11), V1.D[0]
 
 piece386:
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V0.S4
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
@@ -4215,8 +4082,7 @@ endif374:
 	CMP $2, R9
 	BNE endif387
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece388
 	SUB $4, R11, R11
@@ -4234,8 +4100,7 @@ piece389:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<2, R10, R11
 	TST $1, R4
 	BEQ piece390
 	SUB $4, R11, R11
@@ -4253,8 +4118,7 @@ piece391:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece392
 	SUB $4, R11, R11
@@ -4269,11 +4133,10 @@ piece392:
 	VLD1 (R11), V3.D[0]
 
 piece393:
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece394
 	SUB $4, R11, R11
@@ -4288,15 +4151,14 @@ piece394:
 	VLD1 (R11), V1.D[0]
 
 piece395:
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R8, R8
 
 endif387:
 	CMP $1, R9
 	BNE endif396
 	VMOVI $0, V1.B16
-	LSL $2, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<2, R10, R10
 	TST $1, R4
 	BEQ piece397
 	SUB $4, R10, R10
@@ -4312,8 +4174,7 @@ piece397:
 
 piece398:
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece399
 	SUB $4, R8, R8
@@ -4328,7 +4189,7 @@ piece399:
 	VLD1 (R8), V2.D[0]
 
 piece400:
-	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	VFMLA V1.S4, V2.S4, V0.S4
 
 endif396:
 	ADD $16, R6, R6
@@ -4344,8 +4205,7 @@ endif396:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece402
 	SUB $4, R5, R5
@@ -4470,79 +4330,79 @@ loop6:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
+	VFMLA V14.S4, V17.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
-	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
+	VFMLA V14.S4, V17.S4, V1.S4
+	VFMLA V15.S4, V17.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
-	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
-	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V2.S4
+	VFMLA V15.S4, V17.S4, V1.S4
+	VFMLA V16.S4, V17.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
-	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
-	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V3.S4
+	VFMLA V15.S4, V17.S4, V2.S4
+	VFMLA V16.S4, V17.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
-	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
-	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V4.S4
+	VFMLA V15.S4, V17.S4, V3.S4
+	VFMLA V16.S4, V17.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
-	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
-	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V5.S4
+	VFMLA V15.S4, V17.S4, V4.S4
+	VFMLA V16.S4, V17.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
-	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
-	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V6.S4
+	VFMLA V15.S4, V17.S4, V5.S4
+	VFMLA V16.S4, V17.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
-	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
-	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V7.S4
+	VFMLA V15.S4, V17.S4, V6.S4
+	VFMLA V16.S4, V17.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
-	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
-	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V8.S4
+	VFMLA V15.S4, V17.S4, V7.S4
+	VFMLA V16.S4, V17.S4, V6.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
-	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
-	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V9.S4
+	VFMLA V15.S4, V17.S4, V8.S4
+	VFMLA V16.S4, V17.S4, V7.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
-	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
-	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V10.S4
+	VFMLA V15.S4, V17.S4, V9.S4
+	VFMLA V16.S4, V17.S4, V8.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
-	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V11.S4
+	VFMLA V15.S4, V17.S4, V10.S4
+	VFMLA V16.S4, V17.S4, V9.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V12.S4
+	VFMLA V15.S4, V17.S4, V11.S4
+	VFMLA V16.S4, V17.S4, V10.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V13.S4
+	VFMLA V15.S4, V17.S4, V12.S4
+	VFMLA V16.S4, V17.S4, V11.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VFMLA V15.S4, V14.S4, V13.S4
+	VFMLA V16.S4, V14.S4, V12.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
+	VFMLA V16.S4, V14.S4, V13.S4
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -4558,109 +4418,109 @@ endif7:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
+	VFMLA V14.S4, V16.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
-	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V1.S4
+	VFMLA V15.S4, V16.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
-	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V2.S4
+	VFMLA V15.S4, V16.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
-	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V3.S4
+	VFMLA V15.S4, V16.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
-	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V4.S4
+	VFMLA V15.S4, V16.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
-	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V5.S4
+	VFMLA V15.S4, V16.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
-	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V6.S4
+	VFMLA V15.S4, V16.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
-	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V7.S4
+	VFMLA V15.S4, V16.S4, V6.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
-	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V8.S4
+	VFMLA V15.S4, V16.S4, V7.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
-	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V9.S4
+	VFMLA V15.S4, V16.S4, V8.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
-	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V10.S4
+	VFMLA V15.S4, V16.S4, V9.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V11.S4
+	VFMLA V15.S4, V16.S4, V10.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V15.S4, V16.S4, V11.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V13.S4
+	VFMLA V15.S4, V16.S4, V12.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	VFMLA V15.S4, V14.S4, V13.S4
 
 endif8:
 	CMP $1, R8
 	BNE endif9
 	VLD1R (R9), [V14.S4]
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V1.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V2.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V3.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V4.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V5.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V6.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V7.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V8.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V9.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V10.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V11.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V12.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V13.S4
 
 endif9:
 	ADD $16, R5, R5
@@ -4850,8 +4710,7 @@ loop14:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R8, R8
@@ -4866,11 +4725,10 @@ piece16:
 	VLD1 (R8), V17.D[0]
 
 piece17:
-	WORD $0x4e2ece20 // fmla v0.4s, v17.4s, v14.4s
+	VFMLA V14.S4, V17.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R8, R8
@@ -4885,12 +4743,11 @@ piece18:
 	VLD1 (R8), V17.D[0]
 
 piece19:
-	WORD $0x4e2ece21 // fmla v1.4s, v17.4s, v14.4s
-	WORD $0x4e2fce20 // fmla v0.4s, v17.4s, v15.4s
+	VFMLA V14.S4, V17.S4, V1.S4
+	VFMLA V15.S4, V17.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R8, R8
@@ -4905,14 +4762,13 @@ piece20:
 	VLD1 (R8), V17.D[0]
 
 piece21:
-	WORD $0x4e2ece22 // fmla v2.4s, v17.4s, v14.4s
-	WORD $0x4e2fce21 // fmla v1.4s, v17.4s, v15.4s
-	WORD $0x4e30ce20 // fmla v0.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V2.S4
+	VFMLA V15.S4, V17.S4, V1.S4
+	VFMLA V16.S4, V17.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R12, R12
@@ -4927,13 +4783,12 @@ piece22:
 	VLD1 (R12), V17.D[0]
 
 piece23:
-	WORD $0x4e2ece23 // fmla v3.4s, v17.4s, v14.4s
-	WORD $0x4e2fce22 // fmla v2.4s, v17.4s, v15.4s
-	WORD $0x4e30ce21 // fmla v1.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V3.S4
+	VFMLA V15.S4, V17.S4, V2.S4
+	VFMLA V16.S4, V17.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R12, R12
@@ -4948,13 +4803,12 @@ piece24:
 	VLD1 (R12), V17.D[0]
 
 piece25:
-	WORD $0x4e2ece24 // fmla v4.4s, v17.4s, v14.4s
-	WORD $0x4e2fce23 // fmla v3.4s, v17.4s, v15.4s
-	WORD $0x4e30ce22 // fmla v2.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V4.S4
+	VFMLA V15.S4, V17.S4, V3.S4
+	VFMLA V16.S4, V17.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece26
 	SUB $4, R12, R12
@@ -4969,13 +4823,12 @@ piece26:
 	VLD1 (R12), V17.D[0]
 
 piece27:
-	WORD $0x4e2ece25 // fmla v5.4s, v17.4s, v14.4s
-	WORD $0x4e2fce24 // fmla v4.4s, v17.4s, v15.4s
-	WORD $0x4e30ce23 // fmla v3.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V5.S4
+	VFMLA V15.S4, V17.S4, V4.S4
+	VFMLA V16.S4, V17.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece28
 	SUB $4, R12, R12
@@ -4990,13 +4843,12 @@ piece28:
 	VLD1 (R12), V17.D[0]
 
 piece29:
-	WORD $0x4e2ece26 // fmla v6.4s, v17.4s, v14.4s
-	WORD $0x4e2fce25 // fmla v5.4s, v17.4s, v15.4s
-	WORD $0x4e30ce24 // fmla v4.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V6.S4
+	VFMLA V15.S4, V17.S4, V5.S4
+	VFMLA V16.S4, V17.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece30
 	SUB $4, R12, R12
@@ -5011,13 +4863,12 @@ piece30:
 	VLD1 (R12), V17.D[0]
 
 piece31:
-	WORD $0x4e2ece27 // fmla v7.4s, v17.4s, v14.4s
-	WORD $0x4e2fce26 // fmla v6.4s, v17.4s, v15.4s
-	WORD $0x4e30ce25 // fmla v5.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V7.S4
+	VFMLA V15.S4, V17.S4, V6.S4
+	VFMLA V16.S4, V17.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece32
 	SUB $4, R12, R12
@@ -5032,13 +4883,12 @@ piece32:
 	VLD1 (R12), V17.D[0]
 
 piece33:
-	WORD $0x4e2ece28 // fmla v8.4s, v17.4s, v14.4s
-	WORD $0x4e2fce27 // fmla v7.4s, v17.4s, v15.4s
-	WORD $0x4e30ce26 // fmla v6.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V8.S4
+	VFMLA V15.S4, V17.S4, V7.S4
+	VFMLA V16.S4, V17.S4, V6.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece34
 	SUB $4, R12, R12
@@ -5053,13 +4903,12 @@ piece34:
 	VLD1 (R12), V17.D[0]
 
 piece35:
-	WORD $0x4e2ece29 // fmla v9.4s, v17.4s, v14.4s
-	WORD $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
-	WORD $0x4e30ce27 // fmla v7.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V9.S4
+	VFMLA V15.S4, V17.S4, V8.S4
+	VFMLA V16.S4, V17.S4, V7.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece36
 	SUB $4, R12, R12
@@ -5074,13 +4923,12 @@ piece36:
 	VLD1 (R12), V17.D[0]
 
 piece37:
-	WORD $0x4e2ece2a // fmla v10.4s, v17.4s, v14.4s
-	WORD $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
-	WORD $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V10.S4
+	VFMLA V15.S4, V17.S4, V9.S4
+	VFMLA V16.S4, V17.S4, V8.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece38
 	SUB $4, R12, R12
@@ -5095,13 +4943,12 @@ piece38:
 	VLD1 (R12), V17.D[0]
 
 piece39:
-	WORD $0x4e2ece2b // fmla v11.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2a // fmla v10.4s, v17.4s, v15.4s
-	WORD $0x4e30ce29 // fmla v9.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V11.S4
+	VFMLA V15.S4, V17.S4, V10.S4
+	VFMLA V16.S4, V17.S4, V9.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece40
 	SUB $4, R12, R12
@@ -5116,13 +4963,12 @@ piece40:
 	VLD1 (R12), V17.D[0]
 
 piece41:
-	WORD $0x4e2ece2c // fmla v12.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2b // fmla v11.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V12.S4
+	VFMLA V15.S4, V17.S4, V11.S4
+	VFMLA V16.S4, V17.S4, V10.S4
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece42
 	SUB $4, R12, R12
@@ -5137,13 +4983,12 @@ piece42:
 	VLD1 (R12), V17.D[0]
 
 piece43:
-	WORD $0x4e2ece2d // fmla v13.4s, v17.4s, v14.4s
-	WORD $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
-	WORD $0x4e30ce2b // fmla v11.4s, v17.4s, v16.4s
+	VFMLA V14.S4, V17.S4, V13.S4
+	VFMLA V15.S4, V17.S4, V12.S4
+	VFMLA V16.S4, V17.S4, V11.S4
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece44
 	SUB $4, R12, R12
@@ -5158,12 +5003,11 @@ piece44:
 	VLD1 (R12), V14.D[0]
 
 piece45:
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	WORD $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	VFMLA V15.S4, V14.S4, V13.S4
+	VFMLA V16.S4, V14.S4, V12.S4
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece46
 	SUB $4, R11, R11
@@ -5178,7 +5022,7 @@ piece46:
 	VLD1 (R11), V14.D[0]
 
 piece47:
-	WORD $0x4e30cdcd // fmla v13.4s, v14.4s, v16.4s
+	VFMLA V16.S4, V14.S4, V13.S4
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop14
@@ -5194,8 +5038,7 @@ endif15:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece49
 	SUB $4, R8, R8
@@ -5210,11 +5053,10 @@ piece49:
 	VLD1 (R8), V16.D[0]
 
 piece50:
-	WORD $0x4e2ece00 // fmla v0.4s, v16.4s, v14.4s
+	VFMLA V14.S4, V16.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece51
 	SUB $4, R8, R8
@@ -5229,13 +5071,12 @@ piece51:
 	VLD1 (R8), V16.D[0]
 
 piece52:
-	WORD $0x4e2ece01 // fmla v1.4s, v16.4s, v14.4s
-	WORD $0x4e2fce00 // fmla v0.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V1.S4
+	VFMLA V15.S4, V16.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece53
 	SUB $4, R12, R12
@@ -5250,12 +5091,11 @@ piece53:
 	VLD1 (R12), V16.D[0]
 
 piece54:
-	WORD $0x4e2ece02 // fmla v2.4s, v16.4s, v14.4s
-	WORD $0x4e2fce01 // fmla v1.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V2.S4
+	VFMLA V15.S4, V16.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece55
 	SUB $4, R12, R12
@@ -5270,12 +5110,11 @@ piece55:
 	VLD1 (R12), V16.D[0]
 
 piece56:
-	WORD $0x4e2ece03 // fmla v3.4s, v16.4s, v14.4s
-	WORD $0x4e2fce02 // fmla v2.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V3.S4
+	VFMLA V15.S4, V16.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece57
 	SUB $4, R12, R12
@@ -5290,12 +5129,11 @@ piece57:
 	VLD1 (R12), V16.D[0]
 
 piece58:
-	WORD $0x4e2ece04 // fmla v4.4s, v16.4s, v14.4s
-	WORD $0x4e2fce03 // fmla v3.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V4.S4
+	VFMLA V15.S4, V16.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece59
 	SUB $4, R12, R12
@@ -5310,12 +5148,11 @@ piece59:
 	VLD1 (R12), V16.D[0]
 
 piece60:
-	WORD $0x4e2ece05 // fmla v5.4s, v16.4s, v14.4s
-	WORD $0x4e2fce04 // fmla v4.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V5.S4
+	VFMLA V15.S4, V16.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece61
 	SUB $4, R12, R12
@@ -5330,12 +5167,11 @@ piece61:
 	VLD1 (R12), V16.D[0]
 
 piece62:
-	WORD $0x4e2ece06 // fmla v6.4s, v16.4s, v14.4s
-	WORD $0x4e2fce05 // fmla v5.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V6.S4
+	VFMLA V15.S4, V16.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece63
 	SUB $4, R12, R12
@@ -5350,12 +5186,11 @@ piece63:
 	VLD1 (R12), V16.D[0]
 
 piece64:
-	WORD $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
-	WORD $0x4e2fce06 // fmla v6.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V7.S4
+	VFMLA V15.S4, V16.S4, V6.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece65
 	SUB $4, R12, R12
@@ -5370,12 +5205,11 @@ piece65:
 	VLD1 (R12), V16.D[0]
 
 piece66:
-	WORD $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
-	WORD $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V8.S4
+	VFMLA V15.S4, V16.S4, V7.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece67
 	SUB $4, R12, R12
@@ -5390,12 +5224,11 @@ piece67:
 	VLD1 (R12), V16.D[0]
 
 piece68:
-	WORD $0x4e2ece09 // fmla v9.4s, v16.4s, v14.4s
-	WORD $0x4e2fce08 // fmla v8.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V9.S4
+	VFMLA V15.S4, V16.S4, V8.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece69
 	SUB $4, R12, R12
@@ -5410,12 +5243,11 @@ piece69:
 	VLD1 (R12), V16.D[0]
 
 piece70:
-	WORD $0x4e2ece0a // fmla v10.4s, v16.4s, v14.4s
-	WORD $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V10.S4
+	VFMLA V15.S4, V16.S4, V9.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece71
 	SUB $4, R12, R12
@@ -5430,12 +5262,11 @@ piece71:
 	VLD1 (R12), V16.D[0]
 
 piece72:
-	WORD $0x4e2ece0b // fmla v11.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0a // fmla v10.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V11.S4
+	VFMLA V15.S4, V16.S4, V10.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece73
 	SUB $4, R12, R12
@@ -5450,12 +5281,11 @@ piece73:
 	VLD1 (R12), V16.D[0]
 
 piece74:
-	WORD $0x4e2ece0c // fmla v12.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V12.S4
+	VFMLA V15.S4, V16.S4, V11.S4
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece75
 	SUB $4, R12, R12
@@ -5470,12 +5300,11 @@ piece75:
 	VLD1 (R12), V16.D[0]
 
 piece76:
-	WORD $0x4e2ece0d // fmla v13.4s, v16.4s, v14.4s
-	WORD $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
+	VFMLA V14.S4, V16.S4, V13.S4
+	VFMLA V15.S4, V16.S4, V12.S4
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece77
 	SUB $4, R11, R11
@@ -5490,15 +5319,14 @@ piece77:
 	VLD1 (R11), V14.D[0]
 
 piece78:
-	WORD $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
+	VFMLA V15.S4, V14.S4, V13.S4
 
 endif48:
 	CMP $1, R9
 	BNE endif79
 	VLD1R (R10), [V14.S4]
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece80
 	SUB $4, R9, R9
@@ -5513,11 +5341,10 @@ piece80:
 	VLD1 (R9), V15.D[0]
 
 piece81:
-	WORD $0x4e2ecde0 // fmla v0.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece82
 	SUB $4, R9, R9
@@ -5532,11 +5359,10 @@ piece82:
 	VLD1 (R9), V15.D[0]
 
 piece83:
-	WORD $0x4e2ecde1 // fmla v1.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V1.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece84
 	SUB $4, R9, R9
@@ -5551,11 +5377,10 @@ piece84:
 	VLD1 (R9), V15.D[0]
 
 piece85:
-	WORD $0x4e2ecde2 // fmla v2.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V2.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece86
 	SUB $4, R9, R9
@@ -5570,11 +5395,10 @@ piece86:
 	VLD1 (R9), V15.D[0]
 
 piece87:
-	WORD $0x4e2ecde3 // fmla v3.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V3.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece88
 	SUB $4, R9, R9
@@ -5589,11 +5413,10 @@ piece88:
 	VLD1 (R9), V15.D[0]
 
 piece89:
-	WORD $0x4e2ecde4 // fmla v4.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V4.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece90
 	SUB $4, R9, R9
@@ -5608,11 +5431,10 @@ piece90:
 	VLD1 (R9), V15.D[0]
 
 piece91:
-	WORD $0x4e2ecde5 // fmla v5.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V5.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece92
 	SUB $4, R9, R9
@@ -5627,11 +5449,10 @@ piece92:
 	VLD1 (R9), V15.D[0]
 
 piece93:
-	WORD $0x4e2ecde6 // fmla v6.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V6.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece94
 	SUB $4, R9, R9
@@ -5646,11 +5467,10 @@ piece94:
 	VLD1 (R9), V15.D[0]
 
 piece95:
-	WORD $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V7.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece96
 	SUB $4, R9, R9
@@ -5665,11 +5485,10 @@ piece96:
 	VLD1 (R9), V15.D[0]
 
 piece97:
-	WORD $0x4e2ecde8 // fmla v8.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V8.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece98
 	SUB $4, R9, R9
@@ -5684,11 +5503,10 @@ piece98:
 	VLD1 (R9), V15.D[0]
 
 piece99:
-	WORD $0x4e2ecde9 // fmla v9.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V9.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece100
 	SUB $4, R9, R9
@@ -5703,11 +5521,10 @@ piece100:
 	VLD1 (R9), V15.D[0]
 
 piece101:
-	WORD $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V10.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece102
 	SUB $4, R9, R9
@@ -5722,11 +5539,10 @@ piece102:
 	VLD1 (R9), V15.D[0]
 
 piece103:
-	WORD $0x4e2ecdeb // fmla v11.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V11.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece104
 	SUB $4, R9, R9
@@ -5741,11 +5557,10 @@ piece104:
 	VLD1 (R9), V15.D[0]
 
 piece105:
-	WORD $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V12.S4
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece106
 	SUB $4, R8, R8
@@ -5760,7 +5575,7 @@ piece106:
 	VLD1 (R8), V15.D[0]
 
 piece107:
-	WORD $0x4e2ecded // fmla v13.4s, v15.4s, v14.4s
+	VFMLA V14.S4, V15.S4, V13.S4
 
 endif79:
 	ADD $16, R6, R6
@@ -5777,8 +5592,7 @@ endif79:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece109
 	SUB $4, R6, R6
@@ -5796,8 +5610,7 @@ piece110:
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece111
 	SUB $4, R6, R6
@@ -5815,8 +5628,7 @@ piece112:
 	WORD $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece113
 	SUB $4, R6, R6
@@ -5834,8 +5646,7 @@ piece114:
 	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece115
 	SUB $4, R6, R6
@@ -5853,8 +5664,7 @@ piece116:
 	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece117
 	SUB $4, R6, R6
@@ -5872,8 +5682,7 @@ piece118:
 	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece119
 	SUB $4, R6, R6
@@ -5891,8 +5700,7 @@ piece120:
 	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece121
 	SUB $4, R6, R6
@@ -5910,8 +5718,7 @@ piece122:
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece123
 	SUB $4, R6, R6
@@ -5929,8 +5736,7 @@ piece124:
 	WORD $0x4e2ed4e7 // fadd v7.4s, v7.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece125
 	SUB $4, R6, R6
@@ -5948,8 +5754,7 @@ piece126:
 	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece127
 	SUB $4, R6, R6
@@ -5967,8 +5772,7 @@ piece128:
 	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece129
 	SUB $4, R6, R6
@@ -5986,8 +5790,7 @@ piece130:
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece131
 	SUB $4, R6, R6
@@ -6005,8 +5808,7 @@ piece132:
 	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece133
 	SUB $4, R6, R6
@@ -6024,8 +5826,7 @@ piece134:
 	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece135
 	SUB $4, R5, R5
@@ -6346,44 +6147,44 @@ loop171:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
+	VFMLA V7.S4, V10.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	VFMLA V7.S4, V10.S4, V1.S4
+	VFMLA V8.S4, V10.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V2.S4
+	VFMLA V8.S4, V10.S4, V1.S4
+	VFMLA V9.S4, V10.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V3.S4
+	VFMLA V8.S4, V10.S4, V2.S4
+	VFMLA V9.S4, V10.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V4.S4
+	VFMLA V8.S4, V10.S4, V3.S4
+	VFMLA V9.S4, V10.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V5.S4
+	VFMLA V8.S4, V10.S4, V4.S4
+	VFMLA V9.S4, V10.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V6.S4
+	VFMLA V8.S4, V10.S4, V5.S4
+	VFMLA V9.S4, V10.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	VFMLA V8.S4, V7.S4, V6.S4
+	VFMLA V9.S4, V7.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
+	VFMLA V9.S4, V7.S4, V6.S4
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop171
@@ -6399,60 +6200,60 @@ endif172:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	VFMLA V7.S4, V9.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V1.S4
+	VFMLA V8.S4, V9.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V2.S4
+	VFMLA V8.S4, V9.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V3.S4
+	VFMLA V8.S4, V9.S4, V2.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V4.S4
+	VFMLA V8.S4, V9.S4, V3.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V5.S4
+	VFMLA V8.S4, V9.S4, V4.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V6.S4
+	VFMLA V8.S4, V9.S4, V5.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V6.S4
 
 endif173:
 	CMP $1, R8
 	BNE endif174
 	VLD1R (R9), [V7.S4]
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V1.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V2.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V3.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V4.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V5.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V6.S4
 
 endif174:
 	ADD $16, R5, R5
@@ -6586,8 +6387,7 @@ loop179:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece181
 	SUB $4, R8, R8
@@ -6602,11 +6402,10 @@ piece181:
 	VLD1 (R8), V10.D[0]
 
 piece182:
-	WORD $0x4e27cd40 // fmla v0.4s, v10.4s, v7.4s
+	VFMLA V7.S4, V10.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece183
 	SUB $4, R8, R8
@@ -6621,12 +6420,11 @@ piece183:
 	VLD1 (R8), V10.D[0]
 
 piece184:
-	WORD $0x4e27cd41 // fmla v1.4s, v10.4s, v7.4s
-	WORD $0x4e28cd40 // fmla v0.4s, v10.4s, v8.4s
+	VFMLA V7.S4, V10.S4, V1.S4
+	VFMLA V8.S4, V10.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece185
 	SUB $4, R8, R8
@@ -6641,14 +6439,13 @@ piece185:
 	VLD1 (R8), V10.D[0]
 
 piece186:
-	WORD $0x4e27cd42 // fmla v2.4s, v10.4s, v7.4s
-	WORD $0x4e28cd41 // fmla v1.4s, v10.4s, v8.4s
-	WORD $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V2.S4
+	VFMLA V8.S4, V10.S4, V1.S4
+	VFMLA V9.S4, V10.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece187
 	SUB $4, R12, R12
@@ -6663,13 +6460,12 @@ piece187:
 	VLD1 (R12), V10.D[0]
 
 piece188:
-	WORD $0x4e27cd43 // fmla v3.4s, v10.4s, v7.4s
-	WORD $0x4e28cd42 // fmla v2.4s, v10.4s, v8.4s
-	WORD $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V3.S4
+	VFMLA V8.S4, V10.S4, V2.S4
+	VFMLA V9.S4, V10.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece189
 	SUB $4, R12, R12
@@ -6684,13 +6480,12 @@ piece189:
 	VLD1 (R12), V10.D[0]
 
 piece190:
-	WORD $0x4e27cd44 // fmla v4.4s, v10.4s, v7.4s
-	WORD $0x4e28cd43 // fmla v3.4s, v10.4s, v8.4s
-	WORD $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V4.S4
+	VFMLA V8.S4, V10.S4, V3.S4
+	VFMLA V9.S4, V10.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece191
 	SUB $4, R12, R12
@@ -6705,13 +6500,12 @@ piece191:
 	VLD1 (R12), V10.D[0]
 
 piece192:
-	WORD $0x4e27cd45 // fmla v5.4s, v10.4s, v7.4s
-	WORD $0x4e28cd44 // fmla v4.4s, v10.4s, v8.4s
-	WORD $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V5.S4
+	VFMLA V8.S4, V10.S4, V4.S4
+	VFMLA V9.S4, V10.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece193
 	SUB $4, R12, R12
@@ -6726,13 +6520,12 @@ piece193:
 	VLD1 (R12), V10.D[0]
 
 piece194:
-	WORD $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	WORD $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
-	WORD $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	VFMLA V7.S4, V10.S4, V6.S4
+	VFMLA V8.S4, V10.S4, V5.S4
+	VFMLA V9.S4, V10.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece195
 	SUB $4, R12, R12
@@ -6747,12 +6540,11 @@ piece195:
 	VLD1 (R12), V7.D[0]
 
 piece196:
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD $0x4e29cce5 // fmla v5.4s, v7.4s, v9.4s
+	VFMLA V8.S4, V7.S4, V6.S4
+	VFMLA V9.S4, V7.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece197
 	SUB $4, R11, R11
@@ -6767,7 +6559,7 @@ piece197:
 	VLD1 (R11), V7.D[0]
 
 piece198:
-	WORD $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
+	VFMLA V9.S4, V7.S4, V6.S4
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop179
@@ -6783,8 +6575,7 @@ endif180:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece200
 	SUB $4, R8, R8
@@ -6799,11 +6590,10 @@ piece200:
 	VLD1 (R8), V9.D[0]
 
 piece201:
-	WORD $0x4e27cd20 // fmla v0.4s, v9.4s, v7.4s
+	VFMLA V7.S4, V9.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece202
 	SUB $4, R8, R8
@@ -6818,13 +6608,12 @@ piece202:
 	VLD1 (R8), V9.D[0]
 
 piece203:
-	WORD $0x4e27cd21 // fmla v1.4s, v9.4s, v7.4s
-	WORD $0x4e28cd20 // fmla v0.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V1.S4
+	VFMLA V8.S4, V9.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece204
 	SUB $4, R12, R12
@@ -6839,12 +6628,11 @@ piece204:
 	VLD1 (R12), V9.D[0]
 
 piece205:
-	WORD $0x4e27cd22 // fmla v2.4s, v9.4s, v7.4s
-	WORD $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V2.S4
+	VFMLA V8.S4, V9.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece206
 	SUB $4, R12, R12
@@ -6859,12 +6647,11 @@ piece206:
 	VLD1 (R12), V9.D[0]
 
 piece207:
-	WORD $0x4e27cd23 // fmla v3.4s, v9.4s, v7.4s
-	WORD $0x4e28cd22 // fmla v2.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V3.S4
+	VFMLA V8.S4, V9.S4, V2.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece208
 	SUB $4, R12, R12
@@ -6879,12 +6666,11 @@ piece208:
 	VLD1 (R12), V9.D[0]
 
 piece209:
-	WORD $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
-	WORD $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V4.S4
+	VFMLA V8.S4, V9.S4, V3.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece210
 	SUB $4, R12, R12
@@ -6899,12 +6685,11 @@ piece210:
 	VLD1 (R12), V9.D[0]
 
 piece211:
-	WORD $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	WORD $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V5.S4
+	VFMLA V8.S4, V9.S4, V4.S4
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece212
 	SUB $4, R12, R12
@@ -6919,12 +6704,11 @@ piece212:
 	VLD1 (R12), V9.D[0]
 
 piece213:
-	WORD $0x4e27cd26 // fmla v6.4s, v9.4s, v7.4s
-	WORD $0x4e28cd25 // fmla v5.4s, v9.4s, v8.4s
+	VFMLA V7.S4, V9.S4, V6.S4
+	VFMLA V8.S4, V9.S4, V5.S4
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece214
 	SUB $4, R11, R11
@@ -6939,15 +6723,14 @@ piece214:
 	VLD1 (R11), V7.D[0]
 
 piece215:
-	WORD $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V7.S4, V6.S4
 
 endif199:
 	CMP $1, R9
 	BNE endif216
 	VLD1R (R10), [V7.S4]
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece217
 	SUB $4, R9, R9
@@ -6962,11 +6745,10 @@ piece217:
 	VLD1 (R9), V8.D[0]
 
 piece218:
-	WORD $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece219
 	SUB $4, R9, R9
@@ -6981,11 +6763,10 @@ piece219:
 	VLD1 (R9), V8.D[0]
 
 piece220:
-	WORD $0x4e27cd01 // fmla v1.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V1.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece221
 	SUB $4, R9, R9
@@ -7000,11 +6781,10 @@ piece221:
 	VLD1 (R9), V8.D[0]
 
 piece222:
-	WORD $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V2.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece223
 	SUB $4, R9, R9
@@ -7019,11 +6799,10 @@ piece223:
 	VLD1 (R9), V8.D[0]
 
 piece224:
-	WORD $0x4e27cd03 // fmla v3.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V3.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece225
 	SUB $4, R9, R9
@@ -7038,11 +6817,10 @@ piece225:
 	VLD1 (R9), V8.D[0]
 
 piece226:
-	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V4.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece227
 	SUB $4, R9, R9
@@ -7057,11 +6835,10 @@ piece227:
 	VLD1 (R9), V8.D[0]
 
 piece228:
-	WORD $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V5.S4
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece229
 	SUB $4, R8, R8
@@ -7076,7 +6853,7 @@ piece229:
 	VLD1 (R8), V8.D[0]
 
 piece230:
-	WORD $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
+	VFMLA V7.S4, V8.S4, V6.S4
 
 endif216:
 	ADD $16, R6, R6
@@ -7093,8 +6870,7 @@ endif216:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece232
 	SUB $4, R6, R6
@@ -7112,8 +6888,7 @@ piece233:
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece234
 	SUB $4, R6, R6
@@ -7131,8 +6906,7 @@ piece235:
 	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece236
 	SUB $4, R6, R6
@@ -7150,8 +6924,7 @@ piece237:
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece238
 	SUB $4, R6, R6
@@ -7169,8 +6942,7 @@ piece239:
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece240
 	SUB $4, R6, R6
@@ -7188,8 +6960,7 @@ piece241:
 	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece242
 	SUB $4, R6, R6
@@ -7207,8 +6978,7 @@ piece243:
 	WORD $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece244
 	SUB $4, R5, R5
@@ -7413,24 +7183,24 @@ loop266:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	VFMLA V3.S4, V6.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	VFMLA V3.S4, V6.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V6.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F3
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VFMLA V4.S4, V3.S4, V2.S4
+	VFMLA V5.S4, V3.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	VFMLA V5.S4, V3.S4, V2.S4
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop266
@@ -7446,32 +7216,32 @@ endif267:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	VFMLA V3.S4, V5.S4, V0.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V5.S4, V0.S4
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F5
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V1.S4
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V3.S4, V2.S4
 
 endif268:
 	CMP $1, R8
 	BNE endif269
 	VLD1R (R9), [V3.S4]
 	FMOVQ 0(R7), F4
-	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V1.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V2.S4
 
 endif269:
 	ADD $16, R5, R5
@@ -7573,8 +7343,7 @@ loop274:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V6.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece276
 	SUB $4, R8, R8
@@ -7589,11 +7358,10 @@ piece276:
 	VLD1 (R8), V6.D[0]
 
 piece277:
-	WORD $0x4e23ccc0 // fmla v0.4s, v6.4s, v3.4s
+	VFMLA V3.S4, V6.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece278
 	SUB $4, R8, R8
@@ -7608,12 +7376,11 @@ piece278:
 	VLD1 (R8), V6.D[0]
 
 piece279:
-	WORD $0x4e23ccc1 // fmla v1.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc0 // fmla v0.4s, v6.4s, v4.4s
+	VFMLA V3.S4, V6.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece280
 	SUB $4, R8, R8
@@ -7628,14 +7395,13 @@ piece280:
 	VLD1 (R8), V6.D[0]
 
 piece281:
-	WORD $0x4e23ccc2 // fmla v2.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc1 // fmla v1.4s, v6.4s, v4.4s
-	WORD $0x4e25ccc0 // fmla v0.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V6.S4, V2.S4
+	VFMLA V4.S4, V6.S4, V1.S4
+	VFMLA V5.S4, V6.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V3.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece282
 	SUB $4, R12, R12
@@ -7650,12 +7416,11 @@ piece282:
 	VLD1 (R12), V3.D[0]
 
 piece283:
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	WORD $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
+	VFMLA V4.S4, V3.S4, V2.S4
+	VFMLA V5.S4, V3.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece284
 	SUB $4, R11, R11
@@ -7670,7 +7435,7 @@ piece284:
 	VLD1 (R11), V3.D[0]
 
 piece285:
-	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	VFMLA V5.S4, V3.S4, V2.S4
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop274
@@ -7686,8 +7451,7 @@ endif275:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V5.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece287
 	SUB $4, R8, R8
@@ -7702,11 +7466,10 @@ piece287:
 	VLD1 (R8), V5.D[0]
 
 piece288:
-	WORD $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	VFMLA V3.S4, V5.S4, V0.S4
 	ADD R3, R11, R11
 	VMOVI $0, V5.B16
-	LSL $2, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<2, R11, R8
 	TST $1, R4
 	BEQ piece289
 	SUB $4, R8, R8
@@ -7721,13 +7484,12 @@ piece289:
 	VLD1 (R8), V5.D[0]
 
 piece290:
-	WORD $0x4e23cca1 // fmla v1.4s, v5.4s, v3.4s
-	WORD $0x4e24cca0 // fmla v0.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V5.S4, V0.S4
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V5.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<2, R11, R12
 	TST $1, R4
 	BEQ piece291
 	SUB $4, R12, R12
@@ -7742,12 +7504,11 @@ piece291:
 	VLD1 (R12), V5.D[0]
 
 piece292:
-	WORD $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	WORD $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	VFMLA V3.S4, V5.S4, V2.S4
+	VFMLA V4.S4, V5.S4, V1.S4
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $2, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<2, R11, R11
 	TST $1, R4
 	BEQ piece293
 	SUB $4, R11, R11
@@ -7762,15 +7523,14 @@ piece293:
 	VLD1 (R11), V3.D[0]
 
 piece294:
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V3.S4, V2.S4
 
 endif286:
 	CMP $1, R9
 	BNE endif295
 	VLD1R (R10), [V3.S4]
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece296
 	SUB $4, R9, R9
@@ -7785,11 +7545,10 @@ piece296:
 	VLD1 (R9), V4.D[0]
 
 piece297:
-	WORD $0x4e23cc80 // fmla v0.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<2, R8, R9
 	TST $1, R4
 	BEQ piece298
 	SUB $4, R9, R9
@@ -7804,11 +7563,10 @@ piece298:
 	VLD1 (R9), V4.D[0]
 
 piece299:
-	WORD $0x4e23cc81 // fmla v1.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V1.S4
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece300
 	SUB $4, R8, R8
@@ -7823,7 +7581,7 @@ piece300:
 	VLD1 (R8), V4.D[0]
 
 piece301:
-	WORD $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
+	VFMLA V3.S4, V4.S4, V2.S4
 
 endif295:
 	ADD $16, R6, R6
@@ -7840,8 +7598,7 @@ endif295:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V3.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece303
 	SUB $4, R6, R6
@@ -7859,8 +7616,7 @@ piece304:
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<2, R5, R6
 	TST $1, R4
 	BEQ piece305
 	SUB $4, R6, R6
@@ -7878,8 +7634,7 @@ piece306:
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece307
 	SUB $4, R5, R5
@@ -8017,13 +7772,13 @@ loop321:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F4
-	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	VFMLA V1.S4, V4.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V0.S4
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
@@ -8039,10 +7794,10 @@ endif322:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F3
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V0.S4
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R7, R7
 
 endif323:
@@ -8050,7 +7805,7 @@ endif323:
 	BNE endif324
 	VLD1R (R9), [V1.S4]
 	FMOVQ 0(R7), F2
-	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	VFMLA V1.S4, V2.S4, V0.S4
 
 endif324:
 	ADD $16, R5, R5
@@ -8133,8 +7888,7 @@ loop329:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece331
 	SUB $4, R11, R11
@@ -8149,11 +7903,10 @@ piece331:
 	VLD1 (R11), V4.D[0]
 
 piece332:
-	WORD $0x4e21cc80 // fmla v0.4s, v4.4s, v1.4s
+	VFMLA V1.S4, V4.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece333
 	SUB $4, R11, R11
@@ -8168,11 +7921,10 @@ piece333:
 	VLD1 (R11), V1.D[0]
 
 piece334:
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece335
 	SUB $4, R11, R11
@@ -8187,7 +7939,7 @@ piece335:
 	VLD1 (R11), V1.D[0]
 
 piece336:
-	WORD $0x4e23cc20 // fmla v0.4s, v1.4s, v3.4s
+	VFMLA V3.S4, V1.S4, V0.S4
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
@@ -8203,8 +7955,7 @@ endif330:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece338
 	SUB $4, R11, R11
@@ -8219,11 +7970,10 @@ piece338:
 	VLD1 (R11), V3.D[0]
 
 piece339:
-	WORD $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V0.S4
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece340
 	SUB $4, R11, R11
@@ -8238,7 +7988,7 @@ piece340:
 	VLD1 (R11), V1.D[0]
 
 piece341:
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R3, R8, R8
 
 endif337:
@@ -8246,8 +7996,7 @@ endif337:
 	BNE endif342
 	VLD1R (R10), [V1.S4]
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<2, R8, R8
 	TST $1, R4
 	BEQ piece343
 	SUB $4, R8, R8
@@ -8262,7 +8011,7 @@ piece343:
 	VLD1 (R8), V2.D[0]
 
 piece344:
-	WORD $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
+	VFMLA V1.S4, V2.S4, V0.S4
 
 endif342:
 	ADD $16, R6, R6
@@ -8278,8 +8027,7 @@ endif342:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<2, R5, R5
 	TST $1, R4
 	BEQ piece346
 	SUB $4, R5, R5
@@ -8338,12 +8086,13 @@ endif317:
 
 // func winograd1InputF32NEON(a *TransformArgs)
 TEXT ·winograd1InputF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x4010000040100000, $0x4010000040100000, V0
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V1
-	VMOVQ $0x3ec800003ec80000, $0x3ec800003ec80000, V2
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V3
-	VMOVQ $0x4029000040290000, $0x4029000040290000, V4
-	VMOVQ $0x3f6100003f610000, $0x3f6100003f610000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -8386,23 +8135,23 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F11
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea0ccec // fmls v12.4s, v7.4s, v0.4s
+	VFMLS V0.S4, V7.S4, V12.S4
 	VMOV V10.B16, V13.B16
-	WORD $0x4ea0cd0d // fmls v13.4s, v8.4s, v0.4s
+	VFMLS V0.S4, V8.S4, V13.S4
 	VMOV V13.B16, V14.B16
-	WORD $0x4e21cd8e // fmla v14.4s, v12.4s, v1.4s
-	WORD $0x4ea1cd8d // fmls v13.4s, v12.4s, v1.4s
+	VFMLA V1.S4, V12.S4, V14.S4
+	VFMLS V1.S4, V12.S4, V13.S4
 	VMOV V9.B16, V12.B16
-	WORD $0x4ea2ccec // fmls v12.4s, v7.4s, v2.4s
+	VFMLS V2.S4, V7.S4, V12.S4
 	VMOV V10.B16, V15.B16
-	WORD $0x4ea2cd0f // fmls v15.4s, v8.4s, v2.4s
+	VFMLS V2.S4, V8.S4, V15.S4
 	VMOV V15.B16, V16.B16
-	WORD $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
-	WORD $0x4ea3cd8f // fmls v15.4s, v12.4s, v3.4s
-	WORD $0x4ea4cd2b // fmls v11.4s, v9.4s, v4.4s
-	WORD $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
-	WORD $0x4ea4cd0a // fmls v10.4s, v8.4s, v4.4s
-	WORD $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V12.S4, V16.S4
+	VFMLS V3.S4, V12.S4, V15.S4
+	VFMLS V4.S4, V9.S4, V11.S4
+	VFMLA V5.S4, V7.S4, V11.S4
+	VFMLS V4.S4, V8.S4, V10.S4
+	VFMLA V5.S4, V6.S4, V10.S4
 	MOVD R6, R10
 	FMOVQ F14, 0(R10)
 	ADD R2, R10, R10
@@ -8432,13 +8181,14 @@ loop3:
 
 // func winograd1WeightF32NEON(a *TransformArgs)
 TEXT ·winograd1WeightF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V0
-	VMOVQ $0xbf303b34bf303b34, $0xbf303b34bf303b34, V1
-	VMOVQ $0xbf200000bf200000, $0xbf200000bf200000, V2
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V3
-	VMOVQ $0x3df4c4013df4c401, $0x3df4c4013df4c401, V4
-	VMOVQ $0xbfc00000bfc00000, $0xbfc00000bfc00000, V5
-	VMOVQ $0x3f91a2b43f91a2b4, $0x3f91a2b43f91a2b4, V6
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
+	FMOVQ 96(R26), F1
+	FMOVQ 112(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 128(R26), F4
+	FMOVQ 144(R26), F5
+	FMOVQ 160(R26), F6
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -8475,23 +8225,23 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F9
 	VMOV V8.B16, V10.B16
-	WORD $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
+	VFMLA V0.S4, V9.S4, V10.S4
 	VMOV V7.B16, V11.B16
-	WORD $0x4e20cd4b // fmla v11.4s, v10.4s, v0.4s
+	VFMLA V0.S4, V10.S4, V11.S4
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
 	VMOV V8.B16, V10.B16
-	WORD $0x4e22cd2a // fmla v10.4s, v9.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V10.S4
 	VMOV V7.B16, V12.B16
-	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V10.S4, V12.S4
 	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
 	VMOV V8.B16, V10.B16
-	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
+	VFMLA V3.S4, V9.S4, V10.S4
 	VMOV V7.B16, V13.B16
-	WORD $0x4e23cd4d // fmla v13.4s, v10.4s, v3.4s
+	VFMLA V3.S4, V10.S4, V13.S4
 	WORD $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
-	WORD $0x4e25cd28 // fmla v8.4s, v9.4s, v5.4s
+	VFMLA V5.S4, V9.S4, V8.S4
 	VMOV V7.B16, V10.B16
-	WORD $0x4e25cd0a // fmla v10.4s, v8.4s, v5.4s
+	VFMLA V5.S4, V8.S4, V10.S4
 	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
 	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
 	MOVD R6, R10
@@ -8523,12 +8273,13 @@ loop3:
 
 // func winograd1OutputF32NEON(a *TransformArgs)
 TEXT ·winograd1OutputF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V0
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V1
-	VMOVQ $0x4010000040100000, $0x4010000040100000, V2
-	VMOVQ $0x3ec800003ec80000, $0x3ec800003ec80000, V3
-	VMOVQ $0x4058000040580000, $0x4058000040580000, V4
-	VMOVQ $0x3e7a00003e7a0000, $0x3e7a00003e7a0000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 32(R26), F3
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -8577,11 +8328,11 @@ loop3:
 	WORD $0x4e27d589 // fadd v9.4s, v12.4s, v7.4s
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
 	WORD $0x6e20dd0b // fmul v11.4s, v8.4s, v0.4s
-	WORD $0x4e21cccb // fmla v11.4s, v6.4s, v1.4s
+	VFMLA V1.S4, V6.S4, V11.S4
 	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
-	WORD $0x4e23cd87 // fmla v7.4s, v12.4s, v3.4s
-	WORD $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
-	WORD $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V12.S4, V7.S4
+	VFMLA V4.S4, V8.S4, V10.S4
+	VFMLA V5.S4, V6.S4, V10.S4
 	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
@@ -8607,13 +8358,14 @@ loop3:
 
 // func winograd1FinishF32NEON(a *FinishArgs)
 TEXT ·winograd1FinishF32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V1
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V2
-	VMOVQ $0x4010000040100000, $0x4010000040100000, V3
-	VMOVQ $0x3ec800003ec80000, $0x3ec800003ec80000, V4
-	VMOVQ $0x4058000040580000, $0x4058000040580000, V5
-	VMOVQ $0x3e7a00003e7a0000, $0x3e7a00003e7a0000, V6
+	FMOVQ 48(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 0(R26), F3
+	FMOVQ 32(R26), F4
+	FMOVQ 176(R26), F5
+	FMOVQ 192(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
 	MOVD 256(R0), R1
@@ -8653,15 +8405,15 @@ loop2:
 	WORD $0x4e29d5cb // fadd v11.4s, v14.4s, v9.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
 	WORD $0x6e21dd4d // fmul v13.4s, v10.4s, v1.4s
-	WORD $0x4e22cd0d // fmla v13.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V8.S4, V13.S4
 	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
-	WORD $0x4e24cdc9 // fmla v9.4s, v14.4s, v4.4s
-	WORD $0x4e25cd4c // fmla v12.4s, v10.4s, v5.4s
-	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VFMLA V4.S4, V14.S4, V9.S4
+	VFMLA V5.S4, V10.S4, V12.S4
+	VFMLA V6.S4, V8.S4, V12.S4
 	WORD $0x4e2dd568 // fadd v8.4s, v11.4s, v13.4s
 	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	VFMLA V0.S4, V8.S4, V7.S4
 	MOVD 96(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
@@ -8765,8 +8517,7 @@ endif3:
 	ADD R3, R6, R6
 	MOVD 232(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece13
 	SUB $4, R7, R7
@@ -8783,8 +8534,7 @@ piece13:
 piece14:
 	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece15
 	SUB $4, R7, R7
@@ -8801,8 +8551,7 @@ piece15:
 piece16:
 	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece17
 	SUB $4, R7, R7
@@ -8819,8 +8568,7 @@ piece17:
 piece18:
 	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece19
 	SUB $4, R7, R7
@@ -8837,8 +8585,7 @@ piece19:
 piece20:
 	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece21
 	SUB $4, R7, R7
@@ -8855,8 +8602,7 @@ piece21:
 piece22:
 	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $2, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<2, R6, R6
 	TST $1, R5
 	BEQ piece23
 	SUB $4, R6, R6
@@ -8878,19 +8624,18 @@ piece24:
 	WORD $0x4e29d5cb // fadd v11.4s, v14.4s, v9.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
 	WORD $0x6e21dd4d // fmul v13.4s, v10.4s, v1.4s
-	WORD $0x4e22cd0d // fmla v13.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V8.S4, V13.S4
 	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
-	WORD $0x4e24cdc9 // fmla v9.4s, v14.4s, v4.4s
-	WORD $0x4e25cd4c // fmla v12.4s, v10.4s, v5.4s
-	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VFMLA V4.S4, V14.S4, V9.S4
+	VFMLA V5.S4, V10.S4, V12.S4
+	VFMLA V6.S4, V8.S4, V12.S4
 	WORD $0x4e2dd568 // fadd v8.4s, v11.4s, v13.4s
 	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	VFMLA V0.S4, V8.S4, V7.S4
 	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R5, R6
-	ADD R4, R6, R4
+	ADD R5<<2, R4, R4
 	TST $1, R5
 	BEQ piece25
 	SUB $4, R4, R4
@@ -8921,8 +8666,7 @@ piece26:
 	ADD R3, R6, R6
 	MOVD 248(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece28
 	SUB $4, R7, R7
@@ -8942,8 +8686,7 @@ piece29:
 	BLE endif30
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece31
 	SUB $4, R7, R7
@@ -8963,8 +8706,7 @@ piece32:
 	BLE endif33
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece34
 	SUB $4, R7, R7
@@ -8984,8 +8726,7 @@ piece35:
 	BLE endif36
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<2, R6, R6
 	TST $1, R5
 	BEQ piece37
 	SUB $4, R6, R6
@@ -9118,12 +8859,13 @@ endif51:
 
 // func winograd2InputF32NEON(a *TransformArgs)
 TEXT ·winograd2InputF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x4010000040100000, $0x4010000040100000, V0
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V1
-	VMOVQ $0x3ec800003ec80000, $0x3ec800003ec80000, V2
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V3
-	VMOVQ $0x4029000040290000, $0x4029000040290000, V4
-	VMOVQ $0x3f6100003f610000, $0x3f6100003f610000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 64(R26), F4
+	FMOVQ 80(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -9172,20 +8914,20 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F14
 	VMOV V10.B16, V15.B16
-	WORD $0x4ea0cccf // fmls v15.4s, v6.4s, v0.4s
+	VFMLS V0.S4, V6.S4, V15.S4
 	VMOV V12.B16, V16.B16
-	WORD $0x4ea0cd10 // fmls v16.4s, v8.4s, v0.4s
+	VFMLS V0.S4, V8.S4, V16.S4
 	VMOV V16.B16, V17.B16
-	WORD $0x4e21cdf1 // fmla v17.4s, v15.4s, v1.4s
-	WORD $0x4ea1cdf0 // fmls v16.4s, v15.4s, v1.4s
+	VFMLA V1.S4, V15.S4, V17.S4
+	VFMLS V1.S4, V15.S4, V16.S4
 	VMOV V10.B16, V15.B16
-	WORD $0x4ea2cccf // fmls v15.4s, v6.4s, v2.4s
-	WORD $0x4ea2cd0c // fmls v12.4s, v8.4s, v2.4s
+	VFMLS V2.S4, V6.S4, V15.S4
+	VFMLS V2.S4, V8.S4, V12.S4
 	VMOV V12.B16, V8.B16
-	WORD $0x4e23cde8 // fmla v8.4s, v15.4s, v3.4s
-	WORD $0x4ea3cdec // fmls v12.4s, v15.4s, v3.4s
-	WORD $0x4ea4cd4e // fmls v14.4s, v10.4s, v4.4s
-	WORD $0x4e25ccce // fmla v14.4s, v6.4s, v5.4s
+	VFMLA V3.S4, V15.S4, V8.S4
+	VFMLS V3.S4, V15.S4, V12.S4
+	VFMLS V4.S4, V10.S4, V14.S4
+	VFMLA V5.S4, V6.S4, V14.S4
 	MOVD R6, R10
 	FMOVQ F17, 0(R10)
 	ADD R2, R10, R10
@@ -9221,14 +8963,15 @@ loop3:
 
 // func winograd2WeightF32NEON(a *TransformArgs)
 TEXT ·winograd2WeightF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V0
-	VMOVQ $0xbedc4a01bedc4a01, $0xbedc4a01bedc4a01, V1
-	VMOVQ $0xbf200000bf200000, $0xbf200000bf200000, V2
-	VMOVQ $0x3edc4a013edc4a01, $0x3edc4a013edc4a01, V3
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V4
-	VMOVQ $0x3e3793013e379301, $0x3e3793013e379301, V5
-	VMOVQ $0xbfc00000bfc00000, $0xbfc00000bfc00000, V6
-	VMOVQ $0xbe379301be379301, $0xbe379301be379301, V7
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
+	FMOVQ 208(R26), F1
+	FMOVQ 112(R26), F2
+	FMOVQ 224(R26), F3
+	FMOVQ 48(R26), F4
+	FMOVQ 240(R26), F5
+	FMOVQ 144(R26), F6
+	FMOVQ 256(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -9265,15 +9008,15 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F10
 	VMOV V8.B16, V11.B16
-	WORD $0x4e20cd4b // fmla v11.4s, v10.4s, v0.4s
+	VFMLA V0.S4, V10.S4, V11.S4
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
 	VMOV V8.B16, V12.B16
-	WORD $0x4e22cd4c // fmla v12.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V10.S4, V12.S4
 	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
 	VMOV V8.B16, V13.B16
-	WORD $0x4e24cd4d // fmla v13.4s, v10.4s, v4.4s
+	VFMLA V4.S4, V10.S4, V13.S4
 	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	WORD $0x4e26cd48 // fmla v8.4s, v10.4s, v6.4s
+	VFMLA V6.S4, V10.S4, V8.S4
 	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
 	MOVD R6, R10
 	FMOVQ F11, 0(R10)
@@ -9310,12 +9053,13 @@ loop3:
 
 // func winograd2OutputF32NEON(a *TransformArgs)
 TEXT ·winograd2OutputF32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V0
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V1
-	VMOVQ $0x4010000040100000, $0x4010000040100000, V2
-	VMOVQ $0x3ec800003ec80000, $0x3ec800003ec80000, V3
-	VMOVQ $0x4058000040580000, $0x4058000040580000, V4
-	VMOVQ $0x3e7a00003e7a0000, $0x3e7a00003e7a0000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 32(R26), F3
+	FMOVQ 176(R26), F4
+	FMOVQ 192(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -9370,12 +9114,12 @@ loop3:
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
 	WORD $0x4e27d5e9 // fadd v9.4s, v15.4s, v7.4s
 	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
-	WORD $0x4e21cccc // fmla v12.4s, v6.4s, v1.4s
-	WORD $0x4e22cced // fmla v13.4s, v7.4s, v2.4s
-	WORD $0x4e23cded // fmla v13.4s, v15.4s, v3.4s
-	WORD $0x4e24cd0a // fmla v10.4s, v8.4s, v4.4s
-	WORD $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V1.S4, V6.S4, V12.S4
+	VFMLA V2.S4, V7.S4, V13.S4
+	VFMLA V3.S4, V15.S4, V13.S4
+	VFMLA V4.S4, V8.S4, V10.S4
+	VFMLA V5.S4, V6.S4, V10.S4
 	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
@@ -9401,13 +9145,14 @@ loop3:
 
 // func winograd2FinishF32NEON(a *FinishArgs)
 TEXT ·winograd2FinishF32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x3fc000003fc00000, $0x3fc000003fc00000, V1
-	VMOVQ $0x3f2000003f200000, $0x3f2000003f200000, V2
-	VMOVQ $0x4010000040100000, $0x4010000040100000, V3
-	VMOVQ $0x3ec800003ec80000, $0x3ec800003ec80000, V4
-	VMOVQ $0x4058000040580000, $0x4058000040580000, V5
-	VMOVQ $0x3e7a00003e7a0000, $0x3e7a00003e7a0000, V6
+	FMOVQ 48(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 0(R26), F3
+	FMOVQ 32(R26), F4
+	FMOVQ 176(R26), F5
+	FMOVQ 192(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
 	MOVD 256(R0), R1
@@ -9453,16 +9198,16 @@ loop2:
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	WORD $0x4e29d62b // fadd v11.4s, v17.4s, v9.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x4e21cd4e // fmla v14.4s, v10.4s, v1.4s
-	WORD $0x4e22cd0e // fmla v14.4s, v8.4s, v2.4s
-	WORD $0x4e23cd2f // fmla v15.4s, v9.4s, v3.4s
-	WORD $0x4e24ce2f // fmla v15.4s, v17.4s, v4.4s
-	WORD $0x4e25cd4c // fmla v12.4s, v10.4s, v5.4s
-	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VFMLA V1.S4, V10.S4, V14.S4
+	VFMLA V2.S4, V8.S4, V14.S4
+	VFMLA V3.S4, V9.S4, V15.S4
+	VFMLA V4.S4, V17.S4, V15.S4
+	VFMLA V5.S4, V10.S4, V12.S4
+	VFMLA V6.S4, V8.S4, V12.S4
 	WORD $0x4e2ed568 // fadd v8.4s, v11.4s, v14.4s
 	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	VFMLA V0.S4, V8.S4, V7.S4
 	MOVD 96(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
@@ -9566,8 +9311,7 @@ endif3:
 	ADD R3, R6, R6
 	MOVD 232(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece13
 	SUB $4, R7, R7
@@ -9584,8 +9328,7 @@ piece13:
 piece14:
 	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece15
 	SUB $4, R7, R7
@@ -9602,8 +9345,7 @@ piece15:
 piece16:
 	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece17
 	SUB $4, R7, R7
@@ -9620,8 +9362,7 @@ piece17:
 piece18:
 	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece19
 	SUB $4, R7, R7
@@ -9638,8 +9379,7 @@ piece19:
 piece20:
 	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece21
 	SUB $4, R7, R7
@@ -9656,8 +9396,7 @@ piece21:
 piece22:
 	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece23
 	SUB $4, R7, R7
@@ -9674,8 +9413,7 @@ piece23:
 piece24:
 	ADD R4, R6, R6
 	VMOVI $0, V14.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece25
 	SUB $4, R7, R7
@@ -9692,8 +9430,7 @@ piece25:
 piece26:
 	ADD R4, R6, R6
 	VMOVI $0, V15.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece27
 	SUB $4, R7, R7
@@ -9710,8 +9447,7 @@ piece27:
 piece28:
 	ADD R4, R6, R6
 	VMOVI $0, V16.B16
-	LSL $2, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<2, R6, R6
 	TST $1, R5
 	BEQ piece29
 	SUB $4, R6, R6
@@ -9733,20 +9469,19 @@ piece30:
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	WORD $0x4e29d62b // fadd v11.4s, v17.4s, v9.4s
 	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x4e21cd4e // fmla v14.4s, v10.4s, v1.4s
-	WORD $0x4e22cd0e // fmla v14.4s, v8.4s, v2.4s
-	WORD $0x4e23cd2f // fmla v15.4s, v9.4s, v3.4s
-	WORD $0x4e24ce2f // fmla v15.4s, v17.4s, v4.4s
-	WORD $0x4e25cd4c // fmla v12.4s, v10.4s, v5.4s
-	WORD $0x4e26cd0c // fmla v12.4s, v8.4s, v6.4s
+	VFMLA V1.S4, V10.S4, V14.S4
+	VFMLA V2.S4, V8.S4, V14.S4
+	VFMLA V3.S4, V9.S4, V15.S4
+	VFMLA V4.S4, V17.S4, V15.S4
+	VFMLA V5.S4, V10.S4, V12.S4
+	VFMLA V6.S4, V8.S4, V12.S4
 	WORD $0x4e2ed568 // fadd v8.4s, v11.4s, v14.4s
 	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	WORD $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	VFMLA V0.S4, V8.S4, V7.S4
 	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R5, R6
-	ADD R4, R6, R4
+	ADD R5<<2, R4, R4
 	TST $1, R5
 	BEQ piece31
 	SUB $4, R4, R4
@@ -9777,8 +9512,7 @@ piece32:
 	ADD R3, R6, R6
 	MOVD 248(R0), R4
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece34
 	SUB $4, R7, R7
@@ -9798,8 +9532,7 @@ piece35:
 	BLE endif36
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece37
 	SUB $4, R7, R7
@@ -9819,8 +9552,7 @@ piece38:
 	BLE endif39
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<2, R6, R7
 	TST $1, R5
 	BEQ piece40
 	SUB $4, R7, R7
@@ -9840,8 +9572,7 @@ piece41:
 	BLE endif42
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $2, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<2, R6, R6
 	TST $1, R5
 	BEQ piece43
 	SUB $4, R6, R6
@@ -10042,79 +9773,79 @@ loop6:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
+	VFMLA V14.D2, V17.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
-	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
+	VFMLA V14.D2, V17.D2, V1.D2
+	VFMLA V15.D2, V17.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
-	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
-	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V2.D2
+	VFMLA V15.D2, V17.D2, V1.D2
+	VFMLA V16.D2, V17.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
-	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
-	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V3.D2
+	VFMLA V15.D2, V17.D2, V2.D2
+	VFMLA V16.D2, V17.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
-	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
-	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V4.D2
+	VFMLA V15.D2, V17.D2, V3.D2
+	VFMLA V16.D2, V17.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
-	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
-	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V5.D2
+	VFMLA V15.D2, V17.D2, V4.D2
+	VFMLA V16.D2, V17.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
-	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
-	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V6.D2
+	VFMLA V15.D2, V17.D2, V5.D2
+	VFMLA V16.D2, V17.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
-	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V7.D2
+	VFMLA V15.D2, V17.D2, V6.D2
+	VFMLA V16.D2, V17.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V8.D2
+	VFMLA V15.D2, V17.D2, V7.D2
+	VFMLA V16.D2, V17.D2, V6.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
-	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
-	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V9.D2
+	VFMLA V15.D2, V17.D2, V8.D2
+	VFMLA V16.D2, V17.D2, V7.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V10.D2
+	VFMLA V15.D2, V17.D2, V9.D2
+	VFMLA V16.D2, V17.D2, V8.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
-	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V11.D2
+	VFMLA V15.D2, V17.D2, V10.D2
+	VFMLA V16.D2, V17.D2, V9.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V12.D2
+	VFMLA V15.D2, V17.D2, V11.D2
+	VFMLA V16.D2, V17.D2, V10.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V13.D2
+	VFMLA V15.D2, V17.D2, V12.D2
+	VFMLA V16.D2, V17.D2, V11.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
-	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	VFMLA V15.D2, V14.D2, V13.D2
+	VFMLA V16.D2, V14.D2, V12.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
+	VFMLA V16.D2, V14.D2, V13.D2
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -10130,109 +9861,109 @@ endif7:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
+	VFMLA V14.D2, V16.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
-	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V1.D2
+	VFMLA V15.D2, V16.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
-	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V2.D2
+	VFMLA V15.D2, V16.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
-	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V3.D2
+	VFMLA V15.D2, V16.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
-	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V4.D2
+	VFMLA V15.D2, V16.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
-	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V5.D2
+	VFMLA V15.D2, V16.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V6.D2
+	VFMLA V15.D2, V16.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
-	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V7.D2
+	VFMLA V15.D2, V16.D2, V6.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V8.D2
+	VFMLA V15.D2, V16.D2, V7.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
-	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V9.D2
+	VFMLA V15.D2, V16.D2, V8.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V10.D2
+	VFMLA V15.D2, V16.D2, V9.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V11.D2
+	VFMLA V15.D2, V16.D2, V10.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V12.D2
+	VFMLA V15.D2, V16.D2, V11.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V13.D2
+	VFMLA V15.D2, V16.D2, V12.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	VFMLA V15.D2, V14.D2, V13.D2
 
 endif8:
 	CMP $1, R8
 	BNE endif9
 	FMOVQ 0(R9), F14
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V1.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V2.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V3.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V4.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V5.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V6.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V7.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V8.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V9.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V10.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V11.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V12.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V13.D2
 
 endif9:
 	ADD $16, R5, R5
@@ -10377,8 +10108,7 @@ endif4:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<3, R3, R3
 	TST $1, R4
 	BEQ piece13
 	SUB $8, R3, R3
@@ -10423,8 +10153,7 @@ loop14:
 
 loop15:
 	VMOVI $0, V14.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece17
 	SUB $8, R11, R11
@@ -10435,8 +10164,7 @@ piece17:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V15.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R11, R11
@@ -10447,8 +10175,7 @@ piece18:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V16.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R11, R11
@@ -10460,8 +10187,7 @@ piece19:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece20
 	SUB $8, R8, R8
@@ -10469,11 +10195,10 @@ piece19:
 	VLD1 (R8), V17.D[0]
 
 piece20:
-	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
+	VFMLA V14.D2, V17.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece21
 	SUB $8, R8, R8
@@ -10481,12 +10206,11 @@ piece20:
 	VLD1 (R8), V17.D[0]
 
 piece21:
-	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
-	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
+	VFMLA V14.D2, V17.D2, V1.D2
+	VFMLA V15.D2, V17.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece22
 	SUB $8, R8, R8
@@ -10494,14 +10218,13 @@ piece21:
 	VLD1 (R8), V17.D[0]
 
 piece22:
-	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
-	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
-	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V2.D2
+	VFMLA V15.D2, V17.D2, V1.D2
+	VFMLA V16.D2, V17.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece23
 	SUB $8, R12, R12
@@ -10509,13 +10232,12 @@ piece22:
 	VLD1 (R12), V17.D[0]
 
 piece23:
-	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
-	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
-	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V3.D2
+	VFMLA V15.D2, V17.D2, V2.D2
+	VFMLA V16.D2, V17.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece24
 	SUB $8, R12, R12
@@ -10523,13 +10245,12 @@ piece23:
 	VLD1 (R12), V17.D[0]
 
 piece24:
-	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
-	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
-	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V4.D2
+	VFMLA V15.D2, V17.D2, V3.D2
+	VFMLA V16.D2, V17.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece25
 	SUB $8, R12, R12
@@ -10537,13 +10258,12 @@ piece24:
 	VLD1 (R12), V17.D[0]
 
 piece25:
-	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
-	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
-	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V5.D2
+	VFMLA V15.D2, V17.D2, V4.D2
+	VFMLA V16.D2, V17.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece26
 	SUB $8, R12, R12
@@ -10551,13 +10271,12 @@ piece25:
 	VLD1 (R12), V17.D[0]
 
 piece26:
-	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
-	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
-	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V6.D2
+	VFMLA V15.D2, V17.D2, V5.D2
+	VFMLA V16.D2, V17.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece27
 	SUB $8, R12, R12
@@ -10565,13 +10284,12 @@ piece26:
 	VLD1 (R12), V17.D[0]
 
 piece27:
-	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
-	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V7.D2
+	VFMLA V15.D2, V17.D2, V6.D2
+	VFMLA V16.D2, V17.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece28
 	SUB $8, R12, R12
@@ -10579,13 +10297,12 @@ piece27:
 	VLD1 (R12), V17.D[0]
 
 piece28:
-	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V8.D2
+	VFMLA V15.D2, V17.D2, V7.D2
+	VFMLA V16.D2, V17.D2, V6.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece29
 	SUB $8, R12, R12
@@ -10593,13 +10310,12 @@ piece28:
 	VLD1 (R12), V17.D[0]
 
 piece29:
-	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
-	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
-	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V9.D2
+	VFMLA V15.D2, V17.D2, V8.D2
+	VFMLA V16.D2, V17.D2, V7.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece30
 	SUB $8, R12, R12
@@ -10607,13 +10323,12 @@ piece29:
 	VLD1 (R12), V17.D[0]
 
 piece30:
-	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V10.D2
+	VFMLA V15.D2, V17.D2, V9.D2
+	VFMLA V16.D2, V17.D2, V8.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece31
 	SUB $8, R12, R12
@@ -10621,13 +10336,12 @@ piece30:
 	VLD1 (R12), V17.D[0]
 
 piece31:
-	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
-	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V11.D2
+	VFMLA V15.D2, V17.D2, V10.D2
+	VFMLA V16.D2, V17.D2, V9.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece32
 	SUB $8, R12, R12
@@ -10635,13 +10349,12 @@ piece31:
 	VLD1 (R12), V17.D[0]
 
 piece32:
-	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V12.D2
+	VFMLA V15.D2, V17.D2, V11.D2
+	VFMLA V16.D2, V17.D2, V10.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece33
 	SUB $8, R12, R12
@@ -10649,13 +10362,12 @@ piece32:
 	VLD1 (R12), V17.D[0]
 
 piece33:
-	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V13.D2
+	VFMLA V15.D2, V17.D2, V12.D2
+	VFMLA V16.D2, V17.D2, V11.D2
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece34
 	SUB $8, R12, R12
@@ -10663,12 +10375,11 @@ piece33:
 	VLD1 (R12), V14.D[0]
 
 piece34:
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
-	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	VFMLA V15.D2, V14.D2, V13.D2
+	VFMLA V16.D2, V14.D2, V12.D2
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece35
 	SUB $8, R11, R11
@@ -10676,7 +10387,7 @@ piece34:
 	VLD1 (R11), V14.D[0]
 
 piece35:
-	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
+	VFMLA V16.D2, V14.D2, V13.D2
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop15
@@ -10685,8 +10396,7 @@ endif16:
 	CMP $2, R9
 	BNE endif36
 	VMOVI $0, V14.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece37
 	SUB $8, R11, R11
@@ -10697,8 +10407,7 @@ piece37:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V15.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece38
 	SUB $8, R11, R11
@@ -10710,8 +10419,7 @@ piece38:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece39
 	SUB $8, R8, R8
@@ -10719,11 +10427,10 @@ piece38:
 	VLD1 (R8), V16.D[0]
 
 piece39:
-	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
+	VFMLA V14.D2, V16.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece40
 	SUB $8, R8, R8
@@ -10731,13 +10438,12 @@ piece39:
 	VLD1 (R8), V16.D[0]
 
 piece40:
-	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
-	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V1.D2
+	VFMLA V15.D2, V16.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece41
 	SUB $8, R12, R12
@@ -10745,12 +10451,11 @@ piece40:
 	VLD1 (R12), V16.D[0]
 
 piece41:
-	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
-	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V2.D2
+	VFMLA V15.D2, V16.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece42
 	SUB $8, R12, R12
@@ -10758,12 +10463,11 @@ piece41:
 	VLD1 (R12), V16.D[0]
 
 piece42:
-	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
-	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V3.D2
+	VFMLA V15.D2, V16.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece43
 	SUB $8, R12, R12
@@ -10771,12 +10475,11 @@ piece42:
 	VLD1 (R12), V16.D[0]
 
 piece43:
-	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
-	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V4.D2
+	VFMLA V15.D2, V16.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece44
 	SUB $8, R12, R12
@@ -10784,12 +10487,11 @@ piece43:
 	VLD1 (R12), V16.D[0]
 
 piece44:
-	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
-	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V5.D2
+	VFMLA V15.D2, V16.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece45
 	SUB $8, R12, R12
@@ -10797,12 +10499,11 @@ piece44:
 	VLD1 (R12), V16.D[0]
 
 piece45:
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V6.D2
+	VFMLA V15.D2, V16.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece46
 	SUB $8, R12, R12
@@ -10810,12 +10511,11 @@ piece45:
 	VLD1 (R12), V16.D[0]
 
 piece46:
-	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
-	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V7.D2
+	VFMLA V15.D2, V16.D2, V6.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece47
 	SUB $8, R12, R12
@@ -10823,12 +10523,11 @@ piece46:
 	VLD1 (R12), V16.D[0]
 
 piece47:
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V8.D2
+	VFMLA V15.D2, V16.D2, V7.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece48
 	SUB $8, R12, R12
@@ -10836,12 +10535,11 @@ piece47:
 	VLD1 (R12), V16.D[0]
 
 piece48:
-	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
-	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V9.D2
+	VFMLA V15.D2, V16.D2, V8.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece49
 	SUB $8, R12, R12
@@ -10849,12 +10547,11 @@ piece48:
 	VLD1 (R12), V16.D[0]
 
 piece49:
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V10.D2
+	VFMLA V15.D2, V16.D2, V9.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece50
 	SUB $8, R12, R12
@@ -10862,12 +10559,11 @@ piece49:
 	VLD1 (R12), V16.D[0]
 
 piece50:
-	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V11.D2
+	VFMLA V15.D2, V16.D2, V10.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece51
 	SUB $8, R12, R12
@@ -10875,12 +10571,11 @@ piece50:
 	VLD1 (R12), V16.D[0]
 
 piece51:
-	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V12.D2
+	VFMLA V15.D2, V16.D2, V11.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece52
 	SUB $8, R12, R12
@@ -10888,12 +10583,11 @@ piece51:
 	VLD1 (R12), V16.D[0]
 
 piece52:
-	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V13.D2
+	VFMLA V15.D2, V16.D2, V12.D2
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece53
 	SUB $8, R11, R11
@@ -10901,14 +10595,13 @@ piece52:
 	VLD1 (R11), V14.D[0]
 
 piece53:
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	VFMLA V15.D2, V14.D2, V13.D2
 
 endif36:
 	CMP $1, R9
 	BNE endif54
 	VMOVI $0, V14.B16
-	LSL $3, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<3, R10, R10
 	TST $1, R4
 	BEQ piece55
 	SUB $8, R10, R10
@@ -10917,8 +10610,7 @@ endif36:
 
 piece55:
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece56
 	SUB $8, R9, R9
@@ -10926,11 +10618,10 @@ piece55:
 	VLD1 (R9), V15.D[0]
 
 piece56:
-	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece57
 	SUB $8, R9, R9
@@ -10938,11 +10629,10 @@ piece56:
 	VLD1 (R9), V15.D[0]
 
 piece57:
-	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V1.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece58
 	SUB $8, R9, R9
@@ -10950,11 +10640,10 @@ piece57:
 	VLD1 (R9), V15.D[0]
 
 piece58:
-	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V2.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece59
 	SUB $8, R9, R9
@@ -10962,11 +10651,10 @@ piece58:
 	VLD1 (R9), V15.D[0]
 
 piece59:
-	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V3.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece60
 	SUB $8, R9, R9
@@ -10974,11 +10662,10 @@ piece59:
 	VLD1 (R9), V15.D[0]
 
 piece60:
-	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V4.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece61
 	SUB $8, R9, R9
@@ -10986,11 +10673,10 @@ piece60:
 	VLD1 (R9), V15.D[0]
 
 piece61:
-	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V5.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece62
 	SUB $8, R9, R9
@@ -10998,11 +10684,10 @@ piece61:
 	VLD1 (R9), V15.D[0]
 
 piece62:
-	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V6.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece63
 	SUB $8, R9, R9
@@ -11010,11 +10695,10 @@ piece62:
 	VLD1 (R9), V15.D[0]
 
 piece63:
-	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V7.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece64
 	SUB $8, R9, R9
@@ -11022,11 +10706,10 @@ piece63:
 	VLD1 (R9), V15.D[0]
 
 piece64:
-	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V8.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece65
 	SUB $8, R9, R9
@@ -11034,11 +10717,10 @@ piece64:
 	VLD1 (R9), V15.D[0]
 
 piece65:
-	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V9.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece66
 	SUB $8, R9, R9
@@ -11046,11 +10728,10 @@ piece65:
 	VLD1 (R9), V15.D[0]
 
 piece66:
-	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V10.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece67
 	SUB $8, R9, R9
@@ -11058,11 +10739,10 @@ piece66:
 	VLD1 (R9), V15.D[0]
 
 piece67:
-	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V11.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece68
 	SUB $8, R9, R9
@@ -11070,11 +10750,10 @@ piece67:
 	VLD1 (R9), V15.D[0]
 
 piece68:
-	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V12.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece69
 	SUB $8, R8, R8
@@ -11082,7 +10761,7 @@ piece68:
 	VLD1 (R8), V15.D[0]
 
 piece69:
-	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V13.D2
 
 endif54:
 	ADD $16, R6, R6
@@ -11099,8 +10778,7 @@ endif54:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece71
 	SUB $8, R6, R6
@@ -11111,8 +10789,7 @@ piece71:
 	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece72
 	SUB $8, R6, R6
@@ -11123,8 +10800,7 @@ piece72:
 	WORD $0x4e6ed421 // fadd v1.2d, v1.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece73
 	SUB $8, R6, R6
@@ -11135,8 +10811,7 @@ piece73:
 	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece74
 	SUB $8, R6, R6
@@ -11147,8 +10822,7 @@ piece74:
 	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece75
 	SUB $8, R6, R6
@@ -11159,8 +10833,7 @@ piece75:
 	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece76
 	SUB $8, R6, R6
@@ -11171,8 +10844,7 @@ piece76:
 	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece77
 	SUB $8, R6, R6
@@ -11183,8 +10855,7 @@ piece77:
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece78
 	SUB $8, R6, R6
@@ -11195,8 +10866,7 @@ piece78:
 	WORD $0x4e6ed4e7 // fadd v7.2d, v7.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece79
 	SUB $8, R6, R6
@@ -11207,8 +10877,7 @@ piece79:
 	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece80
 	SUB $8, R6, R6
@@ -11219,8 +10888,7 @@ piece80:
 	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece81
 	SUB $8, R6, R6
@@ -11231,8 +10899,7 @@ piece81:
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece82
 	SUB $8, R6, R6
@@ -11243,8 +10910,7 @@ piece82:
 	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece83
 	SUB $8, R6, R6
@@ -11255,8 +10921,7 @@ piece83:
 	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece84
 	SUB $8, R5, R5
@@ -11461,44 +11126,44 @@ loop105:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
+	VFMLA V7.D2, V10.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	VFMLA V7.D2, V10.D2, V1.D2
+	VFMLA V8.D2, V10.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V2.D2
+	VFMLA V8.D2, V10.D2, V1.D2
+	VFMLA V9.D2, V10.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V3.D2
+	VFMLA V8.D2, V10.D2, V2.D2
+	VFMLA V9.D2, V10.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V4.D2
+	VFMLA V8.D2, V10.D2, V3.D2
+	VFMLA V9.D2, V10.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V5.D2
+	VFMLA V8.D2, V10.D2, V4.D2
+	VFMLA V9.D2, V10.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V6.D2
+	VFMLA V8.D2, V10.D2, V5.D2
+	VFMLA V9.D2, V10.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
-	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	VFMLA V8.D2, V7.D2, V6.D2
+	VFMLA V9.D2, V7.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	VFMLA V9.D2, V7.D2, V6.D2
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop105
@@ -11514,60 +11179,60 @@ endif106:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	VFMLA V7.D2, V9.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V1.D2
+	VFMLA V8.D2, V9.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V2.D2
+	VFMLA V8.D2, V9.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V3.D2
+	VFMLA V8.D2, V9.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V4.D2
+	VFMLA V8.D2, V9.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V5.D2
+	VFMLA V8.D2, V9.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V6.D2
+	VFMLA V8.D2, V9.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V7.D2, V6.D2
 
 endif107:
 	CMP $1, R8
 	BNE endif108
 	FMOVQ 0(R9), F7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V1.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V2.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V3.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V4.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V5.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V6.D2
 
 endif108:
 	ADD $16, R5, R5
@@ -11663,8 +11328,7 @@ endif103:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<3, R3, R3
 	TST $1, R4
 	BEQ piece112
 	SUB $8, R3, R3
@@ -11702,8 +11366,7 @@ loop113:
 
 loop114:
 	VMOVI $0, V7.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece116
 	SUB $8, R11, R11
@@ -11714,8 +11377,7 @@ piece116:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V8.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece117
 	SUB $8, R11, R11
@@ -11726,8 +11388,7 @@ piece117:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V9.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece118
 	SUB $8, R11, R11
@@ -11739,8 +11400,7 @@ piece118:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece119
 	SUB $8, R8, R8
@@ -11748,11 +11408,10 @@ piece118:
 	VLD1 (R8), V10.D[0]
 
 piece119:
-	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
+	VFMLA V7.D2, V10.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece120
 	SUB $8, R8, R8
@@ -11760,12 +11419,11 @@ piece119:
 	VLD1 (R8), V10.D[0]
 
 piece120:
-	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	VFMLA V7.D2, V10.D2, V1.D2
+	VFMLA V8.D2, V10.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece121
 	SUB $8, R8, R8
@@ -11773,14 +11431,13 @@ piece120:
 	VLD1 (R8), V10.D[0]
 
 piece121:
-	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V2.D2
+	VFMLA V8.D2, V10.D2, V1.D2
+	VFMLA V9.D2, V10.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece122
 	SUB $8, R12, R12
@@ -11788,13 +11445,12 @@ piece121:
 	VLD1 (R12), V10.D[0]
 
 piece122:
-	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V3.D2
+	VFMLA V8.D2, V10.D2, V2.D2
+	VFMLA V9.D2, V10.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece123
 	SUB $8, R12, R12
@@ -11802,13 +11458,12 @@ piece122:
 	VLD1 (R12), V10.D[0]
 
 piece123:
-	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V4.D2
+	VFMLA V8.D2, V10.D2, V3.D2
+	VFMLA V9.D2, V10.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece124
 	SUB $8, R12, R12
@@ -11816,13 +11471,12 @@ piece123:
 	VLD1 (R12), V10.D[0]
 
 piece124:
-	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V5.D2
+	VFMLA V8.D2, V10.D2, V4.D2
+	VFMLA V9.D2, V10.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece125
 	SUB $8, R12, R12
@@ -11830,13 +11484,12 @@ piece124:
 	VLD1 (R12), V10.D[0]
 
 piece125:
-	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V6.D2
+	VFMLA V8.D2, V10.D2, V5.D2
+	VFMLA V9.D2, V10.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece126
 	SUB $8, R12, R12
@@ -11844,12 +11497,11 @@ piece125:
 	VLD1 (R12), V7.D[0]
 
 piece126:
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
-	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	VFMLA V8.D2, V7.D2, V6.D2
+	VFMLA V9.D2, V7.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece127
 	SUB $8, R11, R11
@@ -11857,7 +11509,7 @@ piece126:
 	VLD1 (R11), V7.D[0]
 
 piece127:
-	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	VFMLA V9.D2, V7.D2, V6.D2
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop114
@@ -11866,8 +11518,7 @@ endif115:
 	CMP $2, R9
 	BNE endif128
 	VMOVI $0, V7.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece129
 	SUB $8, R11, R11
@@ -11878,8 +11529,7 @@ piece129:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V8.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece130
 	SUB $8, R11, R11
@@ -11891,8 +11541,7 @@ piece130:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece131
 	SUB $8, R8, R8
@@ -11900,11 +11549,10 @@ piece130:
 	VLD1 (R8), V9.D[0]
 
 piece131:
-	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	VFMLA V7.D2, V9.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece132
 	SUB $8, R8, R8
@@ -11912,13 +11560,12 @@ piece131:
 	VLD1 (R8), V9.D[0]
 
 piece132:
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V1.D2
+	VFMLA V8.D2, V9.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece133
 	SUB $8, R12, R12
@@ -11926,12 +11573,11 @@ piece132:
 	VLD1 (R12), V9.D[0]
 
 piece133:
-	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V2.D2
+	VFMLA V8.D2, V9.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece134
 	SUB $8, R12, R12
@@ -11939,12 +11585,11 @@ piece133:
 	VLD1 (R12), V9.D[0]
 
 piece134:
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V3.D2
+	VFMLA V8.D2, V9.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece135
 	SUB $8, R12, R12
@@ -11952,12 +11597,11 @@ piece134:
 	VLD1 (R12), V9.D[0]
 
 piece135:
-	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V4.D2
+	VFMLA V8.D2, V9.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece136
 	SUB $8, R12, R12
@@ -11965,12 +11609,11 @@ piece135:
 	VLD1 (R12), V9.D[0]
 
 piece136:
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V5.D2
+	VFMLA V8.D2, V9.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece137
 	SUB $8, R12, R12
@@ -11978,12 +11621,11 @@ piece136:
 	VLD1 (R12), V9.D[0]
 
 piece137:
-	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V6.D2
+	VFMLA V8.D2, V9.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece138
 	SUB $8, R11, R11
@@ -11991,14 +11633,13 @@ piece137:
 	VLD1 (R11), V7.D[0]
 
 piece138:
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V7.D2, V6.D2
 
 endif128:
 	CMP $1, R9
 	BNE endif139
 	VMOVI $0, V7.B16
-	LSL $3, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<3, R10, R10
 	TST $1, R4
 	BEQ piece140
 	SUB $8, R10, R10
@@ -12007,8 +11648,7 @@ endif128:
 
 piece140:
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece141
 	SUB $8, R9, R9
@@ -12016,11 +11656,10 @@ piece140:
 	VLD1 (R9), V8.D[0]
 
 piece141:
-	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece142
 	SUB $8, R9, R9
@@ -12028,11 +11667,10 @@ piece141:
 	VLD1 (R9), V8.D[0]
 
 piece142:
-	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V1.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece143
 	SUB $8, R9, R9
@@ -12040,11 +11678,10 @@ piece142:
 	VLD1 (R9), V8.D[0]
 
 piece143:
-	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V2.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece144
 	SUB $8, R9, R9
@@ -12052,11 +11689,10 @@ piece143:
 	VLD1 (R9), V8.D[0]
 
 piece144:
-	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V3.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece145
 	SUB $8, R9, R9
@@ -12064,11 +11700,10 @@ piece144:
 	VLD1 (R9), V8.D[0]
 
 piece145:
-	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V4.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece146
 	SUB $8, R9, R9
@@ -12076,11 +11711,10 @@ piece145:
 	VLD1 (R9), V8.D[0]
 
 piece146:
-	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V5.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece147
 	SUB $8, R8, R8
@@ -12088,7 +11722,7 @@ piece146:
 	VLD1 (R8), V8.D[0]
 
 piece147:
-	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V6.D2
 
 endif139:
 	ADD $16, R6, R6
@@ -12105,8 +11739,7 @@ endif139:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece149
 	SUB $8, R6, R6
@@ -12117,8 +11750,7 @@ piece149:
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece150
 	SUB $8, R6, R6
@@ -12129,8 +11761,7 @@ piece150:
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece151
 	SUB $8, R6, R6
@@ -12141,8 +11772,7 @@ piece151:
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece152
 	SUB $8, R6, R6
@@ -12153,8 +11783,7 @@ piece152:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece153
 	SUB $8, R6, R6
@@ -12165,8 +11794,7 @@ piece153:
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece154
 	SUB $8, R6, R6
@@ -12177,8 +11805,7 @@ piece154:
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece155
 	SUB $8, R5, R5
@@ -12323,24 +11950,24 @@ loop169:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	VFMLA V3.D2, V6.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	VFMLA V3.D2, V6.D2, V1.D2
+	VFMLA V4.D2, V6.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V6.D2, V2.D2
+	VFMLA V4.D2, V6.D2, V1.D2
+	VFMLA V5.D2, V6.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F3
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	VFMLA V4.D2, V3.D2, V2.D2
+	VFMLA V5.D2, V3.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	VFMLA V5.D2, V3.D2, V2.D2
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop169
@@ -12356,32 +11983,32 @@ endif170:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	VFMLA V3.D2, V5.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V1.D2
+	VFMLA V4.D2, V5.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F5
-	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V2.D2
+	VFMLA V4.D2, V5.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	VFMLA V4.D2, V3.D2, V2.D2
 
 endif171:
 	CMP $1, R8
 	BNE endif172
 	FMOVQ 0(R9), F3
 	FMOVQ 0(R7), F4
-	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V1.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V2.D2
 
 endif172:
 	ADD $16, R5, R5
@@ -12449,8 +12076,7 @@ endif167:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<3, R3, R3
 	TST $1, R4
 	BEQ piece176
 	SUB $8, R3, R3
@@ -12484,8 +12110,7 @@ loop177:
 
 loop178:
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece180
 	SUB $8, R11, R11
@@ -12496,8 +12121,7 @@ piece180:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece181
 	SUB $8, R11, R11
@@ -12508,8 +12132,7 @@ piece181:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V5.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece182
 	SUB $8, R11, R11
@@ -12521,8 +12144,7 @@ piece182:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V6.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece183
 	SUB $8, R8, R8
@@ -12530,11 +12152,10 @@ piece182:
 	VLD1 (R8), V6.D[0]
 
 piece183:
-	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	VFMLA V3.D2, V6.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece184
 	SUB $8, R8, R8
@@ -12542,12 +12163,11 @@ piece183:
 	VLD1 (R8), V6.D[0]
 
 piece184:
-	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	VFMLA V3.D2, V6.D2, V1.D2
+	VFMLA V4.D2, V6.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece185
 	SUB $8, R8, R8
@@ -12555,14 +12175,13 @@ piece184:
 	VLD1 (R8), V6.D[0]
 
 piece185:
-	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V6.D2, V2.D2
+	VFMLA V4.D2, V6.D2, V1.D2
+	VFMLA V5.D2, V6.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V3.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece186
 	SUB $8, R12, R12
@@ -12570,12 +12189,11 @@ piece185:
 	VLD1 (R12), V3.D[0]
 
 piece186:
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	VFMLA V4.D2, V3.D2, V2.D2
+	VFMLA V5.D2, V3.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece187
 	SUB $8, R11, R11
@@ -12583,7 +12201,7 @@ piece186:
 	VLD1 (R11), V3.D[0]
 
 piece187:
-	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	VFMLA V5.D2, V3.D2, V2.D2
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop178
@@ -12592,8 +12210,7 @@ endif179:
 	CMP $2, R9
 	BNE endif188
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece189
 	SUB $8, R11, R11
@@ -12604,8 +12221,7 @@ piece189:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece190
 	SUB $8, R11, R11
@@ -12617,8 +12233,7 @@ piece190:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V5.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece191
 	SUB $8, R8, R8
@@ -12626,11 +12241,10 @@ piece190:
 	VLD1 (R8), V5.D[0]
 
 piece191:
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	VFMLA V3.D2, V5.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V5.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece192
 	SUB $8, R8, R8
@@ -12638,13 +12252,12 @@ piece191:
 	VLD1 (R8), V5.D[0]
 
 piece192:
-	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V1.D2
+	VFMLA V4.D2, V5.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V5.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece193
 	SUB $8, R12, R12
@@ -12652,12 +12265,11 @@ piece192:
 	VLD1 (R12), V5.D[0]
 
 piece193:
-	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V2.D2
+	VFMLA V4.D2, V5.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece194
 	SUB $8, R11, R11
@@ -12665,14 +12277,13 @@ piece193:
 	VLD1 (R11), V3.D[0]
 
 piece194:
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	VFMLA V4.D2, V3.D2, V2.D2
 
 endif188:
 	CMP $1, R9
 	BNE endif195
 	VMOVI $0, V3.B16
-	LSL $3, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<3, R10, R10
 	TST $1, R4
 	BEQ piece196
 	SUB $8, R10, R10
@@ -12681,8 +12292,7 @@ endif188:
 
 piece196:
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece197
 	SUB $8, R9, R9
@@ -12690,11 +12300,10 @@ piece196:
 	VLD1 (R9), V4.D[0]
 
 piece197:
-	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece198
 	SUB $8, R9, R9
@@ -12702,11 +12311,10 @@ piece197:
 	VLD1 (R9), V4.D[0]
 
 piece198:
-	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V1.D2
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece199
 	SUB $8, R8, R8
@@ -12714,7 +12322,7 @@ piece198:
 	VLD1 (R8), V4.D[0]
 
 piece199:
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V2.D2
 
 endif195:
 	ADD $16, R6, R6
@@ -12731,8 +12339,7 @@ endif195:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V3.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece201
 	SUB $8, R6, R6
@@ -12743,8 +12350,7 @@ piece201:
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece202
 	SUB $8, R6, R6
@@ -12755,8 +12361,7 @@ piece202:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece203
 	SUB $8, R5, R5
@@ -12866,13 +12471,13 @@ loop213:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F4
-	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	VFMLA V1.D2, V4.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	VFMLA V3.D2, V1.D2, V0.D2
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
@@ -12888,10 +12493,10 @@ endif214:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F3
-	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R7, R7
 
 endif215:
@@ -12899,7 +12504,7 @@ endif215:
 	BNE endif216
 	FMOVQ 0(R9), F1
 	FMOVQ 0(R7), F2
-	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
+	VFMLA V1.D2, V2.D2, V0.D2
 
 endif216:
 	ADD $16, R5, R5
@@ -12951,8 +12556,7 @@ endif211:
 	MOVD 96(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R4, R5
-	ADD R3, R5, R3
+	ADD R4<<3, R3, R3
 	TST $1, R4
 	BEQ piece220
 	SUB $8, R3, R3
@@ -12984,8 +12588,7 @@ loop221:
 
 loop222:
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece224
 	SUB $8, R11, R11
@@ -12996,8 +12599,7 @@ piece224:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece225
 	SUB $8, R11, R11
@@ -13008,8 +12610,7 @@ piece225:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece226
 	SUB $8, R11, R11
@@ -13020,8 +12621,7 @@ piece226:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece227
 	SUB $8, R11, R11
@@ -13029,11 +12629,10 @@ piece226:
 	VLD1 (R11), V4.D[0]
 
 piece227:
-	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	VFMLA V1.D2, V4.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece228
 	SUB $8, R11, R11
@@ -13041,11 +12640,10 @@ piece227:
 	VLD1 (R11), V1.D[0]
 
 piece228:
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece229
 	SUB $8, R11, R11
@@ -13053,7 +12651,7 @@ piece228:
 	VLD1 (R11), V1.D[0]
 
 piece229:
-	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	VFMLA V3.D2, V1.D2, V0.D2
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
@@ -13063,8 +12661,7 @@ endif223:
 	CMP $2, R9
 	BNE endif230
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece231
 	SUB $8, R11, R11
@@ -13075,8 +12672,7 @@ piece231:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R10, R11, R11
+	ADD R4<<3, R10, R11
 	TST $1, R4
 	BEQ piece232
 	SUB $8, R11, R11
@@ -13087,8 +12683,7 @@ piece232:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece233
 	SUB $8, R11, R11
@@ -13096,11 +12691,10 @@ piece232:
 	VLD1 (R11), V3.D[0]
 
 piece233:
-	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece234
 	SUB $8, R11, R11
@@ -13108,15 +12702,14 @@ piece233:
 	VLD1 (R11), V1.D[0]
 
 piece234:
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R8, R8
 
 endif230:
 	CMP $1, R9
 	BNE endif235
 	VMOVI $0, V1.B16
-	LSL $3, R4, R9
-	ADD R10, R9, R10
+	ADD R4<<3, R10, R10
 	TST $1, R4
 	BEQ piece236
 	SUB $8, R10, R10
@@ -13125,8 +12718,7 @@ endif230:
 
 piece236:
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece237
 	SUB $8, R8, R8
@@ -13134,7 +12726,7 @@ piece236:
 	VLD1 (R8), V2.D[0]
 
 piece237:
-	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
+	VFMLA V1.D2, V2.D2, V0.D2
 
 endif235:
 	ADD $16, R6, R6
@@ -13150,8 +12742,7 @@ endif235:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece239
 	SUB $8, R5, R5
@@ -13262,79 +12853,79 @@ loop6:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
+	VFMLA V14.D2, V17.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
-	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
+	VFMLA V14.D2, V17.D2, V1.D2
+	VFMLA V15.D2, V17.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
-	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
-	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V2.D2
+	VFMLA V15.D2, V17.D2, V1.D2
+	VFMLA V16.D2, V17.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
-	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
-	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V3.D2
+	VFMLA V15.D2, V17.D2, V2.D2
+	VFMLA V16.D2, V17.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
-	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
-	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V4.D2
+	VFMLA V15.D2, V17.D2, V3.D2
+	VFMLA V16.D2, V17.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
-	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
-	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V5.D2
+	VFMLA V15.D2, V17.D2, V4.D2
+	VFMLA V16.D2, V17.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
-	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
-	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V6.D2
+	VFMLA V15.D2, V17.D2, V5.D2
+	VFMLA V16.D2, V17.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
-	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V7.D2
+	VFMLA V15.D2, V17.D2, V6.D2
+	VFMLA V16.D2, V17.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V8.D2
+	VFMLA V15.D2, V17.D2, V7.D2
+	VFMLA V16.D2, V17.D2, V6.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
-	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
-	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V9.D2
+	VFMLA V15.D2, V17.D2, V8.D2
+	VFMLA V16.D2, V17.D2, V7.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V10.D2
+	VFMLA V15.D2, V17.D2, V9.D2
+	VFMLA V16.D2, V17.D2, V8.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
-	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V11.D2
+	VFMLA V15.D2, V17.D2, V10.D2
+	VFMLA V16.D2, V17.D2, V9.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V12.D2
+	VFMLA V15.D2, V17.D2, V11.D2
+	VFMLA V16.D2, V17.D2, V10.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F17
-	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V13.D2
+	VFMLA V15.D2, V17.D2, V12.D2
+	VFMLA V16.D2, V17.D2, V11.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
-	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	VFMLA V15.D2, V14.D2, V13.D2
+	VFMLA V16.D2, V14.D2, V12.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
+	VFMLA V16.D2, V14.D2, V13.D2
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop6
@@ -13350,109 +12941,109 @@ endif7:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
+	VFMLA V14.D2, V16.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
-	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V1.D2
+	VFMLA V15.D2, V16.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
-	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V2.D2
+	VFMLA V15.D2, V16.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
-	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V3.D2
+	VFMLA V15.D2, V16.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
-	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V4.D2
+	VFMLA V15.D2, V16.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
-	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V5.D2
+	VFMLA V15.D2, V16.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V6.D2
+	VFMLA V15.D2, V16.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
-	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V7.D2
+	VFMLA V15.D2, V16.D2, V6.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V8.D2
+	VFMLA V15.D2, V16.D2, V7.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
-	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V9.D2
+	VFMLA V15.D2, V16.D2, V8.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V10.D2
+	VFMLA V15.D2, V16.D2, V9.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V11.D2
+	VFMLA V15.D2, V16.D2, V10.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V12.D2
+	VFMLA V15.D2, V16.D2, V11.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F16
-	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V13.D2
+	VFMLA V15.D2, V16.D2, V12.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F14
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	VFMLA V15.D2, V14.D2, V13.D2
 
 endif8:
 	CMP $1, R8
 	BNE endif9
 	VLD1R (R9), [V14.D2]
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V1.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V2.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V3.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V4.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V5.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V6.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V7.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V8.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V9.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V10.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V11.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V12.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V13.D2
 
 endif9:
 	ADD $16, R5, R5
@@ -13642,8 +13233,7 @@ loop14:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R8, R8
@@ -13651,11 +13241,10 @@ loop14:
 	VLD1 (R8), V17.D[0]
 
 piece16:
-	WORD $0x4e6ece20 // fmla v0.2d, v17.2d, v14.2d
+	VFMLA V14.D2, V17.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece17
 	SUB $8, R8, R8
@@ -13663,12 +13252,11 @@ piece16:
 	VLD1 (R8), V17.D[0]
 
 piece17:
-	WORD $0x4e6ece21 // fmla v1.2d, v17.2d, v14.2d
-	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
+	VFMLA V14.D2, V17.D2, V1.D2
+	VFMLA V15.D2, V17.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R8, R8
@@ -13676,14 +13264,13 @@ piece17:
 	VLD1 (R8), V17.D[0]
 
 piece18:
-	WORD $0x4e6ece22 // fmla v2.2d, v17.2d, v14.2d
-	WORD $0x4e6fce21 // fmla v1.2d, v17.2d, v15.2d
-	WORD $0x4e70ce20 // fmla v0.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V2.D2
+	VFMLA V15.D2, V17.D2, V1.D2
+	VFMLA V16.D2, V17.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R12, R12
@@ -13691,13 +13278,12 @@ piece18:
 	VLD1 (R12), V17.D[0]
 
 piece19:
-	WORD $0x4e6ece23 // fmla v3.2d, v17.2d, v14.2d
-	WORD $0x4e6fce22 // fmla v2.2d, v17.2d, v15.2d
-	WORD $0x4e70ce21 // fmla v1.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V3.D2
+	VFMLA V15.D2, V17.D2, V2.D2
+	VFMLA V16.D2, V17.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece20
 	SUB $8, R12, R12
@@ -13705,13 +13291,12 @@ piece19:
 	VLD1 (R12), V17.D[0]
 
 piece20:
-	WORD $0x4e6ece24 // fmla v4.2d, v17.2d, v14.2d
-	WORD $0x4e6fce23 // fmla v3.2d, v17.2d, v15.2d
-	WORD $0x4e70ce22 // fmla v2.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V4.D2
+	VFMLA V15.D2, V17.D2, V3.D2
+	VFMLA V16.D2, V17.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece21
 	SUB $8, R12, R12
@@ -13719,13 +13304,12 @@ piece20:
 	VLD1 (R12), V17.D[0]
 
 piece21:
-	WORD $0x4e6ece25 // fmla v5.2d, v17.2d, v14.2d
-	WORD $0x4e6fce24 // fmla v4.2d, v17.2d, v15.2d
-	WORD $0x4e70ce23 // fmla v3.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V5.D2
+	VFMLA V15.D2, V17.D2, V4.D2
+	VFMLA V16.D2, V17.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece22
 	SUB $8, R12, R12
@@ -13733,13 +13317,12 @@ piece21:
 	VLD1 (R12), V17.D[0]
 
 piece22:
-	WORD $0x4e6ece26 // fmla v6.2d, v17.2d, v14.2d
-	WORD $0x4e6fce25 // fmla v5.2d, v17.2d, v15.2d
-	WORD $0x4e70ce24 // fmla v4.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V6.D2
+	VFMLA V15.D2, V17.D2, V5.D2
+	VFMLA V16.D2, V17.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece23
 	SUB $8, R12, R12
@@ -13747,13 +13330,12 @@ piece22:
 	VLD1 (R12), V17.D[0]
 
 piece23:
-	WORD $0x4e6ece27 // fmla v7.2d, v17.2d, v14.2d
-	WORD $0x4e6fce26 // fmla v6.2d, v17.2d, v15.2d
-	WORD $0x4e70ce25 // fmla v5.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V7.D2
+	VFMLA V15.D2, V17.D2, V6.D2
+	VFMLA V16.D2, V17.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece24
 	SUB $8, R12, R12
@@ -13761,13 +13343,12 @@ piece23:
 	VLD1 (R12), V17.D[0]
 
 piece24:
-	WORD $0x4e6ece28 // fmla v8.2d, v17.2d, v14.2d
-	WORD $0x4e6fce27 // fmla v7.2d, v17.2d, v15.2d
-	WORD $0x4e70ce26 // fmla v6.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V8.D2
+	VFMLA V15.D2, V17.D2, V7.D2
+	VFMLA V16.D2, V17.D2, V6.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece25
 	SUB $8, R12, R12
@@ -13775,13 +13356,12 @@ piece24:
 	VLD1 (R12), V17.D[0]
 
 piece25:
-	WORD $0x4e6ece29 // fmla v9.2d, v17.2d, v14.2d
-	WORD $0x4e6fce28 // fmla v8.2d, v17.2d, v15.2d
-	WORD $0x4e70ce27 // fmla v7.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V9.D2
+	VFMLA V15.D2, V17.D2, V8.D2
+	VFMLA V16.D2, V17.D2, V7.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece26
 	SUB $8, R12, R12
@@ -13789,13 +13369,12 @@ piece25:
 	VLD1 (R12), V17.D[0]
 
 piece26:
-	WORD $0x4e6ece2a // fmla v10.2d, v17.2d, v14.2d
-	WORD $0x4e6fce29 // fmla v9.2d, v17.2d, v15.2d
-	WORD $0x4e70ce28 // fmla v8.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V10.D2
+	VFMLA V15.D2, V17.D2, V9.D2
+	VFMLA V16.D2, V17.D2, V8.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece27
 	SUB $8, R12, R12
@@ -13803,13 +13382,12 @@ piece26:
 	VLD1 (R12), V17.D[0]
 
 piece27:
-	WORD $0x4e6ece2b // fmla v11.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2a // fmla v10.2d, v17.2d, v15.2d
-	WORD $0x4e70ce29 // fmla v9.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V11.D2
+	VFMLA V15.D2, V17.D2, V10.D2
+	VFMLA V16.D2, V17.D2, V9.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece28
 	SUB $8, R12, R12
@@ -13817,13 +13395,12 @@ piece27:
 	VLD1 (R12), V17.D[0]
 
 piece28:
-	WORD $0x4e6ece2c // fmla v12.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2b // fmla v11.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2a // fmla v10.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V12.D2
+	VFMLA V15.D2, V17.D2, V11.D2
+	VFMLA V16.D2, V17.D2, V10.D2
 	ADD R3, R11, R11
 	VMOVI $0, V17.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece29
 	SUB $8, R12, R12
@@ -13831,13 +13408,12 @@ piece28:
 	VLD1 (R12), V17.D[0]
 
 piece29:
-	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
-	WORD $0x4e6fce2c // fmla v12.2d, v17.2d, v15.2d
-	WORD $0x4e70ce2b // fmla v11.2d, v17.2d, v16.2d
+	VFMLA V14.D2, V17.D2, V13.D2
+	VFMLA V15.D2, V17.D2, V12.D2
+	VFMLA V16.D2, V17.D2, V11.D2
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece30
 	SUB $8, R12, R12
@@ -13845,12 +13421,11 @@ piece29:
 	VLD1 (R12), V14.D[0]
 
 piece30:
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
-	WORD $0x4e70cdcc // fmla v12.2d, v14.2d, v16.2d
+	VFMLA V15.D2, V14.D2, V13.D2
+	VFMLA V16.D2, V14.D2, V12.D2
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece31
 	SUB $8, R11, R11
@@ -13858,7 +13433,7 @@ piece30:
 	VLD1 (R11), V14.D[0]
 
 piece31:
-	WORD $0x4e70cdcd // fmla v13.2d, v14.2d, v16.2d
+	VFMLA V16.D2, V14.D2, V13.D2
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop14
@@ -13874,8 +13449,7 @@ endif15:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece33
 	SUB $8, R8, R8
@@ -13883,11 +13457,10 @@ endif15:
 	VLD1 (R8), V16.D[0]
 
 piece33:
-	WORD $0x4e6ece00 // fmla v0.2d, v16.2d, v14.2d
+	VFMLA V14.D2, V16.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece34
 	SUB $8, R8, R8
@@ -13895,13 +13468,12 @@ piece33:
 	VLD1 (R8), V16.D[0]
 
 piece34:
-	WORD $0x4e6ece01 // fmla v1.2d, v16.2d, v14.2d
-	WORD $0x4e6fce00 // fmla v0.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V1.D2
+	VFMLA V15.D2, V16.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece35
 	SUB $8, R12, R12
@@ -13909,12 +13481,11 @@ piece34:
 	VLD1 (R12), V16.D[0]
 
 piece35:
-	WORD $0x4e6ece02 // fmla v2.2d, v16.2d, v14.2d
-	WORD $0x4e6fce01 // fmla v1.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V2.D2
+	VFMLA V15.D2, V16.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece36
 	SUB $8, R12, R12
@@ -13922,12 +13493,11 @@ piece35:
 	VLD1 (R12), V16.D[0]
 
 piece36:
-	WORD $0x4e6ece03 // fmla v3.2d, v16.2d, v14.2d
-	WORD $0x4e6fce02 // fmla v2.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V3.D2
+	VFMLA V15.D2, V16.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece37
 	SUB $8, R12, R12
@@ -13935,12 +13505,11 @@ piece36:
 	VLD1 (R12), V16.D[0]
 
 piece37:
-	WORD $0x4e6ece04 // fmla v4.2d, v16.2d, v14.2d
-	WORD $0x4e6fce03 // fmla v3.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V4.D2
+	VFMLA V15.D2, V16.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece38
 	SUB $8, R12, R12
@@ -13948,12 +13517,11 @@ piece37:
 	VLD1 (R12), V16.D[0]
 
 piece38:
-	WORD $0x4e6ece05 // fmla v5.2d, v16.2d, v14.2d
-	WORD $0x4e6fce04 // fmla v4.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V5.D2
+	VFMLA V15.D2, V16.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece39
 	SUB $8, R12, R12
@@ -13961,12 +13529,11 @@ piece38:
 	VLD1 (R12), V16.D[0]
 
 piece39:
-	WORD $0x4e6ece06 // fmla v6.2d, v16.2d, v14.2d
-	WORD $0x4e6fce05 // fmla v5.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V6.D2
+	VFMLA V15.D2, V16.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece40
 	SUB $8, R12, R12
@@ -13974,12 +13541,11 @@ piece39:
 	VLD1 (R12), V16.D[0]
 
 piece40:
-	WORD $0x4e6ece07 // fmla v7.2d, v16.2d, v14.2d
-	WORD $0x4e6fce06 // fmla v6.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V7.D2
+	VFMLA V15.D2, V16.D2, V6.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece41
 	SUB $8, R12, R12
@@ -13987,12 +13553,11 @@ piece40:
 	VLD1 (R12), V16.D[0]
 
 piece41:
-	WORD $0x4e6ece08 // fmla v8.2d, v16.2d, v14.2d
-	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V8.D2
+	VFMLA V15.D2, V16.D2, V7.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece42
 	SUB $8, R12, R12
@@ -14000,12 +13565,11 @@ piece41:
 	VLD1 (R12), V16.D[0]
 
 piece42:
-	WORD $0x4e6ece09 // fmla v9.2d, v16.2d, v14.2d
-	WORD $0x4e6fce08 // fmla v8.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V9.D2
+	VFMLA V15.D2, V16.D2, V8.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece43
 	SUB $8, R12, R12
@@ -14013,12 +13577,11 @@ piece42:
 	VLD1 (R12), V16.D[0]
 
 piece43:
-	WORD $0x4e6ece0a // fmla v10.2d, v16.2d, v14.2d
-	WORD $0x4e6fce09 // fmla v9.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V10.D2
+	VFMLA V15.D2, V16.D2, V9.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece44
 	SUB $8, R12, R12
@@ -14026,12 +13589,11 @@ piece43:
 	VLD1 (R12), V16.D[0]
 
 piece44:
-	WORD $0x4e6ece0b // fmla v11.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0a // fmla v10.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V11.D2
+	VFMLA V15.D2, V16.D2, V10.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece45
 	SUB $8, R12, R12
@@ -14039,12 +13601,11 @@ piece44:
 	VLD1 (R12), V16.D[0]
 
 piece45:
-	WORD $0x4e6ece0c // fmla v12.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0b // fmla v11.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V12.D2
+	VFMLA V15.D2, V16.D2, V11.D2
 	ADD R3, R11, R11
 	VMOVI $0, V16.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece46
 	SUB $8, R12, R12
@@ -14052,12 +13613,11 @@ piece45:
 	VLD1 (R12), V16.D[0]
 
 piece46:
-	WORD $0x4e6ece0d // fmla v13.2d, v16.2d, v14.2d
-	WORD $0x4e6fce0c // fmla v12.2d, v16.2d, v15.2d
+	VFMLA V14.D2, V16.D2, V13.D2
+	VFMLA V15.D2, V16.D2, V12.D2
 	ADD R3, R11, R11
 	VMOVI $0, V14.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece47
 	SUB $8, R11, R11
@@ -14065,15 +13625,14 @@ piece46:
 	VLD1 (R11), V14.D[0]
 
 piece47:
-	WORD $0x4e6fcdcd // fmla v13.2d, v14.2d, v15.2d
+	VFMLA V15.D2, V14.D2, V13.D2
 
 endif32:
 	CMP $1, R9
 	BNE endif48
 	VLD1R (R10), [V14.D2]
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece49
 	SUB $8, R9, R9
@@ -14081,11 +13640,10 @@ endif32:
 	VLD1 (R9), V15.D[0]
 
 piece49:
-	WORD $0x4e6ecde0 // fmla v0.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece50
 	SUB $8, R9, R9
@@ -14093,11 +13651,10 @@ piece49:
 	VLD1 (R9), V15.D[0]
 
 piece50:
-	WORD $0x4e6ecde1 // fmla v1.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V1.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece51
 	SUB $8, R9, R9
@@ -14105,11 +13662,10 @@ piece50:
 	VLD1 (R9), V15.D[0]
 
 piece51:
-	WORD $0x4e6ecde2 // fmla v2.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V2.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece52
 	SUB $8, R9, R9
@@ -14117,11 +13673,10 @@ piece51:
 	VLD1 (R9), V15.D[0]
 
 piece52:
-	WORD $0x4e6ecde3 // fmla v3.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V3.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece53
 	SUB $8, R9, R9
@@ -14129,11 +13684,10 @@ piece52:
 	VLD1 (R9), V15.D[0]
 
 piece53:
-	WORD $0x4e6ecde4 // fmla v4.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V4.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece54
 	SUB $8, R9, R9
@@ -14141,11 +13695,10 @@ piece53:
 	VLD1 (R9), V15.D[0]
 
 piece54:
-	WORD $0x4e6ecde5 // fmla v5.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V5.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece55
 	SUB $8, R9, R9
@@ -14153,11 +13706,10 @@ piece54:
 	VLD1 (R9), V15.D[0]
 
 piece55:
-	WORD $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V6.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece56
 	SUB $8, R9, R9
@@ -14165,11 +13717,10 @@ piece55:
 	VLD1 (R9), V15.D[0]
 
 piece56:
-	WORD $0x4e6ecde7 // fmla v7.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V7.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece57
 	SUB $8, R9, R9
@@ -14177,11 +13728,10 @@ piece56:
 	VLD1 (R9), V15.D[0]
 
 piece57:
-	WORD $0x4e6ecde8 // fmla v8.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V8.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece58
 	SUB $8, R9, R9
@@ -14189,11 +13739,10 @@ piece57:
 	VLD1 (R9), V15.D[0]
 
 piece58:
-	WORD $0x4e6ecde9 // fmla v9.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V9.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece59
 	SUB $8, R9, R9
@@ -14201,11 +13750,10 @@ piece58:
 	VLD1 (R9), V15.D[0]
 
 piece59:
-	WORD $0x4e6ecdea // fmla v10.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V10.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece60
 	SUB $8, R9, R9
@@ -14213,11 +13761,10 @@ piece59:
 	VLD1 (R9), V15.D[0]
 
 piece60:
-	WORD $0x4e6ecdeb // fmla v11.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V11.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece61
 	SUB $8, R9, R9
@@ -14225,11 +13772,10 @@ piece60:
 	VLD1 (R9), V15.D[0]
 
 piece61:
-	WORD $0x4e6ecdec // fmla v12.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V12.D2
 	ADD R3, R8, R8
 	VMOVI $0, V15.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece62
 	SUB $8, R8, R8
@@ -14237,7 +13783,7 @@ piece61:
 	VLD1 (R8), V15.D[0]
 
 piece62:
-	WORD $0x4e6ecded // fmla v13.2d, v15.2d, v14.2d
+	VFMLA V14.D2, V15.D2, V13.D2
 
 endif48:
 	ADD $16, R6, R6
@@ -14254,8 +13800,7 @@ endif48:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece64
 	SUB $8, R6, R6
@@ -14266,8 +13811,7 @@ piece64:
 	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece65
 	SUB $8, R6, R6
@@ -14278,8 +13822,7 @@ piece65:
 	WORD $0x4e6ed421 // fadd v1.2d, v1.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece66
 	SUB $8, R6, R6
@@ -14290,8 +13833,7 @@ piece66:
 	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece67
 	SUB $8, R6, R6
@@ -14302,8 +13844,7 @@ piece67:
 	WORD $0x4e6ed463 // fadd v3.2d, v3.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece68
 	SUB $8, R6, R6
@@ -14314,8 +13855,7 @@ piece68:
 	WORD $0x4e6ed484 // fadd v4.2d, v4.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece69
 	SUB $8, R6, R6
@@ -14326,8 +13866,7 @@ piece69:
 	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece70
 	SUB $8, R6, R6
@@ -14338,8 +13877,7 @@ piece70:
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece71
 	SUB $8, R6, R6
@@ -14350,8 +13888,7 @@ piece71:
 	WORD $0x4e6ed4e7 // fadd v7.2d, v7.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece72
 	SUB $8, R6, R6
@@ -14362,8 +13899,7 @@ piece72:
 	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece73
 	SUB $8, R6, R6
@@ -14374,8 +13910,7 @@ piece73:
 	WORD $0x4e6ed529 // fadd v9.2d, v9.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece74
 	SUB $8, R6, R6
@@ -14386,8 +13921,7 @@ piece74:
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece75
 	SUB $8, R6, R6
@@ -14398,8 +13932,7 @@ piece75:
 	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece76
 	SUB $8, R6, R6
@@ -14410,8 +13943,7 @@ piece76:
 	WORD $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
 	ADD R3, R5, R5
 	VMOVI $0, V14.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece77
 	SUB $8, R5, R5
@@ -14614,44 +14146,44 @@ loop98:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
+	VFMLA V7.D2, V10.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	VFMLA V7.D2, V10.D2, V1.D2
+	VFMLA V8.D2, V10.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V2.D2
+	VFMLA V8.D2, V10.D2, V1.D2
+	VFMLA V9.D2, V10.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V3.D2
+	VFMLA V8.D2, V10.D2, V2.D2
+	VFMLA V9.D2, V10.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V4.D2
+	VFMLA V8.D2, V10.D2, V3.D2
+	VFMLA V9.D2, V10.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V5.D2
+	VFMLA V8.D2, V10.D2, V4.D2
+	VFMLA V9.D2, V10.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F10
-	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V6.D2
+	VFMLA V8.D2, V10.D2, V5.D2
+	VFMLA V9.D2, V10.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
-	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	VFMLA V8.D2, V7.D2, V6.D2
+	VFMLA V9.D2, V7.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	VFMLA V9.D2, V7.D2, V6.D2
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop98
@@ -14667,60 +14199,60 @@ endif99:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	VFMLA V7.D2, V9.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V1.D2
+	VFMLA V8.D2, V9.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V2.D2
+	VFMLA V8.D2, V9.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V3.D2
+	VFMLA V8.D2, V9.D2, V2.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V4.D2
+	VFMLA V8.D2, V9.D2, V3.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V5.D2
+	VFMLA V8.D2, V9.D2, V4.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V6.D2
+	VFMLA V8.D2, V9.D2, V5.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V7.D2, V6.D2
 
 endif100:
 	CMP $1, R8
 	BNE endif101
 	VLD1R (R9), [V7.D2]
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V1.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V2.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V3.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V4.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V5.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F8
-	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V6.D2
 
 endif101:
 	ADD $16, R5, R5
@@ -14854,8 +14386,7 @@ loop106:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece108
 	SUB $8, R8, R8
@@ -14863,11 +14394,10 @@ loop106:
 	VLD1 (R8), V10.D[0]
 
 piece108:
-	WORD $0x4e67cd40 // fmla v0.2d, v10.2d, v7.2d
+	VFMLA V7.D2, V10.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece109
 	SUB $8, R8, R8
@@ -14875,12 +14405,11 @@ piece108:
 	VLD1 (R8), V10.D[0]
 
 piece109:
-	WORD $0x4e67cd41 // fmla v1.2d, v10.2d, v7.2d
-	WORD $0x4e68cd40 // fmla v0.2d, v10.2d, v8.2d
+	VFMLA V7.D2, V10.D2, V1.D2
+	VFMLA V8.D2, V10.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece110
 	SUB $8, R8, R8
@@ -14888,14 +14417,13 @@ piece109:
 	VLD1 (R8), V10.D[0]
 
 piece110:
-	WORD $0x4e67cd42 // fmla v2.2d, v10.2d, v7.2d
-	WORD $0x4e68cd41 // fmla v1.2d, v10.2d, v8.2d
-	WORD $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V2.D2
+	VFMLA V8.D2, V10.D2, V1.D2
+	VFMLA V9.D2, V10.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece111
 	SUB $8, R12, R12
@@ -14903,13 +14431,12 @@ piece110:
 	VLD1 (R12), V10.D[0]
 
 piece111:
-	WORD $0x4e67cd43 // fmla v3.2d, v10.2d, v7.2d
-	WORD $0x4e68cd42 // fmla v2.2d, v10.2d, v8.2d
-	WORD $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V3.D2
+	VFMLA V8.D2, V10.D2, V2.D2
+	VFMLA V9.D2, V10.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece112
 	SUB $8, R12, R12
@@ -14917,13 +14444,12 @@ piece111:
 	VLD1 (R12), V10.D[0]
 
 piece112:
-	WORD $0x4e67cd44 // fmla v4.2d, v10.2d, v7.2d
-	WORD $0x4e68cd43 // fmla v3.2d, v10.2d, v8.2d
-	WORD $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V4.D2
+	VFMLA V8.D2, V10.D2, V3.D2
+	VFMLA V9.D2, V10.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece113
 	SUB $8, R12, R12
@@ -14931,13 +14457,12 @@ piece112:
 	VLD1 (R12), V10.D[0]
 
 piece113:
-	WORD $0x4e67cd45 // fmla v5.2d, v10.2d, v7.2d
-	WORD $0x4e68cd44 // fmla v4.2d, v10.2d, v8.2d
-	WORD $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V5.D2
+	VFMLA V8.D2, V10.D2, V4.D2
+	VFMLA V9.D2, V10.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V10.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece114
 	SUB $8, R12, R12
@@ -14945,13 +14470,12 @@ piece113:
 	VLD1 (R12), V10.D[0]
 
 piece114:
-	WORD $0x4e67cd46 // fmla v6.2d, v10.2d, v7.2d
-	WORD $0x4e68cd45 // fmla v5.2d, v10.2d, v8.2d
-	WORD $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	VFMLA V7.D2, V10.D2, V6.D2
+	VFMLA V8.D2, V10.D2, V5.D2
+	VFMLA V9.D2, V10.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece115
 	SUB $8, R12, R12
@@ -14959,12 +14483,11 @@ piece114:
 	VLD1 (R12), V7.D[0]
 
 piece115:
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
-	WORD $0x4e69cce5 // fmla v5.2d, v7.2d, v9.2d
+	VFMLA V8.D2, V7.D2, V6.D2
+	VFMLA V9.D2, V7.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece116
 	SUB $8, R11, R11
@@ -14972,7 +14495,7 @@ piece115:
 	VLD1 (R11), V7.D[0]
 
 piece116:
-	WORD $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
+	VFMLA V9.D2, V7.D2, V6.D2
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop106
@@ -14988,8 +14511,7 @@ endif107:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece118
 	SUB $8, R8, R8
@@ -14997,11 +14519,10 @@ endif107:
 	VLD1 (R8), V9.D[0]
 
 piece118:
-	WORD $0x4e67cd20 // fmla v0.2d, v9.2d, v7.2d
+	VFMLA V7.D2, V9.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece119
 	SUB $8, R8, R8
@@ -15009,13 +14530,12 @@ piece118:
 	VLD1 (R8), V9.D[0]
 
 piece119:
-	WORD $0x4e67cd21 // fmla v1.2d, v9.2d, v7.2d
-	WORD $0x4e68cd20 // fmla v0.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V1.D2
+	VFMLA V8.D2, V9.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece120
 	SUB $8, R12, R12
@@ -15023,12 +14543,11 @@ piece119:
 	VLD1 (R12), V9.D[0]
 
 piece120:
-	WORD $0x4e67cd22 // fmla v2.2d, v9.2d, v7.2d
-	WORD $0x4e68cd21 // fmla v1.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V2.D2
+	VFMLA V8.D2, V9.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece121
 	SUB $8, R12, R12
@@ -15036,12 +14555,11 @@ piece120:
 	VLD1 (R12), V9.D[0]
 
 piece121:
-	WORD $0x4e67cd23 // fmla v3.2d, v9.2d, v7.2d
-	WORD $0x4e68cd22 // fmla v2.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V3.D2
+	VFMLA V8.D2, V9.D2, V2.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece122
 	SUB $8, R12, R12
@@ -15049,12 +14567,11 @@ piece121:
 	VLD1 (R12), V9.D[0]
 
 piece122:
-	WORD $0x4e67cd24 // fmla v4.2d, v9.2d, v7.2d
-	WORD $0x4e68cd23 // fmla v3.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V4.D2
+	VFMLA V8.D2, V9.D2, V3.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece123
 	SUB $8, R12, R12
@@ -15062,12 +14579,11 @@ piece122:
 	VLD1 (R12), V9.D[0]
 
 piece123:
-	WORD $0x4e67cd25 // fmla v5.2d, v9.2d, v7.2d
-	WORD $0x4e68cd24 // fmla v4.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V5.D2
+	VFMLA V8.D2, V9.D2, V4.D2
 	ADD R3, R11, R11
 	VMOVI $0, V9.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece124
 	SUB $8, R12, R12
@@ -15075,12 +14591,11 @@ piece123:
 	VLD1 (R12), V9.D[0]
 
 piece124:
-	WORD $0x4e67cd26 // fmla v6.2d, v9.2d, v7.2d
-	WORD $0x4e68cd25 // fmla v5.2d, v9.2d, v8.2d
+	VFMLA V7.D2, V9.D2, V6.D2
+	VFMLA V8.D2, V9.D2, V5.D2
 	ADD R3, R11, R11
 	VMOVI $0, V7.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece125
 	SUB $8, R11, R11
@@ -15088,15 +14603,14 @@ piece124:
 	VLD1 (R11), V7.D[0]
 
 piece125:
-	WORD $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V7.D2, V6.D2
 
 endif117:
 	CMP $1, R9
 	BNE endif126
 	VLD1R (R10), [V7.D2]
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece127
 	SUB $8, R9, R9
@@ -15104,11 +14618,10 @@ endif117:
 	VLD1 (R9), V8.D[0]
 
 piece127:
-	WORD $0x4e67cd00 // fmla v0.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece128
 	SUB $8, R9, R9
@@ -15116,11 +14629,10 @@ piece127:
 	VLD1 (R9), V8.D[0]
 
 piece128:
-	WORD $0x4e67cd01 // fmla v1.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V1.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece129
 	SUB $8, R9, R9
@@ -15128,11 +14640,10 @@ piece128:
 	VLD1 (R9), V8.D[0]
 
 piece129:
-	WORD $0x4e67cd02 // fmla v2.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V2.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece130
 	SUB $8, R9, R9
@@ -15140,11 +14651,10 @@ piece129:
 	VLD1 (R9), V8.D[0]
 
 piece130:
-	WORD $0x4e67cd03 // fmla v3.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V3.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece131
 	SUB $8, R9, R9
@@ -15152,11 +14662,10 @@ piece130:
 	VLD1 (R9), V8.D[0]
 
 piece131:
-	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V4.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece132
 	SUB $8, R9, R9
@@ -15164,11 +14673,10 @@ piece131:
 	VLD1 (R9), V8.D[0]
 
 piece132:
-	WORD $0x4e67cd05 // fmla v5.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V5.D2
 	ADD R3, R8, R8
 	VMOVI $0, V8.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece133
 	SUB $8, R8, R8
@@ -15176,7 +14684,7 @@ piece132:
 	VLD1 (R8), V8.D[0]
 
 piece133:
-	WORD $0x4e67cd06 // fmla v6.2d, v8.2d, v7.2d
+	VFMLA V7.D2, V8.D2, V6.D2
 
 endif126:
 	ADD $16, R6, R6
@@ -15193,8 +14701,7 @@ endif126:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece135
 	SUB $8, R6, R6
@@ -15205,8 +14712,7 @@ piece135:
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece136
 	SUB $8, R6, R6
@@ -15217,8 +14723,7 @@ piece136:
 	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece137
 	SUB $8, R6, R6
@@ -15229,8 +14734,7 @@ piece137:
 	WORD $0x4e67d442 // fadd v2.2d, v2.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece138
 	SUB $8, R6, R6
@@ -15241,8 +14745,7 @@ piece138:
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece139
 	SUB $8, R6, R6
@@ -15253,8 +14756,7 @@ piece139:
 	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece140
 	SUB $8, R6, R6
@@ -15265,8 +14767,7 @@ piece140:
 	WORD $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece141
 	SUB $8, R5, R5
@@ -15409,24 +14910,24 @@ loop155:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	VFMLA V3.D2, V6.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	VFMLA V3.D2, V6.D2, V1.D2
+	VFMLA V4.D2, V6.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F6
-	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V6.D2, V2.D2
+	VFMLA V4.D2, V6.D2, V1.D2
+	VFMLA V5.D2, V6.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F3
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	VFMLA V4.D2, V3.D2, V2.D2
+	VFMLA V5.D2, V3.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	VFMLA V5.D2, V3.D2, V2.D2
 	ADD $-3, R8, R8
 	CMP $3, R8
 	BGE loop155
@@ -15442,32 +14943,32 @@ endif156:
 	ADD R10, R9, R9
 	MOVD R7, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	VFMLA V3.D2, V5.D2, V0.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V1.D2
+	VFMLA V4.D2, V5.D2, V0.D2
 	ADD R3, R10, R10
 	MOVD R10, R7
 	FMOVQ 0(R10), F5
-	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V2.D2
+	VFMLA V4.D2, V5.D2, V1.D2
 	ADD R3, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	VFMLA V4.D2, V3.D2, V2.D2
 
 endif157:
 	CMP $1, R8
 	BNE endif158
 	VLD1R (R9), [V3.D2]
 	FMOVQ 0(R7), F4
-	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V1.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F4
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V2.D2
 
 endif158:
 	ADD $16, R5, R5
@@ -15569,8 +15070,7 @@ loop163:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V6.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece165
 	SUB $8, R8, R8
@@ -15578,11 +15078,10 @@ loop163:
 	VLD1 (R8), V6.D[0]
 
 piece165:
-	WORD $0x4e63ccc0 // fmla v0.2d, v6.2d, v3.2d
+	VFMLA V3.D2, V6.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece166
 	SUB $8, R8, R8
@@ -15590,12 +15089,11 @@ piece165:
 	VLD1 (R8), V6.D[0]
 
 piece166:
-	WORD $0x4e63ccc1 // fmla v1.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc0 // fmla v0.2d, v6.2d, v4.2d
+	VFMLA V3.D2, V6.D2, V1.D2
+	VFMLA V4.D2, V6.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V6.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece167
 	SUB $8, R8, R8
@@ -15603,14 +15101,13 @@ piece166:
 	VLD1 (R8), V6.D[0]
 
 piece167:
-	WORD $0x4e63ccc2 // fmla v2.2d, v6.2d, v3.2d
-	WORD $0x4e64ccc1 // fmla v1.2d, v6.2d, v4.2d
-	WORD $0x4e65ccc0 // fmla v0.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V6.D2, V2.D2
+	VFMLA V4.D2, V6.D2, V1.D2
+	VFMLA V5.D2, V6.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V3.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece168
 	SUB $8, R12, R12
@@ -15618,12 +15115,11 @@ piece167:
 	VLD1 (R12), V3.D[0]
 
 piece168:
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	WORD $0x4e65cc61 // fmla v1.2d, v3.2d, v5.2d
+	VFMLA V4.D2, V3.D2, V2.D2
+	VFMLA V5.D2, V3.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece169
 	SUB $8, R11, R11
@@ -15631,7 +15127,7 @@ piece168:
 	VLD1 (R11), V3.D[0]
 
 piece169:
-	WORD $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	VFMLA V5.D2, V3.D2, V2.D2
 	ADD $-3, R9, R9
 	CMP $3, R9
 	BGE loop163
@@ -15647,8 +15143,7 @@ endif164:
 	ADD R11, R10, R10
 	MOVD R8, R11
 	VMOVI $0, V5.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece171
 	SUB $8, R8, R8
@@ -15656,11 +15151,10 @@ endif164:
 	VLD1 (R8), V5.D[0]
 
 piece171:
-	WORD $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
+	VFMLA V3.D2, V5.D2, V0.D2
 	ADD R3, R11, R11
 	VMOVI $0, V5.B16
-	LSL $3, R4, R8
-	ADD R11, R8, R8
+	ADD R4<<3, R11, R8
 	TST $1, R4
 	BEQ piece172
 	SUB $8, R8, R8
@@ -15668,13 +15162,12 @@ piece171:
 	VLD1 (R8), V5.D[0]
 
 piece172:
-	WORD $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
-	WORD $0x4e64cca0 // fmla v0.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V1.D2
+	VFMLA V4.D2, V5.D2, V0.D2
 	ADD R3, R11, R11
 	MOVD R11, R8
 	VMOVI $0, V5.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R12
+	ADD R4<<3, R11, R12
 	TST $1, R4
 	BEQ piece173
 	SUB $8, R12, R12
@@ -15682,12 +15175,11 @@ piece172:
 	VLD1 (R12), V5.D[0]
 
 piece173:
-	WORD $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	WORD $0x4e64cca1 // fmla v1.2d, v5.2d, v4.2d
+	VFMLA V3.D2, V5.D2, V2.D2
+	VFMLA V4.D2, V5.D2, V1.D2
 	ADD R3, R11, R11
 	VMOVI $0, V3.B16
-	LSL $3, R4, R12
-	ADD R11, R12, R11
+	ADD R4<<3, R11, R11
 	TST $1, R4
 	BEQ piece174
 	SUB $8, R11, R11
@@ -15695,15 +15187,14 @@ piece173:
 	VLD1 (R11), V3.D[0]
 
 piece174:
-	WORD $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	VFMLA V4.D2, V3.D2, V2.D2
 
 endif170:
 	CMP $1, R9
 	BNE endif175
 	VLD1R (R10), [V3.D2]
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece176
 	SUB $8, R9, R9
@@ -15711,11 +15202,10 @@ endif170:
 	VLD1 (R9), V4.D[0]
 
 piece176:
-	WORD $0x4e63cc80 // fmla v0.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R9
+	ADD R4<<3, R8, R9
 	TST $1, R4
 	BEQ piece177
 	SUB $8, R9, R9
@@ -15723,11 +15213,10 @@ piece176:
 	VLD1 (R9), V4.D[0]
 
 piece177:
-	WORD $0x4e63cc81 // fmla v1.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V1.D2
 	ADD R3, R8, R8
 	VMOVI $0, V4.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece178
 	SUB $8, R8, R8
@@ -15735,7 +15224,7 @@ piece177:
 	VLD1 (R8), V4.D[0]
 
 piece178:
-	WORD $0x4e63cc82 // fmla v2.2d, v4.2d, v3.2d
+	VFMLA V3.D2, V4.D2, V2.D2
 
 endif175:
 	ADD $16, R6, R6
@@ -15752,8 +15241,7 @@ endif175:
 	ADD R2, R5, R5
 	MOVD 128(R0), R3
 	VMOVI $0, V3.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece180
 	SUB $8, R6, R6
@@ -15764,8 +15252,7 @@ piece180:
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R4, R6
-	ADD R5, R6, R6
+	ADD R4<<3, R5, R6
 	TST $1, R4
 	BEQ piece181
 	SUB $8, R6, R6
@@ -15776,8 +15263,7 @@ piece181:
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece182
 	SUB $8, R5, R5
@@ -15885,13 +15371,13 @@ loop192:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F4
-	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	VFMLA V1.D2, V4.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	VFMLA V3.D2, V1.D2, V0.D2
 	ADD R3, R7, R7
 	ADD $-3, R8, R8
 	CMP $3, R8
@@ -15907,10 +15393,10 @@ endif193:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R7), F3
-	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V0.D2
 	ADD R3, R7, R7
 	FMOVQ 0(R7), F1
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R7, R7
 
 endif194:
@@ -15918,7 +15404,7 @@ endif194:
 	BNE endif195
 	VLD1R (R9), [V1.D2]
 	FMOVQ 0(R7), F2
-	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
+	VFMLA V1.D2, V2.D2, V0.D2
 
 endif195:
 	ADD $16, R5, R5
@@ -16001,8 +15487,7 @@ loop200:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V4.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece202
 	SUB $8, R11, R11
@@ -16010,11 +15495,10 @@ loop200:
 	VLD1 (R11), V4.D[0]
 
 piece202:
-	WORD $0x4e61cc80 // fmla v0.2d, v4.2d, v1.2d
+	VFMLA V1.D2, V4.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece203
 	SUB $8, R11, R11
@@ -16022,11 +15506,10 @@ piece202:
 	VLD1 (R11), V1.D[0]
 
 piece203:
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece204
 	SUB $8, R11, R11
@@ -16034,7 +15517,7 @@ piece203:
 	VLD1 (R11), V1.D[0]
 
 piece204:
-	WORD $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	VFMLA V3.D2, V1.D2, V0.D2
 	ADD R3, R8, R8
 	ADD $-3, R9, R9
 	CMP $3, R9
@@ -16050,8 +15533,7 @@ endif201:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece206
 	SUB $8, R11, R11
@@ -16059,11 +15541,10 @@ endif201:
 	VLD1 (R11), V3.D[0]
 
 piece206:
-	WORD $0x4e61cc60 // fmla v0.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V0.D2
 	ADD R3, R8, R8
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece207
 	SUB $8, R11, R11
@@ -16071,7 +15552,7 @@ piece206:
 	VLD1 (R11), V1.D[0]
 
 piece207:
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R3, R8, R8
 
 endif205:
@@ -16079,8 +15560,7 @@ endif205:
 	BNE endif208
 	VLD1R (R10), [V1.D2]
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R8, R9, R8
+	ADD R4<<3, R8, R8
 	TST $1, R4
 	BEQ piece209
 	SUB $8, R8, R8
@@ -16088,7 +15568,7 @@ endif205:
 	VLD1 (R8), V2.D[0]
 
 piece209:
-	WORD $0x4e61cc40 // fmla v0.2d, v2.2d, v1.2d
+	VFMLA V1.D2, V2.D2, V0.D2
 
 endif208:
 	ADD $16, R6, R6
@@ -16104,8 +15584,7 @@ endif208:
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R4, R3
-	ADD R5, R3, R5
+	ADD R4<<3, R5, R5
 	TST $1, R4
 	BEQ piece211
 	SUB $8, R5, R5
@@ -16150,12 +15629,13 @@ endif188:
 
 // func winograd1InputF64NEON(a *TransformArgs)
 TEXT ·winograd1InputF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x4002000000000000, $0x4002000000000000, V0
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V1
-	VMOVQ $0x3fd9000000000000, $0x3fd9000000000000, V2
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V3
-	VMOVQ $0x4005200000000000, $0x4005200000000000, V4
-	VMOVQ $0x3fec200000000000, $0x3fec200000000000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 272(R26), F0
+	FMOVQ 288(R26), F1
+	FMOVQ 304(R26), F2
+	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -16198,23 +15678,23 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F11
 	VMOV V9.B16, V12.B16
-	WORD $0x4ee0ccec // fmls v12.2d, v7.2d, v0.2d
+	VFMLS V0.D2, V7.D2, V12.D2
 	VMOV V10.B16, V13.B16
-	WORD $0x4ee0cd0d // fmls v13.2d, v8.2d, v0.2d
+	VFMLS V0.D2, V8.D2, V13.D2
 	VMOV V13.B16, V14.B16
-	WORD $0x4e61cd8e // fmla v14.2d, v12.2d, v1.2d
-	WORD $0x4ee1cd8d // fmls v13.2d, v12.2d, v1.2d
+	VFMLA V1.D2, V12.D2, V14.D2
+	VFMLS V1.D2, V12.D2, V13.D2
 	VMOV V9.B16, V12.B16
-	WORD $0x4ee2ccec // fmls v12.2d, v7.2d, v2.2d
+	VFMLS V2.D2, V7.D2, V12.D2
 	VMOV V10.B16, V15.B16
-	WORD $0x4ee2cd0f // fmls v15.2d, v8.2d, v2.2d
+	VFMLS V2.D2, V8.D2, V15.D2
 	VMOV V15.B16, V16.B16
-	WORD $0x4e63cd90 // fmla v16.2d, v12.2d, v3.2d
-	WORD $0x4ee3cd8f // fmls v15.2d, v12.2d, v3.2d
-	WORD $0x4ee4cd2b // fmls v11.2d, v9.2d, v4.2d
-	WORD $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	WORD $0x4ee4cd0a // fmls v10.2d, v8.2d, v4.2d
-	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V12.D2, V16.D2
+	VFMLS V3.D2, V12.D2, V15.D2
+	VFMLS V4.D2, V9.D2, V11.D2
+	VFMLA V5.D2, V7.D2, V11.D2
+	VFMLS V4.D2, V8.D2, V10.D2
+	VFMLA V5.D2, V6.D2, V10.D2
 	MOVD R6, R10
 	FMOVQ F14, 0(R10)
 	ADD R2, R10, R10
@@ -16244,13 +15724,14 @@ loop3:
 
 // func winograd1WeightF64NEON(a *TransformArgs)
 TEXT ·winograd1WeightF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V0
-	VMOVQ $0xbfe607667c6dcce3, $0xbfe607667c6dcce3, V1
-	VMOVQ $0xbfe4000000000000, $0xbfe4000000000000, V2
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V3
-	VMOVQ $0x3fbe98801e98801f, $0x3fbe98801e98801f, V4
-	VMOVQ $0xbff8000000000000, $0xbff8000000000000, V5
-	VMOVQ $0x3ff23456789abcdf, $0x3ff23456789abcdf, V6
+	MOVD $constants<>(SB), R26
+	FMOVQ 288(R26), F0
+	FMOVQ 368(R26), F1
+	FMOVQ 384(R26), F2
+	FMOVQ 320(R26), F3
+	FMOVQ 400(R26), F4
+	FMOVQ 416(R26), F5
+	FMOVQ 432(R26), F6
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -16287,23 +15768,23 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F9
 	VMOV V8.B16, V10.B16
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
+	VFMLA V0.D2, V9.D2, V10.D2
 	VMOV V7.B16, V11.B16
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	VFMLA V0.D2, V10.D2, V11.D2
 	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
 	VMOV V8.B16, V10.B16
-	WORD $0x4e62cd2a // fmla v10.2d, v9.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V10.D2
 	VMOV V7.B16, V12.B16
-	WORD $0x4e62cd4c // fmla v12.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V10.D2, V12.D2
 	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
 	VMOV V8.B16, V10.B16
-	WORD $0x4e63cd2a // fmla v10.2d, v9.2d, v3.2d
+	VFMLA V3.D2, V9.D2, V10.D2
 	VMOV V7.B16, V13.B16
-	WORD $0x4e63cd4d // fmla v13.2d, v10.2d, v3.2d
+	VFMLA V3.D2, V10.D2, V13.D2
 	WORD $0x6e64ddad // fmul v13.2d, v13.2d, v4.2d
-	WORD $0x4e65cd28 // fmla v8.2d, v9.2d, v5.2d
+	VFMLA V5.D2, V9.D2, V8.D2
 	VMOV V7.B16, V10.B16
-	WORD $0x4e65cd0a // fmla v10.2d, v8.2d, v5.2d
+	VFMLA V5.D2, V8.D2, V10.D2
 	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
 	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
 	MOVD R6, R10
@@ -16335,12 +15816,13 @@ loop3:
 
 // func winograd1OutputF64NEON(a *TransformArgs)
 TEXT ·winograd1OutputF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V0
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V1
-	VMOVQ $0x4002000000000000, $0x4002000000000000, V2
-	VMOVQ $0x3fd9000000000000, $0x3fd9000000000000, V3
-	VMOVQ $0x400b000000000000, $0x400b000000000000, V4
-	VMOVQ $0x3fcf400000000000, $0x3fcf400000000000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 320(R26), F0
+	FMOVQ 288(R26), F1
+	FMOVQ 272(R26), F2
+	FMOVQ 304(R26), F3
+	FMOVQ 448(R26), F4
+	FMOVQ 464(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -16389,11 +15871,11 @@ loop3:
 	WORD $0x4e67d589 // fadd v9.2d, v12.2d, v7.2d
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
 	WORD $0x6e60dd0b // fmul v11.2d, v8.2d, v0.2d
-	WORD $0x4e61cccb // fmla v11.2d, v6.2d, v1.2d
+	VFMLA V1.D2, V6.D2, V11.D2
 	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
-	WORD $0x4e63cd87 // fmla v7.2d, v12.2d, v3.2d
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V12.D2, V7.D2
+	VFMLA V4.D2, V8.D2, V10.D2
+	VFMLA V5.D2, V6.D2, V10.D2
 	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
@@ -16419,13 +15901,14 @@ loop3:
 
 // func winograd1FinishF64NEON(a *FinishArgs)
 TEXT ·winograd1FinishF64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V1
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V2
-	VMOVQ $0x4002000000000000, $0x4002000000000000, V3
-	VMOVQ $0x3fd9000000000000, $0x3fd9000000000000, V4
-	VMOVQ $0x400b000000000000, $0x400b000000000000, V5
-	VMOVQ $0x3fcf400000000000, $0x3fcf400000000000, V6
+	FMOVQ 320(R26), F1
+	FMOVQ 288(R26), F2
+	FMOVQ 272(R26), F3
+	FMOVQ 304(R26), F4
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
 	MOVD 256(R0), R1
@@ -16465,15 +15948,15 @@ loop2:
 	WORD $0x4e69d5cb // fadd v11.2d, v14.2d, v9.2d
 	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
 	WORD $0x6e61dd4d // fmul v13.2d, v10.2d, v1.2d
-	WORD $0x4e62cd0d // fmla v13.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V8.D2, V13.D2
 	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
-	WORD $0x4e64cdc9 // fmla v9.2d, v14.2d, v4.2d
-	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	WORD $0x4e66cd0c // fmla v12.2d, v8.2d, v6.2d
+	VFMLA V4.D2, V14.D2, V9.D2
+	VFMLA V5.D2, V10.D2, V12.D2
+	VFMLA V6.D2, V8.D2, V12.D2
 	WORD $0x4e6dd568 // fadd v8.2d, v11.2d, v13.2d
 	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
+	VFMLA V0.D2, V8.D2, V7.D2
 	MOVD 96(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
@@ -16577,8 +16060,7 @@ endif3:
 	ADD R3, R6, R6
 	MOVD 232(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece13
 	SUB $8, R7, R7
@@ -16588,8 +16070,7 @@ endif3:
 piece13:
 	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece14
 	SUB $8, R7, R7
@@ -16599,8 +16080,7 @@ piece13:
 piece14:
 	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece15
 	SUB $8, R7, R7
@@ -16610,8 +16090,7 @@ piece14:
 piece15:
 	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece16
 	SUB $8, R7, R7
@@ -16621,8 +16100,7 @@ piece15:
 piece16:
 	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece17
 	SUB $8, R7, R7
@@ -16632,8 +16110,7 @@ piece16:
 piece17:
 	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $3, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<3, R6, R6
 	TST $1, R5
 	BEQ piece18
 	SUB $8, R6, R6
@@ -16648,19 +16125,18 @@ piece18:
 	WORD $0x4e69d5cb // fadd v11.2d, v14.2d, v9.2d
 	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
 	WORD $0x6e61dd4d // fmul v13.2d, v10.2d, v1.2d
-	WORD $0x4e62cd0d // fmla v13.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V8.D2, V13.D2
 	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
-	WORD $0x4e64cdc9 // fmla v9.2d, v14.2d, v4.2d
-	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	WORD $0x4e66cd0c // fmla v12.2d, v8.2d, v6.2d
+	VFMLA V4.D2, V14.D2, V9.D2
+	VFMLA V5.D2, V10.D2, V12.D2
+	VFMLA V6.D2, V8.D2, V12.D2
 	WORD $0x4e6dd568 // fadd v8.2d, v11.2d, v13.2d
 	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
+	VFMLA V0.D2, V8.D2, V7.D2
 	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R5, R6
-	ADD R4, R6, R4
+	ADD R5<<3, R4, R4
 	TST $1, R5
 	BEQ piece19
 	SUB $8, R4, R4
@@ -16683,8 +16159,7 @@ piece19:
 	ADD R3, R6, R6
 	MOVD 248(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece21
 	SUB $8, R7, R7
@@ -16697,8 +16172,7 @@ piece21:
 	BLE endif22
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece23
 	SUB $8, R7, R7
@@ -16711,8 +16185,7 @@ piece23:
 	BLE endif24
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece25
 	SUB $8, R7, R7
@@ -16725,8 +16198,7 @@ piece25:
 	BLE endif26
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<3, R6, R6
 	TST $1, R5
 	BEQ piece27
 	SUB $8, R6, R6
@@ -16821,12 +16293,13 @@ endif36:
 
 // func winograd2InputF64NEON(a *TransformArgs)
 TEXT ·winograd2InputF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x4002000000000000, $0x4002000000000000, V0
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V1
-	VMOVQ $0x3fd9000000000000, $0x3fd9000000000000, V2
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V3
-	VMOVQ $0x4005200000000000, $0x4005200000000000, V4
-	VMOVQ $0x3fec200000000000, $0x3fec200000000000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 272(R26), F0
+	FMOVQ 288(R26), F1
+	FMOVQ 304(R26), F2
+	FMOVQ 320(R26), F3
+	FMOVQ 336(R26), F4
+	FMOVQ 352(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -16875,20 +16348,20 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F14
 	VMOV V10.B16, V15.B16
-	WORD $0x4ee0cccf // fmls v15.2d, v6.2d, v0.2d
+	VFMLS V0.D2, V6.D2, V15.D2
 	VMOV V12.B16, V16.B16
-	WORD $0x4ee0cd10 // fmls v16.2d, v8.2d, v0.2d
+	VFMLS V0.D2, V8.D2, V16.D2
 	VMOV V16.B16, V17.B16
-	WORD $0x4e61cdf1 // fmla v17.2d, v15.2d, v1.2d
-	WORD $0x4ee1cdf0 // fmls v16.2d, v15.2d, v1.2d
+	VFMLA V1.D2, V15.D2, V17.D2
+	VFMLS V1.D2, V15.D2, V16.D2
 	VMOV V10.B16, V15.B16
-	WORD $0x4ee2cccf // fmls v15.2d, v6.2d, v2.2d
-	WORD $0x4ee2cd0c // fmls v12.2d, v8.2d, v2.2d
+	VFMLS V2.D2, V6.D2, V15.D2
+	VFMLS V2.D2, V8.D2, V12.D2
 	VMOV V12.B16, V8.B16
-	WORD $0x4e63cde8 // fmla v8.2d, v15.2d, v3.2d
-	WORD $0x4ee3cdec // fmls v12.2d, v15.2d, v3.2d
-	WORD $0x4ee4cd4e // fmls v14.2d, v10.2d, v4.2d
-	WORD $0x4e65ccce // fmla v14.2d, v6.2d, v5.2d
+	VFMLA V3.D2, V15.D2, V8.D2
+	VFMLS V3.D2, V15.D2, V12.D2
+	VFMLS V4.D2, V10.D2, V14.D2
+	VFMLA V5.D2, V6.D2, V14.D2
 	MOVD R6, R10
 	FMOVQ F17, 0(R10)
 	ADD R2, R10, R10
@@ -16924,14 +16397,15 @@ loop3:
 
 // func winograd2WeightF64NEON(a *TransformArgs)
 TEXT ·winograd2WeightF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V0
-	VMOVQ $0xbfdb89401b89401c, $0xbfdb89401b89401c, V1
-	VMOVQ $0xbfe4000000000000, $0xbfe4000000000000, V2
-	VMOVQ $0x3fdb89401b89401c, $0x3fdb89401b89401c, V3
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V4
-	VMOVQ $0x3fc6f26016f26017, $0x3fc6f26016f26017, V5
-	VMOVQ $0xbff8000000000000, $0xbff8000000000000, V6
-	VMOVQ $0xbfc6f26016f26017, $0xbfc6f26016f26017, V7
+	MOVD $constants<>(SB), R26
+	FMOVQ 288(R26), F0
+	FMOVQ 480(R26), F1
+	FMOVQ 384(R26), F2
+	FMOVQ 496(R26), F3
+	FMOVQ 320(R26), F4
+	FMOVQ 512(R26), F5
+	FMOVQ 416(R26), F6
+	FMOVQ 528(R26), F7
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -16968,15 +16442,15 @@ loop3:
 	ADD R1, R10, R10
 	FMOVQ 0(R10), F10
 	VMOV V8.B16, V11.B16
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
+	VFMLA V0.D2, V10.D2, V11.D2
 	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
 	VMOV V8.B16, V12.B16
-	WORD $0x4e62cd4c // fmla v12.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V10.D2, V12.D2
 	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
 	VMOV V8.B16, V13.B16
-	WORD $0x4e64cd4d // fmla v13.2d, v10.2d, v4.2d
+	VFMLA V4.D2, V10.D2, V13.D2
 	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
-	WORD $0x4e66cd48 // fmla v8.2d, v10.2d, v6.2d
+	VFMLA V6.D2, V10.D2, V8.D2
 	WORD $0x6e67dd08 // fmul v8.2d, v8.2d, v7.2d
 	MOVD R6, R10
 	FMOVQ F11, 0(R10)
@@ -17013,12 +16487,13 @@ loop3:
 
 // func winograd2OutputF64NEON(a *TransformArgs)
 TEXT ·winograd2OutputF64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V0
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V1
-	VMOVQ $0x4002000000000000, $0x4002000000000000, V2
-	VMOVQ $0x3fd9000000000000, $0x3fd9000000000000, V3
-	VMOVQ $0x400b000000000000, $0x400b000000000000, V4
-	VMOVQ $0x3fcf400000000000, $0x3fcf400000000000, V5
+	MOVD $constants<>(SB), R26
+	FMOVQ 320(R26), F0
+	FMOVQ 288(R26), F1
+	FMOVQ 272(R26), F2
+	FMOVQ 304(R26), F3
+	FMOVQ 448(R26), F4
+	FMOVQ 464(R26), F5
 	MOVD a+0(FP), R0
 	MOVD 24(R0), R1
 	MOVD 16(R0), R2
@@ -17073,12 +16548,12 @@ loop3:
 	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
 	WORD $0x4e67d5e9 // fadd v9.2d, v15.2d, v7.2d
 	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD $0x4e60cd0c // fmla v12.2d, v8.2d, v0.2d
-	WORD $0x4e61cccc // fmla v12.2d, v6.2d, v1.2d
-	WORD $0x4e62cced // fmla v13.2d, v7.2d, v2.2d
-	WORD $0x4e63cded // fmla v13.2d, v15.2d, v3.2d
-	WORD $0x4e64cd0a // fmla v10.2d, v8.2d, v4.2d
-	WORD $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	VFMLA V0.D2, V8.D2, V12.D2
+	VFMLA V1.D2, V6.D2, V12.D2
+	VFMLA V2.D2, V7.D2, V13.D2
+	VFMLA V3.D2, V15.D2, V13.D2
+	VFMLA V4.D2, V8.D2, V10.D2
+	VFMLA V5.D2, V6.D2, V10.D2
 	MOVD R6, R10
 	FMOVQ F9, 0(R10)
 	ADD R2, R10, R10
@@ -17104,13 +16579,14 @@ loop3:
 
 // func winograd2FinishF64NEON(a *FinishArgs)
 TEXT ·winograd2FinishF64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x3ff8000000000000, $0x3ff8000000000000, V1
-	VMOVQ $0x3fe4000000000000, $0x3fe4000000000000, V2
-	VMOVQ $0x4002000000000000, $0x4002000000000000, V3
-	VMOVQ $0x3fd9000000000000, $0x3fd9000000000000, V4
-	VMOVQ $0x400b000000000000, $0x400b000000000000, V5
-	VMOVQ $0x3fcf400000000000, $0x3fcf400000000000, V6
+	FMOVQ 320(R26), F1
+	FMOVQ 288(R26), F2
+	FMOVQ 272(R26), F3
+	FMOVQ 304(R26), F4
+	FMOVQ 448(R26), F5
+	FMOVQ 464(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
 	MOVD 256(R0), R1
@@ -17156,16 +16632,16 @@ loop2:
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x4e69d62b // fadd v11.2d, v17.2d, v9.2d
 	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x4e61cd4e // fmla v14.2d, v10.2d, v1.2d
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63cd2f // fmla v15.2d, v9.2d, v3.2d
-	WORD $0x4e64ce2f // fmla v15.2d, v17.2d, v4.2d
-	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	WORD $0x4e66cd0c // fmla v12.2d, v8.2d, v6.2d
+	VFMLA V1.D2, V10.D2, V14.D2
+	VFMLA V2.D2, V8.D2, V14.D2
+	VFMLA V3.D2, V9.D2, V15.D2
+	VFMLA V4.D2, V17.D2, V15.D2
+	VFMLA V5.D2, V10.D2, V12.D2
+	VFMLA V6.D2, V8.D2, V12.D2
 	WORD $0x4e6ed568 // fadd v8.2d, v11.2d, v14.2d
 	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
+	VFMLA V0.D2, V8.D2, V7.D2
 	MOVD 96(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
@@ -17269,8 +16745,7 @@ endif3:
 	ADD R3, R6, R6
 	MOVD 232(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece13
 	SUB $8, R7, R7
@@ -17280,8 +16755,7 @@ endif3:
 piece13:
 	ADD R4, R6, R6
 	VMOVI $0, V9.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece14
 	SUB $8, R7, R7
@@ -17291,8 +16765,7 @@ piece13:
 piece14:
 	ADD R4, R6, R6
 	VMOVI $0, V10.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece15
 	SUB $8, R7, R7
@@ -17302,8 +16775,7 @@ piece14:
 piece15:
 	ADD R4, R6, R6
 	VMOVI $0, V11.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece16
 	SUB $8, R7, R7
@@ -17313,8 +16785,7 @@ piece15:
 piece16:
 	ADD R4, R6, R6
 	VMOVI $0, V12.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece17
 	SUB $8, R7, R7
@@ -17324,8 +16795,7 @@ piece16:
 piece17:
 	ADD R4, R6, R6
 	VMOVI $0, V13.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece18
 	SUB $8, R7, R7
@@ -17335,8 +16805,7 @@ piece17:
 piece18:
 	ADD R4, R6, R6
 	VMOVI $0, V14.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece19
 	SUB $8, R7, R7
@@ -17346,8 +16815,7 @@ piece18:
 piece19:
 	ADD R4, R6, R6
 	VMOVI $0, V15.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece20
 	SUB $8, R7, R7
@@ -17357,8 +16825,7 @@ piece19:
 piece20:
 	ADD R4, R6, R6
 	VMOVI $0, V16.B16
-	LSL $3, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<3, R6, R6
 	TST $1, R5
 	BEQ piece21
 	SUB $8, R6, R6
@@ -17373,20 +16840,19 @@ piece21:
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x4e69d62b // fadd v11.2d, v17.2d, v9.2d
 	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x4e61cd4e // fmla v14.2d, v10.2d, v1.2d
-	WORD $0x4e62cd0e // fmla v14.2d, v8.2d, v2.2d
-	WORD $0x4e63cd2f // fmla v15.2d, v9.2d, v3.2d
-	WORD $0x4e64ce2f // fmla v15.2d, v17.2d, v4.2d
-	WORD $0x4e65cd4c // fmla v12.2d, v10.2d, v5.2d
-	WORD $0x4e66cd0c // fmla v12.2d, v8.2d, v6.2d
+	VFMLA V1.D2, V10.D2, V14.D2
+	VFMLA V2.D2, V8.D2, V14.D2
+	VFMLA V3.D2, V9.D2, V15.D2
+	VFMLA V4.D2, V17.D2, V15.D2
+	VFMLA V5.D2, V10.D2, V12.D2
+	VFMLA V6.D2, V8.D2, V12.D2
 	WORD $0x4e6ed568 // fadd v8.2d, v11.2d, v14.2d
 	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-	WORD $0x4e60cd07 // fmla v7.2d, v8.2d, v0.2d
+	VFMLA V0.D2, V8.D2, V7.D2
 	MOVD 96(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R5, R6
-	ADD R4, R6, R4
+	ADD R5<<3, R4, R4
 	TST $1, R5
 	BEQ piece22
 	SUB $8, R4, R4
@@ -17409,8 +16875,7 @@ piece22:
 	ADD R3, R6, R6
 	MOVD 248(R0), R4
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece24
 	SUB $8, R7, R7
@@ -17423,8 +16888,7 @@ piece24:
 	BLE endif25
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece26
 	SUB $8, R7, R7
@@ -17437,8 +16901,7 @@ piece26:
 	BLE endif27
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R5, R7
-	ADD R6, R7, R7
+	ADD R5<<3, R6, R7
 	TST $1, R5
 	BEQ piece28
 	SUB $8, R7, R7
@@ -17451,8 +16914,7 @@ piece28:
 	BLE endif29
 	ADD R4, R6, R6
 	VMOVI $0, V8.B16
-	LSL $3, R5, R4
-	ADD R6, R4, R6
+	ADD R5<<3, R6, R6
 	TST $1, R5
 	BEQ piece30
 	SUB $8, R6, R6
@@ -17544,3 +17006,73 @@ endif12:
 
 endif39:
 	RET
+
+DATA constants<>+0(SB)/8, $0x4010000040100000
+DATA constants<>+8(SB)/8, $0x4010000040100000
+DATA constants<>+16(SB)/8, $0x3f2000003f200000
+DATA constants<>+24(SB)/8, $0x3f2000003f200000
+DATA constants<>+32(SB)/8, $0x3ec800003ec80000
+DATA constants<>+40(SB)/8, $0x3ec800003ec80000
+DATA constants<>+48(SB)/8, $0x3fc000003fc00000
+DATA constants<>+56(SB)/8, $0x3fc000003fc00000
+DATA constants<>+64(SB)/8, $0x4029000040290000
+DATA constants<>+72(SB)/8, $0x4029000040290000
+DATA constants<>+80(SB)/8, $0x3f6100003f610000
+DATA constants<>+88(SB)/8, $0x3f6100003f610000
+DATA constants<>+96(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+104(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+112(SB)/8, $0xbf200000bf200000
+DATA constants<>+120(SB)/8, $0xbf200000bf200000
+DATA constants<>+128(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+136(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+144(SB)/8, $0xbfc00000bfc00000
+DATA constants<>+152(SB)/8, $0xbfc00000bfc00000
+DATA constants<>+160(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+168(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+176(SB)/8, $0x4058000040580000
+DATA constants<>+184(SB)/8, $0x4058000040580000
+DATA constants<>+192(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+200(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+208(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+216(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+224(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+232(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+240(SB)/8, $0x3e3793013e379301
+DATA constants<>+248(SB)/8, $0x3e3793013e379301
+DATA constants<>+256(SB)/8, $0xbe379301be379301
+DATA constants<>+264(SB)/8, $0xbe379301be379301
+DATA constants<>+272(SB)/8, $0x4002000000000000
+DATA constants<>+280(SB)/8, $0x4002000000000000
+DATA constants<>+288(SB)/8, $0x3fe4000000000000
+DATA constants<>+296(SB)/8, $0x3fe4000000000000
+DATA constants<>+304(SB)/8, $0x3fd9000000000000
+DATA constants<>+312(SB)/8, $0x3fd9000000000000
+DATA constants<>+320(SB)/8, $0x3ff8000000000000
+DATA constants<>+328(SB)/8, $0x3ff8000000000000
+DATA constants<>+336(SB)/8, $0x4005200000000000
+DATA constants<>+344(SB)/8, $0x4005200000000000
+DATA constants<>+352(SB)/8, $0x3fec200000000000
+DATA constants<>+360(SB)/8, $0x3fec200000000000
+DATA constants<>+368(SB)/8, $0xbfe607667c6dcce3
+DATA constants<>+376(SB)/8, $0xbfe607667c6dcce3
+DATA constants<>+384(SB)/8, $0xbfe4000000000000
+DATA constants<>+392(SB)/8, $0xbfe4000000000000
+DATA constants<>+400(SB)/8, $0x3fbe98801e98801f
+DATA constants<>+408(SB)/8, $0x3fbe98801e98801f
+DATA constants<>+416(SB)/8, $0xbff8000000000000
+DATA constants<>+424(SB)/8, $0xbff8000000000000
+DATA constants<>+432(SB)/8, $0x3ff23456789abcdf
+DATA constants<>+440(SB)/8, $0x3ff23456789abcdf
+DATA constants<>+448(SB)/8, $0x400b000000000000
+DATA constants<>+456(SB)/8, $0x400b000000000000
+DATA constants<>+464(SB)/8, $0x3fcf400000000000
+DATA constants<>+472(SB)/8, $0x3fcf400000000000
+DATA constants<>+480(SB)/8, $0xbfdb89401b89401c
+DATA constants<>+488(SB)/8, $0xbfdb89401b89401c
+DATA constants<>+496(SB)/8, $0x3fdb89401b89401c
+DATA constants<>+504(SB)/8, $0x3fdb89401b89401c
+DATA constants<>+512(SB)/8, $0x3fc6f26016f26017
+DATA constants<>+520(SB)/8, $0x3fc6f26016f26017
+DATA constants<>+528(SB)/8, $0xbfc6f26016f26017
+DATA constants<>+536(SB)/8, $0xbfc6f26016f26017
+GLOBL constants<>(SB), RODATA|NOPTR, $544

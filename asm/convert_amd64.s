@@ -76,8 +76,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -167,7 +166,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -273,8 +271,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         DI, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
@@ -319,7 +316,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -433,8 +429,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         DI, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
@@ -480,7 +475,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -586,8 +580,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -679,7 +672,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -733,16 +725,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXBW (CX), Y0
+	VPMOVSXBW (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXBW (CX), Y2
+	VPMOVSXBW (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXBW X0, Y0
-	VPMOVSXBW X1, Y1
-	VPMOVSXBW X2, Y2
-	VPMOVSXBW X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -762,9 +750,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVSXBW (CX), Y0
 	ADDQ      DX, CX
-	VPMOVSXBW X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
@@ -775,8 +762,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -852,7 +838,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -903,16 +888,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVQ     (CX), X0
-	VMOVQ     (CX)(DX*1), X1
+	VPMOVSXBD (CX), Y0
+	VPMOVSXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X2
-	VMOVQ     (CX)(DX*1), X3
+	VPMOVSXBD (CX), Y2
+	VPMOVSXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXBD X0, Y0
-	VPMOVSXBD X1, Y1
-	VPMOVSXBD X2, Y2
-	VPMOVSXBD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -932,9 +913,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVQ     (CX), X0
+	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVSXBD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
@@ -949,8 +929,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
@@ -994,7 +973,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1045,16 +1023,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVQ     (CX), X0
-	VMOVQ     (CX)(DX*1), X1
+	VPMOVSXBD (CX), Y0
+	VPMOVSXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X2
-	VMOVQ     (CX)(DX*1), X3
+	VPMOVSXBD (CX), Y2
+	VPMOVSXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXBD X0, Y0
-	VPMOVSXBD X1, Y1
-	VPMOVSXBD X2, Y2
-	VPMOVSXBD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -1078,9 +1052,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVQ     (CX), X0
+	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVSXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
@@ -1096,8 +1069,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
@@ -1142,7 +1114,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1248,8 +1219,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -1341,7 +1311,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -1392,16 +1361,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXBW (CX), Y0
+	VPMOVZXBW (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXBW (CX), Y2
+	VPMOVZXBW (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXBW X0, Y0
-	VPMOVZXBW X1, Y1
-	VPMOVZXBW X2, Y2
-	VPMOVZXBW X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -1421,9 +1386,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXBW (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXBW X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-16, DI
@@ -1434,8 +1398,7 @@ endif10:
 	CMPQ    DI, $+0
 	JLE     endif12
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*1), R10
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+1, R10
@@ -1511,7 +1474,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1562,16 +1524,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVQ     (CX), X0
-	VMOVQ     (CX)(DX*1), X1
+	VPMOVZXBD (CX), Y0
+	VPMOVZXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X2
-	VMOVQ     (CX)(DX*1), X3
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXBD X0, Y0
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -1591,9 +1549,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVQ     (CX), X0
+	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXBD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
@@ -1608,8 +1565,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
@@ -1653,7 +1609,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1704,16 +1659,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVQ     (CX), X0
-	VMOVQ     (CX)(DX*1), X1
+	VPMOVZXBD (CX), Y0
+	VPMOVZXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X2
-	VMOVQ     (CX)(DX*1), X3
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXBD X0, Y0
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -1737,9 +1688,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVQ     (CX), X0
+	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
@@ -1755,8 +1705,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*1), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+1, R10
@@ -1801,7 +1750,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1852,16 +1800,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXWD (CX), Y0
+	VPMOVSXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXWD (CX), Y2
+	VPMOVSXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXWD X0, Y0
-	VPMOVSXWD X1, Y1
-	VPMOVSXWD X2, Y2
-	VPMOVSXWD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -1881,9 +1825,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVSXWD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVSXWD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
@@ -1898,9 +1841,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -1944,7 +1885,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -1995,16 +1935,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXWD (CX), Y0
+	VPMOVSXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXWD (CX), Y2
+	VPMOVSXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXWD X0, Y0
-	VPMOVSXWD X1, Y1
-	VPMOVSXWD X2, Y2
-	VPMOVSXWD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -2028,9 +1964,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVSXWD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVSXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
@@ -2046,9 +1981,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -2093,7 +2026,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2144,16 +2076,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXWD (CX), Y0
+	VPMOVZXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXWD (CX), Y2
+	VPMOVZXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -2173,9 +2101,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
@@ -2190,9 +2117,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -2236,7 +2161,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2287,16 +2211,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXWD (CX), Y0
+	VPMOVZXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXWD (CX), Y2
+	VPMOVZXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -2320,9 +2240,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
@@ -2338,9 +2257,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -2385,7 +2302,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2538,7 +2454,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -2677,7 +2592,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -2809,7 +2723,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -2866,16 +2779,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXDQ (CX), Y0
+	VPMOVSXDQ (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXDQ (CX), Y2
+	VPMOVSXDQ (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXDQ X0, Y0
-	VPMOVSXDQ X1, Y1
-	VPMOVSXDQ X2, Y2
-	VPMOVSXDQ X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -2895,9 +2804,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVSXDQ (CX), Y0
 	ADDQ      DX, CX
-	VPMOVSXDQ X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
@@ -2936,7 +2844,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3061,7 +2968,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3112,16 +3018,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTDQ2PD (CX), Y0
+	VCVTDQ2PD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VCVTDQ2PD (CX), Y2
+	VCVTDQ2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VCVTDQ2PD X0, Y0
-	VCVTDQ2PD X1, Y1
-	VCVTDQ2PD X2, Y2
-	VCVTDQ2PD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -3141,9 +3043,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VCVTDQ2PD (CX), Y0
 	ADDQ      DX, CX
-	VCVTDQ2PD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
@@ -3182,7 +3083,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3233,16 +3133,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXDQ (CX), Y0
+	VPMOVZXDQ (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXDQ (CX), Y2
+	VPMOVZXDQ (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXDQ X0, Y0
-	VPMOVZXDQ X1, Y1
-	VPMOVZXDQ X2, Y2
-	VPMOVZXDQ X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -3262,9 +3158,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXDQ (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXDQ X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
@@ -3303,7 +3198,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3462,7 +3356,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -3588,7 +3481,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -3708,7 +3600,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -3830,7 +3721,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -3887,16 +3777,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -3916,9 +3802,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VCVTPH2PS X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
@@ -3933,9 +3818,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -3979,7 +3862,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4030,16 +3912,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXWD (CX), Y0
+	VPMOVZXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXWD (CX), Y2
+	VPMOVZXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
 	VPSLLD    $0x10, Y0, Y0
 	VPSLLD    $0x10, Y1, Y1
 	VPSLLD    $0x10, Y2, Y2
@@ -4063,9 +3941,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
-	VPMOVZXWD X0, Y0
 	VPSLLD    $0x10, Y0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
@@ -4081,9 +3958,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -4128,7 +4003,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4274,7 +4148,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -4307,16 +4180,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPS2PD (CX), Y0
+	VCVTPS2PD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VCVTPS2PD (CX), Y2
+	VCVTPS2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPS2PD X0, Y0
-	VCVTPS2PD X1, Y1
-	VCVTPS2PD X2, Y2
-	VCVTPS2PD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -4336,9 +4205,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VCVTPS2PD (CX), Y0
 	ADDQ      DX, CX
-	VCVTPS2PD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
@@ -4377,7 +4245,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4514,7 +4381,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4703,7 +4569,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -4743,11 +4608,10 @@ GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 // func float32ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToInt8AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_c3000000<>+0(SB), Y1
-	VBROADCASTSS bits_42fe0000<>+0(SB), Y2
-	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
+	VBROADCASTSS bits_c3000000<>+0(SB), Y0
+	VBROADCASTSS bits_42fe0000<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4774,37 +4638,37 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS    (CX), Y5
-	VMOVUPS    (CX)(DX*1), Y6
+	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX)(DX*1), Y5
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), Y7
-	VMOVUPS    (CX)(DX*1), Y8
+	VMOVUPS    (CX), Y6
+	VMOVUPS    (CX)(DX*1), Y7
 	LEAQ       (CX)(DX*2), CX
+	VCMPPS     $0x04, Y4, Y4, Y8
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
 	VCMPPS     $0x04, Y7, Y7, Y11
-	VCMPPS     $0x04, Y8, Y8, Y12
-	VBLENDVPS  Y9, Y0, Y5, Y9
-	VBLENDVPS  Y10, Y0, Y6, Y10
-	VBLENDVPS  Y11, Y0, Y7, Y11
-	VBLENDVPS  Y12, Y0, Y8, Y12
-	VMAXPS     Y9, Y1, Y9
-	VMAXPS     Y10, Y1, Y10
-	VMAXPS     Y11, Y1, Y11
-	VMAXPS     Y12, Y1, Y12
-	VMINPS     Y9, Y2, Y9
-	VMINPS     Y10, Y2, Y10
-	VMINPS     Y11, Y2, Y11
-	VMINPS     Y12, Y2, Y12
-	VCVTTPS2DQ Y9, Y9
-	VCVTTPS2DQ Y10, Y10
-	VCVTTPS2DQ Y11, Y11
-	VCVTTPS2DQ Y12, Y12
-	VPACKSSDW  Y10, Y9, Y10
-	VPACKSSDW  Y12, Y11, Y12
-	VPACKSSWB  Y12, Y10, Y12
-	VPERMD     Y12, Y3, Y12
-	VMOVUPS    Y12, (BX)
+	VANDNPS    Y4, Y8, Y4
+	VANDNPS    Y5, Y9, Y5
+	VANDNPS    Y6, Y10, Y6
+	VANDNPS    Y7, Y11, Y7
+	VMAXPS     Y4, Y0, Y4
+	VMAXPS     Y5, Y0, Y5
+	VMAXPS     Y6, Y0, Y6
+	VMAXPS     Y7, Y0, Y7
+	VMINPS     Y4, Y1, Y4
+	VMINPS     Y5, Y1, Y5
+	VMINPS     Y6, Y1, Y6
+	VMINPS     Y7, Y1, Y7
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VCVTTPS2DQ Y6, Y6
+	VCVTTPS2DQ Y7, Y7
+	VPACKSSDW  Y5, Y4, Y5
+	VPACKSSDW  Y7, Y6, Y7
+	VPACKSSWB  Y7, Y5, Y7
+	VPERMD     Y7, Y2, Y7
+	VMOVUPS    Y7, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
@@ -4815,16 +4679,16 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y5, Y5, Y6
-	VBLENDVPS    Y6, Y0, Y5, Y6
-	VMAXPS       Y6, Y1, Y6
-	VMINPS       Y6, Y2, Y6
-	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y4, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
+	VCMPPS       $0x04, Y4, Y4, Y5
+	VANDNPS      Y4, Y5, Y4
+	VMAXPS       Y4, Y0, Y4
+	VMINPS       Y4, Y1, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
 	VMOVQ        X5, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
@@ -4834,37 +4698,37 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y6
-	VCMPPS       $0x04, Y6, Y6, Y5
-	VBLENDVPS    Y5, Y0, Y6, Y5
-	VMAXPS       Y5, Y1, Y5
-	VMINPS       Y5, Y2, Y5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VCMPPS       $0x04, Y5, Y5, Y4
+	VANDNPS      Y5, Y4, Y5
+	VMAXPS       Y5, Y0, Y5
+	VMINPS       Y5, Y1, Y5
 	VCVTTPS2DQ   Y5, Y5
-	VPSHUFB      Y4, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X6
-	VPOR         X6, X5, X6
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece9
-	VMOVD        X6, (R10)
-	VPSRLDQ      $0x04, X6, X6
+	VMOVD        X4, (R10)
+	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, R10
 
 piece9:
 	TESTQ   $+2, DI
 	JEQ     piece10
-	VPEXTRW $0x00, X6, (R10)
-	VPSRLDQ $0x02, X6, X6
+	VPEXTRW $0x00, X4, (R10)
+	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, R10
 
 piece10:
 	TESTQ   $+1, DI
 	JEQ     piece11
-	VPEXTRB $0x00, X6, (R10)
+	VPEXTRB $0x00, X4, (R10)
 
 piece11:
 endif8:
@@ -4882,12 +4746,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 DATA bits_c3000000<>+0(SB)/4, $0xc3000000
@@ -4899,11 +4762,10 @@ GLOBL bits_42fe0000<>(SB), RODATA|NOPTR, $4
 // func float32ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToInt16AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_c7000000<>+0(SB), Y1
-	VBROADCASTSS bits_46fffe00<>+0(SB), Y2
-	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y3
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VBROADCASTSS bits_c7000000<>+0(SB), Y0
+	VBROADCASTSS bits_46fffe00<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4930,38 +4792,38 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS    (CX), Y5
-	VMOVUPS    (CX)(DX*1), Y6
+	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX)(DX*1), Y5
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), Y7
-	VMOVUPS    (CX)(DX*1), Y8
+	VMOVUPS    (CX), Y6
+	VMOVUPS    (CX)(DX*1), Y7
 	LEAQ       (CX)(DX*2), CX
+	VCMPPS     $0x04, Y4, Y4, Y8
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
 	VCMPPS     $0x04, Y7, Y7, Y11
-	VCMPPS     $0x04, Y8, Y8, Y12
-	VBLENDVPS  Y9, Y0, Y5, Y9
-	VBLENDVPS  Y10, Y0, Y6, Y10
-	VBLENDVPS  Y11, Y0, Y7, Y11
-	VBLENDVPS  Y12, Y0, Y8, Y12
-	VMAXPS     Y9, Y1, Y9
-	VMAXPS     Y10, Y1, Y10
-	VMAXPS     Y11, Y1, Y11
-	VMAXPS     Y12, Y1, Y12
-	VMINPS     Y9, Y2, Y9
-	VMINPS     Y10, Y2, Y10
-	VMINPS     Y11, Y2, Y11
-	VMINPS     Y12, Y2, Y12
-	VCVTTPS2DQ Y9, Y9
-	VCVTTPS2DQ Y10, Y10
-	VCVTTPS2DQ Y11, Y11
-	VCVTTPS2DQ Y12, Y12
-	VPACKSSDW  Y10, Y9, Y10
-	VPERMD     Y10, Y3, Y10
-	VPACKSSDW  Y12, Y11, Y12
-	VPERMD     Y12, Y3, Y12
-	VMOVUPS    Y10, (BX)
-	VMOVUPS    Y12, 32(BX)
+	VANDNPS    Y4, Y8, Y4
+	VANDNPS    Y5, Y9, Y5
+	VANDNPS    Y6, Y10, Y6
+	VANDNPS    Y7, Y11, Y7
+	VMAXPS     Y4, Y0, Y4
+	VMAXPS     Y5, Y0, Y5
+	VMAXPS     Y6, Y0, Y6
+	VMAXPS     Y7, Y0, Y7
+	VMINPS     Y4, Y1, Y4
+	VMINPS     Y5, Y1, Y5
+	VMINPS     Y6, Y1, Y6
+	VMINPS     Y7, Y1, Y7
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VCVTTPS2DQ Y6, Y6
+	VCVTTPS2DQ Y7, Y7
+	VPACKSSDW  Y5, Y4, Y5
+	VPERMD     Y5, Y2, Y5
+	VPACKSSDW  Y7, Y6, Y7
+	VPERMD     Y7, Y2, Y7
+	VMOVUPS    Y5, (BX)
+	VMOVUPS    Y7, 32(BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, DI
 	CMPQ       DI, $+32
@@ -4972,16 +4834,16 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y5, Y5, Y6
-	VBLENDVPS    Y6, Y0, Y5, Y6
-	VMAXPS       Y6, Y1, Y6
-	VMINPS       Y6, Y2, Y6
-	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y4, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
+	VCMPPS       $0x04, Y4, Y4, Y5
+	VANDNPS      Y4, Y5, Y4
+	VMAXPS       Y4, Y0, Y4
+	VMINPS       Y4, Y1, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPSHUFB      Y3, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
 	VMOVUPS      X5, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
@@ -4991,37 +4853,37 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y6
-	VCMPPS       $0x04, Y6, Y6, Y5
-	VBLENDVPS    Y5, Y0, Y6, Y5
-	VMAXPS       Y5, Y1, Y5
-	VMINPS       Y5, Y2, Y5
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VCMPPS       $0x04, Y5, Y5, Y4
+	VANDNPS      Y5, Y4, Y5
+	VMAXPS       Y5, Y0, Y5
+	VMINPS       Y5, Y1, Y5
 	VCVTTPS2DQ   Y5, Y5
-	VPSHUFB      Y4, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X6
-	VPOR         X6, X5, X6
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece9
-	VMOVQ        X6, (R10)
-	VPSRLDQ      $0x08, X6, X6
+	VMOVQ        X4, (R10)
+	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
 piece9:
 	TESTQ   $+2, DI
 	JEQ     piece10
-	VMOVD   X6, (R10)
-	VPSRLDQ $0x04, X6, X6
+	VMOVD   X4, (R10)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
 piece10:
 	TESTQ   $+1, DI
 	JEQ     piece11
-	VPEXTRW $0x00, X6, (R10)
+	VPEXTRW $0x00, X4, (R10)
 
 piece11:
 endif8:
@@ -5039,12 +4901,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y5
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
 DATA bits_c7000000<>+0(SB)/4, $0xc7000000
@@ -5062,10 +4923,9 @@ GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
 // func float32ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_cf000000<>+0(SB), Y1
-	VBROADCASTSS bits_4f000000<>+0(SB), Y2
-	VBROADCASTSS bits_7fffffff<>+0(SB), Y3
+	VBROADCASTSS bits_cf000000<>+0(SB), Y0
+	VBROADCASTSS bits_4f000000<>+0(SB), Y1
+	VBROADCASTSS bits_7fffffff<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -5092,43 +4952,43 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS    (CX), Y4
-	VMOVUPS    (CX)(DX*1), Y5
+	VMOVUPS    (CX), Y3
+	VMOVUPS    (CX)(DX*1), Y4
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), Y6
-	VMOVUPS    (CX)(DX*1), Y7
+	VMOVUPS    (CX), Y5
+	VMOVUPS    (CX)(DX*1), Y6
 	LEAQ       (CX)(DX*2), CX
+	VCMPPS     $0x04, Y3, Y3, Y7
 	VCMPPS     $0x04, Y4, Y4, Y8
 	VCMPPS     $0x04, Y5, Y5, Y9
 	VCMPPS     $0x04, Y6, Y6, Y10
-	VCMPPS     $0x04, Y7, Y7, Y11
-	VBLENDVPS  Y8, Y0, Y4, Y8
-	VBLENDVPS  Y9, Y0, Y5, Y9
-	VBLENDVPS  Y10, Y0, Y6, Y10
-	VBLENDVPS  Y11, Y0, Y7, Y11
-	VMAXPS     Y8, Y1, Y8
-	VMAXPS     Y9, Y1, Y9
-	VMAXPS     Y10, Y1, Y10
-	VMAXPS     Y11, Y1, Y11
-	VCMPPS     $0x11, Y2, Y8, Y4
-	VCMPPS     $0x11, Y2, Y9, Y5
-	VCMPPS     $0x11, Y2, Y10, Y6
-	VCMPPS     $0x11, Y2, Y11, Y7
-	VCVTTPS2DQ Y8, Y8
-	VCVTTPS2DQ Y9, Y9
-	VCVTTPS2DQ Y10, Y10
-	VCVTTPS2DQ Y11, Y11
-	VBLENDVPS  Y4, Y8, Y3, Y4
-	VBLENDVPS  Y5, Y9, Y3, Y5
-	VBLENDVPS  Y6, Y10, Y3, Y6
-	VBLENDVPS  Y7, Y11, Y3, Y7
+	VANDNPS    Y3, Y7, Y3
+	VANDNPS    Y4, Y8, Y4
+	VANDNPS    Y5, Y9, Y5
+	VANDNPS    Y6, Y10, Y6
+	VMAXPS     Y3, Y0, Y3
+	VMAXPS     Y4, Y0, Y4
+	VMAXPS     Y5, Y0, Y5
+	VMAXPS     Y6, Y0, Y6
+	VCMPPS     $0x11, Y1, Y3, Y7
+	VCMPPS     $0x11, Y1, Y4, Y8
+	VCMPPS     $0x11, Y1, Y5, Y9
+	VCMPPS     $0x11, Y1, Y6, Y10
+	VCVTTPS2DQ Y3, Y3
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VCVTTPS2DQ Y6, Y6
+	VBLENDVPS  Y7, Y3, Y2, Y7
+	VBLENDVPS  Y8, Y4, Y2, Y8
+	VBLENDVPS  Y9, Y5, Y2, Y9
+	VBLENDVPS  Y10, Y6, Y2, Y10
 	MOVQ       112(AX), R10
 	CMPQ       R10, $+0
 	JNE        rarely6
-	VMOVUPS    Y4, (BX)
-	VMOVUPS    Y5, 32(BX)
-	VMOVUPS    Y6, 64(BX)
-	VMOVUPS    Y7, 96(BX)
+	VMOVUPS    Y7, (BX)
+	VMOVUPS    Y8, 32(BX)
+	VMOVUPS    Y9, 64(BX)
+	VMOVUPS    Y10, 96(BX)
 
 endif7:
 	ADDQ $+128, BX
@@ -5141,14 +5001,14 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX), Y3
 	ADDQ       DX, CX
-	VCMPPS     $0x04, Y4, Y4, Y5
-	VBLENDVPS  Y5, Y0, Y4, Y5
-	VMAXPS     Y5, Y1, Y5
-	VCMPPS     $0x11, Y2, Y5, Y4
-	VCVTTPS2DQ Y5, Y5
-	VBLENDVPS  Y4, Y5, Y3, Y4
+	VCMPPS     $0x04, Y3, Y3, Y4
+	VANDNPS    Y3, Y4, Y3
+	VMAXPS     Y3, Y0, Y3
+	VCMPPS     $0x11, Y1, Y3, Y4
+	VCVTTPS2DQ Y3, Y3
+	VBLENDVPS  Y4, Y3, Y2, Y4
 	VMOVUPS    Y4, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-8, DI
@@ -5158,18 +5018,18 @@ loop11:
 endif10:
 	CMPQ         DI, $+0
 	JLE          endif12
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VCMPPS       $0x04, Y4, Y4, Y6
-	VBLENDVPS    Y6, Y0, Y4, Y6
-	VMAXPS       Y6, Y1, Y6
-	VCMPPS       $0x11, Y2, Y6, Y4
-	VCVTTPS2DQ   Y6, Y6
-	VBLENDVPS    Y4, Y6, Y3, Y4
-	VMASKMOVPS   Y4, Y5, (BX)
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VCMPPS       $0x04, Y3, Y3, Y5
+	VANDNPS      Y3, Y5, Y3
+	VMAXPS       Y3, Y0, Y3
+	VCMPPS       $0x11, Y1, Y3, Y5
+	VCVTTPS2DQ   Y3, Y3
+	VBLENDVPS    Y5, Y3, Y2, Y5
+	VMASKMOVPS   Y5, Y4, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -5186,28 +5046,27 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y4
+	VBROADCASTSS (CX), Y3
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	VMOVUPS Y6, 64(BX)
-	VMOVUPS Y7, 96(BX)
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	VMOVUPS Y9, 64(BX)
+	VMOVUPS Y10, 96(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-	VMOVNTPS Y6, 64(BX)
-	VMOVNTPS Y7, 96(BX)
+	VMOVNTPS Y7, (BX)
+	VMOVNTPS Y8, 32(BX)
+	VMOVNTPS Y9, 64(BX)
+	VMOVNTPS Y10, 96(BX)
 
 endif8:
 	JMP endif7
@@ -5354,7 +5213,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -5495,7 +5353,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -5632,7 +5489,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -5770,7 +5626,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -5963,7 +5818,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -6066,7 +5920,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -6091,10 +5944,9 @@ endif8:
 // func float64ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToInt8AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_c060000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_405fc00000000000<>+0(SB), Y2
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	VPBROADCASTQ bits_c060000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_405fc00000000000<>+0(SB), Y1
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6121,48 +5973,48 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX)(DX*1), Y4
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
+	VCMPPD       $0x04, Y3, Y3, Y7
 	VCMPPD       $0x04, Y4, Y4, Y8
 	VCMPPD       $0x04, Y5, Y5, Y9
 	VCMPPD       $0x04, Y6, Y6, Y10
-	VCMPPD       $0x04, Y7, Y7, Y11
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VMAXPD       Y8, Y1, Y8
-	VMAXPD       Y9, Y1, Y9
-	VMAXPD       Y10, Y1, Y10
-	VMAXPD       Y11, Y1, Y11
-	VMINPD       Y8, Y2, Y8
-	VMINPD       Y9, Y2, Y9
-	VMINPD       Y10, Y2, Y10
-	VMINPD       Y11, Y2, Y11
-	VCVTTPD2DQY  Y8, X8
-	VCVTTPD2DQY  Y9, X9
-	VCVTTPD2DQY  Y10, X10
-	VCVTTPD2DQY  Y11, X11
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	VMOVD        X4, (BX)
-	VMOVD        X5, 4(BX)
-	VMOVD        X6, 8(BX)
-	VMOVD        X7, 12(BX)
+	VANDNPS      Y3, Y7, Y3
+	VANDNPS      Y4, Y8, Y4
+	VANDNPS      Y5, Y9, Y5
+	VANDNPS      Y6, Y10, Y6
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       Y4, Y0, Y4
+	VMAXPD       Y5, Y0, Y5
+	VMAXPD       Y6, Y0, Y6
+	VMINPD       Y3, Y1, Y3
+	VMINPD       Y4, Y1, Y4
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y6, Y1, Y6
+	VCVTTPD2DQY  Y3, X3
+	VCVTTPD2DQY  Y4, X4
+	VCVTTPD2DQY  Y5, X5
+	VCVTTPD2DQY  Y6, X6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVD        X7, (BX)
+	VMOVD        X3, 4(BX)
+	VMOVD        X4, 8(BX)
+	VMOVD        X5, 12(BX)
 	ADDQ         $+16, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -6173,16 +6025,16 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VCMPPD       $0x04, Y4, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VMAXPD       Y5, Y1, Y5
-	VMINPD       Y5, Y2, Y5
-	VCVTTPD2DQY  Y5, X5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VCMPPD       $0x04, Y3, Y3, Y4
+	VANDNPS      Y3, Y4, Y3
+	VMAXPD       Y3, Y0, Y3
+	VMINPD       Y3, Y1, Y3
+	VCVTTPD2DQY  Y3, X3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
 	VMOVD        X4, (BX)
 	ADDQ         $+4, BX
 	ADDQ         $-4, DI
@@ -6192,30 +6044,30 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VCMPPD       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VMAXPD       Y4, Y1, Y4
-	VMINPD       Y4, Y2, Y4
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VCMPPD       $0x04, Y4, Y4, Y3
+	VANDNPS      Y4, Y3, Y4
+	VMAXPD       Y4, Y0, Y4
+	VMINPD       Y4, Y1, Y4
 	VCVTTPD2DQY  Y4, X4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece9
-	VPEXTRW      $0x00, X5, (R10)
-	VPSRLDQ      $0x02, X5, X5
+	VPEXTRW      $0x00, X3, (R10)
+	VPSRLDQ      $0x02, X3, X3
 	ADDQ         $+2, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRB $0x00, X5, (R10)
+	VPEXTRB $0x00, X3, (R10)
 
 piece10:
 endif8:
@@ -6233,12 +6085,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (CX), Y3
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 DATA bits_c060000000000000<>+0(SB)/8, $0xc060000000000000
@@ -6383,7 +6234,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -6393,10 +6243,9 @@ GLOBL bits_406fe00000000000<>(SB), RODATA|NOPTR, $8
 // func float64ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToInt16AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_c0e0000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_40dfffc000000000<>+0(SB), Y2
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
+	VPBROADCASTQ bits_c0e0000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_40dfffc000000000<>+0(SB), Y1
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6423,48 +6272,48 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX)(DX*1), Y4
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
+	VCMPPD       $0x04, Y3, Y3, Y7
 	VCMPPD       $0x04, Y4, Y4, Y8
 	VCMPPD       $0x04, Y5, Y5, Y9
 	VCMPPD       $0x04, Y6, Y6, Y10
-	VCMPPD       $0x04, Y7, Y7, Y11
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VMAXPD       Y8, Y1, Y8
-	VMAXPD       Y9, Y1, Y9
-	VMAXPD       Y10, Y1, Y10
-	VMAXPD       Y11, Y1, Y11
-	VMINPD       Y8, Y2, Y8
-	VMINPD       Y9, Y2, Y9
-	VMINPD       Y10, Y2, Y10
-	VMINPD       Y11, Y2, Y11
-	VCVTTPD2DQY  Y8, X8
-	VCVTTPD2DQY  Y9, X9
-	VCVTTPD2DQY  Y10, X10
-	VCVTTPD2DQY  Y11, X11
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	VMOVQ        X4, (BX)
-	VMOVQ        X5, 8(BX)
-	VMOVQ        X6, 16(BX)
-	VMOVQ        X7, 24(BX)
+	VANDNPS      Y3, Y7, Y3
+	VANDNPS      Y4, Y8, Y4
+	VANDNPS      Y5, Y9, Y5
+	VANDNPS      Y6, Y10, Y6
+	VMAXPD       Y3, Y0, Y3
+	VMAXPD       Y4, Y0, Y4
+	VMAXPD       Y5, Y0, Y5
+	VMAXPD       Y6, Y0, Y6
+	VMINPD       Y3, Y1, Y3
+	VMINPD       Y4, Y1, Y4
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y6, Y1, Y6
+	VCVTTPD2DQY  Y3, X3
+	VCVTTPD2DQY  Y4, X4
+	VCVTTPD2DQY  Y5, X5
+	VCVTTPD2DQY  Y6, X6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X5
+	VPOR         X5, X6, X5
+	VMOVQ        X7, (BX)
+	VMOVQ        X3, 8(BX)
+	VMOVQ        X4, 16(BX)
+	VMOVQ        X5, 24(BX)
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
@@ -6475,16 +6324,16 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VCMPPD       $0x04, Y4, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VMAXPD       Y5, Y1, Y5
-	VMINPD       Y5, Y2, Y5
-	VCVTTPD2DQY  Y5, X5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VCMPPD       $0x04, Y3, Y3, Y4
+	VANDNPS      Y3, Y4, Y3
+	VMAXPD       Y3, Y0, Y3
+	VMINPD       Y3, Y1, Y3
+	VCVTTPD2DQY  Y3, X3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
 	VMOVQ        X4, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-4, DI
@@ -6494,30 +6343,30 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VCMPPD       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VMAXPD       Y4, Y1, Y4
-	VMINPD       Y4, Y2, Y4
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VCMPPD       $0x04, Y4, Y4, Y3
+	VANDNPS      Y4, Y3, Y4
+	VMAXPD       Y4, Y0, Y4
+	VMINPD       Y4, Y1, Y4
 	VCVTTPD2DQY  Y4, X4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+2, DI
 	JEQ          piece9
-	VMOVD        X5, (R10)
-	VPSRLDQ      $0x04, X5, X5
+	VMOVD        X3, (R10)
+	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R10
 
 piece9:
 	TESTQ   $+1, DI
 	JEQ     piece10
-	VPEXTRW $0x00, X5, (R10)
+	VPEXTRW $0x00, X3, (R10)
 
 piece10:
 endif8:
@@ -6535,12 +6384,11 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y4
+	VPBROADCASTQ (CX), Y3
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 DATA bits_c0e0000000000000<>+0(SB)/8, $0xc0e0000000000000
@@ -6685,7 +6533,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
@@ -6695,9 +6542,8 @@ GLOBL bits_40efffe000000000<>(SB), RODATA|NOPTR, $8
 // func float64ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToInt32AVX2(SB), NOSPLIT, $64-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_41dfffffffc00000<>+0(SB), Y2
+	VPBROADCASTQ bits_c1e0000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_41dfffffffc00000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6724,39 +6570,39 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS     (CX), Y3
-	VMOVUPS     (CX)(DX*1), Y4
+	VMOVUPS     (CX), Y2
+	VMOVUPS     (CX)(DX*1), Y3
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), Y5
-	VMOVUPS     (CX)(DX*1), Y6
+	VMOVUPS     (CX), Y4
+	VMOVUPS     (CX)(DX*1), Y5
 	LEAQ        (CX)(DX*2), CX
+	VCMPPD      $0x04, Y2, Y2, Y6
 	VCMPPD      $0x04, Y3, Y3, Y7
 	VCMPPD      $0x04, Y4, Y4, Y8
 	VCMPPD      $0x04, Y5, Y5, Y9
-	VCMPPD      $0x04, Y6, Y6, Y10
-	VBLENDVPS   Y7, Y0, Y3, Y7
-	VBLENDVPS   Y8, Y0, Y4, Y8
-	VBLENDVPS   Y9, Y0, Y5, Y9
-	VBLENDVPS   Y10, Y0, Y6, Y10
-	VMAXPD      Y7, Y1, Y7
-	VMAXPD      Y8, Y1, Y8
-	VMAXPD      Y9, Y1, Y9
-	VMAXPD      Y10, Y1, Y10
-	VMINPD      Y7, Y2, Y7
-	VMINPD      Y8, Y2, Y8
-	VMINPD      Y9, Y2, Y9
-	VMINPD      Y10, Y2, Y10
-	VCVTTPD2DQY Y7, X7
-	VCVTTPD2DQY Y8, X8
-	VCVTTPD2DQY Y9, X9
-	VCVTTPD2DQY Y10, X10
+	VANDNPS     Y2, Y6, Y2
+	VANDNPS     Y3, Y7, Y3
+	VANDNPS     Y4, Y8, Y4
+	VANDNPS     Y5, Y9, Y5
+	VMAXPD      Y2, Y0, Y2
+	VMAXPD      Y3, Y0, Y3
+	VMAXPD      Y4, Y0, Y4
+	VMAXPD      Y5, Y0, Y5
+	VMINPD      Y2, Y1, Y2
+	VMINPD      Y3, Y1, Y3
+	VMINPD      Y4, Y1, Y4
+	VMINPD      Y5, Y1, Y5
+	VCVTTPD2DQY Y2, X2
+	VCVTTPD2DQY Y3, X3
+	VCVTTPD2DQY Y4, X4
+	VCVTTPD2DQY Y5, X5
 	MOVQ        112(AX), R10
 	CMPQ        R10, $+0
 	JNE         rarely6
-	VMOVUPS     X7, (BX)
-	VMOVUPS     X8, 16(BX)
-	VMOVUPS     X9, 32(BX)
-	VMOVUPS     X10, 48(BX)
+	VMOVUPS     X2, (BX)
+	VMOVUPS     X3, 16(BX)
+	VMOVUPS     X4, 32(BX)
+	VMOVUPS     X5, 48(BX)
 
 endif7:
 	ADDQ $+64, BX
@@ -6769,14 +6615,14 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS     (CX), Y3
+	VMOVUPS     (CX), Y2
 	ADDQ        DX, CX
-	VCMPPD      $0x04, Y3, Y3, Y4
-	VBLENDVPS   Y4, Y0, Y3, Y4
-	VMAXPD      Y4, Y1, Y4
-	VMINPD      Y4, Y2, Y4
-	VCVTTPD2DQY Y4, X4
-	VMOVUPS     X4, (BX)
+	VCMPPD      $0x04, Y2, Y2, Y3
+	VANDNPS     Y2, Y3, Y2
+	VMAXPD      Y2, Y0, Y2
+	VMINPD      Y2, Y1, Y2
+	VCVTTPD2DQY Y2, X2
+	VMOVUPS     X2, (BX)
 	ADDQ        $+16, BX
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
@@ -6785,19 +6631,19 @@ loop11:
 endif10:
 	CMPQ         DI, $+0
 	JLE          endif12
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VCMPPD       $0x04, Y5, Y5, Y3
-	VBLENDVPS    Y3, Y0, Y5, Y3
-	VMAXPD       Y3, Y1, Y3
-	VMINPD       Y3, Y2, Y3
-	VCVTTPD2DQY  Y3, X3
-	VMASKMOVPS   X3, X4, (BX)
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y2, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VCMPPD       $0x04, Y4, Y4, Y2
+	VANDNPS      Y4, Y2, Y4
+	VMAXPD       Y4, Y0, Y4
+	VMINPD       Y4, Y1, Y4
+	VCVTTPD2DQY  Y4, X4
+	VMASKMOVPS   X4, X3, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -6814,28 +6660,27 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Y3
+	VPBROADCASTQ (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS X7, (BX)
-	VMOVUPS X8, 16(BX)
-	VMOVUPS X9, 32(BX)
-	VMOVUPS X10, 48(BX)
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS X7, (BX)
-	VMOVNTPS X8, 16(BX)
-	VMOVNTPS X9, 32(BX)
-	VMOVNTPS X10, 48(BX)
+	VMOVNTPS X2, (BX)
+	VMOVNTPS X3, 16(BX)
+	VMOVNTPS X4, 32(BX)
+	VMOVNTPS X5, 48(BX)
 
 endif8:
 	JMP endif7
@@ -6877,16 +6722,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -6906,9 +6747,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
-	VCVTPH2PS X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-8, DI
@@ -6923,9 +6763,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         DI, R10
-	SHLQ         $0x01, R10
-	ADDQ         CX, R10
+	LEAQ         (CX)(DI*2), R10
 	TESTQ        $+1, DI
 	JEQ          piece13
 	SUBQ         $+2, R10
@@ -6969,7 +6807,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -7108,7 +6945,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -7161,16 +6997,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTPS2PD (CX), Y0
+	VCVTPS2PD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VCVTPS2PD (CX), Y2
+	VCVTPS2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPS2PD X0, Y0
-	VCVTPS2PD X1, Y1
-	VCVTPS2PD X2, Y2
-	VCVTPS2PD X3, Y3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -7190,9 +7022,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VCVTPS2PD (CX), Y0
 	ADDQ      DX, CX
-	VCVTPS2PD X0, Y0
 	VMOVUPS   Y0, (BX)
 	ADDQ      $+32, BX
 	ADDQ      $-4, DI
@@ -7231,7 +7062,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -7354,7 +7184,6 @@ rarely2:
 	LEAQ           (SP), CX
 	ADDQ           $+31, CX
 	ANDQ           $-32, CX
-	ADDQ           $+0, CX
 	VMOVUPS        Y0, (CX)
 	JMP            endif3
 
@@ -7475,7 +7304,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -7602,7 +7430,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -7735,7 +7562,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -7863,7 +7689,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -7919,16 +7744,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVSXBW (CX), Z0
+	VPMOVSXBW (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVSXBW (CX), Z2
+	VPMOVSXBW (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXBW Y0, Z0
-	VPMOVSXBW Y1, Z1
-	VPMOVSXBW Y2, Z2
-	VPMOVSXBW Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -7948,9 +7769,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVSXBW (CX), Z0
 	ADDQ      DX, CX
-	VPMOVSXBW Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
@@ -7983,7 +7803,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8039,16 +7858,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXBD (CX), Z0
+	VPMOVSXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXBD (CX), Z2
+	VPMOVSXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXBD X0, Z0
-	VPMOVSXBD X1, Z1
-	VPMOVSXBD X2, Z2
-	VPMOVSXBD X3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -8068,9 +7883,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVSXBD X0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
@@ -8103,7 +7917,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8159,16 +7972,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXBD (CX), Z0
+	VPMOVSXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXBD (CX), Z2
+	VPMOVSXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXBD X0, Z0
-	VPMOVSXBD X1, Z1
-	VPMOVSXBD X2, Z2
-	VPMOVSXBD X3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -8192,9 +8001,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVSXBD X0, Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
@@ -8229,7 +8037,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8357,7 +8164,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -8413,16 +8219,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVZXBW (CX), Z0
+	VPMOVZXBW (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVZXBW (CX), Z2
+	VPMOVZXBW (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXBW Y0, Z0
-	VPMOVZXBW Y1, Z1
-	VPMOVZXBW Y2, Z2
-	VPMOVZXBW Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -8442,9 +8244,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVZXBW (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXBW Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-32, DI
@@ -8477,7 +8278,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8533,16 +8333,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXBD (CX), Z0
+	VPMOVZXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXBD (CX), Z2
+	VPMOVZXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXBD X0, Z0
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -8562,9 +8358,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXBD X0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
@@ -8597,7 +8392,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8653,16 +8447,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXBD (CX), Z0
+	VPMOVZXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXBD (CX), Z2
+	VPMOVZXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXBD X0, Z0
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -8686,9 +8476,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), X0
+	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXBD X0, Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
@@ -8723,7 +8512,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8779,16 +8567,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVSXWD (CX), Z0
+	VPMOVSXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVSXWD (CX), Z2
+	VPMOVSXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXWD Y0, Z0
-	VPMOVSXWD Y1, Z1
-	VPMOVSXWD Y2, Z2
-	VPMOVSXWD Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -8808,9 +8592,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVSXWD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVSXWD Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
@@ -8843,7 +8626,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -8899,16 +8681,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVSXWD (CX), Z0
+	VPMOVSXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVSXWD (CX), Z2
+	VPMOVSXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXWD Y0, Z0
-	VPMOVSXWD Y1, Z1
-	VPMOVSXWD Y2, Z2
-	VPMOVSXWD Y3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -8932,9 +8710,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVSXWD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVSXWD Y0, Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
@@ -8969,7 +8746,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9025,16 +8801,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVZXWD (CX), Z0
+	VPMOVZXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVZXWD (CX), Z2
+	VPMOVZXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -9054,9 +8826,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
@@ -9089,7 +8860,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9145,16 +8915,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVZXWD (CX), Z0
+	VPMOVZXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVZXWD (CX), Z2
+	VPMOVZXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -9178,9 +8944,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
 	VCVTDQ2PS Z0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
@@ -9215,7 +8980,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9342,7 +9106,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -9454,7 +9217,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9574,7 +9336,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9630,16 +9391,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVSXDQ (CX), Z0
+	VPMOVSXDQ (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVSXDQ (CX), Z2
+	VPMOVSXDQ (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVSXDQ Y0, Z0
-	VPMOVSXDQ Y1, Z1
-	VPMOVSXDQ Y2, Z2
-	VPMOVSXDQ Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -9659,9 +9416,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVSXDQ (CX), Z0
 	ADDQ      DX, CX
-	VPMOVSXDQ Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
@@ -9694,7 +9450,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9814,7 +9569,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9870,16 +9624,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTDQ2PD (CX), Z0
+	VCVTDQ2PD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VCVTDQ2PD (CX), Z2
+	VCVTDQ2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VCVTDQ2PD Y0, Z0
-	VCVTDQ2PD Y1, Z1
-	VCVTDQ2PD Y2, Z2
-	VCVTDQ2PD Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -9899,9 +9649,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VCVTDQ2PD (CX), Z0
 	ADDQ      DX, CX
-	VCVTDQ2PD Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
@@ -9934,7 +9683,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -9990,16 +9738,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVZXDQ (CX), Z0
+	VPMOVZXDQ (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVZXDQ (CX), Z2
+	VPMOVZXDQ (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXDQ Y0, Z0
-	VPMOVZXDQ Y1, Z1
-	VPMOVZXDQ Y2, Z2
-	VPMOVZXDQ Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -10019,9 +9763,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVZXDQ (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXDQ Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
@@ -10054,7 +9797,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10174,7 +9916,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10230,16 +9971,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y1
+	VCVTUDQ2PD (CX), Z0
+	VCVTUDQ2PD (CX)(DX*1), Z1
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), Y2
-	VMOVUPS    (CX)(DX*1), Y3
+	VCVTUDQ2PD (CX), Z2
+	VCVTUDQ2PD (CX)(DX*1), Z3
 	LEAQ       (CX)(DX*2), CX
-	VCVTUDQ2PD Y0, Z0
-	VCVTUDQ2PD Y1, Z1
-	VCVTUDQ2PD Y2, Z2
-	VCVTUDQ2PD Y3, Z3
 	MOVQ       112(AX), R10
 	CMPQ       R10, $+0
 	JNE        rarely6
@@ -10259,9 +9996,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS    (CX), Y0
+	VCVTUDQ2PD (CX), Z0
 	ADDQ       DX, CX
-	VCVTUDQ2PD Y0, Z0
 	VMOVUPS    Z0, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-8, DI
@@ -10294,7 +10030,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10418,7 +10153,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -10515,7 +10249,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10617,7 +10350,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10737,7 +10469,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10857,7 +10588,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -10977,7 +10707,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11097,7 +10826,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11217,7 +10945,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11273,16 +11000,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -11302,9 +11025,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VCVTPH2PS Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
@@ -11337,7 +11059,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11393,16 +11114,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVZXWD (CX), Z0
+	VPMOVZXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVZXWD (CX), Z2
+	VPMOVZXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
 	VPSLLD    $0x10, Z0, Z0
 	VPSLLD    $0x10, Z1, Z1
 	VPSLLD    $0x10, Z2, Z2
@@ -11426,9 +11143,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
-	VPMOVZXWD Y0, Z0
 	VPSLLD    $0x10, Z0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
@@ -11463,7 +11179,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11590,7 +11305,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -11628,16 +11342,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPS2PD (CX), Z0
+	VCVTPS2PD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VCVTPS2PD (CX), Z2
+	VCVTPS2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPS2PD Y0, Z0
-	VCVTPS2PD Y1, Z1
-	VCVTPS2PD Y2, Z2
-	VCVTPS2PD Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -11657,9 +11367,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VCVTPS2PD (CX), Z0
 	ADDQ      DX, CX
-	VCVTPS2PD Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
@@ -11692,7 +11401,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11812,7 +11520,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -11972,7 +11679,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -12124,7 +11830,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -12253,7 +11958,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -12399,7 +12103,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -12559,7 +12262,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -12701,7 +12403,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -12817,7 +12518,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -12952,7 +12652,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -13114,7 +12813,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -13244,7 +12942,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -13377,7 +13074,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -13568,7 +13264,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -13688,7 +13383,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -13836,7 +13530,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -13953,7 +13646,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -14088,7 +13780,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -14228,7 +13919,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -14375,7 +14065,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
@@ -14529,7 +14218,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -14591,16 +14279,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPH2PS (CX), Z0
+	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS Y0, Z0
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -14620,9 +14304,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VCVTPH2PS (CX), Z0
 	ADDQ      DX, CX
-	VCVTPH2PS Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-16, DI
@@ -14655,7 +14338,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -14778,7 +14460,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -14837,16 +14518,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTPS2PD (CX), Z0
+	VCVTPS2PD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VCVTPS2PD (CX), Z2
+	VCVTPS2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
-	VCVTPS2PD Y0, Z0
-	VCVTPS2PD Y1, Z1
-	VCVTPS2PD Y2, Z2
-	VCVTPS2PD Y3, Z3
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
@@ -14866,9 +14543,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Y0
+	VCVTPS2PD (CX), Z0
 	ADDQ      DX, CX
-	VCVTPS2PD Y0, Z0
 	VMOVUPS   Z0, (BX)
 	ADDQ      $+64, BX
 	ADDQ      $-8, DI
@@ -14901,7 +14577,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -15024,7 +14699,6 @@ rarely2:
 	LEAQ            (SP), CX
 	ADDQ            $+63, CX
 	ANDQ            $-64, CX
-	ADDQ            $+0, CX
 	VMOVUPS         Z0, (CX)
 	JMP             endif3
 

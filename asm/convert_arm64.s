@@ -14,7 +14,6 @@ TEXT ·boolToInt8NEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -26,7 +25,6 @@ TEXT ·boolToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -44,10 +42,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
 	FMOVQ F3, 32(R1)
@@ -64,7 +62,7 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -75,8 +73,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -105,7 +102,7 @@ piece11:
 	VLD1 (R8), V1.D[0]
 
 piece12:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece13
@@ -152,7 +149,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -166,7 +162,6 @@ TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -178,7 +173,6 @@ TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -196,10 +190,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVS 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
@@ -224,7 +218,7 @@ endif5:
 loop7:
 	FMOVS 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	FMOVQ F1, 0(R1)
@@ -237,8 +231,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -253,7 +246,7 @@ piece9:
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	MOVD R1, R8
@@ -288,7 +281,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -302,7 +294,6 @@ TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -314,7 +305,6 @@ TEXT ·boolToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -332,10 +322,10 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVS 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
-	WORD $0x6e226c02 // umin v2.16b, v0.16b, v2.16b
-	WORD $0x6e236c03 // umin v3.16b, v0.16b, v3.16b
-	WORD $0x6e246c04 // umin v4.16b, v0.16b, v4.16b
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
@@ -364,7 +354,7 @@ endif5:
 loop7:
 	FMOVS 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
@@ -378,8 +368,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -394,7 +383,7 @@ piece9:
 	VLD1 (R8), V1.H[0]
 
 piece10:
-	WORD $0x6e216c01 // umin v1.16b, v0.16b, v1.16b
+	VUMIN V1.B16, V0.B16, V1.B16
 	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
@@ -430,7 +419,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
@@ -445,7 +433,6 @@ TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -457,7 +444,6 @@ TEXT ·int8ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -475,18 +461,18 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
+	VCMEQ V2.B16, V0.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
+	VCMEQ V3.B16, V0.B16, V3.B16
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6e248c04 // cmeq v4.16b, v0.16b, v4.16b
+	VCMEQ V4.B16, V0.B16, V4.B16
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6e258c05 // cmeq v5.16b, v0.16b, v5.16b
+	VCMEQ V5.B16, V0.B16, V5.B16
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
+	VAND V1.B16, V3.B16, V3.B16
+	VAND V1.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -503,9 +489,9 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
+	VCMEQ V2.B16, V0.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -516,8 +502,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -546,9 +531,9 @@ piece11:
 	VLD1 (R8), V2.D[0]
 
 piece12:
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
+	VCMEQ V2.B16, V0.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece13
@@ -595,7 +580,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -608,7 +592,6 @@ TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -620,7 +603,6 @@ TEXT ·int8ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -669,8 +651,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -732,7 +713,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -745,7 +725,6 @@ TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -757,7 +736,6 @@ TEXT ·int8ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -811,8 +789,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -861,7 +838,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -874,7 +850,6 @@ TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -886,7 +861,6 @@ TEXT ·int8ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -945,8 +919,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -996,7 +969,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1011,7 +983,6 @@ TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
 	LSL $4, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $4, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1023,7 +994,6 @@ TEXT ·uint8ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1041,18 +1011,18 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
+	VCMEQ V2.B16, V0.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6e238c03 // cmeq v3.16b, v0.16b, v3.16b
+	VCMEQ V3.B16, V0.B16, V3.B16
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6e248c04 // cmeq v4.16b, v0.16b, v4.16b
+	VCMEQ V4.B16, V0.B16, V4.B16
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6e258c05 // cmeq v5.16b, v0.16b, v5.16b
+	VCMEQ V5.B16, V0.B16, V5.B16
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
+	VAND V1.B16, V3.B16, V3.B16
+	VAND V1.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
 	FMOVQ F4, 32(R1)
@@ -1069,9 +1039,9 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
+	VCMEQ V2.B16, V0.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -1082,8 +1052,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -1112,9 +1081,9 @@ piece11:
 	VLD1 (R8), V2.D[0]
 
 piece12:
-	WORD $0x6e228c02 // cmeq v2.16b, v0.16b, v2.16b
+	VCMEQ V2.B16, V0.B16, V2.B16
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
 	TST $8, R6
 	BEQ piece13
@@ -1161,7 +1130,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -1174,7 +1142,6 @@ TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
 	LSL $3, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $3, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1186,7 +1153,6 @@ TEXT ·uint8ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1235,8 +1201,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -1298,7 +1263,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1311,7 +1275,6 @@ TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1323,7 +1286,6 @@ TEXT ·uint8ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1377,8 +1339,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -1427,7 +1388,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1440,7 +1400,6 @@ TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1452,7 +1411,6 @@ TEXT ·uint8ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1511,8 +1469,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $0, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<0, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $1, R8, R8
@@ -1562,7 +1519,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1575,7 +1531,6 @@ TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1587,7 +1542,6 @@ TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1636,8 +1590,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -1685,7 +1638,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1698,7 +1650,6 @@ TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1710,7 +1661,6 @@ TEXT ·int16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1764,8 +1714,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -1814,7 +1763,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1827,7 +1775,6 @@ TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1839,7 +1786,6 @@ TEXT ·uint16ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1888,8 +1834,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -1937,7 +1882,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1950,7 +1894,6 @@ TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1962,7 +1905,6 @@ TEXT ·uint16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2016,8 +1958,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -2066,7 +2007,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2081,7 +2021,6 @@ TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -2093,7 +2032,6 @@ TEXT ·int32ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2111,18 +2049,18 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
+	VCMEQ V2.S4, V0.S4, V2.S4
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea38c03 // cmeq v3.4s, v0.4s, v3.4s
+	VCMEQ V3.S4, V0.S4, V3.S4
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea48c04 // cmeq v4.4s, v0.4s, v4.4s
+	VCMEQ V4.S4, V0.S4, V4.S4
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea58c05 // cmeq v5.4s, v0.4s, v5.4s
+	VCMEQ V5.S4, V0.S4, V5.S4
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -2136,11 +2074,11 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
+	VCMEQ V2.S4, V0.S4, V2.S4
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
@@ -2151,8 +2089,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2167,11 +2104,11 @@ piece9:
 	VLD1 (R8), V2.D[0]
 
 piece10:
-	WORD $0x6ea28c02 // cmeq v2.4s, v0.4s, v2.4s
+	VCMEQ V2.S4, V0.S4, V2.S4
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -2204,7 +2141,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -2217,7 +2153,6 @@ TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -2229,7 +2164,6 @@ TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2283,8 +2217,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2333,7 +2266,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2346,7 +2278,6 @@ TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -2358,7 +2289,6 @@ TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2407,8 +2337,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2456,7 +2385,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2469,7 +2397,6 @@ TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -2481,7 +2408,6 @@ TEXT ·int32ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2530,8 +2456,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2564,7 +2489,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2577,7 +2501,6 @@ TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -2589,7 +2512,6 @@ TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2638,8 +2560,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2687,7 +2608,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2700,7 +2620,6 @@ TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -2712,7 +2631,6 @@ TEXT ·int32ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2766,8 +2684,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2801,7 +2718,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2814,7 +2730,6 @@ TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -2826,7 +2741,6 @@ TEXT ·uint32ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2875,8 +2789,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2909,7 +2822,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2922,7 +2834,6 @@ TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -2934,7 +2845,6 @@ TEXT ·uint32ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2983,8 +2893,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -3032,7 +2941,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3045,7 +2953,6 @@ TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3057,7 +2964,6 @@ TEXT ·uint32ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3111,8 +3017,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -3146,7 +3051,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3161,7 +3065,6 @@ TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $2, R7
@@ -3173,7 +3076,6 @@ TEXT ·int64ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3191,13 +3093,13 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
+	VCMEQ V2.D2, V0.D2, V2.D2
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ee38c03 // cmeq v3.2d, v0.2d, v3.2d
+	VCMEQ V3.D2, V0.D2, V3.D2
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ee48c04 // cmeq v4.2d, v0.2d, v4.2d
+	VCMEQ V4.D2, V0.D2, V4.D2
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ee58c05 // cmeq v5.2d, v0.2d, v5.2d
+	VCMEQ V5.D2, V0.D2, V5.D2
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
@@ -3211,10 +3113,10 @@ loop4:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
+	VAND V1.B16, V3.B16, V3.B16
+	VAND V1.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
@@ -3234,12 +3136,12 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
+	VCMEQ V2.D2, V0.D2, V2.D2
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
@@ -3250,8 +3152,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -3259,12 +3160,12 @@ endif6:
 	VLD1 (R8), V2.D[0]
 
 piece9:
-	WORD $0x6ee28c02 // cmeq v2.2d, v0.2d, v2.2d
+	VCMEQ V2.D2, V0.D2, V2.D2
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	TST $1, R6
 	BEQ piece10
 	VST1 V2.B[0], (R1)
@@ -3289,7 +3190,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -3302,7 +3202,6 @@ TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $2, R7
@@ -3314,7 +3213,6 @@ TEXT ·int64ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3376,8 +3274,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -3412,7 +3309,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3425,7 +3321,6 @@ TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -3437,7 +3332,6 @@ TEXT ·int64ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3491,8 +3385,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -3526,7 +3419,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3539,7 +3431,6 @@ TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -3551,7 +3442,6 @@ TEXT ·int64ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3600,8 +3490,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -3634,7 +3523,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3647,7 +3535,6 @@ TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3659,7 +3546,6 @@ TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3708,8 +3594,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -3742,7 +3627,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3755,7 +3639,6 @@ TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3767,7 +3650,6 @@ TEXT ·uint64ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3816,8 +3698,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -3850,7 +3731,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3863,7 +3743,6 @@ TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3875,7 +3754,6 @@ TEXT ·float16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3924,8 +3802,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -3973,7 +3850,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3986,7 +3862,6 @@ TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3998,7 +3873,6 @@ TEXT ·bFloat16ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4020,10 +3894,10 @@ loop4:
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
-	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	VSHL $16, V0.S4, V0.S4
+	VSHL $16, V1.S4, V1.S4
+	VSHL $16, V2.S4, V2.S4
+	VSHL $16, V3.S4, V3.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
@@ -4041,7 +3915,7 @@ loop7:
 	FMOVD 0(R2), F0
 	ADD R3, R2, R2
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
+	VSHL $16, V0.S4, V0.S4
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -4052,8 +3926,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -4069,7 +3942,7 @@ piece9:
 
 piece10:
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
-	WORD $0x4f305400 // shl v0.4s, v0.4s, #16
+	VSHL $16, V0.S4, V0.S4
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -4102,7 +3975,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -4117,7 +3989,6 @@ TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -4129,7 +4000,6 @@ TEXT ·float32ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4155,10 +4025,10 @@ loop4:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	WORD $0x4e25e405 // fcmeq v5.4s, v0.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -4176,7 +4046,7 @@ loop7:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
@@ -4187,8 +4057,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -4207,7 +4076,7 @@ piece10:
 	WORD $0x6e205842 // mvn v2.16b, v2.16b
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
@@ -4240,7 +4109,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -4253,7 +4121,6 @@ TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -4265,7 +4132,6 @@ TEXT ·float32ToFloat64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4314,8 +4180,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -4348,7 +4213,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -4361,7 +4225,6 @@ TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -4373,7 +4236,6 @@ TEXT ·float32ToFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4422,8 +4284,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -4471,15 +4332,15 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
 // func float32ToBFloat16NEON(a *Args)
 TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4487,7 +4348,6 @@ TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -4499,7 +4359,6 @@ TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4525,26 +4384,26 @@ loop4:
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
 	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x6f300467 // ushr v7.4s, v3.4s, #16
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4ea384e7 // add v7.4s, v7.4s, v3.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x4ea6854a // add v10.4s, v10.4s, v6.4s
+	VBIT V7.B16, V0.B16, V3.B16
+	VBIT V8.B16, V0.B16, V4.B16
+	VBIT V9.B16, V0.B16, V5.B16
+	VBIT V10.B16, V0.B16, V6.B16
+	VUSHR $16, V3.S4, V7.S4
+	VUSHR $16, V4.S4, V8.S4
+	VUSHR $16, V5.S4, V9.S4
+	VUSHR $16, V6.S4, V10.S4
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V1.B16, V10.B16, V10.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V2.S4, V6.S4, V6.S4
+	VADD V3.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VADD V5.S4, V9.S4, V9.S4
+	VADD V6.S4, V10.S4, V10.S4
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
@@ -4567,11 +4426,11 @@ loop7:
 	ADD R3, R2, R2
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
+	VBIT V4.B16, V0.B16, V3.B16
+	VUSHR $16, V3.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V4.S4, V4.S4
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	FMOVD F4, 0(R1)
 	ADD $8, R1, R1
@@ -4583,8 +4442,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V3.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -4601,11 +4459,11 @@ piece9:
 piece10:
 	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x6f300464 // ushr v4.4s, v3.4s, #16
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	WORD $0x4ea38484 // add v4.4s, v4.4s, v3.4s
+	VBIT V4.B16, V0.B16, V3.B16
+	VUSHR $16, V3.S4, V4.S4
+	VAND V1.B16, V4.B16, V4.B16
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V3.S4, V4.S4, V4.S4
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	MOVD R1, R8
 	TST $2, R6
@@ -4639,15 +4497,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F3, 0(R2)
 	B endif3
 
 // func float32ToInt8NEON(a *Args)
 TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	VMOVQ $0xc3000000c3000000, $0xc3000000c3000000, V1
-	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4655,7 +4512,6 @@ TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -4667,7 +4523,6 @@ TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4677,42 +4532,42 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F4
+	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F6
+	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
-	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
-	WORD $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
+	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e051863 // uzp1 v3.16b, v3.16b, v5.16b
-	FMOVQ F3, 0(R1)
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V2.B16, V2.B16
+	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -4723,17 +4578,17 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	FMOVS F3, 0(R1)
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -4742,42 +4597,41 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V3.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V2.B16
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
 
 piece10:
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	VST1 V3.H[0], (R8)
-	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	VST1 V2.H[0], (R8)
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V3.B[0], (R8)
+	VST1 V2.B[0], (R8)
 
 piece12:
 
@@ -4795,19 +4649,18 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
+	VLD1R (R8), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func float32ToInt16NEON(a *Args)
 TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	VMOVQ $0xc7000000c7000000, $0xc7000000c7000000, V1
-	VMOVQ $0x46fffe0046fffe00, $0x46fffe0046fffe00, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4815,7 +4668,6 @@ TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -4827,7 +4679,6 @@ TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4837,42 +4688,42 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F4
+	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F6
+	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
-	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
-	WORD $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
+	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x4e441863 // uzp1 v3.8h, v3.8h, v4.8h
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	FMOVQ F3, 0(R1)
-	FMOVQ F5, 16(R1)
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	FMOVQ F2, 0(R1)
+	FMOVQ F4, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -4883,16 +4734,16 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F3, 0(R1)
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -4901,41 +4752,40 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V3.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	VMOVI $0, V2.B16
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
 
 piece10:
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVS F3, 0(R8)
-	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V3.H[0], (R8)
+	VST1 V2.H[0], (R8)
 
 piece12:
 
@@ -4953,12 +4803,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
+	VLD1R (R8), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func float32ToInt32NEON(a *Args)
@@ -4970,7 +4819,6 @@ TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -4982,7 +4830,6 @@ TEXT ·float32ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5031,8 +4878,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5080,7 +4926,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -5093,7 +4938,6 @@ TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -5105,7 +4949,6 @@ TEXT ·float32ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5159,8 +5002,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5194,14 +5036,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
 // func float32ToUint8NEON(a *Args)
 TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5209,7 +5051,6 @@ TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -5221,7 +5062,6 @@ TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5243,22 +5083,22 @@ loop4:
 	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
 	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
 	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
-	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
-	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
-	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
-	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
-	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
-	FMOVQ F2, 0(R1)
+	VAND V2.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V4.B16, V8.B16, V8.B16
+	VAND V5.B16, V9.B16, V9.B16
+	WORD $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V8.B16, V6.B16, V6.B16
+	FMOVQ F6, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -5272,12 +5112,12 @@ loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	FMOVS F2, 0(R1)
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -5287,8 +5127,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5304,22 +5143,22 @@ piece9:
 
 piece10:
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	VST1 V2.H[0], (R8)
-	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	VST1 V3.H[0], (R8)
+	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
 	ADD $2, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V2.B[0], (R8)
+	VST1 V3.B[0], (R8)
 
 piece12:
 
@@ -5341,14 +5180,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 // func float32ToUint16NEON(a *Args)
 TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x477fff00477fff00, $0x477fff00477fff00, V1
+	FMOVQ 128(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5356,7 +5195,6 @@ TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -5368,7 +5206,6 @@ TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5390,22 +5227,22 @@ loop4:
 	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
 	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
 	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
-	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
-	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
-	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
-	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
-	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F4, 16(R1)
+	VAND V2.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V4.B16, V8.B16, V8.B16
+	VAND V5.B16, V9.B16, V9.B16
+	WORD $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	FMOVQ F6, 0(R1)
+	FMOVQ F8, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -5419,11 +5256,11 @@ loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	FMOVD F2, 0(R1)
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -5433,8 +5270,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5450,21 +5286,21 @@ piece9:
 
 piece10:
 	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVS F2, 0(R8)
-	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V2.H[0], (R8)
+	VST1 V3.H[0], (R8)
 
 piece12:
 
@@ -5486,7 +5322,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -5499,7 +5334,6 @@ TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -5511,7 +5345,6 @@ TEXT ·float32ToUint32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5560,8 +5393,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5609,7 +5441,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -5622,7 +5453,6 @@ TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -5634,7 +5464,6 @@ TEXT ·float32ToUint64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5688,8 +5517,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -5723,7 +5551,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -5738,7 +5565,6 @@ TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $2, R7
@@ -5750,7 +5576,6 @@ TEXT ·float64ToBoolNEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5788,10 +5613,10 @@ loop4:
 	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
 	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
 	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
+	VAND V1.B16, V3.B16, V3.B16
+	VAND V1.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R8
 	VST1 V3.H[0], (R8)
@@ -5816,7 +5641,7 @@ loop7:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	VST1 V2.H[0], (R1)
 	ADD $2, R1, R1
 	ADD $-2, R6, R6
@@ -5827,8 +5652,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -5841,7 +5665,7 @@ piece9:
 	WORD $0x0ea12842 // xtn v2.2s, v2.2d
 	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	VAND V1.B16, V2.B16, V2.B16
 	TST $1, R6
 	BEQ piece10
 	VST1 V2.B[0], (R1)
@@ -5866,13 +5690,13 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
 // func float64ToFloat16NEON(a *Args)
 TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x000000ffffffffff, $0x000000ffffffffff, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 144(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5880,7 +5704,6 @@ TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -5892,7 +5715,6 @@ TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -5910,18 +5732,18 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x4e201c25 // and v5.16b, v1.16b, v0.16b
-	WORD $0x4e201c46 // and v6.16b, v2.16b, v0.16b
-	WORD $0x4e201c67 // and v7.16b, v3.16b, v0.16b
-	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
-	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
-	WORD $0x4ee084c6 // add v6.2d, v6.2d, v0.2d
-	WORD $0x4ee084e7 // add v7.2d, v7.2d, v0.2d
-	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
-	WORD $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
-	WORD $0x4ea21cc6 // orr v6.16b, v6.16b, v2.16b
-	WORD $0x4ea31ce7 // orr v7.16b, v7.16b, v3.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	VAND V0.B16, V1.B16, V5.B16
+	VAND V0.B16, V2.B16, V6.B16
+	VAND V0.B16, V3.B16, V7.B16
+	VAND V0.B16, V4.B16, V8.B16
+	VADD V0.D2, V5.D2, V5.D2
+	VADD V0.D2, V6.D2, V6.D2
+	VADD V0.D2, V7.D2, V7.D2
+	VADD V0.D2, V8.D2, V8.D2
+	VORR V1.B16, V5.B16, V5.B16
+	VORR V2.B16, V6.B16, V6.B16
+	VORR V3.B16, V7.B16, V7.B16
+	VORR V4.B16, V8.B16, V8.B16
 	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
 	WORD $0x4e601cc6 // bic v6.16b, v6.16b, v0.16b
 	WORD $0x4e601ce7 // bic v7.16b, v7.16b, v0.16b
@@ -5950,9 +5772,9 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
-	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	VAND V0.B16, V1.B16, V2.B16
+	VADD V0.D2, V2.D2, V2.D2
+	VORR V1.B16, V2.B16, V2.B16
 	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
@@ -5966,8 +5788,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -5975,9 +5796,9 @@ endif6:
 	VLD1 (R8), V1.D[0]
 
 piece9:
-	WORD $0x4e201c22 // and v2.16b, v1.16b, v0.16b
-	WORD $0x4ee08442 // add v2.2d, v2.2d, v0.2d
-	WORD $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	VAND V0.B16, V1.B16, V2.B16
+	VADD V0.D2, V2.D2, V2.D2
+	VORR V1.B16, V2.B16, V2.B16
 	WORD $0x4e601c42 // bic v2.16b, v2.16b, v0.16b
 	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
@@ -6005,16 +5826,16 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F1, 0(R2)
 	B endif3
 
 // func float64ToBFloat16NEON(a *Args)
 TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVQ $0x000000ffffffffff, $0x000000ffffffffff, V0
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V1
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V2
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V3
+	MOVD $constants<>(SB), R26
+	FMOVQ 144(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 32(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6022,7 +5843,6 @@ TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -6034,7 +5854,6 @@ TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6052,18 +5871,18 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F7
 	ADD R3<<1, R2, R2
-	WORD $0x4e201c88 // and v8.16b, v4.16b, v0.16b
-	WORD $0x4e201ca9 // and v9.16b, v5.16b, v0.16b
-	WORD $0x4e201cca // and v10.16b, v6.16b, v0.16b
-	WORD $0x4e201ceb // and v11.16b, v7.16b, v0.16b
-	WORD $0x4ee08508 // add v8.2d, v8.2d, v0.2d
-	WORD $0x4ee08529 // add v9.2d, v9.2d, v0.2d
-	WORD $0x4ee0854a // add v10.2d, v10.2d, v0.2d
-	WORD $0x4ee0856b // add v11.2d, v11.2d, v0.2d
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
-	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
-	WORD $0x4ea61d4a // orr v10.16b, v10.16b, v6.16b
-	WORD $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	VAND V0.B16, V4.B16, V8.B16
+	VAND V0.B16, V5.B16, V9.B16
+	VAND V0.B16, V6.B16, V10.B16
+	VAND V0.B16, V7.B16, V11.B16
+	VADD V0.D2, V8.D2, V8.D2
+	VADD V0.D2, V9.D2, V9.D2
+	VADD V0.D2, V10.D2, V10.D2
+	VADD V0.D2, V11.D2, V11.D2
+	VORR V4.B16, V8.B16, V8.B16
+	VORR V5.B16, V9.B16, V9.B16
+	VORR V6.B16, V10.B16, V10.B16
+	VORR V7.B16, V11.B16, V11.B16
 	WORD $0x4e601d08 // bic v8.16b, v8.16b, v0.16b
 	WORD $0x4e601d29 // bic v9.16b, v9.16b, v0.16b
 	WORD $0x4e601d4a // bic v10.16b, v10.16b, v0.16b
@@ -6080,26 +5899,26 @@ loop4:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e2be567 // fcmeq v7.4s, v11.4s, v11.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea41c28 // bit v8.16b, v1.16b, v4.16b
-	WORD $0x6ea51c29 // bit v9.16b, v1.16b, v5.16b
-	WORD $0x6ea61c2a // bit v10.16b, v1.16b, v6.16b
-	WORD $0x6ea71c2b // bit v11.16b, v1.16b, v7.16b
-	WORD $0x6f300504 // ushr v4.4s, v8.4s, #16
-	WORD $0x6f300525 // ushr v5.4s, v9.4s, #16
-	WORD $0x6f300546 // ushr v6.4s, v10.4s, #16
-	WORD $0x6f300567 // ushr v7.4s, v11.4s, #16
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	WORD $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4ea38508 // add v8.4s, v8.4s, v3.4s
-	WORD $0x4ea38529 // add v9.4s, v9.4s, v3.4s
-	WORD $0x4ea3854a // add v10.4s, v10.4s, v3.4s
-	WORD $0x4ea3856b // add v11.4s, v11.4s, v3.4s
-	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
-	WORD $0x4eaa84c6 // add v6.4s, v6.4s, v10.4s
-	WORD $0x4eab84e7 // add v7.4s, v7.4s, v11.4s
+	VBIT V4.B16, V1.B16, V8.B16
+	VBIT V5.B16, V1.B16, V9.B16
+	VBIT V6.B16, V1.B16, V10.B16
+	VBIT V7.B16, V1.B16, V11.B16
+	VUSHR $16, V8.S4, V4.S4
+	VUSHR $16, V9.S4, V5.S4
+	VUSHR $16, V10.S4, V6.S4
+	VUSHR $16, V11.S4, V7.S4
+	VAND V2.B16, V4.B16, V4.B16
+	VAND V2.B16, V5.B16, V5.B16
+	VAND V2.B16, V6.B16, V6.B16
+	VAND V2.B16, V7.B16, V7.B16
+	VADD V3.S4, V8.S4, V8.S4
+	VADD V3.S4, V9.S4, V9.S4
+	VADD V3.S4, V10.S4, V10.S4
+	VADD V3.S4, V11.S4, V11.S4
+	VADD V8.S4, V4.S4, V4.S4
+	VADD V9.S4, V5.S4, V5.S4
+	VADD V10.S4, V6.S4, V6.S4
+	VADD V11.S4, V7.S4, V7.S4
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
@@ -6120,18 +5939,18 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F4
 	ADD R3, R2, R2
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
-	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
-	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	VAND V0.B16, V4.B16, V5.B16
+	VADD V0.D2, V5.D2, V5.D2
+	VORR V4.B16, V5.B16, V5.B16
 	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
 	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
 	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c25 // bit v5.16b, v1.16b, v4.16b
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	VBIT V4.B16, V1.B16, V5.B16
+	VUSHR $16, V5.S4, V4.S4
+	VAND V2.B16, V4.B16, V4.B16
+	VADD V3.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	FMOVS F4, 0(R1)
 	ADD $4, R1, R1
@@ -6143,8 +5962,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V4.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -6152,18 +5970,18 @@ endif6:
 	VLD1 (R8), V4.D[0]
 
 piece9:
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
-	WORD $0x4ee084a5 // add v5.2d, v5.2d, v0.2d
-	WORD $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	VAND V0.B16, V4.B16, V5.B16
+	VADD V0.D2, V5.D2, V5.D2
+	VORR V4.B16, V5.B16, V5.B16
 	WORD $0x4e601ca5 // bic v5.16b, v5.16b, v0.16b
 	WORD $0x0e6168a5 // fcvtn v5.2s, v5.2d
 	WORD $0x4e25e4a4 // fcmeq v4.4s, v5.4s, v5.4s
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c25 // bit v5.16b, v1.16b, v4.16b
-	WORD $0x6f3004a4 // ushr v4.4s, v5.4s, #16
-	WORD $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	WORD $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
-	WORD $0x4ea58484 // add v4.4s, v4.4s, v5.4s
+	VBIT V4.B16, V1.B16, V5.B16
+	VUSHR $16, V5.S4, V4.S4
+	VAND V2.B16, V4.B16, V4.B16
+	VADD V3.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
 	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
 	TST $1, R6
 	BEQ piece10
@@ -6189,7 +6007,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
 
@@ -6202,7 +6019,6 @@ TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -6214,7 +6030,6 @@ TEXT ·float64ToFloat32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6263,8 +6078,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -6297,15 +6111,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
 // func float64ToInt8NEON(a *Args)
 TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	VMOVQ $0xc060000000000000, $0xc060000000000000, V1
-	VMOVQ $0x405fc00000000000, $0x405fc00000000000, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
+	FMOVQ 176(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6313,7 +6126,6 @@ TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $2, R7
@@ -6325,168 +6137,6 @@ TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $8, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F6
-	ADD R3<<1, R2, R2
-	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
-	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
-	WORD $0x4e65f425 // fmax v5.2d, v1.2d, v5.2d
-	WORD $0x4e66f426 // fmax v6.2d, v1.2d, v6.2d
-	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
-	WORD $0x4ee5f445 // fmin v5.2d, v2.2d, v5.2d
-	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
-	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
-	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
-	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
-	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
-	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e212884 // xtn v4.8b, v4.8h
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e2128a5 // xtn v5.8b, v5.8h
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
-	VST1 V3.H[0], (R1)
-	ADD $2, R1, R8
-	VST1 V4.H[0], (R8)
-	ADD $4, R1, R8
-	VST1 V5.H[0], (R8)
-	ADD $6, R1, R8
-	VST1 V6.H[0], (R8)
-	ADD $8, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop4
-
-endif5:
-	CMP $2, R6
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
-	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	VST1 V3.H[0], (R1)
-	ADD $2, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V3.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
-
-piece9:
-	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
-	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	TST $1, R6
-	BEQ piece10
-	VST1 V3.B[0], (R1)
-
-piece10:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-	B endif3
-
-// func float64ToUint8NEON(a *Args)
-TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x406fe00000000000, $0x406fe00000000000, V1
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $1, R5, R5
-	MOVD 80(R0), R6
-	MOVD $2, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6504,14 +6154,22 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
-	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
-	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
-	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
-	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
-	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
-	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
-	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4e65f405 // fmax v5.2d, v0.2d, v5.2d
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	WORD $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
@@ -6551,8 +6209,10 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
+	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6568,8 +6228,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -6577,8 +6236,10 @@ endif6:
 	VLD1 (R8), V2.D[0]
 
 piece9:
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
+	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6608,15 +6269,14 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
-// func float64ToInt16NEON(a *Args)
-TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
+// func float64ToUint8NEON(a *Args)
+TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc0e0000000000000, $0xc0e0000000000000, V1
-	VMOVQ $0x40dfffc000000000, $0x40dfffc000000000, V2
+	FMOVQ 192(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6624,10 +6284,9 @@ TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
-	MOVD $4, R7
+	MOVD $2, R7
 	MUL R7, R5, R7
 	SUB R7, R6, R7
 	MOVD 88(R0), R6
@@ -6636,159 +6295,6 @@ TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $8, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F3
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F4
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F6
-	ADD R3<<1, R2, R2
-	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e66e4ca // fcmeq v10.2d, v6.2d, v6.2d
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c03 // bit v3.16b, v0.16b, v7.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
-	WORD $0x4e64f424 // fmax v4.2d, v1.2d, v4.2d
-	WORD $0x4e65f425 // fmax v5.2d, v1.2d, v5.2d
-	WORD $0x4e66f426 // fmax v6.2d, v1.2d, v6.2d
-	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD $0x4ee4f444 // fmin v4.2d, v2.2d, v4.2d
-	WORD $0x4ee5f445 // fmin v5.2d, v2.2d, v5.2d
-	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x4ee1b884 // fcvtzs v4.2d, v4.2d
-	WORD $0x0ea14884 // sqxtn v4.2s, v4.2d
-	WORD $0x4ee1b8a5 // fcvtzs v5.2d, v5.2d
-	WORD $0x0ea148a5 // sqxtn v5.2s, v5.2d
-	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
-	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e612884 // xtn v4.4h, v4.4s
-	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
-	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
-	FMOVS F3, 0(R1)
-	FMOVS F4, 4(R1)
-	FMOVS F5, 8(R1)
-	FMOVS F6, 12(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop4
-
-endif5:
-	CMP $2, R6
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F3
-	ADD R3, R2, R2
-	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
-	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVS F3, 0(R1)
-	ADD $4, R1, R1
-	ADD $-2, R6, R6
-	CMP $2, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V3.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
-
-piece9:
-	WORD $0x4e63e464 // fcmeq v4.2d, v3.2d, v3.2d
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
-	WORD $0x4e63f423 // fmax v3.2d, v1.2d, v3.2d
-	WORD $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
-	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	TST $1, R6
-	BEQ piece10
-	VST1 V3.H[0], (R1)
-
-piece10:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V3.D2]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	ADD $0, R2, R2
-	FMOVQ F3, 0(R2)
-	B endif3
-
-// func float64ToUint16NEON(a *Args)
-TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x40efffe000000000, $0x40efffe000000000, V1
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $1, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	LSL $0, R5, R5
-	ASR $1, R5, R5
-	MOVD 80(R0), R6
-	MOVD $4, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6810,10 +6316,164 @@ loop4:
 	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
 	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
 	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
-	WORD $0x6ee61c02 // bif v2.16b, v0.16b, v6.16b
-	WORD $0x6ee71c03 // bif v3.16b, v0.16b, v7.16b
-	WORD $0x6ee81c04 // bif v4.16b, v0.16b, v8.16b
-	WORD $0x6ee91c05 // bif v5.16b, v0.16b, v9.16b
+	VAND V2.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V4.B16, V8.B16, V8.B16
+	VAND V5.B16, V9.B16, V9.B16
+	WORD $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
+	WORD $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
+	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
+	WORD $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
+	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x4ee1b8e7 // fcvtzs v7.2d, v7.2d
+	WORD $0x0ea148e7 // sqxtn v7.2s, v7.2d
+	WORD $0x4ee1b908 // fcvtzs v8.2d, v8.2d
+	WORD $0x0ea14908 // sqxtn v8.2s, v8.2d
+	WORD $0x4ee1b929 // fcvtzs v9.2d, v9.2d
+	WORD $0x0ea14929 // sqxtn v9.2s, v9.2d
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e612929 // xtn v9.4h, v9.4s
+	WORD $0x0e212929 // xtn v9.8b, v9.8h
+	VST1 V6.H[0], (R1)
+	ADD $2, R1, R8
+	VST1 V7.H[0], (R8)
+	ADD $4, R1, R8
+	VST1 V8.H[0], (R8)
+	ADD $6, R1, R8
+	VST1 V9.H[0], (R8)
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	VST1 V3.H[0], (R1)
+	ADD $2, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece9:
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	TST $1, R6
+	BEQ piece10
+	VST1 V3.B[0], (R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+// func float64ToInt16NEON(a *Args)
+TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 224(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x4e62e446 // fcmeq v6.2d, v2.2d, v2.2d
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e63e467 // fcmeq v7.2d, v3.2d, v3.2d
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD $0x4e64e488 // fcmeq v8.2d, v4.2d, v4.2d
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	WORD $0x4e65e4a9 // fcmeq v9.2d, v5.2d, v5.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4e65f405 // fmax v5.2d, v0.2d, v5.2d
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	WORD $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
@@ -6846,8 +6506,10 @@ endif5:
 loop7:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
+	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6862,8 +6524,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V2.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -6871,8 +6532,10 @@ endif6:
 	VLD1 (R8), V2.D[0]
 
 piece9:
-	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
-	WORD $0x6ee31c02 // bif v2.16b, v0.16b, v3.16b
+	WORD $0x4e62e443 // fcmeq v3.2d, v2.2d, v2.2d
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e62f402 // fmax v2.2d, v0.2d, v2.2d
 	WORD $0x4ee2f422 // fmin v2.2d, v1.2d, v2.2d
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
@@ -6901,7 +6564,143 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+// func float64ToUint16NEON(a *Args)
+TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	FMOVQ 240(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x6ee0e446 // fcmgt v6.2d, v2.2d, v0.2d
+	WORD $0x6ee0e467 // fcmgt v7.2d, v3.2d, v0.2d
+	WORD $0x6ee0e488 // fcmgt v8.2d, v4.2d, v0.2d
+	WORD $0x6ee0e4a9 // fcmgt v9.2d, v5.2d, v0.2d
+	VAND V2.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V4.B16, V8.B16, V8.B16
+	VAND V5.B16, V9.B16, V9.B16
+	WORD $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
+	WORD $0x4ee7f427 // fmin v7.2d, v1.2d, v7.2d
+	WORD $0x4ee8f428 // fmin v8.2d, v1.2d, v8.2d
+	WORD $0x4ee9f429 // fmin v9.2d, v1.2d, v9.2d
+	WORD $0x4ee1b8c6 // fcvtzs v6.2d, v6.2d
+	WORD $0x0ea148c6 // sqxtn v6.2s, v6.2d
+	WORD $0x4ee1b8e7 // fcvtzs v7.2d, v7.2d
+	WORD $0x0ea148e7 // sqxtn v7.2s, v7.2d
+	WORD $0x4ee1b908 // fcvtzs v8.2d, v8.2d
+	WORD $0x0ea14908 // sqxtn v8.2s, v8.2d
+	WORD $0x4ee1b929 // fcvtzs v9.2d, v9.2d
+	WORD $0x0ea14929 // sqxtn v9.2s, v9.2d
+	WORD $0x0e6128c6 // xtn v6.4h, v6.4s
+	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	WORD $0x0e612929 // xtn v9.4h, v9.4s
+	FMOVS F6, 0(R1)
+	FMOVS F7, 4(R1)
+	FMOVS F8, 8(R1)
+	FMOVS F9, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVS F3, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece9:
+	WORD $0x6ee0e443 // fcmgt v3.2d, v2.2d, v0.2d
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
+	WORD $0x0ea14863 // sqxtn v3.2s, v3.2d
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	TST $1, R6
+	BEQ piece10
+	VST1 V3.H[0], (R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -6914,7 +6713,6 @@ TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -6926,7 +6724,6 @@ TEXT ·float64ToInt32NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -6980,8 +6777,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7015,7 +6811,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7028,7 +6823,6 @@ TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -7040,7 +6834,6 @@ TEXT ·float64ToInt64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -7089,8 +6882,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7123,7 +6915,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7197,8 +6988,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $1, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<1, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $2, R8, R8
@@ -7246,7 +7036,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7320,8 +7109,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -7369,7 +7157,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7379,7 +7166,6 @@ TEXT ·complex64ToComplex128NEON(SB), NOSPLIT, $32-8
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
 	LSL $1, R5, R5
@@ -7443,8 +7229,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
@@ -7477,7 +7262,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -7487,7 +7271,6 @@ TEXT ·complex128ToComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
-	LSL $0, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
 	LSL $1, R5, R5
@@ -7551,8 +7334,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V0.B16
-	LSL $3, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<3, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $8, R8, R8
@@ -7585,6 +7367,39 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
+
+DATA constants<>+0(SB)/8, $0x7fc000007fc00000
+DATA constants<>+8(SB)/8, $0x7fc000007fc00000
+DATA constants<>+16(SB)/8, $0x0000000100000001
+DATA constants<>+24(SB)/8, $0x0000000100000001
+DATA constants<>+32(SB)/8, $0x00007fff00007fff
+DATA constants<>+40(SB)/8, $0x00007fff00007fff
+DATA constants<>+48(SB)/8, $0xc3000000c3000000
+DATA constants<>+56(SB)/8, $0xc3000000c3000000
+DATA constants<>+64(SB)/8, $0x42fe000042fe0000
+DATA constants<>+72(SB)/8, $0x42fe000042fe0000
+DATA constants<>+80(SB)/8, $0xc7000000c7000000
+DATA constants<>+88(SB)/8, $0xc7000000c7000000
+DATA constants<>+96(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+104(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+112(SB)/8, $0x437f0000437f0000
+DATA constants<>+120(SB)/8, $0x437f0000437f0000
+DATA constants<>+128(SB)/8, $0x477fff00477fff00
+DATA constants<>+136(SB)/8, $0x477fff00477fff00
+DATA constants<>+144(SB)/8, $0x000000ffffffffff
+DATA constants<>+152(SB)/8, $0x000000ffffffffff
+DATA constants<>+160(SB)/8, $0xc060000000000000
+DATA constants<>+168(SB)/8, $0xc060000000000000
+DATA constants<>+176(SB)/8, $0x405fc00000000000
+DATA constants<>+184(SB)/8, $0x405fc00000000000
+DATA constants<>+192(SB)/8, $0x406fe00000000000
+DATA constants<>+200(SB)/8, $0x406fe00000000000
+DATA constants<>+208(SB)/8, $0xc0e0000000000000
+DATA constants<>+216(SB)/8, $0xc0e0000000000000
+DATA constants<>+224(SB)/8, $0x40dfffc000000000
+DATA constants<>+232(SB)/8, $0x40dfffc000000000
+DATA constants<>+240(SB)/8, $0x40efffe000000000
+DATA constants<>+248(SB)/8, $0x40efffe000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $256

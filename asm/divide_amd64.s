@@ -39,11 +39,9 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS      (CX), X6
-	VMOVUPS      16(CX), X7
+	VCVTPS2PD    (CX), Y6
+	VCVTPS2PD    16(CX), Y7
 	ADDQ         $+32, CX
-	VCVTPS2PD    X6, Y6
-	VCVTPS2PD    X7, Y7
 	VCVTPS2PD    X5, Y8
 	VDIVPD       Y8, Y6, Y9
 	VDIVPD       Y8, Y7, Y10
@@ -89,9 +87,8 @@ endif5:
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), X6
+	VCVTPS2PD    (CX), Y6
 	ADDQ         $+16, CX
-	VCVTPS2PD    X6, Y6
 	VCVTPS2PD    X5, Y7
 	VDIVPD       Y7, Y6, Y8
 	VROUNDPD     $0x09, Y8, Y8
@@ -192,16 +189,12 @@ endif13:
 	PCALIGN $0x40
 
 loop14:
-	VMOVUPS      (CX), X5
-	VMOVUPS      (CX)(DX*1), X6
+	VCVTPS2PD    (CX), Y5
+	VCVTPS2PD    (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), X7
-	VMOVUPS      (SI)(DI*1), X8
+	VCVTPS2PD    (SI), Y7
+	VCVTPS2PD    (SI)(DI*1), Y8
 	LEAQ         (SI)(DI*2), SI
-	VCVTPS2PD    X5, Y5
-	VCVTPS2PD    X6, Y6
-	VCVTPS2PD    X7, Y7
-	VCVTPS2PD    X8, Y8
 	VDIVPD       Y7, Y5, Y9
 	VDIVPD       Y8, Y6, Y10
 	VROUNDPD     $0x09, Y9, Y9
@@ -248,12 +241,10 @@ endif15:
 	JLT  endif16
 
 loop17:
-	VMOVUPS      (CX), X5
+	VCVTPS2PD    (CX), Y5
 	ADDQ         DX, CX
-	VMOVUPS      (SI), X6
+	VCVTPS2PD    (SI), Y6
 	ADDQ         DI, SI
-	VCVTPS2PD    X5, Y5
-	VCVTPS2PD    X6, Y6
 	VDIVPD       Y6, Y5, Y7
 	VROUNDPD     $0x09, Y7, Y7
 	VCMPPD       $0x00, Y0, Y7, Y8
@@ -329,7 +320,6 @@ rarely10:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif11
 
@@ -537,7 +527,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -616,26 +605,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (CX), X2
-	VMOVUPS     (CX)(DX*1), X3
+	VCVTDQ2PD   (CX), Y2
+	VCVTDQ2PD   (CX)(DX*1), Y3
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), X4
-	VMOVUPS     (CX)(DX*1), X5
+	VCVTDQ2PD   (CX), Y4
+	VCVTDQ2PD   (CX)(DX*1), Y5
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), X6
-	VMOVUPS     (SI)(DI*1), X7
+	VCVTDQ2PD   (SI), Y6
+	VCVTDQ2PD   (SI)(DI*1), Y7
 	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), X8
-	VMOVUPS     (SI)(DI*1), X9
+	VCVTDQ2PD   (SI), Y8
+	VCVTDQ2PD   (SI)(DI*1), Y9
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   X2, Y2
-	VCVTDQ2PD   X3, Y3
-	VCVTDQ2PD   X4, Y4
-	VCVTDQ2PD   X5, Y5
-	VCVTDQ2PD   X6, Y6
-	VCVTDQ2PD   X7, Y7
-	VCVTDQ2PD   X8, Y8
-	VCVTDQ2PD   X9, Y9
 	VDIVPD      Y6, Y2, Y6
 	VDIVPD      Y7, Y3, Y7
 	VDIVPD      Y8, Y4, Y8
@@ -675,12 +656,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS     (CX), X2
+	VCVTDQ2PD   (CX), Y2
 	ADDQ        DX, CX
-	VMOVUPS     (SI), X3
+	VCVTDQ2PD   (SI), Y3
 	ADDQ        DI, SI
-	VCVTDQ2PD   X2, Y2
-	VCVTDQ2PD   X3, Y3
 	VDIVPD      Y3, Y2, Y3
 	VROUNDPD    $0x09, Y3, Y3
 	VCMPPD      $0x00, Y0, Y3, Y2
@@ -730,7 +709,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -811,11 +789,9 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
+	VCVTPS2PD    (CX), Z6
+	VCVTPS2PD    32(CX), Z7
 	ADDQ         $+64, CX
-	VCVTPS2PD    Y6, Z6
-	VCVTPS2PD    Y7, Z7
 	VCVTPS2PD    Y5, Z8
 	VDIVPD       Z8, Z6, Z9
 	VDIVPD       Z8, Z7, Z10
@@ -866,9 +842,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), Y6
+	VCVTPS2PD    (CX), Z6
 	ADDQ         $+32, CX
-	VCVTPS2PD    Y6, Z6
 	VCVTPS2PD    Y5, Z7
 	VDIVPD       Z7, Z6, Z8
 	VRNDSCALEPD  $0x09, Z8, Z8
@@ -970,16 +945,12 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS      (CX), Y5
-	VMOVUPS      (CX)(DX*1), Y6
+	VCVTPS2PD    (CX), Z5
+	VCVTPS2PD    (CX)(DX*1), Z6
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y7
-	VMOVUPS      (SI)(DI*1), Y8
+	VCVTPS2PD    (SI), Z7
+	VCVTPS2PD    (SI)(DI*1), Z8
 	LEAQ         (SI)(DI*2), SI
-	VCVTPS2PD    Y5, Z5
-	VCVTPS2PD    Y6, Z6
-	VCVTPS2PD    Y7, Z7
-	VCVTPS2PD    Y8, Z8
 	VDIVPD       Z7, Z5, Z9
 	VDIVPD       Z8, Z6, Z10
 	VRNDSCALEPD  $0x09, Z9, Z9
@@ -1031,12 +1002,10 @@ endif19:
 	JLT  endif24
 
 loop25:
-	VMOVUPS      (CX), Y5
+	VCVTPS2PD    (CX), Z5
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y6
+	VCVTPS2PD    (SI), Z6
 	ADDQ         DI, SI
-	VCVTPS2PD    Y5, Z5
-	VCVTPS2PD    Y6, Z6
 	VDIVPD       Z6, Z5, Z7
 	VRNDSCALEPD  $0x09, Z7, Z7
 	VCMPPD       $0x00, Z0, Z7, K2
@@ -1122,7 +1091,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif15
 
@@ -1327,7 +1295,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -1405,26 +1372,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (CX), Y2
-	VMOVUPS     (CX)(DX*1), Y3
+	VCVTDQ2PD   (CX), Z2
+	VCVTDQ2PD   (CX)(DX*1), Z3
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), Y4
-	VMOVUPS     (CX)(DX*1), Y5
+	VCVTDQ2PD   (CX), Z4
+	VCVTDQ2PD   (CX)(DX*1), Z5
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), Y6
-	VMOVUPS     (SI)(DI*1), Y7
+	VCVTDQ2PD   (SI), Z6
+	VCVTDQ2PD   (SI)(DI*1), Z7
 	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(DI*1), Y9
+	VCVTDQ2PD   (SI), Z8
+	VCVTDQ2PD   (SI)(DI*1), Z9
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   Y2, Z2
-	VCVTDQ2PD   Y3, Z3
-	VCVTDQ2PD   Y4, Z4
-	VCVTDQ2PD   Y5, Z5
-	VCVTDQ2PD   Y6, Z6
-	VCVTDQ2PD   Y7, Z7
-	VCVTDQ2PD   Y8, Z8
-	VCVTDQ2PD   Y9, Z9
 	VDIVPD      Z6, Z2, Z6
 	VDIVPD      Z7, Z3, Z7
 	VDIVPD      Z8, Z4, Z8
@@ -1464,12 +1423,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS     (CX), Y2
+	VCVTDQ2PD   (CX), Z2
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Y3
+	VCVTDQ2PD   (SI), Z3
 	ADDQ        DI, SI
-	VCVTDQ2PD   Y2, Z2
-	VCVTDQ2PD   Y3, Z3
 	VDIVPD      Z3, Z2, Z3
 	VRNDSCALEPD $0x09, Z3, Z3
 	VCMPPD      $0x00, Z0, Z3, K2
@@ -1515,7 +1472,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -1580,15 +1536,11 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS    (CX), X1
-	VMOVUPS    16(CX), X2
-	VMOVUPS    32(CX), X3
-	VMOVUPS    48(CX), X4
+	VCVTPS2PD  (CX), Y1
+	VCVTPS2PD  16(CX), Y2
+	VCVTPS2PD  32(CX), Y3
+	VCVTPS2PD  48(CX), Y4
 	ADDQ       $+64, CX
-	VCVTPS2PD  X1, Y1
-	VCVTPS2PD  X2, Y2
-	VCVTPS2PD  X3, Y3
-	VCVTPS2PD  X4, Y4
 	VCVTPS2PD  X0, Y5
 	VDIVPD     Y5, Y1, Y1
 	VDIVPD     Y5, Y2, Y2
@@ -1621,9 +1573,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS    (CX), X1
+	VCVTPS2PD  (CX), Y1
 	ADDQ       $+16, CX
-	VCVTPS2PD  X1, Y1
 	VCVTPS2PD  X0, Y2
 	VDIVPD     Y2, Y1, Y2
 	VROUNDPD   $0x0b, Y2, Y2
@@ -1696,26 +1647,18 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS    (CX), X0
-	VMOVUPS    (CX)(DX*1), X1
+	VCVTPS2PD  (CX), Y0
+	VCVTPS2PD  (CX)(DX*1), Y1
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), X2
-	VMOVUPS    (CX)(DX*1), X3
+	VCVTPS2PD  (CX), Y2
+	VCVTPS2PD  (CX)(DX*1), Y3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), X4
-	VMOVUPS    (SI)(DI*1), X5
+	VCVTPS2PD  (SI), Y4
+	VCVTPS2PD  (SI)(DI*1), Y5
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (SI), X6
-	VMOVUPS    (SI)(DI*1), X7
+	VCVTPS2PD  (SI), Y6
+	VCVTPS2PD  (SI)(DI*1), Y7
 	LEAQ       (SI)(DI*2), SI
-	VCVTPS2PD  X0, Y0
-	VCVTPS2PD  X1, Y1
-	VCVTPS2PD  X2, Y2
-	VCVTPS2PD  X3, Y3
-	VCVTPS2PD  X4, Y4
-	VCVTPS2PD  X5, Y5
-	VCVTPS2PD  X6, Y6
-	VCVTPS2PD  X7, Y7
 	VDIVPD     Y4, Y0, Y4
 	VDIVPD     Y5, Y1, Y5
 	VDIVPD     Y6, Y2, Y6
@@ -1747,12 +1690,10 @@ endif19:
 	JLT  endif24
 
 loop25:
-	VMOVUPS    (CX), X0
+	VCVTPS2PD  (CX), Y0
 	ADDQ       DX, CX
-	VMOVUPS    (SI), X1
+	VCVTPS2PD  (SI), Y1
 	ADDQ       DI, SI
-	VCVTPS2PD  X0, Y0
-	VCVTPS2PD  X1, Y1
 	VDIVPD     Y1, Y0, Y1
 	VROUNDPD   $0x0b, Y1, Y1
 	VCVTPD2PSY Y1, X1
@@ -1818,7 +1759,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif15
 
@@ -1977,7 +1917,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -2054,26 +1993,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (CX), X2
-	VMOVUPS     (CX)(DX*1), X3
+	VCVTDQ2PD   (CX), Y2
+	VCVTDQ2PD   (CX)(DX*1), Y3
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), X4
-	VMOVUPS     (CX)(DX*1), X5
+	VCVTDQ2PD   (CX), Y4
+	VCVTDQ2PD   (CX)(DX*1), Y5
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), X6
-	VMOVUPS     (SI)(DI*1), X7
+	VCVTDQ2PD   (SI), Y6
+	VCVTDQ2PD   (SI)(DI*1), Y7
 	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), X8
-	VMOVUPS     (SI)(DI*1), X9
+	VCVTDQ2PD   (SI), Y8
+	VCVTDQ2PD   (SI)(DI*1), Y9
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   X2, Y2
-	VCVTDQ2PD   X3, Y3
-	VCVTDQ2PD   X4, Y4
-	VCVTDQ2PD   X5, Y5
-	VCVTDQ2PD   X6, Y6
-	VCVTDQ2PD   X7, Y7
-	VCVTDQ2PD   X8, Y8
-	VCVTDQ2PD   X9, Y9
 	VDIVPD      Y6, Y2, Y6
 	VDIVPD      Y7, Y3, Y7
 	VDIVPD      Y8, Y4, Y8
@@ -2113,12 +2044,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS     (CX), X2
+	VCVTDQ2PD   (CX), Y2
 	ADDQ        DX, CX
-	VMOVUPS     (SI), X3
+	VCVTDQ2PD   (SI), Y3
 	ADDQ        DI, SI
-	VCVTDQ2PD   X2, Y2
-	VCVTDQ2PD   X3, Y3
 	VDIVPD      Y3, Y2, Y3
 	VROUNDPD    $0x0b, Y3, Y3
 	VCMPPD      $0x00, Y0, Y3, Y2
@@ -2168,7 +2097,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -2238,15 +2166,11 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS     (CX), Y1
-	VMOVUPS     32(CX), Y2
-	VMOVUPS     64(CX), Y3
-	VMOVUPS     96(CX), Y4
+	VCVTPS2PD   (CX), Z1
+	VCVTPS2PD   32(CX), Z2
+	VCVTPS2PD   64(CX), Z3
+	VCVTPS2PD   96(CX), Z4
 	ADDQ        $+128, CX
-	VCVTPS2PD   Y1, Z1
-	VCVTPS2PD   Y2, Z2
-	VCVTPS2PD   Y3, Z3
-	VCVTPS2PD   Y4, Z4
 	VCVTPS2PD   Y0, Z5
 	VDIVPD      Z5, Z1, Z1
 	VDIVPD      Z5, Z2, Z2
@@ -2279,9 +2203,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS     (CX), Y1
+	VCVTPS2PD   (CX), Z1
 	ADDQ        $+32, CX
-	VCVTPS2PD   Y1, Z1
 	VCVTPS2PD   Y0, Z2
 	VDIVPD      Z2, Z1, Z2
 	VRNDSCALEPD $0x0b, Z2, Z2
@@ -2355,26 +2278,18 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS     (CX), Y0
-	VMOVUPS     (CX)(DX*1), Y1
+	VCVTPS2PD   (CX), Z0
+	VCVTPS2PD   (CX)(DX*1), Z1
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), Y2
-	VMOVUPS     (CX)(DX*1), Y3
+	VCVTPS2PD   (CX), Z2
+	VCVTPS2PD   (CX)(DX*1), Z3
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), Y4
-	VMOVUPS     (SI)(DI*1), Y5
+	VCVTPS2PD   (SI), Z4
+	VCVTPS2PD   (SI)(DI*1), Z5
 	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), Y6
-	VMOVUPS     (SI)(DI*1), Y7
+	VCVTPS2PD   (SI), Z6
+	VCVTPS2PD   (SI)(DI*1), Z7
 	LEAQ        (SI)(DI*2), SI
-	VCVTPS2PD   Y0, Z0
-	VCVTPS2PD   Y1, Z1
-	VCVTPS2PD   Y2, Z2
-	VCVTPS2PD   Y3, Z3
-	VCVTPS2PD   Y4, Z4
-	VCVTPS2PD   Y5, Z5
-	VCVTPS2PD   Y6, Z6
-	VCVTPS2PD   Y7, Z7
 	VDIVPD      Z4, Z0, Z4
 	VDIVPD      Z5, Z1, Z5
 	VDIVPD      Z6, Z2, Z6
@@ -2406,12 +2321,10 @@ endif19:
 	JLT  endif24
 
 loop25:
-	VMOVUPS     (CX), Y0
+	VCVTPS2PD   (CX), Z0
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Y1
+	VCVTPS2PD   (SI), Z1
 	ADDQ        DI, SI
-	VCVTPS2PD   Y0, Z0
-	VCVTPS2PD   Y1, Z1
 	VDIVPD      Z1, Z0, Z1
 	VRNDSCALEPD $0x0b, Z1, Z1
 	VCVTPD2PS   Z1, Y1
@@ -2473,7 +2386,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif15
 
@@ -2633,7 +2545,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -2715,26 +2626,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (CX), Y2
-	VMOVUPS     (CX)(DX*1), Y3
+	VCVTDQ2PD   (CX), Z2
+	VCVTDQ2PD   (CX)(DX*1), Z3
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (CX), Y4
-	VMOVUPS     (CX)(DX*1), Y5
+	VCVTDQ2PD   (CX), Z4
+	VCVTDQ2PD   (CX)(DX*1), Z5
 	LEAQ        (CX)(DX*2), CX
-	VMOVUPS     (SI), Y6
-	VMOVUPS     (SI)(DI*1), Y7
+	VCVTDQ2PD   (SI), Z6
+	VCVTDQ2PD   (SI)(DI*1), Z7
 	LEAQ        (SI)(DI*2), SI
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(DI*1), Y9
+	VCVTDQ2PD   (SI), Z8
+	VCVTDQ2PD   (SI)(DI*1), Z9
 	LEAQ        (SI)(DI*2), SI
-	VCVTDQ2PD   Y2, Z2
-	VCVTDQ2PD   Y3, Z3
-	VCVTDQ2PD   Y4, Z4
-	VCVTDQ2PD   Y5, Z5
-	VCVTDQ2PD   Y6, Z6
-	VCVTDQ2PD   Y7, Z7
-	VCVTDQ2PD   Y8, Z8
-	VCVTDQ2PD   Y9, Z9
 	VDIVPD      Z6, Z2, Z6
 	VDIVPD      Z7, Z3, Z7
 	VDIVPD      Z8, Z4, Z8
@@ -2774,12 +2677,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS     (CX), Y2
+	VCVTDQ2PD   (CX), Z2
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Y3
+	VCVTDQ2PD   (SI), Z3
 	ADDQ        DI, SI
-	VCVTDQ2PD   Y2, Z2
-	VCVTDQ2PD   Y3, Z3
 	VDIVPD      Z3, Z2, Z3
 	VRNDSCALEPD $0x0b, Z3, Z3
 	VCMPPD      $0x00, Z0, Z3, K2
@@ -2825,7 +2726,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -3478,7 +3378,6 @@ rarely26:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif27
 
@@ -3903,7 +3802,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4102,26 +4000,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), X0
-	VMOVUPS      (CX)(DX*1), X1
+	VCVTDQ2PD    (CX), Y0
+	VCVTDQ2PD    (CX)(DX*1), Y1
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), X2
-	VMOVUPS      (CX)(DX*1), X3
+	VCVTDQ2PD    (CX), Y2
+	VCVTDQ2PD    (CX)(DX*1), Y3
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), X4
-	VMOVUPS      (SI)(DI*1), X5
+	VCVTDQ2PD    (SI), Y4
+	VCVTDQ2PD    (SI)(DI*1), Y5
 	LEAQ         (SI)(DI*2), SI
-	VMOVUPS      (SI), X6
-	VMOVUPS      (SI)(DI*1), X7
+	VCVTDQ2PD    (SI), Y6
+	VCVTDQ2PD    (SI)(DI*1), Y7
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    X0, Y0
-	VCVTDQ2PD    X1, Y1
-	VCVTDQ2PD    X2, Y2
-	VCVTDQ2PD    X3, Y3
-	VCVTDQ2PD    X4, Y4
-	VCVTDQ2PD    X5, Y5
-	VCVTDQ2PD    X6, Y6
-	VCVTDQ2PD    X7, Y7
 	VDIVPD       Y4, Y0, Y8
 	VDIVPD       Y5, Y1, Y9
 	VDIVPD       Y6, Y2, Y10
@@ -4157,12 +4047,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS      (CX), X0
+	VCVTDQ2PD    (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), X1
+	VCVTDQ2PD    (SI), Y1
 	ADDQ         DI, SI
-	VCVTDQ2PD    X0, Y0
-	VCVTDQ2PD    X1, Y1
 	VDIVPD       Y1, Y0, Y2
 	VROUNDPD     $0x09, Y2, Y2
 	VFNMADD231PD Y1, Y2, Y0
@@ -4210,7 +4098,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4771,7 +4658,6 @@ rarely26:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif27
 
@@ -5131,7 +5017,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -5317,26 +5202,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y0
-	VMOVUPS      (CX)(DX*1), Y1
+	VCVTDQ2PD    (CX), Z0
+	VCVTDQ2PD    (CX)(DX*1), Z1
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
+	VCVTDQ2PD    (CX), Z2
+	VCVTDQ2PD    (CX)(DX*1), Z3
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*1), Y5
+	VCVTDQ2PD    (SI), Z4
+	VCVTDQ2PD    (SI)(DI*1), Z5
 	LEAQ         (SI)(DI*2), SI
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
+	VCVTDQ2PD    (SI), Z6
+	VCVTDQ2PD    (SI)(DI*1), Z7
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    Y0, Z0
-	VCVTDQ2PD    Y1, Z1
-	VCVTDQ2PD    Y2, Z2
-	VCVTDQ2PD    Y3, Z3
-	VCVTDQ2PD    Y4, Z4
-	VCVTDQ2PD    Y5, Z5
-	VCVTDQ2PD    Y6, Z6
-	VCVTDQ2PD    Y7, Z7
 	VDIVPD       Z4, Z0, Z8
 	VDIVPD       Z5, Z1, Z9
 	VDIVPD       Z6, Z2, Z10
@@ -5372,12 +5249,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS      (CX), Y0
+	VCVTDQ2PD    (CX), Z0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
+	VCVTDQ2PD    (SI), Z1
 	ADDQ         DI, SI
-	VCVTDQ2PD    Y0, Z0
-	VCVTDQ2PD    Y1, Z1
 	VDIVPD       Z1, Z0, Z2
 	VRNDSCALEPD  $0x09, Z2, Z2
 	VFNMADD231PD Z1, Z2, Z0
@@ -5421,7 +5296,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -5966,7 +5840,6 @@ rarely26:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif27
 
@@ -6322,7 +6195,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
@@ -6515,26 +6387,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), X0
-	VMOVUPS      (CX)(DX*1), X1
+	VCVTDQ2PD    (CX), Y0
+	VCVTDQ2PD    (CX)(DX*1), Y1
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), X2
-	VMOVUPS      (CX)(DX*1), X3
+	VCVTDQ2PD    (CX), Y2
+	VCVTDQ2PD    (CX)(DX*1), Y3
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), X4
-	VMOVUPS      (SI)(DI*1), X5
+	VCVTDQ2PD    (SI), Y4
+	VCVTDQ2PD    (SI)(DI*1), Y5
 	LEAQ         (SI)(DI*2), SI
-	VMOVUPS      (SI), X6
-	VMOVUPS      (SI)(DI*1), X7
+	VCVTDQ2PD    (SI), Y6
+	VCVTDQ2PD    (SI)(DI*1), Y7
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    X0, Y0
-	VCVTDQ2PD    X1, Y1
-	VCVTDQ2PD    X2, Y2
-	VCVTDQ2PD    X3, Y3
-	VCVTDQ2PD    X4, Y4
-	VCVTDQ2PD    X5, Y5
-	VCVTDQ2PD    X6, Y6
-	VCVTDQ2PD    X7, Y7
 	VDIVPD       Y4, Y0, Y8
 	VDIVPD       Y5, Y1, Y9
 	VDIVPD       Y6, Y2, Y10
@@ -6570,12 +6434,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS      (CX), X0
+	VCVTDQ2PD    (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), X1
+	VCVTDQ2PD    (SI), Y1
 	ADDQ         DI, SI
-	VCVTDQ2PD    X0, Y0
-	VCVTDQ2PD    X1, Y1
 	VDIVPD       Y1, Y0, Y2
 	VROUNDPD     $0x0b, Y2, Y2
 	VFNMADD231PD Y1, Y2, Y0
@@ -6623,7 +6485,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -7137,7 +6998,6 @@ rarely26:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif27
 
@@ -7473,7 +7333,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z5, (CX)
 	JMP          endif3
 
@@ -7659,26 +7518,18 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y0
-	VMOVUPS      (CX)(DX*1), Y1
+	VCVTDQ2PD    (CX), Z0
+	VCVTDQ2PD    (CX)(DX*1), Z1
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (CX)(DX*1), Y3
+	VCVTDQ2PD    (CX), Z2
+	VCVTDQ2PD    (CX)(DX*1), Z3
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (SI), Y4
-	VMOVUPS      (SI)(DI*1), Y5
+	VCVTDQ2PD    (SI), Z4
+	VCVTDQ2PD    (SI)(DI*1), Z5
 	LEAQ         (SI)(DI*2), SI
-	VMOVUPS      (SI), Y6
-	VMOVUPS      (SI)(DI*1), Y7
+	VCVTDQ2PD    (SI), Z6
+	VCVTDQ2PD    (SI)(DI*1), Z7
 	LEAQ         (SI)(DI*2), SI
-	VCVTDQ2PD    Y0, Z0
-	VCVTDQ2PD    Y1, Z1
-	VCVTDQ2PD    Y2, Z2
-	VCVTDQ2PD    Y3, Z3
-	VCVTDQ2PD    Y4, Z4
-	VCVTDQ2PD    Y5, Z5
-	VCVTDQ2PD    Y6, Z6
-	VCVTDQ2PD    Y7, Z7
 	VDIVPD       Z4, Z0, Z8
 	VDIVPD       Z5, Z1, Z9
 	VDIVPD       Z6, Z2, Z10
@@ -7714,12 +7565,10 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS      (CX), Y0
+	VCVTDQ2PD    (CX), Z0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y1
+	VCVTDQ2PD    (SI), Z1
 	ADDQ         DI, SI
-	VCVTDQ2PD    Y0, Z0
-	VCVTDQ2PD    Y1, Z1
 	VDIVPD       Z1, Z0, Z2
 	VRNDSCALEPD  $0x0b, Z2, Z2
 	VFNMADD231PD Z1, Z2, Z0
@@ -7763,7 +7612,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 

@@ -6,11 +6,12 @@
 
 // func floorDivideFloat32NEON(a *Args)
 TEXT ·floorDivideFloat32NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V1
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V2
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V4
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 32(R26), F3
+	FMOVQ 48(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 64(R0), R2
@@ -21,7 +22,6 @@ TEXT ·floorDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -35,7 +35,6 @@ TEXT ·floorDivideFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V5.S4]
 	CMP $8, R6
 	BLT endif5
@@ -65,22 +64,22 @@ loop4:
 	WORD $0x4e6de411 // fcmeq v17.2d, v0.2d, v13.2d
 	WORD $0x4e6ee412 // fcmeq v18.2d, v0.2d, v14.2d
 	VMOV V6.B16, V19.B16
-	WORD $0x4eeacd73 // fmls v19.2d, v11.2d, v10.2d
+	VFMLS V10.D2, V11.D2, V19.D2
 	VMOV V7.B16, V20.B16
-	WORD $0x4eeacd94 // fmls v20.2d, v12.2d, v10.2d
+	VFMLS V10.D2, V12.D2, V20.D2
 	VMOV V8.B16, V21.B16
-	WORD $0x4eeacdb5 // fmls v21.2d, v13.2d, v10.2d
+	VFMLS V10.D2, V13.D2, V21.D2
 	VMOV V9.B16, V22.B16
-	WORD $0x4eeacdd6 // fmls v22.2d, v14.2d, v10.2d
-	WORD $0x6eaf1cd3 // bit v19.16b, v6.16b, v15.16b
-	WORD $0x6eb01cf4 // bit v20.16b, v7.16b, v16.16b
-	WORD $0x6eb11d15 // bit v21.16b, v8.16b, v17.16b
-	WORD $0x6eb21d36 // bit v22.16b, v9.16b, v18.16b
-	WORD $0x4e211d4f // and v15.16b, v10.16b, v1.16b
-	WORD $0x6e2f1e73 // eor v19.16b, v19.16b, v15.16b
-	WORD $0x6e2f1e94 // eor v20.16b, v20.16b, v15.16b
-	WORD $0x6e2f1eb5 // eor v21.16b, v21.16b, v15.16b
-	WORD $0x6e2f1ed6 // eor v22.16b, v22.16b, v15.16b
+	VFMLS V10.D2, V14.D2, V22.D2
+	VBIT V15.B16, V6.B16, V19.B16
+	VBIT V16.B16, V7.B16, V20.B16
+	VBIT V17.B16, V8.B16, V21.B16
+	VBIT V18.B16, V9.B16, V22.B16
+	VAND V1.B16, V10.B16, V15.B16
+	VEOR V15.B16, V19.B16, V19.B16
+	VEOR V15.B16, V20.B16, V20.B16
+	VEOR V15.B16, V21.B16, V21.B16
+	VEOR V15.B16, V22.B16, V22.B16
 	WORD $0x6ef3e413 // fcmgt v19.2d, v0.2d, v19.2d
 	WORD $0x6ef4e414 // fcmgt v20.2d, v0.2d, v20.2d
 	WORD $0x6ef5e415 // fcmgt v21.2d, v0.2d, v21.2d
@@ -89,10 +88,10 @@ loop4:
 	WORD $0x4ee2d590 // fsub v16.2d, v12.2d, v2.2d
 	WORD $0x4ee2d5b1 // fsub v17.2d, v13.2d, v2.2d
 	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
-	WORD $0x6eb31deb // bit v11.16b, v15.16b, v19.16b
-	WORD $0x6eb41e0c // bit v12.16b, v16.16b, v20.16b
-	WORD $0x6eb51e2d // bit v13.16b, v17.16b, v21.16b
-	WORD $0x6eb61e4e // bit v14.16b, v18.16b, v22.16b
+	VBIT V19.B16, V15.B16, V11.B16
+	VBIT V20.B16, V16.B16, V12.B16
+	VBIT V21.B16, V17.B16, V13.B16
+	VBIT V22.B16, V18.B16, V14.B16
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
 	WORD $0x4ee0f908 // fabs v8.2d, v8.2d
@@ -103,14 +102,14 @@ loop4:
 	WORD $0x4e69e469 // fcmeq v9.2d, v3.2d, v9.2d
 	WORD $0x4e6ae40a // fcmeq v10.2d, v0.2d, v10.2d
 	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
-	WORD $0x4e2a1ce7 // and v7.16b, v7.16b, v10.16b
-	WORD $0x4e2a1d08 // and v8.16b, v8.16b, v10.16b
-	WORD $0x4e2a1d29 // and v9.16b, v9.16b, v10.16b
-	WORD $0x6ea61c8b // bit v11.16b, v4.16b, v6.16b
-	WORD $0x6ea71c8c // bit v12.16b, v4.16b, v7.16b
-	WORD $0x6ea81c8d // bit v13.16b, v4.16b, v8.16b
-	WORD $0x6ea91c8e // bit v14.16b, v4.16b, v9.16b
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V10.B16, V7.B16, V7.B16
+	VAND V10.B16, V8.B16, V8.B16
+	VAND V10.B16, V9.B16, V9.B16
+	VBIT V6.B16, V4.B16, V11.B16
+	VBIT V7.B16, V4.B16, V12.B16
+	VBIT V8.B16, V4.B16, V13.B16
+	VBIT V9.B16, V4.B16, V14.B16
 	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
 	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
 	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
@@ -137,19 +136,19 @@ loop7:
 	WORD $0x4e619908 // frintm v8.2d, v8.2d
 	WORD $0x4e68e409 // fcmeq v9.2d, v0.2d, v8.2d
 	VMOV V6.B16, V10.B16
-	WORD $0x4ee7cd0a // fmls v10.2d, v8.2d, v7.2d
-	WORD $0x6ea91cca // bit v10.16b, v6.16b, v9.16b
-	WORD $0x4e211ce9 // and v9.16b, v7.16b, v1.16b
-	WORD $0x6e291d4a // eor v10.16b, v10.16b, v9.16b
+	VFMLS V7.D2, V8.D2, V10.D2
+	VBIT V9.B16, V6.B16, V10.B16
+	VAND V1.B16, V7.B16, V9.B16
+	VEOR V9.B16, V10.B16, V10.B16
 	WORD $0x6eeae40a // fcmgt v10.2d, v0.2d, v10.2d
 	WORD $0x4ee2d509 // fsub v9.2d, v8.2d, v2.2d
-	WORD $0x6eaa1d28 // bit v8.16b, v9.16b, v10.16b
+	VBIT V10.B16, V9.B16, V8.B16
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
 	WORD $0x4e67e407 // fcmeq v7.2d, v0.2d, v7.2d
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e271cc6 // and v6.16b, v6.16b, v7.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
+	VAND V7.B16, V6.B16, V6.B16
+	VBIT V6.B16, V4.B16, V8.B16
 	WORD $0x0e616908 // fcvtn v8.2s, v8.2d
 	FMOVD F8, 0(R1)
 	ADD $8, R1, R1
@@ -161,8 +160,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V6.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -176,19 +174,19 @@ piece9:
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
 	VMOV V6.B16, V9.B16
-	WORD $0x4ee5cce9 // fmls v9.2d, v7.2d, v5.2d
-	WORD $0x6ea81cc9 // bit v9.16b, v6.16b, v8.16b
-	WORD $0x4e211ca8 // and v8.16b, v5.16b, v1.16b
-	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	VFMLS V5.D2, V7.D2, V9.D2
+	VBIT V8.B16, V6.B16, V9.B16
+	VAND V1.B16, V5.B16, V8.B16
+	VEOR V8.B16, V9.B16, V9.B16
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V7.B16
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4e66e466 // fcmeq v6.2d, v3.2d, v6.2d
 	WORD $0x4e65e405 // fcmeq v5.2d, v0.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
-	WORD $0x6ea61c87 // bit v7.16b, v4.16b, v6.16b
+	VAND V5.B16, V6.B16, V6.B16
+	VBIT V6.B16, V4.B16, V7.B16
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	TST $1, R6
 	BEQ piece10
@@ -216,7 +214,6 @@ endif2:
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -231,7 +228,6 @@ endif2:
 
 loop11:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely12
 
@@ -282,25 +278,25 @@ loop16:
 	WORD $0x4e6fe413 // fcmeq v19.2d, v0.2d, v15.2d
 	WORD $0x4e70e414 // fcmeq v20.2d, v0.2d, v16.2d
 	VMOV V5.B16, V21.B16
-	WORD $0x4ee9cdb5 // fmls v21.2d, v13.2d, v9.2d
+	VFMLS V9.D2, V13.D2, V21.D2
 	VMOV V6.B16, V22.B16
-	WORD $0x4eeacdd6 // fmls v22.2d, v14.2d, v10.2d
+	VFMLS V10.D2, V14.D2, V22.D2
 	VMOV V7.B16, V23.B16
-	WORD $0x4eebcdf7 // fmls v23.2d, v15.2d, v11.2d
+	VFMLS V11.D2, V15.D2, V23.D2
 	VMOV V8.B16, V24.B16
-	WORD $0x4eecce18 // fmls v24.2d, v16.2d, v12.2d
-	WORD $0x6eb11cb5 // bit v21.16b, v5.16b, v17.16b
-	WORD $0x6eb21cd6 // bit v22.16b, v6.16b, v18.16b
-	WORD $0x6eb31cf7 // bit v23.16b, v7.16b, v19.16b
-	WORD $0x6eb41d18 // bit v24.16b, v8.16b, v20.16b
-	WORD $0x4e211d31 // and v17.16b, v9.16b, v1.16b
-	WORD $0x4e211d52 // and v18.16b, v10.16b, v1.16b
-	WORD $0x4e211d73 // and v19.16b, v11.16b, v1.16b
-	WORD $0x4e211d94 // and v20.16b, v12.16b, v1.16b
-	WORD $0x6e311eb5 // eor v21.16b, v21.16b, v17.16b
-	WORD $0x6e321ed6 // eor v22.16b, v22.16b, v18.16b
-	WORD $0x6e331ef7 // eor v23.16b, v23.16b, v19.16b
-	WORD $0x6e341f18 // eor v24.16b, v24.16b, v20.16b
+	VFMLS V12.D2, V16.D2, V24.D2
+	VBIT V17.B16, V5.B16, V21.B16
+	VBIT V18.B16, V6.B16, V22.B16
+	VBIT V19.B16, V7.B16, V23.B16
+	VBIT V20.B16, V8.B16, V24.B16
+	VAND V1.B16, V9.B16, V17.B16
+	VAND V1.B16, V10.B16, V18.B16
+	VAND V1.B16, V11.B16, V19.B16
+	VAND V1.B16, V12.B16, V20.B16
+	VEOR V17.B16, V21.B16, V21.B16
+	VEOR V18.B16, V22.B16, V22.B16
+	VEOR V19.B16, V23.B16, V23.B16
+	VEOR V20.B16, V24.B16, V24.B16
 	WORD $0x6ef5e415 // fcmgt v21.2d, v0.2d, v21.2d
 	WORD $0x6ef6e416 // fcmgt v22.2d, v0.2d, v22.2d
 	WORD $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
@@ -309,10 +305,10 @@ loop16:
 	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
 	WORD $0x4ee2d5f3 // fsub v19.2d, v15.2d, v2.2d
 	WORD $0x4ee2d614 // fsub v20.2d, v16.2d, v2.2d
-	WORD $0x6eb51e2d // bit v13.16b, v17.16b, v21.16b
-	WORD $0x6eb61e4e // bit v14.16b, v18.16b, v22.16b
-	WORD $0x6eb71e6f // bit v15.16b, v19.16b, v23.16b
-	WORD $0x6eb81e90 // bit v16.16b, v20.16b, v24.16b
+	VBIT V21.B16, V17.B16, V13.B16
+	VBIT V22.B16, V18.B16, V14.B16
+	VBIT V23.B16, V19.B16, V15.B16
+	VBIT V24.B16, V20.B16, V16.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
@@ -329,14 +325,14 @@ loop16:
 	WORD $0x6e20596b // mvn v11.16b, v11.16b
 	WORD $0x4e6ce40c // fcmeq v12.2d, v0.2d, v12.2d
 	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
-	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x6ea51c8d // bit v13.16b, v4.16b, v5.16b
-	WORD $0x6ea61c8e // bit v14.16b, v4.16b, v6.16b
-	WORD $0x6ea71c8f // bit v15.16b, v4.16b, v7.16b
-	WORD $0x6ea81c90 // bit v16.16b, v4.16b, v8.16b
+	VAND V9.B16, V5.B16, V5.B16
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VBIT V5.B16, V4.B16, V13.B16
+	VBIT V6.B16, V4.B16, V14.B16
+	VBIT V7.B16, V4.B16, V15.B16
+	VBIT V8.B16, V4.B16, V16.B16
 	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
 	WORD $0x0e6169ce // fcvtn v14.2s, v14.2d
 	WORD $0x0e6169ef // fcvtn v15.2s, v15.2d
@@ -365,19 +361,19 @@ loop19:
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
 	VMOV V5.B16, V9.B16
-	WORD $0x4ee6cce9 // fmls v9.2d, v7.2d, v6.2d
-	WORD $0x6ea81ca9 // bit v9.16b, v5.16b, v8.16b
-	WORD $0x4e211cc8 // and v8.16b, v6.16b, v1.16b
-	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	VFMLS V6.D2, V7.D2, V9.D2
+	VBIT V8.B16, V5.B16, V9.B16
+	VAND V1.B16, V6.B16, V8.B16
+	VEOR V8.B16, V9.B16, V9.B16
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V7.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
 	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
+	VAND V6.B16, V5.B16, V5.B16
+	VBIT V5.B16, V4.B16, V7.B16
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	FMOVD F7, 0(R1)
 	ADD $8, R1, R1
@@ -389,8 +385,7 @@ endif18:
 	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece21
 	SUB $4, R11, R11
@@ -399,8 +394,7 @@ endif18:
 
 piece21:
 	VMOVI $0, V6.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece22
 	SUB $4, R11, R11
@@ -414,19 +408,19 @@ piece22:
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
 	VMOV V5.B16, V9.B16
-	WORD $0x4ee6cce9 // fmls v9.2d, v7.2d, v6.2d
-	WORD $0x6ea81ca9 // bit v9.16b, v5.16b, v8.16b
-	WORD $0x4e211cc8 // and v8.16b, v6.16b, v1.16b
-	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	VFMLS V6.D2, V7.D2, V9.D2
+	VBIT V8.B16, V5.B16, V9.B16
+	VAND V1.B16, V6.B16, V8.B16
+	VEOR V8.B16, V9.B16, V9.B16
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V7.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
 	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
+	VAND V6.B16, V5.B16, V5.B16
+	VBIT V5.B16, V4.B16, V7.B16
 	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
 	TST $1, R8
 	BEQ piece23
@@ -455,7 +449,6 @@ rarely12:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif13
 
@@ -474,11 +467,12 @@ rarely14:
 
 // func floorDivideFloat64NEON(a *Args)
 TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V1
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V2
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V3
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V4
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	FMOVQ 32(R26), F3
+	FMOVQ 48(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -489,7 +483,6 @@ TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -504,7 +497,6 @@ TEXT ·floorDivideFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -547,25 +539,25 @@ loop6:
 	WORD $0x4e6fe413 // fcmeq v19.2d, v0.2d, v15.2d
 	WORD $0x4e70e414 // fcmeq v20.2d, v0.2d, v16.2d
 	VMOV V5.B16, V21.B16
-	WORD $0x4ee9cdb5 // fmls v21.2d, v13.2d, v9.2d
+	VFMLS V9.D2, V13.D2, V21.D2
 	VMOV V6.B16, V22.B16
-	WORD $0x4eeacdd6 // fmls v22.2d, v14.2d, v10.2d
+	VFMLS V10.D2, V14.D2, V22.D2
 	VMOV V7.B16, V23.B16
-	WORD $0x4eebcdf7 // fmls v23.2d, v15.2d, v11.2d
+	VFMLS V11.D2, V15.D2, V23.D2
 	VMOV V8.B16, V24.B16
-	WORD $0x4eecce18 // fmls v24.2d, v16.2d, v12.2d
-	WORD $0x6eb11cb5 // bit v21.16b, v5.16b, v17.16b
-	WORD $0x6eb21cd6 // bit v22.16b, v6.16b, v18.16b
-	WORD $0x6eb31cf7 // bit v23.16b, v7.16b, v19.16b
-	WORD $0x6eb41d18 // bit v24.16b, v8.16b, v20.16b
-	WORD $0x4e211d31 // and v17.16b, v9.16b, v1.16b
-	WORD $0x4e211d52 // and v18.16b, v10.16b, v1.16b
-	WORD $0x4e211d73 // and v19.16b, v11.16b, v1.16b
-	WORD $0x4e211d94 // and v20.16b, v12.16b, v1.16b
-	WORD $0x6e311eb5 // eor v21.16b, v21.16b, v17.16b
-	WORD $0x6e321ed6 // eor v22.16b, v22.16b, v18.16b
-	WORD $0x6e331ef7 // eor v23.16b, v23.16b, v19.16b
-	WORD $0x6e341f18 // eor v24.16b, v24.16b, v20.16b
+	VFMLS V12.D2, V16.D2, V24.D2
+	VBIT V17.B16, V5.B16, V21.B16
+	VBIT V18.B16, V6.B16, V22.B16
+	VBIT V19.B16, V7.B16, V23.B16
+	VBIT V20.B16, V8.B16, V24.B16
+	VAND V1.B16, V9.B16, V17.B16
+	VAND V1.B16, V10.B16, V18.B16
+	VAND V1.B16, V11.B16, V19.B16
+	VAND V1.B16, V12.B16, V20.B16
+	VEOR V17.B16, V21.B16, V21.B16
+	VEOR V18.B16, V22.B16, V22.B16
+	VEOR V19.B16, V23.B16, V23.B16
+	VEOR V20.B16, V24.B16, V24.B16
 	WORD $0x6ef5e415 // fcmgt v21.2d, v0.2d, v21.2d
 	WORD $0x6ef6e416 // fcmgt v22.2d, v0.2d, v22.2d
 	WORD $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
@@ -574,10 +566,10 @@ loop6:
 	WORD $0x4ee2d5d2 // fsub v18.2d, v14.2d, v2.2d
 	WORD $0x4ee2d5f3 // fsub v19.2d, v15.2d, v2.2d
 	WORD $0x4ee2d614 // fsub v20.2d, v16.2d, v2.2d
-	WORD $0x6eb51e2d // bit v13.16b, v17.16b, v21.16b
-	WORD $0x6eb61e4e // bit v14.16b, v18.16b, v22.16b
-	WORD $0x6eb71e6f // bit v15.16b, v19.16b, v23.16b
-	WORD $0x6eb81e90 // bit v16.16b, v20.16b, v24.16b
+	VBIT V21.B16, V17.B16, V13.B16
+	VBIT V22.B16, V18.B16, V14.B16
+	VBIT V23.B16, V19.B16, V15.B16
+	VBIT V24.B16, V20.B16, V16.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
 	WORD $0x4ee0f8e7 // fabs v7.2d, v7.2d
@@ -594,14 +586,14 @@ loop6:
 	WORD $0x6e20596b // mvn v11.16b, v11.16b
 	WORD $0x4e6ce40c // fcmeq v12.2d, v0.2d, v12.2d
 	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	WORD $0x4e2a1cc6 // and v6.16b, v6.16b, v10.16b
-	WORD $0x4e2b1ce7 // and v7.16b, v7.16b, v11.16b
-	WORD $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	WORD $0x6ea51c8d // bit v13.16b, v4.16b, v5.16b
-	WORD $0x6ea61c8e // bit v14.16b, v4.16b, v6.16b
-	WORD $0x6ea71c8f // bit v15.16b, v4.16b, v7.16b
-	WORD $0x6ea81c90 // bit v16.16b, v4.16b, v8.16b
+	VAND V9.B16, V5.B16, V5.B16
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V12.B16, V8.B16, V8.B16
+	VBIT V5.B16, V4.B16, V13.B16
+	VBIT V6.B16, V4.B16, V14.B16
+	VBIT V7.B16, V4.B16, V15.B16
+	VBIT V8.B16, V4.B16, V16.B16
 	FMOVQ F13, 0(R1)
 	FMOVQ F14, 16(R1)
 	FMOVQ F15, 32(R1)
@@ -624,19 +616,19 @@ loop9:
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
 	VMOV V5.B16, V9.B16
-	WORD $0x4ee6cce9 // fmls v9.2d, v7.2d, v6.2d
-	WORD $0x6ea81ca9 // bit v9.16b, v5.16b, v8.16b
-	WORD $0x4e211cc8 // and v8.16b, v6.16b, v1.16b
-	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	VFMLS V6.D2, V7.D2, V9.D2
+	VBIT V8.B16, V5.B16, V9.B16
+	VAND V1.B16, V6.B16, V8.B16
+	VEOR V8.B16, V9.B16, V9.B16
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V7.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
 	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
+	VAND V6.B16, V5.B16, V5.B16
+	VBIT V5.B16, V4.B16, V7.B16
 	FMOVQ F7, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -647,8 +639,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V5.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -657,8 +648,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V6.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -670,19 +660,19 @@ piece12:
 	WORD $0x4e6198e7 // frintm v7.2d, v7.2d
 	WORD $0x4e67e408 // fcmeq v8.2d, v0.2d, v7.2d
 	VMOV V5.B16, V9.B16
-	WORD $0x4ee6cce9 // fmls v9.2d, v7.2d, v6.2d
-	WORD $0x6ea81ca9 // bit v9.16b, v5.16b, v8.16b
-	WORD $0x4e211cc8 // and v8.16b, v6.16b, v1.16b
-	WORD $0x6e281d29 // eor v9.16b, v9.16b, v8.16b
+	VFMLS V6.D2, V7.D2, V9.D2
+	VBIT V8.B16, V5.B16, V9.B16
+	VAND V1.B16, V6.B16, V8.B16
+	VEOR V8.B16, V9.B16, V9.B16
 	WORD $0x6ee9e409 // fcmgt v9.2d, v0.2d, v9.2d
 	WORD $0x4ee2d4e8 // fsub v8.2d, v7.2d, v2.2d
-	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V7.B16
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x4e65e465 // fcmeq v5.2d, v3.2d, v5.2d
 	WORD $0x4e66e406 // fcmeq v6.2d, v0.2d, v6.2d
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x6ea51c87 // bit v7.16b, v4.16b, v5.16b
+	VAND V6.B16, V5.B16, V5.B16
+	VBIT V5.B16, V4.B16, V7.B16
 	TST $1, R8
 	BEQ piece13
 	FMOVD F7, 0(R1)
@@ -708,7 +698,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F5, 0(R2)
 	B endif3
 
@@ -727,8 +716,9 @@ rarely4:
 
 // func floorDivideInt32NEON(a *Args)
 TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x41e0000000000000, $0x41e0000000000000, V0
-	VMOVQ $0xc1e0000000000000, $0xc1e0000000000000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -739,7 +729,6 @@ TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -754,7 +743,6 @@ TEXT ·floorDivideInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -812,10 +800,10 @@ loop6:
 	WORD $0x4e63e407 // fcmeq v7.2d, v0.2d, v3.2d
 	WORD $0x4e64e408 // fcmeq v8.2d, v0.2d, v4.2d
 	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
-	WORD $0x6ea81c24 // bit v4.16b, v1.16b, v8.16b
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	VBIT V6.B16, V1.B16, V2.B16
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V8.B16, V1.B16, V4.B16
+	VBIT V9.B16, V1.B16, V5.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
@@ -849,7 +837,7 @@ loop9:
 	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	FMOVD F2, 0(R1)
@@ -862,8 +850,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -872,8 +859,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V3.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $4, R11, R11
@@ -888,7 +874,7 @@ piece12:
 	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	TST $1, R8
@@ -916,7 +902,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -945,7 +930,6 @@ TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -959,7 +943,6 @@ TEXT ·truncDivideFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $8, R6
 	BLT endif5
@@ -1019,8 +1002,7 @@ endif6:
 	CMP $0, R6
 	BLE endif8
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R9, R9
@@ -1059,7 +1041,6 @@ endif2:
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -1074,7 +1055,6 @@ endif2:
 
 loop11:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely12
 
@@ -1157,8 +1137,7 @@ endif18:
 	CMP $0, R8
 	BLE endif20
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece21
 	SUB $4, R11, R11
@@ -1167,8 +1146,7 @@ endif18:
 
 piece21:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece22
 	SUB $4, R11, R11
@@ -1208,7 +1186,6 @@ rarely12:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif13
 
@@ -1237,7 +1214,6 @@ TEXT ·truncDivideFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1252,7 +1228,6 @@ TEXT ·truncDivideFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1320,8 +1295,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $8, R11, R11
@@ -1330,8 +1304,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $8, R11, R11
@@ -1366,7 +1339,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -1385,8 +1357,9 @@ rarely4:
 
 // func truncDivideInt32NEON(a *Args)
 TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x41e0000000000000, $0x41e0000000000000, V0
-	VMOVQ $0xc1e0000000000000, $0xc1e0000000000000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -1397,7 +1370,6 @@ TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -1412,7 +1384,6 @@ TEXT ·truncDivideInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -1470,10 +1441,10 @@ loop6:
 	WORD $0x4e63e407 // fcmeq v7.2d, v0.2d, v3.2d
 	WORD $0x4e64e408 // fcmeq v8.2d, v0.2d, v4.2d
 	WORD $0x4e65e409 // fcmeq v9.2d, v0.2d, v5.2d
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea71c23 // bit v3.16b, v1.16b, v7.16b
-	WORD $0x6ea81c24 // bit v4.16b, v1.16b, v8.16b
-	WORD $0x6ea91c25 // bit v5.16b, v1.16b, v9.16b
+	VBIT V6.B16, V1.B16, V2.B16
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V8.B16, V1.B16, V4.B16
+	VBIT V9.B16, V1.B16, V5.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	WORD $0x4ee1b863 // fcvtzs v3.2d, v3.2d
@@ -1507,7 +1478,7 @@ loop9:
 	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	FMOVD F2, 0(R1)
@@ -1520,8 +1491,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V2.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -1530,8 +1500,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V3.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $4, R11, R11
@@ -1546,7 +1515,7 @@ piece12:
 	WORD $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	WORD $0x4e62e403 // fcmeq v3.2d, v0.2d, v2.2d
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	VBIT V3.B16, V1.B16, V2.B16
 	WORD $0x4ee1b842 // fcvtzs v2.2d, v2.2d
 	WORD $0x0ea14842 // sqxtn v2.2s, v2.2d
 	TST $1, R8
@@ -1574,7 +1543,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F2, 0(R2)
 	B endif3
 
@@ -1593,6 +1561,7 @@ rarely4:
 
 // func remainderFloat32NEON(a *Args)
 TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 64(R0), R2
@@ -1603,7 +1572,6 @@ TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -1617,7 +1585,6 @@ TEXT ·remainderFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V0.S4]
 	CMP $16, R6
 	BLT endif5
@@ -1634,31 +1601,31 @@ loop4:
 	WORD $0x4ea0f867 // fabs v7.4s, v3.4s
 	WORD $0x4ea0f888 // fabs v8.4s, v4.4s
 	WORD $0x4ea0f809 // fabs v9.4s, v0.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V10
+	FMOVQ 96(R26), F10
 	WORD $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
 	WORD $0x6ea6e54c // fcmgt v12.4s, v10.4s, v6.4s
 	WORD $0x6ea7e54d // fcmgt v13.4s, v10.4s, v7.4s
 	WORD $0x6ea8e54a // fcmgt v10.4s, v10.4s, v8.4s
 	VMOVI $0, V14.B16
 	WORD $0x6eaee52e // fcmgt v14.4s, v9.4s, v14.4s
-	WORD $0x4e2e1d6b // and v11.16b, v11.16b, v14.16b
-	WORD $0x4e2e1d8c // and v12.16b, v12.16b, v14.16b
-	WORD $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD $0x4e2e1d4a // and v10.16b, v10.16b, v14.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V14
-	WORD $0x6eeb1dc5 // bif v5.16b, v14.16b, v11.16b
-	WORD $0x6eec1dc6 // bif v6.16b, v14.16b, v12.16b
-	WORD $0x6eed1dc7 // bif v7.16b, v14.16b, v13.16b
-	WORD $0x6eaa1d0e // bit v14.16b, v8.16b, v10.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V8
+	VAND V14.B16, V11.B16, V11.B16
+	VAND V14.B16, V12.B16, V12.B16
+	VAND V14.B16, V13.B16, V13.B16
+	VAND V14.B16, V10.B16, V10.B16
+	FMOVQ 112(R26), F14
+	VBIF V11.B16, V14.B16, V5.B16
+	VBIF V12.B16, V14.B16, V6.B16
+	VBIF V13.B16, V14.B16, V7.B16
+	VBIT V10.B16, V8.B16, V14.B16
+	FMOVQ 128(R26), F8
 	WORD $0x6e28dd28 // fmul v8.4s, v9.4s, v8.4s
 	WORD $0x6e28e4aa // fcmge v10.4s, v5.4s, v8.4s
 	WORD $0x6e28e4cb // fcmge v11.4s, v6.4s, v8.4s
 	WORD $0x6e28e4ec // fcmge v12.4s, v7.4s, v8.4s
 	WORD $0x6e28e5c8 // fcmge v8.4s, v14.4s, v8.4s
-	WORD $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	WORD $0x4eac1d4a // orr v10.16b, v10.16b, v12.16b
-	WORD $0x4ea81d4a // orr v10.16b, v10.16b, v8.16b
+	VORR V11.B16, V10.B16, V10.B16
+	VORR V12.B16, V10.B16, V10.B16
+	VORR V8.B16, V10.B16, V10.B16
 	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
 	VMOV V10.D[0], R9
 	CMP $0, R9
@@ -1674,13 +1641,13 @@ endif7:
 	WORD $0x4ea1996b // frintz v11.4s, v11.4s
 	WORD $0x4ea1998c // frintz v12.4s, v12.4s
 	VMOV V5.B16, V13.B16
-	WORD $0x4ea9cd0d // fmls v13.4s, v8.4s, v9.4s
+	VFMLS V9.S4, V8.S4, V13.S4
 	VMOV V6.B16, V8.B16
-	WORD $0x4ea9cd48 // fmls v8.4s, v10.4s, v9.4s
+	VFMLS V9.S4, V10.S4, V8.S4
 	VMOV V7.B16, V10.B16
-	WORD $0x4ea9cd6a // fmls v10.4s, v11.4s, v9.4s
+	VFMLS V9.S4, V11.S4, V10.S4
 	VMOV V14.B16, V11.B16
-	WORD $0x4ea9cd8b // fmls v11.4s, v12.4s, v9.4s
+	VFMLS V9.S4, V12.S4, V11.S4
 	VMOVI $0, V12.B16
 	WORD $0x6eade58f // fcmgt v15.4s, v12.4s, v13.4s
 	WORD $0x6ea8e590 // fcmgt v16.4s, v12.4s, v8.4s
@@ -1690,33 +1657,33 @@ endif7:
 	WORD $0x4e29d513 // fadd v19.4s, v8.4s, v9.4s
 	WORD $0x4e29d554 // fadd v20.4s, v10.4s, v9.4s
 	WORD $0x4e29d575 // fadd v21.4s, v11.4s, v9.4s
-	WORD $0x6eaf1e4d // bit v13.16b, v18.16b, v15.16b
-	WORD $0x6eb01e68 // bit v8.16b, v19.16b, v16.16b
-	WORD $0x6eb11e8a // bit v10.16b, v20.16b, v17.16b
-	WORD $0x6eac1eab // bit v11.16b, v21.16b, v12.16b
+	VBIT V15.B16, V18.B16, V13.B16
+	VBIT V16.B16, V19.B16, V8.B16
+	VBIT V17.B16, V20.B16, V10.B16
+	VBIT V12.B16, V21.B16, V11.B16
 	WORD $0x6ea5e52c // fcmgt v12.4s, v9.4s, v5.4s
 	WORD $0x6ea6e52f // fcmgt v15.4s, v9.4s, v6.4s
 	WORD $0x6ea7e530 // fcmgt v16.4s, v9.4s, v7.4s
 	WORD $0x6eaee529 // fcmgt v9.4s, v9.4s, v14.4s
-	WORD $0x6eac1cad // bit v13.16b, v5.16b, v12.16b
-	WORD $0x6eaf1cc8 // bit v8.16b, v6.16b, v15.16b
-	WORD $0x6eb01cea // bit v10.16b, v7.16b, v16.16b
-	WORD $0x6ea91dcb // bit v11.16b, v14.16b, v9.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c21 // and v1.16b, v1.16b, v5.16b
-	WORD $0x4e251c42 // and v2.16b, v2.16b, v5.16b
-	WORD $0x4e251c63 // and v3.16b, v3.16b, v5.16b
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea11dad // orr v13.16b, v13.16b, v1.16b
-	WORD $0x4ea21d08 // orr v8.16b, v8.16b, v2.16b
-	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
-	WORD $0x4ea41d6b // orr v11.16b, v11.16b, v4.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x6e211da2 // eor v2.16b, v13.16b, v1.16b
-	WORD $0x6e211d03 // eor v3.16b, v8.16b, v1.16b
-	WORD $0x6e211d44 // eor v4.16b, v10.16b, v1.16b
-	WORD $0x6e211d61 // eor v1.16b, v11.16b, v1.16b
+	VBIT V12.B16, V5.B16, V13.B16
+	VBIT V15.B16, V6.B16, V8.B16
+	VBIT V16.B16, V7.B16, V10.B16
+	VBIT V9.B16, V14.B16, V11.B16
+	FMOVQ 144(R26), F5
+	VAND V5.B16, V1.B16, V1.B16
+	VAND V5.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V5.B16, V4.B16, V4.B16
+	VORR V1.B16, V13.B16, V13.B16
+	VORR V2.B16, V8.B16, V8.B16
+	VORR V3.B16, V10.B16, V10.B16
+	VORR V4.B16, V11.B16, V11.B16
+	FMOVQ 144(R26), F1
+	VAND V1.B16, V0.B16, V1.B16
+	VEOR V1.B16, V13.B16, V2.B16
+	VEOR V1.B16, V8.B16, V3.B16
+	VEOR V1.B16, V10.B16, V4.B16
+	VEOR V1.B16, V11.B16, V1.B16
 	VMOVI $0, V5.B16
 	WORD $0x6ea2e4a2 // fcmgt v2.4s, v5.4s, v2.4s
 	WORD $0x6ea3e4a3 // fcmgt v3.4s, v5.4s, v3.4s
@@ -1726,15 +1693,15 @@ endif7:
 	WORD $0x4e20d506 // fadd v6.4s, v8.4s, v0.4s
 	WORD $0x4e20d547 // fadd v7.4s, v10.4s, v0.4s
 	WORD $0x4e20d569 // fadd v9.4s, v11.4s, v0.4s
-	WORD $0x6ea21c2d // bit v13.16b, v1.16b, v2.16b
-	WORD $0x6ea31cc8 // bit v8.16b, v6.16b, v3.16b
-	WORD $0x6ea41cea // bit v10.16b, v7.16b, v4.16b
-	WORD $0x6ea51d2b // bit v11.16b, v9.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
-	WORD $0x6ea11c0d // bit v13.16b, v0.16b, v1.16b
-	WORD $0x6ea11c08 // bit v8.16b, v0.16b, v1.16b
-	WORD $0x6ea11c0a // bit v10.16b, v0.16b, v1.16b
-	WORD $0x6ea11c0b // bit v11.16b, v0.16b, v1.16b
+	VBIT V2.B16, V1.B16, V13.B16
+	VBIT V3.B16, V6.B16, V8.B16
+	VBIT V4.B16, V7.B16, V10.B16
+	VBIT V5.B16, V9.B16, V11.B16
+	FMOVQ 144(R26), F1
+	VBIT V1.B16, V0.B16, V13.B16
+	VBIT V1.B16, V0.B16, V8.B16
+	VBIT V1.B16, V0.B16, V10.B16
+	VBIT V1.B16, V0.B16, V11.B16
 	FMOVQ F13, 0(R1)
 	FMOVQ F8, 16(R1)
 	FMOVQ F10, 32(R1)
@@ -1753,14 +1720,14 @@ loop11:
 	ADD $16, R2, R2
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
 	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
+	FMOVQ 96(R26), F4
 	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
 	VMOVI $0, V5.B16
 	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V5
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V2
+	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 112(R26), F5
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 128(R26), F2
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
@@ -1772,25 +1739,25 @@ endif13:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
-	WORD $0x4ea3cc44 // fmls v4.4s, v2.4s, v3.4s
+	VFMLS V3.S4, V2.S4, V4.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
 	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	WORD $0x6ea21cc4 // bit v4.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V4.B16
 	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V2
-	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x6e211c81 // eor v1.16b, v4.16b, v1.16b
+	VBIT V3.B16, V5.B16, V4.B16
+	FMOVQ 144(R26), F2
+	VAND V2.B16, V1.B16, V1.B16
+	VORR V1.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F1
+	VAND V1.B16, V0.B16, V1.B16
+	VEOR V1.B16, V4.B16, V1.B16
 	VMOVI $0, V2.B16
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
-	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
-	WORD $0x6ea11c04 // bit v4.16b, v0.16b, v1.16b
+	VBIT V2.B16, V1.B16, V4.B16
+	FMOVQ 144(R26), F1
+	VBIT V1.B16, V0.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -1801,8 +1768,7 @@ endif10:
 	CMP $0, R6
 	BLE endif16
 	VMOVI $0, V1.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece17
 	SUB $4, R9, R9
@@ -1819,14 +1785,14 @@ piece17:
 piece18:
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
 	WORD $0x4ea0f803 // fabs v3.4s, v0.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
+	FMOVQ 96(R26), F4
 	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
 	VMOVI $0, V5.B16
 	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V5
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V2
+	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 112(R26), F5
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 128(R26), F2
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
@@ -1838,25 +1804,25 @@ endif20:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
-	WORD $0x4ea3cc44 // fmls v4.4s, v2.4s, v3.4s
+	VFMLS V3.S4, V2.S4, V4.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
 	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	WORD $0x6ea21cc4 // bit v4.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V4.B16
 	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V2
-	WORD $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	WORD $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
-	WORD $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD $0x6e211c81 // eor v1.16b, v4.16b, v1.16b
+	VBIT V3.B16, V5.B16, V4.B16
+	FMOVQ 144(R26), F2
+	VAND V2.B16, V1.B16, V1.B16
+	VORR V1.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F1
+	VAND V1.B16, V0.B16, V1.B16
+	VEOR V1.B16, V4.B16, V1.B16
 	VMOVI $0, V2.B16
 	WORD $0x6ea1e442 // fcmgt v2.4s, v2.4s, v1.4s
 	WORD $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
-	WORD $0x6ea21c24 // bit v4.16b, v1.16b, v2.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V1
-	WORD $0x6ea11c04 // bit v4.16b, v0.16b, v1.16b
+	VBIT V2.B16, V1.B16, V4.B16
+	FMOVQ 144(R26), F1
+	VBIT V1.B16, V0.B16, V4.B16
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece23
@@ -1891,7 +1857,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -1906,7 +1871,6 @@ endif2:
 
 loop25:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely26
 
@@ -1944,7 +1908,7 @@ loop30:
 	WORD $0x4ea0f8ad // fabs v13.4s, v5.4s
 	WORD $0x4ea0f8ce // fabs v14.4s, v6.4s
 	WORD $0x4ea0f8ef // fabs v15.4s, v7.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V16
+	FMOVQ 96(R26), F16
 	WORD $0x6ea8e611 // fcmgt v17.4s, v16.4s, v8.4s
 	WORD $0x6ea9e612 // fcmgt v18.4s, v16.4s, v9.4s
 	WORD $0x6eaae613 // fcmgt v19.4s, v16.4s, v10.4s
@@ -1954,16 +1918,16 @@ loop30:
 	WORD $0x6eb4e5b6 // fcmgt v22.4s, v13.4s, v20.4s
 	WORD $0x6eb4e5d7 // fcmgt v23.4s, v14.4s, v20.4s
 	WORD $0x6eb4e5f4 // fcmgt v20.4s, v15.4s, v20.4s
-	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
-	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
-	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V20
-	WORD $0x6ef11e88 // bif v8.16b, v20.16b, v17.16b
-	WORD $0x6ef21e89 // bif v9.16b, v20.16b, v18.16b
-	WORD $0x6ef31e8a // bif v10.16b, v20.16b, v19.16b
-	WORD $0x6eb01d74 // bit v20.16b, v11.16b, v16.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V11
+	VAND V21.B16, V17.B16, V17.B16
+	VAND V22.B16, V18.B16, V18.B16
+	VAND V23.B16, V19.B16, V19.B16
+	VAND V20.B16, V16.B16, V16.B16
+	FMOVQ 112(R26), F20
+	VBIF V17.B16, V20.B16, V8.B16
+	VBIF V18.B16, V20.B16, V9.B16
+	VBIF V19.B16, V20.B16, V10.B16
+	VBIT V16.B16, V11.B16, V20.B16
+	FMOVQ 128(R26), F11
 	WORD $0x6e2bdd90 // fmul v16.4s, v12.4s, v11.4s
 	WORD $0x6e2bddb1 // fmul v17.4s, v13.4s, v11.4s
 	WORD $0x6e2bddd2 // fmul v18.4s, v14.4s, v11.4s
@@ -1972,9 +1936,9 @@ loop30:
 	WORD $0x6e31e531 // fcmge v17.4s, v9.4s, v17.4s
 	WORD $0x6e32e552 // fcmge v18.4s, v10.4s, v18.4s
 	WORD $0x6e2be68b // fcmge v11.4s, v20.4s, v11.4s
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eab1e10 // orr v16.16b, v16.16b, v11.16b
+	VORR V17.B16, V16.B16, V16.B16
+	VORR V18.B16, V16.B16, V16.B16
+	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
@@ -1990,13 +1954,13 @@ endif33:
 	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
 	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
 	VMOV V8.B16, V19.B16
-	WORD $0x4eaccd73 // fmls v19.4s, v11.4s, v12.4s
+	VFMLS V12.S4, V11.S4, V19.S4
 	VMOV V9.B16, V11.B16
-	WORD $0x4eadce0b // fmls v11.4s, v16.4s, v13.4s
+	VFMLS V13.S4, V16.S4, V11.S4
 	VMOV V10.B16, V16.B16
-	WORD $0x4eaece30 // fmls v16.4s, v17.4s, v14.4s
+	VFMLS V14.S4, V17.S4, V16.S4
 	VMOV V20.B16, V17.B16
-	WORD $0x4eafce51 // fmls v17.4s, v18.4s, v15.4s
+	VFMLS V15.S4, V18.S4, V17.S4
 	VMOVI $0, V18.B16
 	WORD $0x6eb3e655 // fcmgt v21.4s, v18.4s, v19.4s
 	WORD $0x6eabe656 // fcmgt v22.4s, v18.4s, v11.4s
@@ -2006,36 +1970,36 @@ endif33:
 	WORD $0x4e2dd579 // fadd v25.4s, v11.4s, v13.4s
 	WORD $0x4e2ed61a // fadd v26.4s, v16.4s, v14.4s
 	WORD $0x4e2fd63b // fadd v27.4s, v17.4s, v15.4s
-	WORD $0x6eb51f13 // bit v19.16b, v24.16b, v21.16b
-	WORD $0x6eb61f2b // bit v11.16b, v25.16b, v22.16b
-	WORD $0x6eb71f50 // bit v16.16b, v26.16b, v23.16b
-	WORD $0x6eb21f71 // bit v17.16b, v27.16b, v18.16b
+	VBIT V21.B16, V24.B16, V19.B16
+	VBIT V22.B16, V25.B16, V11.B16
+	VBIT V23.B16, V26.B16, V16.B16
+	VBIT V18.B16, V27.B16, V17.B16
 	WORD $0x6ea8e58c // fcmgt v12.4s, v12.4s, v8.4s
 	WORD $0x6ea9e5ad // fcmgt v13.4s, v13.4s, v9.4s
 	WORD $0x6eaae5ce // fcmgt v14.4s, v14.4s, v10.4s
 	WORD $0x6eb4e5ef // fcmgt v15.4s, v15.4s, v20.4s
-	WORD $0x6eac1d13 // bit v19.16b, v8.16b, v12.16b
-	WORD $0x6ead1d2b // bit v11.16b, v9.16b, v13.16b
-	WORD $0x6eae1d50 // bit v16.16b, v10.16b, v14.16b
-	WORD $0x6eaf1e91 // bit v17.16b, v20.16b, v15.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
-	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4ea01e73 // orr v19.16b, v19.16b, v0.16b
-	WORD $0x4ea11d6b // orr v11.16b, v11.16b, v1.16b
-	WORD $0x4ea21e10 // orr v16.16b, v16.16b, v2.16b
-	WORD $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	WORD $0x4e201c81 // and v1.16b, v4.16b, v0.16b
-	WORD $0x4e201ca2 // and v2.16b, v5.16b, v0.16b
-	WORD $0x4e201cc3 // and v3.16b, v6.16b, v0.16b
-	WORD $0x4e201ce0 // and v0.16b, v7.16b, v0.16b
-	WORD $0x6e211e61 // eor v1.16b, v19.16b, v1.16b
-	WORD $0x6e221d62 // eor v2.16b, v11.16b, v2.16b
-	WORD $0x6e231e03 // eor v3.16b, v16.16b, v3.16b
-	WORD $0x6e201e20 // eor v0.16b, v17.16b, v0.16b
+	VBIT V12.B16, V8.B16, V19.B16
+	VBIT V13.B16, V9.B16, V11.B16
+	VBIT V14.B16, V10.B16, V16.B16
+	VBIT V15.B16, V20.B16, V17.B16
+	FMOVQ 144(R26), F8
+	VAND V8.B16, V0.B16, V0.B16
+	VAND V8.B16, V1.B16, V1.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V8.B16, V3.B16, V3.B16
+	VORR V0.B16, V19.B16, V19.B16
+	VORR V1.B16, V11.B16, V11.B16
+	VORR V2.B16, V16.B16, V16.B16
+	VORR V3.B16, V17.B16, V17.B16
+	FMOVQ 144(R26), F0
+	VAND V0.B16, V4.B16, V1.B16
+	VAND V0.B16, V5.B16, V2.B16
+	VAND V0.B16, V6.B16, V3.B16
+	VAND V0.B16, V7.B16, V0.B16
+	VEOR V1.B16, V19.B16, V1.B16
+	VEOR V2.B16, V11.B16, V2.B16
+	VEOR V3.B16, V16.B16, V3.B16
+	VEOR V0.B16, V17.B16, V0.B16
 	VMOVI $0, V8.B16
 	WORD $0x6ea1e501 // fcmgt v1.4s, v8.4s, v1.4s
 	WORD $0x6ea2e502 // fcmgt v2.4s, v8.4s, v2.4s
@@ -2045,15 +2009,15 @@ endif33:
 	WORD $0x4e25d569 // fadd v9.4s, v11.4s, v5.4s
 	WORD $0x4e26d60a // fadd v10.4s, v16.4s, v6.4s
 	WORD $0x4e27d62c // fadd v12.4s, v17.4s, v7.4s
-	WORD $0x6ea11c13 // bit v19.16b, v0.16b, v1.16b
-	WORD $0x6ea21d2b // bit v11.16b, v9.16b, v2.16b
-	WORD $0x6ea31d50 // bit v16.16b, v10.16b, v3.16b
-	WORD $0x6ea81d91 // bit v17.16b, v12.16b, v8.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	WORD $0x6ea01c93 // bit v19.16b, v4.16b, v0.16b
-	WORD $0x6ea01cab // bit v11.16b, v5.16b, v0.16b
-	WORD $0x6ea01cd0 // bit v16.16b, v6.16b, v0.16b
-	WORD $0x6ea01cf1 // bit v17.16b, v7.16b, v0.16b
+	VBIT V1.B16, V0.B16, V19.B16
+	VBIT V2.B16, V9.B16, V11.B16
+	VBIT V3.B16, V10.B16, V16.B16
+	VBIT V8.B16, V12.B16, V17.B16
+	FMOVQ 144(R26), F0
+	VBIT V0.B16, V4.B16, V19.B16
+	VBIT V0.B16, V5.B16, V11.B16
+	VBIT V0.B16, V6.B16, V16.B16
+	VBIT V0.B16, V7.B16, V17.B16
 	FMOVQ F19, 0(R1)
 	FMOVQ F11, 16(R1)
 	FMOVQ F16, 32(R1)
@@ -2074,14 +2038,14 @@ loop37:
 	ADD R5, R4, R4
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
 	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
+	FMOVQ 96(R26), F4
 	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
 	VMOVI $0, V5.B16
 	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V5
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V2
+	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 112(R26), F5
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 128(R26), F2
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
@@ -2093,25 +2057,25 @@ endif39:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
-	WORD $0x4ea3cc44 // fmls v4.4s, v2.4s, v3.4s
+	VFMLS V3.S4, V2.S4, V4.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
 	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	WORD $0x6ea21cc4 // bit v4.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V4.B16
 	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	WORD $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	VBIT V3.B16, V5.B16, V4.B16
+	FMOVQ 144(R26), F2
+	VAND V2.B16, V0.B16, V0.B16
+	VORR V0.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F0
+	VAND V0.B16, V1.B16, V0.B16
+	VEOR V0.B16, V4.B16, V0.B16
 	VMOVI $0, V2.B16
 	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
 	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
-	WORD $0x6ea21c04 // bit v4.16b, v0.16b, v2.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
+	VBIT V2.B16, V0.B16, V4.B16
+	FMOVQ 144(R26), F0
+	VBIT V0.B16, V1.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -2122,8 +2086,7 @@ endif36:
 	CMP $0, R8
 	BLE endif42
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece43
 	SUB $4, R11, R11
@@ -2139,8 +2102,7 @@ piece43:
 
 piece44:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece45
 	SUB $4, R11, R11
@@ -2157,14 +2119,14 @@ piece45:
 piece46:
 	WORD $0x4ea0f802 // fabs v2.4s, v0.4s
 	WORD $0x4ea0f823 // fabs v3.4s, v1.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V4
+	FMOVQ 96(R26), F4
 	WORD $0x6ea2e484 // fcmgt v4.4s, v4.4s, v2.4s
 	VMOVI $0, V5.B16
 	WORD $0x6ea5e465 // fcmgt v5.4s, v3.4s, v5.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V5
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V2
+	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 112(R26), F5
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 128(R26), F2
 	WORD $0x6e22dc62 // fmul v2.4s, v3.4s, v2.4s
 	WORD $0x6e22e4a2 // fcmge v2.4s, v5.4s, v2.4s
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
@@ -2176,25 +2138,25 @@ endif48:
 	WORD $0x6e23fca2 // fdiv v2.4s, v5.4s, v3.4s
 	WORD $0x4ea19842 // frintz v2.4s, v2.4s
 	VMOV V5.B16, V4.B16
-	WORD $0x4ea3cc44 // fmls v4.4s, v2.4s, v3.4s
+	VFMLS V3.S4, V2.S4, V4.S4
 	VMOVI $0, V2.B16
 	WORD $0x6ea4e442 // fcmgt v2.4s, v2.4s, v4.4s
 	WORD $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
-	WORD $0x6ea21cc4 // bit v4.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V4.B16
 	WORD $0x6ea5e463 // fcmgt v3.4s, v3.4s, v5.4s
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	WORD $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	VBIT V3.B16, V5.B16, V4.B16
+	FMOVQ 144(R26), F2
+	VAND V2.B16, V0.B16, V0.B16
+	VORR V0.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F0
+	VAND V0.B16, V1.B16, V0.B16
+	VEOR V0.B16, V4.B16, V0.B16
 	VMOVI $0, V2.B16
 	WORD $0x6ea0e442 // fcmgt v2.4s, v2.4s, v0.4s
 	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
-	WORD $0x6ea21c04 // bit v4.16b, v0.16b, v2.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
+	VBIT V2.B16, V0.B16, V4.B16
+	FMOVQ 144(R26), F0
+	VBIT V0.B16, V1.B16, V4.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece51
@@ -2228,7 +2190,7 @@ rarely6:
 	VMOV V9.B16, V12.B16
 
 loop8:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
+	FMOVQ 128(R26), F13
 	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
 	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
 	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
@@ -2237,16 +2199,16 @@ loop8:
 	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
 	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
 	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V18
+	FMOVQ 128(R26), F18
 	WORD $0x6e32dd13 // fmul v19.4s, v8.4s, v18.4s
 	WORD $0x6e32dd54 // fmul v20.4s, v10.4s, v18.4s
 	WORD $0x6e32dd75 // fmul v21.4s, v11.4s, v18.4s
 	WORD $0x6e32dd92 // fmul v18.4s, v12.4s, v18.4s
-	WORD $0x6eaf1e68 // bit v8.16b, v19.16b, v15.16b
-	WORD $0x6eb01e8a // bit v10.16b, v20.16b, v16.16b
-	WORD $0x6eb11eab // bit v11.16b, v21.16b, v17.16b
-	WORD $0x6ead1e4c // bit v12.16b, v18.16b, v13.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V13
+	VBIT V15.B16, V19.B16, V8.B16
+	VBIT V16.B16, V20.B16, V10.B16
+	VBIT V17.B16, V21.B16, V11.B16
+	VBIT V13.B16, V18.B16, V12.B16
+	FMOVQ 128(R26), F13
 	WORD $0x6e2ddd0f // fmul v15.4s, v8.4s, v13.4s
 	WORD $0x6e2ddd50 // fmul v16.4s, v10.4s, v13.4s
 	WORD $0x6e2ddd71 // fmul v17.4s, v11.4s, v13.4s
@@ -2255,9 +2217,9 @@ loop8:
 	WORD $0x6e30e4d0 // fcmge v16.4s, v6.4s, v16.4s
 	WORD $0x6e31e4f1 // fcmge v17.4s, v7.4s, v17.4s
 	WORD $0x6e2de5cd // fcmge v13.4s, v14.4s, v13.4s
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x4ead1def // orr v15.16b, v15.16b, v13.16b
+	VORR V16.B16, V15.B16, V15.B16
+	VORR V17.B16, V15.B16, V15.B16
+	VORR V13.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
@@ -2273,13 +2235,13 @@ loop9:
 	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
 	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
 	VMOV V5.B16, V18.B16
-	WORD $0x4ea8cdb2 // fmls v18.4s, v13.4s, v8.4s
+	VFMLS V8.S4, V13.S4, V18.S4
 	VMOV V6.B16, V13.B16
-	WORD $0x4eaacded // fmls v13.4s, v15.4s, v10.4s
+	VFMLS V10.S4, V15.S4, V13.S4
 	VMOV V7.B16, V15.B16
-	WORD $0x4eabce0f // fmls v15.4s, v16.4s, v11.4s
+	VFMLS V11.S4, V16.S4, V15.S4
 	VMOV V14.B16, V16.B16
-	WORD $0x4eacce30 // fmls v16.4s, v17.4s, v12.4s
+	VFMLS V12.S4, V17.S4, V16.S4
 	VMOVI $0, V17.B16
 	WORD $0x6eb2e633 // fcmgt v19.4s, v17.4s, v18.4s
 	WORD $0x6eade634 // fcmgt v20.4s, v17.4s, v13.4s
@@ -2289,19 +2251,19 @@ loop9:
 	WORD $0x4e2ad5b7 // fadd v23.4s, v13.4s, v10.4s
 	WORD $0x4e2bd5f8 // fadd v24.4s, v15.4s, v11.4s
 	WORD $0x4e2cd619 // fadd v25.4s, v16.4s, v12.4s
-	WORD $0x6eb31ed2 // bit v18.16b, v22.16b, v19.16b
-	WORD $0x6eb41eed // bit v13.16b, v23.16b, v20.16b
-	WORD $0x6eb51f0f // bit v15.16b, v24.16b, v21.16b
-	WORD $0x6eb11f30 // bit v16.16b, v25.16b, v17.16b
+	VBIT V19.B16, V22.B16, V18.B16
+	VBIT V20.B16, V23.B16, V13.B16
+	VBIT V21.B16, V24.B16, V15.B16
+	VBIT V17.B16, V25.B16, V16.B16
 	WORD $0x6ea5e511 // fcmgt v17.4s, v8.4s, v5.4s
 	WORD $0x6ea6e553 // fcmgt v19.4s, v10.4s, v6.4s
 	WORD $0x6ea7e574 // fcmgt v20.4s, v11.4s, v7.4s
 	WORD $0x6eaee595 // fcmgt v21.4s, v12.4s, v14.4s
-	WORD $0x6ef11e45 // bif v5.16b, v18.16b, v17.16b
-	WORD $0x6ef31da6 // bif v6.16b, v13.16b, v19.16b
-	WORD $0x6ef41de7 // bif v7.16b, v15.16b, v20.16b
-	WORD $0x6ef51e0e // bif v14.16b, v16.16b, v21.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V13
+	VBIF V17.B16, V18.B16, V5.B16
+	VBIF V19.B16, V13.B16, V6.B16
+	VBIF V20.B16, V15.B16, V7.B16
+	VBIF V21.B16, V16.B16, V14.B16
+	FMOVQ 160(R26), F13
 	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s
 	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
 	WORD $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
@@ -2314,9 +2276,9 @@ loop9:
 	WORD $0x6ea9e54f // fcmgt v15.4s, v10.4s, v9.4s
 	WORD $0x6ea9e570 // fcmgt v16.4s, v11.4s, v9.4s
 	WORD $0x6ea9e591 // fcmgt v17.4s, v12.4s, v9.4s
-	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b
-	WORD $0x4eb01dad // orr v13.16b, v13.16b, v16.16b
-	WORD $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	VORR V15.B16, V13.B16, V13.B16
+	VORR V16.B16, V13.B16, V13.B16
+	VORR V17.B16, V13.B16, V13.B16
 	WORD $0x6eada5ad // umaxp v13.4s, v13.4s, v13.4s
 	VMOV V13.D[0], R9
 	CMP $0, R9
@@ -2327,13 +2289,13 @@ rarely12:
 	VMOV V3.B16, V2.B16
 
 loop14:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	FMOVQ 128(R26), F6
 	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	VBIT V4.B16, V6.B16, V2.B16
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
@@ -2345,14 +2307,14 @@ loop15:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VFMLS V2.S4, V4.S4, V6.S4
 	VMOVI $0, V4.B16
 	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
 	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	VBIT V4.B16, V7.B16, V6.B16
 	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	VBIF V4.B16, V6.B16, V5.B16
+	FMOVQ 160(R26), F4
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
@@ -2366,13 +2328,13 @@ rarely19:
 	VMOV V3.B16, V2.B16
 
 loop21:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	FMOVQ 128(R26), F6
 	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	VBIT V4.B16, V6.B16, V2.B16
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
@@ -2384,14 +2346,14 @@ loop22:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VFMLS V2.S4, V4.S4, V6.S4
 	VMOVI $0, V4.B16
 	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
 	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	VBIT V4.B16, V7.B16, V6.B16
 	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	VBIF V4.B16, V6.B16, V5.B16
+	FMOVQ 160(R26), F4
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
@@ -2410,7 +2372,6 @@ rarely26:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif27
 
@@ -2434,7 +2395,7 @@ rarely32:
 	VMOV V15.B16, V18.B16
 
 loop34:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
+	FMOVQ 128(R26), F19
 	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
 	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
 	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
@@ -2443,16 +2404,16 @@ loop34:
 	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
 	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
 	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V24
+	FMOVQ 128(R26), F24
 	WORD $0x6e38dd79 // fmul v25.4s, v11.4s, v24.4s
 	WORD $0x6e38de1a // fmul v26.4s, v16.4s, v24.4s
 	WORD $0x6e38de3b // fmul v27.4s, v17.4s, v24.4s
 	WORD $0x6e38de58 // fmul v24.4s, v18.4s, v24.4s
-	WORD $0x6eb51f2b // bit v11.16b, v25.16b, v21.16b
-	WORD $0x6eb61f50 // bit v16.16b, v26.16b, v22.16b
-	WORD $0x6eb71f71 // bit v17.16b, v27.16b, v23.16b
-	WORD $0x6eb31f12 // bit v18.16b, v24.16b, v19.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V19
+	VBIT V21.B16, V25.B16, V11.B16
+	VBIT V22.B16, V26.B16, V16.B16
+	VBIT V23.B16, V27.B16, V17.B16
+	VBIT V19.B16, V24.B16, V18.B16
+	FMOVQ 128(R26), F19
 	WORD $0x6e33dd75 // fmul v21.4s, v11.4s, v19.4s
 	WORD $0x6e33de16 // fmul v22.4s, v16.4s, v19.4s
 	WORD $0x6e33de37 // fmul v23.4s, v17.4s, v19.4s
@@ -2461,9 +2422,9 @@ loop34:
 	WORD $0x6e36e536 // fcmge v22.4s, v9.4s, v22.4s
 	WORD $0x6e37e557 // fcmge v23.4s, v10.4s, v23.4s
 	WORD $0x6e33e693 // fcmge v19.4s, v20.4s, v19.4s
-	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
-	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	VORR V22.B16, V21.B16, V21.B16
+	VORR V23.B16, V21.B16, V21.B16
+	VORR V19.B16, V21.B16, V21.B16
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
 	CMP $0, R11
@@ -2479,13 +2440,13 @@ loop35:
 	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
 	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
 	VMOV V8.B16, V24.B16
-	WORD $0x4eabce78 // fmls v24.4s, v19.4s, v11.4s
+	VFMLS V11.S4, V19.S4, V24.S4
 	VMOV V9.B16, V19.B16
-	WORD $0x4eb0ceb3 // fmls v19.4s, v21.4s, v16.4s
+	VFMLS V16.S4, V21.S4, V19.S4
 	VMOV V10.B16, V21.B16
-	WORD $0x4eb1ced5 // fmls v21.4s, v22.4s, v17.4s
+	VFMLS V17.S4, V22.S4, V21.S4
 	VMOV V20.B16, V22.B16
-	WORD $0x4eb2cef6 // fmls v22.4s, v23.4s, v18.4s
+	VFMLS V18.S4, V23.S4, V22.S4
 	VMOVI $0, V23.B16
 	WORD $0x6eb8e6f9 // fcmgt v25.4s, v23.4s, v24.4s
 	WORD $0x6eb3e6fa // fcmgt v26.4s, v23.4s, v19.4s
@@ -2495,19 +2456,19 @@ loop35:
 	WORD $0x4e30d67d // fadd v29.4s, v19.4s, v16.4s
 	WORD $0x4e31d6be // fadd v30.4s, v21.4s, v17.4s
 	WORD $0x4e32d6df // fadd v31.4s, v22.4s, v18.4s
-	WORD $0x6eb91f98 // bit v24.16b, v28.16b, v25.16b
-	WORD $0x6eba1fb3 // bit v19.16b, v29.16b, v26.16b
-	WORD $0x6ebb1fd5 // bit v21.16b, v30.16b, v27.16b
-	WORD $0x6eb71ff6 // bit v22.16b, v31.16b, v23.16b
+	VBIT V25.B16, V28.B16, V24.B16
+	VBIT V26.B16, V29.B16, V19.B16
+	VBIT V27.B16, V30.B16, V21.B16
+	VBIT V23.B16, V31.B16, V22.B16
 	WORD $0x6ea8e577 // fcmgt v23.4s, v11.4s, v8.4s
 	WORD $0x6ea9e619 // fcmgt v25.4s, v16.4s, v9.4s
 	WORD $0x6eaae63a // fcmgt v26.4s, v17.4s, v10.4s
 	WORD $0x6eb4e65b // fcmgt v27.4s, v18.4s, v20.4s
-	WORD $0x6ef71f08 // bif v8.16b, v24.16b, v23.16b
-	WORD $0x6ef91e69 // bif v9.16b, v19.16b, v25.16b
-	WORD $0x6efa1eaa // bif v10.16b, v21.16b, v26.16b
-	WORD $0x6efb1ed4 // bif v20.16b, v22.16b, v27.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V19
+	VBIF V23.B16, V24.B16, V8.B16
+	VBIF V25.B16, V19.B16, V9.B16
+	VBIF V26.B16, V21.B16, V10.B16
+	VBIF V27.B16, V22.B16, V20.B16
+	FMOVQ 160(R26), F19
 	WORD $0x6e33dd6b // fmul v11.4s, v11.4s, v19.4s
 	WORD $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
 	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
@@ -2520,9 +2481,9 @@ loop35:
 	WORD $0x6eade615 // fcmgt v21.4s, v16.4s, v13.4s
 	WORD $0x6eaee636 // fcmgt v22.4s, v17.4s, v14.4s
 	WORD $0x6eafe657 // fcmgt v23.4s, v18.4s, v15.4s
-	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
-	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	VORR V21.B16, V19.B16, V19.B16
+	VORR V22.B16, V19.B16, V19.B16
+	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
 	CMP $0, R11
@@ -2533,13 +2494,13 @@ rarely38:
 	VMOV V3.B16, V2.B16
 
 loop40:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	FMOVQ 128(R26), F6
 	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	VBIT V4.B16, V6.B16, V2.B16
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
@@ -2551,14 +2512,14 @@ loop41:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VFMLS V2.S4, V4.S4, V6.S4
 	VMOVI $0, V4.B16
 	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
 	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	VBIT V4.B16, V7.B16, V6.B16
 	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	VBIF V4.B16, V6.B16, V5.B16
+	FMOVQ 160(R26), F4
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
@@ -2572,13 +2533,13 @@ rarely47:
 	VMOV V3.B16, V2.B16
 
 loop49:
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V6
+	FMOVQ 128(R26), F6
 	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V4
+	VBIT V4.B16, V6.B16, V2.B16
+	FMOVQ 128(R26), F4
 	WORD $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
 	WORD $0x6e24e4a4 // fcmge v4.4s, v5.4s, v4.4s
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
@@ -2590,14 +2551,14 @@ loop50:
 	WORD $0x6e22fca4 // fdiv v4.4s, v5.4s, v2.4s
 	WORD $0x4ea19884 // frintz v4.4s, v4.4s
 	VMOV V5.B16, V6.B16
-	WORD $0x4ea2cc86 // fmls v6.4s, v4.4s, v2.4s
+	VFMLS V2.S4, V4.S4, V6.S4
 	VMOVI $0, V4.B16
 	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
 	WORD $0x4e22d4c7 // fadd v7.4s, v6.4s, v2.4s
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	VBIT V4.B16, V7.B16, V6.B16
 	WORD $0x6ea5e444 // fcmgt v4.4s, v2.4s, v5.4s
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V4
+	VBIF V4.B16, V6.B16, V5.B16
+	FMOVQ 160(R26), F4
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
 	WORD $0x6ea3e444 // fcmgt v4.4s, v2.4s, v3.4s
@@ -2609,6 +2570,7 @@ loop50:
 
 // func remainderFloat64NEON(a *Args)
 TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2619,7 +2581,6 @@ TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -2634,7 +2595,6 @@ TEXT ·remainderFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2672,7 +2632,7 @@ loop6:
 	WORD $0x4ee0f8ad // fabs v13.2d, v5.2d
 	WORD $0x4ee0f8ce // fabs v14.2d, v6.2d
 	WORD $0x4ee0f8ef // fabs v15.2d, v7.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V16
+	FMOVQ 32(R26), F16
 	WORD $0x6ee8e611 // fcmgt v17.2d, v16.2d, v8.2d
 	WORD $0x6ee9e612 // fcmgt v18.2d, v16.2d, v9.2d
 	WORD $0x6eeae613 // fcmgt v19.2d, v16.2d, v10.2d
@@ -2682,16 +2642,16 @@ loop6:
 	WORD $0x6ef4e5b6 // fcmgt v22.2d, v13.2d, v20.2d
 	WORD $0x6ef4e5d7 // fcmgt v23.2d, v14.2d, v20.2d
 	WORD $0x6ef4e5f4 // fcmgt v20.2d, v15.2d, v20.2d
-	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
-	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
-	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V20
-	WORD $0x6ef11e88 // bif v8.16b, v20.16b, v17.16b
-	WORD $0x6ef21e89 // bif v9.16b, v20.16b, v18.16b
-	WORD $0x6ef31e8a // bif v10.16b, v20.16b, v19.16b
-	WORD $0x6eb01d74 // bit v20.16b, v11.16b, v16.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V11
+	VAND V21.B16, V17.B16, V17.B16
+	VAND V22.B16, V18.B16, V18.B16
+	VAND V23.B16, V19.B16, V19.B16
+	VAND V20.B16, V16.B16, V16.B16
+	FMOVQ 48(R26), F20
+	VBIF V17.B16, V20.B16, V8.B16
+	VBIF V18.B16, V20.B16, V9.B16
+	VBIF V19.B16, V20.B16, V10.B16
+	VBIT V16.B16, V11.B16, V20.B16
+	FMOVQ 176(R26), F11
 	WORD $0x6e6bdd90 // fmul v16.2d, v12.2d, v11.2d
 	WORD $0x6e6bddb1 // fmul v17.2d, v13.2d, v11.2d
 	WORD $0x6e6bddd2 // fmul v18.2d, v14.2d, v11.2d
@@ -2700,9 +2660,9 @@ loop6:
 	WORD $0x6e71e531 // fcmge v17.2d, v9.2d, v17.2d
 	WORD $0x6e72e552 // fcmge v18.2d, v10.2d, v18.2d
 	WORD $0x6e6be68b // fcmge v11.2d, v20.2d, v11.2d
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eab1e10 // orr v16.16b, v16.16b, v11.16b
+	VORR V17.B16, V16.B16, V16.B16
+	VORR V18.B16, V16.B16, V16.B16
+	VORR V11.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
@@ -2718,13 +2678,13 @@ endif9:
 	WORD $0x4ee19a31 // frintz v17.2d, v17.2d
 	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
 	VMOV V8.B16, V19.B16
-	WORD $0x4eeccd73 // fmls v19.2d, v11.2d, v12.2d
+	VFMLS V12.D2, V11.D2, V19.D2
 	VMOV V9.B16, V11.B16
-	WORD $0x4eedce0b // fmls v11.2d, v16.2d, v13.2d
+	VFMLS V13.D2, V16.D2, V11.D2
 	VMOV V10.B16, V16.B16
-	WORD $0x4eeece30 // fmls v16.2d, v17.2d, v14.2d
+	VFMLS V14.D2, V17.D2, V16.D2
 	VMOV V20.B16, V17.B16
-	WORD $0x4eefce51 // fmls v17.2d, v18.2d, v15.2d
+	VFMLS V15.D2, V18.D2, V17.D2
 	VMOVI $0, V18.B16
 	WORD $0x6ef3e655 // fcmgt v21.2d, v18.2d, v19.2d
 	WORD $0x6eebe656 // fcmgt v22.2d, v18.2d, v11.2d
@@ -2734,36 +2694,36 @@ endif9:
 	WORD $0x4e6dd579 // fadd v25.2d, v11.2d, v13.2d
 	WORD $0x4e6ed61a // fadd v26.2d, v16.2d, v14.2d
 	WORD $0x4e6fd63b // fadd v27.2d, v17.2d, v15.2d
-	WORD $0x6eb51f13 // bit v19.16b, v24.16b, v21.16b
-	WORD $0x6eb61f2b // bit v11.16b, v25.16b, v22.16b
-	WORD $0x6eb71f50 // bit v16.16b, v26.16b, v23.16b
-	WORD $0x6eb21f71 // bit v17.16b, v27.16b, v18.16b
+	VBIT V21.B16, V24.B16, V19.B16
+	VBIT V22.B16, V25.B16, V11.B16
+	VBIT V23.B16, V26.B16, V16.B16
+	VBIT V18.B16, V27.B16, V17.B16
 	WORD $0x6ee8e58c // fcmgt v12.2d, v12.2d, v8.2d
 	WORD $0x6ee9e5ad // fcmgt v13.2d, v13.2d, v9.2d
 	WORD $0x6eeae5ce // fcmgt v14.2d, v14.2d, v10.2d
 	WORD $0x6ef4e5ef // fcmgt v15.2d, v15.2d, v20.2d
-	WORD $0x6eac1d13 // bit v19.16b, v8.16b, v12.16b
-	WORD $0x6ead1d2b // bit v11.16b, v9.16b, v13.16b
-	WORD $0x6eae1d50 // bit v16.16b, v10.16b, v14.16b
-	WORD $0x6eaf1e91 // bit v17.16b, v20.16b, v15.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V8
-	WORD $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD $0x4e281c21 // and v1.16b, v1.16b, v8.16b
-	WORD $0x4e281c42 // and v2.16b, v2.16b, v8.16b
-	WORD $0x4e281c63 // and v3.16b, v3.16b, v8.16b
-	WORD $0x4ea01e73 // orr v19.16b, v19.16b, v0.16b
-	WORD $0x4ea11d6b // orr v11.16b, v11.16b, v1.16b
-	WORD $0x4ea21e10 // orr v16.16b, v16.16b, v2.16b
-	WORD $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	WORD $0x4e201c81 // and v1.16b, v4.16b, v0.16b
-	WORD $0x4e201ca2 // and v2.16b, v5.16b, v0.16b
-	WORD $0x4e201cc3 // and v3.16b, v6.16b, v0.16b
-	WORD $0x4e201ce0 // and v0.16b, v7.16b, v0.16b
-	WORD $0x6e211e61 // eor v1.16b, v19.16b, v1.16b
-	WORD $0x6e221d62 // eor v2.16b, v11.16b, v2.16b
-	WORD $0x6e231e03 // eor v3.16b, v16.16b, v3.16b
-	WORD $0x6e201e20 // eor v0.16b, v17.16b, v0.16b
+	VBIT V12.B16, V8.B16, V19.B16
+	VBIT V13.B16, V9.B16, V11.B16
+	VBIT V14.B16, V10.B16, V16.B16
+	VBIT V15.B16, V20.B16, V17.B16
+	FMOVQ 0(R26), F8
+	VAND V8.B16, V0.B16, V0.B16
+	VAND V8.B16, V1.B16, V1.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V8.B16, V3.B16, V3.B16
+	VORR V0.B16, V19.B16, V19.B16
+	VORR V1.B16, V11.B16, V11.B16
+	VORR V2.B16, V16.B16, V16.B16
+	VORR V3.B16, V17.B16, V17.B16
+	FMOVQ 0(R26), F0
+	VAND V0.B16, V4.B16, V1.B16
+	VAND V0.B16, V5.B16, V2.B16
+	VAND V0.B16, V6.B16, V3.B16
+	VAND V0.B16, V7.B16, V0.B16
+	VEOR V1.B16, V19.B16, V1.B16
+	VEOR V2.B16, V11.B16, V2.B16
+	VEOR V3.B16, V16.B16, V3.B16
+	VEOR V0.B16, V17.B16, V0.B16
 	VMOVI $0, V8.B16
 	WORD $0x6ee1e501 // fcmgt v1.2d, v8.2d, v1.2d
 	WORD $0x6ee2e502 // fcmgt v2.2d, v8.2d, v2.2d
@@ -2773,15 +2733,15 @@ endif9:
 	WORD $0x4e65d569 // fadd v9.2d, v11.2d, v5.2d
 	WORD $0x4e66d60a // fadd v10.2d, v16.2d, v6.2d
 	WORD $0x4e67d62c // fadd v12.2d, v17.2d, v7.2d
-	WORD $0x6ea11c13 // bit v19.16b, v0.16b, v1.16b
-	WORD $0x6ea21d2b // bit v11.16b, v9.16b, v2.16b
-	WORD $0x6ea31d50 // bit v16.16b, v10.16b, v3.16b
-	WORD $0x6ea81d91 // bit v17.16b, v12.16b, v8.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	WORD $0x6ea01c93 // bit v19.16b, v4.16b, v0.16b
-	WORD $0x6ea01cab // bit v11.16b, v5.16b, v0.16b
-	WORD $0x6ea01cd0 // bit v16.16b, v6.16b, v0.16b
-	WORD $0x6ea01cf1 // bit v17.16b, v7.16b, v0.16b
+	VBIT V1.B16, V0.B16, V19.B16
+	VBIT V2.B16, V9.B16, V11.B16
+	VBIT V3.B16, V10.B16, V16.B16
+	VBIT V8.B16, V12.B16, V17.B16
+	FMOVQ 0(R26), F0
+	VBIT V0.B16, V4.B16, V19.B16
+	VBIT V0.B16, V5.B16, V11.B16
+	VBIT V0.B16, V6.B16, V16.B16
+	VBIT V0.B16, V7.B16, V17.B16
 	FMOVQ F19, 0(R1)
 	FMOVQ F11, 16(R1)
 	FMOVQ F16, 32(R1)
@@ -2802,14 +2762,14 @@ loop13:
 	ADD R5, R4, R4
 	WORD $0x4ee0f802 // fabs v2.2d, v0.2d
 	WORD $0x4ee0f823 // fabs v3.2d, v1.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
+	FMOVQ 32(R26), F4
 	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
 	VMOVI $0, V5.B16
 	WORD $0x6ee5e465 // fcmgt v5.2d, v3.2d, v5.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V5
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V2
+	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 48(R26), F5
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 176(R26), F2
 	WORD $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
 	WORD $0x6e62e4a2 // fcmge v2.2d, v5.2d, v2.2d
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
@@ -2821,25 +2781,25 @@ endif15:
 	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	VMOV V5.B16, V4.B16
-	WORD $0x4ee3cc44 // fmls v4.2d, v2.2d, v3.2d
+	VFMLS V3.D2, V2.D2, V4.D2
 	VMOVI $0, V2.B16
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x4e63d486 // fadd v6.2d, v4.2d, v3.2d
-	WORD $0x6ea21cc4 // bit v4.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V4.B16
 	WORD $0x6ee5e463 // fcmgt v3.2d, v3.2d, v5.2d
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	WORD $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	VBIT V3.B16, V5.B16, V4.B16
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V0.B16, V0.B16
+	VORR V0.B16, V4.B16, V4.B16
+	FMOVQ 0(R26), F0
+	VAND V0.B16, V1.B16, V0.B16
+	VEOR V0.B16, V4.B16, V0.B16
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x4e61d480 // fadd v0.2d, v4.2d, v1.2d
-	WORD $0x6ea21c04 // bit v4.16b, v0.16b, v2.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
+	VBIT V2.B16, V0.B16, V4.B16
+	FMOVQ 0(R26), F0
+	VBIT V0.B16, V1.B16, V4.B16
 	FMOVQ F4, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -2850,8 +2810,7 @@ endif12:
 	CMP $0, R8
 	BLE endif18
 	VMOVI $0, V0.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece19
 	SUB $8, R11, R11
@@ -2860,8 +2819,7 @@ endif12:
 
 piece19:
 	VMOVI $0, V1.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece20
 	SUB $8, R11, R11
@@ -2871,14 +2829,14 @@ piece19:
 piece20:
 	WORD $0x4ee0f802 // fabs v2.2d, v0.2d
 	WORD $0x4ee0f823 // fabs v3.2d, v1.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V4
+	FMOVQ 32(R26), F4
 	WORD $0x6ee2e484 // fcmgt v4.2d, v4.2d, v2.2d
 	VMOVI $0, V5.B16
 	WORD $0x6ee5e465 // fcmgt v5.2d, v3.2d, v5.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V5
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V2
+	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 48(R26), F5
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 176(R26), F2
 	WORD $0x6e62dc62 // fmul v2.2d, v3.2d, v2.2d
 	WORD $0x6e62e4a2 // fcmge v2.2d, v5.2d, v2.2d
 	WORD $0x6ea2a442 // umaxp v2.4s, v2.4s, v2.4s
@@ -2890,25 +2848,25 @@ endif22:
 	WORD $0x6e63fca2 // fdiv v2.2d, v5.2d, v3.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
 	VMOV V5.B16, V4.B16
-	WORD $0x4ee3cc44 // fmls v4.2d, v2.2d, v3.2d
+	VFMLS V3.D2, V2.D2, V4.D2
 	VMOVI $0, V2.B16
 	WORD $0x6ee4e442 // fcmgt v2.2d, v2.2d, v4.2d
 	WORD $0x4e63d486 // fadd v6.2d, v4.2d, v3.2d
-	WORD $0x6ea21cc4 // bit v4.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V4.B16
 	WORD $0x6ee5e463 // fcmgt v3.2d, v3.2d, v5.2d
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V2
-	WORD $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	WORD $0x4e201c20 // and v0.16b, v1.16b, v0.16b
-	WORD $0x6e201c80 // eor v0.16b, v4.16b, v0.16b
+	VBIT V3.B16, V5.B16, V4.B16
+	FMOVQ 0(R26), F2
+	VAND V2.B16, V0.B16, V0.B16
+	VORR V0.B16, V4.B16, V4.B16
+	FMOVQ 0(R26), F0
+	VAND V0.B16, V1.B16, V0.B16
+	VEOR V0.B16, V4.B16, V0.B16
 	VMOVI $0, V2.B16
 	WORD $0x6ee0e442 // fcmgt v2.2d, v2.2d, v0.2d
 	WORD $0x4e61d480 // fadd v0.2d, v4.2d, v1.2d
-	WORD $0x6ea21c04 // bit v4.16b, v0.16b, v2.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	WORD $0x6ea01c24 // bit v4.16b, v1.16b, v0.16b
+	VBIT V2.B16, V0.B16, V4.B16
+	FMOVQ 0(R26), F0
+	VBIT V0.B16, V1.B16, V4.B16
 	TST $1, R8
 	BEQ piece25
 	FMOVD F4, 0(R1)
@@ -2934,7 +2892,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2958,7 +2915,7 @@ rarely8:
 	VMOV V15.B16, V18.B16
 
 loop10:
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
+	FMOVQ 176(R26), F19
 	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
 	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
 	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
@@ -2967,16 +2924,16 @@ loop10:
 	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
 	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
 	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V24
+	FMOVQ 176(R26), F24
 	WORD $0x6e78dd79 // fmul v25.2d, v11.2d, v24.2d
 	WORD $0x6e78de1a // fmul v26.2d, v16.2d, v24.2d
 	WORD $0x6e78de3b // fmul v27.2d, v17.2d, v24.2d
 	WORD $0x6e78de58 // fmul v24.2d, v18.2d, v24.2d
-	WORD $0x6eb51f2b // bit v11.16b, v25.16b, v21.16b
-	WORD $0x6eb61f50 // bit v16.16b, v26.16b, v22.16b
-	WORD $0x6eb71f71 // bit v17.16b, v27.16b, v23.16b
-	WORD $0x6eb31f12 // bit v18.16b, v24.16b, v19.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V19
+	VBIT V21.B16, V25.B16, V11.B16
+	VBIT V22.B16, V26.B16, V16.B16
+	VBIT V23.B16, V27.B16, V17.B16
+	VBIT V19.B16, V24.B16, V18.B16
+	FMOVQ 176(R26), F19
 	WORD $0x6e73dd75 // fmul v21.2d, v11.2d, v19.2d
 	WORD $0x6e73de16 // fmul v22.2d, v16.2d, v19.2d
 	WORD $0x6e73de37 // fmul v23.2d, v17.2d, v19.2d
@@ -2985,9 +2942,9 @@ loop10:
 	WORD $0x6e76e536 // fcmge v22.2d, v9.2d, v22.2d
 	WORD $0x6e77e557 // fcmge v23.2d, v10.2d, v23.2d
 	WORD $0x6e73e693 // fcmge v19.2d, v20.2d, v19.2d
-	WORD $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
-	WORD $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
-	WORD $0x4eb31eb5 // orr v21.16b, v21.16b, v19.16b
+	VORR V22.B16, V21.B16, V21.B16
+	VORR V23.B16, V21.B16, V21.B16
+	VORR V19.B16, V21.B16, V21.B16
 	WORD $0x6eb5a6b5 // umaxp v21.4s, v21.4s, v21.4s
 	VMOV V21.D[0], R11
 	CMP $0, R11
@@ -3003,13 +2960,13 @@ loop11:
 	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
 	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
 	VMOV V8.B16, V24.B16
-	WORD $0x4eebce78 // fmls v24.2d, v19.2d, v11.2d
+	VFMLS V11.D2, V19.D2, V24.D2
 	VMOV V9.B16, V19.B16
-	WORD $0x4ef0ceb3 // fmls v19.2d, v21.2d, v16.2d
+	VFMLS V16.D2, V21.D2, V19.D2
 	VMOV V10.B16, V21.B16
-	WORD $0x4ef1ced5 // fmls v21.2d, v22.2d, v17.2d
+	VFMLS V17.D2, V22.D2, V21.D2
 	VMOV V20.B16, V22.B16
-	WORD $0x4ef2cef6 // fmls v22.2d, v23.2d, v18.2d
+	VFMLS V18.D2, V23.D2, V22.D2
 	VMOVI $0, V23.B16
 	WORD $0x6ef8e6f9 // fcmgt v25.2d, v23.2d, v24.2d
 	WORD $0x6ef3e6fa // fcmgt v26.2d, v23.2d, v19.2d
@@ -3019,19 +2976,19 @@ loop11:
 	WORD $0x4e70d67d // fadd v29.2d, v19.2d, v16.2d
 	WORD $0x4e71d6be // fadd v30.2d, v21.2d, v17.2d
 	WORD $0x4e72d6df // fadd v31.2d, v22.2d, v18.2d
-	WORD $0x6eb91f98 // bit v24.16b, v28.16b, v25.16b
-	WORD $0x6eba1fb3 // bit v19.16b, v29.16b, v26.16b
-	WORD $0x6ebb1fd5 // bit v21.16b, v30.16b, v27.16b
-	WORD $0x6eb71ff6 // bit v22.16b, v31.16b, v23.16b
+	VBIT V25.B16, V28.B16, V24.B16
+	VBIT V26.B16, V29.B16, V19.B16
+	VBIT V27.B16, V30.B16, V21.B16
+	VBIT V23.B16, V31.B16, V22.B16
 	WORD $0x6ee8e577 // fcmgt v23.2d, v11.2d, v8.2d
 	WORD $0x6ee9e619 // fcmgt v25.2d, v16.2d, v9.2d
 	WORD $0x6eeae63a // fcmgt v26.2d, v17.2d, v10.2d
 	WORD $0x6ef4e65b // fcmgt v27.2d, v18.2d, v20.2d
-	WORD $0x6ef71f08 // bif v8.16b, v24.16b, v23.16b
-	WORD $0x6ef91e69 // bif v9.16b, v19.16b, v25.16b
-	WORD $0x6efa1eaa // bif v10.16b, v21.16b, v26.16b
-	WORD $0x6efb1ed4 // bif v20.16b, v22.16b, v27.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V19
+	VBIF V23.B16, V24.B16, V8.B16
+	VBIF V25.B16, V19.B16, V9.B16
+	VBIF V26.B16, V21.B16, V10.B16
+	VBIF V27.B16, V22.B16, V20.B16
+	FMOVQ 192(R26), F19
 	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
 	WORD $0x6e73de10 // fmul v16.2d, v16.2d, v19.2d
 	WORD $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
@@ -3044,9 +3001,9 @@ loop11:
 	WORD $0x6eede615 // fcmgt v21.2d, v16.2d, v13.2d
 	WORD $0x6eeee636 // fcmgt v22.2d, v17.2d, v14.2d
 	WORD $0x6eefe657 // fcmgt v23.2d, v18.2d, v15.2d
-	WORD $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	WORD $0x4eb61e73 // orr v19.16b, v19.16b, v22.16b
-	WORD $0x4eb71e73 // orr v19.16b, v19.16b, v23.16b
+	VORR V21.B16, V19.B16, V19.B16
+	VORR V22.B16, V19.B16, V19.B16
+	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x6eb3a673 // umaxp v19.4s, v19.4s, v19.4s
 	VMOV V19.D[0], R11
 	CMP $0, R11
@@ -3057,13 +3014,13 @@ rarely14:
 	VMOV V3.B16, V2.B16
 
 loop16:
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	FMOVQ 176(R26), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V6
+	FMOVQ 176(R26), F6
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	VBIT V4.B16, V6.B16, V2.B16
+	FMOVQ 176(R26), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
@@ -3075,14 +3032,14 @@ loop17:
 	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
 	WORD $0x4ee19884 // frintz v4.2d, v4.2d
 	VMOV V5.B16, V6.B16
-	WORD $0x4ee2cc86 // fmls v6.2d, v4.2d, v2.2d
+	VFMLS V2.D2, V4.D2, V6.D2
 	VMOVI $0, V4.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	VBIT V4.B16, V7.B16, V6.B16
 	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V4
+	VBIF V4.B16, V6.B16, V5.B16
+	FMOVQ 192(R26), F4
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
 	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
@@ -3096,13 +3053,13 @@ rarely21:
 	VMOV V3.B16, V2.B16
 
 loop23:
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	FMOVQ 176(R26), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V6
+	FMOVQ 176(R26), F6
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
-	WORD $0x6ea41cc2 // bit v2.16b, v6.16b, v4.16b
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V4
+	VBIT V4.B16, V6.B16, V2.B16
+	FMOVQ 176(R26), F4
 	WORD $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
 	WORD $0x6e64e4a4 // fcmge v4.2d, v5.2d, v4.2d
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
@@ -3114,14 +3071,14 @@ loop24:
 	WORD $0x6e62fca4 // fdiv v4.2d, v5.2d, v2.2d
 	WORD $0x4ee19884 // frintz v4.2d, v4.2d
 	VMOV V5.B16, V6.B16
-	WORD $0x4ee2cc86 // fmls v6.2d, v4.2d, v2.2d
+	VFMLS V2.D2, V4.D2, V6.D2
 	VMOVI $0, V4.B16
 	WORD $0x6ee6e484 // fcmgt v4.2d, v4.2d, v6.2d
 	WORD $0x4e62d4c7 // fadd v7.2d, v6.2d, v2.2d
-	WORD $0x6ea41ce6 // bit v6.16b, v7.16b, v4.16b
+	VBIT V4.B16, V7.B16, V6.B16
 	WORD $0x6ee5e444 // fcmgt v4.2d, v2.2d, v5.2d
-	WORD $0x6ee41cc5 // bif v5.16b, v6.16b, v4.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V4
+	VBIF V4.B16, V6.B16, V5.B16
+	FMOVQ 192(R26), F4
 	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	WORD $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
 	WORD $0x6ee3e444 // fcmgt v4.2d, v2.2d, v3.2d
@@ -3143,7 +3100,6 @@ TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -3158,7 +3114,6 @@ TEXT ·remainderInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3212,10 +3167,10 @@ loop6:
 	WORD $0x4e619929 // frintm v9.2d, v9.2d
 	WORD $0x4e61994a // frintm v10.2d, v10.2d
 	WORD $0x4e61996b // frintm v11.2d, v11.2d
-	WORD $0x4ee4cd00 // fmls v0.2d, v8.2d, v4.2d
-	WORD $0x4ee5cd21 // fmls v1.2d, v9.2d, v5.2d
-	WORD $0x4ee6cd42 // fmls v2.2d, v10.2d, v6.2d
-	WORD $0x4ee7cd63 // fmls v3.2d, v11.2d, v7.2d
+	VFMLS V4.D2, V8.D2, V0.D2
+	VFMLS V5.D2, V9.D2, V1.D2
+	VFMLS V6.D2, V10.D2, V2.D2
+	VFMLS V7.D2, V11.D2, V3.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
@@ -3248,7 +3203,7 @@ loop9:
 	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
 	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
-	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	VFMLS V1.D2, V2.D2, V0.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	FMOVD F0, 0(R1)
@@ -3261,8 +3216,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -3271,8 +3225,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $4, R11, R11
@@ -3286,7 +3239,7 @@ piece12:
 	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
 	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
 	WORD $0x4e619842 // frintm v2.2d, v2.2d
-	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	VFMLS V1.D2, V2.D2, V0.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	TST $1, R8
@@ -3314,7 +3267,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3333,10 +3285,11 @@ rarely4:
 
 // func fmodFloat32NEON(a *Args)
 TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 96(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V3
+	FMOVQ 112(R26), F2
+	FMOVQ 128(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 56(R0), R1
 	MOVD 64(R0), R2
@@ -3347,7 +3300,6 @@ TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
 	MOVD 32(R0), R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $16, R7
@@ -3361,7 +3313,6 @@ TEXT ·fmodFloat32NEON(SB), NOSPLIT, $48-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	VLD1R (R3), [V4.S4]
 	CMP $16, R6
 	BLT endif5
@@ -3383,22 +3334,22 @@ loop4:
 	WORD $0x6eabe410 // fcmgt v16.4s, v0.4s, v11.4s
 	WORD $0x6eace411 // fcmgt v17.4s, v0.4s, v12.4s
 	WORD $0x6ea1e5b2 // fcmgt v18.4s, v13.4s, v1.4s
-	WORD $0x4e321dce // and v14.16b, v14.16b, v18.16b
-	WORD $0x4e321def // and v15.16b, v15.16b, v18.16b
-	WORD $0x4e321e10 // and v16.16b, v16.16b, v18.16b
-	WORD $0x4e321e31 // and v17.16b, v17.16b, v18.16b
-	WORD $0x6eee1c49 // bif v9.16b, v2.16b, v14.16b
-	WORD $0x6eef1c4a // bif v10.16b, v2.16b, v15.16b
-	WORD $0x6ef01c4b // bif v11.16b, v2.16b, v16.16b
-	WORD $0x6ef11c4c // bif v12.16b, v2.16b, v17.16b
+	VAND V18.B16, V14.B16, V14.B16
+	VAND V18.B16, V15.B16, V15.B16
+	VAND V18.B16, V16.B16, V16.B16
+	VAND V18.B16, V17.B16, V17.B16
+	VBIF V14.B16, V2.B16, V9.B16
+	VBIF V15.B16, V2.B16, V10.B16
+	VBIF V16.B16, V2.B16, V11.B16
+	VBIF V17.B16, V2.B16, V12.B16
 	WORD $0x6e23ddae // fmul v14.4s, v13.4s, v3.4s
 	WORD $0x6e2ee52f // fcmge v15.4s, v9.4s, v14.4s
 	WORD $0x6e2ee550 // fcmge v16.4s, v10.4s, v14.4s
 	WORD $0x6e2ee571 // fcmge v17.4s, v11.4s, v14.4s
 	WORD $0x6e2ee58e // fcmge v14.4s, v12.4s, v14.4s
-	WORD $0x4eb01def // orr v15.16b, v15.16b, v16.16b
-	WORD $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	WORD $0x4eae1def // orr v15.16b, v15.16b, v14.16b
+	VORR V16.B16, V15.B16, V15.B16
+	VORR V17.B16, V15.B16, V15.B16
+	VORR V14.B16, V15.B16, V15.B16
 	WORD $0x6eafa5ef // umaxp v15.4s, v15.4s, v15.4s
 	VMOV V15.D[0], R9
 	CMP $0, R9
@@ -3414,13 +3365,13 @@ endif7:
 	WORD $0x4ea19a10 // frintz v16.4s, v16.4s
 	WORD $0x4ea19a31 // frintz v17.4s, v17.4s
 	VMOV V9.B16, V18.B16
-	WORD $0x4eadcdd2 // fmls v18.4s, v14.4s, v13.4s
+	VFMLS V13.S4, V14.S4, V18.S4
 	VMOV V10.B16, V14.B16
-	WORD $0x4eadcdee // fmls v14.4s, v15.4s, v13.4s
+	VFMLS V13.S4, V15.S4, V14.S4
 	VMOV V11.B16, V15.B16
-	WORD $0x4eadce0f // fmls v15.4s, v16.4s, v13.4s
+	VFMLS V13.S4, V16.S4, V15.S4
 	VMOV V12.B16, V16.B16
-	WORD $0x4eadce30 // fmls v16.4s, v17.4s, v13.4s
+	VFMLS V13.S4, V17.S4, V16.S4
 	WORD $0x6eb2e431 // fcmgt v17.4s, v1.4s, v18.4s
 	WORD $0x6eaee433 // fcmgt v19.4s, v1.4s, v14.4s
 	WORD $0x6eafe434 // fcmgt v20.4s, v1.4s, v15.4s
@@ -3429,27 +3380,27 @@ endif7:
 	WORD $0x4e2dd5d7 // fadd v23.4s, v14.4s, v13.4s
 	WORD $0x4e2dd5f8 // fadd v24.4s, v15.4s, v13.4s
 	WORD $0x4e2dd619 // fadd v25.4s, v16.4s, v13.4s
-	WORD $0x6eb11ed2 // bit v18.16b, v22.16b, v17.16b
-	WORD $0x6eb31eee // bit v14.16b, v23.16b, v19.16b
-	WORD $0x6eb41f0f // bit v15.16b, v24.16b, v20.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
+	VBIT V17.B16, V22.B16, V18.B16
+	VBIT V19.B16, V23.B16, V14.B16
+	VBIT V20.B16, V24.B16, V15.B16
+	VBIT V21.B16, V25.B16, V16.B16
 	WORD $0x6ea9e5b1 // fcmgt v17.4s, v13.4s, v9.4s
 	WORD $0x6eaae5b3 // fcmgt v19.4s, v13.4s, v10.4s
 	WORD $0x6eabe5b4 // fcmgt v20.4s, v13.4s, v11.4s
 	WORD $0x6eace5ad // fcmgt v13.4s, v13.4s, v12.4s
-	WORD $0x6eb11d32 // bit v18.16b, v9.16b, v17.16b
-	WORD $0x6eb31d4e // bit v14.16b, v10.16b, v19.16b
-	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
-	WORD $0x6ead1d90 // bit v16.16b, v12.16b, v13.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V9
-	WORD $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	WORD $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD $0x4ea51e52 // orr v18.16b, v18.16b, v5.16b
-	WORD $0x4ea61dce // orr v14.16b, v14.16b, v6.16b
-	WORD $0x4ea71def // orr v15.16b, v15.16b, v7.16b
-	WORD $0x4ea81e10 // orr v16.16b, v16.16b, v8.16b
+	VBIT V17.B16, V9.B16, V18.B16
+	VBIT V19.B16, V10.B16, V14.B16
+	VBIT V20.B16, V11.B16, V15.B16
+	VBIT V13.B16, V12.B16, V16.B16
+	FMOVQ 144(R26), F9
+	VAND V9.B16, V5.B16, V5.B16
+	VAND V9.B16, V6.B16, V6.B16
+	VAND V9.B16, V7.B16, V7.B16
+	VAND V9.B16, V8.B16, V8.B16
+	VORR V5.B16, V18.B16, V18.B16
+	VORR V6.B16, V14.B16, V14.B16
+	VORR V7.B16, V15.B16, V15.B16
+	VORR V8.B16, V16.B16, V16.B16
 	FMOVQ F18, 0(R1)
 	FMOVQ F14, 16(R1)
 	FMOVQ F15, 32(R1)
@@ -3470,8 +3421,8 @@ loop11:
 	WORD $0x4ea0f887 // fabs v7.4s, v4.4s
 	WORD $0x6ea6e408 // fcmgt v8.4s, v0.4s, v6.4s
 	WORD $0x6ea1e4e9 // fcmgt v9.4s, v7.4s, v1.4s
-	WORD $0x4e291d08 // and v8.16b, v8.16b, v9.16b
-	WORD $0x6ee81c46 // bif v6.16b, v2.16b, v8.16b
+	VAND V9.B16, V8.B16, V8.B16
+	VBIF V8.B16, V2.B16, V6.B16
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
@@ -3483,15 +3434,15 @@ endif13:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	VFMLS V7.S4, V8.S4, V9.S4
 	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
 	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	VBIT V8.B16, V10.B16, V9.B16
 	WORD $0x6ea6e4e7 // fcmgt v7.4s, v7.4s, v6.4s
-	WORD $0x6ea71cc9 // bit v9.16b, v6.16b, v7.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
-	WORD $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
-	WORD $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	VBIT V7.B16, V6.B16, V9.B16
+	FMOVQ 144(R26), F6
+	VAND V6.B16, V5.B16, V5.B16
+	VORR V5.B16, V9.B16, V9.B16
 	FMOVQ F9, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R6, R6
@@ -3502,8 +3453,7 @@ endif10:
 	CMP $0, R6
 	BLE endif16
 	VMOVI $0, V5.B16
-	LSL $2, R6, R9
-	ADD R2, R9, R9
+	ADD R6<<2, R2, R9
 	TST $1, R6
 	BEQ piece17
 	SUB $4, R9, R9
@@ -3522,8 +3472,8 @@ piece18:
 	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VAND V8.B16, V7.B16, V7.B16
+	VBIF V7.B16, V2.B16, V6.B16
 	WORD $0x6e23dc87 // fmul v7.4s, v4.4s, v3.4s
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
@@ -3535,15 +3485,15 @@ endif20:
 	WORD $0x6e24fcc7 // fdiv v7.4s, v6.4s, v4.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4ea4cce8 // fmls v8.4s, v7.4s, v4.4s
+	VFMLS V4.S4, V7.S4, V8.S4
 	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
 	WORD $0x4e24d509 // fadd v9.4s, v8.4s, v4.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	VBIT V7.B16, V9.B16, V8.B16
 	WORD $0x6ea6e484 // fcmgt v4.4s, v4.4s, v6.4s
-	WORD $0x6ea41cc8 // bit v8.16b, v6.16b, v4.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V4
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
-	WORD $0x4ea51d08 // orr v8.16b, v8.16b, v5.16b
+	VBIT V4.B16, V6.B16, V8.B16
+	FMOVQ 144(R26), F4
+	VAND V4.B16, V5.B16, V5.B16
+	VORR V5.B16, V8.B16, V8.B16
 	MOVD R1, R9
 	TST $2, R6
 	BEQ piece23
@@ -3578,7 +3528,6 @@ endif2:
 	LSL $2, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $2, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -3593,7 +3542,6 @@ endif2:
 
 loop25:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely26
 
@@ -3639,14 +3587,14 @@ loop30:
 	WORD $0x6ea1e535 // fcmgt v21.4s, v9.4s, v1.4s
 	WORD $0x6ea1e556 // fcmgt v22.4s, v10.4s, v1.4s
 	WORD $0x6ea1e577 // fcmgt v23.4s, v11.4s, v1.4s
-	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
-	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
-	WORD $0x6ef01c4c // bif v12.16b, v2.16b, v16.16b
-	WORD $0x6ef11c4d // bif v13.16b, v2.16b, v17.16b
-	WORD $0x6ef21c4e // bif v14.16b, v2.16b, v18.16b
-	WORD $0x6ef31c4f // bif v15.16b, v2.16b, v19.16b
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	VAND V22.B16, V18.B16, V18.B16
+	VAND V23.B16, V19.B16, V19.B16
+	VBIF V16.B16, V2.B16, V12.B16
+	VBIF V17.B16, V2.B16, V13.B16
+	VBIF V18.B16, V2.B16, V14.B16
+	VBIF V19.B16, V2.B16, V15.B16
 	WORD $0x6e23dd10 // fmul v16.4s, v8.4s, v3.4s
 	WORD $0x6e23dd31 // fmul v17.4s, v9.4s, v3.4s
 	WORD $0x6e23dd52 // fmul v18.4s, v10.4s, v3.4s
@@ -3655,9 +3603,9 @@ loop30:
 	WORD $0x6e31e5b1 // fcmge v17.4s, v13.4s, v17.4s
 	WORD $0x6e32e5d2 // fcmge v18.4s, v14.4s, v18.4s
 	WORD $0x6e33e5f3 // fcmge v19.4s, v15.4s, v19.4s
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	VORR V17.B16, V16.B16, V16.B16
+	VORR V18.B16, V16.B16, V16.B16
+	VORR V19.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
@@ -3673,13 +3621,13 @@ endif33:
 	WORD $0x4ea19a52 // frintz v18.4s, v18.4s
 	WORD $0x4ea19a73 // frintz v19.4s, v19.4s
 	VMOV V12.B16, V20.B16
-	WORD $0x4ea8ce14 // fmls v20.4s, v16.4s, v8.4s
+	VFMLS V8.S4, V16.S4, V20.S4
 	VMOV V13.B16, V16.B16
-	WORD $0x4ea9ce30 // fmls v16.4s, v17.4s, v9.4s
+	VFMLS V9.S4, V17.S4, V16.S4
 	VMOV V14.B16, V17.B16
-	WORD $0x4eaace51 // fmls v17.4s, v18.4s, v10.4s
+	VFMLS V10.S4, V18.S4, V17.S4
 	VMOV V15.B16, V18.B16
-	WORD $0x4eabce72 // fmls v18.4s, v19.4s, v11.4s
+	VFMLS V11.S4, V19.S4, V18.S4
 	WORD $0x6eb4e433 // fcmgt v19.4s, v1.4s, v20.4s
 	WORD $0x6eb0e435 // fcmgt v21.4s, v1.4s, v16.4s
 	WORD $0x6eb1e436 // fcmgt v22.4s, v1.4s, v17.4s
@@ -3688,27 +3636,27 @@ endif33:
 	WORD $0x4e29d619 // fadd v25.4s, v16.4s, v9.4s
 	WORD $0x4e2ad63a // fadd v26.4s, v17.4s, v10.4s
 	WORD $0x4e2bd65b // fadd v27.4s, v18.4s, v11.4s
-	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	VBIT V19.B16, V24.B16, V20.B16
+	VBIT V21.B16, V25.B16, V16.B16
+	VBIT V22.B16, V26.B16, V17.B16
+	VBIT V23.B16, V27.B16, V18.B16
 	WORD $0x6eace508 // fcmgt v8.4s, v8.4s, v12.4s
 	WORD $0x6eade529 // fcmgt v9.4s, v9.4s, v13.4s
 	WORD $0x6eaee54a // fcmgt v10.4s, v10.4s, v14.4s
 	WORD $0x6eafe56b // fcmgt v11.4s, v11.4s, v15.4s
-	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
-	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
-	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
-	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	VBIT V8.B16, V12.B16, V20.B16
+	VBIT V9.B16, V13.B16, V16.B16
+	VBIT V10.B16, V14.B16, V17.B16
+	VBIT V11.B16, V15.B16, V18.B16
+	FMOVQ 144(R26), F8
+	VAND V8.B16, V4.B16, V4.B16
+	VAND V8.B16, V5.B16, V5.B16
+	VAND V8.B16, V6.B16, V6.B16
+	VAND V8.B16, V7.B16, V7.B16
+	VORR V4.B16, V20.B16, V20.B16
+	VORR V5.B16, V16.B16, V16.B16
+	VORR V6.B16, V17.B16, V17.B16
+	VORR V7.B16, V18.B16, V18.B16
 	FMOVQ F20, 0(R1)
 	FMOVQ F16, 16(R1)
 	FMOVQ F17, 32(R1)
@@ -3731,8 +3679,8 @@ loop37:
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VAND V8.B16, V7.B16, V7.B16
+	VBIF V7.B16, V2.B16, V6.B16
 	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
@@ -3744,15 +3692,15 @@ endif39:
 	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	VFMLS V5.S4, V7.S4, V8.S4
 	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
 	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	VBIT V7.B16, V9.B16, V8.B16
 	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	VBIT V5.B16, V6.B16, V8.B16
+	FMOVQ 144(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VORR V4.B16, V8.B16, V8.B16
 	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-4, R8, R8
@@ -3763,8 +3711,7 @@ endif36:
 	CMP $0, R8
 	BLE endif42
 	VMOVI $0, V4.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece43
 	SUB $4, R11, R11
@@ -3780,8 +3727,7 @@ piece43:
 
 piece44:
 	VMOVI $0, V5.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece45
 	SUB $4, R11, R11
@@ -3800,8 +3746,8 @@ piece46:
 	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
 	WORD $0x6ea6e407 // fcmgt v7.4s, v0.4s, v6.4s
 	WORD $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VAND V8.B16, V7.B16, V7.B16
+	VBIF V7.B16, V2.B16, V6.B16
 	WORD $0x6e23dca7 // fmul v7.4s, v5.4s, v3.4s
 	WORD $0x6e27e4c7 // fcmge v7.4s, v6.4s, v7.4s
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
@@ -3813,15 +3759,15 @@ endif48:
 	WORD $0x6e25fcc7 // fdiv v7.4s, v6.4s, v5.4s
 	WORD $0x4ea198e7 // frintz v7.4s, v7.4s
 	VMOV V6.B16, V8.B16
-	WORD $0x4ea5cce8 // fmls v8.4s, v7.4s, v5.4s
+	VFMLS V5.S4, V7.S4, V8.S4
 	WORD $0x6ea8e427 // fcmgt v7.4s, v1.4s, v8.4s
 	WORD $0x4e25d509 // fadd v9.4s, v8.4s, v5.4s
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	VBIT V7.B16, V9.B16, V8.B16
 	WORD $0x6ea6e4a5 // fcmgt v5.4s, v5.4s, v6.4s
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	VBIT V5.B16, V6.B16, V8.B16
+	FMOVQ 144(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VORR V4.B16, V8.B16, V8.B16
 	MOVD R1, R11
 	TST $2, R8
 	BEQ piece51
@@ -3867,10 +3813,10 @@ loop8:
 	WORD $0x6e23ddf7 // fmul v23.4s, v15.4s, v3.4s
 	WORD $0x6e23de18 // fmul v24.4s, v16.4s, v3.4s
 	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
-	WORD $0x6eb21ece // bit v14.16b, v22.16b, v18.16b
-	WORD $0x6eb31eef // bit v15.16b, v23.16b, v19.16b
-	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
-	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
+	VBIT V18.B16, V22.B16, V14.B16
+	VBIT V19.B16, V23.B16, V15.B16
+	VBIT V20.B16, V24.B16, V16.B16
+	VBIT V21.B16, V25.B16, V17.B16
 	WORD $0x6e23ddd2 // fmul v18.4s, v14.4s, v3.4s
 	WORD $0x6e23ddf3 // fmul v19.4s, v15.4s, v3.4s
 	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
@@ -3879,9 +3825,9 @@ loop8:
 	WORD $0x6e33e553 // fcmge v19.4s, v10.4s, v19.4s
 	WORD $0x6e34e574 // fcmge v20.4s, v11.4s, v20.4s
 	WORD $0x6e35e595 // fcmge v21.4s, v12.4s, v21.4s
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
-	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	VORR V19.B16, V18.B16, V18.B16
+	VORR V20.B16, V18.B16, V18.B16
+	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R9
 	CMP $0, R9
@@ -3897,13 +3843,13 @@ loop9:
 	WORD $0x4ea19a94 // frintz v20.4s, v20.4s
 	WORD $0x4ea19ab5 // frintz v21.4s, v21.4s
 	VMOV V9.B16, V22.B16
-	WORD $0x4eaece56 // fmls v22.4s, v18.4s, v14.4s
+	VFMLS V14.S4, V18.S4, V22.S4
 	VMOV V10.B16, V18.B16
-	WORD $0x4eafce72 // fmls v18.4s, v19.4s, v15.4s
+	VFMLS V15.S4, V19.S4, V18.S4
 	VMOV V11.B16, V19.B16
-	WORD $0x4eb0ce93 // fmls v19.4s, v20.4s, v16.4s
+	VFMLS V16.S4, V20.S4, V19.S4
 	VMOV V12.B16, V20.B16
-	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
+	VFMLS V17.S4, V21.S4, V20.S4
 	WORD $0x6eb6e435 // fcmgt v21.4s, v1.4s, v22.4s
 	WORD $0x6eb2e437 // fcmgt v23.4s, v1.4s, v18.4s
 	WORD $0x6eb3e438 // fcmgt v24.4s, v1.4s, v19.4s
@@ -3912,19 +3858,19 @@ loop9:
 	WORD $0x4e2fd65b // fadd v27.4s, v18.4s, v15.4s
 	WORD $0x4e30d67c // fadd v28.4s, v19.4s, v16.4s
 	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
-	WORD $0x6eb51f56 // bit v22.16b, v26.16b, v21.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
-	WORD $0x6eb81f93 // bit v19.16b, v28.16b, v24.16b
-	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
+	VBIT V21.B16, V26.B16, V22.B16
+	VBIT V23.B16, V27.B16, V18.B16
+	VBIT V24.B16, V28.B16, V19.B16
+	VBIT V25.B16, V29.B16, V20.B16
 	WORD $0x6ea9e5d5 // fcmgt v21.4s, v14.4s, v9.4s
 	WORD $0x6eaae5f7 // fcmgt v23.4s, v15.4s, v10.4s
 	WORD $0x6eabe618 // fcmgt v24.4s, v16.4s, v11.4s
 	WORD $0x6eace639 // fcmgt v25.4s, v17.4s, v12.4s
-	WORD $0x6ef51ec9 // bif v9.16b, v22.16b, v21.16b
-	WORD $0x6ef71e4a // bif v10.16b, v18.16b, v23.16b
-	WORD $0x6ef81e6b // bif v11.16b, v19.16b, v24.16b
-	WORD $0x6ef91e8c // bif v12.16b, v20.16b, v25.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V18
+	VBIF V21.B16, V22.B16, V9.B16
+	VBIF V23.B16, V18.B16, V10.B16
+	VBIF V24.B16, V19.B16, V11.B16
+	VBIF V25.B16, V20.B16, V12.B16
+	FMOVQ 160(R26), F18
 	WORD $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
 	WORD $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
@@ -3937,9 +3883,9 @@ loop9:
 	WORD $0x6eade5f3 // fcmgt v19.4s, v15.4s, v13.4s
 	WORD $0x6eade614 // fcmgt v20.4s, v16.4s, v13.4s
 	WORD $0x6eade635 // fcmgt v21.4s, v17.4s, v13.4s
-	WORD $0x4eb31e52 // orr v18.16b, v18.16b, v19.16b
-	WORD $0x4eb41e52 // orr v18.16b, v18.16b, v20.16b
-	WORD $0x4eb51e52 // orr v18.16b, v18.16b, v21.16b
+	VORR V19.B16, V18.B16, V18.B16
+	VORR V20.B16, V18.B16, V18.B16
+	VORR V21.B16, V18.B16, V18.B16
 	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
 	VMOV V18.D[0], R9
 	CMP $0, R9
@@ -3953,7 +3899,7 @@ loop14:
 	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
 	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
 	WORD $0x6e23dd0a // fmul v10.4s, v8.4s, v3.4s
-	WORD $0x6ea91d48 // bit v8.16b, v10.16b, v9.16b
+	VBIT V9.B16, V10.B16, V8.B16
 	WORD $0x6e23dd09 // fmul v9.4s, v8.4s, v3.4s
 	WORD $0x6e29e4c9 // fcmge v9.4s, v6.4s, v9.4s
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
@@ -3965,13 +3911,13 @@ loop15:
 	WORD $0x6e28fcc9 // fdiv v9.4s, v6.4s, v8.4s
 	WORD $0x4ea19929 // frintz v9.4s, v9.4s
 	VMOV V6.B16, V10.B16
-	WORD $0x4ea8cd2a // fmls v10.4s, v9.4s, v8.4s
+	VFMLS V8.S4, V9.S4, V10.S4
 	WORD $0x6eaae429 // fcmgt v9.4s, v1.4s, v10.4s
 	WORD $0x4e28d54b // fadd v11.4s, v10.4s, v8.4s
-	WORD $0x6ea91d6a // bit v10.16b, v11.16b, v9.16b
+	VBIT V9.B16, V11.B16, V10.B16
 	WORD $0x6ea6e509 // fcmgt v9.4s, v8.4s, v6.4s
-	WORD $0x6ee91d46 // bif v6.16b, v10.16b, v9.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V9
+	VBIF V9.B16, V10.B16, V6.B16
+	FMOVQ 160(R26), F9
 	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
 	WORD $0x4e28f4e8 // fmax v8.4s, v7.4s, v8.4s
 	WORD $0x6ea7e509 // fcmgt v9.4s, v8.4s, v7.4s
@@ -3988,7 +3934,7 @@ loop21:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	VBIT V8.B16, V9.B16, V7.B16
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
@@ -4000,13 +3946,13 @@ loop22:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	VFMLS V7.S4, V8.S4, V9.S4
 	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
 	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	VBIT V8.B16, V10.B16, V9.B16
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	VBIF V8.B16, V9.B16, V6.B16
+	FMOVQ 160(R26), F8
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x4e27f487 // fmax v7.4s, v4.4s, v7.4s
 	WORD $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
@@ -4025,7 +3971,6 @@ rarely26:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif27
 
@@ -4061,10 +4006,10 @@ loop34:
 	WORD $0x6e23de39 // fmul v25.4s, v17.4s, v3.4s
 	WORD $0x6e23de5a // fmul v26.4s, v18.4s, v3.4s
 	WORD $0x6e23de7b // fmul v27.4s, v19.4s, v3.4s
-	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
-	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
-	WORD $0x6eb61f52 // bit v18.16b, v26.16b, v22.16b
-	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
+	VBIT V20.B16, V24.B16, V16.B16
+	VBIT V21.B16, V25.B16, V17.B16
+	VBIT V22.B16, V26.B16, V18.B16
+	VBIT V23.B16, V27.B16, V19.B16
 	WORD $0x6e23de14 // fmul v20.4s, v16.4s, v3.4s
 	WORD $0x6e23de35 // fmul v21.4s, v17.4s, v3.4s
 	WORD $0x6e23de56 // fmul v22.4s, v18.4s, v3.4s
@@ -4073,9 +4018,9 @@ loop34:
 	WORD $0x6e35e5b5 // fcmge v21.4s, v13.4s, v21.4s
 	WORD $0x6e36e5d6 // fcmge v22.4s, v14.4s, v22.4s
 	WORD $0x6e37e5f7 // fcmge v23.4s, v15.4s, v23.4s
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	VORR V21.B16, V20.B16, V20.B16
+	VORR V22.B16, V20.B16, V20.B16
+	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
@@ -4091,13 +4036,13 @@ loop35:
 	WORD $0x4ea19ad6 // frintz v22.4s, v22.4s
 	WORD $0x4ea19af7 // frintz v23.4s, v23.4s
 	VMOV V12.B16, V24.B16
-	WORD $0x4eb0ce98 // fmls v24.4s, v20.4s, v16.4s
+	VFMLS V16.S4, V20.S4, V24.S4
 	VMOV V13.B16, V20.B16
-	WORD $0x4eb1ceb4 // fmls v20.4s, v21.4s, v17.4s
+	VFMLS V17.S4, V21.S4, V20.S4
 	VMOV V14.B16, V21.B16
-	WORD $0x4eb2ced5 // fmls v21.4s, v22.4s, v18.4s
+	VFMLS V18.S4, V22.S4, V21.S4
 	VMOV V15.B16, V22.B16
-	WORD $0x4eb3cef6 // fmls v22.4s, v23.4s, v19.4s
+	VFMLS V19.S4, V23.S4, V22.S4
 	WORD $0x6eb8e437 // fcmgt v23.4s, v1.4s, v24.4s
 	WORD $0x6eb4e439 // fcmgt v25.4s, v1.4s, v20.4s
 	WORD $0x6eb5e43a // fcmgt v26.4s, v1.4s, v21.4s
@@ -4106,19 +4051,19 @@ loop35:
 	WORD $0x4e31d69d // fadd v29.4s, v20.4s, v17.4s
 	WORD $0x4e32d6be // fadd v30.4s, v21.4s, v18.4s
 	WORD $0x4e33d6df // fadd v31.4s, v22.4s, v19.4s
-	WORD $0x6eb71f98 // bit v24.16b, v28.16b, v23.16b
-	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
-	WORD $0x6eba1fd5 // bit v21.16b, v30.16b, v26.16b
-	WORD $0x6ebb1ff6 // bit v22.16b, v31.16b, v27.16b
+	VBIT V23.B16, V28.B16, V24.B16
+	VBIT V25.B16, V29.B16, V20.B16
+	VBIT V26.B16, V30.B16, V21.B16
+	VBIT V27.B16, V31.B16, V22.B16
 	WORD $0x6eace617 // fcmgt v23.4s, v16.4s, v12.4s
 	WORD $0x6eade639 // fcmgt v25.4s, v17.4s, v13.4s
 	WORD $0x6eaee65a // fcmgt v26.4s, v18.4s, v14.4s
 	WORD $0x6eafe67b // fcmgt v27.4s, v19.4s, v15.4s
-	WORD $0x6ef71f0c // bif v12.16b, v24.16b, v23.16b
-	WORD $0x6ef91e8d // bif v13.16b, v20.16b, v25.16b
-	WORD $0x6efa1eae // bif v14.16b, v21.16b, v26.16b
-	WORD $0x6efb1ecf // bif v15.16b, v22.16b, v27.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V20
+	VBIF V23.B16, V24.B16, V12.B16
+	VBIF V25.B16, V20.B16, V13.B16
+	VBIF V26.B16, V21.B16, V14.B16
+	VBIF V27.B16, V22.B16, V15.B16
+	FMOVQ 160(R26), F20
 	WORD $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
 	WORD $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
@@ -4131,9 +4076,9 @@ loop35:
 	WORD $0x6ea9e635 // fcmgt v21.4s, v17.4s, v9.4s
 	WORD $0x6eaae656 // fcmgt v22.4s, v18.4s, v10.4s
 	WORD $0x6eabe677 // fcmgt v23.4s, v19.4s, v11.4s
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	VORR V21.B16, V20.B16, V20.B16
+	VORR V22.B16, V20.B16, V20.B16
+	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
@@ -4147,7 +4092,7 @@ loop40:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	VBIT V8.B16, V9.B16, V7.B16
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
@@ -4159,13 +4104,13 @@ loop41:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	VFMLS V7.S4, V8.S4, V9.S4
 	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
 	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	VBIT V8.B16, V10.B16, V9.B16
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	VBIF V8.B16, V9.B16, V6.B16
+	FMOVQ 160(R26), F8
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
@@ -4182,7 +4127,7 @@ loop49:
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6e23dce9 // fmul v9.4s, v7.4s, v3.4s
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	VBIT V8.B16, V9.B16, V7.B16
 	WORD $0x6e23dce8 // fmul v8.4s, v7.4s, v3.4s
 	WORD $0x6e28e4c8 // fcmge v8.4s, v6.4s, v8.4s
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
@@ -4194,13 +4139,13 @@ loop50:
 	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
 	WORD $0x4ea19908 // frintz v8.4s, v8.4s
 	VMOV V6.B16, V9.B16
-	WORD $0x4ea7cd09 // fmls v9.4s, v8.4s, v7.4s
+	VFMLS V7.S4, V8.S4, V9.S4
 	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
 	WORD $0x4e27d52a // fadd v10.4s, v9.4s, v7.4s
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	VBIT V8.B16, V10.B16, V9.B16
 	WORD $0x6ea6e4e8 // fcmgt v8.4s, v7.4s, v6.4s
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3400000034000000, $0x3400000034000000, V8
+	VBIF V8.B16, V9.B16, V6.B16
+	FMOVQ 160(R26), F8
 	WORD $0x6e28dce7 // fmul v7.4s, v7.4s, v8.4s
 	WORD $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
 	WORD $0x6ea5e4e8 // fcmgt v8.4s, v7.4s, v5.4s
@@ -4212,10 +4157,11 @@ loop50:
 
 // func fmodFloat64NEON(a *Args)
 TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V2
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V3
+	FMOVQ 48(R26), F2
+	FMOVQ 176(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4226,7 +4172,6 @@ TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $16, R9
@@ -4241,7 +4186,6 @@ TEXT ·fmodFloat64NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4287,14 +4231,14 @@ loop6:
 	WORD $0x6ee1e535 // fcmgt v21.2d, v9.2d, v1.2d
 	WORD $0x6ee1e556 // fcmgt v22.2d, v10.2d, v1.2d
 	WORD $0x6ee1e577 // fcmgt v23.2d, v11.2d, v1.2d
-	WORD $0x4e341e10 // and v16.16b, v16.16b, v20.16b
-	WORD $0x4e351e31 // and v17.16b, v17.16b, v21.16b
-	WORD $0x4e361e52 // and v18.16b, v18.16b, v22.16b
-	WORD $0x4e371e73 // and v19.16b, v19.16b, v23.16b
-	WORD $0x6ef01c4c // bif v12.16b, v2.16b, v16.16b
-	WORD $0x6ef11c4d // bif v13.16b, v2.16b, v17.16b
-	WORD $0x6ef21c4e // bif v14.16b, v2.16b, v18.16b
-	WORD $0x6ef31c4f // bif v15.16b, v2.16b, v19.16b
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	VAND V22.B16, V18.B16, V18.B16
+	VAND V23.B16, V19.B16, V19.B16
+	VBIF V16.B16, V2.B16, V12.B16
+	VBIF V17.B16, V2.B16, V13.B16
+	VBIF V18.B16, V2.B16, V14.B16
+	VBIF V19.B16, V2.B16, V15.B16
 	WORD $0x6e63dd10 // fmul v16.2d, v8.2d, v3.2d
 	WORD $0x6e63dd31 // fmul v17.2d, v9.2d, v3.2d
 	WORD $0x6e63dd52 // fmul v18.2d, v10.2d, v3.2d
@@ -4303,9 +4247,9 @@ loop6:
 	WORD $0x6e71e5b1 // fcmge v17.2d, v13.2d, v17.2d
 	WORD $0x6e72e5d2 // fcmge v18.2d, v14.2d, v18.2d
 	WORD $0x6e73e5f3 // fcmge v19.2d, v15.2d, v19.2d
-	WORD $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
-	WORD $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
-	WORD $0x4eb31e10 // orr v16.16b, v16.16b, v19.16b
+	VORR V17.B16, V16.B16, V16.B16
+	VORR V18.B16, V16.B16, V16.B16
+	VORR V19.B16, V16.B16, V16.B16
 	WORD $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
 	VMOV V16.D[0], R11
 	CMP $0, R11
@@ -4321,13 +4265,13 @@ endif9:
 	WORD $0x4ee19a52 // frintz v18.2d, v18.2d
 	WORD $0x4ee19a73 // frintz v19.2d, v19.2d
 	VMOV V12.B16, V20.B16
-	WORD $0x4ee8ce14 // fmls v20.2d, v16.2d, v8.2d
+	VFMLS V8.D2, V16.D2, V20.D2
 	VMOV V13.B16, V16.B16
-	WORD $0x4ee9ce30 // fmls v16.2d, v17.2d, v9.2d
+	VFMLS V9.D2, V17.D2, V16.D2
 	VMOV V14.B16, V17.B16
-	WORD $0x4eeace51 // fmls v17.2d, v18.2d, v10.2d
+	VFMLS V10.D2, V18.D2, V17.D2
 	VMOV V15.B16, V18.B16
-	WORD $0x4eebce72 // fmls v18.2d, v19.2d, v11.2d
+	VFMLS V11.D2, V19.D2, V18.D2
 	WORD $0x6ef4e433 // fcmgt v19.2d, v1.2d, v20.2d
 	WORD $0x6ef0e435 // fcmgt v21.2d, v1.2d, v16.2d
 	WORD $0x6ef1e436 // fcmgt v22.2d, v1.2d, v17.2d
@@ -4336,27 +4280,27 @@ endif9:
 	WORD $0x4e69d619 // fadd v25.2d, v16.2d, v9.2d
 	WORD $0x4e6ad63a // fadd v26.2d, v17.2d, v10.2d
 	WORD $0x4e6bd65b // fadd v27.2d, v18.2d, v11.2d
-	WORD $0x6eb31f14 // bit v20.16b, v24.16b, v19.16b
-	WORD $0x6eb51f30 // bit v16.16b, v25.16b, v21.16b
-	WORD $0x6eb61f51 // bit v17.16b, v26.16b, v22.16b
-	WORD $0x6eb71f72 // bit v18.16b, v27.16b, v23.16b
+	VBIT V19.B16, V24.B16, V20.B16
+	VBIT V21.B16, V25.B16, V16.B16
+	VBIT V22.B16, V26.B16, V17.B16
+	VBIT V23.B16, V27.B16, V18.B16
 	WORD $0x6eece508 // fcmgt v8.2d, v8.2d, v12.2d
 	WORD $0x6eede529 // fcmgt v9.2d, v9.2d, v13.2d
 	WORD $0x6eeee54a // fcmgt v10.2d, v10.2d, v14.2d
 	WORD $0x6eefe56b // fcmgt v11.2d, v11.2d, v15.2d
-	WORD $0x6ea81d94 // bit v20.16b, v12.16b, v8.16b
-	WORD $0x6ea91db0 // bit v16.16b, v13.16b, v9.16b
-	WORD $0x6eaa1dd1 // bit v17.16b, v14.16b, v10.16b
-	WORD $0x6eab1df2 // bit v18.16b, v15.16b, v11.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V8
-	WORD $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	WORD $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
-	WORD $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x4ea41e94 // orr v20.16b, v20.16b, v4.16b
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea61e31 // orr v17.16b, v17.16b, v6.16b
-	WORD $0x4ea71e52 // orr v18.16b, v18.16b, v7.16b
+	VBIT V8.B16, V12.B16, V20.B16
+	VBIT V9.B16, V13.B16, V16.B16
+	VBIT V10.B16, V14.B16, V17.B16
+	VBIT V11.B16, V15.B16, V18.B16
+	FMOVQ 0(R26), F8
+	VAND V8.B16, V4.B16, V4.B16
+	VAND V8.B16, V5.B16, V5.B16
+	VAND V8.B16, V6.B16, V6.B16
+	VAND V8.B16, V7.B16, V7.B16
+	VORR V4.B16, V20.B16, V20.B16
+	VORR V5.B16, V16.B16, V16.B16
+	VORR V6.B16, V17.B16, V17.B16
+	VORR V7.B16, V18.B16, V18.B16
 	FMOVQ F20, 0(R1)
 	FMOVQ F16, 16(R1)
 	FMOVQ F17, 32(R1)
@@ -4379,8 +4323,8 @@ loop13:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
 	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VAND V8.B16, V7.B16, V7.B16
+	VBIF V7.B16, V2.B16, V6.B16
 	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
 	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
@@ -4392,15 +4336,15 @@ endif15:
 	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
 	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
 	VMOV V6.B16, V8.B16
-	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
+	VFMLS V5.D2, V7.D2, V8.D2
 	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
 	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	VBIT V7.B16, V9.B16, V8.B16
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	VBIT V5.B16, V6.B16, V8.B16
+	FMOVQ 0(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VORR V4.B16, V8.B16, V8.B16
 	FMOVQ F8, 0(R1)
 	ADD $16, R1, R1
 	ADD $-2, R8, R8
@@ -4411,8 +4355,7 @@ endif12:
 	CMP $0, R8
 	BLE endif18
 	VMOVI $0, V4.B16
-	LSL $3, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<3, R2, R11
 	TST $1, R8
 	BEQ piece19
 	SUB $8, R11, R11
@@ -4421,8 +4364,7 @@ endif12:
 
 piece19:
 	VMOVI $0, V5.B16
-	LSL $3, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<3, R4, R11
 	TST $1, R8
 	BEQ piece20
 	SUB $8, R11, R11
@@ -4434,8 +4376,8 @@ piece20:
 	WORD $0x4ee0f8a5 // fabs v5.2d, v5.2d
 	WORD $0x6ee6e407 // fcmgt v7.2d, v0.2d, v6.2d
 	WORD $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VAND V8.B16, V7.B16, V7.B16
+	VBIF V7.B16, V2.B16, V6.B16
 	WORD $0x6e63dca7 // fmul v7.2d, v5.2d, v3.2d
 	WORD $0x6e67e4c7 // fcmge v7.2d, v6.2d, v7.2d
 	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
@@ -4447,15 +4389,15 @@ endif22:
 	WORD $0x6e65fcc7 // fdiv v7.2d, v6.2d, v5.2d
 	WORD $0x4ee198e7 // frintz v7.2d, v7.2d
 	VMOV V6.B16, V8.B16
-	WORD $0x4ee5cce8 // fmls v8.2d, v7.2d, v5.2d
+	VFMLS V5.D2, V7.D2, V8.D2
 	WORD $0x6ee8e427 // fcmgt v7.2d, v1.2d, v8.2d
 	WORD $0x4e65d509 // fadd v9.2d, v8.2d, v5.2d
-	WORD $0x6ea71d28 // bit v8.16b, v9.16b, v7.16b
+	VBIT V7.B16, V9.B16, V8.B16
 	WORD $0x6ee6e4a5 // fcmgt v5.2d, v5.2d, v6.2d
-	WORD $0x6ea51cc8 // bit v8.16b, v6.16b, v5.16b
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V5
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x4ea41d08 // orr v8.16b, v8.16b, v4.16b
+	VBIT V5.B16, V6.B16, V8.B16
+	FMOVQ 0(R26), F5
+	VAND V5.B16, V4.B16, V4.B16
+	VORR V4.B16, V8.B16, V8.B16
 	TST $1, R8
 	BEQ piece25
 	FMOVD F8, 0(R1)
@@ -4481,7 +4423,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F4, 0(R2)
 	B endif3
 
@@ -4517,10 +4458,10 @@ loop10:
 	WORD $0x6e63de39 // fmul v25.2d, v17.2d, v3.2d
 	WORD $0x6e63de5a // fmul v26.2d, v18.2d, v3.2d
 	WORD $0x6e63de7b // fmul v27.2d, v19.2d, v3.2d
-	WORD $0x6eb41f10 // bit v16.16b, v24.16b, v20.16b
-	WORD $0x6eb51f31 // bit v17.16b, v25.16b, v21.16b
-	WORD $0x6eb61f52 // bit v18.16b, v26.16b, v22.16b
-	WORD $0x6eb71f73 // bit v19.16b, v27.16b, v23.16b
+	VBIT V20.B16, V24.B16, V16.B16
+	VBIT V21.B16, V25.B16, V17.B16
+	VBIT V22.B16, V26.B16, V18.B16
+	VBIT V23.B16, V27.B16, V19.B16
 	WORD $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
 	WORD $0x6e63de35 // fmul v21.2d, v17.2d, v3.2d
 	WORD $0x6e63de56 // fmul v22.2d, v18.2d, v3.2d
@@ -4529,9 +4470,9 @@ loop10:
 	WORD $0x6e75e5b5 // fcmge v21.2d, v13.2d, v21.2d
 	WORD $0x6e76e5d6 // fcmge v22.2d, v14.2d, v22.2d
 	WORD $0x6e77e5f7 // fcmge v23.2d, v15.2d, v23.2d
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	VORR V21.B16, V20.B16, V20.B16
+	VORR V22.B16, V20.B16, V20.B16
+	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
@@ -4547,13 +4488,13 @@ loop11:
 	WORD $0x4ee19ad6 // frintz v22.2d, v22.2d
 	WORD $0x4ee19af7 // frintz v23.2d, v23.2d
 	VMOV V12.B16, V24.B16
-	WORD $0x4ef0ce98 // fmls v24.2d, v20.2d, v16.2d
+	VFMLS V16.D2, V20.D2, V24.D2
 	VMOV V13.B16, V20.B16
-	WORD $0x4ef1ceb4 // fmls v20.2d, v21.2d, v17.2d
+	VFMLS V17.D2, V21.D2, V20.D2
 	VMOV V14.B16, V21.B16
-	WORD $0x4ef2ced5 // fmls v21.2d, v22.2d, v18.2d
+	VFMLS V18.D2, V22.D2, V21.D2
 	VMOV V15.B16, V22.B16
-	WORD $0x4ef3cef6 // fmls v22.2d, v23.2d, v19.2d
+	VFMLS V19.D2, V23.D2, V22.D2
 	WORD $0x6ef8e437 // fcmgt v23.2d, v1.2d, v24.2d
 	WORD $0x6ef4e439 // fcmgt v25.2d, v1.2d, v20.2d
 	WORD $0x6ef5e43a // fcmgt v26.2d, v1.2d, v21.2d
@@ -4562,19 +4503,19 @@ loop11:
 	WORD $0x4e71d69d // fadd v29.2d, v20.2d, v17.2d
 	WORD $0x4e72d6be // fadd v30.2d, v21.2d, v18.2d
 	WORD $0x4e73d6df // fadd v31.2d, v22.2d, v19.2d
-	WORD $0x6eb71f98 // bit v24.16b, v28.16b, v23.16b
-	WORD $0x6eb91fb4 // bit v20.16b, v29.16b, v25.16b
-	WORD $0x6eba1fd5 // bit v21.16b, v30.16b, v26.16b
-	WORD $0x6ebb1ff6 // bit v22.16b, v31.16b, v27.16b
+	VBIT V23.B16, V28.B16, V24.B16
+	VBIT V25.B16, V29.B16, V20.B16
+	VBIT V26.B16, V30.B16, V21.B16
+	VBIT V27.B16, V31.B16, V22.B16
 	WORD $0x6eece617 // fcmgt v23.2d, v16.2d, v12.2d
 	WORD $0x6eede639 // fcmgt v25.2d, v17.2d, v13.2d
 	WORD $0x6eeee65a // fcmgt v26.2d, v18.2d, v14.2d
 	WORD $0x6eefe67b // fcmgt v27.2d, v19.2d, v15.2d
-	WORD $0x6ef71f0c // bif v12.16b, v24.16b, v23.16b
-	WORD $0x6ef91e8d // bif v13.16b, v20.16b, v25.16b
-	WORD $0x6efa1eae // bif v14.16b, v21.16b, v26.16b
-	WORD $0x6efb1ecf // bif v15.16b, v22.16b, v27.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V20
+	VBIF V23.B16, V24.B16, V12.B16
+	VBIF V25.B16, V20.B16, V13.B16
+	VBIF V26.B16, V21.B16, V14.B16
+	VBIF V27.B16, V22.B16, V15.B16
+	FMOVQ 192(R26), F20
 	WORD $0x6e74de10 // fmul v16.2d, v16.2d, v20.2d
 	WORD $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
 	WORD $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
@@ -4587,9 +4528,9 @@ loop11:
 	WORD $0x6ee9e635 // fcmgt v21.2d, v17.2d, v9.2d
 	WORD $0x6eeae656 // fcmgt v22.2d, v18.2d, v10.2d
 	WORD $0x6eebe677 // fcmgt v23.2d, v19.2d, v11.2d
-	WORD $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	WORD $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
-	WORD $0x4eb71e94 // orr v20.16b, v20.16b, v23.16b
+	VORR V21.B16, V20.B16, V20.B16
+	VORR V22.B16, V20.B16, V20.B16
+	VORR V23.B16, V20.B16, V20.B16
 	WORD $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
 	VMOV V20.D[0], R11
 	CMP $0, R11
@@ -4603,7 +4544,7 @@ loop16:
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	VBIT V8.B16, V9.B16, V7.B16
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
@@ -4615,13 +4556,13 @@ loop17:
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
 	WORD $0x4ee19908 // frintz v8.2d, v8.2d
 	VMOV V6.B16, V9.B16
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	VFMLS V7.D2, V8.D2, V9.D2
 	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
 	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	VBIT V8.B16, V10.B16, V9.B16
 	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V8
+	VBIF V8.B16, V9.B16, V6.B16
+	FMOVQ 192(R26), F8
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
@@ -4638,7 +4579,7 @@ loop23:
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6e63dce9 // fmul v9.2d, v7.2d, v3.2d
-	WORD $0x6ea81d27 // bit v7.16b, v9.16b, v8.16b
+	VBIT V8.B16, V9.B16, V7.B16
 	WORD $0x6e63dce8 // fmul v8.2d, v7.2d, v3.2d
 	WORD $0x6e68e4c8 // fcmge v8.2d, v6.2d, v8.2d
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
@@ -4650,13 +4591,13 @@ loop24:
 	WORD $0x6e67fcc8 // fdiv v8.2d, v6.2d, v7.2d
 	WORD $0x4ee19908 // frintz v8.2d, v8.2d
 	VMOV V6.B16, V9.B16
-	WORD $0x4ee7cd09 // fmls v9.2d, v8.2d, v7.2d
+	VFMLS V7.D2, V8.D2, V9.D2
 	WORD $0x6ee9e428 // fcmgt v8.2d, v1.2d, v9.2d
 	WORD $0x4e67d52a // fadd v10.2d, v9.2d, v7.2d
-	WORD $0x6ea81d49 // bit v9.16b, v10.16b, v8.16b
+	VBIT V8.B16, V10.B16, V9.B16
 	WORD $0x6ee6e4e8 // fcmgt v8.2d, v7.2d, v6.2d
-	WORD $0x6ee81d26 // bif v6.16b, v9.16b, v8.16b
-	VMOVQ $0x3cb0000000000000, $0x3cb0000000000000, V8
+	VBIF V8.B16, V9.B16, V6.B16
+	FMOVQ 192(R26), F8
 	WORD $0x6e68dce7 // fmul v7.2d, v7.2d, v8.2d
 	WORD $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD $0x6ee5e4e8 // fcmgt v8.2d, v7.2d, v5.2d
@@ -4678,7 +4619,6 @@ TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8
 	LSL $1, R5, R5
 	MOVD $0, R6
 	MOVD 0(R0), R7
-	LSL $0, R7, R7
 	ASR $1, R7, R7
 	MOVD 80(R0), R8
 	MOVD $8, R9
@@ -4693,7 +4633,6 @@ TEXT ·fmodInt32NEON(SB), NOSPLIT, $48-8
 
 loop1:
 	MOVD 0(R0), R8
-	LSL $0, R8, R8
 	CMP $0, R3
 	BEQ rarely2
 
@@ -4747,10 +4686,10 @@ loop6:
 	WORD $0x4ee19929 // frintz v9.2d, v9.2d
 	WORD $0x4ee1994a // frintz v10.2d, v10.2d
 	WORD $0x4ee1996b // frintz v11.2d, v11.2d
-	WORD $0x4ee4cd00 // fmls v0.2d, v8.2d, v4.2d
-	WORD $0x4ee5cd21 // fmls v1.2d, v9.2d, v5.2d
-	WORD $0x4ee6cd42 // fmls v2.2d, v10.2d, v6.2d
-	WORD $0x4ee7cd63 // fmls v3.2d, v11.2d, v7.2d
+	VFMLS V4.D2, V8.D2, V0.D2
+	VFMLS V5.D2, V9.D2, V1.D2
+	VFMLS V6.D2, V10.D2, V2.D2
+	VFMLS V7.D2, V11.D2, V3.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	WORD $0x4ee1b821 // fcvtzs v1.2d, v1.2d
@@ -4783,7 +4722,7 @@ loop9:
 	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
 	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	VFMLS V1.D2, V2.D2, V0.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	FMOVD F0, 0(R1)
@@ -4796,8 +4735,7 @@ endif8:
 	CMP $0, R8
 	BLE endif10
 	VMOVI $0, V0.B16
-	LSL $2, R8, R11
-	ADD R2, R11, R11
+	ADD R8<<2, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $4, R11, R11
@@ -4806,8 +4744,7 @@ endif8:
 
 piece11:
 	VMOVI $0, V1.B16
-	LSL $2, R8, R11
-	ADD R4, R11, R11
+	ADD R8<<2, R4, R11
 	TST $1, R8
 	BEQ piece12
 	SUB $4, R11, R11
@@ -4821,7 +4758,7 @@ piece12:
 	WORD $0x4e61d821 // scvtf v1.2d, v1.2d
 	WORD $0x6e61fc02 // fdiv v2.2d, v0.2d, v1.2d
 	WORD $0x4ee19842 // frintz v2.2d, v2.2d
-	WORD $0x4ee1cc40 // fmls v0.2d, v2.2d, v1.2d
+	VFMLS V1.D2, V2.D2, V0.D2
 	WORD $0x4ee1b800 // fcvtzs v0.2d, v0.2d
 	WORD $0x0ea14800 // sqxtn v0.2s, v0.2d
 	TST $1, R8
@@ -4849,7 +4786,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -4865,3 +4801,31 @@ rarely4:
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
 	B endif5
+
+DATA constants<>+0(SB)/8, $0x8000000000000000
+DATA constants<>+8(SB)/8, $0x8000000000000000
+DATA constants<>+16(SB)/8, $0x3ff0000000000000
+DATA constants<>+24(SB)/8, $0x3ff0000000000000
+DATA constants<>+32(SB)/8, $0x7ff0000000000000
+DATA constants<>+40(SB)/8, $0x7ff0000000000000
+DATA constants<>+48(SB)/8, $0x7ff8000000000001
+DATA constants<>+56(SB)/8, $0x7ff8000000000001
+DATA constants<>+64(SB)/8, $0x41e0000000000000
+DATA constants<>+72(SB)/8, $0x41e0000000000000
+DATA constants<>+80(SB)/8, $0xc1e0000000000000
+DATA constants<>+88(SB)/8, $0xc1e0000000000000
+DATA constants<>+96(SB)/8, $0x7f8000007f800000
+DATA constants<>+104(SB)/8, $0x7f8000007f800000
+DATA constants<>+112(SB)/8, $0x7fc000007fc00000
+DATA constants<>+120(SB)/8, $0x7fc000007fc00000
+DATA constants<>+128(SB)/8, $0x4b0000004b000000
+DATA constants<>+136(SB)/8, $0x4b0000004b000000
+DATA constants<>+144(SB)/8, $0x8000000080000000
+DATA constants<>+152(SB)/8, $0x8000000080000000
+DATA constants<>+160(SB)/8, $0x3400000034000000
+DATA constants<>+168(SB)/8, $0x3400000034000000
+DATA constants<>+176(SB)/8, $0x4330000000000000
+DATA constants<>+184(SB)/8, $0x4330000000000000
+DATA constants<>+192(SB)/8, $0x3cb0000000000000
+DATA constants<>+200(SB)/8, $0x3cb0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $208

@@ -3073,8 +3073,7 @@ endif6:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece7
 	SUB $4, R4, R4
@@ -3091,8 +3090,7 @@ piece7:
 piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece9
 	SUB $4, R4, R4
@@ -3109,8 +3107,7 @@ piece9:
 piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece11
 	SUB $4, R4, R4
@@ -3127,8 +3124,7 @@ piece11:
 piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece13
 	SUB $4, R4, R4
@@ -3145,8 +3141,7 @@ piece13:
 piece14:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece15
 	SUB $4, R4, R4
@@ -3163,8 +3158,7 @@ piece15:
 piece16:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece17
 	SUB $4, R4, R4
@@ -3181,8 +3175,7 @@ piece17:
 piece18:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece19
 	SUB $4, R4, R4
@@ -3199,8 +3192,7 @@ piece19:
 piece20:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece21
 	SUB $4, R4, R4
@@ -3217,8 +3209,7 @@ piece21:
 piece22:
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece23
 	SUB $4, R4, R4
@@ -3235,8 +3226,7 @@ piece23:
 piece24:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece25
 	SUB $4, R4, R4
@@ -3253,8 +3243,7 @@ piece25:
 piece26:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece27
 	SUB $4, R4, R4
@@ -3271,8 +3260,7 @@ piece27:
 piece28:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece29
 	SUB $4, R5, R5
@@ -3319,8 +3307,7 @@ loop31:
 
 loop32:
 	VMOVI $0, V12.B16
-	LSL $2, R2, R13
-	ADD R8, R13, R13
+	ADD R2<<2, R8, R13
 	TST $1, R2
 	BEQ piece33
 	SUB $4, R13, R13
@@ -3387,8 +3374,7 @@ piece34:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece36
 	SUB $4, R4, R4
@@ -3406,8 +3392,7 @@ piece37:
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece38
 	SUB $4, R4, R4
@@ -3425,8 +3410,7 @@ piece39:
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece40
 	SUB $4, R4, R4
@@ -3444,8 +3428,7 @@ piece41:
 	WORD $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece42
 	SUB $4, R4, R4
@@ -3463,8 +3446,7 @@ piece43:
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece44
 	SUB $4, R4, R4
@@ -3482,8 +3464,7 @@ piece45:
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece46
 	SUB $4, R4, R4
@@ -3501,8 +3482,7 @@ piece47:
 	WORD $0x4e2cd4a5 // fadd v5.4s, v5.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece48
 	SUB $4, R4, R4
@@ -3520,8 +3500,7 @@ piece49:
 	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece50
 	SUB $4, R4, R4
@@ -3539,8 +3518,7 @@ piece51:
 	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece52
 	SUB $4, R4, R4
@@ -3558,8 +3536,7 @@ piece53:
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece54
 	SUB $4, R4, R4
@@ -3577,8 +3554,7 @@ piece55:
 	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece56
 	SUB $4, R4, R4
@@ -3596,8 +3572,7 @@ piece57:
 	WORD $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece58
 	SUB $4, R5, R5
@@ -3873,8 +3848,7 @@ endif89:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece90
 	SUB $4, R4, R4
@@ -3891,8 +3865,7 @@ piece90:
 piece91:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece92
 	SUB $4, R4, R4
@@ -3909,8 +3882,7 @@ piece92:
 piece93:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece94
 	SUB $4, R4, R4
@@ -3927,8 +3899,7 @@ piece94:
 piece95:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece96
 	SUB $4, R4, R4
@@ -3945,8 +3916,7 @@ piece96:
 piece97:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece98
 	SUB $4, R4, R4
@@ -3963,8 +3933,7 @@ piece98:
 piece99:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece100
 	SUB $4, R4, R4
@@ -3981,8 +3950,7 @@ piece100:
 piece101:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece102
 	SUB $4, R4, R4
@@ -3999,8 +3967,7 @@ piece102:
 piece103:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece104
 	SUB $4, R5, R5
@@ -4047,8 +4014,7 @@ loop106:
 
 loop107:
 	VMOVI $0, V8.B16
-	LSL $2, R2, R13
-	ADD R8, R13, R13
+	ADD R2<<2, R8, R13
 	TST $1, R2
 	BEQ piece108
 	SUB $4, R13, R13
@@ -4103,8 +4069,7 @@ piece109:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece111
 	SUB $4, R4, R4
@@ -4122,8 +4087,7 @@ piece112:
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece113
 	SUB $4, R4, R4
@@ -4141,8 +4105,7 @@ piece114:
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece115
 	SUB $4, R4, R4
@@ -4160,8 +4123,7 @@ piece116:
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece117
 	SUB $4, R4, R4
@@ -4179,8 +4141,7 @@ piece118:
 	WORD $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece119
 	SUB $4, R4, R4
@@ -4198,8 +4159,7 @@ piece120:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece121
 	SUB $4, R4, R4
@@ -4217,8 +4177,7 @@ piece122:
 	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece123
 	SUB $4, R4, R4
@@ -4236,8 +4195,7 @@ piece124:
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece125
 	SUB $4, R5, R5
@@ -4437,8 +4395,7 @@ endif148:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece149
 	SUB $4, R4, R4
@@ -4455,8 +4412,7 @@ piece149:
 piece150:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece151
 	SUB $4, R4, R4
@@ -4473,8 +4429,7 @@ piece151:
 piece152:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece153
 	SUB $4, R4, R4
@@ -4491,8 +4446,7 @@ piece153:
 piece154:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece155
 	SUB $4, R5, R5
@@ -4535,8 +4489,7 @@ loop157:
 
 loop158:
 	VMOVI $0, V4.B16
-	LSL $2, R2, R11
-	ADD R7, R11, R11
+	ADD R2<<2, R7, R11
 	TST $1, R2
 	BEQ piece159
 	SUB $4, R11, R11
@@ -4579,8 +4532,7 @@ piece160:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece162
 	SUB $4, R4, R4
@@ -4598,8 +4550,7 @@ piece163:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece164
 	SUB $4, R4, R4
@@ -4617,8 +4568,7 @@ piece165:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece166
 	SUB $4, R4, R4
@@ -4636,8 +4586,7 @@ piece167:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece168
 	SUB $4, R5, R5
@@ -4767,8 +4716,7 @@ endif183:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece184
 	SUB $4, R4, R4
@@ -4785,8 +4733,7 @@ piece184:
 piece185:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece186
 	SUB $4, R5, R5
@@ -4827,8 +4774,7 @@ loop188:
 
 loop189:
 	VMOVI $0, V2.B16
-	LSL $2, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<2, R6, R10
 	TST $1, R2
 	BEQ piece190
 	SUB $4, R10, R10
@@ -4865,8 +4811,7 @@ piece191:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece193
 	SUB $4, R4, R4
@@ -4884,8 +4829,7 @@ piece194:
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece195
 	SUB $4, R5, R5
@@ -4980,8 +4924,7 @@ endif206:
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece207
 	SUB $4, R4, R4
@@ -5022,8 +4965,7 @@ loop209:
 
 loop210:
 	VMOVI $0, V1.B16
-	LSL $2, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<2, R6, R10
 	TST $1, R2
 	BEQ piece211
 	SUB $4, R10, R10
@@ -5057,8 +4999,7 @@ piece212:
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece214
 	SUB $4, R4, R4
@@ -8232,8 +8173,7 @@ endif6:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece7
 	SUB $8, R4, R4
@@ -8243,8 +8183,7 @@ endif6:
 piece7:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece8
 	SUB $8, R4, R4
@@ -8254,8 +8193,7 @@ piece7:
 piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece9
 	SUB $8, R4, R4
@@ -8265,8 +8203,7 @@ piece8:
 piece9:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece10
 	SUB $8, R4, R4
@@ -8276,8 +8213,7 @@ piece9:
 piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece11
 	SUB $8, R4, R4
@@ -8287,8 +8223,7 @@ piece10:
 piece11:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece12
 	SUB $8, R4, R4
@@ -8298,8 +8233,7 @@ piece11:
 piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece13
 	SUB $8, R4, R4
@@ -8309,8 +8243,7 @@ piece12:
 piece13:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece14
 	SUB $8, R4, R4
@@ -8320,8 +8253,7 @@ piece13:
 piece14:
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece15
 	SUB $8, R4, R4
@@ -8331,8 +8263,7 @@ piece14:
 piece15:
 	ADD R3, R5, R5
 	VMOVI $0, V9.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece16
 	SUB $8, R4, R4
@@ -8342,8 +8273,7 @@ piece15:
 piece16:
 	ADD R3, R5, R5
 	VMOVI $0, V10.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece17
 	SUB $8, R4, R4
@@ -8353,8 +8283,7 @@ piece16:
 piece17:
 	ADD R3, R5, R5
 	VMOVI $0, V11.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece18
 	SUB $8, R5, R5
@@ -8394,8 +8323,7 @@ loop19:
 
 loop20:
 	VMOVI $0, V12.B16
-	LSL $3, R2, R13
-	ADD R8, R13, R13
+	ADD R2<<3, R8, R13
 	TST $1, R2
 	BEQ piece21
 	SUB $8, R13, R13
@@ -8455,8 +8383,7 @@ piece21:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece23
 	SUB $8, R4, R4
@@ -8467,8 +8394,7 @@ piece23:
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece24
 	SUB $8, R4, R4
@@ -8479,8 +8405,7 @@ piece24:
 	WORD $0x4e6cd421 // fadd v1.2d, v1.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece25
 	SUB $8, R4, R4
@@ -8491,8 +8416,7 @@ piece25:
 	WORD $0x4e6cd442 // fadd v2.2d, v2.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece26
 	SUB $8, R4, R4
@@ -8503,8 +8427,7 @@ piece26:
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece27
 	SUB $8, R4, R4
@@ -8515,8 +8438,7 @@ piece27:
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece28
 	SUB $8, R4, R4
@@ -8527,8 +8449,7 @@ piece28:
 	WORD $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece29
 	SUB $8, R4, R4
@@ -8539,8 +8460,7 @@ piece29:
 	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece30
 	SUB $8, R4, R4
@@ -8551,8 +8471,7 @@ piece30:
 	WORD $0x4e6cd4e7 // fadd v7.2d, v7.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece31
 	SUB $8, R4, R4
@@ -8563,8 +8482,7 @@ piece31:
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece32
 	SUB $8, R4, R4
@@ -8575,8 +8493,7 @@ piece32:
 	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece33
 	SUB $8, R4, R4
@@ -8587,8 +8504,7 @@ piece33:
 	WORD $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
 	ADD R3, R5, R5
 	VMOVI $0, V12.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece34
 	SUB $8, R5, R5
@@ -8762,8 +8678,7 @@ endif52:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece53
 	SUB $8, R4, R4
@@ -8773,8 +8688,7 @@ endif52:
 piece53:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece54
 	SUB $8, R4, R4
@@ -8784,8 +8698,7 @@ piece53:
 piece54:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece55
 	SUB $8, R4, R4
@@ -8795,8 +8708,7 @@ piece54:
 piece55:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece56
 	SUB $8, R4, R4
@@ -8806,8 +8718,7 @@ piece55:
 piece56:
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece57
 	SUB $8, R4, R4
@@ -8817,8 +8728,7 @@ piece56:
 piece57:
 	ADD R3, R5, R5
 	VMOVI $0, V5.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece58
 	SUB $8, R4, R4
@@ -8828,8 +8738,7 @@ piece57:
 piece58:
 	ADD R3, R5, R5
 	VMOVI $0, V6.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece59
 	SUB $8, R4, R4
@@ -8839,8 +8748,7 @@ piece58:
 piece59:
 	ADD R3, R5, R5
 	VMOVI $0, V7.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece60
 	SUB $8, R5, R5
@@ -8880,8 +8788,7 @@ loop61:
 
 loop62:
 	VMOVI $0, V8.B16
-	LSL $3, R2, R13
-	ADD R8, R13, R13
+	ADD R2<<3, R8, R13
 	TST $1, R2
 	BEQ piece63
 	SUB $8, R13, R13
@@ -8929,8 +8836,7 @@ piece63:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece65
 	SUB $8, R4, R4
@@ -8941,8 +8847,7 @@ piece65:
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece66
 	SUB $8, R4, R4
@@ -8953,8 +8858,7 @@ piece66:
 	WORD $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece67
 	SUB $8, R4, R4
@@ -8965,8 +8869,7 @@ piece67:
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece68
 	SUB $8, R4, R4
@@ -8977,8 +8880,7 @@ piece68:
 	WORD $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece69
 	SUB $8, R4, R4
@@ -8989,8 +8891,7 @@ piece69:
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece70
 	SUB $8, R4, R4
@@ -9001,8 +8902,7 @@ piece70:
 	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece71
 	SUB $8, R4, R4
@@ -9013,8 +8913,7 @@ piece71:
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	ADD R3, R5, R5
 	VMOVI $0, V8.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece72
 	SUB $8, R5, R5
@@ -9144,8 +9043,7 @@ endif86:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece87
 	SUB $8, R4, R4
@@ -9155,8 +9053,7 @@ endif86:
 piece87:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece88
 	SUB $8, R4, R4
@@ -9166,8 +9063,7 @@ piece87:
 piece88:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece89
 	SUB $8, R4, R4
@@ -9177,8 +9073,7 @@ piece88:
 piece89:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece90
 	SUB $8, R5, R5
@@ -9214,8 +9109,7 @@ loop91:
 
 loop92:
 	VMOVI $0, V4.B16
-	LSL $3, R2, R11
-	ADD R7, R11, R11
+	ADD R2<<3, R7, R11
 	TST $1, R2
 	BEQ piece93
 	SUB $8, R11, R11
@@ -9251,8 +9145,7 @@ piece93:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece95
 	SUB $8, R4, R4
@@ -9263,8 +9156,7 @@ piece95:
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece96
 	SUB $8, R4, R4
@@ -9275,8 +9167,7 @@ piece96:
 	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece97
 	SUB $8, R4, R4
@@ -9287,8 +9178,7 @@ piece97:
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece98
 	SUB $8, R5, R5
@@ -9380,8 +9270,7 @@ endif108:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece109
 	SUB $8, R4, R4
@@ -9391,8 +9280,7 @@ endif108:
 piece109:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece110
 	SUB $8, R5, R5
@@ -9426,8 +9314,7 @@ loop111:
 
 loop112:
 	VMOVI $0, V2.B16
-	LSL $3, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<3, R6, R10
 	TST $1, R2
 	BEQ piece113
 	SUB $8, R10, R10
@@ -9457,8 +9344,7 @@ piece113:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V2.B16
-	LSL $3, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<3, R5, R4
 	TST $1, R2
 	BEQ piece115
 	SUB $8, R4, R4
@@ -9469,8 +9355,7 @@ piece115:
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $3, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<3, R5, R5
 	TST $1, R2
 	BEQ piece116
 	SUB $8, R5, R5
@@ -9543,8 +9428,7 @@ endif124:
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
-	LSL $3, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<3, R4, R4
 	TST $1, R2
 	BEQ piece125
 	SUB $8, R4, R4
@@ -9578,8 +9462,7 @@ loop126:
 
 loop127:
 	VMOVI $0, V1.B16
-	LSL $3, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<3, R6, R10
 	TST $1, R2
 	BEQ piece128
 	SUB $8, R10, R10
@@ -9606,8 +9489,7 @@ piece128:
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
-	LSL $3, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<3, R4, R4
 	TST $1, R2
 	BEQ piece130
 	SUB $8, R4, R4
@@ -11382,8 +11264,7 @@ endif6:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece7
 	SUB $4, R4, R4
@@ -11400,8 +11281,7 @@ piece7:
 piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece9
 	SUB $4, R4, R4
@@ -11418,8 +11298,7 @@ piece9:
 piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece11
 	SUB $4, R4, R4
@@ -11436,8 +11315,7 @@ piece11:
 piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece13
 	SUB $4, R5, R5
@@ -11480,8 +11358,7 @@ loop15:
 
 loop16:
 	VMOVI $0, V4.B16
-	LSL $1, R2, R11
-	ADD R7, R11, R11
+	ADD R2<<1, R7, R11
 	TST $1, R2
 	BEQ piece17
 	SUB $2, R11, R11
@@ -11525,8 +11402,7 @@ piece18:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece20
 	SUB $4, R4, R4
@@ -11544,8 +11420,7 @@ piece21:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece22
 	SUB $4, R4, R4
@@ -11563,8 +11438,7 @@ piece23:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece24
 	SUB $4, R4, R4
@@ -11582,8 +11456,7 @@ piece25:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece26
 	SUB $4, R5, R5
@@ -11710,8 +11583,7 @@ endif41:
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece42
 	SUB $4, R4, R4
@@ -11752,8 +11624,7 @@ loop44:
 
 loop45:
 	VMOVI $0, V1.B16
-	LSL $1, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<1, R6, R10
 	TST $1, R2
 	BEQ piece46
 	SUB $2, R10, R10
@@ -11788,8 +11659,7 @@ piece47:
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece49
 	SUB $4, R4, R4
@@ -11971,7 +11841,7 @@ loop7:
 loop8:
 	FMOVD 0(R6), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	FMOVS 0(R5), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
 	ADD R2<<0, R5, R10
@@ -12101,7 +11971,7 @@ loop16:
 loop17:
 	FMOVD 0(R5), F1
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	VSHL $16, V1.S4, V1.S4
 	FMOVS 0(R4), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	ADD R6, R4, R4
@@ -12289,10 +12159,10 @@ loop7:
 loop8:
 	FMOVD 0(R6), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	VSHL $16, V8.S4, V8.S4
 	FMOVD 8(R6), F9
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	VSHL $16, V9.S4, V9.S4
 	FMOVS 0(R5), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
@@ -12449,10 +12319,10 @@ loop16:
 loop17:
 	FMOVD 0(R5), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	VSHL $16, V2.S4, V2.S4
 	FMOVD 8(R5), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	VSHL $16, V3.S4, V3.S4
 	FMOVS 0(R4), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
@@ -12701,16 +12571,16 @@ loop7:
 loop8:
 	FMOVD 0(R8), F24
 	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD $0x4f305718 // shl v24.4s, v24.4s, #16
+	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
 	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD $0x4f305739 // shl v25.4s, v25.4s, #16
+	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
 	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
-	WORD $0x4f30575a // shl v26.4s, v26.4s, #16
+	VSHL $16, V26.S4, V26.S4
 	FMOVD 24(R8), F27
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
-	WORD $0x4f30577b // shl v27.4s, v27.4s, #16
+	VSHL $16, V27.S4, V27.S4
 	FMOVS 0(R7), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -13024,16 +12894,16 @@ loop16:
 loop17:
 	FMOVD 0(R7), F16
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
+	VSHL $16, V16.S4, V16.S4
 	FMOVD 8(R7), F17
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
+	VSHL $16, V17.S4, V17.S4
 	FMOVD 16(R7), F18
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	VSHL $16, V18.S4, V18.S4
 	FMOVD 24(R7), F19
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	VSHL $16, V19.S4, V19.S4
 	FMOVS 0(R6), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
@@ -13261,16 +13131,16 @@ loop25:
 loop26:
 	FMOVD 0(R6), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	VSHL $16, V8.S4, V8.S4
 	FMOVD 8(R6), F9
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	VSHL $16, V9.S4, V9.S4
 	FMOVD 16(R6), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	VSHL $16, V10.S4, V10.S4
 	FMOVD 24(R6), F11
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	VSHL $16, V11.S4, V11.S4
 	FMOVS 0(R5), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
@@ -13428,16 +13298,16 @@ loop34:
 loop35:
 	FMOVD 0(R6), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	FMOVD 8(R6), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	FMOVD 16(R6), F6
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	FMOVD 24(R6), F7
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	VSHL $16, V7.S4, V7.S4
 	FMOVS 0(R5), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
@@ -13600,8 +13470,7 @@ endif6:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece7
 	SUB $4, R4, R4
@@ -13618,8 +13487,7 @@ piece7:
 piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece9
 	SUB $4, R4, R4
@@ -13636,8 +13504,7 @@ piece9:
 piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece11
 	SUB $4, R4, R4
@@ -13654,8 +13521,7 @@ piece11:
 piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece13
 	SUB $4, R5, R5
@@ -13698,8 +13564,7 @@ loop15:
 
 loop16:
 	VMOVI $0, V4.B16
-	LSL $1, R2, R11
-	ADD R7, R11, R11
+	ADD R2<<1, R7, R11
 	TST $1, R2
 	BEQ piece17
 	SUB $2, R11, R11
@@ -13715,7 +13580,7 @@ piece17:
 
 piece18:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	FMOVS 0(R6), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
 	ADD R3<<0, R6, R11
@@ -13744,8 +13609,7 @@ piece18:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece20
 	SUB $4, R4, R4
@@ -13763,8 +13627,7 @@ piece21:
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece22
 	SUB $4, R4, R4
@@ -13782,8 +13645,7 @@ piece23:
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece24
 	SUB $4, R4, R4
@@ -13801,8 +13663,7 @@ piece25:
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece26
 	SUB $4, R5, R5
@@ -13929,8 +13790,7 @@ endif41:
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece42
 	SUB $4, R4, R4
@@ -13971,8 +13831,7 @@ loop44:
 
 loop45:
 	VMOVI $0, V1.B16
-	LSL $1, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<1, R6, R10
 	TST $1, R2
 	BEQ piece46
 	SUB $2, R10, R10
@@ -13988,7 +13847,7 @@ piece46:
 
 piece47:
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
-	WORD $0x4f305421 // shl v1.4s, v1.4s, #16
+	VSHL $16, V1.S4, V1.S4
 	FMOVS 0(R5), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
 	ADD R7, R5, R5
@@ -14008,8 +13867,7 @@ piece47:
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece49
 	SUB $4, R4, R4
@@ -14192,19 +14050,19 @@ loop8:
 	FMOVQ 0(R6), F4
 	VLD1R (R5), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	VADD V5.S4, V0.S4, V0.S4
 	ADD R2<<0, R5, R10
 	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	VADD V5.S4, V1.S4, V1.S4
 	ADD R2<<1, R5, R10
 	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	VADD V5.S4, V2.S4, V2.S4
 	ADD R4<<0, R5, R10
 	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	VADD V4.S4, V3.S4, V3.S4
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
@@ -14222,16 +14080,16 @@ loop8:
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F4
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	VADD V4.S4, V0.S4, V0.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	VADD V4.S4, V1.S4, V1.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	VADD V4.S4, V2.S4, V2.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	VADD V4.S4, V3.S4, V3.S4
 
 endif9:
 	MOVD 72(R0), R2
@@ -14307,7 +14165,7 @@ loop16:
 	FMOVQ 0(R5), F1
 	VLD1R (R4), [V2.S4]
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VADD V1.S4, V0.S4, V0.S4
 	ADD R6, R4, R4
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
@@ -14325,7 +14183,7 @@ loop16:
 	MOVD 120(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F1
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VADD V1.S4, V0.S4, V0.S4
 
 endif17:
 	MOVD 72(R0), R2
@@ -14484,27 +14342,27 @@ loop8:
 	FMOVQ 16(R6), F9
 	VLD1R (R5), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	WORD $0x4eab8400 // add v0.4s, v0.4s, v11.4s
+	VADD V11.S4, V0.S4, V0.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	WORD $0x4eaa8421 // add v1.4s, v1.4s, v10.4s
+	VADD V10.S4, V1.S4, V1.S4
 	ADD R2<<0, R5, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	WORD $0x4eab8442 // add v2.4s, v2.4s, v11.4s
+	VADD V11.S4, V2.S4, V2.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	WORD $0x4eaa8463 // add v3.4s, v3.4s, v10.4s
+	VADD V10.S4, V3.S4, V3.S4
 	ADD R2<<1, R5, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
-	WORD $0x4eab8484 // add v4.4s, v4.4s, v11.4s
+	VADD V11.S4, V4.S4, V4.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
-	WORD $0x4eaa84a5 // add v5.4s, v5.4s, v10.4s
+	VADD V10.S4, V5.S4, V5.S4
 	ADD R4<<0, R5, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
+	VADD V8.S4, V6.S4, V6.S4
 	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
-	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+	VADD V9.S4, V7.S4, V7.S4
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
@@ -14523,23 +14381,23 @@ loop8:
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F8
 	FMOVQ 16(R4), F9
-	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s
-	WORD $0x4ea98421 // add v1.4s, v1.4s, v9.4s
+	VADD V8.S4, V0.S4, V0.S4
+	VADD V9.S4, V1.S4, V1.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	FMOVQ 16(R4), F9
-	WORD $0x4ea88442 // add v2.4s, v2.4s, v8.4s
-	WORD $0x4ea98463 // add v3.4s, v3.4s, v9.4s
+	VADD V8.S4, V2.S4, V2.S4
+	VADD V9.S4, V3.S4, V3.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	FMOVQ 16(R4), F9
-	WORD $0x4ea88484 // add v4.4s, v4.4s, v8.4s
-	WORD $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
+	VADD V8.S4, V4.S4, V4.S4
+	VADD V9.S4, V5.S4, V5.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
 	FMOVQ 16(R4), F9
-	WORD $0x4ea884c6 // add v6.4s, v6.4s, v8.4s
-	WORD $0x4ea984e7 // add v7.4s, v7.4s, v9.4s
+	VADD V8.S4, V6.S4, V6.S4
+	VADD V9.S4, V7.S4, V7.S4
 
 endif9:
 	MOVD 72(R0), R2
@@ -14623,9 +14481,9 @@ loop16:
 	FMOVQ 16(R5), F3
 	VLD1R (R4), [V4.S4]
 	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	VADD V2.S4, V0.S4, V0.S4
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
-	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	VADD V3.S4, V1.S4, V1.S4
 	ADD R6, R4, R4
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
@@ -14644,8 +14502,8 @@ loop16:
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F2
 	FMOVQ 16(R3), F3
-	WORD $0x4ea28400 // add v0.4s, v0.4s, v2.4s
-	WORD $0x4ea38421 // add v1.4s, v1.4s, v3.4s
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
 
 endif17:
 	MOVD 72(R0), R2
@@ -14832,43 +14690,43 @@ loop8:
 	FMOVQ 48(R7), F19
 	VLD1R (R6), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	WORD $0x4eb58400 // add v0.4s, v0.4s, v21.4s
+	VADD V21.S4, V0.S4, V0.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	WORD $0x4eb58421 // add v1.4s, v1.4s, v21.4s
+	VADD V21.S4, V1.S4, V1.S4
 	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	WORD $0x4eb58442 // add v2.4s, v2.4s, v21.4s
+	VADD V21.S4, V2.S4, V2.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	WORD $0x4eb48463 // add v3.4s, v3.4s, v20.4s
+	VADD V20.S4, V3.S4, V3.S4
 	ADD R3<<0, R6, R11
 	VLD1R (R11), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	WORD $0x4eb58484 // add v4.4s, v4.4s, v21.4s
+	VADD V21.S4, V4.S4, V4.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	WORD $0x4eb584a5 // add v5.4s, v5.4s, v21.4s
+	VADD V21.S4, V5.S4, V5.S4
 	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	WORD $0x4eb584c6 // add v6.4s, v6.4s, v21.4s
+	VADD V21.S4, V6.S4, V6.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
+	VADD V20.S4, V7.S4, V7.S4
 	ADD R3<<1, R6, R11
 	VLD1R (R11), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
-	WORD $0x4eb58508 // add v8.4s, v8.4s, v21.4s
+	VADD V21.S4, V8.S4, V8.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
-	WORD $0x4eb58529 // add v9.4s, v9.4s, v21.4s
+	VADD V21.S4, V9.S4, V9.S4
 	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
-	WORD $0x4eb5854a // add v10.4s, v10.4s, v21.4s
+	VADD V21.S4, V10.S4, V10.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
-	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
+	VADD V20.S4, V11.S4, V11.S4
 	ADD R5<<0, R6, R11
 	VLD1R (R11), [V20.S4]
 	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
-	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
+	VADD V16.S4, V12.S4, V12.S4
 	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
-	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
+	VADD V17.S4, V13.S4, V13.S4
 	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
-	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
+	VADD V18.S4, V14.S4, V14.S4
 	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
-	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	VADD V19.S4, V15.S4, V15.S4
 	PRFM (R2), PLDL2KEEP
 	MOVD 224(R0), R11
 	ADD R11, R2, R2
@@ -14892,37 +14750,37 @@ loop8:
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
 	FMOVQ 48(R5), F19
-	WORD $0x4eb08400 // add v0.4s, v0.4s, v16.4s
-	WORD $0x4eb18421 // add v1.4s, v1.4s, v17.4s
-	WORD $0x4eb28442 // add v2.4s, v2.4s, v18.4s
-	WORD $0x4eb38463 // add v3.4s, v3.4s, v19.4s
+	VADD V16.S4, V0.S4, V0.S4
+	VADD V17.S4, V1.S4, V1.S4
+	VADD V18.S4, V2.S4, V2.S4
+	VADD V19.S4, V3.S4, V3.S4
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
 	FMOVQ 48(R5), F19
-	WORD $0x4eb08484 // add v4.4s, v4.4s, v16.4s
-	WORD $0x4eb184a5 // add v5.4s, v5.4s, v17.4s
-	WORD $0x4eb284c6 // add v6.4s, v6.4s, v18.4s
-	WORD $0x4eb384e7 // add v7.4s, v7.4s, v19.4s
+	VADD V16.S4, V4.S4, V4.S4
+	VADD V17.S4, V5.S4, V5.S4
+	VADD V18.S4, V6.S4, V6.S4
+	VADD V19.S4, V7.S4, V7.S4
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
 	FMOVQ 48(R5), F19
-	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
-	WORD $0x4eb18529 // add v9.4s, v9.4s, v17.4s
-	WORD $0x4eb2854a // add v10.4s, v10.4s, v18.4s
-	WORD $0x4eb3856b // add v11.4s, v11.4s, v19.4s
+	VADD V16.S4, V8.S4, V8.S4
+	VADD V17.S4, V9.S4, V9.S4
+	VADD V18.S4, V10.S4, V10.S4
+	VADD V19.S4, V11.S4, V11.S4
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
 	FMOVQ 48(R5), F19
-	WORD $0x4eb0858c // add v12.4s, v12.4s, v16.4s
-	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x4eb285ce // add v14.4s, v14.4s, v18.4s
-	WORD $0x4eb385ef // add v15.4s, v15.4s, v19.4s
+	VADD V16.S4, V12.S4, V12.S4
+	VADD V17.S4, V13.S4, V13.S4
+	VADD V18.S4, V14.S4, V14.S4
+	VADD V19.S4, V15.S4, V15.S4
 
 endif9:
 	MOVD 72(R0), R3
@@ -15022,13 +14880,13 @@ loop16:
 	FMOVQ 48(R6), F7
 	VLD1R (R5), [V8.S4]
 	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	VADD V4.S4, V0.S4, V0.S4
 	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	VADD V5.S4, V1.S4, V1.S4
 	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
-	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
+	VADD V6.S4, V2.S4, V2.S4
 	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	VADD V7.S4, V3.S4, V3.S4
 	PRFM (R2), PLDL2KEEP
 	MOVD 224(R0), R10
 	ADD R10, R2, R2
@@ -15052,10 +14910,10 @@ loop16:
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
 	FMOVQ 48(R4), F7
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
-	WORD $0x4ea68442 // add v2.4s, v2.4s, v6.4s
-	WORD $0x4ea78463 // add v3.4s, v3.4s, v7.4s
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VADD V7.S4, V3.S4, V3.S4
 
 endif17:
 	MOVD 72(R0), R3
@@ -15169,8 +15027,7 @@ endif6:
 	MOVD 96(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece7
 	SUB $4, R4, R4
@@ -15187,8 +15044,7 @@ piece7:
 piece8:
 	ADD R3, R5, R5
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece9
 	SUB $4, R4, R4
@@ -15205,8 +15061,7 @@ piece9:
 piece10:
 	ADD R3, R5, R5
 	VMOVI $0, V2.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece11
 	SUB $4, R4, R4
@@ -15223,8 +15078,7 @@ piece11:
 piece12:
 	ADD R3, R5, R5
 	VMOVI $0, V3.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece13
 	SUB $4, R5, R5
@@ -15267,8 +15121,7 @@ loop15:
 
 loop16:
 	VMOVI $0, V4.B16
-	LSL $2, R2, R11
-	ADD R7, R11, R11
+	ADD R2<<2, R7, R11
 	TST $1, R2
 	BEQ piece17
 	SUB $4, R11, R11
@@ -15285,19 +15138,19 @@ piece17:
 piece18:
 	VLD1R (R6), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58400 // add v0.4s, v0.4s, v5.4s
+	VADD V5.S4, V0.S4, V0.S4
 	ADD R3<<0, R6, R11
 	VLD1R (R11), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58421 // add v1.4s, v1.4s, v5.4s
+	VADD V5.S4, V1.S4, V1.S4
 	ADD R3<<1, R6, R11
 	VLD1R (R11), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
-	WORD $0x4ea58442 // add v2.4s, v2.4s, v5.4s
+	VADD V5.S4, V2.S4, V2.S4
 	ADD R5<<0, R6, R11
 	VLD1R (R11), [V5.S4]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	VADD V4.S4, V3.S4, V3.S4
 	ADD R8, R6, R6
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
@@ -15315,8 +15168,7 @@ piece18:
 	MOVD 120(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece20
 	SUB $4, R4, R4
@@ -15331,11 +15183,10 @@ piece20:
 	VLD1 (R4), V4.D[0]
 
 piece21:
-	WORD $0x4ea48400 // add v0.4s, v0.4s, v4.4s
+	VADD V4.S4, V0.S4, V0.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece22
 	SUB $4, R4, R4
@@ -15350,11 +15201,10 @@ piece22:
 	VLD1 (R4), V4.D[0]
 
 piece23:
-	WORD $0x4ea48421 // add v1.4s, v1.4s, v4.4s
+	VADD V4.S4, V1.S4, V1.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R5, R4, R4
+	ADD R2<<2, R5, R4
 	TST $1, R2
 	BEQ piece24
 	SUB $4, R4, R4
@@ -15369,11 +15219,10 @@ piece24:
 	VLD1 (R4), V4.D[0]
 
 piece25:
-	WORD $0x4ea48442 // add v2.4s, v2.4s, v4.4s
+	VADD V4.S4, V2.S4, V2.S4
 	ADD R3, R5, R5
 	VMOVI $0, V4.B16
-	LSL $2, R2, R3
-	ADD R5, R3, R5
+	ADD R2<<2, R5, R5
 	TST $1, R2
 	BEQ piece26
 	SUB $4, R5, R5
@@ -15388,7 +15237,7 @@ piece26:
 	VLD1 (R5), V4.D[0]
 
 piece27:
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	VADD V4.S4, V3.S4, V3.S4
 
 endif19:
 	MOVD 72(R0), R3
@@ -15483,8 +15332,7 @@ endif40:
 	MOVD 96(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece41
 	SUB $4, R4, R4
@@ -15525,8 +15373,7 @@ loop43:
 
 loop44:
 	VMOVI $0, V1.B16
-	LSL $2, R2, R10
-	ADD R6, R10, R10
+	ADD R2<<2, R6, R10
 	TST $1, R2
 	BEQ piece45
 	SUB $4, R10, R10
@@ -15543,7 +15390,7 @@ piece45:
 piece46:
 	VLD1R (R5), [V2.S4]
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VADD V1.S4, V0.S4, V0.S4
 	ADD R7, R5, R5
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
@@ -15561,8 +15408,7 @@ piece46:
 	MOVD 120(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
-	LSL $2, R2, R3
-	ADD R4, R3, R4
+	ADD R2<<2, R4, R4
 	TST $1, R2
 	BEQ piece48
 	SUB $4, R4, R4
@@ -15577,7 +15423,7 @@ piece48:
 	VLD1 (R4), V1.D[0]
 
 piece49:
-	WORD $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VADD V1.S4, V0.S4, V0.S4
 
 endif47:
 	MOVD 72(R0), R3
@@ -15722,28 +15568,28 @@ loop5:
 	ADD R6<<0, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVQ 0(R5), F20
-	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
-	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
-	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V0.S4
+	VFMLA V20.S4, V17.S4, V4.S4
+	VFMLA V20.S4, V18.S4, V8.S4
+	VFMLA V20.S4, V19.S4, V12.S4
 	ADD R8<<0, R5, R10
 	FMOVQ 0(R10), F20
-	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
-	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
-	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V1.S4
+	VFMLA V20.S4, V17.S4, V5.S4
+	VFMLA V20.S4, V18.S4, V9.S4
+	VFMLA V20.S4, V19.S4, V13.S4
 	ADD R8<<1, R5, R10
 	FMOVQ 0(R10), F20
-	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
-	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V2.S4
+	VFMLA V20.S4, V17.S4, V6.S4
+	VFMLA V20.S4, V18.S4, V10.S4
+	VFMLA V20.S4, V19.S4, V14.S4
 	ADD R7<<0, R5, R10
 	FMOVQ 0(R10), F20
-	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
-	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V3.S4
+	VFMLA V20.S4, V17.S4, V7.S4
+	VFMLA V20.S4, V18.S4, V11.S4
+	VFMLA V20.S4, V19.S4, V15.S4
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-4, R9, R9
@@ -15754,8 +15600,7 @@ endif6:
 	CMP $0, R9
 	BLE endif7
 	VMOVI $0, V16.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $4, R10, R10
@@ -15771,8 +15616,7 @@ piece8:
 
 piece9:
 	VMOVI $0, V17.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $4, R10, R10
@@ -15790,8 +15634,7 @@ piece10:
 
 piece11:
 	VMOVI $0, V18.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece12
 	SUB $4, R10, R10
@@ -15809,8 +15652,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V19.B16
-	LSL $2, R9, R3
-	ADD R4, R3, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $4, R4, R4
@@ -15828,8 +15670,7 @@ piece14:
 
 piece15:
 	VMOVI $0, V20.B16
-	LSL $2, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<2, R5, R3
 	TST $1, R9
 	BEQ piece16
 	SUB $4, R3, R3
@@ -15844,13 +15685,12 @@ piece16:
 	VLD1 (R3), V20.D[0]
 
 piece17:
-	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
-	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
-	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V0.S4
+	VFMLA V20.S4, V17.S4, V4.S4
+	VFMLA V20.S4, V18.S4, V8.S4
+	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
-	LSL $2, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<2, R5, R3
 	TST $1, R9
 	BEQ piece18
 	SUB $4, R3, R3
@@ -15867,13 +15707,12 @@ piece18:
 	VLD1 (R3), V20.D[0]
 
 piece19:
-	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
-	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
-	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V1.S4
+	VFMLA V20.S4, V17.S4, V5.S4
+	VFMLA V20.S4, V18.S4, V9.S4
+	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
-	LSL $2, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<2, R5, R3
 	TST $1, R9
 	BEQ piece20
 	SUB $4, R3, R3
@@ -15890,13 +15729,12 @@ piece20:
 	VLD1 (R8), V20.D[0]
 
 piece21:
-	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
-	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V2.S4
+	VFMLA V20.S4, V17.S4, V6.S4
+	VFMLA V20.S4, V18.S4, V10.S4
+	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
-	LSL $2, R9, R3
-	ADD R5, R3, R5
+	ADD R9<<2, R5, R5
 	TST $1, R9
 	BEQ piece22
 	SUB $4, R5, R5
@@ -15913,10 +15751,10 @@ piece22:
 	VLD1 (R7), V20.D[0]
 
 piece23:
-	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
-	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V3.S4
+	VFMLA V20.S4, V17.S4, V7.S4
+	VFMLA V20.S4, V18.S4, V11.S4
+	VFMLA V20.S4, V19.S4, V15.S4
 
 endif7:
 	MOVD 64(R0), R3
@@ -15930,14 +15768,14 @@ endif7:
 	LSL $2, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V16.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
-	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
+	VZIP1 V0.S4, V16.S4, V1.S4
+	VZIP2 V0.S4, V16.S4, V16.S4
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -15950,14 +15788,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -15970,14 +15808,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
-	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	VZIP1 V10.S4, V8.S4, V0.S4
+	VZIP2 V10.S4, V8.S4, V8.S4
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
-	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	VZIP1 V11.S4, V9.S4, V1.S4
+	VZIP2 V11.S4, V9.S4, V9.S4
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -15990,14 +15828,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
-	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	VZIP1 V14.S4, V12.S4, V0.S4
+	VZIP2 V14.S4, V12.S4, V12.S4
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
-	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
-	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	VZIP1 V15.S4, V13.S4, V1.S4
+	VZIP2 V15.S4, V13.S4, V13.S4
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -16053,10 +15891,10 @@ loop26:
 	ADD R6<<0, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R5), F8
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
@@ -16067,8 +15905,7 @@ endif27:
 	CMP $0, R7
 	BLE endif28
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece29
 	SUB $4, R8, R8
@@ -16084,8 +15921,7 @@ piece29:
 
 piece30:
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece31
 	SUB $4, R8, R8
@@ -16103,8 +15939,7 @@ piece31:
 
 piece32:
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece33
 	SUB $4, R8, R8
@@ -16122,8 +15957,7 @@ piece33:
 
 piece34:
 	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece35
 	SUB $4, R4, R4
@@ -16141,8 +15975,7 @@ piece35:
 
 piece36:
 	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece37
 	SUB $4, R5, R5
@@ -16157,10 +15990,10 @@ piece37:
 	VLD1 (R5), V8.D[0]
 
 piece38:
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 
 endif28:
 	MOVD 64(R0), R3
@@ -16169,35 +16002,35 @@ endif28:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4e803804 // zip1 v4.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V4.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4e843880 // zip1 v0.4s, v4.4s, v4.4s
-	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	VZIP1 V4.S4, V4.S4, V0.S4
+	VZIP2 V4.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVS F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
-	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e833860 // zip1 v0.4s, v3.4s, v3.4s
-	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	VZIP1 V3.S4, V3.S4, V0.S4
+	VZIP2 V3.S4, V3.S4, V3.S4
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
@@ -16261,20 +16094,20 @@ loop43:
 	ADD R3<<0, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 0(R5), F10
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V4.S4
 	ADD R7<<0, R5, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	ADD R7<<1, R5, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V6.S4
 	ADD R6<<0, R5, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-4, R8, R8
@@ -16285,8 +16118,7 @@ endif44:
 	CMP $0, R8
 	BLE endif45
 	VMOVI $0, V8.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R9
+	ADD R8<<2, R4, R9
 	TST $1, R8
 	BEQ piece46
 	SUB $4, R9, R9
@@ -16302,8 +16134,7 @@ piece46:
 
 piece47:
 	VMOVI $0, V9.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
+	ADD R8<<2, R4, R4
 	TST $1, R8
 	BEQ piece48
 	SUB $4, R4, R4
@@ -16321,8 +16152,7 @@ piece48:
 
 piece49:
 	VMOVI $0, V10.B16
-	LSL $2, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<2, R5, R3
 	TST $1, R8
 	BEQ piece50
 	SUB $4, R3, R3
@@ -16337,11 +16167,10 @@ piece50:
 	VLD1 (R3), V10.D[0]
 
 piece51:
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
-	LSL $2, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<2, R5, R3
 	TST $1, R8
 	BEQ piece52
 	SUB $4, R3, R3
@@ -16358,11 +16187,10 @@ piece52:
 	VLD1 (R3), V10.D[0]
 
 piece53:
-	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
-	LSL $2, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<2, R5, R3
 	TST $1, R8
 	BEQ piece54
 	SUB $4, R3, R3
@@ -16379,11 +16207,10 @@ piece54:
 	VLD1 (R7), V10.D[0]
 
 piece55:
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
-	LSL $2, R8, R3
-	ADD R5, R3, R5
+	ADD R8<<2, R5, R5
 	TST $1, R8
 	BEQ piece56
 	SUB $4, R5, R5
@@ -16400,8 +16227,8 @@ piece56:
 	VLD1 (R6), V10.D[0]
 
 piece57:
-	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 
 endif45:
 	MOVD 64(R0), R3
@@ -16415,14 +16242,14 @@ endif45:
 	LSL $2, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
-	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	VZIP1 V0.S4, V8.S4, V1.S4
+	VZIP2 V0.S4, V8.S4, V8.S4
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -16435,14 +16262,14 @@ endif45:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -16490,8 +16317,8 @@ loop60:
 	ADD R3<<0, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R5), F4
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-4, R6, R6
@@ -16502,8 +16329,7 @@ endif61:
 	CMP $0, R6
 	BLE endif62
 	VMOVI $0, V2.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
+	ADD R6<<2, R4, R7
 	TST $1, R6
 	BEQ piece63
 	SUB $4, R7, R7
@@ -16519,8 +16345,7 @@ piece63:
 
 piece64:
 	VMOVI $0, V3.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<2, R4, R4
 	TST $1, R6
 	BEQ piece65
 	SUB $4, R4, R4
@@ -16538,8 +16363,7 @@ piece65:
 
 piece66:
 	VMOVI $0, V4.B16
-	LSL $2, R6, R3
-	ADD R5, R3, R5
+	ADD R6<<2, R5, R5
 	TST $1, R6
 	BEQ piece67
 	SUB $4, R5, R5
@@ -16554,8 +16378,8 @@ piece67:
 	VLD1 (R5), V4.D[0]
 
 piece68:
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 
 endif62:
 	MOVD 64(R0), R3
@@ -16564,19 +16388,19 @@ endif62:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V2.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
-	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
@@ -16633,16 +16457,16 @@ loop71:
 loop73:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V0.S4
 	ADD R6<<0, R5, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V1.S4
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V2.S4
 	ADD R3<<0, R5, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
@@ -16653,8 +16477,7 @@ endif74:
 	CMP $0, R7
 	BLE endif75
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece76
 	SUB $4, R4, R4
@@ -16670,8 +16493,7 @@ piece76:
 
 piece77:
 	VMOVI $0, V5.B16
-	LSL $2, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<2, R5, R4
 	TST $1, R7
 	BEQ piece78
 	SUB $4, R4, R4
@@ -16686,10 +16508,9 @@ piece78:
 	VLD1 (R4), V5.D[0]
 
 piece79:
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
-	LSL $2, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<2, R5, R4
 	TST $1, R7
 	BEQ piece80
 	SUB $4, R4, R4
@@ -16706,10 +16527,9 @@ piece80:
 	VLD1 (R4), V5.D[0]
 
 piece81:
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
-	LSL $2, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<2, R5, R4
 	TST $1, R7
 	BEQ piece82
 	SUB $4, R4, R4
@@ -16726,10 +16546,9 @@ piece82:
 	VLD1 (R6), V5.D[0]
 
 piece83:
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
-	LSL $2, R7, R4
-	ADD R5, R4, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece84
 	SUB $4, R5, R5
@@ -16746,7 +16565,7 @@ piece84:
 	VLD1 (R3), V5.D[0]
 
 piece85:
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V3.S4
 
 endif75:
 	MOVD 64(R0), R3
@@ -16760,14 +16579,14 @@ endif75:
 	LSL $2, R4, R4
 	MOVD $3, R5
 	MUL R5, R4, R5
-	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
-	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	VZIP1 V0.S4, V4.S4, V1.S4
+	VZIP2 V0.S4, V4.S4, V4.S4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -16814,16 +16633,16 @@ loop86:
 loop88:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V0.S4
 	FMOVQ 16(R4), F4
 	FMOVQ 16(R5), F5
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V1.S4
 	FMOVQ 32(R4), F4
 	FMOVQ 32(R5), F5
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V2.S4
 	FMOVQ 48(R4), F4
 	FMOVQ 48(R5), F5
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $-16, R3, R3
@@ -16841,7 +16660,7 @@ endif89:
 loop90:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
@@ -16852,8 +16671,7 @@ endif91:
 	CMP $0, R3
 	BLE endif92
 	VMOVI $0, V1.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece93
 	SUB $4, R4, R4
@@ -16869,8 +16687,7 @@ piece93:
 
 piece94:
 	VMOVI $0, V2.B16
-	LSL $2, R3, R4
-	ADD R5, R4, R5
+	ADD R3<<2, R5, R5
 	TST $1, R3
 	BEQ piece95
 	SUB $4, R5, R5
@@ -16885,7 +16702,7 @@ piece95:
 	VLD1 (R5), V2.D[0]
 
 piece96:
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 
 endif92:
 	MOVD 64(R0), R3
@@ -16894,11 +16711,11 @@ endif92:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVS F0, 0(R3)
 	ADD $1, R2, R2
@@ -16982,28 +16799,28 @@ loop5:
 	ADD R6<<0, R4, R10
 	FMOVQ 0(R10), F19
 	FMOVQ 0(R5), F20
-	WORD $0x4e74ce00 // fmla v0.2d, v16.2d, v20.2d
-	WORD $0x4e74ce24 // fmla v4.2d, v17.2d, v20.2d
-	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V0.D2
+	VFMLA V20.D2, V17.D2, V4.D2
+	VFMLA V20.D2, V18.D2, V8.D2
+	VFMLA V20.D2, V19.D2, V12.D2
 	ADD R8<<0, R5, R10
 	FMOVQ 0(R10), F20
-	WORD $0x4e74ce01 // fmla v1.2d, v16.2d, v20.2d
-	WORD $0x4e74ce25 // fmla v5.2d, v17.2d, v20.2d
-	WORD $0x4e74ce49 // fmla v9.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V1.D2
+	VFMLA V20.D2, V17.D2, V5.D2
+	VFMLA V20.D2, V18.D2, V9.D2
+	VFMLA V20.D2, V19.D2, V13.D2
 	ADD R8<<1, R5, R10
 	FMOVQ 0(R10), F20
-	WORD $0x4e74ce02 // fmla v2.2d, v16.2d, v20.2d
-	WORD $0x4e74ce26 // fmla v6.2d, v17.2d, v20.2d
-	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V2.D2
+	VFMLA V20.D2, V17.D2, V6.D2
+	VFMLA V20.D2, V18.D2, V10.D2
+	VFMLA V20.D2, V19.D2, V14.D2
 	ADD R7<<0, R5, R10
 	FMOVQ 0(R10), F20
-	WORD $0x4e74ce03 // fmla v3.2d, v16.2d, v20.2d
-	WORD $0x4e74ce27 // fmla v7.2d, v17.2d, v20.2d
-	WORD $0x4e74ce4b // fmla v11.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V3.D2
+	VFMLA V20.D2, V17.D2, V7.D2
+	VFMLA V20.D2, V18.D2, V11.D2
+	VFMLA V20.D2, V19.D2, V15.D2
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-2, R9, R9
@@ -17014,8 +16831,7 @@ endif6:
 	CMP $0, R9
 	BLE endif7
 	VMOVI $0, V16.B16
-	LSL $3, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<3, R4, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $8, R10, R10
@@ -17024,8 +16840,7 @@ endif6:
 
 piece8:
 	VMOVI $0, V17.B16
-	LSL $3, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<3, R4, R10
 	TST $1, R9
 	BEQ piece9
 	SUB $8, R10, R10
@@ -17035,8 +16850,7 @@ piece8:
 
 piece9:
 	VMOVI $0, V18.B16
-	LSL $3, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<3, R4, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $8, R10, R10
@@ -17046,8 +16860,7 @@ piece9:
 
 piece10:
 	VMOVI $0, V19.B16
-	LSL $3, R9, R3
-	ADD R4, R3, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece11
 	SUB $8, R4, R4
@@ -17057,8 +16870,7 @@ piece10:
 
 piece11:
 	VMOVI $0, V20.B16
-	LSL $3, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<3, R5, R3
 	TST $1, R9
 	BEQ piece12
 	SUB $8, R3, R3
@@ -17066,13 +16878,12 @@ piece11:
 	VLD1 (R3), V20.D[0]
 
 piece12:
-	WORD $0x4e74ce00 // fmla v0.2d, v16.2d, v20.2d
-	WORD $0x4e74ce24 // fmla v4.2d, v17.2d, v20.2d
-	WORD $0x4e74ce48 // fmla v8.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6c // fmla v12.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V0.D2
+	VFMLA V20.D2, V17.D2, V4.D2
+	VFMLA V20.D2, V18.D2, V8.D2
+	VFMLA V20.D2, V19.D2, V12.D2
 	VMOVI $0, V20.B16
-	LSL $3, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<3, R5, R3
 	TST $1, R9
 	BEQ piece13
 	SUB $8, R3, R3
@@ -17081,13 +16892,12 @@ piece12:
 	VLD1 (R3), V20.D[0]
 
 piece13:
-	WORD $0x4e74ce01 // fmla v1.2d, v16.2d, v20.2d
-	WORD $0x4e74ce25 // fmla v5.2d, v17.2d, v20.2d
-	WORD $0x4e74ce49 // fmla v9.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6d // fmla v13.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V1.D2
+	VFMLA V20.D2, V17.D2, V5.D2
+	VFMLA V20.D2, V18.D2, V9.D2
+	VFMLA V20.D2, V19.D2, V13.D2
 	VMOVI $0, V20.B16
-	LSL $3, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<3, R5, R3
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R3, R3
@@ -17096,13 +16906,12 @@ piece13:
 	VLD1 (R8), V20.D[0]
 
 piece14:
-	WORD $0x4e74ce02 // fmla v2.2d, v16.2d, v20.2d
-	WORD $0x4e74ce26 // fmla v6.2d, v17.2d, v20.2d
-	WORD $0x4e74ce4a // fmla v10.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6e // fmla v14.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V2.D2
+	VFMLA V20.D2, V17.D2, V6.D2
+	VFMLA V20.D2, V18.D2, V10.D2
+	VFMLA V20.D2, V19.D2, V14.D2
 	VMOVI $0, V20.B16
-	LSL $3, R9, R3
-	ADD R5, R3, R5
+	ADD R9<<3, R5, R5
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R5, R5
@@ -17111,10 +16920,10 @@ piece14:
 	VLD1 (R7), V20.D[0]
 
 piece15:
-	WORD $0x4e74ce03 // fmla v3.2d, v16.2d, v20.2d
-	WORD $0x4e74ce27 // fmla v7.2d, v17.2d, v20.2d
-	WORD $0x4e74ce4b // fmla v11.2d, v18.2d, v20.2d
-	WORD $0x4e74ce6f // fmla v15.2d, v19.2d, v20.2d
+	VFMLA V20.D2, V16.D2, V3.D2
+	VFMLA V20.D2, V17.D2, V7.D2
+	VFMLA V20.D2, V18.D2, V11.D2
+	VFMLA V20.D2, V19.D2, V15.D2
 
 endif7:
 	MOVD 64(R0), R3
@@ -17128,12 +16937,12 @@ endif7:
 	LSL $3, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4ec13810 // zip1 v16.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VZIP1 V1.D2, V0.D2, V16.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
 	WORD $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
 	WORD $0x6e104200 // ext v0.16b, v16.16b, v16.16b, #8
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V1.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	FMOVD F16, 0(R4)
@@ -17144,12 +16953,12 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVD F2, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	VZIP1 V5.D2, V4.D2, V0.D2
+	VZIP2 V5.D2, V4.D2, V4.D2
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	WORD $0x4ec738c2 // zip1 v2.2d, v6.2d, v7.2d
-	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	VZIP1 V7.D2, V6.D2, V2.D2
+	VZIP2 V7.D2, V6.D2, V6.D2
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	FMOVD F0, 0(R4)
@@ -17160,12 +16969,12 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVD F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4ec93900 // zip1 v0.2d, v8.2d, v9.2d
-	WORD $0x4ec97908 // zip2 v8.2d, v8.2d, v9.2d
+	VZIP1 V9.D2, V8.D2, V0.D2
+	VZIP2 V9.D2, V8.D2, V8.D2
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	WORD $0x4ecb3942 // zip1 v2.2d, v10.2d, v11.2d
-	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
+	VZIP1 V11.D2, V10.D2, V2.D2
+	VZIP2 V11.D2, V10.D2, V10.D2
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	FMOVD F0, 0(R4)
@@ -17176,12 +16985,12 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVD F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4ecd3980 // zip1 v0.2d, v12.2d, v13.2d
-	WORD $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
+	VZIP1 V13.D2, V12.D2, V0.D2
+	VZIP2 V13.D2, V12.D2, V12.D2
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
 	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	WORD $0x4ecf39c2 // zip1 v2.2d, v14.2d, v15.2d
-	WORD $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
+	VZIP1 V15.D2, V14.D2, V2.D2
+	VZIP2 V15.D2, V14.D2, V14.D2
 	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	FMOVD F0, 0(R4)
@@ -17235,10 +17044,10 @@ loop18:
 	ADD R6<<0, R4, R8
 	FMOVQ 0(R8), F7
 	FMOVQ 0(R5), F8
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V4.D2, V0.D2
+	VFMLA V8.D2, V5.D2, V1.D2
+	VFMLA V8.D2, V6.D2, V2.D2
+	VFMLA V8.D2, V7.D2, V3.D2
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-2, R7, R7
@@ -17249,8 +17058,7 @@ endif19:
 	CMP $0, R7
 	BLE endif20
 	VMOVI $0, V4.B16
-	LSL $3, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<3, R4, R8
 	TST $1, R7
 	BEQ piece21
 	SUB $8, R8, R8
@@ -17259,8 +17067,7 @@ endif19:
 
 piece21:
 	VMOVI $0, V5.B16
-	LSL $3, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<3, R4, R8
 	TST $1, R7
 	BEQ piece22
 	SUB $8, R8, R8
@@ -17270,8 +17077,7 @@ piece21:
 
 piece22:
 	VMOVI $0, V6.B16
-	LSL $3, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<3, R4, R8
 	TST $1, R7
 	BEQ piece23
 	SUB $8, R8, R8
@@ -17281,8 +17087,7 @@ piece22:
 
 piece23:
 	VMOVI $0, V7.B16
-	LSL $3, R7, R3
-	ADD R4, R3, R4
+	ADD R7<<3, R4, R4
 	TST $1, R7
 	BEQ piece24
 	SUB $8, R4, R4
@@ -17292,8 +17097,7 @@ piece23:
 
 piece24:
 	VMOVI $0, V8.B16
-	LSL $3, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<3, R5, R5
 	TST $1, R7
 	BEQ piece25
 	SUB $8, R5, R5
@@ -17301,10 +17105,10 @@ piece24:
 	VLD1 (R5), V8.D[0]
 
 piece25:
-	WORD $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
-	WORD $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
-	WORD $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
-	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+	VFMLA V8.D2, V4.D2, V0.D2
+	VFMLA V8.D2, V5.D2, V1.D2
+	VFMLA V8.D2, V6.D2, V2.D2
+	VFMLA V8.D2, V7.D2, V3.D2
 
 endif20:
 	MOVD 64(R0), R3
@@ -17313,23 +17117,23 @@ endif20:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4ec03804 // zip1 v4.2d, v0.2d, v0.2d
-	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	VZIP1 V0.D2, V0.D2, V4.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	FMOVD F4, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4ec13820 // zip1 v0.2d, v1.2d, v1.2d
-	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	VZIP1 V1.D2, V1.D2, V0.D2
+	VZIP2 V1.D2, V1.D2, V1.D2
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	FMOVD F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4ec23840 // zip1 v0.2d, v2.2d, v2.2d
-	WORD $0x4ec27842 // zip2 v2.2d, v2.2d, v2.2d
+	VZIP1 V2.D2, V2.D2, V0.D2
+	VZIP2 V2.D2, V2.D2, V2.D2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	FMOVD F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4ec33860 // zip1 v0.2d, v3.2d, v3.2d
-	WORD $0x4ec37863 // zip2 v3.2d, v3.2d, v3.2d
+	VZIP1 V3.D2, V3.D2, V0.D2
+	VZIP2 V3.D2, V3.D2, V3.D2
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	FMOVD F0, 0(R4)
 	ADD $1, R2, R2
@@ -17393,20 +17197,20 @@ loop30:
 	ADD R3<<0, R4, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 0(R5), F10
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V0.D2
+	VFMLA V10.D2, V9.D2, V4.D2
 	ADD R7<<0, R5, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
-	WORD $0x4e6acd25 // fmla v5.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V1.D2
+	VFMLA V10.D2, V9.D2, V5.D2
 	ADD R7<<1, R5, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V2.D2
+	VFMLA V10.D2, V9.D2, V6.D2
 	ADD R6<<0, R5, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V3.D2
+	VFMLA V10.D2, V9.D2, V7.D2
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-2, R8, R8
@@ -17417,8 +17221,7 @@ endif31:
 	CMP $0, R8
 	BLE endif32
 	VMOVI $0, V8.B16
-	LSL $3, R8, R9
-	ADD R4, R9, R9
+	ADD R8<<3, R4, R9
 	TST $1, R8
 	BEQ piece33
 	SUB $8, R9, R9
@@ -17427,8 +17230,7 @@ endif31:
 
 piece33:
 	VMOVI $0, V9.B16
-	LSL $3, R8, R9
-	ADD R4, R9, R4
+	ADD R8<<3, R4, R4
 	TST $1, R8
 	BEQ piece34
 	SUB $8, R4, R4
@@ -17438,8 +17240,7 @@ piece33:
 
 piece34:
 	VMOVI $0, V10.B16
-	LSL $3, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<3, R5, R3
 	TST $1, R8
 	BEQ piece35
 	SUB $8, R3, R3
@@ -17447,11 +17248,10 @@ piece34:
 	VLD1 (R3), V10.D[0]
 
 piece35:
-	WORD $0x4e6acd00 // fmla v0.2d, v8.2d, v10.2d
-	WORD $0x4e6acd24 // fmla v4.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V0.D2
+	VFMLA V10.D2, V9.D2, V4.D2
 	VMOVI $0, V10.B16
-	LSL $3, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<3, R5, R3
 	TST $1, R8
 	BEQ piece36
 	SUB $8, R3, R3
@@ -17460,11 +17260,10 @@ piece35:
 	VLD1 (R3), V10.D[0]
 
 piece36:
-	WORD $0x4e6acd01 // fmla v1.2d, v8.2d, v10.2d
-	WORD $0x4e6acd25 // fmla v5.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V1.D2
+	VFMLA V10.D2, V9.D2, V5.D2
 	VMOVI $0, V10.B16
-	LSL $3, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<3, R5, R3
 	TST $1, R8
 	BEQ piece37
 	SUB $8, R3, R3
@@ -17473,11 +17272,10 @@ piece36:
 	VLD1 (R7), V10.D[0]
 
 piece37:
-	WORD $0x4e6acd02 // fmla v2.2d, v8.2d, v10.2d
-	WORD $0x4e6acd26 // fmla v6.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V2.D2
+	VFMLA V10.D2, V9.D2, V6.D2
 	VMOVI $0, V10.B16
-	LSL $3, R8, R3
-	ADD R5, R3, R5
+	ADD R8<<3, R5, R5
 	TST $1, R8
 	BEQ piece38
 	SUB $8, R5, R5
@@ -17486,8 +17284,8 @@ piece37:
 	VLD1 (R6), V10.D[0]
 
 piece38:
-	WORD $0x4e6acd03 // fmla v3.2d, v8.2d, v10.2d
-	WORD $0x4e6acd27 // fmla v7.2d, v9.2d, v10.2d
+	VFMLA V10.D2, V8.D2, V3.D2
+	VFMLA V10.D2, V9.D2, V7.D2
 
 endif32:
 	MOVD 64(R0), R3
@@ -17501,12 +17299,12 @@ endif32:
 	LSL $3, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4ec13808 // zip1 v8.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VZIP1 V1.D2, V0.D2, V8.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
 	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
 	WORD $0x6e084100 // ext v0.16b, v8.16b, v8.16b, #8
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V1.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	FMOVD F8, 0(R4)
@@ -17517,12 +17315,12 @@ endif32:
 	ADD R6<<0, R4, R7
 	FMOVD F2, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4ec53880 // zip1 v0.2d, v4.2d, v5.2d
-	WORD $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	VZIP1 V5.D2, V4.D2, V0.D2
+	VZIP2 V5.D2, V4.D2, V4.D2
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	WORD $0x4ec738c2 // zip1 v2.2d, v6.2d, v7.2d
-	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
+	VZIP1 V7.D2, V6.D2, V2.D2
+	VZIP2 V7.D2, V6.D2, V6.D2
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	FMOVD F0, 0(R4)
@@ -17568,8 +17366,8 @@ loop41:
 	ADD R3<<0, R4, R7
 	FMOVQ 0(R7), F3
 	FMOVQ 0(R5), F4
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	VFMLA V4.D2, V2.D2, V0.D2
+	VFMLA V4.D2, V3.D2, V1.D2
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-2, R6, R6
@@ -17580,8 +17378,7 @@ endif42:
 	CMP $0, R6
 	BLE endif43
 	VMOVI $0, V2.B16
-	LSL $3, R6, R7
-	ADD R4, R7, R7
+	ADD R6<<3, R4, R7
 	TST $1, R6
 	BEQ piece44
 	SUB $8, R7, R7
@@ -17590,8 +17387,7 @@ endif42:
 
 piece44:
 	VMOVI $0, V3.B16
-	LSL $3, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<3, R4, R4
 	TST $1, R6
 	BEQ piece45
 	SUB $8, R4, R4
@@ -17601,8 +17397,7 @@ piece44:
 
 piece45:
 	VMOVI $0, V4.B16
-	LSL $3, R6, R3
-	ADD R5, R3, R5
+	ADD R6<<3, R5, R5
 	TST $1, R6
 	BEQ piece46
 	SUB $8, R5, R5
@@ -17610,8 +17405,8 @@ piece45:
 	VLD1 (R5), V4.D[0]
 
 piece46:
-	WORD $0x4e64cc40 // fmla v0.2d, v2.2d, v4.2d
-	WORD $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	VFMLA V4.D2, V2.D2, V0.D2
+	VFMLA V4.D2, V3.D2, V1.D2
 
 endif43:
 	MOVD 64(R0), R3
@@ -17620,13 +17415,13 @@ endif43:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4ec03802 // zip1 v2.2d, v0.2d, v0.2d
-	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	VZIP1 V0.D2, V0.D2, V2.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
 	WORD $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
 	FMOVD F2, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4ec13820 // zip1 v0.2d, v1.2d, v1.2d
-	WORD $0x4ec17821 // zip2 v1.2d, v1.2d, v1.2d
+	VZIP1 V1.D2, V1.D2, V0.D2
+	VZIP2 V1.D2, V1.D2, V1.D2
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	FMOVD F0, 0(R4)
 	ADD $1, R2, R2
@@ -17683,16 +17478,16 @@ loop49:
 loop51:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
-	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V0.D2
 	ADD R6<<0, R5, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V1.D2
 	ADD R6<<1, R5, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V2.D2
 	ADD R3<<0, R5, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-2, R7, R7
@@ -17703,8 +17498,7 @@ endif52:
 	CMP $0, R7
 	BLE endif53
 	VMOVI $0, V4.B16
-	LSL $3, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<3, R4, R4
 	TST $1, R7
 	BEQ piece54
 	SUB $8, R4, R4
@@ -17713,8 +17507,7 @@ endif52:
 
 piece54:
 	VMOVI $0, V5.B16
-	LSL $3, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<3, R5, R4
 	TST $1, R7
 	BEQ piece55
 	SUB $8, R4, R4
@@ -17722,10 +17515,9 @@ piece54:
 	VLD1 (R4), V5.D[0]
 
 piece55:
-	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V0.D2
 	VMOVI $0, V5.B16
-	LSL $3, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<3, R5, R4
 	TST $1, R7
 	BEQ piece56
 	SUB $8, R4, R4
@@ -17734,10 +17526,9 @@ piece55:
 	VLD1 (R4), V5.D[0]
 
 piece56:
-	WORD $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V1.D2
 	VMOVI $0, V5.B16
-	LSL $3, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<3, R5, R4
 	TST $1, R7
 	BEQ piece57
 	SUB $8, R4, R4
@@ -17746,10 +17537,9 @@ piece56:
 	VLD1 (R6), V5.D[0]
 
 piece57:
-	WORD $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V2.D2
 	VMOVI $0, V5.B16
-	LSL $3, R7, R4
-	ADD R5, R4, R5
+	ADD R7<<3, R5, R5
 	TST $1, R7
 	BEQ piece58
 	SUB $8, R5, R5
@@ -17758,7 +17548,7 @@ piece57:
 	VLD1 (R3), V5.D[0]
 
 piece58:
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V3.D2
 
 endif53:
 	MOVD 64(R0), R3
@@ -17772,12 +17562,12 @@ endif53:
 	LSL $3, R4, R4
 	MOVD $3, R5
 	MUL R5, R4, R5
-	WORD $0x4ec13804 // zip1 v4.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VZIP1 V1.D2, V0.D2, V4.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
 	WORD $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
 	WORD $0x6e044080 // ext v0.16b, v4.16b, v4.16b, #8
-	WORD $0x4ec33841 // zip1 v1.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V1.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
 	FMOVD F4, 0(R3)
@@ -17822,16 +17612,16 @@ loop59:
 loop61:
 	FMOVQ 0(R4), F4
 	FMOVQ 0(R5), F5
-	WORD $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V0.D2
 	FMOVQ 16(R4), F4
 	FMOVQ 16(R5), F5
-	WORD $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V1.D2
 	FMOVQ 32(R4), F4
 	FMOVQ 32(R5), F5
-	WORD $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V2.D2
 	FMOVQ 48(R4), F4
 	FMOVQ 48(R5), F5
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	VFMLA V5.D2, V4.D2, V3.D2
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $-8, R3, R3
@@ -17849,7 +17639,7 @@ endif62:
 loop63:
 	FMOVQ 0(R4), F1
 	FMOVQ 0(R5), F2
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD $16, R4, R4
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
@@ -17860,8 +17650,7 @@ endif64:
 	CMP $0, R3
 	BLE endif65
 	VMOVI $0, V1.B16
-	LSL $3, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece66
 	SUB $8, R4, R4
@@ -17870,8 +17659,7 @@ endif64:
 
 piece66:
 	VMOVI $0, V2.B16
-	LSL $3, R3, R4
-	ADD R5, R4, R5
+	ADD R3<<3, R5, R5
 	TST $1, R3
 	BEQ piece67
 	SUB $8, R5, R5
@@ -17879,7 +17667,7 @@ piece66:
 	VLD1 (R5), V2.D[0]
 
 piece67:
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 
 endif65:
 	MOVD 64(R0), R3
@@ -17888,8 +17676,8 @@ endif65:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4ec03801 // zip1 v1.2d, v0.2d, v0.2d
-	WORD $0x4ec07800 // zip2 v0.2d, v0.2d, v0.2d
+	VZIP1 V0.D2, V0.D2, V1.D2
+	VZIP2 V0.D2, V0.D2, V0.D2
 	WORD $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
 	FMOVD F1, 0(R3)
 	ADD $1, R2, R2
@@ -17974,31 +17762,31 @@ loop5:
 	FMOVQ 0(R10), F19
 	FMOVD 0(R5), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
-	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
-	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V0.S4
+	VFMLA V20.S4, V17.S4, V4.S4
+	VFMLA V20.S4, V18.S4, V8.S4
+	VFMLA V20.S4, V19.S4, V12.S4
 	ADD R8<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
-	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
-	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V1.S4
+	VFMLA V20.S4, V17.S4, V5.S4
+	VFMLA V20.S4, V18.S4, V9.S4
+	VFMLA V20.S4, V19.S4, V13.S4
 	ADD R8<<1, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
-	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V2.S4
+	VFMLA V20.S4, V17.S4, V6.S4
+	VFMLA V20.S4, V18.S4, V10.S4
+	VFMLA V20.S4, V19.S4, V14.S4
 	ADD R7<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
-	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V3.S4
+	VFMLA V20.S4, V17.S4, V7.S4
+	VFMLA V20.S4, V18.S4, V11.S4
+	VFMLA V20.S4, V19.S4, V15.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R9, R9
@@ -18009,8 +17797,7 @@ endif6:
 	CMP $0, R9
 	BLE endif7
 	VMOVI $0, V16.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $4, R10, R10
@@ -18026,8 +17813,7 @@ piece8:
 
 piece9:
 	VMOVI $0, V17.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $4, R10, R10
@@ -18045,8 +17831,7 @@ piece10:
 
 piece11:
 	VMOVI $0, V18.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece12
 	SUB $4, R10, R10
@@ -18064,8 +17849,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V19.B16
-	LSL $2, R9, R3
-	ADD R4, R3, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $4, R4, R4
@@ -18083,8 +17867,7 @@ piece14:
 
 piece15:
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<1, R5, R3
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R3, R3
@@ -18100,13 +17883,12 @@ piece16:
 
 piece17:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
-	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
-	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V0.S4
+	VFMLA V20.S4, V17.S4, V4.S4
+	VFMLA V20.S4, V18.S4, V8.S4
+	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<1, R5, R3
 	TST $1, R9
 	BEQ piece18
 	SUB $2, R3, R3
@@ -18124,13 +17906,12 @@ piece18:
 
 piece19:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
-	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
-	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V1.S4
+	VFMLA V20.S4, V17.S4, V5.S4
+	VFMLA V20.S4, V18.S4, V9.S4
+	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<1, R5, R3
 	TST $1, R9
 	BEQ piece20
 	SUB $2, R3, R3
@@ -18148,13 +17929,12 @@ piece20:
 
 piece21:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
-	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V2.S4
+	VFMLA V20.S4, V17.S4, V6.S4
+	VFMLA V20.S4, V18.S4, V10.S4
+	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R5
+	ADD R9<<1, R5, R5
 	TST $1, R9
 	BEQ piece22
 	SUB $2, R5, R5
@@ -18172,10 +17952,10 @@ piece22:
 
 piece23:
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
-	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
-	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VFMLA V20.S4, V16.S4, V3.S4
+	VFMLA V20.S4, V17.S4, V7.S4
+	VFMLA V20.S4, V18.S4, V11.S4
+	VFMLA V20.S4, V19.S4, V15.S4
 
 endif7:
 	MOVD 64(R0), R3
@@ -18189,14 +17969,14 @@ endif7:
 	LSL $2, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V16.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
-	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
+	VZIP1 V0.S4, V16.S4, V1.S4
+	VZIP2 V0.S4, V16.S4, V16.S4
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -18209,14 +17989,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -18229,14 +18009,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
-	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	VZIP1 V10.S4, V8.S4, V0.S4
+	VZIP2 V10.S4, V8.S4, V8.S4
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
-	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	VZIP1 V11.S4, V9.S4, V1.S4
+	VZIP2 V11.S4, V9.S4, V9.S4
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -18249,14 +18029,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
-	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	VZIP1 V14.S4, V12.S4, V0.S4
+	VZIP2 V14.S4, V12.S4, V12.S4
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
-	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
-	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	VZIP1 V15.S4, V13.S4, V1.S4
+	VZIP2 V15.S4, V13.S4, V13.S4
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -18313,10 +18093,10 @@ loop26:
 	FMOVQ 0(R8), F7
 	FMOVD 0(R5), F8
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
@@ -18327,8 +18107,7 @@ endif27:
 	CMP $0, R7
 	BLE endif28
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece29
 	SUB $4, R8, R8
@@ -18344,8 +18123,7 @@ piece29:
 
 piece30:
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece31
 	SUB $4, R8, R8
@@ -18363,8 +18141,7 @@ piece31:
 
 piece32:
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece33
 	SUB $4, R8, R8
@@ -18382,8 +18159,7 @@ piece33:
 
 piece34:
 	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece35
 	SUB $4, R4, R4
@@ -18401,8 +18177,7 @@ piece35:
 
 piece36:
 	VMOVI $0, V8.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece37
 	SUB $2, R5, R5
@@ -18418,10 +18193,10 @@ piece37:
 
 piece38:
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 
 endif28:
 	MOVD 64(R0), R3
@@ -18430,35 +18205,35 @@ endif28:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4e803804 // zip1 v4.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V4.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4e843880 // zip1 v0.4s, v4.4s, v4.4s
-	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	VZIP1 V4.S4, V4.S4, V0.S4
+	VZIP2 V4.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVS F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
-	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e833860 // zip1 v0.4s, v3.4s, v3.4s
-	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	VZIP1 V3.S4, V3.S4, V0.S4
+	VZIP2 V3.S4, V3.S4, V3.S4
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
@@ -18523,23 +18298,23 @@ loop43:
 	FMOVQ 0(R9), F9
 	FMOVD 0(R5), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V4.S4
 	ADD R7<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	ADD R7<<1, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V6.S4
 	ADD R6<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R8, R8
@@ -18550,8 +18325,7 @@ endif44:
 	CMP $0, R8
 	BLE endif45
 	VMOVI $0, V8.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R9
+	ADD R8<<2, R4, R9
 	TST $1, R8
 	BEQ piece46
 	SUB $4, R9, R9
@@ -18567,8 +18341,7 @@ piece46:
 
 piece47:
 	VMOVI $0, V9.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
+	ADD R8<<2, R4, R4
 	TST $1, R8
 	BEQ piece48
 	SUB $4, R4, R4
@@ -18586,8 +18359,7 @@ piece48:
 
 piece49:
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<1, R5, R3
 	TST $1, R8
 	BEQ piece50
 	SUB $2, R3, R3
@@ -18603,11 +18375,10 @@ piece50:
 
 piece51:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<1, R5, R3
 	TST $1, R8
 	BEQ piece52
 	SUB $2, R3, R3
@@ -18625,11 +18396,10 @@ piece52:
 
 piece53:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<1, R5, R3
 	TST $1, R8
 	BEQ piece54
 	SUB $2, R3, R3
@@ -18647,11 +18417,10 @@ piece54:
 
 piece55:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R5
+	ADD R8<<1, R5, R5
 	TST $1, R8
 	BEQ piece56
 	SUB $2, R5, R5
@@ -18669,8 +18438,8 @@ piece56:
 
 piece57:
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 
 endif45:
 	MOVD 64(R0), R3
@@ -18684,14 +18453,14 @@ endif45:
 	LSL $2, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
-	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	VZIP1 V0.S4, V8.S4, V1.S4
+	VZIP2 V0.S4, V8.S4, V8.S4
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -18704,14 +18473,14 @@ endif45:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -18760,8 +18529,8 @@ loop60:
 	FMOVQ 0(R7), F3
 	FMOVD 0(R5), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R6, R6
@@ -18772,8 +18541,7 @@ endif61:
 	CMP $0, R6
 	BLE endif62
 	VMOVI $0, V2.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
+	ADD R6<<2, R4, R7
 	TST $1, R6
 	BEQ piece63
 	SUB $4, R7, R7
@@ -18789,8 +18557,7 @@ piece63:
 
 piece64:
 	VMOVI $0, V3.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<2, R4, R4
 	TST $1, R6
 	BEQ piece65
 	SUB $4, R4, R4
@@ -18808,8 +18575,7 @@ piece65:
 
 piece66:
 	VMOVI $0, V4.B16
-	LSL $1, R6, R3
-	ADD R5, R3, R5
+	ADD R6<<1, R5, R5
 	TST $1, R6
 	BEQ piece67
 	SUB $2, R5, R5
@@ -18825,8 +18591,8 @@ piece67:
 
 piece68:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 
 endif62:
 	MOVD 64(R0), R3
@@ -18835,19 +18601,19 @@ endif62:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V2.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
-	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
@@ -18905,19 +18671,19 @@ loop73:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V0.S4
 	ADD R6<<0, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V1.S4
 	ADD R6<<1, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V2.S4
 	ADD R3<<0, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
@@ -18928,8 +18694,7 @@ endif74:
 	CMP $0, R7
 	BLE endif75
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece76
 	SUB $4, R4, R4
@@ -18945,8 +18710,7 @@ piece76:
 
 piece77:
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<1, R5, R4
 	TST $1, R7
 	BEQ piece78
 	SUB $2, R4, R4
@@ -18962,10 +18726,9 @@ piece78:
 
 piece79:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<1, R5, R4
 	TST $1, R7
 	BEQ piece80
 	SUB $2, R4, R4
@@ -18983,10 +18746,9 @@ piece80:
 
 piece81:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<1, R5, R4
 	TST $1, R7
 	BEQ piece82
 	SUB $2, R4, R4
@@ -19004,10 +18766,9 @@ piece82:
 
 piece83:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece84
 	SUB $2, R5, R5
@@ -19025,7 +18786,7 @@ piece84:
 
 piece85:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V3.S4
 
 endif75:
 	MOVD 64(R0), R3
@@ -19039,14 +18800,14 @@ endif75:
 	LSL $2, R4, R4
 	MOVD $3, R5
 	MUL R5, R4, R5
-	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
-	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	VZIP1 V0.S4, V4.S4, V1.S4
+	VZIP2 V0.S4, V4.S4, V4.S4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -19094,19 +18855,19 @@ loop88:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V0.S4
 	FMOVQ 16(R4), F4
 	FMOVD 8(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V1.S4
 	FMOVQ 32(R4), F4
 	FMOVD 16(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V2.S4
 	FMOVQ 48(R4), F4
 	FMOVD 24(R5), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	ADD $-16, R3, R3
@@ -19125,7 +18886,7 @@ loop90:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
@@ -19136,8 +18897,7 @@ endif91:
 	CMP $0, R3
 	BLE endif92
 	VMOVI $0, V1.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece93
 	SUB $4, R4, R4
@@ -19153,8 +18913,7 @@ piece93:
 
 piece94:
 	VMOVI $0, V2.B16
-	LSL $1, R3, R4
-	ADD R5, R4, R5
+	ADD R3<<1, R5, R5
 	TST $1, R3
 	BEQ piece95
 	SUB $2, R5, R5
@@ -19170,7 +18929,7 @@ piece95:
 
 piece96:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 
 endif92:
 	MOVD 64(R0), R3
@@ -19179,11 +18938,11 @@ endif92:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVS F0, 0(R3)
 	ADD $1, R2, R2
@@ -19268,35 +19027,35 @@ loop5:
 	FMOVQ 0(R10), F19
 	FMOVD 0(R5), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
-	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
-	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V0.S4
+	VFMLA V20.S4, V17.S4, V4.S4
+	VFMLA V20.S4, V18.S4, V8.S4
+	VFMLA V20.S4, V19.S4, V12.S4
 	ADD R8<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
-	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
-	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V1.S4
+	VFMLA V20.S4, V17.S4, V5.S4
+	VFMLA V20.S4, V18.S4, V9.S4
+	VFMLA V20.S4, V19.S4, V13.S4
 	ADD R8<<1, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
-	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V2.S4
+	VFMLA V20.S4, V17.S4, V6.S4
+	VFMLA V20.S4, V18.S4, V10.S4
+	VFMLA V20.S4, V19.S4, V14.S4
 	ADD R7<<0, R5, R10
 	FMOVD 0(R10), F20
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
-	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V3.S4
+	VFMLA V20.S4, V17.S4, V7.S4
+	VFMLA V20.S4, V18.S4, V11.S4
+	VFMLA V20.S4, V19.S4, V15.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R9, R9
@@ -19307,8 +19066,7 @@ endif6:
 	CMP $0, R9
 	BLE endif7
 	VMOVI $0, V16.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece8
 	SUB $4, R10, R10
@@ -19324,8 +19082,7 @@ piece8:
 
 piece9:
 	VMOVI $0, V17.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece10
 	SUB $4, R10, R10
@@ -19343,8 +19100,7 @@ piece10:
 
 piece11:
 	VMOVI $0, V18.B16
-	LSL $2, R9, R10
-	ADD R4, R10, R10
+	ADD R9<<2, R4, R10
 	TST $1, R9
 	BEQ piece12
 	SUB $4, R10, R10
@@ -19362,8 +19118,7 @@ piece12:
 
 piece13:
 	VMOVI $0, V19.B16
-	LSL $2, R9, R3
-	ADD R4, R3, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $4, R4, R4
@@ -19381,8 +19136,7 @@ piece14:
 
 piece15:
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<1, R5, R3
 	TST $1, R9
 	BEQ piece16
 	SUB $2, R3, R3
@@ -19398,14 +19152,13 @@ piece16:
 
 piece17:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce00 // fmla v0.4s, v16.4s, v20.4s
-	WORD $0x4e34ce24 // fmla v4.4s, v17.4s, v20.4s
-	WORD $0x4e34ce48 // fmla v8.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V0.S4
+	VFMLA V20.S4, V17.S4, V4.S4
+	VFMLA V20.S4, V18.S4, V8.S4
+	VFMLA V20.S4, V19.S4, V12.S4
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<1, R5, R3
 	TST $1, R9
 	BEQ piece18
 	SUB $2, R3, R3
@@ -19423,14 +19176,13 @@ piece18:
 
 piece19:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce01 // fmla v1.4s, v16.4s, v20.4s
-	WORD $0x4e34ce25 // fmla v5.4s, v17.4s, v20.4s
-	WORD $0x4e34ce49 // fmla v9.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V1.S4
+	VFMLA V20.S4, V17.S4, V5.S4
+	VFMLA V20.S4, V18.S4, V9.S4
+	VFMLA V20.S4, V19.S4, V13.S4
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R3
+	ADD R9<<1, R5, R3
 	TST $1, R9
 	BEQ piece20
 	SUB $2, R3, R3
@@ -19448,14 +19200,13 @@ piece20:
 
 piece21:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce02 // fmla v2.4s, v16.4s, v20.4s
-	WORD $0x4e34ce26 // fmla v6.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4a // fmla v10.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V2.S4
+	VFMLA V20.S4, V17.S4, V6.S4
+	VFMLA V20.S4, V18.S4, V10.S4
+	VFMLA V20.S4, V19.S4, V14.S4
 	VMOVI $0, V20.B16
-	LSL $1, R9, R3
-	ADD R5, R3, R5
+	ADD R9<<1, R5, R5
 	TST $1, R9
 	BEQ piece22
 	SUB $2, R5, R5
@@ -19473,11 +19224,11 @@ piece22:
 
 piece23:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
-	WORD $0x4e34ce03 // fmla v3.4s, v16.4s, v20.4s
-	WORD $0x4e34ce27 // fmla v7.4s, v17.4s, v20.4s
-	WORD $0x4e34ce4b // fmla v11.4s, v18.4s, v20.4s
-	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	VSHL $16, V20.S4, V20.S4
+	VFMLA V20.S4, V16.S4, V3.S4
+	VFMLA V20.S4, V17.S4, V7.S4
+	VFMLA V20.S4, V18.S4, V11.S4
+	VFMLA V20.S4, V19.S4, V15.S4
 
 endif7:
 	MOVD 64(R0), R3
@@ -19491,14 +19242,14 @@ endif7:
 	LSL $2, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4e823810 // zip1 v16.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V16.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d610 // fadd v16.4s, v16.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803a01 // zip1 v1.4s, v16.4s, v0.4s
-	WORD $0x4e807a10 // zip2 v16.4s, v16.4s, v0.4s
+	VZIP1 V0.S4, V16.S4, V1.S4
+	VZIP2 V0.S4, V16.S4, V16.S4
 	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -19511,14 +19262,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -19531,14 +19282,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e8a3900 // zip1 v0.4s, v8.4s, v10.4s
-	WORD $0x4e8a7908 // zip2 v8.4s, v8.4s, v10.4s
+	VZIP1 V10.S4, V8.S4, V0.S4
+	VZIP2 V10.S4, V8.S4, V8.S4
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e8b3921 // zip1 v1.4s, v9.4s, v11.4s
-	WORD $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	VZIP1 V11.S4, V9.S4, V1.S4
+	VZIP2 V11.S4, V9.S4, V9.S4
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -19551,14 +19302,14 @@ endif7:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e8e3980 // zip1 v0.4s, v12.4s, v14.4s
-	WORD $0x4e8e798c // zip2 v12.4s, v12.4s, v14.4s
+	VZIP1 V14.S4, V12.S4, V0.S4
+	VZIP2 V14.S4, V12.S4, V12.S4
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
-	WORD $0x4e8f39a1 // zip1 v1.4s, v13.4s, v15.4s
-	WORD $0x4e8f79ad // zip2 v13.4s, v13.4s, v15.4s
+	VZIP1 V15.S4, V13.S4, V1.S4
+	VZIP2 V15.S4, V13.S4, V13.S4
 	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -19615,11 +19366,11 @@ loop26:
 	FMOVQ 0(R8), F7
 	FMOVD 0(R5), F8
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	VSHL $16, V8.S4, V8.S4
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
@@ -19630,8 +19381,7 @@ endif27:
 	CMP $0, R7
 	BLE endif28
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece29
 	SUB $4, R8, R8
@@ -19647,8 +19397,7 @@ piece29:
 
 piece30:
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece31
 	SUB $4, R8, R8
@@ -19666,8 +19415,7 @@ piece31:
 
 piece32:
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R8
+	ADD R7<<2, R4, R8
 	TST $1, R7
 	BEQ piece33
 	SUB $4, R8, R8
@@ -19685,8 +19433,7 @@ piece33:
 
 piece34:
 	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R4, R3, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece35
 	SUB $4, R4, R4
@@ -19704,8 +19451,7 @@ piece35:
 
 piece36:
 	VMOVI $0, V8.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece37
 	SUB $2, R5, R5
@@ -19721,11 +19467,11 @@ piece37:
 
 piece38:
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
-	WORD $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
-	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+	VSHL $16, V8.S4, V8.S4
+	VFMLA V8.S4, V4.S4, V0.S4
+	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 
 endif28:
 	MOVD 64(R0), R3
@@ -19734,35 +19480,35 @@ endif28:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4e803804 // zip1 v4.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V4.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4e843880 // zip1 v0.4s, v4.4s, v4.4s
-	WORD $0x4e847884 // zip2 v4.4s, v4.4s, v4.4s
+	VZIP1 V4.S4, V4.S4, V0.S4
+	VZIP2 V4.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	FMOVS F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
-	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e833860 // zip1 v0.4s, v3.4s, v3.4s
-	WORD $0x4e837863 // zip2 v3.4s, v3.4s, v3.4s
+	VZIP1 V3.S4, V3.S4, V0.S4
+	VZIP2 V3.S4, V3.S4, V3.S4
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
@@ -19827,27 +19573,27 @@ loop43:
 	FMOVQ 0(R9), F9
 	FMOVD 0(R5), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V4.S4
 	ADD R7<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	ADD R7<<1, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V6.S4
 	ADD R6<<0, R5, R9
 	FMOVD 0(R9), F10
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R8, R8
@@ -19858,8 +19604,7 @@ endif44:
 	CMP $0, R8
 	BLE endif45
 	VMOVI $0, V8.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R9
+	ADD R8<<2, R4, R9
 	TST $1, R8
 	BEQ piece46
 	SUB $4, R9, R9
@@ -19875,8 +19620,7 @@ piece46:
 
 piece47:
 	VMOVI $0, V9.B16
-	LSL $2, R8, R9
-	ADD R4, R9, R4
+	ADD R8<<2, R4, R4
 	TST $1, R8
 	BEQ piece48
 	SUB $4, R4, R4
@@ -19894,8 +19638,7 @@ piece48:
 
 piece49:
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<1, R5, R3
 	TST $1, R8
 	BEQ piece50
 	SUB $2, R3, R3
@@ -19911,12 +19654,11 @@ piece50:
 
 piece51:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd00 // fmla v0.4s, v8.4s, v10.4s
-	WORD $0x4e2acd24 // fmla v4.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V4.S4
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<1, R5, R3
 	TST $1, R8
 	BEQ piece52
 	SUB $2, R3, R3
@@ -19934,12 +19676,11 @@ piece52:
 
 piece53:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd01 // fmla v1.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V1.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R3
+	ADD R8<<1, R5, R3
 	TST $1, R8
 	BEQ piece54
 	SUB $2, R3, R3
@@ -19957,12 +19698,11 @@ piece54:
 
 piece55:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd02 // fmla v2.4s, v8.4s, v10.4s
-	WORD $0x4e2acd26 // fmla v6.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V6.S4
 	VMOVI $0, V10.B16
-	LSL $1, R8, R3
-	ADD R5, R3, R5
+	ADD R8<<1, R5, R5
 	TST $1, R8
 	BEQ piece56
 	SUB $2, R5, R5
@@ -19980,9 +19720,9 @@ piece56:
 
 piece57:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4e2acd03 // fmla v3.4s, v8.4s, v10.4s
-	WORD $0x4e2acd27 // fmla v7.4s, v9.4s, v10.4s
+	VSHL $16, V10.S4, V10.S4
+	VFMLA V10.S4, V8.S4, V3.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 
 endif45:
 	MOVD 64(R0), R3
@@ -19996,14 +19736,14 @@ endif45:
 	LSL $2, R5, R5
 	MOVD $3, R6
 	MUL R6, R5, R6
-	WORD $0x4e823808 // zip1 v8.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803901 // zip1 v1.4s, v8.4s, v0.4s
-	WORD $0x4e807908 // zip2 v8.4s, v8.4s, v0.4s
+	VZIP1 V0.S4, V8.S4, V1.S4
+	VZIP2 V0.S4, V8.S4, V8.S4
 	WORD $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -20016,14 +19756,14 @@ endif45:
 	ADD R6<<0, R4, R7
 	FMOVS F3, 0(R7)
 	ADD R3, R4, R4
-	WORD $0x4e863880 // zip1 v0.4s, v4.4s, v6.4s
-	WORD $0x4e867884 // zip2 v4.4s, v4.4s, v6.4s
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e8738a1 // zip1 v1.4s, v5.4s, v7.4s
-	WORD $0x4e8778a5 // zip2 v5.4s, v5.4s, v7.4s
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
 	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
@@ -20072,9 +19812,9 @@ loop60:
 	FMOVQ 0(R7), F3
 	FMOVD 0(R5), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VSHL $16, V4.S4, V4.S4
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R6, R6
@@ -20085,8 +19825,7 @@ endif61:
 	CMP $0, R6
 	BLE endif62
 	VMOVI $0, V2.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R7
+	ADD R6<<2, R4, R7
 	TST $1, R6
 	BEQ piece63
 	SUB $4, R7, R7
@@ -20102,8 +19841,7 @@ piece63:
 
 piece64:
 	VMOVI $0, V3.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<2, R4, R4
 	TST $1, R6
 	BEQ piece65
 	SUB $4, R4, R4
@@ -20121,8 +19859,7 @@ piece65:
 
 piece66:
 	VMOVI $0, V4.B16
-	LSL $1, R6, R3
-	ADD R5, R3, R5
+	ADD R6<<1, R5, R5
 	TST $1, R6
 	BEQ piece67
 	SUB $2, R5, R5
@@ -20138,9 +19875,9 @@ piece67:
 
 piece68:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4e24cc40 // fmla v0.4s, v2.4s, v4.4s
-	WORD $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VSHL $16, V4.S4, V4.S4
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 
 endif62:
 	MOVD 64(R0), R3
@@ -20149,19 +19886,19 @@ endif62:
 	ADD R5, R4, R5
 	MOVD 40(R0), R4
 	ADD R4, R5, R4
-	WORD $0x4e803802 // zip1 v2.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V2.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD $0x4e823840 // zip1 v0.4s, v2.4s, v2.4s
-	WORD $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	FMOVS F0, 0(R4)
 	ADD R3, R4, R4
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	FMOVS F1, 0(R4)
 	ADD $1, R2, R2
@@ -20219,23 +19956,23 @@ loop73:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V0.S4
 	ADD R6<<0, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V1.S4
 	ADD R6<<1, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
 	ADD R3<<0, R5, R8
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R7, R7
@@ -20246,8 +19983,7 @@ endif74:
 	CMP $0, R7
 	BLE endif75
 	VMOVI $0, V4.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece76
 	SUB $4, R4, R4
@@ -20263,8 +19999,7 @@ piece76:
 
 piece77:
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<1, R5, R4
 	TST $1, R7
 	BEQ piece78
 	SUB $2, R4, R4
@@ -20280,11 +20015,10 @@ piece78:
 
 piece79:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V0.S4
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<1, R5, R4
 	TST $1, R7
 	BEQ piece80
 	SUB $2, R4, R4
@@ -20302,11 +20036,10 @@ piece80:
 
 piece81:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V1.S4
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R4
+	ADD R7<<1, R5, R4
 	TST $1, R7
 	BEQ piece82
 	SUB $2, R4, R4
@@ -20324,11 +20057,10 @@ piece82:
 
 piece83:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
 	VMOVI $0, V5.B16
-	LSL $1, R7, R4
-	ADD R5, R4, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece84
 	SUB $2, R5, R5
@@ -20346,8 +20078,8 @@ piece84:
 
 piece85:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V3.S4
 
 endif75:
 	MOVD 64(R0), R3
@@ -20361,14 +20093,14 @@ endif75:
 	LSL $2, R4, R4
 	MOVD $3, R5
 	MUL R5, R4, R5
-	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
-	WORD $0x4e827800 // zip2 v0.4s, v0.4s, v2.4s
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
 	WORD $0x4e20d484 // fadd v4.4s, v4.4s, v0.4s
-	WORD $0x4e833820 // zip1 v0.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	WORD $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
-	WORD $0x4e807884 // zip2 v4.4s, v4.4s, v0.4s
+	VZIP1 V0.S4, V4.S4, V1.S4
+	VZIP2 V0.S4, V4.S4, V4.S4
 	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
 	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
@@ -20416,23 +20148,23 @@ loop88:
 	FMOVQ 0(R4), F4
 	FMOVD 0(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V0.S4
 	FMOVQ 16(R4), F4
 	FMOVD 8(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V1.S4
 	FMOVQ 32(R4), F4
 	FMOVD 16(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V2.S4
 	FMOVQ 48(R4), F4
 	FMOVD 24(R5), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VSHL $16, V5.S4, V5.S4
+	VFMLA V5.S4, V4.S4, V3.S4
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	ADD $-16, R3, R3
@@ -20451,8 +20183,8 @@ loop90:
 	FMOVQ 0(R4), F1
 	FMOVD 0(R5), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VSHL $16, V2.S4, V2.S4
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD $16, R4, R4
 	ADD $8, R5, R5
 	ADD $-4, R3, R3
@@ -20463,8 +20195,7 @@ endif91:
 	CMP $0, R3
 	BLE endif92
 	VMOVI $0, V1.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece93
 	SUB $4, R4, R4
@@ -20480,8 +20211,7 @@ piece93:
 
 piece94:
 	VMOVI $0, V2.B16
-	LSL $1, R3, R4
-	ADD R5, R4, R5
+	ADD R3<<1, R5, R5
 	TST $1, R3
 	BEQ piece95
 	SUB $2, R5, R5
@@ -20497,8 +20227,8 @@ piece95:
 
 piece96:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VSHL $16, V2.S4, V2.S4
+	VFMLA V2.S4, V1.S4, V0.S4
 
 endif92:
 	MOVD 64(R0), R3
@@ -20507,11 +20237,11 @@ endif92:
 	ADD R4, R3, R4
 	MOVD 40(R0), R3
 	ADD R3, R4, R3
-	WORD $0x4e803801 // zip1 v1.4s, v0.4s, v0.4s
-	WORD $0x4e807800 // zip2 v0.4s, v0.4s, v0.4s
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
 	WORD $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	WORD $0x4e813820 // zip1 v0.4s, v1.4s, v1.4s
-	WORD $0x4e817821 // zip2 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	FMOVS F0, 0(R3)
 	ADD $1, R2, R2

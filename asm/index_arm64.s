@@ -28,24 +28,24 @@ TEXT ·indexRangeNEON(SB), NOSPLIT, $0-8
 loop2:
 	FMOVQ 0(R1), F8
 	WORD $0x4ee83409 // cmgt v9.2d, v0.2d, v8.2d
-	WORD $0x6ea91d00 // bit v0.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V0.B16
 	WORD $0x4ee13509 // cmgt v9.2d, v8.2d, v1.2d
-	WORD $0x6ea91d01 // bit v1.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V1.B16
 	FMOVQ 16(R1), F8
 	WORD $0x4ee83449 // cmgt v9.2d, v2.2d, v8.2d
-	WORD $0x6ea91d02 // bit v2.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V2.B16
 	WORD $0x4ee33509 // cmgt v9.2d, v8.2d, v3.2d
-	WORD $0x6ea91d03 // bit v3.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V3.B16
 	FMOVQ 32(R1), F8
 	WORD $0x4ee83489 // cmgt v9.2d, v4.2d, v8.2d
-	WORD $0x6ea91d04 // bit v4.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V4.B16
 	WORD $0x4ee53509 // cmgt v9.2d, v8.2d, v5.2d
-	WORD $0x6ea91d05 // bit v5.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V5.B16
 	FMOVQ 48(R1), F8
 	WORD $0x4ee834c9 // cmgt v9.2d, v6.2d, v8.2d
-	WORD $0x6ea91d06 // bit v6.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V6.B16
 	WORD $0x4ee73509 // cmgt v9.2d, v8.2d, v7.2d
-	WORD $0x6ea91d07 // bit v7.16b, v8.16b, v9.16b
+	VBIT V9.B16, V8.B16, V7.B16
 	ADD $64, R1, R1
 	ADD $-8, R2, R2
 	CMP $8, R2
@@ -53,24 +53,24 @@ loop2:
 
 endif3:
 	WORD $0x4ee23408 // cmgt v8.2d, v0.2d, v2.2d
-	WORD $0x6ea81c40 // bit v0.16b, v2.16b, v8.16b
+	VBIT V8.B16, V2.B16, V0.B16
 	WORD $0x4ee13462 // cmgt v2.2d, v3.2d, v1.2d
-	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	VBIT V2.B16, V3.B16, V1.B16
 	WORD $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
-	WORD $0x6ea21c80 // bit v0.16b, v4.16b, v2.16b
+	VBIT V2.B16, V4.B16, V0.B16
 	WORD $0x4ee134a2 // cmgt v2.2d, v5.2d, v1.2d
-	WORD $0x6ea21ca1 // bit v1.16b, v5.16b, v2.16b
+	VBIT V2.B16, V5.B16, V1.B16
 	WORD $0x4ee63402 // cmgt v2.2d, v0.2d, v6.2d
-	WORD $0x6ea21cc0 // bit v0.16b, v6.16b, v2.16b
+	VBIT V2.B16, V6.B16, V0.B16
 	WORD $0x4ee134e2 // cmgt v2.2d, v7.2d, v1.2d
-	WORD $0x6ea21ce1 // bit v1.16b, v7.16b, v2.16b
+	VBIT V2.B16, V7.B16, V1.B16
 	WORD $0x6e004002 // ext v2.16b, v0.16b, v0.16b, #8
 	WORD $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
-	WORD $0x6ea31c40 // bit v0.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V0.B16
 	VMOV V0.D[0], R3
 	WORD $0x6e014020 // ext v0.16b, v1.16b, v1.16b, #8
 	WORD $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	WORD $0x6ea21c01 // bit v1.16b, v0.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
 	VMOV V1.D[0], R4
 
 endif1:
@@ -2892,10 +2892,8 @@ endif15:
 loop18:
 	MOVBU 0(R9), R10
 	MOVB R10, 0(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop18
@@ -2939,10 +2937,8 @@ endif21:
 loop24:
 	MOVHU 0(R9), R10
 	MOVH R10, 0(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop24
@@ -2962,10 +2958,8 @@ loop26:
 	MOVHU 0(R11), R11
 	ADD R10<<0, R7, R12
 	MOVH R11, 0(R12)
-	LSL $0, R2, R11
-	ADD R11, R7, R7
-	LSL $0, R6, R11
-	ADD R11, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop26
@@ -3013,10 +3007,8 @@ endif29:
 loop32:
 	MOVWU 0(R9), R10
 	MOVW R10, 0(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop32
@@ -3036,10 +3028,8 @@ loop34:
 	MOVWU 0(R11), R11
 	ADD R10<<0, R7, R12
 	MOVW R11, 0(R12)
-	LSL $0, R2, R11
-	ADD R11, R7, R7
-	LSL $0, R6, R11
-	ADD R11, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop34
@@ -3087,10 +3077,8 @@ endif37:
 loop40:
 	MOVD 0(R9), R10
 	MOVD R10, 0(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop40
@@ -3110,10 +3098,8 @@ loop42:
 	MOVD 0(R11), R11
 	ADD R10<<0, R7, R12
 	MOVD R11, 0(R12)
-	LSL $0, R2, R11
-	ADD R11, R7, R7
-	LSL $0, R6, R11
-	ADD R11, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop42
@@ -3161,10 +3147,8 @@ endif45:
 loop48:
 	FMOVQ 0(R9), F0
 	FMOVQ F0, 0(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop48
@@ -3184,10 +3168,8 @@ loop50:
 	FMOVQ 0(R11), F0
 	ADD R10<<0, R7, R11
 	FMOVQ F0, 0(R11)
-	LSL $0, R2, R11
-	ADD R11, R7, R7
-	LSL $0, R6, R11
-	ADD R11, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop50
@@ -3249,10 +3231,8 @@ loop56:
 	FMOVQ F0, 0(R7)
 	FMOVQ 16(R9), F0
 	FMOVQ F0, 16(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop56
@@ -3278,10 +3258,8 @@ loop58:
 	FMOVQ 16(R11), F0
 	ADD R10<<0, R7, R11
 	FMOVQ F0, 16(R11)
-	LSL $0, R2, R11
-	ADD R11, R7, R7
-	LSL $0, R6, R11
-	ADD R11, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop58
@@ -3371,10 +3349,8 @@ loop64:
 	FMOVQ F0, 32(R7)
 	FMOVQ 48(R9), F0
 	FMOVQ F0, 48(R7)
-	LSL $0, R2, R10
-	ADD R10, R7, R7
-	LSL $0, R6, R10
-	ADD R10, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop64
@@ -3439,10 +3415,8 @@ endif68:
 	FMOVQ 48(R11), F0
 	ADD R10<<0, R7, R11
 	FMOVQ F0, 48(R11)
-	LSL $0, R2, R11
-	ADD R11, R7, R7
-	LSL $0, R6, R11
-	ADD R11, R9, R9
+	ADD R2, R7, R7
+	ADD R6, R9, R9
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGE loop66

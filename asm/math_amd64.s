@@ -108,22 +108,26 @@ loop4:
 	VPADDD       Y4, Y8, Y4
 	VPADDD       Y5, Y9, Y5
 	VPADDD       Y6, Y10, Y6
-	VPADDD       Y3, Y7, Y3
-	VFMADD213PS  Y4, Y4, Y13
-	VFMADD213PS  Y5, Y5, Y14
-	VFMADD213PS  Y6, Y6, Y15
-	VFMADD213PS  Y3, Y11, Y3
+	VPADDD       Y3, Y7, Y7
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y4, Y13, Y3
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y5, Y14, Y4
+	VMOVAPS      Y6, Y5
+	VFMADD231PS  Y6, Y15, Y5
+	VMOVAPS      Y7, Y6
+	VFMADD231PS  Y7, Y11, Y6
 
 endif7:
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
-	JNE     rarely8
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
-	VMOVUPS Y15, 64(BX)
-	VMOVUPS Y3, 96(BX)
+	JNE     rarely9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
-endif9:
+endif10:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -131,15 +135,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely15
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
@@ -160,16 +164,16 @@ loop13:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif15:
+endif16:
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
 	CMPQ    DI, $+8
-	JGE     loop13
+	JGE     loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -178,7 +182,7 @@ endif12:
 	VANDNPS      Y3, Y0, Y5
 	VCMPPS       $0x11, Y5, Y1, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely17
+	JNE          rarely18
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
 	VFMADD231PS  Y2, Y3, Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y6
@@ -199,10 +203,10 @@ endif12:
 	VPADDD       Y3, Y5, Y3
 	VFMADD213PS  Y3, Y6, Y3
 
-endif18:
+endif19:
 	VMASKMOVPS Y3, Y4, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -221,11 +225,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y7
@@ -254,115 +260,35 @@ rarely6:
 	VFMADD213PS  Y9, Y8, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPADDD       Y7, Y3, Y7
-	VMULPS       Y7, Y9, Y13
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y4, Y3, Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VFMADD231PS  Y2, Y4, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VSUBPS       Y7, Y3, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y7, Y4
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y7, Y4
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y7
-	VBROADCASTSS bits_3f000443<>+0(SB), Y8
-	VFMADD231PS  Y4, Y7, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VFMADD231PS  Y4, Y8, Y7
-	VMULPS       Y7, Y4, Y7
-	VPSRLD       $0x04, Y3, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
-	VPERMD       Y8, Y3, Y8
-	VPSLLD       $0x14, Y3, Y3
-	VPADDD       Y8, Y3, Y8
-	VPSUBD       Y4, Y8, Y8
-	VFMADD213PS  Y8, Y7, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
-	VMULPS       Y3, Y8, Y14
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y5, Y3, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VFMADD231PS  Y2, Y5, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y5
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y5
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y4
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VFMADD231PS  Y5, Y7, Y4
-	VMULPS       Y4, Y5, Y4
-	VPSRLD       $0x04, Y3, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y3, Y7
-	VPSLLD       $0x14, Y3, Y3
-	VPADDD       Y7, Y3, Y7
-	VPSUBD       Y5, Y7, Y7
-	VFMADD213PS  Y7, Y4, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y5, Y3
-	VMULPS       Y3, Y7, Y15
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y6, Y3, Y6
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y6, Y3, Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VFMADD231PS  Y2, Y6, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y5
-	VFNMADD231PS Y5, Y4, Y6
-	VBROADCASTSS bits_b102e308<>+0(SB), Y5
-	VFNMADD231PS Y5, Y4, Y6
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y4
-	VBROADCASTSS bits_3f000443<>+0(SB), Y5
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VFMADD231PS  Y6, Y5, Y4
-	VMULPS       Y4, Y6, Y4
-	VPSRLD       $0x04, Y3, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
-	VPERMD       Y6, Y3, Y6
-	VPSLLD       $0x14, Y3, Y3
-	VPADDD       Y6, Y3, Y6
-	VPSUBD       Y5, Y6, Y6
-	VFMADD213PS  Y6, Y4, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y5, Y3
-	VMULPS       Y3, Y6, Y3
+	VMULPS       Y7, Y9, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
-	VMOVUPS Y15, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
+	JEQ     endif12
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
 
 endif11:
-	VMOVNTPS Y13, (BX)
-	VMOVNTPS Y14, 32(BX)
-	VMOVNTPS Y15, 64(BX)
-	VMOVNTPS Y3, 96(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -392,9 +318,9 @@ rarely14:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
 	VMAXPS       Y3, Y5, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y5
@@ -424,7 +350,7 @@ rarely17:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
 	VMULPS       Y5, Y7, Y3
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_80000000<>+0(SB)/4, $0x80000000
 GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
@@ -611,22 +537,26 @@ loop4:
 	VPADDQ       Y3, Y8, Y8
 	VPADDQ       Y3, Y9, Y9
 	VPADDQ       Y3, Y10, Y10
-	VPADDQ       Y3, Y7, Y3
-	VFMADD213PD  Y8, Y13, Y8
-	VFMADD213PD  Y9, Y14, Y9
-	VFMADD213PD  Y10, Y15, Y10
-	VFMADD213PD  Y3, Y11, Y3
+	VPADDQ       Y3, Y7, Y7
+	VMOVAPS      Y8, Y3
+	VFMADD231PD  Y8, Y13, Y3
+	VMOVAPS      Y9, Y4
+	VFMADD231PD  Y9, Y14, Y4
+	VMOVAPS      Y10, Y5
+	VFMADD231PD  Y10, Y15, Y5
+	VMOVAPS      Y7, Y6
+	VFMADD231PD  Y7, Y11, Y6
 
 endif7:
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
-	JNE     rarely8
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y3, 96(BX)
+	JNE     rarely9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
 
-endif9:
+endif10:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -634,15 +564,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y4
 	VCMPPD       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely15
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
@@ -678,16 +608,16 @@ loop13:
 	VPADDQ       Y3, Y4, Y3
 	VFMADD213PD  Y3, Y5, Y3
 
-endif15:
+endif16:
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JGE     loop13
+	JGE     loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -696,7 +626,7 @@ endif12:
 	VANDNPS      Y3, Y0, Y5
 	VCMPPD       $0x11, Y5, Y1, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely17
+	JNE          rarely18
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
 	VFMADD231PD  Y2, Y3, Y5
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
@@ -732,10 +662,10 @@ endif12:
 	VPADDQ       Y3, Y5, Y3
 	VFMADD213PD  Y3, Y6, Y3
 
-endif18:
+endif19:
 	VMASKMOVPS Y3, Y4, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -754,11 +684,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y7
 	VMAXPD       Y3, Y7, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y7
@@ -802,160 +734,35 @@ rarely6:
 	VFMADD213PD  Y9, Y8, Y9
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VPADDQ       Y7, Y3, Y7
-	VMULPD       Y7, Y9, Y8
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y3
-	VMINPD       Y4, Y3, Y4
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y4, Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y3, Y7
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y9
-	VFNMADD231PD Y9, Y7, Y4
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y9
-	VFNMADD231PD Y9, Y7, Y4
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y7
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y9
-	VFMADD231PD  Y4, Y7, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y4, Y9, Y7
-	VMULPD       Y7, Y4, Y7
-	VPSRLQ       $0x01, Y3, Y4
-	VPSLLQ       $0x34, Y4, Y4
-	VPSLLQ       $0x34, Y3, Y3
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y3, Y9
-	VPSUBQ       Y4, Y9, Y9
-	VFMADD213PD  Y9, Y7, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y4, Y3
-	VMULPD       Y3, Y9, Y9
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y3
-	VMAXPD       Y5, Y3, Y5
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y3
-	VMINPD       Y5, Y3, Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y5, Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFNMADD231PD Y7, Y4, Y5
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y7
-	VFNMADD231PD Y7, Y4, Y5
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y4
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y7
-	VFMADD231PD  Y5, Y4, Y7
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y4
-	VFMADD231PD  Y5, Y7, Y4
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y7
-	VFMADD231PD  Y5, Y4, Y7
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y4
-	VFMADD231PD  Y5, Y7, Y4
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y7
-	VFMADD231PD  Y5, Y4, Y7
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y4
-	VFMADD231PD  Y5, Y7, Y4
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y7
-	VFMADD231PD  Y5, Y4, Y7
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y4
-	VFMADD231PD  Y5, Y7, Y4
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y7
-	VFMADD231PD  Y5, Y4, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y4
-	VFMADD231PD  Y5, Y7, Y4
-	VMULPD       Y4, Y5, Y4
-	VPSRLQ       $0x01, Y3, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VPSLLQ       $0x34, Y3, Y3
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VPADDQ       Y7, Y3, Y7
-	VPSUBQ       Y5, Y7, Y7
-	VFMADD213PD  Y7, Y4, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y5, Y3
-	VMULPD       Y3, Y7, Y10
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y3
-	VMAXPD       Y6, Y3, Y6
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y3
-	VMINPD       Y6, Y3, Y6
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
-	VFMADD231PD  Y2, Y6, Y3
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y5
-	VFNMADD231PD Y5, Y4, Y6
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y5
-	VFNMADD231PD Y5, Y4, Y6
-	VPBROADCASTQ bits_3e5ada306b85d11e<>+0(SB), Y4
-	VPBROADCASTQ bits_3e928ae6c39eac07<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VPBROADCASTQ bits_3ec71df0efb1bc8c<>+0(SB), Y4
-	VFMADD231PD  Y6, Y5, Y4
-	VPBROADCASTQ bits_3efa01998fac4340<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VPBROADCASTQ bits_3f2a01a01346cd41<>+0(SB), Y4
-	VFMADD231PD  Y6, Y5, Y4
-	VPBROADCASTQ bits_3f56c16c18492c47<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VPBROADCASTQ bits_3f81111111125d2a<>+0(SB), Y4
-	VFMADD231PD  Y6, Y5, Y4
-	VPBROADCASTQ bits_3fa5555555550673<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VPBROADCASTQ bits_3fc5555555555502<>+0(SB), Y4
-	VFMADD231PD  Y6, Y5, Y4
-	VPBROADCASTQ bits_3fe000000000000a<>+0(SB), Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y4
-	VFMADD231PD  Y6, Y5, Y4
-	VMULPD       Y4, Y6, Y4
-	VPSRLQ       $0x01, Y3, Y5
-	VPSLLQ       $0x34, Y5, Y5
-	VPSLLQ       $0x34, Y3, Y3
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VPADDQ       Y6, Y3, Y6
-	VPSUBQ       Y5, Y6, Y6
-	VFMADD213PD  Y6, Y4, Y6
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y3
-	VPADDQ       Y3, Y5, Y3
-	VMULPD       Y3, Y6, Y3
+	VMULPD       Y7, Y9, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y8, (BX)
-	VMOVUPS Y9, 32(BX)
-	VMOVUPS Y10, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif10
+	JEQ     endif12
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, 64(BX)
+	VMOVUPS Y6, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, 64(BX)
+	VMOVNTPS Y6, 96(BX)
 
 endif11:
-	VMOVNTPS Y8, (BX)
-	VMOVNTPS Y9, 32(BX)
-	VMOVNTPS Y10, 64(BX)
-	VMOVNTPS Y3, 96(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y4
@@ -1000,9 +807,9 @@ rarely14:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y4
 	VPADDQ       Y4, Y3, Y4
 	VMULPD       Y4, Y6, Y3
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y5
 	VMAXPD       Y3, Y5, Y3
 	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y5
@@ -1047,7 +854,7 @@ rarely17:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
 	VMULPD       Y5, Y7, Y3
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -1144,16 +951,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), X3
-	VMOVUPS      (CX)(DX*1), X4
+	VCVTPH2PS    (CX), Y3
+	VCVTPH2PS    (CX)(DX*1), Y4
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), X5
-	VMOVUPS      (CX)(DX*1), X6
+	VCVTPH2PS    (CX), Y5
+	VCVTPH2PS    (CX)(DX*1), Y6
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    X3, Y3
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
-	VCVTPH2PS    X6, Y6
 	VANDNPS      Y3, Y0, Y7
 	VANDNPS      Y4, Y0, Y8
 	VANDNPS      Y5, Y0, Y9
@@ -1220,26 +1023,30 @@ loop4:
 	VPADDD       Y4, Y8, Y4
 	VPADDD       Y5, Y9, Y5
 	VPADDD       Y6, Y10, Y6
-	VPADDD       Y3, Y7, Y3
-	VFMADD213PS  Y4, Y4, Y13
-	VFMADD213PS  Y5, Y5, Y14
-	VFMADD213PS  Y6, Y6, Y15
-	VFMADD213PS  Y3, Y11, Y3
+	VPADDD       Y3, Y7, Y7
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y4, Y13, Y3
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y5, Y14, Y4
+	VMOVAPS      Y6, Y5
+	VFMADD231PS  Y6, Y15, Y5
+	VMOVAPS      Y7, Y6
+	VFMADD231PS  Y7, Y11, Y6
 
 endif7:
-	VCVTPS2PH $0x00, Y13, X13
-	VCVTPS2PH $0x00, Y14, X14
-	VCVTPS2PH $0x00, Y15, X15
 	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
-	JNE       rarely8
-	VMOVUPS   X13, (BX)
-	VMOVUPS   X14, 16(BX)
-	VMOVUPS   X15, 32(BX)
-	VMOVUPS   X3, 48(BX)
+	JNE       rarely9
+	VMOVUPS   X3, (BX)
+	VMOVUPS   X4, 16(BX)
+	VMOVUPS   X5, 32(BX)
+	VMOVUPS   X6, 48(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -1247,16 +1054,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif13
 
-loop13:
-	VMOVUPS      (CX), X3
+loop14:
+	VCVTPH2PS    (CX), Y3
 	ADDQ         DX, CX
-	VCVTPH2PS    X3, Y3
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely15
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
@@ -1277,47 +1083,45 @@ loop13:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif15:
+endif16:
 	VCVTPS2PH $0x00, Y3, X3
 	VMOVUPS   X3, (BX)
 	ADDQ      $+16, BX
 	ADDQ      $-8, DI
 	CMPQ      DI, $+8
-	JGE       loop13
+	JGE       loop14
 
-endif12:
+endif13:
 	CMPQ    DI, $+0
-	JLE     endif16
+	JLE     endif17
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece18
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece17:
+piece18:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece19
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece18:
+piece19:
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece20
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece19:
+piece20:
 	VCVTPH2PS    X3, Y3
 	VANDNPS      Y3, Y0, Y4
 	VCMPPS       $0x11, Y4, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely20
+	JNE          rarely21
 	VBROADCASTSS bits_49c00000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_49c00000<>+0(SB), Y5
@@ -1338,29 +1142,29 @@ piece19:
 	VPADDD       Y3, Y4, Y3
 	VFMADD213PS  Y3, Y5, Y3
 
-endif21:
+endif22:
 	VCVTPS2PH $0x00, Y3, X3
 	MOVQ      BX, R10
 	TESTQ     $+4, DI
-	JEQ       piece22
+	JEQ       piece23
 	VMOVQ     X3, (R10)
 	VPSRLDQ   $0x08, X3, X3
 	ADDQ      $+8, R10
 
-piece22:
+piece23:
 	TESTQ   $+2, DI
-	JEQ     piece23
+	JEQ     piece24
 	VMOVD   X3, (R10)
 	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece23:
+piece24:
 	TESTQ   $+1, DI
-	JEQ     piece24
+	JEQ     piece25
 	VPEXTRW $0x00, X3, (R10)
 
-piece24:
-endif16:
+piece25:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1379,11 +1183,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y7
@@ -1412,115 +1218,35 @@ rarely6:
 	VFMADD213PS  Y9, Y8, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPADDD       Y7, Y3, Y7
-	VMULPS       Y7, Y9, Y13
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y4, Y3, Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VFMADD231PS  Y2, Y4, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VSUBPS       Y7, Y3, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y7, Y4
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y7, Y4
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y7
-	VBROADCASTSS bits_3f000443<>+0(SB), Y8
-	VFMADD231PS  Y4, Y7, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VFMADD231PS  Y4, Y8, Y7
-	VMULPS       Y7, Y4, Y7
-	VPSRLD       $0x04, Y3, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
-	VPERMD       Y8, Y3, Y8
-	VPSLLD       $0x14, Y3, Y3
-	VPADDD       Y8, Y3, Y8
-	VPSUBD       Y4, Y8, Y8
-	VFMADD213PS  Y8, Y7, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
-	VMULPS       Y3, Y8, Y14
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y5, Y3, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VFMADD231PS  Y2, Y5, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y5
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y4, Y5
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y4
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y5, Y4, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VFMADD231PS  Y5, Y7, Y4
-	VMULPS       Y4, Y5, Y4
-	VPSRLD       $0x04, Y3, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y3, Y7
-	VPSLLD       $0x14, Y3, Y3
-	VPADDD       Y7, Y3, Y7
-	VPSUBD       Y5, Y7, Y7
-	VFMADD213PS  Y7, Y4, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y5, Y3
-	VMULPS       Y3, Y7, Y15
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y6, Y3, Y6
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y6, Y3, Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VFMADD231PS  Y2, Y6, Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y5
-	VFNMADD231PS Y5, Y4, Y6
-	VBROADCASTSS bits_b102e308<>+0(SB), Y5
-	VFNMADD231PS Y5, Y4, Y6
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y4
-	VBROADCASTSS bits_3f000443<>+0(SB), Y5
-	VFMADD231PS  Y6, Y4, Y5
-	VBROADCASTSS bits_3f800000<>+0(SB), Y4
-	VFMADD231PS  Y6, Y5, Y4
-	VMULPS       Y4, Y6, Y4
-	VPSRLD       $0x04, Y3, Y5
-	VPSLLD       $0x17, Y5, Y5
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
-	VPERMD       Y6, Y3, Y6
-	VPSLLD       $0x14, Y3, Y3
-	VPADDD       Y6, Y3, Y6
-	VPSUBD       Y5, Y6, Y6
-	VFMADD213PS  Y6, Y4, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y5, Y3
-	VMULPS       Y3, Y6, Y3
+	VMULPS       Y7, Y9, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS X13, (BX)
-	VMOVUPS X14, 16(BX)
-	VMOVUPS X15, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif10
+	JEQ     endif12
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS X3, (BX)
+	VMOVNTPS X4, 16(BX)
+	VMOVNTPS X5, 32(BX)
+	VMOVNTPS X6, 48(BX)
 
 endif11:
-	VMOVNTPS X13, (BX)
-	VMOVNTPS X14, 16(BX)
-	VMOVNTPS X15, 32(BX)
-	VMOVNTPS X3, 48(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -1550,9 +1276,9 @@ rarely14:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif15
+	JMP          endif16
 
-rarely20:
+rarely21:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
 	VBROADCASTSS bits_42b17228<>+0(SB), Y4
@@ -1582,7 +1308,7 @@ rarely20:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
 	VMULPS       Y4, Y6, Y3
-	JMP          endif21
+	JMP          endif22
 
 // func expBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -1688,48 +1414,52 @@ loop4:
 	VPSLLD       $0x14, Y11, Y11
 	VPSLLD       $0x14, Y8, Y8
 	VPADDD       Y4, Y9, Y4
-	VPADDD       Y5, Y10, Y5
-	VPADDD       Y6, Y11, Y6
-	VPADDD       Y3, Y8, Y3
-	VFMADD213PS  Y4, Y4, Y13
-	VFMADD213PS  Y5, Y14, Y5
-	VFMADD213PS  Y6, Y15, Y6
-	VFMADD213PS  Y3, Y7, Y3
+	VPADDD       Y5, Y10, Y10
+	VPADDD       Y6, Y11, Y11
+	VPADDD       Y3, Y8, Y8
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y4, Y13, Y5
+	VMOVAPS      Y10, Y6
+	VFMADD231PS  Y10, Y14, Y6
+	VMOVAPS      Y11, Y3
+	VFMADD231PS  Y11, Y15, Y3
+	VMOVAPS      Y8, Y4
+	VFMADD231PS  Y8, Y7, Y4
 
 endif7:
-	VPSRLD       $0x10, Y13, Y4
 	VPSRLD       $0x10, Y5, Y7
+	VPSRLD       $0x10, Y6, Y8
+	VBROADCASTSS bits_00000001<>+0(SB), Y9
+	VANDPS       Y7, Y9, Y7
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS bits_00007fff<>+0(SB), Y9
+	VPADDD       Y9, Y5, Y5
+	VPADDD       Y9, Y6, Y9
+	VPADDD       Y5, Y7, Y5
+	VPADDD       Y9, Y8, Y9
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y9, Y9
+	VPSRLD       $0x10, Y3, Y6
+	VPSRLD       $0x10, Y4, Y7
 	VBROADCASTSS bits_00000001<>+0(SB), Y8
-	VANDPS       Y4, Y8, Y4
+	VANDPS       Y6, Y8, Y6
 	VANDPS       Y7, Y8, Y7
 	VBROADCASTSS bits_00007fff<>+0(SB), Y8
-	VPADDD       Y8, Y13, Y13
-	VPADDD       Y8, Y5, Y8
-	VPADDD       Y13, Y4, Y13
+	VPADDD       Y8, Y3, Y3
+	VPADDD       Y8, Y4, Y8
+	VPADDD       Y3, Y6, Y3
 	VPADDD       Y8, Y7, Y8
-	VPSRLD       $0x10, Y13, Y13
-	VPSRLD       $0x10, Y8, Y8
-	VPSRLD       $0x10, Y6, Y4
-	VPSRLD       $0x10, Y3, Y5
-	VBROADCASTSS bits_00000001<>+0(SB), Y7
-	VANDPS       Y4, Y7, Y4
-	VANDPS       Y5, Y7, Y5
-	VBROADCASTSS bits_00007fff<>+0(SB), Y7
-	VPADDD       Y7, Y6, Y6
-	VPADDD       Y7, Y3, Y7
-	VPADDD       Y6, Y4, Y6
-	VPADDD       Y7, Y5, Y7
-	VANDPS       Y6, Y0, Y6
-	VANDPS       Y7, Y0, Y7
-	VORPS        Y6, Y13, Y6
-	VORPS        Y7, Y8, Y7
+	VANDPS       Y3, Y0, Y3
+	VANDPS       Y8, Y0, Y8
+	VORPS        Y3, Y5, Y3
+	VORPS        Y8, Y9, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
+	JNE          rarely9
+	VMOVUPS      Y3, (BX)
+	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -1737,9 +1467,9 @@ endif9:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VPSLLD       $0x10, Y3, Y4
@@ -1750,7 +1480,7 @@ loop13:
 	VCMPPS       $0x11, Y6, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely14
+	JNE          rarely15
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y6
 	VMOVAPS      Y6, Y7
@@ -1785,7 +1515,7 @@ loop13:
 	VFMADD213PS  Y4, Y9, Y4
 	VFMADD213PS  Y3, Y5, Y3
 
-endif15:
+endif16:
 	VPSRLD       $0x10, Y4, Y5
 	VBROADCASTSS bits_00000001<>+0(SB), Y6
 	VANDPS       Y5, Y6, Y5
@@ -1805,43 +1535,41 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-16, DI
 	CMPQ         DI, $+16
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ    DI, $+0
-	JLE     endif16
+	JLE     endif18
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R10
-	SHLQ    $0x01, R10
-	ADDQ    CX, R10
+	LEAQ    (CX)(DI*2), R10
 	TESTQ   $+1, DI
-	JEQ     piece17
+	JEQ     piece19
 	SUBQ    $+2, R10
 	VPSLLDQ $0x02, X3, X3
 	VPINSRW $0x00, (R10), X3, X3
 
-piece17:
+piece19:
 	TESTQ   $+2, DI
-	JEQ     piece18
+	JEQ     piece20
 	SUBQ    $+4, R10
 	VPSLLDQ $0x04, X3, X3
 	VPINSRD $0x00, (R10), X3, X3
 
-piece18:
+piece20:
 	TESTQ   $+4, DI
-	JEQ     piece19
+	JEQ     piece21
 	SUBQ    $+8, R10
 	VPSLLDQ $0x08, X3, X3
 	VPINSRQ $0x00, (R10), X3, X3
 
-piece19:
+piece21:
 	TESTQ       $+8, DI
-	JEQ         piece20
+	JEQ         piece22
 	SUBQ        $+16, R10
 	VMOVUPS     (R10), X4
 	VINSERTI128 $0x01, X3, Y4, Y3
 
-piece20:
+piece22:
 	VPSLLD       $0x10, Y3, Y4
 	VANDPS       Y3, Y0, Y3
 	VANDNPS      Y4, Y1, Y5
@@ -1850,7 +1578,7 @@ piece20:
 	VCMPPS       $0x11, Y6, Y2, Y6
 	VORPS        Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely21
+	JNE          rarely23
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y6
 	VMOVAPS      Y6, Y7
@@ -1885,7 +1613,7 @@ piece20:
 	VFMADD213PS  Y4, Y9, Y4
 	VFMADD213PS  Y3, Y5, Y3
 
-endif22:
+endif24:
 	VPSRLD       $0x10, Y4, Y5
 	VBROADCASTSS bits_00000001<>+0(SB), Y6
 	VANDPS       Y5, Y6, Y5
@@ -1903,32 +1631,32 @@ endif22:
 	VORPS        Y5, Y6, Y5
 	MOVQ         BX, R10
 	TESTQ        $+8, DI
-	JEQ          piece23
+	JEQ          piece26
 	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R10
 
-piece23:
+piece26:
 	TESTQ   $+4, DI
-	JEQ     piece24
+	JEQ     piece27
 	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R10
 
-piece24:
+piece27:
 	TESTQ   $+2, DI
-	JEQ     piece25
+	JEQ     piece28
 	VMOVD   X5, (R10)
 	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R10
 
-piece25:
+piece28:
 	TESTQ   $+1, DI
-	JEQ     piece26
+	JEQ     piece29
 	VPEXTRW $0x00, X5, (R10)
 
-piece26:
-endif16:
+piece29:
+endif18:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -1947,11 +1675,13 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y7
 	VMAXPS       Y5, Y7, Y5
 	VBROADCASTSS bits_42b17228<>+0(SB), Y7
@@ -1981,114 +1711,34 @@ rarely6:
 	VFMADD213PS  Y9, Y7, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPADDD       Y7, Y5, Y7
-	VMULPS       Y7, Y9, Y13
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
-	VMAXPS       Y6, Y5, Y6
-	VBROADCASTSS bits_42b17228<>+0(SB), Y5
-	VMINPS       Y6, Y5, Y6
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VSUBPS       Y5, Y7, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y5, Y6
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y5, Y6
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y5
-	VBROADCASTSS bits_3f000443<>+0(SB), Y8
-	VFMADD231PS  Y6, Y5, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VFMADD231PS  Y6, Y8, Y5
-	VMULPS       Y5, Y6, Y5
-	VPSRLD       $0x04, Y7, Y6
-	VPSLLD       $0x17, Y6, Y6
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
-	VPERMD       Y8, Y7, Y8
-	VPSLLD       $0x14, Y7, Y7
-	VPADDD       Y8, Y7, Y8
-	VPSUBD       Y6, Y8, Y8
-	VFMADD213PS  Y8, Y5, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VPADDD       Y5, Y6, Y5
-	VMULPS       Y5, Y8, Y5
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y6
-	VMAXPS       Y3, Y6, Y3
-	VBROADCASTSS bits_42b17228<>+0(SB), Y6
-	VMINPS       Y3, Y6, Y3
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VFMADD231PS  Y6, Y3, Y7
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y6, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y6, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y6
-	VBROADCASTSS bits_3f000443<>+0(SB), Y8
-	VFMADD231PS  Y3, Y6, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VFMADD231PS  Y3, Y8, Y6
-	VMULPS       Y6, Y3, Y6
-	VPSRLD       $0x04, Y7, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
-	VPERMD       Y8, Y7, Y8
-	VPSLLD       $0x14, Y7, Y7
-	VPADDD       Y8, Y7, Y8
-	VPSUBD       Y3, Y8, Y8
-	VFMADD213PS  Y8, Y6, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VPADDD       Y6, Y3, Y6
-	VMULPS       Y6, Y8, Y6
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y3
-	VMAXPS       Y4, Y3, Y4
-	VBROADCASTSS bits_42b17228<>+0(SB), Y3
-	VMINPS       Y4, Y3, Y4
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y3
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VFMADD231PS  Y3, Y4, Y7
-	VBROADCASTSS bits_49c00000<>+0(SB), Y3
-	VSUBPS       Y3, Y7, Y3
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y3, Y4
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y3, Y4
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y3
-	VBROADCASTSS bits_3f000443<>+0(SB), Y8
-	VFMADD231PS  Y4, Y3, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VFMADD231PS  Y4, Y8, Y3
-	VMULPS       Y3, Y4, Y3
-	VPSRLD       $0x04, Y7, Y4
-	VPSLLD       $0x17, Y4, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
-	VPERMD       Y8, Y7, Y8
-	VPSLLD       $0x14, Y7, Y7
-	VPADDD       Y8, Y7, Y8
-	VPSUBD       Y4, Y8, Y8
-	VFMADD213PS  Y8, Y3, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y3
-	VPADDD       Y3, Y4, Y3
-	VMULPS       Y3, Y8, Y3
+	VMULPS       Y7, Y9, Y7
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y3, Y6
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y7, Y4
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
-	JMP     endif10
+	JEQ     endif12
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y8, 32(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y8, 32(BX)
 
 endif11:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
+rarely15:
+	MOVQ $+2, R10
 
-rarely14:
+loop17:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS bits_42b17228<>+0(SB), Y5
@@ -2118,40 +1768,18 @@ rarely14:
 	VFMADD213PS  Y7, Y5, Y7
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
-	VMULPS       Y5, Y7, Y4
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
-	VMAXPS       Y3, Y5, Y3
-	VBROADCASTSS bits_42b17228<>+0(SB), Y5
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y5
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y3, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VFMADD231PS  Y3, Y7, Y5
-	VMULPS       Y5, Y3, Y5
-	VPSRLD       $0x04, Y6, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y6, Y7
-	VPSLLD       $0x14, Y6, Y6
-	VPADDD       Y7, Y6, Y7
-	VPSUBD       Y3, Y7, Y7
-	VFMADD213PS  Y7, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VMULPS       Y5, Y7, Y3
-	JMP          endif15
+	VMULPS       Y5, Y7, Y5
+	VMOVAPS      Y3, Y4
+	VMOVAPS      Y5, Y3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop17
+	JMP          endif16
 
-rarely21:
+rarely23:
+	MOVQ $+2, R10
+
+loop25:
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
 	VBROADCASTSS bits_42b17228<>+0(SB), Y5
@@ -2181,38 +1809,13 @@ rarely21:
 	VFMADD213PS  Y7, Y5, Y7
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VPADDD       Y5, Y4, Y5
-	VMULPS       Y5, Y7, Y4
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y5
-	VMAXPS       Y3, Y5, Y3
-	VBROADCASTSS bits_42b17228<>+0(SB), Y5
-	VMINPS       Y3, Y5, Y3
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VFMADD231PS  Y5, Y3, Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VBROADCASTSS bits_b102e308<>+0(SB), Y7
-	VFNMADD231PS Y7, Y5, Y3
-	VBROADCASTSS bits_3e2aaca7<>+0(SB), Y5
-	VBROADCASTSS bits_3f000443<>+0(SB), Y7
-	VFMADD231PS  Y3, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VFMADD231PS  Y3, Y7, Y5
-	VMULPS       Y5, Y3, Y5
-	VPSRLD       $0x04, Y6, Y3
-	VPSLLD       $0x17, Y3, Y3
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y6, Y7
-	VPSLLD       $0x14, Y6, Y6
-	VPADDD       Y7, Y6, Y7
-	VPSUBD       Y3, Y7, Y7
-	VFMADD213PS  Y7, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y5
-	VPADDD       Y5, Y3, Y5
-	VMULPS       Y5, Y7, Y3
-	JMP          endif22
+	VMULPS       Y5, Y7, Y5
+	VMOVAPS      Y3, Y4
+	VMOVAPS      Y5, Y3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop25
+	JMP          endif24
 
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
@@ -2396,7 +1999,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z9, (CX)
 	JMP          endif3
 
@@ -2648,7 +2250,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z13, (CX)
 	JMP          endif3
 
@@ -2754,16 +2355,12 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y9
-	VMOVUPS      (CX)(DX*1), Y10
+	VCVTPH2PS    (CX), Z9
+	VCVTPH2PS    (CX)(DX*1), Z10
 	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y11
-	VMOVUPS      (CX)(DX*1), Y12
+	VCVTPH2PS    (CX), Z11
+	VCVTPH2PS    (CX)(DX*1), Z12
 	LEAQ         (CX)(DX*2), CX
-	VCVTPH2PS    Y9, Z9
-	VCVTPH2PS    Y10, Z10
-	VCVTPH2PS    Y11, Z11
-	VCVTPH2PS    Y12, Z12
 	VMAXPS       Z9, Z0, Z9
 	VMAXPS       Z10, Z0, Z10
 	VMAXPS       Z11, Z0, Z11
@@ -2835,9 +2432,8 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS      (CX), Y9
+	VCVTPH2PS    (CX), Z9
 	ADDQ         DX, CX
-	VCVTPH2PS    Y9, Z9
 	VMAXPS       Z9, Z0, Z9
 	VMOVAPS      Z2, Z10
 	VFMADD231PS  Z1, Z9, Z10
@@ -2896,7 +2492,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z9, (CX)
 	JMP          endif3
 
@@ -3161,7 +2756,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -3387,7 +2981,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -3675,7 +3268,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
 
@@ -3974,7 +3566,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -4283,7 +3874,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -4349,54 +3939,54 @@ loop4:
 	VORPS        Y7, Y8, Y7
 	VPTEST       Y7, Y7
 	JNE          rarely6
-	VPADDD       Y2, Y5, Y5
-	VPADDD       Y2, Y6, Y6
-	VANDPS       Y5, Y3, Y7
-	VANDPS       Y6, Y3, Y8
-	VPADDD       Y4, Y7, Y7
-	VPADDD       Y4, Y8, Y8
-	VPSRLD       $0x17, Y5, Y5
-	VPSRLD       $0x17, Y6, Y6
+	VPADDD       Y2, Y5, Y7
+	VPADDD       Y2, Y6, Y8
+	VANDPS       Y7, Y3, Y5
+	VANDPS       Y8, Y3, Y6
+	VPADDD       Y4, Y5, Y5
+	VPADDD       Y4, Y6, Y6
+	VPSRLD       $0x17, Y7, Y7
+	VPSRLD       $0x17, Y8, Y8
 	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VORPS        Y5, Y9, Y5
-	VORPS        Y6, Y9, Y6
+	VORPS        Y7, Y9, Y7
+	VORPS        Y8, Y9, Y8
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
-	VSUBPS       Y9, Y5, Y5
-	VSUBPS       Y9, Y6, Y9
+	VSUBPS       Y9, Y7, Y7
+	VSUBPS       Y9, Y8, Y9
 
 endif7:
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y10
-	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VSUBPS       Y8, Y5, Y10
+	VSUBPS       Y8, Y6, Y8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VADDPS       Y11, Y7, Y7
-	VADDPS       Y11, Y8, Y11
-	VDIVPS       Y7, Y10, Y7
-	VDIVPS       Y11, Y6, Y11
-	VMULPS       Y7, Y7, Y8
+	VADDPS       Y11, Y5, Y5
+	VADDPS       Y11, Y6, Y11
+	VDIVPS       Y5, Y10, Y5
+	VDIVPS       Y11, Y8, Y11
+	VMULPS       Y5, Y5, Y6
 	VMULPS       Y11, Y11, Y12
 	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y13
 	VBROADCASTSS bits_3eccaf63<>+0(SB), Y14
 	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y8, Y13, Y15
+	VFMADD231PS  Y6, Y13, Y15
 	VFMADD231PS  Y12, Y13, Y14
 	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y8, Y15
+	VFMADD213PS  Y13, Y6, Y15
 	VFMADD231PS  Y12, Y14, Y13
-	VFNMADD213PS Y10, Y8, Y15
-	VFNMADD213PS Y6, Y12, Y13
-	VFNMADD231PS Y15, Y7, Y10
-	VFNMADD231PS Y13, Y11, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y7
-	VFMADD231PS  Y7, Y5, Y10
-	VFMADD231PS  Y7, Y9, Y6
+	VFNMADD213PS Y10, Y6, Y15
+	VFNMADD213PS Y8, Y12, Y13
+	VFNMADD231PS Y15, Y5, Y10
+	VFNMADD231PS Y13, Y11, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y5
+	VFMADD231PS  Y5, Y7, Y10
+	VFMADD231PS  Y5, Y9, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely9
 	VMOVUPS      Y10, (BX)
-	VMOVUPS      Y6, 32(BX)
+	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -4404,15 +3994,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VPADDD       Y0, Y5, Y6
 	VPCMPGTD     Y6, Y1, Y6
 	VPTEST       Y6, Y6
-	JNE          rarely14
+	JNE          rarely15
 	VPADDD       Y2, Y5, Y5
 	VANDPS       Y5, Y3, Y6
 	VPADDD       Y4, Y6, Y6
@@ -4422,7 +4012,7 @@ loop13:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
 	VSUBPS       Y7, Y5, Y7
 
-endif15:
+endif16:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS bits_3f800000<>+0(SB), Y8
@@ -4442,11 +4032,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -4455,7 +4045,7 @@ endif12:
 	VPADDD       Y0, Y5, Y7
 	VPCMPGTD     Y7, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely17
+	JNE          rarely18
 	VPADDD       Y2, Y5, Y5
 	VANDPS       Y5, Y3, Y7
 	VPADDD       Y4, Y7, Y7
@@ -4465,7 +4055,7 @@ endif12:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
 	VSUBPS       Y8, Y5, Y8
 
-endif18:
+endif19:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y5
 	VSUBPS       Y5, Y7, Y5
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
@@ -4483,7 +4073,7 @@ endif18:
 	VFMADD231PS  Y7, Y8, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4502,82 +4092,64 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely6:
-	VPCMPGTD     Y5, Y0, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y7
-	VMULPS       Y7, Y5, Y7
-	VBLENDVPS    Y8, Y7, Y5, Y7
-	VPADDD       Y2, Y7, Y9
-	VANDPS       Y9, Y3, Y7
-	VPADDD       Y4, Y7, Y7
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y5, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y8, Y11, Y12, Y8
-	VSUBPS       Y8, Y10, Y8
-	VBLENDVPS    Y9, Y8, Y5, Y9
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y5, Y8
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y5, Y10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y5
-	VBLENDVPS    Y10, Y5, Y9, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y8, Y5, Y10, Y5
-	VPCMPGTD     Y6, Y0, Y9
+	VMOVAPS Y6, Y9
+	MOVQ    $+2, R10
+
+loop8:
+	VPCMPGTD     Y5, Y0, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y6, Y8
-	VBLENDVPS    Y9, Y8, Y6, Y8
-	VPADDD       Y2, Y8, Y10
-	VANDPS       Y10, Y3, Y8
-	VPADDD       Y4, Y8, Y8
-	VPSRLD       $0x17, Y10, Y10
+	VMULPS       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y8
+	VPADDD       Y2, Y8, Y8
+	VANDPS       Y8, Y3, Y10
+	VPADDD       Y4, Y10, Y10
+	VPSRLD       $0x17, Y8, Y8
 	VBROADCASTSS bits_4b400000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
+	VORPS        Y8, Y11, Y8
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y11
-	VSUBPS       Y11, Y10, Y11
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y6, Y10
+	VSUBPS       Y11, Y8, Y11
+	VBROADCASTSS bits_7f800000<>+0(SB), Y8
+	VCMPPS       $0x11, Y8, Y5, Y8
 	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y9, Y12, Y13, Y9
-	VSUBPS       Y9, Y11, Y9
-	VBLENDVPS    Y10, Y9, Y6, Y10
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x11, Y9, Y6, Y9
+	VANDPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y11, Y7
+	VBLENDVPS    Y8, Y7, Y5, Y8
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
 	VXORPS       X11, X11, X11
-	VCMPPS       $0x00, Y11, Y6, Y11
-	VBROADCASTSS bits_ff800000<>+0(SB), Y6
-	VBLENDVPS    Y11, Y6, Y10, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y9, Y6, Y11, Y9
+	VCMPPS       $0x00, Y11, Y5, Y11
+	VBROADCASTSS bits_ff800000<>+0(SB), Y5
+	VBLENDVPS    Y11, Y5, Y8, Y11
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y7, Y5, Y11, Y11
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y10, Y6
+	VMOVAPS      Y9, Y7
+	VMOVAPS      Y11, Y9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif12
 	VMOVUPS Y10, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif10
+	VMOVUPS Y8, 32(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y8, 32(BX)
 
 endif11:
-	VMOVNTPS Y10, (BX)
-	VMOVNTPS Y6, 32(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VPCMPGTD     Y5, Y0, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
 	VMULPS       Y6, Y5, Y6
@@ -4593,8 +4165,7 @@ rarely14:
 	VBROADCASTSS bits_7f800000<>+0(SB), Y8
 	VCMPPS       $0x11, Y8, Y5, Y8
 	VBROADCASTSS bits_41b80000<>+0(SB), Y10
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y7, Y10, Y11, Y7
+	VANDPS       Y7, Y10, Y7
 	VSUBPS       Y7, Y9, Y7
 	VBLENDVPS    Y8, Y7, Y5, Y8
 	VXORPS       X7, X7, X7
@@ -4605,9 +4176,9 @@ rarely14:
 	VBLENDVPS    Y9, Y5, Y8, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y9, Y7
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPCMPGTD     Y5, Y0, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y7
 	VMULPS       Y7, Y5, Y7
@@ -4623,8 +4194,7 @@ rarely17:
 	VBROADCASTSS bits_7f800000<>+0(SB), Y9
 	VCMPPS       $0x11, Y9, Y5, Y9
 	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y8, Y11, Y12, Y8
+	VANDPS       Y8, Y11, Y8
 	VSUBPS       Y8, Y10, Y8
 	VBLENDVPS    Y9, Y8, Y5, Y9
 	VXORPS       X8, X8, X8
@@ -4635,7 +4205,7 @@ rarely17:
 	VBLENDVPS    Y10, Y5, Y9, Y10
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
 	VBLENDVPS    Y8, Y5, Y10, Y8
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_00800000<>+0(SB)/4, $0x00800000
 GLOBL bits_00800000<>(SB), RODATA|NOPTR, $4
@@ -4723,66 +4293,66 @@ loop4:
 	VORPS        Y7, Y8, Y7
 	VPTEST       Y7, Y7
 	JNE          rarely6
-	VPADDQ       Y2, Y5, Y5
-	VPADDQ       Y2, Y6, Y6
-	VANDPS       Y5, Y3, Y7
-	VANDPS       Y6, Y3, Y8
-	VPADDQ       Y4, Y7, Y7
-	VPADDQ       Y4, Y8, Y8
-	VPSRLQ       $0x34, Y5, Y5
-	VPSRLQ       $0x34, Y6, Y6
+	VPADDQ       Y2, Y5, Y7
+	VPADDQ       Y2, Y6, Y8
+	VANDPS       Y7, Y3, Y5
+	VANDPS       Y8, Y3, Y6
+	VPADDQ       Y4, Y5, Y5
+	VPADDQ       Y4, Y6, Y6
+	VPSRLQ       $0x34, Y7, Y7
+	VPSRLQ       $0x34, Y8, Y8
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VORPS        Y5, Y9, Y5
-	VORPS        Y6, Y9, Y6
+	VORPS        Y7, Y9, Y7
+	VORPS        Y8, Y9, Y8
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y5
-	VSUBPD       Y9, Y6, Y9
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y9, Y8, Y9
 
 endif7:
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y7, Y10
-	VSUBPD       Y6, Y8, Y6
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
+	VSUBPD       Y8, Y5, Y10
+	VSUBPD       Y8, Y6, Y8
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y7, Y7
-	VADDPD       Y11, Y8, Y11
-	VDIVPD       Y7, Y10, Y7
-	VDIVPD       Y11, Y6, Y11
-	VMULPD       Y7, Y7, Y8
+	VADDPD       Y11, Y5, Y5
+	VADDPD       Y11, Y6, Y11
+	VDIVPD       Y5, Y10, Y5
+	VDIVPD       Y11, Y8, Y11
+	VMULPD       Y5, Y5, Y6
 	VMULPD       Y11, Y11, Y12
 	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y13
 	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y14
 	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y8, Y13, Y15
+	VFMADD231PD  Y6, Y13, Y15
 	VFMADD231PD  Y12, Y13, Y14
 	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y13
-	VFMADD213PD  Y13, Y8, Y15
+	VFMADD213PD  Y13, Y6, Y15
 	VFMADD231PD  Y12, Y14, Y13
 	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y14
-	VFMADD213PD  Y14, Y8, Y15
+	VFMADD213PD  Y14, Y6, Y15
 	VFMADD231PD  Y12, Y13, Y14
 	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y13
-	VFMADD213PD  Y13, Y8, Y15
+	VFMADD213PD  Y13, Y6, Y15
 	VFMADD231PD  Y12, Y14, Y13
 	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y14
-	VFMADD213PD  Y14, Y8, Y15
+	VFMADD213PD  Y14, Y6, Y15
 	VFMADD231PD  Y12, Y13, Y14
 	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y13
-	VFMADD213PD  Y13, Y8, Y15
+	VFMADD213PD  Y13, Y6, Y15
 	VFMADD231PD  Y12, Y14, Y13
-	VFNMADD213PD Y10, Y8, Y15
-	VFNMADD213PD Y6, Y12, Y13
-	VFNMADD231PD Y15, Y7, Y10
-	VFNMADD231PD Y13, Y11, Y6
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y10
-	VFMADD231PD  Y7, Y9, Y6
+	VFNMADD213PD Y10, Y6, Y15
+	VFNMADD213PD Y8, Y12, Y13
+	VFNMADD231PD Y15, Y5, Y10
+	VFNMADD231PD Y13, Y11, Y8
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y5
+	VFMADD231PD  Y5, Y7, Y10
+	VFMADD231PD  Y5, Y9, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely9
 	VMOVUPS      Y10, (BX)
-	VMOVUPS      Y6, 32(BX)
+	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
@@ -4790,15 +4360,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VPADDQ       Y0, Y5, Y6
 	VPCMPGTQ     Y6, Y1, Y6
 	VPTEST       Y6, Y6
-	JNE          rarely14
+	JNE          rarely15
 	VPADDQ       Y2, Y5, Y5
 	VANDPS       Y5, Y3, Y6
 	VPADDQ       Y4, Y6, Y6
@@ -4808,7 +4378,7 @@ loop13:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y7
 	VSUBPD       Y7, Y5, Y7
 
-endif15:
+endif16:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
 	VSUBPD       Y5, Y6, Y5
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
@@ -4836,11 +4406,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -4849,7 +4419,7 @@ endif12:
 	VPADDQ       Y0, Y5, Y7
 	VPCMPGTQ     Y7, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely17
+	JNE          rarely18
 	VPADDQ       Y2, Y5, Y5
 	VANDPS       Y5, Y3, Y7
 	VPADDQ       Y4, Y7, Y7
@@ -4859,7 +4429,7 @@ endif12:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
 	VSUBPD       Y8, Y5, Y8
 
-endif18:
+endif19:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
 	VSUBPD       Y5, Y7, Y5
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
@@ -4885,7 +4455,7 @@ endif18:
 	VFMADD231PD  Y7, Y8, Y5
 	VMASKMOVPS   Y5, Y6, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4904,82 +4474,64 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely6:
-	VPCMPGTQ     Y5, Y0, Y8
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VBLENDVPS    Y8, Y7, Y5, Y7
-	VPADDQ       Y2, Y7, Y9
-	VANDPS       Y9, Y3, Y7
-	VPADDQ       Y4, Y7, Y7
-	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
-	VCMPPD       $0x11, Y9, Y5, Y9
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y8, Y11, Y12, Y8
-	VSUBPD       Y8, Y10, Y8
-	VBLENDVPS    Y9, Y8, Y5, Y9
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y5, Y8
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x00, Y10, Y5, Y10
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y5
-	VBLENDVPS    Y10, Y5, Y9, Y10
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
-	VBLENDVPS    Y8, Y5, Y10, Y5
-	VPCMPGTQ     Y6, Y0, Y9
+	VMOVAPS Y6, Y9
+	MOVQ    $+2, R10
+
+loop8:
+	VPCMPGTQ     Y5, Y0, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
-	VMULPD       Y8, Y6, Y8
-	VBLENDVPS    Y9, Y8, Y6, Y8
-	VPADDQ       Y2, Y8, Y10
-	VANDPS       Y10, Y3, Y8
-	VPADDQ       Y4, Y8, Y8
-	VPSRLQ       $0x34, Y10, Y10
+	VMULPD       Y8, Y5, Y8
+	VBLENDVPS    Y7, Y8, Y5, Y8
+	VPADDQ       Y2, Y8, Y8
+	VANDPS       Y8, Y3, Y10
+	VPADDQ       Y4, Y10, Y10
+	VPSRLQ       $0x34, Y8, Y8
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
+	VORPS        Y8, Y11, Y8
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y11
-	VSUBPD       Y11, Y10, Y11
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
-	VCMPPD       $0x11, Y10, Y6, Y10
+	VSUBPD       Y11, Y8, Y11
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y8, Y5, Y8
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y9, Y12, Y13, Y9
-	VSUBPD       Y9, Y11, Y9
-	VBLENDVPS    Y10, Y9, Y6, Y10
-	VXORPS       X9, X9, X9
-	VCMPPD       $0x11, Y9, Y6, Y9
+	VANDPS       Y7, Y12, Y7
+	VSUBPD       Y7, Y11, Y7
+	VBLENDVPS    Y8, Y7, Y5, Y8
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y7, Y5, Y7
 	VXORPS       X11, X11, X11
-	VCMPPD       $0x00, Y11, Y6, Y11
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y6
-	VBLENDVPS    Y11, Y6, Y10, Y11
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
-	VBLENDVPS    Y9, Y6, Y11, Y9
+	VCMPPD       $0x00, Y11, Y5, Y11
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y5
+	VBLENDVPS    Y11, Y5, Y8, Y11
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
+	VBLENDVPS    Y7, Y5, Y11, Y11
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y10, Y6
+	VMOVAPS      Y9, Y7
+	VMOVAPS      Y11, Y9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif12
 	VMOVUPS Y10, (BX)
-	VMOVUPS Y6, 32(BX)
-	JMP     endif10
+	VMOVUPS Y8, 32(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y8, 32(BX)
 
 endif11:
-	VMOVNTPS Y10, (BX)
-	VMOVNTPS Y6, 32(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VPCMPGTQ     Y5, Y0, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y5, Y6
@@ -4995,8 +4547,7 @@ rarely14:
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
 	VCMPPD       $0x11, Y8, Y5, Y8
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y10
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y7, Y10, Y11, Y7
+	VANDPS       Y7, Y10, Y7
 	VSUBPD       Y7, Y9, Y7
 	VBLENDVPS    Y8, Y7, Y5, Y8
 	VXORPS       X7, X7, X7
@@ -5007,9 +4558,9 @@ rarely14:
 	VBLENDVPS    Y9, Y5, Y8, Y9
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
 	VBLENDVPS    Y7, Y5, Y9, Y7
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPCMPGTQ     Y5, Y0, Y8
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y5, Y7
@@ -5025,8 +4576,7 @@ rarely17:
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
 	VCMPPD       $0x11, Y9, Y5, Y9
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y8, Y11, Y12, Y8
+	VANDPS       Y8, Y11, Y8
 	VSUBPD       Y8, Y10, Y8
 	VBLENDVPS    Y9, Y8, Y5, Y9
 	VXORPS       X8, X8, X8
@@ -5037,7 +4587,7 @@ rarely17:
 	VBLENDVPS    Y10, Y5, Y9, Y10
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
 	VBLENDVPS    Y8, Y5, Y10, Y8
-	JMP          endif18
+	JMP          endif19
 
 DATA bits_0010000000000000<>+0(SB)/8, $0x0010000000000000
 GLOBL bits_0010000000000000<>(SB), RODATA|NOPTR, $8
@@ -5314,7 +4864,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -5695,7 +5244,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -5870,32 +5418,32 @@ loop4:
 	VPTEST       Y8, Y8
 	JNE          rarely6
 	VBROADCASTSS bits_004afb0d<>+0(SB), Y7
-	VPADDD       Y7, Y3, Y3
+	VPADDD       Y7, Y3, Y8
 	VPADDD       Y7, Y4, Y7
-	VBROADCASTSS bits_007fffff<>+0(SB), Y4
-	VANDPS       Y3, Y4, Y8
-	VANDPS       Y7, Y4, Y4
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y8
-	VPADDD       Y9, Y4, Y9
-	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS bits_007fffff<>+0(SB), Y3
+	VANDPS       Y8, Y3, Y4
+	VANDPS       Y7, Y3, Y9
+	VBROADCASTSS bits_3f3504f3<>+0(SB), Y10
+	VPADDD       Y10, Y4, Y3
+	VPADDD       Y10, Y9, Y4
+	VPSRLD       $0x17, Y8, Y8
 	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y4
-	VORPS        Y3, Y4, Y3
-	VORPS        Y7, Y4, Y7
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y4
-	VSUBPS       Y4, Y3, Y3
-	VSUBPS       Y4, Y7, Y4
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VORPS        Y7, Y9, Y7
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
+	VSUBPS       Y9, Y7, Y9
 
 endif7:
-	VSUBPS       Y0, Y8, Y7
-	VSUBPS       Y0, Y9, Y10
-	VADDPS       Y0, Y8, Y8
-	VADDPS       Y0, Y9, Y9
-	VDIVPS       Y8, Y7, Y8
-	VDIVPS       Y9, Y10, Y9
-	VMULPS       Y8, Y8, Y11
-	VMULPS       Y9, Y9, Y12
+	VSUBPS       Y0, Y3, Y7
+	VSUBPS       Y0, Y4, Y10
+	VADDPS       Y0, Y3, Y3
+	VADDPS       Y0, Y4, Y4
+	VDIVPS       Y3, Y7, Y3
+	VDIVPS       Y4, Y10, Y4
+	VMULPS       Y3, Y3, Y11
+	VMULPS       Y4, Y4, Y12
 	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y13
 	VBROADCASTSS bits_3eccaf63<>+0(SB), Y14
 	VMOVAPS      Y14, Y15
@@ -5906,33 +5454,32 @@ endif7:
 	VFMADD231PS  Y12, Y14, Y13
 	VFNMADD213PS Y7, Y11, Y15
 	VFNMADD213PS Y10, Y12, Y13
-	VFNMADD231PS Y15, Y8, Y7
-	VFNMADD231PS Y13, Y9, Y10
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFMADD231PS  Y8, Y3, Y7
-	VFMADD231PS  Y8, Y4, Y10
+	VFNMADD231PS Y15, Y3, Y7
+	VFNMADD231PS Y13, Y4, Y10
+	VBROADCASTSS bits_3f317218<>+0(SB), Y3
+	VFMADD231PS  Y3, Y8, Y7
+	VFMADD231PS  Y3, Y9, Y10
 	VCMPPS       $0x04, Y5, Y5, Y3
 	VCMPPS       $0x04, Y6, Y6, Y4
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y3, Y8, Y5, Y3
-	VBLENDVPS    Y4, Y8, Y6, Y4
-	VADDPS       Y3, Y7, Y3
-	VADDPS       Y4, Y10, Y4
-	VBROADCASTSS bits_80000000<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y1
-	VANDPS       Y5, Y2, Y5
+	VANDNPS      Y5, Y3, Y5
+	VANDNPS      Y6, Y4, Y6
+	VADDPS       Y5, Y7, Y5
+	VADDPS       Y6, Y10, Y6
+	VBROADCASTSS bits_80000000<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VANDPS       Y3, Y2, Y3
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
-	VANDNPS      Y3, Y2, Y3
-	VANDNPS      Y4, Y2, Y4
-	VORPS        Y1, Y3, Y1
-	VORPS        Y5, Y4, Y5
+	VANDNPS      Y5, Y2, Y5
+	VANDNPS      Y6, Y2, Y6
+	VORPS        Y1, Y5, Y1
+	VORPS        Y3, Y6, Y3
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely9
 	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y5, 32(BX)
+	VMOVUPS      Y3, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -5940,9 +5487,9 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VADDPS       Y0, Y1, Y2
@@ -5954,7 +5501,7 @@ loop13:
 	VBROADCASTSS bits_01000000<>+0(SB), Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely15
 	VBROADCASTSS bits_004afb0d<>+0(SB), Y4
 	VPADDD       Y4, Y2, Y4
 	VBROADCASTSS bits_007fffff<>+0(SB), Y2
@@ -5967,7 +5514,7 @@ loop13:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y2
 	VSUBPS       Y2, Y4, Y2
 
-endif15:
+endif16:
 	VSUBPS       Y0, Y5, Y4
 	VADDPS       Y0, Y5, Y5
 	VDIVPS       Y5, Y4, Y5
@@ -5982,23 +5529,22 @@ endif15:
 	VBROADCASTSS bits_3f317218<>+0(SB), Y5
 	VFMADD231PS  Y5, Y2, Y4
 	VCMPPS       $0x04, Y3, Y3, Y2
-	VXORPS       X5, X5, X5
-	VBLENDVPS    Y2, Y5, Y3, Y2
-	VADDPS       Y2, Y4, Y2
-	VBROADCASTSS bits_80000000<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
+	VANDNPS      Y3, Y2, Y3
+	VADDPS       Y3, Y4, Y3
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
 	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDNPS      Y2, Y1, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
+	VANDNPS      Y3, Y1, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      Y2, (BX)
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -6013,7 +5559,7 @@ endif12:
 	VBROADCASTSS bits_01000000<>+0(SB), Y6
 	VPCMPGTD     Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely17
+	JNE          rarely18
 	VBROADCASTSS bits_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y3, Y5
 	VBROADCASTSS bits_007fffff<>+0(SB), Y3
@@ -6026,7 +5572,7 @@ endif12:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y3
 	VSUBPS       Y3, Y5, Y3
 
-endif18:
+endif19:
 	VSUBPS       Y0, Y6, Y5
 	VADDPS       Y0, Y6, Y6
 	VDIVPS       Y6, Y5, Y6
@@ -6041,17 +5587,16 @@ endif18:
 	VBROADCASTSS bits_3f317218<>+0(SB), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	VCMPPS       $0x04, Y4, Y4, Y3
-	VXORPS       X6, X6, X6
-	VBLENDVPS    Y3, Y6, Y4, Y3
-	VADDPS       Y3, Y5, Y3
-	VBROADCASTSS bits_80000000<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
+	VANDNPS      Y4, Y3, Y4
+	VADDPS       Y4, Y5, Y4
+	VBROADCASTSS bits_80000000<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
 	VBROADCASTSS bits_80000000<>+0(SB), Y1
-	VANDNPS      Y3, Y1, Y3
-	VORPS        Y4, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (BX)
+	VANDNPS      Y4, Y1, Y4
+	VORPS        Y3, Y4, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6070,90 +5615,68 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely6:
+	VMOVAPS Y4, Y9
+	MOVQ    $+2, R10
+
+loop8:
 	VBROADCASTSS bits_00800000<>+0(SB), Y7
 	VPCMPGTD     Y3, Y7, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
 	VMULPS       Y8, Y3, Y8
 	VBLENDVPS    Y7, Y8, Y3, Y8
-	VBROADCASTSS bits_004afb0d<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y9
+	VBROADCASTSS bits_004afb0d<>+0(SB), Y10
+	VPADDD       Y10, Y8, Y10
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y10
-	VPADDD       Y10, Y8, Y8
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y3, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
-	VSUBPS       Y7, Y10, Y7
-	VBLENDVPS    Y9, Y7, Y3, Y9
+	VANDPS       Y10, Y8, Y8
+	VBROADCASTSS bits_3f3504f3<>+0(SB), Y11
+	VPADDD       Y11, Y8, Y11
+	VPSRLD       $0x17, Y10, Y10
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y10, Y8, Y10
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y10, Y8
+	VBROADCASTSS bits_7f800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y3, Y10
+	VBROADCASTSS bits_41b80000<>+0(SB), Y12
+	VANDPS       Y7, Y12, Y7
+	VSUBPS       Y7, Y8, Y7
+	VBLENDVPS    Y10, Y7, Y3, Y10
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x11, Y7, Y3, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y3, Y10
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x00, Y8, Y3, Y8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y3
-	VBLENDVPS    Y10, Y3, Y9, Y10
+	VBLENDVPS    Y8, Y3, Y10, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y3
-	VBLENDVPS    Y7, Y3, Y10, Y3
-	VBROADCASTSS bits_00800000<>+0(SB), Y7
-	VPCMPGTD     Y4, Y7, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y9
-	VMULPS       Y9, Y4, Y9
-	VBLENDVPS    Y7, Y9, Y4, Y9
-	VBROADCASTSS bits_004afb0d<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y10
-	VBROADCASTSS bits_007fffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VBROADCASTSS bits_3f3504f3<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y11
-	VSUBPS       Y11, Y10, Y11
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y4, Y10
-	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y7, Y12, Y13, Y7
-	VSUBPS       Y7, Y11, Y7
-	VBLENDVPS    Y10, Y7, Y4, Y10
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y4, Y7
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x00, Y11, Y4, Y11
-	VBROADCASTSS bits_ff800000<>+0(SB), Y4
-	VBLENDVPS    Y11, Y4, Y10, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
-	VBLENDVPS    Y7, Y4, Y11, Y4
+	VBLENDVPS    Y7, Y3, Y8, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y11, Y4
+	VMOVAPS      Y9, Y8
+	VMOVAPS      Y7, Y9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif12
 	VMOVUPS Y1, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
+	VMOVUPS Y3, 32(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif11:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y5, 32(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VBROADCASTSS bits_00800000<>+0(SB), Y4
 	VPCMPGTD     Y2, Y4, Y4
 	VBROADCASTSS bits_4b000000<>+0(SB), Y5
@@ -6173,8 +5696,7 @@ rarely14:
 	VBROADCASTSS bits_7f800000<>+0(SB), Y6
 	VCMPPS       $0x11, Y6, Y2, Y6
 	VBROADCASTSS bits_41b80000<>+0(SB), Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y4, Y8, Y9, Y4
+	VANDPS       Y4, Y8, Y4
 	VSUBPS       Y4, Y7, Y4
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VXORPS       X4, X4, X4
@@ -6185,9 +5707,9 @@ rarely14:
 	VBLENDVPS    Y7, Y2, Y6, Y7
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y7, Y2
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VBROADCASTSS bits_00800000<>+0(SB), Y5
 	VPCMPGTD     Y3, Y5, Y5
 	VBROADCASTSS bits_4b000000<>+0(SB), Y6
@@ -6207,8 +5729,7 @@ rarely17:
 	VBROADCASTSS bits_7f800000<>+0(SB), Y7
 	VCMPPS       $0x11, Y7, Y3, Y7
 	VBROADCASTSS bits_41b80000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y5, Y9, Y10, Y5
+	VANDPS       Y5, Y9, Y5
 	VSUBPS       Y5, Y8, Y5
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	VXORPS       X5, X5, X5
@@ -6219,7 +5740,7 @@ rarely17:
 	VBLENDVPS    Y8, Y3, Y7, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y3
 	VBLENDVPS    Y5, Y3, Y8, Y3
-	JMP          endif18
+	JMP          endif19
 
 // func log1pFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -6272,32 +5793,32 @@ loop4:
 	VPTEST       Y8, Y8
 	JNE          rarely6
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y7
-	VPADDQ       Y7, Y3, Y3
+	VPADDQ       Y7, Y3, Y8
 	VPADDQ       Y7, Y4, Y7
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y4
-	VANDPS       Y3, Y4, Y8
-	VANDPS       Y7, Y4, Y4
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y9
-	VPADDQ       Y9, Y8, Y8
-	VPADDQ       Y9, Y4, Y9
-	VPSRLQ       $0x34, Y3, Y3
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y3
+	VANDPS       Y8, Y3, Y4
+	VANDPS       Y7, Y3, Y9
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y10
+	VPADDQ       Y10, Y4, Y3
+	VPADDQ       Y10, Y9, Y4
+	VPSRLQ       $0x34, Y8, Y8
 	VPSRLQ       $0x34, Y7, Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	VORPS        Y3, Y4, Y3
-	VORPS        Y7, Y4, Y7
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y3
-	VSUBPD       Y4, Y7, Y4
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VORPS        Y7, Y9, Y7
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y9, Y7, Y9
 
 endif7:
-	VSUBPD       Y0, Y8, Y7
-	VSUBPD       Y0, Y9, Y10
-	VADDPD       Y0, Y8, Y8
-	VADDPD       Y0, Y9, Y9
-	VDIVPD       Y8, Y7, Y8
-	VDIVPD       Y9, Y10, Y9
-	VMULPD       Y8, Y8, Y11
-	VMULPD       Y9, Y9, Y12
+	VSUBPD       Y0, Y3, Y7
+	VSUBPD       Y0, Y4, Y10
+	VADDPD       Y0, Y3, Y3
+	VADDPD       Y0, Y4, Y4
+	VDIVPD       Y3, Y7, Y3
+	VDIVPD       Y4, Y10, Y4
+	VMULPD       Y3, Y3, Y11
+	VMULPD       Y4, Y4, Y12
 	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y13
 	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y14
 	VMOVAPS      Y14, Y15
@@ -6320,33 +5841,32 @@ endif7:
 	VFMADD231PD  Y12, Y14, Y13
 	VFNMADD213PD Y7, Y11, Y15
 	VFNMADD213PD Y10, Y12, Y13
-	VFNMADD231PD Y15, Y8, Y7
-	VFNMADD231PD Y13, Y9, Y10
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y8
-	VFMADD231PD  Y8, Y3, Y7
-	VFMADD231PD  Y8, Y4, Y10
+	VFNMADD231PD Y15, Y3, Y7
+	VFNMADD231PD Y13, Y4, Y10
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD231PD  Y3, Y8, Y7
+	VFMADD231PD  Y3, Y9, Y10
 	VCMPPD       $0x04, Y5, Y5, Y3
 	VCMPPD       $0x04, Y6, Y6, Y4
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y3, Y8, Y5, Y3
-	VBLENDVPS    Y4, Y8, Y6, Y4
-	VADDPD       Y3, Y7, Y3
-	VADDPD       Y4, Y10, Y4
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
-	VANDPS       Y5, Y1, Y1
-	VANDPS       Y5, Y2, Y5
+	VANDNPS      Y5, Y3, Y5
+	VANDNPS      Y6, Y4, Y6
+	VADDPD       Y5, Y7, Y5
+	VADDPD       Y6, Y10, Y6
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y1
+	VANDPS       Y3, Y2, Y3
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
-	VANDNPS      Y3, Y2, Y3
-	VANDNPS      Y4, Y2, Y4
-	VORPS        Y1, Y3, Y1
-	VORPS        Y5, Y4, Y5
+	VANDNPS      Y5, Y2, Y5
+	VANDNPS      Y6, Y2, Y6
+	VORPS        Y1, Y5, Y1
+	VORPS        Y3, Y6, Y3
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely9
 	VMOVUPS      Y1, (BX)
-	VMOVUPS      Y5, 32(BX)
+	VMOVUPS      Y3, 32(BX)
 
-endif9:
+endif10:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
@@ -6354,9 +5874,9 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif13
 
-loop13:
+loop14:
 	VMOVUPS      (CX), Y1
 	ADDQ         DX, CX
 	VADDPD       Y0, Y1, Y2
@@ -6368,7 +5888,7 @@ loop13:
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely15
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y2, Y4
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y2
@@ -6381,7 +5901,7 @@ loop13:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y2
 	VSUBPD       Y2, Y4, Y2
 
-endif15:
+endif16:
 	VSUBPD       Y0, Y5, Y4
 	VADDPD       Y0, Y5, Y5
 	VDIVPD       Y5, Y4, Y5
@@ -6404,23 +5924,22 @@ endif15:
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y5
 	VFMADD231PD  Y5, Y2, Y4
 	VCMPPD       $0x04, Y3, Y3, Y2
-	VXORPS       X5, X5, X5
-	VBLENDVPS    Y2, Y5, Y3, Y2
-	VADDPD       Y2, Y4, Y2
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
-	VANDPS       Y3, Y1, Y3
+	VANDNPS      Y3, Y2, Y3
+	VADDPD       Y3, Y4, Y3
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
+	VANDPS       Y2, Y1, Y2
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	VANDNPS      Y2, Y1, Y2
-	VORPS        Y3, Y2, Y3
-	VMOVUPS      Y3, (BX)
+	VANDNPS      Y3, Y1, Y3
+	VORPS        Y2, Y3, Y2
+	VMOVUPS      Y2, (BX)
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop13
+	JGE          loop14
 
-endif12:
+endif13:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif17
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
@@ -6435,7 +5954,7 @@ endif12:
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y6
 	VPCMPGTQ     Y5, Y6, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely17
+	JNE          rarely18
 	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y5
 	VPADDQ       Y5, Y3, Y5
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y3
@@ -6448,7 +5967,7 @@ endif12:
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y3
 	VSUBPD       Y3, Y5, Y3
 
-endif18:
+endif19:
 	VSUBPD       Y0, Y6, Y5
 	VADDPD       Y0, Y6, Y6
 	VDIVPD       Y6, Y5, Y6
@@ -6471,17 +5990,16 @@ endif18:
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	VCMPPD       $0x04, Y4, Y4, Y3
-	VXORPS       X6, X6, X6
-	VBLENDVPS    Y3, Y6, Y4, Y3
-	VADDPD       Y3, Y5, Y3
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
-	VANDPS       Y4, Y1, Y4
+	VANDNPS      Y4, Y3, Y4
+	VADDPD       Y4, Y5, Y4
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VANDPS       Y3, Y1, Y3
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
-	VANDNPS      Y3, Y1, Y3
-	VORPS        Y4, Y3, Y4
-	VMASKMOVPS   Y4, Y2, (BX)
+	VANDNPS      Y4, Y1, Y4
+	VORPS        Y3, Y4, Y3
+	VMASKMOVPS   Y3, Y2, (BX)
 
-endif16:
+endif17:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -6500,90 +6018,68 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
 rarely6:
+	VMOVAPS Y4, Y9
+	MOVQ    $+2, R10
+
+loop8:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y7
 	VPCMPGTQ     Y3, Y7, Y7
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
 	VMULPD       Y8, Y3, Y8
 	VBLENDVPS    Y7, Y8, Y3, Y8
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y9
-	VPADDQ       Y9, Y8, Y9
+	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y10
+	VPADDQ       Y10, Y8, Y10
 	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y10
-	VPADDQ       Y10, Y8, Y8
-	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
-	VCMPPD       $0x11, Y9, Y3, Y9
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
-	VSUBPD       Y7, Y10, Y7
-	VBLENDVPS    Y9, Y7, Y3, Y9
+	VANDPS       Y10, Y8, Y8
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y11
+	VPADDQ       Y11, Y8, Y11
+	VPSRLQ       $0x34, Y10, Y10
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VORPS        Y10, Y8, Y10
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
+	VSUBPD       Y8, Y10, Y8
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
+	VCMPPD       $0x11, Y10, Y3, Y10
+	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y12
+	VANDPS       Y7, Y12, Y7
+	VSUBPD       Y7, Y8, Y7
+	VBLENDVPS    Y10, Y7, Y3, Y10
 	VXORPS       X7, X7, X7
 	VCMPPD       $0x11, Y7, Y3, Y7
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x00, Y10, Y3, Y10
+	VXORPS       X8, X8, X8
+	VCMPPD       $0x00, Y8, Y3, Y8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y3
-	VBLENDVPS    Y10, Y3, Y9, Y10
+	VBLENDVPS    Y8, Y3, Y10, Y8
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y3
-	VBLENDVPS    Y7, Y3, Y10, Y3
-	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y7
-	VPCMPGTQ     Y4, Y7, Y7
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y9
-	VMULPD       Y9, Y4, Y9
-	VBLENDVPS    Y7, Y9, Y4, Y9
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y10
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y11
-	VPADDQ       Y11, Y9, Y9
-	VPSRLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y11
-	VSUBPD       Y11, Y10, Y11
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
-	VCMPPD       $0x11, Y10, Y4, Y10
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y7, Y12, Y13, Y7
-	VSUBPD       Y7, Y11, Y7
-	VBLENDVPS    Y10, Y7, Y4, Y10
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y4, Y7
-	VXORPS       X11, X11, X11
-	VCMPPD       $0x00, Y11, Y4, Y11
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
-	VBLENDVPS    Y11, Y4, Y10, Y11
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y4
-	VBLENDVPS    Y7, Y4, Y11, Y4
+	VBLENDVPS    Y7, Y3, Y8, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y11, Y4
+	VMOVAPS      Y9, Y8
+	VMOVAPS      Y7, Y9
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely9:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif12
 	VMOVUPS Y1, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
+	VMOVUPS Y3, 32(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif11:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y5, 32(BX)
+	JMP endif10
 
-endif10:
-	JMP endif9
-
-rarely14:
+rarely15:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
 	VPCMPGTQ     Y2, Y4, Y4
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
@@ -6603,8 +6099,7 @@ rarely14:
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y6
 	VCMPPD       $0x11, Y6, Y2, Y6
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y4, Y8, Y9, Y4
+	VANDPS       Y4, Y8, Y4
 	VSUBPD       Y4, Y7, Y4
 	VBLENDVPS    Y6, Y4, Y2, Y6
 	VXORPS       X4, X4, X4
@@ -6615,9 +6110,9 @@ rarely14:
 	VBLENDVPS    Y7, Y2, Y6, Y7
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y2
 	VBLENDVPS    Y4, Y2, Y7, Y2
-	JMP          endif15
+	JMP          endif16
 
-rarely17:
+rarely18:
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
 	VPCMPGTQ     Y3, Y5, Y5
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
@@ -6637,8 +6132,7 @@ rarely17:
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
 	VCMPPD       $0x11, Y7, Y3, Y7
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y5, Y9, Y10, Y5
+	VANDPS       Y5, Y9, Y5
 	VSUBPD       Y5, Y8, Y5
 	VBLENDVPS    Y7, Y5, Y3, Y7
 	VXORPS       X5, X5, X5
@@ -6649,7 +6143,7 @@ rarely17:
 	VBLENDVPS    Y8, Y3, Y7, Y8
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y3
 	VBLENDVPS    Y5, Y3, Y8, Y3
-	JMP          endif18
+	JMP          endif19
 
 // func log1pFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6945,7 +6439,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -7315,7 +6808,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
 
@@ -7441,7 +6933,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -7567,7 +7058,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
 
@@ -7719,7 +7209,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
@@ -7846,7 +7335,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
@@ -7875,6 +7363,7 @@ TEXT ·powFloat32AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_40000000<>+0(SB), Y1
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VBROADCASTSS bits_00800000<>+0(SB), Y3
+	VBROADCASTSS bits_01000000<>+0(SB), Y4
 	MOVQ         a+0(FP), AX
 	MOVQ         56(AX), BX
 	MOVQ         64(AX), CX
@@ -7896,140 +7385,23 @@ TEXT ·powFloat32AVX2(SB), NOSPLIT, $96-8
 
 loop3:
 	MOVQ         (AX), R10
-	VBROADCASTSS (DX), Y4
+	VBROADCASTSS (DX), Y5
 	CMPQ         R10, $+8
 	JLT          endif5
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX), Y6
 	ADDQ         $+32, CX
-	VANDNPS      Y4, Y0, Y6
-	VPCMPEQD     Y1, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          rarely6
-	VANDNPS      Y5, Y2, Y6
-	VPADDD       Y3, Y6, Y7
-	VBROADCASTSS bits_01000000<>+0(SB), Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely8
-	VXORPS       X7, X7, X7
-	VPADDD       Y7, Y6, Y7
-	VBROADCASTSS bits_007fffff<>+0(SB), Y6
-	VANDPS       Y7, Y6, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VPADDD       Y8, Y6, Y8
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VORPS        Y7, Y6, Y7
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y6
-
-endif9:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y7
-	VBROADCASTSS bits_4b400001<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_bf800000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y8, Y10
-	VMOVUPS      table_253d78699980<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_3f317200<>+0(SB), Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y8
-	VPERMD       Y8, Y9, Y8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMULPS       Y10, Y10, Y6
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VMULPS       Y9, Y10, Y9
-	VMOVAPS      Y10, Y11
-	VFNMADD231PS Y10, Y9, Y11
-	VSUBPS       Y11, Y10, Y12
-	VFNMADD231PS Y10, Y9, Y12
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y13
-	VFMADD231PS  Y10, Y9, Y13
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
-	VFMADD231PS  Y10, Y13, Y9
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y13
-	VFMADD231PS  Y10, Y9, Y13
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
-	VFMADD231PS  Y10, Y13, Y9
-	VMULPS       Y10, Y9, Y10
-	VADDPS       Y12, Y8, Y12
-	VFMADD231PS  Y6, Y10, Y12
-	VADDPS       Y11, Y7, Y6
-	VADDPS       Y12, Y6, Y6
-	VSUBPS       Y6, Y7, Y7
-	VADDPS       Y11, Y7, Y11
-	VADDPS       Y12, Y11, Y12
-	VMULPS       Y6, Y4, Y7
-	VFMSUB213PS  Y7, Y4, Y6
-	VFMADD231PS  Y12, Y4, Y6
-	VANDPS       Y2, Y5, Y8
-	VANDNPS      Y7, Y2, Y9
-	VORPS        Y8, Y9, Y8
-	VBROADCASTSS bits_42ad496b<>+0(SB), Y9
-	VXORPS       Y9, Y2, Y9
-	VXORPS       Y8, Y2, Y8
-	VPCMPGTD     Y9, Y8, Y9
-	VPTEST       Y9, Y9
-	JNE          rarely10
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VSUBPS       Y5, Y8, Y5
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y7
-	VBROADCASTSS bits_b102e308<>+0(SB), Y9
-	VFNMADD231PS Y9, Y5, Y7
-	VADDPS       Y6, Y7, Y6
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y5
-	VPERMD       Y5, Y8, Y5
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y7
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
-	VFMADD231PS  Y6, Y7, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VFMADD231PS  Y6, Y9, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD231PS  Y6, Y7, Y9
-	VFMADD231PS  Y6, Y9, Y5
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
-	VPERMD       Y6, Y8, Y6
-	VPSLLD       $0x14, Y8, Y8
-	VPADDD       Y6, Y8, Y6
-	VFMADD213PS  Y6, Y5, Y6
-
-endif11:
-endif7:
-	VMOVUPS Y6, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R10
-	CMPQ    R10, $+8
-	JGE     loop4
-
-endif5:
-	CMPQ         R10, $+0
-	JLE          endif15
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VANDNPS      Y4, Y0, Y7
+	VANDNPS      Y5, Y0, Y7
 	VPCMPEQD     Y1, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely16
-	VANDNPS      Y5, Y2, Y7
+	JNE          rarely6
+	VANDNPS      Y6, Y2, Y7
 	VPADDD       Y3, Y7, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
+	VPCMPGTD     Y8, Y4, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely18
+	JNE          rarely8
 	VXORPS       X8, X8, X8
 	VPADDD       Y8, Y7, Y8
 	VBROADCASTSS bits_007fffff<>+0(SB), Y7
@@ -8042,7 +7414,7 @@ endif5:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
 	VSUBPS       Y7, Y8, Y7
 
-endif19:
+endif9:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -8082,10 +7454,10 @@ endif19:
 	VSUBPS       Y7, Y8, Y8
 	VADDPS       Y12, Y8, Y12
 	VADDPS       Y13, Y12, Y13
-	VMULPS       Y7, Y4, Y8
-	VFMSUB213PS  Y8, Y4, Y7
-	VFMADD231PS  Y13, Y4, Y7
-	VANDPS       Y2, Y5, Y9
+	VMULPS       Y7, Y5, Y8
+	VFMSUB213PS  Y8, Y5, Y7
+	VFMADD231PS  Y13, Y5, Y7
+	VANDPS       Y2, Y6, Y9
 	VANDNPS      Y8, Y2, Y10
 	VORPS        Y9, Y10, Y9
 	VBROADCASTSS bits_42ad496b<>+0(SB), Y10
@@ -8093,38 +7465,153 @@ endif19:
 	VXORPS       Y9, Y2, Y9
 	VPCMPGTD     Y10, Y9, Y10
 	VPTEST       Y10, Y10
-	JNE          rarely20
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y4, Y8, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
-	VBROADCASTSS bits_b102e308<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
+	JNE          rarely10
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y6
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VFMADD231PS  Y6, Y8, Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y6
+	VSUBPS       Y6, Y9, Y6
+	VBROADCASTSS bits_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y8
+	VBROADCASTSS bits_b102e308<>+0(SB), Y10
+	VFNMADD231PS Y10, Y6, Y8
 	VADDPS       Y7, Y8, Y7
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
-	VPERMD       Y4, Y5, Y4
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y6
+	VPERMD       Y6, Y9, Y6
 	VBROADCASTSS bits_3d2aac52<>+0(SB), Y8
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
 	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VFMADD231PS  Y7, Y9, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y7, Y10, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y7, Y8, Y10
+	VFMADD231PS  Y7, Y10, Y6
 	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
-	VPERMD       Y7, Y5, Y7
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y7, Y5, Y7
-	VFMADD213PS  Y7, Y4, Y7
+	VPERMD       Y7, Y9, Y7
+	VPSLLD       $0x14, Y9, Y9
+	VPADDD       Y7, Y9, Y7
+	VFMADD213PS  Y7, Y6, Y7
 
-endif21:
-endif17:
-	VMASKMOVPS Y7, Y6, (BX)
+endif11:
+endif7:
+	VMOVUPS Y7, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop4
 
-endif15:
+endif5:
+	CMPQ         R10, $+0
+	JLE          endif16
+	VMOVQ        R10, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+	VANDNPS      Y5, Y0, Y8
+	VPCMPEQD     Y1, Y8, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely17
+	VANDNPS      Y6, Y2, Y8
+	VPADDD       Y3, Y8, Y9
+	VPCMPGTD     Y9, Y4, Y9
+	VPTEST       Y9, Y9
+	JNE          rarely19
+	VXORPS       X9, X9, X9
+	VPADDD       Y9, Y8, Y9
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y9, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VPADDD       Y10, Y8, Y10
+	VPSRLD       $0x17, Y9, Y9
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y9, Y8, Y9
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y9, Y8
+
+endif20:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y9
+	VBROADCASTSS bits_4b400001<>+0(SB), Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y9
+	VBROADCASTSS bits_bf800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y10, Y12
+	VMOVUPS      table_253d78699980<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y9
+	VBROADCASTSS bits_3f317200<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
+	VPERMD       Y10, Y11, Y10
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y11
+	VFMADD231PS  Y11, Y8, Y10
+	VMULPS       Y12, Y12, Y8
+	VBROADCASTSS bits_3f000000<>+0(SB), Y11
+	VMULPS       Y11, Y12, Y11
+	VMOVAPS      Y12, Y13
+	VFNMADD231PS Y12, Y11, Y13
+	VSUBPS       Y13, Y12, Y14
+	VFNMADD231PS Y12, Y11, Y14
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y11
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y15
+	VFMADD231PS  Y12, Y11, Y15
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y11
+	VFMADD231PS  Y12, Y15, Y11
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y15
+	VFMADD231PS  Y12, Y11, Y15
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y11
+	VFMADD231PS  Y12, Y15, Y11
+	VMULPS       Y12, Y11, Y12
+	VADDPS       Y14, Y10, Y14
+	VFMADD231PS  Y8, Y12, Y14
+	VADDPS       Y13, Y9, Y8
+	VADDPS       Y14, Y8, Y8
+	VSUBPS       Y8, Y9, Y9
+	VADDPS       Y13, Y9, Y13
+	VADDPS       Y14, Y13, Y14
+	VMULPS       Y8, Y5, Y9
+	VFMSUB213PS  Y9, Y5, Y8
+	VFMADD231PS  Y14, Y5, Y8
+	VANDPS       Y2, Y6, Y10
+	VANDNPS      Y9, Y2, Y11
+	VORPS        Y10, Y11, Y10
+	VBROADCASTSS bits_42ad496b<>+0(SB), Y11
+	VXORPS       Y11, Y2, Y11
+	VXORPS       Y10, Y2, Y10
+	VPCMPGTD     Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          rarely21
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
+	VBROADCASTSS bits_49c00000<>+0(SB), Y6
+	VFMADD231PS  Y5, Y9, Y6
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VSUBPS       Y5, Y6, Y5
+	VBROADCASTSS bits_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y9
+	VBROADCASTSS bits_b102e308<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y9
+	VADDPS       Y8, Y9, Y8
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y5
+	VPERMD       Y5, Y6, Y5
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y9
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
+	VPERMD       Y8, Y6, Y8
+	VPSLLD       $0x14, Y6, Y6
+	VPADDD       Y8, Y6, Y8
+	VFMADD213PS  Y8, Y5, Y8
+
+endif22:
+endif18:
+	VMASKMOVPS Y8, Y7, (BX)
+
+endif16:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -8156,152 +7643,34 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop25:
+loop27:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely26
-
-endif27:
-	CMPQ DI, $+0
 	JEQ  rarely28
 
 endif29:
-	CMPQ    R9, $+8
-	JLT     endif31
-	PCALIGN $0x40
-
-loop30:
-	VMOVUPS      (CX), Y4
-	ADDQ         DX, CX
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VANDNPS      Y5, Y0, Y6
-	VPCMPEQD     Y1, Y6, Y6
-	VPTEST       Y6, Y6
-	JNE          rarely32
-	VANDNPS      Y4, Y2, Y6
-	VPADDD       Y3, Y6, Y7
-	VBROADCASTSS bits_01000000<>+0(SB), Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely34
-	VXORPS       X7, X7, X7
-	VPADDD       Y7, Y6, Y7
-	VBROADCASTSS bits_007fffff<>+0(SB), Y6
-	VANDPS       Y7, Y6, Y6
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VPADDD       Y8, Y6, Y8
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y6
-	VORPS        Y7, Y6, Y7
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
-	VSUBPS       Y6, Y7, Y6
-
-endif35:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y7
-	VBROADCASTSS bits_4b400001<>+0(SB), Y9
-	VFMADD231PS  Y7, Y8, Y9
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_bf800000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y8, Y10
-	VMOVUPS      table_253d78699980<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_3f317200<>+0(SB), Y8
-	VFMADD231PS  Y8, Y6, Y7
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y8
-	VPERMD       Y8, Y9, Y8
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
-	VFMADD231PS  Y9, Y6, Y8
-	VMULPS       Y10, Y10, Y6
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VMULPS       Y9, Y10, Y9
-	VMOVAPS      Y10, Y11
-	VFNMADD231PS Y10, Y9, Y11
-	VSUBPS       Y11, Y10, Y12
-	VFNMADD231PS Y10, Y9, Y12
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y13
-	VFMADD231PS  Y10, Y9, Y13
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
-	VFMADD231PS  Y10, Y13, Y9
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y13
-	VFMADD231PS  Y10, Y9, Y13
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
-	VFMADD231PS  Y10, Y13, Y9
-	VMULPS       Y10, Y9, Y10
-	VADDPS       Y12, Y8, Y12
-	VFMADD231PS  Y6, Y10, Y12
-	VADDPS       Y11, Y7, Y6
-	VADDPS       Y12, Y6, Y6
-	VSUBPS       Y6, Y7, Y7
-	VADDPS       Y11, Y7, Y11
-	VADDPS       Y12, Y11, Y12
-	VMULPS       Y6, Y5, Y7
-	VFMSUB213PS  Y7, Y5, Y6
-	VFMADD231PS  Y12, Y5, Y6
-	VANDPS       Y2, Y4, Y8
-	VANDNPS      Y7, Y2, Y9
-	VORPS        Y8, Y9, Y8
-	VBROADCASTSS bits_42ad496b<>+0(SB), Y9
-	VXORPS       Y9, Y2, Y9
-	VXORPS       Y8, Y2, Y8
-	VPCMPGTD     Y9, Y8, Y9
-	VPTEST       Y9, Y9
-	JNE          rarely36
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
-	VBROADCASTSS bits_49c00000<>+0(SB), Y5
-	VFMADD231PS  Y4, Y7, Y5
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y5, Y4
-	VBROADCASTSS bits_3f317218<>+0(SB), Y8
-	VFNMADD231PS Y8, Y4, Y7
-	VBROADCASTSS bits_b102e308<>+0(SB), Y8
-	VFNMADD231PS Y8, Y4, Y7
-	VADDPS       Y6, Y7, Y6
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
-	VPERMD       Y4, Y5, Y4
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y7
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y7
-	VFMADD231PS  Y6, Y8, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y6
-	VPERMD       Y6, Y5, Y6
-	VPSLLD       $0x14, Y5, Y5
-	VPADDD       Y6, Y5, Y6
-	VFMADD213PS  Y6, Y4, Y6
-
-endif37:
-endif33:
-	VMOVUPS Y6, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, R9
-	CMPQ    R9, $+8
-	JGE     loop30
+	CMPQ DI, $+0
+	JEQ  rarely30
 
 endif31:
-	CMPQ         R9, $+0
-	JLE          endif41
-	VMOVQ        R9, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	VMASKMOVPS   (CX), Y5, Y4
-	VMASKMOVPS   (SI), Y5, Y6
+	CMPQ    R9, $+8
+	JLT     endif33
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y6
+	ADDQ         DI, SI
 	VANDNPS      Y6, Y0, Y7
 	VPCMPEQD     Y1, Y7, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely42
-	VANDNPS      Y4, Y2, Y7
+	JNE          rarely34
+	VANDNPS      Y5, Y2, Y7
 	VPADDD       Y3, Y7, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
+	VPCMPGTD     Y8, Y4, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely44
+	JNE          rarely36
 	VXORPS       X8, X8, X8
 	VPADDD       Y8, Y7, Y8
 	VBROADCASTSS bits_007fffff<>+0(SB), Y7
@@ -8314,7 +7683,7 @@ endif31:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y7
 	VSUBPS       Y7, Y8, Y7
 
-endif45:
+endif37:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y8, Y9, Y10
@@ -8357,7 +7726,7 @@ endif45:
 	VMULPS       Y7, Y6, Y8
 	VFMSUB213PS  Y8, Y6, Y7
 	VFMADD231PS  Y13, Y6, Y7
-	VANDPS       Y2, Y4, Y9
+	VANDPS       Y2, Y5, Y9
 	VANDNPS      Y8, Y2, Y10
 	VORPS        Y9, Y10, Y9
 	VBROADCASTSS bits_42ad496b<>+0(SB), Y10
@@ -8365,19 +7734,19 @@ endif45:
 	VXORPS       Y9, Y2, Y9
 	VPCMPGTD     Y10, Y9, Y10
 	VPTEST       Y10, Y10
-	JNE          rarely46
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y4
+	JNE          rarely38
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
 	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VFMADD231PS  Y4, Y8, Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y4
-	VSUBPS       Y4, Y6, Y4
+	VFMADD231PS  Y5, Y8, Y6
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS bits_3f317218<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
+	VFNMADD231PS Y9, Y5, Y8
 	VBROADCASTSS bits_b102e308<>+0(SB), Y9
-	VFNMADD231PS Y9, Y4, Y8
+	VFNMADD231PS Y9, Y5, Y8
 	VADDPS       Y7, Y8, Y7
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y4
-	VPERMD       Y4, Y6, Y4
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y5
+	VPERMD       Y5, Y6, Y5
 	VBROADCASTSS bits_3d2aac52<>+0(SB), Y8
 	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y9
 	VFMADD231PS  Y7, Y8, Y9
@@ -8385,137 +7754,39 @@ endif45:
 	VFMADD231PS  Y7, Y9, Y8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
 	VFMADD231PS  Y7, Y8, Y9
-	VFMADD231PS  Y7, Y9, Y4
+	VFMADD231PS  Y7, Y9, Y5
 	VMOVUPS      table_6cd0195096cd<>+0(SB), Y7
 	VPERMD       Y7, Y6, Y7
 	VPSLLD       $0x14, Y6, Y6
 	VPADDD       Y7, Y6, Y7
-	VFMADD213PS  Y7, Y4, Y7
+	VFMADD213PS  Y7, Y5, Y7
 
-endif47:
-endif43:
-	VMASKMOVPS Y7, Y5, (BX)
+endif39:
+endif35:
+	VMOVUPS Y7, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop32
 
-endif41:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop25
-
-endif1:
-	VZEROUPPER
-	RET
-
-rarely8:
-	VPCMPGTD     Y6, Y3, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y8
-	VXORPS       X9, X9, X9
-	VPADDD       Y9, Y8, Y9
-	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y8, Y8
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y6, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
-	VSUBPS       Y7, Y10, Y7
-	VBLENDVPS    Y9, Y7, Y6, Y9
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y6, Y10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y6
-	VBLENDVPS    Y10, Y6, Y9, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y7, Y6, Y10, Y6
-	JMP          endif9
-
-rarely10:
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Y8, Y4, Y8
-	VANDNPS      Y5, Y2, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VCMPPS       $0x00, Y10, Y9, Y10
-	VORPS        Y8, Y10, Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y8, Y9, Y7, Y9
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
-	VMAXPS       Y9, Y10, Y9
-	VBROADCASTSS bits_42b17228<>+0(SB), Y10
-	VMINPS       Y9, Y10, Y9
-	VCMPPS       $0x00, Y7, Y9, Y7
-	VANDNPS      Y7, Y8, Y7
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y7, Y6, Y8, Y7
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y8, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y10
-	VFNMADD231PS Y10, Y6, Y9
-	VBROADCASTSS bits_b102e308<>+0(SB), Y10
-	VFNMADD231PS Y10, Y6, Y9
-	VADDPS       Y7, Y9, Y7
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y6
-	VPERMD       Y6, Y8, Y6
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y9
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VFMADD231PS  Y7, Y10, Y6
-	VPSRLD       $0x04, Y8, Y7
-	VPSLLD       $0x17, Y7, Y7
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y8, Y9
-	VPSLLD       $0x14, Y8, Y8
-	VPADDD       Y9, Y8, Y9
-	VPSUBD       Y7, Y9, Y9
-	VFMADD213PS  Y9, Y6, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VPADDD       Y6, Y7, Y6
-	VMULPS       Y6, Y9, Y6
-	VROUNDPS     $0x08, Y4, Y7
-	VCMPPS       $0x00, Y4, Y7, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VMULPS       Y8, Y4, Y8
-	VROUNDPS     $0x08, Y8, Y9
-	VCMPPS       $0x04, Y8, Y9, Y8
-	VANDPS       Y7, Y8, Y8
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x11, Y9, Y5, Y9
-	VBROADCASTSS bits_ff800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y5, Y10, Y10
-	VANDPS       Y9, Y10, Y9
-	VANDNPS      Y9, Y7, Y9
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y6, Y2, Y7
-	VORPS        Y5, Y7, Y5
-	VBLENDVPS    Y8, Y5, Y6, Y8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y9, Y5, Y8, Y6
-	JMP          endif11
-
-rarely13:
-	VPCMPGTD     Y13, Y3, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y13, Y8
-	VBLENDVPS    Y7, Y8, Y13, Y8
+endif33:
+	CMPQ         R9, $+0
+	JLE          endif44
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	VMASKMOVPS   (CX), Y6, Y5
+	VMASKMOVPS   (SI), Y6, Y7
+	VANDNPS      Y7, Y0, Y8
+	VPCMPEQD     Y1, Y8, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely45
+	VANDNPS      Y5, Y2, Y8
+	VPADDD       Y3, Y8, Y9
+	VPCMPGTD     Y9, Y4, Y9
+	VPTEST       Y9, Y9
+	JNE          rarely47
 	VXORPS       X9, X9, X9
 	VPADDD       Y9, Y8, Y9
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
@@ -8527,171 +7798,103 @@ rarely13:
 	VORPS        Y9, Y8, Y9
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
 	VSUBPS       Y8, Y9, Y8
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y13, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
-	VSUBPS       Y7, Y8, Y7
-	VBLENDVPS    Y9, Y7, Y13, Y9
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y13, Y7
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Y8, Y13, Y8
-	VBROADCASTSS bits_ff800000<>+0(SB), Y11
-	VBLENDVPS    Y8, Y11, Y9, Y8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y9
-	VBLENDVPS    Y7, Y9, Y8, Y7
-	JMP          endif14
 
-rarely6:
-	VMULPS       Y5, Y5, Y6
-	VBROADCASTSS bits_40400000<>+0(SB), Y7
-	VCMPPS       $0x00, Y7, Y4, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VBLENDVPS    Y7, Y5, Y8, Y7
-	VMULPS       Y7, Y6, Y6
-	VANDNPS      Y4, Y0, Y7
-	VPCMPEQD     Y1, Y7, Y7
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y8
-	VXORPS       Y7, Y8, Y7
-	VPTEST       Y7, Y7
-	JEQ          endif12
-	VANDNPS      Y5, Y2, Y13
-	VPADDD       Y3, Y13, Y7
-	VBROADCASTSS bits_01000000<>+0(SB), Y8
-	VPCMPGTD     Y7, Y8, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely13
-	VXORPS       X7, X7, X7
-	VPADDD       Y7, Y13, Y7
-	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y7, Y8, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y10
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS bits_4b400000<>+0(SB), Y8
-	VORPS        Y7, Y8, Y7
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y7
-
-endif14:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y8
-	VBROADCASTSS bits_4b400001<>+0(SB), Y9
-	VFMADD231PS  Y8, Y10, Y9
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
-	VPERMD       Y8, Y9, Y8
-	VBROADCASTSS bits_bf800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VMOVUPS      table_253d78699980<>+0(SB), Y8
-	VPERMD       Y8, Y9, Y8
+endif48:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y9
+	VBROADCASTSS bits_4b400001<>+0(SB), Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y9
+	VBROADCASTSS bits_bf800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y10, Y12
+	VMOVUPS      table_253d78699980<>+0(SB), Y9
+	VPERMD       Y9, Y11, Y9
 	VBROADCASTSS bits_3f317200<>+0(SB), Y10
-	VFMADD231PS  Y10, Y7, Y8
+	VFMADD231PS  Y10, Y8, Y9
 	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
-	VPERMD       Y10, Y9, Y10
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
-	VFMADD231PS  Y9, Y7, Y10
-	VMULPS       Y11, Y11, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VMULPS       Y9, Y11, Y9
-	VMOVAPS      Y11, Y12
-	VFNMADD231PS Y11, Y9, Y12
-	VSUBPS       Y12, Y11, Y13
-	VFNMADD231PS Y11, Y9, Y13
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
-	VFMADD231PS  Y11, Y9, Y14
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
-	VFMADD231PS  Y11, Y14, Y9
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
-	VFMADD231PS  Y11, Y9, Y14
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
-	VFMADD231PS  Y11, Y14, Y9
-	VMULPS       Y11, Y9, Y11
-	VADDPS       Y13, Y10, Y13
-	VFMADD231PS  Y7, Y11, Y13
-	VADDPS       Y12, Y8, Y7
-	VADDPS       Y13, Y7, Y7
-	VSUBPS       Y7, Y8, Y8
-	VADDPS       Y12, Y8, Y12
-	VADDPS       Y13, Y12, Y13
-	VMULPS       Y7, Y4, Y8
-	VFMSUB213PS  Y8, Y4, Y7
-	VFMADD231PS  Y13, Y4, Y7
-	VANDNPS      Y4, Y0, Y9
-	VPCMPEQD     Y1, Y9, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y4, Y10
-	VANDNPS      Y5, Y2, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VCMPPS       $0x00, Y12, Y11, Y12
-	VORPS        Y10, Y12, Y10
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y10, Y11, Y8, Y11
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y12
-	VMAXPS       Y11, Y12, Y11
-	VBROADCASTSS bits_42b17228<>+0(SB), Y12
-	VMINPS       Y11, Y12, Y11
-	VCMPPS       $0x00, Y8, Y11, Y8
-	VANDNPS      Y8, Y10, Y8
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y8, Y7, Y10, Y8
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
-	VBROADCASTSS bits_49c00000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y11, Y10
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VSUBPS       Y7, Y10, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y12
-	VFNMADD231PS Y12, Y7, Y11
-	VBROADCASTSS bits_b102e308<>+0(SB), Y12
-	VFNMADD231PS Y12, Y7, Y11
-	VADDPS       Y8, Y11, Y8
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y7
-	VPERMD       Y7, Y10, Y7
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y11
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y12
-	VFMADD231PS  Y8, Y11, Y12
+	VPERMD       Y10, Y11, Y10
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y11
+	VFMADD231PS  Y11, Y8, Y10
+	VMULPS       Y12, Y12, Y8
 	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y12, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD231PS  Y8, Y11, Y12
-	VFMADD231PS  Y8, Y12, Y7
-	VPSRLD       $0x04, Y10, Y8
-	VPSLLD       $0x17, Y8, Y8
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y11
-	VPERMD       Y11, Y10, Y11
-	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y11, Y10, Y11
-	VPSUBD       Y8, Y11, Y11
-	VFMADD213PS  Y11, Y7, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VPADDD       Y7, Y8, Y7
-	VMULPS       Y7, Y11, Y7
-	VROUNDPS     $0x08, Y4, Y8
-	VCMPPS       $0x00, Y4, Y8, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VMULPS       Y10, Y4, Y10
-	VROUNDPS     $0x08, Y10, Y11
-	VCMPPS       $0x04, Y10, Y11, Y10
-	VANDPS       Y8, Y10, Y10
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x11, Y11, Y5, Y11
-	VBROADCASTSS bits_ff800000<>+0(SB), Y12
-	VCMPPS       $0x11, Y5, Y12, Y12
-	VANDPS       Y11, Y12, Y11
-	VANDNPS      Y11, Y8, Y11
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y7, Y2, Y8
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y10, Y5, Y7, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y11, Y5, Y10, Y11
-	VBLENDVPS    Y9, Y6, Y11, Y6
+	VMULPS       Y11, Y12, Y11
+	VMOVAPS      Y12, Y13
+	VFNMADD231PS Y12, Y11, Y13
+	VSUBPS       Y13, Y12, Y14
+	VFNMADD231PS Y12, Y11, Y14
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y11
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y15
+	VFMADD231PS  Y12, Y11, Y15
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y11
+	VFMADD231PS  Y12, Y15, Y11
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y15
+	VFMADD231PS  Y12, Y11, Y15
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y11
+	VFMADD231PS  Y12, Y15, Y11
+	VMULPS       Y12, Y11, Y12
+	VADDPS       Y14, Y10, Y14
+	VFMADD231PS  Y8, Y12, Y14
+	VADDPS       Y13, Y9, Y8
+	VADDPS       Y14, Y8, Y8
+	VSUBPS       Y8, Y9, Y9
+	VADDPS       Y13, Y9, Y13
+	VADDPS       Y14, Y13, Y14
+	VMULPS       Y8, Y7, Y9
+	VFMSUB213PS  Y9, Y7, Y8
+	VFMADD231PS  Y14, Y7, Y8
+	VANDPS       Y2, Y5, Y10
+	VANDNPS      Y9, Y2, Y11
+	VORPS        Y10, Y11, Y10
+	VBROADCASTSS bits_42ad496b<>+0(SB), Y11
+	VXORPS       Y11, Y2, Y11
+	VXORPS       Y10, Y2, Y10
+	VPCMPGTD     Y11, Y10, Y11
+	VPTEST       Y11, Y11
+	JNE          rarely49
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y5
+	VBROADCASTSS bits_49c00000<>+0(SB), Y7
+	VFMADD231PS  Y5, Y9, Y7
+	VBROADCASTSS bits_49c00000<>+0(SB), Y5
+	VSUBPS       Y5, Y7, Y5
+	VBROADCASTSS bits_3f317218<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y9
+	VBROADCASTSS bits_b102e308<>+0(SB), Y10
+	VFNMADD231PS Y10, Y5, Y9
+	VADDPS       Y8, Y9, Y8
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y5
+	VPERMD       Y5, Y7, Y5
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y9
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VFMADD231PS  Y8, Y9, Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y8
+	VPERMD       Y8, Y7, Y8
+	VPSLLD       $0x14, Y7, Y7
+	VPADDD       Y8, Y7, Y8
+	VFMADD213PS  Y8, Y5, Y8
 
-endif12:
-	JMP endif7
+endif50:
+endif46:
+	VMASKMOVPS Y8, Y6, (BX)
 
-rarely18:
+endif44:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop27
+
+endif1:
+	VZEROUPPER
+	RET
+
+rarely8:
 	VPCMPGTD     Y7, Y3, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
 	VMULPS       Y9, Y7, Y9
@@ -8710,8 +7913,7 @@ rarely18:
 	VBROADCASTSS bits_7f800000<>+0(SB), Y10
 	VCMPPS       $0x11, Y10, Y7, Y10
 	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
+	VANDPS       Y8, Y12, Y8
 	VSUBPS       Y8, Y11, Y8
 	VBLENDVPS    Y10, Y8, Y7, Y10
 	VXORPS       X8, X8, X8
@@ -8722,25 +7924,23 @@ rarely18:
 	VBLENDVPS    Y11, Y7, Y10, Y11
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
 	VBLENDVPS    Y8, Y7, Y11, Y7
-	JMP          endif19
+	JMP          endif9
 
-rarely20:
+rarely10:
 	VXORPS       X9, X9, X9
-	VCMPPS       $0x00, Y9, Y4, Y9
-	VANDNPS      Y5, Y2, Y10
+	VCMPPS       $0x00, Y9, Y5, Y9
+	VANDNPS      Y6, Y2, Y10
 	VBROADCASTSS bits_3f800000<>+0(SB), Y11
 	VCMPPS       $0x00, Y11, Y10, Y11
 	VORPS        Y9, Y11, Y9
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y9, Y10, Y8, Y10
+	VANDNPS      Y8, Y9, Y10
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y11
 	VMAXPS       Y10, Y11, Y10
 	VBROADCASTSS bits_42b17228<>+0(SB), Y11
 	VMINPS       Y10, Y11, Y10
 	VCMPPS       $0x00, Y8, Y10, Y8
 	VANDNPS      Y8, Y9, Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y8, Y7, Y9, Y8
+	VANDPS       Y8, Y7, Y8
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
 	VBROADCASTSS bits_49c00000<>+0(SB), Y9
 	VFMADD231PS  Y7, Y10, Y9
@@ -8772,340 +7972,32 @@ rarely20:
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPADDD       Y7, Y8, Y7
 	VMULPS       Y7, Y10, Y7
-	VROUNDPS     $0x08, Y4, Y8
-	VCMPPS       $0x00, Y4, Y8, Y8
+	VROUNDPS     $0x08, Y5, Y8
+	VCMPPS       $0x00, Y5, Y8, Y8
 	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VMULPS       Y9, Y4, Y9
-	VROUNDPS     $0x08, Y9, Y4
-	VCMPPS       $0x04, Y9, Y4, Y9
+	VMULPS       Y9, Y5, Y9
+	VROUNDPS     $0x08, Y9, Y10
+	VCMPPS       $0x04, Y9, Y10, Y9
 	VANDPS       Y8, Y9, Y9
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS bits_ff800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y5, Y10, Y10
-	VANDPS       Y4, Y10, Y4
-	VANDNPS      Y4, Y8, Y4
-	VANDPS       Y2, Y5, Y5
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x11, Y10, Y6, Y10
+	VBROADCASTSS bits_ff800000<>+0(SB), Y11
+	VCMPPS       $0x11, Y6, Y11, Y11
+	VANDPS       Y10, Y11, Y10
+	VANDNPS      Y10, Y8, Y10
+	VANDPS       Y2, Y6, Y6
 	VANDNPS      Y7, Y2, Y8
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y9, Y5, Y7, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y9, Y7
-	JMP          endif21
-
-rarely23:
-	VPCMPGTD     Y14, Y3, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y9
-	VMULPS       Y9, Y14, Y9
-	VBLENDVPS    Y8, Y9, Y14, Y9
-	VXORPS       X10, X10, X10
-	VPADDD       Y10, Y9, Y10
-	VBROADCASTSS bits_007fffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y11
-	VPSRLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VORPS        Y10, Y9, Y10
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y14, Y10
-	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
-	VSUBPS       Y8, Y9, Y8
-	VBLENDVPS    Y10, Y8, Y14, Y10
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y14, Y8
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x00, Y9, Y14, Y9
-	VBROADCASTSS bits_ff800000<>+0(SB), Y12
-	VBLENDVPS    Y9, Y12, Y10, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
-	VBLENDVPS    Y8, Y10, Y9, Y8
-	JMP          endif24
-
-rarely16:
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS bits_40400000<>+0(SB), Y8
-	VCMPPS       $0x00, Y8, Y4, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VBLENDVPS    Y8, Y5, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VANDNPS      Y4, Y0, Y8
-	VPCMPEQD     Y1, Y8, Y8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
-	VXORPS       Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JEQ          endif22
-	VANDNPS      Y5, Y2, Y14
-	VPADDD       Y3, Y14, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
-	VPTEST       Y8, Y8
-	JNE          rarely23
-	VXORPS       X8, X8, X8
-	VPADDD       Y8, Y14, Y8
-	VBROADCASTSS bits_007fffff<>+0(SB), Y9
-	VANDPS       Y8, Y9, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y11
-	VPSRLD       $0x17, Y8, Y8
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VORPS        Y8, Y9, Y8
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
-	VSUBPS       Y9, Y8, Y8
-
-endif24:
-	VBROADCASTSS bits_40e00000<>+0(SB), Y9
-	VBROADCASTSS bits_4b400001<>+0(SB), Y10
-	VFMADD231PS  Y9, Y11, Y10
-	VMOVUPS      table_ad2d70292969<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VBROADCASTSS bits_bf800000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMOVUPS      table_253d78699980<>+0(SB), Y9
-	VPERMD       Y9, Y10, Y9
-	VBROADCASTSS bits_3f317200<>+0(SB), Y11
-	VFMADD231PS  Y11, Y8, Y9
-	VMOVUPS      table_198ab245cfe2<>+0(SB), Y11
-	VPERMD       Y11, Y10, Y11
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
-	VFMADD231PS  Y10, Y8, Y11
-	VMULPS       Y12, Y12, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VMULPS       Y10, Y12, Y10
-	VMOVAPS      Y12, Y13
-	VFNMADD231PS Y12, Y10, Y13
-	VSUBPS       Y13, Y12, Y14
-	VFNMADD231PS Y12, Y10, Y14
-	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
-	VBROADCASTSS bits_be2b907a<>+0(SB), Y15
-	VFMADD231PS  Y12, Y10, Y15
-	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
-	VFMADD231PS  Y12, Y15, Y10
-	VBROADCASTSS bits_be7fffa0<>+0(SB), Y15
-	VFMADD231PS  Y12, Y10, Y15
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
-	VFMADD231PS  Y12, Y15, Y10
-	VMULPS       Y12, Y10, Y12
-	VADDPS       Y14, Y11, Y14
-	VFMADD231PS  Y8, Y12, Y14
-	VADDPS       Y13, Y9, Y8
-	VADDPS       Y14, Y8, Y8
-	VSUBPS       Y8, Y9, Y9
-	VADDPS       Y13, Y9, Y13
-	VADDPS       Y14, Y13, Y14
-	VMULPS       Y8, Y4, Y9
-	VFMSUB213PS  Y9, Y4, Y8
-	VFMADD231PS  Y14, Y4, Y8
-	VANDNPS      Y4, Y0, Y10
-	VPCMPEQD     Y1, Y10, Y10
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x00, Y11, Y4, Y11
-	VANDNPS      Y5, Y2, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y13
-	VCMPPS       $0x00, Y13, Y12, Y13
-	VORPS        Y11, Y13, Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y11, Y12, Y9, Y12
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y13
-	VMAXPS       Y12, Y13, Y12
-	VBROADCASTSS bits_42b17228<>+0(SB), Y13
-	VMINPS       Y12, Y13, Y12
-	VCMPPS       $0x00, Y9, Y12, Y9
-	VANDNPS      Y9, Y11, Y9
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y9, Y8, Y11, Y9
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
-	VBROADCASTSS bits_49c00000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y12, Y11
-	VBROADCASTSS bits_49c00000<>+0(SB), Y8
-	VSUBPS       Y8, Y11, Y8
-	VBROADCASTSS bits_3f317218<>+0(SB), Y13
-	VFNMADD231PS Y13, Y8, Y12
-	VBROADCASTSS bits_b102e308<>+0(SB), Y13
-	VFNMADD231PS Y13, Y8, Y12
-	VADDPS       Y9, Y12, Y9
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y8
-	VPERMD       Y8, Y11, Y8
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y12
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y13
-	VFMADD231PS  Y9, Y12, Y13
-	VBROADCASTSS bits_3f000000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y13, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y13
-	VFMADD231PS  Y9, Y12, Y13
-	VFMADD231PS  Y9, Y13, Y8
-	VPSRLD       $0x04, Y11, Y9
-	VPSLLD       $0x17, Y9, Y9
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y12
-	VPERMD       Y12, Y11, Y12
-	VPSLLD       $0x14, Y11, Y11
-	VPADDD       Y12, Y11, Y12
-	VPSUBD       Y9, Y12, Y12
-	VFMADD213PS  Y12, Y8, Y12
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VPADDD       Y8, Y9, Y8
-	VMULPS       Y8, Y12, Y8
-	VROUNDPS     $0x08, Y4, Y9
-	VCMPPS       $0x00, Y4, Y9, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VMULPS       Y11, Y4, Y11
-	VROUNDPS     $0x08, Y11, Y4
-	VCMPPS       $0x04, Y11, Y4, Y11
-	VANDPS       Y9, Y11, Y11
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Y4, Y5, Y4
-	VBROADCASTSS bits_ff800000<>+0(SB), Y12
-	VCMPPS       $0x11, Y5, Y12, Y12
-	VANDPS       Y4, Y12, Y4
-	VANDNPS      Y4, Y9, Y4
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y8, Y2, Y9
-	VORPS        Y5, Y9, Y5
-	VBLENDVPS    Y11, Y5, Y8, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
-	VBLENDVPS    Y4, Y5, Y11, Y4
-	VBLENDVPS    Y10, Y7, Y4, Y7
-
-endif22:
-	JMP endif17
-
-rarely26:
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y4, (CX)
-	JMP          endif27
-
-rarely28:
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y4, (SI)
-	JMP          endif29
-
-rarely34:
-	VPCMPGTD     Y6, Y3, Y7
-	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y6, Y8
-	VBLENDVPS    Y7, Y8, Y6, Y8
-	VXORPS       X9, X9, X9
-	VPADDD       Y9, Y8, Y9
-	VBROADCASTSS bits_007fffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VPADDD       Y10, Y8, Y8
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VORPS        Y9, Y10, Y9
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y10
-	VSUBPS       Y10, Y9, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y6, Y9
-	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
-	VSUBPS       Y7, Y10, Y7
-	VBLENDVPS    Y9, Y7, Y6, Y9
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y6, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Y10, Y6, Y10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y6
-	VBLENDVPS    Y10, Y6, Y9, Y10
+	VORPS        Y6, Y8, Y6
+	VBLENDVPS    Y9, Y6, Y7, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
-	VBLENDVPS    Y7, Y6, Y10, Y6
-	JMP          endif35
+	VBLENDVPS    Y10, Y6, Y9, Y7
+	JMP          endif11
 
-rarely36:
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Y8, Y5, Y8
-	VANDNPS      Y4, Y2, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VCMPPS       $0x00, Y10, Y9, Y10
-	VORPS        Y8, Y10, Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y8, Y9, Y7, Y9
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y10
-	VMAXPS       Y9, Y10, Y9
-	VBROADCASTSS bits_42b17228<>+0(SB), Y10
-	VMINPS       Y9, Y10, Y9
-	VCMPPS       $0x00, Y7, Y9, Y7
-	VANDNPS      Y7, Y8, Y7
-	VXORPS       X8, X8, X8
-	VBLENDVPS    Y7, Y6, Y8, Y7
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y6
-	VBROADCASTSS bits_49c00000<>+0(SB), Y8
-	VFMADD231PS  Y6, Y9, Y8
-	VBROADCASTSS bits_49c00000<>+0(SB), Y6
-	VSUBPS       Y6, Y8, Y6
-	VBROADCASTSS bits_3f317218<>+0(SB), Y10
-	VFNMADD231PS Y10, Y6, Y9
-	VBROADCASTSS bits_b102e308<>+0(SB), Y10
-	VFNMADD231PS Y10, Y6, Y9
-	VADDPS       Y7, Y9, Y7
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y6
-	VPERMD       Y6, Y8, Y6
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y9
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y9, Y10
-	VFMADD231PS  Y7, Y10, Y6
-	VPSRLD       $0x04, Y8, Y7
-	VPSLLD       $0x17, Y7, Y7
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y9
-	VPERMD       Y9, Y8, Y9
-	VPSLLD       $0x14, Y8, Y8
-	VPADDD       Y9, Y8, Y9
-	VPSUBD       Y7, Y9, Y9
-	VFMADD213PS  Y9, Y6, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y6
-	VPADDD       Y6, Y7, Y6
-	VMULPS       Y6, Y9, Y6
-	VROUNDPS     $0x08, Y5, Y7
-	VCMPPS       $0x00, Y5, Y7, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y8
-	VMULPS       Y8, Y5, Y8
-	VROUNDPS     $0x08, Y8, Y5
-	VCMPPS       $0x04, Y8, Y5, Y8
-	VANDPS       Y7, Y8, Y8
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y4, Y5
-	VBROADCASTSS bits_ff800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y4, Y9, Y9
-	VANDPS       Y5, Y9, Y5
-	VANDNPS      Y5, Y7, Y5
-	VANDPS       Y2, Y4, Y4
-	VANDNPS      Y6, Y2, Y7
-	VORPS        Y4, Y7, Y4
-	VBLENDVPS    Y8, Y4, Y6, Y8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
-	VBLENDVPS    Y5, Y4, Y8, Y6
-	JMP          endif37
-
-rarely39:
-	VPCMPGTD     Y13, Y3, Y7
+rarely14:
+	VPCMPGTD     Y12, Y3, Y7
 	VBROADCASTSS bits_4b000000<>+0(SB), Y8
-	VMULPS       Y8, Y13, Y8
-	VBLENDVPS    Y7, Y8, Y13, Y8
+	VMULPS       Y8, Y12, Y8
+	VBLENDVPS    Y7, Y8, Y12, Y8
 	VXORPS       X9, X9, X9
 	VPADDD       Y9, Y8, Y9
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
@@ -9118,43 +8010,35 @@ rarely39:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
 	VSUBPS       Y8, Y9, Y8
 	VBROADCASTSS bits_7f800000<>+0(SB), Y9
-	VCMPPS       $0x11, Y9, Y13, Y9
+	VCMPPS       $0x11, Y9, Y12, Y9
 	VBROADCASTSS bits_41b80000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y7, Y11, Y12, Y7
+	VANDPS       Y7, Y11, Y7
 	VSUBPS       Y7, Y8, Y7
-	VBLENDVPS    Y9, Y7, Y13, Y9
+	VBLENDVPS    Y9, Y7, Y12, Y9
 	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Y7, Y13, Y7
+	VCMPPS       $0x11, Y7, Y12, Y7
 	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Y8, Y13, Y8
+	VCMPPS       $0x00, Y8, Y12, Y8
 	VBROADCASTSS bits_ff800000<>+0(SB), Y11
 	VBLENDVPS    Y8, Y11, Y9, Y8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y9
 	VBLENDVPS    Y7, Y9, Y8, Y7
-	JMP          endif40
+	JMP          endif15
 
-rarely32:
-	VMULPS       Y4, Y4, Y6
-	VBROADCASTSS bits_40400000<>+0(SB), Y7
-	VCMPPS       $0x00, Y7, Y5, Y7
-	VBROADCASTSS bits_3f800000<>+0(SB), Y8
-	VBLENDVPS    Y7, Y4, Y8, Y7
-	VMULPS       Y7, Y6, Y6
+rarely6:
 	VANDNPS      Y5, Y0, Y7
 	VPCMPEQD     Y1, Y7, Y7
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y8
 	VXORPS       Y7, Y8, Y7
 	VPTEST       Y7, Y7
-	JEQ          endif38
-	VANDNPS      Y4, Y2, Y13
-	VPADDD       Y3, Y13, Y7
-	VBROADCASTSS bits_01000000<>+0(SB), Y8
-	VPCMPGTD     Y7, Y8, Y7
+	JEQ          endif13
+	VANDNPS      Y6, Y2, Y12
+	VPADDD       Y3, Y12, Y7
+	VPCMPGTD     Y7, Y4, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely39
+	JNE          rarely14
 	VXORPS       X7, X7, X7
-	VPADDD       Y7, Y13, Y7
+	VPADDD       Y7, Y12, Y7
 	VBROADCASTSS bits_007fffff<>+0(SB), Y8
 	VANDPS       Y7, Y8, Y8
 	VBROADCASTSS bits_3f800000<>+0(SB), Y9
@@ -9165,7 +8049,7 @@ rarely32:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
 	VSUBPS       Y8, Y7, Y7
 
-endif40:
+endif15:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y8
 	VBROADCASTSS bits_4b400001<>+0(SB), Y9
 	VFMADD231PS  Y8, Y10, Y9
@@ -9210,184 +8094,194 @@ endif40:
 	VFMADD231PS  Y13, Y5, Y7
 	VANDNPS      Y5, Y0, Y9
 	VPCMPEQD     Y1, Y9, Y9
+	VMULPS       Y6, Y6, Y10
+	VBROADCASTSS bits_40400000<>+0(SB), Y11
+	VCMPPS       $0x00, Y11, Y5, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VBLENDVPS    Y11, Y6, Y12, Y11
+	VMULPS       Y11, Y10, Y11
 	VXORPS       X10, X10, X10
 	VCMPPS       $0x00, Y10, Y5, Y10
-	VANDNPS      Y4, Y2, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VCMPPS       $0x00, Y12, Y11, Y12
-	VORPS        Y10, Y12, Y10
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y10, Y11, Y8, Y11
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y12
-	VMAXPS       Y11, Y12, Y11
-	VBROADCASTSS bits_42b17228<>+0(SB), Y12
-	VMINPS       Y11, Y12, Y11
-	VCMPPS       $0x00, Y8, Y11, Y8
+	VANDNPS      Y6, Y2, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VCMPPS       $0x00, Y13, Y12, Y13
+	VORPS        Y10, Y13, Y10
+	VANDNPS      Y8, Y10, Y12
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y13
+	VMAXPS       Y12, Y13, Y12
+	VBROADCASTSS bits_42b17228<>+0(SB), Y13
+	VMINPS       Y12, Y13, Y12
+	VCMPPS       $0x00, Y8, Y12, Y8
 	VANDNPS      Y8, Y10, Y8
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y8, Y7, Y10, Y8
+	VANDPS       Y8, Y7, Y8
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
 	VBROADCASTSS bits_49c00000<>+0(SB), Y10
-	VFMADD231PS  Y7, Y11, Y10
+	VFMADD231PS  Y7, Y12, Y10
 	VBROADCASTSS bits_49c00000<>+0(SB), Y7
 	VSUBPS       Y7, Y10, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y12
-	VFNMADD231PS Y12, Y7, Y11
-	VBROADCASTSS bits_b102e308<>+0(SB), Y12
-	VFNMADD231PS Y12, Y7, Y11
-	VADDPS       Y8, Y11, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y13
+	VFNMADD231PS Y13, Y7, Y12
+	VBROADCASTSS bits_b102e308<>+0(SB), Y13
+	VFNMADD231PS Y13, Y7, Y12
+	VADDPS       Y8, Y12, Y8
 	VMOVUPS      table_5db158ca192b<>+0(SB), Y7
 	VPERMD       Y7, Y10, Y7
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y11
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y12
-	VFMADD231PS  Y8, Y11, Y12
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y12, Y11
-	VBROADCASTSS bits_3f800000<>+0(SB), Y12
-	VFMADD231PS  Y8, Y11, Y12
-	VFMADD231PS  Y8, Y12, Y7
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y12
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VBROADCASTSS bits_3f000000<>+0(SB), Y12
+	VFMADD231PS  Y8, Y13, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VFMADD231PS  Y8, Y13, Y7
 	VPSRLD       $0x04, Y10, Y8
 	VPSLLD       $0x17, Y8, Y8
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y11
-	VPERMD       Y11, Y10, Y11
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y12
+	VPERMD       Y12, Y10, Y12
 	VPSLLD       $0x14, Y10, Y10
-	VPADDD       Y11, Y10, Y11
-	VPSUBD       Y8, Y11, Y11
-	VFMADD213PS  Y11, Y7, Y11
+	VPADDD       Y12, Y10, Y12
+	VPSUBD       Y8, Y12, Y12
+	VFMADD213PS  Y12, Y7, Y12
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VPADDD       Y7, Y8, Y7
-	VMULPS       Y7, Y11, Y7
+	VMULPS       Y7, Y12, Y7
 	VROUNDPS     $0x08, Y5, Y8
 	VCMPPS       $0x00, Y5, Y8, Y8
 	VBROADCASTSS bits_3f000000<>+0(SB), Y10
 	VMULPS       Y10, Y5, Y10
+	VROUNDPS     $0x08, Y10, Y12
+	VCMPPS       $0x04, Y10, Y12, Y10
+	VANDPS       Y8, Y10, Y10
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x11, Y12, Y6, Y12
+	VBROADCASTSS bits_ff800000<>+0(SB), Y13
+	VCMPPS       $0x11, Y6, Y13, Y13
+	VANDPS       Y12, Y13, Y12
+	VANDNPS      Y12, Y8, Y12
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y7, Y2, Y8
+	VORPS        Y6, Y8, Y6
+	VBLENDVPS    Y10, Y6, Y7, Y10
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y12, Y6, Y10, Y12
+	VBLENDVPS    Y9, Y11, Y12, Y7
+	JMP          endif12
+
+endif13:
+	VMULPS       Y6, Y6, Y7
+	VBROADCASTSS bits_40400000<>+0(SB), Y8
+	VCMPPS       $0x00, Y8, Y5, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VBLENDVPS    Y8, Y6, Y9, Y8
+	VMULPS       Y8, Y7, Y7
+
+endif12:
+	JMP endif7
+
+rarely19:
+	VPCMPGTD     Y8, Y3, Y9
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y8, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y10
+	VXORPS       X11, X11, X11
+	VPADDD       Y11, Y10, Y11
+	VBROADCASTSS bits_007fffff<>+0(SB), Y10
+	VANDPS       Y11, Y10, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VPADDD       Y12, Y10, Y10
+	VPSRLD       $0x17, Y11, Y11
+	VBROADCASTSS bits_4b400000<>+0(SB), Y12
+	VORPS        Y11, Y12, Y11
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y12
+	VSUBPS       Y12, Y11, Y12
+	VBROADCASTSS bits_7f800000<>+0(SB), Y11
+	VCMPPS       $0x11, Y11, Y8, Y11
+	VBROADCASTSS bits_41b80000<>+0(SB), Y13
+	VANDPS       Y9, Y13, Y9
+	VSUBPS       Y9, Y12, Y9
+	VBLENDVPS    Y11, Y9, Y8, Y11
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x11, Y9, Y8, Y9
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x00, Y12, Y8, Y12
+	VBROADCASTSS bits_ff800000<>+0(SB), Y8
+	VBLENDVPS    Y12, Y8, Y11, Y12
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
+	VBLENDVPS    Y9, Y8, Y12, Y8
+	JMP          endif20
+
+rarely21:
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x00, Y10, Y5, Y10
+	VANDNPS      Y6, Y2, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VCMPPS       $0x00, Y12, Y11, Y12
+	VORPS        Y10, Y12, Y10
+	VANDNPS      Y9, Y10, Y11
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y12
+	VMAXPS       Y11, Y12, Y11
+	VBROADCASTSS bits_42b17228<>+0(SB), Y12
+	VMINPS       Y11, Y12, Y11
+	VCMPPS       $0x00, Y9, Y11, Y9
+	VANDNPS      Y9, Y10, Y9
+	VANDPS       Y9, Y8, Y9
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VFMADD231PS  Y8, Y11, Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VSUBPS       Y8, Y10, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y12
+	VFNMADD231PS Y12, Y8, Y11
+	VBROADCASTSS bits_b102e308<>+0(SB), Y12
+	VFNMADD231PS Y12, Y8, Y11
+	VADDPS       Y9, Y11, Y9
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y11
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VBROADCASTSS bits_3f000000<>+0(SB), Y11
+	VFMADD231PS  Y9, Y12, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VFMADD231PS  Y9, Y12, Y8
+	VPSRLD       $0x04, Y10, Y9
+	VPSLLD       $0x17, Y9, Y9
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y11
+	VPERMD       Y11, Y10, Y11
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y11, Y10, Y11
+	VPSUBD       Y9, Y11, Y11
+	VFMADD213PS  Y11, Y8, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VPADDD       Y8, Y9, Y8
+	VMULPS       Y8, Y11, Y8
+	VROUNDPS     $0x08, Y5, Y9
+	VCMPPS       $0x00, Y5, Y9, Y9
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y5, Y10
 	VROUNDPS     $0x08, Y10, Y5
 	VCMPPS       $0x04, Y10, Y5, Y10
-	VANDPS       Y8, Y10, Y10
+	VANDPS       Y9, Y10, Y10
 	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Y5, Y4, Y5
+	VCMPPS       $0x11, Y5, Y6, Y5
 	VBROADCASTSS bits_ff800000<>+0(SB), Y11
-	VCMPPS       $0x11, Y4, Y11, Y11
+	VCMPPS       $0x11, Y6, Y11, Y11
 	VANDPS       Y5, Y11, Y5
-	VANDNPS      Y5, Y8, Y5
-	VANDPS       Y2, Y4, Y4
-	VANDNPS      Y7, Y2, Y8
-	VORPS        Y4, Y8, Y4
-	VBLENDVPS    Y10, Y4, Y7, Y10
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
-	VBLENDVPS    Y5, Y4, Y10, Y5
-	VBLENDVPS    Y9, Y6, Y5, Y6
+	VANDNPS      Y5, Y9, Y5
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y8, Y2, Y9
+	VORPS        Y6, Y9, Y6
+	VBLENDVPS    Y10, Y6, Y8, Y10
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y10, Y8
+	JMP          endif22
 
-endif38:
-	JMP endif33
-
-rarely44:
-	VPCMPGTD     Y7, Y3, Y8
+rarely25:
+	VPCMPGTD     Y13, Y3, Y8
 	VBROADCASTSS bits_4b000000<>+0(SB), Y9
-	VMULPS       Y9, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y9
-	VXORPS       X10, X10, X10
-	VPADDD       Y10, Y9, Y10
-	VBROADCASTSS bits_007fffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VPADDD       Y11, Y9, Y9
-	VPSRLD       $0x17, Y10, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
-	VBROADCASTSS bits_4b40007f<>+0(SB), Y11
-	VSUBPS       Y11, Y10, Y11
-	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y7, Y10
-	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
-	VSUBPS       Y8, Y11, Y8
-	VBLENDVPS    Y10, Y8, Y7, Y10
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y7, Y8
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x00, Y11, Y7, Y11
-	VBROADCASTSS bits_ff800000<>+0(SB), Y7
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
-	VBLENDVPS    Y8, Y7, Y11, Y7
-	JMP          endif45
-
-rarely46:
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x00, Y9, Y6, Y9
-	VANDNPS      Y4, Y2, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VCMPPS       $0x00, Y11, Y10, Y11
-	VORPS        Y9, Y11, Y9
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y9, Y10, Y8, Y10
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y11
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS bits_42b17228<>+0(SB), Y11
-	VMINPS       Y10, Y11, Y10
-	VCMPPS       $0x00, Y8, Y10, Y8
-	VANDNPS      Y8, Y9, Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y8, Y7, Y9, Y8
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
-	VBROADCASTSS bits_49c00000<>+0(SB), Y9
-	VFMADD231PS  Y7, Y10, Y9
-	VBROADCASTSS bits_49c00000<>+0(SB), Y7
-	VSUBPS       Y7, Y9, Y7
-	VBROADCASTSS bits_3f317218<>+0(SB), Y11
-	VFNMADD231PS Y11, Y7, Y10
-	VBROADCASTSS bits_b102e308<>+0(SB), Y11
-	VFNMADD231PS Y11, Y7, Y10
-	VADDPS       Y8, Y10, Y8
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y7
-	VPERMD       Y7, Y9, Y7
-	VBROADCASTSS bits_3d2aac52<>+0(SB), Y10
-	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VBROADCASTSS bits_3f000000<>+0(SB), Y10
-	VFMADD231PS  Y8, Y11, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y10, Y11
-	VFMADD231PS  Y8, Y11, Y7
-	VPSRLD       $0x04, Y9, Y8
-	VPSLLD       $0x17, Y8, Y8
-	VMOVUPS      table_6cd0195096cd<>+0(SB), Y10
-	VPERMD       Y10, Y9, Y10
-	VPSLLD       $0x14, Y9, Y9
-	VPADDD       Y10, Y9, Y10
-	VPSUBD       Y8, Y10, Y10
-	VFMADD213PS  Y10, Y7, Y10
-	VBROADCASTSS bits_3f800000<>+0(SB), Y7
-	VPADDD       Y7, Y8, Y7
-	VMULPS       Y7, Y10, Y7
-	VROUNDPS     $0x08, Y6, Y8
-	VCMPPS       $0x00, Y6, Y8, Y8
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VMULPS       Y9, Y6, Y9
-	VROUNDPS     $0x08, Y9, Y6
-	VCMPPS       $0x04, Y9, Y6, Y9
-	VANDPS       Y8, Y9, Y9
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y4, Y6
-	VBROADCASTSS bits_ff800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y4, Y10, Y10
-	VANDPS       Y6, Y10, Y6
-	VANDNPS      Y6, Y8, Y6
-	VANDPS       Y2, Y4, Y4
-	VANDNPS      Y7, Y2, Y8
-	VORPS        Y4, Y8, Y4
-	VBLENDVPS    Y9, Y4, Y7, Y9
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
-	VBLENDVPS    Y6, Y4, Y9, Y7
-	JMP          endif47
-
-rarely49:
-	VPCMPGTD     Y14, Y3, Y8
-	VBROADCASTSS bits_4b000000<>+0(SB), Y9
-	VMULPS       Y9, Y14, Y9
-	VBLENDVPS    Y8, Y9, Y14, Y9
+	VMULPS       Y9, Y13, Y9
+	VBLENDVPS    Y8, Y9, Y13, Y9
 	VXORPS       X10, X10, X10
 	VPADDD       Y10, Y9, Y10
 	VBROADCASTSS bits_007fffff<>+0(SB), Y9
@@ -9400,43 +8294,35 @@ rarely49:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
 	VSUBPS       Y9, Y10, Y9
 	VBROADCASTSS bits_7f800000<>+0(SB), Y10
-	VCMPPS       $0x11, Y10, Y14, Y10
+	VCMPPS       $0x11, Y10, Y13, Y10
 	VBROADCASTSS bits_41b80000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
+	VANDPS       Y8, Y12, Y8
 	VSUBPS       Y8, Y9, Y8
-	VBLENDVPS    Y10, Y8, Y14, Y10
+	VBLENDVPS    Y10, Y8, Y13, Y10
 	VXORPS       X8, X8, X8
-	VCMPPS       $0x11, Y8, Y14, Y8
+	VCMPPS       $0x11, Y8, Y13, Y8
 	VXORPS       X9, X9, X9
-	VCMPPS       $0x00, Y9, Y14, Y9
+	VCMPPS       $0x00, Y9, Y13, Y9
 	VBROADCASTSS bits_ff800000<>+0(SB), Y12
 	VBLENDVPS    Y9, Y12, Y10, Y9
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
-	JMP          endif50
+	JMP          endif26
 
-rarely42:
-	VMULPS       Y4, Y4, Y7
-	VBROADCASTSS bits_40400000<>+0(SB), Y8
-	VCMPPS       $0x00, Y8, Y6, Y8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y9
-	VBLENDVPS    Y8, Y4, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VANDNPS      Y6, Y0, Y8
+rarely17:
+	VANDNPS      Y5, Y0, Y8
 	VPCMPEQD     Y1, Y8, Y8
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
 	VXORPS       Y8, Y9, Y8
 	VPTEST       Y8, Y8
-	JEQ          endif48
-	VANDNPS      Y4, Y2, Y14
-	VPADDD       Y3, Y14, Y8
-	VBROADCASTSS bits_01000000<>+0(SB), Y9
-	VPCMPGTD     Y8, Y9, Y8
+	JEQ          endif24
+	VANDNPS      Y6, Y2, Y13
+	VPADDD       Y3, Y13, Y8
+	VPCMPGTD     Y8, Y4, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely49
+	JNE          rarely25
 	VXORPS       X8, X8, X8
-	VPADDD       Y8, Y14, Y8
+	VPADDD       Y8, Y13, Y8
 	VBROADCASTSS bits_007fffff<>+0(SB), Y9
 	VANDPS       Y8, Y9, Y9
 	VBROADCASTSS bits_3f800000<>+0(SB), Y10
@@ -9447,7 +8333,7 @@ rarely42:
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
 	VSUBPS       Y9, Y8, Y8
 
-endif50:
+endif26:
 	VBROADCASTSS bits_40e00000<>+0(SB), Y9
 	VBROADCASTSS bits_4b400001<>+0(SB), Y10
 	VFMADD231PS  Y9, Y11, Y10
@@ -9487,81 +8373,687 @@ endif50:
 	VSUBPS       Y8, Y9, Y9
 	VADDPS       Y13, Y9, Y13
 	VADDPS       Y14, Y13, Y14
-	VMULPS       Y8, Y6, Y9
-	VFMSUB213PS  Y9, Y6, Y8
-	VFMADD231PS  Y14, Y6, Y8
-	VANDNPS      Y6, Y0, Y10
+	VMULPS       Y8, Y5, Y9
+	VFMSUB213PS  Y9, Y5, Y8
+	VFMADD231PS  Y14, Y5, Y8
+	VANDNPS      Y5, Y0, Y10
 	VPCMPEQD     Y1, Y10, Y10
+	VMULPS       Y6, Y6, Y11
+	VBROADCASTSS bits_40400000<>+0(SB), Y12
+	VCMPPS       $0x00, Y12, Y5, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VBLENDVPS    Y12, Y6, Y13, Y12
+	VMULPS       Y12, Y11, Y12
 	VXORPS       X11, X11, X11
+	VCMPPS       $0x00, Y11, Y5, Y11
+	VANDNPS      Y6, Y2, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VCMPPS       $0x00, Y14, Y13, Y14
+	VORPS        Y11, Y14, Y11
+	VANDNPS      Y9, Y11, Y13
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y14
+	VMAXPS       Y13, Y14, Y13
+	VBROADCASTSS bits_42b17228<>+0(SB), Y14
+	VMINPS       Y13, Y14, Y13
+	VCMPPS       $0x00, Y9, Y13, Y9
+	VANDNPS      Y9, Y11, Y9
+	VANDPS       Y9, Y8, Y9
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y13, Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VSUBPS       Y8, Y11, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y14
+	VFNMADD231PS Y14, Y8, Y13
+	VBROADCASTSS bits_b102e308<>+0(SB), Y14
+	VFNMADD231PS Y14, Y8, Y13
+	VADDPS       Y9, Y13, Y9
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y8
+	VPERMD       Y8, Y11, Y8
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y13
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VBROADCASTSS bits_3f000000<>+0(SB), Y13
+	VFMADD231PS  Y9, Y14, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VFMADD231PS  Y9, Y14, Y8
+	VPSRLD       $0x04, Y11, Y9
+	VPSLLD       $0x17, Y9, Y9
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y13
+	VPERMD       Y13, Y11, Y13
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y13, Y11, Y13
+	VPSUBD       Y9, Y13, Y13
+	VFMADD213PS  Y13, Y8, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VPADDD       Y8, Y9, Y8
+	VMULPS       Y8, Y13, Y8
+	VROUNDPS     $0x08, Y5, Y9
+	VCMPPS       $0x00, Y5, Y9, Y9
+	VBROADCASTSS bits_3f000000<>+0(SB), Y11
+	VMULPS       Y11, Y5, Y11
+	VROUNDPS     $0x08, Y11, Y5
+	VCMPPS       $0x04, Y11, Y5, Y11
+	VANDPS       Y9, Y11, Y11
+	VXORPS       X5, X5, X5
+	VCMPPS       $0x11, Y5, Y6, Y5
+	VBROADCASTSS bits_ff800000<>+0(SB), Y13
+	VCMPPS       $0x11, Y6, Y13, Y13
+	VANDPS       Y5, Y13, Y5
+	VANDNPS      Y5, Y9, Y5
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y8, Y2, Y9
+	VORPS        Y6, Y9, Y6
+	VBLENDVPS    Y11, Y6, Y8, Y11
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y6
+	VBLENDVPS    Y5, Y6, Y11, Y5
+	VBLENDVPS    Y10, Y12, Y5, Y8
+	JMP          endif23
+
+endif24:
+	VMULPS       Y6, Y6, Y8
+	VBROADCASTSS bits_40400000<>+0(SB), Y9
+	VCMPPS       $0x00, Y9, Y5, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y5
+	VBLENDVPS    Y9, Y6, Y5, Y9
+	VMULPS       Y9, Y8, Y8
+
+endif23:
+	JMP endif18
+
+rarely28:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif29
+
+rarely30:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y5, (SI)
+	JMP          endif31
+
+rarely36:
+	VPCMPGTD     Y7, Y3, Y8
+	VBROADCASTSS bits_4b000000<>+0(SB), Y9
+	VMULPS       Y9, Y7, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y9
+	VXORPS       X10, X10, X10
+	VPADDD       Y10, Y9, Y10
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y10, Y9, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VPADDD       Y11, Y9, Y9
+	VPSRLD       $0x17, Y10, Y10
+	VBROADCASTSS bits_4b400000<>+0(SB), Y11
+	VORPS        Y10, Y11, Y10
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y11
+	VSUBPS       Y11, Y10, Y11
+	VBROADCASTSS bits_7f800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y7, Y10
+	VBROADCASTSS bits_41b80000<>+0(SB), Y12
+	VANDPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y11, Y8
+	VBLENDVPS    Y10, Y8, Y7, Y10
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y7, Y8
+	VXORPS       X11, X11, X11
+	VCMPPS       $0x00, Y11, Y7, Y11
+	VBROADCASTSS bits_ff800000<>+0(SB), Y7
+	VBLENDVPS    Y11, Y7, Y10, Y11
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y7
+	VBLENDVPS    Y8, Y7, Y11, Y7
+	JMP          endif37
+
+rarely38:
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x00, Y9, Y6, Y9
+	VANDNPS      Y5, Y2, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VCMPPS       $0x00, Y11, Y10, Y11
+	VORPS        Y9, Y11, Y9
+	VANDNPS      Y8, Y9, Y10
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y11
+	VMAXPS       Y10, Y11, Y10
+	VBROADCASTSS bits_42b17228<>+0(SB), Y11
+	VMINPS       Y10, Y11, Y10
+	VCMPPS       $0x00, Y8, Y10, Y8
+	VANDNPS      Y8, Y9, Y8
+	VANDPS       Y8, Y7, Y8
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
+	VBROADCASTSS bits_49c00000<>+0(SB), Y9
+	VFMADD231PS  Y7, Y10, Y9
+	VBROADCASTSS bits_49c00000<>+0(SB), Y7
+	VSUBPS       Y7, Y9, Y7
+	VBROADCASTSS bits_3f317218<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y10
+	VBROADCASTSS bits_b102e308<>+0(SB), Y11
+	VFNMADD231PS Y11, Y7, Y10
+	VADDPS       Y8, Y10, Y8
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y7
+	VPERMD       Y7, Y9, Y7
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y10
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VFMADD231PS  Y8, Y11, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VFMADD231PS  Y8, Y11, Y7
+	VPSRLD       $0x04, Y9, Y8
+	VPSLLD       $0x17, Y8, Y8
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y10
+	VPERMD       Y10, Y9, Y10
+	VPSLLD       $0x14, Y9, Y9
+	VPADDD       Y10, Y9, Y10
+	VPSUBD       Y8, Y10, Y10
+	VFMADD213PS  Y10, Y7, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VPADDD       Y7, Y8, Y7
+	VMULPS       Y7, Y10, Y7
+	VROUNDPS     $0x08, Y6, Y8
+	VCMPPS       $0x00, Y6, Y8, Y8
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VMULPS       Y9, Y6, Y9
+	VROUNDPS     $0x08, Y9, Y6
+	VCMPPS       $0x04, Y9, Y6, Y9
+	VANDPS       Y8, Y9, Y9
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y5, Y6
+	VBROADCASTSS bits_ff800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y5, Y10, Y10
+	VANDPS       Y6, Y10, Y6
+	VANDNPS      Y6, Y8, Y6
+	VANDPS       Y2, Y5, Y5
+	VANDNPS      Y7, Y2, Y8
+	VORPS        Y5, Y8, Y5
+	VBLENDVPS    Y9, Y5, Y7, Y9
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y6, Y5, Y9, Y7
+	JMP          endif39
+
+rarely42:
+	VPCMPGTD     Y12, Y3, Y7
+	VBROADCASTSS bits_4b000000<>+0(SB), Y8
+	VMULPS       Y8, Y12, Y8
+	VBLENDVPS    Y7, Y8, Y12, Y8
+	VXORPS       X9, X9, X9
+	VPADDD       Y9, Y8, Y9
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y9, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VPADDD       Y10, Y8, Y10
+	VPSRLD       $0x17, Y9, Y9
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y9, Y8, Y9
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y9, Y8
+	VBROADCASTSS bits_7f800000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y12, Y9
+	VBROADCASTSS bits_41b80000<>+0(SB), Y11
+	VANDPS       Y7, Y11, Y7
+	VSUBPS       Y7, Y8, Y7
+	VBLENDVPS    Y9, Y7, Y12, Y9
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y12, Y7
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x00, Y8, Y12, Y8
+	VBROADCASTSS bits_ff800000<>+0(SB), Y11
+	VBLENDVPS    Y8, Y11, Y9, Y8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y9
+	VBLENDVPS    Y7, Y9, Y8, Y7
+	JMP          endif43
+
+rarely34:
+	VANDNPS      Y6, Y0, Y7
+	VPCMPEQD     Y1, Y7, Y7
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y8
+	VXORPS       Y7, Y8, Y7
+	VPTEST       Y7, Y7
+	JEQ          endif41
+	VANDNPS      Y5, Y2, Y12
+	VPADDD       Y3, Y12, Y7
+	VPCMPGTD     Y7, Y4, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely42
+	VXORPS       X7, X7, X7
+	VPADDD       Y7, Y12, Y7
+	VBROADCASTSS bits_007fffff<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y9
+	VPADDD       Y9, Y8, Y10
+	VPSRLD       $0x17, Y7, Y7
+	VBROADCASTSS bits_4b400000<>+0(SB), Y8
+	VORPS        Y7, Y8, Y7
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y8
+	VSUBPS       Y8, Y7, Y7
+
+endif43:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y8
+	VBROADCASTSS bits_4b400001<>+0(SB), Y9
+	VFMADD231PS  Y8, Y10, Y9
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y8
+	VPERMD       Y8, Y9, Y8
+	VBROADCASTSS bits_bf800000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VMOVUPS      table_253d78699980<>+0(SB), Y8
+	VPERMD       Y8, Y9, Y8
+	VBROADCASTSS bits_3f317200<>+0(SB), Y10
+	VFMADD231PS  Y10, Y7, Y8
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y10
+	VPERMD       Y10, Y9, Y10
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y9
+	VFMADD231PS  Y9, Y7, Y10
+	VMULPS       Y11, Y11, Y7
+	VBROADCASTSS bits_3f000000<>+0(SB), Y9
+	VMULPS       Y9, Y11, Y9
+	VMOVAPS      Y11, Y12
+	VFNMADD231PS Y11, Y9, Y12
+	VSUBPS       Y12, Y11, Y13
+	VFNMADD231PS Y11, Y9, Y13
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y9
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y14
+	VFMADD231PS  Y11, Y9, Y14
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y9
+	VFMADD231PS  Y11, Y14, Y9
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y14
+	VFMADD231PS  Y11, Y9, Y14
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y9
+	VFMADD231PS  Y11, Y14, Y9
+	VMULPS       Y11, Y9, Y11
+	VADDPS       Y13, Y10, Y13
+	VFMADD231PS  Y7, Y11, Y13
+	VADDPS       Y12, Y8, Y7
+	VADDPS       Y13, Y7, Y7
+	VSUBPS       Y7, Y8, Y8
+	VADDPS       Y12, Y8, Y12
+	VADDPS       Y13, Y12, Y13
+	VMULPS       Y7, Y6, Y8
+	VFMSUB213PS  Y8, Y6, Y7
+	VFMADD231PS  Y13, Y6, Y7
+	VANDNPS      Y6, Y0, Y9
+	VPCMPEQD     Y1, Y9, Y9
+	VMULPS       Y5, Y5, Y10
+	VBROADCASTSS bits_40400000<>+0(SB), Y11
 	VCMPPS       $0x00, Y11, Y6, Y11
-	VANDNPS      Y4, Y2, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VBLENDVPS    Y11, Y5, Y12, Y11
+	VMULPS       Y11, Y10, Y11
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x00, Y10, Y6, Y10
+	VANDNPS      Y5, Y2, Y12
 	VBROADCASTSS bits_3f800000<>+0(SB), Y13
 	VCMPPS       $0x00, Y13, Y12, Y13
-	VORPS        Y11, Y13, Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y11, Y12, Y9, Y12
+	VORPS        Y10, Y13, Y10
+	VANDNPS      Y8, Y10, Y12
 	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y13
 	VMAXPS       Y12, Y13, Y12
 	VBROADCASTSS bits_42b17228<>+0(SB), Y13
 	VMINPS       Y12, Y13, Y12
-	VCMPPS       $0x00, Y9, Y12, Y9
-	VANDNPS      Y9, Y11, Y9
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y9, Y8, Y11, Y9
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
-	VBROADCASTSS bits_49c00000<>+0(SB), Y11
-	VFMADD231PS  Y8, Y12, Y11
-	VBROADCASTSS bits_49c00000<>+0(SB), Y8
-	VSUBPS       Y8, Y11, Y8
+	VCMPPS       $0x00, Y8, Y12, Y8
+	VANDNPS      Y8, Y10, Y8
+	VANDPS       Y8, Y7, Y8
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y7
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VFMADD231PS  Y7, Y12, Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y7
+	VSUBPS       Y7, Y10, Y7
 	VBROADCASTSS bits_3f317218<>+0(SB), Y13
-	VFNMADD231PS Y13, Y8, Y12
+	VFNMADD231PS Y13, Y7, Y12
 	VBROADCASTSS bits_b102e308<>+0(SB), Y13
-	VFNMADD231PS Y13, Y8, Y12
-	VADDPS       Y9, Y12, Y9
-	VMOVUPS      table_5db158ca192b<>+0(SB), Y8
-	VPERMD       Y8, Y11, Y8
+	VFNMADD231PS Y13, Y7, Y12
+	VADDPS       Y8, Y12, Y8
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y7
+	VPERMD       Y7, Y10, Y7
 	VBROADCASTSS bits_3d2aac52<>+0(SB), Y12
 	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y13
-	VFMADD231PS  Y9, Y12, Y13
+	VFMADD231PS  Y8, Y12, Y13
 	VBROADCASTSS bits_3f000000<>+0(SB), Y12
-	VFMADD231PS  Y9, Y13, Y12
+	VFMADD231PS  Y8, Y13, Y12
 	VBROADCASTSS bits_3f800000<>+0(SB), Y13
-	VFMADD231PS  Y9, Y12, Y13
-	VFMADD231PS  Y9, Y13, Y8
-	VPSRLD       $0x04, Y11, Y9
-	VPSLLD       $0x17, Y9, Y9
+	VFMADD231PS  Y8, Y12, Y13
+	VFMADD231PS  Y8, Y13, Y7
+	VPSRLD       $0x04, Y10, Y8
+	VPSLLD       $0x17, Y8, Y8
 	VMOVUPS      table_6cd0195096cd<>+0(SB), Y12
-	VPERMD       Y12, Y11, Y12
-	VPSLLD       $0x14, Y11, Y11
-	VPADDD       Y12, Y11, Y12
-	VPSUBD       Y9, Y12, Y12
-	VFMADD213PS  Y12, Y8, Y12
+	VPERMD       Y12, Y10, Y12
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y12, Y10, Y12
+	VPSUBD       Y8, Y12, Y12
+	VFMADD213PS  Y12, Y7, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VPADDD       Y7, Y8, Y7
+	VMULPS       Y7, Y12, Y7
+	VROUNDPS     $0x08, Y6, Y8
+	VCMPPS       $0x00, Y6, Y8, Y8
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y6, Y10
+	VROUNDPS     $0x08, Y10, Y6
+	VCMPPS       $0x04, Y10, Y6, Y10
+	VANDPS       Y8, Y10, Y10
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x11, Y6, Y5, Y6
+	VBROADCASTSS bits_ff800000<>+0(SB), Y12
+	VCMPPS       $0x11, Y5, Y12, Y12
+	VANDPS       Y6, Y12, Y6
+	VANDNPS      Y6, Y8, Y6
+	VANDPS       Y2, Y5, Y5
+	VANDNPS      Y7, Y2, Y8
+	VORPS        Y5, Y8, Y5
+	VBLENDVPS    Y10, Y5, Y7, Y10
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y6, Y5, Y10, Y6
+	VBLENDVPS    Y9, Y11, Y6, Y7
+	JMP          endif40
+
+endif41:
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS bits_40400000<>+0(SB), Y8
+	VCMPPS       $0x00, Y8, Y6, Y8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y6
+	VBLENDVPS    Y8, Y5, Y6, Y8
+	VMULPS       Y8, Y7, Y7
+
+endif40:
+	JMP endif35
+
+rarely47:
+	VPCMPGTD     Y8, Y3, Y9
+	VBROADCASTSS bits_4b000000<>+0(SB), Y10
+	VMULPS       Y10, Y8, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y10
+	VXORPS       X11, X11, X11
+	VPADDD       Y11, Y10, Y11
+	VBROADCASTSS bits_007fffff<>+0(SB), Y10
+	VANDPS       Y11, Y10, Y10
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VPADDD       Y12, Y10, Y10
+	VPSRLD       $0x17, Y11, Y11
+	VBROADCASTSS bits_4b400000<>+0(SB), Y12
+	VORPS        Y11, Y12, Y11
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y12
+	VSUBPS       Y12, Y11, Y12
+	VBROADCASTSS bits_7f800000<>+0(SB), Y11
+	VCMPPS       $0x11, Y11, Y8, Y11
+	VBROADCASTSS bits_41b80000<>+0(SB), Y13
+	VANDPS       Y9, Y13, Y9
+	VSUBPS       Y9, Y12, Y9
+	VBLENDVPS    Y11, Y9, Y8, Y11
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x11, Y9, Y8, Y9
+	VXORPS       X12, X12, X12
+	VCMPPS       $0x00, Y12, Y8, Y12
+	VBROADCASTSS bits_ff800000<>+0(SB), Y8
+	VBLENDVPS    Y12, Y8, Y11, Y12
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
+	VBLENDVPS    Y9, Y8, Y12, Y8
+	JMP          endif48
+
+rarely49:
+	VXORPS       X10, X10, X10
+	VCMPPS       $0x00, Y10, Y7, Y10
+	VANDNPS      Y5, Y2, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VCMPPS       $0x00, Y12, Y11, Y12
+	VORPS        Y10, Y12, Y10
+	VANDNPS      Y9, Y10, Y11
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y12
+	VMAXPS       Y11, Y12, Y11
+	VBROADCASTSS bits_42b17228<>+0(SB), Y12
+	VMINPS       Y11, Y12, Y11
+	VCMPPS       $0x00, Y9, Y11, Y9
+	VANDNPS      Y9, Y10, Y9
+	VANDPS       Y9, Y8, Y9
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y10
+	VFMADD231PS  Y8, Y11, Y10
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VSUBPS       Y8, Y10, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y12
+	VFNMADD231PS Y12, Y8, Y11
+	VBROADCASTSS bits_b102e308<>+0(SB), Y12
+	VFNMADD231PS Y12, Y8, Y11
+	VADDPS       Y9, Y11, Y9
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y8
+	VPERMD       Y8, Y10, Y8
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y11
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VBROADCASTSS bits_3f000000<>+0(SB), Y11
+	VFMADD231PS  Y9, Y12, Y11
+	VBROADCASTSS bits_3f800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VFMADD231PS  Y9, Y12, Y8
+	VPSRLD       $0x04, Y10, Y9
+	VPSLLD       $0x17, Y9, Y9
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y11
+	VPERMD       Y11, Y10, Y11
+	VPSLLD       $0x14, Y10, Y10
+	VPADDD       Y11, Y10, Y11
+	VPSUBD       Y9, Y11, Y11
+	VFMADD213PS  Y11, Y8, Y11
 	VBROADCASTSS bits_3f800000<>+0(SB), Y8
 	VPADDD       Y8, Y9, Y8
-	VMULPS       Y8, Y12, Y8
-	VROUNDPS     $0x08, Y6, Y9
-	VCMPPS       $0x00, Y6, Y9, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VMULPS       Y11, Y6, Y11
-	VROUNDPS     $0x08, Y11, Y6
-	VCMPPS       $0x04, Y11, Y6, Y11
-	VANDPS       Y9, Y11, Y11
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x11, Y6, Y4, Y6
-	VBROADCASTSS bits_ff800000<>+0(SB), Y12
-	VCMPPS       $0x11, Y4, Y12, Y12
-	VANDPS       Y6, Y12, Y6
-	VANDNPS      Y6, Y9, Y6
-	VANDPS       Y2, Y4, Y4
+	VMULPS       Y8, Y11, Y8
+	VROUNDPS     $0x08, Y7, Y9
+	VCMPPS       $0x00, Y7, Y9, Y9
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y7, Y10
+	VROUNDPS     $0x08, Y10, Y7
+	VCMPPS       $0x04, Y10, Y7, Y10
+	VANDPS       Y9, Y10, Y10
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VBROADCASTSS bits_ff800000<>+0(SB), Y11
+	VCMPPS       $0x11, Y5, Y11, Y11
+	VANDPS       Y7, Y11, Y7
+	VANDNPS      Y7, Y9, Y7
+	VANDPS       Y2, Y5, Y5
 	VANDNPS      Y8, Y2, Y9
-	VORPS        Y4, Y9, Y4
-	VBLENDVPS    Y11, Y4, Y8, Y11
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y4
-	VBLENDVPS    Y6, Y4, Y11, Y6
-	VBLENDVPS    Y10, Y7, Y6, Y7
+	VORPS        Y5, Y9, Y5
+	VBLENDVPS    Y10, Y5, Y8, Y10
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y7, Y5, Y10, Y8
+	JMP          endif50
 
-endif48:
-	JMP endif43
+rarely53:
+	VPCMPGTD     Y13, Y3, Y8
+	VBROADCASTSS bits_4b000000<>+0(SB), Y9
+	VMULPS       Y9, Y13, Y9
+	VBLENDVPS    Y8, Y9, Y13, Y9
+	VXORPS       X10, X10, X10
+	VPADDD       Y10, Y9, Y10
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y10, Y9, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VPADDD       Y11, Y9, Y11
+	VPSRLD       $0x17, Y10, Y10
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y10, Y9, Y10
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS bits_7f800000<>+0(SB), Y10
+	VCMPPS       $0x11, Y10, Y13, Y10
+	VBROADCASTSS bits_41b80000<>+0(SB), Y12
+	VANDPS       Y8, Y12, Y8
+	VSUBPS       Y8, Y9, Y8
+	VBLENDVPS    Y10, Y8, Y13, Y10
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x11, Y8, Y13, Y8
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x00, Y9, Y13, Y9
+	VBROADCASTSS bits_ff800000<>+0(SB), Y12
+	VBLENDVPS    Y9, Y12, Y10, Y9
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
+	VBLENDVPS    Y8, Y10, Y9, Y8
+	JMP          endif54
+
+rarely45:
+	VANDNPS      Y7, Y0, Y8
+	VPCMPEQD     Y1, Y8, Y8
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
+	VXORPS       Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JEQ          endif52
+	VANDNPS      Y5, Y2, Y13
+	VPADDD       Y3, Y13, Y8
+	VPCMPGTD     Y8, Y4, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely53
+	VXORPS       X8, X8, X8
+	VPADDD       Y8, Y13, Y8
+	VBROADCASTSS bits_007fffff<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y10
+	VPADDD       Y10, Y9, Y11
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS bits_4b400000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VBROADCASTSS bits_4b40007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
+
+endif54:
+	VBROADCASTSS bits_40e00000<>+0(SB), Y9
+	VBROADCASTSS bits_4b400001<>+0(SB), Y10
+	VFMADD231PS  Y9, Y11, Y10
+	VMOVUPS      table_ad2d70292969<>+0(SB), Y9
+	VPERMD       Y9, Y10, Y9
+	VBROADCASTSS bits_bf800000<>+0(SB), Y12
+	VFMADD231PS  Y9, Y11, Y12
+	VMOVUPS      table_253d78699980<>+0(SB), Y9
+	VPERMD       Y9, Y10, Y9
+	VBROADCASTSS bits_3f317200<>+0(SB), Y11
+	VFMADD231PS  Y11, Y8, Y9
+	VMOVUPS      table_198ab245cfe2<>+0(SB), Y11
+	VPERMD       Y11, Y10, Y11
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Y10
+	VFMADD231PS  Y10, Y8, Y11
+	VMULPS       Y12, Y12, Y8
+	VBROADCASTSS bits_3f000000<>+0(SB), Y10
+	VMULPS       Y10, Y12, Y10
+	VMOVAPS      Y12, Y13
+	VFNMADD231PS Y12, Y10, Y13
+	VSUBPS       Y13, Y12, Y14
+	VFNMADD231PS Y12, Y10, Y14
+	VBROADCASTSS bits_3e104d02<>+0(SB), Y10
+	VBROADCASTSS bits_be2b907a<>+0(SB), Y15
+	VFMADD231PS  Y12, Y10, Y15
+	VBROADCASTSS bits_3e4cd08f<>+0(SB), Y10
+	VFMADD231PS  Y12, Y15, Y10
+	VBROADCASTSS bits_be7fffa0<>+0(SB), Y15
+	VFMADD231PS  Y12, Y10, Y15
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Y10
+	VFMADD231PS  Y12, Y15, Y10
+	VMULPS       Y12, Y10, Y12
+	VADDPS       Y14, Y11, Y14
+	VFMADD231PS  Y8, Y12, Y14
+	VADDPS       Y13, Y9, Y8
+	VADDPS       Y14, Y8, Y8
+	VSUBPS       Y8, Y9, Y9
+	VADDPS       Y13, Y9, Y13
+	VADDPS       Y14, Y13, Y14
+	VMULPS       Y8, Y7, Y9
+	VFMSUB213PS  Y9, Y7, Y8
+	VFMADD231PS  Y14, Y7, Y8
+	VANDNPS      Y7, Y0, Y10
+	VPCMPEQD     Y1, Y10, Y10
+	VMULPS       Y5, Y5, Y11
+	VBROADCASTSS bits_40400000<>+0(SB), Y12
+	VCMPPS       $0x00, Y12, Y7, Y12
+	VBROADCASTSS bits_3f800000<>+0(SB), Y13
+	VBLENDVPS    Y12, Y5, Y13, Y12
+	VMULPS       Y12, Y11, Y12
+	VXORPS       X11, X11, X11
+	VCMPPS       $0x00, Y11, Y7, Y11
+	VANDNPS      Y5, Y2, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VCMPPS       $0x00, Y14, Y13, Y14
+	VORPS        Y11, Y14, Y11
+	VANDNPS      Y9, Y11, Y13
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Y14
+	VMAXPS       Y13, Y14, Y13
+	VBROADCASTSS bits_42b17228<>+0(SB), Y14
+	VMINPS       Y13, Y14, Y13
+	VCMPPS       $0x00, Y9, Y13, Y9
+	VANDNPS      Y9, Y11, Y9
+	VANDPS       Y9, Y8, Y9
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Y8
+	VBROADCASTSS bits_49c00000<>+0(SB), Y11
+	VFMADD231PS  Y8, Y13, Y11
+	VBROADCASTSS bits_49c00000<>+0(SB), Y8
+	VSUBPS       Y8, Y11, Y8
+	VBROADCASTSS bits_3f317218<>+0(SB), Y14
+	VFNMADD231PS Y14, Y8, Y13
+	VBROADCASTSS bits_b102e308<>+0(SB), Y14
+	VFNMADD231PS Y14, Y8, Y13
+	VADDPS       Y9, Y13, Y9
+	VMOVUPS      table_5db158ca192b<>+0(SB), Y8
+	VPERMD       Y8, Y11, Y8
+	VBROADCASTSS bits_3d2aac52<>+0(SB), Y13
+	VBROADCASTSS bits_3e2aae3e<>+0(SB), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VBROADCASTSS bits_3f000000<>+0(SB), Y13
+	VFMADD231PS  Y9, Y14, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y14
+	VFMADD231PS  Y9, Y13, Y14
+	VFMADD231PS  Y9, Y14, Y8
+	VPSRLD       $0x04, Y11, Y9
+	VPSLLD       $0x17, Y9, Y9
+	VMOVUPS      table_6cd0195096cd<>+0(SB), Y13
+	VPERMD       Y13, Y11, Y13
+	VPSLLD       $0x14, Y11, Y11
+	VPADDD       Y13, Y11, Y13
+	VPSUBD       Y9, Y13, Y13
+	VFMADD213PS  Y13, Y8, Y13
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VPADDD       Y8, Y9, Y8
+	VMULPS       Y8, Y13, Y8
+	VROUNDPS     $0x08, Y7, Y9
+	VCMPPS       $0x00, Y7, Y9, Y9
+	VBROADCASTSS bits_3f000000<>+0(SB), Y11
+	VMULPS       Y11, Y7, Y11
+	VROUNDPS     $0x08, Y11, Y7
+	VCMPPS       $0x04, Y11, Y7, Y11
+	VANDPS       Y9, Y11, Y11
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Y7, Y5, Y7
+	VBROADCASTSS bits_ff800000<>+0(SB), Y13
+	VCMPPS       $0x11, Y5, Y13, Y13
+	VANDPS       Y7, Y13, Y7
+	VANDNPS      Y7, Y9, Y7
+	VANDPS       Y2, Y5, Y5
+	VANDNPS      Y8, Y2, Y9
+	VORPS        Y5, Y9, Y5
+	VBLENDVPS    Y11, Y5, Y8, Y11
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y7, Y5, Y11, Y7
+	VBLENDVPS    Y10, Y12, Y7, Y8
+	JMP          endif51
+
+endif52:
+	VMULPS       Y5, Y5, Y8
+	VBROADCASTSS bits_40400000<>+0(SB), Y9
+	VCMPPS       $0x00, Y9, Y7, Y9
+	VBROADCASTSS bits_3f800000<>+0(SB), Y7
+	VBLENDVPS    Y9, Y5, Y7, Y9
+	VMULPS       Y9, Y8, Y8
+
+endif51:
+	JMP endif46
 
 DATA bits_00400000<>+0(SB)/4, $0x00400000
 GLOBL bits_00400000<>(SB), RODATA|NOPTR, $4
@@ -9617,11 +9109,11 @@ GLOBL bits_3d2aac52<>(SB), RODATA|NOPTR, $4
 DATA bits_3e2aae3e<>+0(SB)/4, $0x3e2aae3e
 GLOBL bits_3e2aae3e<>(SB), RODATA|NOPTR, $4
 
-DATA bits_40400000<>+0(SB)/4, $0x40400000
-GLOBL bits_40400000<>(SB), RODATA|NOPTR, $4
-
 DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
 GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
+
+DATA bits_40400000<>+0(SB)/4, $0x40400000
+GLOBL bits_40400000<>(SB), RODATA|NOPTR, $4
 
 // func powFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -9631,6 +9123,7 @@ TEXT ·powFloat64AVX2(SB), NOSPLIT, $96-8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
 	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y3
 	VPBROADCASTQ bits_0020000000000000<>+0(SB), Y4
+	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y5
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -9668,132 +9161,131 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX), Y6
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y6
+	VMOVUPS      (SI), Y7
 	ADDQ         DI, SI
-	VANDNPS      Y6, Y0, Y7
-	VPCMPEQQ     Y1, Y7, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely8
-	VANDNPS      Y5, Y2, Y7
-	VPADDQ       Y3, Y7, Y8
-	VPCMPGTQ     Y8, Y4, Y8
+	VANDNPS      Y7, Y0, Y8
+	VPCMPEQQ     Y1, Y8, Y8
 	VPTEST       Y8, Y8
+	JNE          rarely8
+	VANDNPS      Y6, Y2, Y8
+	VPADDQ       Y3, Y8, Y9
+	VPCMPGTQ     Y9, Y4, Y9
+	VPTEST       Y9, Y9
 	JNE          rarely10
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y8
-	VPADDQ       Y8, Y7, Y8
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y7
-	VANDPS       Y8, Y7, Y7
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y9
-	VPADDQ       Y9, Y7, Y9
+	VPADDQ       Y5, Y8, Y8
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y9
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y10
+	VPADDQ       Y10, Y9, Y10
 	VPSRLQ       $0x34, Y8, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VORPS        Y8, Y7, Y8
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y8, Y9
 
 endif11:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y9, Y10
-	VDIVPD       Y10, Y8, Y10
-	VMULPD       Y10, Y10, Y9
-	VADDPD       Y10, Y10, Y11
-	VSUBPD       Y11, Y8, Y12
-	VFNMADD231PD Y8, Y10, Y12
+	VSUBPD       Y8, Y10, Y8
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
+	VADDPD       Y11, Y10, Y11
+	VDIVPD       Y11, Y8, Y11
+	VMULPD       Y11, Y11, Y10
+	VADDPD       Y11, Y11, Y12
+	VSUBPD       Y12, Y8, Y13
+	VFNMADD231PD Y8, Y11, Y13
 	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VFMADD231PD  Y10, Y8, Y13
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
+	VFMADD231PD  Y11, Y8, Y14
 	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y8
-	VFMADD231PD  Y10, Y13, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VFMADD231PD  Y10, Y8, Y13
-	VMULPD       Y13, Y12, Y13
+	VFMADD231PD  Y11, Y14, Y8
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
+	VFMADD231PD  Y11, Y8, Y14
+	VMULPD       Y14, Y13, Y14
 	VPBROADCASTQ bits_3fc0f174fa445132<>+0(SB), Y8
-	VPBROADCASTQ bits_3fc0f66492bfd062<>+0(SB), Y12
-	VFMADD231PD  Y9, Y8, Y12
+	VPBROADCASTQ bits_3fc0f66492bfd062<>+0(SB), Y13
+	VFMADD231PD  Y10, Y8, Y13
 	VPBROADCASTQ bits_3fc3b202ecbcead3<>+0(SB), Y8
-	VFMADD231PD  Y9, Y12, Y8
-	VPBROADCASTQ bits_3fc745ce1927f028<>+0(SB), Y12
-	VFMADD231PD  Y9, Y8, Y12
+	VFMADD231PD  Y10, Y13, Y8
+	VPBROADCASTQ bits_3fc745ce1927f028<>+0(SB), Y13
+	VFMADD231PD  Y10, Y8, Y13
 	VPBROADCASTQ bits_3fcc71c724bfc482<>+0(SB), Y8
-	VFMADD231PD  Y9, Y12, Y8
-	VPBROADCASTQ bits_3fd24924924391c3<>+0(SB), Y12
-	VFMADD231PD  Y9, Y8, Y12
+	VFMADD231PD  Y10, Y13, Y8
+	VPBROADCASTQ bits_3fd24924924391c3<>+0(SB), Y13
+	VFMADD231PD  Y10, Y8, Y13
 	VPBROADCASTQ bits_3fd9999999999d14<>+0(SB), Y8
-	VFMADD231PD  Y9, Y12, Y8
-	VPBROADCASTQ bits_3fe5555555555555<>+0(SB), Y12
-	VFMADD231PD  Y9, Y8, Y12
-	VMULPD       Y9, Y10, Y9
+	VFMADD231PD  Y10, Y13, Y8
+	VPBROADCASTQ bits_3fe5555555555555<>+0(SB), Y13
+	VFMADD231PD  Y10, Y8, Y13
+	VMULPD       Y10, Y11, Y10
 	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Y8
-	VFMADD231PD  Y8, Y7, Y13
-	VFMADD231PD  Y9, Y12, Y13
+	VFMADD231PD  Y8, Y9, Y14
+	VFMADD231PD  Y10, Y13, Y14
 	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VADDPD       Y11, Y8, Y7
-	VADDPD       Y13, Y7, Y7
-	VSUBPD       Y7, Y8, Y8
-	VADDPD       Y11, Y8, Y11
-	VADDPD       Y13, Y11, Y13
-	VMULPD       Y7, Y6, Y8
-	VFMSUB213PD  Y8, Y6, Y7
-	VFMADD231PD  Y13, Y6, Y7
-	VANDPS       Y2, Y5, Y9
-	VANDNPS      Y8, Y2, Y10
-	VORPS        Y9, Y10, Y9
-	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Y10
+	VMULPD       Y8, Y9, Y8
+	VADDPD       Y12, Y8, Y9
+	VADDPD       Y14, Y9, Y9
+	VSUBPD       Y9, Y8, Y8
+	VADDPD       Y12, Y8, Y12
+	VADDPD       Y14, Y12, Y14
+	VMULPD       Y9, Y7, Y8
+	VFMSUB213PD  Y8, Y7, Y9
+	VFMADD231PD  Y14, Y7, Y9
+	VANDPS       Y2, Y6, Y10
+	VANDNPS      Y8, Y2, Y11
+	VORPS        Y10, Y11, Y10
+	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Y11
+	VXORPS       Y11, Y2, Y11
 	VXORPS       Y10, Y2, Y10
-	VXORPS       Y9, Y2, Y9
-	VPCMPGTQ     Y10, Y9, Y10
-	VPTEST       Y10, Y10
+	VPCMPGTQ     Y11, Y10, Y11
+	VPTEST       Y11, Y11
 	JNE          rarely12
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y5
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y6
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
+	VFMADD231PD  Y6, Y8, Y7
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y8, Y6
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y6, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y9
-	VFNMADD231PD Y9, Y5, Y8
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y9
-	VFNMADD231PD Y9, Y5, Y7
-	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y5
-	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y5
-	VFMADD231PD  Y8, Y9, Y5
-	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y5
-	VFMADD231PD  Y8, Y9, Y5
-	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y5
-	VFMADD231PD  Y8, Y9, Y5
-	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y5
-	VFMADD231PD  Y8, Y9, Y5
-	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y5
-	VFMADD231PD  Y8, Y9, Y5
-	VMULPD       Y8, Y8, Y9
-	VMULPD       Y9, Y5, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VADDPD       Y9, Y5, Y5
-	VFMADD231PD  Y7, Y5, Y9
-	VADDPD       Y8, Y9, Y8
-	VPSLLQ       $0x34, Y6, Y6
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y6, Y5
-	VFMADD213PD  Y5, Y5, Y8
+	VSUBPD       Y6, Y7, Y6
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y10
+	VFNMADD231PD Y10, Y6, Y8
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y10
+	VFNMADD231PD Y10, Y6, Y9
+	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y6
+	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y6
+	VFMADD231PD  Y8, Y10, Y6
+	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y6
+	VFMADD231PD  Y8, Y10, Y6
+	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y6
+	VFMADD231PD  Y8, Y10, Y6
+	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y6
+	VFMADD231PD  Y8, Y10, Y6
+	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y10
+	VFMADD231PD  Y8, Y6, Y10
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y6
+	VFMADD231PD  Y8, Y10, Y6
+	VMULPD       Y8, Y8, Y10
+	VMULPD       Y10, Y6, Y10
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y8, Y6
+	VADDPD       Y10, Y6, Y6
+	VFMADD231PD  Y9, Y6, Y10
+	VADDPD       Y8, Y10, Y8
+	VPSLLQ       $0x34, Y7, Y7
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
+	VPADDQ       Y6, Y7, Y6
+	VFMADD213PD  Y6, Y8, Y6
 
 endif13:
 endif9:
-	VMOVUPS Y8, (BX)
+	VMOVUPS Y6, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
 	CMPQ    R9, $+4
@@ -9801,137 +9293,136 @@ endif9:
 
 endif7:
 	CMPQ         R9, $+0
-	JLE          endif17
-	VMOVQ        R9, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	VMASKMOVPS   (CX), Y6, Y5
-	VMASKMOVPS   (SI), Y6, Y7
-	VANDNPS      Y7, Y0, Y8
-	VPCMPEQQ     Y1, Y8, Y8
-	VPTEST       Y8, Y8
-	JNE          rarely18
-	VANDNPS      Y5, Y2, Y8
-	VPADDQ       Y3, Y8, Y9
-	VPCMPGTQ     Y9, Y4, Y9
+	JLE          endif18
+	VMOVQ        R9, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VMASKMOVPS   (CX), Y7, Y6
+	VMASKMOVPS   (SI), Y7, Y8
+	VANDNPS      Y8, Y0, Y9
+	VPCMPEQQ     Y1, Y9, Y9
 	VPTEST       Y9, Y9
-	JNE          rarely20
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y9
-	VPADDQ       Y9, Y8, Y9
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y8
-	VANDPS       Y9, Y8, Y8
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y10
-	VPADDQ       Y10, Y8, Y10
+	JNE          rarely19
+	VANDNPS      Y6, Y2, Y9
+	VPADDQ       Y3, Y9, Y10
+	VPCMPGTQ     Y10, Y4, Y10
+	VPTEST       Y10, Y10
+	JNE          rarely21
+	VPADDQ       Y5, Y9, Y9
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
+	VANDPS       Y9, Y10, Y10
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y11
+	VPADDQ       Y11, Y10, Y11
 	VPSRLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VORPS        Y9, Y8, Y9
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y9, Y8
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
+	VORPS        Y9, Y10, Y9
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
+	VSUBPD       Y10, Y9, Y10
 
-endif21:
+endif22:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y10, Y11
-	VDIVPD       Y11, Y9, Y11
-	VMULPD       Y11, Y11, Y10
-	VADDPD       Y11, Y11, Y12
-	VSUBPD       Y12, Y9, Y13
-	VFNMADD231PD Y9, Y11, Y13
+	VSUBPD       Y9, Y11, Y9
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
+	VADDPD       Y12, Y11, Y12
+	VDIVPD       Y12, Y9, Y12
+	VMULPD       Y12, Y12, Y11
+	VADDPD       Y12, Y12, Y13
+	VSUBPD       Y13, Y9, Y14
+	VFNMADD231PD Y9, Y12, Y14
 	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
-	VFMADD231PD  Y11, Y9, Y14
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y15
+	VFMADD231PD  Y12, Y9, Y15
 	VPBROADCASTQ bits_bff0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y11, Y14, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
-	VFMADD231PD  Y11, Y9, Y14
-	VMULPD       Y14, Y13, Y14
+	VFMADD231PD  Y12, Y15, Y9
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y15
+	VFMADD231PD  Y12, Y9, Y15
+	VMULPD       Y15, Y14, Y15
 	VPBROADCASTQ bits_3fc0f174fa445132<>+0(SB), Y9
-	VPBROADCASTQ bits_3fc0f66492bfd062<>+0(SB), Y13
-	VFMADD231PD  Y10, Y9, Y13
+	VPBROADCASTQ bits_3fc0f66492bfd062<>+0(SB), Y14
+	VFMADD231PD  Y11, Y9, Y14
 	VPBROADCASTQ bits_3fc3b202ecbcead3<>+0(SB), Y9
-	VFMADD231PD  Y10, Y13, Y9
-	VPBROADCASTQ bits_3fc745ce1927f028<>+0(SB), Y13
-	VFMADD231PD  Y10, Y9, Y13
+	VFMADD231PD  Y11, Y14, Y9
+	VPBROADCASTQ bits_3fc745ce1927f028<>+0(SB), Y14
+	VFMADD231PD  Y11, Y9, Y14
 	VPBROADCASTQ bits_3fcc71c724bfc482<>+0(SB), Y9
-	VFMADD231PD  Y10, Y13, Y9
-	VPBROADCASTQ bits_3fd24924924391c3<>+0(SB), Y13
-	VFMADD231PD  Y10, Y9, Y13
+	VFMADD231PD  Y11, Y14, Y9
+	VPBROADCASTQ bits_3fd24924924391c3<>+0(SB), Y14
+	VFMADD231PD  Y11, Y9, Y14
 	VPBROADCASTQ bits_3fd9999999999d14<>+0(SB), Y9
-	VFMADD231PD  Y10, Y13, Y9
-	VPBROADCASTQ bits_3fe5555555555555<>+0(SB), Y13
-	VFMADD231PD  Y10, Y9, Y13
-	VMULPD       Y10, Y11, Y10
+	VFMADD231PD  Y11, Y14, Y9
+	VPBROADCASTQ bits_3fe5555555555555<>+0(SB), Y14
+	VFMADD231PD  Y11, Y9, Y14
+	VMULPD       Y11, Y12, Y11
 	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y14
-	VFMADD231PD  Y10, Y13, Y14
+	VFMADD231PD  Y9, Y10, Y15
+	VFMADD231PD  Y11, Y14, Y15
 	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VADDPD       Y12, Y9, Y8
-	VADDPD       Y14, Y8, Y8
-	VSUBPD       Y8, Y9, Y9
-	VADDPD       Y12, Y9, Y12
-	VADDPD       Y14, Y12, Y14
-	VMULPD       Y8, Y7, Y9
-	VFMSUB213PD  Y9, Y7, Y8
-	VFMADD231PD  Y14, Y7, Y8
-	VANDPS       Y2, Y5, Y10
-	VANDNPS      Y9, Y2, Y11
-	VORPS        Y10, Y11, Y10
-	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Y11
+	VMULPD       Y9, Y10, Y9
+	VADDPD       Y13, Y9, Y10
+	VADDPD       Y15, Y10, Y10
+	VSUBPD       Y10, Y9, Y9
+	VADDPD       Y13, Y9, Y13
+	VADDPD       Y15, Y13, Y15
+	VMULPD       Y10, Y8, Y9
+	VFMSUB213PD  Y9, Y8, Y10
+	VFMADD231PD  Y15, Y8, Y10
+	VANDPS       Y2, Y6, Y11
+	VANDNPS      Y9, Y2, Y12
+	VORPS        Y11, Y12, Y11
+	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Y12
+	VXORPS       Y12, Y2, Y12
 	VXORPS       Y11, Y2, Y11
-	VXORPS       Y10, Y2, Y10
-	VPCMPGTQ     Y11, Y10, Y11
-	VPTEST       Y11, Y11
-	JNE          rarely22
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VFMADD231PD  Y5, Y9, Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y7, Y5
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y10
-	VFNMADD231PD Y10, Y5, Y9
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y10
-	VFNMADD231PD Y10, Y5, Y8
-	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y5
-	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y10
-	VFMADD231PD  Y9, Y5, Y10
-	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y5
-	VFMADD231PD  Y9, Y10, Y5
-	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y10
-	VFMADD231PD  Y9, Y5, Y10
-	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y5
-	VFMADD231PD  Y9, Y10, Y5
-	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y10
-	VFMADD231PD  Y9, Y5, Y10
-	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y5
-	VFMADD231PD  Y9, Y10, Y5
-	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y10
-	VFMADD231PD  Y9, Y5, Y10
-	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y5
-	VFMADD231PD  Y9, Y10, Y5
-	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y10
-	VFMADD231PD  Y9, Y5, Y10
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y5
-	VFMADD231PD  Y9, Y10, Y5
-	VMULPD       Y9, Y9, Y10
-	VMULPD       Y10, Y5, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y9, Y5
-	VADDPD       Y10, Y5, Y5
-	VFMADD231PD  Y8, Y5, Y10
-	VADDPD       Y9, Y10, Y9
-	VPSLLQ       $0x34, Y7, Y7
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y5
-	VPADDQ       Y5, Y7, Y5
-	VFMADD213PD  Y5, Y5, Y9
+	VPCMPGTQ     Y12, Y11, Y12
+	VPTEST       Y12, Y12
+	JNE          rarely23
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y6
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VFMADD231PD  Y6, Y9, Y8
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y8, Y6
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y9
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y10
+	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y6
+	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y11
+	VFMADD231PD  Y9, Y6, Y11
+	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y6
+	VFMADD231PD  Y9, Y11, Y6
+	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y11
+	VFMADD231PD  Y9, Y6, Y11
+	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y6
+	VFMADD231PD  Y9, Y11, Y6
+	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y11
+	VFMADD231PD  Y9, Y6, Y11
+	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y6
+	VFMADD231PD  Y9, Y11, Y6
+	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y11
+	VFMADD231PD  Y9, Y6, Y11
+	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y6
+	VFMADD231PD  Y9, Y11, Y6
+	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y11
+	VFMADD231PD  Y9, Y6, Y11
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y6
+	VFMADD231PD  Y9, Y11, Y6
+	VMULPD       Y9, Y9, Y11
+	VMULPD       Y11, Y6, Y11
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y9, Y6
+	VADDPD       Y11, Y6, Y6
+	VFMADD231PD  Y10, Y6, Y11
+	VADDPD       Y9, Y11, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y6
+	VPADDQ       Y6, Y8, Y6
+	VFMADD213PD  Y6, Y9, Y6
 
-endif23:
-endif19:
-	VMASKMOVPS Y9, Y6, (BX)
+endif24:
+endif20:
+	VMASKMOVPS Y6, Y7, (BX)
 
-endif17:
+endif18:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9947,12 +9438,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTQ (CX), Y5
+	VPBROADCASTQ (CX), Y6
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
-	VMOVUPS      Y5, (CX)
+	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
 rarely4:
@@ -9960,196 +9450,183 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTQ (SI), Y5
+	VPBROADCASTQ (SI), Y6
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y5, (SI)
+	VMOVUPS      Y6, (SI)
 	JMP          endif5
 
 rarely10:
-	VPCMPGTQ     Y7, Y3, Y8
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y9
-	VMULPD       Y9, Y7, Y9
-	VBLENDVPS    Y8, Y9, Y7, Y9
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y10
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y11
-	VPADDQ       Y11, Y9, Y9
-	VPSRLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y11
-	VORPS        Y10, Y11, Y10
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y11
-	VSUBPD       Y11, Y10, Y11
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
-	VCMPPD       $0x11, Y10, Y7, Y10
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y8, Y12, Y13, Y8
-	VSUBPD       Y8, Y11, Y8
-	VBLENDVPS    Y10, Y8, Y7, Y10
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y7, Y8
-	VXORPS       X11, X11, X11
-	VCMPPD       $0x00, Y11, Y7, Y11
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y7
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y7
-	VBLENDVPS    Y8, Y7, Y11, Y7
+	VPCMPGTQ     Y8, Y3, Y9
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y8, Y10
+	VBLENDVPS    Y9, Y10, Y8, Y10
+	VPADDQ       Y5, Y10, Y11
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
+	VANDPS       Y11, Y10, Y10
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y12
+	VPADDQ       Y12, Y10, Y10
+	VPSRLQ       $0x34, Y11, Y11
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y12
+	VORPS        Y11, Y12, Y11
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y12
+	VSUBPD       Y12, Y11, Y12
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x11, Y11, Y8, Y11
+	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y13
+	VANDPS       Y9, Y13, Y9
+	VSUBPD       Y9, Y12, Y9
+	VBLENDVPS    Y11, Y9, Y8, Y11
+	VXORPS       X9, X9, X9
+	VCMPPD       $0x11, Y9, Y8, Y9
+	VXORPS       X12, X12, X12
+	VCMPPD       $0x00, Y12, Y8, Y12
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y8
+	VBLENDVPS    Y12, Y8, Y11, Y12
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y8
+	VBLENDVPS    Y9, Y8, Y12, Y9
 	JMP          endif11
 
 rarely12:
-	VXORPS       X9, X9, X9
-	VCMPPD       $0x00, Y9, Y6, Y9
-	VANDNPS      Y5, Y2, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VCMPPD       $0x00, Y11, Y10, Y11
-	VORPS        Y9, Y11, Y9
 	VXORPS       X10, X10, X10
-	VBLENDVPS    Y9, Y10, Y8, Y10
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y11
-	VMINPD       Y10, Y11, Y10
-	VCMPPD       $0x00, Y8, Y10, Y8
-	VANDNPS      Y8, Y9, Y8
-	VXORPS       X9, X9, X9
-	VBLENDVPS    Y8, Y7, Y9, Y8
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y7
+	VCMPPD       $0x00, Y10, Y7, Y10
+	VANDNPS      Y6, Y2, Y11
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y12, Y11, Y12
+	VORPS        Y10, Y12, Y10
+	VANDNPS      Y8, Y10, Y11
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y12
+	VMAXPD       Y11, Y12, Y11
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y12
+	VMINPD       Y11, Y12, Y11
+	VCMPPD       $0x00, Y8, Y11, Y8
+	VANDNPS      Y8, Y10, Y8
+	VANDPS       Y8, Y9, Y8
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y9
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
+	VFMADD231PD  Y9, Y11, Y10
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VFMADD231PD  Y7, Y10, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y11
-	VFNMADD231PD Y11, Y7, Y10
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y11
-	VFNMADD231PD Y11, Y7, Y8
-	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y7
-	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y7
-	VFMADD231PD  Y10, Y11, Y7
-	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y7
-	VFMADD231PD  Y10, Y11, Y7
-	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y7
-	VFMADD231PD  Y10, Y11, Y7
-	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y7
-	VFMADD231PD  Y10, Y11, Y7
-	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y10, Y11, Y7
-	VMULPD       Y10, Y10, Y11
-	VMULPD       Y11, Y7, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y10, Y7
-	VADDPD       Y11, Y7, Y7
-	VFMADD231PD  Y8, Y7, Y11
-	VADDPD       Y10, Y11, Y10
-	VPSRLQ       $0x01, Y9, Y7
-	VPSLLQ       $0x34, Y7, Y7
-	VPSLLQ       $0x34, Y9, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VPADDQ       Y8, Y9, Y8
-	VPSUBQ       Y7, Y8, Y8
-	VFMADD213PD  Y8, Y10, Y8
+	VSUBPD       Y9, Y10, Y9
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y12
+	VFNMADD231PD Y12, Y9, Y11
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y12
+	VFNMADD231PD Y12, Y9, Y8
+	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y9
+	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y9
+	VFMADD231PD  Y11, Y12, Y9
+	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y9
+	VFMADD231PD  Y11, Y12, Y9
+	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y9
+	VFMADD231PD  Y11, Y12, Y9
+	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y9
+	VFMADD231PD  Y11, Y12, Y9
+	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
+	VFMADD231PD  Y11, Y12, Y9
+	VMULPD       Y11, Y11, Y12
+	VMULPD       Y12, Y9, Y12
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y7, Y9
-	VMULPD       Y9, Y8, Y9
-	VROUNDPD     $0x08, Y6, Y7
-	VCMPPD       $0x00, Y6, Y7, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y8
-	VMULPD       Y8, Y6, Y8
-	VROUNDPD     $0x08, Y8, Y6
-	VCMPPD       $0x04, Y8, Y6, Y8
-	VANDPS       Y7, Y8, Y8
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y6, Y5, Y6
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y10
-	VCMPPD       $0x11, Y5, Y10, Y10
-	VANDPS       Y6, Y10, Y6
-	VANDNPS      Y6, Y7, Y6
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y9, Y2, Y7
-	VORPS        Y5, Y7, Y5
-	VBLENDVPS    Y8, Y5, Y9, Y8
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
-	VBLENDVPS    Y6, Y5, Y8, Y8
+	VADDPD       Y9, Y11, Y9
+	VADDPD       Y12, Y9, Y9
+	VFMADD231PD  Y8, Y9, Y12
+	VADDPD       Y11, Y12, Y11
+	VPSRLQ       $0x01, Y10, Y8
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y10, Y10
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
+	VPADDQ       Y9, Y10, Y9
+	VPSUBQ       Y8, Y9, Y9
+	VFMADD213PD  Y9, Y11, Y9
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
+	VPADDQ       Y10, Y8, Y10
+	VMULPD       Y10, Y9, Y10
+	VROUNDPD     $0x08, Y7, Y8
+	VCMPPD       $0x00, Y7, Y8, Y8
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
+	VMULPD       Y9, Y7, Y9
+	VROUNDPD     $0x08, Y9, Y7
+	VCMPPD       $0x04, Y9, Y7, Y9
+	VANDPS       Y8, Y9, Y9
+	VXORPS       X7, X7, X7
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x11, Y6, Y11, Y11
+	VANDPS       Y7, Y11, Y7
+	VANDNPS      Y7, Y8, Y7
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y10, Y2, Y8
+	VORPS        Y6, Y8, Y6
+	VBLENDVPS    Y9, Y6, Y10, Y9
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
+	VBLENDVPS    Y7, Y6, Y9, Y6
 	JMP          endif13
 
-rarely15:
-	VPCMPGTQ     Y14, Y3, Y7
+rarely16:
+	VPCMPGTQ     Y13, Y3, Y8
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y9
-	VMULPD       Y9, Y14, Y9
-	VBLENDVPS    Y7, Y9, Y14, Y9
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y10
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
-	VANDPS       Y10, Y9, Y9
+	VMULPD       Y9, Y13, Y9
+	VBLENDVPS    Y8, Y9, Y13, Y9
+	VPADDQ       Y5, Y9, Y9
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
+	VANDPS       Y9, Y10, Y10
 	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y11
-	VPADDQ       Y11, Y9, Y11
-	VPSRLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VORPS        Y10, Y9, Y10
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
-	VCMPPD       $0x11, Y10, Y14, Y10
+	VPADDQ       Y11, Y10, Y11
+	VPSRLQ       $0x34, Y9, Y9
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
+	VORPS        Y9, Y10, Y9
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
+	VSUBPD       Y10, Y9, Y10
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y9, Y13, Y9
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y7, Y12, Y13, Y7
-	VSUBPD       Y7, Y9, Y7
-	VBLENDVPS    Y10, Y7, Y14, Y10
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y14, Y7
-	VXORPS       X9, X9, X9
-	VCMPPD       $0x00, Y9, Y14, Y9
+	VANDPS       Y8, Y12, Y8
+	VSUBPD       Y8, Y10, Y8
+	VBLENDVPS    Y9, Y8, Y13, Y9
+	VXORPS       X8, X8, X8
+	VCMPPD       $0x11, Y8, Y13, Y8
+	VXORPS       X10, X10, X10
+	VCMPPD       $0x00, Y10, Y13, Y10
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y12
-	VBLENDVPS    Y9, Y12, Y10, Y9
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
-	VBLENDVPS    Y7, Y10, Y9, Y7
-	JMP          endif16
+	VBLENDVPS    Y10, Y12, Y9, Y10
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y9
+	VBLENDVPS    Y8, Y9, Y10, Y8
+	JMP          endif17
 
 rarely8:
-	VMULPD       Y5, Y5, Y7
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y8
-	VCMPPD       $0x00, Y8, Y6, Y8
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VBLENDVPS    Y8, Y5, Y9, Y8
-	VMULPD       Y8, Y7, Y8
-	VANDNPS      Y6, Y0, Y7
-	VPCMPEQQ     Y1, Y7, Y7
+	VANDNPS      Y7, Y0, Y8
+	VPCMPEQQ     Y1, Y8, Y8
 	VBROADCASTSS bits_ffffffff<>+0(SB), Y9
-	VXORPS       Y7, Y9, Y7
-	VPTEST       Y7, Y7
-	JEQ          endif14
-	VANDNPS      Y5, Y2, Y14
-	VPADDQ       Y3, Y14, Y7
-	VPCMPGTQ     Y7, Y4, Y7
-	VPTEST       Y7, Y7
-	JNE          rarely15
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y7
-	VPADDQ       Y7, Y14, Y7
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
-	VANDPS       Y7, Y9, Y9
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y11
-	VPSRLQ       $0x34, Y7, Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VORPS        Y7, Y9, Y7
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
-	VSUBPD       Y9, Y7, Y7
+	VXORPS       Y8, Y9, Y8
+	VPTEST       Y8, Y8
+	JEQ          endif15
+	VANDNPS      Y6, Y2, Y13
+	VPADDQ       Y3, Y13, Y8
+	VPCMPGTQ     Y8, Y4, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely16
+	VPADDQ       Y5, Y13, Y13
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y8
+	VANDPS       Y13, Y8, Y8
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y9
+	VPADDQ       Y9, Y8, Y11
+	VPSRLQ       $0x34, Y13, Y13
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VORPS        Y13, Y8, Y13
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y8
+	VSUBPD       Y8, Y13, Y8
 
-endif16:
+endif17:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VSUBPD       Y9, Y11, Y9
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
@@ -10184,204 +9661,87 @@ endif16:
 	VFMADD231PD  Y11, Y9, Y13
 	VMULPD       Y11, Y10, Y11
 	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Y9
-	VFMADD231PD  Y9, Y7, Y14
+	VFMADD231PD  Y9, Y8, Y14
 	VFMADD231PD  Y11, Y13, Y14
 	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Y9
-	VMULPD       Y9, Y7, Y9
-	VADDPD       Y12, Y9, Y7
-	VADDPD       Y14, Y7, Y7
-	VSUBPD       Y7, Y9, Y9
+	VMULPD       Y9, Y8, Y9
+	VADDPD       Y12, Y9, Y8
+	VADDPD       Y14, Y8, Y8
+	VSUBPD       Y8, Y9, Y9
 	VADDPD       Y12, Y9, Y12
 	VADDPD       Y14, Y12, Y14
-	VMULPD       Y7, Y6, Y9
-	VFMSUB213PD  Y9, Y6, Y7
-	VFMADD231PD  Y14, Y6, Y7
-	VANDNPS      Y6, Y0, Y10
+	VMULPD       Y8, Y7, Y9
+	VFMSUB213PD  Y9, Y7, Y8
+	VFMADD231PD  Y14, Y7, Y8
+	VANDNPS      Y7, Y0, Y10
 	VPCMPEQQ     Y1, Y10, Y10
-	VXORPS       X11, X11, X11
-	VCMPPD       $0x00, Y11, Y6, Y11
-	VANDNPS      Y5, Y2, Y12
+	VMULPD       Y6, Y6, Y11
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y12, Y7, Y12
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
-	VCMPPD       $0x00, Y13, Y12, Y13
-	VORPS        Y11, Y13, Y11
-	VXORPS       X12, X12, X12
-	VBLENDVPS    Y11, Y12, Y9, Y12
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y13
-	VMAXPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y13
-	VMINPD       Y12, Y13, Y12
-	VCMPPD       $0x00, Y9, Y12, Y9
-	VANDNPS      Y9, Y11, Y9
+	VBLENDVPS    Y12, Y6, Y13, Y12
+	VMULPD       Y12, Y11, Y12
 	VXORPS       X11, X11, X11
-	VBLENDVPS    Y9, Y7, Y11, Y9
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y7
+	VCMPPD       $0x00, Y11, Y7, Y11
+	VANDNPS      Y6, Y2, Y13
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x00, Y14, Y13, Y14
+	VORPS        Y11, Y14, Y11
+	VANDNPS      Y9, Y11, Y13
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y14
+	VMAXPD       Y13, Y14, Y13
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y14
+	VMINPD       Y13, Y14, Y13
+	VCMPPD       $0x00, Y9, Y13, Y9
+	VANDNPS      Y9, Y11, Y9
+	VANDPS       Y9, Y8, Y9
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y8
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y11
-	VFMADD231PD  Y7, Y12, Y11
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y11, Y7
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y13
-	VFNMADD231PD Y13, Y7, Y12
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y13
-	VFNMADD231PD Y13, Y7, Y9
-	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y7
-	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y13
-	VFMADD231PD  Y12, Y7, Y13
-	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y7
-	VFMADD231PD  Y12, Y13, Y7
-	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y13
-	VFMADD231PD  Y12, Y7, Y13
-	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y7
-	VFMADD231PD  Y12, Y13, Y7
-	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y13
-	VFMADD231PD  Y12, Y7, Y13
-	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y7
-	VFMADD231PD  Y12, Y13, Y7
-	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y13
-	VFMADD231PD  Y12, Y7, Y13
-	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y7
-	VFMADD231PD  Y12, Y13, Y7
-	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y13
-	VFMADD231PD  Y12, Y7, Y13
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y7
-	VFMADD231PD  Y12, Y13, Y7
-	VMULPD       Y12, Y12, Y13
-	VMULPD       Y13, Y7, Y13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y12, Y7
-	VADDPD       Y13, Y7, Y7
-	VFMADD231PD  Y9, Y7, Y13
-	VADDPD       Y12, Y13, Y12
-	VPSRLQ       $0x01, Y11, Y7
-	VPSLLQ       $0x34, Y7, Y7
+	VFMADD231PD  Y8, Y13, Y11
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VSUBPD       Y8, Y11, Y8
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y14
+	VFNMADD231PD Y14, Y8, Y13
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y14
+	VFNMADD231PD Y14, Y8, Y9
+	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y8
+	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y8
+	VFMADD231PD  Y13, Y14, Y8
+	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y8
+	VFMADD231PD  Y13, Y14, Y8
+	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y8
+	VFMADD231PD  Y13, Y14, Y8
+	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y8
+	VFMADD231PD  Y13, Y14, Y8
+	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y8
+	VFMADD231PD  Y13, Y14, Y8
+	VMULPD       Y13, Y13, Y14
+	VMULPD       Y14, Y8, Y14
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y13, Y8
+	VADDPD       Y14, Y8, Y8
+	VFMADD231PD  Y9, Y8, Y14
+	VADDPD       Y13, Y14, Y13
+	VPSRLQ       $0x01, Y11, Y8
+	VPSLLQ       $0x34, Y8, Y8
 	VPSLLQ       $0x34, Y11, Y11
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
 	VPADDQ       Y9, Y11, Y9
-	VPSUBQ       Y7, Y9, Y9
-	VFMADD213PD  Y9, Y12, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
-	VPADDQ       Y11, Y7, Y11
-	VMULPD       Y11, Y9, Y11
-	VROUNDPD     $0x08, Y6, Y7
-	VCMPPD       $0x00, Y6, Y7, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VMULPD       Y9, Y6, Y9
-	VROUNDPD     $0x08, Y9, Y6
-	VCMPPD       $0x04, Y9, Y6, Y9
-	VANDPS       Y7, Y9, Y9
-	VXORPS       X6, X6, X6
-	VCMPPD       $0x11, Y6, Y5, Y6
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y12
-	VCMPPD       $0x11, Y5, Y12, Y12
-	VANDPS       Y6, Y12, Y6
-	VANDNPS      Y6, Y7, Y6
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y11, Y2, Y7
-	VORPS        Y5, Y7, Y5
-	VBLENDVPS    Y9, Y5, Y11, Y9
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
-	VBLENDVPS    Y6, Y5, Y9, Y6
-	VBLENDVPS    Y10, Y8, Y6, Y8
-
-endif14:
-	JMP endif9
-
-rarely20:
-	VPCMPGTQ     Y8, Y3, Y9
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y8, Y10
-	VBLENDVPS    Y9, Y10, Y8, Y10
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y11
-	VPADDQ       Y11, Y10, Y11
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
-	VANDPS       Y11, Y10, Y10
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y12
-	VPADDQ       Y12, Y10, Y10
-	VPSRLQ       $0x34, Y11, Y11
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y12
-	VORPS        Y11, Y12, Y11
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y11
-	VCMPPD       $0x11, Y11, Y8, Y11
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y13
-	VXORPS       X14, X14, X14
-	VBLENDVPS    Y9, Y13, Y14, Y9
-	VSUBPD       Y9, Y12, Y9
-	VBLENDVPS    Y11, Y9, Y8, Y11
-	VXORPS       X9, X9, X9
-	VCMPPD       $0x11, Y9, Y8, Y9
-	VXORPS       X12, X12, X12
-	VCMPPD       $0x00, Y12, Y8, Y12
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y8
-	VBLENDVPS    Y12, Y8, Y11, Y12
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y8
-	VBLENDVPS    Y9, Y8, Y12, Y8
-	JMP          endif21
-
-rarely22:
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x00, Y10, Y7, Y10
-	VANDNPS      Y5, Y2, Y11
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VCMPPD       $0x00, Y12, Y11, Y12
-	VORPS        Y10, Y12, Y10
-	VXORPS       X11, X11, X11
-	VBLENDVPS    Y10, Y11, Y9, Y11
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y12
-	VMAXPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y12
-	VMINPD       Y11, Y12, Y11
-	VCMPPD       $0x00, Y9, Y11, Y9
-	VANDNPS      Y9, Y10, Y9
-	VXORPS       X10, X10, X10
-	VBLENDVPS    Y9, Y8, Y10, Y9
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VFMADD231PD  Y8, Y11, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y12
-	VFNMADD231PD Y12, Y8, Y11
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y12
-	VFNMADD231PD Y12, Y8, Y9
-	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y8
-	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y12
-	VFMADD231PD  Y11, Y8, Y12
-	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y8
-	VFMADD231PD  Y11, Y12, Y8
-	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y12
-	VFMADD231PD  Y11, Y8, Y12
-	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y8
-	VFMADD231PD  Y11, Y12, Y8
-	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y12
-	VFMADD231PD  Y11, Y8, Y12
-	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y8
-	VFMADD231PD  Y11, Y12, Y8
-	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y12
-	VFMADD231PD  Y11, Y8, Y12
-	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y8
-	VFMADD231PD  Y11, Y12, Y8
-	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y12
-	VFMADD231PD  Y11, Y8, Y12
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y8
-	VFMADD231PD  Y11, Y12, Y8
-	VMULPD       Y11, Y11, Y12
-	VMULPD       Y12, Y8, Y12
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VADDPD       Y12, Y8, Y8
-	VFMADD231PD  Y9, Y8, Y12
-	VADDPD       Y11, Y12, Y11
-	VPSRLQ       $0x01, Y10, Y8
-	VPSLLQ       $0x34, Y8, Y8
-	VPSLLQ       $0x34, Y10, Y10
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
-	VPADDQ       Y9, Y10, Y9
 	VPSUBQ       Y8, Y9, Y9
-	VFMADD213PD  Y9, Y11, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VPADDQ       Y10, Y8, Y10
-	VMULPD       Y10, Y9, Y10
+	VFMADD213PD  Y9, Y13, Y9
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
+	VPADDQ       Y11, Y8, Y11
+	VMULPD       Y11, Y9, Y11
 	VROUNDPD     $0x08, Y7, Y8
 	VCMPPD       $0x00, Y7, Y8, Y8
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
@@ -10390,83 +9750,200 @@ rarely22:
 	VCMPPD       $0x04, Y9, Y7, Y9
 	VANDPS       Y8, Y9, Y9
 	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y5, Y7
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y11
-	VCMPPD       $0x11, Y5, Y11, Y11
-	VANDPS       Y7, Y11, Y7
-	VANDNPS      Y7, Y8, Y7
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y10, Y2, Y8
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y9, Y5, Y10, Y9
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
-	VBLENDVPS    Y7, Y5, Y9, Y9
-	JMP          endif23
-
-rarely25:
-	VPCMPGTQ     Y15, Y3, Y8
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y15, Y10
-	VBLENDVPS    Y8, Y10, Y15, Y10
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y11
-	VPADDQ       Y11, Y10, Y11
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
-	VANDPS       Y11, Y10, Y10
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y12
-	VPADDQ       Y12, Y10, Y12
-	VPSRLQ       $0x34, Y11, Y11
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VORPS        Y11, Y10, Y11
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
-	VSUBPD       Y10, Y11, Y10
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y11
-	VCMPPD       $0x11, Y11, Y15, Y11
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y13
-	VXORPS       X14, X14, X14
-	VBLENDVPS    Y8, Y13, Y14, Y8
-	VSUBPD       Y8, Y10, Y8
-	VBLENDVPS    Y11, Y8, Y15, Y11
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x11, Y8, Y15, Y8
-	VXORPS       X10, X10, X10
-	VCMPPD       $0x00, Y10, Y15, Y10
+	VCMPPD       $0x11, Y7, Y6, Y7
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y13
-	VBLENDVPS    Y10, Y13, Y11, Y10
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y11
-	VBLENDVPS    Y8, Y11, Y10, Y8
-	JMP          endif26
+	VCMPPD       $0x11, Y6, Y13, Y13
+	VANDPS       Y7, Y13, Y7
+	VANDNPS      Y7, Y8, Y7
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y11, Y2, Y8
+	VORPS        Y6, Y8, Y6
+	VBLENDVPS    Y9, Y6, Y11, Y9
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
+	VBLENDVPS    Y7, Y6, Y9, Y7
+	VBLENDVPS    Y10, Y12, Y7, Y6
+	JMP          endif14
 
-rarely18:
-	VMULPD       Y5, Y5, Y8
+endif15:
+	VMULPD       Y6, Y6, Y8
 	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y9
 	VCMPPD       $0x00, Y9, Y7, Y9
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
-	VBLENDVPS    Y9, Y5, Y10, Y9
-	VMULPD       Y9, Y8, Y9
-	VANDNPS      Y7, Y0, Y8
-	VPCMPEQQ     Y1, Y8, Y8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y10
-	VXORPS       Y8, Y10, Y8
-	VPTEST       Y8, Y8
-	JEQ          endif24
-	VANDNPS      Y5, Y2, Y15
-	VPADDQ       Y3, Y15, Y8
-	VPCMPGTQ     Y8, Y4, Y8
-	VPTEST       Y8, Y8
-	JNE          rarely25
-	VPBROADCASTQ bits_00095f619980c433<>+0(SB), Y8
-	VPADDQ       Y8, Y15, Y8
-	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y10
-	VANDPS       Y8, Y10, Y10
-	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y11
-	VPADDQ       Y11, Y10, Y12
-	VPSRLQ       $0x34, Y8, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VORPS        Y8, Y10, Y8
-	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y8
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
+	VBLENDVPS    Y9, Y6, Y7, Y9
+	VMULPD       Y9, Y8, Y6
 
-endif26:
+endif14:
+	JMP endif9
+
+rarely21:
+	VPCMPGTQ     Y9, Y3, Y10
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y11
+	VMULPD       Y11, Y9, Y11
+	VBLENDVPS    Y10, Y11, Y9, Y11
+	VPADDQ       Y5, Y11, Y12
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y11
+	VANDPS       Y12, Y11, Y11
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y13
+	VPADDQ       Y13, Y11, Y11
+	VPSRLQ       $0x34, Y12, Y12
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y13
+	VORPS        Y12, Y13, Y12
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y13
+	VSUBPD       Y13, Y12, Y13
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x11, Y12, Y9, Y12
+	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y14
+	VANDPS       Y10, Y14, Y10
+	VSUBPD       Y10, Y13, Y10
+	VBLENDVPS    Y12, Y10, Y9, Y12
+	VXORPS       X10, X10, X10
+	VCMPPD       $0x11, Y10, Y9, Y10
+	VXORPS       X13, X13, X13
+	VCMPPD       $0x00, Y13, Y9, Y13
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y9
+	VBLENDVPS    Y13, Y9, Y12, Y13
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y9
+	VBLENDVPS    Y10, Y9, Y13, Y10
+	JMP          endif22
+
+rarely23:
+	VXORPS       X11, X11, X11
+	VCMPPD       $0x00, Y11, Y8, Y11
+	VANDNPS      Y6, Y2, Y12
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y13
+	VCMPPD       $0x00, Y13, Y12, Y13
+	VORPS        Y11, Y13, Y11
+	VANDNPS      Y9, Y11, Y12
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y13
+	VMAXPD       Y12, Y13, Y12
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y13
+	VMINPD       Y12, Y13, Y12
+	VCMPPD       $0x00, Y9, Y12, Y9
+	VANDNPS      Y9, Y11, Y9
+	VANDPS       Y9, Y10, Y9
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y10
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y11
+	VFMADD231PD  Y10, Y12, Y11
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
+	VSUBPD       Y10, Y11, Y10
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y13
+	VFNMADD231PD Y13, Y10, Y12
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y13
+	VFNMADD231PD Y13, Y10, Y9
+	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y10
+	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y10
+	VFMADD231PD  Y12, Y13, Y10
+	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y10
+	VFMADD231PD  Y12, Y13, Y10
+	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y10
+	VFMADD231PD  Y12, Y13, Y10
+	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y10
+	VFMADD231PD  Y12, Y13, Y10
+	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y10
+	VFMADD231PD  Y12, Y13, Y10
+	VMULPD       Y12, Y12, Y13
+	VMULPD       Y13, Y10, Y13
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
+	VADDPD       Y10, Y12, Y10
+	VADDPD       Y13, Y10, Y10
+	VFMADD231PD  Y9, Y10, Y13
+	VADDPD       Y12, Y13, Y12
+	VPSRLQ       $0x01, Y11, Y9
+	VPSLLQ       $0x34, Y9, Y9
+	VPSLLQ       $0x34, Y11, Y11
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
+	VPADDQ       Y10, Y11, Y10
+	VPSUBQ       Y9, Y10, Y10
+	VFMADD213PD  Y10, Y12, Y10
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
+	VPADDQ       Y11, Y9, Y11
+	VMULPD       Y11, Y10, Y11
+	VROUNDPD     $0x08, Y8, Y9
+	VCMPPD       $0x00, Y8, Y9, Y9
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y8, Y10
+	VROUNDPD     $0x08, Y10, Y8
+	VCMPPD       $0x04, Y10, Y8, Y10
+	VANDPS       Y9, Y10, Y10
+	VXORPS       X8, X8, X8
+	VCMPPD       $0x11, Y8, Y6, Y8
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x11, Y6, Y12, Y12
+	VANDPS       Y8, Y12, Y8
+	VANDNPS      Y8, Y9, Y8
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y11, Y2, Y9
+	VORPS        Y6, Y9, Y6
+	VBLENDVPS    Y10, Y6, Y11, Y10
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
+	VBLENDVPS    Y8, Y6, Y10, Y6
+	JMP          endif24
+
+rarely27:
+	VPCMPGTQ     Y14, Y3, Y9
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
+	VMULPD       Y10, Y14, Y10
+	VBLENDVPS    Y9, Y10, Y14, Y10
+	VPADDQ       Y5, Y10, Y10
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y11
+	VANDPS       Y10, Y11, Y11
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y12
+	VPADDQ       Y12, Y11, Y12
+	VPSRLQ       $0x34, Y10, Y10
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y11
+	VORPS        Y10, Y11, Y10
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y11
+	VSUBPD       Y11, Y10, Y11
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
+	VCMPPD       $0x11, Y10, Y14, Y10
+	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y13
+	VANDPS       Y9, Y13, Y9
+	VSUBPD       Y9, Y11, Y9
+	VBLENDVPS    Y10, Y9, Y14, Y10
+	VXORPS       X9, X9, X9
+	VCMPPD       $0x11, Y9, Y14, Y9
+	VXORPS       X11, X11, X11
+	VCMPPD       $0x00, Y11, Y14, Y11
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y13
+	VBLENDVPS    Y11, Y13, Y10, Y11
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
+	VBLENDVPS    Y9, Y10, Y11, Y9
+	JMP          endif28
+
+rarely19:
+	VANDNPS      Y8, Y0, Y9
+	VPCMPEQQ     Y1, Y9, Y9
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y10
+	VXORPS       Y9, Y10, Y9
+	VPTEST       Y9, Y9
+	JEQ          endif26
+	VANDNPS      Y6, Y2, Y14
+	VPADDQ       Y3, Y14, Y9
+	VPCMPGTQ     Y9, Y4, Y9
+	VPTEST       Y9, Y9
+	JNE          rarely27
+	VPADDQ       Y5, Y14, Y14
+	VPBROADCASTQ bits_000fffffffffffff<>+0(SB), Y9
+	VANDPS       Y14, Y9, Y9
+	VPBROADCASTQ bits_3fe6a09e667f3bcd<>+0(SB), Y10
+	VPADDQ       Y10, Y9, Y12
+	VPSRLQ       $0x34, Y14, Y14
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
+	VORPS        Y14, Y9, Y14
+	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y14, Y9
+
+endif28:
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
 	VSUBPD       Y10, Y12, Y10
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
@@ -10501,106 +9978,119 @@ endif26:
 	VFMADD231PD  Y12, Y10, Y14
 	VMULPD       Y12, Y11, Y12
 	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y15
+	VFMADD231PD  Y10, Y9, Y15
 	VFMADD231PD  Y12, Y14, Y15
 	VPBROADCASTQ bits_3fe62e42fefa3800<>+0(SB), Y10
-	VMULPD       Y10, Y8, Y10
-	VADDPD       Y13, Y10, Y8
-	VADDPD       Y15, Y8, Y8
-	VSUBPD       Y8, Y10, Y10
+	VMULPD       Y10, Y9, Y10
+	VADDPD       Y13, Y10, Y9
+	VADDPD       Y15, Y9, Y9
+	VSUBPD       Y9, Y10, Y10
 	VADDPD       Y13, Y10, Y13
 	VADDPD       Y15, Y13, Y15
-	VMULPD       Y8, Y7, Y10
-	VFMSUB213PD  Y10, Y7, Y8
-	VFMADD231PD  Y15, Y7, Y8
-	VANDNPS      Y7, Y0, Y11
+	VMULPD       Y9, Y8, Y10
+	VFMSUB213PD  Y10, Y8, Y9
+	VFMADD231PD  Y15, Y8, Y9
+	VANDNPS      Y8, Y0, Y11
 	VPCMPEQQ     Y1, Y11, Y11
-	VXORPS       X12, X12, X12
-	VCMPPD       $0x00, Y12, Y7, Y12
-	VANDNPS      Y5, Y2, Y13
+	VMULPD       Y6, Y6, Y12
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y13
+	VCMPPD       $0x00, Y13, Y8, Y13
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y14
-	VCMPPD       $0x00, Y14, Y13, Y14
-	VORPS        Y12, Y14, Y12
-	VXORPS       X13, X13, X13
-	VBLENDVPS    Y12, Y13, Y10, Y13
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y14
-	VMAXPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y14
-	VMINPD       Y13, Y14, Y13
-	VCMPPD       $0x00, Y10, Y13, Y10
-	VANDNPS      Y10, Y12, Y10
+	VBLENDVPS    Y13, Y6, Y14, Y13
+	VMULPD       Y13, Y12, Y13
 	VXORPS       X12, X12, X12
-	VBLENDVPS    Y10, Y8, Y12, Y10
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y8
+	VCMPPD       $0x00, Y12, Y8, Y12
+	VANDNPS      Y6, Y2, Y14
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y15
+	VCMPPD       $0x00, Y15, Y14, Y15
+	VORPS        Y12, Y15, Y12
+	VANDNPS      Y10, Y12, Y14
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Y15
+	VMAXPD       Y14, Y15, Y14
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Y15
+	VMINPD       Y14, Y15, Y14
+	VCMPPD       $0x00, Y10, Y14, Y10
+	VANDNPS      Y10, Y12, Y10
+	VANDPS       Y10, Y9, Y10
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Y9
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y12
-	VFMADD231PD  Y8, Y13, Y12
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y12, Y8
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y14
-	VFNMADD231PD Y14, Y8, Y13
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y14
-	VFNMADD231PD Y14, Y8, Y10
-	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y8
-	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y14
-	VFMADD231PD  Y13, Y8, Y14
-	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y8
-	VFMADD231PD  Y13, Y14, Y8
-	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y14
-	VFMADD231PD  Y13, Y8, Y14
-	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y8
-	VFMADD231PD  Y13, Y14, Y8
-	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y14
-	VFMADD231PD  Y13, Y8, Y14
-	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y8
-	VFMADD231PD  Y13, Y14, Y8
-	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y14
-	VFMADD231PD  Y13, Y8, Y14
-	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y8
-	VFMADD231PD  Y13, Y14, Y8
-	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y14
-	VFMADD231PD  Y13, Y8, Y14
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y8
-	VFMADD231PD  Y13, Y14, Y8
-	VMULPD       Y13, Y13, Y14
-	VMULPD       Y14, Y8, Y14
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y13, Y8
-	VADDPD       Y14, Y8, Y8
-	VFMADD231PD  Y10, Y8, Y14
-	VADDPD       Y13, Y14, Y13
-	VPSRLQ       $0x01, Y12, Y8
-	VPSLLQ       $0x34, Y8, Y8
+	VFMADD231PD  Y9, Y14, Y12
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
+	VSUBPD       Y9, Y12, Y9
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y15
+	VFNMADD231PD Y15, Y9, Y14
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Y15
+	VFNMADD231PD Y15, Y9, Y10
+	VPBROADCASTQ bits_3e21f21ab6097202<>+0(SB), Y9
+	VPBROADCASTQ bits_3e5af5f9e0063820<>+0(SB), Y15
+	VFMADD231PD  Y14, Y9, Y15
+	VPBROADCASTQ bits_3e927e50e69e295f<>+0(SB), Y9
+	VFMADD231PD  Y14, Y15, Y9
+	VPBROADCASTQ bits_3ec71ddf7da9c034<>+0(SB), Y15
+	VFMADD231PD  Y14, Y9, Y15
+	VPBROADCASTQ bits_3efa01a01904e91f<>+0(SB), Y9
+	VFMADD231PD  Y14, Y15, Y9
+	VPBROADCASTQ bits_3f2a01a01b012d76<>+0(SB), Y15
+	VFMADD231PD  Y14, Y9, Y15
+	VPBROADCASTQ bits_3f56c16c16c1a3da<>+0(SB), Y9
+	VFMADD231PD  Y14, Y15, Y9
+	VPBROADCASTQ bits_3f8111111110f63f<>+0(SB), Y15
+	VFMADD231PD  Y14, Y9, Y15
+	VPBROADCASTQ bits_3fa555555555554e<>+0(SB), Y9
+	VFMADD231PD  Y14, Y15, Y9
+	VPBROADCASTQ bits_3fc5555555555559<>+0(SB), Y15
+	VFMADD231PD  Y14, Y9, Y15
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
+	VFMADD231PD  Y14, Y15, Y9
+	VMULPD       Y14, Y14, Y15
+	VMULPD       Y15, Y9, Y15
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
+	VADDPD       Y9, Y14, Y9
+	VADDPD       Y15, Y9, Y9
+	VFMADD231PD  Y10, Y9, Y15
+	VADDPD       Y14, Y15, Y14
+	VPSRLQ       $0x01, Y12, Y9
+	VPSLLQ       $0x34, Y9, Y9
 	VPSLLQ       $0x34, Y12, Y12
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y10
 	VPADDQ       Y10, Y12, Y10
-	VPSUBQ       Y8, Y10, Y10
-	VFMADD213PD  Y10, Y13, Y10
+	VPSUBQ       Y9, Y10, Y10
+	VFMADD213PD  Y10, Y14, Y10
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y12
-	VPADDQ       Y12, Y8, Y12
+	VPADDQ       Y12, Y9, Y12
 	VMULPD       Y12, Y10, Y12
-	VROUNDPD     $0x08, Y7, Y8
-	VCMPPD       $0x00, Y7, Y8, Y8
+	VROUNDPD     $0x08, Y8, Y9
+	VCMPPD       $0x00, Y8, Y9, Y9
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y7, Y10
-	VROUNDPD     $0x08, Y10, Y7
-	VCMPPD       $0x04, Y10, Y7, Y10
-	VANDPS       Y8, Y10, Y10
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x11, Y7, Y5, Y7
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y13
-	VCMPPD       $0x11, Y5, Y13, Y13
-	VANDPS       Y7, Y13, Y7
-	VANDNPS      Y7, Y8, Y7
-	VANDPS       Y2, Y5, Y5
-	VANDNPS      Y12, Y2, Y8
-	VORPS        Y5, Y8, Y5
-	VBLENDVPS    Y10, Y5, Y12, Y10
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y5
-	VBLENDVPS    Y7, Y5, Y10, Y7
-	VBLENDVPS    Y11, Y9, Y7, Y9
+	VMULPD       Y10, Y8, Y10
+	VROUNDPD     $0x08, Y10, Y8
+	VCMPPD       $0x04, Y10, Y8, Y10
+	VANDPS       Y9, Y10, Y10
+	VXORPS       X8, X8, X8
+	VCMPPD       $0x11, Y8, Y6, Y8
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x11, Y6, Y14, Y14
+	VANDPS       Y8, Y14, Y8
+	VANDNPS      Y8, Y9, Y8
+	VANDPS       Y2, Y6, Y6
+	VANDNPS      Y12, Y2, Y9
+	VORPS        Y6, Y9, Y6
+	VBLENDVPS    Y10, Y6, Y12, Y10
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y6
+	VBLENDVPS    Y8, Y6, Y10, Y8
+	VBLENDVPS    Y11, Y13, Y8, Y6
+	JMP          endif25
 
-endif24:
-	JMP endif19
+endif26:
+	VMULPD       Y6, Y6, Y9
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Y10
+	VCMPPD       $0x00, Y10, Y8, Y10
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
+	VBLENDVPS    Y10, Y6, Y8, Y10
+	VMULPD       Y10, Y9, Y6
+
+endif25:
+	JMP endif20
 
 DATA bits_0008000000000000<>+0(SB)/8, $0x0008000000000000
 GLOBL bits_0008000000000000<>(SB), RODATA|NOPTR, $8
@@ -10916,21 +10406,24 @@ loop4:
 	VSCALEFPS    Z17, Z6, Z17
 	VSCALEFPS    Z18, Z7, Z18
 	VSCALEFPS    Z19, Z16, Z19
-	VSCALEFPS    Z4, Z5, Z4
-	VFMADD213PS  Z17, Z14, Z17
-	VFMADD213PS  Z18, Z15, Z18
-	VFMADD213PS  Z19, Z20, Z19
-	VFMADD213PS  Z4, Z21, Z4
+	VSCALEFPS    Z4, Z5, Z7
+	VMOVAPS      Z17, Z4
+	VFMADD231PS  Z17, Z14, Z4
+	VMOVAPS      Z18, Z5
+	VFMADD231PS  Z18, Z15, Z5
+	VMOVAPS      Z19, Z6
+	VFMADD231PS  Z19, Z20, Z6
+	VFMADD213PS  Z7, Z21, Z7
 
 endif9:
 endif7:
 	MOVQ    112(AX), R11
 	CMPQ    R11, $+0
 	JNE     rarely14
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z4, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif15:
 	ADDQ $+256, BX
@@ -11019,11 +10512,11 @@ loop19:
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
 	VPERMI2D     Z6, Z5, Z7
 	VSCALEFPS    Z4, Z7, Z4
-	VFMADD213PS  Z4, Z4, Z9
+	VFMADD213PS  Z4, Z9, Z4
 
 endif23:
 endif21:
-	VMOVUPS Z9, (BX)
+	VMOVUPS Z4, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, R10
 	CMPQ    R10, $+16
@@ -11031,12 +10524,12 @@ endif21:
 
 endif18:
 	CMPQ         R10, $+0
-	JLE          endif25
+	JLE          endif26
 	VMOVDQU32.Z  (CX), K1, Z4
 	VANDNPS      Z3, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KORTESTW     K2, K2
-	JNE          rarely26
+	JNE          rarely27
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -11082,7 +10575,7 @@ endif18:
 	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
 	VPCMPUD      $0x01, Z7, Z8, K2
 	KORTESTW     K2, K2
-	JNE          rarely28
+	JNE          rarely29
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VFMADD231PS  Z3, Z6, Z4
@@ -11107,13 +10600,13 @@ endif18:
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
 	VPERMI2D     Z6, Z5, Z4
 	VSCALEFPS    Z3, Z4, Z3
-	VFMADD213PS  Z3, Z3, Z8
+	VFMADD213PS  Z3, Z8, Z3
 
-endif29:
-endif27:
-	VMOVDQU32 Z8, K1, (BX)
+endif30:
+endif28:
+	VMOVDQU32 Z3, K1, (BX)
 
-endif25:
+endif26:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -11150,21 +10643,21 @@ endif2:
 	IMULQ  DI, R9
 	SUBQ   R9, R12
 
-loop31:
+loop33:
 	MOVQ (AX), R9
 	CMPQ DX, $+0
-	JEQ  rarely32
-
-endif33:
-	CMPQ DI, $+0
 	JEQ  rarely34
 
 endif35:
+	CMPQ DI, $+0
+	JEQ  rarely36
+
+endif37:
 	CMPQ    R9, $+64
-	JLT     endif37
+	JLT     endif39
 	PCALIGN $0x40
 
-loop36:
+loop38:
 	VMOVUPS      (CX), Z3
 	VMOVUPS      (CX)(DX*1), Z4
 	LEAQ         (CX)(DX*2), CX
@@ -11189,7 +10682,7 @@ loop36:
 	KORQ         K2, K4, K2
 	KORQ         K2, K5, K2
 	KORTESTW     K2, K2
-	JNE          rarely38
+	JNE          rarely40
 	VANDNPS      Z3, Z2, Z11
 	VANDNPS      Z4, Z2, Z12
 	VANDNPS      Z5, Z2, Z13
@@ -11328,7 +10821,7 @@ loop36:
 	KORQ         K2, K4, K2
 	KORQ         K2, K5, K2
 	KORTESTW     K2, K2
-	JNE          rarely40
+	JNE          rarely42
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VMOVAPS      Z4, Z5
@@ -11394,35 +10887,36 @@ loop36:
 	VSCALEFPS    Z8, Z5, Z8
 	VSCALEFPS    Z9, Z6, Z9
 	VSCALEFPS    Z10, Z7, Z10
-	VSCALEFPS    Z3, Z4, Z3
-	VMOVAPS      Z8, Z11
-	VFMADD231PS  Z8, Z17, Z11
-	VMOVAPS      Z9, Z7
-	VFMADD231PS  Z9, Z18, Z7
-	VFMADD213PS  Z10, Z10, Z19
-	VFMADD213PS  Z3, Z20, Z3
+	VSCALEFPS    Z3, Z4, Z6
+	VMOVAPS      Z8, Z3
+	VFMADD231PS  Z8, Z17, Z3
+	VMOVAPS      Z9, Z4
+	VFMADD231PS  Z9, Z18, Z4
+	VMOVAPS      Z10, Z5
+	VFMADD231PS  Z10, Z19, Z5
+	VFMADD213PS  Z6, Z20, Z6
 
+endif43:
 endif41:
-endif39:
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
-	JNE     rarely46
-	VMOVUPS Z11, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z3, 192(BX)
+	JNE     rarely48
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
 
-endif47:
+endif49:
 	ADDQ $+256, BX
 	ADDQ $-64, R9
 	CMPQ R9, $+64
-	JGE  loop36
+	JGE  loop38
 
-endif37:
+endif39:
 	CMPQ R9, $+16
-	JLT  endif50
+	JLT  endif52
 
-loop51:
+loop53:
 	VMOVUPS      (CX), Z3
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z4
@@ -11430,7 +10924,7 @@ loop51:
 	VANDNPS      Z4, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KORTESTW     K2, K2
-	JNE          rarely52
+	JNE          rarely54
 	VANDNPS      Z3, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -11476,7 +10970,7 @@ loop51:
 	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
 	VPCMPUD      $0x01, Z7, Z8, K2
 	KORTESTW     K2, K2
-	JNE          rarely54
+	JNE          rarely56
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VFMADD231PS  Z3, Z6, Z4
@@ -11501,25 +10995,25 @@ loop51:
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
 	VPERMI2D     Z6, Z5, Z4
 	VSCALEFPS    Z3, Z4, Z3
-	VFMADD213PS  Z3, Z3, Z8
+	VFMADD213PS  Z3, Z8, Z3
 
+endif57:
 endif55:
-endif53:
-	VMOVUPS Z8, (BX)
+	VMOVUPS Z3, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-16, R9
 	CMPQ    R9, $+16
-	JGE     loop51
+	JGE     loop53
 
-endif50:
+endif52:
 	CMPQ         R9, $+0
-	JLE          endif57
+	JLE          endif60
 	VMOVDQU32.Z  (CX), K1, Z3
 	VMOVDQU32.Z  (SI), K1, Z4
 	VANDNPS      Z4, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KORTESTW     K2, K2
-	JNE          rarely58
+	JNE          rarely61
 	VANDNPS      Z3, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -11565,7 +11059,7 @@ endif50:
 	VBROADCASTSS bits_42ad496b<>+0(SB), Z8
 	VPCMPUD      $0x01, Z7, Z8, K2
 	KORTESTW     K2, K2
-	JNE          rarely60
+	JNE          rarely63
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS bits_48c00000<>+0(SB), Z4
 	VFMADD231PS  Z3, Z6, Z4
@@ -11590,71 +11084,77 @@ endif50:
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z6
 	VPERMI2D     Z6, Z5, Z4
 	VSCALEFPS    Z3, Z4, Z3
-	VFMADD213PS  Z3, Z3, Z8
+	VFMADD213PS  Z3, Z8, Z3
 
-endif61:
-endif59:
-	VMOVDQU32 Z8, K1, (BX)
+endif64:
+endif62:
+	VMOVDQU32 Z3, K1, (BX)
 
-endif57:
+endif60:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
 	ADDQ R12, SI
 	MOVQ 8(AX), R9
 	CMPQ R8, R9
-	JLT  loop31
+	JLT  loop33
 
 endif1:
 	VZEROUPPER
 	RET
 
 rarely8:
-	VXORPS       X16, X16, X16
-	VCMPPS       $0x00, Z16, Z3, K2
-	VANDNPS      Z4, Z2, Z16
-	VBROADCASTSS bits_3f800000<>+0(SB), Z17
-	VCMPPS       $0x00, Z17, Z16, K3
+	VMOVAPS Z3, Z16
+	VMOVAPS Z3, Z17
+	VMOVAPS Z3, Z18
+	MOVQ    $+4, R11
+
+loop10:
+	VXORPS       X19, X19, X19
+	VCMPPS       $0x00, Z19, Z16, K2
+	VANDNPS      Z4, Z2, Z19
+	VBROADCASTSS bits_3f800000<>+0(SB), Z20
+	VCMPPS       $0x00, Z20, Z19, K3
 	KORQ         K2, K3, K2
-	VXORPS       X16, X16, X16
-	VPBLENDMD    Z16, Z12, K2, Z16
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z17
-	VMAXPS       Z16, Z17, Z16
-	VBROADCASTSS bits_42b17228<>+0(SB), Z17
-	VMINPS       Z16, Z17, Z16
-	VCMPPS       $0x00, Z12, Z16, K3
+	VXORPS       X19, X19, X19
+	VPBLENDMD    Z19, Z12, K2, Z19
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z20
+	VMAXPS       Z19, Z20, Z19
+	VBROADCASTSS bits_42b17228<>+0(SB), Z20
+	VMINPS       Z19, Z20, Z19
+	VCMPPS       $0x00, Z12, Z19, K3
 	KANDNQ       K3, K2, K3
 	VXORPS       X12, X12, X12
 	VPBLENDMD    Z8, Z12, K3, Z8
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z12
-	VBROADCASTSS bits_48c00000<>+0(SB), Z17
-	VFMADD231PS  Z12, Z16, Z17
+	VBROADCASTSS bits_48c00000<>+0(SB), Z20
+	VFMADD231PS  Z12, Z19, Z20
 	VBROADCASTSS bits_48c00000<>+0(SB), Z12
-	VSUBPS       Z12, Z17, Z12
-	VBROADCASTSS bits_3f317218<>+0(SB), Z18
-	VFNMADD231PS Z18, Z12, Z16
-	VBROADCASTSS bits_b102e308<>+0(SB), Z18
-	VFNMADD231PS Z18, Z12, Z16
-	VADDPS       Z8, Z16, Z8
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z16
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z18
-	VMOVAPS      Z17, Z19
-	VPERMI2D     Z18, Z16, Z19
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z16
-	VBROADCASTSS bits_3f000044<>+0(SB), Z18
-	VFMADD231PS  Z8, Z16, Z18
-	VBROADCASTSS bits_3f800000<>+0(SB), Z16
-	VFMADD231PS  Z8, Z18, Z16
-	VFMADD231PS  Z8, Z16, Z19
+	VSUBPS       Z12, Z20, Z12
+	VBROADCASTSS bits_3f317218<>+0(SB), Z21
+	VFNMADD231PS Z21, Z12, Z19
+	VBROADCASTSS bits_b102e308<>+0(SB), Z21
+	VFNMADD231PS Z21, Z12, Z19
+	VADDPS       Z8, Z19, Z8
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z19
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z21
+	VMOVAPS      Z20, Z22
+	VPERMI2D     Z21, Z19, Z22
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z19
+	VBROADCASTSS bits_3f000044<>+0(SB), Z21
+	VFMADD231PS  Z8, Z19, Z21
+	VBROADCASTSS bits_3f800000<>+0(SB), Z19
+	VFMADD231PS  Z8, Z21, Z19
+	VFMADD231PS  Z8, Z19, Z22
 	VMOVUPS      table_0a9be347c036<>+0(SB), Z8
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z16
-	VPERMI2D     Z16, Z8, Z17
-	VFMADD213PS  Z17, Z19, Z17
-	VSCALEFPS    Z12, Z17, Z12
-	VRNDSCALEPS  $0x08, Z3, Z8
-	VCMPPS       $0x00, Z3, Z8, K2
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z19
+	VPERMI2D     Z19, Z8, Z20
+	VFMADD213PS  Z20, Z22, Z20
+	VSCALEFPS    Z12, Z20, Z12
+	VRNDSCALEPS  $0x08, Z16, Z8
+	VCMPPS       $0x00, Z16, Z8, K2
 	VBROADCASTSS bits_3f000000<>+0(SB), Z8
-	VMULPS       Z8, Z3, Z8
+	VMULPS       Z8, Z16, Z8
 	VRNDSCALEPS  $0x08, Z8, Z16
 	VCMPPS       $0x04, Z8, Z16, K3
 	KANDQ        K2, K3, K3
@@ -11668,287 +11168,132 @@ rarely8:
 	VPTERNLOGD   $0xb8, Z4, Z2, Z8
 	VPBLENDMD    Z8, Z12, K3, Z8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z8, K4, Z17
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x00, Z4, Z3, K2
-	VANDNPS      Z5, Z2, Z4
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VCMPPS       $0x00, Z8, Z4, K3
-	KORQ         K2, K3, K2
-	VXORPS       X4, X4, X4
-	VPBLENDMD    Z4, Z13, K2, Z4
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z8
-	VMAXPS       Z4, Z8, Z4
-	VBROADCASTSS bits_42b17228<>+0(SB), Z8
-	VMINPS       Z4, Z8, Z4
-	VCMPPS       $0x00, Z13, Z4, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X8, X8, X8
-	VPBLENDMD    Z9, Z8, K3, Z9
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z8
-	VBROADCASTSS bits_48c00000<>+0(SB), Z12
-	VFMADD231PS  Z8, Z4, Z12
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VSUBPS       Z8, Z12, Z8
-	VBROADCASTSS bits_3f317218<>+0(SB), Z13
-	VFNMADD231PS Z13, Z8, Z4
-	VBROADCASTSS bits_b102e308<>+0(SB), Z13
-	VFNMADD231PS Z13, Z8, Z4
-	VADDPS       Z9, Z4, Z9
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z4
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z13
-	VMOVAPS      Z12, Z16
-	VPERMI2D     Z13, Z4, Z16
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z4
-	VBROADCASTSS bits_3f000044<>+0(SB), Z13
-	VFMADD231PS  Z9, Z4, Z13
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VFMADD231PS  Z9, Z13, Z4
-	VFMADD231PS  Z9, Z4, Z16
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z4
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z9
-	VPERMI2D     Z9, Z4, Z12
-	VFMADD213PS  Z12, Z16, Z12
-	VSCALEFPS    Z8, Z12, Z8
-	VRNDSCALEPS  $0x08, Z3, Z4
-	VCMPPS       $0x00, Z3, Z4, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VRNDSCALEPS  $0x08, Z4, Z9
-	VCMPPS       $0x04, Z4, Z9, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z5, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z5, Z4, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z8, Z4
-	VPTERNLOGD   $0xb8, Z5, Z2, Z4
-	VPBLENDMD    Z4, Z8, K3, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
-	VPBLENDMD    Z5, Z4, K4, Z18
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x00, Z4, Z3, K2
-	VANDNPS      Z6, Z2, Z4
-	VBROADCASTSS bits_3f800000<>+0(SB), Z5
-	VCMPPS       $0x00, Z5, Z4, K3
-	KORQ         K2, K3, K2
-	VXORPS       X4, X4, X4
-	VPBLENDMD    Z4, Z14, K2, Z4
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS bits_42b17228<>+0(SB), Z5
-	VMINPS       Z4, Z5, Z4
-	VCMPPS       $0x00, Z14, Z4, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X5, X5, X5
-	VPBLENDMD    Z10, Z5, K3, Z10
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z5
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VFMADD231PS  Z5, Z4, Z8
-	VBROADCASTSS bits_48c00000<>+0(SB), Z5
-	VSUBPS       Z5, Z8, Z5
-	VBROADCASTSS bits_3f317218<>+0(SB), Z9
-	VFNMADD231PS Z9, Z5, Z4
-	VBROADCASTSS bits_b102e308<>+0(SB), Z9
-	VFNMADD231PS Z9, Z5, Z4
-	VADDPS       Z10, Z4, Z10
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z4
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z9
-	VMOVAPS      Z8, Z12
-	VPERMI2D     Z9, Z4, Z12
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z4
-	VBROADCASTSS bits_3f000044<>+0(SB), Z9
-	VFMADD231PS  Z10, Z4, Z9
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VFMADD231PS  Z10, Z9, Z4
-	VFMADD231PS  Z10, Z4, Z12
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z4
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z9
-	VPERMI2D     Z9, Z4, Z8
-	VFMADD213PS  Z8, Z12, Z8
-	VSCALEFPS    Z5, Z8, Z5
-	VRNDSCALEPS  $0x08, Z3, Z4
-	VCMPPS       $0x00, Z3, Z4, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VRNDSCALEPS  $0x08, Z4, Z8
-	VCMPPS       $0x04, Z4, Z8, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z6, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z6, Z4, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
+	VPBLENDMD    Z4, Z8, K4, Z8
 	VMOVAPS      Z5, Z4
-	VPTERNLOGD   $0xb8, Z6, Z2, Z4
-	VPBLENDMD    Z4, Z5, K3, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
-	VPBLENDMD    Z5, Z4, K4, Z19
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x00, Z4, Z3, K2
-	VANDNPS      Z7, Z2, Z4
-	VBROADCASTSS bits_3f800000<>+0(SB), Z5
-	VCMPPS       $0x00, Z5, Z4, K3
-	KORQ         K2, K3, K2
-	VXORPS       X4, X4, X4
-	VPBLENDMD    Z4, Z15, K2, Z4
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS bits_42b17228<>+0(SB), Z5
-	VMINPS       Z4, Z5, Z4
-	VCMPPS       $0x00, Z15, Z4, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X5, X5, X5
-	VPBLENDMD    Z11, Z5, K3, Z11
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z5
-	VBROADCASTSS bits_48c00000<>+0(SB), Z6
-	VFMADD231PS  Z5, Z4, Z6
-	VBROADCASTSS bits_48c00000<>+0(SB), Z5
-	VSUBPS       Z5, Z6, Z5
-	VBROADCASTSS bits_3f317218<>+0(SB), Z8
-	VFNMADD231PS Z8, Z5, Z4
-	VBROADCASTSS bits_b102e308<>+0(SB), Z8
-	VFNMADD231PS Z8, Z5, Z4
-	VADDPS       Z11, Z4, Z11
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z4
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z8
-	VMOVAPS      Z6, Z9
-	VPERMI2D     Z8, Z4, Z9
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z4
-	VBROADCASTSS bits_3f000044<>+0(SB), Z8
-	VFMADD231PS  Z11, Z4, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VFMADD231PS  Z11, Z8, Z4
-	VFMADD231PS  Z11, Z4, Z9
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z4
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z4, Z6
-	VFMADD213PS  Z6, Z9, Z6
-	VSCALEFPS    Z5, Z6, Z5
-	VRNDSCALEPS  $0x08, Z3, Z4
-	VCMPPS       $0x00, Z3, Z4, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VRNDSCALEPS  $0x08, Z4, Z6
-	VCMPPS       $0x04, Z4, Z6, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z7, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z7, Z4, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z5, Z4
-	VPTERNLOGD   $0xb8, Z7, Z2, Z4
-	VPBLENDMD    Z4, Z5, K3, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
-	VPBLENDMD    Z5, Z4, K4, Z4
+	VMOVAPS      Z6, Z5
+	VMOVAPS      Z7, Z6
+	VMOVAPS      Z8, Z7
+	VMOVAPS      Z17, Z16
+	VMOVAPS      Z18, Z17
+	VMOVAPS      Z3, Z18
+	VMOVAPS      Z13, Z12
+	VMOVAPS      Z14, Z13
+	VMOVAPS      Z15, Z14
+	VMOVAPS      Z9, Z8
+	VMOVAPS      Z10, Z9
+	VMOVAPS      Z11, Z10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop10
 	JMP          endif9
 
 rarely6:
-	VMULPS       Z4, Z4, Z8
-	VBROADCASTSS bits_40400000<>+0(SB), Z9
-	VCMPPS       $0x00, Z9, Z3, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z9
-	VPBLENDMD    Z4, Z9, K2, Z9
-	VMULPS       Z9, Z8, Z17
-	VANDNPS      Z3, Z0, Z8
-	VPCMPUD      $0x00, Z1, Z8, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif10
-	VANDNPS      Z4, Z2, Z8
-	VGETMANTPS   $0x08, Z8, Z9
-	VGETEXPPS    Z8, Z8
-	VBROADCASTSS bits_41f80000<>+0(SB), Z10
-	VBROADCASTSS bits_4b400001<>+0(SB), Z11
-	VFMADD231PS  Z10, Z9, Z11
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z10
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VPERMI2D     Z12, Z10, Z13
-	VBROADCASTSS bits_bf800000<>+0(SB), Z10
-	VFMADD231PS  Z13, Z9, Z10
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z9
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VPERMI2D     Z12, Z9, Z13
-	VBROADCASTSS bits_3f317200<>+0(SB), Z9
-	VFMADD231PS  Z9, Z8, Z13
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z9
-	VMOVUPS      table_e1887022947e<>+0(SB), Z12
-	VPERMI2D     Z12, Z9, Z11
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z9
-	VFMADD231PS  Z9, Z8, Z11
-	VMULPS       Z10, Z10, Z8
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z9
-	VBROADCASTSS bits_be80081c<>+0(SB), Z12
-	VFMADD231PS  Z10, Z9, Z12
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z9
-	VFMADD231PS  Z10, Z12, Z9
-	VBROADCASTSS bits_bf000000<>+0(SB), Z12
-	VFMADD231PS  Z10, Z9, Z12
-	VFMADD231PS  Z8, Z12, Z11
-	VADDPS       Z10, Z13, Z8
-	VADDPS       Z11, Z8, Z8
-	VSUBPS       Z8, Z13, Z13
-	VADDPS       Z10, Z13, Z10
-	VADDPS       Z11, Z10, Z11
-	VMULPS       Z8, Z3, Z9
-	VFMSUB213PS  Z9, Z3, Z8
-	VFMADD231PS  Z11, Z3, Z8
-	VANDNPS      Z3, Z0, Z10
-	VPCMPUD      $0x00, Z1, Z10, K2
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x00, Z10, Z3, K3
-	VANDNPS      Z4, Z2, Z10
-	VBROADCASTSS bits_3f800000<>+0(SB), Z11
-	VCMPPS       $0x00, Z11, Z10, K4
+	VANDNPS  Z3, Z0, Z8
+	VPCMPUD  $0x00, Z1, Z8, K2
+	KNOTQ    K2, K2
+	KORTESTW K2, K2
+	JEQ      endif12
+	VMOVAPS  Z3, Z8
+	VMOVAPS  Z3, Z9
+	VMOVAPS  Z3, Z10
+	MOVQ     $+4, R11
+
+loop13:
+	VANDNPS      Z4, Z2, Z11
+	VGETMANTPS   $0x08, Z11, Z12
+	VGETEXPPS    Z11, Z11
+	VBROADCASTSS bits_41f80000<>+0(SB), Z13
+	VBROADCASTSS bits_4b400001<>+0(SB), Z14
+	VFMADD231PS  Z13, Z12, Z14
+	VMOVUPS      table_64daa07bb38c<>+0(SB), Z13
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z15
+	VMOVAPS      Z14, Z16
+	VPERMI2D     Z15, Z13, Z16
+	VBROADCASTSS bits_bf800000<>+0(SB), Z13
+	VFMADD231PS  Z16, Z12, Z13
+	VMOVUPS      table_a309b144a8f7<>+0(SB), Z12
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z15
+	VMOVAPS      Z14, Z16
+	VPERMI2D     Z15, Z12, Z16
+	VBROADCASTSS bits_3f317200<>+0(SB), Z12
+	VFMADD231PS  Z12, Z11, Z16
+	VMOVUPS      table_22ecafcc6703<>+0(SB), Z12
+	VMOVUPS      table_e1887022947e<>+0(SB), Z15
+	VPERMI2D     Z15, Z12, Z14
+	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z12
+	VFMADD231PS  Z12, Z11, Z14
+	VMULPS       Z13, Z13, Z11
+	VBROADCASTSS bits_3e4ce991<>+0(SB), Z12
+	VBROADCASTSS bits_be80081c<>+0(SB), Z15
+	VFMADD231PS  Z13, Z12, Z15
+	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z12
+	VFMADD231PS  Z13, Z15, Z12
+	VBROADCASTSS bits_bf000000<>+0(SB), Z15
+	VFMADD231PS  Z13, Z12, Z15
+	VFMADD231PS  Z11, Z15, Z14
+	VADDPS       Z13, Z16, Z11
+	VADDPS       Z14, Z11, Z11
+	VSUBPS       Z11, Z16, Z16
+	VADDPS       Z13, Z16, Z13
+	VADDPS       Z14, Z13, Z14
+	VMULPS       Z11, Z8, Z12
+	VFMSUB213PS  Z12, Z8, Z11
+	VFMADD231PS  Z14, Z8, Z11
+	VANDNPS      Z8, Z0, Z13
+	VPCMPUD      $0x00, Z1, Z13, K2
+	VMULPS       Z4, Z4, Z13
+	VBROADCASTSS bits_40400000<>+0(SB), Z14
+	VCMPPS       $0x00, Z14, Z8, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z14
+	VPBLENDMD    Z4, Z14, K3, Z14
+	VMULPS       Z14, Z13, Z14
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x00, Z13, Z8, K3
+	VANDNPS      Z4, Z2, Z13
+	VBROADCASTSS bits_3f800000<>+0(SB), Z15
+	VCMPPS       $0x00, Z15, Z13, K4
 	KORQ         K3, K4, K3
-	VXORPS       X10, X10, X10
-	VPBLENDMD    Z10, Z9, K3, Z10
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z11
-	VMAXPS       Z10, Z11, Z10
-	VBROADCASTSS bits_42b17228<>+0(SB), Z11
-	VMINPS       Z10, Z11, Z10
-	VCMPPS       $0x00, Z9, Z10, K4
+	VXORPS       X13, X13, X13
+	VPBLENDMD    Z13, Z12, K3, Z13
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z15
+	VMAXPS       Z13, Z15, Z13
+	VBROADCASTSS bits_42b17228<>+0(SB), Z15
+	VMINPS       Z13, Z15, Z13
+	VCMPPS       $0x00, Z12, Z13, K4
 	KANDNQ       K4, K3, K4
-	VXORPS       X9, X9, X9
-	VPBLENDMD    Z8, Z9, K4, Z8
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z9
-	VBROADCASTSS bits_48c00000<>+0(SB), Z11
-	VFMADD231PS  Z9, Z10, Z11
-	VBROADCASTSS bits_48c00000<>+0(SB), Z9
-	VSUBPS       Z9, Z11, Z9
-	VBROADCASTSS bits_3f317218<>+0(SB), Z12
-	VFNMADD231PS Z12, Z9, Z10
-	VBROADCASTSS bits_b102e308<>+0(SB), Z12
-	VFNMADD231PS Z12, Z9, Z10
-	VADDPS       Z8, Z10, Z8
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z10
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z12
-	VMOVAPS      Z11, Z13
-	VPERMI2D     Z12, Z10, Z13
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z10
-	VBROADCASTSS bits_3f000044<>+0(SB), Z12
-	VFMADD231PS  Z8, Z10, Z12
-	VBROADCASTSS bits_3f800000<>+0(SB), Z10
-	VFMADD231PS  Z8, Z12, Z10
-	VFMADD231PS  Z8, Z10, Z13
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z8
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z10
-	VPERMI2D     Z10, Z8, Z11
-	VFMADD213PS  Z11, Z13, Z11
-	VSCALEFPS    Z9, Z11, Z9
-	VRNDSCALEPS  $0x08, Z3, Z8
-	VCMPPS       $0x00, Z3, Z8, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z8
-	VMULPS       Z8, Z3, Z8
-	VRNDSCALEPS  $0x08, Z8, Z10
-	VCMPPS       $0x04, Z8, Z10, K4
+	VXORPS       X12, X12, X12
+	VPBLENDMD    Z11, Z12, K4, Z11
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z12
+	VBROADCASTSS bits_48c00000<>+0(SB), Z15
+	VFMADD231PS  Z12, Z13, Z15
+	VBROADCASTSS bits_48c00000<>+0(SB), Z12
+	VSUBPS       Z12, Z15, Z12
+	VBROADCASTSS bits_3f317218<>+0(SB), Z16
+	VFNMADD231PS Z16, Z12, Z13
+	VBROADCASTSS bits_b102e308<>+0(SB), Z16
+	VFNMADD231PS Z16, Z12, Z13
+	VADDPS       Z11, Z13, Z11
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z13
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z16
+	VMOVAPS      Z15, Z17
+	VPERMI2D     Z16, Z13, Z17
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z13
+	VBROADCASTSS bits_3f000044<>+0(SB), Z16
+	VFMADD231PS  Z11, Z13, Z16
+	VBROADCASTSS bits_3f800000<>+0(SB), Z13
+	VFMADD231PS  Z11, Z16, Z13
+	VFMADD231PS  Z11, Z13, Z17
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z11
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z13
+	VPERMI2D     Z13, Z11, Z15
+	VFMADD213PS  Z15, Z17, Z15
+	VSCALEFPS    Z12, Z15, Z12
+	VRNDSCALEPS  $0x08, Z8, Z11
+	VCMPPS       $0x00, Z8, Z11, K3
+	VBROADCASTSS bits_3f000000<>+0(SB), Z11
+	VMULPS       Z11, Z8, Z11
+	VRNDSCALEPS  $0x08, Z11, Z8
+	VCMPPS       $0x04, Z11, Z8, K4
 	KANDQ        K3, K4, K4
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x11, Z8, Z4, K5
@@ -11956,375 +11301,58 @@ rarely6:
 	VCMPPS       $0x11, Z4, Z8, K6
 	KANDQ        K5, K6, K5
 	KANDNQ       K5, K3, K5
-	VMOVAPS      Z9, Z8
+	VMOVAPS      Z12, Z8
 	VPTERNLOGD   $0xb8, Z4, Z2, Z8
-	VPBLENDMD    Z8, Z9, K4, Z8
+	VPBLENDMD    Z8, Z12, K4, Z8
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z8, K5, Z4
-	VPBLENDMD    Z17, Z4, K2, Z17
-
-endif10:
-	VMULPS       Z5, Z5, Z4
-	VBROADCASTSS bits_40400000<>+0(SB), Z8
-	VCMPPS       $0x00, Z8, Z3, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VPBLENDMD    Z5, Z8, K2, Z8
-	VMULPS       Z8, Z4, Z18
-	VANDNPS      Z3, Z0, Z4
-	VPCMPUD      $0x00, Z1, Z4, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif11
-	VANDNPS      Z5, Z2, Z4
-	VGETMANTPS   $0x08, Z4, Z8
-	VGETEXPPS    Z4, Z4
-	VBROADCASTSS bits_41f80000<>+0(SB), Z9
-	VBROADCASTSS bits_4b400001<>+0(SB), Z10
-	VFMADD231PS  Z9, Z8, Z10
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z9
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VPERMI2D     Z11, Z9, Z12
-	VBROADCASTSS bits_bf800000<>+0(SB), Z9
-	VFMADD231PS  Z12, Z8, Z9
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z8
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VPERMI2D     Z11, Z8, Z12
-	VBROADCASTSS bits_3f317200<>+0(SB), Z8
-	VFMADD231PS  Z8, Z4, Z12
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z8
-	VMOVUPS      table_e1887022947e<>+0(SB), Z11
-	VPERMI2D     Z11, Z8, Z10
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VMULPS       Z9, Z9, Z4
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z8
-	VBROADCASTSS bits_be80081c<>+0(SB), Z11
-	VFMADD231PS  Z9, Z8, Z11
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z8
-	VFMADD231PS  Z9, Z11, Z8
-	VBROADCASTSS bits_bf000000<>+0(SB), Z11
-	VFMADD231PS  Z9, Z8, Z11
-	VFMADD231PS  Z4, Z11, Z10
-	VADDPS       Z9, Z12, Z4
-	VADDPS       Z10, Z4, Z4
-	VSUBPS       Z4, Z12, Z12
-	VADDPS       Z9, Z12, Z9
-	VADDPS       Z10, Z9, Z10
-	VMULPS       Z4, Z3, Z8
-	VFMSUB213PS  Z8, Z3, Z4
-	VFMADD231PS  Z10, Z3, Z4
-	VANDNPS      Z3, Z0, Z9
-	VPCMPUD      $0x00, Z1, Z9, K2
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x00, Z9, Z3, K3
-	VANDNPS      Z5, Z2, Z9
-	VBROADCASTSS bits_3f800000<>+0(SB), Z10
-	VCMPPS       $0x00, Z10, Z9, K4
-	KORQ         K3, K4, K3
-	VXORPS       X9, X9, X9
-	VPBLENDMD    Z9, Z8, K3, Z9
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z10
-	VMAXPS       Z9, Z10, Z9
-	VBROADCASTSS bits_42b17228<>+0(SB), Z10
-	VMINPS       Z9, Z10, Z9
-	VCMPPS       $0x00, Z8, Z9, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X8, X8, X8
-	VPBLENDMD    Z4, Z8, K4, Z4
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z8
-	VBROADCASTSS bits_48c00000<>+0(SB), Z10
-	VFMADD231PS  Z8, Z9, Z10
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VSUBPS       Z8, Z10, Z8
-	VBROADCASTSS bits_3f317218<>+0(SB), Z11
-	VFNMADD231PS Z11, Z8, Z9
-	VBROADCASTSS bits_b102e308<>+0(SB), Z11
-	VFNMADD231PS Z11, Z8, Z9
-	VADDPS       Z4, Z9, Z4
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z9
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z11
-	VMOVAPS      Z10, Z12
-	VPERMI2D     Z11, Z9, Z12
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z9
-	VBROADCASTSS bits_3f000044<>+0(SB), Z11
-	VFMADD231PS  Z4, Z9, Z11
-	VBROADCASTSS bits_3f800000<>+0(SB), Z9
-	VFMADD231PS  Z4, Z11, Z9
-	VFMADD231PS  Z4, Z9, Z12
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z4
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z9
-	VPERMI2D     Z9, Z4, Z10
-	VFMADD213PS  Z10, Z12, Z10
-	VSCALEFPS    Z8, Z10, Z8
-	VRNDSCALEPS  $0x08, Z3, Z4
-	VCMPPS       $0x00, Z3, Z4, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VRNDSCALEPS  $0x08, Z4, Z9
-	VCMPPS       $0x04, Z4, Z9, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z5, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z5, Z4, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
-	VMOVAPS      Z8, Z4
-	VPTERNLOGD   $0xb8, Z5, Z2, Z4
-	VPBLENDMD    Z4, Z8, K4, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
-	VPBLENDMD    Z5, Z4, K5, Z5
-	VPBLENDMD    Z18, Z5, K2, Z18
-
-endif11:
-	VMULPS       Z6, Z6, Z4
-	VBROADCASTSS bits_40400000<>+0(SB), Z5
-	VCMPPS       $0x00, Z5, Z3, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z5
-	VPBLENDMD    Z6, Z5, K2, Z5
-	VMULPS       Z5, Z4, Z19
-	VANDNPS      Z3, Z0, Z4
-	VPCMPUD      $0x00, Z1, Z4, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif12
-	VANDNPS      Z6, Z2, Z4
-	VGETMANTPS   $0x08, Z4, Z5
-	VGETEXPPS    Z4, Z4
-	VBROADCASTSS bits_41f80000<>+0(SB), Z8
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z8, Z5, Z9
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z8
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z8, Z11
-	VBROADCASTSS bits_bf800000<>+0(SB), Z8
-	VFMADD231PS  Z11, Z5, Z8
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z5
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z5, Z11
-	VBROADCASTSS bits_3f317200<>+0(SB), Z5
-	VFMADD231PS  Z5, Z4, Z11
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z5
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z5, Z9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z4, Z9
-	VMULPS       Z8, Z8, Z4
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z5
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z5
-	VFMADD231PS  Z8, Z10, Z5
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z8, Z5, Z10
-	VFMADD231PS  Z4, Z10, Z9
-	VADDPS       Z8, Z11, Z4
-	VADDPS       Z9, Z4, Z4
-	VSUBPS       Z4, Z11, Z11
-	VADDPS       Z8, Z11, Z8
-	VADDPS       Z9, Z8, Z9
-	VMULPS       Z4, Z3, Z5
-	VFMSUB213PS  Z5, Z3, Z4
-	VFMADD231PS  Z9, Z3, Z4
-	VANDNPS      Z3, Z0, Z8
-	VPCMPUD      $0x00, Z1, Z8, K2
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Z8, Z3, K3
-	VANDNPS      Z6, Z2, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z9
-	VCMPPS       $0x00, Z9, Z8, K4
-	KORQ         K3, K4, K3
-	VXORPS       X8, X8, X8
-	VPBLENDMD    Z8, Z5, K3, Z8
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z9
-	VMAXPS       Z8, Z9, Z8
-	VBROADCASTSS bits_42b17228<>+0(SB), Z9
-	VMINPS       Z8, Z9, Z8
-	VCMPPS       $0x00, Z5, Z8, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X5, X5, X5
-	VPBLENDMD    Z4, Z5, K4, Z4
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z5
-	VBROADCASTSS bits_48c00000<>+0(SB), Z9
-	VFMADD231PS  Z5, Z8, Z9
-	VBROADCASTSS bits_48c00000<>+0(SB), Z5
-	VSUBPS       Z5, Z9, Z5
-	VBROADCASTSS bits_3f317218<>+0(SB), Z10
-	VFNMADD231PS Z10, Z5, Z8
-	VBROADCASTSS bits_b102e308<>+0(SB), Z10
-	VFNMADD231PS Z10, Z5, Z8
-	VADDPS       Z4, Z8, Z4
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z8
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z8, Z11
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z8
-	VBROADCASTSS bits_3f000044<>+0(SB), Z10
-	VFMADD231PS  Z4, Z8, Z10
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VFMADD231PS  Z4, Z10, Z8
-	VFMADD231PS  Z4, Z8, Z11
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z4
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z4, Z9
-	VFMADD213PS  Z9, Z11, Z9
-	VSCALEFPS    Z5, Z9, Z5
-	VRNDSCALEPS  $0x08, Z3, Z4
-	VCMPPS       $0x00, Z3, Z4, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VRNDSCALEPS  $0x08, Z4, Z8
-	VCMPPS       $0x04, Z4, Z8, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z6, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z6, Z4, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
+	VPBLENDMD    Z14, Z4, K2, Z14
 	VMOVAPS      Z5, Z4
-	VPTERNLOGD   $0xb8, Z6, Z2, Z4
-	VPBLENDMD    Z4, Z5, K4, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
-	VPBLENDMD    Z5, Z4, K5, Z5
-	VPBLENDMD    Z19, Z5, K2, Z19
+	VMOVAPS      Z6, Z5
+	VMOVAPS      Z7, Z6
+	VMOVAPS      Z14, Z7
+	VMOVAPS      Z9, Z8
+	VMOVAPS      Z10, Z9
+	VMOVAPS      Z3, Z10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop13
+	JMP          endif11
 
 endif12:
-	VMULPS       Z7, Z7, Z4
-	VBROADCASTSS bits_40400000<>+0(SB), Z5
-	VCMPPS       $0x00, Z5, Z3, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z5
-	VPBLENDMD    Z7, Z5, K2, Z5
-	VMULPS       Z5, Z4, Z4
-	VANDNPS      Z3, Z0, Z5
-	VPCMPUD      $0x00, Z1, Z5, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif13
-	VANDNPS      Z7, Z2, Z5
-	VGETMANTPS   $0x08, Z5, Z6
-	VGETEXPPS    Z5, Z5
-	VBROADCASTSS bits_41f80000<>+0(SB), Z8
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z8, Z6, Z9
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z8
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z8, Z11
-	VBROADCASTSS bits_bf800000<>+0(SB), Z8
-	VFMADD231PS  Z11, Z6, Z8
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z6, Z11
-	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z11
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z6, Z9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z9
-	VMULPS       Z8, Z8, Z5
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z8, Z10, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z8, Z6, Z10
-	VFMADD231PS  Z5, Z10, Z9
-	VADDPS       Z8, Z11, Z5
-	VADDPS       Z9, Z5, Z5
-	VSUBPS       Z5, Z11, Z11
-	VADDPS       Z8, Z11, Z8
-	VADDPS       Z9, Z8, Z9
-	VMULPS       Z5, Z3, Z6
-	VFMSUB213PS  Z6, Z3, Z5
-	VFMADD231PS  Z9, Z3, Z5
-	VANDNPS      Z3, Z0, Z8
-	VPCMPUD      $0x00, Z1, Z8, K2
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Z8, Z3, K3
-	VANDNPS      Z7, Z2, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z9
-	VCMPPS       $0x00, Z9, Z8, K4
-	KORQ         K3, K4, K3
-	VXORPS       X8, X8, X8
-	VPBLENDMD    Z8, Z6, K3, Z8
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z9
-	VMAXPS       Z8, Z9, Z8
-	VBROADCASTSS bits_42b17228<>+0(SB), Z9
-	VMINPS       Z8, Z9, Z8
-	VCMPPS       $0x00, Z6, Z8, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X6, X6, X6
-	VPBLENDMD    Z5, Z6, K4, Z5
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
-	VBROADCASTSS bits_48c00000<>+0(SB), Z9
-	VFMADD231PS  Z6, Z8, Z9
-	VBROADCASTSS bits_48c00000<>+0(SB), Z6
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS bits_3f317218<>+0(SB), Z10
-	VFNMADD231PS Z10, Z6, Z8
-	VBROADCASTSS bits_b102e308<>+0(SB), Z10
-	VFNMADD231PS Z10, Z6, Z8
-	VADDPS       Z5, Z8, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z8
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z8, Z11
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z8
-	VBROADCASTSS bits_3f000044<>+0(SB), Z10
-	VFMADD231PS  Z5, Z8, Z10
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VFMADD231PS  Z5, Z10, Z8
-	VFMADD231PS  Z5, Z8, Z11
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z5, Z9
-	VFMADD213PS  Z9, Z11, Z9
-	VSCALEFPS    Z6, Z9, Z6
-	VRNDSCALEPS  $0x08, Z3, Z5
-	VCMPPS       $0x00, Z3, Z5, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z5
-	VMULPS       Z5, Z3, Z5
-	VRNDSCALEPS  $0x08, Z5, Z8
-	VCMPPS       $0x04, Z5, Z8, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x11, Z5, Z7, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z5
-	VCMPPS       $0x11, Z7, Z5, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
-	VMOVAPS      Z6, Z5
-	VPTERNLOGD   $0xb8, Z7, Z2, Z5
-	VPBLENDMD    Z5, Z6, K4, Z5
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z6
-	VPBLENDMD    Z6, Z5, K5, Z6
-	VPBLENDMD    Z4, Z6, K2, Z4
+	VMULPS       Z4, Z4, Z8
+	VMULPS       Z5, Z5, Z9
+	VMULPS       Z6, Z6, Z10
+	VMULPS       Z7, Z7, Z11
+	VBROADCASTSS bits_40400000<>+0(SB), Z12
+	VCMPPS       $0x00, Z12, Z3, K2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z12
+	VPBLENDMD    Z4, Z12, K2, Z4
+	VPBLENDMD    Z5, Z12, K2, Z5
+	VPBLENDMD    Z6, Z12, K2, Z6
+	VPBLENDMD    Z7, Z12, K2, Z7
+	VMULPS       Z4, Z8, Z4
+	VMULPS       Z5, Z9, Z5
+	VMULPS       Z6, Z10, Z6
+	VMULPS       Z7, Z11, Z7
 
-endif13:
+endif11:
 	JMP endif7
 
 rarely14:
 	TESTQ   $+63, BX
 	JEQ     endif17
-	VMOVUPS Z17, (BX)
-	VMOVUPS Z18, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z4, 192(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif16
 
 endif17:
-	VMOVNTPS Z17, (BX)
-	VMOVNTPS Z18, 64(BX)
-	VMOVNTPS Z19, 128(BX)
-	VMOVNTPS Z4, 192(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif16:
 	JMP endif15
@@ -12388,21 +11416,15 @@ rarely22:
 	VPTERNLOGD   $0xb8, Z4, Z2, Z5
 	VPBLENDMD    Z5, Z6, K3, Z5
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z5, K4, Z9
+	VPBLENDMD    Z4, Z5, K4, Z4
 	JMP          endif23
 
 rarely20:
-	VMULPS       Z4, Z4, Z5
-	VBROADCASTSS bits_40400000<>+0(SB), Z6
-	VCMPPS       $0x00, Z6, Z3, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VPBLENDMD    Z4, Z6, K2, Z6
-	VMULPS       Z6, Z5, Z9
 	VANDNPS      Z3, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif24
+	JEQ          endif25
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
@@ -12410,62 +11432,68 @@ rarely20:
 	VBROADCASTSS bits_4b400001<>+0(SB), Z8
 	VFMADD231PS  Z7, Z6, Z8
 	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VPERMI2D     Z10, Z7, Z11
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
 	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z11, Z6, Z7
+	VFMADD231PS  Z10, Z6, Z7
 	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
-	VPERMI2D     Z10, Z6, Z11
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
 	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z11
+	VFMADD231PS  Z6, Z5, Z10
 	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z6, Z8
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
 	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
 	VFMADD231PS  Z6, Z5, Z8
 	VMULPS       Z7, Z7, Z5
 	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
 	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z10, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
-	VFMADD231PS  Z5, Z10, Z8
-	VADDPS       Z7, Z11, Z5
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
 	VADDPS       Z8, Z5, Z5
-	VSUBPS       Z5, Z11, Z11
-	VADDPS       Z7, Z11, Z7
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
 	VADDPS       Z8, Z7, Z8
 	VMULPS       Z5, Z3, Z6
 	VFMSUB213PS  Z6, Z3, Z5
 	VFMADD231PS  Z8, Z3, Z5
 	VANDNPS      Z3, Z0, Z7
 	VPCMPUD      $0x00, Z1, Z7, K2
+	VMULPS       Z4, Z4, Z7
+	VBROADCASTSS bits_40400000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z3, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VPBLENDMD    Z4, Z8, K3, Z8
+	VMULPS       Z8, Z7, Z8
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K3
 	VANDNPS      Z4, Z2, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VCMPPS       $0x00, Z8, Z7, K4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z7, K4
 	KORQ         K3, K4, K3
 	VXORPS       X7, X7, X7
 	VPBLENDMD    Z7, Z6, K3, Z7
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z8
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS bits_42b17228<>+0(SB), Z8
-	VMINPS       Z7, Z8, Z7
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z9
+	VMAXPS       Z7, Z9, Z7
+	VBROADCASTSS bits_42b17228<>+0(SB), Z9
+	VMINPS       Z7, Z9, Z7
 	VCMPPS       $0x00, Z6, Z7, K4
 	KANDNQ       K4, K3, K4
 	VXORPS       X6, X6, X6
 	VPBLENDMD    Z5, Z6, K4, Z5
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VFMADD231PS  Z6, Z7, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z9
+	VFMADD231PS  Z6, Z7, Z9
 	VBROADCASTSS bits_48c00000<>+0(SB), Z6
-	VSUBPS       Z6, Z8, Z6
+	VSUBPS       Z6, Z9, Z6
 	VBROADCASTSS bits_3f317218<>+0(SB), Z10
 	VFNMADD231PS Z10, Z6, Z7
 	VBROADCASTSS bits_b102e308<>+0(SB), Z10
@@ -12473,7 +11501,7 @@ rarely20:
 	VADDPS       Z5, Z7, Z5
 	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
 	VMOVUPS      table_0b834fa037cb<>+0(SB), Z10
-	VMOVAPS      Z8, Z11
+	VMOVAPS      Z9, Z11
 	VPERMI2D     Z10, Z7, Z11
 	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
 	VBROADCASTSS bits_3f000044<>+0(SB), Z10
@@ -12483,9 +11511,9 @@ rarely20:
 	VFMADD231PS  Z5, Z7, Z11
 	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
-	VPERMI2D     Z7, Z5, Z8
-	VFMADD213PS  Z8, Z11, Z8
-	VSCALEFPS    Z6, Z8, Z6
+	VPERMI2D     Z7, Z5, Z9
+	VFMADD213PS  Z9, Z11, Z9
+	VSCALEFPS    Z6, Z9, Z6
 	VRNDSCALEPS  $0x08, Z3, Z5
 	VCMPPS       $0x00, Z3, Z5, K3
 	VBROADCASTSS bits_3f000000<>+0(SB), Z5
@@ -12504,12 +11532,21 @@ rarely20:
 	VPBLENDMD    Z5, Z6, K4, Z5
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z5, K5, Z4
-	VPBLENDMD    Z9, Z4, K2, Z9
+	VPBLENDMD    Z8, Z4, K2, Z4
+	JMP          endif24
+
+endif25:
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS bits_40400000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z3, K2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VPBLENDMD    Z4, Z6, K2, Z4
+	VMULPS       Z4, Z5, Z4
 
 endif24:
 	JMP endif21
 
-rarely28:
+rarely29:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K2
 	VANDNPS      Z4, Z2, Z7
@@ -12568,63 +11605,63 @@ rarely28:
 	VPTERNLOGD   $0xb8, Z4, Z2, Z3
 	VPBLENDMD    Z3, Z6, K3, Z3
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z3, K4, Z8
-	JMP          endif29
+	VPBLENDMD    Z4, Z3, K4, Z3
+	JMP          endif30
 
-rarely26:
-	VMULPS       Z4, Z4, Z5
-	VBROADCASTSS bits_40400000<>+0(SB), Z6
-	VCMPPS       $0x00, Z6, Z3, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VPBLENDMD    Z4, Z6, K2, Z6
-	VMULPS       Z6, Z5, Z8
+rarely27:
 	VANDNPS      Z3, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif30
+	JEQ          endif32
 	VANDNPS      Z4, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
 	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
 	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z7, Z11
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
 	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z11, Z6, Z7
+	VFMADD231PS  Z10, Z6, Z7
 	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z6, Z11
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
 	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z11
+	VFMADD231PS  Z6, Z5, Z10
 	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z6, Z9
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
 	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z9
+	VFMADD231PS  Z6, Z5, Z8
 	VMULPS       Z7, Z7, Z5
 	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
 	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z10, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
-	VFMADD231PS  Z5, Z10, Z9
-	VADDPS       Z7, Z11, Z5
-	VADDPS       Z9, Z5, Z5
-	VSUBPS       Z5, Z11, Z11
-	VADDPS       Z7, Z11, Z7
-	VADDPS       Z9, Z7, Z9
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
 	VMULPS       Z5, Z3, Z6
 	VFMSUB213PS  Z6, Z3, Z5
-	VFMADD231PS  Z9, Z3, Z5
+	VFMADD231PS  Z8, Z3, Z5
 	VANDNPS      Z3, Z0, Z7
 	VPCMPUD      $0x00, Z1, Z7, K2
+	VMULPS       Z4, Z4, Z7
+	VBROADCASTSS bits_40400000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z3, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VPBLENDMD    Z4, Z8, K3, Z8
+	VMULPS       Z8, Z7, Z8
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z3, K3
 	VANDNPS      Z4, Z2, Z7
@@ -12684,12 +11721,21 @@ rarely26:
 	VPBLENDMD    Z3, Z6, K4, Z3
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
 	VPBLENDMD    Z4, Z3, K5, Z4
-	VPBLENDMD    Z8, Z4, K2, Z8
+	VPBLENDMD    Z8, Z4, K2, Z3
+	JMP          endif31
 
-endif30:
-	JMP endif27
+endif32:
+	VMULPS       Z4, Z4, Z5
+	VBROADCASTSS bits_40400000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z3, K2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z3
+	VPBLENDMD    Z4, Z3, K2, Z4
+	VMULPS       Z4, Z5, Z3
 
-rarely32:
+endif31:
+	JMP endif28
+
+rarely34:
 	MOVQ         88(AX), CX
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
@@ -12698,11 +11744,10 @@ rarely32:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z3, (CX)
-	JMP          endif33
+	JMP          endif35
 
-rarely34:
+rarely36:
 	MOVQ         96(AX), SI
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
@@ -12713,9 +11758,12 @@ rarely34:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z3, (SI)
-	JMP          endif35
+	JMP          endif37
 
-rarely40:
+rarely42:
+	MOVQ $+4, R13
+
+loop44:
 	VXORPS       X19, X19, X19
 	VCMPPS       $0x00, Z19, Z7, K2
 	VANDNPS      Z3, Z2, Z19
@@ -12774,316 +11822,49 @@ rarely40:
 	VPTERNLOGD   $0xb8, Z3, Z2, Z7
 	VPBLENDMD    Z7, Z15, K3, Z7
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VPBLENDMD    Z3, Z7, K4, Z11
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x00, Z3, Z8, K2
-	VANDNPS      Z4, Z2, Z3
-	VBROADCASTSS bits_3f800000<>+0(SB), Z7
-	VCMPPS       $0x00, Z7, Z3, K3
-	KORQ         K2, K3, K2
-	VXORPS       X3, X3, X3
-	VPBLENDMD    Z3, Z16, K2, Z3
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z7
-	VMAXPS       Z3, Z7, Z3
-	VBROADCASTSS bits_42b17228<>+0(SB), Z7
-	VMINPS       Z3, Z7, Z3
-	VCMPPS       $0x00, Z16, Z3, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X7, X7, X7
-	VPBLENDMD    Z12, Z7, K3, Z12
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z7
-	VBROADCASTSS bits_48c00000<>+0(SB), Z15
-	VFMADD231PS  Z7, Z3, Z15
-	VBROADCASTSS bits_48c00000<>+0(SB), Z7
-	VSUBPS       Z7, Z15, Z7
-	VBROADCASTSS bits_3f317218<>+0(SB), Z16
-	VFNMADD231PS Z16, Z7, Z3
-	VBROADCASTSS bits_b102e308<>+0(SB), Z16
-	VFNMADD231PS Z16, Z7, Z3
-	VADDPS       Z12, Z3, Z12
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z3
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z16
-	VMOVAPS      Z15, Z19
-	VPERMI2D     Z16, Z3, Z19
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z3
-	VBROADCASTSS bits_3f000044<>+0(SB), Z16
-	VFMADD231PS  Z12, Z3, Z16
-	VBROADCASTSS bits_3f800000<>+0(SB), Z3
-	VFMADD231PS  Z12, Z16, Z3
-	VFMADD231PS  Z12, Z3, Z19
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z12
-	VPERMI2D     Z12, Z3, Z15
-	VFMADD213PS  Z15, Z19, Z15
-	VSCALEFPS    Z7, Z15, Z7
-	VRNDSCALEPS  $0x08, Z8, Z3
-	VCMPPS       $0x00, Z8, Z3, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z3
-	VMULPS       Z3, Z8, Z3
-	VRNDSCALEPS  $0x08, Z3, Z8
-	VCMPPS       $0x04, Z3, Z8, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Z3, Z4, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z4, Z3, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z7, Z3
-	VPTERNLOGD   $0xb8, Z4, Z2, Z3
-	VPBLENDMD    Z3, Z7, K3, Z3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z3, K4, Z7
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x00, Z3, Z9, K2
-	VANDNPS      Z5, Z2, Z3
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z3, K3
-	KORQ         K2, K3, K2
-	VXORPS       X3, X3, X3
-	VPBLENDMD    Z3, Z17, K2, Z3
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS bits_42b17228<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VCMPPS       $0x00, Z17, Z3, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X4, X4, X4
-	VPBLENDMD    Z13, Z4, K3, Z13
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VFMADD231PS  Z4, Z3, Z8
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VSUBPS       Z4, Z8, Z4
-	VBROADCASTSS bits_3f317218<>+0(SB), Z12
-	VFNMADD231PS Z12, Z4, Z3
-	VBROADCASTSS bits_b102e308<>+0(SB), Z12
-	VFNMADD231PS Z12, Z4, Z3
-	VADDPS       Z13, Z3, Z13
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z3
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z12
-	VMOVAPS      Z8, Z15
-	VPERMI2D     Z12, Z3, Z15
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z3
-	VBROADCASTSS bits_3f000044<>+0(SB), Z12
-	VFMADD231PS  Z13, Z3, Z12
-	VBROADCASTSS bits_3f800000<>+0(SB), Z3
-	VFMADD231PS  Z13, Z12, Z3
-	VFMADD231PS  Z13, Z3, Z15
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z12
-	VPERMI2D     Z12, Z3, Z8
-	VFMADD213PS  Z8, Z15, Z8
-	VSCALEFPS    Z4, Z8, Z4
-	VRNDSCALEPS  $0x08, Z9, Z3
-	VCMPPS       $0x00, Z9, Z3, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z3
-	VMULPS       Z3, Z9, Z3
-	VRNDSCALEPS  $0x08, Z3, Z8
-	VCMPPS       $0x04, Z3, Z8, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Z3, Z5, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z5, Z3, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
+	VPBLENDMD    Z3, Z7, K4, Z7
 	VMOVAPS      Z4, Z3
-	VPTERNLOGD   $0xb8, Z5, Z2, Z3
-	VPBLENDMD    Z3, Z4, K3, Z3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z3, K4, Z19
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x00, Z3, Z10, K2
-	VANDNPS      Z6, Z2, Z3
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z3, K3
-	KORQ         K2, K3, K2
-	VXORPS       X3, X3, X3
-	VPBLENDMD    Z3, Z18, K2, Z3
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS bits_42b17228<>+0(SB), Z4
-	VMINPS       Z3, Z4, Z3
-	VCMPPS       $0x00, Z18, Z3, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X4, X4, X4
-	VPBLENDMD    Z14, Z4, K3, Z14
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z5
-	VFMADD231PS  Z4, Z3, Z5
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VSUBPS       Z4, Z5, Z4
-	VBROADCASTSS bits_3f317218<>+0(SB), Z8
-	VFNMADD231PS Z8, Z4, Z3
-	VBROADCASTSS bits_b102e308<>+0(SB), Z8
-	VFNMADD231PS Z8, Z4, Z3
-	VADDPS       Z14, Z3, Z14
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z3
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z8
-	VMOVAPS      Z5, Z9
-	VPERMI2D     Z8, Z3, Z9
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z3
-	VBROADCASTSS bits_3f000044<>+0(SB), Z8
-	VFMADD231PS  Z14, Z3, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z3
-	VFMADD231PS  Z14, Z8, Z3
-	VFMADD231PS  Z14, Z3, Z9
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z3, Z5
-	VFMADD213PS  Z5, Z9, Z5
-	VSCALEFPS    Z4, Z5, Z4
-	VRNDSCALEPS  $0x08, Z10, Z3
-	VCMPPS       $0x00, Z10, Z3, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z3
-	VMULPS       Z3, Z10, Z3
-	VRNDSCALEPS  $0x08, Z3, Z5
-	VCMPPS       $0x04, Z3, Z5, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Z3, Z6, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z6, Z3, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z4, Z3
-	VPTERNLOGD   $0xb8, Z6, Z2, Z3
-	VPBLENDMD    Z3, Z4, K3, Z3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z3, K4, Z3
-	JMP          endif41
+	VMOVAPS      Z5, Z4
+	VMOVAPS      Z6, Z5
+	VMOVAPS      Z7, Z6
+	VMOVAPS      Z8, Z7
+	VMOVAPS      Z9, Z8
+	VMOVAPS      Z10, Z9
+	VMOVAPS      Z16, Z15
+	VMOVAPS      Z17, Z16
+	VMOVAPS      Z18, Z17
+	VMOVAPS      Z12, Z11
+	VMOVAPS      Z13, Z12
+	VMOVAPS      Z14, Z13
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          loop44
+	JMP          endif43
 
-rarely38:
-	VMULPS       Z3, Z3, Z11
-	VBROADCASTSS bits_40400000<>+0(SB), Z12
-	VCMPPS       $0x00, Z12, Z7, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z12
-	VPBLENDMD    Z3, Z12, K2, Z12
-	VMULPS       Z12, Z11, Z11
-	VANDNPS      Z7, Z0, Z12
-	VPCMPUD      $0x00, Z1, Z12, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif42
-	VANDNPS      Z3, Z2, Z12
-	VGETMANTPS   $0x08, Z12, Z13
-	VGETEXPPS    Z12, Z12
-	VBROADCASTSS bits_41f80000<>+0(SB), Z14
-	VBROADCASTSS bits_4b400001<>+0(SB), Z15
-	VFMADD231PS  Z14, Z13, Z15
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z14
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z16
-	VMOVAPS      Z15, Z17
-	VPERMI2D     Z16, Z14, Z17
-	VBROADCASTSS bits_bf800000<>+0(SB), Z14
-	VFMADD231PS  Z17, Z13, Z14
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z13
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z16
-	VMOVAPS      Z15, Z17
-	VPERMI2D     Z16, Z13, Z17
-	VBROADCASTSS bits_3f317200<>+0(SB), Z13
-	VFMADD231PS  Z13, Z12, Z17
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z13
-	VMOVUPS      table_e1887022947e<>+0(SB), Z16
-	VPERMI2D     Z16, Z13, Z15
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z13
-	VFMADD231PS  Z13, Z12, Z15
-	VMULPS       Z14, Z14, Z12
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z13
-	VBROADCASTSS bits_be80081c<>+0(SB), Z16
-	VFMADD231PS  Z14, Z13, Z16
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z13
-	VFMADD231PS  Z14, Z16, Z13
-	VBROADCASTSS bits_bf000000<>+0(SB), Z16
-	VFMADD231PS  Z14, Z13, Z16
-	VFMADD231PS  Z12, Z16, Z15
-	VADDPS       Z14, Z17, Z12
-	VADDPS       Z15, Z12, Z12
-	VSUBPS       Z12, Z17, Z17
-	VADDPS       Z14, Z17, Z14
-	VADDPS       Z15, Z14, Z15
-	VMULPS       Z12, Z7, Z13
-	VFMSUB213PS  Z13, Z7, Z12
-	VFMADD231PS  Z15, Z7, Z12
-	VANDNPS      Z7, Z0, Z14
-	VPCMPUD      $0x00, Z1, Z14, K2
-	VXORPS       X14, X14, X14
-	VCMPPS       $0x00, Z14, Z7, K3
-	VANDNPS      Z3, Z2, Z14
-	VBROADCASTSS bits_3f800000<>+0(SB), Z15
-	VCMPPS       $0x00, Z15, Z14, K4
-	KORQ         K3, K4, K3
-	VXORPS       X14, X14, X14
-	VPBLENDMD    Z14, Z13, K3, Z14
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z15
-	VMAXPS       Z14, Z15, Z14
-	VBROADCASTSS bits_42b17228<>+0(SB), Z15
-	VMINPS       Z14, Z15, Z14
-	VCMPPS       $0x00, Z13, Z14, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X13, X13, X13
-	VPBLENDMD    Z12, Z13, K4, Z12
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z13
-	VBROADCASTSS bits_48c00000<>+0(SB), Z15
-	VFMADD231PS  Z13, Z14, Z15
-	VBROADCASTSS bits_48c00000<>+0(SB), Z13
-	VSUBPS       Z13, Z15, Z13
-	VBROADCASTSS bits_3f317218<>+0(SB), Z16
-	VFNMADD231PS Z16, Z13, Z14
-	VBROADCASTSS bits_b102e308<>+0(SB), Z16
-	VFNMADD231PS Z16, Z13, Z14
-	VADDPS       Z12, Z14, Z12
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z14
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z16
-	VMOVAPS      Z15, Z17
-	VPERMI2D     Z16, Z14, Z17
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z14
-	VBROADCASTSS bits_3f000044<>+0(SB), Z16
-	VFMADD231PS  Z12, Z14, Z16
-	VBROADCASTSS bits_3f800000<>+0(SB), Z14
-	VFMADD231PS  Z12, Z16, Z14
-	VFMADD231PS  Z12, Z14, Z17
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z12
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z14
-	VPERMI2D     Z14, Z12, Z15
-	VFMADD213PS  Z15, Z17, Z15
-	VSCALEFPS    Z13, Z15, Z13
-	VRNDSCALEPS  $0x08, Z7, Z12
-	VCMPPS       $0x00, Z7, Z12, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z12
-	VMULPS       Z12, Z7, Z12
-	VRNDSCALEPS  $0x08, Z12, Z7
-	VCMPPS       $0x04, Z12, Z7, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x11, Z7, Z3, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z7
-	VCMPPS       $0x11, Z3, Z7, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
-	VMOVAPS      Z13, Z7
-	VPTERNLOGD   $0xb8, Z3, Z2, Z7
-	VPBLENDMD    Z7, Z13, K4, Z7
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VPBLENDMD    Z3, Z7, K5, Z3
-	VPBLENDMD    Z11, Z3, K2, Z11
+rarely40:
+	VANDNPS  Z7, Z0, Z11
+	VANDNPS  Z8, Z0, Z12
+	VANDNPS  Z9, Z0, Z13
+	VANDNPS  Z10, Z0, Z14
+	VPCMPUD  $0x00, Z1, Z11, K2
+	VPCMPUD  $0x00, Z1, Z12, K3
+	VPCMPUD  $0x00, Z1, Z13, K4
+	VPCMPUD  $0x00, Z1, Z14, K5
+	KNOTQ    K2, K2
+	KNOTQ    K3, K3
+	KNOTQ    K4, K4
+	KNOTQ    K5, K5
+	KORQ     K2, K3, K2
+	KORQ     K2, K4, K2
+	KORQ     K2, K5, K2
+	KORTESTW K2, K2
+	JEQ      endif46
+	MOVQ     $+4, R13
 
-endif42:
-	VMULPS       Z4, Z4, Z3
-	VBROADCASTSS bits_40400000<>+0(SB), Z7
-	VCMPPS       $0x00, Z7, Z8, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z7
-	VPBLENDMD    Z4, Z7, K2, Z7
-	VMULPS       Z7, Z3, Z7
-	VANDNPS      Z8, Z0, Z3
-	VPCMPUD      $0x00, Z1, Z3, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif43
-	VANDNPS      Z4, Z2, Z3
-	VGETMANTPS   $0x08, Z3, Z12
-	VGETEXPPS    Z3, Z3
+loop47:
+	VANDNPS      Z3, Z2, Z11
+	VGETMANTPS   $0x08, Z11, Z12
+	VGETEXPPS    Z11, Z11
 	VBROADCASTSS bits_41f80000<>+0(SB), Z13
 	VBROADCASTSS bits_4b400001<>+0(SB), Z14
 	VFMADD231PS  Z13, Z12, Z14
@@ -13098,13 +11879,13 @@ endif42:
 	VMOVAPS      Z14, Z16
 	VPERMI2D     Z15, Z12, Z16
 	VBROADCASTSS bits_3f317200<>+0(SB), Z12
-	VFMADD231PS  Z12, Z3, Z16
+	VFMADD231PS  Z12, Z11, Z16
 	VMOVUPS      table_22ecafcc6703<>+0(SB), Z12
 	VMOVUPS      table_e1887022947e<>+0(SB), Z15
 	VPERMI2D     Z15, Z12, Z14
 	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z12
-	VFMADD231PS  Z12, Z3, Z14
-	VMULPS       Z13, Z13, Z3
+	VFMADD231PS  Z12, Z11, Z14
+	VMULPS       Z13, Z13, Z11
 	VBROADCASTSS bits_3e4ce991<>+0(SB), Z12
 	VBROADCASTSS bits_be80081c<>+0(SB), Z15
 	VFMADD231PS  Z13, Z12, Z15
@@ -13112,445 +11893,252 @@ endif42:
 	VFMADD231PS  Z13, Z15, Z12
 	VBROADCASTSS bits_bf000000<>+0(SB), Z15
 	VFMADD231PS  Z13, Z12, Z15
-	VFMADD231PS  Z3, Z15, Z14
-	VADDPS       Z13, Z16, Z3
-	VADDPS       Z14, Z3, Z3
-	VSUBPS       Z3, Z16, Z16
+	VFMADD231PS  Z11, Z15, Z14
+	VADDPS       Z13, Z16, Z11
+	VADDPS       Z14, Z11, Z11
+	VSUBPS       Z11, Z16, Z16
 	VADDPS       Z13, Z16, Z13
 	VADDPS       Z14, Z13, Z14
-	VMULPS       Z3, Z8, Z12
-	VFMSUB213PS  Z12, Z8, Z3
-	VFMADD231PS  Z14, Z8, Z3
-	VANDNPS      Z8, Z0, Z13
+	VMULPS       Z11, Z7, Z12
+	VFMSUB213PS  Z12, Z7, Z11
+	VFMADD231PS  Z14, Z7, Z11
+	VANDNPS      Z7, Z0, Z13
 	VPCMPUD      $0x00, Z1, Z13, K2
-	VXORPS       X13, X13, X13
-	VCMPPS       $0x00, Z13, Z8, K3
-	VANDNPS      Z4, Z2, Z13
+	VMULPS       Z3, Z3, Z13
+	VBROADCASTSS bits_40400000<>+0(SB), Z14
+	VCMPPS       $0x00, Z14, Z7, K3
 	VBROADCASTSS bits_3f800000<>+0(SB), Z14
-	VCMPPS       $0x00, Z14, Z13, K4
+	VPBLENDMD    Z3, Z14, K3, Z14
+	VMULPS       Z14, Z13, Z14
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x00, Z13, Z7, K3
+	VANDNPS      Z3, Z2, Z13
+	VBROADCASTSS bits_3f800000<>+0(SB), Z15
+	VCMPPS       $0x00, Z15, Z13, K4
 	KORQ         K3, K4, K3
 	VXORPS       X13, X13, X13
 	VPBLENDMD    Z13, Z12, K3, Z13
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z14
-	VMAXPS       Z13, Z14, Z13
-	VBROADCASTSS bits_42b17228<>+0(SB), Z14
-	VMINPS       Z13, Z14, Z13
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z15
+	VMAXPS       Z13, Z15, Z13
+	VBROADCASTSS bits_42b17228<>+0(SB), Z15
+	VMINPS       Z13, Z15, Z13
 	VCMPPS       $0x00, Z12, Z13, K4
 	KANDNQ       K4, K3, K4
 	VXORPS       X12, X12, X12
-	VPBLENDMD    Z3, Z12, K4, Z3
+	VPBLENDMD    Z11, Z12, K4, Z11
 	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z12
-	VBROADCASTSS bits_48c00000<>+0(SB), Z14
-	VFMADD231PS  Z12, Z13, Z14
+	VBROADCASTSS bits_48c00000<>+0(SB), Z15
+	VFMADD231PS  Z12, Z13, Z15
 	VBROADCASTSS bits_48c00000<>+0(SB), Z12
-	VSUBPS       Z12, Z14, Z12
-	VBROADCASTSS bits_3f317218<>+0(SB), Z15
-	VFNMADD231PS Z15, Z12, Z13
-	VBROADCASTSS bits_b102e308<>+0(SB), Z15
-	VFNMADD231PS Z15, Z12, Z13
-	VADDPS       Z3, Z13, Z3
+	VSUBPS       Z12, Z15, Z12
+	VBROADCASTSS bits_3f317218<>+0(SB), Z16
+	VFNMADD231PS Z16, Z12, Z13
+	VBROADCASTSS bits_b102e308<>+0(SB), Z16
+	VFNMADD231PS Z16, Z12, Z13
+	VADDPS       Z11, Z13, Z11
 	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z13
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z15
-	VMOVAPS      Z14, Z16
-	VPERMI2D     Z15, Z13, Z16
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z16
+	VMOVAPS      Z15, Z17
+	VPERMI2D     Z16, Z13, Z17
 	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z13
-	VBROADCASTSS bits_3f000044<>+0(SB), Z15
-	VFMADD231PS  Z3, Z13, Z15
+	VBROADCASTSS bits_3f000044<>+0(SB), Z16
+	VFMADD231PS  Z11, Z13, Z16
 	VBROADCASTSS bits_3f800000<>+0(SB), Z13
-	VFMADD231PS  Z3, Z15, Z13
-	VFMADD231PS  Z3, Z13, Z16
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
+	VFMADD231PS  Z11, Z16, Z13
+	VFMADD231PS  Z11, Z13, Z17
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z11
 	VMOVUPS      table_1f568c384ce1<>+0(SB), Z13
-	VPERMI2D     Z13, Z3, Z14
-	VFMADD213PS  Z14, Z16, Z14
-	VSCALEFPS    Z12, Z14, Z12
-	VRNDSCALEPS  $0x08, Z8, Z3
-	VCMPPS       $0x00, Z8, Z3, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z3
-	VMULPS       Z3, Z8, Z3
-	VRNDSCALEPS  $0x08, Z3, Z8
-	VCMPPS       $0x04, Z3, Z8, K4
+	VPERMI2D     Z13, Z11, Z15
+	VFMADD213PS  Z15, Z17, Z15
+	VSCALEFPS    Z12, Z15, Z12
+	VRNDSCALEPS  $0x08, Z7, Z11
+	VCMPPS       $0x00, Z7, Z11, K3
+	VBROADCASTSS bits_3f000000<>+0(SB), Z11
+	VMULPS       Z11, Z7, Z11
+	VRNDSCALEPS  $0x08, Z11, Z7
+	VCMPPS       $0x04, Z11, Z7, K4
 	KANDQ        K3, K4, K4
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Z3, Z4, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z4, Z3, K6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x11, Z7, Z3, K5
+	VBROADCASTSS bits_ff800000<>+0(SB), Z7
+	VCMPPS       $0x11, Z3, Z7, K6
 	KANDQ        K5, K6, K5
 	KANDNQ       K5, K3, K5
-	VMOVAPS      Z12, Z3
-	VPTERNLOGD   $0xb8, Z4, Z2, Z3
-	VPBLENDMD    Z3, Z12, K4, Z3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z3, K5, Z4
-	VPBLENDMD    Z7, Z4, K2, Z7
-
-endif43:
-	VMULPS       Z5, Z5, Z3
-	VBROADCASTSS bits_40400000<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z9, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VPBLENDMD    Z5, Z4, K2, Z4
-	VMULPS       Z4, Z3, Z19
-	VANDNPS      Z9, Z0, Z3
-	VPCMPUD      $0x00, Z1, Z3, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif44
-	VANDNPS      Z5, Z2, Z3
-	VGETMANTPS   $0x08, Z3, Z4
-	VGETEXPPS    Z3, Z3
-	VBROADCASTSS bits_41f80000<>+0(SB), Z8
-	VBROADCASTSS bits_4b400001<>+0(SB), Z12
-	VFMADD231PS  Z8, Z4, Z12
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z8
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2D     Z13, Z8, Z14
-	VBROADCASTSS bits_bf800000<>+0(SB), Z8
-	VFMADD231PS  Z14, Z4, Z8
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z4
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2D     Z13, Z4, Z14
-	VBROADCASTSS bits_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z14
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z4
-	VMOVUPS      table_e1887022947e<>+0(SB), Z13
-	VPERMI2D     Z13, Z4, Z12
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z12
-	VMULPS       Z8, Z8, Z3
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z4
-	VBROADCASTSS bits_be80081c<>+0(SB), Z13
-	VFMADD231PS  Z8, Z4, Z13
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z4
-	VFMADD231PS  Z8, Z13, Z4
-	VBROADCASTSS bits_bf000000<>+0(SB), Z13
-	VFMADD231PS  Z8, Z4, Z13
-	VFMADD231PS  Z3, Z13, Z12
-	VADDPS       Z8, Z14, Z3
-	VADDPS       Z12, Z3, Z3
-	VSUBPS       Z3, Z14, Z14
-	VADDPS       Z8, Z14, Z8
-	VADDPS       Z12, Z8, Z12
-	VMULPS       Z3, Z9, Z4
-	VFMSUB213PS  Z4, Z9, Z3
-	VFMADD231PS  Z12, Z9, Z3
-	VANDNPS      Z9, Z0, Z8
-	VPCMPUD      $0x00, Z1, Z8, K2
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Z8, Z9, K3
-	VANDNPS      Z5, Z2, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z12
-	VCMPPS       $0x00, Z12, Z8, K4
-	KORQ         K3, K4, K3
-	VXORPS       X8, X8, X8
-	VPBLENDMD    Z8, Z4, K3, Z8
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z12
-	VMAXPS       Z8, Z12, Z8
-	VBROADCASTSS bits_42b17228<>+0(SB), Z12
-	VMINPS       Z8, Z12, Z8
-	VCMPPS       $0x00, Z4, Z8, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X4, X4, X4
-	VPBLENDMD    Z3, Z4, K4, Z3
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z4
-	VBROADCASTSS bits_48c00000<>+0(SB), Z12
-	VFMADD231PS  Z4, Z8, Z12
-	VBROADCASTSS bits_48c00000<>+0(SB), Z4
-	VSUBPS       Z4, Z12, Z4
-	VBROADCASTSS bits_3f317218<>+0(SB), Z13
-	VFNMADD231PS Z13, Z4, Z8
-	VBROADCASTSS bits_b102e308<>+0(SB), Z13
-	VFNMADD231PS Z13, Z4, Z8
-	VADDPS       Z3, Z8, Z3
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z8
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z13
-	VMOVAPS      Z12, Z14
-	VPERMI2D     Z13, Z8, Z14
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z8
-	VBROADCASTSS bits_3f000044<>+0(SB), Z13
-	VFMADD231PS  Z3, Z8, Z13
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VFMADD231PS  Z3, Z13, Z8
-	VFMADD231PS  Z3, Z8, Z14
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z3
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z3, Z12
-	VFMADD213PS  Z12, Z14, Z12
-	VSCALEFPS    Z4, Z12, Z4
-	VRNDSCALEPS  $0x08, Z9, Z3
-	VCMPPS       $0x00, Z9, Z3, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z3
-	VMULPS       Z3, Z9, Z3
-	VRNDSCALEPS  $0x08, Z3, Z8
-	VCMPPS       $0x04, Z3, Z8, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x11, Z3, Z5, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z3
-	VCMPPS       $0x11, Z5, Z3, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
+	VMOVAPS      Z12, Z7
+	VPTERNLOGD   $0xb8, Z3, Z2, Z7
+	VPBLENDMD    Z7, Z12, K4, Z7
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z7, K5, Z3
+	VPBLENDMD    Z14, Z3, K2, Z14
 	VMOVAPS      Z4, Z3
-	VPTERNLOGD   $0xb8, Z5, Z2, Z3
-	VPBLENDMD    Z3, Z4, K4, Z3
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z4
-	VPBLENDMD    Z4, Z3, K5, Z4
-	VPBLENDMD    Z19, Z4, K2, Z19
-
-endif44:
-	VMULPS       Z6, Z6, Z3
-	VBROADCASTSS bits_40400000<>+0(SB), Z4
-	VCMPPS       $0x00, Z4, Z10, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z4
-	VPBLENDMD    Z6, Z4, K2, Z4
-	VMULPS       Z4, Z3, Z3
-	VANDNPS      Z10, Z0, Z4
-	VPCMPUD      $0x00, Z1, Z4, K2
-	KNOTQ        K2, K2
-	KORTESTW     K2, K2
-	JEQ          endif45
-	VANDNPS      Z6, Z2, Z4
-	VGETMANTPS   $0x08, Z4, Z5
-	VGETEXPPS    Z4, Z4
-	VBROADCASTSS bits_41f80000<>+0(SB), Z8
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z8, Z5, Z9
-	VMOVUPS      table_64daa07bb38c<>+0(SB), Z8
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z12
-	VMOVAPS      Z9, Z13
-	VPERMI2D     Z12, Z8, Z13
-	VBROADCASTSS bits_bf800000<>+0(SB), Z8
-	VFMADD231PS  Z13, Z5, Z8
-	VMOVUPS      table_a309b144a8f7<>+0(SB), Z5
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z12
-	VMOVAPS      Z9, Z13
-	VPERMI2D     Z12, Z5, Z13
-	VBROADCASTSS bits_3f317200<>+0(SB), Z5
-	VFMADD231PS  Z5, Z4, Z13
-	VMOVUPS      table_22ecafcc6703<>+0(SB), Z5
-	VMOVUPS      table_e1887022947e<>+0(SB), Z12
-	VPERMI2D     Z12, Z5, Z9
-	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z5
-	VFMADD231PS  Z5, Z4, Z9
-	VMULPS       Z8, Z8, Z4
-	VBROADCASTSS bits_3e4ce991<>+0(SB), Z5
-	VBROADCASTSS bits_be80081c<>+0(SB), Z12
-	VFMADD231PS  Z8, Z5, Z12
-	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z5
-	VFMADD231PS  Z8, Z12, Z5
-	VBROADCASTSS bits_bf000000<>+0(SB), Z12
-	VFMADD231PS  Z8, Z5, Z12
-	VFMADD231PS  Z4, Z12, Z9
-	VADDPS       Z8, Z13, Z4
-	VADDPS       Z9, Z4, Z4
-	VSUBPS       Z4, Z13, Z13
-	VADDPS       Z8, Z13, Z8
-	VADDPS       Z9, Z8, Z9
-	VMULPS       Z4, Z10, Z5
-	VFMSUB213PS  Z5, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z4
-	VANDNPS      Z10, Z0, Z8
-	VPCMPUD      $0x00, Z1, Z8, K2
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x00, Z8, Z10, K3
-	VANDNPS      Z6, Z2, Z8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z9
-	VCMPPS       $0x00, Z9, Z8, K4
-	KORQ         K3, K4, K3
-	VXORPS       X8, X8, X8
-	VPBLENDMD    Z8, Z5, K3, Z8
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z9
-	VMAXPS       Z8, Z9, Z8
-	VBROADCASTSS bits_42b17228<>+0(SB), Z9
-	VMINPS       Z8, Z9, Z8
-	VCMPPS       $0x00, Z5, Z8, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X5, X5, X5
-	VPBLENDMD    Z4, Z5, K4, Z4
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z5
-	VBROADCASTSS bits_48c00000<>+0(SB), Z9
-	VFMADD231PS  Z5, Z8, Z9
-	VBROADCASTSS bits_48c00000<>+0(SB), Z5
-	VSUBPS       Z5, Z9, Z5
-	VBROADCASTSS bits_3f317218<>+0(SB), Z12
-	VFNMADD231PS Z12, Z5, Z8
-	VBROADCASTSS bits_b102e308<>+0(SB), Z12
-	VFNMADD231PS Z12, Z5, Z8
-	VADDPS       Z4, Z8, Z4
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z8
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z12
-	VMOVAPS      Z9, Z13
-	VPERMI2D     Z12, Z8, Z13
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z8
-	VBROADCASTSS bits_3f000044<>+0(SB), Z12
-	VFMADD231PS  Z4, Z8, Z12
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VFMADD231PS  Z4, Z12, Z8
-	VFMADD231PS  Z4, Z8, Z13
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z4
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z8
-	VPERMI2D     Z8, Z4, Z9
-	VFMADD213PS  Z9, Z13, Z9
-	VSCALEFPS    Z5, Z9, Z5
-	VRNDSCALEPS  $0x08, Z10, Z4
-	VCMPPS       $0x00, Z10, Z4, K3
-	VBROADCASTSS bits_3f000000<>+0(SB), Z4
-	VMULPS       Z4, Z10, Z4
-	VRNDSCALEPS  $0x08, Z4, Z8
-	VCMPPS       $0x04, Z4, Z8, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z6, K5
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z6, Z4, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
 	VMOVAPS      Z5, Z4
-	VPTERNLOGD   $0xb8, Z6, Z2, Z4
-	VPBLENDMD    Z4, Z5, K4, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z5
-	VPBLENDMD    Z5, Z4, K5, Z5
-	VPBLENDMD    Z3, Z5, K2, Z3
+	VMOVAPS      Z6, Z5
+	VMOVAPS      Z14, Z6
+	VMOVAPS      Z8, Z7
+	VMOVAPS      Z9, Z8
+	VMOVAPS      Z10, Z9
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          loop47
+	JMP          endif45
+
+endif46:
+	VMULPS       Z3, Z3, Z11
+	VMULPS       Z4, Z4, Z12
+	VMULPS       Z5, Z5, Z13
+	VMULPS       Z6, Z6, Z14
+	VBROADCASTSS bits_40400000<>+0(SB), Z15
+	VCMPPS       $0x00, Z15, Z7, K2
+	VCMPPS       $0x00, Z15, Z8, K3
+	VCMPPS       $0x00, Z15, Z9, K4
+	VCMPPS       $0x00, Z15, Z10, K5
+	VBROADCASTSS bits_3f800000<>+0(SB), Z7
+	VPBLENDMD    Z3, Z7, K2, Z3
+	VPBLENDMD    Z4, Z7, K3, Z4
+	VPBLENDMD    Z5, Z7, K4, Z5
+	VPBLENDMD    Z6, Z7, K5, Z6
+	VMULPS       Z3, Z11, Z3
+	VMULPS       Z4, Z12, Z4
+	VMULPS       Z5, Z13, Z5
+	VMULPS       Z6, Z14, Z6
 
 endif45:
-	JMP endif39
+	JMP endif41
 
-rarely46:
+rarely48:
 	TESTQ   $+63, BX
-	JEQ     endif49
-	VMOVUPS Z11, (BX)
-	VMOVUPS Z7, 64(BX)
-	VMOVUPS Z19, 128(BX)
-	VMOVUPS Z3, 192(BX)
-	JMP     endif48
+	JEQ     endif51
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
+	JMP     endif50
 
-endif49:
-	VMOVNTPS Z11, (BX)
-	VMOVNTPS Z7, 64(BX)
-	VMOVNTPS Z19, 128(BX)
-	VMOVNTPS Z3, 192(BX)
+endif51:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
 
-endif48:
-	JMP endif47
+endif50:
+	JMP endif49
+
+rarely56:
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x00, Z7, Z4, K2
+	VANDNPS      Z3, Z2, Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z7, K3
+	KORQ         K2, K3, K2
+	VXORPS       X7, X7, X7
+	VPBLENDMD    Z7, Z6, K2, Z7
+	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z8
+	VMAXPS       Z7, Z8, Z7
+	VBROADCASTSS bits_42b17228<>+0(SB), Z8
+	VMINPS       Z7, Z8, Z7
+	VCMPPS       $0x00, Z6, Z7, K3
+	KANDNQ       K3, K2, K3
+	VXORPS       X6, X6, X6
+	VPBLENDMD    Z5, Z6, K3, Z5
+	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
+	VBROADCASTSS bits_48c00000<>+0(SB), Z8
+	VFMADD231PS  Z6, Z7, Z8
+	VBROADCASTSS bits_48c00000<>+0(SB), Z6
+	VSUBPS       Z6, Z8, Z6
+	VBROADCASTSS bits_3f317218<>+0(SB), Z9
+	VFNMADD231PS Z9, Z6, Z7
+	VBROADCASTSS bits_b102e308<>+0(SB), Z9
+	VFNMADD231PS Z9, Z6, Z7
+	VADDPS       Z5, Z7, Z5
+	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
+	VMOVUPS      table_0b834fa037cb<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
+	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
+	VBROADCASTSS bits_3f000044<>+0(SB), Z9
+	VFMADD231PS  Z5, Z7, Z9
+	VBROADCASTSS bits_3f800000<>+0(SB), Z7
+	VFMADD231PS  Z5, Z9, Z7
+	VFMADD231PS  Z5, Z7, Z10
+	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
+	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
+	VPERMI2D     Z7, Z5, Z8
+	VFMADD213PS  Z8, Z10, Z8
+	VSCALEFPS    Z6, Z8, Z6
+	VRNDSCALEPS  $0x08, Z4, Z5
+	VCMPPS       $0x00, Z4, Z5, K2
+	VBROADCASTSS bits_3f000000<>+0(SB), Z5
+	VMULPS       Z5, Z4, Z5
+	VRNDSCALEPS  $0x08, Z5, Z4
+	VCMPPS       $0x04, Z5, Z4, K3
+	KANDQ        K2, K3, K3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x11, Z4, Z3, K4
+	VBROADCASTSS bits_ff800000<>+0(SB), Z4
+	VCMPPS       $0x11, Z3, Z4, K5
+	KANDQ        K4, K5, K4
+	KANDNQ       K4, K2, K4
+	VMOVAPS      Z6, Z4
+	VPTERNLOGD   $0xb8, Z3, Z2, Z4
+	VPBLENDMD    Z4, Z6, K3, Z4
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z4, K4, Z3
+	JMP          endif57
 
 rarely54:
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x00, Z7, Z4, K2
-	VANDNPS      Z3, Z2, Z7
-	VBROADCASTSS bits_3f800000<>+0(SB), Z8
-	VCMPPS       $0x00, Z8, Z7, K3
-	KORQ         K2, K3, K2
-	VXORPS       X7, X7, X7
-	VPBLENDMD    Z7, Z6, K2, Z7
-	VBROADCASTSS bits_c2d2b77c<>+0(SB), Z8
-	VMAXPS       Z7, Z8, Z7
-	VBROADCASTSS bits_42b17228<>+0(SB), Z8
-	VMINPS       Z7, Z8, Z7
-	VCMPPS       $0x00, Z6, Z7, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X6, X6, X6
-	VPBLENDMD    Z5, Z6, K3, Z5
-	VBROADCASTSS bits_3fb8aa3b<>+0(SB), Z6
-	VBROADCASTSS bits_48c00000<>+0(SB), Z8
-	VFMADD231PS  Z6, Z7, Z8
-	VBROADCASTSS bits_48c00000<>+0(SB), Z6
-	VSUBPS       Z6, Z8, Z6
-	VBROADCASTSS bits_3f317218<>+0(SB), Z9
-	VFNMADD231PS Z9, Z6, Z7
-	VBROADCASTSS bits_b102e308<>+0(SB), Z9
-	VFNMADD231PS Z9, Z6, Z7
-	VADDPS       Z5, Z7, Z5
-	VMOVUPS      table_fea59fbbbfef<>+0(SB), Z7
-	VMOVUPS      table_0b834fa037cb<>+0(SB), Z9
-	VMOVAPS      Z8, Z10
-	VPERMI2D     Z9, Z7, Z10
-	VBROADCASTSS bits_3e2aaac6<>+0(SB), Z7
-	VBROADCASTSS bits_3f000044<>+0(SB), Z9
-	VFMADD231PS  Z5, Z7, Z9
-	VBROADCASTSS bits_3f800000<>+0(SB), Z7
-	VFMADD231PS  Z5, Z9, Z7
-	VFMADD231PS  Z5, Z7, Z10
-	VMOVUPS      table_0a9be347c036<>+0(SB), Z5
-	VMOVUPS      table_1f568c384ce1<>+0(SB), Z7
-	VPERMI2D     Z7, Z5, Z8
-	VFMADD213PS  Z8, Z10, Z8
-	VSCALEFPS    Z6, Z8, Z6
-	VRNDSCALEPS  $0x08, Z4, Z5
-	VCMPPS       $0x00, Z4, Z5, K2
-	VBROADCASTSS bits_3f000000<>+0(SB), Z5
-	VMULPS       Z5, Z4, Z5
-	VRNDSCALEPS  $0x08, Z5, Z4
-	VCMPPS       $0x04, Z5, Z4, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X4, X4, X4
-	VCMPPS       $0x11, Z4, Z3, K4
-	VBROADCASTSS bits_ff800000<>+0(SB), Z4
-	VCMPPS       $0x11, Z3, Z4, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z6, Z4
-	VPTERNLOGD   $0xb8, Z3, Z2, Z4
-	VPBLENDMD    Z4, Z6, K3, Z4
-	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VPBLENDMD    Z3, Z4, K4, Z8
-	JMP          endif55
-
-rarely52:
-	VMULPS       Z3, Z3, Z5
-	VBROADCASTSS bits_40400000<>+0(SB), Z6
-	VCMPPS       $0x00, Z6, Z4, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VPBLENDMD    Z3, Z6, K2, Z6
-	VMULPS       Z6, Z5, Z8
 	VANDNPS      Z4, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif56
+	JEQ          endif59
 	VANDNPS      Z3, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
 	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
 	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z7, Z11
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
 	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z11, Z6, Z7
+	VFMADD231PS  Z10, Z6, Z7
 	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z6, Z11
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
 	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z11
+	VFMADD231PS  Z6, Z5, Z10
 	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z6, Z9
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
 	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z9
+	VFMADD231PS  Z6, Z5, Z8
 	VMULPS       Z7, Z7, Z5
 	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
 	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z10, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
-	VFMADD231PS  Z5, Z10, Z9
-	VADDPS       Z7, Z11, Z5
-	VADDPS       Z9, Z5, Z5
-	VSUBPS       Z5, Z11, Z11
-	VADDPS       Z7, Z11, Z7
-	VADDPS       Z9, Z7, Z9
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
 	VMULPS       Z5, Z4, Z6
 	VFMSUB213PS  Z6, Z4, Z5
-	VFMADD231PS  Z9, Z4, Z5
+	VFMADD231PS  Z8, Z4, Z5
 	VANDNPS      Z4, Z0, Z7
 	VPCMPUD      $0x00, Z1, Z7, K2
+	VMULPS       Z3, Z3, Z7
+	VBROADCASTSS bits_40400000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z4, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VPBLENDMD    Z3, Z8, K3, Z8
+	VMULPS       Z8, Z7, Z8
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z4, K3
 	VANDNPS      Z3, Z2, Z7
@@ -13610,12 +12198,21 @@ rarely52:
 	VPBLENDMD    Z4, Z6, K4, Z4
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VPBLENDMD    Z3, Z4, K5, Z3
-	VPBLENDMD    Z8, Z3, K2, Z8
+	VPBLENDMD    Z8, Z3, K2, Z3
+	JMP          endif58
 
-endif56:
-	JMP endif53
+endif59:
+	VMULPS       Z3, Z3, Z5
+	VBROADCASTSS bits_40400000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z4, K2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z4
+	VPBLENDMD    Z3, Z4, K2, Z3
+	VMULPS       Z3, Z5, Z3
 
-rarely60:
+endif58:
+	JMP endif55
+
+rarely63:
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z4, K2
 	VANDNPS      Z3, Z2, Z7
@@ -13674,63 +12271,63 @@ rarely60:
 	VPTERNLOGD   $0xb8, Z3, Z2, Z4
 	VPBLENDMD    Z4, Z6, K3, Z4
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
-	VPBLENDMD    Z3, Z4, K4, Z8
-	JMP          endif61
+	VPBLENDMD    Z3, Z4, K4, Z3
+	JMP          endif64
 
-rarely58:
-	VMULPS       Z3, Z3, Z5
-	VBROADCASTSS bits_40400000<>+0(SB), Z6
-	VCMPPS       $0x00, Z6, Z4, K2
-	VBROADCASTSS bits_3f800000<>+0(SB), Z6
-	VPBLENDMD    Z3, Z6, K2, Z6
-	VMULPS       Z6, Z5, Z8
+rarely61:
 	VANDNPS      Z4, Z0, Z5
 	VPCMPUD      $0x00, Z1, Z5, K2
 	KNOTQ        K2, K2
 	KORTESTW     K2, K2
-	JEQ          endif62
+	JEQ          endif66
 	VANDNPS      Z3, Z2, Z5
 	VGETMANTPS   $0x08, Z5, Z6
 	VGETEXPPS    Z5, Z5
 	VBROADCASTSS bits_41f80000<>+0(SB), Z7
-	VBROADCASTSS bits_4b400001<>+0(SB), Z9
-	VFMADD231PS  Z7, Z6, Z9
+	VBROADCASTSS bits_4b400001<>+0(SB), Z8
+	VFMADD231PS  Z7, Z6, Z8
 	VMOVUPS      table_64daa07bb38c<>+0(SB), Z7
-	VMOVUPS      table_47ce54d277af<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z7, Z11
+	VMOVUPS      table_47ce54d277af<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z7, Z10
 	VBROADCASTSS bits_bf800000<>+0(SB), Z7
-	VFMADD231PS  Z11, Z6, Z7
+	VFMADD231PS  Z10, Z6, Z7
 	VMOVUPS      table_a309b144a8f7<>+0(SB), Z6
-	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z10
-	VMOVAPS      Z9, Z11
-	VPERMI2D     Z10, Z6, Z11
+	VMOVUPS      table_f5fa9919cd98<>+0(SB), Z9
+	VMOVAPS      Z8, Z10
+	VPERMI2D     Z9, Z6, Z10
 	VBROADCASTSS bits_3f317200<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z11
+	VFMADD231PS  Z6, Z5, Z10
 	VMOVUPS      table_22ecafcc6703<>+0(SB), Z6
-	VMOVUPS      table_e1887022947e<>+0(SB), Z10
-	VPERMI2D     Z10, Z6, Z9
+	VMOVUPS      table_e1887022947e<>+0(SB), Z9
+	VPERMI2D     Z9, Z6, Z8
 	VBROADCASTSS bits_35bfbe8e<>+0(SB), Z6
-	VFMADD231PS  Z6, Z5, Z9
+	VFMADD231PS  Z6, Z5, Z8
 	VMULPS       Z7, Z7, Z5
 	VBROADCASTSS bits_3e4ce991<>+0(SB), Z6
-	VBROADCASTSS bits_be80081c<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
+	VBROADCASTSS bits_be80081c<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
 	VBROADCASTSS bits_3eaaaaaa<>+0(SB), Z6
-	VFMADD231PS  Z7, Z10, Z6
-	VBROADCASTSS bits_bf000000<>+0(SB), Z10
-	VFMADD231PS  Z7, Z6, Z10
-	VFMADD231PS  Z5, Z10, Z9
-	VADDPS       Z7, Z11, Z5
-	VADDPS       Z9, Z5, Z5
-	VSUBPS       Z5, Z11, Z11
-	VADDPS       Z7, Z11, Z7
-	VADDPS       Z9, Z7, Z9
+	VFMADD231PS  Z7, Z9, Z6
+	VBROADCASTSS bits_bf000000<>+0(SB), Z9
+	VFMADD231PS  Z7, Z6, Z9
+	VFMADD231PS  Z5, Z9, Z8
+	VADDPS       Z7, Z10, Z5
+	VADDPS       Z8, Z5, Z5
+	VSUBPS       Z5, Z10, Z10
+	VADDPS       Z7, Z10, Z7
+	VADDPS       Z8, Z7, Z8
 	VMULPS       Z5, Z4, Z6
 	VFMSUB213PS  Z6, Z4, Z5
-	VFMADD231PS  Z9, Z4, Z5
+	VFMADD231PS  Z8, Z4, Z5
 	VANDNPS      Z4, Z0, Z7
 	VPCMPUD      $0x00, Z1, Z7, K2
+	VMULPS       Z3, Z3, Z7
+	VBROADCASTSS bits_40400000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z4, K3
+	VBROADCASTSS bits_3f800000<>+0(SB), Z8
+	VPBLENDMD    Z3, Z8, K3, Z8
+	VMULPS       Z8, Z7, Z8
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x00, Z7, Z4, K3
 	VANDNPS      Z3, Z2, Z7
@@ -13790,10 +12387,19 @@ rarely58:
 	VPBLENDMD    Z4, Z6, K4, Z4
 	VBROADCASTSS bits_7fc00000<>+0(SB), Z3
 	VPBLENDMD    Z3, Z4, K5, Z3
-	VPBLENDMD    Z8, Z3, K2, Z8
+	VPBLENDMD    Z8, Z3, K2, Z3
+	JMP          endif65
 
-endif62:
-	JMP endif59
+endif66:
+	VMULPS       Z3, Z3, Z5
+	VBROADCASTSS bits_40400000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z4, K2
+	VBROADCASTSS bits_3f800000<>+0(SB), Z4
+	VPBLENDMD    Z3, Z4, K2, Z3
+	VMULPS       Z3, Z5, Z3
+
+endif65:
+	JMP endif62
 
 DATA bits_3e4ce991<>+0(SB)/4, $0x3e4ce991
 GLOBL bits_3e4ce991<>(SB), RODATA|NOPTR, $4
@@ -14045,19 +12651,20 @@ loop6:
 	VPERMI2Q     Z18, Z17, Z15
 	VPERMI2Q     Z18, Z17, Z14
 	VSCALEFPD    Z16, Z15, Z16
-	VSCALEFPD    Z13, Z14, Z13
-	VFMADD213PD  Z16, Z16, Z21
-	VFMADD213PD  Z13, Z22, Z13
+	VSCALEFPD    Z13, Z14, Z14
+	VMOVAPS      Z16, Z13
+	VFMADD231PD  Z16, Z21, Z13
+	VFMADD213PD  Z14, Z22, Z14
 
 endif11:
 endif9:
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
-	JNE     rarely14
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z13, 64(BX)
+	JNE     rarely16
+	VMOVUPS Z13, (BX)
+	VMOVUPS Z14, 64(BX)
 
-endif15:
+endif17:
 	ADDQ $+128, BX
 	ADDQ $-16, R9
 	CMPQ R9, $+16
@@ -14065,9 +12672,9 @@ endif15:
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif18
+	JLT  endif20
 
-loop19:
+loop21:
 	VMOVUPS      (CX), Z13
 	ADDQ         DX, CX
 	VMOVUPS      (SI), Z14
@@ -14075,7 +12682,7 @@ loop19:
 	VANDNPS      Z14, Z0, Z15
 	VPCMPUQ      $0x00, Z1, Z15, K2
 	KORTESTB     K2, K2
-	JNE          rarely20
+	JNE          rarely22
 	VANDNPS      Z13, Z2, Z15
 	VGETMANTPD   $0x08, Z15, Z16
 	VGETEXPPD    Z15, Z15
@@ -14130,7 +12737,7 @@ loop19:
 	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Z18
 	VPCMPUQ      $0x01, Z17, Z18, K2
 	KORTESTB     K2, K2
-	JNE          rarely22
+	JNE          rarely24
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z13
 	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z14
 	VFMADD231PD  Z13, Z16, Z14
@@ -14163,25 +12770,25 @@ loop19:
 	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
 	VPERMI2Q     Z16, Z15, Z14
 	VSCALEFPD    Z13, Z14, Z13
-	VFMADD213PD  Z13, Z13, Z18
+	VFMADD213PD  Z13, Z18, Z13
 
+endif25:
 endif23:
-endif21:
-	VMOVUPS Z18, (BX)
+	VMOVUPS Z13, (BX)
 	ADDQ    $+64, BX
 	ADDQ    $-8, R9
 	CMPQ    R9, $+8
-	JGE     loop19
+	JGE     loop21
 
-endif18:
+endif20:
 	CMPQ         R9, $+0
-	JLE          endif25
+	JLE          endif28
 	VMOVDQU64.Z  (CX), K1, Z13
 	VMOVDQU64.Z  (SI), K1, Z14
 	VANDNPS      Z14, Z0, Z15
 	VPCMPUQ      $0x00, Z1, Z15, K2
 	KORTESTB     K2, K2
-	JNE          rarely26
+	JNE          rarely29
 	VANDNPS      Z13, Z2, Z15
 	VGETMANTPD   $0x08, Z15, Z16
 	VGETEXPPD    Z15, Z15
@@ -14236,7 +12843,7 @@ endif18:
 	VPBROADCASTQ bits_40861da04cbafe44<>+0(SB), Z18
 	VPCMPUQ      $0x01, Z17, Z18, K2
 	KORTESTB     K2, K2
-	JNE          rarely28
+	JNE          rarely31
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z13
 	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z14
 	VFMADD231PD  Z13, Z16, Z14
@@ -14269,13 +12876,13 @@ endif18:
 	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z16
 	VPERMI2Q     Z16, Z15, Z14
 	VSCALEFPD    Z13, Z14, Z13
-	VFMADD213PD  Z13, Z13, Z18
+	VFMADD213PD  Z13, Z18, Z13
 
-endif29:
-endif27:
-	VMOVDQU64 Z18, K1, (BX)
+endif32:
+endif30:
+	VMOVDQU64 Z13, K1, (BX)
 
-endif25:
+endif28:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -14295,7 +12902,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z13, (CX)
 	JMP          endif3
 
@@ -14313,6 +12919,9 @@ rarely4:
 	JMP          endif5
 
 rarely10:
+	MOVQ $+2, R13
+
+loop12:
 	VXORPS       X21, X21, X21
 	VCMPPD       $0x00, Z21, Z15, K2
 	VANDNPS      Z13, Z2, Z21
@@ -14379,88 +12988,30 @@ rarely10:
 	VPTERNLOGD   $0xb8, Z13, Z2, Z15
 	VPBLENDMQ    Z15, Z19, K3, Z15
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
-	VPBLENDMQ    Z13, Z15, K4, Z21
-	VXORPS       X13, X13, X13
-	VCMPPD       $0x00, Z13, Z16, K2
-	VANDNPS      Z14, Z2, Z13
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
-	VCMPPD       $0x00, Z15, Z13, K3
-	KORQ         K2, K3, K2
-	VXORPS       X13, X13, X13
-	VPBLENDMQ    Z13, Z20, K2, Z13
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z15
-	VMAXPD       Z13, Z15, Z13
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z15
-	VMINPD       Z13, Z15, Z13
-	VCMPPD       $0x00, Z20, Z13, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X15, X15, X15
-	VPBLENDMQ    Z18, Z15, K3, Z18
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z15
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z17
-	VFMADD231PD  Z15, Z13, Z17
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z15
-	VSUBPD       Z15, Z17, Z15
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z19
-	VFNMADD231PD Z19, Z15, Z13
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z19
-	VFNMADD231PD Z19, Z15, Z13
-	VADDPD       Z18, Z13, Z18
-	VMOVUPS      table_ee2f8e328384<>+0(SB), Z13
-	VMOVUPS      table_b49436768657<>+0(SB), Z19
-	VMOVAPS      Z17, Z20
-	VPERMI2Q     Z19, Z13, Z20
-	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z13
-	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z19
-	VFMADD231PD  Z18, Z13, Z19
-	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z13
-	VFMADD231PD  Z18, Z19, Z13
-	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z19
-	VFMADD231PD  Z18, Z13, Z19
-	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z13
-	VFMADD231PD  Z18, Z19, Z13
-	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z19
-	VFMADD231PD  Z18, Z13, Z19
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z13
-	VFMADD231PD  Z18, Z19, Z13
-	VFMADD231PD  Z18, Z13, Z20
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z13
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z18
-	VPERMI2Q     Z18, Z13, Z17
-	VFMADD213PD  Z17, Z20, Z17
-	VSCALEFPD    Z15, Z17, Z15
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VCMPPD       $0x00, Z16, Z13, K2
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z13
-	VMULPD       Z13, Z16, Z13
-	VRNDSCALEPD  $0x08, Z13, Z16
-	VCMPPD       $0x04, Z13, Z16, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X13, X13, X13
-	VCMPPD       $0x11, Z13, Z14, K4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z13
-	VCMPPD       $0x11, Z14, Z13, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z15, Z13
-	VPTERNLOGD   $0xb8, Z14, Z2, Z13
-	VPBLENDMQ    Z13, Z15, K3, Z13
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z14
-	VPBLENDMQ    Z14, Z13, K4, Z13
+	VPBLENDMQ    Z13, Z15, K4, Z15
+	VMOVAPS      Z14, Z13
+	VMOVAPS      Z15, Z14
+	VMOVAPS      Z16, Z15
+	VMOVAPS      Z20, Z19
+	VMOVAPS      Z18, Z17
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          loop12
 	JMP          endif11
 
 rarely8:
-	VMULPD       Z13, Z13, Z17
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z18
-	VCMPPD       $0x00, Z18, Z15, K2
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
-	VPBLENDMQ    Z13, Z18, K2, Z18
-	VMULPD       Z18, Z17, Z21
-	VANDNPS      Z15, Z0, Z17
-	VPCMPUQ      $0x00, Z1, Z17, K2
-	KNOTQ        K2, K2
-	KORTESTB     K2, K2
-	JEQ          endif12
+	VANDNPS  Z15, Z0, Z17
+	VANDNPS  Z16, Z0, Z18
+	VPCMPUQ  $0x00, Z1, Z17, K2
+	VPCMPUQ  $0x00, Z1, Z18, K3
+	KNOTQ    K2, K2
+	KNOTQ    K3, K3
+	KORQ     K2, K3, K2
+	KORTESTB K2, K2
+	JEQ      endif14
+	MOVQ     $+2, R13
+
+loop15:
 	VANDNPS      Z13, Z2, Z17
 	VGETMANTPD   $0x08, Z17, Z18
 	VGETEXPPD    Z17, Z17
@@ -14473,66 +13024,72 @@ rarely8:
 	VPERMI2Q     Z9, Z8, Z20
 	VFMADD231PD  Z10, Z17, Z20
 	VPERMI2Q     Z12, Z11, Z19
-	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z22
-	VFMADD231PD  Z22, Z17, Z19
+	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z21
+	VFMADD231PD  Z21, Z17, Z19
 	VMULPD       Z18, Z18, Z17
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z22
-	VMULPD       Z22, Z18, Z22
-	VMOVAPS      Z18, Z23
-	VFNMADD231PD Z18, Z22, Z23
-	VSUBPD       Z23, Z18, Z24
-	VFNMADD231PD Z18, Z22, Z24
-	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z22
-	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z25
-	VFMADD231PD  Z18, Z22, Z25
-	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z22
-	VFMADD231PD  Z18, Z25, Z22
-	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z25
-	VFMADD231PD  Z18, Z22, Z25
-	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z22
-	VFMADD231PD  Z18, Z25, Z22
-	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z25
-	VFMADD231PD  Z18, Z22, Z25
-	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z22
-	VFMADD231PD  Z18, Z25, Z22
-	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z25
-	VFMADD231PD  Z18, Z22, Z25
-	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z22
-	VFMADD231PD  Z18, Z25, Z22
-	VMULPD       Z18, Z22, Z18
-	VADDPD       Z24, Z19, Z24
-	VFMADD231PD  Z17, Z18, Z24
-	VADDPD       Z23, Z20, Z17
-	VADDPD       Z24, Z17, Z17
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z21
+	VMULPD       Z21, Z18, Z21
+	VMOVAPS      Z18, Z22
+	VFNMADD231PD Z18, Z21, Z22
+	VSUBPD       Z22, Z18, Z23
+	VFNMADD231PD Z18, Z21, Z23
+	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z21
+	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z24
+	VFMADD231PD  Z18, Z21, Z24
+	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z21
+	VFMADD231PD  Z18, Z24, Z21
+	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z24
+	VFMADD231PD  Z18, Z21, Z24
+	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z21
+	VFMADD231PD  Z18, Z24, Z21
+	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z24
+	VFMADD231PD  Z18, Z21, Z24
+	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z21
+	VFMADD231PD  Z18, Z24, Z21
+	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z24
+	VFMADD231PD  Z18, Z21, Z24
+	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z21
+	VFMADD231PD  Z18, Z24, Z21
+	VMULPD       Z18, Z21, Z18
+	VADDPD       Z23, Z19, Z23
+	VFMADD231PD  Z17, Z18, Z23
+	VADDPD       Z22, Z20, Z17
+	VADDPD       Z23, Z17, Z17
 	VSUBPD       Z17, Z20, Z20
-	VADDPD       Z23, Z20, Z23
-	VADDPD       Z24, Z23, Z24
+	VADDPD       Z22, Z20, Z22
+	VADDPD       Z23, Z22, Z23
 	VMULPD       Z17, Z15, Z18
 	VFMSUB213PD  Z18, Z15, Z17
-	VFMADD231PD  Z24, Z15, Z17
+	VFMADD231PD  Z23, Z15, Z17
 	VANDNPS      Z15, Z0, Z19
 	VPCMPUQ      $0x00, Z1, Z19, K2
+	VMULPD       Z13, Z13, Z19
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z20
+	VCMPPD       $0x00, Z20, Z15, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z20
+	VPBLENDMQ    Z13, Z20, K3, Z20
+	VMULPD       Z20, Z19, Z20
 	VXORPS       X19, X19, X19
 	VCMPPD       $0x00, Z19, Z15, K3
 	VANDNPS      Z13, Z2, Z19
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z20
-	VCMPPD       $0x00, Z20, Z19, K4
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z21
+	VCMPPD       $0x00, Z21, Z19, K4
 	KORQ         K3, K4, K3
 	VXORPS       X19, X19, X19
 	VPBLENDMQ    Z19, Z18, K3, Z19
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z20
-	VMAXPD       Z19, Z20, Z19
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z20
-	VMINPD       Z19, Z20, Z19
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z21
+	VMAXPD       Z19, Z21, Z19
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z21
+	VMINPD       Z19, Z21, Z19
 	VCMPPD       $0x00, Z18, Z19, K4
 	KANDNQ       K4, K3, K4
 	VXORPS       X18, X18, X18
 	VPBLENDMQ    Z17, Z18, K4, Z17
 	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z18
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z20
-	VFMADD231PD  Z18, Z19, Z20
+	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z21
+	VFMADD231PD  Z18, Z19, Z21
 	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z18
-	VSUBPD       Z18, Z20, Z18
+	VSUBPD       Z18, Z21, Z18
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z22
 	VFNMADD231PD Z22, Z18, Z19
 	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z22
@@ -14540,7 +13097,7 @@ rarely8:
 	VADDPD       Z17, Z19, Z17
 	VMOVUPS      table_ee2f8e328384<>+0(SB), Z19
 	VMOVUPS      table_b49436768657<>+0(SB), Z22
-	VMOVAPS      Z20, Z23
+	VMOVAPS      Z21, Z23
 	VPERMI2Q     Z22, Z19, Z23
 	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z19
 	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z22
@@ -14558,9 +13115,9 @@ rarely8:
 	VFMADD231PD  Z17, Z19, Z23
 	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z17
 	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z19
-	VPERMI2Q     Z19, Z17, Z20
-	VFMADD213PD  Z20, Z23, Z20
-	VSCALEFPD    Z18, Z20, Z18
+	VPERMI2Q     Z19, Z17, Z21
+	VFMADD213PD  Z21, Z23, Z21
+	VSCALEFPD    Z18, Z21, Z18
 	VRNDSCALEPD  $0x08, Z15, Z17
 	VCMPPD       $0x00, Z15, Z17, K3
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z17
@@ -14579,290 +13136,177 @@ rarely8:
 	VPBLENDMQ    Z15, Z18, K4, Z15
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
 	VPBLENDMQ    Z13, Z15, K5, Z13
-	VPBLENDMQ    Z21, Z13, K2, Z21
+	VPBLENDMQ    Z20, Z13, K2, Z20
+	VMOVAPS      Z14, Z13
+	VMOVAPS      Z20, Z14
+	VMOVAPS      Z16, Z15
+	ADDQ         $-1, R13
+	CMPQ         R13, $+0
+	JGT          loop15
+	JMP          endif13
 
-endif12:
-	VMULPD       Z14, Z14, Z13
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z15
-	VCMPPD       $0x00, Z15, Z16, K2
+endif14:
+	VMULPD       Z13, Z13, Z17
+	VMULPD       Z14, Z14, Z18
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z19
+	VCMPPD       $0x00, Z19, Z15, K2
+	VCMPPD       $0x00, Z19, Z16, K3
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z15
-	VPBLENDMQ    Z14, Z15, K2, Z15
-	VMULPD       Z15, Z13, Z13
-	VANDNPS      Z16, Z0, Z15
-	VPCMPUQ      $0x00, Z1, Z15, K2
-	KNOTQ        K2, K2
-	KORTESTB     K2, K2
-	JEQ          endif13
-	VANDNPS      Z14, Z2, Z15
-	VGETMANTPD   $0x08, Z15, Z17
-	VGETEXPPD    Z15, Z15
-	VMOVAPS      Z4, Z18
-	VFMADD231PD  Z3, Z17, Z18
-	VMOVAPS      Z18, Z19
-	VPERMI2Q     Z6, Z5, Z19
-	VFMADD213PD  Z7, Z19, Z17
-	VMOVAPS      Z18, Z19
-	VPERMI2Q     Z9, Z8, Z19
-	VFMADD231PD  Z10, Z15, Z19
-	VPERMI2Q     Z12, Z11, Z18
-	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z20
-	VFMADD231PD  Z20, Z15, Z18
-	VMULPD       Z17, Z17, Z15
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z20
-	VMULPD       Z20, Z17, Z20
-	VMOVAPS      Z17, Z22
-	VFNMADD231PD Z17, Z20, Z22
-	VSUBPD       Z22, Z17, Z23
-	VFNMADD231PD Z17, Z20, Z23
-	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z20
-	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z24
-	VFMADD231PD  Z17, Z20, Z24
-	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z20
-	VFMADD231PD  Z17, Z24, Z20
-	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z24
-	VFMADD231PD  Z17, Z20, Z24
-	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z20
-	VFMADD231PD  Z17, Z24, Z20
-	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z24
-	VFMADD231PD  Z17, Z20, Z24
-	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z20
-	VFMADD231PD  Z17, Z24, Z20
-	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z24
-	VFMADD231PD  Z17, Z20, Z24
-	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z20
-	VFMADD231PD  Z17, Z24, Z20
-	VMULPD       Z17, Z20, Z17
-	VADDPD       Z23, Z18, Z23
-	VFMADD231PD  Z15, Z17, Z23
-	VADDPD       Z22, Z19, Z15
-	VADDPD       Z23, Z15, Z15
-	VSUBPD       Z15, Z19, Z19
-	VADDPD       Z22, Z19, Z22
-	VADDPD       Z23, Z22, Z23
-	VMULPD       Z15, Z16, Z17
-	VFMSUB213PD  Z17, Z16, Z15
-	VFMADD231PD  Z23, Z16, Z15
-	VANDNPS      Z16, Z0, Z18
-	VPCMPUQ      $0x00, Z1, Z18, K2
-	VXORPS       X18, X18, X18
-	VCMPPD       $0x00, Z18, Z16, K3
-	VANDNPS      Z14, Z2, Z18
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z19
-	VCMPPD       $0x00, Z19, Z18, K4
-	KORQ         K3, K4, K3
-	VXORPS       X18, X18, X18
-	VPBLENDMQ    Z18, Z17, K3, Z18
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z19
-	VMAXPD       Z18, Z19, Z18
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z19
-	VMINPD       Z18, Z19, Z18
-	VCMPPD       $0x00, Z17, Z18, K4
-	KANDNQ       K4, K3, K4
-	VXORPS       X17, X17, X17
-	VPBLENDMQ    Z15, Z17, K4, Z15
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z17
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z19
-	VFMADD231PD  Z17, Z18, Z19
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z17
-	VSUBPD       Z17, Z19, Z17
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z20
-	VFNMADD231PD Z20, Z17, Z18
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z20
-	VFNMADD231PD Z20, Z17, Z18
-	VADDPD       Z15, Z18, Z15
-	VMOVUPS      table_ee2f8e328384<>+0(SB), Z18
-	VMOVUPS      table_b49436768657<>+0(SB), Z20
-	VMOVAPS      Z19, Z22
-	VPERMI2Q     Z20, Z18, Z22
-	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z18
-	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z20
-	VFMADD231PD  Z15, Z18, Z20
-	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z18
-	VFMADD231PD  Z15, Z20, Z18
-	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z20
-	VFMADD231PD  Z15, Z18, Z20
-	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z18
-	VFMADD231PD  Z15, Z20, Z18
-	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z20
-	VFMADD231PD  Z15, Z18, Z20
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
-	VFMADD231PD  Z15, Z20, Z18
-	VFMADD231PD  Z15, Z18, Z22
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z18
-	VPERMI2Q     Z18, Z15, Z19
-	VFMADD213PD  Z19, Z22, Z19
-	VSCALEFPD    Z17, Z19, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VCMPPD       $0x00, Z16, Z15, K3
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMULPD       Z15, Z16, Z15
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VCMPPD       $0x04, Z15, Z16, K4
-	KANDQ        K3, K4, K4
-	VXORPS       X15, X15, X15
-	VCMPPD       $0x11, Z15, Z14, K5
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z15
-	VCMPPD       $0x11, Z14, Z15, K6
-	KANDQ        K5, K6, K5
-	KANDNQ       K5, K3, K5
-	VMOVAPS      Z17, Z15
-	VPTERNLOGD   $0xb8, Z14, Z2, Z15
-	VPBLENDMQ    Z15, Z17, K4, Z15
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z14
-	VPBLENDMQ    Z14, Z15, K5, Z14
-	VPBLENDMQ    Z13, Z14, K2, Z13
+	VPBLENDMQ    Z13, Z15, K2, Z13
+	VPBLENDMQ    Z14, Z15, K3, Z14
+	VMULPD       Z13, Z17, Z13
+	VMULPD       Z14, Z18, Z14
 
 endif13:
 	JMP endif9
 
-rarely14:
+rarely16:
 	TESTQ   $+63, BX
-	JEQ     endif17
-	VMOVUPS Z21, (BX)
-	VMOVUPS Z13, 64(BX)
-	JMP     endif16
+	JEQ     endif19
+	VMOVUPS Z13, (BX)
+	VMOVUPS Z14, 64(BX)
+	JMP     endif18
 
-endif17:
-	VMOVNTPS Z21, (BX)
-	VMOVNTPS Z13, 64(BX)
+endif19:
+	VMOVNTPS Z13, (BX)
+	VMOVNTPS Z14, 64(BX)
 
-endif16:
-	JMP endif15
+endif18:
+	JMP endif17
+
+rarely24:
+	VXORPS       X17, X17, X17
+	VCMPPD       $0x00, Z17, Z14, K2
+	VANDNPS      Z13, Z2, Z17
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
+	VCMPPD       $0x00, Z18, Z17, K3
+	KORQ         K2, K3, K2
+	VXORPS       X17, X17, X17
+	VPBLENDMQ    Z17, Z16, K2, Z17
+	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z18
+	VMAXPD       Z17, Z18, Z17
+	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z18
+	VMINPD       Z17, Z18, Z17
+	VCMPPD       $0x00, Z16, Z17, K3
+	KANDNQ       K3, K2, K3
+	VXORPS       X16, X16, X16
+	VPBLENDMQ    Z15, Z16, K3, Z15
+	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z16
+	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z18
+	VFMADD231PD  Z16, Z17, Z18
+	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z16
+	VSUBPD       Z16, Z18, Z16
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z19
+	VFNMADD231PD Z19, Z16, Z17
+	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z19
+	VFNMADD231PD Z19, Z16, Z17
+	VADDPD       Z15, Z17, Z15
+	VMOVUPS      table_ee2f8e328384<>+0(SB), Z17
+	VMOVUPS      table_b49436768657<>+0(SB), Z19
+	VMOVAPS      Z18, Z20
+	VPERMI2Q     Z19, Z17, Z20
+	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z17
+	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z19
+	VFMADD231PD  Z15, Z17, Z19
+	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z17
+	VFMADD231PD  Z15, Z19, Z17
+	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z19
+	VFMADD231PD  Z15, Z17, Z19
+	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z17
+	VFMADD231PD  Z15, Z19, Z17
+	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z19
+	VFMADD231PD  Z15, Z17, Z19
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z17
+	VFMADD231PD  Z15, Z19, Z17
+	VFMADD231PD  Z15, Z17, Z20
+	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
+	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
+	VPERMI2Q     Z17, Z15, Z18
+	VFMADD213PD  Z18, Z20, Z18
+	VSCALEFPD    Z16, Z18, Z16
+	VRNDSCALEPD  $0x08, Z14, Z15
+	VCMPPD       $0x00, Z14, Z15, K2
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
+	VMULPD       Z15, Z14, Z15
+	VRNDSCALEPD  $0x08, Z15, Z14
+	VCMPPD       $0x04, Z15, Z14, K3
+	KANDQ        K2, K3, K3
+	VXORPS       X14, X14, X14
+	VCMPPD       $0x11, Z14, Z13, K4
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z14
+	VCMPPD       $0x11, Z13, Z14, K5
+	KANDQ        K4, K5, K4
+	KANDNQ       K4, K2, K4
+	VMOVAPS      Z16, Z14
+	VPTERNLOGD   $0xb8, Z13, Z2, Z14
+	VPBLENDMQ    Z14, Z16, K3, Z14
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
+	VPBLENDMQ    Z13, Z14, K4, Z13
+	JMP          endif25
 
 rarely22:
-	VXORPS       X17, X17, X17
-	VCMPPD       $0x00, Z17, Z14, K2
-	VANDNPS      Z13, Z2, Z17
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
-	VCMPPD       $0x00, Z18, Z17, K3
-	KORQ         K2, K3, K2
-	VXORPS       X17, X17, X17
-	VPBLENDMQ    Z17, Z16, K2, Z17
-	VPBROADCASTQ bits_c0875427f6acad6f<>+0(SB), Z18
-	VMAXPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_40862e44fefa39ef<>+0(SB), Z18
-	VMINPD       Z17, Z18, Z17
-	VCMPPD       $0x00, Z16, Z17, K3
-	KANDNQ       K3, K2, K3
-	VXORPS       X16, X16, X16
-	VPBLENDMQ    Z15, Z16, K3, Z15
-	VPBROADCASTQ bits_3ff71547652b82fe<>+0(SB), Z16
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z18
-	VFMADD231PD  Z16, Z17, Z18
-	VPBROADCASTQ bits_42f8000000000000<>+0(SB), Z16
-	VSUBPD       Z16, Z18, Z16
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Z19
-	VFNMADD231PD Z19, Z16, Z17
-	VPBROADCASTQ bits_3c7abc9e3b39803f<>+0(SB), Z19
-	VFNMADD231PD Z19, Z16, Z17
-	VADDPD       Z15, Z17, Z15
-	VMOVUPS      table_ee2f8e328384<>+0(SB), Z17
-	VMOVUPS      table_b49436768657<>+0(SB), Z19
-	VMOVAPS      Z18, Z20
-	VPERMI2Q     Z19, Z17, Z20
-	VPBROADCASTQ bits_3f2a018d6fa9b6e9<>+0(SB), Z17
-	VPBROADCASTQ bits_3f56c183e4f052a9<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3f8111111128747e<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VPBROADCASTQ bits_3fa5555555484775<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3fc5555555555543<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VPBROADCASTQ bits_3fe0000000000004<>+0(SB), Z19
-	VFMADD231PD  Z15, Z17, Z19
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z17
-	VFMADD231PD  Z15, Z19, Z17
-	VFMADD231PD  Z15, Z17, Z20
-	VMOVUPS      table_8d03aa0f016b<>+0(SB), Z15
-	VMOVUPS      table_d6fa4b7ab05f<>+0(SB), Z17
-	VPERMI2Q     Z17, Z15, Z18
-	VFMADD213PD  Z18, Z20, Z18
-	VSCALEFPD    Z16, Z18, Z16
-	VRNDSCALEPD  $0x08, Z14, Z15
-	VCMPPD       $0x00, Z14, Z15, K2
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
-	VMULPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z15, Z14
-	VCMPPD       $0x04, Z15, Z14, K3
-	KANDQ        K2, K3, K3
-	VXORPS       X14, X14, X14
-	VCMPPD       $0x11, Z14, Z13, K4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z14
-	VCMPPD       $0x11, Z13, Z14, K5
-	KANDQ        K4, K5, K4
-	KANDNQ       K4, K2, K4
-	VMOVAPS      Z16, Z14
-	VPTERNLOGD   $0xb8, Z13, Z2, Z14
-	VPBLENDMQ    Z14, Z16, K3, Z14
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
-	VPBLENDMQ    Z13, Z14, K4, Z18
-	JMP          endif23
-
-rarely20:
-	VMULPD       Z13, Z13, Z15
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z16
-	VCMPPD       $0x00, Z16, Z14, K2
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
-	VPBLENDMQ    Z13, Z16, K2, Z16
-	VMULPD       Z16, Z15, Z18
 	VANDNPS      Z14, Z0, Z15
 	VPCMPUQ      $0x00, Z1, Z15, K2
 	KNOTQ        K2, K2
 	KORTESTB     K2, K2
-	JEQ          endif24
+	JEQ          endif27
 	VANDNPS      Z13, Z2, Z15
 	VGETMANTPD   $0x08, Z15, Z16
 	VGETEXPPD    Z15, Z15
 	VMOVAPS      Z4, Z17
 	VFMADD231PD  Z3, Z16, Z17
-	VMOVAPS      Z17, Z19
-	VPERMI2Q     Z6, Z5, Z19
-	VFMADD213PD  Z7, Z19, Z16
-	VMOVAPS      Z17, Z19
-	VPERMI2Q     Z9, Z8, Z19
-	VFMADD231PD  Z10, Z15, Z19
+	VMOVAPS      Z17, Z18
+	VPERMI2Q     Z6, Z5, Z18
+	VFMADD213PD  Z7, Z18, Z16
+	VMOVAPS      Z17, Z18
+	VPERMI2Q     Z9, Z8, Z18
+	VFMADD231PD  Z10, Z15, Z18
 	VPERMI2Q     Z12, Z11, Z17
-	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z20
-	VFMADD231PD  Z20, Z15, Z17
+	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z19
+	VFMADD231PD  Z19, Z15, Z17
 	VMULPD       Z16, Z16, Z15
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z20
-	VMULPD       Z20, Z16, Z20
-	VMOVAPS      Z16, Z21
-	VFNMADD231PD Z16, Z20, Z21
-	VSUBPD       Z21, Z16, Z22
-	VFNMADD231PD Z16, Z20, Z22
-	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z20
-	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VMULPD       Z16, Z20, Z16
-	VADDPD       Z22, Z17, Z22
-	VFMADD231PD  Z15, Z16, Z22
-	VADDPD       Z21, Z19, Z15
-	VADDPD       Z22, Z15, Z15
-	VSUBPD       Z15, Z19, Z19
-	VADDPD       Z21, Z19, Z21
-	VADDPD       Z22, Z21, Z22
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z19
+	VMULPD       Z19, Z16, Z19
+	VMOVAPS      Z16, Z20
+	VFNMADD231PD Z16, Z19, Z20
+	VSUBPD       Z20, Z16, Z21
+	VFNMADD231PD Z16, Z19, Z21
+	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z19
+	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VMULPD       Z16, Z19, Z16
+	VADDPD       Z21, Z17, Z21
+	VFMADD231PD  Z15, Z16, Z21
+	VADDPD       Z20, Z18, Z15
+	VADDPD       Z21, Z15, Z15
+	VSUBPD       Z15, Z18, Z18
+	VADDPD       Z20, Z18, Z20
+	VADDPD       Z21, Z20, Z21
 	VMULPD       Z15, Z14, Z16
 	VFMSUB213PD  Z16, Z14, Z15
-	VFMADD231PD  Z22, Z14, Z15
+	VFMADD231PD  Z21, Z14, Z15
 	VANDNPS      Z14, Z0, Z17
 	VPCMPUQ      $0x00, Z1, Z17, K2
+	VMULPD       Z13, Z13, Z17
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z18
+	VCMPPD       $0x00, Z18, Z14, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
+	VPBLENDMQ    Z13, Z18, K3, Z18
+	VMULPD       Z18, Z17, Z18
 	VXORPS       X17, X17, X17
 	VCMPPD       $0x00, Z17, Z14, K3
 	VANDNPS      Z13, Z2, Z17
@@ -14930,12 +13374,21 @@ rarely20:
 	VPBLENDMQ    Z14, Z16, K4, Z14
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
 	VPBLENDMQ    Z13, Z14, K5, Z13
-	VPBLENDMQ    Z18, Z13, K2, Z18
+	VPBLENDMQ    Z18, Z13, K2, Z13
+	JMP          endif26
 
-endif24:
-	JMP endif21
+endif27:
+	VMULPD       Z13, Z13, Z15
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z16
+	VCMPPD       $0x00, Z16, Z14, K2
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
+	VPBLENDMQ    Z13, Z14, K2, Z13
+	VMULPD       Z13, Z15, Z13
 
-rarely28:
+endif26:
+	JMP endif23
+
+rarely31:
 	VXORPS       X17, X17, X17
 	VCMPPD       $0x00, Z17, Z14, K2
 	VANDNPS      Z13, Z2, Z17
@@ -15002,72 +13455,72 @@ rarely28:
 	VPTERNLOGD   $0xb8, Z13, Z2, Z14
 	VPBLENDMQ    Z14, Z16, K3, Z14
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
-	VPBLENDMQ    Z13, Z14, K4, Z18
-	JMP          endif29
+	VPBLENDMQ    Z13, Z14, K4, Z13
+	JMP          endif32
 
-rarely26:
-	VMULPD       Z13, Z13, Z15
-	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z16
-	VCMPPD       $0x00, Z16, Z14, K2
-	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z16
-	VPBLENDMQ    Z13, Z16, K2, Z16
-	VMULPD       Z16, Z15, Z18
+rarely29:
 	VANDNPS      Z14, Z0, Z15
 	VPCMPUQ      $0x00, Z1, Z15, K2
 	KNOTQ        K2, K2
 	KORTESTB     K2, K2
-	JEQ          endif30
+	JEQ          endif34
 	VANDNPS      Z13, Z2, Z15
 	VGETMANTPD   $0x08, Z15, Z16
 	VGETEXPPD    Z15, Z15
 	VMOVAPS      Z4, Z17
 	VFMADD231PD  Z3, Z16, Z17
-	VMOVAPS      Z17, Z19
-	VPERMI2Q     Z6, Z5, Z19
-	VFMADD213PD  Z7, Z19, Z16
-	VMOVAPS      Z17, Z19
-	VPERMI2Q     Z9, Z8, Z19
-	VFMADD231PD  Z10, Z15, Z19
+	VMOVAPS      Z17, Z18
+	VPERMI2Q     Z6, Z5, Z18
+	VFMADD213PD  Z7, Z18, Z16
+	VMOVAPS      Z17, Z18
+	VPERMI2Q     Z9, Z8, Z18
+	VFMADD231PD  Z10, Z15, Z18
 	VPERMI2Q     Z12, Z11, Z17
-	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z20
-	VFMADD231PD  Z20, Z15, Z17
+	VPBROADCASTQ bits_3d2ef35793c76730<>+0(SB), Z19
+	VFMADD231PD  Z19, Z15, Z17
 	VMULPD       Z16, Z16, Z15
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z20
-	VMULPD       Z20, Z16, Z20
-	VMOVAPS      Z16, Z21
-	VFNMADD231PD Z16, Z20, Z21
-	VSUBPD       Z21, Z16, Z22
-	VFNMADD231PD Z16, Z20, Z22
-	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z20
-	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z23
-	VFMADD231PD  Z16, Z20, Z23
-	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z20
-	VFMADD231PD  Z16, Z23, Z20
-	VMULPD       Z16, Z20, Z16
-	VADDPD       Z22, Z17, Z22
-	VFMADD231PD  Z15, Z16, Z22
-	VADDPD       Z21, Z19, Z15
-	VADDPD       Z22, Z15, Z15
-	VSUBPD       Z15, Z19, Z19
-	VADDPD       Z21, Z19, Z21
-	VADDPD       Z22, Z21, Z22
+	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z19
+	VMULPD       Z19, Z16, Z19
+	VMOVAPS      Z16, Z20
+	VFNMADD231PD Z16, Z19, Z20
+	VSUBPD       Z20, Z16, Z21
+	VFNMADD231PD Z16, Z19, Z21
+	VPBROADCASTQ bits_3fb702b573a0c8fc<>+0(SB), Z19
+	VPBROADCASTQ bits_bfb9ae91b18d5dd1<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fbc72067f0aaeb8<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VPBROADCASTQ bits_bfbffff8b55cec42<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fc24924894766c4<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VPBROADCASTQ bits_bfc5555555daa1c0<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fc99999999a8814<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VPBROADCASTQ bits_bfcffffffffff9a3<>+0(SB), Z22
+	VFMADD231PD  Z16, Z19, Z22
+	VPBROADCASTQ bits_3fd5555555555552<>+0(SB), Z19
+	VFMADD231PD  Z16, Z22, Z19
+	VMULPD       Z16, Z19, Z16
+	VADDPD       Z21, Z17, Z21
+	VFMADD231PD  Z15, Z16, Z21
+	VADDPD       Z20, Z18, Z15
+	VADDPD       Z21, Z15, Z15
+	VSUBPD       Z15, Z18, Z18
+	VADDPD       Z20, Z18, Z20
+	VADDPD       Z21, Z20, Z21
 	VMULPD       Z15, Z14, Z16
 	VFMSUB213PD  Z16, Z14, Z15
-	VFMADD231PD  Z22, Z14, Z15
+	VFMADD231PD  Z21, Z14, Z15
 	VANDNPS      Z14, Z0, Z17
 	VPCMPUQ      $0x00, Z1, Z17, K2
+	VMULPD       Z13, Z13, Z17
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z18
+	VCMPPD       $0x00, Z18, Z14, K3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z18
+	VPBLENDMQ    Z13, Z18, K3, Z18
+	VMULPD       Z18, Z17, Z18
 	VXORPS       X17, X17, X17
 	VCMPPD       $0x00, Z17, Z14, K3
 	VANDNPS      Z13, Z2, Z17
@@ -15135,10 +13588,19 @@ rarely26:
 	VPBLENDMQ    Z14, Z16, K4, Z14
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z13
 	VPBLENDMQ    Z13, Z14, K5, Z13
-	VPBLENDMQ    Z18, Z13, K2, Z18
+	VPBLENDMQ    Z18, Z13, K2, Z13
+	JMP          endif33
 
-endif30:
-	JMP endif27
+endif34:
+	VMULPD       Z13, Z13, Z15
+	VPBROADCASTQ bits_4008000000000000<>+0(SB), Z16
+	VCMPPD       $0x00, Z16, Z14, K2
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z14
+	VPBLENDMQ    Z13, Z14, K2, Z13
+	VMULPD       Z13, Z15, Z13
+
+endif33:
+	JMP endif30
 
 DATA bits_3fb702b573a0c8fc<>+0(SB)/8, $0x3fb702b573a0c8fc
 GLOBL bits_3fb702b573a0c8fc<>(SB), RODATA|NOPTR, $8
@@ -15292,11 +13754,11 @@ endif7:
 	VXORPS       Y8, Y6, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -15304,15 +13766,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VANDNPS      Y5, Y0, Y6
 	VCMPPS       $0x11, Y6, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely14
+	JNE          rarely16
 	VMOVAPS      Y3, Y7
 	VFMADD231PS  Y2, Y6, Y7
 	VSUBPS       Y3, Y7, Y8
@@ -15324,7 +13786,7 @@ loop13:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y6, Y7, Y6
 
-endif15:
+endif17:
 	VMULPS       Y6, Y6, Y7
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y8
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y9
@@ -15341,11 +13803,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop13
+	JGE          loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
@@ -15354,7 +13816,7 @@ endif12:
 	VANDNPS      Y5, Y0, Y7
 	VCMPPS       $0x11, Y7, Y1, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely17
+	JNE          rarely20
 	VMOVAPS      Y3, Y8
 	VFMADD231PS  Y2, Y7, Y8
 	VSUBPS       Y3, Y8, Y9
@@ -15366,7 +13828,7 @@ endif12:
 	VPSLLD       $0x1f, Y8, Y8
 	VXORPS       Y7, Y8, Y7
 
-endif18:
+endif21:
 	VMULPS       Y7, Y7, Y8
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y9
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y10
@@ -15381,7 +13843,7 @@ endif18:
 	VXORPS       Y7, Y5, Y7
 	VMASKMOVPS   Y7, Y6, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -15400,72 +13862,40 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely6:
-	VPERMPD      $0x4e, Y7, Y9
-	VCVTPS2PD    X7, Y10
-	VCVTPS2PD    X9, Y9
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VMOVAPS      Y12, Y13
-	VFMADD231PD  Y11, Y10, Y13
-	VFMADD231PD  Y11, Y9, Y12
-	VROUNDPD     $0x08, Y13, Y11
+	MOVQ $+2, R10
+
+loop8:
+	VPERMPD   $0x4e, Y7, Y9
+	VCVTPS2PD X7, Y10
+	VCVTPS2PD X9, Y9
+	VXORPS    X11, X11, X11
+	VMOVAPS   Y11, Y12
+	LEAQ      table_d18eb53adf54<>+0(SB), R11
+	MOVQ      $+7, R12
+
+loop9:
+	VPBROADCASTQ (R11), Y13
+	VFMADD231PD  Y13, Y10, Y11
+	VFMADD231PD  Y13, Y9, Y12
+	VROUNDPD     $0x08, Y11, Y13
 	VROUNDPD     $0x08, Y12, Y14
-	VSUBPD       Y11, Y13, Y11
-	VSUBPD       Y14, Y12, Y14
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y12
-	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y12, Y9, Y14
-	VROUNDPD     $0x08, Y11, Y12
-	VROUNDPD     $0x08, Y14, Y13
-	VSUBPD       Y12, Y11, Y12
-	VSUBPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y9, Y13
-	VROUNDPD     $0x08, Y12, Y11
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y11, Y12, Y11
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y12
-	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y12, Y9, Y14
-	VROUNDPD     $0x08, Y11, Y12
-	VROUNDPD     $0x08, Y14, Y13
-	VSUBPD       Y12, Y11, Y12
-	VSUBPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y9, Y13
-	VROUNDPD     $0x08, Y12, Y11
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y11, Y12, Y11
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y12
-	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y12, Y9, Y14
-	VROUNDPD     $0x08, Y11, Y12
-	VROUNDPD     $0x08, Y14, Y13
-	VSUBPD       Y12, Y11, Y12
-	VSUBPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y9, Y13
-	VROUNDPD     $0x08, Y12, Y9
-	VROUNDPD     $0x08, Y13, Y10
-	VSUBPD       Y9, Y12, Y9
-	VSUBPD       Y10, Y13, Y10
-	VXORPS       X11, X11, X11
-	VADDPD       Y11, Y9, Y9
-	VADDPD       Y11, Y10, Y11
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y12, Y11, Y12
+	VSUBPD       Y13, Y11, Y11
+	VSUBPD       Y14, Y12, Y12
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
+	VXORPS       X9, X9, X9
+	VADDPD       Y9, Y11, Y11
+	VADDPD       Y9, Y12, Y9
+	VROUNDPD     $0x08, Y11, Y10
+	VROUNDPD     $0x08, Y9, Y12
+	VSUBPD       Y10, Y11, Y10
+	VSUBPD       Y12, Y9, Y12
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y9
 	VANDPS       Y9, Y10, Y11
 	VANDPS       Y9, Y12, Y9
@@ -15506,187 +13936,56 @@ rarely6:
 	VFNMADD231PS Y13, Y12, Y7
 	VPSLLD       $0x1f, Y11, Y11
 	VXORPS       Y7, Y11, Y7
-	VBLENDVPS    Y9, Y10, Y7, Y7
-	VPERMPD      $0x4e, Y8, Y9
-	VCVTPS2PD    X8, Y10
-	VCVTPS2PD    X9, Y9
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y11
-	VXORPS       X12, X12, X12
-	VMOVAPS      Y12, Y13
-	VFMADD231PD  Y11, Y10, Y13
-	VFMADD231PD  Y11, Y9, Y12
-	VROUNDPD     $0x08, Y13, Y11
-	VROUNDPD     $0x08, Y12, Y14
-	VSUBPD       Y11, Y13, Y11
-	VSUBPD       Y14, Y12, Y14
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y12
-	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y12, Y9, Y14
-	VROUNDPD     $0x08, Y11, Y12
-	VROUNDPD     $0x08, Y14, Y13
-	VSUBPD       Y12, Y11, Y12
-	VSUBPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y9, Y13
-	VROUNDPD     $0x08, Y12, Y11
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y11, Y12, Y11
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y12
-	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y12, Y9, Y14
-	VROUNDPD     $0x08, Y11, Y12
-	VROUNDPD     $0x08, Y14, Y13
-	VSUBPD       Y12, Y11, Y12
-	VSUBPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y9, Y13
-	VROUNDPD     $0x08, Y12, Y11
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y11, Y12, Y11
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y12
-	VFMADD231PD  Y12, Y10, Y11
-	VFMADD231PD  Y12, Y9, Y14
-	VROUNDPD     $0x08, Y11, Y12
-	VROUNDPD     $0x08, Y14, Y13
-	VSUBPD       Y12, Y11, Y12
-	VSUBPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y10, Y12
-	VFMADD231PD  Y11, Y9, Y13
-	VROUNDPD     $0x08, Y12, Y9
-	VROUNDPD     $0x08, Y13, Y10
-	VSUBPD       Y9, Y12, Y9
-	VSUBPD       Y10, Y13, Y10
-	VXORPS       X11, X11, X11
-	VADDPD       Y11, Y9, Y9
-	VADDPD       Y11, Y10, Y11
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y9
-	VANDPS       Y9, Y10, Y11
-	VANDPS       Y9, Y12, Y9
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y13
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y14
-	VANDNPS      Y13, Y14, Y13
-	VORPS        Y11, Y13, Y11
-	VORPS        Y9, Y13, Y9
-	VSUBPD       Y10, Y11, Y11
-	VSUBPD       Y12, Y9, Y9
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y13
-	VANDNPS      Y10, Y13, Y14
-	VANDNPS      Y12, Y13, Y13
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y15
-	VCMPPD       $0x11, Y14, Y15, Y14
-	VCMPPD       $0x11, Y13, Y15, Y13
-	VBLENDVPS    Y14, Y11, Y10, Y14
-	VBLENDVPS    Y13, Y9, Y12, Y13
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y9
-	VMULPD       Y9, Y14, Y14
-	VMULPD       Y9, Y13, Y9
-	VCVTPD2PSY   Y14, X14
-	VCVTPD2PSY   Y9, X9
-	VPERMPD      $0x4e, Y9, Y9
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y10
-	VANDPS       Y10, Y14, Y10
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y11
-	VANDNPS      Y9, Y11, Y9
-	VORPS        Y10, Y9, Y10
-	VCMPPS       $0x11, Y8, Y1, Y9
-	VMOVAPS      Y3, Y11
-	VFMADD231PS  Y2, Y8, Y11
-	VSUBPS       Y3, Y11, Y12
-	VFNMADD231PS Y4, Y12, Y8
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y13
-	VFNMADD231PS Y13, Y12, Y8
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y13
-	VFNMADD231PS Y13, Y12, Y8
-	VPSLLD       $0x1f, Y11, Y11
-	VXORPS       Y8, Y11, Y8
-	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y10, Y7, Y9
+	VMOVAPS      Y8, Y7
+	VMOVAPS      Y9, Y8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
-	VPERMPD      $0x4e, Y6, Y7
-	VCVTPS2PD    X6, Y8
-	VCVTPS2PD    X7, Y7
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VMOVAPS      Y10, Y11
-	VFMADD231PD  Y9, Y8, Y11
-	VFMADD231PD  Y9, Y7, Y10
-	VROUNDPD     $0x08, Y11, Y9
+rarely16:
+	VPERMPD   $0x4e, Y6, Y7
+	VCVTPS2PD X6, Y8
+	VCVTPS2PD X7, Y7
+	VXORPS    X9, X9, X9
+	VMOVAPS   Y9, Y10
+	LEAQ      table_d18eb53adf54<>+0(SB), R10
+	MOVQ      $+7, R11
+
+loop18:
+	VPBROADCASTQ (R10), Y11
+	VFMADD231PD  Y11, Y8, Y9
+	VFMADD231PD  Y11, Y7, Y10
+	VROUNDPD     $0x08, Y9, Y11
 	VROUNDPD     $0x08, Y10, Y12
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y12, Y10, Y12
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y7
-	VROUNDPD     $0x08, Y11, Y8
-	VSUBPD       Y7, Y10, Y7
-	VSUBPD       Y8, Y11, Y8
-	VXORPS       X9, X9, X9
-	VADDPD       Y9, Y7, Y7
-	VADDPD       Y9, Y8, Y9
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y12, Y10, Y10
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
+	VXORPS       X7, X7, X7
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y10, Y7
+	VROUNDPD     $0x08, Y9, Y8
+	VROUNDPD     $0x08, Y7, Y10
+	VSUBPD       Y8, Y9, Y8
+	VSUBPD       Y10, Y7, Y10
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
 	VANDPS       Y7, Y8, Y9
 	VANDPS       Y7, Y10, Y7
@@ -15728,70 +14027,36 @@ rarely14:
 	VPSLLD       $0x1f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
-	VPERMPD      $0x4e, Y7, Y8
-	VCVTPS2PD    X7, Y9
-	VCVTPS2PD    X8, Y8
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y10
-	VXORPS       X11, X11, X11
-	VMOVAPS      Y11, Y12
-	VFMADD231PD  Y10, Y9, Y12
-	VFMADD231PD  Y10, Y8, Y11
-	VROUNDPD     $0x08, Y12, Y10
+rarely20:
+	VPERMPD   $0x4e, Y7, Y8
+	VCVTPS2PD X7, Y9
+	VCVTPS2PD X8, Y8
+	VXORPS    X10, X10, X10
+	VMOVAPS   Y10, Y11
+	LEAQ      table_d18eb53adf54<>+0(SB), DI
+	MOVQ      $+7, R10
+
+loop22:
+	VPBROADCASTQ (DI), Y12
+	VFMADD231PD  Y12, Y9, Y10
+	VFMADD231PD  Y12, Y8, Y11
+	VROUNDPD     $0x08, Y10, Y12
 	VROUNDPD     $0x08, Y11, Y13
-	VSUBPD       Y10, Y12, Y10
-	VSUBPD       Y13, Y11, Y13
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y9, Y10
-	VFMADD231PD  Y11, Y8, Y13
-	VROUNDPD     $0x08, Y10, Y11
-	VROUNDPD     $0x08, Y13, Y12
-	VSUBPD       Y11, Y10, Y11
-	VSUBPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y9, Y11
-	VFMADD231PD  Y10, Y8, Y12
-	VROUNDPD     $0x08, Y11, Y10
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y10, Y11, Y10
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y9, Y10
-	VFMADD231PD  Y11, Y8, Y13
-	VROUNDPD     $0x08, Y10, Y11
-	VROUNDPD     $0x08, Y13, Y12
-	VSUBPD       Y11, Y10, Y11
-	VSUBPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y9, Y11
-	VFMADD231PD  Y10, Y8, Y12
-	VROUNDPD     $0x08, Y11, Y10
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y10, Y11, Y10
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y11
-	VFMADD231PD  Y11, Y9, Y10
-	VFMADD231PD  Y11, Y8, Y13
-	VROUNDPD     $0x08, Y10, Y11
-	VROUNDPD     $0x08, Y13, Y12
-	VSUBPD       Y11, Y10, Y11
-	VSUBPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y9, Y11
-	VFMADD231PD  Y10, Y8, Y12
-	VROUNDPD     $0x08, Y11, Y8
-	VROUNDPD     $0x08, Y12, Y9
-	VSUBPD       Y8, Y11, Y8
-	VSUBPD       Y9, Y12, Y9
-	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y8, Y8
-	VADDPD       Y10, Y9, Y10
-	VROUNDPD     $0x08, Y8, Y9
-	VROUNDPD     $0x08, Y10, Y11
-	VSUBPD       Y9, Y8, Y9
-	VSUBPD       Y11, Y10, Y11
+	VSUBPD       Y12, Y10, Y10
+	VSUBPD       Y13, Y11, Y11
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
+	VXORPS       X8, X8, X8
+	VADDPD       Y8, Y10, Y10
+	VADDPD       Y8, Y11, Y8
+	VROUNDPD     $0x08, Y10, Y9
+	VROUNDPD     $0x08, Y8, Y11
+	VSUBPD       Y9, Y10, Y9
+	VSUBPD       Y11, Y8, Y11
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y8
 	VANDPS       Y8, Y9, Y10
 	VANDPS       Y8, Y11, Y8
@@ -15833,7 +14098,7 @@ rarely17:
 	VPSLLD       $0x1f, Y10, Y10
 	VXORPS       Y7, Y10, Y7
 	VBLENDVPS    Y8, Y9, Y7, Y7
-	JMP          endif18
+	JMP          endif21
 
 DATA bits_49800000<>+0(SB)/4, $0x49800000
 GLOBL bits_49800000<>(SB), RODATA|NOPTR, $4
@@ -15862,26 +14127,14 @@ GLOBL bits_3c0886c9<>(SB), RODATA|NOPTR, $4
 DATA bits_be2aaaa2<>+0(SB)/4, $0xbe2aaaa2
 GLOBL bits_be2aaaa2<>(SB), RODATA|NOPTR, $4
 
-DATA bits_3fc45f306c000000<>+0(SB)/8, $0x3fc45f306c000000
-GLOBL bits_3fc45f306c000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3e0c9c882c000000<>+0(SB)/8, $0x3e0c9c882c000000
-GLOBL bits_3e0c9c882c000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_bc4ac07b14000000<>+0(SB)/8, $0xbc4ac07b14000000
-GLOBL bits_bc4ac07b14000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_ba805c1598000000<>+0(SB)/8, $0xba805c1598000000
-GLOBL bits_ba805c1598000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_38cbb81b6c000000<>+0(SB)/8, $0x38cbb81b6c000000
-GLOBL bits_38cbb81b6c000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_36e4acc9e4000000<>+0(SB)/8, $0x36e4acc9e4000000
-GLOBL bits_36e4acc9e4000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_b52e37df00000000<>+0(SB)/8, $0xb52e37df00000000
-GLOBL bits_b52e37df00000000<>(SB), RODATA|NOPTR, $8
+DATA table_d18eb53adf54<>+0(SB)/8, $0x3fc45f306c000000
+DATA table_d18eb53adf54<>+8(SB)/8, $0x3e0c9c882c000000
+DATA table_d18eb53adf54<>+16(SB)/8, $0xbc4ac07b14000000
+DATA table_d18eb53adf54<>+24(SB)/8, $0xba805c1598000000
+DATA table_d18eb53adf54<>+32(SB)/8, $0x38cbb81b6c000000
+DATA table_d18eb53adf54<>+40(SB)/8, $0x36e4acc9e4000000
+DATA table_d18eb53adf54<>+48(SB)/8, $0xb52e37df00000000
+GLOBL table_d18eb53adf54<>(SB), RODATA|NOPTR, $56
 
 DATA bits_3fd0000000000000<>+0(SB)/8, $0x3fd0000000000000
 GLOBL bits_3fd0000000000000<>(SB), RODATA|NOPTR, $8
@@ -16000,11 +14253,11 @@ endif7:
 	VXORPS       Y8, Y6, Y8
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely10
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y8, 32(BX)
 
-endif9:
+endif11:
 	ADDQ $+64, BX
 	ADDQ $-8, DI
 	CMPQ DI, $+8
@@ -16012,15 +14265,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Y5
 	ADDQ         DX, CX
 	VANDNPS      Y5, Y0, Y6
 	VCMPPD       $0x11, Y6, Y1, Y7
 	VPTEST       Y7, Y7
-	JNE          rarely14
+	JNE          rarely16
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y2, Y6, Y7
 	VSUBPD       Y3, Y7, Y8
@@ -16032,7 +14285,7 @@ loop13:
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y6, Y7, Y6
 
-endif15:
+endif17:
 	VMULPD       Y6, Y6, Y7
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y8
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y9
@@ -16061,11 +14314,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop13
+	JGE          loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
@@ -16074,7 +14327,7 @@ endif12:
 	VANDNPS      Y5, Y0, Y7
 	VCMPPD       $0x11, Y7, Y1, Y8
 	VPTEST       Y8, Y8
-	JNE          rarely17
+	JNE          rarely20
 	VMOVAPS      Y3, Y8
 	VFMADD231PD  Y2, Y7, Y8
 	VSUBPD       Y3, Y8, Y9
@@ -16086,7 +14339,7 @@ endif12:
 	VPSLLQ       $0x3f, Y8, Y8
 	VXORPS       Y7, Y8, Y7
 
-endif18:
+endif21:
 	VMULPD       Y7, Y7, Y8
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y9
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y10
@@ -16113,7 +14366,7 @@ endif18:
 	VXORPS       Y7, Y5, Y7
 	VMASKMOVPS   Y7, Y6, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16132,485 +14385,54 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+2, R10
+
+loop8:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y9
 	VMULPD       Y9, Y7, Y9
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y11
-	VFMSUB213PD  Y10, Y9, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
+	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	VADDPD       Y11, Y13, Y11
-	VSUBPD       Y13, Y12, Y13
-	VXORPS       X12, X12, X12
-	VADDPD       Y12, Y13, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
+	LEAQ         table_9f2d67454d61<>+0(SB), R11
+	MOVQ         $+21, R12
+
+loop9:
+	VPBROADCASTQ (R11), Y12
+	VMULPD       Y12, Y9, Y13
+	VFMSUB213PD  Y13, Y9, Y12
+	VROUNDPD     $0x08, Y12, Y14
+	VSUBPD       Y14, Y12, Y14
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
 	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
+	VSUBPD       Y15, Y12, Y15
+	VADDPD       Y10, Y15, Y10
 	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
 	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
+	VROUNDPD     $0x08, Y13, Y12
+	VSUBPD       Y12, Y13, Y12
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
+	VADDPD       Y13, Y12, Y13
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
+	VSUBPD       Y14, Y13, Y14
+	VADDPD       Y10, Y14, Y10
+	VSUBPD       Y14, Y12, Y14
 	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y13, Y9
-	VROUNDPD     $0x08, Y9, Y13
-	VSUBPD       Y13, Y9, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y13, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y9, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VROUNDPD     $0x08, Y10, Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y10, Y13
-	VADDPD       Y11, Y13, Y11
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y12, Y13, Y12
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y9
-	VFMADD213PD  Y3, Y11, Y9
-	VSUBPD       Y3, Y9, Y10
+	VFMADD213PD  Y3, Y10, Y9
+	VSUBPD       Y3, Y9, Y12
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y13
-	VFNMADD231PD Y13, Y10, Y11
-	VADDPD       Y12, Y11, Y12
+	VFNMADD231PD Y13, Y12, Y10
+	VADDPD       Y11, Y10, Y11
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y10
-	VMULPD       Y10, Y12, Y10
+	VMULPD       Y10, Y11, Y10
 	VPSLLQ       $0x3f, Y9, Y9
 	VXORPS       Y10, Y9, Y10
 	VCMPPD       $0x11, Y7, Y1, Y9
@@ -16624,986 +14446,70 @@ rarely6:
 	VFNMADD231PD Y13, Y12, Y7
 	VPSLLQ       $0x3f, Y11, Y11
 	VXORPS       Y7, Y11, Y7
-	VBLENDVPS    Y9, Y10, Y7, Y7
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y11
-	VFMSUB213PD  Y10, Y9, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VXORPS       X11, X11, X11
-	VADDPD       Y11, Y13, Y11
-	VSUBPD       Y13, Y12, Y13
-	VXORPS       X12, X12, X12
-	VADDPD       Y12, Y13, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y9, Y13
-	VROUNDPD     $0x08, Y13, Y14
-	VSUBPD       Y14, Y13, Y14
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VADDPD       Y13, Y14, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y15
-	VSUBPD       Y15, Y13, Y15
-	VADDPD       Y11, Y15, Y11
-	VSUBPD       Y15, Y14, Y15
-	VADDPD       Y12, Y15, Y12
-	VROUNDPD     $0x08, Y10, Y13
-	VSUBPD       Y13, Y10, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y13, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y10, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y13
-	VFMSUB213PD  Y10, Y13, Y9
-	VROUNDPD     $0x08, Y9, Y13
-	VSUBPD       Y13, Y9, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y13, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y9, Y14
-	VADDPD       Y11, Y14, Y11
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y12, Y14, Y12
-	VROUNDPD     $0x08, Y10, Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y10, Y13
-	VADDPD       Y11, Y13, Y11
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y9
-	VFMADD213PD  Y3, Y11, Y9
-	VSUBPD       Y3, Y9, Y10
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y13
-	VFNMADD231PD Y13, Y10, Y11
-	VADDPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y10
-	VMULPD       Y10, Y12, Y10
-	VPSLLQ       $0x3f, Y9, Y9
-	VXORPS       Y10, Y9, Y10
-	VCMPPD       $0x11, Y8, Y1, Y9
-	VMOVAPS      Y3, Y11
-	VFMADD231PD  Y2, Y8, Y11
-	VSUBPD       Y3, Y11, Y12
-	VFNMADD231PD Y4, Y12, Y8
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y13
-	VFNMADD231PD Y13, Y12, Y8
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y13
-	VFNMADD231PD Y13, Y12, Y8
-	VPSLLQ       $0x3f, Y11, Y11
-	VXORPS       Y8, Y11, Y8
-	VBLENDVPS    Y9, Y10, Y8, Y8
+	VBLENDVPS    Y9, Y10, Y7, Y9
+	VMOVAPS      Y8, Y7
+	VMOVAPS      Y9, Y8
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Y7, (BX)
 	VMOVUPS Y8, 32(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Y7, (BX)
 	VMOVNTPS Y8, 32(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y6, Y7
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y9
-	VFMSUB213PD  Y8, Y7, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
+	VXORPS       X8, X8, X8
 	VXORPS       X9, X9, X9
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y10, Y11
-	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y11, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
+	LEAQ         table_9f2d67454d61<>+0(SB), R10
+	MOVQ         $+21, R11
+
+loop18:
+	VPBROADCASTQ (R10), Y10
+	VMULPD       Y10, Y7, Y11
+	VFMSUB213PD  Y11, Y7, Y10
+	VROUNDPD     $0x08, Y10, Y12
+	VSUBPD       Y12, Y10, Y12
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
 	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
+	VSUBPD       Y13, Y10, Y13
+	VADDPD       Y8, Y13, Y8
 	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
 	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
+	VROUNDPD     $0x08, Y11, Y10
+	VSUBPD       Y10, Y11, Y10
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
+	VADDPD       Y11, Y10, Y11
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
+	VSUBPD       Y12, Y11, Y12
+	VADDPD       Y8, Y12, Y8
+	VSUBPD       Y12, Y10, Y12
 	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y11, Y7
-	VROUNDPD     $0x08, Y7, Y11
-	VSUBPD       Y11, Y7, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y11, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y7, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VROUNDPD     $0x08, Y8, Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y11
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y7, Y11
-	VADDPD       Y10, Y11, Y10
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
-	VFMADD213PD  Y3, Y9, Y7
-	VSUBPD       Y3, Y7, Y8
+	VFMADD213PD  Y3, Y8, Y7
+	VSUBPD       Y3, Y7, Y10
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y8, Y9
-	VADDPD       Y10, Y9, Y10
+	VFNMADD231PD Y11, Y10, Y8
+	VADDPD       Y9, Y8, Y9
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y8
-	VMULPD       Y8, Y10, Y8
+	VMULPD       Y8, Y9, Y8
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y8, Y7, Y8
 	VCMPPD       $0x11, Y6, Y1, Y7
@@ -17618,483 +14524,50 @@ rarely14:
 	VPSLLQ       $0x3f, Y9, Y9
 	VXORPS       Y6, Y9, Y6
 	VBLENDVPS    Y7, Y8, Y6, Y6
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
+rarely20:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y8
 	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y10
-	VFMSUB213PD  Y9, Y8, Y10
-	VROUNDPD     $0x08, Y10, Y11
-	VSUBPD       Y11, Y10, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y11, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y10, Y12
+	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y12, Y10
-	VSUBPD       Y12, Y11, Y12
-	VXORPS       X11, X11, X11
-	VADDPD       Y11, Y12, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
+	LEAQ         table_9f2d67454d61<>+0(SB), DI
+	MOVQ         $+21, R10
+
+loop22:
+	VPBROADCASTQ (DI), Y11
+	VMULPD       Y11, Y8, Y12
+	VFMSUB213PD  Y12, Y8, Y11
+	VROUNDPD     $0x08, Y11, Y13
+	VSUBPD       Y13, Y11, Y13
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
 	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
+	VSUBPD       Y14, Y11, Y14
+	VADDPD       Y9, Y14, Y9
 	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
 	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
+	VROUNDPD     $0x08, Y12, Y11
+	VSUBPD       Y11, Y12, Y11
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
+	VADDPD       Y12, Y11, Y12
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
+	VSUBPD       Y13, Y12, Y13
+	VADDPD       Y9, Y13, Y9
+	VSUBPD       Y13, Y11, Y13
 	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y8, Y12
-	VROUNDPD     $0x08, Y12, Y13
-	VSUBPD       Y13, Y12, Y13
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y13, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y14
-	VSUBPD       Y14, Y12, Y14
-	VADDPD       Y10, Y14, Y10
-	VSUBPD       Y14, Y13, Y14
-	VADDPD       Y11, Y14, Y11
-	VROUNDPD     $0x08, Y9, Y12
-	VSUBPD       Y12, Y9, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y12, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y9, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y9
-	VMULPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y12
-	VFMSUB213PD  Y9, Y12, Y8
-	VROUNDPD     $0x08, Y8, Y12
-	VSUBPD       Y12, Y8, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y12, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y8, Y13
-	VADDPD       Y10, Y13, Y10
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y11, Y13, Y11
-	VROUNDPD     $0x08, Y9, Y8
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y9, Y12
-	VADDPD       Y10, Y12, Y10
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y11, Y12, Y11
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y8
-	VFMADD213PD  Y3, Y10, Y8
-	VSUBPD       Y3, Y8, Y9
+	VFMADD213PD  Y3, Y9, Y8
+	VSUBPD       Y3, Y8, Y11
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y12
-	VFNMADD231PD Y12, Y9, Y10
-	VADDPD       Y11, Y10, Y11
+	VFNMADD231PD Y12, Y11, Y9
+	VADDPD       Y10, Y9, Y10
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y9
-	VMULPD       Y9, Y11, Y9
+	VMULPD       Y9, Y10, Y9
 	VPSLLQ       $0x3f, Y8, Y8
 	VXORPS       Y9, Y8, Y9
 	VCMPPD       $0x11, Y7, Y1, Y8
@@ -18109,7 +14582,7 @@ rarely17:
 	VPSLLQ       $0x3f, Y10, Y10
 	VXORPS       Y7, Y10, Y7
 	VBLENDVPS    Y8, Y9, Y7, Y7
-	JMP          endif18
+	JMP          endif21
 
 DATA bits_42b0000000000000<>+0(SB)/8, $0x42b0000000000000
 GLOBL bits_42b0000000000000<>(SB), RODATA|NOPTR, $8
@@ -18153,71 +14626,31 @@ GLOBL bits_bfc5555555555554<>(SB), RODATA|NOPTR, $8
 DATA bits_39b0000000000000<>+0(SB)/8, $0x39b0000000000000
 GLOBL bits_39b0000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA bits_46045f306dc9c880<>+0(SB)/8, $0x46045f306dc9c880
-GLOBL bits_46045f306dc9c880<>(SB), RODATA|NOPTR, $8
+DATA table_9f2d67454d61<>+0(SB)/8, $0x46045f306dc9c880
+DATA table_9f2d67454d61<>+8(SB)/8, $0x42d529fc2757d1f5
+DATA table_9f2d67454d61<>+16(SB)/8, $0x3f6a6ee06db14acc
+DATA table_9f2d67454d61<>+24(SB)/8, $0x3c13c439041fe514
+DATA table_9f2d67454d61<>+32(SB)/8, $0x38e1d5ef5de2b0db
+DATA table_9f2d67454d61<>+40(SB)/8, $0x359246e3a424dd2e
+DATA table_9f2d67454d61<>+48(SB)/8, $0x31b924bba8274600
+DATA table_9f2d67454d61<>+56(SB)/8, $0x2ed21cfe1deb1cb0
+DATA table_9f2d67454d61<>+64(SB)/8, $0x2b929a73ee88235e
+DATA table_9f2d67454d61<>+72(SB)/8, $0x28552ebb4484e99c
+DATA table_9f2d67454d61<>+80(SB)/8, $0x24fc09ad17df904e
+DATA table_9f2d67454d61<>+88(SB)/8, $0x21991d639835339c
+DATA table_9f2d67454d61<>+96(SB)/8, $0x1e6a4e422fc5defc
+DATA table_9f2d67454d61<>+104(SB)/8, $0x1b1283b1ff897ffd
+DATA table_9f2d67454d61<>+112(SB)/8, $0x17cc0b301fde5e23
+DATA table_9f2d67454d61<>+120(SB)/8, $0x1446b414da3eda68
+DATA table_9f2d67454d61<>+128(SB)/8, $0x1123f6793e584dba
+DATA table_9f2d67454d61<>+136(SB)/8, $0x0dce8c7ecd3cbfd4
+DATA table_9f2d67454d61<>+144(SB)/8, $0x0a66ba93dd63f5f0
+DATA table_9f2d67454d61<>+152(SB)/8, $0x0737c5ecf41ce7de
+DATA table_9f2d67454d61<>+160(SB)/8, $0x03c4a525d4d7f6bc
+GLOBL table_9f2d67454d61<>(SB), RODATA|NOPTR, $168
 
 DATA bits_4078000000000000<>+0(SB)/8, $0x4078000000000000
 GLOBL bits_4078000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_42d529fc2757d1f5<>+0(SB)/8, $0x42d529fc2757d1f5
-GLOBL bits_42d529fc2757d1f5<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3f6a6ee06db14acc<>+0(SB)/8, $0x3f6a6ee06db14acc
-GLOBL bits_3f6a6ee06db14acc<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3c13c439041fe514<>+0(SB)/8, $0x3c13c439041fe514
-GLOBL bits_3c13c439041fe514<>(SB), RODATA|NOPTR, $8
-
-DATA bits_38e1d5ef5de2b0db<>+0(SB)/8, $0x38e1d5ef5de2b0db
-GLOBL bits_38e1d5ef5de2b0db<>(SB), RODATA|NOPTR, $8
-
-DATA bits_359246e3a424dd2e<>+0(SB)/8, $0x359246e3a424dd2e
-GLOBL bits_359246e3a424dd2e<>(SB), RODATA|NOPTR, $8
-
-DATA bits_31b924bba8274600<>+0(SB)/8, $0x31b924bba8274600
-GLOBL bits_31b924bba8274600<>(SB), RODATA|NOPTR, $8
-
-DATA bits_2ed21cfe1deb1cb0<>+0(SB)/8, $0x2ed21cfe1deb1cb0
-GLOBL bits_2ed21cfe1deb1cb0<>(SB), RODATA|NOPTR, $8
-
-DATA bits_2b929a73ee88235e<>+0(SB)/8, $0x2b929a73ee88235e
-GLOBL bits_2b929a73ee88235e<>(SB), RODATA|NOPTR, $8
-
-DATA bits_28552ebb4484e99c<>+0(SB)/8, $0x28552ebb4484e99c
-GLOBL bits_28552ebb4484e99c<>(SB), RODATA|NOPTR, $8
-
-DATA bits_24fc09ad17df904e<>+0(SB)/8, $0x24fc09ad17df904e
-GLOBL bits_24fc09ad17df904e<>(SB), RODATA|NOPTR, $8
-
-DATA bits_21991d639835339c<>+0(SB)/8, $0x21991d639835339c
-GLOBL bits_21991d639835339c<>(SB), RODATA|NOPTR, $8
-
-DATA bits_1e6a4e422fc5defc<>+0(SB)/8, $0x1e6a4e422fc5defc
-GLOBL bits_1e6a4e422fc5defc<>(SB), RODATA|NOPTR, $8
-
-DATA bits_1b1283b1ff897ffd<>+0(SB)/8, $0x1b1283b1ff897ffd
-GLOBL bits_1b1283b1ff897ffd<>(SB), RODATA|NOPTR, $8
-
-DATA bits_17cc0b301fde5e23<>+0(SB)/8, $0x17cc0b301fde5e23
-GLOBL bits_17cc0b301fde5e23<>(SB), RODATA|NOPTR, $8
-
-DATA bits_1446b414da3eda68<>+0(SB)/8, $0x1446b414da3eda68
-GLOBL bits_1446b414da3eda68<>(SB), RODATA|NOPTR, $8
-
-DATA bits_1123f6793e584dba<>+0(SB)/8, $0x1123f6793e584dba
-GLOBL bits_1123f6793e584dba<>(SB), RODATA|NOPTR, $8
-
-DATA bits_0dce8c7ecd3cbfd4<>+0(SB)/8, $0x0dce8c7ecd3cbfd4
-GLOBL bits_0dce8c7ecd3cbfd4<>(SB), RODATA|NOPTR, $8
-
-DATA bits_0a66ba93dd63f5f0<>+0(SB)/8, $0x0a66ba93dd63f5f0
-GLOBL bits_0a66ba93dd63f5f0<>(SB), RODATA|NOPTR, $8
-
-DATA bits_0737c5ecf41ce7de<>+0(SB)/8, $0x0737c5ecf41ce7de
-GLOBL bits_0737c5ecf41ce7de<>(SB), RODATA|NOPTR, $8
-
-DATA bits_03c4a525d4d7f6bc<>+0(SB)/8, $0x03c4a525d4d7f6bc
-GLOBL bits_03c4a525d4d7f6bc<>(SB), RODATA|NOPTR, $8
 
 // func sinFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -18355,13 +14788,13 @@ endif7:
 	VXORPS      Z18, Z14, Z18
 	MOVQ        112(AX), R10
 	CMPQ        R10, $+0
-	JNE         rarely8
+	JNE         rarely10
 	VMOVUPS     Z15, (BX)
 	VMOVUPS     Z16, 64(BX)
 	VMOVUPS     Z17, 128(BX)
 	VMOVUPS     Z18, 192(BX)
 
-endif9:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
@@ -18369,15 +14802,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Z11
 	ADDQ         DX, CX
 	VANDNPS      Z11, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely14
+	JNE          rarely16
 	VMOVAPS      Z3, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VSUBPS       Z3, Z13, Z14
@@ -18387,7 +14820,7 @@ loop13:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif15:
+endif17:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z8, Z14
 	VFMADD231PS Z13, Z7, Z14
@@ -18401,16 +14834,16 @@ endif15:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop13
+	JGE         loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVDQU32.Z  (CX), K1, Z11
 	VANDNPS      Z11, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely17
+	JNE          rarely20
 	VMOVAPS      Z3, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VSUBPS       Z3, Z13, Z14
@@ -18420,7 +14853,7 @@ endif12:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif18:
+endif21:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z8, Z14
 	VFMADD231PS Z13, Z7, Z14
@@ -18432,7 +14865,7 @@ endif18:
 	VXORPS      Z12, Z11, Z12
 	VMOVDQU32   Z12, K1, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -18451,72 +14884,40 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z11, (CX)
 	JMP          endif3
 
 rarely6:
-	VSHUFF64X2   $0x4e, Z15, Z15, Z19
-	VCVTPS2PD    Y15, Z20
-	VCVTPS2PD    Y19, Z19
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z21
-	VXORPS       X22, X22, X22
-	VMOVAPS      Z22, Z23
-	VFMADD231PD  Z21, Z20, Z23
-	VFMADD231PD  Z21, Z19, Z22
-	VRNDSCALEPD  $0x08, Z23, Z21
+	MOVQ $+4, R10
+
+loop8:
+	VSHUFF64X2 $0x4e, Z15, Z15, Z19
+	VCVTPS2PD  Y15, Z20
+	VCVTPS2PD  Y19, Z19
+	VXORPS     X21, X21, X21
+	VMOVAPS    Z21, Z22
+	LEAQ       table_d18eb53adf54<>+0(SB), R11
+	MOVQ       $+7, R12
+
+loop9:
+	VPBROADCASTQ (R11), Z23
+	VFMADD231PD  Z23, Z20, Z21
+	VFMADD231PD  Z23, Z19, Z22
+	VRNDSCALEPD  $0x08, Z21, Z23
 	VRNDSCALEPD  $0x08, Z22, Z24
-	VSUBPD       Z21, Z23, Z21
-	VSUBPD       Z24, Z22, Z24
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z19
-	VRNDSCALEPD  $0x08, Z23, Z20
-	VSUBPD       Z19, Z22, Z19
-	VSUBPD       Z20, Z23, Z20
-	VXORPS       X21, X21, X21
-	VADDPD       Z21, Z19, Z19
-	VADDPD       Z21, Z20, Z21
-	VRNDSCALEPD  $0x08, Z19, Z20
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VSUBPD       Z20, Z19, Z20
-	VSUBPD       Z22, Z21, Z22
+	VSUBPD       Z23, Z21, Z21
+	VSUBPD       Z24, Z22, Z22
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
+	VXORPS       X19, X19, X19
+	VADDPD       Z19, Z21, Z21
+	VADDPD       Z19, Z22, Z19
+	VRNDSCALEPD  $0x08, Z21, Z20
+	VRNDSCALEPD  $0x08, Z19, Z22
+	VSUBPD       Z20, Z21, Z20
+	VSUBPD       Z22, Z19, Z22
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z21
 	VMOVAPS      Z21, Z23
@@ -18549,371 +14950,62 @@ rarely6:
 	VFNMADD231PS Z6, Z21, Z15
 	VPSLLD       $0x1f, Z20, Z20
 	VXORPS       Z15, Z20, Z15
-	VPBLENDMD    Z19, Z15, K2, Z15
-	VSHUFF64X2   $0x4e, Z16, Z16, Z19
-	VCVTPS2PD    Y16, Z20
-	VCVTPS2PD    Y19, Z19
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z21
-	VXORPS       X22, X22, X22
-	VMOVAPS      Z22, Z23
-	VFMADD231PD  Z21, Z20, Z23
-	VFMADD231PD  Z21, Z19, Z22
-	VRNDSCALEPD  $0x08, Z23, Z21
-	VRNDSCALEPD  $0x08, Z22, Z24
-	VSUBPD       Z21, Z23, Z21
-	VSUBPD       Z24, Z22, Z24
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z19
-	VRNDSCALEPD  $0x08, Z23, Z20
-	VSUBPD       Z19, Z22, Z19
-	VSUBPD       Z20, Z23, Z20
-	VXORPS       X21, X21, X21
-	VADDPD       Z21, Z19, Z19
-	VADDPD       Z21, Z20, Z21
-	VRNDSCALEPD  $0x08, Z19, Z20
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VSUBPD       Z20, Z19, Z20
-	VSUBPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z21
-	VMOVAPS      Z21, Z23
-	VPTERNLOGD   $0xb8, Z20, Z19, Z23
-	VPTERNLOGD   $0xb8, Z22, Z19, Z21
-	VSUBPD       Z20, Z23, Z23
-	VSUBPD       Z22, Z21, Z21
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
-	VANDNPS      Z20, Z19, Z24
-	VANDNPS      Z22, Z19, Z19
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z25
-	VCMPPD       $0x11, Z24, Z25, K2
-	VCMPPD       $0x11, Z19, Z25, K3
-	VPBLENDMQ    Z23, Z20, K2, Z23
-	VPBLENDMQ    Z21, Z22, K3, Z21
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z19
-	VMULPD       Z19, Z23, Z23
-	VMULPD       Z19, Z21, Z19
-	VCVTPD2PS    Z23, Y23
-	VCVTPD2PS    Z19, Y19
-	VSHUFF64X2   $0x4e, Z19, Z19, Z19
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z20
-	VPTERNLOGD   $0xb8, Z23, Z20, Z19
-	VCMPPS       $0x11, Z16, Z1, K2
-	VMOVAPS      Z3, Z20
-	VFMADD231PS  Z2, Z16, Z20
-	VSUBPS       Z3, Z20, Z21
-	VFNMADD231PS Z4, Z21, Z16
-	VFNMADD231PS Z5, Z21, Z16
-	VFNMADD231PS Z6, Z21, Z16
-	VPSLLD       $0x1f, Z20, Z20
-	VXORPS       Z16, Z20, Z16
-	VPBLENDMD    Z19, Z16, K2, Z16
-	VSHUFF64X2   $0x4e, Z17, Z17, Z19
-	VCVTPS2PD    Y17, Z20
-	VCVTPS2PD    Y19, Z19
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z21
-	VXORPS       X22, X22, X22
-	VMOVAPS      Z22, Z23
-	VFMADD231PD  Z21, Z20, Z23
-	VFMADD231PD  Z21, Z19, Z22
-	VRNDSCALEPD  $0x08, Z23, Z21
-	VRNDSCALEPD  $0x08, Z22, Z24
-	VSUBPD       Z21, Z23, Z21
-	VSUBPD       Z24, Z22, Z24
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z19
-	VRNDSCALEPD  $0x08, Z23, Z20
-	VSUBPD       Z19, Z22, Z19
-	VSUBPD       Z20, Z23, Z20
-	VXORPS       X21, X21, X21
-	VADDPD       Z21, Z19, Z19
-	VADDPD       Z21, Z20, Z21
-	VRNDSCALEPD  $0x08, Z19, Z20
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VSUBPD       Z20, Z19, Z20
-	VSUBPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z21
-	VMOVAPS      Z21, Z23
-	VPTERNLOGD   $0xb8, Z20, Z19, Z23
-	VPTERNLOGD   $0xb8, Z22, Z19, Z21
-	VSUBPD       Z20, Z23, Z23
-	VSUBPD       Z22, Z21, Z21
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
-	VANDNPS      Z20, Z19, Z24
-	VANDNPS      Z22, Z19, Z19
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z25
-	VCMPPD       $0x11, Z24, Z25, K2
-	VCMPPD       $0x11, Z19, Z25, K3
-	VPBLENDMQ    Z23, Z20, K2, Z23
-	VPBLENDMQ    Z21, Z22, K3, Z21
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z19
-	VMULPD       Z19, Z23, Z23
-	VMULPD       Z19, Z21, Z19
-	VCVTPD2PS    Z23, Y23
-	VCVTPD2PS    Z19, Y19
-	VSHUFF64X2   $0x4e, Z19, Z19, Z19
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z20
-	VPTERNLOGD   $0xb8, Z23, Z20, Z19
-	VCMPPS       $0x11, Z17, Z1, K2
-	VMOVAPS      Z3, Z20
-	VFMADD231PS  Z2, Z17, Z20
-	VSUBPS       Z3, Z20, Z21
-	VFNMADD231PS Z4, Z21, Z17
-	VFNMADD231PS Z5, Z21, Z17
-	VFNMADD231PS Z6, Z21, Z17
-	VPSLLD       $0x1f, Z20, Z20
-	VXORPS       Z17, Z20, Z17
-	VPBLENDMD    Z19, Z17, K2, Z17
-	VSHUFF64X2   $0x4e, Z18, Z18, Z19
-	VCVTPS2PD    Y18, Z20
-	VCVTPS2PD    Y19, Z19
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z21
-	VXORPS       X22, X22, X22
-	VMOVAPS      Z22, Z23
-	VFMADD231PD  Z21, Z20, Z23
-	VFMADD231PD  Z21, Z19, Z22
-	VRNDSCALEPD  $0x08, Z23, Z21
-	VRNDSCALEPD  $0x08, Z22, Z24
-	VSUBPD       Z21, Z23, Z21
-	VSUBPD       Z24, Z22, Z24
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z21
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z21, Z22, Z21
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z22
-	VFMADD231PD  Z22, Z20, Z21
-	VFMADD231PD  Z22, Z19, Z24
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VRNDSCALEPD  $0x08, Z24, Z23
-	VSUBPD       Z22, Z21, Z22
-	VSUBPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z21
-	VFMADD231PD  Z21, Z20, Z22
-	VFMADD231PD  Z21, Z19, Z23
-	VRNDSCALEPD  $0x08, Z22, Z19
-	VRNDSCALEPD  $0x08, Z23, Z20
-	VSUBPD       Z19, Z22, Z19
-	VSUBPD       Z20, Z23, Z20
-	VXORPS       X21, X21, X21
-	VADDPD       Z21, Z19, Z19
-	VADDPD       Z21, Z20, Z21
-	VRNDSCALEPD  $0x08, Z19, Z20
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VSUBPD       Z20, Z19, Z20
-	VSUBPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z21
-	VMOVAPS      Z21, Z23
-	VPTERNLOGD   $0xb8, Z20, Z19, Z23
-	VPTERNLOGD   $0xb8, Z22, Z19, Z21
-	VSUBPD       Z20, Z23, Z23
-	VSUBPD       Z22, Z21, Z21
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z19
-	VANDNPS      Z20, Z19, Z24
-	VANDNPS      Z22, Z19, Z19
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z25
-	VCMPPD       $0x11, Z24, Z25, K2
-	VCMPPD       $0x11, Z19, Z25, K3
-	VPBLENDMQ    Z23, Z20, K2, Z23
-	VPBLENDMQ    Z21, Z22, K3, Z21
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z19
-	VMULPD       Z19, Z23, Z23
-	VMULPD       Z19, Z21, Z19
-	VCVTPD2PS    Z23, Y23
-	VCVTPD2PS    Z19, Y19
-	VSHUFF64X2   $0x4e, Z19, Z19, Z19
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z20
-	VPTERNLOGD   $0xb8, Z23, Z20, Z19
-	VCMPPS       $0x11, Z18, Z1, K2
-	VMOVAPS      Z3, Z20
-	VFMADD231PS  Z2, Z18, Z20
-	VSUBPS       Z3, Z20, Z21
-	VFNMADD231PS Z4, Z21, Z18
-	VFNMADD231PS Z5, Z21, Z18
-	VFNMADD231PS Z6, Z21, Z18
-	VPSLLD       $0x1f, Z20, Z20
-	VXORPS       Z18, Z20, Z18
-	VPBLENDMD    Z19, Z18, K2, Z18
+	VPBLENDMD    Z19, Z15, K2, Z19
+	VMOVAPS      Z16, Z15
+	VMOVAPS      Z17, Z16
+	VMOVAPS      Z18, Z17
+	VMOVAPS      Z19, Z18
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Z15, (BX)
 	VMOVUPS Z16, 64(BX)
 	VMOVUPS Z17, 128(BX)
 	VMOVUPS Z18, 192(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Z15, (BX)
 	VMOVNTPS Z16, 64(BX)
 	VMOVNTPS Z17, 128(BX)
 	VMOVNTPS Z18, 192(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z13
-	VCVTPS2PD    Y12, Z14
-	VCVTPS2PD    Y13, Z13
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
-	VXORPS       X16, X16, X16
-	VMOVAPS      Z16, Z17
-	VFMADD231PD  Z15, Z14, Z17
-	VFMADD231PD  Z15, Z13, Z16
-	VRNDSCALEPD  $0x08, Z17, Z15
+rarely16:
+	VSHUFF64X2 $0x4e, Z12, Z12, Z13
+	VCVTPS2PD  Y12, Z14
+	VCVTPS2PD  Y13, Z13
+	VXORPS     X15, X15, X15
+	VMOVAPS    Z15, Z16
+	LEAQ       table_d18eb53adf54<>+0(SB), R10
+	MOVQ       $+7, R11
+
+loop18:
+	VPBROADCASTQ (R10), Z17
+	VFMADD231PD  Z17, Z14, Z15
+	VFMADD231PD  Z17, Z13, Z16
+	VRNDSCALEPD  $0x08, Z15, Z17
 	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z15, Z17, Z15
-	VSUBPD       Z18, Z16, Z18
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VRNDSCALEPD  $0x08, Z17, Z14
-	VSUBPD       Z13, Z16, Z13
-	VSUBPD       Z14, Z17, Z14
-	VXORPS       X15, X15, X15
-	VADDPD       Z15, Z13, Z13
-	VADDPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z13, Z14
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VSUBPD       Z14, Z13, Z14
-	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z15, Z15
+	VSUBPD       Z18, Z16, Z16
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
+	VXORPS       X13, X13, X13
+	VADDPD       Z13, Z15, Z15
+	VADDPD       Z13, Z16, Z13
+	VRNDSCALEPD  $0x08, Z15, Z14
+	VRNDSCALEPD  $0x08, Z13, Z16
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z16, Z13, Z16
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
 	VMOVAPS      Z15, Z17
@@ -18947,70 +15039,36 @@ rarely14:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z13
-	VCVTPS2PD    Y12, Z14
-	VCVTPS2PD    Y13, Z13
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
-	VXORPS       X16, X16, X16
-	VMOVAPS      Z16, Z17
-	VFMADD231PD  Z15, Z14, Z17
-	VFMADD231PD  Z15, Z13, Z16
-	VRNDSCALEPD  $0x08, Z17, Z15
+rarely20:
+	VSHUFF64X2 $0x4e, Z12, Z12, Z13
+	VCVTPS2PD  Y12, Z14
+	VCVTPS2PD  Y13, Z13
+	VXORPS     X15, X15, X15
+	VMOVAPS    Z15, Z16
+	LEAQ       table_d18eb53adf54<>+0(SB), DI
+	MOVQ       $+7, R10
+
+loop22:
+	VPBROADCASTQ (DI), Z17
+	VFMADD231PD  Z17, Z14, Z15
+	VFMADD231PD  Z17, Z13, Z16
+	VRNDSCALEPD  $0x08, Z15, Z17
 	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z15, Z17, Z15
-	VSUBPD       Z18, Z16, Z18
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VRNDSCALEPD  $0x08, Z17, Z14
-	VSUBPD       Z13, Z16, Z13
-	VSUBPD       Z14, Z17, Z14
-	VXORPS       X15, X15, X15
-	VADDPD       Z15, Z13, Z13
-	VADDPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z13, Z14
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VSUBPD       Z14, Z13, Z14
-	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z15, Z15
+	VSUBPD       Z18, Z16, Z16
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
+	VXORPS       X13, X13, X13
+	VADDPD       Z13, Z15, Z15
+	VADDPD       Z13, Z16, Z13
+	VRNDSCALEPD  $0x08, Z15, Z14
+	VRNDSCALEPD  $0x08, Z13, Z16
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z16, Z13, Z16
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
 	VMOVAPS      Z15, Z17
@@ -19044,7 +15102,7 @@ rarely17:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif18
+	JMP          endif21
 
 DATA table_a5de9b714acc<>+0(SB)/8, $0xffffffffffffffff
 DATA table_a5de9b714acc<>+8(SB)/8, $0xffffffffffffffff
@@ -19222,13 +15280,13 @@ endif7:
 	VXORPS       Z23, Z19, Z23
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely10
 	VMOVUPS      Z20, (BX)
 	VMOVUPS      Z21, 64(BX)
 	VMOVUPS      Z22, 128(BX)
 	VMOVUPS      Z23, 192(BX)
 
-endif9:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -19236,15 +15294,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Z16
 	ADDQ         DX, CX
 	VANDNPS      Z16, Z0, Z17
 	VCMPPD       $0x11, Z17, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely14
+	JNE          rarely16
 	VMOVAPS      Z3, Z18
 	VFMADD231PD  Z2, Z17, Z18
 	VSUBPD       Z3, Z18, Z19
@@ -19254,7 +15312,7 @@ loop13:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 
-endif15:
+endif17:
 	VMULPD       Z17, Z17, Z18
 	VMOVAPS      Z8, Z19
 	VFMADD231PD  Z18, Z7, Z19
@@ -19275,16 +15333,16 @@ endif15:
 	ADDQ         $+64, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop13
+	JGE          loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVDQU64.Z  (CX), K1, Z16
 	VANDNPS      Z16, Z0, Z17
 	VCMPPD       $0x11, Z17, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely17
+	JNE          rarely20
 	VMOVAPS      Z3, Z18
 	VFMADD231PD  Z2, Z17, Z18
 	VSUBPD       Z3, Z18, Z19
@@ -19294,7 +15352,7 @@ endif12:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 
-endif18:
+endif21:
 	VMULPD       Z17, Z17, Z18
 	VMOVAPS      Z8, Z19
 	VFMADD231PD  Z18, Z7, Z19
@@ -19313,7 +15371,7 @@ endif18:
 	VXORPS       Z17, Z16, Z17
 	VMOVDQU64    Z17, K1, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -19332,485 +15390,54 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z16, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z24
 	VMULPD       Z24, Z20, Z24
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z26
-	VFMSUB213PD  Z25, Z24, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
+	VXORPS       X25, X25, X25
 	VXORPS       X26, X26, X26
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z27, Z28
-	VXORPS       X27, X27, X27
-	VADDPD       Z27, Z28, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
+	LEAQ         table_9f2d67454d61<>+0(SB), R11
+	MOVQ         $+21, R12
+
+loop9:
+	VPBROADCASTQ (R11), Z27
+	VMULPD       Z27, Z24, Z28
+	VFMSUB213PD  Z28, Z24, Z27
+	VRNDSCALEPD  $0x08, Z27, Z29
+	VSUBPD       Z29, Z27, Z29
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
 	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
+	VSUBPD       Z30, Z27, Z30
+	VADDPD       Z25, Z30, Z25
 	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
 	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
+	VRNDSCALEPD  $0x08, Z28, Z27
+	VSUBPD       Z27, Z28, Z27
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
+	VADDPD       Z28, Z27, Z28
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
+	VSUBPD       Z29, Z28, Z29
+	VADDPD       Z25, Z29, Z25
+	VSUBPD       Z29, Z27, Z29
 	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z28, Z24
-	VRNDSCALEPD  $0x08, Z24, Z28
-	VSUBPD       Z28, Z24, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z28, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z24, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VRNDSCALEPD  $0x08, Z25, Z24
-	VSUBPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z25, Z28
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z24, Z28
-	VADDPD       Z27, Z28, Z27
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z24
-	VFMADD213PD  Z3, Z26, Z24
-	VSUBPD       Z3, Z24, Z25
+	VFMADD213PD  Z3, Z25, Z24
+	VSUBPD       Z3, Z24, Z27
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z28
-	VFNMADD231PD Z28, Z25, Z26
-	VADDPD       Z27, Z26, Z27
+	VFNMADD231PD Z28, Z27, Z25
+	VADDPD       Z26, Z25, Z26
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z25
-	VMULPD       Z25, Z27, Z25
+	VMULPD       Z25, Z26, Z25
 	VPSLLQ       $0x3f, Z24, Z24
 	VXORPS       Z25, Z24, Z25
 	VCMPPD       $0x11, Z20, Z1, K2
@@ -19822,1960 +15449,76 @@ rarely6:
 	VFNMADD231PD Z6, Z26, Z20
 	VPSLLQ       $0x3f, Z24, Z24
 	VXORPS       Z20, Z24, Z20
-	VPBLENDMQ    Z25, Z20, K2, Z20
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z24
-	VMULPD       Z24, Z21, Z24
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z26
-	VFMSUB213PD  Z25, Z24, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VXORPS       X26, X26, X26
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z27, Z28
-	VXORPS       X27, X27, X27
-	VADDPD       Z27, Z28, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z28, Z24
-	VRNDSCALEPD  $0x08, Z24, Z28
-	VSUBPD       Z28, Z24, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z28, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z24, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VRNDSCALEPD  $0x08, Z25, Z24
-	VSUBPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z25, Z28
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z24, Z28
-	VADDPD       Z27, Z28, Z27
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z24
-	VFMADD213PD  Z3, Z26, Z24
-	VSUBPD       Z3, Z24, Z25
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z28
-	VFNMADD231PD Z28, Z25, Z26
-	VADDPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z25
-	VMULPD       Z25, Z27, Z25
-	VPSLLQ       $0x3f, Z24, Z24
-	VXORPS       Z25, Z24, Z25
-	VCMPPD       $0x11, Z21, Z1, K2
-	VMOVAPS      Z3, Z24
-	VFMADD231PD  Z2, Z21, Z24
-	VSUBPD       Z3, Z24, Z26
-	VFNMADD231PD Z4, Z26, Z21
-	VFNMADD231PD Z5, Z26, Z21
-	VFNMADD231PD Z6, Z26, Z21
-	VPSLLQ       $0x3f, Z24, Z24
-	VXORPS       Z21, Z24, Z21
-	VPBLENDMQ    Z25, Z21, K2, Z21
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z24
-	VMULPD       Z24, Z22, Z24
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z26
-	VFMSUB213PD  Z25, Z24, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VXORPS       X26, X26, X26
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z27, Z28
-	VXORPS       X27, X27, X27
-	VADDPD       Z27, Z28, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z28, Z24
-	VRNDSCALEPD  $0x08, Z24, Z28
-	VSUBPD       Z28, Z24, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z28, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z24, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VRNDSCALEPD  $0x08, Z25, Z24
-	VSUBPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z25, Z28
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z24, Z28
-	VADDPD       Z27, Z28, Z27
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z24
-	VFMADD213PD  Z3, Z26, Z24
-	VSUBPD       Z3, Z24, Z25
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z28
-	VFNMADD231PD Z28, Z25, Z26
-	VADDPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z25
-	VMULPD       Z25, Z27, Z25
-	VPSLLQ       $0x3f, Z24, Z24
-	VXORPS       Z25, Z24, Z25
-	VCMPPD       $0x11, Z22, Z1, K2
-	VMOVAPS      Z3, Z24
-	VFMADD231PD  Z2, Z22, Z24
-	VSUBPD       Z3, Z24, Z26
-	VFNMADD231PD Z4, Z26, Z22
-	VFNMADD231PD Z5, Z26, Z22
-	VFNMADD231PD Z6, Z26, Z22
-	VPSLLQ       $0x3f, Z24, Z24
-	VXORPS       Z22, Z24, Z22
-	VPBLENDMQ    Z25, Z22, K2, Z22
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z24
-	VMULPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z26
-	VFMSUB213PD  Z25, Z24, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VXORPS       X26, X26, X26
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z27, Z28
-	VXORPS       X27, X27, X27
-	VADDPD       Z27, Z28, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z24, Z28
-	VRNDSCALEPD  $0x08, Z28, Z29
-	VSUBPD       Z29, Z28, Z29
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z29, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z30
-	VSUBPD       Z30, Z28, Z30
-	VADDPD       Z26, Z30, Z26
-	VSUBPD       Z30, Z29, Z30
-	VADDPD       Z27, Z30, Z27
-	VRNDSCALEPD  $0x08, Z25, Z28
-	VSUBPD       Z28, Z25, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z28, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z25, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z25
-	VMULPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z28
-	VFMSUB213PD  Z25, Z28, Z24
-	VRNDSCALEPD  $0x08, Z24, Z28
-	VSUBPD       Z28, Z24, Z28
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z28, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z29
-	VSUBPD       Z29, Z24, Z29
-	VADDPD       Z26, Z29, Z26
-	VSUBPD       Z29, Z28, Z29
-	VADDPD       Z27, Z29, Z27
-	VRNDSCALEPD  $0x08, Z25, Z24
-	VSUBPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z25, Z28
-	VADDPD       Z26, Z28, Z26
-	VSUBPD       Z28, Z24, Z28
-	VADDPD       Z27, Z28, Z27
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z24
-	VFMADD213PD  Z3, Z26, Z24
-	VSUBPD       Z3, Z24, Z25
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z28
-	VFNMADD231PD Z28, Z25, Z26
-	VADDPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z25
-	VMULPD       Z25, Z27, Z25
-	VPSLLQ       $0x3f, Z24, Z24
-	VXORPS       Z25, Z24, Z25
-	VCMPPD       $0x11, Z23, Z1, K2
-	VMOVAPS      Z3, Z24
-	VFMADD231PD  Z2, Z23, Z24
-	VSUBPD       Z3, Z24, Z26
-	VFNMADD231PD Z4, Z26, Z23
-	VFNMADD231PD Z5, Z26, Z23
-	VFNMADD231PD Z6, Z26, Z23
-	VPSLLQ       $0x3f, Z24, Z24
-	VXORPS       Z23, Z24, Z23
-	VPBLENDMQ    Z25, Z23, K2, Z23
+	VPBLENDMQ    Z25, Z20, K2, Z25
+	VMOVAPS      Z21, Z20
+	VMOVAPS      Z22, Z21
+	VMOVAPS      Z23, Z22
+	VMOVAPS      Z25, Z23
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Z20, (BX)
 	VMOVUPS Z21, 64(BX)
 	VMOVUPS Z22, 128(BX)
 	VMOVUPS Z23, 192(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Z20, (BX)
 	VMOVNTPS Z21, 64(BX)
 	VMOVNTPS Z22, 128(BX)
 	VMOVNTPS Z23, 192(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z18
 	VMULPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z20
-	VFMSUB213PD  Z19, Z18, Z20
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VSUBPD       Z22, Z20, Z22
+	VXORPS       X19, X19, X19
 	VXORPS       X20, X20, X20
-	VADDPD       Z20, Z22, Z20
-	VSUBPD       Z22, Z21, Z22
-	VXORPS       X21, X21, X21
-	VADDPD       Z21, Z22, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
+	LEAQ         table_9f2d67454d61<>+0(SB), R10
+	MOVQ         $+21, R11
+
+loop18:
+	VPBROADCASTQ (R10), Z21
+	VMULPD       Z21, Z18, Z22
+	VFMSUB213PD  Z22, Z18, Z21
+	VRNDSCALEPD  $0x08, Z21, Z23
+	VSUBPD       Z23, Z21, Z23
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z21
 	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
+	VSUBPD       Z24, Z21, Z24
+	VADDPD       Z19, Z24, Z19
 	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
 	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
+	VRNDSCALEPD  $0x08, Z22, Z21
+	VSUBPD       Z21, Z22, Z21
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
+	VADDPD       Z22, Z21, Z22
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
+	VSUBPD       Z23, Z22, Z23
+	VADDPD       Z19, Z23, Z19
+	VSUBPD       Z23, Z21, Z23
 	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z22, Z18
-	VRNDSCALEPD  $0x08, Z18, Z22
-	VSUBPD       Z22, Z18, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z22, Z18
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z18, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VSUBPD       Z18, Z19, Z18
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VSUBPD       Z22, Z19, Z22
-	VADDPD       Z20, Z22, Z20
-	VSUBPD       Z22, Z18, Z22
-	VADDPD       Z21, Z22, Z21
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z18
-	VFMADD213PD  Z3, Z20, Z18
-	VSUBPD       Z3, Z18, Z19
+	VFMADD213PD  Z3, Z19, Z18
+	VSUBPD       Z3, Z18, Z21
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z22
-	VFNMADD231PD Z22, Z19, Z20
-	VADDPD       Z21, Z20, Z21
+	VFNMADD231PD Z22, Z21, Z19
+	VADDPD       Z20, Z19, Z20
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z19
-	VMULPD       Z19, Z21, Z19
+	VMULPD       Z19, Z20, Z19
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z19, Z18, Z19
 	VCMPPD       $0x11, Z17, Z1, K2
@@ -21788,483 +15531,50 @@ rarely14:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 	VPBLENDMQ    Z19, Z17, K2, Z17
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
+rarely20:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z18
 	VMULPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z20
-	VFMSUB213PD  Z19, Z18, Z20
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VSUBPD       Z22, Z20, Z22
+	VXORPS       X19, X19, X19
 	VXORPS       X20, X20, X20
-	VADDPD       Z20, Z22, Z20
-	VSUBPD       Z22, Z21, Z22
-	VXORPS       X21, X21, X21
-	VADDPD       Z21, Z22, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
+	LEAQ         table_9f2d67454d61<>+0(SB), DI
+	MOVQ         $+21, R10
+
+loop22:
+	VPBROADCASTQ (DI), Z21
+	VMULPD       Z21, Z18, Z22
+	VFMSUB213PD  Z22, Z18, Z21
+	VRNDSCALEPD  $0x08, Z21, Z23
+	VSUBPD       Z23, Z21, Z23
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z21
 	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
+	VSUBPD       Z24, Z21, Z24
+	VADDPD       Z19, Z24, Z19
 	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
 	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
+	VRNDSCALEPD  $0x08, Z22, Z21
+	VSUBPD       Z21, Z22, Z21
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
+	VADDPD       Z22, Z21, Z22
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
+	VSUBPD       Z23, Z22, Z23
+	VADDPD       Z19, Z23, Z19
+	VSUBPD       Z23, Z21, Z23
 	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z18, Z22
-	VRNDSCALEPD  $0x08, Z22, Z23
-	VSUBPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z22, Z24
-	VADDPD       Z20, Z24, Z20
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z21, Z24, Z21
-	VRNDSCALEPD  $0x08, Z19, Z22
-	VSUBPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z22, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z19
-	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z22
-	VFMSUB213PD  Z19, Z22, Z18
-	VRNDSCALEPD  $0x08, Z18, Z22
-	VSUBPD       Z22, Z18, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z22, Z18
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z18, Z23
-	VADDPD       Z20, Z23, Z20
-	VSUBPD       Z23, Z22, Z23
-	VADDPD       Z21, Z23, Z21
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VSUBPD       Z18, Z19, Z18
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VSUBPD       Z22, Z19, Z22
-	VADDPD       Z20, Z22, Z20
-	VSUBPD       Z22, Z18, Z22
-	VADDPD       Z21, Z22, Z21
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z18
-	VFMADD213PD  Z3, Z20, Z18
-	VSUBPD       Z3, Z18, Z19
+	VFMADD213PD  Z3, Z19, Z18
+	VSUBPD       Z3, Z18, Z21
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z22
-	VFNMADD231PD Z22, Z19, Z20
-	VADDPD       Z21, Z20, Z21
+	VFNMADD231PD Z22, Z21, Z19
+	VADDPD       Z20, Z19, Z20
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z19
-	VMULPD       Z19, Z21, Z19
+	VMULPD       Z19, Z20, Z19
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z19, Z18, Z19
 	VCMPPD       $0x11, Z17, Z1, K2
@@ -22277,7 +15587,7 @@ rarely17:
 	VPSLLQ       $0x3f, Z18, Z18
 	VXORPS       Z17, Z18, Z17
 	VPBLENDMQ    Z19, Z17, K2, Z17
-	JMP          endif18
+	JMP          endif21
 
 // func cosFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -22411,13 +15721,13 @@ endif7:
 	VFMADD213PS  Y6, Y10, Y6
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely10
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y4, 32(BX)
 	VMOVUPS      Y5, 64(BX)
 	VMOVUPS      Y6, 96(BX)
 
-endif9:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -22425,15 +15735,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y3, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely16
 	VBROADCASTSS bits_3f000000<>+0(SB), Y4
 	VFMADD231PS  Y2, Y3, Y4
 	VBROADCASTSS bits_4b400000<>+0(SB), Y5
@@ -22451,7 +15761,7 @@ loop13:
 	VPSLLD       $0x1f, Y5, Y5
 	VXORPS       Y3, Y5, Y3
 
-endif15:
+endif17:
 	VMULPS       Y3, Y3, Y4
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y5
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y6
@@ -22466,11 +15776,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop13
+	JGE          loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
@@ -22479,7 +15789,7 @@ endif12:
 	VANDNPS      Y3, Y0, Y3
 	VCMPPS       $0x11, Y3, Y1, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely17
+	JNE          rarely20
 	VBROADCASTSS bits_3f000000<>+0(SB), Y5
 	VFMADD231PS  Y2, Y3, Y5
 	VBROADCASTSS bits_4b400000<>+0(SB), Y6
@@ -22497,7 +15807,7 @@ endif12:
 	VPSLLD       $0x1f, Y6, Y6
 	VXORPS       Y3, Y6, Y3
 
-endif18:
+endif21:
 	VMULPS       Y3, Y3, Y5
 	VBROADCASTSS bits_362d4afb<>+0(SB), Y6
 	VBROADCASTSS bits_b94f9ade<>+0(SB), Y7
@@ -22510,7 +15820,7 @@ endif18:
 	VFMADD213PS  Y3, Y5, Y3
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -22529,72 +15839,40 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
-	VPERMPD      $0x4e, Y3, Y7
-	VCVTPS2PD    X3, Y8
-	VCVTPS2PD    X7, Y7
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VMOVAPS      Y10, Y11
-	VFMADD231PD  Y9, Y8, Y11
-	VFMADD231PD  Y9, Y7, Y10
-	VROUNDPD     $0x08, Y11, Y9
+	MOVQ $+4, R10
+
+loop8:
+	VPERMPD   $0x4e, Y3, Y7
+	VCVTPS2PD X3, Y8
+	VCVTPS2PD X7, Y7
+	VXORPS    X9, X9, X9
+	VMOVAPS   Y9, Y10
+	LEAQ      table_d18eb53adf54<>+0(SB), R11
+	MOVQ      $+7, R12
+
+loop9:
+	VPBROADCASTQ (R11), Y11
+	VFMADD231PD  Y11, Y8, Y9
+	VFMADD231PD  Y11, Y7, Y10
+	VROUNDPD     $0x08, Y9, Y11
 	VROUNDPD     $0x08, Y10, Y12
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y12, Y10, Y12
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y7
-	VROUNDPD     $0x08, Y11, Y8
-	VSUBPD       Y7, Y10, Y7
-	VSUBPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y7
-	VADDPD       Y9, Y8, Y9
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y10, Y9, Y10
+	VSUBPD       Y11, Y9, Y9
+	VSUBPD       Y12, Y10, Y10
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y9, Y9
+	VADDPD       Y7, Y10, Y7
+	VROUNDPD     $0x08, Y9, Y8
+	VROUNDPD     $0x08, Y7, Y10
+	VSUBPD       Y8, Y9, Y8
+	VSUBPD       Y10, Y7, Y10
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
 	VANDPS       Y7, Y8, Y9
 	VANDPS       Y7, Y10, Y7
@@ -22641,413 +15919,62 @@ rarely6:
 	VFNMADD231PS Y9, Y11, Y3
 	VPSLLD       $0x1f, Y10, Y10
 	VXORPS       Y3, Y10, Y3
-	VBLENDVPS    Y7, Y8, Y3, Y3
-	VPERMPD      $0x4e, Y4, Y7
-	VCVTPS2PD    X4, Y8
-	VCVTPS2PD    X7, Y7
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VMOVAPS      Y10, Y11
-	VFMADD231PD  Y9, Y8, Y11
-	VFMADD231PD  Y9, Y7, Y10
-	VROUNDPD     $0x08, Y11, Y9
-	VROUNDPD     $0x08, Y10, Y12
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y12, Y10, Y12
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y7
-	VROUNDPD     $0x08, Y11, Y8
-	VSUBPD       Y7, Y10, Y7
-	VSUBPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y7
-	VADDPD       Y9, Y8, Y9
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
-	VANDPS       Y7, Y8, Y9
-	VANDPS       Y7, Y10, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VANDNPS      Y11, Y12, Y11
-	VORPS        Y9, Y11, Y9
-	VORPS        Y7, Y11, Y7
-	VSUBPD       Y8, Y9, Y9
-	VSUBPD       Y10, Y7, Y7
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y11
-	VANDNPS      Y8, Y11, Y12
-	VANDNPS      Y10, Y11, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y13
-	VCMPPD       $0x11, Y12, Y13, Y12
-	VCMPPD       $0x11, Y11, Y13, Y11
-	VBLENDVPS    Y12, Y9, Y8, Y12
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y12, Y12
-	VMULPD       Y7, Y11, Y7
-	VCVTPD2PSY   Y12, X12
-	VCVTPD2PSY   Y7, X7
-	VPERMPD      $0x4e, Y7, Y7
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y8
-	VANDPS       Y8, Y12, Y8
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y9
-	VANDNPS      Y7, Y9, Y7
-	VORPS        Y8, Y7, Y8
-	VCMPPS       $0x11, Y4, Y1, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VFMADD231PS  Y2, Y4, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VADDPS       Y10, Y9, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VSUBPS       Y11, Y9, Y11
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y4
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y4
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y4
-	VPSLLD       $0x1f, Y10, Y10
-	VXORPS       Y4, Y10, Y4
-	VBLENDVPS    Y7, Y8, Y4, Y4
-	VPERMPD      $0x4e, Y5, Y7
-	VCVTPS2PD    X5, Y8
-	VCVTPS2PD    X7, Y7
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VMOVAPS      Y10, Y11
-	VFMADD231PD  Y9, Y8, Y11
-	VFMADD231PD  Y9, Y7, Y10
-	VROUNDPD     $0x08, Y11, Y9
-	VROUNDPD     $0x08, Y10, Y12
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y12, Y10, Y12
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y7
-	VROUNDPD     $0x08, Y11, Y8
-	VSUBPD       Y7, Y10, Y7
-	VSUBPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y7
-	VADDPD       Y9, Y8, Y9
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
-	VANDPS       Y7, Y8, Y9
-	VANDPS       Y7, Y10, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VANDNPS      Y11, Y12, Y11
-	VORPS        Y9, Y11, Y9
-	VORPS        Y7, Y11, Y7
-	VSUBPD       Y8, Y9, Y9
-	VSUBPD       Y10, Y7, Y7
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y11
-	VANDNPS      Y8, Y11, Y12
-	VANDNPS      Y10, Y11, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y13
-	VCMPPD       $0x11, Y12, Y13, Y12
-	VCMPPD       $0x11, Y11, Y13, Y11
-	VBLENDVPS    Y12, Y9, Y8, Y12
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y12, Y12
-	VMULPD       Y7, Y11, Y7
-	VCVTPD2PSY   Y12, X12
-	VCVTPD2PSY   Y7, X7
-	VPERMPD      $0x4e, Y7, Y7
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y8
-	VANDPS       Y8, Y12, Y8
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y9
-	VANDNPS      Y7, Y9, Y7
-	VORPS        Y8, Y7, Y8
-	VCMPPS       $0x11, Y5, Y1, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VFMADD231PS  Y2, Y5, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VADDPS       Y10, Y9, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VSUBPS       Y11, Y9, Y11
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y5
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y5
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y5
-	VPSLLD       $0x1f, Y10, Y10
-	VXORPS       Y5, Y10, Y5
-	VBLENDVPS    Y7, Y8, Y5, Y5
-	VPERMPD      $0x4e, Y6, Y7
-	VCVTPS2PD    X6, Y8
-	VCVTPS2PD    X7, Y7
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y9
-	VXORPS       X10, X10, X10
-	VMOVAPS      Y10, Y11
-	VFMADD231PD  Y9, Y8, Y11
-	VFMADD231PD  Y9, Y7, Y10
-	VROUNDPD     $0x08, Y11, Y9
-	VROUNDPD     $0x08, Y10, Y12
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y12, Y10, Y12
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y9
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y9, Y10, Y9
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y10
-	VFMADD231PD  Y10, Y8, Y9
-	VFMADD231PD  Y10, Y7, Y12
-	VROUNDPD     $0x08, Y9, Y10
-	VROUNDPD     $0x08, Y12, Y11
-	VSUBPD       Y10, Y9, Y10
-	VSUBPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y9
-	VFMADD231PD  Y9, Y8, Y10
-	VFMADD231PD  Y9, Y7, Y11
-	VROUNDPD     $0x08, Y10, Y7
-	VROUNDPD     $0x08, Y11, Y8
-	VSUBPD       Y7, Y10, Y7
-	VSUBPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y7, Y7
-	VADDPD       Y9, Y8, Y9
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
-	VANDPS       Y7, Y8, Y9
-	VANDPS       Y7, Y10, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
-	VANDNPS      Y11, Y12, Y11
-	VORPS        Y9, Y11, Y9
-	VORPS        Y7, Y11, Y7
-	VSUBPD       Y8, Y9, Y9
-	VSUBPD       Y10, Y7, Y7
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y11
-	VANDNPS      Y8, Y11, Y12
-	VANDNPS      Y10, Y11, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y13
-	VCMPPD       $0x11, Y12, Y13, Y12
-	VCMPPD       $0x11, Y11, Y13, Y11
-	VBLENDVPS    Y12, Y9, Y8, Y12
-	VBLENDVPS    Y11, Y7, Y10, Y11
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y12, Y12
-	VMULPD       Y7, Y11, Y7
-	VCVTPD2PSY   Y12, X12
-	VCVTPD2PSY   Y7, X7
-	VPERMPD      $0x4e, Y7, Y7
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y8
-	VANDPS       Y8, Y12, Y8
-	VMOVUPS      table_73a815ee65e4<>+0(SB), Y9
-	VANDNPS      Y7, Y9, Y7
-	VORPS        Y8, Y7, Y8
-	VCMPPS       $0x11, Y6, Y1, Y7
-	VBROADCASTSS bits_3f000000<>+0(SB), Y9
-	VFMADD231PS  Y2, Y6, Y9
-	VBROADCASTSS bits_4b400000<>+0(SB), Y10
-	VADDPS       Y10, Y9, Y10
-	VBROADCASTSS bits_4b400000<>+0(SB), Y9
-	VSUBPS       Y9, Y10, Y9
-	VBROADCASTSS bits_3f000000<>+0(SB), Y11
-	VSUBPS       Y11, Y9, Y11
-	VBROADCASTSS bits_40490fdb<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y6
-	VBROADCASTSS bits_b3bbbd2e<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y6
-	VBROADCASTSS bits_a7772ced<>+0(SB), Y9
-	VFNMADD231PS Y9, Y11, Y6
-	VPSLLD       $0x1f, Y10, Y10
-	VXORPS       Y6, Y10, Y6
-	VBLENDVPS    Y7, Y8, Y6, Y6
+	VBLENDVPS    Y7, Y8, Y3, Y7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 	VMOVUPS Y5, 64(BX)
 	VMOVUPS Y6, 96(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
-	VPERMPD      $0x4e, Y3, Y4
-	VCVTPS2PD    X3, Y5
-	VCVTPS2PD    X4, Y4
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y6
-	VXORPS       X7, X7, X7
-	VMOVAPS      Y7, Y8
-	VFMADD231PD  Y6, Y5, Y8
-	VFMADD231PD  Y6, Y4, Y7
-	VROUNDPD     $0x08, Y8, Y6
+rarely16:
+	VPERMPD   $0x4e, Y3, Y4
+	VCVTPS2PD X3, Y5
+	VCVTPS2PD X4, Y4
+	VXORPS    X6, X6, X6
+	VMOVAPS   Y6, Y7
+	LEAQ      table_d18eb53adf54<>+0(SB), R10
+	MOVQ      $+7, R11
+
+loop18:
+	VPBROADCASTQ (R10), Y8
+	VFMADD231PD  Y8, Y5, Y6
+	VFMADD231PD  Y8, Y4, Y7
+	VROUNDPD     $0x08, Y6, Y8
 	VROUNDPD     $0x08, Y7, Y9
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y9, Y7, Y9
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y6
-	VFMADD231PD  Y7, Y4, Y9
-	VROUNDPD     $0x08, Y6, Y7
-	VROUNDPD     $0x08, Y9, Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y6
-	VFMADD231PD  Y6, Y5, Y7
-	VFMADD231PD  Y6, Y4, Y8
-	VROUNDPD     $0x08, Y7, Y6
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y6, Y7, Y6
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y6
-	VFMADD231PD  Y7, Y4, Y9
-	VROUNDPD     $0x08, Y6, Y7
-	VROUNDPD     $0x08, Y9, Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y6
-	VFMADD231PD  Y6, Y5, Y7
-	VFMADD231PD  Y6, Y4, Y8
-	VROUNDPD     $0x08, Y7, Y6
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y6, Y7, Y6
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y7
-	VFMADD231PD  Y7, Y5, Y6
-	VFMADD231PD  Y7, Y4, Y9
-	VROUNDPD     $0x08, Y6, Y7
-	VROUNDPD     $0x08, Y9, Y8
-	VSUBPD       Y7, Y6, Y7
-	VSUBPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y6
-	VFMADD231PD  Y6, Y5, Y7
-	VFMADD231PD  Y6, Y4, Y8
-	VROUNDPD     $0x08, Y7, Y4
-	VROUNDPD     $0x08, Y8, Y5
-	VSUBPD       Y4, Y7, Y4
-	VSUBPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y4, Y4
-	VADDPD       Y6, Y5, Y6
-	VROUNDPD     $0x08, Y4, Y5
-	VROUNDPD     $0x08, Y6, Y7
-	VSUBPD       Y5, Y4, Y5
-	VSUBPD       Y7, Y6, Y7
+	VSUBPD       Y8, Y6, Y6
+	VSUBPD       Y9, Y7, Y7
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y6, Y6
+	VADDPD       Y4, Y7, Y4
+	VROUNDPD     $0x08, Y6, Y5
+	VROUNDPD     $0x08, Y4, Y7
+	VSUBPD       Y5, Y6, Y5
+	VSUBPD       Y7, Y4, Y7
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
 	VANDPS       Y4, Y5, Y6
 	VANDPS       Y4, Y7, Y4
@@ -23095,70 +16022,36 @@ rarely14:
 	VPSLLD       $0x1f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y4, Y5, Y3, Y3
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
-	VPERMPD      $0x4e, Y3, Y5
-	VCVTPS2PD    X3, Y6
-	VCVTPS2PD    X5, Y5
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Y7
-	VXORPS       X8, X8, X8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y6, Y9
-	VFMADD231PD  Y7, Y5, Y8
-	VROUNDPD     $0x08, Y9, Y7
+rarely20:
+	VPERMPD   $0x4e, Y3, Y5
+	VCVTPS2PD X3, Y6
+	VCVTPS2PD X5, Y5
+	VXORPS    X7, X7, X7
+	VMOVAPS   Y7, Y8
+	LEAQ      table_d18eb53adf54<>+0(SB), DI
+	MOVQ      $+7, R10
+
+loop22:
+	VPBROADCASTQ (DI), Y9
+	VFMADD231PD  Y9, Y6, Y7
+	VFMADD231PD  Y9, Y5, Y8
+	VROUNDPD     $0x08, Y7, Y9
 	VROUNDPD     $0x08, Y8, Y10
-	VSUBPD       Y7, Y9, Y7
-	VSUBPD       Y10, Y8, Y10
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Y8
-	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y8, Y5, Y10
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y10, Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Y7
-	VFMADD231PD  Y7, Y6, Y8
-	VFMADD231PD  Y7, Y5, Y9
-	VROUNDPD     $0x08, Y8, Y7
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y7, Y8, Y7
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Y8
-	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y8, Y5, Y10
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y10, Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Y7
-	VFMADD231PD  Y7, Y6, Y8
-	VFMADD231PD  Y7, Y5, Y9
-	VROUNDPD     $0x08, Y8, Y7
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y7, Y8, Y7
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Y8
-	VFMADD231PD  Y8, Y6, Y7
-	VFMADD231PD  Y8, Y5, Y10
-	VROUNDPD     $0x08, Y7, Y8
-	VROUNDPD     $0x08, Y10, Y9
-	VSUBPD       Y8, Y7, Y8
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Y7
-	VFMADD231PD  Y7, Y6, Y8
-	VFMADD231PD  Y7, Y5, Y9
-	VROUNDPD     $0x08, Y8, Y5
-	VROUNDPD     $0x08, Y9, Y6
-	VSUBPD       Y5, Y8, Y5
-	VSUBPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VADDPD       Y7, Y6, Y7
-	VROUNDPD     $0x08, Y5, Y6
-	VROUNDPD     $0x08, Y7, Y8
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y8, Y7, Y8
+	VSUBPD       Y9, Y7, Y7
+	VSUBPD       Y10, Y8, Y8
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y7, Y7
+	VADDPD       Y5, Y8, Y5
+	VROUNDPD     $0x08, Y7, Y6
+	VROUNDPD     $0x08, Y5, Y8
+	VSUBPD       Y6, Y7, Y6
+	VSUBPD       Y8, Y5, Y8
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y5
 	VANDPS       Y5, Y6, Y7
 	VANDPS       Y5, Y8, Y5
@@ -23206,7 +16099,7 @@ rarely17:
 	VPSLLD       $0x1f, Y8, Y8
 	VXORPS       Y3, Y8, Y3
 	VBLENDVPS    Y5, Y6, Y3, Y3
-	JMP          endif18
+	JMP          endif21
 
 // func cosFloat64AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -23370,13 +16263,13 @@ endif7:
 	VMAXPD       Y6, Y7, Y6
 	MOVQ         112(AX), R10
 	CMPQ         R10, $+0
-	JNE          rarely8
+	JNE          rarely10
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y4, 32(BX)
 	VMOVUPS      Y5, 64(BX)
 	VMOVUPS      Y6, 96(BX)
 
-endif9:
+endif11:
 	ADDQ $+128, BX
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -23384,15 +16277,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+4
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
 	VANDNPS      Y3, Y0, Y3
 	VCMPPD       $0x11, Y3, Y1, Y4
 	VPTEST       Y4, Y4
-	JNE          rarely14
+	JNE          rarely16
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y4
 	VFMADD231PD  Y2, Y3, Y4
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
@@ -23410,7 +16303,7 @@ loop13:
 	VPSLLQ       $0x3f, Y5, Y5
 	VXORPS       Y3, Y5, Y3
 
-endif15:
+endif17:
 	VMULPD       Y3, Y3, Y4
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y5
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y6
@@ -23437,11 +16330,11 @@ endif15:
 	ADDQ         $+32, BX
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JGE          loop13
+	JGE          loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
@@ -23450,7 +16343,7 @@ endif12:
 	VANDNPS      Y3, Y0, Y3
 	VCMPPD       $0x11, Y3, Y1, Y5
 	VPTEST       Y5, Y5
-	JNE          rarely17
+	JNE          rarely20
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y5
 	VFMADD231PD  Y2, Y3, Y5
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
@@ -23468,7 +16361,7 @@ endif12:
 	VPSLLQ       $0x3f, Y6, Y6
 	VXORPS       Y3, Y6, Y3
 
-endif18:
+endif21:
 	VMULPD       Y3, Y3, Y5
 	VPBROADCASTQ bits_3ce8619e491f1333<>+0(SB), Y6
 	VPBROADCASTQ bits_bd6ae2e617fdf41a<>+0(SB), Y7
@@ -23493,7 +16386,7 @@ endif18:
 	VMAXPD       Y3, Y5, Y3
 	VMASKMOVPS   Y3, Y4, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -23512,489 +16405,58 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
 	VMULPD       Y7, Y3, Y7
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y9
-	VFMSUB213PD  Y8, Y7, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y10, Y11
-	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y11, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y8
+	VXORPS       X9, X9, X9
+	LEAQ         table_9f2d67454d61<>+0(SB), R11
+	MOVQ         $+21, R12
+
+loop9:
+	VPBROADCASTQ (R11), Y10
+	VMULPD       Y10, Y7, Y11
+	VFMSUB213PD  Y11, Y7, Y10
+	VROUNDPD     $0x08, Y10, Y12
+	VSUBPD       Y12, Y10, Y12
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
 	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
+	VSUBPD       Y13, Y10, Y13
+	VADDPD       Y8, Y13, Y8
 	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
 	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
+	VROUNDPD     $0x08, Y11, Y10
+	VSUBPD       Y10, Y11, Y10
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
+	VADDPD       Y11, Y10, Y11
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
+	VSUBPD       Y12, Y11, Y12
+	VADDPD       Y8, Y12, Y8
+	VSUBPD       Y12, Y10, Y12
 	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y11, Y7
-	VROUNDPD     $0x08, Y7, Y11
-	VSUBPD       Y11, Y7, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y11, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y7, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VROUNDPD     $0x08, Y8, Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y11
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y7, Y11
-	VADDPD       Y10, Y11, Y10
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
+	VFMADD231PD  Y7, Y8, Y10
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
+	VSUBPD       Y7, Y10, Y7
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y7, Y9
-	VADDPD       Y10, Y9, Y10
+	VFNMADD231PD Y11, Y7, Y8
+	VADDPD       Y9, Y8, Y9
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y10, Y7
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
+	VMULPD       Y7, Y9, Y7
+	VPSLLQ       $0x3f, Y10, Y10
+	VXORPS       Y7, Y10, Y7
 	VCMPPD       $0x11, Y3, Y1, Y8
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
 	VFMADD231PD  Y2, Y3, Y9
@@ -24012,1994 +16474,80 @@ rarely6:
 	VFNMADD231PD Y9, Y11, Y3
 	VPSLLQ       $0x3f, Y10, Y10
 	VXORPS       Y3, Y10, Y3
-	VBLENDVPS    Y8, Y7, Y3, Y3
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y4, Y7
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y9
-	VFMSUB213PD  Y8, Y7, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y10, Y11
-	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y11, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y11, Y7
-	VROUNDPD     $0x08, Y7, Y11
-	VSUBPD       Y11, Y7, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y11, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y7, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VROUNDPD     $0x08, Y8, Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y11
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y7, Y11
-	VADDPD       Y10, Y11, Y10
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y7, Y9
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y10, Y7
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
-	VCMPPD       $0x11, Y4, Y1, Y8
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y2, Y4, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_400921fb54442d18<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y4
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y4
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y4
-	VPSLLQ       $0x3f, Y10, Y10
-	VXORPS       Y4, Y10, Y4
-	VBLENDVPS    Y8, Y7, Y4, Y4
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y5, Y7
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y9
-	VFMSUB213PD  Y8, Y7, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y10, Y11
-	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y11, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y11, Y7
-	VROUNDPD     $0x08, Y7, Y11
-	VSUBPD       Y11, Y7, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y11, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y7, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VROUNDPD     $0x08, Y8, Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y11
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y7, Y11
-	VADDPD       Y10, Y11, Y10
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y7, Y9
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y10, Y7
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
-	VCMPPD       $0x11, Y5, Y1, Y8
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y2, Y5, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_400921fb54442d18<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y5
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y5
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y5
-	VPSLLQ       $0x3f, Y10, Y10
-	VXORPS       Y5, Y10, Y5
-	VBLENDVPS    Y8, Y7, Y5, Y5
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y7
-	VMULPD       Y7, Y6, Y7
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y9
-	VFMSUB213PD  Y8, Y7, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y10, Y11
-	VXORPS       X10, X10, X10
-	VADDPD       Y10, Y11, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y7, Y11
-	VROUNDPD     $0x08, Y11, Y12
-	VSUBPD       Y12, Y11, Y12
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VADDPD       Y11, Y12, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y13
-	VSUBPD       Y13, Y11, Y13
-	VADDPD       Y9, Y13, Y9
-	VSUBPD       Y13, Y12, Y13
-	VADDPD       Y10, Y13, Y10
-	VROUNDPD     $0x08, Y8, Y11
-	VSUBPD       Y11, Y8, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y11, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y8, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y8
-	VMULPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y11
-	VFMSUB213PD  Y8, Y11, Y7
-	VROUNDPD     $0x08, Y7, Y11
-	VSUBPD       Y11, Y7, Y11
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y11, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y12
-	VSUBPD       Y12, Y7, Y12
-	VADDPD       Y9, Y12, Y9
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y10, Y12, Y10
-	VROUNDPD     $0x08, Y8, Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y11
-	VADDPD       Y9, Y11, Y9
-	VSUBPD       Y11, Y7, Y11
-	VADDPD       Y10, Y11, Y10
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y7
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
-	VFMADD231PD  Y7, Y9, Y8
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
-	VSUBPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y7, Y9
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y7
-	VMULPD       Y7, Y10, Y7
-	VPSLLQ       $0x3f, Y8, Y8
-	VXORPS       Y7, Y8, Y7
-	VCMPPD       $0x11, Y6, Y1, Y8
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VFMADD231PD  Y2, Y6, Y9
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y10
-	VADDPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VPBROADCASTQ bits_400921fb54442d18<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y6
-	VPBROADCASTQ bits_3ca1a62633145c07<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y6
-	VPBROADCASTQ bits_b92f1976b7ed8fbc<>+0(SB), Y9
-	VFNMADD231PD Y9, Y11, Y6
-	VPSLLQ       $0x3f, Y10, Y10
-	VXORPS       Y6, Y10, Y6
-	VBLENDVPS    Y8, Y7, Y6, Y6
+	VBLENDVPS    Y8, Y7, Y3, Y8
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y8, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y4, 32(BX)
 	VMOVUPS Y5, 64(BX)
 	VMOVUPS Y6, 96(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Y3, (BX)
 	VMOVNTPS Y4, 32(BX)
 	VMOVNTPS Y5, 64(BX)
 	VMOVNTPS Y6, 96(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y3, Y4
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y6
-	VFMSUB213PD  Y5, Y4, Y6
-	VROUNDPD     $0x08, Y6, Y7
-	VSUBPD       Y7, Y6, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y7, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y6, Y8
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y8, Y6
-	VSUBPD       Y8, Y7, Y8
-	VXORPS       X7, X7, X7
-	VADDPD       Y7, Y8, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y5
+	VXORPS       X6, X6, X6
+	LEAQ         table_9f2d67454d61<>+0(SB), R10
+	MOVQ         $+21, R11
+
+loop18:
+	VPBROADCASTQ (R10), Y7
+	VMULPD       Y7, Y4, Y8
+	VFMSUB213PD  Y8, Y4, Y7
+	VROUNDPD     $0x08, Y7, Y9
+	VSUBPD       Y9, Y7, Y9
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
 	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
+	VSUBPD       Y10, Y7, Y10
+	VADDPD       Y5, Y10, Y5
 	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
 	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
+	VROUNDPD     $0x08, Y8, Y7
+	VSUBPD       Y7, Y8, Y7
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
+	VADDPD       Y8, Y7, Y8
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
+	VSUBPD       Y9, Y8, Y9
+	VADDPD       Y5, Y9, Y5
+	VSUBPD       Y9, Y7, Y9
 	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y4, Y8
-	VROUNDPD     $0x08, Y8, Y9
-	VSUBPD       Y9, Y8, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y9, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y6, Y10, Y6
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y7, Y10, Y7
-	VROUNDPD     $0x08, Y5, Y8
-	VSUBPD       Y8, Y5, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y8, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y5
-	VMULPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y8
-	VFMSUB213PD  Y5, Y8, Y4
-	VROUNDPD     $0x08, Y4, Y8
-	VSUBPD       Y8, Y4, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y8, Y4
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y4, Y9
-	VADDPD       Y6, Y9, Y6
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y7, Y9, Y7
-	VROUNDPD     $0x08, Y5, Y4
-	VSUBPD       Y4, Y5, Y4
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y4, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
-	VSUBPD       Y8, Y5, Y8
-	VADDPD       Y6, Y8, Y6
-	VSUBPD       Y8, Y4, Y8
-	VADDPD       Y7, Y8, Y7
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y4
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VFMADD231PD  Y4, Y6, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
+	VFMADD231PD  Y4, Y5, Y7
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y5, Y4
+	VSUBPD       Y4, Y7, Y4
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y8
-	VFNMADD231PD Y8, Y4, Y6
-	VADDPD       Y7, Y6, Y7
+	VFNMADD231PD Y8, Y4, Y5
+	VADDPD       Y6, Y5, Y6
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y4
-	VMULPD       Y4, Y7, Y4
-	VPSLLQ       $0x3f, Y5, Y5
-	VXORPS       Y4, Y5, Y4
+	VMULPD       Y4, Y6, Y4
+	VPSLLQ       $0x3f, Y7, Y7
+	VXORPS       Y4, Y7, Y4
 	VCMPPD       $0x11, Y3, Y1, Y5
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y6
 	VFMADD231PD  Y2, Y3, Y6
@@ -26018,487 +16566,54 @@ rarely14:
 	VPSLLQ       $0x3f, Y7, Y7
 	VXORPS       Y3, Y7, Y3
 	VBLENDVPS    Y5, Y4, Y3, Y3
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
+rarely20:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Y5
 	VMULPD       Y5, Y3, Y5
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Y7
-	VFMSUB213PD  Y6, Y5, Y7
-	VROUNDPD     $0x08, Y7, Y8
-	VSUBPD       Y8, Y7, Y8
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y8, Y7
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y7, Y9
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y9, Y7
-	VSUBPD       Y9, Y8, Y9
-	VXORPS       X8, X8, X8
-	VADDPD       Y8, Y9, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Y6
+	VXORPS       X7, X7, X7
+	LEAQ         table_9f2d67454d61<>+0(SB), DI
+	MOVQ         $+21, R10
+
+loop22:
+	VPBROADCASTQ (DI), Y8
+	VMULPD       Y8, Y5, Y9
+	VFMSUB213PD  Y9, Y5, Y8
+	VROUNDPD     $0x08, Y8, Y10
+	VSUBPD       Y10, Y8, Y10
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y8
 	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
+	VSUBPD       Y11, Y8, Y11
+	VADDPD       Y6, Y11, Y6
 	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
 	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
+	VROUNDPD     $0x08, Y9, Y8
+	VSUBPD       Y8, Y9, Y8
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
+	VADDPD       Y9, Y8, Y9
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
+	VSUBPD       Y10, Y9, Y10
+	VADDPD       Y6, Y10, Y6
+	VSUBPD       Y10, Y8, Y10
 	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y5, Y9
-	VROUNDPD     $0x08, Y9, Y10
-	VSUBPD       Y10, Y9, Y10
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y10, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y11
-	VSUBPD       Y11, Y9, Y11
-	VADDPD       Y7, Y11, Y7
-	VSUBPD       Y11, Y10, Y11
-	VADDPD       Y8, Y11, Y8
-	VROUNDPD     $0x08, Y6, Y9
-	VSUBPD       Y9, Y6, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y9, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y6, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y6
-	VMULPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Y9
-	VFMSUB213PD  Y6, Y9, Y5
-	VROUNDPD     $0x08, Y5, Y9
-	VSUBPD       Y9, Y5, Y9
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y9, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y10
-	VSUBPD       Y10, Y5, Y10
-	VADDPD       Y7, Y10, Y7
-	VSUBPD       Y10, Y9, Y10
-	VADDPD       Y8, Y10, Y8
-	VROUNDPD     $0x08, Y6, Y5
-	VSUBPD       Y5, Y6, Y5
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y5, Y6
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Y9
-	VSUBPD       Y9, Y6, Y9
-	VADDPD       Y7, Y9, Y7
-	VSUBPD       Y9, Y5, Y9
-	VADDPD       Y8, Y9, Y8
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Y5
-	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
-	VFMADD231PD  Y5, Y7, Y6
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VFMADD231PD  Y5, Y6, Y8
 	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y6, Y5
+	VSUBPD       Y5, Y8, Y5
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y9
-	VFNMADD231PD Y9, Y5, Y7
-	VADDPD       Y8, Y7, Y8
+	VFNMADD231PD Y9, Y5, Y6
+	VADDPD       Y7, Y6, Y7
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Y5
-	VMULPD       Y5, Y8, Y5
-	VPSLLQ       $0x3f, Y6, Y6
-	VXORPS       Y5, Y6, Y5
+	VMULPD       Y5, Y7, Y5
+	VPSLLQ       $0x3f, Y8, Y8
+	VXORPS       Y5, Y8, Y5
 	VCMPPD       $0x11, Y3, Y1, Y6
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Y7
 	VFMADD231PD  Y2, Y3, Y7
@@ -26517,7 +16632,7 @@ rarely17:
 	VPSLLQ       $0x3f, Y8, Y8
 	VXORPS       Y3, Y8, Y3
 	VBLENDVPS    Y6, Y5, Y3, Y3
-	JMP          endif18
+	JMP          endif21
 
 // func cosFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -26656,13 +16771,13 @@ endif7:
 	VFMADD213PS Z15, Z19, Z15
 	MOVQ        112(AX), R10
 	CMPQ        R10, $+0
-	JNE         rarely8
+	JNE         rarely10
 	VMOVUPS     Z12, (BX)
 	VMOVUPS     Z13, 64(BX)
 	VMOVUPS     Z14, 128(BX)
 	VMOVUPS     Z15, 192(BX)
 
-endif9:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-64, DI
 	CMPQ DI, $+64
@@ -26670,15 +16785,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VANDNPS      Z12, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely14
+	JNE          rarely16
 	VMOVAPS      Z4, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VADDPS       Z3, Z13, Z13
@@ -26690,7 +16805,7 @@ loop13:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif15:
+endif17:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z9, Z14
 	VFMADD231PS Z13, Z8, Z14
@@ -26702,16 +16817,16 @@ endif15:
 	ADDQ        $+64, BX
 	ADDQ        $-16, DI
 	CMPQ        DI, $+16
-	JGE         loop13
+	JGE         loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVDQU32.Z  (CX), K1, Z12
 	VANDNPS      Z12, Z0, Z12
 	VCMPPS       $0x11, Z12, Z1, K2
 	KORTESTW     K2, K2
-	JNE          rarely17
+	JNE          rarely20
 	VMOVAPS      Z4, Z13
 	VFMADD231PS  Z2, Z12, Z13
 	VADDPS       Z3, Z13, Z13
@@ -26723,7 +16838,7 @@ endif12:
 	VPSLLD       $0x1f, Z13, Z13
 	VXORPS       Z12, Z13, Z12
 
-endif18:
+endif21:
 	VMULPS      Z12, Z12, Z13
 	VMOVAPS     Z9, Z14
 	VFMADD231PS Z13, Z8, Z14
@@ -26733,7 +16848,7 @@ endif18:
 	VFMADD213PS Z12, Z13, Z12
 	VMOVDQU32   Z12, K1, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -26752,72 +16867,40 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
 rarely6:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z16
-	VCVTPS2PD    Y12, Z17
-	VCVTPS2PD    Y16, Z16
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z18
-	VXORPS       X19, X19, X19
-	VMOVAPS      Z19, Z20
-	VFMADD231PD  Z18, Z17, Z20
-	VFMADD231PD  Z18, Z16, Z19
-	VRNDSCALEPD  $0x08, Z20, Z18
+	MOVQ $+4, R10
+
+loop8:
+	VSHUFF64X2 $0x4e, Z12, Z12, Z16
+	VCVTPS2PD  Y12, Z17
+	VCVTPS2PD  Y16, Z16
+	VXORPS     X18, X18, X18
+	VMOVAPS    Z18, Z19
+	LEAQ       table_d18eb53adf54<>+0(SB), R11
+	MOVQ       $+7, R12
+
+loop9:
+	VPBROADCASTQ (R11), Z20
+	VFMADD231PD  Z20, Z17, Z18
+	VFMADD231PD  Z20, Z16, Z19
+	VRNDSCALEPD  $0x08, Z18, Z20
 	VRNDSCALEPD  $0x08, Z19, Z21
-	VSUBPD       Z18, Z20, Z18
-	VSUBPD       Z21, Z19, Z21
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z16
-	VRNDSCALEPD  $0x08, Z20, Z17
-	VSUBPD       Z16, Z19, Z16
-	VSUBPD       Z17, Z20, Z17
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z16, Z16
-	VADDPD       Z18, Z17, Z18
-	VRNDSCALEPD  $0x08, Z16, Z17
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VSUBPD       Z17, Z16, Z17
-	VSUBPD       Z19, Z18, Z19
+	VSUBPD       Z20, Z18, Z18
+	VSUBPD       Z21, Z19, Z19
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z16
+	VADDPD       Z16, Z18, Z18
+	VADDPD       Z16, Z19, Z16
+	VRNDSCALEPD  $0x08, Z18, Z17
+	VRNDSCALEPD  $0x08, Z16, Z19
+	VSUBPD       Z17, Z18, Z17
+	VSUBPD       Z19, Z16, Z19
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z18
 	VMOVAPS      Z18, Z20
@@ -26852,377 +16935,62 @@ rarely6:
 	VFNMADD231PS Z7, Z18, Z12
 	VPSLLD       $0x1f, Z17, Z17
 	VXORPS       Z12, Z17, Z12
-	VPBLENDMD    Z16, Z12, K2, Z12
-	VSHUFF64X2   $0x4e, Z13, Z13, Z16
-	VCVTPS2PD    Y13, Z17
-	VCVTPS2PD    Y16, Z16
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z18
-	VXORPS       X19, X19, X19
-	VMOVAPS      Z19, Z20
-	VFMADD231PD  Z18, Z17, Z20
-	VFMADD231PD  Z18, Z16, Z19
-	VRNDSCALEPD  $0x08, Z20, Z18
-	VRNDSCALEPD  $0x08, Z19, Z21
-	VSUBPD       Z18, Z20, Z18
-	VSUBPD       Z21, Z19, Z21
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z16
-	VRNDSCALEPD  $0x08, Z20, Z17
-	VSUBPD       Z16, Z19, Z16
-	VSUBPD       Z17, Z20, Z17
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z16, Z16
-	VADDPD       Z18, Z17, Z18
-	VRNDSCALEPD  $0x08, Z16, Z17
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VSUBPD       Z17, Z16, Z17
-	VSUBPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z18
-	VMOVAPS      Z18, Z20
-	VPTERNLOGD   $0xb8, Z17, Z16, Z20
-	VPTERNLOGD   $0xb8, Z19, Z16, Z18
-	VSUBPD       Z17, Z20, Z20
-	VSUBPD       Z19, Z18, Z18
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
-	VANDNPS      Z17, Z16, Z21
-	VANDNPS      Z19, Z16, Z16
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z22
-	VCMPPD       $0x11, Z21, Z22, K2
-	VCMPPD       $0x11, Z16, Z22, K3
-	VPBLENDMQ    Z20, Z17, K2, Z20
-	VPBLENDMQ    Z18, Z19, K3, Z18
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z16
-	VMULPD       Z16, Z20, Z20
-	VMULPD       Z16, Z18, Z16
-	VCVTPD2PS    Z20, Y20
-	VCVTPD2PS    Z16, Y16
-	VSHUFF64X2   $0x4e, Z16, Z16, Z16
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z17
-	VPTERNLOGD   $0xb8, Z20, Z17, Z16
-	VCMPPS       $0x11, Z13, Z1, K2
-	VMOVAPS      Z4, Z17
-	VFMADD231PS  Z2, Z13, Z17
-	VADDPS       Z3, Z17, Z17
-	VSUBPS       Z3, Z17, Z18
-	VSUBPS       Z4, Z18, Z18
-	VFNMADD231PS Z5, Z18, Z13
-	VFNMADD231PS Z6, Z18, Z13
-	VFNMADD231PS Z7, Z18, Z13
-	VPSLLD       $0x1f, Z17, Z17
-	VXORPS       Z13, Z17, Z13
-	VPBLENDMD    Z16, Z13, K2, Z13
-	VSHUFF64X2   $0x4e, Z14, Z14, Z16
-	VCVTPS2PD    Y14, Z17
-	VCVTPS2PD    Y16, Z16
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z18
-	VXORPS       X19, X19, X19
-	VMOVAPS      Z19, Z20
-	VFMADD231PD  Z18, Z17, Z20
-	VFMADD231PD  Z18, Z16, Z19
-	VRNDSCALEPD  $0x08, Z20, Z18
-	VRNDSCALEPD  $0x08, Z19, Z21
-	VSUBPD       Z18, Z20, Z18
-	VSUBPD       Z21, Z19, Z21
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z16
-	VRNDSCALEPD  $0x08, Z20, Z17
-	VSUBPD       Z16, Z19, Z16
-	VSUBPD       Z17, Z20, Z17
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z16, Z16
-	VADDPD       Z18, Z17, Z18
-	VRNDSCALEPD  $0x08, Z16, Z17
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VSUBPD       Z17, Z16, Z17
-	VSUBPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z18
-	VMOVAPS      Z18, Z20
-	VPTERNLOGD   $0xb8, Z17, Z16, Z20
-	VPTERNLOGD   $0xb8, Z19, Z16, Z18
-	VSUBPD       Z17, Z20, Z20
-	VSUBPD       Z19, Z18, Z18
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
-	VANDNPS      Z17, Z16, Z21
-	VANDNPS      Z19, Z16, Z16
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z22
-	VCMPPD       $0x11, Z21, Z22, K2
-	VCMPPD       $0x11, Z16, Z22, K3
-	VPBLENDMQ    Z20, Z17, K2, Z20
-	VPBLENDMQ    Z18, Z19, K3, Z18
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z16
-	VMULPD       Z16, Z20, Z20
-	VMULPD       Z16, Z18, Z16
-	VCVTPD2PS    Z20, Y20
-	VCVTPD2PS    Z16, Y16
-	VSHUFF64X2   $0x4e, Z16, Z16, Z16
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z17
-	VPTERNLOGD   $0xb8, Z20, Z17, Z16
-	VCMPPS       $0x11, Z14, Z1, K2
-	VMOVAPS      Z4, Z17
-	VFMADD231PS  Z2, Z14, Z17
-	VADDPS       Z3, Z17, Z17
-	VSUBPS       Z3, Z17, Z18
-	VSUBPS       Z4, Z18, Z18
-	VFNMADD231PS Z5, Z18, Z14
-	VFNMADD231PS Z6, Z18, Z14
-	VFNMADD231PS Z7, Z18, Z14
-	VPSLLD       $0x1f, Z17, Z17
-	VXORPS       Z14, Z17, Z14
-	VPBLENDMD    Z16, Z14, K2, Z14
-	VSHUFF64X2   $0x4e, Z15, Z15, Z16
-	VCVTPS2PD    Y15, Z17
-	VCVTPS2PD    Y16, Z16
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z18
-	VXORPS       X19, X19, X19
-	VMOVAPS      Z19, Z20
-	VFMADD231PD  Z18, Z17, Z20
-	VFMADD231PD  Z18, Z16, Z19
-	VRNDSCALEPD  $0x08, Z20, Z18
-	VRNDSCALEPD  $0x08, Z19, Z21
-	VSUBPD       Z18, Z20, Z18
-	VSUBPD       Z21, Z19, Z21
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z18
-	VRNDSCALEPD  $0x08, Z20, Z21
-	VSUBPD       Z18, Z19, Z18
-	VSUBPD       Z21, Z20, Z21
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z19
-	VFMADD231PD  Z19, Z17, Z18
-	VFMADD231PD  Z19, Z16, Z21
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VRNDSCALEPD  $0x08, Z21, Z20
-	VSUBPD       Z19, Z18, Z19
-	VSUBPD       Z20, Z21, Z20
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z18
-	VFMADD231PD  Z18, Z17, Z19
-	VFMADD231PD  Z18, Z16, Z20
-	VRNDSCALEPD  $0x08, Z19, Z16
-	VRNDSCALEPD  $0x08, Z20, Z17
-	VSUBPD       Z16, Z19, Z16
-	VSUBPD       Z17, Z20, Z17
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z16, Z16
-	VADDPD       Z18, Z17, Z18
-	VRNDSCALEPD  $0x08, Z16, Z17
-	VRNDSCALEPD  $0x08, Z18, Z19
-	VSUBPD       Z17, Z16, Z17
-	VSUBPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
-	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z18
-	VMOVAPS      Z18, Z20
-	VPTERNLOGD   $0xb8, Z17, Z16, Z20
-	VPTERNLOGD   $0xb8, Z19, Z16, Z18
-	VSUBPD       Z17, Z20, Z20
-	VSUBPD       Z19, Z18, Z18
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z16
-	VANDNPS      Z17, Z16, Z21
-	VANDNPS      Z19, Z16, Z16
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z22
-	VCMPPD       $0x11, Z21, Z22, K2
-	VCMPPD       $0x11, Z16, Z22, K3
-	VPBLENDMQ    Z20, Z17, K2, Z20
-	VPBLENDMQ    Z18, Z19, K3, Z18
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z16
-	VMULPD       Z16, Z20, Z20
-	VMULPD       Z16, Z18, Z16
-	VCVTPD2PS    Z20, Y20
-	VCVTPD2PS    Z16, Y16
-	VSHUFF64X2   $0x4e, Z16, Z16, Z16
-	VMOVUPS      table_a5de9b714acc<>+0(SB), Z17
-	VPTERNLOGD   $0xb8, Z20, Z17, Z16
-	VCMPPS       $0x11, Z15, Z1, K2
-	VMOVAPS      Z4, Z17
-	VFMADD231PS  Z2, Z15, Z17
-	VADDPS       Z3, Z17, Z17
-	VSUBPS       Z3, Z17, Z18
-	VSUBPS       Z4, Z18, Z18
-	VFNMADD231PS Z5, Z18, Z15
-	VFNMADD231PS Z6, Z18, Z15
-	VFNMADD231PS Z7, Z18, Z15
-	VPSLLD       $0x1f, Z17, Z17
-	VXORPS       Z15, Z17, Z15
-	VPBLENDMD    Z16, Z15, K2, Z15
+	VPBLENDMD    Z16, Z12, K2, Z16
+	VMOVAPS      Z13, Z12
+	VMOVAPS      Z14, Z13
+	VMOVAPS      Z15, Z14
+	VMOVAPS      Z16, Z15
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Z12, (BX)
 	VMOVUPS Z13, 64(BX)
 	VMOVUPS Z14, 128(BX)
 	VMOVUPS Z15, 192(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Z12, (BX)
 	VMOVNTPS Z13, 64(BX)
 	VMOVNTPS Z14, 128(BX)
 	VMOVNTPS Z15, 192(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z13
-	VCVTPS2PD    Y12, Z14
-	VCVTPS2PD    Y13, Z13
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
-	VXORPS       X16, X16, X16
-	VMOVAPS      Z16, Z17
-	VFMADD231PD  Z15, Z14, Z17
-	VFMADD231PD  Z15, Z13, Z16
-	VRNDSCALEPD  $0x08, Z17, Z15
+rarely16:
+	VSHUFF64X2 $0x4e, Z12, Z12, Z13
+	VCVTPS2PD  Y12, Z14
+	VCVTPS2PD  Y13, Z13
+	VXORPS     X15, X15, X15
+	VMOVAPS    Z15, Z16
+	LEAQ       table_d18eb53adf54<>+0(SB), R10
+	MOVQ       $+7, R11
+
+loop18:
+	VPBROADCASTQ (R10), Z17
+	VFMADD231PD  Z17, Z14, Z15
+	VFMADD231PD  Z17, Z13, Z16
+	VRNDSCALEPD  $0x08, Z15, Z17
 	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z15, Z17, Z15
-	VSUBPD       Z18, Z16, Z18
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VRNDSCALEPD  $0x08, Z17, Z14
-	VSUBPD       Z13, Z16, Z13
-	VSUBPD       Z14, Z17, Z14
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z15
-	VADDPD       Z15, Z13, Z13
-	VADDPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z13, Z14
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VSUBPD       Z14, Z13, Z14
-	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z15, Z15
+	VSUBPD       Z18, Z16, Z16
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
+	VADDPD       Z13, Z15, Z15
+	VADDPD       Z13, Z16, Z13
+	VRNDSCALEPD  $0x08, Z15, Z14
+	VRNDSCALEPD  $0x08, Z13, Z16
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z16, Z13, Z16
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
 	VMOVAPS      Z15, Z17
@@ -27258,70 +17026,36 @@ rarely14:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
-	VSHUFF64X2   $0x4e, Z12, Z12, Z13
-	VCVTPS2PD    Y12, Z14
-	VCVTPS2PD    Y13, Z13
-	VPBROADCASTQ bits_3fc45f306c000000<>+0(SB), Z15
-	VXORPS       X16, X16, X16
-	VMOVAPS      Z16, Z17
-	VFMADD231PD  Z15, Z14, Z17
-	VFMADD231PD  Z15, Z13, Z16
-	VRNDSCALEPD  $0x08, Z17, Z15
+rarely20:
+	VSHUFF64X2 $0x4e, Z12, Z12, Z13
+	VCVTPS2PD  Y12, Z14
+	VCVTPS2PD  Y13, Z13
+	VXORPS     X15, X15, X15
+	VMOVAPS    Z15, Z16
+	LEAQ       table_d18eb53adf54<>+0(SB), DI
+	MOVQ       $+7, R10
+
+loop22:
+	VPBROADCASTQ (DI), Z17
+	VFMADD231PD  Z17, Z14, Z15
+	VFMADD231PD  Z17, Z13, Z16
+	VRNDSCALEPD  $0x08, Z15, Z17
 	VRNDSCALEPD  $0x08, Z16, Z18
-	VSUBPD       Z15, Z17, Z15
-	VSUBPD       Z18, Z16, Z18
-	VPBROADCASTQ bits_3e0c9c882c000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_bc4ac07b14000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_ba805c1598000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_38cbb81b6c000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z15
-	VRNDSCALEPD  $0x08, Z17, Z18
-	VSUBPD       Z15, Z16, Z15
-	VSUBPD       Z18, Z17, Z18
-	VPBROADCASTQ bits_36e4acc9e4000000<>+0(SB), Z16
-	VFMADD231PD  Z16, Z14, Z15
-	VFMADD231PD  Z16, Z13, Z18
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VRNDSCALEPD  $0x08, Z18, Z17
-	VSUBPD       Z16, Z15, Z16
-	VSUBPD       Z17, Z18, Z17
-	VPBROADCASTQ bits_b52e37df00000000<>+0(SB), Z15
-	VFMADD231PD  Z15, Z14, Z16
-	VFMADD231PD  Z15, Z13, Z17
-	VRNDSCALEPD  $0x08, Z16, Z13
-	VRNDSCALEPD  $0x08, Z17, Z14
-	VSUBPD       Z13, Z16, Z13
-	VSUBPD       Z14, Z17, Z14
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z15
-	VADDPD       Z15, Z13, Z13
-	VADDPD       Z15, Z14, Z15
-	VRNDSCALEPD  $0x08, Z13, Z14
-	VRNDSCALEPD  $0x08, Z15, Z16
-	VSUBPD       Z14, Z13, Z14
-	VSUBPD       Z16, Z15, Z16
+	VSUBPD       Z17, Z15, Z15
+	VSUBPD       Z18, Z16, Z16
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z13
+	VADDPD       Z13, Z15, Z15
+	VADDPD       Z13, Z16, Z13
+	VRNDSCALEPD  $0x08, Z15, Z14
+	VRNDSCALEPD  $0x08, Z13, Z16
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z16, Z13, Z16
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z13
 	VPBROADCASTQ bits_3fe0000000000000<>+0(SB), Z15
 	VMOVAPS      Z15, Z17
@@ -27357,7 +17091,7 @@ rarely17:
 	VPSLLD       $0x1f, Z14, Z14
 	VXORPS       Z12, Z14, Z12
 	VPBLENDMD    Z13, Z12, K2, Z12
-	JMP          endif18
+	JMP          endif21
 
 // func cosFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -27526,13 +17260,13 @@ endif7:
 	VMAXPD      Z21, Z17, Z21
 	MOVQ        112(AX), R10
 	CMPQ        R10, $+0
-	JNE         rarely8
+	JNE         rarely10
 	VMOVUPS     Z18, (BX)
 	VMOVUPS     Z19, 64(BX)
 	VMOVUPS     Z20, 128(BX)
 	VMOVUPS     Z21, 192(BX)
 
-endif9:
+endif11:
 	ADDQ $+256, BX
 	ADDQ $-32, DI
 	CMPQ DI, $+32
@@ -27540,15 +17274,15 @@ endif9:
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif12
+	JLT  endif14
 
-loop13:
+loop15:
 	VMOVUPS      (CX), Z18
 	ADDQ         DX, CX
 	VANDNPS      Z18, Z0, Z18
 	VCMPPD       $0x11, Z18, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely14
+	JNE          rarely16
 	VMOVAPS      Z4, Z19
 	VFMADD231PD  Z2, Z18, Z19
 	VADDPD       Z3, Z19, Z19
@@ -27560,7 +17294,7 @@ loop13:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 
-endif15:
+endif17:
 	VMULPD      Z18, Z18, Z19
 	VMOVAPS     Z9, Z20
 	VFMADD231PD Z19, Z8, Z20
@@ -27578,16 +17312,16 @@ endif15:
 	ADDQ        $+64, BX
 	ADDQ        $-8, DI
 	CMPQ        DI, $+8
-	JGE         loop13
+	JGE         loop15
 
-endif12:
+endif14:
 	CMPQ         DI, $+0
-	JLE          endif16
+	JLE          endif19
 	VMOVDQU64.Z  (CX), K1, Z18
 	VANDNPS      Z18, Z0, Z18
 	VCMPPD       $0x11, Z18, Z1, K2
 	KORTESTB     K2, K2
-	JNE          rarely17
+	JNE          rarely20
 	VMOVAPS      Z4, Z19
 	VFMADD231PD  Z2, Z18, Z19
 	VADDPD       Z3, Z19, Z19
@@ -27599,7 +17333,7 @@ endif12:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 
-endif18:
+endif21:
 	VMULPD      Z18, Z18, Z19
 	VMOVAPS     Z9, Z20
 	VFMADD231PD Z19, Z8, Z20
@@ -27615,7 +17349,7 @@ endif18:
 	VMAXPD      Z18, Z17, Z18
 	VMOVDQU64   Z18, K1, (BX)
 
-endif16:
+endif19:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -27634,484 +17368,53 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z18, (CX)
 	JMP          endif3
 
 rarely6:
+	MOVQ $+4, R10
+
+loop8:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z22
 	VMULPD       Z22, Z18, Z22
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z24
-	VFMSUB213PD  Z23, Z22, Z24
-	VRNDSCALEPD  $0x08, Z24, Z25
-	VSUBPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z24, Z26
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z25, Z26
-	VXORPS       X25, X25, X25
-	VADDPD       Z25, Z26, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z23
+	VXORPS       X24, X24, X24
+	LEAQ         table_9f2d67454d61<>+0(SB), R11
+	MOVQ         $+21, R12
+
+loop9:
+	VPBROADCASTQ (R11), Z25
+	VMULPD       Z25, Z22, Z26
+	VFMSUB213PD  Z26, Z22, Z25
+	VRNDSCALEPD  $0x08, Z25, Z27
+	VSUBPD       Z27, Z25, Z27
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
 	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
+	VSUBPD       Z28, Z25, Z28
+	VADDPD       Z23, Z28, Z23
 	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
 	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
+	VRNDSCALEPD  $0x08, Z26, Z25
+	VSUBPD       Z25, Z26, Z25
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
+	VADDPD       Z26, Z25, Z26
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
+	VSUBPD       Z27, Z26, Z27
+	VADDPD       Z23, Z27, Z23
+	VSUBPD       Z27, Z25, Z27
 	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z26, Z22
-	VRNDSCALEPD  $0x08, Z22, Z26
-	VSUBPD       Z26, Z22, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z26, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z22, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VRNDSCALEPD  $0x08, Z23, Z22
-	VSUBPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z23, Z26
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z22, Z26
-	VADDPD       Z25, Z26, Z25
+	ADDQ         $+8, R11
+	ADDQ         $-1, R12
+	CMPQ         R12, $+0
+	JGT          loop9
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z22
-	VFMADD213PD  Z3, Z24, Z22
-	VSUBPD       Z3, Z22, Z23
-	VFNMADD231PD Z4, Z23, Z24
-	VADDPD       Z25, Z24, Z25
+	VFMADD213PD  Z3, Z23, Z22
+	VSUBPD       Z3, Z22, Z25
+	VFNMADD231PD Z4, Z25, Z23
+	VADDPD       Z24, Z23, Z24
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z23
-	VMULPD       Z23, Z25, Z23
+	VMULPD       Z23, Z24, Z23
 	VPSLLQ       $0x3f, Z22, Z22
 	VXORPS       Z23, Z22, Z23
 	VCMPPD       $0x11, Z18, Z1, K2
@@ -28125,1962 +17428,75 @@ rarely6:
 	VFNMADD231PD Z7, Z24, Z18
 	VPSLLQ       $0x3f, Z22, Z22
 	VXORPS       Z18, Z22, Z18
-	VPBLENDMQ    Z23, Z18, K2, Z18
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z22
-	VMULPD       Z22, Z19, Z22
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z24
-	VFMSUB213PD  Z23, Z22, Z24
-	VRNDSCALEPD  $0x08, Z24, Z25
-	VSUBPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z24, Z26
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z25, Z26
-	VXORPS       X25, X25, X25
-	VADDPD       Z25, Z26, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z26, Z22
-	VRNDSCALEPD  $0x08, Z22, Z26
-	VSUBPD       Z26, Z22, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z26, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z22, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VRNDSCALEPD  $0x08, Z23, Z22
-	VSUBPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z23, Z26
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z22, Z26
-	VADDPD       Z25, Z26, Z25
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z22
-	VFMADD213PD  Z3, Z24, Z22
-	VSUBPD       Z3, Z22, Z23
-	VFNMADD231PD Z4, Z23, Z24
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z23
-	VMULPD       Z23, Z25, Z23
-	VPSLLQ       $0x3f, Z22, Z22
-	VXORPS       Z23, Z22, Z23
-	VCMPPD       $0x11, Z19, Z1, K2
-	VMOVAPS      Z4, Z22
-	VFMADD231PD  Z2, Z19, Z22
-	VADDPD       Z3, Z22, Z22
-	VSUBPD       Z3, Z22, Z24
-	VSUBPD       Z4, Z24, Z24
-	VFNMADD231PD Z5, Z24, Z19
-	VFNMADD231PD Z6, Z24, Z19
-	VFNMADD231PD Z7, Z24, Z19
-	VPSLLQ       $0x3f, Z22, Z22
-	VXORPS       Z19, Z22, Z19
-	VPBLENDMQ    Z23, Z19, K2, Z19
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z22
-	VMULPD       Z22, Z20, Z22
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z24
-	VFMSUB213PD  Z23, Z22, Z24
-	VRNDSCALEPD  $0x08, Z24, Z25
-	VSUBPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z24, Z26
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z25, Z26
-	VXORPS       X25, X25, X25
-	VADDPD       Z25, Z26, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z26, Z22
-	VRNDSCALEPD  $0x08, Z22, Z26
-	VSUBPD       Z26, Z22, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z26, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z22, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VRNDSCALEPD  $0x08, Z23, Z22
-	VSUBPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z23, Z26
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z22, Z26
-	VADDPD       Z25, Z26, Z25
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z22
-	VFMADD213PD  Z3, Z24, Z22
-	VSUBPD       Z3, Z22, Z23
-	VFNMADD231PD Z4, Z23, Z24
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z23
-	VMULPD       Z23, Z25, Z23
-	VPSLLQ       $0x3f, Z22, Z22
-	VXORPS       Z23, Z22, Z23
-	VCMPPD       $0x11, Z20, Z1, K2
-	VMOVAPS      Z4, Z22
-	VFMADD231PD  Z2, Z20, Z22
-	VADDPD       Z3, Z22, Z22
-	VSUBPD       Z3, Z22, Z24
-	VSUBPD       Z4, Z24, Z24
-	VFNMADD231PD Z5, Z24, Z20
-	VFNMADD231PD Z6, Z24, Z20
-	VFNMADD231PD Z7, Z24, Z20
-	VPSLLQ       $0x3f, Z22, Z22
-	VXORPS       Z20, Z22, Z20
-	VPBLENDMQ    Z23, Z20, K2, Z20
-	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z22
-	VMULPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z24
-	VFMSUB213PD  Z23, Z22, Z24
-	VRNDSCALEPD  $0x08, Z24, Z25
-	VSUBPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z25, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z24, Z26
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z24
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z25, Z26
-	VXORPS       X25, X25, X25
-	VADDPD       Z25, Z26, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z22, Z26
-	VRNDSCALEPD  $0x08, Z26, Z27
-	VSUBPD       Z27, Z26, Z27
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z27, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z28
-	VSUBPD       Z28, Z26, Z28
-	VADDPD       Z24, Z28, Z24
-	VSUBPD       Z28, Z27, Z28
-	VADDPD       Z25, Z28, Z25
-	VRNDSCALEPD  $0x08, Z23, Z26
-	VSUBPD       Z26, Z23, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z26, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z23, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z23
-	VMULPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z26
-	VFMSUB213PD  Z23, Z26, Z22
-	VRNDSCALEPD  $0x08, Z22, Z26
-	VSUBPD       Z26, Z22, Z26
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
-	VADDPD       Z22, Z26, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z27
-	VSUBPD       Z27, Z22, Z27
-	VADDPD       Z24, Z27, Z24
-	VSUBPD       Z27, Z26, Z27
-	VADDPD       Z25, Z27, Z25
-	VRNDSCALEPD  $0x08, Z23, Z22
-	VSUBPD       Z22, Z23, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z22, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z26
-	VSUBPD       Z26, Z23, Z26
-	VADDPD       Z24, Z26, Z24
-	VSUBPD       Z26, Z22, Z26
-	VADDPD       Z25, Z26, Z25
-	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z22
-	VFMADD213PD  Z3, Z24, Z22
-	VSUBPD       Z3, Z22, Z23
-	VFNMADD231PD Z4, Z23, Z24
-	VADDPD       Z25, Z24, Z25
-	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z23
-	VMULPD       Z23, Z25, Z23
-	VPSLLQ       $0x3f, Z22, Z22
-	VXORPS       Z23, Z22, Z23
-	VCMPPD       $0x11, Z21, Z1, K2
-	VMOVAPS      Z4, Z22
-	VFMADD231PD  Z2, Z21, Z22
-	VADDPD       Z3, Z22, Z22
-	VSUBPD       Z3, Z22, Z24
-	VSUBPD       Z4, Z24, Z24
-	VFNMADD231PD Z5, Z24, Z21
-	VFNMADD231PD Z6, Z24, Z21
-	VFNMADD231PD Z7, Z24, Z21
-	VPSLLQ       $0x3f, Z22, Z22
-	VXORPS       Z21, Z22, Z21
-	VPBLENDMQ    Z23, Z21, K2, Z21
+	VPBLENDMQ    Z23, Z18, K2, Z23
+	VMOVAPS      Z19, Z18
+	VMOVAPS      Z20, Z19
+	VMOVAPS      Z21, Z20
+	VMOVAPS      Z23, Z21
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
 	JMP          endif7
 
-rarely8:
+rarely10:
 	TESTQ   $+63, BX
-	JEQ     endif11
+	JEQ     endif13
 	VMOVUPS Z18, (BX)
 	VMOVUPS Z19, 64(BX)
 	VMOVUPS Z20, 128(BX)
 	VMOVUPS Z21, 192(BX)
-	JMP     endif10
+	JMP     endif12
 
-endif11:
+endif13:
 	VMOVNTPS Z18, (BX)
 	VMOVNTPS Z19, 64(BX)
 	VMOVNTPS Z20, 128(BX)
 	VMOVNTPS Z21, 192(BX)
 
-endif10:
-	JMP endif9
+endif12:
+	JMP endif11
 
-rarely14:
+rarely16:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z19
 	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z21
-	VFMSUB213PD  Z20, Z19, Z21
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VSUBPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z21
-	VADDPD       Z21, Z22, Z21
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z21, Z23
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z21
-	VADDPD       Z21, Z23, Z21
-	VSUBPD       Z23, Z22, Z23
-	VXORPS       X22, X22, X22
-	VADDPD       Z22, Z23, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z20
+	VXORPS       X21, X21, X21
+	LEAQ         table_9f2d67454d61<>+0(SB), R10
+	MOVQ         $+21, R11
+
+loop18:
+	VPBROADCASTQ (R10), Z22
+	VMULPD       Z22, Z19, Z23
+	VFMSUB213PD  Z23, Z19, Z22
+	VRNDSCALEPD  $0x08, Z22, Z24
+	VSUBPD       Z24, Z22, Z24
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
 	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
+	VSUBPD       Z25, Z22, Z25
+	VADDPD       Z20, Z25, Z20
 	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
 	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
+	VRNDSCALEPD  $0x08, Z23, Z22
+	VSUBPD       Z22, Z23, Z22
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
+	VADDPD       Z23, Z22, Z23
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
+	VSUBPD       Z24, Z23, Z24
+	VADDPD       Z20, Z24, Z20
+	VSUBPD       Z24, Z22, Z24
 	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z23, Z19
-	VRNDSCALEPD  $0x08, Z19, Z23
-	VSUBPD       Z23, Z19, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z23, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z19, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VRNDSCALEPD  $0x08, Z20, Z19
-	VSUBPD       Z19, Z20, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z20, Z23
-	VADDPD       Z21, Z23, Z21
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z22, Z23, Z22
+	ADDQ         $+8, R10
+	ADDQ         $-1, R11
+	CMPQ         R11, $+0
+	JGT          loop18
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z19
-	VFMADD213PD  Z3, Z21, Z19
-	VSUBPD       Z3, Z19, Z20
-	VFNMADD231PD Z4, Z20, Z21
-	VADDPD       Z22, Z21, Z22
+	VFMADD213PD  Z3, Z20, Z19
+	VSUBPD       Z3, Z19, Z22
+	VFNMADD231PD Z4, Z22, Z20
+	VADDPD       Z21, Z20, Z21
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z20
-	VMULPD       Z20, Z22, Z20
+	VMULPD       Z20, Z21, Z20
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z20, Z19, Z20
 	VCMPPD       $0x11, Z18, Z1, K2
@@ -30095,482 +17511,49 @@ rarely14:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 	VPBLENDMQ    Z20, Z18, K2, Z18
-	JMP          endif15
+	JMP          endif17
 
-rarely17:
+rarely20:
 	VPBROADCASTQ bits_39b0000000000000<>+0(SB), Z19
 	VMULPD       Z19, Z18, Z19
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_46045f306dc9c880<>+0(SB), Z21
-	VFMSUB213PD  Z20, Z19, Z21
-	VRNDSCALEPD  $0x08, Z21, Z22
-	VSUBPD       Z22, Z21, Z22
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z21
-	VADDPD       Z21, Z22, Z21
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z21, Z23
-	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z21
-	VADDPD       Z21, Z23, Z21
-	VSUBPD       Z23, Z22, Z23
-	VXORPS       X22, X22, X22
-	VADDPD       Z22, Z23, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
+	VPBROADCASTQ bits_3fd0000000000000<>+0(SB), Z20
+	VXORPS       X21, X21, X21
+	LEAQ         table_9f2d67454d61<>+0(SB), DI
+	MOVQ         $+21, R10
+
+loop22:
+	VPBROADCASTQ (DI), Z22
+	VMULPD       Z22, Z19, Z23
+	VFMSUB213PD  Z23, Z19, Z22
+	VRNDSCALEPD  $0x08, Z22, Z24
+	VSUBPD       Z24, Z22, Z24
+	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z22
 	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_42d529fc2757d1f5<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
+	VSUBPD       Z25, Z22, Z25
+	VADDPD       Z20, Z25, Z20
 	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_3f6a6ee06db14acc<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
 	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_3c13c439041fe514<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
+	VRNDSCALEPD  $0x08, Z23, Z22
+	VSUBPD       Z22, Z23, Z22
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
+	VADDPD       Z23, Z22, Z23
 	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
+	VSUBPD       Z24, Z23, Z24
+	VADDPD       Z20, Z24, Z20
+	VSUBPD       Z24, Z22, Z24
 	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_38e1d5ef5de2b0db<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_359246e3a424dd2e<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_31b924bba8274600<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_2ed21cfe1deb1cb0<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_2b929a73ee88235e<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_28552ebb4484e99c<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_24fc09ad17df904e<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_21991d639835339c<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1e6a4e422fc5defc<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1b1283b1ff897ffd<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_17cc0b301fde5e23<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1446b414da3eda68<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_1123f6793e584dba<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_0dce8c7ecd3cbfd4<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_0a66ba93dd63f5f0<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_0737c5ecf41ce7de<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z19, Z23
-	VRNDSCALEPD  $0x08, Z23, Z24
-	VSUBPD       Z24, Z23, Z24
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VADDPD       Z23, Z24, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z25
-	VSUBPD       Z25, Z23, Z25
-	VADDPD       Z21, Z25, Z21
-	VSUBPD       Z25, Z24, Z25
-	VADDPD       Z22, Z25, Z22
-	VRNDSCALEPD  $0x08, Z20, Z23
-	VSUBPD       Z23, Z20, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z23, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z20, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z20
-	VMULPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_03c4a525d4d7f6bc<>+0(SB), Z23
-	VFMSUB213PD  Z20, Z23, Z19
-	VRNDSCALEPD  $0x08, Z19, Z23
-	VSUBPD       Z23, Z19, Z23
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z19
-	VADDPD       Z19, Z23, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z24
-	VSUBPD       Z24, Z19, Z24
-	VADDPD       Z21, Z24, Z21
-	VSUBPD       Z24, Z23, Z24
-	VADDPD       Z22, Z24, Z22
-	VRNDSCALEPD  $0x08, Z20, Z19
-	VSUBPD       Z19, Z20, Z19
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z19, Z20
-	VPBROADCASTQ bits_4078000000000000<>+0(SB), Z23
-	VSUBPD       Z23, Z20, Z23
-	VADDPD       Z21, Z23, Z21
-	VSUBPD       Z23, Z19, Z23
-	VADDPD       Z22, Z23, Z22
+	ADDQ         $+8, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop22
 	VPBROADCASTQ bits_4000000000000000<>+0(SB), Z19
-	VFMADD213PD  Z3, Z21, Z19
-	VSUBPD       Z3, Z19, Z20
-	VFNMADD231PD Z4, Z20, Z21
-	VADDPD       Z22, Z21, Z22
+	VFMADD213PD  Z3, Z20, Z19
+	VSUBPD       Z3, Z19, Z22
+	VFNMADD231PD Z4, Z22, Z20
+	VADDPD       Z21, Z20, Z21
 	VPBROADCASTQ bits_401921fb54442d18<>+0(SB), Z20
-	VMULPD       Z20, Z22, Z20
+	VMULPD       Z20, Z21, Z20
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z20, Z19, Z20
 	VCMPPD       $0x11, Z18, Z1, K2
@@ -30585,7 +17568,7 @@ rarely17:
 	VPSLLQ       $0x3f, Z19, Z19
 	VXORPS       Z18, Z19, Z18
 	VPBLENDMQ    Z20, Z18, K2, Z18
-	JMP          endif18
+	JMP          endif21
 
 // func atan2Float32AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
@@ -31085,7 +18068,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif15
 
@@ -31567,7 +18549,6 @@ rarely14:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z13, (CX)
 	JMP          endif15
 
@@ -31797,7 +18778,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
@@ -32052,7 +19032,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
@@ -32297,7 +19276,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -32694,7 +19672,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z12, (CX)
 	JMP          endif3
 
@@ -32914,7 +19891,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y6, (CX)
 	JMP          endif3
 
@@ -33424,7 +20400,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y5, (CX)
 	JMP          endif3
 
@@ -33778,7 +20753,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z10, (CX)
 	JMP          endif3
 
@@ -34433,7 +21407,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif3
 

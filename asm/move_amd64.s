@@ -156,8 +156,7 @@ endif25:
 	CMPQ    SI, $+0
 	JLE     endif27
 	VXORPS  X0, X0, X0
-	MOVQ    SI, R9
-	ADDQ    CX, R9
+	LEAQ    (CX)(SI*1), R9
 	TESTQ   $+1, SI
 	JEQ     piece28
 	SUBQ    $+1, R9
@@ -1017,9 +1016,7 @@ endif24:
 	CMPQ    SI, $+0
 	JLE     endif26
 	VXORPS  X0, X0, X0
-	MOVQ    SI, R9
-	SHLQ    $0x01, R9
-	ADDQ    CX, R9
+	LEAQ    (CX)(SI*2), R9
 	TESTQ   $+1, SI
 	JEQ     piece27
 	SUBQ    $+2, R9

@@ -14,7 +14,6 @@ TEXT ·copy1NEON(SB), NOSPLIT, $0-8
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $4, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -24,7 +23,6 @@ TEXT ·copy1NEON(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	VLD1R (R2), [V0.B16]
 	CMP $64, R5
 	BLT endif5
@@ -96,7 +94,6 @@ endif2:
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $4, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -109,7 +106,6 @@ endif2:
 
 loop13:
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	CMP $64, R4
 	BLT endif15
 	PCALIGN $16
@@ -146,8 +142,7 @@ endif16:
 	CMP $0, R4
 	BLE endif18
 	VMOVI $0, V0.B16
-	LSL $0, R4, R5
-	ADD R2, R5, R5
+	ADD R4<<0, R2, R5
 	TST $1, R4
 	BEQ piece19
 	SUB $1, R5, R5
@@ -231,124 +226,122 @@ loop1:
 	MUL R2, R3, R4
 	MOVD 16(R0), R5
 	ADD R5, R4, R5
-	LSL $0, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD $-16, R4
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD $-16, R6
 
 loop2:
-	ADD $16, R4, R4
+	ADD $16, R6, R6
 	MOVD 0(R0), R7
 	SUB $16, R7, R7
-	CMP R7, R4
-	CSEL LT, R4, R7, R4
-	LSL $0, R4, R7
-	ADD R5, R7, R7
-	MUL R1, R4, R8
-	ADD R6, R8, R8
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	ADD R5, R6, R7
+	MUL R1, R6, R8
+	ADD R4, R8, R8
 	LSL $3, R1, R9
 	MOVD R8, R10
 	FMOVQ 0(R10), F0
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4e013802 // zip1 v2.16b, v0.16b, v1.16b
-	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
+	VZIP1 V1.B16, V0.B16, V2.B16
+	VZIP2 V1.B16, V0.B16, V0.B16
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F1
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e033824 // zip1 v4.16b, v1.16b, v3.16b
-	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
+	VZIP1 V3.B16, V1.B16, V4.B16
+	VZIP2 V3.B16, V1.B16, V1.B16
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F3
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e053866 // zip1 v6.16b, v3.16b, v5.16b
-	WORD $0x4e057863 // zip2 v3.16b, v3.16b, v5.16b
+	VZIP1 V5.B16, V3.B16, V6.B16
+	VZIP2 V5.B16, V3.B16, V3.B16
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F5
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e0738a8 // zip1 v8.16b, v5.16b, v7.16b
-	WORD $0x4e0778a5 // zip2 v5.16b, v5.16b, v7.16b
+	VZIP1 V7.B16, V5.B16, V8.B16
+	VZIP2 V7.B16, V5.B16, V5.B16
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F7
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e0938ea // zip1 v10.16b, v7.16b, v9.16b
-	WORD $0x4e0978e7 // zip2 v7.16b, v7.16b, v9.16b
+	VZIP1 V9.B16, V7.B16, V10.B16
+	VZIP2 V9.B16, V7.B16, V7.B16
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F9
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F11
-	WORD $0x4e0b392c // zip1 v12.16b, v9.16b, v11.16b
-	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
+	VZIP1 V11.B16, V9.B16, V12.B16
+	VZIP2 V11.B16, V9.B16, V9.B16
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F11
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e0d396e // zip1 v14.16b, v11.16b, v13.16b
-	WORD $0x4e0d796b // zip2 v11.16b, v11.16b, v13.16b
+	VZIP1 V13.B16, V11.B16, V14.B16
+	VZIP2 V13.B16, V11.B16, V11.B16
 	ADD R1, R8, R8
 	FMOVQ 0(R8), F13
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F15
-	WORD $0x4e0f39b0 // zip1 v16.16b, v13.16b, v15.16b
-	WORD $0x4e0f79ad // zip2 v13.16b, v13.16b, v15.16b
-	WORD $0x4e0a384f // zip1 v15.16b, v2.16b, v10.16b
-	WORD $0x4e0a7842 // zip2 v2.16b, v2.16b, v10.16b
-	WORD $0x4e07380a // zip1 v10.16b, v0.16b, v7.16b
-	WORD $0x4e077800 // zip2 v0.16b, v0.16b, v7.16b
-	WORD $0x4e0c3887 // zip1 v7.16b, v4.16b, v12.16b
-	WORD $0x4e0c7884 // zip2 v4.16b, v4.16b, v12.16b
-	WORD $0x4e09382c // zip1 v12.16b, v1.16b, v9.16b
-	WORD $0x4e097821 // zip2 v1.16b, v1.16b, v9.16b
-	WORD $0x4e0e38c9 // zip1 v9.16b, v6.16b, v14.16b
-	WORD $0x4e0e78c6 // zip2 v6.16b, v6.16b, v14.16b
-	WORD $0x4e0b386e // zip1 v14.16b, v3.16b, v11.16b
-	WORD $0x4e0b7863 // zip2 v3.16b, v3.16b, v11.16b
-	WORD $0x4e10390b // zip1 v11.16b, v8.16b, v16.16b
-	WORD $0x4e107908 // zip2 v8.16b, v8.16b, v16.16b
-	WORD $0x4e0d38b0 // zip1 v16.16b, v5.16b, v13.16b
-	WORD $0x4e0d78a5 // zip2 v5.16b, v5.16b, v13.16b
-	WORD $0x4e0939ed // zip1 v13.16b, v15.16b, v9.16b
-	WORD $0x4e0979ef // zip2 v15.16b, v15.16b, v9.16b
-	WORD $0x4e063849 // zip1 v9.16b, v2.16b, v6.16b
-	WORD $0x4e067842 // zip2 v2.16b, v2.16b, v6.16b
-	WORD $0x4e0e3946 // zip1 v6.16b, v10.16b, v14.16b
-	WORD $0x4e0e794a // zip2 v10.16b, v10.16b, v14.16b
-	WORD $0x4e03380e // zip1 v14.16b, v0.16b, v3.16b
-	WORD $0x4e037800 // zip2 v0.16b, v0.16b, v3.16b
-	WORD $0x4e0b38e3 // zip1 v3.16b, v7.16b, v11.16b
-	WORD $0x4e0b78e7 // zip2 v7.16b, v7.16b, v11.16b
-	WORD $0x4e08388b // zip1 v11.16b, v4.16b, v8.16b
-	WORD $0x4e087884 // zip2 v4.16b, v4.16b, v8.16b
-	WORD $0x4e103988 // zip1 v8.16b, v12.16b, v16.16b
-	WORD $0x4e10798c // zip2 v12.16b, v12.16b, v16.16b
-	WORD $0x4e053830 // zip1 v16.16b, v1.16b, v5.16b
-	WORD $0x4e057821 // zip2 v1.16b, v1.16b, v5.16b
-	WORD $0x4e0339a5 // zip1 v5.16b, v13.16b, v3.16b
-	WORD $0x4e0379ad // zip2 v13.16b, v13.16b, v3.16b
-	WORD $0x4e0739e3 // zip1 v3.16b, v15.16b, v7.16b
-	WORD $0x4e0779ef // zip2 v15.16b, v15.16b, v7.16b
-	WORD $0x4e0b3927 // zip1 v7.16b, v9.16b, v11.16b
-	WORD $0x4e0b7929 // zip2 v9.16b, v9.16b, v11.16b
-	WORD $0x4e04384b // zip1 v11.16b, v2.16b, v4.16b
-	WORD $0x4e047842 // zip2 v2.16b, v2.16b, v4.16b
-	WORD $0x4e0838c4 // zip1 v4.16b, v6.16b, v8.16b
-	WORD $0x4e0878c6 // zip2 v6.16b, v6.16b, v8.16b
-	WORD $0x4e0c3948 // zip1 v8.16b, v10.16b, v12.16b
-	WORD $0x4e0c794a // zip2 v10.16b, v10.16b, v12.16b
-	WORD $0x4e1039cc // zip1 v12.16b, v14.16b, v16.16b
-	WORD $0x4e1079ce // zip2 v14.16b, v14.16b, v16.16b
-	WORD $0x4e013810 // zip1 v16.16b, v0.16b, v1.16b
-	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
+	VZIP1 V15.B16, V13.B16, V16.B16
+	VZIP2 V15.B16, V13.B16, V13.B16
+	VZIP1 V10.B16, V2.B16, V15.B16
+	VZIP2 V10.B16, V2.B16, V2.B16
+	VZIP1 V7.B16, V0.B16, V10.B16
+	VZIP2 V7.B16, V0.B16, V0.B16
+	VZIP1 V12.B16, V4.B16, V7.B16
+	VZIP2 V12.B16, V4.B16, V4.B16
+	VZIP1 V9.B16, V1.B16, V12.B16
+	VZIP2 V9.B16, V1.B16, V1.B16
+	VZIP1 V14.B16, V6.B16, V9.B16
+	VZIP2 V14.B16, V6.B16, V6.B16
+	VZIP1 V11.B16, V3.B16, V14.B16
+	VZIP2 V11.B16, V3.B16, V3.B16
+	VZIP1 V16.B16, V8.B16, V11.B16
+	VZIP2 V16.B16, V8.B16, V8.B16
+	VZIP1 V13.B16, V5.B16, V16.B16
+	VZIP2 V13.B16, V5.B16, V5.B16
+	VZIP1 V9.B16, V15.B16, V13.B16
+	VZIP2 V9.B16, V15.B16, V15.B16
+	VZIP1 V6.B16, V2.B16, V9.B16
+	VZIP2 V6.B16, V2.B16, V2.B16
+	VZIP1 V14.B16, V10.B16, V6.B16
+	VZIP2 V14.B16, V10.B16, V10.B16
+	VZIP1 V3.B16, V0.B16, V14.B16
+	VZIP2 V3.B16, V0.B16, V0.B16
+	VZIP1 V11.B16, V7.B16, V3.B16
+	VZIP2 V11.B16, V7.B16, V7.B16
+	VZIP1 V8.B16, V4.B16, V11.B16
+	VZIP2 V8.B16, V4.B16, V4.B16
+	VZIP1 V16.B16, V12.B16, V8.B16
+	VZIP2 V16.B16, V12.B16, V12.B16
+	VZIP1 V5.B16, V1.B16, V16.B16
+	VZIP2 V5.B16, V1.B16, V1.B16
+	VZIP1 V3.B16, V13.B16, V5.B16
+	VZIP2 V3.B16, V13.B16, V13.B16
+	VZIP1 V7.B16, V15.B16, V3.B16
+	VZIP2 V7.B16, V15.B16, V15.B16
+	VZIP1 V11.B16, V9.B16, V7.B16
+	VZIP2 V11.B16, V9.B16, V9.B16
+	VZIP1 V4.B16, V2.B16, V11.B16
+	VZIP2 V4.B16, V2.B16, V2.B16
+	VZIP1 V8.B16, V6.B16, V4.B16
+	VZIP2 V8.B16, V6.B16, V6.B16
+	VZIP1 V12.B16, V10.B16, V8.B16
+	VZIP2 V12.B16, V10.B16, V10.B16
+	VZIP1 V16.B16, V14.B16, V12.B16
+	VZIP2 V16.B16, V14.B16, V14.B16
+	VZIP1 V1.B16, V0.B16, V16.B16
+	VZIP2 V1.B16, V0.B16, V0.B16
 	FMOVQ F5, 0(R7)
 	ADD R2, R7, R7
 	FMOVQ F13, 0(R7)
@@ -382,7 +375,7 @@ loop2:
 	FMOVQ F0, 0(R7)
 	MOVD 0(R0), R7
 	SUB $16, R7, R7
-	CMP R7, R4
+	CMP R7, R6
 	BLT loop2
 	MOVD 8(R0), R4
 	SUB $16, R4, R4
@@ -406,21 +399,19 @@ loop1:
 	MUL R2, R3, R4
 	MOVD 16(R0), R5
 	ADD R5, R4, R5
-	LSL $0, R3, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD $-8, R4
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD $-8, R6
 
 loop2:
-	ADD $8, R4, R4
+	ADD $8, R6, R6
 	MOVD 0(R0), R7
 	SUB $8, R7, R7
-	CMP R7, R4
-	CSEL LT, R4, R7, R4
-	LSL $0, R4, R7
-	ADD R5, R7, R7
-	MUL R1, R4, R8
-	ADD R6, R8, R8
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	ADD R5, R6, R7
+	MUL R1, R6, R8
+	ADD R4, R8, R8
 	FMOVD 0(R8), F0
 	ADD R1, R8, R8
 	FMOVD 0(R8), F1
@@ -436,18 +427,18 @@ loop2:
 	FMOVD 0(R8), F6
 	ADD R1, R8, R8
 	FMOVD 0(R8), F7
-	WORD $0x4e043800 // zip1 v0.16b, v0.16b, v4.16b
-	WORD $0x4e053821 // zip1 v1.16b, v1.16b, v5.16b
-	WORD $0x4e063842 // zip1 v2.16b, v2.16b, v6.16b
-	WORD $0x4e073863 // zip1 v3.16b, v3.16b, v7.16b
-	WORD $0x4e023804 // zip1 v4.16b, v0.16b, v2.16b
-	WORD $0x4e027800 // zip2 v0.16b, v0.16b, v2.16b
-	WORD $0x4e033822 // zip1 v2.16b, v1.16b, v3.16b
-	WORD $0x4e037821 // zip2 v1.16b, v1.16b, v3.16b
-	WORD $0x4e023883 // zip1 v3.16b, v4.16b, v2.16b
-	WORD $0x4e027884 // zip2 v4.16b, v4.16b, v2.16b
-	WORD $0x4e013802 // zip1 v2.16b, v0.16b, v1.16b
-	WORD $0x4e017800 // zip2 v0.16b, v0.16b, v1.16b
+	VZIP1 V4.B16, V0.B16, V0.B16
+	VZIP1 V5.B16, V1.B16, V1.B16
+	VZIP1 V6.B16, V2.B16, V2.B16
+	VZIP1 V7.B16, V3.B16, V3.B16
+	VZIP1 V2.B16, V0.B16, V4.B16
+	VZIP2 V2.B16, V0.B16, V0.B16
+	VZIP1 V3.B16, V1.B16, V2.B16
+	VZIP2 V3.B16, V1.B16, V1.B16
+	VZIP1 V2.B16, V4.B16, V3.B16
+	VZIP2 V2.B16, V4.B16, V4.B16
+	VZIP1 V1.B16, V0.B16, V2.B16
+	VZIP2 V1.B16, V0.B16, V0.B16
 	WORD $0x6e034061 // ext v1.16b, v3.16b, v3.16b, #8
 	FMOVD F3, 0(R7)
 	ADD R2, R7, R7
@@ -469,7 +460,7 @@ loop2:
 	FMOVD F1, 0(R7)
 	MOVD 0(R0), R7
 	SUB $8, R7, R7
-	CMP R7, R4
+	CMP R7, R6
 	BLT loop2
 	MOVD 8(R0), R4
 	SUB $8, R4, R4
@@ -487,7 +478,6 @@ TEXT ·copy2NEON(SB), NOSPLIT, $0-8
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $3, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -497,7 +487,6 @@ TEXT ·copy2NEON(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	VLD1R (R2), [V0.H8]
 	CMP $32, R5
 	BLT endif5
@@ -562,7 +551,6 @@ endif2:
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $3, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -575,7 +563,6 @@ endif2:
 
 loop12:
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	CMP $32, R4
 	BLT endif14
 	PCALIGN $16
@@ -612,8 +599,7 @@ endif15:
 	CMP $0, R4
 	BLE endif17
 	VMOVI $0, V0.B16
-	LSL $1, R4, R5
-	ADD R2, R5, R5
+	ADD R4<<1, R2, R5
 	TST $1, R4
 	BEQ piece18
 	SUB $2, R5, R5
@@ -703,44 +689,44 @@ loop2:
 	FMOVQ 0(R10), F0
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4e413802 // zip1 v2.8h, v0.8h, v1.8h
-	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
+	VZIP1 V1.H8, V0.H8, V2.H8
+	VZIP2 V1.H8, V0.H8, V0.H8
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F1
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F3
-	WORD $0x4e433824 // zip1 v4.8h, v1.8h, v3.8h
-	WORD $0x4e437821 // zip2 v1.8h, v1.8h, v3.8h
+	VZIP1 V3.H8, V1.H8, V4.H8
+	VZIP2 V3.H8, V1.H8, V1.H8
 	ADD R1, R8, R8
 	MOVD R8, R10
 	FMOVQ 0(R10), F3
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e453866 // zip1 v6.8h, v3.8h, v5.8h
-	WORD $0x4e457863 // zip2 v3.8h, v3.8h, v5.8h
+	VZIP1 V5.H8, V3.H8, V6.H8
+	VZIP2 V5.H8, V3.H8, V3.H8
 	ADD R1, R8, R8
 	FMOVQ 0(R8), F5
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e4738a8 // zip1 v8.8h, v5.8h, v7.8h
-	WORD $0x4e4778a5 // zip2 v5.8h, v5.8h, v7.8h
-	WORD $0x4e463847 // zip1 v7.8h, v2.8h, v6.8h
-	WORD $0x4e467842 // zip2 v2.8h, v2.8h, v6.8h
-	WORD $0x4e433806 // zip1 v6.8h, v0.8h, v3.8h
-	WORD $0x4e437800 // zip2 v0.8h, v0.8h, v3.8h
-	WORD $0x4e483883 // zip1 v3.8h, v4.8h, v8.8h
-	WORD $0x4e487884 // zip2 v4.8h, v4.8h, v8.8h
-	WORD $0x4e453828 // zip1 v8.8h, v1.8h, v5.8h
-	WORD $0x4e457821 // zip2 v1.8h, v1.8h, v5.8h
-	WORD $0x4e4338e5 // zip1 v5.8h, v7.8h, v3.8h
-	WORD $0x4e4378e7 // zip2 v7.8h, v7.8h, v3.8h
-	WORD $0x4e443843 // zip1 v3.8h, v2.8h, v4.8h
-	WORD $0x4e447842 // zip2 v2.8h, v2.8h, v4.8h
-	WORD $0x4e4838c4 // zip1 v4.8h, v6.8h, v8.8h
-	WORD $0x4e4878c6 // zip2 v6.8h, v6.8h, v8.8h
-	WORD $0x4e413808 // zip1 v8.8h, v0.8h, v1.8h
-	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
+	VZIP1 V7.H8, V5.H8, V8.H8
+	VZIP2 V7.H8, V5.H8, V5.H8
+	VZIP1 V6.H8, V2.H8, V7.H8
+	VZIP2 V6.H8, V2.H8, V2.H8
+	VZIP1 V3.H8, V0.H8, V6.H8
+	VZIP2 V3.H8, V0.H8, V0.H8
+	VZIP1 V8.H8, V4.H8, V3.H8
+	VZIP2 V8.H8, V4.H8, V4.H8
+	VZIP1 V5.H8, V1.H8, V8.H8
+	VZIP2 V5.H8, V1.H8, V1.H8
+	VZIP1 V3.H8, V7.H8, V5.H8
+	VZIP2 V3.H8, V7.H8, V7.H8
+	VZIP1 V4.H8, V2.H8, V3.H8
+	VZIP2 V4.H8, V2.H8, V2.H8
+	VZIP1 V8.H8, V6.H8, V4.H8
+	VZIP2 V8.H8, V6.H8, V6.H8
+	VZIP1 V1.H8, V0.H8, V8.H8
+	VZIP2 V1.H8, V0.H8, V0.H8
 	FMOVQ F5, 0(R7)
 	ADD R2, R7, R7
 	FMOVQ F7, 0(R7)
@@ -804,10 +790,10 @@ loop2:
 	FMOVD 0(R8), F2
 	ADD R1, R8, R8
 	FMOVD 0(R8), F3
-	WORD $0x4e423800 // zip1 v0.8h, v0.8h, v2.8h
-	WORD $0x4e433821 // zip1 v1.8h, v1.8h, v3.8h
-	WORD $0x4e413802 // zip1 v2.8h, v0.8h, v1.8h
-	WORD $0x4e417800 // zip2 v0.8h, v0.8h, v1.8h
+	VZIP1 V2.H8, V0.H8, V0.H8
+	VZIP1 V3.H8, V1.H8, V1.H8
+	VZIP1 V1.H8, V0.H8, V2.H8
+	VZIP2 V1.H8, V0.H8, V0.H8
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
 	FMOVD F2, 0(R7)
 	ADD R2, R7, R7
@@ -837,7 +823,6 @@ TEXT ·copy4NEON(SB), NOSPLIT, $0-8
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $2, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -847,7 +832,6 @@ TEXT ·copy4NEON(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	VLD1R (R2), [V0.S4]
 	CMP $16, R5
 	BLT endif5
@@ -905,7 +889,6 @@ endif2:
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $2, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -918,7 +901,6 @@ endif2:
 
 loop11:
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	CMP $16, R4
 	BLT endif13
 	PCALIGN $16
@@ -955,8 +937,7 @@ endif14:
 	CMP $0, R4
 	BLE endif16
 	VMOVI $0, V0.B16
-	LSL $2, R4, R5
-	ADD R2, R5, R5
+	ADD R4<<2, R2, R5
 	TST $1, R4
 	BEQ piece17
 	SUB $4, R5, R5
@@ -1032,18 +1013,18 @@ loop2:
 	FMOVQ 0(R10), F0
 	ADD R9, R10, R10
 	FMOVQ 0(R10), F1
-	WORD $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F3
-	WORD $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
-	WORD $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
-	WORD $0x4e843843 // zip1 v3.4s, v2.4s, v4.4s
-	WORD $0x4e847842 // zip2 v2.4s, v2.4s, v4.4s
-	WORD $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
-	WORD $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
+	VZIP1 V3.S4, V1.S4, V4.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
+	VZIP1 V4.S4, V2.S4, V3.S4
+	VZIP2 V4.S4, V2.S4, V2.S4
+	VZIP1 V1.S4, V0.S4, V4.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
 	FMOVQ F3, 0(R7)
 	ADD R2, R7, R7
 	FMOVQ F2, 0(R7)
@@ -1071,7 +1052,6 @@ TEXT ·copy8NEON(SB), NOSPLIT, $0-8
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $1, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -1081,7 +1061,6 @@ TEXT ·copy8NEON(SB), NOSPLIT, $0-8
 
 loop3:
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	VLD1R (R2), [V0.D2]
 	CMP $8, R5
 	BLT endif5
@@ -1131,7 +1110,6 @@ endif2:
 	MOVD 24(R0), R2
 	MOVD $0, R3
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	ASR $1, R4, R4
 	MOVD 80(R0), R5
 	MOVD $16, R6
@@ -1144,7 +1122,6 @@ endif2:
 
 loop10:
 	MOVD 0(R0), R4
-	LSL $0, R4, R4
 	CMP $8, R4
 	BLT endif12
 	PCALIGN $16
@@ -1181,8 +1158,7 @@ endif13:
 	CMP $0, R4
 	BLE endif15
 	VMOVI $0, V0.B16
-	LSL $3, R4, R5
-	ADD R2, R5, R5
+	ADD R4<<3, R2, R5
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R5, R5
@@ -1238,12 +1214,11 @@ loop2:
 	ADD R5, R7, R7
 	MUL R1, R4, R8
 	ADD R6, R8, R8
-	LSL $0, R1, R9
 	FMOVQ 0(R8), F0
-	ADD R9, R8, R8
+	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
-	WORD $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
-	WORD $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
+	VZIP1 V1.D2, V0.D2, V2.D2
+	VZIP2 V1.D2, V0.D2, V0.D2
 	FMOVQ F2, 0(R7)
 	ADD R2, R7, R7
 	FMOVQ F0, 0(R7)
@@ -1377,8 +1352,7 @@ endif13:
 	CMP $0, R4
 	BLE endif15
 	VMOVI $0, V0.B16
-	LSL $3, R4, R5
-	ADD R2, R5, R5
+	ADD R4<<3, R2, R5
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R5, R5
@@ -1448,7 +1422,7 @@ loop1:
 	ADD R2<<0, R4, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	WORD $0x6ea01c83 // bit v3.16b, v4.16b, v0.16b
+	VBIT V0.B16, V4.B16, V3.B16
 	FMOVQ F3, 0(R3)
 	ADD R5, R3, R3
 	ADD R6, R4, R4
@@ -1482,11 +1456,11 @@ loop1:
 	ADD R2<<0, R5, R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	WORD $0x6ea31cc5 // bit v5.16b, v6.16b, v3.16b
+	VBIT V3.B16, V6.B16, V5.B16
 	ADD R3<<0, R5, R8
 	FMOVQ 0(R8), F6
 	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	WORD $0x6ea01cc5 // bit v5.16b, v6.16b, v0.16b
+	VBIT V0.B16, V6.B16, V5.B16
 	FMOVQ F5, 0(R4)
 	ADD R6, R4, R4
 	ADD R7, R5, R5
@@ -1523,15 +1497,15 @@ loop1:
 	ADD R2<<0, R6, R9
 	FMOVQ 0(R9), F8
 	WORD $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
-	WORD $0x6ea31d07 // bit v7.16b, v8.16b, v3.16b
+	VBIT V3.B16, V8.B16, V7.B16
 	ADD R3<<0, R6, R9
 	FMOVQ 0(R9), F8
 	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	WORD $0x6ea51d07 // bit v7.16b, v8.16b, v5.16b
+	VBIT V5.B16, V8.B16, V7.B16
 	ADD R4<<0, R6, R9
 	FMOVQ 0(R9), F8
 	WORD $0x4e060108 // tbl v8.16b, {v8.16b}, v6.16b
-	WORD $0x6ea01d07 // bit v7.16b, v8.16b, v0.16b
+	VBIT V0.B16, V8.B16, V7.B16
 	FMOVQ F7, 0(R5)
 	ADD R7, R5, R5
 	ADD R8, R6, R6
@@ -1571,19 +1545,19 @@ loop1:
 	ADD R2<<0, R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e02014a // tbl v10.16b, {v10.16b}, v2.16b
-	WORD $0x6ea31d49 // bit v9.16b, v10.16b, v3.16b
+	VBIT V3.B16, V10.B16, V9.B16
 	ADD R3<<0, R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	WORD $0x6ea51d49 // bit v9.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V9.B16
 	ADD R4<<0, R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e06014a // tbl v10.16b, {v10.16b}, v6.16b
-	WORD $0x6ea71d49 // bit v9.16b, v10.16b, v7.16b
+	VBIT V7.B16, V10.B16, V9.B16
 	ADD R5<<0, R7, R10
 	FMOVQ 0(R10), F10
 	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
-	WORD $0x6ea01d49 // bit v9.16b, v10.16b, v0.16b
+	VBIT V0.B16, V10.B16, V9.B16
 	FMOVQ F9, 0(R6)
 	ADD R8, R6, R6
 	ADD R9, R7, R7
@@ -1626,23 +1600,23 @@ loop1:
 	ADD R2<<0, R8, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e02018c // tbl v12.16b, {v12.16b}, v2.16b
-	WORD $0x6ea31d8b // bit v11.16b, v12.16b, v3.16b
+	VBIT V3.B16, V12.B16, V11.B16
 	ADD R3<<0, R8, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	WORD $0x6ea51d8b // bit v11.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V11.B16
 	ADD R4<<0, R8, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e06018c // tbl v12.16b, {v12.16b}, v6.16b
-	WORD $0x6ea71d8b // bit v11.16b, v12.16b, v7.16b
+	VBIT V7.B16, V12.B16, V11.B16
 	ADD R5<<0, R8, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
-	WORD $0x6ea91d8b // bit v11.16b, v12.16b, v9.16b
+	VBIT V9.B16, V12.B16, V11.B16
 	ADD R6<<0, R8, R11
 	FMOVQ 0(R11), F12
 	WORD $0x4e0a018c // tbl v12.16b, {v12.16b}, v10.16b
-	WORD $0x6ea01d8b // bit v11.16b, v12.16b, v0.16b
+	VBIT V0.B16, V12.B16, V11.B16
 	FMOVQ F11, 0(R7)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
@@ -1653,9 +1627,10 @@ loop1:
 
 // func shuffle4From1NEON(a *ShuffleArgs)
 TEXT ·shuffle4From1NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $4, V0.B16
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V1
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V2
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
 	FMOVQ 0(R0), F3
 	MOVD 384(R0), R1
@@ -1668,9 +1643,9 @@ TEXT ·shuffle4From1NEON(SB), NOSPLIT, $0-8
 loop1:
 	ADD R1<<0, R3, R6
 	FMOVQ 0(R6), F4
-	WORD $0x4e211c65 // and v5.16b, v3.16b, v1.16b
+	VAND V1.B16, V3.B16, V5.B16
 	WORD $0x4ea09ca5 // mul v5.4s, v5.4s, v0.4s
-	WORD $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	VORR V2.B16, V5.B16, V5.B16
 	WORD $0x4e050084 // tbl v4.16b, {v4.16b}, v5.16b
 	FMOVQ F4, 0(R2)
 	ADD R4, R2, R2
@@ -1682,10 +1657,11 @@ loop1:
 
 // func shuffle4From2NEON(a *ShuffleArgs)
 TEXT ·shuffle4From2NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
 	VMOVI $4, V1.B16
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V2
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V3
+	FMOVQ 0(R26), F2
+	FMOVQ 16(R26), F3
 	MOVD a+0(FP), R0
 	FMOVQ 0(R0), F4
 	MOVD 384(R0), R1
@@ -1701,17 +1677,17 @@ TEXT ·shuffle4From2NEON(SB), NOSPLIT, $0-8
 loop1:
 	ADD R1<<0, R4, R7
 	FMOVQ 0(R7), F6
-	WORD $0x4e221c87 // and v7.16b, v4.16b, v2.16b
+	VAND V2.B16, V4.B16, V7.B16
 	WORD $0x4ea19ce7 // mul v7.4s, v7.4s, v1.4s
-	WORD $0x4ea31ce7 // orr v7.16b, v7.16b, v3.16b
+	VORR V3.B16, V7.B16, V7.B16
 	WORD $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	ADD R2<<0, R4, R7
 	FMOVQ 0(R7), F7
-	WORD $0x4e221ca8 // and v8.16b, v5.16b, v2.16b
+	VAND V2.B16, V5.B16, V8.B16
 	WORD $0x4ea19d08 // mul v8.4s, v8.4s, v1.4s
-	WORD $0x4ea31d08 // orr v8.16b, v8.16b, v3.16b
+	VORR V3.B16, V8.B16, V8.B16
 	WORD $0x4e0800e7 // tbl v7.16b, {v7.16b}, v8.16b
-	WORD $0x6ea01ce6 // bit v6.16b, v7.16b, v0.16b
+	VBIT V0.B16, V7.B16, V6.B16
 	FMOVQ F6, 0(R3)
 	ADD R5, R3, R3
 	ADD R6, R4, R4
@@ -1722,10 +1698,11 @@ loop1:
 
 // func shuffle4From3NEON(a *ShuffleArgs)
 TEXT ·shuffle4From3NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
 	VMOVI $4, V1.B16
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V2
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V3
+	FMOVQ 0(R26), F2
+	FMOVQ 16(R26), F3
 	MOVD a+0(FP), R0
 	FMOVQ 0(R0), F4
 	MOVD 384(R0), R1
@@ -1744,24 +1721,24 @@ TEXT ·shuffle4From3NEON(SB), NOSPLIT, $0-8
 loop1:
 	ADD R1<<0, R5, R8
 	FMOVQ 0(R8), F8
-	WORD $0x4e221c89 // and v9.16b, v4.16b, v2.16b
+	VAND V2.B16, V4.B16, V9.B16
 	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
-	WORD $0x4ea31d29 // orr v9.16b, v9.16b, v3.16b
+	VORR V3.B16, V9.B16, V9.B16
 	WORD $0x4e090108 // tbl v8.16b, {v8.16b}, v9.16b
 	ADD R2<<0, R5, R8
 	FMOVQ 0(R8), F9
-	WORD $0x4e221caa // and v10.16b, v5.16b, v2.16b
+	VAND V2.B16, V5.B16, V10.B16
 	WORD $0x4ea19d4a // mul v10.4s, v10.4s, v1.4s
-	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	VORR V3.B16, V10.B16, V10.B16
 	WORD $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
-	WORD $0x6ea61d28 // bit v8.16b, v9.16b, v6.16b
+	VBIT V6.B16, V9.B16, V8.B16
 	ADD R3<<0, R5, R8
 	FMOVQ 0(R8), F9
-	WORD $0x4e221cea // and v10.16b, v7.16b, v2.16b
+	VAND V2.B16, V7.B16, V10.B16
 	WORD $0x4ea19d4a // mul v10.4s, v10.4s, v1.4s
-	WORD $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	VORR V3.B16, V10.B16, V10.B16
 	WORD $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
-	WORD $0x6ea01d28 // bit v8.16b, v9.16b, v0.16b
+	VBIT V0.B16, V9.B16, V8.B16
 	FMOVQ F8, 0(R4)
 	ADD R6, R4, R4
 	ADD R7, R5, R5
@@ -1772,10 +1749,11 @@ loop1:
 
 // func shuffle4From4NEON(a *ShuffleArgs)
 TEXT ·shuffle4From4NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
 	VMOVI $4, V1.B16
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V2
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V3
+	FMOVQ 0(R26), F2
+	FMOVQ 16(R26), F3
 	MOVD a+0(FP), R0
 	FMOVQ 0(R0), F4
 	MOVD 384(R0), R1
@@ -1797,31 +1775,31 @@ TEXT ·shuffle4From4NEON(SB), NOSPLIT, $0-8
 loop1:
 	ADD R1<<0, R6, R9
 	FMOVQ 0(R9), F10
-	WORD $0x4e221c8b // and v11.16b, v4.16b, v2.16b
+	VAND V2.B16, V4.B16, V11.B16
 	WORD $0x4ea19d6b // mul v11.4s, v11.4s, v1.4s
-	WORD $0x4ea31d6b // orr v11.16b, v11.16b, v3.16b
+	VORR V3.B16, V11.B16, V11.B16
 	WORD $0x4e0b014a // tbl v10.16b, {v10.16b}, v11.16b
 	ADD R2<<0, R6, R9
 	FMOVQ 0(R9), F11
-	WORD $0x4e221cac // and v12.16b, v5.16b, v2.16b
+	VAND V2.B16, V5.B16, V12.B16
 	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
-	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	VORR V3.B16, V12.B16, V12.B16
 	WORD $0x4e0c016b // tbl v11.16b, {v11.16b}, v12.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
+	VBIT V6.B16, V11.B16, V10.B16
 	ADD R3<<0, R6, R9
 	FMOVQ 0(R9), F11
-	WORD $0x4e221cec // and v12.16b, v7.16b, v2.16b
+	VAND V2.B16, V7.B16, V12.B16
 	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
-	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	VORR V3.B16, V12.B16, V12.B16
 	WORD $0x4e0c016b // tbl v11.16b, {v11.16b}, v12.16b
-	WORD $0x6ea81d6a // bit v10.16b, v11.16b, v8.16b
+	VBIT V8.B16, V11.B16, V10.B16
 	ADD R4<<0, R6, R9
 	FMOVQ 0(R9), F11
-	WORD $0x4e221d2c // and v12.16b, v9.16b, v2.16b
+	VAND V2.B16, V9.B16, V12.B16
 	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
-	WORD $0x4ea31d8c // orr v12.16b, v12.16b, v3.16b
+	VORR V3.B16, V12.B16, V12.B16
 	WORD $0x4e0c016b // tbl v11.16b, {v11.16b}, v12.16b
-	WORD $0x6ea01d6a // bit v10.16b, v11.16b, v0.16b
+	VBIT V0.B16, V11.B16, V10.B16
 	FMOVQ F10, 0(R5)
 	ADD R7, R5, R5
 	ADD R8, R6, R6
@@ -1832,10 +1810,11 @@ loop1:
 
 // func shuffle4From5NEON(a *ShuffleArgs)
 TEXT ·shuffle4From5NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
 	VMOVI $4, V1.B16
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V2
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V3
+	FMOVQ 0(R26), F2
+	FMOVQ 16(R26), F3
 	MOVD a+0(FP), R0
 	FMOVQ 0(R0), F4
 	MOVD 384(R0), R1
@@ -1860,38 +1839,38 @@ TEXT ·shuffle4From5NEON(SB), NOSPLIT, $0-8
 loop1:
 	ADD R1<<0, R7, R10
 	FMOVQ 0(R10), F12
-	WORD $0x4e221c8d // and v13.16b, v4.16b, v2.16b
+	VAND V2.B16, V4.B16, V13.B16
 	WORD $0x4ea19dad // mul v13.4s, v13.4s, v1.4s
-	WORD $0x4ea31dad // orr v13.16b, v13.16b, v3.16b
+	VORR V3.B16, V13.B16, V13.B16
 	WORD $0x4e0d018c // tbl v12.16b, {v12.16b}, v13.16b
 	ADD R2<<0, R7, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e221cae // and v14.16b, v5.16b, v2.16b
+	VAND V2.B16, V5.B16, V14.B16
 	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	VORR V3.B16, V14.B16, V14.B16
 	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	WORD $0x6ea61dac // bit v12.16b, v13.16b, v6.16b
+	VBIT V6.B16, V13.B16, V12.B16
 	ADD R3<<0, R7, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e221cee // and v14.16b, v7.16b, v2.16b
+	VAND V2.B16, V7.B16, V14.B16
 	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	VORR V3.B16, V14.B16, V14.B16
 	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	WORD $0x6ea81dac // bit v12.16b, v13.16b, v8.16b
+	VBIT V8.B16, V13.B16, V12.B16
 	ADD R4<<0, R7, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e221d2e // and v14.16b, v9.16b, v2.16b
+	VAND V2.B16, V9.B16, V14.B16
 	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	VORR V3.B16, V14.B16, V14.B16
 	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	WORD $0x6eaa1dac // bit v12.16b, v13.16b, v10.16b
+	VBIT V10.B16, V13.B16, V12.B16
 	ADD R5<<0, R7, R10
 	FMOVQ 0(R10), F13
-	WORD $0x4e221d6e // and v14.16b, v11.16b, v2.16b
+	VAND V2.B16, V11.B16, V14.B16
 	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	WORD $0x4ea31dce // orr v14.16b, v14.16b, v3.16b
+	VORR V3.B16, V14.B16, V14.B16
 	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	WORD $0x6ea01dac // bit v12.16b, v13.16b, v0.16b
+	VBIT V0.B16, V13.B16, V12.B16
 	FMOVQ F12, 0(R6)
 	ADD R8, R6, R6
 	ADD R9, R7, R7
@@ -1902,10 +1881,11 @@ loop1:
 
 // func shuffle4From6NEON(a *ShuffleArgs)
 TEXT ·shuffle4From6NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
 	VMOVI $4, V1.B16
-	VMOVQ $0x0000000300000003, $0x0000000300000003, V2
-	VMOVQ $0x0302010003020100, $0x0302010003020100, V3
+	FMOVQ 0(R26), F2
+	FMOVQ 16(R26), F3
 	MOVD a+0(FP), R0
 	FMOVQ 0(R0), F4
 	MOVD 384(R0), R1
@@ -1933,45 +1913,45 @@ TEXT ·shuffle4From6NEON(SB), NOSPLIT, $0-8
 loop1:
 	ADD R1<<0, R8, R11
 	FMOVQ 0(R11), F14
-	WORD $0x4e221c8f // and v15.16b, v4.16b, v2.16b
+	VAND V2.B16, V4.B16, V15.B16
 	WORD $0x4ea19def // mul v15.4s, v15.4s, v1.4s
-	WORD $0x4ea31def // orr v15.16b, v15.16b, v3.16b
+	VORR V3.B16, V15.B16, V15.B16
 	WORD $0x4e0f01ce // tbl v14.16b, {v14.16b}, v15.16b
 	ADD R2<<0, R8, R11
 	FMOVQ 0(R11), F15
-	WORD $0x4e221cb0 // and v16.16b, v5.16b, v2.16b
+	VAND V2.B16, V5.B16, V16.B16
 	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	WORD $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	VORR V3.B16, V16.B16, V16.B16
 	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	WORD $0x6ea61dee // bit v14.16b, v15.16b, v6.16b
+	VBIT V6.B16, V15.B16, V14.B16
 	ADD R3<<0, R8, R11
 	FMOVQ 0(R11), F15
-	WORD $0x4e221cf0 // and v16.16b, v7.16b, v2.16b
+	VAND V2.B16, V7.B16, V16.B16
 	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	WORD $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	VORR V3.B16, V16.B16, V16.B16
 	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	WORD $0x6ea81dee // bit v14.16b, v15.16b, v8.16b
+	VBIT V8.B16, V15.B16, V14.B16
 	ADD R4<<0, R8, R11
 	FMOVQ 0(R11), F15
-	WORD $0x4e221d30 // and v16.16b, v9.16b, v2.16b
+	VAND V2.B16, V9.B16, V16.B16
 	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	WORD $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	VORR V3.B16, V16.B16, V16.B16
 	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	VBIT V10.B16, V15.B16, V14.B16
 	ADD R5<<0, R8, R11
 	FMOVQ 0(R11), F15
-	WORD $0x4e221d70 // and v16.16b, v11.16b, v2.16b
+	VAND V2.B16, V11.B16, V16.B16
 	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	WORD $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	VORR V3.B16, V16.B16, V16.B16
 	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	WORD $0x6eac1dee // bit v14.16b, v15.16b, v12.16b
+	VBIT V12.B16, V15.B16, V14.B16
 	ADD R6<<0, R8, R11
 	FMOVQ 0(R11), F15
-	WORD $0x4e221db0 // and v16.16b, v13.16b, v2.16b
+	VAND V2.B16, V13.B16, V16.B16
 	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	WORD $0x4ea31e10 // orr v16.16b, v16.16b, v3.16b
+	VORR V3.B16, V16.B16, V16.B16
 	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	WORD $0x6ea01dee // bit v14.16b, v15.16b, v0.16b
+	VBIT V0.B16, V15.B16, V14.B16
 	FMOVQ F14, 0(R7)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
@@ -1979,3 +1959,9 @@ loop1:
 	CMP $0, R0
 	BGT loop1
 	RET
+
+DATA constants<>+0(SB)/8, $0x0000000300000003
+DATA constants<>+8(SB)/8, $0x0000000300000003
+DATA constants<>+16(SB)/8, $0x0302010003020100
+DATA constants<>+24(SB)/8, $0x0302010003020100
+GLOBL constants<>(SB), RODATA|NOPTR, $32

@@ -230,60 +230,60 @@ endif20:
 
 loop21:
 	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y4
+	VMOVUPS    (CX)(DX*1), Y3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), Y6
-	VMOVUPS    (CX)(DX*1), Y7
+	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX)(DX*1), Y6
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Y8
-	VMOVUPS    (SI)(DI*1), Y9
+	VMOVUPS    (SI), Y7
+	VMOVUPS    (SI)(DI*1), Y8
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (SI), Y10
-	VMOVUPS    (SI)(DI*1), Y11
+	VMOVUPS    (SI), Y9
+	VMOVUPS    (SI)(DI*1), Y10
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (R8), Y12
-	VMOVUPS    (R8)(R9*1), Y13
+	VMOVUPS    (R8), Y11
+	VMOVUPS    (R8)(R9*1), Y12
 	LEAQ       (R8)(R9*2), R8
-	VMOVUPS    (R8), Y14
-	VMOVUPS    (R8)(R9*1), Y15
+	VMOVUPS    (R8), Y13
+	VMOVUPS    (R8)(R9*1), Y14
 	LEAQ       (R8)(R9*2), R8
-	VDIVPS     Y8, Y0, Y8
+	VDIVPS     Y7, Y0, Y7
+	VDIVPS     Y8, Y3, Y8
 	VDIVPS     Y9, Y4, Y9
 	VDIVPS     Y10, Y6, Y10
-	VDIVPS     Y11, Y7, Y11
+	VROUNDPS   $0x08, Y7, Y7
 	VROUNDPS   $0x08, Y8, Y8
 	VROUNDPS   $0x08, Y9, Y9
 	VROUNDPS   $0x08, Y10, Y10
-	VROUNDPS   $0x08, Y11, Y11
+	VADDPS     Y11, Y7, Y11
 	VADDPS     Y12, Y8, Y12
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
-	VADDPS     Y15, Y11, Y15
-	VCMPPS     $0x04, Y12, Y12, Y0
+	VCMPPS     $0x04, Y11, Y11, Y0
+	VCMPPS     $0x04, Y12, Y12, Y3
 	VCMPPS     $0x04, Y13, Y13, Y4
 	VCMPPS     $0x04, Y14, Y14, Y6
-	VCMPPS     $0x04, Y15, Y15, Y7
-	VBLENDVPS  Y0, Y3, Y12, Y0
-	VBLENDVPS  Y4, Y3, Y13, Y4
-	VBLENDVPS  Y6, Y3, Y14, Y6
-	VBLENDVPS  Y7, Y3, Y15, Y7
-	VMAXPS     Y0, Y1, Y0
-	VMAXPS     Y4, Y1, Y4
-	VMAXPS     Y6, Y1, Y6
-	VMAXPS     Y7, Y1, Y7
-	VMINPS     Y0, Y2, Y0
-	VMINPS     Y4, Y2, Y4
-	VMINPS     Y6, Y2, Y6
-	VMINPS     Y7, Y2, Y7
-	VCVTTPS2DQ Y0, Y0
-	VCVTTPS2DQ Y4, Y4
-	VCVTTPS2DQ Y6, Y6
-	VCVTTPS2DQ Y7, Y7
-	VPACKSSDW  Y4, Y0, Y4
-	VPACKSSDW  Y7, Y6, Y7
-	VPACKSSWB  Y7, Y4, Y7
-	VPERMD     Y7, Y5, Y7
-	VMOVUPS    Y7, (BX)
+	VANDNPS    Y11, Y0, Y11
+	VANDNPS    Y12, Y3, Y12
+	VANDNPS    Y13, Y4, Y13
+	VANDNPS    Y14, Y6, Y14
+	VMAXPS     Y11, Y1, Y11
+	VMAXPS     Y12, Y1, Y12
+	VMAXPS     Y13, Y1, Y13
+	VMAXPS     Y14, Y1, Y14
+	VMINPS     Y11, Y2, Y11
+	VMINPS     Y12, Y2, Y12
+	VMINPS     Y13, Y2, Y13
+	VMINPS     Y14, Y2, Y14
+	VCVTTPS2DQ Y11, Y11
+	VCVTTPS2DQ Y12, Y12
+	VCVTTPS2DQ Y13, Y13
+	VCVTTPS2DQ Y14, Y14
+	VPACKSSDW  Y12, Y11, Y12
+	VPACKSSDW  Y14, Y13, Y14
+	VPACKSSWB  Y14, Y12, Y14
+	VPERMD     Y14, Y5, Y14
+	VMOVUPS    Y14, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
@@ -296,23 +296,23 @@ endif22:
 loop24:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI), Y3
 	ADDQ         DI, SI
-	VMOVUPS      (R8), Y6
+	VMOVUPS      (R8), Y4
 	ADDQ         R9, R8
-	VDIVPS       Y4, Y0, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VADDPS       Y6, Y4, Y6
-	VCMPPS       $0x04, Y6, Y6, Y0
-	VBLENDVPS    Y0, Y3, Y6, Y0
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-	VCVTTPS2DQ   Y0, Y0
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
-	VPSHUFB      Y4, Y0, Y4
-	VEXTRACTI128 $0x01, Y4, X0
-	VPOR         X0, X4, X0
-	VMOVQ        X0, (BX)
+	VDIVPS       Y3, Y0, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VADDPS       Y4, Y3, Y4
+	VCMPPS       $0x04, Y4, Y4, Y0
+	VANDNPS      Y4, Y0, Y4
+	VMAXPS       Y4, Y1, Y4
+	VMINPS       Y4, Y2, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y0
+	VPSHUFB      Y0, Y4, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPOR         X3, X0, X3
+	VMOVQ        X3, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
@@ -323,40 +323,40 @@ endif23:
 	JLE          endif25
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y0, Y4
-	VMASKMOVPS   (CX), Y4, Y0
-	VMASKMOVPS   (SI), Y4, Y6
-	VMASKMOVPS   (R8), Y4, Y4
-	VDIVPS       Y6, Y0, Y6
-	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y4, Y6, Y4
-	VCMPPS       $0x04, Y4, Y4, Y0
-	VBLENDVPS    Y0, Y3, Y4, Y0
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-	VCVTTPS2DQ   Y0, Y0
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y4
-	VPSHUFB      Y4, Y0, Y4
-	VEXTRACTI128 $0x01, Y4, X0
-	VPOR         X0, X4, X0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y0, Y3
+	VMASKMOVPS   (CX), Y3, Y0
+	VMASKMOVPS   (SI), Y3, Y4
+	VMASKMOVPS   (R8), Y3, Y3
+	VDIVPS       Y4, Y0, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VADDPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y3, Y0
+	VANDNPS      Y3, Y0, Y3
+	VMAXPS       Y3, Y1, Y3
+	VMINPS       Y3, Y2, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y0
+	VPSHUFB      Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPOR         X3, X0, X3
 	TESTQ        $+4, R11
 	JEQ          piece26
-	VMOVD        X0, (BX)
-	VPSRLDQ      $0x04, X0, X0
+	VMOVD        X3, (BX)
+	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, BX
 
 piece26:
 	TESTQ   $+2, R11
 	JEQ     piece27
-	VPEXTRW $0x00, X0, (BX)
-	VPSRLDQ $0x02, X0, X0
+	VPEXTRW $0x00, X3, (BX)
+	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, BX
 
 piece27:
 	TESTQ   $+1, R11
 	JEQ     piece28
-	VPEXTRB $0x00, X0, (BX)
+	VPEXTRB $0x00, X3, (BX)
 
 piece28:
 endif25:
@@ -394,7 +394,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif5
 
@@ -407,7 +406,6 @@ rarely15:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif16
 
@@ -827,7 +825,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif5
 
@@ -840,7 +837,6 @@ rarely15:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif16
 
@@ -1100,61 +1096,61 @@ endif20:
 
 loop21:
 	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y4
+	VMOVUPS    (CX)(DX*1), Y3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (CX), Y6
-	VMOVUPS    (CX)(DX*1), Y7
+	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX)(DX*1), Y6
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Y8
-	VMOVUPS    (SI)(DI*1), Y9
+	VMOVUPS    (SI), Y7
+	VMOVUPS    (SI)(DI*1), Y8
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (SI), Y10
-	VMOVUPS    (SI)(DI*1), Y11
+	VMOVUPS    (SI), Y9
+	VMOVUPS    (SI)(DI*1), Y10
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (R8), Y12
-	VMOVUPS    (R8)(R9*1), Y13
+	VMOVUPS    (R8), Y11
+	VMOVUPS    (R8)(R9*1), Y12
 	LEAQ       (R8)(R9*2), R8
-	VMOVUPS    (R8), Y14
-	VMOVUPS    (R8)(R9*1), Y15
+	VMOVUPS    (R8), Y13
+	VMOVUPS    (R8)(R9*1), Y14
 	LEAQ       (R8)(R9*2), R8
-	VDIVPS     Y8, Y0, Y8
+	VDIVPS     Y7, Y0, Y7
+	VDIVPS     Y8, Y3, Y8
 	VDIVPS     Y9, Y4, Y9
 	VDIVPS     Y10, Y6, Y10
-	VDIVPS     Y11, Y7, Y11
+	VROUNDPS   $0x08, Y7, Y7
 	VROUNDPS   $0x08, Y8, Y8
 	VROUNDPS   $0x08, Y9, Y9
 	VROUNDPS   $0x08, Y10, Y10
-	VROUNDPS   $0x08, Y11, Y11
+	VADDPS     Y11, Y7, Y11
 	VADDPS     Y12, Y8, Y12
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
-	VADDPS     Y15, Y11, Y15
-	VCMPPS     $0x04, Y12, Y12, Y0
+	VCMPPS     $0x04, Y11, Y11, Y0
+	VCMPPS     $0x04, Y12, Y12, Y3
 	VCMPPS     $0x04, Y13, Y13, Y4
 	VCMPPS     $0x04, Y14, Y14, Y6
-	VCMPPS     $0x04, Y15, Y15, Y7
-	VBLENDVPS  Y0, Y3, Y12, Y0
-	VBLENDVPS  Y4, Y3, Y13, Y4
-	VBLENDVPS  Y6, Y3, Y14, Y6
-	VBLENDVPS  Y7, Y3, Y15, Y7
-	VMAXPS     Y0, Y1, Y0
-	VMAXPS     Y4, Y1, Y4
-	VMAXPS     Y6, Y1, Y6
-	VMAXPS     Y7, Y1, Y7
-	VMINPS     Y0, Y2, Y0
-	VMINPS     Y4, Y2, Y4
-	VMINPS     Y6, Y2, Y6
-	VMINPS     Y7, Y2, Y7
-	VCVTTPS2DQ Y0, Y0
-	VCVTTPS2DQ Y4, Y4
-	VCVTTPS2DQ Y6, Y6
-	VCVTTPS2DQ Y7, Y7
-	VPACKSSDW  Y4, Y0, Y4
-	VPERMD     Y4, Y5, Y4
-	VPACKSSDW  Y7, Y6, Y7
-	VPERMD     Y7, Y5, Y7
-	VMOVUPS    Y4, (BX)
-	VMOVUPS    Y7, 32(BX)
+	VANDNPS    Y11, Y0, Y11
+	VANDNPS    Y12, Y3, Y12
+	VANDNPS    Y13, Y4, Y13
+	VANDNPS    Y14, Y6, Y14
+	VMAXPS     Y11, Y1, Y11
+	VMAXPS     Y12, Y1, Y12
+	VMAXPS     Y13, Y1, Y13
+	VMAXPS     Y14, Y1, Y14
+	VMINPS     Y11, Y2, Y11
+	VMINPS     Y12, Y2, Y12
+	VMINPS     Y13, Y2, Y13
+	VMINPS     Y14, Y2, Y14
+	VCVTTPS2DQ Y11, Y11
+	VCVTTPS2DQ Y12, Y12
+	VCVTTPS2DQ Y13, Y13
+	VCVTTPS2DQ Y14, Y14
+	VPACKSSDW  Y12, Y11, Y12
+	VPERMD     Y12, Y5, Y12
+	VPACKSSDW  Y14, Y13, Y14
+	VPERMD     Y14, Y5, Y14
+	VMOVUPS    Y12, (BX)
+	VMOVUPS    Y14, 32(BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
@@ -1167,23 +1163,23 @@ endif22:
 loop24:
 	VMOVUPS      (CX), Y0
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI), Y3
 	ADDQ         DI, SI
-	VMOVUPS      (R8), Y6
+	VMOVUPS      (R8), Y4
 	ADDQ         R9, R8
-	VDIVPS       Y4, Y0, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VADDPS       Y6, Y4, Y6
-	VCMPPS       $0x04, Y6, Y6, Y0
-	VBLENDVPS    Y0, Y3, Y6, Y0
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-	VCVTTPS2DQ   Y0, Y0
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
-	VPSHUFB      Y4, Y0, Y4
-	VEXTRACTI128 $0x01, Y4, X0
-	VPOR         X0, X4, X0
-	VMOVUPS      X0, (BX)
+	VDIVPS       Y3, Y0, Y3
+	VROUNDPS     $0x08, Y3, Y3
+	VADDPS       Y4, Y3, Y4
+	VCMPPS       $0x04, Y4, Y4, Y0
+	VANDNPS      Y4, Y0, Y4
+	VMAXPS       Y4, Y1, Y4
+	VMINPS       Y4, Y2, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y0
+	VPSHUFB      Y0, Y4, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPOR         X3, X0, X3
+	VMOVUPS      X3, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
@@ -1194,40 +1190,40 @@ endif23:
 	JLE          endif25
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y0, Y4
-	VMASKMOVPS   (CX), Y4, Y0
-	VMASKMOVPS   (SI), Y4, Y6
-	VMASKMOVPS   (R8), Y4, Y4
-	VDIVPS       Y6, Y0, Y6
-	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y4, Y6, Y4
-	VCMPPS       $0x04, Y4, Y4, Y0
-	VBLENDVPS    Y0, Y3, Y4, Y0
-	VMAXPS       Y0, Y1, Y0
-	VMINPS       Y0, Y2, Y0
-	VCVTTPS2DQ   Y0, Y0
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
-	VPSHUFB      Y4, Y0, Y4
-	VEXTRACTI128 $0x01, Y4, X0
-	VPOR         X0, X4, X0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y0, Y3
+	VMASKMOVPS   (CX), Y3, Y0
+	VMASKMOVPS   (SI), Y3, Y4
+	VMASKMOVPS   (R8), Y3, Y3
+	VDIVPS       Y4, Y0, Y4
+	VROUNDPS     $0x08, Y4, Y4
+	VADDPS       Y3, Y4, Y3
+	VCMPPS       $0x04, Y3, Y3, Y0
+	VANDNPS      Y3, Y0, Y3
+	VMAXPS       Y3, Y1, Y3
+	VMINPS       Y3, Y2, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y0
+	VPSHUFB      Y0, Y3, Y0
+	VEXTRACTI128 $0x01, Y0, X3
+	VPOR         X3, X0, X3
 	TESTQ        $+4, R11
 	JEQ          piece26
-	VMOVQ        X0, (BX)
-	VPSRLDQ      $0x08, X0, X0
+	VMOVQ        X3, (BX)
+	VPSRLDQ      $0x08, X3, X3
 	ADDQ         $+8, BX
 
 piece26:
 	TESTQ   $+2, R11
 	JEQ     piece27
-	VMOVD   X0, (BX)
-	VPSRLDQ $0x04, X0, X0
+	VMOVD   X3, (BX)
+	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, BX
 
 piece27:
 	TESTQ   $+1, R11
 	JEQ     piece28
-	VPEXTRW $0x00, X0, (BX)
+	VPEXTRW $0x00, X3, (BX)
 
 piece28:
 endif25:
@@ -1265,7 +1261,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif5
 
@@ -1278,7 +1273,6 @@ rarely15:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif16
 
@@ -1688,7 +1682,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y8, (CX)
 	JMP          endif5
 
@@ -1701,7 +1694,6 @@ rarely15:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif16
 
@@ -2079,7 +2071,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif5
 
@@ -2092,7 +2083,6 @@ rarely12:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif13
 
@@ -2450,7 +2440,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif5
 
@@ -2463,7 +2452,6 @@ rarely12:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif13
 
@@ -2840,7 +2828,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z8, (CX)
 	JMP          endif5
 
@@ -2853,7 +2840,6 @@ rarely12:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif13
 
@@ -3213,7 +3199,6 @@ rarely4:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z7, (CX)
 	JMP          endif5
 
@@ -3226,7 +3211,6 @@ rarely12:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif13
 
@@ -3411,7 +3395,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3619,7 +3602,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -3702,11 +3684,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVQ     (CX), X0
-	VMOVQ     (CX)(DX*1), X1
+	VPMOVSXBD (CX), Y0
+	VPMOVSXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X2
-	VMOVQ     (CX)(DX*1), X3
+	VPMOVSXBD (CX), Y2
+	VPMOVSXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
 	VMOVUPS   (SI)(DI*1), Y5
@@ -3720,10 +3702,6 @@ loop8:
 	VMOVUPS   (R8), Y10
 	VMOVUPS   (R8)(R9*1), Y11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVSXBD X0, Y0
-	VPMOVSXBD X1, Y1
-	VPMOVSXBD X2, Y2
-	VPMOVSXBD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -3755,13 +3733,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVQ     (CX), X0
+	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y2
 	ADDQ      R9, R8
-	VPMOVSXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VSUBPS    Y2, Y0, Y2
 	VMULPS    Y1, Y2, Y1
@@ -3779,27 +3756,26 @@ endif14:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R11, R12
-	ADDQ         CX, R12
+	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
 	JEQ          piece17
-	SUBQ         $+1, R12
+	SUBQ         $+1, CX
 	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R12), X0, X0
+	VPINSRB      $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece19:
 	VMASKMOVPS (SI), Y1, Y2
@@ -3843,7 +3819,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -3926,11 +3901,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVQ     (CX), X0
-	VMOVQ     (CX)(DX*1), X1
+	VPMOVZXBD (CX), Y0
+	VPMOVZXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVQ     (CX), X2
-	VMOVQ     (CX)(DX*1), X3
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
 	VMOVUPS   (SI)(DI*1), Y5
@@ -3944,10 +3919,6 @@ loop8:
 	VMOVUPS   (R8), Y10
 	VMOVUPS   (R8)(R9*1), Y11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBD X0, Y0
-	VPMOVZXBD X1, Y1
-	VPMOVZXBD X2, Y2
-	VPMOVZXBD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -3979,13 +3950,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVQ     (CX), X0
+	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y2
 	ADDQ      R9, R8
-	VPMOVZXBD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VSUBPS    Y2, Y0, Y2
 	VMULPS    Y1, Y2, Y1
@@ -4003,27 +3973,26 @@ endif14:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R11, R12
-	ADDQ         CX, R12
+	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
 	JEQ          piece17
-	SUBQ         $+1, R12
+	SUBQ         $+1, CX
 	VPSLLDQ      $0x01, X0, X0
-	VPINSRB      $0x00, (R12), X0, X0
+	VPINSRB      $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+2, R12
+	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R12), X0, X0
+	VPINSRW $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece19:
 	VMASKMOVPS (SI), Y1, Y2
@@ -4067,7 +4036,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4150,11 +4118,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXWD (CX), Y0
+	VPMOVSXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXWD (CX), Y2
+	VPMOVSXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
 	VMOVUPS   (SI)(DI*1), Y5
@@ -4168,10 +4136,6 @@ loop8:
 	VMOVUPS   (R8), Y10
 	VMOVUPS   (R8)(R9*1), Y11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVSXWD X0, Y0
-	VPMOVSXWD X1, Y1
-	VPMOVSXWD X2, Y2
-	VPMOVSXWD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -4203,13 +4167,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X0
+	VPMOVSXWD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y2
 	ADDQ      R9, R8
-	VPMOVSXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VSUBPS    Y2, Y0, Y2
 	VMULPS    Y1, Y2, Y1
@@ -4227,28 +4190,26 @@ endif14:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R11, R12
-	SHLQ         $0x01, R12
-	ADDQ         CX, R12
+	LEAQ         (CX)(R11*2), CX
 	TESTQ        $+1, R11
 	JEQ          piece17
-	SUBQ         $+2, R12
+	SUBQ         $+2, CX
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R12), X0, X0
+	VPINSRW      $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (CX), X0, X0
 
 piece19:
 	VMASKMOVPS (SI), Y1, Y2
@@ -4292,7 +4253,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4375,11 +4335,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXWD (CX), Y0
+	VPMOVZXWD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXWD (CX), Y2
+	VPMOVZXWD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
 	VMOVUPS   (SI)(DI*1), Y5
@@ -4393,10 +4353,6 @@ loop8:
 	VMOVUPS   (R8), Y10
 	VMOVUPS   (R8)(R9*1), Y11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXWD X0, Y0
-	VPMOVZXWD X1, Y1
-	VPMOVZXWD X2, Y2
-	VPMOVZXWD X3, Y3
 	VCVTDQ2PS Y0, Y0
 	VCVTDQ2PS Y1, Y1
 	VCVTDQ2PS Y2, Y2
@@ -4428,13 +4384,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X0
+	VPMOVZXWD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Y2
 	ADDQ      R9, R8
-	VPMOVZXWD X0, Y0
 	VCVTDQ2PS Y0, Y0
 	VSUBPS    Y2, Y0, Y2
 	VMULPS    Y1, Y2, Y1
@@ -4452,28 +4407,26 @@ endif14:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
 	VXORPS       X0, X0, X0
-	MOVQ         R11, R12
-	SHLQ         $0x01, R12
-	ADDQ         CX, R12
+	LEAQ         (CX)(R11*2), CX
 	TESTQ        $+1, R11
 	JEQ          piece17
-	SUBQ         $+2, R12
+	SUBQ         $+2, CX
 	VPSLLDQ      $0x02, X0, X0
-	VPINSRW      $0x00, (R12), X0, X0
+	VPINSRW      $0x00, (CX), X0, X0
 
 piece17:
 	TESTQ   $+2, R11
 	JEQ     piece18
-	SUBQ    $+4, R12
+	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R12), X0, X0
+	VPINSRD $0x00, (CX), X0, X0
 
 piece18:
 	TESTQ   $+4, R11
 	JEQ     piece19
-	SUBQ    $+8, R12
+	SUBQ    $+8, CX
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R12), X0, X0
+	VPINSRQ $0x00, (CX), X0, X0
 
 piece19:
 	VMASKMOVPS (SI), Y1, Y2
@@ -4517,7 +4470,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -4605,11 +4557,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVSXBD (CX), Z0
+	VPMOVSXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVSXBD (CX), Z2
+	VPMOVSXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
 	VMOVUPS   (SI)(DI*1), Z5
@@ -4623,10 +4575,6 @@ loop8:
 	VMOVUPS   (R8), Z10
 	VMOVUPS   (R8)(R9*1), Z11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVSXBD X0, Z0
-	VPMOVSXBD X1, Z1
-	VPMOVSXBD X2, Z2
-	VPMOVSXBD X3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -4658,13 +4606,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X0
+	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z2
 	ADDQ      R9, R8
-	VPMOVSXBD X0, Z0
 	VCVTDQ2PS Z0, Z0
 	VSUBPS    Z2, Z0, Z2
 	VMULPS    Z1, Z2, Z1
@@ -4719,7 +4666,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -4807,11 +4753,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VPMOVZXBD (CX), Z0
+	VPMOVZXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VPMOVZXBD (CX), Z2
+	VPMOVZXBD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
 	VMOVUPS   (SI)(DI*1), Z5
@@ -4825,10 +4771,6 @@ loop8:
 	VMOVUPS   (R8), Z10
 	VMOVUPS   (R8)(R9*1), Z11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXBD X0, Z0
-	VPMOVZXBD X1, Z1
-	VPMOVZXBD X2, Z2
-	VPMOVZXBD X3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -4860,13 +4802,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X0
+	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z2
 	ADDQ      R9, R8
-	VPMOVZXBD X0, Z0
 	VCVTDQ2PS Z0, Z0
 	VSUBPS    Z2, Z0, Z2
 	VMULPS    Z1, Z2, Z1
@@ -4921,7 +4862,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -5009,11 +4949,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVSXWD (CX), Z0
+	VPMOVSXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVSXWD (CX), Z2
+	VPMOVSXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
 	VMOVUPS   (SI)(DI*1), Z5
@@ -5027,10 +4967,6 @@ loop8:
 	VMOVUPS   (R8), Z10
 	VMOVUPS   (R8)(R9*1), Z11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVSXWD Y0, Z0
-	VPMOVSXWD Y1, Z1
-	VPMOVSXWD Y2, Z2
-	VPMOVSXWD Y3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -5062,13 +4998,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Y0
+	VPMOVSXWD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z2
 	ADDQ      R9, R8
-	VPMOVSXWD Y0, Z0
 	VCVTDQ2PS Z0, Z0
 	VSUBPS    Z2, Z0, Z2
 	VMULPS    Z1, Z2, Z1
@@ -5123,7 +5058,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -5211,11 +5145,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VPMOVZXWD (CX), Z0
+	VPMOVZXWD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VPMOVZXWD (CX), Z2
+	VPMOVZXWD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
 	VMOVUPS   (SI)(DI*1), Z5
@@ -5229,10 +5163,6 @@ loop8:
 	VMOVUPS   (R8), Z10
 	VMOVUPS   (R8)(R9*1), Z11
 	LEAQ      (R8)(R9*2), R8
-	VPMOVZXWD Y0, Z0
-	VPMOVZXWD Y1, Z1
-	VPMOVZXWD Y2, Z2
-	VPMOVZXWD Y3, Z3
 	VCVTDQ2PS Z0, Z0
 	VCVTDQ2PS Z1, Z1
 	VCVTDQ2PS Z2, Z2
@@ -5264,13 +5194,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Y0
+	VPMOVZXWD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
 	ADDQ      DI, SI
 	VMOVUPS   (R8), Z2
 	ADDQ      R9, R8
-	VPMOVZXWD Y0, Z0
 	VCVTDQ2PS Z0, Z0
 	VSUBPS    Z2, Z0, Z2
 	VMULPS    Z1, Z2, Z1
@@ -5325,7 +5254,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 
@@ -5408,11 +5336,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), X0
-	VMOVUPS   (CX)(DX*1), X1
+	VCVTDQ2PD (CX), Y0
+	VCVTDQ2PD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), X2
-	VMOVUPS   (CX)(DX*1), X3
+	VCVTDQ2PD (CX), Y2
+	VCVTDQ2PD (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Y4
 	VMOVUPS   (SI)(DI*1), Y5
@@ -5420,20 +5348,12 @@ loop8:
 	VMOVUPS   (SI), Y6
 	VMOVUPS   (SI)(DI*1), Y7
 	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), X8
-	VMOVUPS   (R8)(R9*1), X9
+	VCVTDQ2PD (R8), Y8
+	VCVTDQ2PD (R8)(R9*1), Y9
 	LEAQ      (R8)(R9*2), R8
-	VMOVUPS   (R8), X10
-	VMOVUPS   (R8)(R9*1), X11
+	VCVTDQ2PD (R8), Y10
+	VCVTDQ2PD (R8)(R9*1), Y11
 	LEAQ      (R8)(R9*2), R8
-	VCVTDQ2PD X0, Y0
-	VCVTDQ2PD X1, Y1
-	VCVTDQ2PD X2, Y2
-	VCVTDQ2PD X3, Y3
-	VCVTDQ2PD X8, Y8
-	VCVTDQ2PD X9, Y9
-	VCVTDQ2PD X10, Y10
-	VCVTDQ2PD X11, Y11
 	VSUBPD    Y8, Y0, Y8
 	VSUBPD    Y9, Y1, Y9
 	VSUBPD    Y10, Y2, Y10
@@ -5461,14 +5381,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), X0
+	VCVTDQ2PD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
 	ADDQ      DI, SI
-	VMOVUPS   (R8), X2
+	VCVTDQ2PD (R8), Y2
 	ADDQ      R9, R8
-	VCVTDQ2PD X0, Y0
-	VCVTDQ2PD X2, Y2
 	VSUBPD    Y2, Y0, Y2
 	VMULPD    Y1, Y2, Y1
 	VMOVUPS   Y1, (BX)
@@ -5528,7 +5446,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
@@ -5616,11 +5533,11 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Y0
-	VMOVUPS   (CX)(DX*1), Y1
+	VCVTDQ2PD (CX), Z0
+	VCVTDQ2PD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Y2
-	VMOVUPS   (CX)(DX*1), Y3
+	VCVTDQ2PD (CX), Z2
+	VCVTDQ2PD (CX)(DX*1), Z3
 	LEAQ      (CX)(DX*2), CX
 	VMOVUPS   (SI), Z4
 	VMOVUPS   (SI)(DI*1), Z5
@@ -5628,20 +5545,12 @@ loop8:
 	VMOVUPS   (SI), Z6
 	VMOVUPS   (SI)(DI*1), Z7
 	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), Y8
-	VMOVUPS   (R8)(R9*1), Y9
+	VCVTDQ2PD (R8), Z8
+	VCVTDQ2PD (R8)(R9*1), Z9
 	LEAQ      (R8)(R9*2), R8
-	VMOVUPS   (R8), Y10
-	VMOVUPS   (R8)(R9*1), Y11
+	VCVTDQ2PD (R8), Z10
+	VCVTDQ2PD (R8)(R9*1), Z11
 	LEAQ      (R8)(R9*2), R8
-	VCVTDQ2PD Y0, Z0
-	VCVTDQ2PD Y1, Z1
-	VCVTDQ2PD Y2, Z2
-	VCVTDQ2PD Y3, Z3
-	VCVTDQ2PD Y8, Z8
-	VCVTDQ2PD Y9, Z9
-	VCVTDQ2PD Y10, Z10
-	VCVTDQ2PD Y11, Z11
 	VSUBPD    Z8, Z0, Z8
 	VSUBPD    Z9, Z1, Z9
 	VSUBPD    Z10, Z2, Z10
@@ -5669,14 +5578,12 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Y0
+	VCVTDQ2PD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
 	ADDQ      DI, SI
-	VMOVUPS   (R8), Y2
+	VCVTDQ2PD (R8), Z2
 	ADDQ      R9, R8
-	VCVTDQ2PD Y0, Z0
-	VCVTDQ2PD Y2, Z2
 	VSUBPD    Z2, Z0, Z2
 	VMULPD    Z1, Z2, Z1
 	VMOVUPS   Z1, (BX)
@@ -5730,7 +5637,6 @@ rarely2:
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	ADDQ         $+0, CX
 	VMOVUPS      Z0, (CX)
 	JMP          endif3
 

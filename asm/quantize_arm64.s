@@ -6,11 +6,12 @@
 
 // func quantizeInt8NEON(a *Args)
 TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
-	VMOVQ $0xc3000000c3000000, $0xc3000000c3000000, V1
-	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 32(R26), F2
 	VMOVI $0, V3.B16
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	FMOVQ 48(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 64(R0), R1
 	MOVD 72(R0), R2
@@ -41,14 +42,13 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	VSUB V4.S4, V6.S4, V6.S4
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -60,7 +60,6 @@ TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely4
 
@@ -86,18 +85,18 @@ loop6:
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
-	WORD $0x6eac1c68 // bit v8.16b, v3.16b, v12.16b
-	WORD $0x6ead1c69 // bit v9.16b, v3.16b, v13.16b
-	WORD $0x6eae1c6a // bit v10.16b, v3.16b, v14.16b
+	VBIT V11.B16, V3.B16, V7.B16
+	VBIT V12.B16, V3.B16, V8.B16
+	VBIT V13.B16, V3.B16, V9.B16
+	VBIT V14.B16, V3.B16, V10.B16
 	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
 	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
 	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
 	WORD $0x6ea1e54e // fcmgt v14.4s, v10.4s, v1.4s
-	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
-	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
-	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
-	WORD $0x6eee1c2a // bif v10.16b, v1.16b, v14.16b
+	VBIF V11.B16, V1.B16, V7.B16
+	VBIF V12.B16, V1.B16, V8.B16
+	VBIF V13.B16, V1.B16, V9.B16
+	VBIF V14.B16, V1.B16, V10.B16
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
 	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
@@ -106,25 +105,25 @@ loop6:
 	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
 	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
 	WORD $0x6e20dd4e // fmul v14.4s, v10.4s, v0.4s
-	WORD $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
-	WORD $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
-	WORD $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	WORD $0x4ea5cdca // fmls v10.4s, v14.4s, v5.4s
-	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
-	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
-	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
-	WORD $0x4e20cd4e // fmla v14.4s, v10.4s, v0.4s
+	VFMLS V5.S4, V11.S4, V7.S4
+	VFMLS V5.S4, V12.S4, V8.S4
+	VFMLS V5.S4, V13.S4, V9.S4
+	VFMLS V5.S4, V14.S4, V10.S4
+	VFMLA V0.S4, V7.S4, V11.S4
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V0.S4, V9.S4, V13.S4
+	VFMLA V0.S4, V10.S4, V14.S4
 	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
 	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
 	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
 	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
-	WORD $0x4ea6856b // add v11.4s, v11.4s, v6.4s
-	WORD $0x4ea6858c // add v12.4s, v12.4s, v6.4s
-	WORD $0x4ea685ad // add v13.4s, v13.4s, v6.4s
-	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
-	WORD $0x4e0d196b // uzp1 v11.16b, v11.16b, v13.16b
+	VADD V6.S4, V11.S4, V11.S4
+	VADD V6.S4, V12.S4, V12.S4
+	VADD V6.S4, V13.S4, V13.S4
+	VADD V6.S4, V14.S4, V14.S4
+	VUZP1 V12.H8, V11.H8, V11.H8
+	VUZP1 V14.H8, V13.H8, V13.H8
+	VUZP1 V13.B16, V11.B16, V11.B16
 	FMOVQ F11, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -140,15 +139,15 @@ loop9:
 	ADD R3, R2, R2
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VBIT V8.B16, V3.B16, V7.B16
 	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
-	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	VBIF V8.B16, V1.B16, V7.B16
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
-	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	VFMLS V5.S4, V8.S4, V7.S4
+	VFMLA V0.S4, V7.S4, V8.S4
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	VADD V6.S4, V8.S4, V8.S4
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	FMOVS F8, 0(R1)
@@ -161,8 +160,7 @@ endif8:
 	CMP $0, R6
 	BLE endif10
 	VMOVI $0, V7.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece11
 	SUB $4, R8, R8
@@ -179,15 +177,15 @@ piece11:
 piece12:
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VBIT V8.B16, V3.B16, V7.B16
 	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
-	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	VBIF V8.B16, V1.B16, V7.B16
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
-	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	VFMLS V5.S4, V8.S4, V7.S4
+	VFMLA V0.S4, V7.S4, V8.S4
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	VADD V6.S4, V8.S4, V8.S4
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	WORD $0x0e212908 // xtn v8.8b, v8.8h
 	MOVD R1, R8
@@ -228,7 +226,6 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely16
 
@@ -248,67 +245,67 @@ endif21:
 loop22:
 	FMOVQ 0(R2), F0
 	ADD R3<<0, R2, R10
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R10
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R10), F5
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F7
+	FMOVQ 0(R4), F6
 	ADD R5<<0, R4, R10
-	FMOVQ 0(R10), F8
+	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R4), F8
 	ADD R5<<0, R4, R10
-	FMOVQ 0(R10), F10
+	FMOVQ 0(R10), F9
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R6), F10
 	ADD R7<<0, R6, R10
-	FMOVQ 0(R10), F12
+	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F13
+	FMOVQ 0(R6), F12
 	ADD R7<<0, R6, R10
-	FMOVQ 0(R10), F14
+	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
-	WORD $0x6e27fc00 // fdiv v0.4s, v0.4s, v7.4s
+	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
-	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
+	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c60 // bit v0.16b, v3.16b, v7.16b
-	WORD $0x6ea81c64 // bit v4.16b, v3.16b, v8.16b
-	WORD $0x6ea91c65 // bit v5.16b, v3.16b, v9.16b
-	WORD $0x6eaa1c66 // bit v6.16b, v3.16b, v10.16b
+	WORD $0x4e661c00 // bic v0.16b, v0.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
-	WORD $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x4e441800 // uzp1 v0.8h, v0.8h, v4.8h
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
-	WORD $0x4e051800 // uzp1 v0.16b, v0.16b, v5.16b
+	VUZP1 V3.H8, V0.H8, V0.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V4.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
@@ -322,16 +319,16 @@ endif23:
 loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R6), F5
+	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
@@ -347,8 +344,7 @@ endif24:
 	CMP $0, R9
 	BLE endif26
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece27
 	SUB $4, R2, R2
@@ -363,46 +359,44 @@ piece27:
 	VLD1 (R2), V0.D[0]
 
 piece28:
-	VMOVI $0, V4.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	VMOVI $0, V3.B16
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece29
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R4), V3.S[0]
 
 piece29:
 	TST $2, R9
 	BEQ piece30
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R4), V3.D[0]
 
 piece30:
-	VMOVI $0, V5.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	VMOVI $0, V4.B16
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece31
 	SUB $4, R6, R6
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R6), V5.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
 
 piece31:
 	TST $2, R9
 	BEQ piece32
 	SUB $8, R6, R6
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R6), V5.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
 
 piece32:
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
@@ -455,7 +449,6 @@ rarely4:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F7, 0(R2)
 	B endif5
 
@@ -468,7 +461,6 @@ rarely16:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
 
@@ -500,10 +492,11 @@ rarely20:
 
 // func quantizeUint8NEON(a *Args)
 TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x437f0000437f0000, $0x437f0000437f0000, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	FMOVQ 64(R26), F2
+	FMOVQ 48(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 64(R0), R1
 	MOVD 72(R0), R2
@@ -532,14 +525,13 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 	WORD $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x6ea384a5 // sub v5.4s, v5.4s, v3.4s
+	VSUB V3.S4, V5.S4, V5.S4
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $4, R7
@@ -551,7 +543,6 @@ TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely4
 
@@ -573,10 +564,10 @@ loop6:
 	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
 	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
 	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
-	WORD $0x6eea1c26 // bif v6.16b, v1.16b, v10.16b
-	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
-	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
-	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
+	VBIF V10.B16, V1.B16, V6.B16
+	VBIF V11.B16, V1.B16, V7.B16
+	VBIF V12.B16, V1.B16, V8.B16
+	VBIF V13.B16, V1.B16, V9.B16
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
@@ -585,25 +576,25 @@ loop6:
 	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
 	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
 	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
-	WORD $0x4ea4cd46 // fmls v6.4s, v10.4s, v4.4s
-	WORD $0x4ea4cd67 // fmls v7.4s, v11.4s, v4.4s
-	WORD $0x4ea4cd88 // fmls v8.4s, v12.4s, v4.4s
-	WORD $0x4ea4cda9 // fmls v9.4s, v13.4s, v4.4s
-	WORD $0x4e20ccca // fmla v10.4s, v6.4s, v0.4s
-	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
-	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
-	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
+	VFMLS V4.S4, V10.S4, V6.S4
+	VFMLS V4.S4, V11.S4, V7.S4
+	VFMLS V4.S4, V12.S4, V8.S4
+	VFMLS V4.S4, V13.S4, V9.S4
+	VFMLA V0.S4, V6.S4, V10.S4
+	VFMLA V0.S4, V7.S4, V11.S4
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V0.S4, V9.S4, V13.S4
 	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
 	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
 	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
 	WORD $0x4e23d5ad // fadd v13.4s, v13.4s, v3.4s
-	WORD $0x4ea5854a // add v10.4s, v10.4s, v5.4s
-	WORD $0x4ea5856b // add v11.4s, v11.4s, v5.4s
-	WORD $0x4ea5858c // add v12.4s, v12.4s, v5.4s
-	WORD $0x4ea585ad // add v13.4s, v13.4s, v5.4s
-	WORD $0x4e4b194a // uzp1 v10.8h, v10.8h, v11.8h
-	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
-	WORD $0x4e0c194a // uzp1 v10.16b, v10.16b, v12.16b
+	VADD V5.S4, V10.S4, V10.S4
+	VADD V5.S4, V11.S4, V11.S4
+	VADD V5.S4, V12.S4, V12.S4
+	VADD V5.S4, V13.S4, V13.S4
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V12.B16, V10.B16, V10.B16
 	FMOVQ F10, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
@@ -618,13 +609,13 @@ loop9:
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
-	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	VBIF V7.B16, V1.B16, V6.B16
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
-	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	VFMLS V4.S4, V7.S4, V6.S4
+	VFMLA V0.S4, V6.S4, V7.S4
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	VADD V5.S4, V7.S4, V7.S4
 	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
 	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
 	FMOVS F7, 0(R1)
@@ -637,8 +628,7 @@ endif8:
 	CMP $0, R6
 	BLE endif10
 	VMOVI $0, V6.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece11
 	SUB $4, R8, R8
@@ -654,13 +644,13 @@ piece11:
 
 piece12:
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
-	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	VBIF V7.B16, V1.B16, V6.B16
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
-	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	VFMLS V4.S4, V7.S4, V6.S4
+	VFMLA V0.S4, V6.S4, V7.S4
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	VADD V5.S4, V7.S4, V7.S4
 	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
 	WORD $0x0e2128e7 // xtn v7.8b, v7.8h
 	MOVD R1, R8
@@ -701,7 +691,6 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely16
 
@@ -759,22 +748,22 @@ loop22:
 	WORD $0x6ea1e467 // fcmgt v7.4s, v3.4s, v1.4s
 	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
 	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
-	WORD $0x6ee61c20 // bif v0.16b, v1.16b, v6.16b
-	WORD $0x6ee71c23 // bif v3.16b, v1.16b, v7.16b
-	WORD $0x6ee81c24 // bif v4.16b, v1.16b, v8.16b
-	WORD $0x6ee91c25 // bif v5.16b, v1.16b, v9.16b
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
-	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4e431800 // uzp1 v0.8h, v0.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	WORD $0x4e041800 // uzp1 v0.16b, v0.16b, v4.16b
-	FMOVQ F0, 0(R1)
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V4.B16, V8.B16, V8.B16
+	VAND V5.B16, V9.B16, V9.B16
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
+	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V8.B16, V6.B16, V6.B16
+	FMOVQ F6, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
@@ -795,12 +784,12 @@ loop25:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 0(R1)
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
+	FMOVS F3, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
@@ -810,8 +799,7 @@ endif24:
 	CMP $0, R9
 	BLE endif26
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece27
 	SUB $4, R2, R2
@@ -827,8 +815,7 @@ piece27:
 
 piece28:
 	VMOVI $0, V3.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece29
 	SUB $4, R4, R4
@@ -844,8 +831,7 @@ piece29:
 
 piece30:
 	VMOVI $0, V4.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece31
 	SUB $4, R6, R6
@@ -864,21 +850,21 @@ piece32:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	WORD $0x0e212863 // xtn v3.8b, v3.8h
 	TST $2, R9
 	BEQ piece33
-	VST1 V0.H[0], (R1)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VST1 V3.H[0], (R1)
+	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
 	ADD $2, R1, R1
 
 piece33:
 	TST $1, R9
 	BEQ piece34
-	VST1 V0.B[0], (R1)
+	VST1 V3.B[0], (R1)
 
 piece34:
 
@@ -916,7 +902,6 @@ rarely4:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F6, 0(R2)
 	B endif5
 
@@ -929,7 +914,6 @@ rarely16:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
 
@@ -961,11 +945,12 @@ rarely20:
 
 // func quantizeInt16NEON(a *Args)
 TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
-	VMOVQ $0xc7000000c7000000, $0xc7000000c7000000, V1
-	VMOVQ $0x46fffe0046fffe00, $0x46fffe0046fffe00, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 80(R26), F1
+	FMOVQ 96(R26), F2
 	VMOVI $0, V3.B16
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
+	FMOVQ 48(R26), F4
 	MOVD a+0(FP), R0
 	MOVD 64(R0), R1
 	MOVD 72(R0), R2
@@ -996,14 +981,13 @@ TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
 	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x6ea484c6 // sub v6.4s, v6.4s, v4.4s
+	VSUB V4.S4, V6.S4, V6.S4
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -1015,7 +999,6 @@ TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely4
 
@@ -1041,18 +1024,18 @@ loop6:
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x6eab1c67 // bit v7.16b, v3.16b, v11.16b
-	WORD $0x6eac1c68 // bit v8.16b, v3.16b, v12.16b
-	WORD $0x6ead1c69 // bit v9.16b, v3.16b, v13.16b
-	WORD $0x6eae1c6a // bit v10.16b, v3.16b, v14.16b
+	VBIT V11.B16, V3.B16, V7.B16
+	VBIT V12.B16, V3.B16, V8.B16
+	VBIT V13.B16, V3.B16, V9.B16
+	VBIT V14.B16, V3.B16, V10.B16
 	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
 	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
 	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
 	WORD $0x6ea1e54e // fcmgt v14.4s, v10.4s, v1.4s
-	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
-	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
-	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
-	WORD $0x6eee1c2a // bif v10.16b, v1.16b, v14.16b
+	VBIF V11.B16, V1.B16, V7.B16
+	VBIF V12.B16, V1.B16, V8.B16
+	VBIF V13.B16, V1.B16, V9.B16
+	VBIF V14.B16, V1.B16, V10.B16
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
 	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
@@ -1061,24 +1044,24 @@ loop6:
 	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
 	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
 	WORD $0x6e20dd4e // fmul v14.4s, v10.4s, v0.4s
-	WORD $0x4ea5cd67 // fmls v7.4s, v11.4s, v5.4s
-	WORD $0x4ea5cd88 // fmls v8.4s, v12.4s, v5.4s
-	WORD $0x4ea5cda9 // fmls v9.4s, v13.4s, v5.4s
-	WORD $0x4ea5cdca // fmls v10.4s, v14.4s, v5.4s
-	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
-	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
-	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
-	WORD $0x4e20cd4e // fmla v14.4s, v10.4s, v0.4s
+	VFMLS V5.S4, V11.S4, V7.S4
+	VFMLS V5.S4, V12.S4, V8.S4
+	VFMLS V5.S4, V13.S4, V9.S4
+	VFMLS V5.S4, V14.S4, V10.S4
+	VFMLA V0.S4, V7.S4, V11.S4
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V0.S4, V9.S4, V13.S4
+	VFMLA V0.S4, V10.S4, V14.S4
 	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
 	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
 	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
 	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
-	WORD $0x4ea6856b // add v11.4s, v11.4s, v6.4s
-	WORD $0x4ea6858c // add v12.4s, v12.4s, v6.4s
-	WORD $0x4ea685ad // add v13.4s, v13.4s, v6.4s
-	WORD $0x4ea685ce // add v14.4s, v14.4s, v6.4s
-	WORD $0x4e4c196b // uzp1 v11.8h, v11.8h, v12.8h
-	WORD $0x4e4e19ad // uzp1 v13.8h, v13.8h, v14.8h
+	VADD V6.S4, V11.S4, V11.S4
+	VADD V6.S4, V12.S4, V12.S4
+	VADD V6.S4, V13.S4, V13.S4
+	VADD V6.S4, V14.S4, V14.S4
+	VUZP1 V12.H8, V11.H8, V11.H8
+	VUZP1 V14.H8, V13.H8, V13.H8
 	FMOVQ F11, 0(R1)
 	FMOVQ F13, 16(R1)
 	ADD $32, R1, R1
@@ -1095,15 +1078,15 @@ loop9:
 	ADD R3, R2, R2
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VBIT V8.B16, V3.B16, V7.B16
 	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
-	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	VBIF V8.B16, V1.B16, V7.B16
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
-	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	VFMLS V5.S4, V8.S4, V7.S4
+	VFMLA V0.S4, V7.S4, V8.S4
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	VADD V6.S4, V8.S4, V8.S4
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	FMOVD F8, 0(R1)
 	ADD $8, R1, R1
@@ -1115,8 +1098,7 @@ endif8:
 	CMP $0, R6
 	BLE endif10
 	VMOVI $0, V7.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece11
 	SUB $4, R8, R8
@@ -1133,15 +1115,15 @@ piece11:
 piece12:
 	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea81c67 // bit v7.16b, v3.16b, v8.16b
+	VBIT V8.B16, V3.B16, V7.B16
 	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
-	WORD $0x6ee81c27 // bif v7.16b, v1.16b, v8.16b
+	VBIF V8.B16, V1.B16, V7.B16
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
-	WORD $0x4ea5cd07 // fmls v7.4s, v8.4s, v5.4s
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	VFMLS V5.S4, V8.S4, V7.S4
+	VFMLA V0.S4, V7.S4, V8.S4
 	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	WORD $0x4ea68508 // add v8.4s, v8.4s, v6.4s
+	VADD V6.S4, V8.S4, V8.S4
 	WORD $0x0e612908 // xtn v8.4h, v8.4s
 	MOVD R1, R8
 	TST $2, R6
@@ -1181,7 +1163,6 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely16
 
@@ -1201,68 +1182,68 @@ endif21:
 loop22:
 	FMOVQ 0(R2), F0
 	ADD R3<<0, R2, R10
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R10
-	FMOVQ 0(R10), F6
+	FMOVQ 0(R10), F5
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F7
+	FMOVQ 0(R4), F6
 	ADD R5<<0, R4, R10
-	FMOVQ 0(R10), F8
+	FMOVQ 0(R10), F7
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R4), F9
+	FMOVQ 0(R4), F8
 	ADD R5<<0, R4, R10
-	FMOVQ 0(R10), F10
+	FMOVQ 0(R10), F9
 	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R6), F10
 	ADD R7<<0, R6, R10
-	FMOVQ 0(R10), F12
+	FMOVQ 0(R10), F11
 	ADD R7<<1, R6, R6
-	FMOVQ 0(R6), F13
+	FMOVQ 0(R6), F12
 	ADD R7<<0, R6, R10
-	FMOVQ 0(R10), F14
+	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
-	WORD $0x6e27fc00 // fdiv v0.4s, v0.4s, v7.4s
+	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x6e2afcc6 // fdiv v6.4s, v6.4s, v10.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2188c6 // frintn v6.4s, v6.4s
-	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
+	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e20e407 // fcmeq v7.4s, v0.4s, v0.4s
+	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x6ea71c60 // bit v0.16b, v3.16b, v7.16b
-	WORD $0x6ea81c64 // bit v4.16b, v3.16b, v8.16b
-	WORD $0x6ea91c65 // bit v5.16b, v3.16b, v9.16b
-	WORD $0x6eaa1c66 // bit v6.16b, v3.16b, v10.16b
+	WORD $0x4e661c00 // bic v0.16b, v0.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
 	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
-	WORD $0x4e26f426 // fmax v6.4s, v1.4s, v6.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
 	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	WORD $0x4e441800 // uzp1 v0.8h, v0.8h, v4.8h
-	WORD $0x4e4618a5 // uzp1 v5.8h, v5.8h, v6.8h
+	VUZP1 V3.H8, V0.H8, V0.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
 	FMOVQ F0, 0(R1)
-	FMOVQ F5, 16(R1)
+	FMOVQ F4, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
@@ -1275,16 +1256,16 @@ endif23:
 loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	FMOVQ 0(R6), F5
+	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
@@ -1299,8 +1280,7 @@ endif24:
 	CMP $0, R9
 	BLE endif26
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece27
 	SUB $4, R2, R2
@@ -1315,46 +1295,44 @@ piece27:
 	VLD1 (R2), V0.D[0]
 
 piece28:
-	VMOVI $0, V4.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	VMOVI $0, V3.B16
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece29
 	SUB $4, R4, R4
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R4), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R4), V3.S[0]
 
 piece29:
 	TST $2, R9
 	BEQ piece30
 	SUB $8, R4, R4
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R4), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R4), V3.D[0]
 
 piece30:
-	VMOVI $0, V5.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	VMOVI $0, V4.B16
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece31
 	SUB $4, R6, R6
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R6), V5.S[0]
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R6), V4.S[0]
 
 piece31:
 	TST $2, R9
 	BEQ piece32
 	SUB $8, R6, R6
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R6), V5.D[0]
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R6), V4.D[0]
 
 piece32:
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
-	WORD $0x4e20e404 // fcmeq v4.4s, v0.4s, v0.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea41c60 // bit v0.16b, v3.16b, v4.16b
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
 	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
@@ -1406,7 +1384,6 @@ rarely4:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F7, 0(R2)
 	B endif5
 
@@ -1419,7 +1396,6 @@ rarely16:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
 
@@ -1451,10 +1427,11 @@ rarely20:
 
 // func quantizeUint16NEON(a *Args)
 TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	VMOVI $0, V1.B16
-	VMOVQ $0x477fff00477fff00, $0x477fff00477fff00, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
+	FMOVQ 112(R26), F2
+	FMOVQ 48(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 64(R0), R1
 	MOVD 72(R0), R2
@@ -1483,14 +1460,13 @@ TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
 	WORD $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x6ea384a5 // sub v5.4s, v5.4s, v3.4s
+	VSUB V3.S4, V5.S4, V5.S4
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
 	LSL $2, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
-	LSL $0, R5, R5
 	ASR $2, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -1502,7 +1478,6 @@ TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
 
 loop3:
 	MOVD 0(R0), R6
-	LSL $0, R6, R6
 	CMP $0, R3
 	BEQ rarely4
 
@@ -1524,10 +1499,10 @@ loop6:
 	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
 	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
 	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
-	WORD $0x6eea1c26 // bif v6.16b, v1.16b, v10.16b
-	WORD $0x6eeb1c27 // bif v7.16b, v1.16b, v11.16b
-	WORD $0x6eec1c28 // bif v8.16b, v1.16b, v12.16b
-	WORD $0x6eed1c29 // bif v9.16b, v1.16b, v13.16b
+	VBIF V10.B16, V1.B16, V6.B16
+	VBIF V11.B16, V1.B16, V7.B16
+	VBIF V12.B16, V1.B16, V8.B16
+	VBIF V13.B16, V1.B16, V9.B16
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
 	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
@@ -1536,24 +1511,24 @@ loop6:
 	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
 	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
 	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
-	WORD $0x4ea4cd46 // fmls v6.4s, v10.4s, v4.4s
-	WORD $0x4ea4cd67 // fmls v7.4s, v11.4s, v4.4s
-	WORD $0x4ea4cd88 // fmls v8.4s, v12.4s, v4.4s
-	WORD $0x4ea4cda9 // fmls v9.4s, v13.4s, v4.4s
-	WORD $0x4e20ccca // fmla v10.4s, v6.4s, v0.4s
-	WORD $0x4e20cceb // fmla v11.4s, v7.4s, v0.4s
-	WORD $0x4e20cd0c // fmla v12.4s, v8.4s, v0.4s
-	WORD $0x4e20cd2d // fmla v13.4s, v9.4s, v0.4s
+	VFMLS V4.S4, V10.S4, V6.S4
+	VFMLS V4.S4, V11.S4, V7.S4
+	VFMLS V4.S4, V12.S4, V8.S4
+	VFMLS V4.S4, V13.S4, V9.S4
+	VFMLA V0.S4, V6.S4, V10.S4
+	VFMLA V0.S4, V7.S4, V11.S4
+	VFMLA V0.S4, V8.S4, V12.S4
+	VFMLA V0.S4, V9.S4, V13.S4
 	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
 	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
 	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
 	WORD $0x4e23d5ad // fadd v13.4s, v13.4s, v3.4s
-	WORD $0x4ea5854a // add v10.4s, v10.4s, v5.4s
-	WORD $0x4ea5856b // add v11.4s, v11.4s, v5.4s
-	WORD $0x4ea5858c // add v12.4s, v12.4s, v5.4s
-	WORD $0x4ea585ad // add v13.4s, v13.4s, v5.4s
-	WORD $0x4e4b194a // uzp1 v10.8h, v10.8h, v11.8h
-	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	VADD V5.S4, V10.S4, V10.S4
+	VADD V5.S4, V11.S4, V11.S4
+	VADD V5.S4, V12.S4, V12.S4
+	VADD V5.S4, V13.S4, V13.S4
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
 	FMOVQ F10, 0(R1)
 	FMOVQ F12, 16(R1)
 	ADD $32, R1, R1
@@ -1569,13 +1544,13 @@ loop9:
 	FMOVQ 0(R2), F6
 	ADD R3, R2, R2
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
-	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	VBIF V7.B16, V1.B16, V6.B16
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
-	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	VFMLS V4.S4, V7.S4, V6.S4
+	VFMLA V0.S4, V6.S4, V7.S4
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	VADD V5.S4, V7.S4, V7.S4
 	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
 	FMOVD F7, 0(R1)
 	ADD $8, R1, R1
@@ -1587,8 +1562,7 @@ endif8:
 	CMP $0, R6
 	BLE endif10
 	VMOVI $0, V6.B16
-	LSL $2, R6, R8
-	ADD R2, R8, R8
+	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece11
 	SUB $4, R8, R8
@@ -1604,13 +1578,13 @@ piece11:
 
 piece12:
 	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
-	WORD $0x6ee71c26 // bif v6.16b, v1.16b, v7.16b
+	VBIF V7.B16, V1.B16, V6.B16
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	WORD $0x4ea4cce6 // fmls v6.4s, v7.4s, v4.4s
-	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
+	VFMLS V4.S4, V7.S4, V6.S4
+	VFMLA V0.S4, V6.S4, V7.S4
 	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	WORD $0x4ea584e7 // add v7.4s, v7.4s, v5.4s
+	VADD V5.S4, V7.S4, V7.S4
 	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
 	MOVD R1, R8
 	TST $2, R6
@@ -1650,7 +1624,6 @@ endif2:
 
 loop15:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely16
 
@@ -1708,22 +1681,22 @@ loop22:
 	WORD $0x6ea1e467 // fcmgt v7.4s, v3.4s, v1.4s
 	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
 	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
-	WORD $0x6ee61c20 // bif v0.16b, v1.16b, v6.16b
-	WORD $0x6ee71c23 // bif v3.16b, v1.16b, v7.16b
-	WORD $0x6ee81c24 // bif v4.16b, v1.16b, v8.16b
-	WORD $0x6ee91c25 // bif v5.16b, v1.16b, v9.16b
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
-	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
-	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	WORD $0x4e431800 // uzp1 v0.8h, v0.8h, v3.8h
-	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
-	FMOVQ F0, 0(R1)
-	FMOVQ F4, 16(R1)
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V4.B16, V8.B16, V8.B16
+	VAND V5.B16, V9.B16, V9.B16
+	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
+	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
+	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
+	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
+	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
+	WORD $0x4ea1b929 // fcvtzs v9.4s, v9.4s
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	FMOVQ F6, 0(R1)
+	FMOVQ F8, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
@@ -1744,11 +1717,11 @@ loop25:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 0(R1)
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
@@ -1758,8 +1731,7 @@ endif24:
 	CMP $0, R9
 	BLE endif26
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece27
 	SUB $4, R2, R2
@@ -1775,8 +1747,7 @@ piece27:
 
 piece28:
 	VMOVI $0, V3.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece29
 	SUB $4, R4, R4
@@ -1792,8 +1763,7 @@ piece29:
 
 piece30:
 	VMOVI $0, V4.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece31
 	SUB $4, R6, R6
@@ -1812,20 +1782,20 @@ piece32:
 	WORD $0x4e218800 // frintn v0.4s, v0.4s
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	WORD $0x6ee31c20 // bif v0.16b, v1.16b, v3.16b
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	TST $2, R9
 	BEQ piece33
-	FMOVS F0, 0(R1)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	FMOVS F3, 0(R1)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R1, R1
 
 piece33:
 	TST $1, R9
 	BEQ piece34
-	VST1 V0.H[0], (R1)
+	VST1 V3.H[0], (R1)
 
 piece34:
 
@@ -1863,7 +1833,6 @@ rarely4:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F6, 0(R2)
 	B endif5
 
@@ -1876,7 +1845,6 @@ rarely16:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif17
 
@@ -1923,7 +1891,6 @@ TEXT ·quantizeWideFloat64NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2015,8 +1982,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -2025,8 +1991,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $4, R4, R4
@@ -2035,8 +2000,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $3, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<3, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $8, R6, R6
@@ -2086,7 +2050,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2133,7 +2096,6 @@ TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2230,8 +2192,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -2247,8 +2208,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -2264,8 +2224,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -2330,7 +2289,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2377,7 +2335,6 @@ TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2474,8 +2431,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $0, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<0, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $1, R2, R2
@@ -2491,8 +2447,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -2508,8 +2463,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -2574,7 +2528,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2621,7 +2574,6 @@ TEXT ·dequantizeInt16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2713,8 +2665,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $1, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<1, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $2, R2, R2
@@ -2730,8 +2681,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -2747,8 +2697,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -2812,7 +2761,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -2859,7 +2807,6 @@ TEXT ·dequantizeUint16NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -2951,8 +2898,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $1, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<1, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $2, R2, R2
@@ -2968,8 +2914,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V1.B16
-	LSL $2, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<2, R4, R4
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R4, R4
@@ -2985,8 +2930,7 @@ piece15:
 
 piece16:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece17
 	SUB $4, R6, R6
@@ -3050,7 +2994,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3097,7 +3040,6 @@ TEXT ·dequantizeWideInt32NEON(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVD 0(R0), R9
-	LSL $0, R9, R9
 	CMP $0, R3
 	BEQ rarely2
 
@@ -3199,8 +3141,7 @@ endif10:
 	CMP $0, R9
 	BLE endif12
 	VMOVI $0, V0.B16
-	LSL $2, R9, R10
-	ADD R2, R10, R2
+	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece13
 	SUB $4, R2, R2
@@ -3209,8 +3150,7 @@ endif10:
 
 piece13:
 	VMOVI $0, V1.B16
-	LSL $3, R9, R2
-	ADD R4, R2, R4
+	ADD R9<<3, R4, R4
 	TST $1, R9
 	BEQ piece14
 	SUB $8, R4, R4
@@ -3219,8 +3159,7 @@ piece13:
 
 piece14:
 	VMOVI $0, V2.B16
-	LSL $2, R9, R2
-	ADD R6, R2, R6
+	ADD R9<<2, R6, R6
 	TST $1, R9
 	BEQ piece15
 	SUB $4, R6, R6
@@ -3272,7 +3211,6 @@ rarely2:
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	ADD $0, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
 
@@ -3301,3 +3239,21 @@ rarely6:
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
 	B endif7
+
+DATA constants<>+0(SB)/8, $0x3f8000003f800000
+DATA constants<>+8(SB)/8, $0x3f8000003f800000
+DATA constants<>+16(SB)/8, $0xc3000000c3000000
+DATA constants<>+24(SB)/8, $0xc3000000c3000000
+DATA constants<>+32(SB)/8, $0x42fe000042fe0000
+DATA constants<>+40(SB)/8, $0x42fe000042fe0000
+DATA constants<>+48(SB)/8, $0x4b4000004b400000
+DATA constants<>+56(SB)/8, $0x4b4000004b400000
+DATA constants<>+64(SB)/8, $0x437f0000437f0000
+DATA constants<>+72(SB)/8, $0x437f0000437f0000
+DATA constants<>+80(SB)/8, $0xc7000000c7000000
+DATA constants<>+88(SB)/8, $0xc7000000c7000000
+DATA constants<>+96(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+104(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+112(SB)/8, $0x477fff00477fff00
+DATA constants<>+120(SB)/8, $0x477fff00477fff00
+GLOBL constants<>(SB), RODATA|NOPTR, $128

@@ -383,8 +383,8 @@ endif5:
 TEXT ·foldSumTinyRowsFloat32AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS      table_a9dc0497ada8<>+0(SB), Y0
 	VMOVUPS      table_eeb59ffe1ad6<>+0(SB), Y1
-	VXORPS       X2, X2, X2
-	VMOVUPS      table_e22ba83356da<>+0(SB), Y3
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VXORPS       X3, X3, X3
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	VMOVQ        BX, X4
@@ -404,22 +404,22 @@ loop1:
 	VMOVUPS     (BX), Y1
 	ADDQ        DX, BX
 	VPERMD      Y1, Y0, Y1
-	VBLENDVPS   Y5, Y1, Y2, Y1
+	VANDPS      Y5, Y1, Y1
 	PREFETCHT0  4096(BX)
 	VMOVUPS     (BX), Y4
 	ADDQ        DX, BX
 	VPERMD      Y4, Y0, Y4
-	VBLENDVPS   Y5, Y4, Y2, Y4
+	VANDPS      Y5, Y4, Y4
 	PREFETCHT0  4096(BX)
 	VMOVUPS     (BX), Y6
 	ADDQ        DX, BX
 	VPERMD      Y6, Y0, Y6
-	VBLENDVPS   Y5, Y6, Y2, Y6
+	VANDPS      Y5, Y6, Y6
 	PREFETCHT0  4096(BX)
 	VMOVUPS     (BX), Y7
 	ADDQ        DX, BX
 	VPERMD      Y7, Y0, Y7
-	VBLENDVPS   Y5, Y7, Y2, Y7
+	VANDPS      Y5, Y7, Y7
 	VPUNPCKLDQ  Y4, Y1, Y8
 	VPUNPCKHDQ  Y4, Y1, Y4
 	VADDPS      Y4, Y8, Y4
@@ -429,8 +429,8 @@ loop1:
 	VPUNPCKLQDQ Y7, Y4, Y1
 	VPUNPCKHQDQ Y7, Y4, Y7
 	VADDPS      Y7, Y1, Y7
-	VPERMD      Y7, Y3, Y7
-	VADDPS      Y2, Y7, Y7
+	VPERMD      Y7, Y2, Y7
+	VADDPS      Y3, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	ADDQ        $+32, CX
 	ADDQ        $-1, AX
@@ -986,15 +986,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), X5
-	VMOVUPS   16(DX), X6
-	VMOVUPS   32(DX), X7
-	VMOVUPS   48(DX), X8
+	VCVTPH2PS (DX), Y5
+	VCVTPH2PS 16(DX), Y6
+	VCVTPH2PS 32(DX), Y7
+	VCVTPH2PS 48(DX), Y8
 	ADDQ      $+64, DX
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VCVTPH2PS X8, Y8
 	VADDPS    Y5, Y1, Y1
 	VADDPS    Y6, Y2, Y2
 	VADDPS    Y7, Y3, Y3
@@ -1008,9 +1004,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X5
+	VCVTPH2PS (DX), Y5
 	ADDQ      $+16, DX
-	VCVTPH2PS X5, Y5
 	VADDPS    Y5, Y1, Y1
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
@@ -1020,28 +1015,26 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X5, X5, X5
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*2), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (DI), X5, X5
+	VPINSRW $0x00, (DX), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (DI), X5, X5
+	VPINSRD $0x00, (DX), X5, X5
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (DI), X5, X5
+	VPINSRQ $0x00, (DX), X5, X5
 
 piece9:
 	VCVTPH2PS X5, Y5
@@ -1117,14 +1110,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), X5
-	VMOVUPS   16(R9), X6
-	VMOVUPS   32(R9), X7
-	VMOVUPS   48(R9), X8
-	VCVTPH2PS X5, Y5
-	VCVTPH2PS X6, Y6
-	VCVTPH2PS X7, Y7
-	VCVTPH2PS X8, Y8
+	VCVTPH2PS (R9), Y5
+	VCVTPH2PS 16(R9), Y6
+	VCVTPH2PS 32(R9), Y7
+	VCVTPH2PS 48(R9), Y8
 	VADDPS    Y5, Y1, Y1
 	VADDPS    Y6, Y2, Y2
 	VADDPS    Y7, Y3, Y3
@@ -1177,8 +1166,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), X2
-	VCVTPH2PS X2, Y2
+	VCVTPH2PS (R9), Y2
 	VADDPS    Y2, Y1, Y1
 	ADDQ      R10, R9
 	CMPQ      R8, $+0
@@ -1228,9 +1216,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*2), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
@@ -1308,21 +1294,17 @@ loop1:
 
 loop2:
 	PREFETCHT0 4096(DX)
-	VMOVUPS    (DX), X5
+	VCVTPH2PS  (DX), Y5
 	ADDQ       $+16, DX
-	VCVTPH2PS  X5, Y5
 	PREFETCHT0 4096(DI)
-	VMOVUPS    (DI), X6
+	VCVTPH2PS  (DI), Y6
 	ADDQ       $+16, DI
-	VCVTPH2PS  X6, Y6
 	PREFETCHT0 4096(R8)
-	VMOVUPS    (R8), X7
+	VCVTPH2PS  (R8), Y7
 	ADDQ       $+16, R8
-	VCVTPH2PS  X7, Y7
 	PREFETCHT0 4096(R9)
-	VMOVUPS    (R9), X8
+	VCVTPH2PS  (R9), Y8
 	ADDQ       $+16, R9
-	VCVTPH2PS  X8, Y8
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
 	VADDPS     Y7, Y3, Y3
@@ -1336,109 +1318,101 @@ endif3:
 	JLE        endif4
 	PREFETCHT0 4096(DX)
 	VXORPS     X5, X5, X5
-	MOVQ       SI, R10
-	SHLQ       $0x01, R10
-	ADDQ       DX, R10
+	LEAQ       (DX)(SI*2), DX
 	TESTQ      $+1, SI
 	JEQ        piece5
-	SUBQ       $+2, R10
+	SUBQ       $+2, DX
 	VPSLLDQ    $0x02, X5, X5
-	VPINSRW    $0x00, (R10), X5, X5
+	VPINSRW    $0x00, (DX), X5, X5
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
-	SUBQ    $+4, R10
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R10), X5, X5
+	VPINSRD $0x00, (DX), X5, X5
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
-	SUBQ    $+8, R10
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R10), X5, X5
+	VPINSRQ $0x00, (DX), X5, X5
 
 piece7:
 	VCVTPH2PS  X5, Y5
 	PREFETCHT0 4096(DI)
 	VXORPS     X6, X6, X6
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       DI, DX
+	LEAQ       (DI)(SI*2), DI
 	TESTQ      $+1, SI
 	JEQ        piece8
-	SUBQ       $+2, DX
+	SUBQ       $+2, DI
 	VPSLLDQ    $0x02, X6, X6
-	VPINSRW    $0x00, (DX), X6, X6
+	VPINSRW    $0x00, (DI), X6, X6
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+4, DX
+	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (DX), X6, X6
+	VPINSRD $0x00, (DI), X6, X6
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+8, DX
+	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (DX), X6, X6
+	VPINSRQ $0x00, (DI), X6, X6
 
 piece10:
 	VCVTPH2PS  X6, Y6
 	PREFETCHT0 4096(R8)
 	VXORPS     X7, X7, X7
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R8, DX
+	LEAQ       (R8)(SI*2), R8
 	TESTQ      $+1, SI
 	JEQ        piece11
-	SUBQ       $+2, DX
+	SUBQ       $+2, R8
 	VPSLLDQ    $0x02, X7, X7
-	VPINSRW    $0x00, (DX), X7, X7
+	VPINSRW    $0x00, (R8), X7, X7
 
 piece11:
 	TESTQ   $+2, SI
 	JEQ     piece12
-	SUBQ    $+4, DX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (DX), X7, X7
+	VPINSRD $0x00, (R8), X7, X7
 
 piece12:
 	TESTQ   $+4, SI
 	JEQ     piece13
-	SUBQ    $+8, DX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (DX), X7, X7
+	VPINSRQ $0x00, (R8), X7, X7
 
 piece13:
 	VCVTPH2PS  X7, Y7
 	PREFETCHT0 4096(R9)
 	VXORPS     X8, X8, X8
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R9, DX
+	LEAQ       (R9)(SI*2), R9
 	TESTQ      $+1, SI
 	JEQ        piece14
-	SUBQ       $+2, DX
+	SUBQ       $+2, R9
 	VPSLLDQ    $0x02, X8, X8
-	VPINSRW    $0x00, (DX), X8, X8
+	VPINSRW    $0x00, (R9), X8, X8
 
 piece14:
 	TESTQ   $+2, SI
 	JEQ     piece15
-	SUBQ    $+4, DX
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX), X8, X8
+	VPINSRD $0x00, (R9), X8, X8
 
 piece15:
 	TESTQ   $+4, SI
 	JEQ     piece16
-	SUBQ    $+8, DX
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX), X8, X8
+	VPINSRQ $0x00, (R9), X8, X8
 
 piece16:
 	VCVTPH2PS X8, Y8
@@ -1531,9 +1505,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X6
+	VPMOVZXWD (DX), Y6
 	ADDQ      $+16, DX
-	VPMOVZXWD X6, Y6
 	VPSLLD    $0x10, Y6, Y6
 	VADDPS    Y6, Y2, Y2
 	ADDQ      $-8, SI
@@ -1544,28 +1517,26 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X6, X6, X6
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*2), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (DI), X6, X6
+	VPINSRW $0x00, (DX), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (DI), X6, X6
+	VPINSRD $0x00, (DX), X6, X6
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (DI), X6, X6
+	VPINSRQ $0x00, (DX), X6, X6
 
 piece9:
 	VPMOVZXWD X6, Y6
@@ -1645,14 +1616,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), X5
-	VMOVUPS   16(R9), X6
-	VMOVUPS   32(R9), X7
-	VMOVUPS   48(R9), X8
-	VPMOVZXWD X5, Y5
-	VPMOVZXWD X6, Y6
-	VPMOVZXWD X7, Y7
-	VPMOVZXWD X8, Y8
+	VPMOVZXWD (R9), Y5
+	VPMOVZXWD 16(R9), Y6
+	VPMOVZXWD 32(R9), Y7
+	VPMOVZXWD 48(R9), Y8
 	VPSLLD    $0x10, Y5, Y5
 	VPSLLD    $0x10, Y6, Y6
 	VPSLLD    $0x10, Y7, Y7
@@ -1709,8 +1676,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), X2
-	VPMOVZXWD X2, Y2
+	VPMOVZXWD (R9), Y2
 	VPSLLD    $0x10, Y2, Y2
 	VADDPS    Y2, Y1, Y1
 	ADDQ      R10, R9
@@ -1761,9 +1727,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*2), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
@@ -1842,24 +1806,20 @@ loop1:
 
 loop2:
 	PREFETCHT0 4096(DX)
-	VMOVUPS    (DX), X5
+	VPMOVZXWD  (DX), Y5
 	ADDQ       $+16, DX
-	VPMOVZXWD  X5, Y5
 	VPSLLD     $0x10, Y5, Y5
 	PREFETCHT0 4096(DI)
-	VMOVUPS    (DI), X6
+	VPMOVZXWD  (DI), Y6
 	ADDQ       $+16, DI
-	VPMOVZXWD  X6, Y6
 	VPSLLD     $0x10, Y6, Y6
 	PREFETCHT0 4096(R8)
-	VMOVUPS    (R8), X7
+	VPMOVZXWD  (R8), Y7
 	ADDQ       $+16, R8
-	VPMOVZXWD  X7, Y7
 	VPSLLD     $0x10, Y7, Y7
 	PREFETCHT0 4096(R9)
-	VMOVUPS    (R9), X8
+	VPMOVZXWD  (R9), Y8
 	ADDQ       $+16, R9
-	VPMOVZXWD  X8, Y8
 	VPSLLD     $0x10, Y8, Y8
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
@@ -1874,112 +1834,104 @@ endif3:
 	JLE        endif4
 	PREFETCHT0 4096(DX)
 	VXORPS     X5, X5, X5
-	MOVQ       SI, R10
-	SHLQ       $0x01, R10
-	ADDQ       DX, R10
+	LEAQ       (DX)(SI*2), DX
 	TESTQ      $+1, SI
 	JEQ        piece5
-	SUBQ       $+2, R10
+	SUBQ       $+2, DX
 	VPSLLDQ    $0x02, X5, X5
-	VPINSRW    $0x00, (R10), X5, X5
+	VPINSRW    $0x00, (DX), X5, X5
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
-	SUBQ    $+4, R10
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R10), X5, X5
+	VPINSRD $0x00, (DX), X5, X5
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
-	SUBQ    $+8, R10
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R10), X5, X5
+	VPINSRQ $0x00, (DX), X5, X5
 
 piece7:
 	VPMOVZXWD  X5, Y5
 	VPSLLD     $0x10, Y5, Y5
 	PREFETCHT0 4096(DI)
 	VXORPS     X6, X6, X6
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       DI, DX
+	LEAQ       (DI)(SI*2), DI
 	TESTQ      $+1, SI
 	JEQ        piece8
-	SUBQ       $+2, DX
+	SUBQ       $+2, DI
 	VPSLLDQ    $0x02, X6, X6
-	VPINSRW    $0x00, (DX), X6, X6
+	VPINSRW    $0x00, (DI), X6, X6
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+4, DX
+	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (DX), X6, X6
+	VPINSRD $0x00, (DI), X6, X6
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+8, DX
+	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (DX), X6, X6
+	VPINSRQ $0x00, (DI), X6, X6
 
 piece10:
 	VPMOVZXWD  X6, Y6
 	VPSLLD     $0x10, Y6, Y6
 	PREFETCHT0 4096(R8)
 	VXORPS     X7, X7, X7
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R8, DX
+	LEAQ       (R8)(SI*2), R8
 	TESTQ      $+1, SI
 	JEQ        piece11
-	SUBQ       $+2, DX
+	SUBQ       $+2, R8
 	VPSLLDQ    $0x02, X7, X7
-	VPINSRW    $0x00, (DX), X7, X7
+	VPINSRW    $0x00, (R8), X7, X7
 
 piece11:
 	TESTQ   $+2, SI
 	JEQ     piece12
-	SUBQ    $+4, DX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (DX), X7, X7
+	VPINSRD $0x00, (R8), X7, X7
 
 piece12:
 	TESTQ   $+4, SI
 	JEQ     piece13
-	SUBQ    $+8, DX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (DX), X7, X7
+	VPINSRQ $0x00, (R8), X7, X7
 
 piece13:
 	VPMOVZXWD  X7, Y7
 	VPSLLD     $0x10, Y7, Y7
 	PREFETCHT0 4096(R9)
 	VXORPS     X8, X8, X8
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R9, DX
+	LEAQ       (R9)(SI*2), R9
 	TESTQ      $+1, SI
 	JEQ        piece14
-	SUBQ       $+2, DX
+	SUBQ       $+2, R9
 	VPSLLDQ    $0x02, X8, X8
-	VPINSRW    $0x00, (DX), X8, X8
+	VPINSRW    $0x00, (R9), X8, X8
 
 piece14:
 	TESTQ   $+2, SI
 	JEQ     piece15
-	SUBQ    $+4, DX
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DX), X8, X8
+	VPINSRD $0x00, (R9), X8, X8
 
 piece15:
 	TESTQ   $+4, SI
 	JEQ     piece16
-	SUBQ    $+8, DX
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DX), X8, X8
+	VPINSRQ $0x00, (R9), X8, X8
 
 piece16:
 	VPMOVZXWD X8, Y8
@@ -2092,20 +2044,19 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X6, X6, X6
-	MOVQ    SI, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*1), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+1, DI
+	SUBQ    $+1, DX
 	VPSLLDQ $0x01, X6, X6
-	VPINSRB $0x00, (DI), X6, X6
+	VPINSRB $0x00, (DX), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (DI), X6, X6
+	VPINSRW $0x00, (DX), X6, X6
 
 piece8:
 	VPMINUB   Y6, Y1, Y6
@@ -2297,8 +2248,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*1), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+1, R11
@@ -2356,15 +2306,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVD     (DX), X5
-	VMOVD     4(DX), X6
-	VMOVD     8(DX), X7
-	VMOVD     12(DX), X8
+	VPMOVZXBQ (DX), Y5
+	VPMOVZXBQ 4(DX), Y6
+	VPMOVZXBQ 8(DX), Y7
+	VPMOVZXBQ 12(DX), Y8
 	ADDQ      $+16, DX
-	VPMOVZXBQ X5, Y5
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
 	VPADDQ    Y5, Y1, Y1
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
@@ -2378,9 +2324,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVD     (DX), X5
+	VPMOVZXBQ (DX), Y5
 	ADDQ      $+4, DX
-	VPMOVZXBQ X5, Y5
 	VPADDQ    Y5, Y1, Y1
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
@@ -2390,20 +2335,19 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X5, X5, X5
-	MOVQ    SI, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*1), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+1, DI
+	SUBQ    $+1, DX
 	VPSLLDQ $0x01, X5, X5
-	VPINSRB $0x00, (DI), X5, X5
+	VPINSRB $0x00, (DX), X5, X5
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (DI), X5, X5
+	VPINSRW $0x00, (DX), X5, X5
 
 piece8:
 	VPMOVZXBQ X5, Y5
@@ -2476,14 +2420,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVD     (R9), X5
-	VMOVD     4(R9), X6
-	VMOVD     8(R9), X7
-	VMOVD     12(R9), X8
-	VPMOVZXBQ X5, Y5
-	VPMOVZXBQ X6, Y6
-	VPMOVZXBQ X7, Y7
-	VPMOVZXBQ X8, Y8
+	VPMOVZXBQ (R9), Y5
+	VPMOVZXBQ 4(R9), Y6
+	VPMOVZXBQ 8(R9), Y7
+	VPMOVZXBQ 12(R9), Y8
 	VPADDQ    Y5, Y1, Y1
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
@@ -2535,8 +2475,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVD     (R9), X2
-	VPMOVZXBQ X2, Y2
+	VPMOVZXBQ (R9), Y2
 	VPADDQ    Y2, Y1, Y1
 	ADDQ      R10, R9
 	CMPQ      R8, $+0
@@ -2585,8 +2524,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*1), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+1, R11
@@ -2643,15 +2581,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), X5
-	VMOVUPS   16(DX), X6
-	VMOVUPS   32(DX), X7
-	VMOVUPS   48(DX), X8
+	VPMOVSXDQ (DX), Y5
+	VPMOVSXDQ 16(DX), Y6
+	VPMOVSXDQ 32(DX), Y7
+	VPMOVSXDQ 48(DX), Y8
 	ADDQ      $+64, DX
-	VPMOVSXDQ X5, Y5
-	VPMOVSXDQ X6, Y6
-	VPMOVSXDQ X7, Y7
-	VPMOVSXDQ X8, Y8
 	VPADDQ    Y5, Y1, Y1
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
@@ -2665,9 +2599,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X5
+	VPMOVSXDQ (DX), Y5
 	ADDQ      $+16, DX
-	VPMOVSXDQ X5, Y5
 	VPADDQ    Y5, Y1, Y1
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
@@ -2752,14 +2685,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), X5
-	VMOVUPS   16(R9), X6
-	VMOVUPS   32(R9), X7
-	VMOVUPS   48(R9), X8
-	VPMOVSXDQ X5, Y5
-	VPMOVSXDQ X6, Y6
-	VPMOVSXDQ X7, Y7
-	VPMOVSXDQ X8, Y8
+	VPMOVSXDQ (R9), Y5
+	VPMOVSXDQ 16(R9), Y6
+	VPMOVSXDQ 32(R9), Y7
+	VPMOVSXDQ 48(R9), Y8
 	VPADDQ    Y5, Y1, Y1
 	VPADDQ    Y6, Y2, Y2
 	VPADDQ    Y7, Y3, Y3
@@ -2812,8 +2741,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), X2
-	VPMOVSXDQ X2, Y2
+	VPMOVSXDQ (R9), Y2
 	VPADDQ    Y2, Y1, Y1
 	ADDQ      R10, R9
 	CMPQ      R8, $+0
@@ -3867,15 +3795,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
+	VCVTPH2PS (DX), Z5
+	VCVTPH2PS 32(DX), Z6
+	VCVTPH2PS 64(DX), Z7
+	VCVTPH2PS 96(DX), Z8
 	ADDQ      $+128, DX
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VCVTPH2PS Y8, Z8
 	VADDPS    Z5, Z1, Z1
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
@@ -3889,9 +3813,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y5
+	VCVTPH2PS (DX), Z5
 	ADDQ      $+32, DX
-	VCVTPH2PS Y5, Z5
 	VADDPS    Z5, Z1, Z1
 	ADDQ      $-16, SI
 	CMPQ      SI, $+16
@@ -3979,14 +3902,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VMOVUPS   32(R9), Y6
-	VMOVUPS   64(R9), Y7
-	VMOVUPS   96(R9), Y8
-	VCVTPH2PS Y5, Z5
-	VCVTPH2PS Y6, Z6
-	VCVTPH2PS Y7, Z7
-	VCVTPH2PS Y8, Z8
+	VCVTPH2PS (R9), Z5
+	VCVTPH2PS 32(R9), Z6
+	VCVTPH2PS 64(R9), Z7
+	VCVTPH2PS 96(R9), Z8
 	VADDPS    Z5, Z1, Z1
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
@@ -4039,8 +3958,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y2
-	VCVTPH2PS Y2, Z2
+	VCVTPH2PS (R9), Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      R10, R9
 	CMPQ      R8, $+0
@@ -4145,21 +4063,17 @@ loop1:
 
 loop2:
 	PREFETCHT0 4096(DX)
-	VMOVUPS    (DX), Y5
+	VCVTPH2PS  (DX), Z5
 	ADDQ       $+32, DX
-	VCVTPH2PS  Y5, Z5
 	PREFETCHT0 4096(DI)
-	VMOVUPS    (DI), Y6
+	VCVTPH2PS  (DI), Z6
 	ADDQ       $+32, DI
-	VCVTPH2PS  Y6, Z6
 	PREFETCHT0 4096(R8)
-	VMOVUPS    (R8), Y7
+	VCVTPH2PS  (R8), Z7
 	ADDQ       $+32, R8
-	VCVTPH2PS  Y7, Z7
 	PREFETCHT0 4096(R9)
-	VMOVUPS    (R9), Y8
+	VCVTPH2PS  (R9), Z8
 	ADDQ       $+32, R9
-	VCVTPH2PS  Y8, Z8
 	VADDPS     Z5, Z1, Z1
 	VADDPS     Z6, Z2, Z2
 	VADDPS     Z7, Z3, Z3
@@ -4277,9 +4191,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y6
+	VPMOVZXWD (DX), Z6
 	ADDQ      $+32, DX
-	VPMOVZXWD Y6, Z6
 	VPSLLD    $0x10, Z6, Z6
 	VADDPS    Z6, Z2, Z2
 	ADDQ      $-16, SI
@@ -4369,14 +4282,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VMOVUPS   32(R9), Y6
-	VMOVUPS   64(R9), Y7
-	VMOVUPS   96(R9), Y8
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
+	VPMOVZXWD (R9), Z5
+	VPMOVZXWD 32(R9), Z6
+	VPMOVZXWD 64(R9), Z7
+	VPMOVZXWD 96(R9), Z8
 	VPSLLD    $0x10, Z5, Z5
 	VPSLLD    $0x10, Z6, Z6
 	VPSLLD    $0x10, Z7, Z7
@@ -4433,8 +4342,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y2
-	VPMOVZXWD Y2, Z2
+	VPMOVZXWD (R9), Z2
 	VPSLLD    $0x10, Z2, Z2
 	VADDPS    Z2, Z1, Z1
 	ADDQ      R10, R9
@@ -4541,24 +4449,20 @@ loop1:
 
 loop2:
 	PREFETCHT0 4096(DX)
-	VMOVUPS    (DX), Y5
+	VPMOVZXWD  (DX), Z5
 	ADDQ       $+32, DX
-	VPMOVZXWD  Y5, Z5
 	VPSLLD     $0x10, Z5, Z5
 	PREFETCHT0 4096(DI)
-	VMOVUPS    (DI), Y6
+	VPMOVZXWD  (DI), Z6
 	ADDQ       $+32, DI
-	VPMOVZXWD  Y6, Z6
 	VPSLLD     $0x10, Z6, Z6
 	PREFETCHT0 4096(R8)
-	VMOVUPS    (R8), Y7
+	VPMOVZXWD  (R8), Z7
 	ADDQ       $+32, R8
-	VPMOVZXWD  Y7, Z7
 	VPSLLD     $0x10, Z7, Z7
 	PREFETCHT0 4096(R9)
-	VMOVUPS    (R9), Y8
+	VPMOVZXWD  (R9), Z8
 	ADDQ       $+32, R9
-	VPMOVZXWD  Y8, Z8
 	VPSLLD     $0x10, Z8, Z8
 	VADDPS     Z5, Z1, Z1
 	VADDPS     Z6, Z2, Z2
@@ -4933,15 +4837,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVQ     (DX), X5
-	VMOVQ     8(DX), X6
-	VMOVQ     16(DX), X7
-	VMOVQ     24(DX), X8
+	VPMOVZXBQ (DX), Z5
+	VPMOVZXBQ 8(DX), Z6
+	VPMOVZXBQ 16(DX), Z7
+	VPMOVZXBQ 24(DX), Z8
 	ADDQ      $+32, DX
-	VPMOVZXBQ X5, Z5
-	VPMOVZXBQ X6, Z6
-	VPMOVZXBQ X7, Z7
-	VPMOVZXBQ X8, Z8
 	VPADDQ    Z5, Z1, Z1
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
@@ -4955,9 +4855,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVQ     (DX), X5
+	VPMOVZXBQ (DX), Z5
 	ADDQ      $+8, DX
-	VPMOVZXBQ X5, Z5
 	VPADDQ    Z5, Z1, Z1
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
@@ -5042,14 +4941,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVQ     (R9), X5
-	VMOVQ     8(R9), X6
-	VMOVQ     16(R9), X7
-	VMOVQ     24(R9), X8
-	VPMOVZXBQ X5, Z5
-	VPMOVZXBQ X6, Z6
-	VPMOVZXBQ X7, Z7
-	VPMOVZXBQ X8, Z8
+	VPMOVZXBQ (R9), Z5
+	VPMOVZXBQ 8(R9), Z6
+	VPMOVZXBQ 16(R9), Z7
+	VPMOVZXBQ 24(R9), Z8
 	VPADDQ    Z5, Z1, Z1
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
@@ -5101,8 +4996,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVQ     (R9), X2
-	VPMOVZXBQ X2, Z2
+	VPMOVZXBQ (R9), Z2
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      R10, R9
 	CMPQ      R8, $+0
@@ -5192,15 +5086,11 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
+	VPMOVSXDQ (DX), Z5
+	VPMOVSXDQ 32(DX), Z6
+	VPMOVSXDQ 64(DX), Z7
+	VPMOVSXDQ 96(DX), Z8
 	ADDQ      $+128, DX
-	VPMOVSXDQ Y5, Z5
-	VPMOVSXDQ Y6, Z6
-	VPMOVSXDQ Y7, Z7
-	VPMOVSXDQ Y8, Z8
 	VPADDQ    Z5, Z1, Z1
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
@@ -5214,9 +5104,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y5
+	VPMOVSXDQ (DX), Z5
 	ADDQ      $+32, DX
-	VPMOVSXDQ Y5, Z5
 	VPADDQ    Z5, Z1, Z1
 	ADDQ      $-8, SI
 	CMPQ      SI, $+8
@@ -5302,14 +5191,10 @@ endif4:
 
 loop5:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y5
-	VMOVUPS   32(R9), Y6
-	VMOVUPS   64(R9), Y7
-	VMOVUPS   96(R9), Y8
-	VPMOVSXDQ Y5, Z5
-	VPMOVSXDQ Y6, Z6
-	VPMOVSXDQ Y7, Z7
-	VPMOVSXDQ Y8, Z8
+	VPMOVSXDQ (R9), Z5
+	VPMOVSXDQ 32(R9), Z6
+	VPMOVSXDQ 64(R9), Z7
+	VPMOVSXDQ 96(R9), Z8
 	VPADDQ    Z5, Z1, Z1
 	VPADDQ    Z6, Z2, Z2
 	VPADDQ    Z7, Z3, Z3
@@ -5362,8 +5247,7 @@ endif9:
 
 loop10:
 	ADDQ      $-1, R8
-	VMOVUPS   (R9), Y2
-	VPMOVSXDQ Y2, Z2
+	VPMOVSXDQ (R9), Z2
 	VPADDQ    Z2, Z1, Z1
 	ADDQ      R10, R9
 	CMPQ      R8, $+0
@@ -8086,40 +7970,39 @@ endif5:
 	CMPQ    SI, $+0
 	JLE     endif7
 	VXORPS  X8, X8, X8
-	MOVQ    SI, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*1), DX
 	TESTQ   $+1, SI
 	JEQ     piece8
-	SUBQ    $+1, DI
+	SUBQ    $+1, DX
 	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (DI), X8, X8
+	VPINSRB $0x00, (DX), X8, X8
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (DI), X8, X8
+	VPINSRW $0x00, (DX), X8, X8
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DI), X8, X8
+	VPINSRD $0x00, (DX), X8, X8
 
 piece10:
 	TESTQ   $+8, SI
 	JEQ     piece11
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DI), X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
 
 piece11:
 	TESTQ       $+16, SI
 	JEQ         piece12
-	SUBQ        $+16, DI
-	VMOVUPS     (DI), X9
+	SUBQ        $+16, DX
+	VMOVUPS     (DX), X9
 	VINSERTI128 $0x01, X8, Y9, Y8
 
 piece12:
@@ -8294,40 +8177,39 @@ endif7:
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R8
-	ADDQ    R9, R8
+	LEAQ    (R9)(DI*1), R9
 	TESTQ   $+1, DI
 	JEQ     piece14
-	SUBQ    $+1, R8
+	SUBQ    $+1, R9
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	VPINSRB $0x00, (R9), X1, X1
 
 piece14:
 	TESTQ   $+2, DI
 	JEQ     piece15
-	SUBQ    $+2, R8
+	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	VPINSRW $0x00, (R9), X1, X1
 
 piece15:
 	TESTQ   $+4, DI
 	JEQ     piece16
-	SUBQ    $+4, R8
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	VPINSRD $0x00, (R9), X1, X1
 
 piece16:
 	TESTQ   $+8, DI
 	JEQ     piece17
-	SUBQ    $+8, R8
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	VPINSRQ $0x00, (R9), X1, X1
 
 piece17:
 	TESTQ       $+16, DI
 	JEQ         piece18
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
+	SUBQ        $+16, R9
+	VMOVUPS     (R9), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
@@ -8367,8 +8249,7 @@ piece23:
 loop24:
 	ADDQ    $-1, R8
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*1), R11
 	TESTQ   $+1, DI
 	JEQ     piece26
 	SUBQ    $+1, R11
@@ -8517,40 +8398,39 @@ endif5:
 	CMPQ    SI, $+0
 	JLE     endif7
 	VXORPS  X8, X8, X8
-	MOVQ    SI, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*1), DX
 	TESTQ   $+1, SI
 	JEQ     piece8
-	SUBQ    $+1, DI
+	SUBQ    $+1, DX
 	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (DI), X8, X8
+	VPINSRB $0x00, (DX), X8, X8
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (DI), X8, X8
+	VPINSRW $0x00, (DX), X8, X8
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DI), X8, X8
+	VPINSRD $0x00, (DX), X8, X8
 
 piece10:
 	TESTQ   $+8, SI
 	JEQ     piece11
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DI), X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
 
 piece11:
 	TESTQ       $+16, SI
 	JEQ         piece12
-	SUBQ        $+16, DI
-	VMOVUPS     (DI), X9
+	SUBQ        $+16, DX
+	VMOVUPS     (DX), X9
 	VINSERTI128 $0x01, X8, Y9, Y8
 
 piece12:
@@ -8714,40 +8594,39 @@ endif7:
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R8
-	ADDQ    R9, R8
+	LEAQ    (R9)(DI*1), R9
 	TESTQ   $+1, DI
 	JEQ     piece14
-	SUBQ    $+1, R8
+	SUBQ    $+1, R9
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	VPINSRB $0x00, (R9), X1, X1
 
 piece14:
 	TESTQ   $+2, DI
 	JEQ     piece15
-	SUBQ    $+2, R8
+	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	VPINSRW $0x00, (R9), X1, X1
 
 piece15:
 	TESTQ   $+4, DI
 	JEQ     piece16
-	SUBQ    $+4, R8
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	VPINSRD $0x00, (R9), X1, X1
 
 piece16:
 	TESTQ   $+8, DI
 	JEQ     piece17
-	SUBQ    $+8, R8
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	VPINSRQ $0x00, (R9), X1, X1
 
 piece17:
 	TESTQ       $+16, DI
 	JEQ         piece18
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
+	SUBQ        $+16, R9
+	VMOVUPS     (R9), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
@@ -8787,8 +8666,7 @@ piece23:
 loop24:
 	ADDQ    $-1, R8
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*1), R11
 	TESTQ   $+1, DI
 	JEQ     piece26
 	SUBQ    $+1, R11
@@ -12866,40 +12744,39 @@ endif5:
 	CMPQ    SI, $+0
 	JLE     endif7
 	VXORPS  X8, X8, X8
-	MOVQ    SI, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*1), DX
 	TESTQ   $+1, SI
 	JEQ     piece8
-	SUBQ    $+1, DI
+	SUBQ    $+1, DX
 	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (DI), X8, X8
+	VPINSRB $0x00, (DX), X8, X8
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (DI), X8, X8
+	VPINSRW $0x00, (DX), X8, X8
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DI), X8, X8
+	VPINSRD $0x00, (DX), X8, X8
 
 piece10:
 	TESTQ   $+8, SI
 	JEQ     piece11
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DI), X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
 
 piece11:
 	TESTQ       $+16, SI
 	JEQ         piece12
-	SUBQ        $+16, DI
-	VMOVUPS     (DI), X9
+	SUBQ        $+16, DX
+	VMOVUPS     (DX), X9
 	VINSERTI128 $0x01, X8, Y9, Y8
 
 piece12:
@@ -13063,40 +12940,39 @@ endif7:
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R8
-	ADDQ    R9, R8
+	LEAQ    (R9)(DI*1), R9
 	TESTQ   $+1, DI
 	JEQ     piece14
-	SUBQ    $+1, R8
+	SUBQ    $+1, R9
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	VPINSRB $0x00, (R9), X1, X1
 
 piece14:
 	TESTQ   $+2, DI
 	JEQ     piece15
-	SUBQ    $+2, R8
+	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	VPINSRW $0x00, (R9), X1, X1
 
 piece15:
 	TESTQ   $+4, DI
 	JEQ     piece16
-	SUBQ    $+4, R8
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	VPINSRD $0x00, (R9), X1, X1
 
 piece16:
 	TESTQ   $+8, DI
 	JEQ     piece17
-	SUBQ    $+8, R8
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	VPINSRQ $0x00, (R9), X1, X1
 
 piece17:
 	TESTQ       $+16, DI
 	JEQ         piece18
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
+	SUBQ        $+16, R9
+	VMOVUPS     (R9), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
@@ -13136,8 +13012,7 @@ piece23:
 loop24:
 	ADDQ    $-1, R8
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*1), R11
 	TESTQ   $+1, DI
 	JEQ     piece26
 	SUBQ    $+1, R11
@@ -13286,40 +13161,39 @@ endif5:
 	CMPQ    SI, $+0
 	JLE     endif7
 	VXORPS  X8, X8, X8
-	MOVQ    SI, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*1), DX
 	TESTQ   $+1, SI
 	JEQ     piece8
-	SUBQ    $+1, DI
+	SUBQ    $+1, DX
 	VPSLLDQ $0x01, X8, X8
-	VPINSRB $0x00, (DI), X8, X8
+	VPINSRB $0x00, (DX), X8, X8
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X8, X8
-	VPINSRW $0x00, (DI), X8, X8
+	VPINSRW $0x00, (DX), X8, X8
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X8, X8
-	VPINSRD $0x00, (DI), X8, X8
+	VPINSRD $0x00, (DX), X8, X8
 
 piece10:
 	TESTQ   $+8, SI
 	JEQ     piece11
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X8, X8
-	VPINSRQ $0x00, (DI), X8, X8
+	VPINSRQ $0x00, (DX), X8, X8
 
 piece11:
 	TESTQ       $+16, SI
 	JEQ         piece12
-	SUBQ        $+16, DI
-	VMOVUPS     (DI), X9
+	SUBQ        $+16, DX
+	VMOVUPS     (DX), X9
 	VINSERTI128 $0x01, X8, Y9, Y8
 
 piece12:
@@ -13483,40 +13357,39 @@ endif7:
 	MOVQ    DX, R9
 	ADDQ    R8, R9
 	VXORPS  X1, X1, X1
-	MOVQ    DI, R8
-	ADDQ    R9, R8
+	LEAQ    (R9)(DI*1), R9
 	TESTQ   $+1, DI
 	JEQ     piece14
-	SUBQ    $+1, R8
+	SUBQ    $+1, R9
 	VPSLLDQ $0x01, X1, X1
-	VPINSRB $0x00, (R8), X1, X1
+	VPINSRB $0x00, (R9), X1, X1
 
 piece14:
 	TESTQ   $+2, DI
 	JEQ     piece15
-	SUBQ    $+2, R8
+	SUBQ    $+2, R9
 	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R8), X1, X1
+	VPINSRW $0x00, (R9), X1, X1
 
 piece15:
 	TESTQ   $+4, DI
 	JEQ     piece16
-	SUBQ    $+4, R8
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R8), X1, X1
+	VPINSRD $0x00, (R9), X1, X1
 
 piece16:
 	TESTQ   $+8, DI
 	JEQ     piece17
-	SUBQ    $+8, R8
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R8), X1, X1
+	VPINSRQ $0x00, (R9), X1, X1
 
 piece17:
 	TESTQ       $+16, DI
 	JEQ         piece18
-	SUBQ        $+16, R8
-	VMOVUPS     (R8), X2
+	SUBQ        $+16, R9
+	VMOVUPS     (R9), X2
 	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece18:
@@ -13556,8 +13429,7 @@ piece23:
 loop24:
 	ADDQ    $-1, R8
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*1), R11
 	TESTQ   $+1, DI
 	JEQ     piece26
 	SUBQ    $+1, R11
@@ -18860,15 +18732,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), X6
-	VMOVUPS     16(DX), X7
-	VMOVUPS     32(DX), X8
-	VMOVUPS     48(DX), X9
+	VCVTPH2PS   (DX), Y6
+	VCVTPH2PS   16(DX), Y7
+	VCVTPH2PS   32(DX), Y8
+	VCVTPH2PS   48(DX), Y9
 	ADDQ        $+64, DX
-	VCVTPH2PS   X6, Y6
-	VCVTPH2PS   X7, Y7
-	VCVTPH2PS   X8, Y8
-	VCVTPH2PS   X9, Y9
 	VMULPS      Y5, Y6, Y6
 	VMULPS      Y5, Y7, Y7
 	VMULPS      Y5, Y8, Y8
@@ -18886,9 +18754,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X6
+	VCVTPH2PS   (DX), Y6
 	ADDQ        $+16, DX
-	VCVTPH2PS   X6, Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y6, Y1
 	ADDQ        $-8, SI
@@ -18899,28 +18766,26 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X6, X6, X6
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*2), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X6, X6
-	VPINSRW $0x00, (DI), X6, X6
+	VPINSRW $0x00, (DX), X6, X6
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (DI), X6, X6
+	VPINSRD $0x00, (DX), X6, X6
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (DI), X6, X6
+	VPINSRQ $0x00, (DX), X6, X6
 
 piece9:
 	VCVTPH2PS   X6, Y6
@@ -19005,14 +18870,10 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X9
-	VMOVUPS     16(R9), X10
-	VMOVUPS     32(R9), X11
-	VMOVUPS     48(R9), X12
-	VCVTPH2PS   X9, Y9
-	VCVTPH2PS   X10, Y10
-	VCVTPH2PS   X11, Y11
-	VCVTPH2PS   X12, Y12
+	VCVTPH2PS   (R9), Y9
+	VCVTPH2PS   16(R9), Y10
+	VCVTPH2PS   32(R9), Y11
+	VCVTPH2PS   48(R9), Y12
 	VMULPS      Y5, Y9, Y9
 	VMULPS      Y6, Y10, Y10
 	VMULPS      Y7, Y11, Y11
@@ -19074,8 +18935,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X3
-	VCVTPH2PS   X3, Y3
+	VCVTPH2PS   (R9), Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
 	ADDQ        R10, R9
@@ -19131,9 +18991,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*2), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
@@ -19236,21 +19094,17 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), X9
+	VCVTPH2PS   (DX), Y9
 	ADDQ        $+16, DX
-	VCVTPH2PS   X9, Y9
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), X10
+	VCVTPH2PS   (DI), Y10
 	ADDQ        $+16, DI
-	VCVTPH2PS   X10, Y10
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), X11
+	VCVTPH2PS   (R8), Y11
 	ADDQ        $+16, R8
-	VCVTPH2PS   X11, Y11
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), X12
+	VCVTPH2PS   (R9), Y12
 	ADDQ        $+16, R9
-	VCVTPH2PS   X12, Y12
 	VMULPS      Y1, Y9, Y9
 	VMULPS      Y2, Y10, Y10
 	VMULPS      Y3, Y11, Y11
@@ -19268,109 +19122,101 @@ endif3:
 	JLE        endif4
 	PREFETCHT0 4096(DX)
 	VXORPS     X9, X9, X9
-	MOVQ       SI, R10
-	SHLQ       $0x01, R10
-	ADDQ       DX, R10
+	LEAQ       (DX)(SI*2), DX
 	TESTQ      $+1, SI
 	JEQ        piece5
-	SUBQ       $+2, R10
+	SUBQ       $+2, DX
 	VPSLLDQ    $0x02, X9, X9
-	VPINSRW    $0x00, (R10), X9, X9
+	VPINSRW    $0x00, (DX), X9, X9
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
-	SUBQ    $+4, R10
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X9, X9
-	VPINSRD $0x00, (R10), X9, X9
+	VPINSRD $0x00, (DX), X9, X9
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
-	SUBQ    $+8, R10
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X9, X9
-	VPINSRQ $0x00, (R10), X9, X9
+	VPINSRQ $0x00, (DX), X9, X9
 
 piece7:
 	VCVTPH2PS  X9, Y9
 	PREFETCHT0 4096(DI)
 	VXORPS     X10, X10, X10
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       DI, DX
+	LEAQ       (DI)(SI*2), DI
 	TESTQ      $+1, SI
 	JEQ        piece8
-	SUBQ       $+2, DX
+	SUBQ       $+2, DI
 	VPSLLDQ    $0x02, X10, X10
-	VPINSRW    $0x00, (DX), X10, X10
+	VPINSRW    $0x00, (DI), X10, X10
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+4, DX
+	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (DX), X10, X10
+	VPINSRD $0x00, (DI), X10, X10
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+8, DX
+	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (DX), X10, X10
+	VPINSRQ $0x00, (DI), X10, X10
 
 piece10:
 	VCVTPH2PS  X10, Y10
 	PREFETCHT0 4096(R8)
 	VXORPS     X11, X11, X11
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R8, DX
+	LEAQ       (R8)(SI*2), R8
 	TESTQ      $+1, SI
 	JEQ        piece11
-	SUBQ       $+2, DX
+	SUBQ       $+2, R8
 	VPSLLDQ    $0x02, X11, X11
-	VPINSRW    $0x00, (DX), X11, X11
+	VPINSRW    $0x00, (R8), X11, X11
 
 piece11:
 	TESTQ   $+2, SI
 	JEQ     piece12
-	SUBQ    $+4, DX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DX), X11, X11
+	VPINSRD $0x00, (R8), X11, X11
 
 piece12:
 	TESTQ   $+4, SI
 	JEQ     piece13
-	SUBQ    $+8, DX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DX), X11, X11
+	VPINSRQ $0x00, (R8), X11, X11
 
 piece13:
 	VCVTPH2PS  X11, Y11
 	PREFETCHT0 4096(R9)
 	VXORPS     X12, X12, X12
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R9, DX
+	LEAQ       (R9)(SI*2), R9
 	TESTQ      $+1, SI
 	JEQ        piece14
-	SUBQ       $+2, DX
+	SUBQ       $+2, R9
 	VPSLLDQ    $0x02, X12, X12
-	VPINSRW    $0x00, (DX), X12, X12
+	VPINSRW    $0x00, (R9), X12, X12
 
 piece14:
 	TESTQ   $+2, SI
 	JEQ     piece15
-	SUBQ    $+4, DX
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X12, X12
-	VPINSRD $0x00, (DX), X12, X12
+	VPINSRD $0x00, (R9), X12, X12
 
 piece15:
 	TESTQ   $+4, SI
 	JEQ     piece16
-	SUBQ    $+8, DX
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X12, X12
-	VPINSRQ $0x00, (DX), X12, X12
+	VPINSRQ $0x00, (R9), X12, X12
 
 piece16:
 	VCVTPH2PS   X12, Y12
@@ -19473,9 +19319,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X7
+	VPMOVZXWD   (DX), Y7
 	ADDQ        $+16, DX
-	VPMOVZXWD   X7, Y7
 	VPSLLD      $0x10, Y7, Y7
 	VMULPS      Y6, Y7, Y7
 	VFMADD231PS Y7, Y7, Y2
@@ -19487,28 +19332,26 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X7, X7, X7
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*2), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (DI), X7, X7
+	VPINSRW $0x00, (DX), X7, X7
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (DI), X7, X7
+	VPINSRD $0x00, (DX), X7, X7
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (DI), X7, X7
+	VPINSRQ $0x00, (DX), X7, X7
 
 piece9:
 	VPMOVZXWD   X7, Y7
@@ -19594,14 +19437,10 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X9
-	VMOVUPS     16(R9), X10
-	VMOVUPS     32(R9), X11
-	VMOVUPS     48(R9), X12
-	VPMOVZXWD   X9, Y9
-	VPMOVZXWD   X10, Y10
-	VPMOVZXWD   X11, Y11
-	VPMOVZXWD   X12, Y12
+	VPMOVZXWD   (R9), Y9
+	VPMOVZXWD   16(R9), Y10
+	VPMOVZXWD   32(R9), Y11
+	VPMOVZXWD   48(R9), Y12
 	VPSLLD      $0x10, Y9, Y9
 	VPSLLD      $0x10, Y10, Y10
 	VPSLLD      $0x10, Y11, Y11
@@ -19667,8 +19506,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X3
-	VPMOVZXWD   X3, Y3
+	VPMOVZXWD   (R9), Y3
 	VPSLLD      $0x10, Y3, Y3
 	VMULPS      Y2, Y3, Y3
 	VFMADD231PS Y3, Y3, Y1
@@ -19725,9 +19563,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*2), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
@@ -19831,24 +19667,20 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), X9
+	VPMOVZXWD   (DX), Y9
 	ADDQ        $+16, DX
-	VPMOVZXWD   X9, Y9
 	VPSLLD      $0x10, Y9, Y9
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), X10
+	VPMOVZXWD   (DI), Y10
 	ADDQ        $+16, DI
-	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), X11
+	VPMOVZXWD   (R8), Y11
 	ADDQ        $+16, R8
-	VPMOVZXWD   X11, Y11
 	VPSLLD      $0x10, Y11, Y11
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), X12
+	VPMOVZXWD   (R9), Y12
 	ADDQ        $+16, R9
-	VPMOVZXWD   X12, Y12
 	VPSLLD      $0x10, Y12, Y12
 	VMULPS      Y1, Y9, Y9
 	VMULPS      Y2, Y10, Y10
@@ -19867,112 +19699,104 @@ endif3:
 	JLE        endif4
 	PREFETCHT0 4096(DX)
 	VXORPS     X9, X9, X9
-	MOVQ       SI, R10
-	SHLQ       $0x01, R10
-	ADDQ       DX, R10
+	LEAQ       (DX)(SI*2), DX
 	TESTQ      $+1, SI
 	JEQ        piece5
-	SUBQ       $+2, R10
+	SUBQ       $+2, DX
 	VPSLLDQ    $0x02, X9, X9
-	VPINSRW    $0x00, (R10), X9, X9
+	VPINSRW    $0x00, (DX), X9, X9
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
-	SUBQ    $+4, R10
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X9, X9
-	VPINSRD $0x00, (R10), X9, X9
+	VPINSRD $0x00, (DX), X9, X9
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
-	SUBQ    $+8, R10
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X9, X9
-	VPINSRQ $0x00, (R10), X9, X9
+	VPINSRQ $0x00, (DX), X9, X9
 
 piece7:
 	VPMOVZXWD  X9, Y9
 	VPSLLD     $0x10, Y9, Y9
 	PREFETCHT0 4096(DI)
 	VXORPS     X10, X10, X10
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       DI, DX
+	LEAQ       (DI)(SI*2), DI
 	TESTQ      $+1, SI
 	JEQ        piece8
-	SUBQ       $+2, DX
+	SUBQ       $+2, DI
 	VPSLLDQ    $0x02, X10, X10
-	VPINSRW    $0x00, (DX), X10, X10
+	VPINSRW    $0x00, (DI), X10, X10
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+4, DX
+	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (DX), X10, X10
+	VPINSRD $0x00, (DI), X10, X10
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+8, DX
+	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (DX), X10, X10
+	VPINSRQ $0x00, (DI), X10, X10
 
 piece10:
 	VPMOVZXWD  X10, Y10
 	VPSLLD     $0x10, Y10, Y10
 	PREFETCHT0 4096(R8)
 	VXORPS     X11, X11, X11
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R8, DX
+	LEAQ       (R8)(SI*2), R8
 	TESTQ      $+1, SI
 	JEQ        piece11
-	SUBQ       $+2, DX
+	SUBQ       $+2, R8
 	VPSLLDQ    $0x02, X11, X11
-	VPINSRW    $0x00, (DX), X11, X11
+	VPINSRW    $0x00, (R8), X11, X11
 
 piece11:
 	TESTQ   $+2, SI
 	JEQ     piece12
-	SUBQ    $+4, DX
+	SUBQ    $+4, R8
 	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DX), X11, X11
+	VPINSRD $0x00, (R8), X11, X11
 
 piece12:
 	TESTQ   $+4, SI
 	JEQ     piece13
-	SUBQ    $+8, DX
+	SUBQ    $+8, R8
 	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DX), X11, X11
+	VPINSRQ $0x00, (R8), X11, X11
 
 piece13:
 	VPMOVZXWD  X11, Y11
 	VPSLLD     $0x10, Y11, Y11
 	PREFETCHT0 4096(R9)
 	VXORPS     X12, X12, X12
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       R9, DX
+	LEAQ       (R9)(SI*2), R9
 	TESTQ      $+1, SI
 	JEQ        piece14
-	SUBQ       $+2, DX
+	SUBQ       $+2, R9
 	VPSLLDQ    $0x02, X12, X12
-	VPINSRW    $0x00, (DX), X12, X12
+	VPINSRW    $0x00, (R9), X12, X12
 
 piece14:
 	TESTQ   $+2, SI
 	JEQ     piece15
-	SUBQ    $+4, DX
+	SUBQ    $+4, R9
 	VPSLLDQ $0x04, X12, X12
-	VPINSRD $0x00, (DX), X12, X12
+	VPINSRD $0x00, (R9), X12, X12
 
 piece15:
 	TESTQ   $+4, SI
 	JEQ     piece16
-	SUBQ    $+8, DX
+	SUBQ    $+8, R9
 	VPSLLDQ $0x08, X12, X12
-	VPINSRQ $0x00, (DX), X12, X12
+	VPINSRQ $0x00, (R9), X12, X12
 
 piece16:
 	VPMOVZXWD   X12, Y12
@@ -20766,15 +20590,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y6
-	VMOVUPS     32(DX), Y7
-	VMOVUPS     64(DX), Y8
-	VMOVUPS     96(DX), Y9
+	VCVTPH2PS   (DX), Z6
+	VCVTPH2PS   32(DX), Z7
+	VCVTPH2PS   64(DX), Z8
+	VCVTPH2PS   96(DX), Z9
 	ADDQ        $+128, DX
-	VCVTPH2PS   Y6, Z6
-	VCVTPH2PS   Y7, Z7
-	VCVTPH2PS   Y8, Z8
-	VCVTPH2PS   Y9, Z9
 	VMULPS      Z5, Z6, Z6
 	VMULPS      Z5, Z7, Z7
 	VMULPS      Z5, Z8, Z8
@@ -20792,9 +20612,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y6
+	VCVTPH2PS   (DX), Z6
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y6, Z6
 	VMULPS      Z5, Z6, Z6
 	VFMADD231PS Z6, Z6, Z1
 	ADDQ        $-16, SI
@@ -20892,14 +20711,10 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y9
-	VMOVUPS     32(R9), Y10
-	VMOVUPS     64(R9), Y11
-	VMOVUPS     96(R9), Y12
-	VCVTPH2PS   Y9, Z9
-	VCVTPH2PS   Y10, Z10
-	VCVTPH2PS   Y11, Z11
-	VCVTPH2PS   Y12, Z12
+	VCVTPH2PS   (R9), Z9
+	VCVTPH2PS   32(R9), Z10
+	VCVTPH2PS   64(R9), Z11
+	VCVTPH2PS   96(R9), Z12
 	VMULPS      Z5, Z9, Z9
 	VMULPS      Z6, Z10, Z10
 	VMULPS      Z7, Z11, Z11
@@ -20961,8 +20776,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y3
-	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   (R9), Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
 	ADDQ        R10, R9
@@ -21098,21 +20912,17 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y9
+	VCVTPH2PS   (DX), Z9
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y9, Z9
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y10
+	VCVTPH2PS   (DI), Z10
 	ADDQ        $+32, DI
-	VCVTPH2PS   Y10, Z10
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Y11
+	VCVTPH2PS   (R8), Z11
 	ADDQ        $+32, R8
-	VCVTPH2PS   Y11, Z11
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Y12
+	VCVTPH2PS   (R9), Z12
 	ADDQ        $+32, R9
-	VCVTPH2PS   Y12, Z12
 	VMULPS      Z1, Z9, Z9
 	VMULPS      Z2, Z10, Z10
 	VMULPS      Z3, Z11, Z11
@@ -21244,9 +21054,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y7
+	VPMOVZXWD   (DX), Z7
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
 	VMULPS      Z6, Z7, Z7
 	VFMADD231PS Z7, Z7, Z2
@@ -21346,14 +21155,10 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y9
-	VMOVUPS     32(R9), Y10
-	VMOVUPS     64(R9), Y11
-	VMOVUPS     96(R9), Y12
-	VPMOVZXWD   Y9, Z9
-	VPMOVZXWD   Y10, Z10
-	VPMOVZXWD   Y11, Z11
-	VPMOVZXWD   Y12, Z12
+	VPMOVZXWD   (R9), Z9
+	VPMOVZXWD   32(R9), Z10
+	VPMOVZXWD   64(R9), Z11
+	VPMOVZXWD   96(R9), Z12
 	VPSLLD      $0x10, Z9, Z9
 	VPSLLD      $0x10, Z10, Z10
 	VPSLLD      $0x10, Z11, Z11
@@ -21419,8 +21224,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y3
-	VPMOVZXWD   Y3, Z3
+	VPMOVZXWD   (R9), Z3
 	VPSLLD      $0x10, Z3, Z3
 	VMULPS      Z2, Z3, Z3
 	VFMADD231PS Z3, Z3, Z1
@@ -21558,24 +21362,20 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y9
+	VPMOVZXWD   (DX), Z9
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y9, Z9
 	VPSLLD      $0x10, Z9, Z9
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y10
+	VPMOVZXWD   (DI), Z10
 	ADDQ        $+32, DI
-	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z10, Z10
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Y11
+	VPMOVZXWD   (R8), Z11
 	ADDQ        $+32, R8
-	VPMOVZXWD   Y11, Z11
 	VPSLLD      $0x10, Z11, Z11
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Y12
+	VPMOVZXWD   (R9), Z12
 	ADDQ        $+32, R9
-	VPMOVZXWD   Y12, Z12
 	VPSLLD      $0x10, Z12, Z12
 	VMULPS      Z1, Z9, Z9
 	VMULPS      Z2, Z10, Z10
@@ -22559,15 +22359,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), X12
-	VMOVUPS     16(DX), X13
-	VMOVUPS     32(DX), X14
-	VMOVUPS     48(DX), X15
+	VCVTPH2PS   (DX), Y12
+	VCVTPH2PS   16(DX), Y13
+	VCVTPH2PS   32(DX), Y14
+	VCVTPH2PS   48(DX), Y15
 	ADDQ        $+64, DX
-	VCVTPH2PS   X12, Y12
-	VCVTPH2PS   X13, Y13
-	VCVTPH2PS   X14, Y14
-	VCVTPH2PS   X15, Y15
 	VFMSUB213PS Y10, Y11, Y12
 	VFMSUB213PS Y10, Y11, Y13
 	VFMSUB213PS Y10, Y11, Y14
@@ -22589,9 +22385,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X12
+	VCVTPH2PS   (DX), Y12
 	ADDQ        $+16, DX
-	VCVTPH2PS   X12, Y12
 	VFMSUB213PS Y10, Y11, Y12
 	VADDPS      Y12, Y2, Y2
 	VFMADD231PS Y12, Y12, Y6
@@ -22603,28 +22398,26 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X12, X12, X12
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*2), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X12, X12
-	VPINSRW $0x00, (DI), X12, X12
+	VPINSRW $0x00, (DX), X12, X12
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X12, X12
-	VPINSRD $0x00, (DI), X12, X12
+	VPINSRD $0x00, (DX), X12, X12
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X12, X12
-	VPINSRQ $0x00, (DI), X12, X12
+	VPINSRQ $0x00, (DX), X12, X12
 
 piece9:
 	VCVTPH2PS    X12, Y12
@@ -22737,10 +22530,8 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X9
-	VMOVUPS     16(R9), X10
-	VCVTPH2PS   X9, Y9
-	VCVTPH2PS   X10, Y10
+	VCVTPH2PS   (R9), Y9
+	VCVTPH2PS   16(R9), Y10
 	VFMSUB213PS Y5, Y7, Y9
 	VFMSUB213PS Y6, Y8, Y10
 	VADDPS      Y9, Y1, Y1
@@ -22815,8 +22606,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X5
-	VCVTPH2PS   X5, Y5
+	VCVTPH2PS   (R9), Y5
 	VFMSUB213PS Y3, Y4, Y5
 	VADDPS      Y5, Y1, Y1
 	VFMADD231PS Y5, Y5, Y2
@@ -22889,9 +22679,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X6, X6, X6
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*2), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
@@ -22991,13 +22779,11 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), X10
+	VCVTPH2PS   (DX), Y10
 	ADDQ        $+16, DX
-	VCVTPH2PS   X10, Y10
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), X11
+	VCVTPH2PS   (DI), Y11
 	ADDQ        $+16, DI
-	VCVTPH2PS   X11, Y11
 	VFMSUB213PS Y2, Y3, Y10
 	VFMSUB213PS Y4, Y5, Y11
 	VADDPS      Y10, Y6, Y6
@@ -23013,55 +22799,51 @@ endif3:
 	JLE        endif4
 	PREFETCHT0 4096(DX)
 	VXORPS     X10, X10, X10
-	MOVQ       SI, R8
-	SHLQ       $0x01, R8
-	ADDQ       DX, R8
+	LEAQ       (DX)(SI*2), DX
 	TESTQ      $+1, SI
 	JEQ        piece5
-	SUBQ       $+2, R8
+	SUBQ       $+2, DX
 	VPSLLDQ    $0x02, X10, X10
-	VPINSRW    $0x00, (R8), X10, X10
+	VPINSRW    $0x00, (DX), X10, X10
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
-	SUBQ    $+4, R8
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (R8), X10, X10
+	VPINSRD $0x00, (DX), X10, X10
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
-	SUBQ    $+8, R8
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (R8), X10, X10
+	VPINSRQ $0x00, (DX), X10, X10
 
 piece7:
 	VCVTPH2PS  X10, Y10
 	PREFETCHT0 4096(DI)
 	VXORPS     X11, X11, X11
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       DI, DX
+	LEAQ       (DI)(SI*2), DI
 	TESTQ      $+1, SI
 	JEQ        piece8
-	SUBQ       $+2, DX
+	SUBQ       $+2, DI
 	VPSLLDQ    $0x02, X11, X11
-	VPINSRW    $0x00, (DX), X11, X11
+	VPINSRW    $0x00, (DI), X11, X11
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+4, DX
+	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DX), X11, X11
+	VPINSRD $0x00, (DI), X11, X11
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+8, DX
+	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DX), X11, X11
+	VPINSRQ $0x00, (DI), X11, X11
 
 piece10:
 	VCVTPH2PS    X11, Y11
@@ -23201,9 +22983,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X11
+	VPMOVZXWD   (DX), Y11
 	ADDQ        $+16, DX
-	VPMOVZXWD   X11, Y11
 	VPSLLD      $0x10, Y11, Y11
 	VFMSUB213PS Y9, Y10, Y11
 	VADDPS      Y11, Y1, Y1
@@ -23216,28 +22997,26 @@ endif4:
 	CMPQ    SI, $+0
 	JLE     endif6
 	VXORPS  X11, X11, X11
-	MOVQ    SI, DI
-	SHLQ    $0x01, DI
-	ADDQ    DX, DI
+	LEAQ    (DX)(SI*2), DX
 	TESTQ   $+1, SI
 	JEQ     piece7
-	SUBQ    $+2, DI
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X11, X11
-	VPINSRW $0x00, (DI), X11, X11
+	VPINSRW $0x00, (DX), X11, X11
 
 piece7:
 	TESTQ   $+2, SI
 	JEQ     piece8
-	SUBQ    $+4, DI
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DI), X11, X11
+	VPINSRD $0x00, (DX), X11, X11
 
 piece8:
 	TESTQ   $+4, SI
 	JEQ     piece9
-	SUBQ    $+8, DI
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DI), X11, X11
+	VPINSRQ $0x00, (DX), X11, X11
 
 piece9:
 	VPMOVZXWD    X11, Y11
@@ -23353,10 +23132,8 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X9
-	VMOVUPS     16(R9), X10
-	VPMOVZXWD   X9, Y9
-	VPMOVZXWD   X10, Y10
+	VPMOVZXWD   (R9), Y9
+	VPMOVZXWD   16(R9), Y10
 	VPSLLD      $0x10, Y9, Y9
 	VPSLLD      $0x10, Y10, Y10
 	VFMSUB213PS Y5, Y7, Y9
@@ -23433,8 +23210,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X5
-	VPMOVZXWD   X5, Y5
+	VPMOVZXWD   (R9), Y5
 	VPSLLD      $0x10, Y5, Y5
 	VFMSUB213PS Y3, Y4, Y5
 	VADDPS      Y5, Y1, Y1
@@ -23508,9 +23284,7 @@ endif13:
 loop14:
 	ADDQ    $-1, R8
 	VXORPS  X6, X6, X6
-	MOVQ    DI, R11
-	SHLQ    $0x01, R11
-	ADDQ    R9, R11
+	LEAQ    (R9)(DI*2), R11
 	TESTQ   $+1, DI
 	JEQ     piece16
 	SUBQ    $+2, R11
@@ -23611,14 +23385,12 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), X10
+	VPMOVZXWD   (DX), Y10
 	ADDQ        $+16, DX
-	VPMOVZXWD   X10, Y10
 	VPSLLD      $0x10, Y10, Y10
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), X11
+	VPMOVZXWD   (DI), Y11
 	ADDQ        $+16, DI
-	VPMOVZXWD   X11, Y11
 	VPSLLD      $0x10, Y11, Y11
 	VFMSUB213PS Y2, Y3, Y10
 	VFMSUB213PS Y4, Y5, Y11
@@ -23635,56 +23407,52 @@ endif3:
 	JLE        endif4
 	PREFETCHT0 4096(DX)
 	VXORPS     X10, X10, X10
-	MOVQ       SI, R8
-	SHLQ       $0x01, R8
-	ADDQ       DX, R8
+	LEAQ       (DX)(SI*2), DX
 	TESTQ      $+1, SI
 	JEQ        piece5
-	SUBQ       $+2, R8
+	SUBQ       $+2, DX
 	VPSLLDQ    $0x02, X10, X10
-	VPINSRW    $0x00, (R8), X10, X10
+	VPINSRW    $0x00, (DX), X10, X10
 
 piece5:
 	TESTQ   $+2, SI
 	JEQ     piece6
-	SUBQ    $+4, R8
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X10, X10
-	VPINSRD $0x00, (R8), X10, X10
+	VPINSRD $0x00, (DX), X10, X10
 
 piece6:
 	TESTQ   $+4, SI
 	JEQ     piece7
-	SUBQ    $+8, R8
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X10, X10
-	VPINSRQ $0x00, (R8), X10, X10
+	VPINSRQ $0x00, (DX), X10, X10
 
 piece7:
 	VPMOVZXWD  X10, Y10
 	VPSLLD     $0x10, Y10, Y10
 	PREFETCHT0 4096(DI)
 	VXORPS     X11, X11, X11
-	MOVQ       SI, DX
-	SHLQ       $0x01, DX
-	ADDQ       DI, DX
+	LEAQ       (DI)(SI*2), DI
 	TESTQ      $+1, SI
 	JEQ        piece8
-	SUBQ       $+2, DX
+	SUBQ       $+2, DI
 	VPSLLDQ    $0x02, X11, X11
-	VPINSRW    $0x00, (DX), X11, X11
+	VPINSRW    $0x00, (DI), X11, X11
 
 piece8:
 	TESTQ   $+2, SI
 	JEQ     piece9
-	SUBQ    $+4, DX
+	SUBQ    $+4, DI
 	VPSLLDQ $0x04, X11, X11
-	VPINSRD $0x00, (DX), X11, X11
+	VPINSRD $0x00, (DI), X11, X11
 
 piece9:
 	TESTQ   $+4, SI
 	JEQ     piece10
-	SUBQ    $+8, DX
+	SUBQ    $+8, DI
 	VPSLLDQ $0x08, X11, X11
-	VPINSRQ $0x00, (DX), X11, X11
+	VPINSRQ $0x00, (DI), X11, X11
 
 piece10:
 	VPMOVZXWD    X11, Y11
@@ -24772,15 +24540,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y12
-	VMOVUPS     32(DX), Y13
-	VMOVUPS     64(DX), Y14
-	VMOVUPS     96(DX), Y15
+	VCVTPH2PS   (DX), Z12
+	VCVTPH2PS   32(DX), Z13
+	VCVTPH2PS   64(DX), Z14
+	VCVTPH2PS   96(DX), Z15
 	ADDQ        $+128, DX
-	VCVTPH2PS   Y12, Z12
-	VCVTPH2PS   Y13, Z13
-	VCVTPH2PS   Y14, Z14
-	VCVTPH2PS   Y15, Z15
 	VFMSUB213PS Z10, Z11, Z12
 	VFMSUB213PS Z10, Z11, Z13
 	VFMSUB213PS Z10, Z11, Z14
@@ -24802,9 +24566,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y12
+	VCVTPH2PS   (DX), Z12
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y12, Z12
 	VFMSUB213PS Z10, Z11, Z12
 	VADDPS      Z12, Z2, Z2
 	VFMADD231PS Z12, Z12, Z6
@@ -24945,14 +24708,10 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y17
-	VMOVUPS     32(R9), Y18
-	VMOVUPS     64(R9), Y19
-	VMOVUPS     96(R9), Y20
-	VCVTPH2PS   Y17, Z17
-	VCVTPH2PS   Y18, Z18
-	VCVTPH2PS   Y19, Z19
-	VCVTPH2PS   Y20, Z20
+	VCVTPH2PS   (R9), Z17
+	VCVTPH2PS   32(R9), Z18
+	VCVTPH2PS   64(R9), Z19
+	VCVTPH2PS   96(R9), Z20
 	VFMSUB213PS Z9, Z13, Z17
 	VFMSUB213PS Z10, Z14, Z18
 	VFMSUB213PS Z11, Z15, Z19
@@ -25037,8 +24796,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y5
-	VCVTPH2PS   Y5, Z5
+	VCVTPH2PS   (R9), Z5
 	VFMSUB213PS Z3, Z4, Z5
 	VADDPS      Z5, Z1, Z1
 	VFMADD231PS Z5, Z5, Z2
@@ -25210,21 +24968,17 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y18
+	VCVTPH2PS   (DX), Z18
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y18, Z18
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y19
+	VCVTPH2PS   (DI), Z19
 	ADDQ        $+32, DI
-	VCVTPH2PS   Y19, Z19
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Y20
+	VCVTPH2PS   (R8), Z20
 	ADDQ        $+32, R8
-	VCVTPH2PS   Y20, Z20
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Y21
+	VCVTPH2PS   (R9), Z21
 	ADDQ        $+32, R9
-	VCVTPH2PS   Y21, Z21
 	VFMSUB213PS Z2, Z3, Z18
 	VFMSUB213PS Z4, Z5, Z19
 	VFMSUB213PS Z6, Z7, Z20
@@ -25417,9 +25171,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y13
+	VPMOVZXWD   (DX), Z13
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y13, Z13
 	VPSLLD      $0x10, Z13, Z13
 	VFMSUB213PS Z11, Z12, Z13
 	VADDPS      Z13, Z3, Z3
@@ -25562,14 +25315,10 @@ endif4:
 
 loop5:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y17
-	VMOVUPS     32(R9), Y18
-	VMOVUPS     64(R9), Y19
-	VMOVUPS     96(R9), Y20
-	VPMOVZXWD   Y17, Z17
-	VPMOVZXWD   Y18, Z18
-	VPMOVZXWD   Y19, Z19
-	VPMOVZXWD   Y20, Z20
+	VPMOVZXWD   (R9), Z17
+	VPMOVZXWD   32(R9), Z18
+	VPMOVZXWD   64(R9), Z19
+	VPMOVZXWD   96(R9), Z20
 	VPSLLD      $0x10, Z17, Z17
 	VPSLLD      $0x10, Z18, Z18
 	VPSLLD      $0x10, Z19, Z19
@@ -25658,8 +25407,7 @@ endif9:
 
 loop10:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y5
-	VPMOVZXWD   Y5, Z5
+	VPMOVZXWD   (R9), Z5
 	VPSLLD      $0x10, Z5, Z5
 	VFMSUB213PS Z3, Z4, Z5
 	VADDPS      Z5, Z1, Z1
@@ -25833,24 +25581,20 @@ loop1:
 
 loop2:
 	PREFETCHT0  4096(DX)
-	VMOVUPS     (DX), Y18
+	VPMOVZXWD   (DX), Z18
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y18, Z18
 	VPSLLD      $0x10, Z18, Z18
 	PREFETCHT0  4096(DI)
-	VMOVUPS     (DI), Y19
+	VPMOVZXWD   (DI), Z19
 	ADDQ        $+32, DI
-	VPMOVZXWD   Y19, Z19
 	VPSLLD      $0x10, Z19, Z19
 	PREFETCHT0  4096(R8)
-	VMOVUPS     (R8), Y20
+	VPMOVZXWD   (R8), Z20
 	ADDQ        $+32, R8
-	VPMOVZXWD   Y20, Z20
 	VPSLLD      $0x10, Z20, Z20
 	PREFETCHT0  4096(R9)
-	VMOVUPS     (R9), Y21
+	VPMOVZXWD   (R9), Z21
 	ADDQ        $+32, R9
-	VPMOVZXWD   Y21, Z21
 	VPSLLD      $0x10, Z21, Z21
 	VFMSUB213PS Z2, Z3, Z18
 	VFMSUB213PS Z4, Z5, Z19
@@ -45072,15 +44816,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), X3
-	VMOVUPS     16(DX), X4
-	VMOVUPS     32(DX), X5
-	VMOVUPS     48(DX), X6
+	VCVTPH2PS   (DX), Y3
+	VCVTPH2PS   16(DX), Y4
+	VCVTPH2PS   32(DX), Y5
+	VCVTPH2PS   48(DX), Y6
 	ADDQ        $+64, DX
-	VCVTPH2PS   X3, Y3
-	VCVTPH2PS   X4, Y4
-	VCVTPH2PS   X5, Y5
-	VCVTPH2PS   X6, Y6
 	VSUBPS      Y0, Y3, Y3
 	VSUBPS      Y0, Y4, Y4
 	VSUBPS      Y0, Y5, Y5
@@ -45107,9 +44847,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X3
+	VCVTPH2PS   (DX), Y3
 	ADDQ        $+16, DX
-	VCVTPH2PS   X3, Y3
 	VSUBPS      Y0, Y3, Y3
 	VFMADD213PS Y2, Y1, Y3
 	VCVTPS2PH   $0x00, Y3, X3
@@ -45123,28 +44862,26 @@ endif4:
 	CMPQ    DI, $+0
 	JLE     endif6
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R8
-	SHLQ    $0x01, R8
-	ADDQ    DX, R8
+	LEAQ    (DX)(DI*2), DX
 	TESTQ   $+1, DI
 	JEQ     piece7
-	SUBQ    $+2, R8
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R8), X3, X3
+	VPINSRW $0x00, (DX), X3, X3
 
 piece7:
 	TESTQ   $+2, DI
 	JEQ     piece8
-	SUBQ    $+4, R8
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R8), X3, X3
+	VPINSRD $0x00, (DX), X3, X3
 
 piece8:
 	TESTQ   $+4, DI
 	JEQ     piece9
-	SUBQ    $+8, R8
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R8), X3, X3
+	VPINSRQ $0x00, (DX), X3, X3
 
 piece9:
 	VCVTPH2PS   X3, Y3
@@ -45244,14 +44981,10 @@ loop2:
 
 loop4:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X12
-	VMOVUPS     16(R9), X13
-	VMOVUPS     32(R9), X14
-	VMOVUPS     48(R9), X15
-	VCVTPH2PS   X12, Y12
-	VCVTPH2PS   X13, Y13
-	VCVTPH2PS   X14, Y14
-	VCVTPH2PS   X15, Y15
+	VCVTPH2PS   (R9), Y12
+	VCVTPH2PS   16(R9), Y13
+	VCVTPH2PS   32(R9), Y14
+	VCVTPH2PS   48(R9), Y15
 	VSUBPS      Y0, Y12, Y12
 	VSUBPS      Y1, Y13, Y13
 	VSUBPS      Y2, Y14, Y14
@@ -45322,8 +45055,7 @@ loop7:
 
 loop8:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), X3
-	VCVTPH2PS   X3, Y3
+	VCVTPH2PS   (R9), Y3
 	VSUBPS      Y0, Y3, Y3
 	VFMADD213PS Y2, Y1, Y3
 	VCVTPS2PH   $0x00, Y3, X3
@@ -45384,9 +45116,7 @@ endif6:
 loop11:
 	ADDQ    $-1, R8
 	VXORPS  X3, X3, X3
-	MOVQ    DI, R12
-	SHLQ    $0x01, R12
-	ADDQ    R9, R12
+	LEAQ    (R9)(DI*2), R12
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R12
@@ -45477,15 +45207,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS      (DX), X7
-	VMOVUPS      16(DX), X8
-	VMOVUPS      32(DX), X9
-	VMOVUPS      48(DX), X10
+	VPMOVZXWD    (DX), Y7
+	VPMOVZXWD    16(DX), Y8
+	VPMOVZXWD    32(DX), Y9
+	VPMOVZXWD    48(DX), Y10
 	ADDQ         $+64, DX
-	VPMOVZXWD    X7, Y7
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
-	VPMOVZXWD    X10, Y10
 	VPSLLD       $0x10, Y7, Y7
 	VPSLLD       $0x10, Y8, Y8
 	VPSLLD       $0x10, Y9, Y9
@@ -45548,9 +45274,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS      (DX), X7
+	VPMOVZXWD    (DX), Y7
 	ADDQ         $+16, DX
-	VPMOVZXWD    X7, Y7
 	VPSLLD       $0x10, Y7, Y7
 	VSUBPS       Y4, Y7, Y7
 	VFMADD213PS  Y6, Y5, Y7
@@ -45573,28 +45298,26 @@ endif4:
 	CMPQ    DI, $+0
 	JLE     endif6
 	VXORPS  X7, X7, X7
-	MOVQ    DI, R8
-	SHLQ    $0x01, R8
-	ADDQ    DX, R8
+	LEAQ    (DX)(DI*2), DX
 	TESTQ   $+1, DI
 	JEQ     piece7
-	SUBQ    $+2, R8
+	SUBQ    $+2, DX
 	VPSLLDQ $0x02, X7, X7
-	VPINSRW $0x00, (R8), X7, X7
+	VPINSRW $0x00, (DX), X7, X7
 
 piece7:
 	TESTQ   $+2, DI
 	JEQ     piece8
-	SUBQ    $+4, R8
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (R8), X7, X7
+	VPINSRD $0x00, (DX), X7, X7
 
 piece8:
 	TESTQ   $+4, DI
 	JEQ     piece9
-	SUBQ    $+8, R8
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (R8), X7, X7
+	VPINSRQ $0x00, (DX), X7, X7
 
 piece9:
 	VPMOVZXWD    X7, Y7
@@ -45713,10 +45436,8 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R8
-	VMOVUPS      (R9), X10
-	VMOVUPS      16(R9), X11
-	VPMOVZXWD    X10, Y10
-	VPMOVZXWD    X11, Y11
+	VPMOVZXWD    (R9), Y10
+	VPMOVZXWD    16(R9), Y11
 	VPSLLD       $0x10, Y10, Y10
 	VPSLLD       $0x10, Y11, Y11
 	VSUBPS       Y4, Y10, Y10
@@ -45797,8 +45518,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R8
-	VMOVUPS      (R9), X7
-	VPMOVZXWD    X7, Y7
+	VPMOVZXWD    (R9), Y7
 	VPSLLD       $0x10, Y7, Y7
 	VSUBPS       Y4, Y7, Y7
 	VFMADD213PS  Y6, Y5, Y7
@@ -45868,9 +45588,7 @@ endif6:
 loop11:
 	ADDQ    $-1, R8
 	VXORPS  X7, X7, X7
-	MOVQ    DI, R12
-	SHLQ    $0x01, R12
-	ADDQ    R9, R12
+	LEAQ    (R9)(DI*2), R12
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R12
@@ -46556,15 +46274,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y3
-	VMOVUPS     32(DX), Y4
-	VMOVUPS     64(DX), Y5
-	VMOVUPS     96(DX), Y6
+	VCVTPH2PS   (DX), Z3
+	VCVTPH2PS   32(DX), Z4
+	VCVTPH2PS   64(DX), Z5
+	VCVTPH2PS   96(DX), Z6
 	ADDQ        $+128, DX
-	VCVTPH2PS   Y3, Z3
-	VCVTPH2PS   Y4, Z4
-	VCVTPH2PS   Y5, Z5
-	VCVTPH2PS   Y6, Z6
 	VSUBPS      Z0, Z3, Z3
 	VSUBPS      Z0, Z4, Z4
 	VSUBPS      Z0, Z5, Z5
@@ -46591,9 +46305,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y3
+	VCVTPH2PS   (DX), Z3
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y3, Z3
 	VSUBPS      Z0, Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
@@ -46690,14 +46403,10 @@ loop2:
 
 loop4:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y12
-	VMOVUPS     32(R9), Y13
-	VMOVUPS     64(R9), Y14
-	VMOVUPS     96(R9), Y15
-	VCVTPH2PS   Y12, Z12
-	VCVTPH2PS   Y13, Z13
-	VCVTPH2PS   Y14, Z14
-	VCVTPH2PS   Y15, Z15
+	VCVTPH2PS   (R9), Z12
+	VCVTPH2PS   32(R9), Z13
+	VCVTPH2PS   64(R9), Z14
+	VCVTPH2PS   96(R9), Z15
 	VSUBPS      Z0, Z12, Z12
 	VSUBPS      Z1, Z13, Z13
 	VSUBPS      Z2, Z14, Z14
@@ -46768,8 +46477,7 @@ loop7:
 
 loop8:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y3
-	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   (R9), Z3
 	VSUBPS      Z0, Z3, Z3
 	VFMADD213PS Z2, Z1, Z3
 	VCVTPS2PH   $0x00, Z3, Y3
@@ -46879,15 +46587,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y7
-	VMOVUPS     32(DX), Y8
-	VMOVUPS     64(DX), Y9
-	VMOVUPS     96(DX), Y10
+	VPMOVZXWD   (DX), Z7
+	VPMOVZXWD   32(DX), Z8
+	VPMOVZXWD   64(DX), Z9
+	VPMOVZXWD   96(DX), Z10
 	ADDQ        $+128, DX
-	VPMOVZXWD   Y7, Z7
-	VPMOVZXWD   Y8, Z8
-	VPMOVZXWD   Y9, Z9
-	VPMOVZXWD   Y10, Z10
 	VPSLLD      $0x10, Z7, Z7
 	VPSLLD      $0x10, Z8, Z8
 	VPSLLD      $0x10, Z9, Z9
@@ -46942,9 +46646,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y7
+	VPMOVZXWD   (DX), Z7
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y7, Z7
 	VPSLLD      $0x10, Z7, Z7
 	VSUBPS      Z4, Z7, Z7
 	VFMADD213PS Z6, Z5, Z7
@@ -47065,14 +46768,10 @@ loop2:
 
 loop4:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y16
-	VMOVUPS     32(R9), Y17
-	VMOVUPS     64(R9), Y18
-	VMOVUPS     96(R9), Y19
-	VPMOVZXWD   Y16, Z16
-	VPMOVZXWD   Y17, Z17
-	VPMOVZXWD   Y18, Z18
-	VPMOVZXWD   Y19, Z19
+	VPMOVZXWD   (R9), Z16
+	VPMOVZXWD   32(R9), Z17
+	VPMOVZXWD   64(R9), Z18
+	VPMOVZXWD   96(R9), Z19
 	VPSLLD      $0x10, Z16, Z16
 	VPSLLD      $0x10, Z17, Z17
 	VPSLLD      $0x10, Z18, Z18
@@ -47171,8 +46870,7 @@ loop7:
 
 loop8:
 	ADDQ        $-1, R8
-	VMOVUPS     (R9), Y7
-	VPMOVZXWD   Y7, Z7
+	VPMOVZXWD   (R9), Z7
 	VPSLLD      $0x10, Z7, Z7
 	VSUBPS      Z4, Z7, Z7
 	VFMADD213PS Z6, Z5, Z7
@@ -47845,15 +47543,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS   (DX), X1
-	VMOVUPS   16(DX), X2
-	VMOVUPS   32(DX), X3
-	VMOVUPS   48(DX), X4
+	VCVTPH2PS (DX), Y1
+	VCVTPH2PS 16(DX), Y2
+	VCVTPH2PS 32(DX), Y3
+	VCVTPH2PS 48(DX), Y4
 	ADDQ      $+64, DX
-	VCVTPH2PS X1, Y1
-	VCVTPH2PS X2, Y2
-	VCVTPH2PS X3, Y3
-	VCVTPH2PS X4, Y4
 	VMULPS    Y0, Y1, Y1
 	VMULPS    Y0, Y2, Y2
 	VMULPS    Y0, Y3, Y3
@@ -47885,9 +47579,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), X1
+	VCVTPH2PS (DX), Y1
 	ADDQ      $+16, DX
-	VCVTPH2PS X1, Y1
 	VMULPS    Y0, Y1, Y1
 	VMOVUPS   (DI), Y2
 	ADDQ      $+32, DI
@@ -47907,28 +47600,26 @@ endif4:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VXORPS       X1, X1, X1
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DX, R9
+	LEAQ         (DX)(R8*2), DX
 	TESTQ        $+1, R8
 	JEQ          piece7
-	SUBQ         $+2, R9
+	SUBQ         $+2, DX
 	VPSLLDQ      $0x02, X1, X1
-	VPINSRW      $0x00, (R9), X1, X1
+	VPINSRW      $0x00, (DX), X1, X1
 
 piece7:
 	TESTQ   $+2, R8
 	JEQ     piece8
-	SUBQ    $+4, R9
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R9), X1, X1
+	VPINSRD $0x00, (DX), X1, X1
 
 piece8:
 	TESTQ   $+4, R8
 	JEQ     piece9
-	SUBQ    $+8, R9
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R9), X1, X1
+	VPINSRQ $0x00, (DX), X1, X1
 
 piece9:
 	VCVTPH2PS  X1, Y1
@@ -48014,14 +47705,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X4
-	VMOVUPS      16(R10), X5
-	VMOVUPS      32(R10), X6
-	VMOVUPS      48(R10), X7
-	VCVTPH2PS    X4, Y4
-	VCVTPH2PS    X5, Y5
-	VCVTPH2PS    X6, Y6
-	VCVTPH2PS    X7, Y7
+	VCVTPH2PS    (R10), Y4
+	VCVTPH2PS    16(R10), Y5
+	VCVTPH2PS    32(R10), Y6
+	VCVTPH2PS    48(R10), Y7
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y1, Y5, Y5
 	VMULPS       Y2, Y6, Y6
@@ -48086,8 +47773,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X1
-	VCVTPH2PS    X1, Y1
+	VCVTPH2PS    (R10), Y1
 	VMULPS       Y0, Y1, Y1
 	MOVQ         88(AX), R14
 	VBROADCASTSS (R14)(R8*4), Y2
@@ -48142,9 +47828,7 @@ endif6:
 loop11:
 	ADDQ    $-1, R9
 	VXORPS  X0, X0, X0
-	MOVQ    DI, R13
-	SHLQ    $0x01, R13
-	ADDQ    R10, R13
+	LEAQ    (R10)(DI*2), R13
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R13
@@ -48235,15 +47919,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS      (DX), X5
-	VMOVUPS      16(DX), X6
-	VMOVUPS      32(DX), X7
-	VMOVUPS      48(DX), X8
+	VPMOVZXWD    (DX), Y5
+	VPMOVZXWD    16(DX), Y6
+	VPMOVZXWD    32(DX), Y7
+	VPMOVZXWD    48(DX), Y8
 	ADDQ         $+64, DX
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPMOVZXWD    X7, Y7
-	VPMOVZXWD    X8, Y8
 	VPSLLD       $0x10, Y5, Y5
 	VPSLLD       $0x10, Y6, Y6
 	VPSLLD       $0x10, Y7, Y7
@@ -48311,9 +47991,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS      (DX), X5
+	VPMOVZXWD    (DX), Y5
 	ADDQ         $+16, DX
-	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
 	VMULPS       Y4, Y5, Y5
 	VMOVUPS      (DI), Y6
@@ -48342,28 +48021,26 @@ endif4:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y6
 	VXORPS       X5, X5, X5
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         DX, R9
+	LEAQ         (DX)(R8*2), DX
 	TESTQ        $+1, R8
 	JEQ          piece7
-	SUBQ         $+2, R9
+	SUBQ         $+2, DX
 	VPSLLDQ      $0x02, X5, X5
-	VPINSRW      $0x00, (R9), X5, X5
+	VPINSRW      $0x00, (DX), X5, X5
 
 piece7:
 	TESTQ   $+2, R8
 	JEQ     piece8
-	SUBQ    $+4, R9
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R9), X5, X5
+	VPINSRD $0x00, (DX), X5, X5
 
 piece8:
 	TESTQ   $+4, R8
 	JEQ     piece9
-	SUBQ    $+8, R9
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R9), X5, X5
+	VPINSRQ $0x00, (DX), X5, X5
 
 piece9:
 	VPMOVZXWD    X5, Y5
@@ -48462,14 +48139,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X8
-	VMOVUPS      16(R10), X9
-	VMOVUPS      32(R10), X10
-	VMOVUPS      48(R10), X11
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
-	VPMOVZXWD    X10, Y10
-	VPMOVZXWD    X11, Y11
+	VPMOVZXWD    (R10), Y8
+	VPMOVZXWD    16(R10), Y9
+	VPMOVZXWD    32(R10), Y10
+	VPMOVZXWD    48(R10), Y11
 	VPSLLD       $0x10, Y8, Y8
 	VPSLLD       $0x10, Y9, Y9
 	VPSLLD       $0x10, Y10, Y10
@@ -48570,8 +48243,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X5
-	VPMOVZXWD    X5, Y5
+	VPMOVZXWD    (R10), Y5
 	VPSLLD       $0x10, Y5, Y5
 	VMULPS       Y4, Y5, Y5
 	MOVQ         88(AX), R14
@@ -48635,9 +48307,7 @@ endif6:
 loop11:
 	ADDQ    $-1, R9
 	VXORPS  X4, X4, X4
-	MOVQ    DI, R13
-	SHLQ    $0x01, R13
-	ADDQ    R10, R13
+	LEAQ    (R10)(DI*2), R13
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R13
@@ -49285,15 +48955,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS   (DX), Y1
-	VMOVUPS   32(DX), Y2
-	VMOVUPS   64(DX), Y3
-	VMOVUPS   96(DX), Y4
+	VCVTPH2PS (DX), Z1
+	VCVTPH2PS 32(DX), Z2
+	VCVTPH2PS 64(DX), Z3
+	VCVTPH2PS 96(DX), Z4
 	ADDQ      $+128, DX
-	VCVTPH2PS Y1, Z1
-	VCVTPH2PS Y2, Z2
-	VCVTPH2PS Y3, Z3
-	VCVTPH2PS Y4, Z4
 	VMULPS    Z0, Z1, Z1
 	VMULPS    Z0, Z2, Z2
 	VMULPS    Z0, Z3, Z3
@@ -49325,9 +48991,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y1
+	VCVTPH2PS (DX), Z1
 	ADDQ      $+32, DX
-	VCVTPH2PS Y1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   (DI), Z2
 	ADDQ      $+64, DI
@@ -49412,14 +49077,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y4
-	VMOVUPS      32(R10), Y5
-	VMOVUPS      64(R10), Y6
-	VMOVUPS      96(R10), Y7
-	VCVTPH2PS    Y4, Z4
-	VCVTPH2PS    Y5, Z5
-	VCVTPH2PS    Y6, Z6
-	VCVTPH2PS    Y7, Z7
+	VCVTPH2PS    (R10), Z4
+	VCVTPH2PS    32(R10), Z5
+	VCVTPH2PS    64(R10), Z6
+	VCVTPH2PS    96(R10), Z7
 	VMULPS       Z0, Z4, Z4
 	VMULPS       Z1, Z5, Z5
 	VMULPS       Z2, Z6, Z6
@@ -49484,8 +49145,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y1
-	VCVTPH2PS    Y1, Z1
+	VCVTPH2PS    (R10), Z1
 	VMULPS       Z0, Z1, Z1
 	MOVQ         88(AX), R14
 	VBROADCASTSS (R14)(R8*4), Z2
@@ -49589,15 +49249,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS   (DX), Y5
-	VMOVUPS   32(DX), Y6
-	VMOVUPS   64(DX), Y7
-	VMOVUPS   96(DX), Y8
+	VPMOVZXWD (DX), Z5
+	VPMOVZXWD 32(DX), Z6
+	VPMOVZXWD 64(DX), Z7
+	VPMOVZXWD 96(DX), Z8
 	ADDQ      $+128, DX
-	VPMOVZXWD Y5, Z5
-	VPMOVZXWD Y6, Z6
-	VPMOVZXWD Y7, Z7
-	VPMOVZXWD Y8, Z8
 	VPSLLD    $0x10, Z5, Z5
 	VPSLLD    $0x10, Z6, Z6
 	VPSLLD    $0x10, Z7, Z7
@@ -49657,9 +49313,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS   (DX), Y5
+	VPMOVZXWD (DX), Z5
 	ADDQ      $+32, DX
-	VPMOVZXWD Y5, Z5
 	VPSLLD    $0x10, Z5, Z5
 	VMULPS    Z4, Z5, Z5
 	VMOVUPS   (DI), Z6
@@ -49762,14 +49417,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
-	VPMOVZXWD    Y8, Z8
-	VPMOVZXWD    Y9, Z9
-	VPMOVZXWD    Y10, Z10
-	VPMOVZXWD    Y11, Z11
+	VPMOVZXWD    (R10), Z8
+	VPMOVZXWD    32(R10), Z9
+	VPMOVZXWD    64(R10), Z10
+	VPMOVZXWD    96(R10), Z11
 	VPSLLD       $0x10, Z8, Z8
 	VPSLLD       $0x10, Z9, Z9
 	VPSLLD       $0x10, Z10, Z10
@@ -49862,8 +49513,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y5
-	VPMOVZXWD    Y5, Z5
+	VPMOVZXWD    (R10), Z5
 	VPSLLD       $0x10, Z5, Z5
 	VMULPS       Z4, Z5, Z5
 	MOVQ         88(AX), R14
@@ -50630,15 +50280,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), X2
-	VMOVUPS     16(DX), X3
-	VMOVUPS     32(DX), X4
-	VMOVUPS     48(DX), X5
+	VCVTPH2PS   (DX), Y2
+	VCVTPH2PS   16(DX), Y3
+	VCVTPH2PS   32(DX), Y4
+	VCVTPH2PS   48(DX), Y5
 	ADDQ        $+64, DX
-	VCVTPH2PS   X2, Y2
-	VCVTPH2PS   X3, Y3
-	VCVTPH2PS   X4, Y4
-	VCVTPH2PS   X5, Y5
 	VSUBPS      Y0, Y2, Y2
 	VSUBPS      Y0, Y3, Y3
 	VSUBPS      Y0, Y4, Y4
@@ -50679,9 +50325,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), X2
+	VCVTPH2PS   (DX), Y2
 	ADDQ        $+16, DX
-	VCVTPH2PS   X2, Y2
 	VSUBPS      Y0, Y2, Y2
 	VMULPS      Y1, Y2, Y2
 	VMOVUPS     (DI), Y3
@@ -50704,28 +50349,26 @@ endif4:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	VPCMPGTD     Y3, Y2, Y3
 	VXORPS       X2, X2, X2
-	MOVQ         R9, R10
-	SHLQ         $0x01, R10
-	ADDQ         DX, R10
+	LEAQ         (DX)(R9*2), DX
 	TESTQ        $+1, R9
 	JEQ          piece7
-	SUBQ         $+2, R10
+	SUBQ         $+2, DX
 	VPSLLDQ      $0x02, X2, X2
-	VPINSRW      $0x00, (R10), X2, X2
+	VPINSRW      $0x00, (DX), X2, X2
 
 piece7:
 	TESTQ   $+2, R9
 	JEQ     piece8
-	SUBQ    $+4, R10
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R10), X2, X2
+	VPINSRD $0x00, (DX), X2, X2
 
 piece8:
 	TESTQ   $+4, R9
 	JEQ     piece9
-	SUBQ    $+8, R10
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R10), X2, X2
+	VPINSRQ $0x00, (DX), X2, X2
 
 piece9:
 	VCVTPH2PS   X2, Y2
@@ -50821,14 +50464,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X8
-	VMOVUPS      16(R10), X9
-	VMOVUPS      32(R10), X10
-	VMOVUPS      48(R10), X11
-	VCVTPH2PS    X8, Y8
-	VCVTPH2PS    X9, Y9
-	VCVTPH2PS    X10, Y10
-	VCVTPH2PS    X11, Y11
+	VCVTPH2PS    (R10), Y8
+	VCVTPH2PS    16(R10), Y9
+	VCVTPH2PS    32(R10), Y10
+	VCVTPH2PS    48(R10), Y11
 	VSUBPS       Y0, Y8, Y8
 	VSUBPS       Y1, Y9, Y9
 	VSUBPS       Y2, Y10, Y10
@@ -50904,8 +50543,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X2
-	VCVTPH2PS    X2, Y2
+	VCVTPH2PS    (R10), Y2
 	VSUBPS       Y0, Y2, Y2
 	VMULPS       Y1, Y2, Y2
 	MOVQ         88(AX), R14
@@ -50968,9 +50606,7 @@ endif6:
 loop11:
 	ADDQ    $-1, R9
 	VXORPS  X2, X2, X2
-	MOVQ    DI, R13
-	SHLQ    $0x01, R13
-	ADDQ    R10, R13
+	LEAQ    (R10)(DI*2), R13
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R13
@@ -51065,15 +50701,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS      (DX), X4
-	VMOVUPS      16(DX), X5
-	VMOVUPS      32(DX), X6
-	VMOVUPS      48(DX), X7
+	VPMOVZXWD    (DX), Y4
+	VPMOVZXWD    16(DX), Y5
+	VPMOVZXWD    32(DX), Y6
+	VPMOVZXWD    48(DX), Y7
 	ADDQ         $+64, DX
-	VPMOVZXWD    X4, Y4
-	VPMOVZXWD    X5, Y5
-	VPMOVZXWD    X6, Y6
-	VPMOVZXWD    X7, Y7
 	VPSLLD       $0x10, Y4, Y4
 	VPSLLD       $0x10, Y5, Y5
 	VPSLLD       $0x10, Y6, Y6
@@ -51155,9 +50787,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS      (DX), X4
+	VPMOVZXWD    (DX), Y4
 	ADDQ         $+16, DX
-	VPMOVZXWD    X4, Y4
 	VPSLLD       $0x10, Y4, Y4
 	VSUBPS       Y2, Y4, Y4
 	VMULPS       Y3, Y4, Y4
@@ -51191,28 +50822,26 @@ endif4:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VXORPS       X4, X4, X4
-	MOVQ         R9, R10
-	SHLQ         $0x01, R10
-	ADDQ         DX, R10
+	LEAQ         (DX)(R9*2), DX
 	TESTQ        $+1, R9
 	JEQ          piece7
-	SUBQ         $+2, R10
+	SUBQ         $+2, DX
 	VPSLLDQ      $0x02, X4, X4
-	VPINSRW      $0x00, (R10), X4, X4
+	VPINSRW      $0x00, (DX), X4, X4
 
 piece7:
 	TESTQ   $+2, R9
 	JEQ     piece8
-	SUBQ    $+4, R10
+	SUBQ    $+4, DX
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
+	VPINSRD $0x00, (DX), X4, X4
 
 piece8:
 	TESTQ   $+4, R9
 	JEQ     piece9
-	SUBQ    $+8, R10
+	SUBQ    $+8, DX
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
+	VPINSRQ $0x00, (DX), X4, X4
 
 piece9:
 	VPMOVZXWD    X4, Y4
@@ -51319,10 +50948,8 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X8
-	VMOVUPS      16(R10), X9
-	VPMOVZXWD    X8, Y8
-	VPMOVZXWD    X9, Y9
+	VPMOVZXWD    (R10), Y8
+	VPMOVZXWD    16(R10), Y9
 	VPSLLD       $0x10, Y8, Y8
 	VPSLLD       $0x10, Y9, Y9
 	VSUBPS       Y4, Y8, Y8
@@ -51406,8 +51033,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), X6
-	VPMOVZXWD    X6, Y6
+	VPMOVZXWD    (R10), Y6
 	VPSLLD       $0x10, Y6, Y6
 	VSUBPS       Y4, Y6, Y6
 	VMULPS       Y5, Y6, Y6
@@ -51479,9 +51105,7 @@ endif6:
 loop11:
 	ADDQ    $-1, R9
 	VXORPS  X6, X6, X6
-	MOVQ    DI, R13
-	SHLQ    $0x01, R13
-	ADDQ    R10, R13
+	LEAQ    (R10)(DI*2), R13
 	TESTQ   $+1, DI
 	JEQ     piece13
 	SUBQ    $+2, R13
@@ -52229,15 +51853,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y2
-	VMOVUPS     32(DX), Y3
-	VMOVUPS     64(DX), Y4
-	VMOVUPS     96(DX), Y5
+	VCVTPH2PS   (DX), Z2
+	VCVTPH2PS   32(DX), Z3
+	VCVTPH2PS   64(DX), Z4
+	VCVTPH2PS   96(DX), Z5
 	ADDQ        $+128, DX
-	VCVTPH2PS   Y2, Z2
-	VCVTPH2PS   Y3, Z3
-	VCVTPH2PS   Y4, Z4
-	VCVTPH2PS   Y5, Z5
 	VSUBPS      Z0, Z2, Z2
 	VSUBPS      Z0, Z3, Z3
 	VSUBPS      Z0, Z4, Z4
@@ -52278,9 +51898,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y2
+	VCVTPH2PS   (DX), Z2
 	ADDQ        $+32, DX
-	VCVTPH2PS   Y2, Z2
 	VSUBPS      Z0, Z2, Z2
 	VMULPS      Z1, Z2, Z2
 	VMOVUPS     (DI), Z3
@@ -52378,14 +51997,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
-	VCVTPH2PS    Y8, Z8
-	VCVTPH2PS    Y9, Z9
-	VCVTPH2PS    Y10, Z10
-	VCVTPH2PS    Y11, Z11
+	VCVTPH2PS    (R10), Z8
+	VCVTPH2PS    32(R10), Z9
+	VCVTPH2PS    64(R10), Z10
+	VCVTPH2PS    96(R10), Z11
 	VSUBPS       Z0, Z8, Z8
 	VSUBPS       Z1, Z9, Z9
 	VSUBPS       Z2, Z10, Z10
@@ -52461,8 +52076,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y2
-	VCVTPH2PS    Y2, Z2
+	VCVTPH2PS    (R10), Z2
 	VSUBPS       Z0, Z2, Z2
 	VMULPS       Z1, Z2, Z2
 	MOVQ         88(AX), R14
@@ -52580,15 +52194,11 @@ loop1:
 	PCALIGN      $0x40
 
 loop2:
-	VMOVUPS     (DX), Y6
-	VMOVUPS     32(DX), Y7
-	VMOVUPS     64(DX), Y8
-	VMOVUPS     96(DX), Y9
+	VPMOVZXWD   (DX), Z6
+	VPMOVZXWD   32(DX), Z7
+	VPMOVZXWD   64(DX), Z8
+	VPMOVZXWD   96(DX), Z9
 	ADDQ        $+128, DX
-	VPMOVZXWD   Y6, Z6
-	VPMOVZXWD   Y7, Z7
-	VPMOVZXWD   Y8, Z8
-	VPMOVZXWD   Y9, Z9
 	VPSLLD      $0x10, Z6, Z6
 	VPSLLD      $0x10, Z7, Z7
 	VPSLLD      $0x10, Z8, Z8
@@ -52657,9 +52267,8 @@ endif3:
 	JLT  endif4
 
 loop5:
-	VMOVUPS     (DX), Y6
+	VPMOVZXWD   (DX), Z6
 	ADDQ        $+32, DX
-	VPMOVZXWD   Y6, Z6
 	VPSLLD      $0x10, Z6, Z6
 	VSUBPS      Z4, Z6, Z6
 	VMULPS      Z5, Z6, Z6
@@ -52775,14 +52384,10 @@ loop2:
 
 loop4:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y12
-	VMOVUPS      32(R10), Y13
-	VMOVUPS      64(R10), Y14
-	VMOVUPS      96(R10), Y15
-	VPMOVZXWD    Y12, Z12
-	VPMOVZXWD    Y13, Z13
-	VPMOVZXWD    Y14, Z14
-	VPMOVZXWD    Y15, Z15
+	VPMOVZXWD    (R10), Z12
+	VPMOVZXWD    32(R10), Z13
+	VPMOVZXWD    64(R10), Z14
+	VPMOVZXWD    96(R10), Z15
 	VPSLLD       $0x10, Z12, Z12
 	VPSLLD       $0x10, Z13, Z13
 	VPSLLD       $0x10, Z14, Z14
@@ -52886,8 +52491,7 @@ loop7:
 
 loop8:
 	ADDQ         $-1, R9
-	VMOVUPS      (R10), Y6
-	VPMOVZXWD    Y6, Z6
+	VPMOVZXWD    (R10), Z6
 	VPSLLD       $0x10, Z6, Z6
 	VSUBPS       Z4, Z6, Z6
 	VMULPS       Z5, Z6, Z6
@@ -53166,9 +52770,8 @@ endif3:
 TEXT ·statRecentreColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e000000<>+0(SB), Y0
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
-	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -53179,26 +52782,26 @@ TEXT ·statRecentreColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y5
-	VBROADCASTSS 120(AX), Y6
-	VDIVPS       Y6, Y5, Y6
+	VMOVUPS      (DX), Y4
+	VBROADCASTSS 120(AX), Y5
+	VDIVPS       Y5, Y4, Y5
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y7
-	VFNMADD231PS Y6, Y5, Y7
+	VMOVUPS      (DX), Y6
+	VFNMADD231PS Y5, Y4, Y6
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y5
-	VMULPS       Y0, Y5, Y5
-	VCMPPS       $0x12, Y7, Y5, Y5
-	VCMPPS       $0x11, Y1, Y7, Y7
-	VANDPS       Y5, Y7, Y5
-	VBLENDVPS    Y5, Y2, Y6, Y6
+	VMOVUPS      (DX), Y4
+	VMULPS       Y0, Y4, Y4
+	VCMPPS       $0x12, Y6, Y4, Y4
+	VCMPPS       $0x11, Y1, Y6, Y6
+	VANDPS       Y4, Y6, Y4
+	VANDNPS      Y5, Y4, Y5
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y6, (DX)
-	VXORPS       Y5, Y3, Y5
-	VPTEST       Y5, Y5
+	VMOVUPS      Y5, (DX)
+	VXORPS       Y4, Y2, Y4
+	VPTEST       Y4, Y4
 	JEQ          endif3
 	MOVQ         $+1, DX
 	MOVQ         DX, 144(AX)
@@ -53212,35 +52815,35 @@ endif3:
 endif2:
 	CMPQ         CX, $+0
 	JLE          endif4
-	VMOVQ        CX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   (DX), Y6, Y5
-	VBROADCASTSS 120(AX), Y7
-	VDIVPS       Y7, Y5, Y7
+	VMASKMOVPS   (DX), Y5, Y4
+	VBROADCASTSS 120(AX), Y6
+	VDIVPS       Y6, Y4, Y6
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   (DX), Y6, Y8
-	VFNMADD231PS Y7, Y5, Y8
+	VMASKMOVPS   (DX), Y5, Y7
+	VFNMADD231PS Y6, Y4, Y7
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   (DX), Y6, Y5
-	VMULPS       Y0, Y5, Y0
-	VCMPPS       $0x12, Y8, Y0, Y0
-	VCMPPS       $0x11, Y1, Y8, Y1
+	VMASKMOVPS   (DX), Y5, Y4
+	VMULPS       Y0, Y4, Y0
+	VCMPPS       $0x12, Y7, Y0, Y0
+	VCMPPS       $0x11, Y1, Y7, Y1
 	VANDPS       Y0, Y1, Y0
-	VBLENDVPS    Y0, Y2, Y7, Y2
+	VANDNPS      Y6, Y0, Y6
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   Y2, Y6, (DX)
-	VXORPS       Y0, Y3, Y0
+	VMASKMOVPS   Y6, Y5, (DX)
+	VXORPS       Y0, Y2, Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y4, Y1, Y4
-	VANDPS       Y0, Y4, Y0
+	VPCMPGTD     Y3, Y1, Y3
+	VANDPS       Y0, Y3, Y0
 	VPTEST       Y0, Y0
 	JEQ          endif5
 	MOVQ         $+1, BX
@@ -53259,9 +52862,8 @@ GLOBL bits_3e000000<>(SB), RODATA|NOPTR, $4
 TEXT ·statRecentreColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fc0000000000000<>+0(SB), Y0
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
-	VXORPS       X2, X2, X2
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y3
-	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y4
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1f8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -53272,26 +52874,26 @@ TEXT ·statRecentreColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y5
-	VPBROADCASTQ 112(AX), Y6
-	VDIVPD       Y6, Y5, Y6
+	VMOVUPS      (DX), Y4
+	VPBROADCASTQ 112(AX), Y5
+	VDIVPD       Y5, Y4, Y5
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y7
-	VFNMADD231PD Y6, Y5, Y7
+	VMOVUPS      (DX), Y6
+	VFNMADD231PD Y5, Y4, Y6
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y5
-	VMULPD       Y0, Y5, Y5
-	VCMPPD       $0x12, Y7, Y5, Y5
-	VCMPPD       $0x11, Y1, Y7, Y7
-	VANDPS       Y5, Y7, Y5
-	VBLENDVPS    Y5, Y2, Y6, Y6
+	VMOVUPS      (DX), Y4
+	VMULPD       Y0, Y4, Y4
+	VCMPPD       $0x12, Y6, Y4, Y4
+	VCMPPD       $0x11, Y1, Y6, Y6
+	VANDPS       Y4, Y6, Y4
+	VANDNPS      Y5, Y4, Y5
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y6, (DX)
-	VXORPS       Y5, Y3, Y5
-	VPTEST       Y5, Y5
+	VMOVUPS      Y5, (DX)
+	VXORPS       Y4, Y2, Y4
+	VPTEST       Y4, Y4
 	JEQ          endif3
 	MOVQ         $+1, DX
 	MOVQ         DX, 144(AX)
@@ -53305,35 +52907,35 @@ endif3:
 endif2:
 	CMPQ         CX, $+0
 	JLE          endif4
-	VMOVQ        CX, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
+	VMOVQ        CX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   (DX), Y6, Y5
-	VPBROADCASTQ 112(AX), Y7
-	VDIVPD       Y7, Y5, Y7
+	VMASKMOVPS   (DX), Y5, Y4
+	VPBROADCASTQ 112(AX), Y6
+	VDIVPD       Y6, Y4, Y6
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   (DX), Y6, Y8
-	VFNMADD231PD Y7, Y5, Y8
+	VMASKMOVPS   (DX), Y5, Y7
+	VFNMADD231PD Y6, Y4, Y7
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   (DX), Y6, Y5
-	VMULPD       Y0, Y5, Y0
-	VCMPPD       $0x12, Y8, Y0, Y0
-	VCMPPD       $0x11, Y1, Y8, Y1
+	VMASKMOVPS   (DX), Y5, Y4
+	VMULPD       Y0, Y4, Y0
+	VCMPPD       $0x12, Y7, Y0, Y0
+	VCMPPD       $0x11, Y1, Y7, Y1
 	VANDPS       Y0, Y1, Y0
-	VBLENDVPS    Y0, Y2, Y7, Y2
+	VANDNPS      Y6, Y0, Y6
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   Y2, Y6, (DX)
-	VXORPS       Y0, Y3, Y0
+	VMASKMOVPS   Y6, Y5, (DX)
+	VXORPS       Y0, Y2, Y0
 	VMOVQ        CX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y4, Y1, Y4
-	VANDPS       Y0, Y4, Y0
+	VPCMPGTQ     Y3, Y1, Y3
+	VANDPS       Y0, Y3, Y0
 	VPTEST       Y0, Y0
 	JEQ          endif5
 	MOVQ         $+1, BX
@@ -55086,21 +54688,21 @@ TEXT ·statShiftColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	PCALIGN      $0x40
 
 loop1:
-	MOVQ      56(AX), DX
-	ADDQ      BX, DX
-	VMOVUPS   (DX), Y4
-	VCMPPS    $0x12, Y4, Y0, Y5
-	VCMPPS    $0x11, Y1, Y4, Y6
-	VANDPS    Y5, Y6, Y5
-	VBLENDVPS Y5, Y0, Y4, Y4
-	MOVQ      64(AX), DX
-	ADDQ      BX, DX
-	VMOVUPS   Y4, (DX)
-	VXORPS    Y5, Y2, Y5
-	VPTEST    Y5, Y5
-	JEQ       endif3
-	MOVQ      $+1, DX
-	MOVQ      DX, 144(AX)
+	MOVQ    56(AX), DX
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VCMPPS  $0x12, Y4, Y0, Y5
+	VCMPPS  $0x11, Y1, Y4, Y6
+	VANDPS  Y5, Y6, Y5
+	VANDNPS Y4, Y5, Y4
+	MOVQ    64(AX), DX
+	ADDQ    BX, DX
+	VMOVUPS Y4, (DX)
+	VXORPS  Y5, Y2, Y5
+	VPTEST  Y5, Y5
+	JEQ     endif3
+	MOVQ    $+1, DX
+	MOVQ    DX, 144(AX)
 
 endif3:
 	ADDQ $+32, BX
@@ -55118,19 +54720,19 @@ endif2:
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
 	VMASKMOVPS   (DX), Y5, Y4
-	VCMPPS       $0x12, Y4, Y0, Y6
+	VCMPPS       $0x12, Y4, Y0, Y0
 	VCMPPS       $0x11, Y1, Y4, Y1
-	VANDPS       Y6, Y1, Y6
-	VBLENDVPS    Y6, Y0, Y4, Y0
+	VANDPS       Y0, Y1, Y0
+	VANDNPS      Y4, Y0, Y4
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   Y0, Y5, (DX)
-	VXORPS       Y6, Y2, Y6
-	VMOVQ        CX, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     Y3, Y0, Y3
-	VANDPS       Y6, Y3, Y6
-	VPTEST       Y6, Y6
+	VMASKMOVPS   Y4, Y5, (DX)
+	VXORPS       Y0, Y2, Y0
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y3, Y1, Y3
+	VANDPS       Y0, Y3, Y0
+	VPTEST       Y0, Y0
 	JEQ          endif5
 	MOVQ         $+1, BX
 	MOVQ         BX, 144(AX)
@@ -55158,21 +54760,21 @@ TEXT ·statShiftColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	PCALIGN      $0x40
 
 loop1:
-	MOVQ      56(AX), DX
-	ADDQ      BX, DX
-	VMOVUPS   (DX), Y4
-	VCMPPD    $0x12, Y4, Y0, Y5
-	VCMPPD    $0x11, Y1, Y4, Y6
-	VANDPS    Y5, Y6, Y5
-	VBLENDVPS Y5, Y0, Y4, Y4
-	MOVQ      64(AX), DX
-	ADDQ      BX, DX
-	VMOVUPS   Y4, (DX)
-	VXORPS    Y5, Y2, Y5
-	VPTEST    Y5, Y5
-	JEQ       endif3
-	MOVQ      $+1, DX
-	MOVQ      DX, 144(AX)
+	MOVQ    56(AX), DX
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VCMPPD  $0x12, Y4, Y0, Y5
+	VCMPPD  $0x11, Y1, Y4, Y6
+	VANDPS  Y5, Y6, Y5
+	VANDNPS Y4, Y5, Y4
+	MOVQ    64(AX), DX
+	ADDQ    BX, DX
+	VMOVUPS Y4, (DX)
+	VXORPS  Y5, Y2, Y5
+	VPTEST  Y5, Y5
+	JEQ     endif3
+	MOVQ    $+1, DX
+	MOVQ    DX, 144(AX)
 
 endif3:
 	ADDQ $+32, BX
@@ -55190,19 +54792,19 @@ endif2:
 	MOVQ         56(AX), DX
 	ADDQ         BX, DX
 	VMASKMOVPS   (DX), Y5, Y4
-	VCMPPD       $0x12, Y4, Y0, Y6
+	VCMPPD       $0x12, Y4, Y0, Y0
 	VCMPPD       $0x11, Y1, Y4, Y1
-	VANDPS       Y6, Y1, Y6
-	VBLENDVPS    Y6, Y0, Y4, Y0
+	VANDPS       Y0, Y1, Y0
+	VANDNPS      Y4, Y0, Y4
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMASKMOVPS   Y0, Y5, (DX)
-	VXORPS       Y6, Y2, Y6
-	VMOVQ        CX, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     Y3, Y0, Y3
-	VANDPS       Y6, Y3, Y6
-	VPTEST       Y6, Y6
+	VMASKMOVPS   Y4, Y5, (DX)
+	VXORPS       Y0, Y2, Y0
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y3, Y1, Y3
+	VANDPS       Y0, Y3, Y0
+	VPTEST       Y0, Y0
 	JEQ          endif5
 	MOVQ         $+1, BX
 	MOVQ         BX, 144(AX)
@@ -55771,6 +55373,7 @@ TEXT ·statLogColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_4b40007f<>+0(SB), Y6
 	VBROADCASTSS bits_3f800000<>+0(SB), Y7
 	VBROADCASTSS bits_3e98f1b2<>+0(SB), Y8
+	VBROADCASTSS bits_3eccaf63<>+0(SB), Y9
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -55781,48 +55384,48 @@ TEXT ·statLogColumnsFloat32AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ     48(AX), DX
 	ADDQ     BX, DX
-	VMOVUPS  (DX), Y9
-	VPADDD   Y0, Y9, Y10
-	VPCMPGTD Y10, Y1, Y10
-	VPTEST   Y10, Y10
+	VMOVUPS  (DX), Y10
+	VPADDD   Y0, Y10, Y11
+	VPCMPGTD Y11, Y1, Y11
+	VPTEST   Y11, Y11
 	JNE      rarely3
-	VPADDD   Y2, Y9, Y9
-	VANDPS   Y9, Y3, Y10
-	VPADDD   Y4, Y10, Y10
-	VPSRLD   $0x17, Y9, Y9
-	VORPS    Y9, Y5, Y9
-	VSUBPS   Y6, Y9, Y9
+	VPADDD   Y2, Y10, Y10
+	VANDPS   Y10, Y3, Y11
+	VPADDD   Y4, Y11, Y11
+	VPSRLD   $0x17, Y10, Y10
+	VORPS    Y10, Y5, Y10
+	VSUBPS   Y6, Y10, Y10
 
 endif4:
-	VSUBPS       Y7, Y10, Y11
-	VADDPS       Y7, Y10, Y10
-	VDIVPS       Y10, Y11, Y10
-	VMULPS       Y10, Y10, Y12
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y13
-	VFMADD231PS  Y12, Y8, Y13
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VFNMADD213PS Y11, Y12, Y14
-	VFNMADD231PS Y14, Y10, Y11
-	VBROADCASTSS bits_3f317218<>+0(SB), Y10
-	VFMADD231PS  Y10, Y9, Y11
+	VSUBPS       Y7, Y11, Y12
+	VADDPS       Y7, Y11, Y11
+	VDIVPS       Y11, Y12, Y11
+	VMULPS       Y11, Y11, Y13
+	VMOVAPS      Y9, Y14
+	VFMADD231PS  Y13, Y8, Y14
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y15
+	VFMADD231PS  Y13, Y14, Y15
+	VFNMADD213PS Y12, Y13, Y15
+	VFNMADD231PS Y15, Y11, Y12
+	VBROADCASTSS bits_3f317218<>+0(SB), Y11
+	VFMADD231PS  Y11, Y10, Y12
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y9
-	VBROADCASTSS bits_80000000<>+0(SB), Y10
-	VXORPS       Y11, Y10, Y10
+	VMOVUPS      (DX), Y10
+	VBROADCASTSS bits_80000000<>+0(SB), Y11
+	VXORPS       Y12, Y11, Y11
 	MOVQ         80(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y10, (DX)
-	VBROADCASTSS bits_80000000<>+0(SB), Y10
-	VANDNPS      Y9, Y10, Y10
-	VBROADCASTSS bits_7f800000<>+0(SB), Y12
-	VCMPPS       $0x11, Y12, Y10, Y12
-	VADDPS       Y11, Y9, Y11
-	VBLENDVPS    Y12, Y11, Y9, Y12
+	VMOVUPS      Y11, (DX)
+	VBROADCASTSS bits_80000000<>+0(SB), Y11
+	VANDNPS      Y10, Y11, Y11
+	VBROADCASTSS bits_7f800000<>+0(SB), Y13
+	VCMPPS       $0x11, Y13, Y11, Y13
+	VADDPS       Y12, Y10, Y12
+	VBLENDVPS    Y13, Y12, Y10, Y13
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y12, (DX)
+	VMOVUPS      Y13, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
@@ -55831,18 +55434,18 @@ endif4:
 endif2:
 	CMPQ         CX, $+0
 	JLE          endif5
-	VMOVQ        CX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
+	VMOVQ        CX, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y11
+	VPCMPGTD     Y11, Y10, Y11
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y10, Y9
-	VPADDD       Y0, Y9, Y11
-	VPCMPGTD     Y11, Y1, Y11
-	VPTEST       Y11, Y11
+	VMASKMOVPS   (CX), Y11, Y10
+	VPADDD       Y0, Y10, Y12
+	VPCMPGTD     Y12, Y1, Y12
+	VPTEST       Y12, Y12
 	JNE          rarely6
-	VPADDD       Y2, Y9, Y2
+	VPADDD       Y2, Y10, Y2
 	VANDPS       Y2, Y3, Y3
 	VPADDD       Y4, Y3, Y4
 	VPSRLD       $0x17, Y2, Y2
@@ -55854,22 +55457,21 @@ endif7:
 	VADDPS       Y7, Y4, Y7
 	VDIVPS       Y7, Y0, Y7
 	VMULPS       Y7, Y7, Y1
-	VBROADCASTSS bits_3eccaf63<>+0(SB), Y2
-	VFMADD231PS  Y1, Y8, Y2
-	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y3
-	VFMADD231PS  Y1, Y2, Y3
-	VFNMADD213PS Y0, Y1, Y3
-	VFNMADD231PS Y3, Y7, Y0
+	VFMADD231PS  Y1, Y8, Y9
+	VBROADCASTSS bits_3f2aaabd<>+0(SB), Y2
+	VFMADD231PS  Y1, Y9, Y2
+	VFNMADD213PS Y0, Y1, Y2
+	VFNMADD231PS Y2, Y7, Y0
 	VBROADCASTSS bits_3f317218<>+0(SB), Y1
 	VFMADD231PS  Y1, Y6, Y0
 	MOVQ         64(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y10, Y1
+	VMASKMOVPS   (CX), Y11, Y1
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VXORPS       Y0, Y2, Y2
 	MOVQ         80(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   Y2, Y10, (CX)
+	VMASKMOVPS   Y2, Y11, (CX)
 	VBROADCASTSS bits_80000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
 	VBROADCASTSS bits_7f800000<>+0(SB), Y3
@@ -55878,45 +55480,44 @@ endif7:
 	VBLENDVPS    Y3, Y0, Y1, Y3
 	MOVQ         48(AX), AX
 	ADDQ         BX, AX
-	VMASKMOVPS   Y3, Y10, (AX)
+	VMASKMOVPS   Y3, Y11, (AX)
 
 endif5:
 	VZEROUPPER
 	RET
 
 rarely3:
-	VPCMPGTD     Y9, Y0, Y11
-	VBROADCASTSS bits_4b000000<>+0(SB), Y10
-	VMULPS       Y10, Y9, Y10
-	VBLENDVPS    Y11, Y10, Y9, Y10
-	VPADDD       Y2, Y10, Y12
-	VANDPS       Y12, Y3, Y10
-	VPADDD       Y4, Y10, Y10
-	VPSRLD       $0x17, Y12, Y12
-	VORPS        Y12, Y5, Y12
-	VSUBPS       Y6, Y12, Y12
-	VBROADCASTSS bits_7f800000<>+0(SB), Y13
-	VCMPPS       $0x11, Y13, Y9, Y13
-	VBROADCASTSS bits_41b80000<>+0(SB), Y14
-	VXORPS       X15, X15, X15
-	VBLENDVPS    Y11, Y14, Y15, Y11
-	VSUBPS       Y11, Y12, Y11
-	VBLENDVPS    Y13, Y11, Y9, Y13
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x11, Y11, Y9, Y11
+	VPCMPGTD     Y10, Y0, Y12
+	VBROADCASTSS bits_4b000000<>+0(SB), Y11
+	VMULPS       Y11, Y10, Y11
+	VBLENDVPS    Y12, Y11, Y10, Y11
+	VPADDD       Y2, Y11, Y13
+	VANDPS       Y13, Y3, Y11
+	VPADDD       Y4, Y11, Y11
+	VPSRLD       $0x17, Y13, Y13
+	VORPS        Y13, Y5, Y13
+	VSUBPS       Y6, Y13, Y13
+	VBROADCASTSS bits_7f800000<>+0(SB), Y14
+	VCMPPS       $0x11, Y14, Y10, Y14
+	VBROADCASTSS bits_41b80000<>+0(SB), Y15
+	VANDPS       Y12, Y15, Y12
+	VSUBPS       Y12, Y13, Y12
+	VBLENDVPS    Y14, Y12, Y10, Y14
 	VXORPS       X12, X12, X12
-	VCMPPS       $0x00, Y12, Y9, Y12
-	VBROADCASTSS bits_ff800000<>+0(SB), Y9
-	VBLENDVPS    Y12, Y9, Y13, Y12
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y9
-	VBLENDVPS    Y11, Y9, Y12, Y9
+	VCMPPS       $0x11, Y12, Y10, Y12
+	VXORPS       X13, X13, X13
+	VCMPPS       $0x00, Y13, Y10, Y13
+	VBROADCASTSS bits_ff800000<>+0(SB), Y10
+	VBLENDVPS    Y13, Y10, Y14, Y13
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y10
+	VBLENDVPS    Y12, Y10, Y13, Y10
 	JMP          endif4
 
 rarely6:
-	VPCMPGTD     Y9, Y0, Y0
+	VPCMPGTD     Y10, Y0, Y0
 	VBROADCASTSS bits_4b000000<>+0(SB), Y1
-	VMULPS       Y1, Y9, Y1
-	VBLENDVPS    Y0, Y1, Y9, Y1
+	VMULPS       Y1, Y10, Y1
+	VBLENDVPS    Y0, Y1, Y10, Y1
 	VPADDD       Y2, Y1, Y2
 	VANDPS       Y2, Y3, Y3
 	VPADDD       Y4, Y3, Y4
@@ -55924,16 +55525,15 @@ rarely6:
 	VORPS        Y2, Y5, Y2
 	VSUBPS       Y6, Y2, Y6
 	VBROADCASTSS bits_7f800000<>+0(SB), Y1
-	VCMPPS       $0x11, Y1, Y9, Y1
+	VCMPPS       $0x11, Y1, Y10, Y1
 	VBROADCASTSS bits_41b80000<>+0(SB), Y2
-	VXORPS       X3, X3, X3
-	VBLENDVPS    Y0, Y2, Y3, Y0
+	VANDPS       Y0, Y2, Y0
 	VSUBPS       Y0, Y6, Y0
-	VBLENDVPS    Y1, Y0, Y9, Y1
+	VBLENDVPS    Y1, Y0, Y10, Y1
 	VXORPS       X0, X0, X0
-	VCMPPS       $0x11, Y0, Y9, Y0
+	VCMPPS       $0x11, Y0, Y10, Y0
 	VXORPS       X2, X2, X2
-	VCMPPS       $0x00, Y2, Y9, Y2
+	VCMPPS       $0x00, Y2, Y10, Y2
 	VBROADCASTSS bits_ff800000<>+0(SB), Y3
 	VBLENDVPS    Y2, Y3, Y1, Y2
 	VBROADCASTSS bits_7fc00000<>+0(SB), Y1
@@ -55988,6 +55588,7 @@ TEXT ·statLogColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_43380000000003ff<>+0(SB), Y6
 	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y7
 	VPBROADCASTQ bits_3fc2f14c09373cbf<>+0(SB), Y8
+	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y9
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 	MOVQ         (AX), CX
@@ -55998,56 +55599,56 @@ TEXT ·statLogColumnsFloat64AVX2(SB), NOSPLIT, $0-8
 loop1:
 	MOVQ     48(AX), DX
 	ADDQ     BX, DX
-	VMOVUPS  (DX), Y9
-	VPADDQ   Y0, Y9, Y10
-	VPCMPGTQ Y10, Y1, Y10
-	VPTEST   Y10, Y10
+	VMOVUPS  (DX), Y10
+	VPADDQ   Y0, Y10, Y11
+	VPCMPGTQ Y11, Y1, Y11
+	VPTEST   Y11, Y11
 	JNE      rarely3
-	VPADDQ   Y2, Y9, Y9
-	VANDPS   Y9, Y3, Y10
-	VPADDQ   Y4, Y10, Y10
-	VPSRLQ   $0x34, Y9, Y9
-	VORPS    Y9, Y5, Y9
-	VSUBPD   Y6, Y9, Y9
+	VPADDQ   Y2, Y10, Y10
+	VANDPS   Y10, Y3, Y11
+	VPADDQ   Y4, Y11, Y11
+	VPSRLQ   $0x34, Y10, Y10
+	VORPS    Y10, Y5, Y10
+	VSUBPD   Y6, Y10, Y10
 
 endif4:
-	VSUBPD       Y7, Y10, Y11
-	VADDPD       Y7, Y10, Y10
-	VDIVPD       Y10, Y11, Y10
-	VMULPD       Y10, Y10, Y12
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y13
-	VFMADD231PD  Y12, Y8, Y13
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y13
-	VFMADD231PD  Y12, Y14, Y13
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y13
-	VFMADD231PD  Y12, Y14, Y13
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VFNMADD213PD Y11, Y12, Y14
-	VFNMADD231PD Y14, Y10, Y11
-	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y10
-	VFMADD231PD  Y10, Y9, Y11
+	VSUBPD       Y7, Y11, Y12
+	VADDPD       Y7, Y11, Y11
+	VDIVPD       Y11, Y12, Y11
+	VMULPD       Y11, Y11, Y13
+	VMOVAPS      Y9, Y14
+	VFMADD231PD  Y13, Y8, Y14
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y14
+	VFMADD231PD  Y13, Y15, Y14
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y14
+	VFMADD231PD  Y13, Y15, Y14
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y15
+	VFMADD231PD  Y13, Y14, Y15
+	VFNMADD213PD Y12, Y13, Y15
+	VFNMADD231PD Y15, Y11, Y12
+	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y11
+	VFMADD231PD  Y11, Y10, Y12
 	MOVQ         64(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      (DX), Y9
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y10
-	VXORPS       Y11, Y10, Y10
+	VMOVUPS      (DX), Y10
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y11
+	VXORPS       Y12, Y11, Y11
 	MOVQ         80(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y10, (DX)
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y10
-	VANDNPS      Y9, Y10, Y10
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y12
-	VCMPPD       $0x11, Y12, Y10, Y12
-	VADDPD       Y11, Y9, Y11
-	VBLENDVPS    Y12, Y11, Y9, Y12
+	VMOVUPS      Y11, (DX)
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y11
+	VANDNPS      Y10, Y11, Y11
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y13
+	VCMPPD       $0x11, Y13, Y11, Y13
+	VADDPD       Y12, Y10, Y12
+	VBLENDVPS    Y13, Y12, Y10, Y13
 	MOVQ         48(AX), DX
 	ADDQ         BX, DX
-	VMOVUPS      Y12, (DX)
+	VMOVUPS      Y13, (DX)
 	ADDQ         $+32, BX
 	ADDQ         $-4, CX
 	CMPQ         CX, $+4
@@ -56056,18 +55657,18 @@ endif4:
 endif2:
 	CMPQ         CX, $+0
 	JLE          endif5
-	VMOVQ        CX, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
+	VMOVQ        CX, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y11
+	VPCMPGTD     Y11, Y10, Y11
 	MOVQ         48(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y10, Y9
-	VPADDQ       Y0, Y9, Y11
-	VPCMPGTQ     Y11, Y1, Y11
-	VPTEST       Y11, Y11
+	VMASKMOVPS   (CX), Y11, Y10
+	VPADDQ       Y0, Y10, Y12
+	VPCMPGTQ     Y12, Y1, Y12
+	VPTEST       Y12, Y12
 	JNE          rarely6
-	VPADDQ       Y2, Y9, Y2
+	VPADDQ       Y2, Y10, Y2
 	VANDPS       Y2, Y3, Y3
 	VPADDQ       Y4, Y3, Y4
 	VPSRLQ       $0x34, Y2, Y2
@@ -56079,30 +55680,29 @@ endif7:
 	VADDPD       Y7, Y4, Y7
 	VDIVPD       Y7, Y0, Y7
 	VMULPD       Y7, Y7, Y1
-	VPBROADCASTQ bits_3fc39a04af68c5fb<>+0(SB), Y2
-	VFMADD231PD  Y1, Y8, Y2
-	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y3
+	VFMADD231PD  Y1, Y8, Y9
+	VPBROADCASTQ bits_3fc74664c3a28727<>+0(SB), Y2
+	VFMADD231PD  Y1, Y9, Y2
+	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VPBROADCASTQ bits_3fcc71c51cd60b3b<>+0(SB), Y2
+	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y2
 	VFMADD231PD  Y1, Y3, Y2
-	VPBROADCASTQ bits_3fd24924942342f6<>+0(SB), Y3
+	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y3
 	VFMADD231PD  Y1, Y2, Y3
-	VPBROADCASTQ bits_3fd999999997f98b<>+0(SB), Y2
+	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y2
 	VFMADD231PD  Y1, Y3, Y2
-	VPBROADCASTQ bits_3fe5555555555593<>+0(SB), Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VFNMADD213PD Y0, Y1, Y3
-	VFNMADD231PD Y3, Y7, Y0
+	VFNMADD213PD Y0, Y1, Y2
+	VFNMADD231PD Y2, Y7, Y0
 	VPBROADCASTQ bits_3fe62e42fefa39ef<>+0(SB), Y1
 	VFMADD231PD  Y1, Y6, Y0
 	MOVQ         64(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   (CX), Y10, Y1
+	VMASKMOVPS   (CX), Y11, Y1
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
 	VXORPS       Y0, Y2, Y2
 	MOVQ         80(AX), CX
 	ADDQ         BX, CX
-	VMASKMOVPS   Y2, Y10, (CX)
+	VMASKMOVPS   Y2, Y11, (CX)
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
 	VANDNPS      Y1, Y2, Y2
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
@@ -56111,45 +55711,44 @@ endif7:
 	VBLENDVPS    Y3, Y0, Y1, Y3
 	MOVQ         48(AX), AX
 	ADDQ         BX, AX
-	VMASKMOVPS   Y3, Y10, (AX)
+	VMASKMOVPS   Y3, Y11, (AX)
 
 endif5:
 	VZEROUPPER
 	RET
 
 rarely3:
-	VPCMPGTQ     Y9, Y0, Y11
-	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y10
-	VMULPD       Y10, Y9, Y10
-	VBLENDVPS    Y11, Y10, Y9, Y10
-	VPADDQ       Y2, Y10, Y12
-	VANDPS       Y12, Y3, Y10
-	VPADDQ       Y4, Y10, Y10
-	VPSRLQ       $0x34, Y12, Y12
-	VORPS        Y12, Y5, Y12
-	VSUBPD       Y6, Y12, Y12
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y13
-	VCMPPD       $0x11, Y13, Y9, Y13
-	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y14
-	VXORPS       X15, X15, X15
-	VBLENDVPS    Y11, Y14, Y15, Y11
-	VSUBPD       Y11, Y12, Y11
-	VBLENDVPS    Y13, Y11, Y9, Y13
-	VXORPS       X11, X11, X11
-	VCMPPD       $0x11, Y11, Y9, Y11
+	VPCMPGTQ     Y10, Y0, Y12
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y11
+	VMULPD       Y11, Y10, Y11
+	VBLENDVPS    Y12, Y11, Y10, Y11
+	VPADDQ       Y2, Y11, Y13
+	VANDPS       Y13, Y3, Y11
+	VPADDQ       Y4, Y11, Y11
+	VPSRLQ       $0x34, Y13, Y13
+	VORPS        Y13, Y5, Y13
+	VSUBPD       Y6, Y13, Y13
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x11, Y14, Y10, Y14
+	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y15
+	VANDPS       Y12, Y15, Y12
+	VSUBPD       Y12, Y13, Y12
+	VBLENDVPS    Y14, Y12, Y10, Y14
 	VXORPS       X12, X12, X12
-	VCMPPD       $0x00, Y12, Y9, Y12
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y9
-	VBLENDVPS    Y12, Y9, Y13, Y12
-	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y9
-	VBLENDVPS    Y11, Y9, Y12, Y9
+	VCMPPD       $0x11, Y12, Y10, Y12
+	VXORPS       X13, X13, X13
+	VCMPPD       $0x00, Y13, Y10, Y13
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y10
+	VBLENDVPS    Y13, Y10, Y14, Y13
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y10
+	VBLENDVPS    Y12, Y10, Y13, Y10
 	JMP          endif4
 
 rarely6:
-	VPCMPGTQ     Y9, Y0, Y0
+	VPCMPGTQ     Y10, Y0, Y0
 	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y1
-	VMULPD       Y1, Y9, Y1
-	VBLENDVPS    Y0, Y1, Y9, Y1
+	VMULPD       Y1, Y10, Y1
+	VBLENDVPS    Y0, Y1, Y10, Y1
 	VPADDQ       Y2, Y1, Y2
 	VANDPS       Y2, Y3, Y3
 	VPADDQ       Y4, Y3, Y4
@@ -56157,16 +55756,15 @@ rarely6:
 	VORPS        Y2, Y5, Y2
 	VSUBPD       Y6, Y2, Y6
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y1
-	VCMPPD       $0x11, Y1, Y9, Y1
+	VCMPPD       $0x11, Y1, Y10, Y1
 	VPBROADCASTQ bits_404a000000000000<>+0(SB), Y2
-	VXORPS       X3, X3, X3
-	VBLENDVPS    Y0, Y2, Y3, Y0
+	VANDPS       Y0, Y2, Y0
 	VSUBPD       Y0, Y6, Y0
-	VBLENDVPS    Y1, Y0, Y9, Y1
+	VBLENDVPS    Y1, Y0, Y10, Y1
 	VXORPS       X0, X0, X0
-	VCMPPD       $0x11, Y0, Y9, Y0
+	VCMPPD       $0x11, Y0, Y10, Y0
 	VXORPS       X2, X2, X2
-	VCMPPD       $0x00, Y2, Y9, Y2
+	VCMPPD       $0x00, Y2, Y10, Y2
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y3
 	VBLENDVPS    Y2, Y3, Y1, Y2
 	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y1

@@ -55,8 +55,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -217,8 +216,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -258,8 +256,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -363,8 +360,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -382,8 +378,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -401,8 +396,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -420,8 +414,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -442,14 +435,14 @@ piece12:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 
 endif4:
-	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
-	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
+	VZIP1 V2.S4, V1.S4, V5.S4
+	VZIP2 V2.S4, V1.S4, V1.S4
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	VZIP1 V4.S4, V3.S4, V1.S4
+	VZIP2 V4.S4, V3.S4, V3.S4
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
-	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
+	VZIP1 V1.D2, V5.D2, V2.D2
+	VZIP2 V1.D2, V5.D2, V5.D2
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -480,7 +473,8 @@ endif13:
 
 // func foldSumTinyRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldSumTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	VMOVI $0, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
@@ -489,40 +483,38 @@ TEXT ·foldSumTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R1
 	MOVD 48(R0), R2
 	MOVD 32(R0), R3
-	MOVD $1, R4
-	MUL R4, R3, R4
 	MOVD 8(R0), R0
 	ASR $2, R0, R0
 
 loop1:
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F0
-	ADD R4, R1, R1
-	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VAND V0.B16, V2.B16, V0.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F3
-	ADD R4, R1, R1
-	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VAND V3.B16, V2.B16, V3.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F4
-	ADD R4, R1, R1
-	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VAND V4.B16, V2.B16, V4.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F5
-	ADD R4, R1, R1
-	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
-	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
-	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	ADD R3, R1, R1
+	VAND V5.B16, V2.B16, V5.B16
+	VZIP1 V3.S4, V0.S4, V6.S4
+	VZIP2 V3.S4, V0.S4, V0.S4
 	WORD $0x4e20d4c6 // fadd v6.4s, v6.4s, v0.4s
-	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V0.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
-	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	VZIP1 V0.D2, V6.D2, V3.D2
+	VZIP2 V0.D2, V6.D2, V6.D2
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	FMOVQ F3, 0(R2)
@@ -583,8 +575,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -736,8 +727,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -766,8 +756,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -823,10 +812,10 @@ loop2:
 	FMOVQ 32(R4), F7
 	FMOVQ 48(R4), F8
 	ADD $64, R4, R4
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -838,7 +827,7 @@ endif3:
 loop5:
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	VADD V5.D2, V1.D2, V1.D2
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -847,8 +836,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -856,14 +844,14 @@ endif4:
 	VLD1 (R4), V5.D[0]
 
 piece7:
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	VADD V5.D2, V1.D2, V1.D2
 
 endif6:
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	VADD V2.D2, V1.D2, V1.D2
+	VADD V4.D2, V3.D2, V3.D2
+	VADD V3.D2, V1.D2, V1.D2
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
@@ -925,10 +913,10 @@ loop5:
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
 	FMOVQ 48(R7), F8
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -975,7 +963,7 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -1000,8 +988,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -1030,8 +1017,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -1039,7 +1025,7 @@ loop16:
 	VLD1 (R9), V2.D[0]
 
 piece18:
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -1116,8 +1102,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -1284,8 +1269,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -1325,8 +1309,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<1, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $2, R9, R9
@@ -1435,8 +1418,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
@@ -1455,8 +1437,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $1, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<1, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
@@ -1475,8 +1456,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
@@ -1495,8 +1475,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<1, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
@@ -1518,14 +1497,14 @@ piece12:
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 
 endif4:
-	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
-	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
+	VZIP1 V2.S4, V1.S4, V5.S4
+	VZIP2 V2.S4, V1.S4, V1.S4
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	VZIP1 V4.S4, V3.S4, V1.S4
+	VZIP2 V4.S4, V3.S4, V3.S4
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
-	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
+	VZIP1 V1.D2, V5.D2, V2.D2
+	VZIP2 V1.D2, V5.D2, V5.D2
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -1556,8 +1535,9 @@ endif13:
 
 // func foldSumRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldSumRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V1
+	FMOVQ 16(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -1578,11 +1558,11 @@ loop1:
 
 loop2:
 	FMOVQ 0(R4), F6
-	WORD $0x4f3054c7 // shl v7.4s, v6.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	VSHL $16, V6.S4, V7.S4
+	VAND V1.B16, V6.B16, V6.B16
 	FMOVQ 16(R4), F8
-	WORD $0x4f305509 // shl v9.4s, v8.4s, #16
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	VSHL $16, V8.S4, V9.S4
+	VAND V1.B16, V8.B16, V8.B16
 	ADD $32, R4, R4
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
 	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
@@ -1600,7 +1580,7 @@ loop5:
 	FMOVD 0(R4), F6
 	ADD $8, R4, R4
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
@@ -1610,8 +1590,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -1627,7 +1606,7 @@ piece7:
 
 piece8:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 
 endif6:
@@ -1703,10 +1682,10 @@ loop5:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	VSHL $16, V5.S4, V5.S4
+	VSHL $16, V6.S4, V6.S4
+	VSHL $16, V7.S4, V7.S4
+	VSHL $16, V8.S4, V8.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
@@ -1758,7 +1737,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVD 0(R7), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	VSHL $16, V2.S4, V2.S4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
@@ -1784,8 +1763,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -1825,8 +1803,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<1, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $2, R9, R9
@@ -1842,7 +1819,7 @@ piece20:
 
 piece21:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	VSHL $16, V2.S4, V2.S4
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	ADD R8, R7, R7
 	CMP $0, R6
@@ -1907,25 +1884,25 @@ loop2:
 	FMOVD 0(R4), F5
 	ADD $8, R4, R4
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R3), F6
 	ADD $8, R3, R3
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R5), F7
 	ADD $8, R5, R5
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	VSHL $16, V7.S4, V7.S4
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R6), F8
 	ADD $8, R6, R6
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	VSHL $16, V8.S4, V8.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
@@ -1940,8 +1917,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V5.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
@@ -1957,12 +1933,11 @@ piece5:
 
 piece6:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $1, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<1, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
@@ -1978,12 +1953,11 @@ piece7:
 
 piece8:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
@@ -1999,12 +1973,11 @@ piece9:
 
 piece10:
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	VSHL $16, V7.S4, V7.S4
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<1, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
@@ -2020,21 +1993,21 @@ piece11:
 
 piece12:
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	VSHL $16, V8.S4, V8.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 
 endif4:
-	WORD $0x4e823825 // zip1 v5.4s, v1.4s, v2.4s
-	WORD $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
+	VZIP1 V2.S4, V1.S4, V5.S4
+	VZIP2 V2.S4, V1.S4, V1.S4
 	WORD $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
-	WORD $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
+	VZIP1 V4.S4, V3.S4, V1.S4
+	VZIP2 V4.S4, V3.S4, V3.S4
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	WORD $0x4ec138a2 // zip1 v2.2d, v5.2d, v1.2d
-	WORD $0x4ec178a5 // zip2 v5.2d, v5.2d, v1.2d
+	VZIP1 V1.D2, V5.D2, V2.D2
+	VZIP2 V1.D2, V5.D2, V5.D2
 	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -2094,10 +2067,10 @@ loop2:
 	ADD $6, R4, R5
 	VLD1R (R5), [V9.H8]
 	ADD $8, R4, R4
-	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
-	WORD $0x6e276c27 // umin v7.16b, v1.16b, v7.16b
-	WORD $0x6e286c28 // umin v8.16b, v1.16b, v8.16b
-	WORD $0x6e296c29 // umin v9.16b, v1.16b, v9.16b
+	VUMIN V6.B16, V1.B16, V6.B16
+	VUMIN V7.B16, V1.B16, V7.B16
+	VUMIN V8.B16, V1.B16, V8.B16
+	VUMIN V9.B16, V1.B16, V9.B16
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
@@ -2110,10 +2083,10 @@ loop2:
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x2f20a529 // uxtl v9.2d, v9.2s
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
+	VADD V9.D2, V5.D2, V5.D2
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -2125,11 +2098,11 @@ endif3:
 loop5:
 	VLD1R (R4), [V6.H8]
 	ADD $2, R4, R4
-	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
+	VUMIN V6.B16, V1.B16, V6.B16
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	VADD V6.D2, V2.D2, V2.D2
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -2138,8 +2111,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $0, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<0, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $1, R4, R4
@@ -2147,18 +2119,18 @@ endif4:
 	VLD1 (R4), V6.B[0]
 
 piece7:
-	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
+	VUMIN V6.B16, V1.B16, V6.B16
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
+	VADD V6.D2, V2.D2, V2.D2
 
 endif6:
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
-	WORD $0x4ee58484 // add v4.2d, v4.2d, v5.2d
-	WORD $0x4ee48442 // add v2.2d, v2.2d, v4.2d
+	VADD V3.D2, V2.D2, V2.D2
+	VADD V5.D2, V4.D2, V4.D2
+	VADD V4.D2, V2.D2, V2.D2
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	VADD V3.D2, V2.D2, V2.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
@@ -2207,8 +2179,7 @@ endif4:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -2224,10 +2195,10 @@ loop5:
 	VLD1R (R9), [V8.H8]
 	ADD $6, R7, R9
 	VLD1R (R9), [V9.H8]
-	WORD $0x6e266c26 // umin v6.16b, v1.16b, v6.16b
-	WORD $0x6e276c27 // umin v7.16b, v1.16b, v7.16b
-	WORD $0x6e286c28 // umin v8.16b, v1.16b, v8.16b
-	WORD $0x6e296c29 // umin v9.16b, v1.16b, v9.16b
+	VUMIN V6.B16, V1.B16, V6.B16
+	VUMIN V7.B16, V1.B16, V7.B16
+	VUMIN V8.B16, V1.B16, V8.B16
+	VUMIN V9.B16, V1.B16, V9.B16
 	WORD $0x2f08a4c6 // uxtl v6.8h, v6.8b
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
@@ -2240,10 +2211,10 @@ loop5:
 	WORD $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x2f20a529 // uxtl v9.2d, v9.2s
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
+	VADD V9.D2, V5.D2, V5.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -2279,8 +2250,7 @@ endif9:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -2290,11 +2260,11 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	VLD1R (R7), [V3.H8]
-	WORD $0x6e236c23 // umin v3.16b, v1.16b, v3.16b
+	VUMIN V3.B16, V1.B16, V3.B16
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	VADD V3.D2, V2.D2, V2.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -2319,8 +2289,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -2338,8 +2307,7 @@ piece15:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -2349,8 +2317,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<0, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $1, R9, R9
@@ -2358,11 +2325,11 @@ loop16:
 	VLD1 (R9), V3.B[0]
 
 piece18:
-	WORD $0x6e236c23 // umin v3.16b, v1.16b, v3.16b
+	VUMIN V3.B16, V1.B16, V3.B16
 	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
 	WORD $0x2f20a463 // uxtl v3.2d, v3.2s
-	WORD $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	VADD V3.D2, V2.D2, V2.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -2425,10 +2392,10 @@ loop2:
 	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -2443,7 +2410,7 @@ loop5:
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f20a4a5 // uxtl v5.2d, v5.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	VADD V5.D2, V1.D2, V1.D2
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -2452,8 +2419,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $0, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<0, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $1, R4, R4
@@ -2464,14 +2430,14 @@ piece7:
 	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f20a4a5 // uxtl v5.2d, v5.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	VADD V5.D2, V1.D2, V1.D2
 
 endif6:
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	VADD V2.D2, V1.D2, V1.D2
+	VADD V4.D2, V3.D2, V3.D2
+	VADD V3.D2, V1.D2, V1.D2
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
@@ -2519,8 +2485,7 @@ endif4:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -2548,10 +2513,10 @@ loop5:
 	WORD $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -2587,8 +2552,7 @@ endif9:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -2601,7 +2565,7 @@ loop10:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -2626,8 +2590,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -2645,8 +2608,7 @@ piece15:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -2656,8 +2618,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<0, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $1, R9, R9
@@ -2668,7 +2629,7 @@ piece18:
 	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
 	WORD $0x2f20a442 // uxtl v2.2d, v2.2s
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -2720,10 +2681,10 @@ loop2:
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
 	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -2736,7 +2697,7 @@ loop5:
 	FMOVD 0(R4), F5
 	ADD $8, R4, R4
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	VADD V5.D2, V1.D2, V1.D2
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -2745,8 +2706,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -2755,14 +2715,14 @@ endif4:
 
 piece7:
 	WORD $0x0f20a4a5 // sxtl v5.2d, v5.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
+	VADD V5.D2, V1.D2, V1.D2
 
 endif6:
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
+	VADD V2.D2, V1.D2, V1.D2
+	VADD V4.D2, V3.D2, V3.D2
+	VADD V3.D2, V1.D2, V1.D2
 	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F1, 0(R3)
@@ -2828,10 +2788,10 @@ loop5:
 	WORD $0x0f20a4c6 // sxtl v6.2d, v6.2s
 	WORD $0x0f20a4e7 // sxtl v7.2d, v7.2s
 	WORD $0x0f20a508 // sxtl v8.2d, v8.2s
-	WORD $0x4ee58421 // add v1.2d, v1.2d, v5.2d
-	WORD $0x4ee68442 // add v2.2d, v2.2d, v6.2d
-	WORD $0x4ee78463 // add v3.2d, v3.2d, v7.2d
-	WORD $0x4ee88484 // add v4.2d, v4.2d, v8.2d
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
+	VADD V8.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -2879,7 +2839,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVD 0(R7), F2
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -2904,8 +2864,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -2934,8 +2893,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R9, R9
@@ -2944,7 +2902,7 @@ loop16:
 
 piece18:
 	WORD $0x0f20a442 // sxtl v2.2d, v2.2s
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
+	VADD V2.D2, V1.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -2967,8 +2925,9 @@ endif12:
 
 // func foldProductRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldProductRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -3017,8 +2976,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -3036,7 +2994,7 @@ piece8:
 	WORD $0x6e26dc46 // fmul v6.4s, v2.4s, v6.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif6:
 	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
@@ -3056,7 +3014,8 @@ endif6:
 
 // func foldProductColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldProductColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -3182,8 +3141,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -3223,8 +3181,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -3269,8 +3226,9 @@ endif12:
 
 // func foldProductShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldProductShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -3329,8 +3287,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -3348,8 +3305,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -3367,8 +3323,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -3386,8 +3341,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -3408,20 +3362,20 @@ piece12:
 	WORD $0x6e29dca9 // fmul v9.4s, v5.4s, v9.4s
 	VDUP R7, V10.S4
 	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V10.B16, V7.B16, V3.B16
+	VBIT V10.B16, V8.B16, V4.B16
+	VBIT V10.B16, V9.B16, V5.B16
 
 endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	VZIP1 V3.S4, V2.S4, V6.S4
+	VZIP2 V3.S4, V2.S4, V2.S4
 	WORD $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V2.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
-	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	VZIP1 V2.D2, V6.D2, V3.D2
+	VZIP2 V2.D2, V6.D2, V6.D2
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -3452,8 +3406,9 @@ endif13:
 
 // func foldProductTinyRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldProductTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 32(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	VDUP R1, V2.S4
@@ -3461,40 +3416,38 @@ TEXT ·foldProductTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R1
 	MOVD 48(R0), R2
 	MOVD 32(R0), R3
-	MOVD $1, R4
-	MUL R4, R3, R4
 	MOVD 8(R0), R0
 	ASR $2, R0, R0
 
 loop1:
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F0
-	ADD R4, R1, R1
-	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V0.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F3
-	ADD R4, R1, R1
-	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V3.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F4
-	ADD R4, R1, R1
-	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V4.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F5
-	ADD R4, R1, R1
-	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
-	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
-	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V5.B16
+	VZIP1 V3.S4, V0.S4, V6.S4
+	VZIP2 V3.S4, V0.S4, V0.S4
 	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V0.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
-	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
-	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	VZIP1 V0.D2, V6.D2, V3.D2
+	VZIP2 V0.D2, V6.D2, V6.D2
 	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	FMOVQ F3, 0(R2)
@@ -3506,8 +3459,9 @@ loop1:
 
 // func foldProductRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldProductRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -3556,8 +3510,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -3568,7 +3521,7 @@ piece7:
 	WORD $0x6e66dc46 // fmul v6.2d, v2.2d, v6.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif6:
 	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
@@ -3586,7 +3539,8 @@ endif6:
 
 // func foldProductColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldProductColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -3712,8 +3666,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -3742,8 +3695,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -3774,8 +3726,9 @@ endif12:
 
 // func foldMaxRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -3835,8 +3788,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R4, R4
@@ -3854,7 +3806,7 @@ piece9:
 	WORD $0x4e26f446 // fmax v6.4s, v2.4s, v6.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
@@ -3874,7 +3826,8 @@ endif7:
 
 // func foldMaxColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -4000,8 +3953,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -4041,8 +3993,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -4087,8 +4038,9 @@ endif12:
 
 // func foldMaxShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMaxShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -4147,8 +4099,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -4166,8 +4117,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -4185,8 +4135,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -4204,8 +4153,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -4226,20 +4174,20 @@ piece12:
 	WORD $0x4e29f4a9 // fmax v9.4s, v5.4s, v9.4s
 	VDUP R7, V10.S4
 	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V10.B16, V7.B16, V3.B16
+	VBIT V10.B16, V8.B16, V4.B16
+	VBIT V10.B16, V9.B16, V5.B16
 
 endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	VZIP1 V3.S4, V2.S4, V6.S4
+	VZIP2 V3.S4, V2.S4, V2.S4
 	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
-	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V2.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
-	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	VZIP1 V2.D2, V6.D2, V3.D2
+	VZIP2 V2.D2, V6.D2, V6.D2
 	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -4270,8 +4218,9 @@ endif13:
 
 // func foldMaxTinyRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMaxTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	VDUP R1, V2.S4
@@ -4279,40 +4228,38 @@ TEXT ·foldMaxTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R1
 	MOVD 48(R0), R2
 	MOVD 32(R0), R3
-	MOVD $1, R4
-	MUL R4, R3, R4
 	MOVD 8(R0), R0
 	ASR $2, R0, R0
 
 loop1:
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F0
-	ADD R4, R1, R1
-	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V0.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F3
-	ADD R4, R1, R1
-	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V3.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F4
-	ADD R4, R1, R1
-	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V4.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F5
-	ADD R4, R1, R1
-	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
-	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
-	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V5.B16
+	VZIP1 V3.S4, V0.S4, V6.S4
+	VZIP2 V3.S4, V0.S4, V0.S4
 	WORD $0x4e20f4c6 // fmax v6.4s, v6.4s, v0.4s
-	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V0.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
-	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	VZIP1 V0.D2, V6.D2, V3.D2
+	VZIP2 V0.D2, V6.D2, V6.D2
 	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
 	WORD $0x4e21f463 // fmax v3.4s, v3.4s, v1.4s
 	FMOVQ F3, 0(R2)
@@ -4324,8 +4271,9 @@ loop1:
 
 // func foldMaxRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 96(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -4385,8 +4333,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -4397,7 +4344,7 @@ piece8:
 	WORD $0x4e66f446 // fmax v6.2d, v2.2d, v6.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
@@ -4415,7 +4362,8 @@ endif7:
 
 // func foldMaxColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 96(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -4541,8 +4489,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -4571,8 +4518,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -4603,8 +4549,9 @@ endif12:
 
 // func foldMaxRowsUint8NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsUint8NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -4626,7 +4573,6 @@ loop1:
 	SUB R4, R5, R5
 	AND $15, R5, R5
 	ADD R5, R4, R4
-	ASR $0, R5, R5
 	SUB R5, R3, R3
 
 endif2:
@@ -4640,10 +4586,10 @@ loop3:
 	FMOVQ 32(R4), F8
 	FMOVQ 48(R4), F9
 	ADD $64, R4, R4
-	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
-	WORD $0x6e2364e3 // umax v3.16b, v7.16b, v3.16b
-	WORD $0x6e246504 // umax v4.16b, v8.16b, v4.16b
-	WORD $0x6e256525 // umax v5.16b, v9.16b, v5.16b
+	VUMAX V2.B16, V6.B16, V2.B16
+	VUMAX V3.B16, V7.B16, V3.B16
+	VUMAX V4.B16, V8.B16, V4.B16
+	VUMAX V5.B16, V9.B16, V5.B16
 	ADD $-64, R3, R3
 	CMP $64, R3
 	BGE loop3
@@ -4655,7 +4601,7 @@ endif4:
 loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
+	VUMAX V2.B16, V6.B16, V2.B16
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop6
@@ -4664,8 +4610,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $0, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<0, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $1, R4, R4
@@ -4694,23 +4639,23 @@ piece10:
 	VLD1 (R4), V6.D[0]
 
 piece11:
-	WORD $0x6e2264c6 // umax v6.16b, v6.16b, v2.16b
+	VUMAX V2.B16, V6.B16, V6.B16
 	VDUP R3, V7.B16
 	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
-	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
-	WORD $0x6e2464a5 // umax v5.16b, v5.16b, v4.16b
-	WORD $0x6e2364a5 // umax v5.16b, v5.16b, v3.16b
+	VUMAX V2.B16, V3.B16, V3.B16
+	VUMAX V4.B16, V5.B16, V5.B16
+	VUMAX V3.B16, V5.B16, V5.B16
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
-	WORD $0x6e256442 // umax v2.16b, v2.16b, v5.16b
+	VUMAX V5.B16, V2.B16, V2.B16
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
-	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
+	VUMAX V2.B16, V3.B16, V3.B16
 	WORD $0x6e600862 // rev32 v2.8h, v3.8h
-	WORD $0x6e236442 // umax v2.16b, v2.16b, v3.16b
+	VUMAX V3.B16, V2.B16, V2.B16
 	WORD $0x4e201843 // rev16 v3.16b, v2.16b
-	WORD $0x6e226463 // umax v3.16b, v3.16b, v2.16b
+	VUMAX V2.B16, V3.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<0, R3, R3
 	VST1 V3.B[0], (R3)
@@ -4746,8 +4691,7 @@ loop2:
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 	FMOVQ 16(R6), F2
 	FMOVQ 32(R6), F3
@@ -4758,8 +4702,7 @@ endif4:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -4772,18 +4715,17 @@ loop5:
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
 	FMOVQ 48(R7), F8
-	WORD $0x6e2164a1 // umax v1.16b, v5.16b, v1.16b
-	WORD $0x6e2264c2 // umax v2.16b, v6.16b, v2.16b
-	WORD $0x6e2364e3 // umax v3.16b, v7.16b, v3.16b
-	WORD $0x6e246504 // umax v4.16b, v8.16b, v4.16b
+	VUMAX V1.B16, V5.B16, V1.B16
+	VUMAX V2.B16, V6.B16, V2.B16
+	VUMAX V3.B16, V7.B16, V3.B16
+	VUMAX V4.B16, V8.B16, V4.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
 
 endif6:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	FMOVQ F2, 16(R6)
 	FMOVQ F3, 32(R6)
@@ -4802,8 +4744,7 @@ loop8:
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 
 endif9:
@@ -4811,8 +4752,7 @@ endif9:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -4822,15 +4762,14 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
-	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
+	VUMAX V1.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
 
 endif11:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
@@ -4844,11 +4783,9 @@ endif7:
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<0, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $1, R6, R6
@@ -4899,8 +4836,7 @@ piece21:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -4910,8 +4846,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<0, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $1, R9, R9
@@ -4940,14 +4875,13 @@ piece26:
 	VLD1 (R9), V2.D[0]
 
 piece27:
-	WORD $0x6e216441 // umax v1.16b, v2.16b, v1.16b
+	VUMAX V1.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22
 
 endif23:
 	MOVD 48(R0), R6
-	LSL $0, R3, R3
 	ADD R6, R3, R6
 	TST $8, R4
 	BEQ piece28
@@ -4984,8 +4918,9 @@ endif12:
 
 // func foldMaxRowsInt8NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsInt8NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $128, V0.B16
-	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -5007,7 +4942,6 @@ loop1:
 	SUB R4, R5, R5
 	AND $15, R5, R5
 	ADD R5, R4, R4
-	ASR $0, R5, R5
 	SUB R5, R3, R3
 
 endif2:
@@ -5045,8 +4979,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $0, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<0, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $1, R4, R4
@@ -5078,7 +5011,7 @@ piece11:
 	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
 	VDUP R3, V7.B16
 	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4e226463 // smax v3.16b, v3.16b, v2.16b
@@ -5127,8 +5060,7 @@ loop2:
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 	FMOVQ 16(R6), F2
 	FMOVQ 32(R6), F3
@@ -5139,8 +5071,7 @@ endif4:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -5163,8 +5094,7 @@ loop5:
 
 endif6:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	FMOVQ F2, 16(R6)
 	FMOVQ F3, 32(R6)
@@ -5183,8 +5113,7 @@ loop8:
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 
 endif9:
@@ -5192,8 +5121,7 @@ endif9:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -5210,8 +5138,7 @@ loop10:
 
 endif11:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
@@ -5225,11 +5152,9 @@ endif7:
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<0, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $1, R6, R6
@@ -5280,8 +5205,7 @@ piece21:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -5291,8 +5215,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<0, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $1, R9, R9
@@ -5328,7 +5251,6 @@ piece27:
 
 endif23:
 	MOVD 48(R0), R6
-	LSL $0, R3, R3
 	ADD R6, R3, R6
 	TST $8, R4
 	BEQ piece28
@@ -5365,8 +5287,9 @@ endif12:
 
 // func foldMaxRowsInt32NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 128(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -5426,8 +5349,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R4, R4
@@ -5445,7 +5367,7 @@ piece9:
 	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4ea26463 // smax v3.4s, v3.4s, v2.4s
@@ -5465,7 +5387,8 @@ endif7:
 
 // func foldMaxColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 128(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -5591,8 +5514,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -5632,8 +5554,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -5678,8 +5599,9 @@ endif12:
 
 // func foldMaxRowsInt64NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 144(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -5719,10 +5641,10 @@ loop3:
 	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
 	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
 	WORD $0x4ee5352d // cmgt v13.2d, v9.2d, v5.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
+	VBIT V13.B16, V9.B16, V5.B16
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop3
@@ -5735,7 +5657,7 @@ loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee234c7 // cmgt v7.2d, v6.2d, v2.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop6
@@ -5744,8 +5666,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -5754,21 +5675,21 @@ endif5:
 
 piece8:
 	WORD $0x4ee234c7 // cmgt v7.2d, v6.2d, v2.2d
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VBIF V7.B16, V2.B16, V6.B16
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4ee23466 // cmgt v6.2d, v3.2d, v2.2d
-	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
+	VBIT V6.B16, V3.B16, V2.B16
 	WORD $0x4ee434a3 // cmgt v3.2d, v5.2d, v4.2d
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x4ee23483 // cmgt v3.2d, v4.2d, v2.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
+	VBIT V3.B16, V4.B16, V2.B16
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee23464 // cmgt v4.2d, v3.2d, v2.2d
-	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
@@ -5779,7 +5700,8 @@ endif7:
 
 // func foldMaxColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldMaxColumnsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000000000000, $0x8000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 144(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -5834,10 +5756,10 @@ loop5:
 	WORD $0x4ee234ca // cmgt v10.2d, v6.2d, v2.2d
 	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
 	WORD $0x4ee4350c // cmgt v12.2d, v8.2d, v4.2d
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -5885,7 +5807,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -5910,8 +5832,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -5940,8 +5861,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -5950,7 +5870,7 @@ loop16:
 
 piece18:
 	WORD $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -5973,8 +5893,9 @@ endif12:
 
 // func foldMaxRowsUint64NEON(a *ReduceArgs)
 TEXT ·foldMaxRowsUint64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -6014,10 +5935,10 @@ loop3:
 	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
 	WORD $0x6ee4350c // cmhi v12.2d, v8.2d, v4.2d
 	WORD $0x6ee5352d // cmhi v13.2d, v9.2d, v5.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
+	VBIT V13.B16, V9.B16, V5.B16
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop3
@@ -6030,7 +5951,7 @@ loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop6
@@ -6039,8 +5960,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -6049,21 +5969,21 @@ endif5:
 
 piece8:
 	WORD $0x6ee234c7 // cmhi v7.2d, v6.2d, v2.2d
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VBIF V7.B16, V2.B16, V6.B16
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x6ee23466 // cmhi v6.2d, v3.2d, v2.2d
-	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
+	VBIT V6.B16, V3.B16, V2.B16
 	WORD $0x6ee434a3 // cmhi v3.2d, v5.2d, v4.2d
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x6ee23483 // cmhi v3.2d, v4.2d, v2.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
+	VBIT V3.B16, V4.B16, V2.B16
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6ee23464 // cmhi v4.2d, v3.2d, v2.2d
-	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
@@ -6129,10 +6049,10 @@ loop5:
 	WORD $0x6ee234ca // cmhi v10.2d, v6.2d, v2.2d
 	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
 	WORD $0x6ee4350c // cmhi v12.2d, v8.2d, v4.2d
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -6180,7 +6100,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -6205,8 +6125,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -6235,8 +6154,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -6245,7 +6163,7 @@ loop16:
 
 piece18:
 	WORD $0x6ee13443 // cmhi v3.2d, v2.2d, v1.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -6268,8 +6186,9 @@ endif12:
 
 // func foldMinRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMinRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -6329,8 +6248,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R4, R4
@@ -6348,7 +6266,7 @@ piece9:
 	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
@@ -6368,7 +6286,8 @@ endif7:
 
 // func foldMinColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -6494,8 +6413,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -6535,8 +6453,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -6581,8 +6498,9 @@ endif12:
 
 // func foldMinShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMinShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -6641,8 +6559,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -6660,8 +6577,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -6679,8 +6595,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -6698,8 +6613,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -6720,20 +6634,20 @@ piece12:
 	WORD $0x4ea9f4a9 // fmin v9.4s, v5.4s, v9.4s
 	VDUP R7, V10.S4
 	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V10.B16, V7.B16, V3.B16
+	VBIT V10.B16, V8.B16, V4.B16
+	VBIT V10.B16, V9.B16, V5.B16
 
 endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	VZIP1 V3.S4, V2.S4, V6.S4
+	VZIP2 V3.S4, V2.S4, V2.S4
 	WORD $0x4ea2f4c6 // fmin v6.4s, v6.4s, v2.4s
-	WORD $0x4e853882 // zip1 v2.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V2.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4ea4f442 // fmin v2.4s, v2.4s, v4.4s
-	WORD $0x4ec238c3 // zip1 v3.2d, v6.2d, v2.2d
-	WORD $0x4ec278c6 // zip2 v6.2d, v6.2d, v2.2d
+	VZIP1 V2.D2, V6.D2, V3.D2
+	VZIP2 V2.D2, V6.D2, V6.D2
 	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -6764,8 +6678,9 @@ endif13:
 
 // func foldMinTinyRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMinTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 160(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	VDUP R1, V2.S4
@@ -6773,40 +6688,38 @@ TEXT ·foldMinTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R1
 	MOVD 48(R0), R2
 	MOVD 32(R0), R3
-	MOVD $1, R4
-	MUL R4, R3, R4
 	MOVD 8(R0), R0
 	ASR $2, R0, R0
 
 loop1:
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F0
-	ADD R4, R1, R1
-	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V0.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F3
-	ADD R4, R1, R1
-	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V3.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F4
-	ADD R4, R1, R1
-	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V4.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F5
-	ADD R4, R1, R1
-	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
-	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
-	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V5.B16
+	VZIP1 V3.S4, V0.S4, V6.S4
+	VZIP2 V3.S4, V0.S4, V0.S4
 	WORD $0x4ea0f4c6 // fmin v6.4s, v6.4s, v0.4s
-	WORD $0x4e853880 // zip1 v0.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V0.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ec038c3 // zip1 v3.2d, v6.2d, v0.2d
-	WORD $0x4ec078c6 // zip2 v6.2d, v6.2d, v0.2d
+	VZIP1 V0.D2, V6.D2, V3.D2
+	VZIP2 V0.D2, V6.D2, V6.D2
 	WORD $0x4ea6f463 // fmin v3.4s, v3.4s, v6.4s
 	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
 	FMOVQ F3, 0(R2)
@@ -6818,8 +6731,9 @@ loop1:
 
 // func foldMinRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMinRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -6879,8 +6793,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -6891,7 +6804,7 @@ piece8:
 	WORD $0x4ee6f446 // fmin v6.2d, v2.2d, v6.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4ee3f442 // fmin v2.2d, v2.2d, v3.2d
@@ -6909,7 +6822,8 @@ endif7:
 
 // func foldMinColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -7035,8 +6949,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -7065,8 +6978,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -7097,8 +7009,9 @@ endif12:
 
 // func foldMinRowsUint8NEON(a *ReduceArgs)
 TEXT ·foldMinRowsUint8NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
-	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -7120,7 +7033,6 @@ loop1:
 	SUB R4, R5, R5
 	AND $15, R5, R5
 	ADD R5, R4, R4
-	ASR $0, R5, R5
 	SUB R5, R3, R3
 
 endif2:
@@ -7134,10 +7046,10 @@ loop3:
 	FMOVQ 32(R4), F8
 	FMOVQ 48(R4), F9
 	ADD $64, R4, R4
-	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
-	WORD $0x6e236ce3 // umin v3.16b, v7.16b, v3.16b
-	WORD $0x6e246d04 // umin v4.16b, v8.16b, v4.16b
-	WORD $0x6e256d25 // umin v5.16b, v9.16b, v5.16b
+	VUMIN V2.B16, V6.B16, V2.B16
+	VUMIN V3.B16, V7.B16, V3.B16
+	VUMIN V4.B16, V8.B16, V4.B16
+	VUMIN V5.B16, V9.B16, V5.B16
 	ADD $-64, R3, R3
 	CMP $64, R3
 	BGE loop3
@@ -7149,7 +7061,7 @@ endif4:
 loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
-	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
+	VUMIN V2.B16, V6.B16, V2.B16
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop6
@@ -7158,8 +7070,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $0, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<0, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $1, R4, R4
@@ -7188,23 +7099,23 @@ piece10:
 	VLD1 (R4), V6.D[0]
 
 piece11:
-	WORD $0x6e226cc6 // umin v6.16b, v6.16b, v2.16b
+	VUMIN V2.B16, V6.B16, V6.B16
 	VDUP R3, V7.B16
 	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
-	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
-	WORD $0x6e246ca5 // umin v5.16b, v5.16b, v4.16b
-	WORD $0x6e236ca5 // umin v5.16b, v5.16b, v3.16b
+	VUMIN V2.B16, V3.B16, V3.B16
+	VUMIN V4.B16, V5.B16, V5.B16
+	VUMIN V3.B16, V5.B16, V5.B16
 	WORD $0x6e0540a2 // ext v2.16b, v5.16b, v5.16b, #8
-	WORD $0x6e256c42 // umin v2.16b, v2.16b, v5.16b
+	VUMIN V5.B16, V2.B16, V2.B16
 	WORD $0x4ea00843 // rev64 v3.4s, v2.4s
-	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
+	VUMIN V2.B16, V3.B16, V3.B16
 	WORD $0x6e600862 // rev32 v2.8h, v3.8h
-	WORD $0x6e236c42 // umin v2.16b, v2.16b, v3.16b
+	VUMIN V3.B16, V2.B16, V2.B16
 	WORD $0x4e201843 // rev16 v3.16b, v2.16b
-	WORD $0x6e226c63 // umin v3.16b, v3.16b, v2.16b
+	VUMIN V2.B16, V3.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<0, R3, R3
 	VST1 V3.B[0], (R3)
@@ -7240,8 +7151,7 @@ loop2:
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 	FMOVQ 16(R6), F2
 	FMOVQ 32(R6), F3
@@ -7252,8 +7162,7 @@ endif4:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -7266,18 +7175,17 @@ loop5:
 	FMOVQ 16(R7), F6
 	FMOVQ 32(R7), F7
 	FMOVQ 48(R7), F8
-	WORD $0x6e216ca1 // umin v1.16b, v5.16b, v1.16b
-	WORD $0x6e226cc2 // umin v2.16b, v6.16b, v2.16b
-	WORD $0x6e236ce3 // umin v3.16b, v7.16b, v3.16b
-	WORD $0x6e246d04 // umin v4.16b, v8.16b, v4.16b
+	VUMIN V1.B16, V5.B16, V1.B16
+	VUMIN V2.B16, V6.B16, V2.B16
+	VUMIN V3.B16, V7.B16, V3.B16
+	VUMIN V4.B16, V8.B16, V4.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
 
 endif6:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	FMOVQ F2, 16(R6)
 	FMOVQ F3, 32(R6)
@@ -7296,8 +7204,7 @@ loop8:
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 
 endif9:
@@ -7305,8 +7212,7 @@ endif9:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -7316,15 +7222,14 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
-	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	VUMIN V1.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
 
 endif11:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
@@ -7338,11 +7243,9 @@ endif7:
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<0, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $1, R6, R6
@@ -7393,8 +7296,7 @@ piece21:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -7404,8 +7306,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<0, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $1, R9, R9
@@ -7434,14 +7335,13 @@ piece26:
 	VLD1 (R9), V2.D[0]
 
 piece27:
-	WORD $0x6e216c41 // umin v1.16b, v2.16b, v1.16b
+	VUMIN V1.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22
 
 endif23:
 	MOVD 48(R0), R6
-	LSL $0, R3, R3
 	ADD R6, R3, R6
 	TST $8, R4
 	BEQ piece28
@@ -7478,8 +7378,9 @@ endif12:
 
 // func foldMinRowsInt8NEON(a *ReduceArgs)
 TEXT ·foldMinRowsInt8NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $127, V0.B16
-	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V1
+	FMOVQ 112(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -7501,7 +7402,6 @@ loop1:
 	SUB R4, R5, R5
 	AND $15, R5, R5
 	ADD R5, R4, R4
-	ASR $0, R5, R5
 	SUB R5, R3, R3
 
 endif2:
@@ -7539,8 +7439,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $0, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<0, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $1, R4, R4
@@ -7572,7 +7471,7 @@ piece11:
 	WORD $0x4e226cc6 // smin v6.16b, v6.16b, v2.16b
 	VDUP R3, V7.B16
 	WORD $0x4e2134e7 // cmgt v7.16b, v7.16b, v1.16b
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4e226c63 // smin v3.16b, v3.16b, v2.16b
@@ -7621,8 +7520,7 @@ loop2:
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 	FMOVQ 16(R6), F2
 	FMOVQ 32(R6), F3
@@ -7633,8 +7531,7 @@ endif4:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -7657,8 +7554,7 @@ loop5:
 
 endif6:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	FMOVQ F2, 16(R6)
 	FMOVQ F3, 32(R6)
@@ -7677,8 +7573,7 @@ loop8:
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ 0(R6), F1
 
 endif9:
@@ -7686,8 +7581,7 @@ endif9:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -7704,8 +7598,7 @@ loop10:
 
 endif11:
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	FMOVQ F1, 0(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
@@ -7719,11 +7612,9 @@ endif7:
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
-	LSL $0, R3, R7
-	ADD R6, R7, R6
+	ADD R6, R3, R6
 	VMOVI $0, V1.B16
-	LSL $0, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<0, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $1, R6, R6
@@ -7774,8 +7665,7 @@ piece21:
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
 	ADD R7, R6, R7
-	LSL $0, R3, R6
-	ADD R7, R6, R7
+	ADD R7, R3, R7
 	MOVD R5, R6
 	MOVD 32(R0), R8
 	CMP $0, R6
@@ -7785,8 +7675,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $0, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<0, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $1, R9, R9
@@ -7822,7 +7711,6 @@ piece27:
 
 endif23:
 	MOVD 48(R0), R6
-	LSL $0, R3, R3
 	ADD R6, R3, R6
 	TST $8, R4
 	BEQ piece28
@@ -7859,8 +7747,9 @@ endif12:
 
 // func foldMinRowsInt32NEON(a *ReduceArgs)
 TEXT ·foldMinRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -7920,8 +7809,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R4, R4
@@ -7939,7 +7827,7 @@ piece9:
 	WORD $0x4ea26cc6 // smin v6.4s, v6.4s, v2.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4ea26c63 // smin v3.4s, v3.4s, v2.4s
@@ -7959,7 +7847,8 @@ endif7:
 
 // func foldMinColumnsInt32NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -8085,8 +7974,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -8126,8 +8014,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -8172,8 +8059,9 @@ endif12:
 
 // func foldMinRowsInt64NEON(a *ReduceArgs)
 TEXT ·foldMinRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -8213,10 +8101,10 @@ loop3:
 	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
 	WORD $0x4ee8348c // cmgt v12.2d, v4.2d, v8.2d
 	WORD $0x4ee934ad // cmgt v13.2d, v5.2d, v9.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
+	VBIT V13.B16, V9.B16, V5.B16
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop3
@@ -8229,7 +8117,7 @@ loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4ee63447 // cmgt v7.2d, v2.2d, v6.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop6
@@ -8238,8 +8126,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -8248,21 +8135,21 @@ endif5:
 
 piece8:
 	WORD $0x4ee63447 // cmgt v7.2d, v2.2d, v6.2d
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VBIF V7.B16, V2.B16, V6.B16
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4ee33446 // cmgt v6.2d, v2.2d, v3.2d
-	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
+	VBIT V6.B16, V3.B16, V2.B16
 	WORD $0x4ee53483 // cmgt v3.2d, v4.2d, v5.2d
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x4ee43443 // cmgt v3.2d, v2.2d, v4.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
+	VBIT V3.B16, V4.B16, V2.B16
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x4ee33444 // cmgt v4.2d, v2.2d, v3.2d
-	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
@@ -8273,7 +8160,8 @@ endif7:
 
 // func foldMinColumnsInt64NEON(a *ReduceArgs)
 TEXT ·foldMinColumnsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -8328,10 +8216,10 @@ loop5:
 	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
 	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
 	WORD $0x4ee8348c // cmgt v12.2d, v4.2d, v8.2d
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -8379,7 +8267,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -8404,8 +8292,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -8434,8 +8321,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -8444,7 +8330,7 @@ loop16:
 
 piece18:
 	WORD $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -8467,8 +8353,9 @@ endif12:
 
 // func foldMinRowsUint64NEON(a *ReduceArgs)
 TEXT ·foldMinRowsUint64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $255, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -8508,10 +8395,10 @@ loop3:
 	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
 	WORD $0x6ee8348c // cmhi v12.2d, v4.2d, v8.2d
 	WORD $0x6ee934ad // cmhi v13.2d, v5.2d, v9.2d
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
+	VBIT V13.B16, V9.B16, V5.B16
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop3
@@ -8524,7 +8411,7 @@ loop6:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6ee63447 // cmhi v7.2d, v2.2d, v6.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop6
@@ -8533,8 +8420,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -8543,21 +8429,21 @@ endif5:
 
 piece8:
 	WORD $0x6ee63447 // cmhi v7.2d, v2.2d, v6.2d
-	WORD $0x6ee71c46 // bif v6.16b, v2.16b, v7.16b
+	VBIF V7.B16, V2.B16, V6.B16
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x6ee33446 // cmhi v6.2d, v2.2d, v3.2d
-	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
+	VBIT V6.B16, V3.B16, V2.B16
 	WORD $0x6ee53483 // cmhi v3.2d, v4.2d, v5.2d
-	WORD $0x6ea31ca4 // bit v4.16b, v5.16b, v3.16b
+	VBIT V3.B16, V5.B16, V4.B16
 	WORD $0x6ee43443 // cmhi v3.2d, v2.2d, v4.2d
-	WORD $0x6ea31c82 // bit v2.16b, v4.16b, v3.16b
+	VBIT V3.B16, V4.B16, V2.B16
 	WORD $0x6e024043 // ext v3.16b, v2.16b, v2.16b, #8
 	WORD $0x6ee33444 // cmhi v4.2d, v2.2d, v3.2d
-	WORD $0x6ea41c62 // bit v2.16b, v3.16b, v4.16b
+	VBIT V4.B16, V3.B16, V2.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F2, 0(R3)
@@ -8623,10 +8509,10 @@ loop5:
 	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
 	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
 	WORD $0x6ee8348c // cmhi v12.2d, v4.2d, v8.2d
-	WORD $0x6ea91ca1 // bit v1.16b, v5.16b, v9.16b
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eab1ce3 // bit v3.16b, v7.16b, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
+	VBIT V12.B16, V8.B16, V4.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -8674,7 +8560,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F2
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -8699,8 +8585,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -8729,8 +8614,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -8739,7 +8623,7 @@ loop16:
 
 piece18:
 	WORD $0x6ee23423 // cmhi v3.2d, v1.2d, v2.2d
-	WORD $0x6ea31c41 // bit v1.16b, v2.16b, v3.16b
+	VBIT V3.B16, V2.B16, V1.B16
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -8762,8 +8646,9 @@ endif12:
 
 // func foldPeakRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldPeakRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -8823,8 +8708,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R4, R4
@@ -8842,7 +8726,7 @@ piece9:
 	WORD $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
 	VDUP R3, V7.S4
 	WORD $0x4ea134e7 // cmgt v7.4s, v7.4s, v1.4s
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
@@ -8862,7 +8746,8 @@ endif7:
 
 // func foldPeakColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldPeakColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -8988,8 +8873,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -9029,8 +8913,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -9075,8 +8958,9 @@ endif12:
 
 // func foldPeakShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -9135,8 +9019,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V6.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -9154,8 +9037,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V7.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -9173,8 +9055,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V8.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -9192,8 +9073,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -9214,20 +9094,20 @@ piece12:
 	WORD $0x4e25f529 // fmax v9.4s, v9.4s, v5.4s
 	VDUP R7, V10.S4
 	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1cc2 // bit v2.16b, v6.16b, v10.16b
-	WORD $0x6eaa1ce3 // bit v3.16b, v7.16b, v10.16b
-	WORD $0x6eaa1d04 // bit v4.16b, v8.16b, v10.16b
-	WORD $0x6eaa1d25 // bit v5.16b, v9.16b, v10.16b
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V10.B16, V7.B16, V3.B16
+	VBIT V10.B16, V8.B16, V4.B16
+	VBIT V10.B16, V9.B16, V5.B16
 
 endif4:
-	WORD $0x4e833846 // zip1 v6.4s, v2.4s, v3.4s
-	WORD $0x4e837842 // zip2 v2.4s, v2.4s, v3.4s
+	VZIP1 V3.S4, V2.S4, V6.S4
+	VZIP2 V3.S4, V2.S4, V2.S4
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V3.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ec43843 // zip1 v3.2d, v2.2d, v4.2d
-	WORD $0x4ec47842 // zip2 v2.2d, v2.2d, v4.2d
+	VZIP1 V4.D2, V2.D2, V3.D2
+	VZIP2 V4.D2, V2.D2, V2.D2
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -9258,8 +9138,9 @@ endif13:
 
 // func foldPeakTinyRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldPeakTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V0
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	VDUP R1, V2.S4
@@ -9267,40 +9148,38 @@ TEXT ·foldPeakTinyRowsFloat32NEON(SB), NOSPLIT, $0-8
 	MOVD 16(R0), R1
 	MOVD 48(R0), R2
 	MOVD 32(R0), R3
-	MOVD $1, R4
-	MUL R4, R3, R4
 	MOVD 8(R0), R0
 	ASR $2, R0, R0
 
 loop1:
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F0
-	ADD R4, R1, R1
-	WORD $0x6ee21c20 // bif v0.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V0.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F3
-	ADD R4, R1, R1
-	WORD $0x6ee21c23 // bif v3.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V3.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F4
-	ADD R4, R1, R1
-	WORD $0x6ee21c24 // bif v4.16b, v1.16b, v2.16b
-	ADD $4096, R1, R3
-	PRFM (R3), PLDL1KEEP
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V4.B16
+	ADD $4096, R1, R4
+	PRFM (R4), PLDL1KEEP
 	FMOVQ 0(R1), F5
-	ADD R4, R1, R1
-	WORD $0x6ee21c25 // bif v5.16b, v1.16b, v2.16b
-	WORD $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
-	WORD $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	ADD R3, R1, R1
+	VBIF V2.B16, V1.B16, V5.B16
+	VZIP1 V3.S4, V0.S4, V6.S4
+	VZIP2 V3.S4, V0.S4, V0.S4
 	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
-	WORD $0x4e853883 // zip1 v3.4s, v4.4s, v5.4s
-	WORD $0x4e857884 // zip2 v4.4s, v4.4s, v5.4s
+	VZIP1 V5.S4, V4.S4, V3.S4
+	VZIP2 V5.S4, V4.S4, V4.S4
 	WORD $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	WORD $0x4ec43803 // zip1 v3.2d, v0.2d, v4.2d
-	WORD $0x4ec47800 // zip2 v0.2d, v0.2d, v4.2d
+	VZIP1 V4.D2, V0.D2, V3.D2
+	VZIP2 V4.D2, V0.D2, V0.D2
 	WORD $0x4e23f400 // fmax v0.4s, v0.4s, v3.4s
 	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	FMOVQ F0, 0(R2)
@@ -9312,8 +9191,9 @@ loop1:
 
 // func foldPeakRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldPeakRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 96(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -9373,8 +9253,7 @@ endif5:
 	CMP $0, R3
 	BLE endif7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R4, R4
@@ -9385,7 +9264,7 @@ piece8:
 	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
 	VDUP R3, V7.D2
 	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
-	WORD $0x6ea71cc2 // bit v2.16b, v6.16b, v7.16b
+	VBIT V7.B16, V6.B16, V2.B16
 
 endif7:
 	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
@@ -9403,7 +9282,8 @@ endif7:
 
 // func foldPeakColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldPeakColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 96(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -9529,8 +9409,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -9559,8 +9438,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -9623,10 +9501,10 @@ loop2:
 	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
-	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
-	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
-	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
+	VFMLA V6.S4, V6.S4, V1.S4
+	VFMLA V7.S4, V7.S4, V2.S4
+	VFMLA V8.S4, V8.S4, V3.S4
+	VFMLA V9.S4, V9.S4, V4.S4
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -9639,7 +9517,7 @@ loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V1.S4
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -9648,8 +9526,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -9665,7 +9542,7 @@ piece7:
 
 piece8:
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V1.S4
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -9747,10 +9624,10 @@ loop5:
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x4e29cd21 // fmla v1.4s, v9.4s, v9.4s
-	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V1.S4
+	VFMLA V10.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V12.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -9802,7 +9679,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	VFMLA V3.S4, V3.S4, V1.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -9827,8 +9704,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -9849,8 +9725,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -9880,8 +9755,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R9, R9
@@ -9897,7 +9771,7 @@ piece20:
 
 piece21:
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	VFMLA V3.S4, V3.S4, V1.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop18
@@ -10000,10 +9874,10 @@ loop2:
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
 	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
 	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V12.S4, V8.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -10014,8 +9888,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -10033,8 +9906,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V10.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -10052,8 +9924,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V11.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -10071,8 +9942,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V12.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -10091,20 +9961,20 @@ piece12:
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
 	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
 	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V12.S4, V8.S4
 
 endif4:
-	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
-	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	VZIP1 V6.S4, V5.S4, V1.S4
+	VZIP2 V6.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	VZIP1 V8.S4, V7.S4, V2.S4
+	VZIP2 V8.S4, V7.S4, V7.S4
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	VZIP1 V2.D2, V1.D2, V3.D2
+	VZIP2 V2.D2, V1.D2, V1.D2
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -10167,10 +10037,10 @@ loop2:
 	WORD $0x6e65dce7 // fmul v7.2d, v7.2d, v5.2d
 	WORD $0x6e65dd08 // fmul v8.2d, v8.2d, v5.2d
 	WORD $0x6e65dd29 // fmul v9.2d, v9.2d, v5.2d
-	WORD $0x4e66ccc1 // fmla v1.2d, v6.2d, v6.2d
-	WORD $0x4e67cce2 // fmla v2.2d, v7.2d, v7.2d
-	WORD $0x4e68cd03 // fmla v3.2d, v8.2d, v8.2d
-	WORD $0x4e69cd24 // fmla v4.2d, v9.2d, v9.2d
+	VFMLA V6.D2, V6.D2, V1.D2
+	VFMLA V7.D2, V7.D2, V2.D2
+	VFMLA V8.D2, V8.D2, V3.D2
+	VFMLA V9.D2, V9.D2, V4.D2
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -10183,7 +10053,7 @@ loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	WORD $0x4e66ccc1 // fmla v1.2d, v6.2d, v6.2d
+	VFMLA V6.D2, V6.D2, V1.D2
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -10192,8 +10062,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -10202,7 +10071,7 @@ endif4:
 
 piece7:
 	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
-	WORD $0x4e66ccc1 // fmla v1.2d, v6.2d, v6.2d
+	VFMLA V6.D2, V6.D2, V1.D2
 
 endif6:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -10282,10 +10151,10 @@ loop5:
 	WORD $0x6e66dd4a // fmul v10.2d, v10.2d, v6.2d
 	WORD $0x6e67dd6b // fmul v11.2d, v11.2d, v7.2d
 	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
-	WORD $0x4e69cd21 // fmla v1.2d, v9.2d, v9.2d
-	WORD $0x4e6acd42 // fmla v2.2d, v10.2d, v10.2d
-	WORD $0x4e6bcd63 // fmla v3.2d, v11.2d, v11.2d
-	WORD $0x4e6ccd84 // fmla v4.2d, v12.2d, v12.2d
+	VFMLA V9.D2, V9.D2, V1.D2
+	VFMLA V10.D2, V10.D2, V2.D2
+	VFMLA V11.D2, V11.D2, V3.D2
+	VFMLA V12.D2, V12.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -10337,7 +10206,7 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
-	WORD $0x4e63cc61 // fmla v1.2d, v3.2d, v3.2d
+	VFMLA V3.D2, V3.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -10362,8 +10231,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -10377,8 +10245,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -10401,8 +10268,7 @@ piece15:
 loop16:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece18
 	SUB $8, R9, R9
@@ -10411,7 +10277,7 @@ loop16:
 
 piece18:
 	WORD $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
-	WORD $0x4e63cc61 // fmla v1.2d, v3.2d, v3.2d
+	VFMLA V3.D2, V3.D2, V1.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop16
@@ -10470,10 +10336,10 @@ loop2:
 	WORD $0x6e25dce7 // fmul v7.4s, v7.4s, v5.4s
 	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
-	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
-	WORD $0x4e28cd03 // fmla v3.4s, v8.4s, v8.4s
-	WORD $0x4e29cd24 // fmla v4.4s, v9.4s, v9.4s
+	VFMLA V6.S4, V6.S4, V1.S4
+	VFMLA V7.S4, V7.S4, V2.S4
+	VFMLA V8.S4, V8.S4, V3.S4
+	VFMLA V9.S4, V9.S4, V4.S4
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -10487,7 +10353,7 @@ loop5:
 	ADD $8, R4, R4
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V1.S4
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -10496,8 +10362,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -10514,7 +10379,7 @@ piece7:
 piece8:
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
 	WORD $0x6e25dcc6 // fmul v6.4s, v6.4s, v5.4s
-	WORD $0x4e26ccc1 // fmla v1.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V1.S4
 
 endif6:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -10600,10 +10465,10 @@ loop5:
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x4e29cd21 // fmla v1.4s, v9.4s, v9.4s
-	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V1.S4
+	VFMLA V10.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V12.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -10656,7 +10521,7 @@ loop10:
 	FMOVD 0(R7), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	VFMLA V3.S4, V3.S4, V1.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -10681,8 +10546,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -10703,8 +10567,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -10734,8 +10597,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<1, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $2, R9, R9
@@ -10752,7 +10614,7 @@ piece20:
 piece21:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	VFMLA V3.S4, V3.S4, V1.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop18
@@ -10859,10 +10721,10 @@ loop2:
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
 	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
 	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V12.S4, V8.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -10873,8 +10735,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
@@ -10893,8 +10754,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V10.B16
-	LSL $1, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<1, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
@@ -10913,8 +10773,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V11.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
@@ -10933,8 +10792,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V12.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<1, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
@@ -10954,20 +10812,20 @@ piece12:
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
 	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
 	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V12.S4, V8.S4
 
 endif4:
-	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
-	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	VZIP1 V6.S4, V5.S4, V1.S4
+	VZIP2 V6.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	VZIP1 V8.S4, V7.S4, V2.S4
+	VZIP2 V8.S4, V7.S4, V7.S4
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	VZIP1 V2.D2, V1.D2, V3.D2
+	VZIP2 V2.D2, V1.D2, V1.D2
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -10998,8 +10856,9 @@ endif13:
 
 // func foldSquaresRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldSquaresRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V1
+	FMOVQ 16(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -11023,20 +10882,20 @@ loop1:
 
 loop2:
 	FMOVQ 0(R4), F7
-	WORD $0x4f3054e8 // shl v8.4s, v7.4s, #16
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	VSHL $16, V7.S4, V8.S4
+	VAND V1.B16, V7.B16, V7.B16
 	FMOVQ 16(R4), F9
-	WORD $0x4f30552a // shl v10.4s, v9.4s, #16
-	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
+	VSHL $16, V9.S4, V10.S4
+	VAND V1.B16, V9.B16, V9.B16
 	ADD $32, R4, R4
 	WORD $0x6e26dd08 // fmul v8.4s, v8.4s, v6.4s
 	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e26dd29 // fmul v9.4s, v9.4s, v6.4s
-	WORD $0x4e28cd02 // fmla v2.4s, v8.4s, v8.4s
-	WORD $0x4e27cce3 // fmla v3.4s, v7.4s, v7.4s
-	WORD $0x4e2acd44 // fmla v4.4s, v10.4s, v10.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
+	VFMLA V8.S4, V8.S4, V2.S4
+	VFMLA V7.S4, V7.S4, V3.S4
+	VFMLA V10.S4, V10.S4, V4.S4
+	VFMLA V9.S4, V9.S4, V5.S4
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -11049,9 +10908,9 @@ loop5:
 	FMOVD 0(R4), F7
 	ADD $8, R4, R4
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	VSHL $16, V7.S4, V7.S4
 	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
+	VFMLA V7.S4, V7.S4, V2.S4
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -11060,8 +10919,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V7.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -11077,9 +10935,9 @@ piece7:
 
 piece8:
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	VSHL $16, V7.S4, V7.S4
 	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	WORD $0x4e27cce2 // fmla v2.4s, v7.4s, v7.4s
+	VFMLA V7.S4, V7.S4, V2.S4
 
 endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -11161,18 +11019,18 @@ loop5:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	VSHL $16, V9.S4, V9.S4
+	VSHL $16, V10.S4, V10.S4
+	VSHL $16, V11.S4, V11.S4
+	VSHL $16, V12.S4, V12.S4
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
 	WORD $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
 	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
 	WORD $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD $0x4e29cd21 // fmla v1.4s, v9.4s, v9.4s
-	WORD $0x4e2acd42 // fmla v2.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd63 // fmla v3.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd84 // fmla v4.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V1.S4
+	VFMLA V10.S4, V10.S4, V2.S4
+	VFMLA V11.S4, V11.S4, V3.S4
+	VFMLA V12.S4, V12.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -11224,9 +11082,9 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVD 0(R7), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	VSHL $16, V3.S4, V3.S4
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	VFMLA V3.S4, V3.S4, V1.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -11251,8 +11109,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -11273,8 +11130,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -11304,8 +11160,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<1, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $2, R9, R9
@@ -11321,9 +11176,9 @@ piece20:
 
 piece21:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	VSHL $16, V3.S4, V3.S4
 	WORD $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD $0x4e23cc61 // fmla v1.4s, v3.4s, v3.4s
+	VFMLA V3.S4, V3.S4, V1.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop18
@@ -11411,33 +11266,33 @@ loop2:
 	FMOVD 0(R4), F9
 	ADD $8, R4, R4
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	VSHL $16, V9.S4, V9.S4
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R3), F10
 	ADD $8, R3, R3
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	VSHL $16, V10.S4, V10.S4
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R5), F11
 	ADD $8, R5, R5
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	VSHL $16, V11.S4, V11.S4
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R6), F12
 	ADD $8, R6, R6
 	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	VSHL $16, V12.S4, V12.S4
 	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
 	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
 	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V12.S4, V8.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -11448,8 +11303,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V9.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
@@ -11465,12 +11319,11 @@ piece5:
 
 piece6:
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	VSHL $16, V9.S4, V9.S4
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V10.B16
-	LSL $1, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<1, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
@@ -11486,12 +11339,11 @@ piece7:
 
 piece8:
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	VSHL $16, V10.S4, V10.S4
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V11.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
@@ -11507,12 +11359,11 @@ piece9:
 
 piece10:
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
+	VSHL $16, V11.S4, V11.S4
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V12.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<1, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
@@ -11528,25 +11379,25 @@ piece11:
 
 piece12:
 	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
+	VSHL $16, V12.S4, V12.S4
 	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
 	WORD $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
 	WORD $0x6e23dd6b // fmul v11.4s, v11.4s, v3.4s
 	WORD $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD $0x4e29cd25 // fmla v5.4s, v9.4s, v9.4s
-	WORD $0x4e2acd46 // fmla v6.4s, v10.4s, v10.4s
-	WORD $0x4e2bcd67 // fmla v7.4s, v11.4s, v11.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
+	VFMLA V9.S4, V9.S4, V5.S4
+	VFMLA V10.S4, V10.S4, V6.S4
+	VFMLA V11.S4, V11.S4, V7.S4
+	VFMLA V12.S4, V12.S4, V8.S4
 
 endif4:
-	WORD $0x4e8638a1 // zip1 v1.4s, v5.4s, v6.4s
-	WORD $0x4e8678a5 // zip2 v5.4s, v5.4s, v6.4s
+	VZIP1 V6.S4, V5.S4, V1.S4
+	VZIP2 V6.S4, V5.S4, V5.S4
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD $0x4e8838e2 // zip1 v2.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	VZIP1 V8.S4, V7.S4, V2.S4
+	VZIP2 V8.S4, V7.S4, V7.S4
 	WORD $0x4e27d442 // fadd v2.4s, v2.4s, v7.4s
-	WORD $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
-	WORD $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
+	VZIP1 V2.D2, V1.D2, V3.D2
+	VZIP2 V2.D2, V1.D2, V1.D2
 	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -11577,8 +11428,9 @@ endif13:
 
 // func foldMomentsRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMomentsRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -11615,20 +11467,20 @@ loop2:
 	ADD $64, R4, R4
 	WORD $0x6ea0f950 // fneg v16.4s, v10.4s
 	VMOV V16.B16, V17.B16
-	WORD $0x4e2bcd91 // fmla v17.4s, v12.4s, v11.4s
+	VFMLA V11.S4, V12.S4, V17.S4
 	VMOV V16.B16, V12.B16
-	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VFMLA V11.S4, V13.S4, V12.S4
 	VMOV V16.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x4e2bcdf0 // fmla v16.4s, v15.4s, v11.4s
+	VFMLA V11.S4, V14.S4, V13.S4
+	VFMLA V11.S4, V15.S4, V16.S4
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
 	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
-	WORD $0x4e31ce26 // fmla v6.4s, v17.4s, v17.4s
-	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
-	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
-	WORD $0x4e30ce09 // fmla v9.4s, v16.4s, v16.4s
+	VFMLA V17.S4, V17.S4, V6.S4
+	VFMLA V12.S4, V12.S4, V7.S4
+	VFMLA V13.S4, V13.S4, V8.S4
+	VFMLA V16.S4, V16.S4, V9.S4
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -11641,9 +11493,9 @@ loop5:
 	FMOVQ 0(R4), F12
 	ADD $16, R4, R4
 	WORD $0x6ea0f94d // fneg v13.4s, v10.4s
-	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VFMLA V11.S4, V12.S4, V13.S4
 	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD $0x4e2dcda6 // fmla v6.4s, v13.4s, v13.4s
+	VFMLA V13.S4, V13.S4, V6.S4
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -11652,8 +11504,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V12.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -11669,16 +11520,16 @@ piece7:
 
 piece8:
 	WORD $0x6ea0f94a // fneg v10.4s, v10.4s
-	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
+	VFMLA V11.S4, V12.S4, V10.S4
 	WORD $0x4e2ad44b // fadd v11.4s, v2.4s, v10.4s
 	VDUP R3, V12.S4
 	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eac1d62 // bit v2.16b, v11.16b, v12.16b
+	VBIT V12.B16, V11.B16, V2.B16
 	VMOV V6.B16, V11.B16
-	WORD $0x4e2acd4b // fmla v11.4s, v10.4s, v10.4s
+	VFMLA V10.S4, V10.S4, V11.S4
 	VDUP R3, V10.S4
 	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1d66 // bit v6.16b, v11.16b, v10.16b
+	VBIT V10.B16, V11.B16, V6.B16
 
 endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -11788,18 +11639,18 @@ loop5:
 	WORD $0x6ea0f956 // fneg v22.4s, v10.4s
 	WORD $0x6ea0f977 // fneg v23.4s, v11.4s
 	WORD $0x6ea0f998 // fneg v24.4s, v12.4s
-	WORD $0x4e2dce35 // fmla v21.4s, v17.4s, v13.4s
-	WORD $0x4e2ece56 // fmla v22.4s, v18.4s, v14.4s
-	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
-	WORD $0x4e30ce98 // fmla v24.4s, v20.4s, v16.4s
+	VFMLA V13.S4, V17.S4, V21.S4
+	VFMLA V14.S4, V18.S4, V22.S4
+	VFMLA V15.S4, V19.S4, V23.S4
+	VFMLA V16.S4, V20.S4, V24.S4
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
 	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
 	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	WORD $0x4e35cea5 // fmla v5.4s, v21.4s, v21.4s
-	WORD $0x4e36cec6 // fmla v6.4s, v22.4s, v22.4s
-	WORD $0x4e37cee7 // fmla v7.4s, v23.4s, v23.4s
-	WORD $0x4e38cf08 // fmla v8.4s, v24.4s, v24.4s
+	VFMLA V21.S4, V21.S4, V5.S4
+	VFMLA V22.S4, V22.S4, V6.S4
+	VFMLA V23.S4, V23.S4, V7.S4
+	VFMLA V24.S4, V24.S4, V8.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -11867,9 +11718,9 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
-	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	VFMLA V4.S4, V5.S4, V6.S4
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V2.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -11899,8 +11750,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -11919,8 +11769,7 @@ piece15:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -11941,8 +11790,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R6, R6
@@ -11961,8 +11809,7 @@ piece19:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R6, R6
@@ -11992,8 +11839,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R9, R9
@@ -12009,9 +11855,9 @@ piece24:
 
 piece25:
 	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
-	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	VFMLA V4.S4, V5.S4, V6.S4
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V2.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22
@@ -12056,8 +11902,9 @@ endif12:
 
 // func foldMomentsShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldMomentsShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -12146,18 +11993,18 @@ loop2:
 	WORD $0x6ea0f897 // fneg v23.4s, v4.4s
 	WORD $0x6ea0f8d8 // fneg v24.4s, v6.4s
 	WORD $0x6ea0f919 // fneg v25.4s, v8.4s
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
-	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
-	WORD $0x4e29ceb9 // fmla v25.4s, v21.4s, v9.4s
+	VFMLA V3.S4, V18.S4, V22.S4
+	VFMLA V5.S4, V19.S4, V23.S4
+	VFMLA V7.S4, V20.S4, V24.S4
+	VFMLA V9.S4, V21.S4, V25.S4
 	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
 	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
-	WORD $0x4e37ceef // fmla v15.4s, v23.4s, v23.4s
-	WORD $0x4e38cf10 // fmla v16.4s, v24.4s, v24.4s
-	WORD $0x4e39cf31 // fmla v17.4s, v25.4s, v25.4s
+	VFMLA V22.S4, V22.S4, V14.S4
+	VFMLA V23.S4, V23.S4, V15.S4
+	VFMLA V24.S4, V24.S4, V16.S4
+	VFMLA V25.S4, V25.S4, V17.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -12168,8 +12015,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V18.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -12187,8 +12033,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V19.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -12206,8 +12051,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V20.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -12225,8 +12069,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -12245,44 +12088,44 @@ piece12:
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
 	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
-	WORD $0x4e23ce42 // fmla v2.4s, v18.4s, v3.4s
-	WORD $0x4e25ce64 // fmla v4.4s, v19.4s, v5.4s
-	WORD $0x4e27ce86 // fmla v6.4s, v20.4s, v7.4s
-	WORD $0x4e29cea8 // fmla v8.4s, v21.4s, v9.4s
+	VFMLA V3.S4, V18.S4, V2.S4
+	VFMLA V5.S4, V19.S4, V4.S4
+	VFMLA V7.S4, V20.S4, V6.S4
+	VFMLA V9.S4, V21.S4, V8.S4
 	WORD $0x4e22d543 // fadd v3.4s, v10.4s, v2.4s
 	WORD $0x4e24d565 // fadd v5.4s, v11.4s, v4.4s
 	WORD $0x4e26d587 // fadd v7.4s, v12.4s, v6.4s
 	WORD $0x4e28d5a9 // fadd v9.4s, v13.4s, v8.4s
 	VDUP R7, V18.S4
 	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c6a // bit v10.16b, v3.16b, v18.16b
-	WORD $0x6eb21cab // bit v11.16b, v5.16b, v18.16b
-	WORD $0x6eb21cec // bit v12.16b, v7.16b, v18.16b
-	WORD $0x6eb21d2d // bit v13.16b, v9.16b, v18.16b
+	VBIT V18.B16, V3.B16, V10.B16
+	VBIT V18.B16, V5.B16, V11.B16
+	VBIT V18.B16, V7.B16, V12.B16
+	VBIT V18.B16, V9.B16, V13.B16
 	VMOV V14.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3.4s, v2.4s, v2.4s
+	VFMLA V2.S4, V2.S4, V3.S4
 	VMOV V15.B16, V2.B16
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	VFMLA V4.S4, V4.S4, V2.S4
 	VMOV V16.B16, V4.B16
-	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V4.S4
 	VMOV V17.B16, V5.B16
-	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	VFMLA V8.S4, V8.S4, V5.S4
 	VDUP R7, V6.S4
 	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c6e // bit v14.16b, v3.16b, v6.16b
-	WORD $0x6ea61c4f // bit v15.16b, v2.16b, v6.16b
-	WORD $0x6ea61c90 // bit v16.16b, v4.16b, v6.16b
-	WORD $0x6ea61cb1 // bit v17.16b, v5.16b, v6.16b
+	VBIT V6.B16, V3.B16, V14.B16
+	VBIT V6.B16, V2.B16, V15.B16
+	VBIT V6.B16, V4.B16, V16.B16
+	VBIT V6.B16, V5.B16, V17.B16
 
 endif4:
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	VZIP1 V11.S4, V10.S4, V2.S4
+	VZIP2 V11.S4, V10.S4, V10.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	VZIP1 V13.S4, V12.S4, V3.S4
+	VZIP2 V13.S4, V12.S4, V12.S4
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V4.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -12300,14 +12143,14 @@ endif14:
 	FMOVQ F4, 0(R3)
 
 endif13:
-	WORD $0x4e8f39c2 // zip1 v2.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	VZIP1 V15.S4, V14.S4, V2.S4
+	VZIP2 V15.S4, V14.S4, V14.S4
 	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e913a03 // zip1 v3.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	VZIP1 V17.S4, V16.S4, V3.S4
+	VZIP2 V17.S4, V16.S4, V16.S4
 	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V4.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 56(R0), R3
 	ADD $3, R1, R4
@@ -12338,8 +12181,9 @@ endif15:
 
 // func foldMomentsRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldMomentsRowsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
+	FMOVQ 64(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -12376,20 +12220,20 @@ loop2:
 	ADD $64, R4, R4
 	WORD $0x6ee0f950 // fneg v16.2d, v10.2d
 	VMOV V16.B16, V17.B16
-	WORD $0x4e6bcd91 // fmla v17.2d, v12.2d, v11.2d
+	VFMLA V11.D2, V12.D2, V17.D2
 	VMOV V16.B16, V12.B16
-	WORD $0x4e6bcdac // fmla v12.2d, v13.2d, v11.2d
+	VFMLA V11.D2, V13.D2, V12.D2
 	VMOV V16.B16, V13.B16
-	WORD $0x4e6bcdcd // fmla v13.2d, v14.2d, v11.2d
-	WORD $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
+	VFMLA V11.D2, V14.D2, V13.D2
+	VFMLA V11.D2, V15.D2, V16.D2
 	WORD $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
 	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
 	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
 	WORD $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	WORD $0x4e71ce26 // fmla v6.2d, v17.2d, v17.2d
-	WORD $0x4e6ccd87 // fmla v7.2d, v12.2d, v12.2d
-	WORD $0x4e6dcda8 // fmla v8.2d, v13.2d, v13.2d
-	WORD $0x4e70ce09 // fmla v9.2d, v16.2d, v16.2d
+	VFMLA V17.D2, V17.D2, V6.D2
+	VFMLA V12.D2, V12.D2, V7.D2
+	VFMLA V13.D2, V13.D2, V8.D2
+	VFMLA V16.D2, V16.D2, V9.D2
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -12402,9 +12246,9 @@ loop5:
 	FMOVQ 0(R4), F12
 	ADD $16, R4, R4
 	WORD $0x6ee0f94d // fneg v13.2d, v10.2d
-	WORD $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
+	VFMLA V11.D2, V12.D2, V13.D2
 	WORD $0x4e6dd442 // fadd v2.2d, v2.2d, v13.2d
-	WORD $0x4e6dcda6 // fmla v6.2d, v13.2d, v13.2d
+	VFMLA V13.D2, V13.D2, V6.D2
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -12413,8 +12257,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V12.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -12423,16 +12266,16 @@ endif4:
 
 piece7:
 	WORD $0x6ee0f94a // fneg v10.2d, v10.2d
-	WORD $0x4e6bcd8a // fmla v10.2d, v12.2d, v11.2d
+	VFMLA V11.D2, V12.D2, V10.D2
 	WORD $0x4e6ad44b // fadd v11.2d, v2.2d, v10.2d
 	VDUP R3, V12.D2
 	WORD $0x4ee1358c // cmgt v12.2d, v12.2d, v1.2d
-	WORD $0x6eac1d62 // bit v2.16b, v11.16b, v12.16b
+	VBIT V12.B16, V11.B16, V2.B16
 	VMOV V6.B16, V11.B16
-	WORD $0x4e6acd4b // fmla v11.2d, v10.2d, v10.2d
+	VFMLA V10.D2, V10.D2, V11.D2
 	VDUP R3, V10.D2
 	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
-	WORD $0x6eaa1d66 // bit v6.16b, v11.16b, v10.16b
+	VBIT V10.B16, V11.B16, V6.B16
 
 endif6:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -12538,18 +12381,18 @@ loop5:
 	WORD $0x6ee0f956 // fneg v22.2d, v10.2d
 	WORD $0x6ee0f977 // fneg v23.2d, v11.2d
 	WORD $0x6ee0f998 // fneg v24.2d, v12.2d
-	WORD $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	WORD $0x4e6ece56 // fmla v22.2d, v18.2d, v14.2d
-	WORD $0x4e6fce77 // fmla v23.2d, v19.2d, v15.2d
-	WORD $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VFMLA V13.D2, V17.D2, V21.D2
+	VFMLA V14.D2, V18.D2, V22.D2
+	VFMLA V15.D2, V19.D2, V23.D2
+	VFMLA V16.D2, V20.D2, V24.D2
 	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
 	WORD $0x4e76d442 // fadd v2.2d, v2.2d, v22.2d
 	WORD $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD $0x4e75cea5 // fmla v5.2d, v21.2d, v21.2d
-	WORD $0x4e76cec6 // fmla v6.2d, v22.2d, v22.2d
-	WORD $0x4e77cee7 // fmla v7.2d, v23.2d, v23.2d
-	WORD $0x4e78cf08 // fmla v8.2d, v24.2d, v24.2d
+	VFMLA V21.D2, V21.D2, V5.D2
+	VFMLA V22.D2, V22.D2, V6.D2
+	VFMLA V23.D2, V23.D2, V7.D2
+	VFMLA V24.D2, V24.D2, V8.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -12617,9 +12460,9 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
 	WORD $0x6ee0f866 // fneg v6.2d, v3.2d
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VFMLA V4.D2, V5.D2, V6.D2
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	VFMLA V6.D2, V6.D2, V2.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -12649,8 +12492,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -12662,8 +12504,7 @@ piece14:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -12677,8 +12518,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R6, R6
@@ -12690,8 +12530,7 @@ piece16:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece17
 	SUB $8, R6, R6
@@ -12714,8 +12553,7 @@ piece17:
 loop18:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece20
 	SUB $8, R9, R9
@@ -12724,9 +12562,9 @@ loop18:
 
 piece20:
 	WORD $0x6ee0f866 // fneg v6.2d, v3.2d
-	WORD $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
+	VFMLA V4.D2, V5.D2, V6.D2
 	WORD $0x4e66d421 // fadd v1.2d, v1.2d, v6.2d
-	WORD $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	VFMLA V6.D2, V6.D2, V2.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop18
@@ -12757,8 +12595,9 @@ endif12:
 
 // func foldMomentsRowsFloat16NEON(a *ReduceArgs)
 TEXT ·foldMomentsRowsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -12799,20 +12638,20 @@ loop2:
 	WORD $0x0e2179ef // fcvtl v15.4s, v15.4h
 	WORD $0x6ea0f950 // fneg v16.4s, v10.4s
 	VMOV V16.B16, V17.B16
-	WORD $0x4e2bcd91 // fmla v17.4s, v12.4s, v11.4s
+	VFMLA V11.S4, V12.S4, V17.S4
 	VMOV V16.B16, V12.B16
-	WORD $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	VFMLA V11.S4, V13.S4, V12.S4
 	VMOV V16.B16, V13.B16
-	WORD $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD $0x4e2bcdf0 // fmla v16.4s, v15.4s, v11.4s
+	VFMLA V11.S4, V14.S4, V13.S4
+	VFMLA V11.S4, V15.S4, V16.S4
 	WORD $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
 	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
 	WORD $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
-	WORD $0x4e31ce26 // fmla v6.4s, v17.4s, v17.4s
-	WORD $0x4e2ccd87 // fmla v7.4s, v12.4s, v12.4s
-	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
-	WORD $0x4e30ce09 // fmla v9.4s, v16.4s, v16.4s
+	VFMLA V17.S4, V17.S4, V6.S4
+	VFMLA V12.S4, V12.S4, V7.S4
+	VFMLA V13.S4, V13.S4, V8.S4
+	VFMLA V16.S4, V16.S4, V9.S4
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -12826,9 +12665,9 @@ loop5:
 	ADD $8, R4, R4
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	WORD $0x6ea0f94d // fneg v13.4s, v10.4s
-	WORD $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	VFMLA V11.S4, V12.S4, V13.S4
 	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s
-	WORD $0x4e2dcda6 // fmla v6.4s, v13.4s, v13.4s
+	VFMLA V13.S4, V13.S4, V6.S4
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -12837,8 +12676,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V12.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -12855,16 +12693,16 @@ piece7:
 piece8:
 	WORD $0x0e21798c // fcvtl v12.4s, v12.4h
 	WORD $0x6ea0f94a // fneg v10.4s, v10.4s
-	WORD $0x4e2bcd8a // fmla v10.4s, v12.4s, v11.4s
+	VFMLA V11.S4, V12.S4, V10.S4
 	WORD $0x4e2ad44b // fadd v11.4s, v2.4s, v10.4s
 	VDUP R3, V12.S4
 	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD $0x6eac1d62 // bit v2.16b, v11.16b, v12.16b
+	VBIT V12.B16, V11.B16, V2.B16
 	VMOV V6.B16, V11.B16
-	WORD $0x4e2acd4b // fmla v11.4s, v10.4s, v10.4s
+	VFMLA V10.S4, V10.S4, V11.S4
 	VDUP R3, V10.S4
 	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1d66 // bit v6.16b, v11.16b, v10.16b
+	VBIT V10.B16, V11.B16, V6.B16
 
 endif6:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -12978,18 +12816,18 @@ loop5:
 	WORD $0x6ea0f956 // fneg v22.4s, v10.4s
 	WORD $0x6ea0f977 // fneg v23.4s, v11.4s
 	WORD $0x6ea0f998 // fneg v24.4s, v12.4s
-	WORD $0x4e2dce35 // fmla v21.4s, v17.4s, v13.4s
-	WORD $0x4e2ece56 // fmla v22.4s, v18.4s, v14.4s
-	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
-	WORD $0x4e30ce98 // fmla v24.4s, v20.4s, v16.4s
+	VFMLA V13.S4, V17.S4, V21.S4
+	VFMLA V14.S4, V18.S4, V22.S4
+	VFMLA V15.S4, V19.S4, V23.S4
+	VFMLA V16.S4, V20.S4, V24.S4
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
 	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
 	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	WORD $0x4e35cea5 // fmla v5.4s, v21.4s, v21.4s
-	WORD $0x4e36cec6 // fmla v6.4s, v22.4s, v22.4s
-	WORD $0x4e37cee7 // fmla v7.4s, v23.4s, v23.4s
-	WORD $0x4e38cf08 // fmla v8.4s, v24.4s, v24.4s
+	VFMLA V21.S4, V21.S4, V5.S4
+	VFMLA V22.S4, V22.S4, V6.S4
+	VFMLA V23.S4, V23.S4, V7.S4
+	VFMLA V24.S4, V24.S4, V8.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -13058,9 +12896,9 @@ loop10:
 	FMOVD 0(R7), F5
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
-	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	VFMLA V4.S4, V5.S4, V6.S4
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V2.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -13090,8 +12928,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -13110,8 +12947,7 @@ piece15:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -13132,8 +12968,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R6, R6
@@ -13152,8 +12987,7 @@ piece19:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R6, R6
@@ -13183,8 +13017,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<1, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $2, R9, R9
@@ -13201,9 +13034,9 @@ piece24:
 piece25:
 	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
-	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	VFMLA V4.S4, V5.S4, V6.S4
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V2.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22
@@ -13248,8 +13081,9 @@ endif12:
 
 // func foldMomentsShortRowsFloat16NEON(a *ReduceArgs)
 TEXT ·foldMomentsShortRowsFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -13342,18 +13176,18 @@ loop2:
 	WORD $0x6ea0f897 // fneg v23.4s, v4.4s
 	WORD $0x6ea0f8d8 // fneg v24.4s, v6.4s
 	WORD $0x6ea0f919 // fneg v25.4s, v8.4s
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
-	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
-	WORD $0x4e29ceb9 // fmla v25.4s, v21.4s, v9.4s
+	VFMLA V3.S4, V18.S4, V22.S4
+	VFMLA V5.S4, V19.S4, V23.S4
+	VFMLA V7.S4, V20.S4, V24.S4
+	VFMLA V9.S4, V21.S4, V25.S4
 	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
 	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
-	WORD $0x4e37ceef // fmla v15.4s, v23.4s, v23.4s
-	WORD $0x4e38cf10 // fmla v16.4s, v24.4s, v24.4s
-	WORD $0x4e39cf31 // fmla v17.4s, v25.4s, v25.4s
+	VFMLA V22.S4, V22.S4, V14.S4
+	VFMLA V23.S4, V23.S4, V15.S4
+	VFMLA V24.S4, V24.S4, V16.S4
+	VFMLA V25.S4, V25.S4, V17.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -13364,8 +13198,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V18.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
@@ -13384,8 +13217,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V19.B16
-	LSL $1, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<1, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
@@ -13404,8 +13236,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V20.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
@@ -13424,8 +13255,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<1, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
@@ -13445,44 +13275,44 @@ piece12:
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
 	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
-	WORD $0x4e23ce42 // fmla v2.4s, v18.4s, v3.4s
-	WORD $0x4e25ce64 // fmla v4.4s, v19.4s, v5.4s
-	WORD $0x4e27ce86 // fmla v6.4s, v20.4s, v7.4s
-	WORD $0x4e29cea8 // fmla v8.4s, v21.4s, v9.4s
+	VFMLA V3.S4, V18.S4, V2.S4
+	VFMLA V5.S4, V19.S4, V4.S4
+	VFMLA V7.S4, V20.S4, V6.S4
+	VFMLA V9.S4, V21.S4, V8.S4
 	WORD $0x4e22d543 // fadd v3.4s, v10.4s, v2.4s
 	WORD $0x4e24d565 // fadd v5.4s, v11.4s, v4.4s
 	WORD $0x4e26d587 // fadd v7.4s, v12.4s, v6.4s
 	WORD $0x4e28d5a9 // fadd v9.4s, v13.4s, v8.4s
 	VDUP R7, V18.S4
 	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c6a // bit v10.16b, v3.16b, v18.16b
-	WORD $0x6eb21cab // bit v11.16b, v5.16b, v18.16b
-	WORD $0x6eb21cec // bit v12.16b, v7.16b, v18.16b
-	WORD $0x6eb21d2d // bit v13.16b, v9.16b, v18.16b
+	VBIT V18.B16, V3.B16, V10.B16
+	VBIT V18.B16, V5.B16, V11.B16
+	VBIT V18.B16, V7.B16, V12.B16
+	VBIT V18.B16, V9.B16, V13.B16
 	VMOV V14.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3.4s, v2.4s, v2.4s
+	VFMLA V2.S4, V2.S4, V3.S4
 	VMOV V15.B16, V2.B16
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	VFMLA V4.S4, V4.S4, V2.S4
 	VMOV V16.B16, V4.B16
-	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V4.S4
 	VMOV V17.B16, V5.B16
-	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	VFMLA V8.S4, V8.S4, V5.S4
 	VDUP R7, V6.S4
 	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c6e // bit v14.16b, v3.16b, v6.16b
-	WORD $0x6ea61c4f // bit v15.16b, v2.16b, v6.16b
-	WORD $0x6ea61c90 // bit v16.16b, v4.16b, v6.16b
-	WORD $0x6ea61cb1 // bit v17.16b, v5.16b, v6.16b
+	VBIT V6.B16, V3.B16, V14.B16
+	VBIT V6.B16, V2.B16, V15.B16
+	VBIT V6.B16, V4.B16, V16.B16
+	VBIT V6.B16, V5.B16, V17.B16
 
 endif4:
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	VZIP1 V11.S4, V10.S4, V2.S4
+	VZIP2 V11.S4, V10.S4, V10.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	VZIP1 V13.S4, V12.S4, V3.S4
+	VZIP2 V13.S4, V12.S4, V12.S4
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V4.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -13500,14 +13330,14 @@ endif14:
 	FMOVQ F4, 0(R3)
 
 endif13:
-	WORD $0x4e8f39c2 // zip1 v2.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	VZIP1 V15.S4, V14.S4, V2.S4
+	VZIP2 V15.S4, V14.S4, V14.S4
 	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e913a03 // zip1 v3.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	VZIP1 V17.S4, V16.S4, V3.S4
+	VZIP2 V17.S4, V16.S4, V16.S4
 	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V4.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 56(R0), R3
 	ADD $3, R1, R4
@@ -13538,9 +13368,10 @@ endif15:
 
 // func foldMomentsRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldMomentsRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xffff0000ffff0000, $0xffff0000ffff0000, V2
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -13571,28 +13402,28 @@ loop1:
 
 loop2:
 	FMOVQ 0(R4), F13
-	WORD $0x4f3055ae // shl v14.4s, v13.4s, #16
-	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	VSHL $16, V13.S4, V14.S4
+	VAND V2.B16, V13.B16, V13.B16
 	FMOVQ 16(R4), F15
-	WORD $0x4f3055f0 // shl v16.4s, v15.4s, #16
-	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	VSHL $16, V15.S4, V16.S4
+	VAND V2.B16, V15.B16, V15.B16
 	ADD $32, R4, R4
 	WORD $0x6ea0f971 // fneg v17.4s, v11.4s
 	VMOV V17.B16, V18.B16
-	WORD $0x4e2ccdd2 // fmla v18.4s, v14.4s, v12.4s
+	VFMLA V12.S4, V14.S4, V18.S4
 	VMOV V17.B16, V14.B16
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V14.S4
 	VMOV V17.B16, V13.B16
-	WORD $0x4e2cce0d // fmla v13.4s, v16.4s, v12.4s
-	WORD $0x4e2ccdf1 // fmla v17.4s, v15.4s, v12.4s
+	VFMLA V12.S4, V16.S4, V13.S4
+	VFMLA V12.S4, V15.S4, V17.S4
 	WORD $0x4e32d463 // fadd v3.4s, v3.4s, v18.4s
 	WORD $0x4e2ed484 // fadd v4.4s, v4.4s, v14.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
-	WORD $0x4e32ce47 // fmla v7.4s, v18.4s, v18.4s
-	WORD $0x4e2ecdc8 // fmla v8.4s, v14.4s, v14.4s
-	WORD $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
-	WORD $0x4e31ce2a // fmla v10.4s, v17.4s, v17.4s
+	VFMLA V18.S4, V18.S4, V7.S4
+	VFMLA V14.S4, V14.S4, V8.S4
+	VFMLA V13.S4, V13.S4, V9.S4
+	VFMLA V17.S4, V17.S4, V10.S4
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -13605,11 +13436,11 @@ loop5:
 	FMOVD 0(R4), F13
 	ADD $8, R4, R4
 	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	VSHL $16, V13.S4, V13.S4
 	WORD $0x6ea0f96e // fneg v14.4s, v11.4s
-	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V14.S4
 	WORD $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
-	WORD $0x4e2ecdc7 // fmla v7.4s, v14.4s, v14.4s
+	VFMLA V14.S4, V14.S4, V7.S4
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -13618,8 +13449,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V13.B16
-	LSL $1, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -13635,18 +13465,18 @@ piece7:
 
 piece8:
 	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
+	VSHL $16, V13.S4, V13.S4
 	WORD $0x6ea0f96b // fneg v11.4s, v11.4s
-	WORD $0x4e2ccdab // fmla v11.4s, v13.4s, v12.4s
+	VFMLA V12.S4, V13.S4, V11.S4
 	WORD $0x4e2bd46c // fadd v12.4s, v3.4s, v11.4s
 	VDUP R3, V13.S4
 	WORD $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
-	WORD $0x6ead1d83 // bit v3.16b, v12.16b, v13.16b
+	VBIT V13.B16, V12.B16, V3.B16
 	VMOV V7.B16, V12.B16
-	WORD $0x4e2bcd6c // fmla v12.4s, v11.4s, v11.4s
+	VFMLA V11.S4, V11.S4, V12.S4
 	VDUP R3, V11.S4
 	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
-	WORD $0x6eab1d87 // bit v7.16b, v12.16b, v11.16b
+	VBIT V11.B16, V12.B16, V7.B16
 
 endif6:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
@@ -13756,26 +13586,26 @@ loop5:
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
-	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	VSHL $16, V17.S4, V17.S4
+	VSHL $16, V18.S4, V18.S4
+	VSHL $16, V19.S4, V19.S4
+	VSHL $16, V20.S4, V20.S4
 	WORD $0x6ea0f935 // fneg v21.4s, v9.4s
 	WORD $0x6ea0f956 // fneg v22.4s, v10.4s
 	WORD $0x6ea0f977 // fneg v23.4s, v11.4s
 	WORD $0x6ea0f998 // fneg v24.4s, v12.4s
-	WORD $0x4e2dce35 // fmla v21.4s, v17.4s, v13.4s
-	WORD $0x4e2ece56 // fmla v22.4s, v18.4s, v14.4s
-	WORD $0x4e2fce77 // fmla v23.4s, v19.4s, v15.4s
-	WORD $0x4e30ce98 // fmla v24.4s, v20.4s, v16.4s
+	VFMLA V13.S4, V17.S4, V21.S4
+	VFMLA V14.S4, V18.S4, V22.S4
+	VFMLA V15.S4, V19.S4, V23.S4
+	VFMLA V16.S4, V20.S4, V24.S4
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
 	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
 	WORD $0x4e37d463 // fadd v3.4s, v3.4s, v23.4s
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
-	WORD $0x4e35cea5 // fmla v5.4s, v21.4s, v21.4s
-	WORD $0x4e36cec6 // fmla v6.4s, v22.4s, v22.4s
-	WORD $0x4e37cee7 // fmla v7.4s, v23.4s, v23.4s
-	WORD $0x4e38cf08 // fmla v8.4s, v24.4s, v24.4s
+	VFMLA V21.S4, V21.S4, V5.S4
+	VFMLA V22.S4, V22.S4, V6.S4
+	VFMLA V23.S4, V23.S4, V7.S4
+	VFMLA V24.S4, V24.S4, V8.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -13843,11 +13673,11 @@ loop10:
 	ADD $-1, R6, R6
 	FMOVD 0(R7), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
-	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	VFMLA V4.S4, V5.S4, V6.S4
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V2.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -13877,8 +13707,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -13897,8 +13726,7 @@ piece15:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -13919,8 +13747,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R6, R6
@@ -13939,8 +13766,7 @@ piece19:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece20
 	SUB $4, R6, R6
@@ -13970,8 +13796,7 @@ piece21:
 loop22:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $1, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<1, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $2, R9, R9
@@ -13987,11 +13812,11 @@ piece24:
 
 piece25:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x6ea0f866 // fneg v6.4s, v3.4s
-	WORD $0x4e24cca6 // fmla v6.4s, v5.4s, v4.4s
+	VFMLA V4.S4, V5.S4, V6.S4
 	WORD $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
-	WORD $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V2.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22
@@ -14036,8 +13861,9 @@ endif12:
 
 // func foldMomentsShortRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·foldMomentsShortRowsBFloat16NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
+	FMOVQ 0(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -14111,41 +13937,41 @@ loop2:
 	FMOVD 0(R4), F18
 	ADD $8, R4, R4
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	VSHL $16, V18.S4, V18.S4
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R3), F19
 	ADD $8, R3, R3
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	VSHL $16, V19.S4, V19.S4
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R5), F20
 	ADD $8, R5, R5
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	VSHL $16, V20.S4, V20.S4
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
 	FMOVD 0(R6), F21
 	ADD $8, R6, R6
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
-	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
+	VSHL $16, V21.S4, V21.S4
 	WORD $0x6ea0f856 // fneg v22.4s, v2.4s
 	WORD $0x6ea0f897 // fneg v23.4s, v4.4s
 	WORD $0x6ea0f8d8 // fneg v24.4s, v6.4s
 	WORD $0x6ea0f919 // fneg v25.4s, v8.4s
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	WORD $0x4e25ce77 // fmla v23.4s, v19.4s, v5.4s
-	WORD $0x4e27ce98 // fmla v24.4s, v20.4s, v7.4s
-	WORD $0x4e29ceb9 // fmla v25.4s, v21.4s, v9.4s
+	VFMLA V3.S4, V18.S4, V22.S4
+	VFMLA V5.S4, V19.S4, V23.S4
+	VFMLA V7.S4, V20.S4, V24.S4
+	VFMLA V9.S4, V21.S4, V25.S4
 	WORD $0x4e36d54a // fadd v10.4s, v10.4s, v22.4s
 	WORD $0x4e37d56b // fadd v11.4s, v11.4s, v23.4s
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
-	WORD $0x4e36cece // fmla v14.4s, v22.4s, v22.4s
-	WORD $0x4e37ceef // fmla v15.4s, v23.4s, v23.4s
-	WORD $0x4e38cf10 // fmla v16.4s, v24.4s, v24.4s
-	WORD $0x4e39cf31 // fmla v17.4s, v25.4s, v25.4s
+	VFMLA V22.S4, V22.S4, V14.S4
+	VFMLA V23.S4, V23.S4, V15.S4
+	VFMLA V24.S4, V24.S4, V16.S4
+	VFMLA V25.S4, V25.S4, V17.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -14156,8 +13982,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V18.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $2, R4, R4
@@ -14173,12 +13998,11 @@ piece5:
 
 piece6:
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	VSHL $16, V18.S4, V18.S4
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V19.B16
-	LSL $1, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<1, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R3, R3
@@ -14194,12 +14018,11 @@ piece7:
 
 piece8:
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD $0x4f305673 // shl v19.4s, v19.4s, #16
+	VSHL $16, V19.S4, V19.S4
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V20.B16
-	LSL $1, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<1, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $2, R5, R5
@@ -14215,12 +14038,11 @@ piece9:
 
 piece10:
 	WORD $0x2f10a694 // uxtl v20.4s, v20.4h
-	WORD $0x4f305694 // shl v20.4s, v20.4s, #16
+	VSHL $16, V20.S4, V20.S4
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V21.B16
-	LSL $1, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<1, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $2, R6, R6
@@ -14236,49 +14058,49 @@ piece11:
 
 piece12:
 	WORD $0x2f10a6b5 // uxtl v21.4s, v21.4h
-	WORD $0x4f3056b5 // shl v21.4s, v21.4s, #16
+	VSHL $16, V21.S4, V21.S4
 	WORD $0x6ea0f842 // fneg v2.4s, v2.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
 	WORD $0x6ea0f908 // fneg v8.4s, v8.4s
-	WORD $0x4e23ce42 // fmla v2.4s, v18.4s, v3.4s
-	WORD $0x4e25ce64 // fmla v4.4s, v19.4s, v5.4s
-	WORD $0x4e27ce86 // fmla v6.4s, v20.4s, v7.4s
-	WORD $0x4e29cea8 // fmla v8.4s, v21.4s, v9.4s
+	VFMLA V3.S4, V18.S4, V2.S4
+	VFMLA V5.S4, V19.S4, V4.S4
+	VFMLA V7.S4, V20.S4, V6.S4
+	VFMLA V9.S4, V21.S4, V8.S4
 	WORD $0x4e22d543 // fadd v3.4s, v10.4s, v2.4s
 	WORD $0x4e24d565 // fadd v5.4s, v11.4s, v4.4s
 	WORD $0x4e26d587 // fadd v7.4s, v12.4s, v6.4s
 	WORD $0x4e28d5a9 // fadd v9.4s, v13.4s, v8.4s
 	VDUP R7, V18.S4
 	WORD $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD $0x6eb21c6a // bit v10.16b, v3.16b, v18.16b
-	WORD $0x6eb21cab // bit v11.16b, v5.16b, v18.16b
-	WORD $0x6eb21cec // bit v12.16b, v7.16b, v18.16b
-	WORD $0x6eb21d2d // bit v13.16b, v9.16b, v18.16b
+	VBIT V18.B16, V3.B16, V10.B16
+	VBIT V18.B16, V5.B16, V11.B16
+	VBIT V18.B16, V7.B16, V12.B16
+	VBIT V18.B16, V9.B16, V13.B16
 	VMOV V14.B16, V3.B16
-	WORD $0x4e22cc43 // fmla v3.4s, v2.4s, v2.4s
+	VFMLA V2.S4, V2.S4, V3.S4
 	VMOV V15.B16, V2.B16
-	WORD $0x4e24cc82 // fmla v2.4s, v4.4s, v4.4s
+	VFMLA V4.S4, V4.S4, V2.S4
 	VMOV V16.B16, V4.B16
-	WORD $0x4e26ccc4 // fmla v4.4s, v6.4s, v6.4s
+	VFMLA V6.S4, V6.S4, V4.S4
 	VMOV V17.B16, V5.B16
-	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	VFMLA V8.S4, V8.S4, V5.S4
 	VDUP R7, V6.S4
 	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c6e // bit v14.16b, v3.16b, v6.16b
-	WORD $0x6ea61c4f // bit v15.16b, v2.16b, v6.16b
-	WORD $0x6ea61c90 // bit v16.16b, v4.16b, v6.16b
-	WORD $0x6ea61cb1 // bit v17.16b, v5.16b, v6.16b
+	VBIT V6.B16, V3.B16, V14.B16
+	VBIT V6.B16, V2.B16, V15.B16
+	VBIT V6.B16, V4.B16, V16.B16
+	VBIT V6.B16, V5.B16, V17.B16
 
 endif4:
-	WORD $0x4e8b3942 // zip1 v2.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
+	VZIP1 V11.S4, V10.S4, V2.S4
+	VZIP2 V11.S4, V10.S4, V10.S4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e8d3983 // zip1 v3.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
+	VZIP1 V13.S4, V12.S4, V3.S4
+	VZIP2 V13.S4, V12.S4, V12.S4
 	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V4.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -14296,14 +14118,14 @@ endif14:
 	FMOVQ F4, 0(R3)
 
 endif13:
-	WORD $0x4e8f39c2 // zip1 v2.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
+	VZIP1 V15.S4, V14.S4, V2.S4
+	VZIP2 V15.S4, V14.S4, V14.S4
 	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD $0x4e913a03 // zip1 v3.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
+	VZIP1 V17.S4, V16.S4, V3.S4
+	VZIP2 V17.S4, V16.S4, V16.S4
 	WORD $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
-	WORD $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
-	WORD $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	VZIP1 V3.D2, V2.D2, V4.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
 	WORD $0x4e22d484 // fadd v4.4s, v4.4s, v2.4s
 	MOVD 56(R0), R3
 	ADD $3, R1, R4
@@ -14334,18 +14156,15 @@ endif15:
 
 // func foldExpRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V10
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V11
+	FMOVQ 0(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 32(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -14359,13 +14178,13 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD 64(R0), R3
 	ADD R1<<2, R3, R3
-	VLD1R (R3), [V16.S4]
+	VLD1R (R3), [V12.S4]
 	MOVD 0(R0), R3
 	CMP $16, R3
 	BLT endif3
@@ -14374,91 +14193,91 @@ loop1:
 loop2:
 	PRFM (R5), PLDL2KEEP
 	ADD $64, R5, R5
-	FMOVQ 0(R4), F17
-	FMOVQ 16(R4), F18
-	FMOVQ 32(R4), F19
-	FMOVQ 48(R4), F20
+	FMOVQ 0(R4), F13
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F16
 	ADD $64, R4, R4
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
-	WORD $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
-	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
-	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	VMOV V4.B16, V21.B16
-	WORD $0x4e23ce35 // fmla v21.4s, v17.4s, v3.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea5cf31 // fmls v17.4s, v25.4s, v5.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e31ccd9 // fmla v25.4s, v6.4s, v17.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e33cf3d // fmla v29.4s, v25.4s, v19.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V11.B16, V26.B16
-	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
-	VMOV V11.B16, V17.B16
-	WORD $0x4e32cf91 // fmla v17.4s, v28.4s, v18.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V11.B16, V19.B16
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
-	WORD $0x4eab86d6 // add v22.4s, v22.4s, v11.4s
-	WORD $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
-	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
-	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
-	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eacd5ef // fsub v15.4s, v15.4s, v12.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	WORD $0x4e2ef44e // fmax v14.4s, v2.4s, v14.4s
+	WORD $0x4e2ff44f // fmax v15.4s, v2.4s, v15.4s
+	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	FMOVQ 256(R26), F17
+	VFMLA V3.S4, V13.S4, V17.S4
+	FMOVQ 256(R26), F18
+	VFMLA V3.S4, V14.S4, V18.S4
+	FMOVQ 256(R26), F19
+	VFMLA V3.S4, V15.S4, V19.S4
+	FMOVQ 256(R26), F20
+	VFMLA V3.S4, V16.S4, V20.S4
+	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD $0x4ea4d677 // fsub v23.4s, v19.4s, v4.4s
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	VFMLS V5.S4, V21.S4, V13.S4
+	VFMLS V5.S4, V22.S4, V14.S4
+	VFMLS V5.S4, V23.S4, V15.S4
+	VFMLS V5.S4, V24.S4, V16.S4
+	FMOVQ 304(R26), F21
+	VFMLA V13.S4, V6.S4, V21.S4
+	FMOVQ 304(R26), F22
+	VFMLA V14.S4, V6.S4, V22.S4
+	FMOVQ 304(R26), F23
+	VFMLA V15.S4, V6.S4, V23.S4
+	FMOVQ 304(R26), F24
+	VFMLA V16.S4, V6.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V13.S4, V21.S4, V25.S4
+	FMOVQ 320(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 320(R26), F22
+	VFMLA V15.S4, V23.S4, V22.S4
+	FMOVQ 320(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V13.S4, V25.S4, V24.S4
+	FMOVQ 336(R26), F25
+	VFMLA V14.S4, V21.S4, V25.S4
+	FMOVQ 336(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
+	FMOVQ 336(R26), F22
+	VFMLA V16.S4, V23.S4, V22.S4
+	FMOVQ 352(R26), F23
+	VFMLA V13.S4, V24.S4, V23.S4
+	FMOVQ 352(R26), F24
+	VFMLA V14.S4, V25.S4, V24.S4
+	FMOVQ 352(R26), F25
+	VFMLA V15.S4, V21.S4, V25.S4
+	FMOVQ 352(R26), F21
+	VFMLA V16.S4, V22.S4, V21.S4
+	FMOVQ 32(R26), F22
+	VFMLA V13.S4, V23.S4, V22.S4
+	FMOVQ 32(R26), F13
+	VFMLA V14.S4, V24.S4, V13.S4
+	FMOVQ 32(R26), F14
+	VFMLA V15.S4, V25.S4, V14.S4
+	FMOVQ 32(R26), F15
+	VFMLA V16.S4, V21.S4, V15.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VADD V7.S4, V17.S4, V17.S4
+	VADD V7.S4, V18.S4, V18.S4
+	VADD V7.S4, V19.S4, V19.S4
+	VADD V7.S4, V20.S4, V20.S4
+	WORD $0x6e31ded6 // fmul v22.4s, v22.4s, v17.4s
+	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x4e36d508 // fadd v8.4s, v8.4s, v22.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -14470,28 +14289,28 @@ endif3:
 loop5:
 	PRFM (R5), PLDL2KEEP
 	ADD $16, R5, R5
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R4), F13
 	ADD $16, R4, R4
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
-	VMOV V4.B16, V18.B16
-	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
-	VMOV V7.B16, V19.B16
-	WORD $0x4e31ccd3 // fmla v19.4s, v6.4s, v17.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	VMOV V9.B16, V19.B16
-	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	VMOV V10.B16, V20.B16
-	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	VMOV V11.B16, V19.B16
-	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
-	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	FMOVQ 256(R26), F14
+	VFMLA V3.S4, V13.S4, V14.S4
+	WORD $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
+	VFMLS V5.S4, V15.S4, V13.S4
+	FMOVQ 304(R26), F15
+	VFMLA V13.S4, V6.S4, V15.S4
+	FMOVQ 320(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 336(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 352(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 32(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	VSHL $23, V14.S4, V14.S4
+	VADD V7.S4, V14.S4, V14.S4
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
 	ADD $-4, R3, R3
 	CMP $4, R3
 	BGE loop5
@@ -14500,58 +14319,57 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	PRFM (R5), PLDL2KEEP
-	VMOVI $0, V17.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	VMOVI $0, V13.B16
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	VLD1 (R4), V17.S[0]
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R4), V13.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R4), V17.D[0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R4), V13.D[0]
 
 piece8:
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
-	VMOV V4.B16, V16.B16
-	WORD $0x4e23ce30 // fmla v16.4s, v17.4s, v3.4s
-	WORD $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce51 // fmls v17.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e31ccd2 // fmla v18.4s, v6.4s, v17.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
-	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
-	WORD $0x4e32d592 // fadd v18.4s, v12.4s, v18.4s
-	VDUP R3, V16.S4
-	WORD $0x4ea13610 // cmgt v16.4s, v16.4s, v1.4s
-	WORD $0x6eb01e4c // bit v12.16b, v18.16b, v16.16b
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	FMOVQ 256(R26), F12
+	VFMLA V3.S4, V13.S4, V12.S4
+	WORD $0x4ea4d58e // fsub v14.4s, v12.4s, v4.4s
+	VFMLS V5.S4, V14.S4, V13.S4
+	FMOVQ 304(R26), F14
+	VFMLA V13.S4, V6.S4, V14.S4
+	FMOVQ 320(R26), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	FMOVQ 336(R26), F14
+	VFMLA V13.S4, V15.S4, V14.S4
+	FMOVQ 352(R26), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	FMOVQ 32(R26), F14
+	VFMLA V13.S4, V15.S4, V14.S4
+	VSHL $23, V12.S4, V12.S4
+	VADD V7.S4, V12.S4, V12.S4
+	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x4e2ed50e // fadd v14.4s, v8.4s, v14.4s
+	VDUP R3, V12.S4
+	WORD $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
+	VBIT V12.B16, V14.B16, V8.B16
 
 endif6:
-	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
-	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
-	WORD $0x4ea0098d // rev64 v13.4s, v12.4s
-	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4ea00909 // rev64 v9.4s, v8.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
-	FMOVS F12, 0(R3)
+	FMOVS F8, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -14559,17 +14377,14 @@ endif6:
 
 // func foldExpColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V1
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V4
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V5
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V6
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V7
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V8
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V9
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V10
+	FMOVQ 224(R26), F1
+	FMOVQ 240(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F5
+	FMOVQ 32(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -14587,28 +14402,28 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
-	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
+
+endif4:
+	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F11
 	FMOVQ 16(R6), F12
 	FMOVQ 32(R6), F13
 	FMOVQ 48(R6), F14
-
-endif4:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F15
-	FMOVQ 16(R6), F16
-	FMOVQ 32(R6), F17
-	FMOVQ 48(R6), F18
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -14623,90 +14438,90 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F19
-	FMOVQ 16(R7), F20
-	FMOVQ 32(R7), F21
-	FMOVQ 48(R7), F22
-	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
-	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
-	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
-	WORD $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
-	WORD $0x4e33f433 // fmax v19.4s, v1.4s, v19.4s
-	WORD $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
-	WORD $0x4e35f435 // fmax v21.4s, v1.4s, v21.4s
-	WORD $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
-	VMOV V3.B16, V24.B16
-	WORD $0x4e22ce98 // fmla v24.4s, v20.4s, v2.4s
-	VMOV V3.B16, V25.B16
-	WORD $0x4e22ceb9 // fmla v25.4s, v21.4s, v2.4s
-	VMOV V3.B16, V26.B16
-	WORD $0x4e22ceda // fmla v26.4s, v22.4s, v2.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
-	WORD $0x4ea3d73d // fsub v29.4s, v25.4s, v3.4s
-	WORD $0x4ea3d75e // fsub v30.4s, v26.4s, v3.4s
-	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
-	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
-	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
-	WORD $0x4ea4cfd6 // fmls v22.4s, v30.4s, v4.4s
-	VMOV V6.B16, V27.B16
-	WORD $0x4e33ccbb // fmla v27.4s, v5.4s, v19.4s
-	VMOV V6.B16, V28.B16
-	WORD $0x4e34ccbc // fmla v28.4s, v5.4s, v20.4s
-	VMOV V6.B16, V29.B16
-	WORD $0x4e35ccbd // fmla v29.4s, v5.4s, v21.4s
-	VMOV V6.B16, V30.B16
-	WORD $0x4e36ccbe // fmla v30.4s, v5.4s, v22.4s
-	VMOV V7.B16, V31.B16
-	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V8.B16, V31.B16
-	WORD $0x4e34cf7f // fmla v31.4s, v27.4s, v20.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
-	VMOV V9.B16, V31.B16
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	VMOV V10.B16, V20.B16
-	WORD $0x4e35cff4 // fmla v20.4s, v31.4s, v21.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e36cf75 // fmla v21.4s, v27.4s, v22.4s
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x4eaa86f7 // add v23.4s, v23.4s, v10.4s
-	WORD $0x4eaa8718 // add v24.4s, v24.4s, v10.4s
-	WORD $0x4eaa8739 // add v25.4s, v25.4s, v10.4s
-	WORD $0x4eaa875a // add v26.4s, v26.4s, v10.4s
-	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
-	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	FMOVQ 0(R7), F15
+	FMOVQ 16(R7), F16
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	FMOVQ 256(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
+	FMOVQ 256(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
+	FMOVQ 256(R26), F21
+	VFMLA V2.S4, V17.S4, V21.S4
+	FMOVQ 256(R26), F22
+	VFMLA V2.S4, V18.S4, V22.S4
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
+	VFMLS V4.S4, V23.S4, V15.S4
+	VFMLS V4.S4, V24.S4, V16.S4
+	VFMLS V4.S4, V25.S4, V17.S4
+	VFMLS V4.S4, V26.S4, V18.S4
+	FMOVQ 304(R26), F23
+	VFMLA V15.S4, V5.S4, V23.S4
+	FMOVQ 304(R26), F24
+	VFMLA V16.S4, V5.S4, V24.S4
+	FMOVQ 304(R26), F25
+	VFMLA V17.S4, V5.S4, V25.S4
+	FMOVQ 304(R26), F26
+	VFMLA V18.S4, V5.S4, V26.S4
+	FMOVQ 320(R26), F27
+	VFMLA V15.S4, V23.S4, V27.S4
+	FMOVQ 320(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 320(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 336(R26), F26
+	VFMLA V15.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V16.S4, V23.S4, V27.S4
+	FMOVQ 336(R26), F23
+	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 352(R26), F25
+	VFMLA V15.S4, V26.S4, V25.S4
+	FMOVQ 352(R26), F26
+	VFMLA V16.S4, V27.S4, V26.S4
+	FMOVQ 352(R26), F27
+	VFMLA V17.S4, V23.S4, V27.S4
+	FMOVQ 352(R26), F23
+	VFMLA V18.S4, V24.S4, V23.S4
+	FMOVQ 32(R26), F24
+	VFMLA V15.S4, V25.S4, V24.S4
+	FMOVQ 32(R26), F15
+	VFMLA V16.S4, V26.S4, V15.S4
+	FMOVQ 32(R26), F16
+	VFMLA V17.S4, V27.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V18.S4, V23.S4, V17.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V22.S4, V22.S4
+	VADD V6.S4, V19.S4, V19.S4
+	VADD V6.S4, V20.S4, V20.S4
+	VADD V6.S4, V21.S4, V21.S4
+	VADD V6.S4, V22.S4, V22.S4
+	WORD $0x6e33df18 // fmul v24.4s, v24.4s, v19.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -14715,10 +14530,10 @@ endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F11, 0(R6)
-	FMOVQ F12, 16(R6)
-	FMOVQ F13, 32(R6)
-	FMOVQ F14, 48(R6)
+	FMOVQ F7, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F10, 48(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -14729,19 +14544,19 @@ endif3:
 	BLT endif7
 
 loop8:
-	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R6), F7
 
 endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F12
+	FMOVQ 0(R6), F8
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -14756,27 +14571,27 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F13
-	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
-	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V10.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	FMOVQ 0(R7), F9
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
+	FMOVQ 256(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	FMOVQ 304(R26), F11
+	VFMLA V9.S4, V5.S4, V11.S4
+	FMOVQ 320(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 336(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 352(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 32(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V6.S4, V10.S4, V10.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -14785,7 +14600,7 @@ endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F11, 0(R6)
+	FMOVQ F7, 0(R6)
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -14794,27 +14609,26 @@ endif11:
 endif7:
 	CMP $0, R4
 	BLE endif12
-	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V11.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R6), V11.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
 piece14:
 	TST $2, R4
 	BEQ piece15
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R6), V11.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
 piece15:
 
@@ -14822,21 +14636,20 @@ endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V12.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R6), V12.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
 
 piece16:
 	TST $2, R4
 	BEQ piece17
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R6), V12.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
 
 piece17:
 	TST $1, R4
@@ -14861,43 +14674,42 @@ piece19:
 
 loop20:
 	ADD $-1, R6, R6
-	VMOVI $0, V13.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R9, R9
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R9), V13.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R9), V9.S[0]
 
 piece22:
 	TST $2, R4
 	BEQ piece23
 	SUB $8, R9, R9
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
 
 piece23:
-	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
-	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V10.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
+	FMOVQ 256(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	FMOVQ 304(R26), F11
+	VFMLA V9.S4, V5.S4, V11.S4
+	FMOVQ 320(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 336(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 352(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 32(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V6.S4, V10.S4, V10.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop20
@@ -14908,14 +14720,14 @@ endif21:
 	ADD R6, R3, R6
 	TST $2, R4
 	BEQ piece24
-	FMOVD F11, 0(R6)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	FMOVD F7, 0(R6)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R6, R6
 
 piece24:
 	TST $1, R4
 	BEQ piece25
-	FMOVS F11, 0(R6)
+	FMOVS F7, 0(R6)
 
 piece25:
 
@@ -14927,16 +14739,15 @@ endif12:
 
 // func foldExpShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
+	FMOVQ 0(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 32(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -14950,22 +14761,22 @@ loop1:
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V10.S4]
+	VLD1R (R3), [V8.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V11.S4]
+	VLD1R (R3), [V9.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V12.S4]
+	VLD1R (R3), [V10.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V13.S4]
+	VLD1R (R4), [V11.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -14979,10 +14790,10 @@ loop1:
 	ADD R6, R4, R3
 	ADD R6, R3, R5
 	ADD R6, R5, R6
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	VMOV V0.B16, V14.B16
 	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
-	VMOV V0.B16, V17.B16
 	MOVD 0(R0), R7
 	CMP $4, R7
 	BLT endif3
@@ -14991,101 +14802,100 @@ loop1:
 loop2:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R4), F16
 	ADD $16, R4, R4
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R3), F17
 	ADD $16, R3, R3
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R5), F20
+	FMOVQ 0(R5), F18
 	ADD $16, R5, R5
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R6), F21
+	FMOVQ 0(R6), F19
 	ADD $16, R6, R6
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	WORD $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
 	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
 	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	FMOVQ 256(R26), F20
+	VFMLA V3.S4, V16.S4, V20.S4
+	FMOVQ 256(R26), F21
+	VFMLA V3.S4, V17.S4, V21.S4
+	FMOVQ 256(R26), F22
+	VFMLA V3.S4, V18.S4, V22.S4
+	FMOVQ 256(R26), F23
+	VFMLA V3.S4, V19.S4, V23.S4
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
 	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
 	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
-	VMOV V28.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V28.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
-	VMOV V26.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	WORD $0x4e35cf9a // fmla v26.4s, v28.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
+	VFMLS V5.S4, V24.S4, V16.S4
+	VFMLS V5.S4, V25.S4, V17.S4
+	VFMLS V5.S4, V26.S4, V18.S4
+	VFMLS V5.S4, V27.S4, V19.S4
+	FMOVQ 304(R26), F24
+	VFMLA V16.S4, V6.S4, V24.S4
+	FMOVQ 304(R26), F25
+	VFMLA V17.S4, V6.S4, V25.S4
+	FMOVQ 304(R26), F26
+	VFMLA V18.S4, V6.S4, V26.S4
+	FMOVQ 304(R26), F27
+	VFMLA V19.S4, V6.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V16.S4, V24.S4, V28.S4
+	FMOVQ 320(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 320(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V16.S4, V28.S4, V27.S4
+	FMOVQ 336(R26), F28
+	VFMLA V17.S4, V24.S4, V28.S4
+	FMOVQ 336(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 336(R26), F25
+	VFMLA V19.S4, V26.S4, V25.S4
+	FMOVQ 352(R26), F26
+	VFMLA V16.S4, V27.S4, V26.S4
+	FMOVQ 352(R26), F27
+	VFMLA V17.S4, V28.S4, V27.S4
+	FMOVQ 352(R26), F28
+	VFMLA V18.S4, V24.S4, V28.S4
+	FMOVQ 352(R26), F24
+	VFMLA V19.S4, V25.S4, V24.S4
+	FMOVQ 32(R26), F25
+	VFMLA V16.S4, V26.S4, V25.S4
+	FMOVQ 32(R26), F16
+	VFMLA V17.S4, V27.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V18.S4, V28.S4, V17.S4
+	FMOVQ 32(R26), F18
+	VFMLA V19.S4, V24.S4, V18.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V22.S4, V22.S4
+	VSHL $23, V23.S4, V23.S4
+	VADD V7.S4, V20.S4, V20.S4
+	VADD V7.S4, V21.S4, V21.S4
+	VADD V7.S4, V22.S4, V22.S4
+	VADD V7.S4, V23.S4, V23.S4
+	WORD $0x6e34df39 // fmul v25.4s, v25.4s, v20.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -15095,178 +14905,173 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	VMOVI $0, V18.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	VMOVI $0, V16.B16
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
-	VLD1 (R4), V18.S[0]
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R4), V16.S[0]
 
 piece5:
 	TST $2, R7
 	BEQ piece6
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R4), V18.D[0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R4), V16.D[0]
 
 piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V19.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	VMOVI $0, V17.B16
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	VLD1 (R3), V19.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R3), V17.S[0]
 
 piece7:
 	TST $2, R7
 	BEQ piece8
 	SUB $8, R3, R3
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R3), V19.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R3), V17.D[0]
 
 piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V20.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	VMOVI $0, V18.B16
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	VLD1 (R5), V20.S[0]
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R5), V18.S[0]
 
 piece9:
 	TST $2, R7
 	BEQ piece10
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R5), V20.D[0]
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R5), V18.D[0]
 
 piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V21.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	VMOVI $0, V19.B16
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
-	VLD1 (R6), V21.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R6), V19.S[0]
 
 piece11:
 	TST $2, R7
 	BEQ piece12
 	SUB $8, R6, R6
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R6), V21.D[0]
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R6), V19.D[0]
 
 piece12:
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	WORD $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
 	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
 	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23ce4a // fmla v10.4s, v18.4s, v3.4s
-	VMOV V4.B16, V11.B16
-	WORD $0x4e23ce6b // fmla v11.4s, v19.4s, v3.4s
-	VMOV V4.B16, V12.B16
-	WORD $0x4e23ce8c // fmla v12.4s, v20.4s, v3.4s
-	VMOV V4.B16, V13.B16
-	WORD $0x4e23cead // fmla v13.4s, v21.4s, v3.4s
+	FMOVQ 256(R26), F8
+	VFMLA V3.S4, V16.S4, V8.S4
+	FMOVQ 256(R26), F9
+	VFMLA V3.S4, V17.S4, V9.S4
+	FMOVQ 256(R26), F10
+	VFMLA V3.S4, V18.S4, V10.S4
+	FMOVQ 256(R26), F11
+	VFMLA V3.S4, V19.S4, V11.S4
+	WORD $0x4ea4d514 // fsub v20.4s, v8.4s, v4.4s
+	WORD $0x4ea4d535 // fsub v21.4s, v9.4s, v4.4s
 	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
 	WORD $0x4ea4d577 // fsub v23.4s, v11.4s, v4.4s
-	WORD $0x4ea4d598 // fsub v24.4s, v12.4s, v4.4s
-	WORD $0x4ea4d5b9 // fsub v25.4s, v13.4s, v4.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
-	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
-	VMOV V7.B16, V22.B16
-	WORD $0x4e32ccd6 // fmla v22.4s, v6.4s, v18.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf3b // fmla v27.4s, v25.4s, v18.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
-	VMOV V22.B16, V18.B16
-	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
-	VMOV V22.B16, V19.B16
-	WORD $0x4e34cf53 // fmla v19.4s, v26.4s, v20.4s
-	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
-	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
-	WORD $0x4eb4858c // add v12.4s, v12.4s, v20.4s
-	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
-	WORD $0x6e2adef7 // fmul v23.4s, v23.4s, v10.4s
+	VFMLS V5.S4, V20.S4, V16.S4
+	VFMLS V5.S4, V21.S4, V17.S4
+	VFMLS V5.S4, V22.S4, V18.S4
+	VFMLS V5.S4, V23.S4, V19.S4
+	FMOVQ 304(R26), F20
+	VFMLA V16.S4, V6.S4, V20.S4
+	FMOVQ 304(R26), F21
+	VFMLA V17.S4, V6.S4, V21.S4
+	FMOVQ 304(R26), F22
+	VFMLA V18.S4, V6.S4, V22.S4
+	FMOVQ 304(R26), F23
+	VFMLA V19.S4, V6.S4, V23.S4
+	FMOVQ 320(R26), F24
+	VFMLA V16.S4, V20.S4, V24.S4
+	FMOVQ 320(R26), F20
+	VFMLA V17.S4, V21.S4, V20.S4
+	FMOVQ 320(R26), F21
+	VFMLA V18.S4, V22.S4, V21.S4
+	FMOVQ 320(R26), F22
+	VFMLA V19.S4, V23.S4, V22.S4
+	FMOVQ 336(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V17.S4, V20.S4, V24.S4
+	FMOVQ 336(R26), F20
+	VFMLA V18.S4, V21.S4, V20.S4
+	FMOVQ 336(R26), F21
+	VFMLA V19.S4, V22.S4, V21.S4
+	FMOVQ 352(R26), F22
+	VFMLA V16.S4, V23.S4, V22.S4
+	FMOVQ 352(R26), F23
+	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 352(R26), F24
+	VFMLA V18.S4, V20.S4, V24.S4
+	FMOVQ 352(R26), F20
+	VFMLA V19.S4, V21.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V16.S4, V22.S4, V21.S4
+	FMOVQ 32(R26), F16
+	VFMLA V17.S4, V23.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V18.S4, V24.S4, V17.S4
+	FMOVQ 32(R26), F18
+	VFMLA V19.S4, V20.S4, V18.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VADD V7.S4, V8.S4, V8.S4
+	VADD V7.S4, V9.S4, V9.S4
+	VADD V7.S4, V10.S4, V10.S4
+	VADD V7.S4, V11.S4, V11.S4
+	WORD $0x6e28deb5 // fmul v21.4s, v21.4s, v8.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x6e2ade31 // fmul v17.4s, v17.4s, v10.4s
 	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
-	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
-	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
-	WORD $0x4e37d5d7 // fadd v23.4s, v14.4s, v23.4s
+	WORD $0x4e35d595 // fadd v21.4s, v12.4s, v21.4s
+	WORD $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s
+	WORD $0x4e31d5d1 // fadd v17.4s, v14.4s, v17.4s
 	WORD $0x4e32d5f2 // fadd v18.4s, v15.4s, v18.4s
-	WORD $0x4e33d613 // fadd v19.4s, v16.4s, v19.4s
-	WORD $0x4e36d636 // fadd v22.4s, v17.4s, v22.4s
-	VDUP R7, V10.S4
-	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
-	WORD $0x6eaa1eee // bit v14.16b, v23.16b, v10.16b
-	WORD $0x6eaa1e4f // bit v15.16b, v18.16b, v10.16b
-	WORD $0x6eaa1e70 // bit v16.16b, v19.16b, v10.16b
-	WORD $0x6eaa1ed1 // bit v17.16b, v22.16b, v10.16b
+	VDUP R7, V8.S4
+	WORD $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	VBIT V8.B16, V21.B16, V12.B16
+	VBIT V8.B16, V16.B16, V13.B16
+	VBIT V8.B16, V17.B16, V14.B16
+	VBIT V8.B16, V18.B16, V15.B16
 
 endif4:
-	WORD $0x4e8f39ca // zip1 v10.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e913a0b // zip1 v11.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
-	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	VZIP1 V13.S4, V12.S4, V8.S4
+	VZIP2 V13.S4, V12.S4, V12.S4
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	VZIP1 V15.S4, V14.S4, V9.S4
+	VZIP2 V15.S4, V14.S4, V14.S4
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	VZIP1 V9.D2, V8.D2, V10.D2
+	VZIP2 V9.D2, V8.D2, V8.D2
+	WORD $0x4e28d54a // fadd v10.4s, v10.4s, v8.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
 	MOVD 8(R0), R5
@@ -15275,12 +15080,12 @@ endif4:
 	CMP $0, R5
 	BNE endif14
 	ADD R1<<2, R3, R3
-	FMOVS F12, 0(R3)
+	FMOVS F10, 0(R3)
 	B endif13
 
 endif14:
 	ADD R1<<2, R3, R3
-	FMOVQ F12, 0(R3)
+	FMOVQ F10, 0(R3)
 
 endif13:
 	ADD $3, R1, R3
@@ -15296,19 +15101,15 @@ endif13:
 
 // func foldExpRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExpRowsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V2
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V10
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V11
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V12
+	FMOVQ 64(R26), F1
+	FMOVQ 368(R26), F2
+	FMOVQ 384(R26), F3
+	FMOVQ 400(R26), F4
+	FMOVQ 416(R26), F5
+	FMOVQ 432(R26), F6
+	FMOVQ 48(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -15322,13 +15123,13 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
-	VMOV V0.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD 64(R0), R3
 	ADD R1<<3, R3, R3
-	VLD1R (R3), [V17.D2]
+	VLD1R (R3), [V12.D2]
 	MOVD 0(R0), R3
 	CMP $8, R3
 	BLT endif3
@@ -15337,140 +15138,139 @@ loop1:
 loop2:
 	PRFM (R5), PLDL2KEEP
 	ADD $64, R5, R5
-	FMOVQ 0(R4), F18
-	FMOVQ 16(R4), F19
-	FMOVQ 32(R4), F20
-	FMOVQ 48(R4), F21
+	FMOVQ 0(R4), F13
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F16
 	ADD $64, R4, R4
-	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
-	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
-	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
-	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
-	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V22.B16
-	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
-	VMOV V4.B16, V23.B16
-	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	VMOV V4.B16, V24.B16
-	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
-	VMOV V4.B16, V25.B16
-	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
-	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
-	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
-	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
-	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V10.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V10.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V10.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V10.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV V11.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V11.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V11.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV V11.B16, V30.B16
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV V12.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V12.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV V12.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV V12.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V30
-	VMOV V30.B16, V31.B16
-	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
-	VMOV V30.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V30.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4e75cfbe // fmla v30.2d, v29.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
-	VMOV V28.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e74cf5f // fmla v31.2d, v26.2d, v20.2d
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cffd // fmla v29.2d, v31.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V27.B16, V18.B16
-	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
-	VMOV V27.B16, V19.B16
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfff // fmul v31.2d, v31.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
-	WORD $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4e7bd610 // fadd v16.2d, v16.2d, v27.2d
+	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
+	WORD $0x4eecd5ef // fsub v15.2d, v15.2d, v12.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4e6df44d // fmax v13.2d, v2.2d, v13.2d
+	WORD $0x4e6ef44e // fmax v14.2d, v2.2d, v14.2d
+	WORD $0x4e6ff44f // fmax v15.2d, v2.2d, v15.2d
+	WORD $0x4e70f450 // fmax v16.2d, v2.2d, v16.2d
+	FMOVQ 400(R26), F17
+	VFMLA V3.D2, V13.D2, V17.D2
+	FMOVQ 400(R26), F18
+	VFMLA V3.D2, V14.D2, V18.D2
+	FMOVQ 400(R26), F19
+	VFMLA V3.D2, V15.D2, V19.D2
+	FMOVQ 400(R26), F20
+	VFMLA V3.D2, V16.D2, V20.D2
+	WORD $0x4ee4d635 // fsub v21.2d, v17.2d, v4.2d
+	WORD $0x4ee4d656 // fsub v22.2d, v18.2d, v4.2d
+	WORD $0x4ee4d677 // fsub v23.2d, v19.2d, v4.2d
+	WORD $0x4ee4d698 // fsub v24.2d, v20.2d, v4.2d
+	VFMLS V5.D2, V21.D2, V13.D2
+	VFMLS V5.D2, V22.D2, V14.D2
+	VFMLS V5.D2, V23.D2, V15.D2
+	VFMLS V5.D2, V24.D2, V16.D2
+	FMOVQ 448(R26), F21
+	VFMLA V13.D2, V6.D2, V21.D2
+	FMOVQ 448(R26), F22
+	VFMLA V14.D2, V6.D2, V22.D2
+	FMOVQ 448(R26), F23
+	VFMLA V15.D2, V6.D2, V23.D2
+	FMOVQ 448(R26), F24
+	VFMLA V16.D2, V6.D2, V24.D2
+	FMOVQ 464(R26), F25
+	VFMLA V13.D2, V21.D2, V25.D2
+	FMOVQ 464(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 464(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 464(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 480(R26), F24
+	VFMLA V13.D2, V25.D2, V24.D2
+	FMOVQ 480(R26), F25
+	VFMLA V14.D2, V21.D2, V25.D2
+	FMOVQ 480(R26), F21
+	VFMLA V15.D2, V22.D2, V21.D2
+	FMOVQ 480(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 496(R26), F23
+	VFMLA V13.D2, V24.D2, V23.D2
+	FMOVQ 496(R26), F24
+	VFMLA V14.D2, V25.D2, V24.D2
+	FMOVQ 496(R26), F25
+	VFMLA V15.D2, V21.D2, V25.D2
+	FMOVQ 496(R26), F21
+	VFMLA V16.D2, V22.D2, V21.D2
+	FMOVQ 512(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 512(R26), F23
+	VFMLA V14.D2, V24.D2, V23.D2
+	FMOVQ 512(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 512(R26), F25
+	VFMLA V16.D2, V21.D2, V25.D2
+	FMOVQ 528(R26), F21
+	VFMLA V13.D2, V22.D2, V21.D2
+	FMOVQ 528(R26), F22
+	VFMLA V14.D2, V23.D2, V22.D2
+	FMOVQ 528(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 528(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 544(R26), F25
+	VFMLA V13.D2, V21.D2, V25.D2
+	FMOVQ 544(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 544(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 544(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 560(R26), F24
+	VFMLA V13.D2, V25.D2, V24.D2
+	FMOVQ 560(R26), F25
+	VFMLA V14.D2, V21.D2, V25.D2
+	FMOVQ 560(R26), F21
+	VFMLA V15.D2, V22.D2, V21.D2
+	FMOVQ 560(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 576(R26), F23
+	VFMLA V13.D2, V24.D2, V23.D2
+	FMOVQ 576(R26), F24
+	VFMLA V14.D2, V25.D2, V24.D2
+	FMOVQ 576(R26), F25
+	VFMLA V15.D2, V21.D2, V25.D2
+	FMOVQ 576(R26), F21
+	VFMLA V16.D2, V22.D2, V21.D2
+	FMOVQ 48(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 48(R26), F23
+	VFMLA V14.D2, V24.D2, V23.D2
+	FMOVQ 48(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 48(R26), F25
+	VFMLA V16.D2, V21.D2, V25.D2
+	FMOVQ 48(R26), F21
+	VFMLA V13.D2, V22.D2, V21.D2
+	FMOVQ 48(R26), F13
+	VFMLA V14.D2, V23.D2, V13.D2
+	FMOVQ 48(R26), F14
+	VFMLA V15.D2, V24.D2, V14.D2
+	FMOVQ 48(R26), F15
+	VFMLA V16.D2, V25.D2, V15.D2
+	VSHL $52, V17.D2, V17.D2
+	VSHL $52, V18.D2, V18.D2
+	VSHL $52, V19.D2, V19.D2
+	VSHL $52, V20.D2, V20.D2
+	VADD V7.D2, V17.D2, V17.D2
+	VADD V7.D2, V18.D2, V18.D2
+	VADD V7.D2, V19.D2, V19.D2
+	VADD V7.D2, V20.D2, V20.D2
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD $0x4e75d508 // fadd v8.2d, v8.2d, v21.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
 	ADD $-8, R3, R3
 	CMP $8, R3
 	BGE loop2
@@ -15482,41 +15282,40 @@ endif3:
 loop5:
 	PRFM (R5), PLDL2KEEP
 	ADD $16, R5, R5
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R4), F13
 	ADD $16, R4, R4
-	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	VMOV V4.B16, V19.B16
-	WORD $0x4e63ce53 // fmla v19.2d, v18.2d, v3.2d
-	WORD $0x4ee4d674 // fsub v20.2d, v19.2d, v4.2d
-	WORD $0x4ee5ce92 // fmls v18.2d, v20.2d, v5.2d
-	VMOV V7.B16, V20.B16
-	WORD $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
-	VMOV V8.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V9.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V10.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V11.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V12.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V20
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V21
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V20
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V21
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef28673 // add v19.2d, v19.2d, v18.2d
-	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	WORD $0x4e74d5ad // fadd v13.2d, v13.2d, v20.2d
+	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4e6df44d // fmax v13.2d, v2.2d, v13.2d
+	FMOVQ 400(R26), F14
+	VFMLA V3.D2, V13.D2, V14.D2
+	WORD $0x4ee4d5cf // fsub v15.2d, v14.2d, v4.2d
+	VFMLS V5.D2, V15.D2, V13.D2
+	FMOVQ 448(R26), F15
+	VFMLA V13.D2, V6.D2, V15.D2
+	FMOVQ 464(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 480(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 496(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 512(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 528(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 544(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 560(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 576(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 48(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 48(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	VSHL $52, V14.D2, V14.D2
+	VADD V7.D2, V14.D2, V14.D2
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x4e6fd508 // fadd v8.2d, v8.2d, v15.2d
 	ADD $-2, R3, R3
 	CMP $2, R3
 	BGE loop5
@@ -15525,62 +15324,60 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	PRFM (R5), PLDL2KEEP
-	VMOVI $0, V18.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	VMOVI $0, V13.B16
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R4), V18.D[0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R4), V13.D[0]
 
 piece7:
-	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	VMOV V4.B16, V17.B16
-	WORD $0x4e63ce51 // fmla v17.2d, v18.2d, v3.2d
-	WORD $0x4ee4d633 // fsub v19.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce72 // fmls v18.2d, v19.2d, v5.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e72ccd3 // fmla v19.2d, v6.2d, v18.2d
-	VMOV V8.B16, V20.B16
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV V10.B16, V20.B16
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV V12.B16, V20.B16
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V19
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V20
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V19
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef28631 // add v17.2d, v17.2d, v18.2d
-	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	WORD $0x4e73d5b3 // fadd v19.2d, v13.2d, v19.2d
-	VDUP R3, V17.D2
-	WORD $0x4ee13631 // cmgt v17.2d, v17.2d, v1.2d
-	WORD $0x6eb11e6d // bit v13.16b, v19.16b, v17.16b
+	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4e6df44d // fmax v13.2d, v2.2d, v13.2d
+	FMOVQ 400(R26), F12
+	VFMLA V3.D2, V13.D2, V12.D2
+	WORD $0x4ee4d58e // fsub v14.2d, v12.2d, v4.2d
+	VFMLS V5.D2, V14.D2, V13.D2
+	FMOVQ 448(R26), F14
+	VFMLA V13.D2, V6.D2, V14.D2
+	FMOVQ 464(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 480(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 496(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 512(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 528(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 544(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 560(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 576(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 48(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 48(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	VSHL $52, V12.D2, V12.D2
+	VADD V7.D2, V12.D2, V12.D2
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x4e6ed50e // fadd v14.2d, v8.2d, v14.2d
+	VDUP R3, V12.D2
+	WORD $0x4ee1358c // cmgt v12.2d, v12.2d, v1.2d
+	VBIT V12.B16, V14.B16, V8.B16
 
 endif6:
-	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
-	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
-	FMOVD F13, 0(R3)
+	FMOVD F8, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -15588,16 +15385,14 @@ endif6:
 
 // func foldExpColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExpColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V1
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V4
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V5
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V6
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V7
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V8
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V9
+	FMOVQ 368(R26), F1
+	FMOVQ 384(R26), F2
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 48(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -15615,28 +15410,28 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
 
 endif4:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F14
-	FMOVQ 16(R6), F15
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F17
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -15651,139 +15446,138 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
+	FMOVQ 0(R7), F15
+	FMOVQ 16(R7), F16
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
 	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
-	WORD $0x4ef0d694 // fsub v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
+	WORD $0x4e6ff42f // fmax v15.2d, v1.2d, v15.2d
+	WORD $0x4e70f430 // fmax v16.2d, v1.2d, v16.2d
+	WORD $0x4e71f431 // fmax v17.2d, v1.2d, v17.2d
 	WORD $0x4e72f432 // fmax v18.2d, v1.2d, v18.2d
-	WORD $0x4e73f433 // fmax v19.2d, v1.2d, v19.2d
-	WORD $0x4e74f434 // fmax v20.2d, v1.2d, v20.2d
-	WORD $0x4e75f435 // fmax v21.2d, v1.2d, v21.2d
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	VMOV V3.B16, V23.B16
-	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
-	VMOV V3.B16, V24.B16
-	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
-	VMOV V3.B16, V25.B16
-	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
+	FMOVQ 400(R26), F19
+	VFMLA V2.D2, V15.D2, V19.D2
+	FMOVQ 400(R26), F20
+	VFMLA V2.D2, V16.D2, V20.D2
+	FMOVQ 400(R26), F21
+	VFMLA V2.D2, V17.D2, V21.D2
+	FMOVQ 400(R26), F22
+	VFMLA V2.D2, V18.D2, V22.D2
+	WORD $0x4ee3d677 // fsub v23.2d, v19.2d, v3.2d
+	WORD $0x4ee3d698 // fsub v24.2d, v20.2d, v3.2d
+	WORD $0x4ee3d6b9 // fsub v25.2d, v21.2d, v3.2d
 	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
-	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
-	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
-	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	VMOV V6.B16, V26.B16
-	WORD $0x4e72ccba // fmla v26.2d, v5.2d, v18.2d
-	VMOV V6.B16, V27.B16
-	WORD $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
-	VMOV V6.B16, V28.B16
-	WORD $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
-	VMOV V6.B16, V29.B16
-	WORD $0x4e75ccbd // fmla v29.2d, v5.2d, v21.2d
-	VMOV V7.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V8.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V9.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V26
-	VMOV V26.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V27
-	VMOV V27.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
-	VMOV V27.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V27.B16, V18.B16
-	WORD $0x4e73cff2 // fmla v18.2d, v31.2d, v19.2d
-	VMOV V27.B16, V19.B16
-	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfbd // fmul v29.2d, v29.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
-	WORD $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
-	WORD $0x4e7bd5ad // fadd v13.2d, v13.2d, v27.2d
+	VFMLS V4.D2, V23.D2, V15.D2
+	VFMLS V4.D2, V24.D2, V16.D2
+	VFMLS V4.D2, V25.D2, V17.D2
+	VFMLS V4.D2, V26.D2, V18.D2
+	FMOVQ 448(R26), F23
+	VFMLA V15.D2, V5.D2, V23.D2
+	FMOVQ 448(R26), F24
+	VFMLA V16.D2, V5.D2, V24.D2
+	FMOVQ 448(R26), F25
+	VFMLA V17.D2, V5.D2, V25.D2
+	FMOVQ 448(R26), F26
+	VFMLA V18.D2, V5.D2, V26.D2
+	FMOVQ 464(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 464(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 464(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 464(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 480(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 480(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 480(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 480(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 496(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 496(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 496(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 496(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 512(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 512(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 512(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 512(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 528(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 528(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 528(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 528(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 544(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 544(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 544(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 544(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 560(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 560(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 560(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 560(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 576(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 576(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 576(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 576(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 48(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 48(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 48(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 48(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 48(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 48(R26), F15
+	VFMLA V16.D2, V25.D2, V15.D2
+	FMOVQ 48(R26), F16
+	VFMLA V17.D2, V26.D2, V16.D2
+	FMOVQ 48(R26), F17
+	VFMLA V18.D2, V27.D2, V17.D2
+	VSHL $52, V19.D2, V19.D2
+	VSHL $52, V20.D2, V20.D2
+	VSHL $52, V21.D2, V21.D2
+	VSHL $52, V22.D2, V22.D2
+	VADD V6.D2, V19.D2, V19.D2
+	VADD V6.D2, V20.D2, V20.D2
+	VADD V6.D2, V21.D2, V21.D2
+	VADD V6.D2, V22.D2, V22.D2
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4e6fd508 // fadd v8.2d, v8.2d, v15.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -15792,10 +15586,10 @@ endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F10, 0(R6)
-	FMOVQ F11, 16(R6)
-	FMOVQ F12, 32(R6)
-	FMOVQ F13, 48(R6)
+	FMOVQ F7, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F10, 48(R6)
 	ADD $8, R3, R3
 	ADD $-8, R4, R4
 	CMP $8, R4
@@ -15806,19 +15600,19 @@ endif3:
 	BLT endif7
 
 loop8:
-	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F7
 
 endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R6), F8
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -15833,40 +15627,39 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F12
-	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
-	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
-	VMOV V3.B16, V13.B16
-	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
-	VMOV V6.B16, V14.B16
-	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOV V8.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOV V9.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	FMOVQ 0(R7), F9
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4e69f429 // fmax v9.2d, v1.2d, v9.2d
+	FMOVQ 400(R26), F10
+	VFMLA V2.D2, V9.D2, V10.D2
+	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
+	VFMLS V4.D2, V11.D2, V9.D2
+	FMOVQ 448(R26), F11
+	VFMLA V9.D2, V5.D2, V11.D2
+	FMOVQ 464(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 480(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 496(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 512(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 528(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 544(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 560(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 576(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 48(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	VSHL $52, V10.D2, V10.D2
+	VADD V6.D2, V10.D2, V10.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -15875,7 +15668,7 @@ endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F10, 0(R6)
+	FMOVQ F7, 0(R6)
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
@@ -15884,20 +15677,19 @@ endif11:
 endif7:
 	CMP $0, R4
 	BLE endif12
-	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V10.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R6), V10.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
 piece14:
 
@@ -15905,14 +15697,13 @@ endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V11.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R6), V11.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
 
 piece15:
 	TST $1, R4
@@ -15933,49 +15724,47 @@ piece16:
 
 loop17:
 	ADD $-1, R6, R6
-	VMOVI $0, V12.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R9, R9
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R9), V12.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R9), V9.D[0]
 
 piece19:
-	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
-	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
-	VMOV V3.B16, V13.B16
-	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
-	VMOV V6.B16, V14.B16
-	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOV V8.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOV V9.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4e69f429 // fmax v9.2d, v1.2d, v9.2d
+	FMOVQ 400(R26), F10
+	VFMLA V2.D2, V9.D2, V10.D2
+	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
+	VFMLS V4.D2, V11.D2, V9.D2
+	FMOVQ 448(R26), F11
+	VFMLA V9.D2, V5.D2, V11.D2
+	FMOVQ 464(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 480(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 496(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 512(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 528(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 544(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 560(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 576(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 48(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	VSHL $52, V10.D2, V10.D2
+	VADD V6.D2, V10.D2, V10.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop17
@@ -15986,7 +15775,7 @@ endif18:
 	ADD R6, R3, R6
 	TST $1, R4
 	BEQ piece20
-	FMOVD F10, 0(R6)
+	FMOVD F7, 0(R6)
 
 piece20:
 
@@ -15998,18 +15787,15 @@ endif12:
 
 // func foldExpOutRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V10
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V11
+	FMOVQ 0(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 32(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -16023,108 +15809,108 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD 64(R0), R3
 	ADD R1<<2, R3, R3
-	VLD1R (R3), [V16.S4]
+	VLD1R (R3), [V12.S4]
 	MOVD 0(R0), R3
 	CMP $16, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F17
-	FMOVQ 16(R4), F18
-	FMOVQ 32(R4), F19
-	FMOVQ 48(R4), F20
+	FMOVQ 0(R4), F13
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F16
 	ADD $64, R4, R4
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4eb0d652 // fsub v18.4s, v18.4s, v16.4s
-	WORD $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
-	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
-	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
-	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	VMOV V4.B16, V21.B16
-	WORD $0x4e23ce35 // fmla v21.4s, v17.4s, v3.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
-	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea5cf31 // fmls v17.4s, v25.4s, v5.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e31ccd9 // fmla v25.4s, v6.4s, v17.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e31cf3d // fmla v29.4s, v25.4s, v17.4s
-	VMOV V8.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V9.B16, V28.B16
-	WORD $0x4e31cfbc // fmla v28.4s, v29.4s, v17.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cf3d // fmla v29.4s, v25.4s, v18.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V10.B16, V27.B16
-	WORD $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V10.B16, V29.B16
-	WORD $0x4e33cf3d // fmla v29.4s, v25.4s, v19.4s
-	VMOV V10.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	VMOV V11.B16, V26.B16
-	WORD $0x4e31cf7a // fmla v26.4s, v27.4s, v17.4s
-	VMOV V11.B16, V17.B16
-	WORD $0x4e32cf91 // fmla v17.4s, v28.4s, v18.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V11.B16, V19.B16
-	WORD $0x4e34cf33 // fmla v19.4s, v25.4s, v20.4s
-	WORD $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4eab86b5 // add v21.4s, v21.4s, v11.4s
-	WORD $0x4eab86d6 // add v22.4s, v22.4s, v11.4s
-	WORD $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
-	WORD $0x4eab8718 // add v24.4s, v24.4s, v11.4s
-	WORD $0x6e35df5a // fmul v26.4s, v26.4s, v21.4s
-	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
-	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
-	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
-	FMOVQ F26, 0(R5)
-	FMOVQ F17, 16(R5)
-	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4eacd5ce // fsub v14.4s, v14.4s, v12.4s
+	WORD $0x4eacd5ef // fsub v15.4s, v15.4s, v12.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	WORD $0x4e2ef44e // fmax v14.4s, v2.4s, v14.4s
+	WORD $0x4e2ff44f // fmax v15.4s, v2.4s, v15.4s
+	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	FMOVQ 256(R26), F17
+	VFMLA V3.S4, V13.S4, V17.S4
+	FMOVQ 256(R26), F18
+	VFMLA V3.S4, V14.S4, V18.S4
+	FMOVQ 256(R26), F19
+	VFMLA V3.S4, V15.S4, V19.S4
+	FMOVQ 256(R26), F20
+	VFMLA V3.S4, V16.S4, V20.S4
+	WORD $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD $0x4ea4d677 // fsub v23.4s, v19.4s, v4.4s
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	VFMLS V5.S4, V21.S4, V13.S4
+	VFMLS V5.S4, V22.S4, V14.S4
+	VFMLS V5.S4, V23.S4, V15.S4
+	VFMLS V5.S4, V24.S4, V16.S4
+	FMOVQ 304(R26), F21
+	VFMLA V13.S4, V6.S4, V21.S4
+	FMOVQ 304(R26), F22
+	VFMLA V14.S4, V6.S4, V22.S4
+	FMOVQ 304(R26), F23
+	VFMLA V15.S4, V6.S4, V23.S4
+	FMOVQ 304(R26), F24
+	VFMLA V16.S4, V6.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V13.S4, V21.S4, V25.S4
+	FMOVQ 320(R26), F21
+	VFMLA V14.S4, V22.S4, V21.S4
+	FMOVQ 320(R26), F22
+	VFMLA V15.S4, V23.S4, V22.S4
+	FMOVQ 320(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V13.S4, V25.S4, V24.S4
+	FMOVQ 336(R26), F25
+	VFMLA V14.S4, V21.S4, V25.S4
+	FMOVQ 336(R26), F21
+	VFMLA V15.S4, V22.S4, V21.S4
+	FMOVQ 336(R26), F22
+	VFMLA V16.S4, V23.S4, V22.S4
+	FMOVQ 352(R26), F23
+	VFMLA V13.S4, V24.S4, V23.S4
+	FMOVQ 352(R26), F24
+	VFMLA V14.S4, V25.S4, V24.S4
+	FMOVQ 352(R26), F25
+	VFMLA V15.S4, V21.S4, V25.S4
+	FMOVQ 352(R26), F21
+	VFMLA V16.S4, V22.S4, V21.S4
+	FMOVQ 32(R26), F22
+	VFMLA V13.S4, V23.S4, V22.S4
+	FMOVQ 32(R26), F13
+	VFMLA V14.S4, V24.S4, V13.S4
+	FMOVQ 32(R26), F14
+	VFMLA V15.S4, V25.S4, V14.S4
+	FMOVQ 32(R26), F15
+	VFMLA V16.S4, V21.S4, V15.S4
+	VSHL $23, V17.S4, V17.S4
+	VSHL $23, V18.S4, V18.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VADD V7.S4, V17.S4, V17.S4
+	VADD V7.S4, V18.S4, V18.S4
+	VADD V7.S4, V19.S4, V19.S4
+	VADD V7.S4, V20.S4, V20.S4
+	WORD $0x6e31ded6 // fmul v22.4s, v22.4s, v17.4s
+	WORD $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x4e36d508 // fadd v8.4s, v8.4s, v22.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	FMOVQ F22, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
 	ADD $64, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
@@ -16135,29 +15921,29 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F17
+	FMOVQ 0(R4), F13
 	ADD $16, R4, R4
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
-	VMOV V4.B16, V18.B16
-	WORD $0x4e23ce32 // fmla v18.4s, v17.4s, v3.4s
-	WORD $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
-	WORD $0x4ea5ce71 // fmls v17.4s, v19.4s, v5.4s
-	VMOV V7.B16, V19.B16
-	WORD $0x4e31ccd3 // fmla v19.4s, v6.4s, v17.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	VMOV V9.B16, V19.B16
-	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	VMOV V10.B16, V20.B16
-	WORD $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	VMOV V11.B16, V19.B16
-	WORD $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
-	WORD $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD $0x4eab8652 // add v18.4s, v18.4s, v11.4s
-	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	FMOVQ F19, 0(R5)
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	FMOVQ 256(R26), F14
+	VFMLA V3.S4, V13.S4, V14.S4
+	WORD $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
+	VFMLS V5.S4, V15.S4, V13.S4
+	FMOVQ 304(R26), F15
+	VFMLA V13.S4, V6.S4, V15.S4
+	FMOVQ 320(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 336(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	FMOVQ 352(R26), F16
+	VFMLA V13.S4, V15.S4, V16.S4
+	FMOVQ 32(R26), F15
+	VFMLA V13.S4, V16.S4, V15.S4
+	VSHL $23, V14.S4, V14.S4
+	VADD V7.S4, V14.S4, V14.S4
+	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	FMOVQ F15, 0(R5)
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
 	CMP $4, R3
@@ -16166,70 +15952,69 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V17.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	VMOVI $0, V13.B16
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
-	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
-	VLD1 (R4), V17.S[0]
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R4), V13.S[0]
 
 piece7:
 	TST $2, R3
 	BEQ piece8
 	SUB $8, R4, R4
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R4), V17.D[0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R4), V13.D[0]
 
 piece8:
-	WORD $0x4eb0d631 // fsub v17.4s, v17.4s, v16.4s
-	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
-	VMOV V4.B16, V16.B16
-	WORD $0x4e23ce30 // fmla v16.4s, v17.4s, v3.4s
-	WORD $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
-	WORD $0x4ea5ce51 // fmls v17.4s, v18.4s, v5.4s
-	VMOV V7.B16, V18.B16
-	WORD $0x4e31ccd2 // fmla v18.4s, v6.4s, v17.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
-	VMOV V9.B16, V18.B16
-	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
-	VMOV V11.B16, V18.B16
-	WORD $0x4e31ce72 // fmla v18.4s, v19.4s, v17.4s
-	WORD $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD $0x4eab8610 // add v16.4s, v16.4s, v11.4s
-	WORD $0x6e30de52 // fmul v18.4s, v18.4s, v16.4s
-	WORD $0x4e32d590 // fadd v16.4s, v12.4s, v18.4s
-	VDUP R3, V17.S4
-	WORD $0x4ea13631 // cmgt v17.4s, v17.4s, v1.4s
-	WORD $0x6eb11e0c // bit v12.16b, v16.16b, v17.16b
+	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
+	WORD $0x4e2df44d // fmax v13.4s, v2.4s, v13.4s
+	FMOVQ 256(R26), F12
+	VFMLA V3.S4, V13.S4, V12.S4
+	WORD $0x4ea4d58e // fsub v14.4s, v12.4s, v4.4s
+	VFMLS V5.S4, V14.S4, V13.S4
+	FMOVQ 304(R26), F14
+	VFMLA V13.S4, V6.S4, V14.S4
+	FMOVQ 320(R26), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	FMOVQ 336(R26), F14
+	VFMLA V13.S4, V15.S4, V14.S4
+	FMOVQ 352(R26), F15
+	VFMLA V13.S4, V14.S4, V15.S4
+	FMOVQ 32(R26), F14
+	VFMLA V13.S4, V15.S4, V14.S4
+	VSHL $23, V12.S4, V12.S4
+	VADD V7.S4, V12.S4, V12.S4
+	WORD $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
+	WORD $0x4e2ed50c // fadd v12.4s, v8.4s, v14.4s
+	VDUP R3, V13.S4
+	WORD $0x4ea135ad // cmgt v13.4s, v13.4s, v1.4s
+	VBIT V13.B16, V12.B16, V8.B16
 	TST $2, R3
 	BEQ piece9
-	FMOVD F18, 0(R5)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	FMOVD F14, 0(R5)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
 	ADD $8, R5, R5
 
 piece9:
 	TST $1, R3
 	BEQ piece10
-	FMOVS F18, 0(R5)
+	FMOVS F14, 0(R5)
 
 piece10:
 
 endif6:
-	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
-	WORD $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	WORD $0x6e0c418d // ext v13.16b, v12.16b, v12.16b, #8
-	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
-	WORD $0x4ea0098d // rev64 v13.4s, v12.4s
-	WORD $0x4e2dd58c // fadd v12.4s, v12.4s, v13.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
+	WORD $0x4ea00909 // rev64 v9.4s, v8.4s
+	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	MOVD 48(R0), R3
 	ADD R1<<2, R3, R3
-	FMOVS F12, 0(R3)
+	FMOVS F8, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -16237,17 +16022,14 @@ endif6:
 
 // func foldExpOutColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V1
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V2
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V3
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V4
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V5
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V6
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V7
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V8
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V9
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V10
+	FMOVQ 224(R26), F1
+	FMOVQ 240(R26), F2
+	FMOVQ 256(R26), F3
+	FMOVQ 272(R26), F4
+	FMOVQ 288(R26), F5
+	FMOVQ 32(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -16265,28 +16047,28 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
-	VMOV V0.B16, V14.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
+	LSL $2, R3, R7
+	ADD R6, R7, R6
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
+
+endif4:
+	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	FMOVQ 0(R6), F11
 	FMOVQ 16(R6), F12
 	FMOVQ 32(R6), F13
 	FMOVQ 48(R6), F14
-
-endif4:
-	MOVD 64(R0), R6
-	LSL $2, R3, R7
-	ADD R6, R7, R6
-	FMOVQ 0(R6), F15
-	FMOVQ 16(R6), F16
-	FMOVQ 32(R6), F17
-	FMOVQ 48(R6), F18
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -16308,94 +16090,94 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F19
-	FMOVQ 16(R7), F20
-	FMOVQ 32(R7), F21
-	FMOVQ 48(R7), F22
-	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
-	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
-	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
-	WORD $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
-	WORD $0x4e33f433 // fmax v19.4s, v1.4s, v19.4s
-	WORD $0x4e34f434 // fmax v20.4s, v1.4s, v20.4s
-	WORD $0x4e35f435 // fmax v21.4s, v1.4s, v21.4s
-	WORD $0x4e36f436 // fmax v22.4s, v1.4s, v22.4s
-	VMOV V3.B16, V23.B16
-	WORD $0x4e22ce77 // fmla v23.4s, v19.4s, v2.4s
-	VMOV V3.B16, V24.B16
-	WORD $0x4e22ce98 // fmla v24.4s, v20.4s, v2.4s
-	VMOV V3.B16, V25.B16
-	WORD $0x4e22ceb9 // fmla v25.4s, v21.4s, v2.4s
-	VMOV V3.B16, V26.B16
-	WORD $0x4e22ceda // fmla v26.4s, v22.4s, v2.4s
-	WORD $0x4ea3d6fb // fsub v27.4s, v23.4s, v3.4s
-	WORD $0x4ea3d71c // fsub v28.4s, v24.4s, v3.4s
-	WORD $0x4ea3d73d // fsub v29.4s, v25.4s, v3.4s
-	WORD $0x4ea3d75e // fsub v30.4s, v26.4s, v3.4s
-	WORD $0x4ea4cf73 // fmls v19.4s, v27.4s, v4.4s
-	WORD $0x4ea4cf94 // fmls v20.4s, v28.4s, v4.4s
-	WORD $0x4ea4cfb5 // fmls v21.4s, v29.4s, v4.4s
-	WORD $0x4ea4cfd6 // fmls v22.4s, v30.4s, v4.4s
-	VMOV V6.B16, V27.B16
-	WORD $0x4e33ccbb // fmla v27.4s, v5.4s, v19.4s
-	VMOV V6.B16, V28.B16
-	WORD $0x4e34ccbc // fmla v28.4s, v5.4s, v20.4s
-	VMOV V6.B16, V29.B16
-	WORD $0x4e35ccbd // fmla v29.4s, v5.4s, v21.4s
-	VMOV V6.B16, V30.B16
-	WORD $0x4e36ccbe // fmla v30.4s, v5.4s, v22.4s
-	VMOV V7.B16, V31.B16
-	WORD $0x4e33cf7f // fmla v31.4s, v27.4s, v19.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V8.B16, V31.B16
-	WORD $0x4e34cf7f // fmla v31.4s, v27.4s, v20.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
-	VMOV V9.B16, V31.B16
-	WORD $0x4e35cf7f // fmla v31.4s, v27.4s, v21.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
-	VMOV V10.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V10.B16, V19.B16
-	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	VMOV V10.B16, V20.B16
-	WORD $0x4e35cff4 // fmla v20.4s, v31.4s, v21.4s
-	VMOV V10.B16, V21.B16
-	WORD $0x4e36cf75 // fmla v21.4s, v27.4s, v22.4s
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD $0x4eaa86f7 // add v23.4s, v23.4s, v10.4s
-	WORD $0x4eaa8718 // add v24.4s, v24.4s, v10.4s
-	WORD $0x4eaa8739 // add v25.4s, v25.4s, v10.4s
-	WORD $0x4eaa875a // add v26.4s, v26.4s, v10.4s
-	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
-	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
-	WORD $0x4e3cd56b // fadd v11.4s, v11.4s, v28.4s
-	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
-	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
-	FMOVQ F28, 0(R8)
-	FMOVQ F19, 16(R8)
-	FMOVQ F20, 32(R8)
-	FMOVQ F21, 48(R8)
+	FMOVQ 0(R7), F15
+	FMOVQ 16(R7), F16
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
+	WORD $0x4eacd610 // fsub v16.4s, v16.4s, v12.4s
+	WORD $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4e2ff42f // fmax v15.4s, v1.4s, v15.4s
+	WORD $0x4e30f430 // fmax v16.4s, v1.4s, v16.4s
+	WORD $0x4e31f431 // fmax v17.4s, v1.4s, v17.4s
+	WORD $0x4e32f432 // fmax v18.4s, v1.4s, v18.4s
+	FMOVQ 256(R26), F19
+	VFMLA V2.S4, V15.S4, V19.S4
+	FMOVQ 256(R26), F20
+	VFMLA V2.S4, V16.S4, V20.S4
+	FMOVQ 256(R26), F21
+	VFMLA V2.S4, V17.S4, V21.S4
+	FMOVQ 256(R26), F22
+	VFMLA V2.S4, V18.S4, V22.S4
+	WORD $0x4ea3d677 // fsub v23.4s, v19.4s, v3.4s
+	WORD $0x4ea3d698 // fsub v24.4s, v20.4s, v3.4s
+	WORD $0x4ea3d6b9 // fsub v25.4s, v21.4s, v3.4s
+	WORD $0x4ea3d6da // fsub v26.4s, v22.4s, v3.4s
+	VFMLS V4.S4, V23.S4, V15.S4
+	VFMLS V4.S4, V24.S4, V16.S4
+	VFMLS V4.S4, V25.S4, V17.S4
+	VFMLS V4.S4, V26.S4, V18.S4
+	FMOVQ 304(R26), F23
+	VFMLA V15.S4, V5.S4, V23.S4
+	FMOVQ 304(R26), F24
+	VFMLA V16.S4, V5.S4, V24.S4
+	FMOVQ 304(R26), F25
+	VFMLA V17.S4, V5.S4, V25.S4
+	FMOVQ 304(R26), F26
+	VFMLA V18.S4, V5.S4, V26.S4
+	FMOVQ 320(R26), F27
+	VFMLA V15.S4, V23.S4, V27.S4
+	FMOVQ 320(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 320(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 336(R26), F26
+	VFMLA V15.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V16.S4, V23.S4, V27.S4
+	FMOVQ 336(R26), F23
+	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 352(R26), F25
+	VFMLA V15.S4, V26.S4, V25.S4
+	FMOVQ 352(R26), F26
+	VFMLA V16.S4, V27.S4, V26.S4
+	FMOVQ 352(R26), F27
+	VFMLA V17.S4, V23.S4, V27.S4
+	FMOVQ 352(R26), F23
+	VFMLA V18.S4, V24.S4, V23.S4
+	FMOVQ 32(R26), F24
+	VFMLA V15.S4, V25.S4, V24.S4
+	FMOVQ 32(R26), F15
+	VFMLA V16.S4, V26.S4, V15.S4
+	FMOVQ 32(R26), F16
+	VFMLA V17.S4, V27.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V18.S4, V23.S4, V17.S4
+	VSHL $23, V19.S4, V19.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V22.S4, V22.S4
+	VADD V6.S4, V19.S4, V19.S4
+	VADD V6.S4, V20.S4, V20.S4
+	VADD V6.S4, V21.S4, V21.S4
+	VADD V6.S4, V22.S4, V22.S4
+	WORD $0x6e33df18 // fmul v24.4s, v24.4s, v19.4s
+	WORD $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	WORD $0x4e2fd508 // fadd v8.4s, v8.4s, v15.4s
+	WORD $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	WORD $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
+	FMOVQ F24, 0(R8)
+	FMOVQ F15, 16(R8)
+	FMOVQ F16, 32(R8)
+	FMOVQ F17, 48(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
@@ -16405,10 +16187,10 @@ endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F11, 0(R6)
-	FMOVQ F12, 16(R6)
-	FMOVQ F13, 32(R6)
-	FMOVQ F14, 48(R6)
+	FMOVQ F7, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F10, 48(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -16419,19 +16201,19 @@ endif3:
 	BLT endif7
 
 loop8:
-	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R6), F7
 
 endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F12
+	FMOVQ 0(R6), F8
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -16453,28 +16235,28 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F13
-	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
-	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V10.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
-	FMOVQ F15, 0(R8)
+	FMOVQ 0(R7), F9
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
+	FMOVQ 256(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	FMOVQ 304(R26), F11
+	VFMLA V9.S4, V5.S4, V11.S4
+	FMOVQ 320(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 336(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 352(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 32(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V6.S4, V10.S4, V10.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	FMOVQ F11, 0(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
@@ -16484,7 +16266,7 @@ endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F11, 0(R6)
+	FMOVQ F7, 0(R6)
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -16493,27 +16275,26 @@ endif11:
 endif7:
 	CMP $0, R4
 	BLE endif12
-	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V11.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R6), V11.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
 piece14:
 	TST $2, R4
 	BEQ piece15
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R6), V11.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
 piece15:
 
@@ -16521,21 +16302,20 @@ endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V12.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R6), V12.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
 
 piece16:
 	TST $2, R4
 	BEQ piece17
 	SUB $8, R6, R6
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R6), V12.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
 
 piece17:
 	TST $1, R4
@@ -16567,54 +16347,53 @@ piece19:
 
 loop20:
 	ADD $-1, R6, R6
-	VMOVI $0, V13.B16
-	LSL $2, R4, R11
-	ADD R7, R11, R11
+	VMOVI $0, V9.B16
+	ADD R4<<2, R7, R11
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R11, R11
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R11), V13.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R11), V9.S[0]
 
 piece22:
 	TST $2, R4
 	BEQ piece23
 	SUB $8, R11, R11
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R11), V13.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
 
 piece23:
-	WORD $0x4eacd5ad // fsub v13.4s, v13.4s, v12.4s
-	WORD $0x4e2df42d // fmax v13.4s, v1.4s, v13.4s
-	VMOV V3.B16, V14.B16
-	WORD $0x4e22cdae // fmla v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3d5cf // fsub v15.4s, v14.4s, v3.4s
-	WORD $0x4ea4cded // fmls v13.4s, v15.4s, v4.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e2dccaf // fmla v15.4s, v5.4s, v13.4s
-	VMOV V7.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	VMOV V9.B16, V16.B16
-	WORD $0x4e2dcdf0 // fmla v16.4s, v15.4s, v13.4s
-	VMOV V10.B16, V15.B16
-	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
-	WORD $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
+	WORD $0x4e29f429 // fmax v9.4s, v1.4s, v9.4s
+	FMOVQ 256(R26), F10
+	VFMLA V2.S4, V9.S4, V10.S4
+	WORD $0x4ea3d54b // fsub v11.4s, v10.4s, v3.4s
+	VFMLS V4.S4, V11.S4, V9.S4
+	FMOVQ 304(R26), F11
+	VFMLA V9.S4, V5.S4, V11.S4
+	FMOVQ 320(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 336(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	FMOVQ 352(R26), F12
+	VFMLA V9.S4, V11.S4, V12.S4
+	FMOVQ 32(R26), F11
+	VFMLA V9.S4, V12.S4, V11.S4
+	VSHL $23, V10.S4, V10.S4
+	VADD V6.S4, V10.S4, V10.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 	MOVD R8, R11
 	TST $2, R4
 	BEQ piece24
-	FMOVD F15, 0(R11)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	FMOVD F11, 0(R11)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	ADD $8, R11, R11
 
 piece24:
 	TST $1, R4
 	BEQ piece25
-	FMOVS F15, 0(R11)
+	FMOVS F11, 0(R11)
 
 piece25:
 	ADD R9, R7, R7
@@ -16628,14 +16407,14 @@ endif21:
 	ADD R6, R3, R6
 	TST $2, R4
 	BEQ piece26
-	FMOVD F11, 0(R6)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	FMOVD F7, 0(R6)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R6, R6
 
 piece26:
 	TST $1, R4
 	BEQ piece27
-	FMOVS F11, 0(R6)
+	FMOVS F7, 0(R6)
 
 piece27:
 
@@ -16647,16 +16426,15 @@ endif12:
 
 // func foldExpOutShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V6
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V7
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V8
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V9
+	FMOVQ 0(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
+	FMOVQ 32(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -16670,22 +16448,22 @@ loop1:
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V10.S4]
+	VLD1R (R3), [V8.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V11.S4]
+	VLD1R (R3), [V9.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V12.S4]
+	VLD1R (R3), [V10.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V13.S4]
+	VLD1R (R4), [V11.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -16712,10 +16490,10 @@ loop1:
 	ADD R10, R8, R7
 	ADD R10, R7, R9
 	ADD R10, R9, R10
+	VMOV V0.B16, V12.B16
+	VMOV V0.B16, V13.B16
 	VMOV V0.B16, V14.B16
 	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
-	VMOV V0.B16, V17.B16
 	MOVD 0(R0), R11
 	CMP $4, R11
 	BLT endif3
@@ -16724,108 +16502,107 @@ loop1:
 loop2:
 	ADD $4096, R4, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R4), F16
 	ADD $16, R4, R4
 	ADD $4096, R3, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R3), F17
 	ADD $16, R3, R3
 	ADD $4096, R5, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R5), F20
+	FMOVQ 0(R5), F18
 	ADD $16, R5, R5
 	ADD $4096, R6, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R6), F21
+	FMOVQ 0(R6), F19
 	ADD $16, R6, R6
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	WORD $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
 	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
 	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
+	FMOVQ 256(R26), F20
+	VFMLA V3.S4, V16.S4, V20.S4
+	FMOVQ 256(R26), F21
+	VFMLA V3.S4, V17.S4, V21.S4
+	FMOVQ 256(R26), F22
+	VFMLA V3.S4, V18.S4, V22.S4
+	FMOVQ 256(R26), F23
+	VFMLA V3.S4, V19.S4, V23.S4
+	WORD $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
 	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
 	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
-	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	VMOV V7.B16, V26.B16
-	WORD $0x4e32ccda // fmla v26.4s, v6.4s, v18.4s
-	VMOV V7.B16, V27.B16
-	WORD $0x4e33ccdb // fmla v27.4s, v6.4s, v19.4s
-	VMOV V7.B16, V28.B16
-	WORD $0x4e34ccdc // fmla v28.4s, v6.4s, v20.4s
-	VMOV V7.B16, V29.B16
-	WORD $0x4e35ccdd // fmla v29.4s, v6.4s, v21.4s
-	VMOV V8.B16, V30.B16
-	WORD $0x4e32cf5e // fmla v30.4s, v26.4s, v18.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	VMOV V9.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V9.B16, V30.B16
-	WORD $0x4e33cf5e // fmla v30.4s, v26.4s, v19.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	VMOV V9.B16, V27.B16
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V28
-	VMOV V28.B16, V31.B16
-	WORD $0x4e32cfbf // fmla v31.4s, v29.4s, v18.4s
-	VMOV V28.B16, V29.B16
-	WORD $0x4e33cfdd // fmla v29.4s, v30.4s, v19.4s
-	VMOV V28.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
-	VMOV V26.B16, V27.B16
-	WORD $0x4e32cffb // fmla v27.4s, v31.4s, v18.4s
-	VMOV V26.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e34cfd3 // fmla v19.4s, v30.4s, v20.4s
-	WORD $0x4e35cf9a // fmla v26.4s, v28.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
+	VFMLS V5.S4, V24.S4, V16.S4
+	VFMLS V5.S4, V25.S4, V17.S4
+	VFMLS V5.S4, V26.S4, V18.S4
+	VFMLS V5.S4, V27.S4, V19.S4
+	FMOVQ 304(R26), F24
+	VFMLA V16.S4, V6.S4, V24.S4
+	FMOVQ 304(R26), F25
+	VFMLA V17.S4, V6.S4, V25.S4
+	FMOVQ 304(R26), F26
+	VFMLA V18.S4, V6.S4, V26.S4
+	FMOVQ 304(R26), F27
+	VFMLA V19.S4, V6.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V16.S4, V24.S4, V28.S4
+	FMOVQ 320(R26), F24
+	VFMLA V17.S4, V25.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V18.S4, V26.S4, V25.S4
+	FMOVQ 320(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V16.S4, V28.S4, V27.S4
+	FMOVQ 336(R26), F28
+	VFMLA V17.S4, V24.S4, V28.S4
+	FMOVQ 336(R26), F24
+	VFMLA V18.S4, V25.S4, V24.S4
+	FMOVQ 336(R26), F25
+	VFMLA V19.S4, V26.S4, V25.S4
+	FMOVQ 352(R26), F26
+	VFMLA V16.S4, V27.S4, V26.S4
+	FMOVQ 352(R26), F27
+	VFMLA V17.S4, V28.S4, V27.S4
+	FMOVQ 352(R26), F28
+	VFMLA V18.S4, V24.S4, V28.S4
+	FMOVQ 352(R26), F24
+	VFMLA V19.S4, V25.S4, V24.S4
+	FMOVQ 32(R26), F25
+	VFMLA V16.S4, V26.S4, V25.S4
+	FMOVQ 32(R26), F16
+	VFMLA V17.S4, V27.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V18.S4, V28.S4, V17.S4
+	FMOVQ 32(R26), F18
+	VFMLA V19.S4, V24.S4, V18.S4
+	VSHL $23, V20.S4, V20.S4
+	VSHL $23, V21.S4, V21.S4
+	VSHL $23, V22.S4, V22.S4
+	VSHL $23, V23.S4, V23.S4
+	VADD V7.S4, V20.S4, V20.S4
+	VADD V7.S4, V21.S4, V21.S4
+	VADD V7.S4, V22.S4, V22.S4
+	VADD V7.S4, V23.S4, V23.S4
+	WORD $0x6e34df39 // fmul v25.4s, v25.4s, v20.4s
+	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
-	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e39d58c // fadd v12.4s, v12.4s, v25.4s
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	WORD $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	WORD $0x4e32d5ef // fadd v15.4s, v15.4s, v18.4s
-	WORD $0x4e33d610 // fadd v16.4s, v16.4s, v19.4s
-	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
-	FMOVQ F27, 0(R8)
+	FMOVQ F25, 0(R8)
 	ADD $16, R8, R8
-	FMOVQ F18, 0(R7)
+	FMOVQ F16, 0(R7)
 	ADD $16, R7, R7
-	FMOVQ F19, 0(R9)
+	FMOVQ F17, 0(R9)
 	ADD $16, R9, R9
-	FMOVQ F26, 0(R10)
+	FMOVQ F18, 0(R10)
 	ADD $16, R10, R10
 	ADD $-4, R11, R11
 	CMP $4, R11
@@ -16836,226 +16613,221 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R12
 	PRFM (R12), PLDL1KEEP
-	VMOVI $0, V18.B16
-	LSL $2, R11, R12
-	ADD R4, R12, R4
+	VMOVI $0, V16.B16
+	ADD R11<<2, R4, R4
 	TST $1, R11
 	BEQ piece5
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
-	VLD1 (R4), V18.S[0]
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R4), V16.S[0]
 
 piece5:
 	TST $2, R11
 	BEQ piece6
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R4), V18.D[0]
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R4), V16.D[0]
 
 piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V19.B16
-	LSL $2, R11, R4
-	ADD R3, R4, R3
+	VMOVI $0, V17.B16
+	ADD R11<<2, R3, R3
 	TST $1, R11
 	BEQ piece7
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	VLD1 (R3), V19.S[0]
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	VLD1 (R3), V17.S[0]
 
 piece7:
 	TST $2, R11
 	BEQ piece8
 	SUB $8, R3, R3
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R3), V19.D[0]
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	VLD1 (R3), V17.D[0]
 
 piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V20.B16
-	LSL $2, R11, R3
-	ADD R5, R3, R5
+	VMOVI $0, V18.B16
+	ADD R11<<2, R5, R5
 	TST $1, R11
 	BEQ piece9
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	VLD1 (R5), V20.S[0]
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	VLD1 (R5), V18.S[0]
 
 piece9:
 	TST $2, R11
 	BEQ piece10
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R5), V20.D[0]
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VLD1 (R5), V18.D[0]
 
 piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V21.B16
-	LSL $2, R11, R3
-	ADD R6, R3, R6
+	VMOVI $0, V19.B16
+	ADD R11<<2, R6, R6
 	TST $1, R11
 	BEQ piece11
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
-	VLD1 (R6), V21.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R6), V19.S[0]
 
 piece11:
 	TST $2, R11
 	BEQ piece12
 	SUB $8, R6, R6
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R6), V21.D[0]
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R6), V19.D[0]
 
 piece12:
+	WORD $0x4ea8d610 // fsub v16.4s, v16.4s, v8.4s
+	WORD $0x4ea9d631 // fsub v17.4s, v17.4s, v9.4s
 	WORD $0x4eaad652 // fsub v18.4s, v18.4s, v10.4s
 	WORD $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD $0x4e30f450 // fmax v16.4s, v2.4s, v16.4s
+	WORD $0x4e31f451 // fmax v17.4s, v2.4s, v17.4s
 	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
-	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
-	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23ce4a // fmla v10.4s, v18.4s, v3.4s
-	VMOV V4.B16, V11.B16
-	WORD $0x4e23ce6b // fmla v11.4s, v19.4s, v3.4s
-	VMOV V4.B16, V12.B16
-	WORD $0x4e23ce8c // fmla v12.4s, v20.4s, v3.4s
-	VMOV V4.B16, V13.B16
-	WORD $0x4e23cead // fmla v13.4s, v21.4s, v3.4s
+	FMOVQ 256(R26), F8
+	VFMLA V3.S4, V16.S4, V8.S4
+	FMOVQ 256(R26), F9
+	VFMLA V3.S4, V17.S4, V9.S4
+	FMOVQ 256(R26), F10
+	VFMLA V3.S4, V18.S4, V10.S4
+	FMOVQ 256(R26), F11
+	VFMLA V3.S4, V19.S4, V11.S4
+	WORD $0x4ea4d514 // fsub v20.4s, v8.4s, v4.4s
+	WORD $0x4ea4d535 // fsub v21.4s, v9.4s, v4.4s
 	WORD $0x4ea4d556 // fsub v22.4s, v10.4s, v4.4s
 	WORD $0x4ea4d577 // fsub v23.4s, v11.4s, v4.4s
-	WORD $0x4ea4d598 // fsub v24.4s, v12.4s, v4.4s
-	WORD $0x4ea4d5b9 // fsub v25.4s, v13.4s, v4.4s
-	WORD $0x4ea5ced2 // fmls v18.4s, v22.4s, v5.4s
-	WORD $0x4ea5cef3 // fmls v19.4s, v23.4s, v5.4s
-	WORD $0x4ea5cf14 // fmls v20.4s, v24.4s, v5.4s
-	WORD $0x4ea5cf35 // fmls v21.4s, v25.4s, v5.4s
-	VMOV V7.B16, V22.B16
-	WORD $0x4e32ccd6 // fmla v22.4s, v6.4s, v18.4s
-	VMOV V7.B16, V23.B16
-	WORD $0x4e33ccd7 // fmla v23.4s, v6.4s, v19.4s
-	VMOV V7.B16, V24.B16
-	WORD $0x4e34ccd8 // fmla v24.4s, v6.4s, v20.4s
-	VMOV V7.B16, V25.B16
-	WORD $0x4e35ccd9 // fmla v25.4s, v6.4s, v21.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e32ceda // fmla v26.4s, v22.4s, v18.4s
-	VMOV V8.B16, V22.B16
-	WORD $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	VMOV V8.B16, V23.B16
-	WORD $0x4e34cf17 // fmla v23.4s, v24.4s, v20.4s
-	VMOV V8.B16, V24.B16
-	WORD $0x4e35cf38 // fmla v24.4s, v25.4s, v21.4s
-	VMOV V9.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V9.B16, V26.B16
-	WORD $0x4e33ceda // fmla v26.4s, v22.4s, v19.4s
-	VMOV V9.B16, V22.B16
-	WORD $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	VMOV V9.B16, V23.B16
-	WORD $0x4e35cf17 // fmla v23.4s, v24.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V24
-	VMOV V24.B16, V27.B16
-	WORD $0x4e32cf3b // fmla v27.4s, v25.4s, v18.4s
-	VMOV V24.B16, V25.B16
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
-	VMOV V24.B16, V26.B16
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4e35cef8 // fmla v24.4s, v23.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V22
-	VMOV V22.B16, V23.B16
-	WORD $0x4e32cf77 // fmla v23.4s, v27.4s, v18.4s
-	VMOV V22.B16, V18.B16
-	WORD $0x4e33cf32 // fmla v18.4s, v25.4s, v19.4s
-	VMOV V22.B16, V19.B16
-	WORD $0x4e34cf53 // fmla v19.4s, v26.4s, v20.4s
-	WORD $0x4e35cf16 // fmla v22.4s, v24.4s, v21.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD $0x4f37556b // shl v11.4s, v11.4s, #23
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb4854a // add v10.4s, v10.4s, v20.4s
-	WORD $0x4eb4856b // add v11.4s, v11.4s, v20.4s
-	WORD $0x4eb4858c // add v12.4s, v12.4s, v20.4s
-	WORD $0x4eb485ad // add v13.4s, v13.4s, v20.4s
-	WORD $0x6e2adef7 // fmul v23.4s, v23.4s, v10.4s
+	VFMLS V5.S4, V20.S4, V16.S4
+	VFMLS V5.S4, V21.S4, V17.S4
+	VFMLS V5.S4, V22.S4, V18.S4
+	VFMLS V5.S4, V23.S4, V19.S4
+	FMOVQ 304(R26), F20
+	VFMLA V16.S4, V6.S4, V20.S4
+	FMOVQ 304(R26), F21
+	VFMLA V17.S4, V6.S4, V21.S4
+	FMOVQ 304(R26), F22
+	VFMLA V18.S4, V6.S4, V22.S4
+	FMOVQ 304(R26), F23
+	VFMLA V19.S4, V6.S4, V23.S4
+	FMOVQ 320(R26), F24
+	VFMLA V16.S4, V20.S4, V24.S4
+	FMOVQ 320(R26), F20
+	VFMLA V17.S4, V21.S4, V20.S4
+	FMOVQ 320(R26), F21
+	VFMLA V18.S4, V22.S4, V21.S4
+	FMOVQ 320(R26), F22
+	VFMLA V19.S4, V23.S4, V22.S4
+	FMOVQ 336(R26), F23
+	VFMLA V16.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V17.S4, V20.S4, V24.S4
+	FMOVQ 336(R26), F20
+	VFMLA V18.S4, V21.S4, V20.S4
+	FMOVQ 336(R26), F21
+	VFMLA V19.S4, V22.S4, V21.S4
+	FMOVQ 352(R26), F22
+	VFMLA V16.S4, V23.S4, V22.S4
+	FMOVQ 352(R26), F23
+	VFMLA V17.S4, V24.S4, V23.S4
+	FMOVQ 352(R26), F24
+	VFMLA V18.S4, V20.S4, V24.S4
+	FMOVQ 352(R26), F20
+	VFMLA V19.S4, V21.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V16.S4, V22.S4, V21.S4
+	FMOVQ 32(R26), F16
+	VFMLA V17.S4, V23.S4, V16.S4
+	FMOVQ 32(R26), F17
+	VFMLA V18.S4, V24.S4, V17.S4
+	FMOVQ 32(R26), F18
+	VFMLA V19.S4, V20.S4, V18.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	VSHL $23, V11.S4, V11.S4
+	VADD V7.S4, V8.S4, V8.S4
+	VADD V7.S4, V9.S4, V9.S4
+	VADD V7.S4, V10.S4, V10.S4
+	VADD V7.S4, V11.S4, V11.S4
+	WORD $0x6e28deb5 // fmul v21.4s, v21.4s, v8.4s
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	WORD $0x6e2ade31 // fmul v17.4s, v17.4s, v10.4s
 	WORD $0x6e2bde52 // fmul v18.4s, v18.4s, v11.4s
-	WORD $0x6e2cde73 // fmul v19.4s, v19.4s, v12.4s
-	WORD $0x6e2dded6 // fmul v22.4s, v22.4s, v13.4s
-	WORD $0x4e37d5ca // fadd v10.4s, v14.4s, v23.4s
+	WORD $0x4e35d588 // fadd v8.4s, v12.4s, v21.4s
+	WORD $0x4e30d5a9 // fadd v9.4s, v13.4s, v16.4s
+	WORD $0x4e31d5ca // fadd v10.4s, v14.4s, v17.4s
 	WORD $0x4e32d5eb // fadd v11.4s, v15.4s, v18.4s
-	WORD $0x4e33d60c // fadd v12.4s, v16.4s, v19.4s
-	WORD $0x4e36d62d // fadd v13.4s, v17.4s, v22.4s
-	VDUP R11, V20.S4
-	WORD $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
-	WORD $0x6eb41d4e // bit v14.16b, v10.16b, v20.16b
-	WORD $0x6eb41d6f // bit v15.16b, v11.16b, v20.16b
-	WORD $0x6eb41d90 // bit v16.16b, v12.16b, v20.16b
-	WORD $0x6eb41db1 // bit v17.16b, v13.16b, v20.16b
+	VDUP R11, V19.S4
+	WORD $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
+	VBIT V19.B16, V8.B16, V12.B16
+	VBIT V19.B16, V9.B16, V13.B16
+	VBIT V19.B16, V10.B16, V14.B16
+	VBIT V19.B16, V11.B16, V15.B16
 	TST $2, R11
 	BEQ piece13
-	FMOVD F23, 0(R8)
-	WORD $0x6e1742f7 // ext v23.16b, v23.16b, v23.16b, #8
+	FMOVD F21, 0(R8)
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
 	ADD $8, R8, R8
 
 piece13:
 	TST $1, R11
 	BEQ piece14
-	FMOVS F23, 0(R8)
+	FMOVS F21, 0(R8)
 
 piece14:
 	TST $2, R11
 	BEQ piece15
-	FMOVD F18, 0(R7)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	FMOVD F16, 0(R7)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
 	ADD $8, R7, R7
 
 piece15:
 	TST $1, R11
 	BEQ piece16
-	FMOVS F18, 0(R7)
+	FMOVS F16, 0(R7)
 
 piece16:
 	TST $2, R11
 	BEQ piece17
-	FMOVD F19, 0(R9)
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	FMOVD F17, 0(R9)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
 	ADD $8, R9, R9
 
 piece17:
 	TST $1, R11
 	BEQ piece18
-	FMOVS F19, 0(R9)
+	FMOVS F17, 0(R9)
 
 piece18:
 	TST $2, R11
 	BEQ piece19
-	FMOVD F22, 0(R10)
-	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	FMOVD F18, 0(R10)
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
 	ADD $8, R10, R10
 
 piece19:
 	TST $1, R11
 	BEQ piece20
-	FMOVS F22, 0(R10)
+	FMOVS F18, 0(R10)
 
 piece20:
 
 endif4:
-	WORD $0x4e8f39ca // zip1 v10.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e913a0b // zip1 v11.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	WORD $0x4ecb394c // zip1 v12.2d, v10.2d, v11.2d
-	WORD $0x4ecb794a // zip2 v10.2d, v10.2d, v11.2d
-	WORD $0x4e2ad58c // fadd v12.4s, v12.4s, v10.4s
+	VZIP1 V13.S4, V12.S4, V8.S4
+	VZIP2 V13.S4, V12.S4, V12.S4
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	VZIP1 V15.S4, V14.S4, V9.S4
+	VZIP2 V15.S4, V14.S4, V14.S4
+	WORD $0x4e2ed529 // fadd v9.4s, v9.4s, v14.4s
+	VZIP1 V9.D2, V8.D2, V10.D2
+	VZIP2 V9.D2, V8.D2, V8.D2
+	WORD $0x4e28d54a // fadd v10.4s, v10.4s, v8.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
 	MOVD 8(R0), R5
@@ -17064,12 +16836,12 @@ endif4:
 	CMP $0, R5
 	BNE endif22
 	ADD R1<<2, R3, R3
-	FMOVS F12, 0(R3)
+	FMOVS F10, 0(R3)
 	B endif21
 
 endif22:
 	ADD R1<<2, R3, R3
-	FMOVQ F12, 0(R3)
+	FMOVQ F10, 0(R3)
 
 endif21:
 	ADD $3, R1, R3
@@ -17085,19 +16857,15 @@ endif21:
 
 // func foldExpOutRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExpOutRowsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V2
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V3
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V4
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V5
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V6
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V7
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V8
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V9
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V10
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V11
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V12
+	FMOVQ 64(R26), F1
+	FMOVQ 368(R26), F2
+	FMOVQ 384(R26), F3
+	FMOVQ 400(R26), F4
+	FMOVQ 416(R26), F5
+	FMOVQ 432(R26), F6
+	FMOVQ 48(R26), F7
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -17111,157 +16879,156 @@ loop1:
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
 	ADD R5, R3, R5
-	VMOV V0.B16, V13.B16
-	VMOV V0.B16, V14.B16
-	VMOV V0.B16, V15.B16
-	VMOV V0.B16, V16.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
 	MOVD 64(R0), R3
 	ADD R1<<3, R3, R3
-	VLD1R (R3), [V17.D2]
+	VLD1R (R3), [V12.D2]
 	MOVD 0(R0), R3
 	CMP $8, R3
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	FMOVQ 0(R4), F18
-	FMOVQ 16(R4), F19
-	FMOVQ 32(R4), F20
-	FMOVQ 48(R4), F21
+	FMOVQ 0(R4), F13
+	FMOVQ 16(R4), F14
+	FMOVQ 32(R4), F15
+	FMOVQ 48(R4), F16
 	ADD $64, R4, R4
-	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4ef1d673 // fsub v19.2d, v19.2d, v17.2d
-	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
-	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	WORD $0x4e73f453 // fmax v19.2d, v2.2d, v19.2d
-	WORD $0x4e74f454 // fmax v20.2d, v2.2d, v20.2d
-	WORD $0x4e75f455 // fmax v21.2d, v2.2d, v21.2d
-	VMOV V4.B16, V22.B16
-	WORD $0x4e63ce56 // fmla v22.2d, v18.2d, v3.2d
-	VMOV V4.B16, V23.B16
-	WORD $0x4e63ce77 // fmla v23.2d, v19.2d, v3.2d
-	VMOV V4.B16, V24.B16
-	WORD $0x4e63ce98 // fmla v24.2d, v20.2d, v3.2d
-	VMOV V4.B16, V25.B16
-	WORD $0x4e63ceb9 // fmla v25.2d, v21.2d, v3.2d
-	WORD $0x4ee4d6da // fsub v26.2d, v22.2d, v4.2d
-	WORD $0x4ee4d6fb // fsub v27.2d, v23.2d, v4.2d
-	WORD $0x4ee4d71c // fsub v28.2d, v24.2d, v4.2d
-	WORD $0x4ee4d73d // fsub v29.2d, v25.2d, v4.2d
-	WORD $0x4ee5cf52 // fmls v18.2d, v26.2d, v5.2d
-	WORD $0x4ee5cf73 // fmls v19.2d, v27.2d, v5.2d
-	WORD $0x4ee5cf94 // fmls v20.2d, v28.2d, v5.2d
-	WORD $0x4ee5cfb5 // fmls v21.2d, v29.2d, v5.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e72ccda // fmla v26.2d, v6.2d, v18.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
-	VMOV V7.B16, V29.B16
-	WORD $0x4e75ccdd // fmla v29.2d, v6.2d, v21.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V8.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V9.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V10.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V10.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V10.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V10.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOV V11.B16, V27.B16
-	WORD $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
-	VMOV V11.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V11.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	VMOV V11.B16, V30.B16
-	WORD $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
-	VMOV V12.B16, V26.B16
-	WORD $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
-	VMOV V12.B16, V27.B16
-	WORD $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
-	VMOV V12.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	VMOV V12.B16, V29.B16
-	WORD $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V30
-	VMOV V30.B16, V31.B16
-	WORD $0x4e72cf5f // fmla v31.2d, v26.2d, v18.2d
-	VMOV V30.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V30.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	WORD $0x4e75cfbe // fmla v30.2d, v29.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
-	VMOV V28.B16, V31.B16
-	WORD $0x4e73cf5f // fmla v31.2d, v26.2d, v19.2d
-	VMOV V28.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	WORD $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e72cfbe // fmla v30.2d, v29.2d, v18.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e74cf5f // fmla v31.2d, v26.2d, v20.2d
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e73cfbe // fmla v30.2d, v29.2d, v19.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e74cffd // fmla v29.2d, v31.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V27.B16, V18.B16
-	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
-	VMOV V27.B16, V19.B16
-	WORD $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfff // fmul v31.2d, v31.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
-	WORD $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
-	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
-	WORD $0x4e7bd610 // fadd v16.2d, v16.2d, v27.2d
-	FMOVQ F31, 0(R5)
-	FMOVQ F18, 16(R5)
-	FMOVQ F19, 32(R5)
-	FMOVQ F27, 48(R5)
+	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4eecd5ce // fsub v14.2d, v14.2d, v12.2d
+	WORD $0x4eecd5ef // fsub v15.2d, v15.2d, v12.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4e6df44d // fmax v13.2d, v2.2d, v13.2d
+	WORD $0x4e6ef44e // fmax v14.2d, v2.2d, v14.2d
+	WORD $0x4e6ff44f // fmax v15.2d, v2.2d, v15.2d
+	WORD $0x4e70f450 // fmax v16.2d, v2.2d, v16.2d
+	FMOVQ 400(R26), F17
+	VFMLA V3.D2, V13.D2, V17.D2
+	FMOVQ 400(R26), F18
+	VFMLA V3.D2, V14.D2, V18.D2
+	FMOVQ 400(R26), F19
+	VFMLA V3.D2, V15.D2, V19.D2
+	FMOVQ 400(R26), F20
+	VFMLA V3.D2, V16.D2, V20.D2
+	WORD $0x4ee4d635 // fsub v21.2d, v17.2d, v4.2d
+	WORD $0x4ee4d656 // fsub v22.2d, v18.2d, v4.2d
+	WORD $0x4ee4d677 // fsub v23.2d, v19.2d, v4.2d
+	WORD $0x4ee4d698 // fsub v24.2d, v20.2d, v4.2d
+	VFMLS V5.D2, V21.D2, V13.D2
+	VFMLS V5.D2, V22.D2, V14.D2
+	VFMLS V5.D2, V23.D2, V15.D2
+	VFMLS V5.D2, V24.D2, V16.D2
+	FMOVQ 448(R26), F21
+	VFMLA V13.D2, V6.D2, V21.D2
+	FMOVQ 448(R26), F22
+	VFMLA V14.D2, V6.D2, V22.D2
+	FMOVQ 448(R26), F23
+	VFMLA V15.D2, V6.D2, V23.D2
+	FMOVQ 448(R26), F24
+	VFMLA V16.D2, V6.D2, V24.D2
+	FMOVQ 464(R26), F25
+	VFMLA V13.D2, V21.D2, V25.D2
+	FMOVQ 464(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 464(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 464(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 480(R26), F24
+	VFMLA V13.D2, V25.D2, V24.D2
+	FMOVQ 480(R26), F25
+	VFMLA V14.D2, V21.D2, V25.D2
+	FMOVQ 480(R26), F21
+	VFMLA V15.D2, V22.D2, V21.D2
+	FMOVQ 480(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 496(R26), F23
+	VFMLA V13.D2, V24.D2, V23.D2
+	FMOVQ 496(R26), F24
+	VFMLA V14.D2, V25.D2, V24.D2
+	FMOVQ 496(R26), F25
+	VFMLA V15.D2, V21.D2, V25.D2
+	FMOVQ 496(R26), F21
+	VFMLA V16.D2, V22.D2, V21.D2
+	FMOVQ 512(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 512(R26), F23
+	VFMLA V14.D2, V24.D2, V23.D2
+	FMOVQ 512(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 512(R26), F25
+	VFMLA V16.D2, V21.D2, V25.D2
+	FMOVQ 528(R26), F21
+	VFMLA V13.D2, V22.D2, V21.D2
+	FMOVQ 528(R26), F22
+	VFMLA V14.D2, V23.D2, V22.D2
+	FMOVQ 528(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 528(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 544(R26), F25
+	VFMLA V13.D2, V21.D2, V25.D2
+	FMOVQ 544(R26), F21
+	VFMLA V14.D2, V22.D2, V21.D2
+	FMOVQ 544(R26), F22
+	VFMLA V15.D2, V23.D2, V22.D2
+	FMOVQ 544(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 560(R26), F24
+	VFMLA V13.D2, V25.D2, V24.D2
+	FMOVQ 560(R26), F25
+	VFMLA V14.D2, V21.D2, V25.D2
+	FMOVQ 560(R26), F21
+	VFMLA V15.D2, V22.D2, V21.D2
+	FMOVQ 560(R26), F22
+	VFMLA V16.D2, V23.D2, V22.D2
+	FMOVQ 576(R26), F23
+	VFMLA V13.D2, V24.D2, V23.D2
+	FMOVQ 576(R26), F24
+	VFMLA V14.D2, V25.D2, V24.D2
+	FMOVQ 576(R26), F25
+	VFMLA V15.D2, V21.D2, V25.D2
+	FMOVQ 576(R26), F21
+	VFMLA V16.D2, V22.D2, V21.D2
+	FMOVQ 48(R26), F22
+	VFMLA V13.D2, V23.D2, V22.D2
+	FMOVQ 48(R26), F23
+	VFMLA V14.D2, V24.D2, V23.D2
+	FMOVQ 48(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 48(R26), F25
+	VFMLA V16.D2, V21.D2, V25.D2
+	FMOVQ 48(R26), F21
+	VFMLA V13.D2, V22.D2, V21.D2
+	FMOVQ 48(R26), F13
+	VFMLA V14.D2, V23.D2, V13.D2
+	FMOVQ 48(R26), F14
+	VFMLA V15.D2, V24.D2, V14.D2
+	FMOVQ 48(R26), F15
+	VFMLA V16.D2, V25.D2, V15.D2
+	VSHL $52, V17.D2, V17.D2
+	VSHL $52, V18.D2, V18.D2
+	VSHL $52, V19.D2, V19.D2
+	VSHL $52, V20.D2, V20.D2
+	VADD V7.D2, V17.D2, V17.D2
+	VADD V7.D2, V18.D2, V18.D2
+	VADD V7.D2, V19.D2, V19.D2
+	VADD V7.D2, V20.D2, V20.D2
+	WORD $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
+	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD $0x4e75d508 // fadd v8.2d, v8.2d, v21.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	FMOVQ F21, 0(R5)
+	FMOVQ F13, 16(R5)
+	FMOVQ F14, 32(R5)
+	FMOVQ F15, 48(R5)
 	ADD $64, R5, R5
 	ADD $-8, R3, R3
 	CMP $8, R3
@@ -17272,42 +17039,41 @@ endif3:
 	BLT endif4
 
 loop5:
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R4), F13
 	ADD $16, R4, R4
-	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	VMOV V4.B16, V19.B16
-	WORD $0x4e63ce53 // fmla v19.2d, v18.2d, v3.2d
-	WORD $0x4ee4d674 // fsub v20.2d, v19.2d, v4.2d
-	WORD $0x4ee5ce92 // fmls v18.2d, v20.2d, v5.2d
-	VMOV V7.B16, V20.B16
-	WORD $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
-	VMOV V8.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V9.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V10.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOV V11.B16, V20.B16
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOV V12.B16, V21.B16
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V20
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V21
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V20
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V21
-	WORD $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
-	WORD $0x4f745673 // shl v19.2d, v19.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef28673 // add v19.2d, v19.2d, v18.2d
-	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	WORD $0x4e74d5ad // fadd v13.2d, v13.2d, v20.2d
-	FMOVQ F20, 0(R5)
+	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4e6df44d // fmax v13.2d, v2.2d, v13.2d
+	FMOVQ 400(R26), F14
+	VFMLA V3.D2, V13.D2, V14.D2
+	WORD $0x4ee4d5cf // fsub v15.2d, v14.2d, v4.2d
+	VFMLS V5.D2, V15.D2, V13.D2
+	FMOVQ 448(R26), F15
+	VFMLA V13.D2, V6.D2, V15.D2
+	FMOVQ 464(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 480(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 496(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 512(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 528(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 544(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 560(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 576(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	FMOVQ 48(R26), F16
+	VFMLA V13.D2, V15.D2, V16.D2
+	FMOVQ 48(R26), F15
+	VFMLA V13.D2, V16.D2, V15.D2
+	VSHL $52, V14.D2, V14.D2
+	VADD V7.D2, V14.D2, V14.D2
+	WORD $0x6e6eddef // fmul v15.2d, v15.2d, v14.2d
+	WORD $0x4e6fd508 // fadd v8.2d, v8.2d, v15.2d
+	FMOVQ F15, 0(R5)
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
 	CMP $2, R3
@@ -17316,67 +17082,65 @@ loop5:
 endif4:
 	CMP $0, R3
 	BLE endif6
-	VMOVI $0, V18.B16
-	LSL $3, R3, R6
-	ADD R4, R6, R4
+	VMOVI $0, V13.B16
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R4), V18.D[0]
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R4), V13.D[0]
 
 piece7:
-	WORD $0x4ef1d652 // fsub v18.2d, v18.2d, v17.2d
-	WORD $0x4e72f452 // fmax v18.2d, v2.2d, v18.2d
-	VMOV V4.B16, V17.B16
-	WORD $0x4e63ce51 // fmla v17.2d, v18.2d, v3.2d
-	WORD $0x4ee4d633 // fsub v19.2d, v17.2d, v4.2d
-	WORD $0x4ee5ce72 // fmls v18.2d, v19.2d, v5.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e72ccd3 // fmla v19.2d, v6.2d, v18.2d
-	VMOV V8.B16, V20.B16
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV V10.B16, V20.B16
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOV V12.B16, V20.B16
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V19
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V20
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V19
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V19
-	WORD $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V18
-	WORD $0x4ef28631 // add v17.2d, v17.2d, v18.2d
-	WORD $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
-	WORD $0x4e73d5b1 // fadd v17.2d, v13.2d, v19.2d
-	VDUP R3, V18.D2
-	WORD $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
-	WORD $0x6eb21e2d // bit v13.16b, v17.16b, v18.16b
+	WORD $0x4eecd5ad // fsub v13.2d, v13.2d, v12.2d
+	WORD $0x4e6df44d // fmax v13.2d, v2.2d, v13.2d
+	FMOVQ 400(R26), F12
+	VFMLA V3.D2, V13.D2, V12.D2
+	WORD $0x4ee4d58e // fsub v14.2d, v12.2d, v4.2d
+	VFMLS V5.D2, V14.D2, V13.D2
+	FMOVQ 448(R26), F14
+	VFMLA V13.D2, V6.D2, V14.D2
+	FMOVQ 464(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 480(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 496(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 512(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 528(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 544(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 560(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 576(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	FMOVQ 48(R26), F15
+	VFMLA V13.D2, V14.D2, V15.D2
+	FMOVQ 48(R26), F14
+	VFMLA V13.D2, V15.D2, V14.D2
+	VSHL $52, V12.D2, V12.D2
+	VADD V7.D2, V12.D2, V12.D2
+	WORD $0x6e6cddce // fmul v14.2d, v14.2d, v12.2d
+	WORD $0x4e6ed50c // fadd v12.2d, v8.2d, v14.2d
+	VDUP R3, V13.D2
+	WORD $0x4ee135ad // cmgt v13.2d, v13.2d, v1.2d
+	VBIT V13.B16, V12.B16, V8.B16
 	TST $1, R3
 	BEQ piece8
-	FMOVD F19, 0(R5)
+	FMOVD F14, 0(R5)
 
 piece8:
 
 endif6:
-	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
-	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
-	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
-	WORD $0x6e0d41ae // ext v14.16b, v13.16b, v13.16b, #8
-	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
+	WORD $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x6e084109 // ext v9.16b, v8.16b, v8.16b, #8
+	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
-	FMOVD F13, 0(R3)
+	FMOVD F8, 0(R3)
 	ADD $1, R1, R1
 	CMP R2, R1
 	BLT loop1
@@ -17384,16 +17148,14 @@ endif6:
 
 // func foldExpOutColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·foldExpOutColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V1
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V2
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V3
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V4
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V5
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V6
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V7
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V8
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V9
+	FMOVQ 368(R26), F1
+	FMOVQ 384(R26), F2
+	FMOVQ 400(R26), F3
+	FMOVQ 416(R26), F4
+	FMOVQ 432(R26), F5
+	FMOVQ 48(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -17411,28 +17173,28 @@ loop1:
 	PCALIGN $16
 
 loop2:
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
 	VMOV V0.B16, V10.B16
-	VMOV V0.B16, V11.B16
-	VMOV V0.B16, V12.B16
-	VMOV V0.B16, V13.B16
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
 
 endif4:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F14
-	FMOVQ 16(R6), F15
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F17
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -17454,143 +17216,142 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
+	FMOVQ 0(R7), F15
+	FMOVQ 16(R7), F16
+	FMOVQ 32(R7), F17
+	FMOVQ 48(R7), F18
+	WORD $0x4eebd5ef // fsub v15.2d, v15.2d, v11.2d
+	WORD $0x4eecd610 // fsub v16.2d, v16.2d, v12.2d
+	WORD $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
 	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
-	WORD $0x4ef0d694 // fsub v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
+	WORD $0x4e6ff42f // fmax v15.2d, v1.2d, v15.2d
+	WORD $0x4e70f430 // fmax v16.2d, v1.2d, v16.2d
+	WORD $0x4e71f431 // fmax v17.2d, v1.2d, v17.2d
 	WORD $0x4e72f432 // fmax v18.2d, v1.2d, v18.2d
-	WORD $0x4e73f433 // fmax v19.2d, v1.2d, v19.2d
-	WORD $0x4e74f434 // fmax v20.2d, v1.2d, v20.2d
-	WORD $0x4e75f435 // fmax v21.2d, v1.2d, v21.2d
-	VMOV V3.B16, V22.B16
-	WORD $0x4e62ce56 // fmla v22.2d, v18.2d, v2.2d
-	VMOV V3.B16, V23.B16
-	WORD $0x4e62ce77 // fmla v23.2d, v19.2d, v2.2d
-	VMOV V3.B16, V24.B16
-	WORD $0x4e62ce98 // fmla v24.2d, v20.2d, v2.2d
-	VMOV V3.B16, V25.B16
-	WORD $0x4e62ceb9 // fmla v25.2d, v21.2d, v2.2d
+	FMOVQ 400(R26), F19
+	VFMLA V2.D2, V15.D2, V19.D2
+	FMOVQ 400(R26), F20
+	VFMLA V2.D2, V16.D2, V20.D2
+	FMOVQ 400(R26), F21
+	VFMLA V2.D2, V17.D2, V21.D2
+	FMOVQ 400(R26), F22
+	VFMLA V2.D2, V18.D2, V22.D2
+	WORD $0x4ee3d677 // fsub v23.2d, v19.2d, v3.2d
+	WORD $0x4ee3d698 // fsub v24.2d, v20.2d, v3.2d
+	WORD $0x4ee3d6b9 // fsub v25.2d, v21.2d, v3.2d
 	WORD $0x4ee3d6da // fsub v26.2d, v22.2d, v3.2d
-	WORD $0x4ee3d6fb // fsub v27.2d, v23.2d, v3.2d
-	WORD $0x4ee3d71c // fsub v28.2d, v24.2d, v3.2d
-	WORD $0x4ee3d73d // fsub v29.2d, v25.2d, v3.2d
-	WORD $0x4ee4cf52 // fmls v18.2d, v26.2d, v4.2d
-	WORD $0x4ee4cf73 // fmls v19.2d, v27.2d, v4.2d
-	WORD $0x4ee4cf94 // fmls v20.2d, v28.2d, v4.2d
-	WORD $0x4ee4cfb5 // fmls v21.2d, v29.2d, v4.2d
-	VMOV V6.B16, V26.B16
-	WORD $0x4e72ccba // fmla v26.2d, v5.2d, v18.2d
-	VMOV V6.B16, V27.B16
-	WORD $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
-	VMOV V6.B16, V28.B16
-	WORD $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
-	VMOV V6.B16, V29.B16
-	WORD $0x4e75ccbd // fmla v29.2d, v5.2d, v21.2d
-	VMOV V7.B16, V30.B16
-	WORD $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
-	VMOV V7.B16, V26.B16
-	WORD $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
-	VMOV V7.B16, V27.B16
-	WORD $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
-	VMOV V7.B16, V28.B16
-	WORD $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
-	VMOV V8.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V8.B16, V30.B16
-	WORD $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
-	VMOV V8.B16, V26.B16
-	WORD $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
-	VMOV V8.B16, V27.B16
-	WORD $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
-	VMOV V9.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V9.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V9.B16, V30.B16
-	WORD $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
-	VMOV V9.B16, V26.B16
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V26
-	VMOV V26.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V27
-	VMOV V27.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V27.B16, V30.B16
-	WORD $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV V27.B16, V31.B16
-	WORD $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV V26.B16, V29.B16
-	WORD $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV V26.B16, V30.B16
-	WORD $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V27
-	VMOV V27.B16, V31.B16
-	WORD $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV V27.B16, V28.B16
-	WORD $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV V27.B16, V29.B16
-	WORD $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V26
-	VMOV V26.B16, V30.B16
-	WORD $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV V26.B16, V31.B16
-	WORD $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV V26.B16, V28.B16
-	WORD $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V27
-	VMOV V27.B16, V29.B16
-	WORD $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV V27.B16, V18.B16
-	WORD $0x4e73cff2 // fmla v18.2d, v31.2d, v19.2d
-	VMOV V27.B16, V19.B16
-	WORD $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
-	WORD $0x4e75cf5b // fmla v27.2d, v26.2d, v21.2d
-	WORD $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD $0x4f745718 // shl v24.2d, v24.2d, #52
-	WORD $0x4f745739 // shl v25.2d, v25.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V20
-	WORD $0x4ef486d6 // add v22.2d, v22.2d, v20.2d
-	WORD $0x4ef486f7 // add v23.2d, v23.2d, v20.2d
-	WORD $0x4ef48718 // add v24.2d, v24.2d, v20.2d
-	WORD $0x4ef48739 // add v25.2d, v25.2d, v20.2d
-	WORD $0x6e76dfbd // fmul v29.2d, v29.2d, v22.2d
-	WORD $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
-	WORD $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
-	WORD $0x4e7dd54a // fadd v10.2d, v10.2d, v29.2d
-	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
-	WORD $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
-	WORD $0x4e7bd5ad // fadd v13.2d, v13.2d, v27.2d
-	FMOVQ F29, 0(R8)
-	FMOVQ F18, 16(R8)
-	FMOVQ F19, 32(R8)
-	FMOVQ F27, 48(R8)
+	VFMLS V4.D2, V23.D2, V15.D2
+	VFMLS V4.D2, V24.D2, V16.D2
+	VFMLS V4.D2, V25.D2, V17.D2
+	VFMLS V4.D2, V26.D2, V18.D2
+	FMOVQ 448(R26), F23
+	VFMLA V15.D2, V5.D2, V23.D2
+	FMOVQ 448(R26), F24
+	VFMLA V16.D2, V5.D2, V24.D2
+	FMOVQ 448(R26), F25
+	VFMLA V17.D2, V5.D2, V25.D2
+	FMOVQ 448(R26), F26
+	VFMLA V18.D2, V5.D2, V26.D2
+	FMOVQ 464(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 464(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 464(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 464(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 480(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 480(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 480(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 480(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 496(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 496(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 496(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 496(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 512(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 512(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 512(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 512(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 528(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 528(R26), F24
+	VFMLA V16.D2, V25.D2, V24.D2
+	FMOVQ 528(R26), F25
+	VFMLA V17.D2, V26.D2, V25.D2
+	FMOVQ 528(R26), F26
+	VFMLA V18.D2, V27.D2, V26.D2
+	FMOVQ 544(R26), F27
+	VFMLA V15.D2, V23.D2, V27.D2
+	FMOVQ 544(R26), F23
+	VFMLA V16.D2, V24.D2, V23.D2
+	FMOVQ 544(R26), F24
+	VFMLA V17.D2, V25.D2, V24.D2
+	FMOVQ 544(R26), F25
+	VFMLA V18.D2, V26.D2, V25.D2
+	FMOVQ 560(R26), F26
+	VFMLA V15.D2, V27.D2, V26.D2
+	FMOVQ 560(R26), F27
+	VFMLA V16.D2, V23.D2, V27.D2
+	FMOVQ 560(R26), F23
+	VFMLA V17.D2, V24.D2, V23.D2
+	FMOVQ 560(R26), F24
+	VFMLA V18.D2, V25.D2, V24.D2
+	FMOVQ 576(R26), F25
+	VFMLA V15.D2, V26.D2, V25.D2
+	FMOVQ 576(R26), F26
+	VFMLA V16.D2, V27.D2, V26.D2
+	FMOVQ 576(R26), F27
+	VFMLA V17.D2, V23.D2, V27.D2
+	FMOVQ 576(R26), F23
+	VFMLA V18.D2, V24.D2, V23.D2
+	FMOVQ 48(R26), F24
+	VFMLA V15.D2, V25.D2, V24.D2
+	FMOVQ 48(R26), F25
+	VFMLA V16.D2, V26.D2, V25.D2
+	FMOVQ 48(R26), F26
+	VFMLA V17.D2, V27.D2, V26.D2
+	FMOVQ 48(R26), F27
+	VFMLA V18.D2, V23.D2, V27.D2
+	FMOVQ 48(R26), F23
+	VFMLA V15.D2, V24.D2, V23.D2
+	FMOVQ 48(R26), F15
+	VFMLA V16.D2, V25.D2, V15.D2
+	FMOVQ 48(R26), F16
+	VFMLA V17.D2, V26.D2, V16.D2
+	FMOVQ 48(R26), F17
+	VFMLA V18.D2, V27.D2, V17.D2
+	VSHL $52, V19.D2, V19.D2
+	VSHL $52, V20.D2, V20.D2
+	VSHL $52, V21.D2, V21.D2
+	VSHL $52, V22.D2, V22.D2
+	VADD V6.D2, V19.D2, V19.D2
+	VADD V6.D2, V20.D2, V20.D2
+	VADD V6.D2, V21.D2, V21.D2
+	VADD V6.D2, V22.D2, V22.D2
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	WORD $0x6e76de31 // fmul v17.2d, v17.2d, v22.2d
+	WORD $0x4e77d4e7 // fadd v7.2d, v7.2d, v23.2d
+	WORD $0x4e6fd508 // fadd v8.2d, v8.2d, v15.2d
+	WORD $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	WORD $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
+	FMOVQ F23, 0(R8)
+	FMOVQ F15, 16(R8)
+	FMOVQ F16, 32(R8)
+	FMOVQ F17, 48(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
@@ -17600,10 +17361,10 @@ endif6:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F10, 0(R6)
-	FMOVQ F11, 16(R6)
-	FMOVQ F12, 32(R6)
-	FMOVQ F13, 48(R6)
+	FMOVQ F7, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F10, 48(R6)
 	ADD $8, R3, R3
 	ADD $-8, R4, R4
 	CMP $8, R4
@@ -17614,19 +17375,19 @@ endif3:
 	BLT endif7
 
 loop8:
-	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F10
+	FMOVQ 0(R6), F7
 
 endif9:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F11
+	FMOVQ 0(R6), F8
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -17648,41 +17409,40 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F12
-	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
-	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
-	VMOV V3.B16, V13.B16
-	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
-	VMOV V6.B16, V14.B16
-	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOV V8.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOV V9.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	FMOVQ F14, 0(R8)
+	FMOVQ 0(R7), F9
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4e69f429 // fmax v9.2d, v1.2d, v9.2d
+	FMOVQ 400(R26), F10
+	VFMLA V2.D2, V9.D2, V10.D2
+	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
+	VFMLS V4.D2, V11.D2, V9.D2
+	FMOVQ 448(R26), F11
+	VFMLA V9.D2, V5.D2, V11.D2
+	FMOVQ 464(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 480(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 496(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 512(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 528(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 544(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 560(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 576(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 48(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	VSHL $52, V10.D2, V10.D2
+	VADD V6.D2, V10.D2, V10.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
+	FMOVQ F11, 0(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
@@ -17692,7 +17452,7 @@ endif11:
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F10, 0(R6)
+	FMOVQ F7, 0(R6)
 	ADD $2, R3, R3
 	ADD $-2, R4, R4
 	CMP $2, R4
@@ -17701,20 +17461,19 @@ endif11:
 endif7:
 	CMP $0, R4
 	BLE endif12
-	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V7.B16
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V10.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R6), V10.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
 piece14:
 
@@ -17722,14 +17481,13 @@ endif13:
 	MOVD 64(R0), R6
 	LSL $3, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V11.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R6), V11.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
 
 piece15:
 	TST $1, R4
@@ -17757,53 +17515,51 @@ piece16:
 
 loop17:
 	ADD $-1, R6, R6
-	VMOVI $0, V12.B16
-	LSL $3, R4, R11
-	ADD R7, R11, R11
+	VMOVI $0, V9.B16
+	ADD R4<<3, R7, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R11, R11
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R11), V12.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R11), V9.D[0]
 
 piece19:
-	WORD $0x4eebd58c // fsub v12.2d, v12.2d, v11.2d
-	WORD $0x4e6cf42c // fmax v12.2d, v1.2d, v12.2d
-	VMOV V3.B16, V13.B16
-	WORD $0x4e62cd8d // fmla v13.2d, v12.2d, v2.2d
-	WORD $0x4ee3d5ae // fsub v14.2d, v13.2d, v3.2d
-	WORD $0x4ee4cdcc // fmls v12.2d, v14.2d, v4.2d
-	VMOV V6.B16, V14.B16
-	WORD $0x4e6cccae // fmla v14.2d, v5.2d, v12.2d
-	VMOV V7.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOV V8.B16, V14.B16
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOV V9.B16, V15.B16
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V15
-	WORD $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	WORD $0x4e6ccdee // fmla v14.2d, v15.2d, v12.2d
-	WORD $0x4f7455ad // shl v13.2d, v13.2d, #52
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V12
-	WORD $0x4eec85ad // add v13.2d, v13.2d, v12.2d
-	WORD $0x6e6dddce // fmul v14.2d, v14.2d, v13.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
+	WORD $0x4ee8d529 // fsub v9.2d, v9.2d, v8.2d
+	WORD $0x4e69f429 // fmax v9.2d, v1.2d, v9.2d
+	FMOVQ 400(R26), F10
+	VFMLA V2.D2, V9.D2, V10.D2
+	WORD $0x4ee3d54b // fsub v11.2d, v10.2d, v3.2d
+	VFMLS V4.D2, V11.D2, V9.D2
+	FMOVQ 448(R26), F11
+	VFMLA V9.D2, V5.D2, V11.D2
+	FMOVQ 464(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 480(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 496(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 512(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 528(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 544(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 560(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 576(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	FMOVQ 48(R26), F12
+	VFMLA V9.D2, V11.D2, V12.D2
+	FMOVQ 48(R26), F11
+	VFMLA V9.D2, V12.D2, V11.D2
+	VSHL $52, V10.D2, V10.D2
+	VADD V6.D2, V10.D2, V10.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	MOVD R8, R11
 	TST $1, R4
 	BEQ piece20
-	FMOVD F14, 0(R11)
+	FMOVD F11, 0(R11)
 
 piece20:
 	ADD R9, R7, R7
@@ -17817,7 +17573,7 @@ endif18:
 	ADD R6, R3, R6
 	TST $1, R4
 	BEQ piece21
-	FMOVD F10, 0(R6)
+	FMOVD F7, 0(R6)
 
 piece21:
 
@@ -17829,15 +17585,16 @@ endif12:
 
 // func foldExpPeakRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpPeakRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V6
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V7
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V8
+	FMOVQ 80(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 224(R26), F3
+	FMOVQ 240(R26), F4
+	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F6
+	FMOVQ 288(R26), F7
+	FMOVQ 32(R26), F8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -17889,79 +17646,78 @@ loop2:
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
-	VMOV V5.B16, V24.B16
-	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
-	VMOV V5.B16, V25.B16
-	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	FMOVQ 256(R26), F22
+	VFMLA V4.S4, V18.S4, V22.S4
+	FMOVQ 256(R26), F23
+	VFMLA V4.S4, V19.S4, V23.S4
+	FMOVQ 256(R26), F24
+	VFMLA V4.S4, V20.S4, V24.S4
+	FMOVQ 256(R26), F25
+	VFMLA V4.S4, V21.S4, V25.S4
 	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
 	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
 	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
 	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V30
-	VMOV V30.B16, V31.B16
-	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
-	VMOV V30.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V30.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4e35cfbe // fmla v30.4s, v29.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e32cffd // fmla v29.4s, v31.4s, v18.4s
-	VMOV V28.B16, V31.B16
-	WORD $0x4e33cf5f // fmla v31.4s, v26.4s, v19.4s
-	VMOV V28.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4e35cfdc // fmla v28.4s, v30.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e32cfbe // fmla v30.4s, v29.4s, v18.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e33cffd // fmla v29.4s, v31.4s, v19.4s
-	VMOV V27.B16, V31.B16
-	WORD $0x4e34cf5f // fmla v31.4s, v26.4s, v20.4s
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e32cfdc // fmla v28.4s, v30.4s, v18.4s
-	VMOV V26.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	VFMLS V6.S4, V26.S4, V18.S4
+	VFMLS V6.S4, V27.S4, V19.S4
+	VFMLS V6.S4, V28.S4, V20.S4
+	VFMLS V6.S4, V29.S4, V21.S4
+	FMOVQ 304(R26), F26
+	VFMLA V18.S4, V7.S4, V26.S4
+	FMOVQ 304(R26), F27
+	VFMLA V19.S4, V7.S4, V27.S4
+	FMOVQ 304(R26), F28
+	VFMLA V20.S4, V7.S4, V28.S4
+	FMOVQ 304(R26), F29
+	VFMLA V21.S4, V7.S4, V29.S4
+	FMOVQ 320(R26), F30
+	VFMLA V18.S4, V26.S4, V30.S4
+	FMOVQ 320(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 320(R26), F27
+	VFMLA V20.S4, V28.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V21.S4, V29.S4, V28.S4
+	FMOVQ 336(R26), F29
+	VFMLA V18.S4, V30.S4, V29.S4
+	FMOVQ 336(R26), F30
+	VFMLA V19.S4, V26.S4, V30.S4
+	FMOVQ 336(R26), F26
+	VFMLA V20.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V21.S4, V28.S4, V27.S4
+	FMOVQ 352(R26), F28
+	VFMLA V18.S4, V29.S4, V28.S4
+	FMOVQ 352(R26), F29
+	VFMLA V19.S4, V30.S4, V29.S4
+	FMOVQ 352(R26), F30
+	VFMLA V20.S4, V26.S4, V30.S4
+	FMOVQ 352(R26), F26
+	VFMLA V21.S4, V27.S4, V26.S4
+	FMOVQ 32(R26), F27
+	VFMLA V18.S4, V28.S4, V27.S4
+	FMOVQ 32(R26), F18
+	VFMLA V19.S4, V29.S4, V18.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V30.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V26.S4, V20.S4
+	VSHL $23, V22.S4, V22.S4
+	VSHL $23, V23.S4, V23.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V25.S4, V25.S4
+	VADD V8.S4, V22.S4, V22.S4
+	VADD V8.S4, V23.S4, V23.S4
+	VADD V8.S4, V24.S4, V24.S4
+	VADD V8.S4, V25.S4, V25.S4
+	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4e3cd529 // fadd v9.4s, v9.4s, v28.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
 	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
 	ADD $-16, R3, R3
 	CMP $16, R3
 	BGE loop2
@@ -17980,23 +17736,22 @@ loop5:
 	WORD $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
 	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV V5.B16, V19.B16
-	WORD $0x4e24ce53 // fmla v19.4s, v18.4s, v4.4s
+	FMOVQ 256(R26), F19
+	VFMLA V4.S4, V18.S4, V19.S4
 	WORD $0x4ea5d674 // fsub v20.4s, v19.4s, v5.4s
-	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e32ccf4 // fmla v20.4s, v7.4s, v18.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V21
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V20
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V21
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
-	WORD $0x4eb28673 // add v19.4s, v19.4s, v18.4s
+	VFMLS V6.S4, V20.S4, V18.S4
+	FMOVQ 304(R26), F20
+	VFMLA V18.S4, V7.S4, V20.S4
+	FMOVQ 320(R26), F21
+	VFMLA V18.S4, V20.S4, V21.S4
+	FMOVQ 336(R26), F20
+	VFMLA V18.S4, V21.S4, V20.S4
+	FMOVQ 352(R26), F21
+	VFMLA V18.S4, V20.S4, V21.S4
+	FMOVQ 32(R26), F20
+	VFMLA V18.S4, V21.S4, V20.S4
+	VSHL $23, V19.S4, V19.S4
+	VADD V8.S4, V19.S4, V19.S4
 	WORD $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
 	ADD $-4, R3, R3
@@ -18010,8 +17765,7 @@ endif4:
 	ADD $4096, R4, R5
 	PRFM (R5), PLDL1KEEP
 	VMOVI $0, V18.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -18029,31 +17783,30 @@ piece8:
 	WORD $0x4e2df653 // fmax v19.4s, v18.4s, v13.4s
 	VDUP R3, V20.S4
 	WORD $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
-	WORD $0x6eb41e6d // bit v13.16b, v19.16b, v20.16b
+	VBIT V20.B16, V19.B16, V13.B16
 	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV V5.B16, V17.B16
-	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
+	FMOVQ 256(R26), F17
+	VFMLA V4.S4, V18.S4, V17.S4
 	WORD $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
-	WORD $0x4ea6ce72 // fmls v18.4s, v19.4s, v6.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e32ccf3 // fmla v19.4s, v7.4s, v18.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V20
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V19
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V20
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
-	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	VFMLS V6.S4, V19.S4, V18.S4
+	FMOVQ 304(R26), F19
+	VFMLA V18.S4, V7.S4, V19.S4
+	FMOVQ 320(R26), F20
+	VFMLA V18.S4, V19.S4, V20.S4
+	FMOVQ 336(R26), F19
+	VFMLA V18.S4, V20.S4, V19.S4
+	FMOVQ 352(R26), F20
+	VFMLA V18.S4, V19.S4, V20.S4
+	FMOVQ 32(R26), F19
+	VFMLA V18.S4, V20.S4, V19.S4
+	VSHL $23, V17.S4, V17.S4
+	VADD V8.S4, V17.S4, V17.S4
 	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD $0x4e33d533 // fadd v19.4s, v9.4s, v19.4s
 	VDUP R3, V17.S4
 	WORD $0x4ea23631 // cmgt v17.4s, v17.4s, v2.4s
-	WORD $0x6eb11e69 // bit v9.16b, v19.16b, v17.16b
+	VBIT V17.B16, V19.B16, V9.B16
 
 endif6:
 	WORD $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
@@ -18083,12 +17836,14 @@ endif6:
 
 // func foldExpPeakColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpPeakColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	FMOVQ 80(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -18106,39 +17861,39 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
-	VMOV V1.B16, V10.B16
+	VMOV V0.B16, V10.B16
 	VMOV V1.B16, V11.B16
 	VMOV V1.B16, V12.B16
 	VMOV V1.B16, V13.B16
+	VMOV V1.B16, V14.B16
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
 
 endif4:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F14
-	FMOVQ 16(R6), F15
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F17
+	FMOVQ 0(R6), F15
+	FMOVQ 16(R6), F16
+	FMOVQ 32(R6), F17
+	FMOVQ 48(R6), F18
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -18153,96 +17908,95 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
-	WORD $0x4e2af64a // fmax v10.4s, v18.4s, v10.4s
+	FMOVQ 0(R7), F19
+	FMOVQ 16(R7), F20
+	FMOVQ 32(R7), F21
+	FMOVQ 48(R7), F22
 	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
 	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
 	WORD $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
-	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4e2ef6ce // fmax v14.4s, v22.4s, v14.4s
 	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
 	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
 	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
 	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4e36f456 // fmax v22.4s, v2.4s, v22.4s
+	FMOVQ 256(R26), F23
+	VFMLA V3.S4, V19.S4, V23.S4
+	FMOVQ 256(R26), F24
+	VFMLA V3.S4, V20.S4, V24.S4
+	FMOVQ 256(R26), F25
+	VFMLA V3.S4, V21.S4, V25.S4
+	FMOVQ 256(R26), F26
+	VFMLA V3.S4, V22.S4, V26.S4
 	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
 	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
 	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
-	VMOV V27.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
-	VMOV V27.B16, V31.B16
-	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
-	VMOV V27.B16, V28.B16
-	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V26.B16, V31.B16
-	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
-	VMOV V27.B16, V19.B16
-	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x4ea4d75e // fsub v30.4s, v26.4s, v4.4s
+	VFMLS V5.S4, V27.S4, V19.S4
+	VFMLS V5.S4, V28.S4, V20.S4
+	VFMLS V5.S4, V29.S4, V21.S4
+	VFMLS V5.S4, V30.S4, V22.S4
+	FMOVQ 304(R26), F27
+	VFMLA V19.S4, V6.S4, V27.S4
+	FMOVQ 304(R26), F28
+	VFMLA V20.S4, V6.S4, V28.S4
+	FMOVQ 304(R26), F29
+	VFMLA V21.S4, V6.S4, V29.S4
+	FMOVQ 304(R26), F30
+	VFMLA V22.S4, V6.S4, V30.S4
+	FMOVQ 320(R26), F31
+	VFMLA V19.S4, V27.S4, V31.S4
+	FMOVQ 320(R26), F27
+	VFMLA V20.S4, V28.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V21.S4, V29.S4, V28.S4
+	FMOVQ 320(R26), F29
+	VFMLA V22.S4, V30.S4, V29.S4
+	FMOVQ 336(R26), F30
+	VFMLA V19.S4, V31.S4, V30.S4
+	FMOVQ 336(R26), F31
+	VFMLA V20.S4, V27.S4, V31.S4
+	FMOVQ 336(R26), F27
+	VFMLA V21.S4, V28.S4, V27.S4
+	FMOVQ 336(R26), F28
+	VFMLA V22.S4, V29.S4, V28.S4
+	FMOVQ 352(R26), F29
+	VFMLA V19.S4, V30.S4, V29.S4
+	FMOVQ 352(R26), F30
+	VFMLA V20.S4, V31.S4, V30.S4
+	FMOVQ 352(R26), F31
+	VFMLA V21.S4, V27.S4, V31.S4
+	FMOVQ 352(R26), F27
+	VFMLA V22.S4, V28.S4, V27.S4
+	FMOVQ 32(R26), F28
+	VFMLA V19.S4, V29.S4, V28.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V30.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V31.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V22.S4, V27.S4, V21.S4
+	VSHL $23, V23.S4, V23.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V25.S4, V25.S4
+	VSHL $23, V26.S4, V26.S4
+	FMOVQ 32(R26), F22
+	VADD V22.S4, V23.S4, V23.S4
+	VADD V22.S4, V24.S4, V24.S4
+	VADD V22.S4, V25.S4, V25.S4
+	VADD V22.S4, V26.S4, V26.S4
+	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
-	WORD $0x4e3cd4c6 // fadd v6.4s, v6.4s, v28.4s
-	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
 	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
-	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -18251,17 +18005,17 @@ endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F6, 0(R6)
-	FMOVQ F7, 16(R6)
-	FMOVQ F8, 32(R6)
-	FMOVQ F9, 48(R6)
+	FMOVQ F7, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F10, 48(R6)
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F10, 0(R6)
-	FMOVQ F11, 16(R6)
-	FMOVQ F12, 32(R6)
-	FMOVQ F13, 48(R6)
+	FMOVQ F11, 0(R6)
+	FMOVQ F12, 16(R6)
+	FMOVQ F13, 32(R6)
+	FMOVQ F14, 48(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -18272,24 +18026,24 @@ endif3:
 	BLT endif7
 
 loop8:
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V7.B16
+	VMOV V1.B16, V8.B16
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R6), F7
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F7
+	FMOVQ 0(R6), F8
 
 endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F8
+	FMOVQ 0(R6), F9
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -18304,30 +18058,29 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F9
-	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
-	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
-	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	FMOVQ 0(R7), F10
+	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
+	WORD $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
+	FMOVQ 256(R26), F11
+	VFMLA V3.S4, V10.S4, V11.S4
+	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
+	VFMLS V5.S4, V12.S4, V10.S4
+	FMOVQ 304(R26), F12
+	VFMLA V10.S4, V6.S4, V12.S4
+	FMOVQ 320(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 336(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	FMOVQ 352(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 32(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 32(R26), F10
+	VADD V10.S4, V11.S4, V11.S4
+	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -18336,11 +18089,11 @@ endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F6, 0(R6)
+	FMOVQ F7, 0(R6)
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F7, 0(R6)
+	FMOVQ F8, 0(R6)
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -18349,48 +18102,46 @@ endif11:
 endif7:
 	CMP $0, R4
 	BLE endif12
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V7.B16
+	VMOV V1.B16, V8.B16
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V6.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R6), V6.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
 piece14:
 	TST $2, R4
 	BEQ piece15
 	SUB $8, R6, R6
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R6), V6.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
 piece15:
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V7.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R6), V7.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
 
 piece16:
 	TST $2, R4
 	BEQ piece17
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R6), V7.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
 
 piece17:
 
@@ -18398,21 +18149,20 @@ endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V8.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V9.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R6), V9.S[0]
 
 piece18:
 	TST $2, R4
 	BEQ piece19
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R6), V9.D[0]
 
 piece19:
 	TST $1, R4
@@ -18437,46 +18187,44 @@ piece21:
 
 loop22:
 	ADD $-1, R6, R6
-	VMOVI $0, V9.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	VMOVI $0, V10.B16
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R9, R9
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R9), V9.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R9), V10.S[0]
 
 piece24:
 	TST $2, R4
 	BEQ piece25
 	SUB $8, R9, R9
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R9), V9.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R9), V10.D[0]
 
 piece25:
-	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
-	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
-	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
+	WORD $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
+	FMOVQ 256(R26), F11
+	VFMLA V3.S4, V10.S4, V11.S4
+	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
+	VFMLS V5.S4, V12.S4, V10.S4
+	FMOVQ 304(R26), F12
+	VFMLA V10.S4, V6.S4, V12.S4
+	FMOVQ 320(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 336(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	FMOVQ 352(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 32(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 32(R26), F10
+	VADD V10.S4, V11.S4, V11.S4
+	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop22
@@ -18487,14 +18235,14 @@ endif23:
 	ADD R6, R7, R6
 	TST $2, R4
 	BEQ piece26
-	FMOVD F6, 0(R6)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F7, 0(R6)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R6, R6
 
 piece26:
 	TST $1, R4
 	BEQ piece27
-	FMOVS F6, 0(R6)
+	FMOVS F7, 0(R6)
 
 piece27:
 	MOVD 56(R0), R6
@@ -18502,14 +18250,14 @@ piece27:
 	ADD R6, R3, R6
 	TST $2, R4
 	BEQ piece28
-	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	FMOVD F8, 0(R6)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R6, R6
 
 piece28:
 	TST $1, R4
 	BEQ piece29
-	FMOVS F7, 0(R6)
+	FMOVS F8, 0(R6)
 
 piece29:
 
@@ -18521,12 +18269,14 @@ endif12:
 
 // func foldExpPeakShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	FMOVQ 80(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 224(R26), F3
+	FMOVQ 240(R26), F4
+	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -18540,22 +18290,22 @@ loop1:
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V6.S4]
+	VLD1R (R3), [V7.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V7.S4]
+	VLD1R (R3), [V8.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V8.S4]
+	VLD1R (R3), [V9.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V9.S4]
+	VLD1R (R4), [V10.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -18569,14 +18319,14 @@ loop1:
 	ADD R6, R4, R3
 	ADD R6, R3, R5
 	ADD R6, R5, R6
-	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
 	VMOV V0.B16, V12.B16
 	VMOV V0.B16, V13.B16
-	VMOV V1.B16, V14.B16
+	VMOV V0.B16, V14.B16
 	VMOV V1.B16, V15.B16
 	VMOV V1.B16, V16.B16
 	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V18.B16
 	MOVD 0(R0), R7
 	CMP $4, R7
 	BLT endif3
@@ -18585,107 +18335,106 @@ loop1:
 loop2:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R4), F19
 	ADD $16, R4, R4
 	ADD $4096, R3, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R3), F20
 	ADD $16, R3, R3
 	ADD $4096, R5, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R5), F20
+	FMOVQ 0(R5), F21
 	ADD $16, R5, R5
 	ADD $4096, R6, R8
 	PRFM (R8), PLDL1KEEP
-	FMOVQ 0(R6), F21
+	FMOVQ 0(R6), F22
 	ADD $16, R6, R6
-	WORD $0x4e2ef64e // fmax v14.4s, v18.4s, v14.4s
 	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 	WORD $0x4e31f6b1 // fmax v17.4s, v21.4s, v17.4s
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
 	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
 	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
 	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
-	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4eaad6d6 // fsub v22.4s, v22.4s, v10.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
-	VMOV V5.B16, V24.B16
-	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
-	VMOV V5.B16, V25.B16
-	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
-	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
+	FMOVQ 256(R26), F23
+	VFMLA V4.S4, V19.S4, V23.S4
+	FMOVQ 256(R26), F24
+	VFMLA V4.S4, V20.S4, V24.S4
+	FMOVQ 256(R26), F25
+	VFMLA V4.S4, V21.S4, V25.S4
+	FMOVQ 256(R26), F26
+	VFMLA V4.S4, V22.S4, V26.S4
 	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
 	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
 	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V30
-	WORD $0x4ebecf52 // fmls v18.4s, v26.4s, v30.4s
-	WORD $0x4ebecf73 // fmls v19.4s, v27.4s, v30.4s
-	WORD $0x4ebecf94 // fmls v20.4s, v28.4s, v30.4s
-	WORD $0x4ebecfb5 // fmls v21.4s, v29.4s, v30.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
-	VMOV V27.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
-	VMOV V27.B16, V31.B16
-	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
-	VMOV V27.B16, V28.B16
-	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V26.B16, V31.B16
-	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
-	VMOV V27.B16, V19.B16
-	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x4ea5d75e // fsub v30.4s, v26.4s, v5.4s
+	VFMLS V6.S4, V27.S4, V19.S4
+	VFMLS V6.S4, V28.S4, V20.S4
+	VFMLS V6.S4, V29.S4, V21.S4
+	VFMLS V6.S4, V30.S4, V22.S4
+	FMOVQ 288(R26), F27
+	FMOVQ 304(R26), F28
+	VFMLA V19.S4, V27.S4, V28.S4
+	FMOVQ 304(R26), F29
+	VFMLA V20.S4, V27.S4, V29.S4
+	FMOVQ 304(R26), F30
+	VFMLA V21.S4, V27.S4, V30.S4
+	FMOVQ 304(R26), F31
+	VFMLA V22.S4, V27.S4, V31.S4
+	FMOVQ 320(R26), F27
+	VFMLA V19.S4, V28.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V20.S4, V29.S4, V28.S4
+	FMOVQ 320(R26), F29
+	VFMLA V21.S4, V30.S4, V29.S4
+	FMOVQ 320(R26), F30
+	VFMLA V22.S4, V31.S4, V30.S4
+	FMOVQ 336(R26), F31
+	VFMLA V19.S4, V27.S4, V31.S4
+	FMOVQ 336(R26), F27
+	VFMLA V20.S4, V28.S4, V27.S4
+	FMOVQ 336(R26), F28
+	VFMLA V21.S4, V29.S4, V28.S4
+	FMOVQ 336(R26), F29
+	VFMLA V22.S4, V30.S4, V29.S4
+	FMOVQ 352(R26), F30
+	VFMLA V19.S4, V31.S4, V30.S4
+	FMOVQ 352(R26), F31
+	VFMLA V20.S4, V27.S4, V31.S4
+	FMOVQ 352(R26), F27
+	VFMLA V21.S4, V28.S4, V27.S4
+	FMOVQ 352(R26), F28
+	VFMLA V22.S4, V29.S4, V28.S4
+	FMOVQ 32(R26), F29
+	VFMLA V19.S4, V30.S4, V29.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V31.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V27.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V22.S4, V28.S4, V21.S4
+	VSHL $23, V23.S4, V23.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V25.S4, V25.S4
+	VSHL $23, V26.S4, V26.S4
+	FMOVQ 32(R26), F22
+	VADD V22.S4, V23.S4, V23.S4
+	VADD V22.S4, V24.S4, V24.S4
+	VADD V22.S4, V25.S4, V25.S4
+	VADD V22.S4, V26.S4, V26.S4
+	WORD $0x6e37dfbd // fmul v29.4s, v29.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
-	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
-	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	WORD $0x4e3dd56b // fadd v11.4s, v11.4s, v29.4s
 	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -18695,190 +18444,185 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
-	VMOVI $0, V18.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	VMOVI $0, V19.B16
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
-	VLD1 (R4), V18.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R4), V19.S[0]
 
 piece5:
 	TST $2, R7
 	BEQ piece6
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R4), V18.D[0]
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R4), V19.D[0]
 
 piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V19.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	VMOVI $0, V20.B16
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	VLD1 (R3), V19.S[0]
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R3), V20.S[0]
 
 piece7:
 	TST $2, R7
 	BEQ piece8
 	SUB $8, R3, R3
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R3), V19.D[0]
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R3), V20.D[0]
 
 piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V20.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	VMOVI $0, V21.B16
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	VLD1 (R5), V20.S[0]
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R5), V21.S[0]
 
 piece9:
 	TST $2, R7
 	BEQ piece10
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R5), V20.D[0]
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R5), V21.D[0]
 
 piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V21.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	VMOVI $0, V22.B16
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
-	VLD1 (R6), V21.S[0]
+	WORD $0x6e1662d6 // ext v22.16b, v22.16b, v22.16b, #12
+	VLD1 (R6), V22.S[0]
 
 piece11:
 	TST $2, R7
 	BEQ piece12
 	SUB $8, R6, R6
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R6), V21.D[0]
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VLD1 (R6), V22.D[0]
 
 piece12:
-	WORD $0x4e2ef656 // fmax v22.4s, v18.4s, v14.4s
 	WORD $0x4e2ff677 // fmax v23.4s, v19.4s, v15.4s
 	WORD $0x4e30f698 // fmax v24.4s, v20.4s, v16.4s
 	WORD $0x4e31f6b9 // fmax v25.4s, v21.4s, v17.4s
-	VDUP R7, V26.S4
-	WORD $0x4ea2375a // cmgt v26.4s, v26.4s, v2.4s
-	WORD $0x6eba1ece // bit v14.16b, v22.16b, v26.16b
-	WORD $0x6eba1eef // bit v15.16b, v23.16b, v26.16b
-	WORD $0x6eba1f10 // bit v16.16b, v24.16b, v26.16b
-	WORD $0x6eba1f31 // bit v17.16b, v25.16b, v26.16b
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4e32f6da // fmax v26.4s, v22.4s, v18.4s
+	VDUP R7, V27.S4
+	WORD $0x4ea2377b // cmgt v27.4s, v27.4s, v2.4s
+	VBIT V27.B16, V23.B16, V15.B16
+	VBIT V27.B16, V24.B16, V16.B16
+	VBIT V27.B16, V25.B16, V17.B16
+	VBIT V27.B16, V26.B16, V18.B16
 	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
 	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
 	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
-	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4eaad6d6 // fsub v22.4s, v22.4s, v10.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV V5.B16, V6.B16
-	WORD $0x4e24ce46 // fmla v6.4s, v18.4s, v4.4s
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24ce67 // fmla v7.4s, v19.4s, v4.4s
-	VMOV V5.B16, V8.B16
-	WORD $0x4e24ce88 // fmla v8.4s, v20.4s, v4.4s
-	VMOV V5.B16, V9.B16
-	WORD $0x4e24cea9 // fmla v9.4s, v21.4s, v4.4s
-	WORD $0x4ea5d4d6 // fsub v22.4s, v6.4s, v5.4s
+	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
+	FMOVQ 256(R26), F7
+	VFMLA V4.S4, V19.S4, V7.S4
+	FMOVQ 256(R26), F8
+	VFMLA V4.S4, V20.S4, V8.S4
+	FMOVQ 256(R26), F9
+	VFMLA V4.S4, V21.S4, V9.S4
+	FMOVQ 256(R26), F10
+	VFMLA V4.S4, V22.S4, V10.S4
 	WORD $0x4ea5d4f7 // fsub v23.4s, v7.4s, v5.4s
 	WORD $0x4ea5d518 // fsub v24.4s, v8.4s, v5.4s
 	WORD $0x4ea5d539 // fsub v25.4s, v9.4s, v5.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V26
-	WORD $0x4ebaced2 // fmls v18.4s, v22.4s, v26.4s
-	WORD $0x4ebacef3 // fmls v19.4s, v23.4s, v26.4s
-	WORD $0x4ebacf14 // fmls v20.4s, v24.4s, v26.4s
-	WORD $0x4ebacf35 // fmls v21.4s, v25.4s, v26.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V22
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V23
-	VMOV V23.B16, V24.B16
-	WORD $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e33ced9 // fmla v25.4s, v22.4s, v19.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V22
-	VMOV V22.B16, V27.B16
-	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
-	VMOV V22.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e33cf1b // fmla v27.4s, v24.4s, v19.4s
-	VMOV V23.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V22.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V22.B16, V27.B16
-	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V23
-	VMOV V23.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	VMOV V23.B16, V18.B16
-	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
-	VMOV V23.B16, V19.B16
-	WORD $0x4e34cf73 // fmla v19.4s, v27.4s, v20.4s
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
-	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
-	WORD $0x4eb48508 // add v8.4s, v8.4s, v20.4s
-	WORD $0x4eb48529 // add v9.4s, v9.4s, v20.4s
-	WORD $0x6e26df18 // fmul v24.4s, v24.4s, v6.4s
-	WORD $0x6e27de52 // fmul v18.4s, v18.4s, v7.4s
+	WORD $0x4ea5d55a // fsub v26.4s, v10.4s, v5.4s
+	VFMLS V6.S4, V23.S4, V19.S4
+	VFMLS V6.S4, V24.S4, V20.S4
+	VFMLS V6.S4, V25.S4, V21.S4
+	VFMLS V6.S4, V26.S4, V22.S4
+	FMOVQ 288(R26), F23
+	FMOVQ 304(R26), F24
+	VFMLA V19.S4, V23.S4, V24.S4
+	FMOVQ 304(R26), F25
+	VFMLA V20.S4, V23.S4, V25.S4
+	FMOVQ 304(R26), F26
+	VFMLA V21.S4, V23.S4, V26.S4
+	FMOVQ 304(R26), F27
+	VFMLA V22.S4, V23.S4, V27.S4
+	FMOVQ 320(R26), F23
+	VFMLA V19.S4, V24.S4, V23.S4
+	FMOVQ 320(R26), F24
+	VFMLA V20.S4, V25.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V21.S4, V26.S4, V25.S4
+	FMOVQ 320(R26), F26
+	VFMLA V22.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V19.S4, V23.S4, V27.S4
+	FMOVQ 336(R26), F23
+	VFMLA V20.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V21.S4, V25.S4, V24.S4
+	FMOVQ 336(R26), F25
+	VFMLA V22.S4, V26.S4, V25.S4
+	FMOVQ 352(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 352(R26), F27
+	VFMLA V20.S4, V23.S4, V27.S4
+	FMOVQ 352(R26), F23
+	VFMLA V21.S4, V24.S4, V23.S4
+	FMOVQ 352(R26), F24
+	VFMLA V22.S4, V25.S4, V24.S4
+	FMOVQ 32(R26), F25
+	VFMLA V19.S4, V26.S4, V25.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V27.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V23.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V22.S4, V24.S4, V21.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	FMOVQ 32(R26), F22
+	VADD V22.S4, V7.S4, V7.S4
+	VADD V22.S4, V8.S4, V8.S4
+	VADD V22.S4, V9.S4, V9.S4
+	VADD V22.S4, V10.S4, V10.S4
+	WORD $0x6e27df39 // fmul v25.4s, v25.4s, v7.4s
 	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
-	WORD $0x6e29def7 // fmul v23.4s, v23.4s, v9.4s
-	WORD $0x4e38d558 // fadd v24.4s, v10.4s, v24.4s
-	WORD $0x4e32d572 // fadd v18.4s, v11.4s, v18.4s
+	WORD $0x6e29de94 // fmul v20.4s, v20.4s, v9.4s
+	WORD $0x6e2adeb5 // fmul v21.4s, v21.4s, v10.4s
+	WORD $0x4e39d579 // fadd v25.4s, v11.4s, v25.4s
 	WORD $0x4e33d593 // fadd v19.4s, v12.4s, v19.4s
-	WORD $0x4e37d5b7 // fadd v23.4s, v13.4s, v23.4s
-	VDUP R7, V6.S4
-	WORD $0x4ea234c6 // cmgt v6.4s, v6.4s, v2.4s
-	WORD $0x6ea61f0a // bit v10.16b, v24.16b, v6.16b
-	WORD $0x6ea61e4b // bit v11.16b, v18.16b, v6.16b
-	WORD $0x6ea61e6c // bit v12.16b, v19.16b, v6.16b
-	WORD $0x6ea61eed // bit v13.16b, v23.16b, v6.16b
+	WORD $0x4e34d5b4 // fadd v20.4s, v13.4s, v20.4s
+	WORD $0x4e35d5d5 // fadd v21.4s, v14.4s, v21.4s
+	VDUP R7, V7.S4
+	WORD $0x4ea234e7 // cmgt v7.4s, v7.4s, v2.4s
+	VBIT V7.B16, V25.B16, V11.B16
+	VBIT V7.B16, V19.B16, V12.B16
+	VBIT V7.B16, V20.B16, V13.B16
+	VBIT V7.B16, V21.B16, V14.B16
 
 endif4:
-	WORD $0x4e8b3946 // zip1 v6.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e8d3987 // zip1 v7.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
-	WORD $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
-	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
-	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	VZIP1 V12.S4, V11.S4, V7.S4
+	VZIP2 V12.S4, V11.S4, V11.S4
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	VZIP1 V14.S4, V13.S4, V8.S4
+	VZIP2 V14.S4, V13.S4, V13.S4
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	VZIP1 V8.D2, V7.D2, V9.D2
+	VZIP2 V8.D2, V7.D2, V7.D2
+	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
 	MOVD 8(R0), R5
@@ -18887,23 +18631,23 @@ endif4:
 	CMP $0, R5
 	BNE endif14
 	ADD R1<<2, R3, R3
-	FMOVS F8, 0(R3)
+	FMOVS F9, 0(R3)
 	B endif13
 
 endif14:
 	ADD R1<<2, R3, R3
-	FMOVQ F8, 0(R3)
+	FMOVQ F9, 0(R3)
 
 endif13:
-	WORD $0x4e8f39c6 // zip1 v6.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
-	WORD $0x4e913a06 // zip1 v6.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4e26f610 // fmax v16.4s, v16.4s, v6.4s
-	WORD $0x4ed039c6 // zip1 v6.2d, v14.2d, v16.2d
-	WORD $0x4ed079ce // zip2 v14.2d, v14.2d, v16.2d
-	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	VZIP1 V16.S4, V15.S4, V7.S4
+	VZIP2 V16.S4, V15.S4, V15.S4
+	WORD $0x4e27f5ef // fmax v15.4s, v15.4s, v7.4s
+	VZIP1 V18.S4, V17.S4, V7.S4
+	VZIP2 V18.S4, V17.S4, V17.S4
+	WORD $0x4e27f631 // fmax v17.4s, v17.4s, v7.4s
+	VZIP1 V17.D2, V15.D2, V7.D2
+	VZIP2 V17.D2, V15.D2, V15.D2
+	WORD $0x4e27f5ef // fmax v15.4s, v15.4s, v7.4s
 	MOVD 56(R0), R3
 	ADD $3, R1, R4
 	MOVD 8(R0), R5
@@ -18912,12 +18656,12 @@ endif13:
 	CMP $0, R5
 	BNE endif16
 	ADD R1<<2, R3, R3
-	FMOVS F14, 0(R3)
+	FMOVS F15, 0(R3)
 	B endif15
 
 endif16:
 	ADD R1<<2, R3, R3
-	FMOVQ F14, 0(R3)
+	FMOVQ F15, 0(R3)
 
 endif15:
 	ADD $3, R1, R3
@@ -18933,15 +18677,16 @@ endif15:
 
 // func foldExpOutPeakRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutPeakRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V6
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V7
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V8
+	FMOVQ 80(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 224(R26), F3
+	FMOVQ 240(R26), F4
+	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F6
+	FMOVQ 288(R26), F7
+	FMOVQ 32(R26), F8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -18991,83 +18736,82 @@ loop2:
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
-	VMOV V5.B16, V24.B16
-	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
-	VMOV V5.B16, V25.B16
-	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
+	FMOVQ 256(R26), F22
+	VFMLA V4.S4, V18.S4, V22.S4
+	FMOVQ 256(R26), F23
+	VFMLA V4.S4, V19.S4, V23.S4
+	FMOVQ 256(R26), F24
+	VFMLA V4.S4, V20.S4, V24.S4
+	FMOVQ 256(R26), F25
+	VFMLA V4.S4, V21.S4, V25.S4
 	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
 	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
 	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
 	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
-	WORD $0x4ea6cf52 // fmls v18.4s, v26.4s, v6.4s
-	WORD $0x4ea6cf73 // fmls v19.4s, v27.4s, v6.4s
-	WORD $0x4ea6cf94 // fmls v20.4s, v28.4s, v6.4s
-	WORD $0x4ea6cfb5 // fmls v21.4s, v29.4s, v6.4s
-	VMOV V8.B16, V26.B16
-	WORD $0x4e32ccfa // fmla v26.4s, v7.4s, v18.4s
-	VMOV V8.B16, V27.B16
-	WORD $0x4e33ccfb // fmla v27.4s, v7.4s, v19.4s
-	VMOV V8.B16, V28.B16
-	WORD $0x4e34ccfc // fmla v28.4s, v7.4s, v20.4s
-	VMOV V8.B16, V29.B16
-	WORD $0x4e35ccfd // fmla v29.4s, v7.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V30
-	VMOV V30.B16, V31.B16
-	WORD $0x4e32cf5f // fmla v31.4s, v26.4s, v18.4s
-	VMOV V30.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V30.B16, V27.B16
-	WORD $0x4e34cf9b // fmla v27.4s, v28.4s, v20.4s
-	WORD $0x4e35cfbe // fmla v30.4s, v29.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V28
-	VMOV V28.B16, V29.B16
-	WORD $0x4e32cffd // fmla v29.4s, v31.4s, v18.4s
-	VMOV V28.B16, V31.B16
-	WORD $0x4e33cf5f // fmla v31.4s, v26.4s, v19.4s
-	VMOV V28.B16, V26.B16
-	WORD $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
-	WORD $0x4e35cfdc // fmla v28.4s, v30.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e32cfbe // fmla v30.4s, v29.4s, v18.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e33cffd // fmla v29.4s, v31.4s, v19.4s
-	VMOV V27.B16, V31.B16
-	WORD $0x4e34cf5f // fmla v31.4s, v26.4s, v20.4s
-	WORD $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V26
-	VMOV V26.B16, V28.B16
-	WORD $0x4e32cfdc // fmla v28.4s, v30.4s, v18.4s
-	VMOV V26.B16, V18.B16
-	WORD $0x4e33cfb2 // fmla v18.4s, v29.4s, v19.4s
-	VMOV V26.B16, V19.B16
-	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
+	VFMLS V6.S4, V26.S4, V18.S4
+	VFMLS V6.S4, V27.S4, V19.S4
+	VFMLS V6.S4, V28.S4, V20.S4
+	VFMLS V6.S4, V29.S4, V21.S4
+	FMOVQ 304(R26), F26
+	VFMLA V18.S4, V7.S4, V26.S4
+	FMOVQ 304(R26), F27
+	VFMLA V19.S4, V7.S4, V27.S4
+	FMOVQ 304(R26), F28
+	VFMLA V20.S4, V7.S4, V28.S4
+	FMOVQ 304(R26), F29
+	VFMLA V21.S4, V7.S4, V29.S4
+	FMOVQ 320(R26), F30
+	VFMLA V18.S4, V26.S4, V30.S4
+	FMOVQ 320(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 320(R26), F27
+	VFMLA V20.S4, V28.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V21.S4, V29.S4, V28.S4
+	FMOVQ 336(R26), F29
+	VFMLA V18.S4, V30.S4, V29.S4
+	FMOVQ 336(R26), F30
+	VFMLA V19.S4, V26.S4, V30.S4
+	FMOVQ 336(R26), F26
+	VFMLA V20.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V21.S4, V28.S4, V27.S4
+	FMOVQ 352(R26), F28
+	VFMLA V18.S4, V29.S4, V28.S4
+	FMOVQ 352(R26), F29
+	VFMLA V19.S4, V30.S4, V29.S4
+	FMOVQ 352(R26), F30
+	VFMLA V20.S4, V26.S4, V30.S4
+	FMOVQ 352(R26), F26
+	VFMLA V21.S4, V27.S4, V26.S4
+	FMOVQ 32(R26), F27
+	VFMLA V18.S4, V28.S4, V27.S4
+	FMOVQ 32(R26), F18
+	VFMLA V19.S4, V29.S4, V18.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V30.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V26.S4, V20.S4
+	VSHL $23, V22.S4, V22.S4
+	VSHL $23, V23.S4, V23.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V25.S4, V25.S4
+	VADD V8.S4, V22.S4, V22.S4
+	VADD V8.S4, V23.S4, V23.S4
+	VADD V8.S4, V24.S4, V24.S4
+	VADD V8.S4, V25.S4, V25.S4
+	WORD $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
 	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df5a // fmul v26.4s, v26.4s, v25.4s
-	WORD $0x4e3cd529 // fadd v9.4s, v9.4s, v28.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
 	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
-	FMOVQ F28, 0(R5)
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	FMOVQ F27, 0(R5)
 	FMOVQ F18, 16(R5)
 	FMOVQ F19, 32(R5)
-	FMOVQ F26, 48(R5)
+	FMOVQ F20, 48(R5)
 	ADD $64, R5, R5
 	ADD $-16, R3, R3
 	CMP $16, R3
@@ -19085,23 +18829,22 @@ loop5:
 	WORD $0x4e2df64d // fmax v13.4s, v18.4s, v13.4s
 	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV V5.B16, V19.B16
-	WORD $0x4e24ce53 // fmla v19.4s, v18.4s, v4.4s
+	FMOVQ 256(R26), F19
+	VFMLA V4.S4, V18.S4, V19.S4
 	WORD $0x4ea5d674 // fsub v20.4s, v19.4s, v5.4s
-	WORD $0x4ea6ce92 // fmls v18.4s, v20.4s, v6.4s
-	VMOV V8.B16, V20.B16
-	WORD $0x4e32ccf4 // fmla v20.4s, v7.4s, v18.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V21
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V20
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V21
-	WORD $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4e32ceb4 // fmla v20.4s, v21.4s, v18.4s
-	WORD $0x4f375673 // shl v19.4s, v19.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
-	WORD $0x4eb28673 // add v19.4s, v19.4s, v18.4s
+	VFMLS V6.S4, V20.S4, V18.S4
+	FMOVQ 304(R26), F20
+	VFMLA V18.S4, V7.S4, V20.S4
+	FMOVQ 320(R26), F21
+	VFMLA V18.S4, V20.S4, V21.S4
+	FMOVQ 336(R26), F20
+	VFMLA V18.S4, V21.S4, V20.S4
+	FMOVQ 352(R26), F21
+	VFMLA V18.S4, V20.S4, V21.S4
+	FMOVQ 32(R26), F20
+	VFMLA V18.S4, V21.S4, V20.S4
+	VSHL $23, V19.S4, V19.S4
+	VADD V8.S4, V19.S4, V19.S4
 	WORD $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
 	FMOVQ F20, 0(R5)
@@ -19116,8 +18859,7 @@ endif4:
 	ADD $4096, R4, R6
 	PRFM (R6), PLDL1KEEP
 	VMOVI $0, V18.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -19135,31 +18877,30 @@ piece8:
 	WORD $0x4e2df653 // fmax v19.4s, v18.4s, v13.4s
 	VDUP R3, V20.S4
 	WORD $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
-	WORD $0x6eb41e6d // bit v13.16b, v19.16b, v20.16b
+	VBIT V20.B16, V19.B16, V13.B16
 	WORD $0x4eb1d652 // fsub v18.4s, v18.4s, v17.4s
 	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV V5.B16, V17.B16
-	WORD $0x4e24ce51 // fmla v17.4s, v18.4s, v4.4s
+	FMOVQ 256(R26), F17
+	VFMLA V4.S4, V18.S4, V17.S4
 	WORD $0x4ea5d633 // fsub v19.4s, v17.4s, v5.4s
-	WORD $0x4ea6ce72 // fmls v18.4s, v19.4s, v6.4s
-	VMOV V8.B16, V19.B16
-	WORD $0x4e32ccf3 // fmla v19.4s, v7.4s, v18.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V20
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V19
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V20
-	WORD $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V19
-	WORD $0x4e32ce93 // fmla v19.4s, v20.4s, v18.4s
-	WORD $0x4f375631 // shl v17.4s, v17.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V18
-	WORD $0x4eb28631 // add v17.4s, v17.4s, v18.4s
+	VFMLS V6.S4, V19.S4, V18.S4
+	FMOVQ 304(R26), F19
+	VFMLA V18.S4, V7.S4, V19.S4
+	FMOVQ 320(R26), F20
+	VFMLA V18.S4, V19.S4, V20.S4
+	FMOVQ 336(R26), F19
+	VFMLA V18.S4, V20.S4, V19.S4
+	FMOVQ 352(R26), F20
+	VFMLA V18.S4, V19.S4, V20.S4
+	FMOVQ 32(R26), F19
+	VFMLA V18.S4, V20.S4, V19.S4
+	VSHL $23, V17.S4, V17.S4
+	VADD V8.S4, V17.S4, V17.S4
 	WORD $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	WORD $0x4e33d531 // fadd v17.4s, v9.4s, v19.4s
 	VDUP R3, V18.S4
 	WORD $0x4ea23652 // cmgt v18.4s, v18.4s, v2.4s
-	WORD $0x6eb21e29 // bit v9.16b, v17.16b, v18.16b
+	VBIT V18.B16, V17.B16, V9.B16
 	TST $2, R3
 	BEQ piece9
 	FMOVD F19, 0(R5)
@@ -19201,12 +18942,14 @@ endif6:
 
 // func foldExpOutPeakColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutPeakColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V2
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V3
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V4
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V5
+	FMOVQ 80(R26), F1
+	FMOVQ 224(R26), F2
+	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F4
+	FMOVQ 272(R26), F5
+	FMOVQ 288(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -19224,39 +18967,39 @@ loop1:
 	PCALIGN $16
 
 loop2:
-	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
-	VMOV V1.B16, V10.B16
+	VMOV V0.B16, V10.B16
 	VMOV V1.B16, V11.B16
 	VMOV V1.B16, V12.B16
 	VMOV V1.B16, V13.B16
+	VMOV V1.B16, V14.B16
 	CMP $0, R1
 	BLE endif4
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
-	FMOVQ 32(R6), F8
-	FMOVQ 48(R6), F9
+	FMOVQ 0(R6), F7
+	FMOVQ 16(R6), F8
+	FMOVQ 32(R6), F9
+	FMOVQ 48(R6), F10
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
 
 endif4:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F14
-	FMOVQ 16(R6), F15
-	FMOVQ 32(R6), F16
-	FMOVQ 48(R6), F17
+	FMOVQ 0(R6), F15
+	FMOVQ 16(R6), F16
+	FMOVQ 32(R6), F17
+	FMOVQ 48(R6), F18
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -19278,100 +19021,99 @@ endif4:
 
 loop5:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F18
-	FMOVQ 16(R7), F19
-	FMOVQ 32(R7), F20
-	FMOVQ 48(R7), F21
-	WORD $0x4e2af64a // fmax v10.4s, v18.4s, v10.4s
+	FMOVQ 0(R7), F19
+	FMOVQ 16(R7), F20
+	FMOVQ 32(R7), F21
+	FMOVQ 48(R7), F22
 	WORD $0x4e2bf66b // fmax v11.4s, v19.4s, v11.4s
 	WORD $0x4e2cf68c // fmax v12.4s, v20.4s, v12.4s
 	WORD $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
-	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4e2ef6ce // fmax v14.4s, v22.4s, v14.4s
 	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
 	WORD $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	WORD $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
-	WORD $0x4e32f452 // fmax v18.4s, v2.4s, v18.4s
+	WORD $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
 	WORD $0x4e33f453 // fmax v19.4s, v2.4s, v19.4s
 	WORD $0x4e34f454 // fmax v20.4s, v2.4s, v20.4s
 	WORD $0x4e35f455 // fmax v21.4s, v2.4s, v21.4s
-	VMOV V4.B16, V22.B16
-	WORD $0x4e23ce56 // fmla v22.4s, v18.4s, v3.4s
-	VMOV V4.B16, V23.B16
-	WORD $0x4e23ce77 // fmla v23.4s, v19.4s, v3.4s
-	VMOV V4.B16, V24.B16
-	WORD $0x4e23ce98 // fmla v24.4s, v20.4s, v3.4s
-	VMOV V4.B16, V25.B16
-	WORD $0x4e23ceb9 // fmla v25.4s, v21.4s, v3.4s
-	WORD $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD $0x4e36f456 // fmax v22.4s, v2.4s, v22.4s
+	FMOVQ 256(R26), F23
+	VFMLA V3.S4, V19.S4, V23.S4
+	FMOVQ 256(R26), F24
+	VFMLA V3.S4, V20.S4, V24.S4
+	FMOVQ 256(R26), F25
+	VFMLA V3.S4, V21.S4, V25.S4
+	FMOVQ 256(R26), F26
+	VFMLA V3.S4, V22.S4, V26.S4
 	WORD $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
 	WORD $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
 	WORD $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
-	WORD $0x4ea5cf52 // fmls v18.4s, v26.4s, v5.4s
-	WORD $0x4ea5cf73 // fmls v19.4s, v27.4s, v5.4s
-	WORD $0x4ea5cf94 // fmls v20.4s, v28.4s, v5.4s
-	WORD $0x4ea5cfb5 // fmls v21.4s, v29.4s, v5.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
-	VMOV V27.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
-	VMOV V27.B16, V31.B16
-	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
-	VMOV V27.B16, V28.B16
-	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V26.B16, V31.B16
-	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
-	VMOV V27.B16, V19.B16
-	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x4ea4d75e // fsub v30.4s, v26.4s, v4.4s
+	VFMLS V5.S4, V27.S4, V19.S4
+	VFMLS V5.S4, V28.S4, V20.S4
+	VFMLS V5.S4, V29.S4, V21.S4
+	VFMLS V5.S4, V30.S4, V22.S4
+	FMOVQ 304(R26), F27
+	VFMLA V19.S4, V6.S4, V27.S4
+	FMOVQ 304(R26), F28
+	VFMLA V20.S4, V6.S4, V28.S4
+	FMOVQ 304(R26), F29
+	VFMLA V21.S4, V6.S4, V29.S4
+	FMOVQ 304(R26), F30
+	VFMLA V22.S4, V6.S4, V30.S4
+	FMOVQ 320(R26), F31
+	VFMLA V19.S4, V27.S4, V31.S4
+	FMOVQ 320(R26), F27
+	VFMLA V20.S4, V28.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V21.S4, V29.S4, V28.S4
+	FMOVQ 320(R26), F29
+	VFMLA V22.S4, V30.S4, V29.S4
+	FMOVQ 336(R26), F30
+	VFMLA V19.S4, V31.S4, V30.S4
+	FMOVQ 336(R26), F31
+	VFMLA V20.S4, V27.S4, V31.S4
+	FMOVQ 336(R26), F27
+	VFMLA V21.S4, V28.S4, V27.S4
+	FMOVQ 336(R26), F28
+	VFMLA V22.S4, V29.S4, V28.S4
+	FMOVQ 352(R26), F29
+	VFMLA V19.S4, V30.S4, V29.S4
+	FMOVQ 352(R26), F30
+	VFMLA V20.S4, V31.S4, V30.S4
+	FMOVQ 352(R26), F31
+	VFMLA V21.S4, V27.S4, V31.S4
+	FMOVQ 352(R26), F27
+	VFMLA V22.S4, V28.S4, V27.S4
+	FMOVQ 32(R26), F28
+	VFMLA V19.S4, V29.S4, V28.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V30.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V31.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V22.S4, V27.S4, V21.S4
+	VSHL $23, V23.S4, V23.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V25.S4, V25.S4
+	VSHL $23, V26.S4, V26.S4
+	FMOVQ 32(R26), F22
+	VADD V22.S4, V23.S4, V23.S4
+	VADD V22.S4, V24.S4, V24.S4
+	VADD V22.S4, V25.S4, V25.S4
+	VADD V22.S4, V26.S4, V26.S4
+	WORD $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
-	WORD $0x4e3cd4c6 // fadd v6.4s, v6.4s, v28.4s
-	WORD $0x4e32d4e7 // fadd v7.4s, v7.4s, v18.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	WORD $0x4e3cd4e7 // fadd v7.4s, v7.4s, v28.4s
 	WORD $0x4e33d508 // fadd v8.4s, v8.4s, v19.4s
-	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e34d529 // fadd v9.4s, v9.4s, v20.4s
+	WORD $0x4e35d54a // fadd v10.4s, v10.4s, v21.4s
 	FMOVQ F28, 0(R8)
-	FMOVQ F18, 16(R8)
-	FMOVQ F19, 32(R8)
-	FMOVQ F27, 48(R8)
+	FMOVQ F19, 16(R8)
+	FMOVQ F20, 32(R8)
+	FMOVQ F21, 48(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
 	CMP $0, R6
@@ -19381,17 +19123,17 @@ endif6:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F6, 0(R6)
-	FMOVQ F7, 16(R6)
-	FMOVQ F8, 32(R6)
-	FMOVQ F9, 48(R6)
+	FMOVQ F7, 0(R6)
+	FMOVQ F8, 16(R6)
+	FMOVQ F9, 32(R6)
+	FMOVQ F10, 48(R6)
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F10, 0(R6)
-	FMOVQ F11, 16(R6)
-	FMOVQ F12, 32(R6)
-	FMOVQ F13, 48(R6)
+	FMOVQ F11, 0(R6)
+	FMOVQ F12, 16(R6)
+	FMOVQ F13, 32(R6)
+	FMOVQ F14, 48(R6)
 	ADD $16, R3, R3
 	ADD $-16, R4, R4
 	CMP $16, R4
@@ -19402,24 +19144,24 @@ endif3:
 	BLT endif7
 
 loop8:
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V7.B16
+	VMOV V1.B16, V8.B16
 	CMP $0, R1
 	BLE endif9
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R6), F7
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F7
+	FMOVQ 0(R6), F8
 
 endif9:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ 0(R6), F8
+	FMOVQ 0(R6), F9
 	MOVD 32(R0), R6
 	MUL R1, R6, R6
 	MOVD 16(R0), R7
@@ -19441,30 +19183,29 @@ endif9:
 
 loop10:
 	ADD $-1, R6, R6
-	FMOVQ 0(R7), F9
-	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
-	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
-	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	FMOVQ 0(R7), F10
+	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
+	WORD $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
+	FMOVQ 256(R26), F11
+	VFMLA V3.S4, V10.S4, V11.S4
+	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
+	VFMLS V5.S4, V12.S4, V10.S4
+	FMOVQ 304(R26), F12
+	VFMLA V10.S4, V6.S4, V12.S4
+	FMOVQ 320(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 336(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	FMOVQ 352(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 32(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 32(R26), F10
+	VADD V10.S4, V11.S4, V11.S4
+	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	FMOVQ F12, 0(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
@@ -19475,11 +19216,11 @@ endif11:
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F6, 0(R6)
+	FMOVQ F7, 0(R6)
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	FMOVQ F7, 0(R6)
+	FMOVQ F8, 0(R6)
 	ADD $4, R3, R3
 	ADD $-4, R4, R4
 	CMP $4, R4
@@ -19488,48 +19229,46 @@ endif11:
 endif7:
 	CMP $0, R4
 	BLE endif12
-	VMOV V0.B16, V6.B16
-	VMOV V1.B16, V7.B16
+	VMOV V0.B16, V7.B16
+	VMOV V1.B16, V8.B16
 	CMP $0, R1
 	BLE endif13
 	MOVD 48(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V6.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V7.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R6), V6.S[0]
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R6), V7.S[0]
 
 piece14:
 	TST $2, R4
 	BEQ piece15
 	SUB $8, R6, R6
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R6), V6.D[0]
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R6), V7.D[0]
 
 piece15:
 	MOVD 56(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V7.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V8.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R6), V7.S[0]
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R6), V8.S[0]
 
 piece16:
 	TST $2, R4
 	BEQ piece17
 	SUB $8, R6, R6
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R6), V7.D[0]
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R6), V8.D[0]
 
 piece17:
 
@@ -19537,21 +19276,20 @@ endif13:
 	MOVD 64(R0), R6
 	LSL $2, R3, R7
 	ADD R6, R7, R6
-	VMOVI $0, V8.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	VMOVI $0, V9.B16
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece18
 	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R6), V9.S[0]
 
 piece18:
 	TST $2, R4
 	BEQ piece19
 	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R6), V9.D[0]
 
 piece19:
 	TST $1, R4
@@ -19583,46 +19321,44 @@ piece21:
 
 loop22:
 	ADD $-1, R6, R6
-	VMOVI $0, V9.B16
-	LSL $2, R4, R11
-	ADD R7, R11, R11
+	VMOVI $0, V10.B16
+	ADD R4<<2, R7, R11
 	TST $1, R4
 	BEQ piece24
 	SUB $4, R11, R11
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R11), V9.S[0]
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R11), V10.S[0]
 
 piece24:
 	TST $2, R4
 	BEQ piece25
 	SUB $8, R11, R11
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R11), V9.D[0]
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R11), V10.D[0]
 
 piece25:
-	WORD $0x4e27f527 // fmax v7.4s, v9.4s, v7.4s
-	WORD $0x4ea8d529 // fsub v9.4s, v9.4s, v8.4s
-	WORD $0x4e29f449 // fmax v9.4s, v2.4s, v9.4s
-	VMOV V4.B16, V10.B16
-	WORD $0x4e23cd2a // fmla v10.4s, v9.4s, v3.4s
-	WORD $0x4ea4d54b // fsub v11.4s, v10.4s, v4.4s
-	WORD $0x4ea5cd69 // fmls v9.4s, v11.4s, v5.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V11
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V11
-	WORD $0x4e29cd8b // fmla v11.4s, v12.4s, v9.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V12
-	WORD $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	WORD $0x4f37554a // shl v10.4s, v10.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
-	WORD $0x4ea9854a // add v10.4s, v10.4s, v9.4s
-	WORD $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
+	WORD $0x4ea9d54a // fsub v10.4s, v10.4s, v9.4s
+	WORD $0x4e2af44a // fmax v10.4s, v2.4s, v10.4s
+	FMOVQ 256(R26), F11
+	VFMLA V3.S4, V10.S4, V11.S4
+	WORD $0x4ea4d56c // fsub v12.4s, v11.4s, v4.4s
+	VFMLS V5.S4, V12.S4, V10.S4
+	FMOVQ 304(R26), F12
+	VFMLA V10.S4, V6.S4, V12.S4
+	FMOVQ 320(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 336(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	FMOVQ 352(R26), F13
+	VFMLA V10.S4, V12.S4, V13.S4
+	FMOVQ 32(R26), F12
+	VFMLA V10.S4, V13.S4, V12.S4
+	VSHL $23, V11.S4, V11.S4
+	FMOVQ 32(R26), F10
+	VADD V10.S4, V11.S4, V11.S4
+	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
+	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
 	MOVD R8, R11
 	TST $2, R4
 	BEQ piece26
@@ -19647,14 +19383,14 @@ endif23:
 	ADD R6, R7, R6
 	TST $2, R4
 	BEQ piece28
-	FMOVD F6, 0(R6)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	FMOVD F7, 0(R6)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	ADD $8, R6, R6
 
 piece28:
 	TST $1, R4
 	BEQ piece29
-	FMOVS F6, 0(R6)
+	FMOVS F7, 0(R6)
 
 piece29:
 	MOVD 56(R0), R6
@@ -19662,14 +19398,14 @@ piece29:
 	ADD R6, R3, R6
 	TST $2, R4
 	BEQ piece30
-	FMOVD F7, 0(R6)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	FMOVD F8, 0(R6)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	ADD $8, R6, R6
 
 piece30:
 	TST $1, R4
 	BEQ piece31
-	FMOVS F7, 0(R6)
+	FMOVS F8, 0(R6)
 
 piece31:
 
@@ -19681,12 +19417,14 @@ endif12:
 
 // func foldExpOutPeakShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldExpOutPeakShortRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V3
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V4
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
+	FMOVQ 80(R26), F1
+	FMOVQ 0(R26), F2
+	FMOVQ 224(R26), F3
+	FMOVQ 240(R26), F4
+	FMOVQ 256(R26), F5
+	FMOVQ 272(R26), F6
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -19700,22 +19438,22 @@ loop1:
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V6.S4]
+	VLD1R (R3), [V7.S4]
 	AND $1, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V7.S4]
+	VLD1R (R3), [V8.S4]
 	AND $2, R4, R3
 	ADD R1, R3, R3
 	MOVD 64(R0), R5
 	ADD R3<<2, R5, R3
-	VLD1R (R3), [V8.S4]
+	VLD1R (R3), [V9.S4]
 	AND $3, R4, R4
 	ADD R1, R4, R4
 	MOVD 64(R0), R3
 	ADD R4<<2, R3, R4
-	VLD1R (R4), [V9.S4]
+	VLD1R (R4), [V10.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 16(R0), R4
@@ -19742,14 +19480,14 @@ loop1:
 	ADD R10, R8, R7
 	ADD R10, R7, R9
 	ADD R10, R9, R10
-	VMOV V0.B16, V10.B16
 	VMOV V0.B16, V11.B16
 	VMOV V0.B16, V12.B16
 	VMOV V0.B16, V13.B16
-	VMOV V1.B16, V14.B16
+	VMOV V0.B16, V14.B16
 	VMOV V1.B16, V15.B16
 	VMOV V1.B16, V16.B16
 	VMOV V1.B16, V17.B16
+	VMOV V1.B16, V18.B16
 	MOVD 0(R0), R11
 	CMP $4, R11
 	BLT endif3
@@ -19758,114 +19496,113 @@ loop1:
 loop2:
 	ADD $4096, R4, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R4), F18
+	FMOVQ 0(R4), F19
 	ADD $16, R4, R4
 	ADD $4096, R3, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R3), F19
+	FMOVQ 0(R3), F20
 	ADD $16, R3, R3
 	ADD $4096, R5, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R5), F20
+	FMOVQ 0(R5), F21
 	ADD $16, R5, R5
 	ADD $4096, R6, R12
 	PRFM (R12), PLDL1KEEP
-	FMOVQ 0(R6), F21
+	FMOVQ 0(R6), F22
 	ADD $16, R6, R6
-	WORD $0x4e2ef64e // fmax v14.4s, v18.4s, v14.4s
 	WORD $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
 	WORD $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
 	WORD $0x4e31f6b1 // fmax v17.4s, v21.4s, v17.4s
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
 	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
 	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
 	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
-	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4eaad6d6 // fsub v22.4s, v22.4s, v10.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV V5.B16, V22.B16
-	WORD $0x4e24ce56 // fmla v22.4s, v18.4s, v4.4s
-	VMOV V5.B16, V23.B16
-	WORD $0x4e24ce77 // fmla v23.4s, v19.4s, v4.4s
-	VMOV V5.B16, V24.B16
-	WORD $0x4e24ce98 // fmla v24.4s, v20.4s, v4.4s
-	VMOV V5.B16, V25.B16
-	WORD $0x4e24ceb9 // fmla v25.4s, v21.4s, v4.4s
-	WORD $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
+	FMOVQ 256(R26), F23
+	VFMLA V4.S4, V19.S4, V23.S4
+	FMOVQ 256(R26), F24
+	VFMLA V4.S4, V20.S4, V24.S4
+	FMOVQ 256(R26), F25
+	VFMLA V4.S4, V21.S4, V25.S4
+	FMOVQ 256(R26), F26
+	VFMLA V4.S4, V22.S4, V26.S4
 	WORD $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
 	WORD $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
 	WORD $0x4ea5d73d // fsub v29.4s, v25.4s, v5.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V30
-	WORD $0x4ebecf52 // fmls v18.4s, v26.4s, v30.4s
-	WORD $0x4ebecf73 // fmls v19.4s, v27.4s, v30.4s
-	WORD $0x4ebecf94 // fmls v20.4s, v28.4s, v30.4s
-	WORD $0x4ebecfb5 // fmls v21.4s, v29.4s, v30.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V26
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cf5c // fmla v28.4s, v26.4s, v18.4s
-	VMOV V27.B16, V29.B16
-	WORD $0x4e33cf5d // fmla v29.4s, v26.4s, v19.4s
-	VMOV V27.B16, V30.B16
-	WORD $0x4e34cf5e // fmla v30.4s, v26.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V26
-	VMOV V26.B16, V31.B16
-	WORD $0x4e32cf9f // fmla v31.4s, v28.4s, v18.4s
-	VMOV V26.B16, V28.B16
-	WORD $0x4e33cfbc // fmla v28.4s, v29.4s, v19.4s
-	VMOV V26.B16, V29.B16
-	WORD $0x4e34cfdd // fmla v29.4s, v30.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V27
-	VMOV V27.B16, V30.B16
-	WORD $0x4e32cffe // fmla v30.4s, v31.4s, v18.4s
-	VMOV V27.B16, V31.B16
-	WORD $0x4e33cf9f // fmla v31.4s, v28.4s, v19.4s
-	VMOV V27.B16, V28.B16
-	WORD $0x4e34cfbc // fmla v28.4s, v29.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V26
-	VMOV V26.B16, V29.B16
-	WORD $0x4e32cfdd // fmla v29.4s, v30.4s, v18.4s
-	VMOV V26.B16, V30.B16
-	WORD $0x4e33cffe // fmla v30.4s, v31.4s, v19.4s
-	VMOV V26.B16, V31.B16
-	WORD $0x4e34cf9f // fmla v31.4s, v28.4s, v20.4s
-	WORD $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V27
-	VMOV V27.B16, V28.B16
-	WORD $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV V27.B16, V18.B16
-	WORD $0x4e33cfd2 // fmla v18.4s, v30.4s, v19.4s
-	VMOV V27.B16, V19.B16
-	WORD $0x4e34cff3 // fmla v19.4s, v31.4s, v20.4s
-	WORD $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
-	WORD $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD $0x4f375739 // shl v25.4s, v25.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb486d6 // add v22.4s, v22.4s, v20.4s
-	WORD $0x4eb486f7 // add v23.4s, v23.4s, v20.4s
-	WORD $0x4eb48718 // add v24.4s, v24.4s, v20.4s
-	WORD $0x4eb48739 // add v25.4s, v25.4s, v20.4s
-	WORD $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
-	WORD $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	WORD $0x4ea5d75e // fsub v30.4s, v26.4s, v5.4s
+	VFMLS V6.S4, V27.S4, V19.S4
+	VFMLS V6.S4, V28.S4, V20.S4
+	VFMLS V6.S4, V29.S4, V21.S4
+	VFMLS V6.S4, V30.S4, V22.S4
+	FMOVQ 288(R26), F27
+	FMOVQ 304(R26), F28
+	VFMLA V19.S4, V27.S4, V28.S4
+	FMOVQ 304(R26), F29
+	VFMLA V20.S4, V27.S4, V29.S4
+	FMOVQ 304(R26), F30
+	VFMLA V21.S4, V27.S4, V30.S4
+	FMOVQ 304(R26), F31
+	VFMLA V22.S4, V27.S4, V31.S4
+	FMOVQ 320(R26), F27
+	VFMLA V19.S4, V28.S4, V27.S4
+	FMOVQ 320(R26), F28
+	VFMLA V20.S4, V29.S4, V28.S4
+	FMOVQ 320(R26), F29
+	VFMLA V21.S4, V30.S4, V29.S4
+	FMOVQ 320(R26), F30
+	VFMLA V22.S4, V31.S4, V30.S4
+	FMOVQ 336(R26), F31
+	VFMLA V19.S4, V27.S4, V31.S4
+	FMOVQ 336(R26), F27
+	VFMLA V20.S4, V28.S4, V27.S4
+	FMOVQ 336(R26), F28
+	VFMLA V21.S4, V29.S4, V28.S4
+	FMOVQ 336(R26), F29
+	VFMLA V22.S4, V30.S4, V29.S4
+	FMOVQ 352(R26), F30
+	VFMLA V19.S4, V31.S4, V30.S4
+	FMOVQ 352(R26), F31
+	VFMLA V20.S4, V27.S4, V31.S4
+	FMOVQ 352(R26), F27
+	VFMLA V21.S4, V28.S4, V27.S4
+	FMOVQ 352(R26), F28
+	VFMLA V22.S4, V29.S4, V28.S4
+	FMOVQ 32(R26), F29
+	VFMLA V19.S4, V30.S4, V29.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V31.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V27.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V22.S4, V28.S4, V21.S4
+	VSHL $23, V23.S4, V23.S4
+	VSHL $23, V24.S4, V24.S4
+	VSHL $23, V25.S4, V25.S4
+	VSHL $23, V26.S4, V26.S4
+	FMOVQ 32(R26), F22
+	VADD V22.S4, V23.S4, V23.S4
+	VADD V22.S4, V24.S4, V24.S4
+	VADD V22.S4, V25.S4, V25.S4
+	VADD V22.S4, V26.S4, V26.S4
+	WORD $0x6e37dfbd // fmul v29.4s, v29.4s, v23.4s
 	WORD $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD $0x6e39df7b // fmul v27.4s, v27.4s, v25.4s
-	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
-	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x6e39de94 // fmul v20.4s, v20.4s, v25.4s
+	WORD $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
+	WORD $0x4e3dd56b // fadd v11.4s, v11.4s, v29.4s
 	WORD $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
-	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
-	FMOVQ F28, 0(R8)
+	WORD $0x4e34d5ad // fadd v13.4s, v13.4s, v20.4s
+	WORD $0x4e35d5ce // fadd v14.4s, v14.4s, v21.4s
+	FMOVQ F29, 0(R8)
 	ADD $16, R8, R8
-	FMOVQ F18, 0(R7)
+	FMOVQ F19, 0(R7)
 	ADD $16, R7, R7
-	FMOVQ F19, 0(R9)
+	FMOVQ F20, 0(R9)
 	ADD $16, R9, R9
-	FMOVQ F27, 0(R10)
+	FMOVQ F21, 0(R10)
 	ADD $16, R10, R10
 	ADD $-4, R11, R11
 	CMP $4, R11
@@ -19876,238 +19613,233 @@ endif3:
 	BLE endif4
 	ADD $4096, R4, R12
 	PRFM (R12), PLDL1KEEP
-	VMOVI $0, V18.B16
-	LSL $2, R11, R12
-	ADD R4, R12, R4
+	VMOVI $0, V19.B16
+	ADD R11<<2, R4, R4
 	TST $1, R11
 	BEQ piece5
 	SUB $4, R4, R4
-	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
-	VLD1 (R4), V18.S[0]
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	VLD1 (R4), V19.S[0]
 
 piece5:
 	TST $2, R11
 	BEQ piece6
 	SUB $8, R4, R4
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	VLD1 (R4), V18.D[0]
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	VLD1 (R4), V19.D[0]
 
 piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
-	VMOVI $0, V19.B16
-	LSL $2, R11, R4
-	ADD R3, R4, R3
+	VMOVI $0, V20.B16
+	ADD R11<<2, R3, R3
 	TST $1, R11
 	BEQ piece7
 	SUB $4, R3, R3
-	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
-	VLD1 (R3), V19.S[0]
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R3), V20.S[0]
 
 piece7:
 	TST $2, R11
 	BEQ piece8
 	SUB $8, R3, R3
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VLD1 (R3), V19.D[0]
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R3), V20.D[0]
 
 piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V20.B16
-	LSL $2, R11, R3
-	ADD R5, R3, R5
+	VMOVI $0, V21.B16
+	ADD R11<<2, R5, R5
 	TST $1, R11
 	BEQ piece9
 	SUB $4, R5, R5
-	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
-	VLD1 (R5), V20.S[0]
+	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
+	VLD1 (R5), V21.S[0]
 
 piece9:
 	TST $2, R11
 	BEQ piece10
 	SUB $8, R5, R5
-	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
-	VLD1 (R5), V20.D[0]
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VLD1 (R5), V21.D[0]
 
 piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
-	VMOVI $0, V21.B16
-	LSL $2, R11, R3
-	ADD R6, R3, R6
+	VMOVI $0, V22.B16
+	ADD R11<<2, R6, R6
 	TST $1, R11
 	BEQ piece11
 	SUB $4, R6, R6
-	WORD $0x6e1562b5 // ext v21.16b, v21.16b, v21.16b, #12
-	VLD1 (R6), V21.S[0]
+	WORD $0x6e1662d6 // ext v22.16b, v22.16b, v22.16b, #12
+	VLD1 (R6), V22.S[0]
 
 piece11:
 	TST $2, R11
 	BEQ piece12
 	SUB $8, R6, R6
-	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VLD1 (R6), V21.D[0]
+	WORD $0x6e1642d6 // ext v22.16b, v22.16b, v22.16b, #8
+	VLD1 (R6), V22.D[0]
 
 piece12:
-	WORD $0x4e2ef656 // fmax v22.4s, v18.4s, v14.4s
 	WORD $0x4e2ff677 // fmax v23.4s, v19.4s, v15.4s
 	WORD $0x4e30f698 // fmax v24.4s, v20.4s, v16.4s
 	WORD $0x4e31f6b9 // fmax v25.4s, v21.4s, v17.4s
-	VDUP R11, V26.S4
-	WORD $0x4ea2375a // cmgt v26.4s, v26.4s, v2.4s
-	WORD $0x6eba1ece // bit v14.16b, v22.16b, v26.16b
-	WORD $0x6eba1eef // bit v15.16b, v23.16b, v26.16b
-	WORD $0x6eba1f10 // bit v16.16b, v24.16b, v26.16b
-	WORD $0x6eba1f31 // bit v17.16b, v25.16b, v26.16b
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4e32f6da // fmax v26.4s, v22.4s, v18.4s
+	VDUP R11, V27.S4
+	WORD $0x4ea2377b // cmgt v27.4s, v27.4s, v2.4s
+	VBIT V27.B16, V23.B16, V15.B16
+	VBIT V27.B16, V24.B16, V16.B16
+	VBIT V27.B16, V25.B16, V17.B16
+	VBIT V27.B16, V26.B16, V18.B16
 	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
 	WORD $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
 	WORD $0x4ea9d6b5 // fsub v21.4s, v21.4s, v9.4s
-	WORD $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD $0x4eaad6d6 // fsub v22.4s, v22.4s, v10.4s
 	WORD $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	WORD $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	WORD $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV V5.B16, V6.B16
-	WORD $0x4e24ce46 // fmla v6.4s, v18.4s, v4.4s
-	VMOV V5.B16, V7.B16
-	WORD $0x4e24ce67 // fmla v7.4s, v19.4s, v4.4s
-	VMOV V5.B16, V8.B16
-	WORD $0x4e24ce88 // fmla v8.4s, v20.4s, v4.4s
-	VMOV V5.B16, V9.B16
-	WORD $0x4e24cea9 // fmla v9.4s, v21.4s, v4.4s
-	WORD $0x4ea5d4d6 // fsub v22.4s, v6.4s, v5.4s
+	WORD $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
+	FMOVQ 256(R26), F7
+	VFMLA V4.S4, V19.S4, V7.S4
+	FMOVQ 256(R26), F8
+	VFMLA V4.S4, V20.S4, V8.S4
+	FMOVQ 256(R26), F9
+	VFMLA V4.S4, V21.S4, V9.S4
+	FMOVQ 256(R26), F10
+	VFMLA V4.S4, V22.S4, V10.S4
 	WORD $0x4ea5d4f7 // fsub v23.4s, v7.4s, v5.4s
 	WORD $0x4ea5d518 // fsub v24.4s, v8.4s, v5.4s
 	WORD $0x4ea5d539 // fsub v25.4s, v9.4s, v5.4s
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V26
-	WORD $0x4ebaced2 // fmls v18.4s, v22.4s, v26.4s
-	WORD $0x4ebacef3 // fmls v19.4s, v23.4s, v26.4s
-	WORD $0x4ebacf14 // fmls v20.4s, v24.4s, v26.4s
-	WORD $0x4ebacf35 // fmls v21.4s, v25.4s, v26.4s
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V22
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V23
-	VMOV V23.B16, V24.B16
-	WORD $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
-	VMOV V23.B16, V25.B16
-	WORD $0x4e33ced9 // fmla v25.4s, v22.4s, v19.4s
-	VMOV V23.B16, V26.B16
-	WORD $0x4e34ceda // fmla v26.4s, v22.4s, v20.4s
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V22
-	VMOV V22.B16, V27.B16
-	WORD $0x4e32cf1b // fmla v27.4s, v24.4s, v18.4s
-	VMOV V22.B16, V24.B16
-	WORD $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	VMOV V22.B16, V25.B16
-	WORD $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V23
-	VMOV V23.B16, V26.B16
-	WORD $0x4e32cf7a // fmla v26.4s, v27.4s, v18.4s
-	VMOV V23.B16, V27.B16
-	WORD $0x4e33cf1b // fmla v27.4s, v24.4s, v19.4s
-	VMOV V23.B16, V24.B16
-	WORD $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V22
-	VMOV V22.B16, V25.B16
-	WORD $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
-	VMOV V22.B16, V26.B16
-	WORD $0x4e33cf7a // fmla v26.4s, v27.4s, v19.4s
-	VMOV V22.B16, V27.B16
-	WORD $0x4e34cf1b // fmla v27.4s, v24.4s, v20.4s
-	WORD $0x4e35cef6 // fmla v22.4s, v23.4s, v21.4s
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V23
-	VMOV V23.B16, V24.B16
-	WORD $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	VMOV V23.B16, V18.B16
-	WORD $0x4e33cf52 // fmla v18.4s, v26.4s, v19.4s
-	VMOV V23.B16, V19.B16
-	WORD $0x4e34cf73 // fmla v19.4s, v27.4s, v20.4s
-	WORD $0x4e35ced7 // fmla v23.4s, v22.4s, v21.4s
-	WORD $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	WORD $0x4f3754e7 // shl v7.4s, v7.4s, #23
-	WORD $0x4f375508 // shl v8.4s, v8.4s, #23
-	WORD $0x4f375529 // shl v9.4s, v9.4s, #23
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V20
-	WORD $0x4eb484c6 // add v6.4s, v6.4s, v20.4s
-	WORD $0x4eb484e7 // add v7.4s, v7.4s, v20.4s
-	WORD $0x4eb48508 // add v8.4s, v8.4s, v20.4s
-	WORD $0x4eb48529 // add v9.4s, v9.4s, v20.4s
-	WORD $0x6e26df18 // fmul v24.4s, v24.4s, v6.4s
-	WORD $0x6e27de52 // fmul v18.4s, v18.4s, v7.4s
+	WORD $0x4ea5d55a // fsub v26.4s, v10.4s, v5.4s
+	VFMLS V6.S4, V23.S4, V19.S4
+	VFMLS V6.S4, V24.S4, V20.S4
+	VFMLS V6.S4, V25.S4, V21.S4
+	VFMLS V6.S4, V26.S4, V22.S4
+	FMOVQ 288(R26), F23
+	FMOVQ 304(R26), F24
+	VFMLA V19.S4, V23.S4, V24.S4
+	FMOVQ 304(R26), F25
+	VFMLA V20.S4, V23.S4, V25.S4
+	FMOVQ 304(R26), F26
+	VFMLA V21.S4, V23.S4, V26.S4
+	FMOVQ 304(R26), F27
+	VFMLA V22.S4, V23.S4, V27.S4
+	FMOVQ 320(R26), F23
+	VFMLA V19.S4, V24.S4, V23.S4
+	FMOVQ 320(R26), F24
+	VFMLA V20.S4, V25.S4, V24.S4
+	FMOVQ 320(R26), F25
+	VFMLA V21.S4, V26.S4, V25.S4
+	FMOVQ 320(R26), F26
+	VFMLA V22.S4, V27.S4, V26.S4
+	FMOVQ 336(R26), F27
+	VFMLA V19.S4, V23.S4, V27.S4
+	FMOVQ 336(R26), F23
+	VFMLA V20.S4, V24.S4, V23.S4
+	FMOVQ 336(R26), F24
+	VFMLA V21.S4, V25.S4, V24.S4
+	FMOVQ 336(R26), F25
+	VFMLA V22.S4, V26.S4, V25.S4
+	FMOVQ 352(R26), F26
+	VFMLA V19.S4, V27.S4, V26.S4
+	FMOVQ 352(R26), F27
+	VFMLA V20.S4, V23.S4, V27.S4
+	FMOVQ 352(R26), F23
+	VFMLA V21.S4, V24.S4, V23.S4
+	FMOVQ 352(R26), F24
+	VFMLA V22.S4, V25.S4, V24.S4
+	FMOVQ 32(R26), F25
+	VFMLA V19.S4, V26.S4, V25.S4
+	FMOVQ 32(R26), F19
+	VFMLA V20.S4, V27.S4, V19.S4
+	FMOVQ 32(R26), F20
+	VFMLA V21.S4, V23.S4, V20.S4
+	FMOVQ 32(R26), F21
+	VFMLA V22.S4, V24.S4, V21.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	VSHL $23, V10.S4, V10.S4
+	FMOVQ 32(R26), F22
+	VADD V22.S4, V7.S4, V7.S4
+	VADD V22.S4, V8.S4, V8.S4
+	VADD V22.S4, V9.S4, V9.S4
+	VADD V22.S4, V10.S4, V10.S4
+	WORD $0x6e27df39 // fmul v25.4s, v25.4s, v7.4s
 	WORD $0x6e28de73 // fmul v19.4s, v19.4s, v8.4s
-	WORD $0x6e29def7 // fmul v23.4s, v23.4s, v9.4s
-	WORD $0x4e38d546 // fadd v6.4s, v10.4s, v24.4s
-	WORD $0x4e32d567 // fadd v7.4s, v11.4s, v18.4s
+	WORD $0x6e29de94 // fmul v20.4s, v20.4s, v9.4s
+	WORD $0x6e2adeb5 // fmul v21.4s, v21.4s, v10.4s
+	WORD $0x4e39d567 // fadd v7.4s, v11.4s, v25.4s
 	WORD $0x4e33d588 // fadd v8.4s, v12.4s, v19.4s
-	WORD $0x4e37d5a9 // fadd v9.4s, v13.4s, v23.4s
-	VDUP R11, V20.S4
-	WORD $0x4ea23694 // cmgt v20.4s, v20.4s, v2.4s
-	WORD $0x6eb41cca // bit v10.16b, v6.16b, v20.16b
-	WORD $0x6eb41ceb // bit v11.16b, v7.16b, v20.16b
-	WORD $0x6eb41d0c // bit v12.16b, v8.16b, v20.16b
-	WORD $0x6eb41d2d // bit v13.16b, v9.16b, v20.16b
+	WORD $0x4e34d5a9 // fadd v9.4s, v13.4s, v20.4s
+	WORD $0x4e35d5ca // fadd v10.4s, v14.4s, v21.4s
+	VDUP R11, V22.S4
+	WORD $0x4ea236d6 // cmgt v22.4s, v22.4s, v2.4s
+	VBIT V22.B16, V7.B16, V11.B16
+	VBIT V22.B16, V8.B16, V12.B16
+	VBIT V22.B16, V9.B16, V13.B16
+	VBIT V22.B16, V10.B16, V14.B16
 	TST $2, R11
 	BEQ piece13
-	FMOVD F24, 0(R8)
-	WORD $0x6e184318 // ext v24.16b, v24.16b, v24.16b, #8
+	FMOVD F25, 0(R8)
+	WORD $0x6e194339 // ext v25.16b, v25.16b, v25.16b, #8
 	ADD $8, R8, R8
 
 piece13:
 	TST $1, R11
 	BEQ piece14
-	FMOVS F24, 0(R8)
+	FMOVS F25, 0(R8)
 
 piece14:
 	TST $2, R11
 	BEQ piece15
-	FMOVD F18, 0(R7)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	FMOVD F19, 0(R7)
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
 	ADD $8, R7, R7
 
 piece15:
 	TST $1, R11
 	BEQ piece16
-	FMOVS F18, 0(R7)
+	FMOVS F19, 0(R7)
 
 piece16:
 	TST $2, R11
 	BEQ piece17
-	FMOVD F19, 0(R9)
-	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	FMOVD F20, 0(R9)
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
 	ADD $8, R9, R9
 
 piece17:
 	TST $1, R11
 	BEQ piece18
-	FMOVS F19, 0(R9)
+	FMOVS F20, 0(R9)
 
 piece18:
 	TST $2, R11
 	BEQ piece19
-	FMOVD F23, 0(R10)
-	WORD $0x6e1742f7 // ext v23.16b, v23.16b, v23.16b, #8
+	FMOVD F21, 0(R10)
+	WORD $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
 	ADD $8, R10, R10
 
 piece19:
 	TST $1, R11
 	BEQ piece20
-	FMOVS F23, 0(R10)
+	FMOVS F21, 0(R10)
 
 piece20:
 
 endif4:
-	WORD $0x4e8b3946 // zip1 v6.4s, v10.4s, v11.4s
-	WORD $0x4e8b794a // zip2 v10.4s, v10.4s, v11.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e8d3987 // zip1 v7.4s, v12.4s, v13.4s
-	WORD $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD $0x4e2cd4e7 // fadd v7.4s, v7.4s, v12.4s
-	WORD $0x4ec738c8 // zip1 v8.2d, v6.2d, v7.2d
-	WORD $0x4ec778c6 // zip2 v6.2d, v6.2d, v7.2d
-	WORD $0x4e26d508 // fadd v8.4s, v8.4s, v6.4s
+	VZIP1 V12.S4, V11.S4, V7.S4
+	VZIP2 V12.S4, V11.S4, V11.S4
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	VZIP1 V14.S4, V13.S4, V8.S4
+	VZIP2 V14.S4, V13.S4, V13.S4
+	WORD $0x4e2dd508 // fadd v8.4s, v8.4s, v13.4s
+	VZIP1 V8.D2, V7.D2, V9.D2
+	VZIP2 V8.D2, V7.D2, V7.D2
+	WORD $0x4e27d529 // fadd v9.4s, v9.4s, v7.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
 	MOVD 8(R0), R5
@@ -20116,23 +19848,23 @@ endif4:
 	CMP $0, R5
 	BNE endif22
 	ADD R1<<2, R3, R3
-	FMOVS F8, 0(R3)
+	FMOVS F9, 0(R3)
 	B endif21
 
 endif22:
 	ADD R1<<2, R3, R3
-	FMOVQ F8, 0(R3)
+	FMOVQ F9, 0(R3)
 
 endif21:
-	WORD $0x4e8f39c6 // zip1 v6.4s, v14.4s, v15.4s
-	WORD $0x4e8f79ce // zip2 v14.4s, v14.4s, v15.4s
-	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
-	WORD $0x4e913a06 // zip1 v6.4s, v16.4s, v17.4s
-	WORD $0x4e917a10 // zip2 v16.4s, v16.4s, v17.4s
-	WORD $0x4e26f610 // fmax v16.4s, v16.4s, v6.4s
-	WORD $0x4ed039c6 // zip1 v6.2d, v14.2d, v16.2d
-	WORD $0x4ed079ce // zip2 v14.2d, v14.2d, v16.2d
-	WORD $0x4e26f5ce // fmax v14.4s, v14.4s, v6.4s
+	VZIP1 V16.S4, V15.S4, V7.S4
+	VZIP2 V16.S4, V15.S4, V15.S4
+	WORD $0x4e27f5ef // fmax v15.4s, v15.4s, v7.4s
+	VZIP1 V18.S4, V17.S4, V7.S4
+	VZIP2 V18.S4, V17.S4, V17.S4
+	WORD $0x4e27f631 // fmax v17.4s, v17.4s, v7.4s
+	VZIP1 V17.D2, V15.D2, V7.D2
+	VZIP2 V17.D2, V15.D2, V15.D2
+	WORD $0x4e27f5ef // fmax v15.4s, v15.4s, v7.4s
 	MOVD 56(R0), R3
 	ADD $3, R1, R4
 	MOVD 8(R0), R5
@@ -20141,12 +19873,12 @@ endif21:
 	CMP $0, R5
 	BNE endif24
 	ADD R1<<2, R3, R3
-	FMOVS F14, 0(R3)
+	FMOVS F15, 0(R3)
 	B endif23
 
 endif24:
 	ADD R1<<2, R3, R3
-	FMOVQ F14, 0(R3)
+	FMOVQ F15, 0(R3)
 
 endif23:
 	ADD $3, R1, R3
@@ -20162,12 +19894,13 @@ endif23:
 
 // func foldScanRowsFloat32NEON(a *ReduceArgs)
 TEXT ·foldScanRowsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0302010003020100, $0x0b0a09080b0a0908, V1
-	VMOVQ $0xffffffff00000000, $0xffffffff00000000, V2
-	VMOVQ $0x0706050407060504, $0x0706050407060504, V3
-	VMOVQ $0x0000000000000000, $0xffffffffffffffff, V4
-	VMOVQ $0x0f0e0d0c0f0e0d0c, $0x0f0e0d0c0f0e0d0c, V5
+	FMOVQ 592(R26), F1
+	FMOVQ 608(R26), F2
+	FMOVQ 624(R26), F3
+	FMOVQ 640(R26), F4
+	FMOVQ 656(R26), F5
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -20200,10 +19933,10 @@ loop2:
 	WORD $0x4e01012d // tbl v13.16b, {v9.16b}, v1.16b
 	WORD $0x4e01014e // tbl v14.16b, {v10.16b}, v1.16b
 	WORD $0x4e01016f // tbl v15.16b, {v11.16b}, v1.16b
-	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
-	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
-	WORD $0x4e221dce // and v14.16b, v14.16b, v2.16b
-	WORD $0x4e221def // and v15.16b, v15.16b, v2.16b
+	VAND V2.B16, V12.B16, V12.B16
+	VAND V2.B16, V13.B16, V13.B16
+	VAND V2.B16, V14.B16, V14.B16
+	VAND V2.B16, V15.B16, V15.B16
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
@@ -20212,10 +19945,10 @@ loop2:
 	WORD $0x4e03012d // tbl v13.16b, {v9.16b}, v3.16b
 	WORD $0x4e03014e // tbl v14.16b, {v10.16b}, v3.16b
 	WORD $0x4e03016f // tbl v15.16b, {v11.16b}, v3.16b
-	WORD $0x4e241d8c // and v12.16b, v12.16b, v4.16b
-	WORD $0x4e241dad // and v13.16b, v13.16b, v4.16b
-	WORD $0x4e241dce // and v14.16b, v14.16b, v4.16b
-	WORD $0x4e241def // and v15.16b, v15.16b, v4.16b
+	VAND V4.B16, V12.B16, V12.B16
+	VAND V4.B16, V13.B16, V13.B16
+	VAND V4.B16, V14.B16, V14.B16
+	VAND V4.B16, V15.B16, V15.B16
 	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
 	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
 	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
@@ -20253,10 +19986,10 @@ loop5:
 	FMOVQ 0(R4), F8
 	ADD $16, R4, R4
 	WORD $0x4e010109 // tbl v9.16b, {v8.16b}, v1.16b
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	VAND V2.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e030109 // tbl v9.16b, {v8.16b}, v3.16b
-	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	VAND V4.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
 	WORD $0x4e050108 // tbl v8.16b, {v8.16b}, v5.16b
@@ -20272,8 +20005,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V8.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -20289,10 +20021,10 @@ piece7:
 
 piece8:
 	WORD $0x4e010109 // tbl v9.16b, {v8.16b}, v1.16b
-	WORD $0x4e221d29 // and v9.16b, v9.16b, v2.16b
+	VAND V2.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e030109 // tbl v9.16b, {v8.16b}, v3.16b
-	WORD $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	VAND V4.B16, V9.B16, V9.B16
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	WORD $0x4e27d509 // fadd v9.4s, v8.4s, v7.4s
 	WORD $0x4e050108 // tbl v8.16b, {v8.16b}, v5.16b
@@ -20485,8 +20217,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -20507,8 +20238,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -20553,8 +20283,7 @@ piece19:
 loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R11
-	ADD R7, R11, R11
+	ADD R4<<2, R7, R11
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R11, R11
@@ -20614,10 +20343,11 @@ endif12:
 
 // func foldScanRowsFloat64NEON(a *ReduceArgs)
 TEXT ·foldScanRowsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0706050403020100, $0x0706050403020100, V1
-	VMOVQ $0x0000000000000000, $0xffffffffffffffff, V2
-	VMOVQ $0x0f0e0d0c0b0a0908, $0x0f0e0d0c0b0a0908, V3
+	FMOVQ 672(R26), F1
+	FMOVQ 640(R26), F2
+	FMOVQ 688(R26), F3
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -20650,10 +20380,10 @@ loop2:
 	WORD $0x4e0100eb // tbl v11.16b, {v7.16b}, v1.16b
 	WORD $0x4e01010c // tbl v12.16b, {v8.16b}, v1.16b
 	WORD $0x4e01012d // tbl v13.16b, {v9.16b}, v1.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
-	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
-	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
+	VAND V2.B16, V10.B16, V10.B16
+	VAND V2.B16, V11.B16, V11.B16
+	VAND V2.B16, V12.B16, V12.B16
+	VAND V2.B16, V13.B16, V13.B16
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
@@ -20691,7 +20421,7 @@ loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	VAND V2.B16, V7.B16, V7.B16
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e65d4c7 // fadd v7.2d, v6.2d, v5.2d
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
@@ -20707,8 +20437,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $3, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -20717,7 +20446,7 @@ endif4:
 
 piece7:
 	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	VAND V2.B16, V7.B16, V7.B16
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	WORD $0x4e65d4c7 // fadd v7.2d, v6.2d, v5.2d
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
@@ -20903,8 +20632,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -20918,8 +20646,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -20953,8 +20680,7 @@ piece16:
 loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R7, R11, R11
+	ADD R4<<3, R7, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R11, R11
@@ -20993,10 +20719,11 @@ endif12:
 
 // func foldScanRowsInt64NEON(a *ReduceArgs)
 TEXT ·foldScanRowsInt64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x0706050403020100, $0x0706050403020100, V1
-	VMOVQ $0x0000000000000000, $0xffffffffffffffff, V2
-	VMOVQ $0x0f0e0d0c0b0a0908, $0x0f0e0d0c0b0a0908, V3
+	FMOVQ 672(R26), F1
+	FMOVQ 640(R26), F2
+	FMOVQ 688(R26), F3
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -21029,30 +20756,30 @@ loop2:
 	WORD $0x4e0100eb // tbl v11.16b, {v7.16b}, v1.16b
 	WORD $0x4e01010c // tbl v12.16b, {v8.16b}, v1.16b
 	WORD $0x4e01012d // tbl v13.16b, {v9.16b}, v1.16b
-	WORD $0x4e221d4a // and v10.16b, v10.16b, v2.16b
-	WORD $0x4e221d6b // and v11.16b, v11.16b, v2.16b
-	WORD $0x4e221d8c // and v12.16b, v12.16b, v2.16b
-	WORD $0x4e221dad // and v13.16b, v13.16b, v2.16b
-	WORD $0x4eea84c6 // add v6.2d, v6.2d, v10.2d
-	WORD $0x4eeb84e7 // add v7.2d, v7.2d, v11.2d
-	WORD $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	WORD $0x4eed8529 // add v9.2d, v9.2d, v13.2d
-	WORD $0x4ee584ca // add v10.2d, v6.2d, v5.2d
+	VAND V2.B16, V10.B16, V10.B16
+	VAND V2.B16, V11.B16, V11.B16
+	VAND V2.B16, V12.B16, V12.B16
+	VAND V2.B16, V13.B16, V13.B16
+	VADD V10.D2, V6.D2, V6.D2
+	VADD V11.D2, V7.D2, V7.D2
+	VADD V12.D2, V8.D2, V8.D2
+	VADD V13.D2, V9.D2, V9.D2
+	VADD V5.D2, V6.D2, V10.D2
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	WORD $0x4ee584e6 // add v6.2d, v7.2d, v5.2d
+	VADD V6.D2, V5.D2, V5.D2
+	VADD V5.D2, V7.D2, V6.D2
 	WORD $0x4e0300e7 // tbl v7.16b, {v7.16b}, v3.16b
-	WORD $0x4ee784a5 // add v5.2d, v5.2d, v7.2d
-	WORD $0x4ee58507 // add v7.2d, v8.2d, v5.2d
+	VADD V7.D2, V5.D2, V5.D2
+	VADD V5.D2, V8.D2, V7.D2
 	WORD $0x4e030108 // tbl v8.16b, {v8.16b}, v3.16b
-	WORD $0x4ee884a5 // add v5.2d, v5.2d, v8.2d
-	WORD $0x4ee58528 // add v8.2d, v9.2d, v5.2d
+	VADD V8.D2, V5.D2, V5.D2
+	VADD V5.D2, V9.D2, V8.D2
 	WORD $0x4e030129 // tbl v9.16b, {v9.16b}, v3.16b
-	WORD $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	WORD $0x4ee4854a // add v10.2d, v10.2d, v4.2d
-	WORD $0x4ee484c6 // add v6.2d, v6.2d, v4.2d
-	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
-	WORD $0x4ee48508 // add v8.2d, v8.2d, v4.2d
+	VADD V9.D2, V5.D2, V5.D2
+	VADD V4.D2, V10.D2, V10.D2
+	VADD V4.D2, V6.D2, V6.D2
+	VADD V4.D2, V7.D2, V7.D2
+	VADD V4.D2, V8.D2, V8.D2
 	FMOVQ F10, 0(R5)
 	FMOVQ F6, 16(R5)
 	FMOVQ F7, 32(R5)
@@ -21070,12 +20797,12 @@ loop5:
 	FMOVQ 0(R4), F6
 	ADD $16, R4, R4
 	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4ee784c6 // add v6.2d, v6.2d, v7.2d
-	WORD $0x4ee584c7 // add v7.2d, v6.2d, v5.2d
+	VAND V2.B16, V7.B16, V7.B16
+	VADD V7.D2, V6.D2, V6.D2
+	VADD V5.D2, V6.D2, V7.D2
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
+	VADD V6.D2, V5.D2, V5.D2
+	VADD V4.D2, V7.D2, V7.D2
 	FMOVQ F7, 0(R5)
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
@@ -21086,8 +20813,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $3, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -21096,12 +20822,12 @@ endif4:
 
 piece7:
 	WORD $0x4e0100c7 // tbl v7.16b, {v6.16b}, v1.16b
-	WORD $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	WORD $0x4ee784c6 // add v6.2d, v6.2d, v7.2d
-	WORD $0x4ee584c7 // add v7.2d, v6.2d, v5.2d
+	VAND V2.B16, V7.B16, V7.B16
+	VADD V7.D2, V6.D2, V6.D2
+	VADD V5.D2, V6.D2, V7.D2
 	WORD $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
-	WORD $0x4ee684a5 // add v5.2d, v5.2d, v6.2d
-	WORD $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
+	VADD V6.D2, V5.D2, V5.D2
+	VADD V4.D2, V7.D2, V7.D2
 	TST $1, R3
 	BEQ piece8
 	FMOVD F7, 0(R5)
@@ -21184,14 +20910,14 @@ loop5:
 	FMOVQ 16(R7), F10
 	FMOVQ 32(R7), F11
 	FMOVQ 48(R7), F12
-	WORD $0x4ee98421 // add v1.2d, v1.2d, v9.2d
-	WORD $0x4eea8442 // add v2.2d, v2.2d, v10.2d
-	WORD $0x4eeb8463 // add v3.2d, v3.2d, v11.2d
-	WORD $0x4eec8484 // add v4.2d, v4.2d, v12.2d
-	WORD $0x4ee58429 // add v9.2d, v1.2d, v5.2d
-	WORD $0x4ee6844a // add v10.2d, v2.2d, v6.2d
-	WORD $0x4ee7846b // add v11.2d, v3.2d, v7.2d
-	WORD $0x4ee8848c // add v12.2d, v4.2d, v8.2d
+	VADD V9.D2, V1.D2, V1.D2
+	VADD V10.D2, V2.D2, V2.D2
+	VADD V11.D2, V3.D2, V3.D2
+	VADD V12.D2, V4.D2, V4.D2
+	VADD V5.D2, V1.D2, V9.D2
+	VADD V6.D2, V2.D2, V10.D2
+	VADD V7.D2, V3.D2, V11.D2
+	VADD V8.D2, V4.D2, V12.D2
 	FMOVQ F9, 0(R8)
 	FMOVQ F10, 16(R8)
 	FMOVQ F11, 32(R8)
@@ -21254,8 +20980,8 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F3
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
+	VADD V3.D2, V1.D2, V1.D2
+	VADD V2.D2, V1.D2, V3.D2
 	FMOVQ F3, 0(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
@@ -21282,8 +21008,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -21297,8 +21022,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -21332,8 +21056,7 @@ piece16:
 loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R11
-	ADD R7, R11, R11
+	ADD R4<<3, R7, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R11, R11
@@ -21341,8 +21064,8 @@ loop17:
 	VLD1 (R11), V3.D[0]
 
 piece19:
-	WORD $0x4ee38421 // add v1.2d, v1.2d, v3.2d
-	WORD $0x4ee28423 // add v3.2d, v1.2d, v2.2d
+	VADD V3.D2, V1.D2, V1.D2
+	VADD V2.D2, V1.D2, V3.D2
 	MOVD R8, R11
 	TST $1, R4
 	BEQ piece20
@@ -21372,9 +21095,10 @@ endif12:
 
 // func findEqualRowsFloat32NEON(a *ReduceArgs)
 TEXT ·findEqualRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -21413,9 +21137,9 @@ loop4:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
-	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
-	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	VORR V5.B16, V4.B16, V8.B16
+	VORR V6.B16, V8.B16, V8.B16
+	VORR V7.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R5
 	CMP $0, R5
@@ -21423,14 +21147,14 @@ loop4:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V8.S4
-	WORD $0x4ea18508 // add v8.4s, v8.4s, v1.4s
-	WORD $0x4ea28509 // add v9.4s, v8.4s, v2.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x6ee41c08 // bif v8.16b, v0.16b, v4.16b
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	VADD V1.S4, V8.S4, V8.S4
+	VADD V2.S4, V8.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VBIF V4.B16, V0.B16, V8.B16
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
 	WORD $0x4ea36d03 // smin v3.4s, v8.4s, v3.4s
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
@@ -21458,8 +21182,8 @@ loop8:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.S4, V5.S4, V5.S4
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 	MOVD $0, R3
 
@@ -21472,8 +21196,7 @@ endif7:
 	CMP $0, R3
 	BLE endif10
 	VMOVI $0, V4.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece11
 	SUB $4, R4, R4
@@ -21492,7 +21215,7 @@ piece12:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.S4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -21500,8 +21223,8 @@ piece12:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.S4, V5.S4, V5.S4
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 
 endif13:
@@ -21525,9 +21248,9 @@ loop14:
 	WORD $0x4e26e486 // fcmeq v6.4s, v4.4s, v6.4s
 	WORD $0x4e27e487 // fcmeq v7.4s, v4.4s, v7.4s
 	WORD $0x4e28e488 // fcmeq v8.4s, v4.4s, v8.4s
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -21535,14 +21258,14 @@ loop14:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.S4, V9.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VADD V2.S4, V11.S4, V12.S4
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
 	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
@@ -21569,8 +21292,8 @@ loop18:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.S4, V6.S4, V6.S4
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
 	MOVD $0, R3
 
@@ -21583,8 +21306,7 @@ endif17:
 	CMP $0, R3
 	BLE endif20
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece21
 	SUB $4, R4, R4
@@ -21602,7 +21324,7 @@ piece22:
 	WORD $0x4e25e484 // fcmeq v4.4s, v4.4s, v5.4s
 	VDUP R3, V5.S4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -21610,8 +21332,8 @@ piece22:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.S4, V5.S4, V5.S4
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 
 endif23:
@@ -21633,9 +21355,10 @@ endif2:
 
 // func findEqualShortRowsFloat32NEON(a *ReduceArgs)
 TEXT ·findEqualShortRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -21717,19 +21440,19 @@ loop2:
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x4eaf1e73 // orr v19.16b, v19.16b, v15.16b
-	WORD $0x6e601d70 // bsl v16.16b, v11.16b, v0.16b
-	WORD $0x6e601d71 // bsl v17.16b, v11.16b, v0.16b
-	WORD $0x6e601d72 // bsl v18.16b, v11.16b, v0.16b
-	WORD $0x6e601d73 // bsl v19.16b, v11.16b, v0.16b
+	VORR V12.B16, V16.B16, V16.B16
+	VORR V13.B16, V17.B16, V17.B16
+	VORR V14.B16, V18.B16, V18.B16
+	VORR V15.B16, V19.B16, V19.B16
+	VBSL V0.B16, V11.B16, V16.B16
+	VBSL V0.B16, V11.B16, V17.B16
+	VBSL V0.B16, V11.B16, V18.B16
+	VBSL V0.B16, V11.B16, V19.B16
 	WORD $0x4ea76e07 // smin v7.4s, v16.4s, v7.4s
 	WORD $0x4ea86e28 // smin v8.4s, v17.4s, v8.4s
 	WORD $0x4ea96e49 // smin v9.4s, v18.4s, v9.4s
 	WORD $0x4eaa6e6a // smin v10.4s, v19.4s, v10.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
+	VADD V2.S4, V11.S4, V11.S4
 	ADD $-4, R7, R7
 	CMP $4, R7
 	BGE loop2
@@ -21740,8 +21463,7 @@ endif3:
 	ADD $4096, R4, R8
 	PRFM (R8), PLDL1KEEP
 	VMOVI $0, V12.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece5
 	SUB $4, R4, R4
@@ -21759,8 +21481,7 @@ piece6:
 	ADD $4096, R3, R4
 	PRFM (R4), PLDL1KEEP
 	VMOVI $0, V13.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R3, R3
@@ -21778,8 +21499,7 @@ piece8:
 	ADD $4096, R5, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V14.B16
-	LSL $2, R7, R3
-	ADD R5, R3, R5
+	ADD R7<<2, R5, R5
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R5, R5
@@ -21797,8 +21517,7 @@ piece10:
 	ADD $4096, R6, R3
 	PRFM (R3), PLDL1KEEP
 	VMOVI $0, V15.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -21825,34 +21544,34 @@ piece12:
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD $0x4eac1c63 // orr v3.16b, v3.16b, v12.16b
-	WORD $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
-	WORD $0x4eae1ca5 // orr v5.16b, v5.16b, v14.16b
-	WORD $0x4eaf1cc6 // orr v6.16b, v6.16b, v15.16b
-	WORD $0x6e601d63 // bsl v3.16b, v11.16b, v0.16b
-	WORD $0x6e601d64 // bsl v4.16b, v11.16b, v0.16b
-	WORD $0x6e601d65 // bsl v5.16b, v11.16b, v0.16b
-	WORD $0x6ee61c0b // bif v11.16b, v0.16b, v6.16b
+	VORR V12.B16, V3.B16, V3.B16
+	VORR V13.B16, V4.B16, V4.B16
+	VORR V14.B16, V5.B16, V5.B16
+	VORR V15.B16, V6.B16, V6.B16
+	VBSL V0.B16, V11.B16, V3.B16
+	VBSL V0.B16, V11.B16, V4.B16
+	VBSL V0.B16, V11.B16, V5.B16
+	VBIF V6.B16, V0.B16, V11.B16
 	WORD $0x4ea76c63 // smin v3.4s, v3.4s, v7.4s
 	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
 	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
 	WORD $0x4eaa6d6b // smin v11.4s, v11.4s, v10.4s
 	VDUP R7, V6.S4
 	WORD $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	WORD $0x6ea61c67 // bit v7.16b, v3.16b, v6.16b
-	WORD $0x6ea61c88 // bit v8.16b, v4.16b, v6.16b
-	WORD $0x6ea61ca9 // bit v9.16b, v5.16b, v6.16b
-	WORD $0x6ea61d6a // bit v10.16b, v11.16b, v6.16b
+	VBIT V6.B16, V3.B16, V7.B16
+	VBIT V6.B16, V4.B16, V8.B16
+	VBIT V6.B16, V5.B16, V9.B16
+	VBIT V6.B16, V11.B16, V10.B16
 
 endif4:
-	WORD $0x4e8838e3 // zip1 v3.4s, v7.4s, v8.4s
-	WORD $0x4e8878e7 // zip2 v7.4s, v7.4s, v8.4s
+	VZIP1 V8.S4, V7.S4, V3.S4
+	VZIP2 V8.S4, V7.S4, V7.S4
 	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
-	WORD $0x4e8a3923 // zip1 v3.4s, v9.4s, v10.4s
-	WORD $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
+	VZIP1 V10.S4, V9.S4, V3.S4
+	VZIP2 V10.S4, V9.S4, V9.S4
 	WORD $0x4ea36d29 // smin v9.4s, v9.4s, v3.4s
-	WORD $0x4ec938e3 // zip1 v3.2d, v7.2d, v9.2d
-	WORD $0x4ec978e7 // zip2 v7.2d, v7.2d, v9.2d
+	VZIP1 V9.D2, V7.D2, V3.D2
+	VZIP2 V9.D2, V7.D2, V7.D2
 	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
 	MOVD 48(R0), R3
 	ADD $3, R1, R4
@@ -21883,8 +21602,9 @@ endif13:
 
 // func findEqualColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·findEqualColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -21955,19 +21675,19 @@ loop5:
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2ee5ce // fcmeq v14.4s, v14.4s, v14.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x6e601d4f // bsl v15.16b, v10.16b, v0.16b
-	WORD $0x6e601d50 // bsl v16.16b, v10.16b, v0.16b
-	WORD $0x6e601d51 // bsl v17.16b, v10.16b, v0.16b
-	WORD $0x6e601d52 // bsl v18.16b, v10.16b, v0.16b
+	VORR V11.B16, V15.B16, V15.B16
+	VORR V12.B16, V16.B16, V16.B16
+	VORR V13.B16, V17.B16, V17.B16
+	VORR V14.B16, V18.B16, V18.B16
+	VBSL V0.B16, V10.B16, V15.B16
+	VBSL V0.B16, V10.B16, V16.B16
+	VBSL V0.B16, V10.B16, V17.B16
+	VBSL V0.B16, V10.B16, V18.B16
 	WORD $0x4ea26de2 // smin v2.4s, v15.4s, v2.4s
 	WORD $0x4ea36e03 // smin v3.4s, v16.4s, v3.4s
 	WORD $0x4ea46e24 // smin v4.4s, v17.4s, v4.4s
 	WORD $0x4ea56e45 // smin v5.4s, v18.4s, v5.4s
-	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	VADD V1.S4, V10.S4, V10.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -22022,10 +21742,10 @@ loop10:
 	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
 	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	VORR V5.B16, V6.B16, V6.B16
+	VBSL V0.B16, V4.B16, V6.B16
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	VADD V1.S4, V4.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -22050,8 +21770,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -22072,8 +21791,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -22112,8 +21830,7 @@ piece19:
 loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R9, R9
@@ -22131,10 +21848,10 @@ piece23:
 	WORD $0x4e25e466 // fcmeq v6.4s, v3.4s, v5.4s
 	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	VORR V5.B16, V6.B16, V6.B16
+	VBSL V0.B16, V4.B16, V6.B16
 	WORD $0x4ea26cc2 // smin v2.4s, v6.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	VADD V1.S4, V4.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop20
@@ -22164,9 +21881,10 @@ endif12:
 
 // func findEqualRowsFloat64NEON(a *ReduceArgs)
 TEXT ·findEqualRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -22205,9 +21923,9 @@ loop4:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4ea51c88 // orr v8.16b, v4.16b, v5.16b
-	WORD $0x4ea61d08 // orr v8.16b, v8.16b, v6.16b
-	WORD $0x4ea71d08 // orr v8.16b, v8.16b, v7.16b
+	VORR V5.B16, V4.B16, V8.B16
+	VORR V6.B16, V8.B16, V8.B16
+	VORR V7.B16, V8.B16, V8.B16
 	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
 	VMOV V8.D[0], R5
 	CMP $0, R5
@@ -22215,22 +21933,22 @@ loop4:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V8.D2
-	WORD $0x4ee18508 // add v8.2d, v8.2d, v1.2d
-	WORD $0x4ee28509 // add v9.2d, v8.2d, v2.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x6ee41c08 // bif v8.16b, v0.16b, v4.16b
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
+	VADD V1.D2, V8.D2, V8.D2
+	VADD V2.D2, V8.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VBIF V4.B16, V0.B16, V8.B16
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
 	WORD $0x4ee83464 // cmgt v4.2d, v3.2d, v8.2d
-	WORD $0x6ea41d03 // bit v3.16b, v8.16b, v4.16b
+	VBIT V4.B16, V8.B16, V3.B16
 	WORD $0x4ee93464 // cmgt v4.2d, v3.2d, v9.2d
-	WORD $0x6ea41d23 // bit v3.16b, v9.16b, v4.16b
+	VBIT V4.B16, V9.B16, V3.B16
 	WORD $0x4eea3464 // cmgt v4.2d, v3.2d, v10.2d
-	WORD $0x6ea41d43 // bit v3.16b, v10.16b, v4.16b
+	VBIT V4.B16, V10.B16, V3.B16
 	WORD $0x4eeb3464 // cmgt v4.2d, v3.2d, v11.2d
-	WORD $0x6ea41d63 // bit v3.16b, v11.16b, v4.16b
+	VBIT V4.B16, V11.B16, V3.B16
 	MOVD $0, R3
 
 endif6:
@@ -22254,10 +21972,10 @@ loop8:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 	MOVD $0, R3
 
 endif9:
@@ -22269,8 +21987,7 @@ endif7:
 	CMP $0, R3
 	BLE endif10
 	VMOVI $0, V4.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece11
 	SUB $8, R4, R4
@@ -22282,7 +21999,7 @@ piece11:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -22290,10 +22007,10 @@ piece11:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif12:
 
@@ -22316,9 +22033,9 @@ loop13:
 	WORD $0x4e66e486 // fcmeq v6.2d, v4.2d, v6.2d
 	WORD $0x4e67e487 // fcmeq v7.2d, v4.2d, v7.2d
 	WORD $0x4e68e488 // fcmeq v8.2d, v4.2d, v8.2d
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -22326,22 +22043,22 @@ loop13:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif15:
@@ -22364,10 +22081,10 @@ loop17:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif18:
@@ -22379,8 +22096,7 @@ endif16:
 	CMP $0, R3
 	BLE endif19
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece20
 	SUB $8, R4, R4
@@ -22391,7 +22107,7 @@ piece20:
 	WORD $0x4e65e484 // fcmeq v4.2d, v4.2d, v5.2d
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -22399,10 +22115,10 @@ piece20:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif21:
 
@@ -22411,7 +22127,7 @@ endif19:
 endif2:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -22422,8 +22138,9 @@ endif2:
 
 // func findEqualColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·findEqualColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 752(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -22494,23 +22211,23 @@ loop5:
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e6ee5ce // fcmeq v14.2d, v14.2d, v14.2d
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x4eab1def // orr v15.16b, v15.16b, v11.16b
-	WORD $0x4eac1e10 // orr v16.16b, v16.16b, v12.16b
-	WORD $0x4ead1e31 // orr v17.16b, v17.16b, v13.16b
-	WORD $0x4eae1e52 // orr v18.16b, v18.16b, v14.16b
-	WORD $0x6e601d4f // bsl v15.16b, v10.16b, v0.16b
-	WORD $0x6e601d50 // bsl v16.16b, v10.16b, v0.16b
-	WORD $0x6e601d51 // bsl v17.16b, v10.16b, v0.16b
-	WORD $0x6e601d52 // bsl v18.16b, v10.16b, v0.16b
+	VORR V11.B16, V15.B16, V15.B16
+	VORR V12.B16, V16.B16, V16.B16
+	VORR V13.B16, V17.B16, V17.B16
+	VORR V14.B16, V18.B16, V18.B16
+	VBSL V0.B16, V10.B16, V15.B16
+	VBSL V0.B16, V10.B16, V16.B16
+	VBSL V0.B16, V10.B16, V17.B16
+	VBSL V0.B16, V10.B16, V18.B16
 	WORD $0x4eef344b // cmgt v11.2d, v2.2d, v15.2d
 	WORD $0x4ef0346c // cmgt v12.2d, v3.2d, v16.2d
 	WORD $0x4ef1348d // cmgt v13.2d, v4.2d, v17.2d
 	WORD $0x4ef234ae // cmgt v14.2d, v5.2d, v18.2d
-	WORD $0x6eab1de2 // bit v2.16b, v15.16b, v11.16b
-	WORD $0x6eac1e03 // bit v3.16b, v16.16b, v12.16b
-	WORD $0x6ead1e24 // bit v4.16b, v17.16b, v13.16b
-	WORD $0x6eae1e45 // bit v5.16b, v18.16b, v14.16b
-	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	VBIT V11.B16, V15.B16, V2.B16
+	VBIT V12.B16, V16.B16, V3.B16
+	VBIT V13.B16, V17.B16, V4.B16
+	VBIT V14.B16, V18.B16, V5.B16
+	VADD V1.D2, V10.D2, V10.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -22565,11 +22282,11 @@ loop10:
 	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	VORR V5.B16, V6.B16, V6.B16
+	VBSL V0.B16, V4.B16, V6.B16
 	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
-	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	VBIT V5.B16, V6.B16, V2.B16
+	VADD V1.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -22594,8 +22311,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -22609,8 +22325,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -22638,8 +22353,7 @@ piece16:
 loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R9, R9
@@ -22650,11 +22364,11 @@ piece19:
 	WORD $0x4e65e466 // fcmeq v6.2d, v3.2d, v5.2d
 	WORD $0x4e65e4a5 // fcmeq v5.2d, v5.2d, v5.2d
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x4ea51cc6 // orr v6.16b, v6.16b, v5.16b
-	WORD $0x6e601c86 // bsl v6.16b, v4.16b, v0.16b
+	VORR V5.B16, V6.B16, V6.B16
+	VBSL V0.B16, V4.B16, V6.B16
 	WORD $0x4ee63445 // cmgt v5.2d, v2.2d, v6.2d
-	WORD $0x6ea51cc2 // bit v2.16b, v6.16b, v5.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	VBIT V5.B16, V6.B16, V2.B16
+	VADD V1.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop17
@@ -22677,9 +22391,10 @@ endif12:
 
 // func findEqualRowsInt32NEON(a *ReduceArgs)
 TEXT ·findEqualRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -22704,13 +22419,13 @@ loop2:
 	FMOVQ 32(R4), F7
 	FMOVQ 48(R4), F8
 	ADD $64, R4, R4
-	WORD $0x6ea58c85 // cmeq v5.4s, v4.4s, v5.4s
-	WORD $0x6ea68c86 // cmeq v6.4s, v4.4s, v6.4s
-	WORD $0x6ea78c87 // cmeq v7.4s, v4.4s, v7.4s
-	WORD $0x6ea88c88 // cmeq v8.4s, v4.4s, v8.4s
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VCMEQ V5.S4, V4.S4, V5.S4
+	VCMEQ V6.S4, V4.S4, V6.S4
+	VCMEQ V7.S4, V4.S4, V7.S4
+	VCMEQ V8.S4, V4.S4, V8.S4
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -22718,14 +22433,14 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.S4, V9.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VADD V2.S4, V11.S4, V12.S4
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
 	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
@@ -22744,7 +22459,7 @@ endif3:
 loop6:
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
-	WORD $0x6ea58c85 // cmeq v5.4s, v4.4s, v5.4s
+	VCMEQ V5.S4, V4.S4, V5.S4
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
 	CMP $0, R5
@@ -22752,8 +22467,8 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.S4, V6.S4, V6.S4
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
 	MOVD $0, R3
 
@@ -22766,8 +22481,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R4, R4
@@ -22782,10 +22496,10 @@ piece9:
 	VLD1 (R4), V5.D[0]
 
 piece10:
-	WORD $0x6ea58c84 // cmeq v4.4s, v4.4s, v5.4s
+	VCMEQ V5.S4, V4.S4, V4.S4
 	VDUP R3, V5.S4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -22793,8 +22507,8 @@ piece10:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.S4, V5.S4, V5.S4
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 
 endif11:
@@ -22814,8 +22528,9 @@ endif8:
 
 // func findEqualColumnsInt32NEON(a *ReduceArgs)
 TEXT ·findEqualColumnsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 720(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -22874,19 +22589,19 @@ loop5:
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
 	FMOVQ 48(R7), F14
-	WORD $0x6eab8ccb // cmeq v11.4s, v6.4s, v11.4s
-	WORD $0x6eac8cec // cmeq v12.4s, v7.4s, v12.4s
-	WORD $0x6ead8d0d // cmeq v13.4s, v8.4s, v13.4s
-	WORD $0x6eae8d2e // cmeq v14.4s, v9.4s, v14.4s
-	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
-	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
-	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
-	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
+	VCMEQ V11.S4, V6.S4, V11.S4
+	VCMEQ V12.S4, V7.S4, V12.S4
+	VCMEQ V13.S4, V8.S4, V13.S4
+	VCMEQ V14.S4, V9.S4, V14.S4
+	VBSL V0.B16, V10.B16, V11.B16
+	VBSL V0.B16, V10.B16, V12.B16
+	VBSL V0.B16, V10.B16, V13.B16
+	VBSL V0.B16, V10.B16, V14.B16
 	WORD $0x4ea26d62 // smin v2.4s, v11.4s, v2.4s
 	WORD $0x4ea36d83 // smin v3.4s, v12.4s, v3.4s
 	WORD $0x4ea46da4 // smin v4.4s, v13.4s, v4.4s
 	WORD $0x4ea56dc5 // smin v5.4s, v14.4s, v5.4s
-	WORD $0x4ea1854a // add v10.4s, v10.4s, v1.4s
+	VADD V1.S4, V10.S4, V10.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -22938,10 +22653,10 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
-	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VCMEQ V5.S4, V3.S4, V5.S4
+	VBSL V0.B16, V4.B16, V5.B16
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	VADD V1.S4, V4.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -22966,8 +22681,7 @@ endif7:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $4, R6, R6
@@ -22988,8 +22702,7 @@ endif13:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece16
 	SUB $4, R6, R6
@@ -23028,8 +22741,7 @@ piece19:
 loop20:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $2, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<2, R7, R9
 	TST $1, R4
 	BEQ piece22
 	SUB $4, R9, R9
@@ -23044,10 +22756,10 @@ piece22:
 	VLD1 (R9), V5.D[0]
 
 piece23:
-	WORD $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VCMEQ V5.S4, V3.S4, V5.S4
+	VBSL V0.B16, V4.B16, V5.B16
 	WORD $0x4ea26ca2 // smin v2.4s, v5.4s, v2.4s
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	VADD V1.S4, V4.S4, V4.S4
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop20
@@ -23077,9 +22789,10 @@ endif12:
 
 // func findEqualRowsInt64NEON(a *ReduceArgs)
 TEXT ·findEqualRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -23104,13 +22817,13 @@ loop2:
 	FMOVQ 32(R4), F7
 	FMOVQ 48(R4), F8
 	ADD $64, R4, R4
-	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
-	WORD $0x6ee68c86 // cmeq v6.2d, v4.2d, v6.2d
-	WORD $0x6ee78c87 // cmeq v7.2d, v4.2d, v7.2d
-	WORD $0x6ee88c88 // cmeq v8.2d, v4.2d, v8.2d
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VCMEQ V5.D2, V4.D2, V5.D2
+	VCMEQ V6.D2, V4.D2, V6.D2
+	VCMEQ V7.D2, V4.D2, V7.D2
+	VCMEQ V8.D2, V4.D2, V8.D2
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -23118,22 +22831,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -23148,7 +22861,7 @@ endif3:
 loop6:
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
-	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
+	VCMEQ V5.D2, V4.D2, V5.D2
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
 	CMP $0, R5
@@ -23156,10 +22869,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -23171,8 +22884,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -23180,10 +22892,10 @@ endif5:
 	VLD1 (R4), V5.D[0]
 
 piece9:
-	WORD $0x6ee58c84 // cmeq v4.2d, v4.2d, v5.2d
+	VCMEQ V5.D2, V4.D2, V4.D2
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -23191,17 +22903,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -23212,8 +22924,9 @@ endif8:
 
 // func findEqualColumnsInt64NEON(a *ReduceArgs)
 TEXT ·findEqualColumnsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 752(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -23272,23 +22985,23 @@ loop5:
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
 	FMOVQ 48(R7), F14
-	WORD $0x6eeb8ccb // cmeq v11.2d, v6.2d, v11.2d
-	WORD $0x6eec8cec // cmeq v12.2d, v7.2d, v12.2d
-	WORD $0x6eed8d0d // cmeq v13.2d, v8.2d, v13.2d
-	WORD $0x6eee8d2e // cmeq v14.2d, v9.2d, v14.2d
-	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
-	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
-	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
-	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
+	VCMEQ V11.D2, V6.D2, V11.D2
+	VCMEQ V12.D2, V7.D2, V12.D2
+	VCMEQ V13.D2, V8.D2, V13.D2
+	VCMEQ V14.D2, V9.D2, V14.D2
+	VBSL V0.B16, V10.B16, V11.B16
+	VBSL V0.B16, V10.B16, V12.B16
+	VBSL V0.B16, V10.B16, V13.B16
+	VBSL V0.B16, V10.B16, V14.B16
 	WORD $0x4eeb344f // cmgt v15.2d, v2.2d, v11.2d
 	WORD $0x4eec3470 // cmgt v16.2d, v3.2d, v12.2d
 	WORD $0x4eed3491 // cmgt v17.2d, v4.2d, v13.2d
 	WORD $0x4eee34b2 // cmgt v18.2d, v5.2d, v14.2d
-	WORD $0x6eaf1d62 // bit v2.16b, v11.16b, v15.16b
-	WORD $0x6eb01d83 // bit v3.16b, v12.16b, v16.16b
-	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
-	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
-	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	VBIT V15.B16, V11.B16, V2.B16
+	VBIT V16.B16, V12.B16, V3.B16
+	VBIT V17.B16, V13.B16, V4.B16
+	VBIT V18.B16, V14.B16, V5.B16
+	VADD V1.D2, V10.D2, V10.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -23340,11 +23053,11 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
-	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VCMEQ V5.D2, V3.D2, V5.D2
+	VBSL V0.B16, V4.B16, V5.B16
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
-	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	VBIT V6.B16, V5.B16, V2.B16
+	VADD V1.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -23369,8 +23082,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -23384,8 +23096,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -23413,8 +23124,7 @@ piece16:
 loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R9, R9
@@ -23422,11 +23132,11 @@ loop17:
 	VLD1 (R9), V5.D[0]
 
 piece19:
-	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VCMEQ V5.D2, V3.D2, V5.D2
+	VBSL V0.B16, V4.B16, V5.B16
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
-	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	VBIT V6.B16, V5.B16, V2.B16
+	VADD V1.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop17
@@ -23449,9 +23159,10 @@ endif12:
 
 // func findEqualRowsUint64NEON(a *ReduceArgs)
 TEXT ·findEqualRowsUint64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -23476,13 +23187,13 @@ loop2:
 	FMOVQ 32(R4), F7
 	FMOVQ 48(R4), F8
 	ADD $64, R4, R4
-	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
-	WORD $0x6ee68c86 // cmeq v6.2d, v4.2d, v6.2d
-	WORD $0x6ee78c87 // cmeq v7.2d, v4.2d, v7.2d
-	WORD $0x6ee88c88 // cmeq v8.2d, v4.2d, v8.2d
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VCMEQ V5.D2, V4.D2, V5.D2
+	VCMEQ V6.D2, V4.D2, V6.D2
+	VCMEQ V7.D2, V4.D2, V7.D2
+	VCMEQ V8.D2, V4.D2, V8.D2
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -23490,22 +23201,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -23520,7 +23231,7 @@ endif3:
 loop6:
 	FMOVQ 0(R4), F5
 	ADD $16, R4, R4
-	WORD $0x6ee58c85 // cmeq v5.2d, v4.2d, v5.2d
+	VCMEQ V5.D2, V4.D2, V5.D2
 	WORD $0x6ea5a4a6 // umaxp v6.4s, v5.4s, v5.4s
 	VMOV V6.D[0], R5
 	CMP $0, R5
@@ -23528,10 +23239,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -23543,8 +23254,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -23552,10 +23262,10 @@ endif5:
 	VLD1 (R4), V5.D[0]
 
 piece9:
-	WORD $0x6ee58c84 // cmeq v4.2d, v4.2d, v5.2d
+	VCMEQ V5.D2, V4.D2, V4.D2
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -23563,17 +23273,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -23584,8 +23294,9 @@ endif8:
 
 // func findEqualColumnsUint64NEON(a *ReduceArgs)
 TEXT ·findEqualColumnsUint64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000001, $0x0000000000000001, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 752(R26), F1
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -23644,23 +23355,23 @@ loop5:
 	FMOVQ 16(R7), F12
 	FMOVQ 32(R7), F13
 	FMOVQ 48(R7), F14
-	WORD $0x6eeb8ccb // cmeq v11.2d, v6.2d, v11.2d
-	WORD $0x6eec8cec // cmeq v12.2d, v7.2d, v12.2d
-	WORD $0x6eed8d0d // cmeq v13.2d, v8.2d, v13.2d
-	WORD $0x6eee8d2e // cmeq v14.2d, v9.2d, v14.2d
-	WORD $0x6e601d4b // bsl v11.16b, v10.16b, v0.16b
-	WORD $0x6e601d4c // bsl v12.16b, v10.16b, v0.16b
-	WORD $0x6e601d4d // bsl v13.16b, v10.16b, v0.16b
-	WORD $0x6e601d4e // bsl v14.16b, v10.16b, v0.16b
+	VCMEQ V11.D2, V6.D2, V11.D2
+	VCMEQ V12.D2, V7.D2, V12.D2
+	VCMEQ V13.D2, V8.D2, V13.D2
+	VCMEQ V14.D2, V9.D2, V14.D2
+	VBSL V0.B16, V10.B16, V11.B16
+	VBSL V0.B16, V10.B16, V12.B16
+	VBSL V0.B16, V10.B16, V13.B16
+	VBSL V0.B16, V10.B16, V14.B16
 	WORD $0x4eeb344f // cmgt v15.2d, v2.2d, v11.2d
 	WORD $0x4eec3470 // cmgt v16.2d, v3.2d, v12.2d
 	WORD $0x4eed3491 // cmgt v17.2d, v4.2d, v13.2d
 	WORD $0x4eee34b2 // cmgt v18.2d, v5.2d, v14.2d
-	WORD $0x6eaf1d62 // bit v2.16b, v11.16b, v15.16b
-	WORD $0x6eb01d83 // bit v3.16b, v12.16b, v16.16b
-	WORD $0x6eb11da4 // bit v4.16b, v13.16b, v17.16b
-	WORD $0x6eb21dc5 // bit v5.16b, v14.16b, v18.16b
-	WORD $0x4ee1854a // add v10.2d, v10.2d, v1.2d
+	VBIT V15.B16, V11.B16, V2.B16
+	VBIT V16.B16, V12.B16, V3.B16
+	VBIT V17.B16, V13.B16, V4.B16
+	VBIT V18.B16, V14.B16, V5.B16
+	VADD V1.D2, V10.D2, V10.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop5
@@ -23712,11 +23423,11 @@ endif9:
 loop10:
 	ADD $-1, R6, R6
 	FMOVQ 0(R7), F5
-	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VCMEQ V5.D2, V3.D2, V5.D2
+	VBSL V0.B16, V4.B16, V5.B16
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
-	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	VBIT V6.B16, V5.B16, V2.B16
+	VADD V1.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop10
@@ -23741,8 +23452,7 @@ endif7:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece14
 	SUB $8, R6, R6
@@ -23756,8 +23466,7 @@ endif13:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $8, R6, R6
@@ -23785,8 +23494,7 @@ piece16:
 loop17:
 	ADD $-1, R6, R6
 	VMOVI $0, V5.B16
-	LSL $3, R4, R9
-	ADD R7, R9, R9
+	ADD R4<<3, R7, R9
 	TST $1, R4
 	BEQ piece19
 	SUB $8, R9, R9
@@ -23794,11 +23502,11 @@ loop17:
 	VLD1 (R9), V5.D[0]
 
 piece19:
-	WORD $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
-	WORD $0x6e601c85 // bsl v5.16b, v4.16b, v0.16b
+	VCMEQ V5.D2, V3.D2, V5.D2
+	VBSL V0.B16, V4.B16, V5.B16
 	WORD $0x4ee53446 // cmgt v6.2d, v2.2d, v5.2d
-	WORD $0x6ea61ca2 // bit v2.16b, v5.16b, v6.16b
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
+	VBIT V6.B16, V5.B16, V2.B16
+	VADD V1.D2, V4.D2, V4.D2
 	ADD R8, R7, R7
 	CMP $0, R6
 	BGT loop17
@@ -23821,9 +23529,10 @@ endif12:
 
 // func findNotBelowRowsFloat32NEON(a *ReduceArgs)
 TEXT ·findNotBelowRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -23856,9 +23565,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -23866,14 +23575,14 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.S4, V9.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VADD V2.S4, V11.S4, V12.S4
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
 	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
@@ -23901,8 +23610,8 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.S4, V6.S4, V6.S4
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
 	MOVD $0, R3
 
@@ -23915,8 +23624,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R4, R4
@@ -23935,7 +23643,7 @@ piece10:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.S4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -23943,8 +23651,8 @@ piece10:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.S4, V5.S4, V5.S4
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 
 endif11:
@@ -23964,9 +23672,10 @@ endif8:
 
 // func findNotBelowRowsFloat64NEON(a *ReduceArgs)
 TEXT ·findNotBelowRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -23999,9 +23708,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24009,22 +23718,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -24048,10 +23757,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -24063,8 +23772,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -24076,7 +23784,7 @@ piece9:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -24084,17 +23792,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -24105,9 +23813,10 @@ endif8:
 
 // func findNotBelowRowsInt32NEON(a *ReduceArgs)
 TEXT ·findNotBelowRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24140,9 +23849,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24150,14 +23859,14 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.S4, V9.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VADD V2.S4, V11.S4, V12.S4
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
 	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
@@ -24185,8 +23894,8 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.S4, V6.S4, V6.S4
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
 	MOVD $0, R3
 
@@ -24199,8 +23908,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R4, R4
@@ -24219,7 +23927,7 @@ piece10:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.S4
 	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -24227,8 +23935,8 @@ piece10:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.S4
-	WORD $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.S4, V5.S4, V5.S4
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ea36ca3 // smin v3.4s, v5.4s, v3.4s
 
 endif11:
@@ -24248,9 +23956,10 @@ endif8:
 
 // func findNotBelowRowsInt64NEON(a *ReduceArgs)
 TEXT ·findNotBelowRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24283,9 +23992,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24293,22 +24002,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -24332,10 +24041,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -24347,8 +24056,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -24360,7 +24068,7 @@ piece9:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -24368,17 +24076,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -24389,9 +24097,10 @@ endif8:
 
 // func findNotBelowRowsUint64NEON(a *ReduceArgs)
 TEXT ·findNotBelowRowsUint64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24424,9 +24133,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24434,22 +24143,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -24473,10 +24182,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -24488,8 +24197,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -24501,7 +24209,7 @@ piece9:
 	WORD $0x6e205884 // mvn v4.16b, v4.16b
 	VDUP R3, V5.D2
 	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
+	VAND V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a485 // umaxp v5.4s, v4.4s, v4.4s
 	VMOV V5.D[0], R4
 	CMP $0, R4
@@ -24509,17 +24217,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V5.D2
-	WORD $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
-	WORD $0x6ee41c05 // bif v5.16b, v0.16b, v4.16b
+	VADD V1.D2, V5.D2, V5.D2
+	VBIF V4.B16, V0.B16, V5.B16
 	WORD $0x4ee53464 // cmgt v4.2d, v3.2d, v5.2d
-	WORD $0x6ea41ca3 // bit v3.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -24530,9 +24238,10 @@ endif8:
 
 // func findNotAboveRowsFloat32NEON(a *ReduceArgs)
 TEXT ·findNotAboveRowsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24565,9 +24274,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24575,14 +24284,14 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.S4, V9.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VADD V2.S4, V11.S4, V12.S4
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
 	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
@@ -24610,8 +24319,8 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.S4, V6.S4, V6.S4
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
 	MOVD $0, R3
 
@@ -24624,8 +24333,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R4, R4
@@ -24644,7 +24352,7 @@ piece10:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	VDUP R3, V4.S4
 	WORD $0x4ea13484 // cmgt v4.4s, v4.4s, v1.4s
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
 	CMP $0, R4
@@ -24652,8 +24360,8 @@ piece10:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.S4
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	VADD V1.S4, V4.S4, V4.S4
+	VBIF V5.B16, V0.B16, V4.B16
 	WORD $0x4ea36c83 // smin v3.4s, v4.4s, v3.4s
 
 endif11:
@@ -24673,9 +24381,10 @@ endif8:
 
 // func findNotAboveRowsFloat64NEON(a *ReduceArgs)
 TEXT ·findNotAboveRowsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24708,9 +24417,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24718,22 +24427,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -24757,10 +24466,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -24772,8 +24481,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -24785,7 +24493,7 @@ piece9:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	VDUP R3, V4.D2
 	WORD $0x4ee13484 // cmgt v4.2d, v4.2d, v1.2d
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
 	CMP $0, R4
@@ -24793,17 +24501,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.D2
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	VADD V1.D2, V4.D2, V4.D2
+	VBIF V5.B16, V0.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -24814,9 +24522,10 @@ endif8:
 
 // func findNotAboveRowsInt32NEON(a *ReduceArgs)
 TEXT ·findNotAboveRowsInt32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V0
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V1
-	VMOVQ $0x0000000400000004, $0x0000000400000004, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 704(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24849,9 +24558,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -24859,14 +24568,14 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.S4
-	WORD $0x4ea18529 // add v9.4s, v9.4s, v1.4s
-	WORD $0x4ea2852a // add v10.4s, v9.4s, v2.4s
-	WORD $0x4ea2854b // add v11.4s, v10.4s, v2.4s
-	WORD $0x4ea2856c // add v12.4s, v11.4s, v2.4s
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.S4, V9.S4, V9.S4
+	VADD V2.S4, V9.S4, V10.S4
+	VADD V2.S4, V10.S4, V11.S4
+	VADD V2.S4, V11.S4, V12.S4
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ea36d23 // smin v3.4s, v9.4s, v3.4s
 	WORD $0x4ea36d43 // smin v3.4s, v10.4s, v3.4s
 	WORD $0x4ea36d63 // smin v3.4s, v11.4s, v3.4s
@@ -24894,8 +24603,8 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.S4
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.S4, V6.S4, V6.S4
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ea36cc3 // smin v3.4s, v6.4s, v3.4s
 	MOVD $0, R3
 
@@ -24908,8 +24617,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $2, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R4, R4
@@ -24928,7 +24636,7 @@ piece10:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	VDUP R3, V4.S4
 	WORD $0x4ea13484 // cmgt v4.4s, v4.4s, v1.4s
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
 	CMP $0, R4
@@ -24936,8 +24644,8 @@ piece10:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.S4
-	WORD $0x4ea18484 // add v4.4s, v4.4s, v1.4s
-	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	VADD V1.S4, V4.S4, V4.S4
+	VBIF V5.B16, V0.B16, V4.B16
 	WORD $0x4ea36c83 // smin v3.4s, v4.4s, v3.4s
 
 endif11:
@@ -24957,9 +24665,10 @@ endif8:
 
 // func findNotAboveRowsInt64NEON(a *ReduceArgs)
 TEXT ·findNotAboveRowsInt64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -24992,9 +24701,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -25002,22 +24711,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -25041,10 +24750,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -25056,8 +24765,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -25069,7 +24777,7 @@ piece9:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	VDUP R3, V4.D2
 	WORD $0x4ee13484 // cmgt v4.2d, v4.2d, v1.2d
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
 	CMP $0, R4
@@ -25077,17 +24785,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.D2
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	VADD V1.D2, V4.D2, V4.D2
+	VBIF V5.B16, V0.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -25098,9 +24806,10 @@ endif8:
 
 // func findNotAboveRowsUint64NEON(a *ReduceArgs)
 TEXT ·findNotAboveRowsUint64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V0
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V1
-	VMOVQ $0x0000000000000002, $0x0000000000000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 208(R26), F0
+	FMOVQ 64(R26), F1
+	FMOVQ 736(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -25133,9 +24842,9 @@ loop2:
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4ea61ca9 // orr v9.16b, v5.16b, v6.16b
-	WORD $0x4ea71d29 // orr v9.16b, v9.16b, v7.16b
-	WORD $0x4ea81d29 // orr v9.16b, v9.16b, v8.16b
+	VORR V6.B16, V5.B16, V9.B16
+	VORR V7.B16, V9.B16, V9.B16
+	VORR V8.B16, V9.B16, V9.B16
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R5
 	CMP $0, R5
@@ -25143,22 +24852,22 @@ loop2:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V9.D2
-	WORD $0x4ee18529 // add v9.2d, v9.2d, v1.2d
-	WORD $0x4ee2852a // add v10.2d, v9.2d, v2.2d
-	WORD $0x4ee2854b // add v11.2d, v10.2d, v2.2d
-	WORD $0x4ee2856c // add v12.2d, v11.2d, v2.2d
-	WORD $0x6ee51c09 // bif v9.16b, v0.16b, v5.16b
-	WORD $0x6ee61c0a // bif v10.16b, v0.16b, v6.16b
-	WORD $0x6ee71c0b // bif v11.16b, v0.16b, v7.16b
-	WORD $0x6ee81c0c // bif v12.16b, v0.16b, v8.16b
+	VADD V1.D2, V9.D2, V9.D2
+	VADD V2.D2, V9.D2, V10.D2
+	VADD V2.D2, V10.D2, V11.D2
+	VADD V2.D2, V11.D2, V12.D2
+	VBIF V5.B16, V0.B16, V9.B16
+	VBIF V6.B16, V0.B16, V10.B16
+	VBIF V7.B16, V0.B16, V11.B16
+	VBIF V8.B16, V0.B16, V12.B16
 	WORD $0x4ee93465 // cmgt v5.2d, v3.2d, v9.2d
-	WORD $0x6ea51d23 // bit v3.16b, v9.16b, v5.16b
+	VBIT V5.B16, V9.B16, V3.B16
 	WORD $0x4eea3465 // cmgt v5.2d, v3.2d, v10.2d
-	WORD $0x6ea51d43 // bit v3.16b, v10.16b, v5.16b
+	VBIT V5.B16, V10.B16, V3.B16
 	WORD $0x4eeb3465 // cmgt v5.2d, v3.2d, v11.2d
-	WORD $0x6ea51d63 // bit v3.16b, v11.16b, v5.16b
+	VBIT V5.B16, V11.B16, V3.B16
 	WORD $0x4eec3465 // cmgt v5.2d, v3.2d, v12.2d
-	WORD $0x6ea51d83 // bit v3.16b, v12.16b, v5.16b
+	VBIT V5.B16, V12.B16, V3.B16
 	MOVD $0, R3
 
 endif4:
@@ -25182,10 +24891,10 @@ loop6:
 	MOVD 0(R0), R5
 	SUB R3, R5, R3
 	VDUP R3, V6.D2
-	WORD $0x4ee184c6 // add v6.2d, v6.2d, v1.2d
-	WORD $0x6ee51c06 // bif v6.16b, v0.16b, v5.16b
+	VADD V1.D2, V6.D2, V6.D2
+	VBIF V5.B16, V0.B16, V6.B16
 	WORD $0x4ee63465 // cmgt v5.2d, v3.2d, v6.2d
-	WORD $0x6ea51cc3 // bit v3.16b, v6.16b, v5.16b
+	VBIT V5.B16, V6.B16, V3.B16
 	MOVD $0, R3
 
 endif7:
@@ -25197,8 +24906,7 @@ endif5:
 	CMP $0, R3
 	BLE endif8
 	VMOVI $0, V5.B16
-	LSL $3, R3, R5
-	ADD R4, R5, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R4, R4
@@ -25210,7 +24918,7 @@ piece9:
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	VDUP R3, V4.D2
 	WORD $0x4ee13484 // cmgt v4.2d, v4.2d, v1.2d
-	WORD $0x4e241ca5 // and v5.16b, v5.16b, v4.16b
+	VAND V4.B16, V5.B16, V5.B16
 	WORD $0x6ea5a4a4 // umaxp v4.4s, v5.4s, v5.4s
 	VMOV V4.D[0], R4
 	CMP $0, R4
@@ -25218,17 +24926,17 @@ piece9:
 	MOVD 0(R0), R4
 	SUB R3, R4, R3
 	VDUP R3, V4.D2
-	WORD $0x4ee18484 // add v4.2d, v4.2d, v1.2d
-	WORD $0x6ee51c04 // bif v4.16b, v0.16b, v5.16b
+	VADD V1.D2, V4.D2, V4.D2
+	VBIF V5.B16, V0.B16, V4.B16
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 
 endif10:
 
 endif8:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
 	WORD $0x4ee43465 // cmgt v5.2d, v3.2d, v4.2d
-	WORD $0x6ea51c83 // bit v3.16b, v4.16b, v5.16b
+	VBIT V5.B16, V4.B16, V3.B16
 	MOVD 48(R0), R3
 	ADD R1<<3, R3, R3
 	FMOVD F3, 0(R3)
@@ -25297,8 +25005,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V1.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -25462,8 +25169,7 @@ piece12:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R6, R6
@@ -25508,8 +25214,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R4, R10
-	ADD R7, R10, R10
+	ADD R4<<2, R7, R10
 	TST $1, R4
 	BEQ piece19
 	SUB $4, R10, R10
@@ -25611,8 +25316,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V1.B16
-	LSL $3, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -25758,8 +25462,7 @@ piece11:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece12
 	SUB $8, R6, R6
@@ -25793,8 +25496,7 @@ piece13:
 loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $3, R4, R10
-	ADD R7, R10, R10
+	ADD R4<<3, R7, R10
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R10, R10
@@ -25862,13 +25564,13 @@ loop2:
 	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
 	WORD $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
 	VMOV V2.B16, V7.B16
-	WORD $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V7.S4
 	VMOV V2.B16, V3.B16
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	VFMLA V1.S4, V4.S4, V3.S4
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	VFMLA V1.S4, V5.S4, V4.S4
 	VMOV V2.B16, V5.B16
-	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	VFMLA V1.S4, V6.S4, V5.S4
 	FMOVQ F7, 0(R5)
 	FMOVQ F3, 16(R5)
 	FMOVQ F4, 32(R5)
@@ -25887,7 +25589,7 @@ loop5:
 	ADD $16, R4, R4
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 0(R5)
 	ADD $16, R5, R5
 	ADD $-4, R3, R3
@@ -25898,8 +25600,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V3.B16
-	LSL $2, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<2, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $4, R4, R4
@@ -25915,7 +25616,7 @@ piece7:
 
 piece8:
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V2.S4
 	TST $2, R3
 	BEQ piece9
 	FMOVD F2, 0(R5)
@@ -26005,13 +25706,13 @@ loop4:
 	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
 	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
 	VMOV V8.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16.4s, v12.4s, v4.4s
+	VFMLA V4.S4, V12.S4, V16.S4
 	VMOV V9.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	VFMLA V5.S4, V13.S4, V12.S4
 	VMOV V10.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VFMLA V6.S4, V14.S4, V13.S4
 	VMOV V11.B16, V14.B16
-	WORD $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
+	VFMLA V7.S4, V15.S4, V14.S4
 	FMOVQ F16, 0(R8)
 	FMOVQ F12, 16(R8)
 	FMOVQ F13, 32(R8)
@@ -26068,7 +25769,7 @@ loop8:
 	FMOVQ 0(R7), F3
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	FMOVQ F4, 0(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
@@ -26088,8 +25789,7 @@ endif6:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece11
 	SUB $4, R6, R6
@@ -26108,8 +25808,7 @@ piece12:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R6, R6
@@ -26128,8 +25827,7 @@ piece14:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $4, R6, R6
@@ -26166,8 +25864,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R4, R10
-	ADD R7, R10, R10
+	ADD R4<<2, R7, R10
 	TST $1, R4
 	BEQ piece19
 	SUB $4, R10, R10
@@ -26184,7 +25881,7 @@ piece19:
 piece20:
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	MOVD R8, R10
 	TST $2, R4
 	BEQ piece21
@@ -26251,13 +25948,13 @@ loop2:
 	WORD $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
 	WORD $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
 	VMOV V2.B16, V7.B16
-	WORD $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V7.D2
 	VMOV V2.B16, V3.B16
-	WORD $0x4e61cc83 // fmla v3.2d, v4.2d, v1.2d
+	VFMLA V1.D2, V4.D2, V3.D2
 	VMOV V2.B16, V4.B16
-	WORD $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
+	VFMLA V1.D2, V5.D2, V4.D2
 	VMOV V2.B16, V5.B16
-	WORD $0x4e61ccc5 // fmla v5.2d, v6.2d, v1.2d
+	VFMLA V1.D2, V6.D2, V5.D2
 	FMOVQ F7, 0(R5)
 	FMOVQ F3, 16(R5)
 	FMOVQ F4, 32(R5)
@@ -26276,7 +25973,7 @@ loop5:
 	ADD $16, R4, R4
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 0(R5)
 	ADD $16, R5, R5
 	ADD $-2, R3, R3
@@ -26287,8 +25984,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V3.B16
-	LSL $3, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<3, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $8, R4, R4
@@ -26297,7 +25993,7 @@ endif4:
 
 piece7:
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
-	WORD $0x4e61cc62 // fmla v2.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V2.D2
 	TST $1, R3
 	BEQ piece8
 	FMOVD F2, 0(R5)
@@ -26380,13 +26076,13 @@ loop4:
 	WORD $0x4ee2d5ce // fsub v14.2d, v14.2d, v2.2d
 	WORD $0x4ee3d5ef // fsub v15.2d, v15.2d, v3.2d
 	VMOV V8.B16, V16.B16
-	WORD $0x4e64cd90 // fmla v16.2d, v12.2d, v4.2d
+	VFMLA V4.D2, V12.D2, V16.D2
 	VMOV V9.B16, V12.B16
-	WORD $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	VFMLA V5.D2, V13.D2, V12.D2
 	VMOV V10.B16, V13.B16
-	WORD $0x4e66cdcd // fmla v13.2d, v14.2d, v6.2d
+	VFMLA V6.D2, V14.D2, V13.D2
 	VMOV V11.B16, V14.B16
-	WORD $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	VFMLA V7.D2, V15.D2, V14.D2
 	FMOVQ F16, 0(R8)
 	FMOVQ F12, 16(R8)
 	FMOVQ F13, 32(R8)
@@ -26443,7 +26139,7 @@ loop8:
 	FMOVQ 0(R7), F3
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 0(R8)
 	ADD R9, R7, R7
 	ADD R10, R8, R8
@@ -26463,8 +26159,7 @@ endif6:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece11
 	SUB $8, R6, R6
@@ -26476,8 +26171,7 @@ piece11:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece12
 	SUB $8, R6, R6
@@ -26489,8 +26183,7 @@ piece12:
 	LSL $3, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $3, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece13
 	SUB $8, R6, R6
@@ -26520,8 +26213,7 @@ piece13:
 loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R4, R10
-	ADD R7, R10, R10
+	ADD R4<<3, R7, R10
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R10, R10
@@ -26531,7 +26223,7 @@ loop14:
 piece16:
 	WORD $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	VMOV V2.B16, V4.B16
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V4.D2
 	MOVD R8, R10
 	TST $1, R4
 	BEQ piece17
@@ -26595,13 +26287,13 @@ loop2:
 	WORD $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
 	WORD $0x4ea0d4c6 // fsub v6.4s, v6.4s, v0.4s
 	VMOV V2.B16, V7.B16
-	WORD $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V7.S4
 	VMOV V2.B16, V3.B16
-	WORD $0x4e21cc83 // fmla v3.4s, v4.4s, v1.4s
+	VFMLA V1.S4, V4.S4, V3.S4
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cca4 // fmla v4.4s, v5.4s, v1.4s
+	VFMLA V1.S4, V5.S4, V4.S4
 	VMOV V2.B16, V5.B16
-	WORD $0x4e21ccc5 // fmla v5.4s, v6.4s, v1.4s
+	VFMLA V1.S4, V6.S4, V5.S4
 	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
 	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
@@ -26625,7 +26317,7 @@ loop5:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R5)
 	ADD $8, R5, R5
@@ -26637,8 +26329,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V3.B16
-	LSL $1, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -26655,7 +26346,7 @@ piece7:
 piece8:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	WORD $0x4e21cc62 // fmla v2.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V2.S4
 	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
 	TST $2, R3
 	BEQ piece9
@@ -26750,13 +26441,13 @@ loop4:
 	WORD $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
 	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
 	VMOV V8.B16, V16.B16
-	WORD $0x4e24cd90 // fmla v16.4s, v12.4s, v4.4s
+	VFMLA V4.S4, V12.S4, V16.S4
 	VMOV V9.B16, V12.B16
-	WORD $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	VFMLA V5.S4, V13.S4, V12.S4
 	VMOV V10.B16, V13.B16
-	WORD $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VFMLA V6.S4, V14.S4, V13.S4
 	VMOV V11.B16, V14.B16
-	WORD $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
+	VFMLA V7.S4, V15.S4, V14.S4
 	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
 	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
 	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
@@ -26818,7 +26509,7 @@ loop8:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R8)
 	ADD R9, R7, R7
@@ -26839,8 +26530,7 @@ endif6:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece11
 	SUB $4, R6, R6
@@ -26859,8 +26549,7 @@ piece12:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R6, R6
@@ -26879,8 +26568,7 @@ piece14:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V2.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $4, R6, R6
@@ -26917,8 +26605,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $1, R4, R10
-	ADD R7, R10, R10
+	ADD R4<<1, R7, R10
 	TST $1, R4
 	BEQ piece19
 	SUB $2, R10, R10
@@ -26936,7 +26623,7 @@ piece20:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	VMOV V2.B16, V4.B16
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R8, R10
 	TST $2, R4
@@ -26966,9 +26653,10 @@ endif10:
 
 // func mapAffineRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapAffineRowsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 768(R26), F0
+	FMOVQ 720(R26), F1
+	FMOVQ 784(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -27006,22 +26694,22 @@ loop2:
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
+	VSHL $16, V6.S4, V6.S4
+	VSHL $16, V7.S4, V7.S4
+	VSHL $16, V8.S4, V8.S4
+	VSHL $16, V9.S4, V9.S4
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
 	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
 	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
 	VMOV V5.B16, V10.B16
-	WORD $0x4e24ccca // fmla v10.4s, v6.4s, v4.4s
+	VFMLA V4.S4, V6.S4, V10.S4
 	VMOV V5.B16, V6.B16
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VFMLA V4.S4, V7.S4, V6.S4
 	VMOV V5.B16, V7.B16
-	WORD $0x4e24cd07 // fmla v7.4s, v8.4s, v4.4s
+	VFMLA V4.S4, V8.S4, V7.S4
 	VMOV V5.B16, V8.B16
-	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	VFMLA V4.S4, V9.S4, V8.S4
 	WORD $0x4e2ae549 // fcmeq v9.4s, v10.4s, v10.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
 	WORD $0x4e26e4cb // fcmeq v11.4s, v6.4s, v6.4s
@@ -27030,26 +26718,26 @@ loop2:
 	WORD $0x6e20598c // mvn v12.16b, v12.16b
 	WORD $0x4e28e50d // fcmeq v13.4s, v8.4s, v8.4s
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x6ea91c0a // bit v10.16b, v0.16b, v9.16b
-	WORD $0x6eab1c06 // bit v6.16b, v0.16b, v11.16b
-	WORD $0x6eac1c07 // bit v7.16b, v0.16b, v12.16b
-	WORD $0x6ead1c08 // bit v8.16b, v0.16b, v13.16b
-	WORD $0x6f300549 // ushr v9.4s, v10.4s, #16
-	WORD $0x6f3004cb // ushr v11.4s, v6.4s, #16
-	WORD $0x6f3004ec // ushr v12.4s, v7.4s, #16
-	WORD $0x6f30050d // ushr v13.4s, v8.4s, #16
-	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
-	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
-	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4eaa8529 // add v9.4s, v9.4s, v10.4s
-	WORD $0x4ea6856b // add v11.4s, v11.4s, v6.4s
-	WORD $0x4ea7858c // add v12.4s, v12.4s, v7.4s
-	WORD $0x4ea885ad // add v13.4s, v13.4s, v8.4s
+	VBIT V9.B16, V0.B16, V10.B16
+	VBIT V11.B16, V0.B16, V6.B16
+	VBIT V12.B16, V0.B16, V7.B16
+	VBIT V13.B16, V0.B16, V8.B16
+	VUSHR $16, V10.S4, V9.S4
+	VUSHR $16, V6.S4, V11.S4
+	VUSHR $16, V7.S4, V12.S4
+	VUSHR $16, V8.S4, V13.S4
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V1.B16, V11.B16, V11.B16
+	VAND V1.B16, V12.B16, V12.B16
+	VAND V1.B16, V13.B16, V13.B16
+	VADD V2.S4, V10.S4, V10.S4
+	VADD V2.S4, V6.S4, V6.S4
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V10.S4, V9.S4, V9.S4
+	VADD V6.S4, V11.S4, V11.S4
+	VADD V7.S4, V12.S4, V12.S4
+	VADD V8.S4, V13.S4, V13.S4
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
 	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
 	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
@@ -27071,17 +26759,17 @@ loop5:
 	FMOVD 0(R4), F6
 	ADD $8, R4, R4
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	VMOV V5.B16, V7.B16
-	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	VFMLA V4.S4, V6.S4, V7.S4
 	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ea61c07 // bit v7.16b, v0.16b, v6.16b
-	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	VBIT V6.B16, V0.B16, V7.B16
+	VUSHR $16, V7.S4, V6.S4
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V6.S4, V6.S4
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
 	FMOVD F6, 0(R5)
 	ADD $8, R5, R5
@@ -27093,8 +26781,7 @@ endif4:
 	CMP $0, R3
 	BLE endif6
 	VMOVI $0, V6.B16
-	LSL $1, R3, R6
-	ADD R4, R6, R4
+	ADD R3<<1, R4, R4
 	TST $1, R3
 	BEQ piece7
 	SUB $2, R4, R4
@@ -27110,16 +26797,16 @@ piece7:
 
 piece8:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
-	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VFMLA V4.S4, V6.S4, V5.S4
 	WORD $0x4e25e4a3 // fcmeq v3.4s, v5.4s, v5.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c05 // bit v5.16b, v0.16b, v3.16b
-	WORD $0x6f3004a3 // ushr v3.4s, v5.4s, #16
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea58463 // add v3.4s, v3.4s, v5.4s
+	VBIT V3.B16, V0.B16, V5.B16
+	VUSHR $16, V5.S4, V3.S4
+	VAND V1.B16, V3.B16, V3.B16
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V5.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	TST $2, R3
 	BEQ piece9
@@ -27142,9 +26829,10 @@ endif6:
 
 // func mapAffineColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapAffineColumnsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 768(R26), F0
+	FMOVQ 720(R26), F1
+	FMOVQ 784(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -27212,22 +26900,22 @@ loop4:
 	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
 	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD $0x4f3055ef // shl v15.4s, v15.4s, #16
-	WORD $0x4f305610 // shl v16.4s, v16.4s, #16
-	WORD $0x4f305631 // shl v17.4s, v17.4s, #16
-	WORD $0x4f305652 // shl v18.4s, v18.4s, #16
+	VSHL $16, V15.S4, V15.S4
+	VSHL $16, V16.S4, V16.S4
+	VSHL $16, V17.S4, V17.S4
+	VSHL $16, V18.S4, V18.S4
 	WORD $0x4ea3d5ef // fsub v15.4s, v15.4s, v3.4s
 	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
 	WORD $0x4ea5d631 // fsub v17.4s, v17.4s, v5.4s
 	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
 	VMOV V11.B16, V19.B16
-	WORD $0x4e27cdf3 // fmla v19.4s, v15.4s, v7.4s
+	VFMLA V7.S4, V15.S4, V19.S4
 	VMOV V12.B16, V15.B16
-	WORD $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	VFMLA V8.S4, V16.S4, V15.S4
 	VMOV V13.B16, V16.B16
-	WORD $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
+	VFMLA V9.S4, V17.S4, V16.S4
 	VMOV V14.B16, V17.B16
-	WORD $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
+	VFMLA V10.S4, V18.S4, V17.S4
 	WORD $0x4e33e672 // fcmeq v18.4s, v19.4s, v19.4s
 	WORD $0x6e205a52 // mvn v18.16b, v18.16b
 	WORD $0x4e2fe5f4 // fcmeq v20.4s, v15.4s, v15.4s
@@ -27236,26 +26924,26 @@ loop4:
 	WORD $0x6e205ab5 // mvn v21.16b, v21.16b
 	WORD $0x4e31e636 // fcmeq v22.4s, v17.4s, v17.4s
 	WORD $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD $0x6eb21c13 // bit v19.16b, v0.16b, v18.16b
-	WORD $0x6eb41c0f // bit v15.16b, v0.16b, v20.16b
-	WORD $0x6eb51c10 // bit v16.16b, v0.16b, v21.16b
-	WORD $0x6eb61c11 // bit v17.16b, v0.16b, v22.16b
-	WORD $0x6f300672 // ushr v18.4s, v19.4s, #16
-	WORD $0x6f3005f4 // ushr v20.4s, v15.4s, #16
-	WORD $0x6f300615 // ushr v21.4s, v16.4s, #16
-	WORD $0x6f300636 // ushr v22.4s, v17.4s, #16
-	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
-	WORD $0x4e211e94 // and v20.16b, v20.16b, v1.16b
-	WORD $0x4e211eb5 // and v21.16b, v21.16b, v1.16b
-	WORD $0x4e211ed6 // and v22.16b, v22.16b, v1.16b
-	WORD $0x4ea28673 // add v19.4s, v19.4s, v2.4s
-	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
-	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
-	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
-	WORD $0x4eb38652 // add v18.4s, v18.4s, v19.4s
-	WORD $0x4eaf8694 // add v20.4s, v20.4s, v15.4s
-	WORD $0x4eb086b5 // add v21.4s, v21.4s, v16.4s
-	WORD $0x4eb186d6 // add v22.4s, v22.4s, v17.4s
+	VBIT V18.B16, V0.B16, V19.B16
+	VBIT V20.B16, V0.B16, V15.B16
+	VBIT V21.B16, V0.B16, V16.B16
+	VBIT V22.B16, V0.B16, V17.B16
+	VUSHR $16, V19.S4, V18.S4
+	VUSHR $16, V15.S4, V20.S4
+	VUSHR $16, V16.S4, V21.S4
+	VUSHR $16, V17.S4, V22.S4
+	VAND V1.B16, V18.B16, V18.B16
+	VAND V1.B16, V20.B16, V20.B16
+	VAND V1.B16, V21.B16, V21.B16
+	VAND V1.B16, V22.B16, V22.B16
+	VADD V2.S4, V19.S4, V19.S4
+	VADD V2.S4, V15.S4, V15.S4
+	VADD V2.S4, V16.S4, V16.S4
+	VADD V2.S4, V17.S4, V17.S4
+	VADD V19.S4, V18.S4, V18.S4
+	VADD V15.S4, V20.S4, V20.S4
+	VADD V16.S4, V21.S4, V21.S4
+	VADD V17.S4, V22.S4, V22.S4
 	WORD $0x0f108652 // shrn v18.4h, v18.4s, #16
 	WORD $0x0f108694 // shrn v20.4h, v20.4s, #16
 	WORD $0x0f1086b5 // shrn v21.4h, v21.4s, #16
@@ -27315,17 +27003,17 @@ loop8:
 	ADD $-1, R6, R6
 	FMOVD 0(R7), F6
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	VMOV V5.B16, V7.B16
-	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	VFMLA V4.S4, V6.S4, V7.S4
 	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ea61c07 // bit v7.16b, v0.16b, v6.16b
-	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	VBIT V6.B16, V0.B16, V7.B16
+	VUSHR $16, V7.S4, V6.S4
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V6.S4, V6.S4
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
 	FMOVD F6, 0(R8)
 	ADD R9, R7, R7
@@ -27346,8 +27034,7 @@ endif6:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V3.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece11
 	SUB $4, R6, R6
@@ -27366,8 +27053,7 @@ piece12:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V4.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R6, R6
@@ -27386,8 +27072,7 @@ piece14:
 	LSL $2, R3, R7
 	ADD R6, R7, R6
 	VMOVI $0, V5.B16
-	LSL $2, R4, R7
-	ADD R6, R7, R6
+	ADD R4<<2, R6, R6
 	TST $1, R4
 	BEQ piece15
 	SUB $4, R6, R6
@@ -27424,8 +27109,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V6.B16
-	LSL $1, R4, R10
-	ADD R7, R10, R10
+	ADD R4<<1, R7, R10
 	TST $1, R4
 	BEQ piece19
 	SUB $2, R10, R10
@@ -27441,17 +27125,17 @@ piece19:
 
 piece20:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
+	VSHL $16, V6.S4, V6.S4
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	VMOV V5.B16, V7.B16
-	WORD $0x4e24ccc7 // fmla v7.4s, v6.4s, v4.4s
+	VFMLA V4.S4, V6.S4, V7.S4
 	WORD $0x4e27e4e6 // fcmeq v6.4s, v7.4s, v7.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD $0x6ea61c07 // bit v7.16b, v0.16b, v6.16b
-	WORD $0x6f3004e6 // ushr v6.4s, v7.4s, #16
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea784c6 // add v6.4s, v6.4s, v7.4s
+	VBIT V6.B16, V0.B16, V7.B16
+	VUSHR $16, V7.S4, V6.S4
+	VAND V1.B16, V6.B16, V6.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V6.S4, V6.S4
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
 	MOVD R8, R10
 	TST $2, R4
@@ -27552,8 +27236,7 @@ endif4:
 	CMP $0, R6
 	BLE endif6
 	VMOVI $0, V1.B16
-	LSL $2, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<2, R4, R4
 	TST $1, R6
 	BEQ piece7
 	SUB $4, R4, R4
@@ -27570,8 +27253,7 @@ piece7:
 piece8:
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
-	LSL $2, R6, R4
-	ADD R3, R4, R3
+	ADD R6<<2, R3, R3
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R3, R3
@@ -27751,8 +27433,7 @@ piece12:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R7, R7
@@ -27797,8 +27478,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $4, R11, R11
@@ -27918,8 +27598,7 @@ endif4:
 	CMP $0, R6
 	BLE endif6
 	VMOVI $0, V1.B16
-	LSL $3, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<3, R4, R4
 	TST $1, R6
 	BEQ piece7
 	SUB $8, R4, R4
@@ -27929,8 +27608,7 @@ endif4:
 piece7:
 	WORD $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
 	VMOVI $0, V0.B16
-	LSL $3, R6, R4
-	ADD R3, R4, R3
+	ADD R6<<3, R3, R3
 	TST $1, R6
 	BEQ piece8
 	SUB $8, R3, R3
@@ -28092,8 +27770,7 @@ piece11:
 	LSL $3, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<3, R7, R7
 	TST $1, R4
 	BEQ piece12
 	SUB $8, R7, R7
@@ -28127,8 +27804,7 @@ piece13:
 loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R11, R11
@@ -28244,8 +27920,7 @@ endif4:
 	CMP $0, R6
 	BLE endif6
 	VMOVI $0, V1.B16
-	LSL $1, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<1, R4, R4
 	TST $1, R6
 	BEQ piece7
 	SUB $2, R4, R4
@@ -28263,8 +27938,7 @@ piece8:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
 	VMOVI $0, V0.B16
-	LSL $2, R6, R4
-	ADD R3, R4, R3
+	ADD R6<<2, R3, R3
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R3, R3
@@ -28455,8 +28129,7 @@ piece12:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R7, R7
@@ -28501,8 +28174,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $1, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<1, R8, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $2, R11, R11
@@ -28553,9 +28225,10 @@ endif10:
 
 // func mapWeightRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightRowsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 768(R26), F0
+	FMOVQ 720(R26), F1
+	FMOVQ 784(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -28588,10 +28261,10 @@ loop2:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
+	VSHL $16, V4.S4, V4.S4
+	VSHL $16, V5.S4, V5.S4
+	VSHL $16, V6.S4, V6.S4
+	VSHL $16, V7.S4, V7.S4
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
@@ -28613,26 +28286,26 @@ loop2:
 	WORD $0x6e20594a // mvn v10.16b, v10.16b
 	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
 	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x6ea81c04 // bit v4.16b, v0.16b, v8.16b
-	WORD $0x6ea91c05 // bit v5.16b, v0.16b, v9.16b
-	WORD $0x6eaa1c06 // bit v6.16b, v0.16b, v10.16b
-	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
-	WORD $0x6f300488 // ushr v8.4s, v4.4s, #16
-	WORD $0x6f3004a9 // ushr v9.4s, v5.4s, #16
-	WORD $0x6f3004ca // ushr v10.4s, v6.4s, #16
-	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4e211d29 // and v9.16b, v9.16b, v1.16b
-	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
-	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea48508 // add v8.4s, v8.4s, v4.4s
-	WORD $0x4ea58529 // add v9.4s, v9.4s, v5.4s
-	WORD $0x4ea6854a // add v10.4s, v10.4s, v6.4s
-	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
+	VBIT V8.B16, V0.B16, V4.B16
+	VBIT V9.B16, V0.B16, V5.B16
+	VBIT V10.B16, V0.B16, V6.B16
+	VBIT V11.B16, V0.B16, V7.B16
+	VUSHR $16, V4.S4, V8.S4
+	VUSHR $16, V5.S4, V9.S4
+	VUSHR $16, V6.S4, V10.S4
+	VUSHR $16, V7.S4, V11.S4
+	VAND V1.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V1.B16, V10.B16, V10.B16
+	VAND V1.B16, V11.B16, V11.B16
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V2.S4, V6.S4, V6.S4
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V4.S4, V8.S4, V8.S4
+	VADD V5.S4, V9.S4, V9.S4
+	VADD V6.S4, V10.S4, V10.S4
+	VADD V7.S4, V11.S4, V11.S4
 	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
 	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
 	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
@@ -28654,18 +28327,18 @@ loop5:
 	FMOVD 0(R4), F4
 	ADD $8, R4, R4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	FMOVQ 0(R3), F5
 	ADD $16, R3, R3
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
-	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	VBIT V5.B16, V0.B16, V4.B16
+	VUSHR $16, V4.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	FMOVD F5, 0(R5)
 	ADD $8, R5, R5
@@ -28677,8 +28350,7 @@ endif4:
 	CMP $0, R6
 	BLE endif6
 	VMOVI $0, V4.B16
-	LSL $1, R6, R7
-	ADD R4, R7, R4
+	ADD R6<<1, R4, R4
 	TST $1, R6
 	BEQ piece7
 	SUB $2, R4, R4
@@ -28694,11 +28366,10 @@ piece7:
 
 piece8:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	VMOVI $0, V3.B16
-	LSL $2, R6, R4
-	ADD R3, R4, R3
+	ADD R6<<2, R3, R3
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R3, R3
@@ -28716,11 +28387,11 @@ piece10:
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c04 // bit v4.16b, v0.16b, v3.16b
-	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	VBIT V3.B16, V0.B16, V4.B16
+	VUSHR $16, V4.S4, V3.S4
+	VAND V1.B16, V3.B16, V3.B16
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V4.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	TST $2, R6
 	BEQ piece11
@@ -28743,9 +28414,10 @@ endif6:
 
 // func mapWeightColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightColumnsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 768(R26), F0
+	FMOVQ 720(R26), F1
+	FMOVQ 784(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -28800,10 +28472,10 @@ loop4:
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
-	WORD $0x4f305529 // shl v9.4s, v9.4s, #16
-	WORD $0x4f30554a // shl v10.4s, v10.4s, #16
+	VSHL $16, V7.S4, V7.S4
+	VSHL $16, V8.S4, V8.S4
+	VSHL $16, V9.S4, V9.S4
+	VSHL $16, V10.S4, V10.S4
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
 	WORD $0x6e25dd29 // fmul v9.4s, v9.4s, v5.4s
@@ -28823,26 +28495,26 @@ loop4:
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
 	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD $0x6eab1c07 // bit v7.16b, v0.16b, v11.16b
-	WORD $0x6eac1c08 // bit v8.16b, v0.16b, v12.16b
-	WORD $0x6ead1c09 // bit v9.16b, v0.16b, v13.16b
-	WORD $0x6eae1c0a // bit v10.16b, v0.16b, v14.16b
-	WORD $0x6f3004eb // ushr v11.4s, v7.4s, #16
-	WORD $0x6f30050c // ushr v12.4s, v8.4s, #16
-	WORD $0x6f30052d // ushr v13.4s, v9.4s, #16
-	WORD $0x6f30054e // ushr v14.4s, v10.4s, #16
-	WORD $0x4e211d6b // and v11.16b, v11.16b, v1.16b
-	WORD $0x4e211d8c // and v12.16b, v12.16b, v1.16b
-	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
-	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
-	WORD $0x4ea28529 // add v9.4s, v9.4s, v2.4s
-	WORD $0x4ea2854a // add v10.4s, v10.4s, v2.4s
-	WORD $0x4ea7856b // add v11.4s, v11.4s, v7.4s
-	WORD $0x4ea8858c // add v12.4s, v12.4s, v8.4s
-	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
-	WORD $0x4eaa85ce // add v14.4s, v14.4s, v10.4s
+	VBIT V11.B16, V0.B16, V7.B16
+	VBIT V12.B16, V0.B16, V8.B16
+	VBIT V13.B16, V0.B16, V9.B16
+	VBIT V14.B16, V0.B16, V10.B16
+	VUSHR $16, V7.S4, V11.S4
+	VUSHR $16, V8.S4, V12.S4
+	VUSHR $16, V9.S4, V13.S4
+	VUSHR $16, V10.S4, V14.S4
+	VAND V1.B16, V11.B16, V11.B16
+	VAND V1.B16, V12.B16, V12.B16
+	VAND V1.B16, V13.B16, V13.B16
+	VAND V1.B16, V14.B16, V14.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V2.S4, V8.S4, V8.S4
+	VADD V2.S4, V9.S4, V9.S4
+	VADD V2.S4, V10.S4, V10.S4
+	VADD V7.S4, V11.S4, V11.S4
+	VADD V8.S4, V12.S4, V12.S4
+	VADD V9.S4, V13.S4, V13.S4
+	VADD V10.S4, V14.S4, V14.S4
 	WORD $0x0f10856b // shrn v11.4h, v11.4s, #16
 	WORD $0x0f10858c // shrn v12.4h, v12.4s, #16
 	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
@@ -28896,7 +28568,7 @@ loop8:
 	ADD $-1, R7, R7
 	FMOVD 0(R8), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	MOVD 88(R0), R12
 	ADD R6<<2, R12, R12
@@ -28904,11 +28576,11 @@ loop8:
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
-	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	VBIT V5.B16, V0.B16, V4.B16
+	VUSHR $16, V4.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	FMOVD F5, 0(R9)
 	ADD $1, R6, R6
@@ -28939,8 +28611,7 @@ piece12:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V3.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R7, R7
@@ -28985,8 +28656,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V4.B16
-	LSL $1, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<1, R8, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $2, R11, R11
@@ -29002,7 +28672,7 @@ piece19:
 
 piece20:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
 	MOVD 88(R0), R11
 	ADD R6<<2, R11, R11
@@ -29010,11 +28680,11 @@ piece20:
 	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
 	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea51c04 // bit v4.16b, v0.16b, v5.16b
-	WORD $0x6f300485 // ushr v5.4s, v4.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	VBIT V5.B16, V0.B16, V4.B16
+	VUSHR $16, V4.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	MOVD R9, R11
 	TST $2, R4
@@ -29095,10 +28765,10 @@ loop2:
 	FMOVQ 32(R6), F12
 	FMOVQ 48(R6), F13
 	ADD $64, R6, R6
-	WORD $0x4e26cc4a // fmla v10.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6b // fmla v11.4s, v3.4s, v7.4s
-	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	WORD $0x4e29ccad // fmla v13.4s, v5.4s, v9.4s
+	VFMLA V6.S4, V2.S4, V10.S4
+	VFMLA V7.S4, V3.S4, V11.S4
+	VFMLA V8.S4, V4.S4, V12.S4
+	VFMLA V9.S4, V5.S4, V13.S4
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	FMOVQ F12, 32(R5)
@@ -29121,7 +28791,7 @@ loop5:
 	ADD $16, R3, R3
 	FMOVQ 0(R6), F4
 	ADD $16, R6, R6
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VFMLA V3.S4, V2.S4, V4.S4
 	FMOVQ F4, 0(R5)
 	ADD $16, R5, R5
 	ADD $-4, R7, R7
@@ -29132,8 +28802,7 @@ endif4:
 	CMP $0, R7
 	BLE endif6
 	VMOVI $0, V2.B16
-	LSL $2, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<2, R4, R4
 	TST $1, R7
 	BEQ piece7
 	SUB $4, R4, R4
@@ -29151,8 +28820,7 @@ piece8:
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	VMOVI $0, V0.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R3, R3
@@ -29168,8 +28836,7 @@ piece9:
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -29184,7 +28851,7 @@ piece11:
 	VLD1 (R6), V1.D[0]
 
 piece12:
-	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	VFMLA V0.S4, V2.S4, V1.S4
 	TST $2, R7
 	BEQ piece13
 	FMOVD F1, 0(R5)
@@ -29278,12 +28945,12 @@ loop4:
 	ADD R6<<2, R12, R12
 	VLD1R (R12), [V13.S4]
 	VMOV V13.B16, V14.B16
-	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
+	VFMLA V12.S4, V8.S4, V14.S4
 	VMOV V13.B16, V8.B16
-	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	VFMLA V12.S4, V9.S4, V8.S4
 	VMOV V13.B16, V9.B16
-	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VFMLA V12.S4, V10.S4, V9.S4
+	VFMLA V12.S4, V11.S4, V13.S4
 	FMOVQ F14, 0(R9)
 	FMOVQ F8, 16(R9)
 	FMOVQ F9, 32(R9)
@@ -29344,7 +29011,7 @@ loop8:
 	MOVD 96(R0), R12
 	ADD R6<<2, R12, R12
 	VLD1R (R12), [V4.S4]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VFMLA V3.S4, V2.S4, V4.S4
 	FMOVQ F4, 0(R9)
 	ADD $1, R6, R6
 	ADD R10, R8, R8
@@ -29366,8 +29033,7 @@ endif6:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece11
 	SUB $4, R7, R7
@@ -29386,8 +29052,7 @@ piece12:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V1.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R7, R7
@@ -29432,8 +29097,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
-	LSL $2, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<2, R8, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $4, R11, R11
@@ -29456,7 +29120,7 @@ piece20:
 	MOVD 96(R0), R11
 	ADD R6<<2, R11, R11
 	VLD1R (R11), [V4.S4]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VFMLA V3.S4, V2.S4, V4.S4
 	MOVD R9, R11
 	TST $2, R4
 	BEQ piece21
@@ -29536,10 +29200,10 @@ loop2:
 	FMOVQ 32(R6), F12
 	FMOVQ 48(R6), F13
 	ADD $64, R6, R6
-	WORD $0x4e66cc4a // fmla v10.2d, v2.2d, v6.2d
-	WORD $0x4e67cc6b // fmla v11.2d, v3.2d, v7.2d
-	WORD $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
-	WORD $0x4e69ccad // fmla v13.2d, v5.2d, v9.2d
+	VFMLA V6.D2, V2.D2, V10.D2
+	VFMLA V7.D2, V3.D2, V11.D2
+	VFMLA V8.D2, V4.D2, V12.D2
+	VFMLA V9.D2, V5.D2, V13.D2
 	FMOVQ F10, 0(R5)
 	FMOVQ F11, 16(R5)
 	FMOVQ F12, 32(R5)
@@ -29562,7 +29226,7 @@ loop5:
 	ADD $16, R3, R3
 	FMOVQ 0(R6), F4
 	ADD $16, R6, R6
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	VFMLA V3.D2, V2.D2, V4.D2
 	FMOVQ F4, 0(R5)
 	ADD $16, R5, R5
 	ADD $-2, R7, R7
@@ -29573,8 +29237,7 @@ endif4:
 	CMP $0, R7
 	BLE endif6
 	VMOVI $0, V2.B16
-	LSL $3, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<3, R4, R4
 	TST $1, R7
 	BEQ piece7
 	SUB $8, R4, R4
@@ -29585,8 +29248,7 @@ piece7:
 	WORD $0x4ee0d442 // fsub v2.2d, v2.2d, v0.2d
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	VMOVI $0, V0.B16
-	LSL $3, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<3, R3, R3
 	TST $1, R7
 	BEQ piece8
 	SUB $8, R3, R3
@@ -29595,8 +29257,7 @@ piece7:
 
 piece8:
 	VMOVI $0, V1.B16
-	LSL $3, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<3, R6, R6
 	TST $1, R7
 	BEQ piece9
 	SUB $8, R6, R6
@@ -29604,7 +29265,7 @@ piece8:
 	VLD1 (R6), V1.D[0]
 
 piece9:
-	WORD $0x4e60cc41 // fmla v1.2d, v2.2d, v0.2d
+	VFMLA V0.D2, V2.D2, V1.D2
 	TST $1, R7
 	BEQ piece10
 	FMOVD F1, 0(R5)
@@ -29691,12 +29352,12 @@ loop4:
 	ADD R6<<3, R12, R12
 	VLD1R (R12), [V13.D2]
 	VMOV V13.B16, V14.B16
-	WORD $0x4e6ccd0e // fmla v14.2d, v8.2d, v12.2d
+	VFMLA V12.D2, V8.D2, V14.D2
 	VMOV V13.B16, V8.B16
-	WORD $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	VFMLA V12.D2, V9.D2, V8.D2
 	VMOV V13.B16, V9.B16
-	WORD $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
-	WORD $0x4e6ccd6d // fmla v13.2d, v11.2d, v12.2d
+	VFMLA V12.D2, V10.D2, V9.D2
+	VFMLA V12.D2, V11.D2, V13.D2
 	FMOVQ F14, 0(R9)
 	FMOVQ F8, 16(R9)
 	FMOVQ F9, 32(R9)
@@ -29757,7 +29418,7 @@ loop8:
 	MOVD 96(R0), R12
 	ADD R6<<3, R12, R12
 	VLD1R (R12), [V4.D2]
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	VFMLA V3.D2, V2.D2, V4.D2
 	FMOVQ F4, 0(R9)
 	ADD $1, R6, R6
 	ADD R10, R8, R8
@@ -29779,8 +29440,7 @@ endif6:
 	LSL $3, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<3, R7, R7
 	TST $1, R4
 	BEQ piece11
 	SUB $8, R7, R7
@@ -29792,8 +29452,7 @@ piece11:
 	LSL $3, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V1.B16
-	LSL $3, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<3, R7, R7
 	TST $1, R4
 	BEQ piece12
 	SUB $8, R7, R7
@@ -29827,8 +29486,7 @@ piece13:
 loop14:
 	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
-	LSL $3, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<3, R8, R11
 	TST $1, R4
 	BEQ piece16
 	SUB $8, R11, R11
@@ -29844,7 +29502,7 @@ piece16:
 	MOVD 96(R0), R11
 	ADD R6<<3, R11, R11
 	VLD1R (R11), [V4.D2]
-	WORD $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	VFMLA V3.D2, V2.D2, V4.D2
 	MOVD R9, R11
 	TST $1, R4
 	BEQ piece17
@@ -29921,10 +29579,10 @@ loop2:
 	FMOVQ 32(R6), F12
 	FMOVQ 48(R6), F13
 	ADD $64, R6, R6
-	WORD $0x4e26cc4a // fmla v10.4s, v2.4s, v6.4s
-	WORD $0x4e27cc6b // fmla v11.4s, v3.4s, v7.4s
-	WORD $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	WORD $0x4e29ccad // fmla v13.4s, v5.4s, v9.4s
+	VFMLA V6.S4, V2.S4, V10.S4
+	VFMLA V7.S4, V3.S4, V11.S4
+	VFMLA V8.S4, V4.S4, V12.S4
+	VFMLA V9.S4, V5.S4, V13.S4
 	WORD $0x0e21694a // fcvtn v10.4h, v10.4s
 	WORD $0x0e21696b // fcvtn v11.4h, v11.4s
 	WORD $0x0e21698c // fcvtn v12.4h, v12.4s
@@ -29952,7 +29610,7 @@ loop5:
 	ADD $16, R3, R3
 	FMOVQ 0(R6), F4
 	ADD $16, R6, R6
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VFMLA V3.S4, V2.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R5)
 	ADD $8, R5, R5
@@ -29964,8 +29622,7 @@ endif4:
 	CMP $0, R7
 	BLE endif6
 	VMOVI $0, V2.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R4, R4
@@ -29984,8 +29641,7 @@ piece8:
 	WORD $0x4ea0d442 // fsub v2.4s, v2.4s, v0.4s
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	VMOVI $0, V0.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R3, R3
@@ -30001,8 +29657,7 @@ piece9:
 
 piece10:
 	VMOVI $0, V1.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -30017,7 +29672,7 @@ piece11:
 	VLD1 (R6), V1.D[0]
 
 piece12:
-	WORD $0x4e20cc41 // fmla v1.4s, v2.4s, v0.4s
+	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
 	TST $2, R7
 	BEQ piece13
@@ -30116,12 +29771,12 @@ loop4:
 	ADD R6<<2, R12, R12
 	VLD1R (R12), [V13.S4]
 	VMOV V13.B16, V14.B16
-	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s
+	VFMLA V12.S4, V8.S4, V14.S4
 	VMOV V13.B16, V8.B16
-	WORD $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	VFMLA V12.S4, V9.S4, V8.S4
 	VMOV V13.B16, V9.B16
-	WORD $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
-	WORD $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	VFMLA V12.S4, V10.S4, V9.S4
+	VFMLA V12.S4, V11.S4, V13.S4
 	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
 	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
 	WORD $0x0e216929 // fcvtn v9.4h, v9.4s
@@ -30187,7 +29842,7 @@ loop8:
 	MOVD 96(R0), R12
 	ADD R6<<2, R12, R12
 	VLD1R (R12), [V4.S4]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VFMLA V3.S4, V2.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	FMOVD F4, 0(R9)
 	ADD $1, R6, R6
@@ -30210,8 +29865,7 @@ endif6:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V0.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece11
 	SUB $4, R7, R7
@@ -30230,8 +29884,7 @@ piece12:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V1.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R7, R7
@@ -30276,8 +29929,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V2.B16
-	LSL $1, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<1, R8, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $2, R11, R11
@@ -30301,7 +29953,7 @@ piece20:
 	MOVD 96(R0), R11
 	ADD R6<<2, R11, R11
 	VLD1R (R11), [V4.S4]
-	WORD $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VFMLA V3.S4, V2.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	MOVD R9, R11
 	TST $2, R4
@@ -30332,9 +29984,10 @@ endif10:
 
 // func mapWeightBiasRowsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasRowsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 768(R26), F0
+	FMOVQ 720(R26), F1
+	FMOVQ 784(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -30371,10 +30024,10 @@ loop2:
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
-	WORD $0x4f3054c6 // shl v6.4s, v6.4s, #16
-	WORD $0x4f3054e7 // shl v7.4s, v7.4s, #16
-	WORD $0x4f305508 // shl v8.4s, v8.4s, #16
+	VSHL $16, V5.S4, V5.S4
+	VSHL $16, V6.S4, V6.S4
+	VSHL $16, V7.S4, V7.S4
+	VSHL $16, V8.S4, V8.S4
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
 	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
@@ -30393,10 +30046,10 @@ loop2:
 	FMOVQ 32(R6), F15
 	FMOVQ 48(R6), F16
 	ADD $64, R6, R6
-	WORD $0x4e29ccad // fmla v13.4s, v5.4s, v9.4s
-	WORD $0x4e2accce // fmla v14.4s, v6.4s, v10.4s
-	WORD $0x4e2bccef // fmla v15.4s, v7.4s, v11.4s
-	WORD $0x4e2ccd10 // fmla v16.4s, v8.4s, v12.4s
+	VFMLA V9.S4, V5.S4, V13.S4
+	VFMLA V10.S4, V6.S4, V14.S4
+	VFMLA V11.S4, V7.S4, V15.S4
+	VFMLA V12.S4, V8.S4, V16.S4
 	WORD $0x4e2de5a5 // fcmeq v5.4s, v13.4s, v13.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
 	WORD $0x4e2ee5c6 // fcmeq v6.4s, v14.4s, v14.4s
@@ -30405,26 +30058,26 @@ loop2:
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
 	WORD $0x4e30e608 // fcmeq v8.4s, v16.4s, v16.4s
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x6ea51c0d // bit v13.16b, v0.16b, v5.16b
-	WORD $0x6ea61c0e // bit v14.16b, v0.16b, v6.16b
-	WORD $0x6ea71c0f // bit v15.16b, v0.16b, v7.16b
-	WORD $0x6ea81c10 // bit v16.16b, v0.16b, v8.16b
-	WORD $0x6f3005a5 // ushr v5.4s, v13.4s, #16
-	WORD $0x6f3005c6 // ushr v6.4s, v14.4s, #16
-	WORD $0x6f3005e7 // ushr v7.4s, v15.4s, #16
-	WORD $0x6f300608 // ushr v8.4s, v16.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	WORD $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	WORD $0x4e211d08 // and v8.16b, v8.16b, v1.16b
-	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
-	WORD $0x4ea285ce // add v14.4s, v14.4s, v2.4s
-	WORD $0x4ea285ef // add v15.4s, v15.4s, v2.4s
-	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
-	WORD $0x4ead84a5 // add v5.4s, v5.4s, v13.4s
-	WORD $0x4eae84c6 // add v6.4s, v6.4s, v14.4s
-	WORD $0x4eaf84e7 // add v7.4s, v7.4s, v15.4s
-	WORD $0x4eb08508 // add v8.4s, v8.4s, v16.4s
+	VBIT V5.B16, V0.B16, V13.B16
+	VBIT V6.B16, V0.B16, V14.B16
+	VBIT V7.B16, V0.B16, V15.B16
+	VBIT V8.B16, V0.B16, V16.B16
+	VUSHR $16, V13.S4, V5.S4
+	VUSHR $16, V14.S4, V6.S4
+	VUSHR $16, V15.S4, V7.S4
+	VUSHR $16, V16.S4, V8.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V1.B16, V6.B16, V6.B16
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V1.B16, V8.B16, V8.B16
+	VADD V2.S4, V13.S4, V13.S4
+	VADD V2.S4, V14.S4, V14.S4
+	VADD V2.S4, V15.S4, V15.S4
+	VADD V2.S4, V16.S4, V16.S4
+	VADD V13.S4, V5.S4, V5.S4
+	VADD V14.S4, V6.S4, V6.S4
+	VADD V15.S4, V7.S4, V7.S4
+	VADD V16.S4, V8.S4, V8.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	WORD $0x0f1084c6 // shrn v6.4h, v6.4s, #16
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
@@ -30446,21 +30099,21 @@ loop5:
 	FMOVD 0(R4), F5
 	ADD $8, R4, R4
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	FMOVQ 0(R3), F6
 	ADD $16, R3, R3
 	FMOVQ 0(R6), F7
 	ADD $16, R6, R6
-	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	VFMLA V6.S4, V5.S4, V7.S4
 	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea51c07 // bit v7.16b, v0.16b, v5.16b
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	VBIT V5.B16, V0.B16, V7.B16
+	VUSHR $16, V7.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	FMOVD F5, 0(R5)
 	ADD $8, R5, R5
@@ -30472,8 +30125,7 @@ endif4:
 	CMP $0, R7
 	BLE endif6
 	VMOVI $0, V5.B16
-	LSL $1, R7, R8
-	ADD R4, R8, R4
+	ADD R7<<1, R4, R4
 	TST $1, R7
 	BEQ piece7
 	SUB $2, R4, R4
@@ -30489,12 +30141,11 @@ piece7:
 
 piece8:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	VMOVI $0, V3.B16
-	LSL $2, R7, R4
-	ADD R3, R4, R3
+	ADD R7<<2, R3, R3
 	TST $1, R7
 	BEQ piece9
 	SUB $4, R3, R3
@@ -30510,8 +30161,7 @@ piece9:
 
 piece10:
 	VMOVI $0, V4.B16
-	LSL $2, R7, R3
-	ADD R6, R3, R6
+	ADD R7<<2, R6, R6
 	TST $1, R7
 	BEQ piece11
 	SUB $4, R6, R6
@@ -30526,14 +30176,14 @@ piece11:
 	VLD1 (R6), V4.D[0]
 
 piece12:
-	WORD $0x4e23cca4 // fmla v4.4s, v5.4s, v3.4s
+	VFMLA V3.S4, V5.S4, V4.S4
 	WORD $0x4e24e483 // fcmeq v3.4s, v4.4s, v4.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x6ea31c04 // bit v4.16b, v0.16b, v3.16b
-	WORD $0x6f300483 // ushr v3.4s, v4.4s, #16
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4ea28484 // add v4.4s, v4.4s, v2.4s
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
+	VBIT V3.B16, V0.B16, V4.B16
+	VUSHR $16, V4.S4, V3.S4
+	VAND V1.B16, V3.B16, V3.B16
+	VADD V2.S4, V4.S4, V4.S4
+	VADD V4.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	TST $2, R7
 	BEQ piece13
@@ -30556,9 +30206,10 @@ endif6:
 
 // func mapWeightBiasColumnsBFloat16NEON(a *ReduceArgs)
 TEXT ·mapWeightBiasColumnsBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 768(R26), F0
+	FMOVQ 720(R26), F1
+	FMOVQ 784(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 8(R0), R2
@@ -30620,10 +30271,10 @@ loop4:
 	WORD $0x2f10a58c // uxtl v12.4s, v12.4h
 	WORD $0x2f10a5ad // uxtl v13.4s, v13.4h
 	WORD $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD $0x4f30556b // shl v11.4s, v11.4s, #16
-	WORD $0x4f30558c // shl v12.4s, v12.4s, #16
-	WORD $0x4f3055ad // shl v13.4s, v13.4s, #16
-	WORD $0x4f3055ce // shl v14.4s, v14.4s, #16
+	VSHL $16, V11.S4, V11.S4
+	VSHL $16, V12.S4, V12.S4
+	VSHL $16, V13.S4, V13.S4
+	VSHL $16, V14.S4, V14.S4
 	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
 	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
 	WORD $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
@@ -30639,12 +30290,12 @@ loop4:
 	ADD R6<<2, R12, R12
 	VLD1R (R12), [V16.S4]
 	VMOV V16.B16, V17.B16
-	WORD $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	VFMLA V15.S4, V11.S4, V17.S4
 	VMOV V16.B16, V11.B16
-	WORD $0x4e2fcd8b // fmla v11.4s, v12.4s, v15.4s
+	VFMLA V15.S4, V12.S4, V11.S4
 	VMOV V16.B16, V12.B16
-	WORD $0x4e2fcdac // fmla v12.4s, v13.4s, v15.4s
-	WORD $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
+	VFMLA V15.S4, V13.S4, V12.S4
+	VFMLA V15.S4, V14.S4, V16.S4
 	WORD $0x4e31e62d // fcmeq v13.4s, v17.4s, v17.4s
 	WORD $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD $0x4e2be56e // fcmeq v14.4s, v11.4s, v11.4s
@@ -30653,26 +30304,26 @@ loop4:
 	WORD $0x6e2059ef // mvn v15.16b, v15.16b
 	WORD $0x4e30e612 // fcmeq v18.4s, v16.4s, v16.4s
 	WORD $0x6e205a52 // mvn v18.16b, v18.16b
-	WORD $0x6ead1c11 // bit v17.16b, v0.16b, v13.16b
-	WORD $0x6eae1c0b // bit v11.16b, v0.16b, v14.16b
-	WORD $0x6eaf1c0c // bit v12.16b, v0.16b, v15.16b
-	WORD $0x6eb21c10 // bit v16.16b, v0.16b, v18.16b
-	WORD $0x6f30062d // ushr v13.4s, v17.4s, #16
-	WORD $0x6f30056e // ushr v14.4s, v11.4s, #16
-	WORD $0x6f30058f // ushr v15.4s, v12.4s, #16
-	WORD $0x6f300612 // ushr v18.4s, v16.4s, #16
-	WORD $0x4e211dad // and v13.16b, v13.16b, v1.16b
-	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
-	WORD $0x4e211def // and v15.16b, v15.16b, v1.16b
-	WORD $0x4e211e52 // and v18.16b, v18.16b, v1.16b
-	WORD $0x4ea28631 // add v17.4s, v17.4s, v2.4s
-	WORD $0x4ea2856b // add v11.4s, v11.4s, v2.4s
-	WORD $0x4ea2858c // add v12.4s, v12.4s, v2.4s
-	WORD $0x4ea28610 // add v16.4s, v16.4s, v2.4s
-	WORD $0x4eb185ad // add v13.4s, v13.4s, v17.4s
-	WORD $0x4eab85ce // add v14.4s, v14.4s, v11.4s
-	WORD $0x4eac85ef // add v15.4s, v15.4s, v12.4s
-	WORD $0x4eb08652 // add v18.4s, v18.4s, v16.4s
+	VBIT V13.B16, V0.B16, V17.B16
+	VBIT V14.B16, V0.B16, V11.B16
+	VBIT V15.B16, V0.B16, V12.B16
+	VBIT V18.B16, V0.B16, V16.B16
+	VUSHR $16, V17.S4, V13.S4
+	VUSHR $16, V11.S4, V14.S4
+	VUSHR $16, V12.S4, V15.S4
+	VUSHR $16, V16.S4, V18.S4
+	VAND V1.B16, V13.B16, V13.B16
+	VAND V1.B16, V14.B16, V14.B16
+	VAND V1.B16, V15.B16, V15.B16
+	VAND V1.B16, V18.B16, V18.B16
+	VADD V2.S4, V17.S4, V17.S4
+	VADD V2.S4, V11.S4, V11.S4
+	VADD V2.S4, V12.S4, V12.S4
+	VADD V2.S4, V16.S4, V16.S4
+	VADD V17.S4, V13.S4, V13.S4
+	VADD V11.S4, V14.S4, V14.S4
+	VADD V12.S4, V15.S4, V15.S4
+	VADD V16.S4, V18.S4, V18.S4
 	WORD $0x0f1085ad // shrn v13.4h, v13.4s, #16
 	WORD $0x0f1085ce // shrn v14.4h, v14.4s, #16
 	WORD $0x0f1085ef // shrn v15.4h, v15.4s, #16
@@ -30730,7 +30381,7 @@ loop8:
 	ADD $-1, R7, R7
 	FMOVD 0(R8), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	MOVD 88(R0), R12
@@ -30739,14 +30390,14 @@ loop8:
 	MOVD 96(R0), R12
 	ADD R6<<2, R12, R12
 	VLD1R (R12), [V7.S4]
-	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	VFMLA V6.S4, V5.S4, V7.S4
 	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea51c07 // bit v7.16b, v0.16b, v5.16b
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	VBIT V5.B16, V0.B16, V7.B16
+	VUSHR $16, V7.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	FMOVD F5, 0(R9)
 	ADD $1, R6, R6
@@ -30769,8 +30420,7 @@ endif6:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V3.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece11
 	SUB $4, R7, R7
@@ -30789,8 +30439,7 @@ piece12:
 	LSL $2, R3, R8
 	ADD R7, R8, R7
 	VMOVI $0, V4.B16
-	LSL $2, R4, R8
-	ADD R7, R8, R7
+	ADD R4<<2, R7, R7
 	TST $1, R4
 	BEQ piece13
 	SUB $4, R7, R7
@@ -30835,8 +30484,7 @@ piece16:
 loop17:
 	ADD $-1, R3, R3
 	VMOVI $0, V5.B16
-	LSL $1, R4, R11
-	ADD R8, R11, R11
+	ADD R4<<1, R8, R11
 	TST $1, R4
 	BEQ piece19
 	SUB $2, R11, R11
@@ -30852,7 +30500,7 @@ piece19:
 
 piece20:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
 	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	MOVD 88(R0), R11
@@ -30861,14 +30509,14 @@ piece20:
 	MOVD 96(R0), R11
 	ADD R6<<2, R11, R11
 	VLD1R (R11), [V7.S4]
-	WORD $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
+	VFMLA V6.S4, V5.S4, V7.S4
 	WORD $0x4e27e4e5 // fcmeq v5.4s, v7.4s, v7.4s
 	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD $0x6ea51c07 // bit v7.16b, v0.16b, v5.16b
-	WORD $0x6f3004e5 // ushr v5.4s, v7.4s, #16
-	WORD $0x4e211ca5 // and v5.16b, v5.16b, v1.16b
-	WORD $0x4ea284e7 // add v7.4s, v7.4s, v2.4s
-	WORD $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	VBIT V5.B16, V0.B16, V7.B16
+	VUSHR $16, V7.S4, V5.S4
+	VAND V1.B16, V5.B16, V5.B16
+	VADD V2.S4, V7.S4, V7.S4
+	VADD V7.S4, V5.S4, V5.S4
 	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
 	MOVD R9, R11
 	TST $2, R4
@@ -30927,8 +30575,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $4, R3, R3
@@ -30994,8 +30641,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $8, R3, R3
@@ -31019,277 +30665,10 @@ endif3:
 
 // func statRecentreColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statRecentreColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3e0000003e000000, $0x3e0000003e000000, V0
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V1
-	VMOVI $0, V2.B16
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V3
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 0(R0), R2
-	CMP $4, R2
-	BLT endif2
-	PCALIGN $16
-
-loop1:
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F4
-	ADD $120, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x6e25fc85 // fdiv v5.4s, v4.4s, v5.4s
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F6
-	WORD $0x4ea5cc86 // fmls v6.4s, v4.4s, v5.4s
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F4
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD $0x6e24e4c4 // fcmge v4.4s, v6.4s, v4.4s
-	WORD $0x6ea6e426 // fcmgt v6.4s, v1.4s, v6.4s
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F5, 0(R3)
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R3
-	CMP $0, R3
-	BEQ endif3
-	MOVD $1, R3
-	MOVD R3, 144(R0)
-
-endif3:
-	ADD $16, R1, R1
-	ADD $-4, R2, R2
-	CMP $4, R2
-	BGE loop1
-
-endif2:
-	CMP $0, R2
-	BLE endif4
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece5
-	SUB $4, R3, R3
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R3), V4.S[0]
-
-piece5:
-	TST $2, R2
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R3), V4.D[0]
-
-piece6:
-	ADD $120, R0, R3
-	VLD1R (R3), [V5.S4]
-	WORD $0x6e25fc85 // fdiv v5.4s, v4.4s, v5.4s
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V6.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece7
-	SUB $4, R3, R3
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R3), V6.S[0]
-
-piece7:
-	TST $2, R2
-	BEQ piece8
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece8:
-	WORD $0x4ea5cc86 // fmls v6.4s, v4.4s, v5.4s
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V4.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece9
-	SUB $4, R3, R3
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R3), V4.S[0]
-
-piece9:
-	TST $2, R2
-	BEQ piece10
-	SUB $8, R3, R3
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R3), V4.D[0]
-
-piece10:
-	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	WORD $0x6e24e4c4 // fcmge v4.4s, v6.4s, v4.4s
-	WORD $0x6ea6e421 // fcmgt v1.4s, v1.4s, v6.4s
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	MOVD 64(R0), R3
-	ADD R1, R3, R1
-	TST $2, R2
-	BEQ piece11
-	FMOVD F5, 0(R1)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R1, R1
-
-piece11:
-	TST $1, R2
-	BEQ piece12
-	FMOVS F5, 0(R1)
-
-piece12:
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VDUP R2, V0.S4
-	WORD $0x4ea33400 // cmgt v0.4s, v0.4s, v3.4s
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R1
-	CMP $0, R1
-	BEQ endif13
-	MOVD $1, R1
-	MOVD R1, 144(R0)
-
-endif13:
-
-endif4:
-	RET
-
-// func statRecentreColumnsFloat64NEON(a *ReduceArgs)
-TEXT ·statRecentreColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3fc0000000000000, $0x3fc0000000000000, V0
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V1
-	VMOVI $0, V2.B16
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V3
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 0(R0), R2
-	CMP $2, R2
-	BLT endif2
-	PCALIGN $16
-
-loop1:
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F4
-	ADD $112, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x6e65fc85 // fdiv v5.2d, v4.2d, v5.2d
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F6
-	WORD $0x4ee5cc86 // fmls v6.2d, v4.2d, v5.2d
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F4
-	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	WORD $0x6e64e4c4 // fcmge v4.2d, v6.2d, v4.2d
-	WORD $0x6ee6e426 // fcmgt v6.2d, v1.2d, v6.2d
-	WORD $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F5, 0(R3)
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R3
-	CMP $0, R3
-	BEQ endif3
-	MOVD $1, R3
-	MOVD R3, 144(R0)
-
-endif3:
-	ADD $16, R1, R1
-	ADD $-2, R2, R2
-	CMP $2, R2
-	BGE loop1
-
-endif2:
-	CMP $0, R2
-	BLE endif4
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R3), V4.D[0]
-
-piece5:
-	ADD $112, R0, R3
-	VLD1R (R3), [V5.D2]
-	WORD $0x6e65fc85 // fdiv v5.2d, v4.2d, v5.2d
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V6.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R3), V6.D[0]
-
-piece6:
-	WORD $0x4ee5cc86 // fmls v6.2d, v4.2d, v5.2d
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V4.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece7
-	SUB $8, R3, R3
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R3), V4.D[0]
-
-piece7:
-	WORD $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	WORD $0x6e64e4c4 // fcmge v4.2d, v6.2d, v4.2d
-	WORD $0x6ee6e421 // fcmgt v1.2d, v1.2d, v6.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
-	MOVD 64(R0), R3
-	ADD R1, R3, R1
-	TST $1, R2
-	BEQ piece8
-	FMOVD F5, 0(R1)
-
-piece8:
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VDUP R2, V0.D2
-	WORD $0x4ee33400 // cmgt v0.2d, v0.2d, v3.2d
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R1
-	CMP $0, R1
-	BEQ endif9
-	MOVD $1, R1
-	MOVD R1, 144(R0)
-
-endif9:
-
-endif4:
-	RET
-
-// func statSpreadColumnsFloat32NEON(a *ReduceArgs)
-TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 800(R26), F0
+	FMOVQ 160(R26), F1
+	FMOVQ 0(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -31307,7 +30686,269 @@ loop1:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	FMOVQ 0(R3), F5
-	WORD $0x4ea4cc65 // fmls v5.4s, v3.4s, v4.4s
+	VFMLS V4.S4, V3.S4, V5.S4
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e23e4a3 // fcmge v3.4s, v5.4s, v3.4s
+	WORD $0x6ea5e425 // fcmgt v5.4s, v1.4s, v5.4s
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F4, 0(R3)
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
+	ADD $16, R1, R1
+	ADD $-4, R2, R2
+	CMP $4, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif4
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	ADD R2<<2, R3, R3
+	TST $1, R2
+	BEQ piece5
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
+
+piece5:
+	TST $2, R2
+	BEQ piece6
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece6:
+	ADD $120, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V5.B16
+	ADD R2<<2, R3, R3
+	TST $1, R2
+	BEQ piece7
+	SUB $4, R3, R3
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R3), V5.S[0]
+
+piece7:
+	TST $2, R2
+	BEQ piece8
+	SUB $8, R3, R3
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R3), V5.D[0]
+
+piece8:
+	VFMLS V4.S4, V3.S4, V5.S4
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	ADD R2<<2, R3, R3
+	TST $1, R2
+	BEQ piece9
+	SUB $4, R3, R3
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R3), V3.S[0]
+
+piece9:
+	TST $2, R2
+	BEQ piece10
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece10:
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e23e4a3 // fcmge v3.4s, v5.4s, v3.4s
+	WORD $0x6ea5e421 // fcmgt v1.4s, v1.4s, v5.4s
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R1
+	TST $2, R2
+	BEQ piece11
+	FMOVD F4, 0(R1)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R1, R1
+
+piece11:
+	TST $1, R2
+	BEQ piece12
+	FMOVS F4, 0(R1)
+
+piece12:
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VDUP R2, V0.S4
+	WORD $0x4ea23400 // cmgt v0.4s, v0.4s, v2.4s
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R1
+	CMP $0, R1
+	BEQ endif13
+	MOVD $1, R1
+	MOVD R1, 144(R0)
+
+endif13:
+
+endif4:
+	RET
+
+// func statRecentreColumnsFloat64NEON(a *ReduceArgs)
+TEXT ·statRecentreColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 816(R26), F0
+	FMOVQ 176(R26), F1
+	FMOVQ 64(R26), F2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $2, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
+	ADD $112, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F5
+	VFMLS V4.D2, V3.D2, V5.D2
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6e63e4a3 // fcmge v3.2d, v5.2d, v3.2d
+	WORD $0x6ee5e425 // fcmgt v5.2d, v1.2d, v5.2d
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F4, 0(R3)
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R3
+	CMP $0, R3
+	BEQ endif3
+	MOVD $1, R3
+	MOVD R3, 144(R0)
+
+endif3:
+	ADD $16, R1, R1
+	ADD $-2, R2, R2
+	CMP $2, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif4
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	ADD R2<<3, R3, R3
+	TST $1, R2
+	BEQ piece5
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece5:
+	ADD $112, R0, R3
+	VLD1R (R3), [V4.D2]
+	WORD $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V5.B16
+	ADD R2<<3, R3, R3
+	TST $1, R2
+	BEQ piece6
+	SUB $8, R3, R3
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R3), V5.D[0]
+
+piece6:
+	VFMLS V4.D2, V3.D2, V5.D2
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V3.B16
+	ADD R2<<3, R3, R3
+	TST $1, R2
+	BEQ piece7
+	SUB $8, R3, R3
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R3), V3.D[0]
+
+piece7:
+	WORD $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	WORD $0x6e63e4a3 // fcmge v3.2d, v5.2d, v3.2d
+	WORD $0x6ee5e421 // fcmgt v1.2d, v1.2d, v5.2d
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4e631c84 // bic v4.16b, v4.16b, v3.16b
+	MOVD 64(R0), R3
+	ADD R1, R3, R1
+	TST $1, R2
+	BEQ piece8
+	FMOVD F4, 0(R1)
+
+piece8:
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VDUP R2, V0.D2
+	WORD $0x4ee23400 // cmgt v0.2d, v0.2d, v2.2d
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R1
+	CMP $0, R1
+	BEQ endif9
+	MOVD $1, R1
+	MOVD R1, 144(R0)
+
+endif9:
+
+endif4:
+	RET
+
+// func statSpreadColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·statSpreadColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	FMOVQ 160(R26), F1
+	FMOVQ 0(R26), F2
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $4, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F3
+	ADD $120, R0, R3
+	VLD1R (R3), [V4.S4]
+	WORD $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F5
+	VFMLS V4.S4, V3.S4, V5.S4
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	FMOVQ 0(R3), F3
@@ -31341,8 +30982,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $4, R3, R3
@@ -31363,8 +31003,7 @@ piece6:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V5.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece7
 	SUB $4, R3, R3
@@ -31379,12 +31018,11 @@ piece7:
 	VLD1 (R3), V5.D[0]
 
 piece8:
-	WORD $0x4ea4cc65 // fmls v5.4s, v3.4s, v4.4s
+	VFMLS V4.S4, V3.S4, V5.S4
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece9
 	SUB $4, R3, R3
@@ -31434,7 +31072,7 @@ piece14:
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	VDUP R2, V0.S4
 	WORD $0x4ea23400 // cmgt v0.4s, v0.4s, v2.4s
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
 	CMP $0, R1
@@ -31449,9 +31087,10 @@ endif4:
 
 // func statSpreadColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statSpreadColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V1
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
+	FMOVQ 176(R26), F1
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -31469,7 +31108,7 @@ loop1:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	FMOVQ 0(R3), F5
-	WORD $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
+	VFMLS V4.D2, V3.D2, V5.D2
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	FMOVQ 0(R3), F3
@@ -31503,8 +31142,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $8, R3, R3
@@ -31518,8 +31156,7 @@ piece5:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V5.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece6
 	SUB $8, R3, R3
@@ -31527,12 +31164,11 @@ piece5:
 	VLD1 (R3), V5.D[0]
 
 piece6:
-	WORD $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
+	VFMLS V4.D2, V3.D2, V5.D2
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece7
 	SUB $8, R3, R3
@@ -31561,7 +31197,7 @@ piece9:
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
 	VDUP R2, V0.D2
 	WORD $0x4ee23400 // cmgt v0.2d, v0.2d, v2.2d
-	WORD $0x4e201c21 // and v1.16b, v1.16b, v0.16b
+	VAND V0.B16, V1.B16, V1.B16
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R1
 	CMP $0, R1
@@ -31576,9 +31212,10 @@ endif4:
 
 // func statInverseRootColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statInverseRootColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
+	FMOVQ 32(R26), F1
+	FMOVQ 0(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -31625,8 +31262,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $4, R3, R3
@@ -31645,7 +31281,7 @@ piece6:
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	VDUP R2, V3.S4
 	WORD $0x4ea23463 // cmgt v3.4s, v3.4s, v2.4s
-	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	VAND V3.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R3
 	CMP $0, R3
@@ -31657,8 +31293,7 @@ endif7:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece8
 	SUB $4, R3, R3
@@ -31701,9 +31336,10 @@ endif4:
 
 // func statInverseRootColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statInverseRootColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V1
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -31750,8 +31386,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $8, R3, R3
@@ -31763,7 +31398,7 @@ piece5:
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	VDUP R2, V3.D2
 	WORD $0x4ee23463 // cmgt v3.2d, v3.2d, v2.2d
-	WORD $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	VAND V3.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R3
 	CMP $0, R3
@@ -31775,8 +31410,7 @@ endif6:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece7
 	SUB $8, R3, R3
@@ -31834,8 +31468,7 @@ endif2:
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $4, R3, R3
@@ -31853,8 +31486,7 @@ piece5:
 	MOVD 88(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece6
 	SUB $4, R3, R3
@@ -31919,8 +31551,7 @@ endif2:
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $8, R3, R3
@@ -31931,8 +31562,7 @@ piece4:
 	MOVD 88(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $8, R3, R3
@@ -31954,9 +31584,10 @@ endif3:
 
 // func statRescaleColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statRescaleColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V0
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 160(R26), F0
+	FMOVQ 32(R26), F1
+	FMOVQ 0(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -31976,12 +31607,12 @@ loop1:
 	VLD1R (R3), [V3.S4]
 	ADD $120, R0, R3
 	VLD1R (R3), [V6.S4]
-	WORD $0x6ee51c26 // bif v6.16b, v1.16b, v5.16b
-	WORD $0x6ea41c66 // bit v6.16b, v3.16b, v4.16b
+	VBIF V5.B16, V1.B16, V6.B16
+	VBIT V4.B16, V3.B16, V6.B16
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
 	FMOVQ F6, 0(R3)
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	VORR V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R3
 	CMP $0, R3
@@ -32001,8 +31632,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $4, R3, R3
@@ -32025,8 +31655,8 @@ piece6:
 	VLD1R (R3), [V3.S4]
 	ADD $120, R0, R3
 	VLD1R (R3), [V5.S4]
-	WORD $0x6ea41ca1 // bit v1.16b, v5.16b, v4.16b
-	WORD $0x6ea01c61 // bit v1.16b, v3.16b, v0.16b
+	VBIT V4.B16, V5.B16, V1.B16
+	VBIT V0.B16, V3.B16, V1.B16
 	MOVD 72(R0), R3
 	ADD R1, R3, R1
 	TST $2, R2
@@ -32041,10 +31671,10 @@ piece7:
 	FMOVS F1, 0(R1)
 
 piece8:
-	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	VORR V4.B16, V0.B16, V0.B16
 	VDUP R2, V1.S4
 	WORD $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R1
 	CMP $0, R1
@@ -32059,9 +31689,10 @@ endif4:
 
 // func statRescaleColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statRescaleColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V0
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V1
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -32081,12 +31712,12 @@ loop1:
 	VLD1R (R3), [V3.D2]
 	ADD $112, R0, R3
 	VLD1R (R3), [V6.D2]
-	WORD $0x6ee51c26 // bif v6.16b, v1.16b, v5.16b
-	WORD $0x6ea41c66 // bit v6.16b, v3.16b, v4.16b
+	VBIF V5.B16, V1.B16, V6.B16
+	VBIT V4.B16, V3.B16, V6.B16
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
 	FMOVQ F6, 0(R3)
-	WORD $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	VORR V5.B16, V4.B16, V4.B16
 	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
 	VMOV V4.D[0], R3
 	CMP $0, R3
@@ -32106,8 +31737,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $8, R3, R3
@@ -32123,8 +31753,8 @@ piece5:
 	VLD1R (R3), [V3.D2]
 	ADD $112, R0, R3
 	VLD1R (R3), [V5.D2]
-	WORD $0x6ea41ca1 // bit v1.16b, v5.16b, v4.16b
-	WORD $0x6ea01c61 // bit v1.16b, v3.16b, v0.16b
+	VBIT V4.B16, V5.B16, V1.B16
+	VBIT V0.B16, V3.B16, V1.B16
 	MOVD 72(R0), R3
 	ADD R1, R3, R1
 	TST $1, R2
@@ -32132,10 +31762,10 @@ piece5:
 	FMOVD F1, 0(R1)
 
 piece6:
-	WORD $0x4ea41c00 // orr v0.16b, v0.16b, v4.16b
+	VORR V4.B16, V0.B16, V0.B16
 	VDUP R2, V1.D2
 	WORD $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	VAND V1.B16, V0.B16, V0.B16
 	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
 	VMOV V0.D[0], R1
 	CMP $0, R1
@@ -32180,8 +31810,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $4, R3, R3
@@ -32200,8 +31829,7 @@ piece5:
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece6
 	SUB $4, R3, R3
@@ -32267,8 +31895,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V0.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $8, R3, R3
@@ -32280,8 +31907,7 @@ piece4:
 	MOVD 72(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $8, R3, R3
@@ -32303,7 +31929,8 @@ endif3:
 
 // func statInvertColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statInvertColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -32330,8 +31957,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $4, R3, R3
@@ -32367,7 +31993,8 @@ endif3:
 
 // func statInvertColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statInvertColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -32394,8 +32021,7 @@ endif2:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $8, R3, R3
@@ -32417,9 +32043,10 @@ endif3:
 
 // func statShiftColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statShiftColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x4200000042000000, $0x4200000042000000, V1
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V2
+	FMOVQ 832(R26), F1
+	FMOVQ 0(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -32433,8 +32060,8 @@ loop1:
 	FMOVQ 0(R3), F3
 	WORD $0x6e20e464 // fcmge v4.4s, v3.4s, v0.4s
 	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	FMOVQ F3, 0(R3)
@@ -32458,8 +32085,7 @@ endif2:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $4, R3, R3
@@ -32474,10 +32100,10 @@ piece5:
 	VLD1 (R3), V3.D[0]
 
 piece6:
-	WORD $0x6e20e464 // fcmge v4.4s, v3.4s, v0.4s
+	WORD $0x6e20e460 // fcmge v0.4s, v3.4s, v0.4s
 	WORD $0x6ea3e421 // fcmgt v1.4s, v1.4s, v3.4s
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x4e601c63 // bic v3.16b, v3.16b, v0.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R1
 	TST $2, R2
@@ -32492,12 +32118,12 @@ piece7:
 	FMOVS F3, 0(R1)
 
 piece8:
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VDUP R2, V0.S4
-	WORD $0x4ea23400 // cmgt v0.4s, v0.4s, v2.4s
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R1
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	VDUP R2, V1.S4
+	WORD $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV V0.D[0], R1
 	CMP $0, R1
 	BEQ endif9
 	MOVD $1, R1
@@ -32510,9 +32136,10 @@ endif4:
 
 // func statShiftColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statShiftColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	VMOVQ $0x4040000000000000, $0x4040000000000000, V1
-	VMOVQ $0x0000000000000000, $0x0000000000000001, V2
+	FMOVQ 848(R26), F1
+	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -32526,8 +32153,8 @@ loop1:
 	FMOVQ 0(R3), F3
 	WORD $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
 	WORD $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
-	WORD $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	FMOVQ F3, 0(R3)
@@ -32551,8 +32178,7 @@ endif2:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V3.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece5
 	SUB $8, R3, R3
@@ -32560,10 +32186,10 @@ endif2:
 	VLD1 (R3), V3.D[0]
 
 piece5:
-	WORD $0x6e60e464 // fcmge v4.2d, v3.2d, v0.2d
+	WORD $0x6e60e460 // fcmge v0.2d, v3.2d, v0.2d
 	WORD $0x6ee3e421 // fcmgt v1.2d, v1.2d, v3.2d
-	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
-	WORD $0x6ea41c03 // bit v3.16b, v0.16b, v4.16b
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x4e601c63 // bic v3.16b, v3.16b, v0.16b
 	MOVD 64(R0), R3
 	ADD R1, R3, R1
 	TST $1, R2
@@ -32571,12 +32197,12 @@ piece5:
 	FMOVD F3, 0(R1)
 
 piece6:
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VDUP R2, V0.D2
-	WORD $0x4ee23400 // cmgt v0.2d, v0.2d, v2.2d
-	WORD $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R1
+	WORD $0x6e205800 // mvn v0.16b, v0.16b
+	VDUP R2, V1.D2
+	WORD $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x6ea0a400 // umaxp v0.4s, v0.4s, v0.4s
+	VMOV V0.D[0], R1
 	CMP $0, R1
 	BEQ endif7
 	MOVD $1, R1
@@ -32589,16 +32215,13 @@ endif4:
 
 // func statRebaseColumnsFloat32NEON(a *ReduceArgs)
 TEXT ·statRebaseColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xc2b00f34c2b00f34, $0xc2b00f34c2b00f34, V0
-	VMOVQ $0x3fb8aa3b3fb8aa3b, $0x3fb8aa3b3fb8aa3b, V1
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V2
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V3
-	VMOVQ $0x3c07cf6c3c07cf6c, $0x3c07cf6c3c07cf6c, V4
-	VMOVQ $0x3d2b9e2d3d2b9e2d, $0x3d2b9e2d3d2b9e2d, V5
-	VMOVQ $0x3e2aad423e2aad42, $0x3e2aad423e2aad42, V6
-	VMOVQ $0x3efffee03efffee0, $0x3efffee03efffee0, V7
-	VMOVQ $0x3f7ffffb3f7ffffb, $0x3f7ffffb3f7ffffb, V8
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V9
+	MOVD $constants<>(SB), R26
+	FMOVQ 224(R26), F0
+	FMOVQ 240(R26), F1
+	FMOVQ 256(R26), F2
+	FMOVQ 272(R26), F3
+	FMOVQ 288(R26), F4
+	FMOVQ 32(R26), F5
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -32609,39 +32232,39 @@ TEXT ·statRebaseColumnsFloat32NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F10
+	FMOVQ 0(R3), F6
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F11
+	FMOVQ 0(R3), F7
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F12
-	WORD $0x4eacd54c // fsub v12.4s, v10.4s, v12.4s
-	WORD $0x4e2cf40c // fmax v12.4s, v0.4s, v12.4s
-	VMOV V2.B16, V13.B16
-	WORD $0x4e21cd8d // fmla v13.4s, v12.4s, v1.4s
-	WORD $0x4ea2d5ae // fsub v14.4s, v13.4s, v2.4s
-	WORD $0x4ea3cdcc // fmls v12.4s, v14.4s, v3.4s
-	VMOV V5.B16, V14.B16
-	WORD $0x4e2ccc8e // fmla v14.4s, v4.4s, v12.4s
-	VMOV V6.B16, V15.B16
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	VMOV V7.B16, V14.B16
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	VMOV V8.B16, V15.B16
-	WORD $0x4e2ccdcf // fmla v15.4s, v14.4s, v12.4s
-	VMOV V9.B16, V14.B16
-	WORD $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
-	WORD $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD $0x4ea985ad // add v13.4s, v13.4s, v9.4s
-	WORD $0x6e2dddce // fmul v14.4s, v14.4s, v13.4s
-	WORD $0x6e2efd6b // fdiv v11.4s, v11.4s, v14.4s
+	FMOVQ 0(R3), F8
+	WORD $0x4ea8d4c8 // fsub v8.4s, v6.4s, v8.4s
+	WORD $0x4e28f408 // fmax v8.4s, v0.4s, v8.4s
+	FMOVQ 256(R26), F9
+	VFMLA V1.S4, V8.S4, V9.S4
+	WORD $0x4ea2d52a // fsub v10.4s, v9.4s, v2.4s
+	VFMLS V3.S4, V10.S4, V8.S4
+	FMOVQ 304(R26), F10
+	VFMLA V8.S4, V4.S4, V10.S4
+	FMOVQ 320(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 336(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	FMOVQ 352(R26), F11
+	VFMLA V8.S4, V10.S4, V11.S4
+	FMOVQ 32(R26), F10
+	VFMLA V8.S4, V11.S4, V10.S4
+	VSHL $23, V9.S4, V9.S4
+	VADD V5.S4, V9.S4, V9.S4
+	WORD $0x6e29dd4a // fmul v10.4s, v10.4s, v9.4s
+	WORD $0x6e2afce7 // fdiv v7.4s, v7.4s, v10.4s
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ F11, 0(R3)
+	FMOVQ F7, 0(R3)
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	FMOVQ F10, 0(R3)
+	FMOVQ F6, 0(R3)
 	ADD $16, R1, R1
 	ADD $-4, R2, R2
 	CMP $4, R2
@@ -32652,28 +32275,342 @@ endif2:
 	BLE endif3
 	MOVD 56(R0), R3
 	ADD R1, R3, R3
-	VMOVI $0, V10.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	VMOVI $0, V6.B16
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece4
 	SUB $4, R3, R3
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R3), V10.S[0]
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R3), V6.S[0]
 
 piece4:
 	TST $2, R2
 	BEQ piece5
 	SUB $8, R3, R3
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R3), V10.D[0]
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R3), V6.D[0]
 
 piece5:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
+	VMOVI $0, V7.B16
+	ADD R2<<2, R3, R3
+	TST $1, R2
+	BEQ piece6
+	SUB $4, R3, R3
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R3), V7.S[0]
+
+piece6:
+	TST $2, R2
+	BEQ piece7
+	SUB $8, R3, R3
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R3), V7.D[0]
+
+piece7:
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V8.B16
+	ADD R2<<2, R3, R3
+	TST $1, R2
+	BEQ piece8
+	SUB $4, R3, R3
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R3), V8.S[0]
+
+piece8:
+	TST $2, R2
+	BEQ piece9
+	SUB $8, R3, R3
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R3), V8.D[0]
+
+piece9:
+	WORD $0x4ea8d4c8 // fsub v8.4s, v6.4s, v8.4s
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	FMOVQ 256(R26), F8
+	VFMLA V1.S4, V0.S4, V8.S4
+	WORD $0x4ea2d502 // fsub v2.4s, v8.4s, v2.4s
+	VFMLS V3.S4, V2.S4, V0.S4
+	FMOVQ 304(R26), F1
+	VFMLA V0.S4, V4.S4, V1.S4
+	FMOVQ 320(R26), F2
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 336(R26), F1
+	VFMLA V0.S4, V2.S4, V1.S4
+	FMOVQ 352(R26), F2
+	VFMLA V0.S4, V1.S4, V2.S4
+	FMOVQ 32(R26), F1
+	VFMLA V0.S4, V2.S4, V1.S4
+	VSHL $23, V8.S4, V8.S4
+	VADD V5.S4, V8.S4, V8.S4
+	WORD $0x6e28dc21 // fmul v1.4s, v1.4s, v8.4s
+	WORD $0x6e21fce7 // fdiv v7.4s, v7.4s, v1.4s
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	TST $2, R2
+	BEQ piece10
+	FMOVD F7, 0(R3)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R3, R3
+
+piece10:
+	TST $1, R2
+	BEQ piece11
+	FMOVS F7, 0(R3)
+
+piece11:
+	MOVD 64(R0), R0
+	ADD R1, R0, R1
+	TST $2, R2
+	BEQ piece12
+	FMOVD F6, 0(R1)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R1, R1
+
+piece12:
+	TST $1, R2
+	BEQ piece13
+	FMOVS F6, 0(R1)
+
+piece13:
+
+endif3:
+	RET
+
+// func statRebaseColumnsFloat64NEON(a *ReduceArgs)
+TEXT ·statRebaseColumnsFloat64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 368(R26), F0
+	FMOVQ 384(R26), F1
+	FMOVQ 400(R26), F2
+	FMOVQ 416(R26), F3
+	FMOVQ 432(R26), F4
+	FMOVQ 48(R26), F5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $2, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F6
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F7
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
+	WORD $0x4e68f408 // fmax v8.2d, v0.2d, v8.2d
+	FMOVQ 400(R26), F9
+	VFMLA V1.D2, V8.D2, V9.D2
+	WORD $0x4ee2d52a // fsub v10.2d, v9.2d, v2.2d
+	VFMLS V3.D2, V10.D2, V8.D2
+	FMOVQ 448(R26), F10
+	VFMLA V8.D2, V4.D2, V10.D2
+	FMOVQ 464(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 480(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 496(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 512(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 528(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 544(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 560(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 576(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	FMOVQ 48(R26), F11
+	VFMLA V8.D2, V10.D2, V11.D2
+	FMOVQ 48(R26), F10
+	VFMLA V8.D2, V11.D2, V10.D2
+	VSHL $52, V9.D2, V9.D2
+	VADD V5.D2, V9.D2, V9.D2
+	WORD $0x6e69dd4a // fmul v10.2d, v10.2d, v9.2d
+	WORD $0x6e6afce7 // fdiv v7.2d, v7.2d, v10.2d
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F7, 0(R3)
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F6, 0(R3)
+	ADD $16, R1, R1
+	ADD $-2, R2, R2
+	CMP $2, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif3
+	MOVD 56(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V6.B16
+	ADD R2<<3, R3, R3
+	TST $1, R2
+	BEQ piece4
+	SUB $8, R3, R3
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R3), V6.D[0]
+
+piece4:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V7.B16
+	ADD R2<<3, R3, R3
+	TST $1, R2
+	BEQ piece5
+	SUB $8, R3, R3
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R3), V7.D[0]
+
+piece5:
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	VMOVI $0, V8.B16
+	ADD R2<<3, R3, R3
+	TST $1, R2
+	BEQ piece6
+	SUB $8, R3, R3
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R3), V8.D[0]
+
+piece6:
+	WORD $0x4ee8d4c8 // fsub v8.2d, v6.2d, v8.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	FMOVQ 400(R26), F8
+	VFMLA V1.D2, V0.D2, V8.D2
+	WORD $0x4ee2d502 // fsub v2.2d, v8.2d, v2.2d
+	VFMLS V3.D2, V2.D2, V0.D2
+	FMOVQ 448(R26), F1
+	VFMLA V0.D2, V4.D2, V1.D2
+	FMOVQ 464(R26), F2
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 480(R26), F1
+	VFMLA V0.D2, V2.D2, V1.D2
+	FMOVQ 496(R26), F2
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 512(R26), F1
+	VFMLA V0.D2, V2.D2, V1.D2
+	FMOVQ 528(R26), F2
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 544(R26), F1
+	VFMLA V0.D2, V2.D2, V1.D2
+	FMOVQ 560(R26), F2
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 576(R26), F1
+	VFMLA V0.D2, V2.D2, V1.D2
+	FMOVQ 48(R26), F2
+	VFMLA V0.D2, V1.D2, V2.D2
+	FMOVQ 48(R26), F1
+	VFMLA V0.D2, V2.D2, V1.D2
+	VSHL $52, V8.D2, V8.D2
+	VADD V5.D2, V8.D2, V8.D2
+	WORD $0x6e68dc21 // fmul v1.2d, v1.2d, v8.2d
+	WORD $0x6e61fce7 // fdiv v7.2d, v7.2d, v1.2d
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	TST $1, R2
+	BEQ piece7
+	FMOVD F7, 0(R3)
+
+piece7:
+	MOVD 64(R0), R0
+	ADD R1, R0, R1
+	TST $1, R2
+	BEQ piece8
+	FMOVD F6, 0(R1)
+
+piece8:
+
+endif3:
+	RET
+
+// func statLogColumnsFloat32NEON(a *ReduceArgs)
+TEXT ·statLogColumnsFloat32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 864(R26), F0
+	FMOVQ 880(R26), F1
+	FMOVQ 896(R26), F2
+	FMOVQ 912(R26), F3
+	FMOVQ 928(R26), F4
+	FMOVQ 256(R26), F5
+	FMOVQ 944(R26), F6
+	FMOVQ 32(R26), F7
+	FMOVQ 960(R26), F8
+	FMOVQ 272(R26), F9
+	FMOVQ 160(R26), F10
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	MOVD 0(R0), R2
+	CMP $4, R2
+	BLT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F11
+	VADD V0.S4, V11.S4, V12.S4
+	WORD $0x4eac342c // cmgt v12.4s, v1.4s, v12.4s
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R3
+	CMP $0, R3
+	BNE rarely3
+	VADD V2.S4, V11.S4, V11.S4
+	VAND V3.B16, V11.B16, V12.B16
+	VADD V4.S4, V12.S4, V12.S4
+	VUSHR $23, V11.S4, V11.S4
+	VORR V5.B16, V11.B16, V11.B16
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+
+endif4:
+	WORD $0x4ea7d58d // fsub v13.4s, v12.4s, v7.4s
+	WORD $0x4e27d58c // fadd v12.4s, v12.4s, v7.4s
+	WORD $0x6e2cfdac // fdiv v12.4s, v13.4s, v12.4s
+	WORD $0x6e2cdd8e // fmul v14.4s, v12.4s, v12.4s
+	FMOVQ 976(R26), F15
+	VFMLA V14.S4, V8.S4, V15.S4
+	FMOVQ 992(R26), F16
+	VFMLA V14.S4, V15.S4, V16.S4
+	VMOV V13.B16, V15.B16
+	VFMLS V14.S4, V16.S4, V15.S4
+	VFMLS V15.S4, V12.S4, V13.S4
+	VFMLA V9.S4, V11.S4, V13.S4
+	MOVD 64(R0), R3
+	ADD R1, R3, R3
+	FMOVQ 0(R3), F11
+	WORD $0x6ea0f9ac // fneg v12.4s, v13.4s
+	MOVD 80(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F12, 0(R3)
+	WORD $0x4ea0f96c // fabs v12.4s, v11.4s
+	WORD $0x6eace54c // fcmgt v12.4s, v10.4s, v12.4s
+	WORD $0x4e2dd56d // fadd v13.4s, v11.4s, v13.4s
+	VBIT V12.B16, V13.B16, V11.B16
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
+	FMOVQ F11, 0(R3)
+	ADD $16, R1, R1
+	ADD $-4, R2, R2
+	CMP $4, R2
+	BGE loop1
+
+endif2:
+	CMP $0, R2
+	BLE endif5
+	MOVD 48(R0), R3
+	ADD R1, R3, R3
 	VMOVI $0, V11.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece6
 	SUB $4, R3, R3
@@ -32688,352 +32625,36 @@ piece6:
 	VLD1 (R3), V11.D[0]
 
 piece7:
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V12.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece8
-	SUB $4, R3, R3
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R3), V12.S[0]
-
-piece8:
-	TST $2, R2
-	BEQ piece9
-	SUB $8, R3, R3
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R3), V12.D[0]
-
-piece9:
-	WORD $0x4eacd54c // fsub v12.4s, v10.4s, v12.4s
-	WORD $0x4e2cf400 // fmax v0.4s, v0.4s, v12.4s
-	VMOV V2.B16, V12.B16
-	WORD $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
-	WORD $0x4ea2d582 // fsub v2.4s, v12.4s, v2.4s
-	WORD $0x4ea3cc40 // fmls v0.4s, v2.4s, v3.4s
-	WORD $0x4e20cc85 // fmla v5.4s, v4.4s, v0.4s
-	WORD $0x4e20cca6 // fmla v6.4s, v5.4s, v0.4s
-	WORD $0x4e20ccc7 // fmla v7.4s, v6.4s, v0.4s
-	WORD $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	VMOV V9.B16, V1.B16
-	WORD $0x4e20cd01 // fmla v1.4s, v8.4s, v0.4s
-	WORD $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD $0x4ea9858c // add v12.4s, v12.4s, v9.4s
-	WORD $0x6e2cdc21 // fmul v1.4s, v1.4s, v12.4s
-	WORD $0x6e21fd6b // fdiv v11.4s, v11.4s, v1.4s
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	TST $2, R2
-	BEQ piece10
-	FMOVD F11, 0(R3)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	ADD $8, R3, R3
-
-piece10:
-	TST $1, R2
-	BEQ piece11
-	FMOVS F11, 0(R3)
-
-piece11:
-	MOVD 64(R0), R0
-	ADD R1, R0, R1
-	TST $2, R2
-	BEQ piece12
-	FMOVD F10, 0(R1)
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD $8, R1, R1
-
-piece12:
-	TST $1, R2
-	BEQ piece13
-	FMOVS F10, 0(R1)
-
-piece13:
-
-endif3:
-	RET
-
-// func statRebaseColumnsFloat64NEON(a *ReduceArgs)
-TEXT ·statRebaseColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xc08628b76e3a7b61, $0xc08628b76e3a7b61, V0
-	VMOVQ $0x3ff71547652b82fe, $0x3ff71547652b82fe, V1
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V2
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V3
-	VMOVQ $0x3e5ada306b85d11e, $0x3e5ada306b85d11e, V4
-	VMOVQ $0x3e928ae6c39eac07, $0x3e928ae6c39eac07, V5
-	VMOVQ $0x3ec71df0efb1bc8c, $0x3ec71df0efb1bc8c, V6
-	VMOVQ $0x3efa01998fac4340, $0x3efa01998fac4340, V7
-	VMOVQ $0x3f2a01a01346cd41, $0x3f2a01a01346cd41, V8
-	VMOVQ $0x3f56c16c18492c47, $0x3f56c16c18492c47, V9
-	VMOVQ $0x3f81111111125d2a, $0x3f81111111125d2a, V10
-	VMOVQ $0x3fa5555555550673, $0x3fa5555555550673, V11
-	VMOVQ $0x3fc5555555555502, $0x3fc5555555555502, V12
-	VMOVQ $0x3fe000000000000a, $0x3fe000000000000a, V13
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V14
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 0(R0), R2
-	CMP $2, R2
-	BLT endif2
-	PCALIGN $16
-
-loop1:
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F15
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F16
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F17
-	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
-	WORD $0x4e71f411 // fmax v17.2d, v0.2d, v17.2d
-	VMOV V2.B16, V18.B16
-	WORD $0x4e61ce32 // fmla v18.2d, v17.2d, v1.2d
-	WORD $0x4ee2d653 // fsub v19.2d, v18.2d, v2.2d
-	WORD $0x4ee3ce71 // fmls v17.2d, v19.2d, v3.2d
-	VMOV V5.B16, V19.B16
-	WORD $0x4e71cc93 // fmla v19.2d, v4.2d, v17.2d
-	VMOV V6.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V7.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V8.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V9.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V10.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V11.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V12.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V13.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	VMOV V14.B16, V20.B16
-	WORD $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	VMOV V14.B16, V19.B16
-	WORD $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
-	WORD $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD $0x4eee8652 // add v18.2d, v18.2d, v14.2d
-	WORD $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	WORD $0x6e73fe10 // fdiv v16.2d, v16.2d, v19.2d
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F16, 0(R3)
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F15, 0(R3)
-	ADD $16, R1, R1
-	ADD $-2, R2, R2
-	CMP $2, R2
-	BGE loop1
-
-endif2:
-	CMP $0, R2
-	BLE endif3
-	MOVD 56(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V15.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece4
-	SUB $8, R3, R3
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R3), V15.D[0]
-
-piece4:
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V16.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece5
-	SUB $8, R3, R3
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R3), V16.D[0]
-
-piece5:
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V17.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece6
-	SUB $8, R3, R3
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R3), V17.D[0]
-
-piece6:
-	WORD $0x4ef1d5f1 // fsub v17.2d, v15.2d, v17.2d
-	WORD $0x4e71f400 // fmax v0.2d, v0.2d, v17.2d
-	VMOV V2.B16, V17.B16
-	WORD $0x4e61cc11 // fmla v17.2d, v0.2d, v1.2d
-	WORD $0x4ee2d622 // fsub v2.2d, v17.2d, v2.2d
-	WORD $0x4ee3cc40 // fmls v0.2d, v2.2d, v3.2d
-	WORD $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	WORD $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
-	WORD $0x4e60ccc7 // fmla v7.2d, v6.2d, v0.2d
-	WORD $0x4e60cce8 // fmla v8.2d, v7.2d, v0.2d
-	WORD $0x4e60cd09 // fmla v9.2d, v8.2d, v0.2d
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x4e60cd4b // fmla v11.2d, v10.2d, v0.2d
-	WORD $0x4e60cd6c // fmla v12.2d, v11.2d, v0.2d
-	WORD $0x4e60cd8d // fmla v13.2d, v12.2d, v0.2d
-	VMOV V14.B16, V1.B16
-	WORD $0x4e60cda1 // fmla v1.2d, v13.2d, v0.2d
-	VMOV V14.B16, V2.B16
-	WORD $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
-	WORD $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD $0x4eee8631 // add v17.2d, v17.2d, v14.2d
-	WORD $0x6e71dc42 // fmul v2.2d, v2.2d, v17.2d
-	WORD $0x6e62fe10 // fdiv v16.2d, v16.2d, v2.2d
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	TST $1, R2
-	BEQ piece7
-	FMOVD F16, 0(R3)
-
-piece7:
-	MOVD 64(R0), R0
-	ADD R1, R0, R1
-	TST $1, R2
-	BEQ piece8
-	FMOVD F15, 0(R1)
-
-piece8:
-
-endif3:
-	RET
-
-// func statLogColumnsFloat32NEON(a *ReduceArgs)
-TEXT ·statLogColumnsFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0080000000800000, $0x0080000000800000, V0
-	VMOVQ $0x0100000001000000, $0x0100000001000000, V1
-	VMOVQ $0x004afb0d004afb0d, $0x004afb0d004afb0d, V2
-	VMOVQ $0x007fffff007fffff, $0x007fffff007fffff, V3
-	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V4
-	VMOVQ $0x4b4000004b400000, $0x4b4000004b400000, V5
-	VMOVQ $0x4b40007f4b40007f, $0x4b40007f4b40007f, V6
-	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V7
-	VMOVQ $0x3e98f1b23e98f1b2, $0x3e98f1b23e98f1b2, V8
-	VMOVQ $0x3eccaf633eccaf63, $0x3eccaf633eccaf63, V9
-	VMOVQ $0x3f2aaabd3f2aaabd, $0x3f2aaabd3f2aaabd, V10
-	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V11
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V12
-	MOVD a+0(FP), R0
-	MOVD $0, R1
-	MOVD 0(R0), R2
-	CMP $4, R2
-	BLT endif2
-	PCALIGN $16
-
-loop1:
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F13
-	WORD $0x4ea085ae // add v14.4s, v13.4s, v0.4s
-	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
-	WORD $0x6eaea5ce // umaxp v14.4s, v14.4s, v14.4s
-	VMOV V14.D[0], R3
-	CMP $0, R3
-	BNE rarely3
-	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
-	WORD $0x4e231dae // and v14.16b, v13.16b, v3.16b
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
-	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
-	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
-
-endif4:
-	WORD $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
-	WORD $0x4e27d5ce // fadd v14.4s, v14.4s, v7.4s
-	WORD $0x6e2efdee // fdiv v14.4s, v15.4s, v14.4s
-	WORD $0x6e2eddd0 // fmul v16.4s, v14.4s, v14.4s
-	VMOV V9.B16, V17.B16
-	WORD $0x4e30cd11 // fmla v17.4s, v8.4s, v16.4s
-	VMOV V10.B16, V18.B16
-	WORD $0x4e30ce32 // fmla v18.4s, v17.4s, v16.4s
-	VMOV V15.B16, V17.B16
-	WORD $0x4eb0ce51 // fmls v17.4s, v18.4s, v16.4s
-	WORD $0x4eb1cdcf // fmls v15.4s, v14.4s, v17.4s
-	WORD $0x4e2bcdaf // fmla v15.4s, v13.4s, v11.4s
-	MOVD 64(R0), R3
-	ADD R1, R3, R3
-	FMOVQ 0(R3), F13
-	WORD $0x6ea0f9ee // fneg v14.4s, v15.4s
-	MOVD 80(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F14, 0(R3)
-	WORD $0x4ea0f9ae // fabs v14.4s, v13.4s
-	WORD $0x6eaee58e // fcmgt v14.4s, v12.4s, v14.4s
-	WORD $0x4e2fd5af // fadd v15.4s, v13.4s, v15.4s
-	WORD $0x6eae1ded // bit v13.16b, v15.16b, v14.16b
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	FMOVQ F13, 0(R3)
-	ADD $16, R1, R1
-	ADD $-4, R2, R2
-	CMP $4, R2
-	BGE loop1
-
-endif2:
-	CMP $0, R2
-	BLE endif5
-	MOVD 48(R0), R3
-	ADD R1, R3, R3
-	VMOVI $0, V13.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
-	TST $1, R2
-	BEQ piece6
-	SUB $4, R3, R3
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R3), V13.S[0]
-
-piece6:
-	TST $2, R2
-	BEQ piece7
-	SUB $8, R3, R3
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R3), V13.D[0]
-
-piece7:
-	WORD $0x4ea085ae // add v14.4s, v13.4s, v0.4s
-	WORD $0x4eae3421 // cmgt v1.4s, v1.4s, v14.4s
+	VADD V0.S4, V11.S4, V12.S4
+	WORD $0x4eac3421 // cmgt v1.4s, v1.4s, v12.4s
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R3
 	CMP $0, R3
 	BNE rarely8
-	WORD $0x4ea285ad // add v13.4s, v13.4s, v2.4s
-	WORD $0x4e231da3 // and v3.16b, v13.16b, v3.16b
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	WORD $0x6f2905ad // ushr v13.4s, v13.4s, #23
-	WORD $0x4ea51dad // orr v13.16b, v13.16b, v5.16b
-	WORD $0x4ea6d5ad // fsub v13.4s, v13.4s, v6.4s
+	VADD V2.S4, V11.S4, V11.S4
+	VAND V3.B16, V11.B16, V3.B16
+	VADD V4.S4, V3.S4, V3.S4
+	VUSHR $23, V11.S4, V11.S4
+	VORR V5.B16, V11.B16, V11.B16
+	WORD $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
 
 endif9:
 	WORD $0x4ea7d460 // fsub v0.4s, v3.4s, v7.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
-	WORD $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
-	WORD $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	FMOVQ 976(R26), F2
+	VFMLA V1.S4, V8.S4, V2.S4
+	FMOVQ 992(R26), F4
+	VFMLA V1.S4, V2.S4, V4.S4
 	VMOV V0.B16, V2.B16
-	WORD $0x4ea1cd42 // fmls v2.4s, v10.4s, v1.4s
-	WORD $0x4ea2cc60 // fmls v0.4s, v3.4s, v2.4s
-	WORD $0x4e2bcda0 // fmla v0.4s, v13.4s, v11.4s
+	VFMLS V1.S4, V4.S4, V2.S4
+	VFMLS V2.S4, V3.S4, V0.S4
+	VFMLA V9.S4, V11.S4, V0.S4
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $2, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<2, R3, R3
 	TST $1, R2
 	BEQ piece10
 	SUB $4, R3, R3
@@ -33064,9 +32685,9 @@ piece12:
 
 piece13:
 	WORD $0x4ea0f822 // fabs v2.4s, v1.4s
-	WORD $0x6ea2e58c // fcmgt v12.4s, v12.4s, v2.4s
+	WORD $0x6ea2e54a // fcmgt v10.4s, v10.4s, v2.4s
 	WORD $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
-	WORD $0x6eac1c01 // bit v1.16b, v0.16b, v12.16b
+	VBIT V10.B16, V0.B16, V1.B16
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
 	TST $2, R2
@@ -33086,80 +32707,73 @@ endif5:
 	RET
 
 rarely3:
-	WORD $0x4ead340f // cmgt v15.4s, v0.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V14
-	WORD $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
-	WORD $0x6eef1dae // bif v14.16b, v13.16b, v15.16b
-	WORD $0x4ea285d0 // add v16.4s, v14.4s, v2.4s
-	WORD $0x4e231e0e // and v14.16b, v16.16b, v3.16b
-	WORD $0x4ea485ce // add v14.4s, v14.4s, v4.4s
-	WORD $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD $0x4ea51e10 // orr v16.16b, v16.16b, v5.16b
-	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s
-	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V17
-	WORD $0x6eade631 // fcmgt v17.4s, v17.4s, v13.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V18
-	VMOVI $0, V19.B16
-	WORD $0x6eaf1e53 // bit v19.16b, v18.16b, v15.16b
-	WORD $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
-	WORD $0x6ef11db0 // bif v16.16b, v13.16b, v17.16b
+	WORD $0x4eab340d // cmgt v13.4s, v0.4s, v11.4s
+	FMOVQ 1008(R26), F12
+	WORD $0x6e2cdd6c // fmul v12.4s, v11.4s, v12.4s
+	VBIF V13.B16, V11.B16, V12.B16
+	VADD V2.S4, V12.S4, V14.S4
+	VAND V3.B16, V14.B16, V12.B16
+	VADD V4.S4, V12.S4, V12.S4
+	VUSHR $23, V14.S4, V14.S4
+	VORR V5.B16, V14.B16, V14.B16
+	WORD $0x4ea6d5ce // fsub v14.4s, v14.4s, v6.4s
+	FMOVQ 160(R26), F15
+	WORD $0x6eabe5ef // fcmgt v15.4s, v15.4s, v11.4s
+	FMOVQ 1024(R26), F16
+	VAND V16.B16, V13.B16, V13.B16
+	WORD $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	VBIF V15.B16, V11.B16, V14.B16
+	VMOVI $0, V13.B16
+	WORD $0x6eabe5ad // fcmgt v13.4s, v13.4s, v11.4s
 	VMOVI $0, V15.B16
-	WORD $0x6eade5ef // fcmgt v15.4s, v15.4s, v13.4s
-	VMOVI $0, V17.B16
-	WORD $0x4e2de631 // fcmeq v17.4s, v17.4s, v13.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V13
-	WORD $0x6eb11db0 // bit v16.16b, v13.16b, v17.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V13
-	WORD $0x6eef1e0d // bif v13.16b, v16.16b, v15.16b
+	WORD $0x4e2be5ef // fcmeq v15.4s, v15.4s, v11.4s
+	FMOVQ 80(R26), F11
+	VBIT V15.B16, V11.B16, V14.B16
+	FMOVQ 768(R26), F11
+	VBIF V13.B16, V14.B16, V11.B16
 	B endif4
 
 rarely8:
-	WORD $0x4ead3400 // cmgt v0.4s, v0.4s, v13.4s
-	VMOVQ $0x4b0000004b000000, $0x4b0000004b000000, V1
-	WORD $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
-	WORD $0x6ee01da1 // bif v1.16b, v13.16b, v0.16b
-	WORD $0x4ea28421 // add v1.4s, v1.4s, v2.4s
-	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
-	WORD $0x4ea48463 // add v3.4s, v3.4s, v4.4s
-	WORD $0x6f290421 // ushr v1.4s, v1.4s, #23
-	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4eab3400 // cmgt v0.4s, v0.4s, v11.4s
+	FMOVQ 1008(R26), F1
+	WORD $0x6e21dd61 // fmul v1.4s, v11.4s, v1.4s
+	VBIF V0.B16, V11.B16, V1.B16
+	VADD V2.S4, V1.S4, V1.S4
+	VAND V3.B16, V1.B16, V3.B16
+	VADD V4.S4, V3.S4, V3.S4
+	VUSHR $23, V1.S4, V1.S4
+	VORR V5.B16, V1.B16, V1.B16
 	WORD $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
-	WORD $0x6eade582 // fcmgt v2.4s, v12.4s, v13.4s
-	VMOVQ $0x41b8000041b80000, $0x41b8000041b80000, V4
-	VMOVI $0, V5.B16
-	WORD $0x6ea01c85 // bit v5.16b, v4.16b, v0.16b
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x6ee21da1 // bif v1.16b, v13.16b, v2.16b
+	WORD $0x6eabe542 // fcmgt v2.4s, v10.4s, v11.4s
+	FMOVQ 1024(R26), F4
+	VAND V4.B16, V0.B16, V0.B16
+	WORD $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	VBIF V2.B16, V11.B16, V1.B16
 	VMOVI $0, V0.B16
-	WORD $0x6eade400 // fcmgt v0.4s, v0.4s, v13.4s
+	WORD $0x6eabe400 // fcmgt v0.4s, v0.4s, v11.4s
 	VMOVI $0, V2.B16
-	WORD $0x4e2de442 // fcmeq v2.4s, v2.4s, v13.4s
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V4
-	WORD $0x6ea21c81 // bit v1.16b, v4.16b, v2.16b
-	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V2
-	WORD $0x4ea01c0d // mov v13.16b, v0.16b
-	WORD $0x6e611c4d // bsl v13.16b, v2.16b, v1.16b
+	WORD $0x4e2be442 // fcmeq v2.4s, v2.4s, v11.4s
+	FMOVQ 80(R26), F4
+	VBIT V2.B16, V4.B16, V1.B16
+	FMOVQ 768(R26), F2
+	WORD $0x4ea01c0b // mov v11.16b, v0.16b
+	VBSL V1.B16, V2.B16, V11.B16
 	B endif9
 
 // func statLogColumnsFloat64NEON(a *ReduceArgs)
 TEXT ·statLogColumnsFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0010000000000000, $0x0010000000000000, V0
-	VMOVQ $0x0020000000000000, $0x0020000000000000, V1
-	VMOVQ $0x00095f619980c433, $0x00095f619980c433, V2
-	VMOVQ $0x000fffffffffffff, $0x000fffffffffffff, V3
-	VMOVQ $0x3fe6a09e667f3bcd, $0x3fe6a09e667f3bcd, V4
-	VMOVQ $0x4338000000000000, $0x4338000000000000, V5
-	VMOVQ $0x43380000000003ff, $0x43380000000003ff, V6
-	VMOVQ $0x3ff0000000000000, $0x3ff0000000000000, V7
-	VMOVQ $0x3fc2f14c09373cbf, $0x3fc2f14c09373cbf, V8
-	VMOVQ $0x3fc39a04af68c5fb, $0x3fc39a04af68c5fb, V9
-	VMOVQ $0x3fc74664c3a28727, $0x3fc74664c3a28727, V10
-	VMOVQ $0x3fcc71c51cd60b3b, $0x3fcc71c51cd60b3b, V11
-	VMOVQ $0x3fd24924942342f6, $0x3fd24924942342f6, V12
-	VMOVQ $0x3fd999999997f98b, $0x3fd999999997f98b, V13
-	VMOVQ $0x3fe5555555555593, $0x3fe5555555555593, V14
-	VMOVQ $0x3fe62e42fefa39ef, $0x3fe62e42fefa39ef, V15
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V16
+	MOVD $constants<>(SB), R26
+	FMOVQ 1040(R26), F0
+	FMOVQ 1056(R26), F1
+	FMOVQ 1072(R26), F2
+	FMOVQ 1088(R26), F3
+	FMOVQ 1104(R26), F4
+	FMOVQ 400(R26), F5
+	FMOVQ 1120(R26), F6
+	FMOVQ 48(R26), F7
+	FMOVQ 1136(R26), F8
+	FMOVQ 416(R26), F9
+	FMOVQ 176(R26), F10
 	MOVD a+0(FP), R0
 	MOVD $0, R1
 	MOVD 0(R0), R2
@@ -33170,55 +32784,55 @@ TEXT ·statLogColumnsFloat64NEON(SB), NOSPLIT, $0-8
 loop1:
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F17
-	WORD $0x4ee08632 // add v18.2d, v17.2d, v0.2d
-	WORD $0x4ef23432 // cmgt v18.2d, v1.2d, v18.2d
-	WORD $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
-	VMOV V18.D[0], R3
+	FMOVQ 0(R3), F11
+	VADD V0.D2, V11.D2, V12.D2
+	WORD $0x4eec342c // cmgt v12.2d, v1.2d, v12.2d
+	WORD $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV V12.D[0], R3
 	CMP $0, R3
 	BNE rarely3
-	WORD $0x4ee28631 // add v17.2d, v17.2d, v2.2d
-	WORD $0x4e231e32 // and v18.16b, v17.16b, v3.16b
-	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
-	WORD $0x6f4c0631 // ushr v17.2d, v17.2d, #52
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
+	VADD V2.D2, V11.D2, V11.D2
+	VAND V3.B16, V11.B16, V12.B16
+	VADD V4.D2, V12.D2, V12.D2
+	VUSHR $52, V11.D2, V11.D2
+	VORR V5.B16, V11.B16, V11.B16
+	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
 
 endif4:
-	WORD $0x4ee7d653 // fsub v19.2d, v18.2d, v7.2d
-	WORD $0x4e67d652 // fadd v18.2d, v18.2d, v7.2d
-	WORD $0x6e72fe72 // fdiv v18.2d, v19.2d, v18.2d
-	WORD $0x6e72de54 // fmul v20.2d, v18.2d, v18.2d
-	VMOV V9.B16, V21.B16
-	WORD $0x4e74cd15 // fmla v21.2d, v8.2d, v20.2d
-	VMOV V10.B16, V22.B16
-	WORD $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV V11.B16, V21.B16
-	WORD $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV V12.B16, V22.B16
-	WORD $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV V13.B16, V21.B16
-	WORD $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV V14.B16, V22.B16
-	WORD $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV V19.B16, V21.B16
-	WORD $0x4ef4ced5 // fmls v21.2d, v22.2d, v20.2d
-	WORD $0x4ef5ce53 // fmls v19.2d, v18.2d, v21.2d
-	WORD $0x4e6fce33 // fmla v19.2d, v17.2d, v15.2d
+	WORD $0x4ee7d58d // fsub v13.2d, v12.2d, v7.2d
+	WORD $0x4e67d58c // fadd v12.2d, v12.2d, v7.2d
+	WORD $0x6e6cfdac // fdiv v12.2d, v13.2d, v12.2d
+	WORD $0x6e6cdd8e // fmul v14.2d, v12.2d, v12.2d
+	FMOVQ 1152(R26), F15
+	VFMLA V14.D2, V8.D2, V15.D2
+	FMOVQ 1168(R26), F16
+	VFMLA V14.D2, V15.D2, V16.D2
+	FMOVQ 1184(R26), F15
+	VFMLA V14.D2, V16.D2, V15.D2
+	FMOVQ 1200(R26), F16
+	VFMLA V14.D2, V15.D2, V16.D2
+	FMOVQ 1216(R26), F15
+	VFMLA V14.D2, V16.D2, V15.D2
+	FMOVQ 1232(R26), F16
+	VFMLA V14.D2, V15.D2, V16.D2
+	VMOV V13.B16, V15.B16
+	VFMLS V14.D2, V16.D2, V15.D2
+	VFMLS V15.D2, V12.D2, V13.D2
+	VFMLA V9.D2, V11.D2, V13.D2
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
-	FMOVQ 0(R3), F17
-	WORD $0x6ee0fa72 // fneg v18.2d, v19.2d
+	FMOVQ 0(R3), F11
+	WORD $0x6ee0f9ac // fneg v12.2d, v13.2d
 	MOVD 80(R0), R3
 	ADD R1, R3, R3
-	FMOVQ F18, 0(R3)
-	WORD $0x4ee0fa32 // fabs v18.2d, v17.2d
-	WORD $0x6ef2e612 // fcmgt v18.2d, v16.2d, v18.2d
-	WORD $0x4e73d633 // fadd v19.2d, v17.2d, v19.2d
-	WORD $0x6eb21e71 // bit v17.16b, v19.16b, v18.16b
+	FMOVQ F12, 0(R3)
+	WORD $0x4ee0f96c // fabs v12.2d, v11.2d
+	WORD $0x6eece54c // fcmgt v12.2d, v10.2d, v12.2d
+	WORD $0x4e6dd56d // fadd v13.2d, v11.2d, v13.2d
+	VBIT V12.B16, V13.B16, V11.B16
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	FMOVQ F17, 0(R3)
+	FMOVQ F11, 0(R3)
 	ADD $16, R1, R1
 	ADD $-2, R2, R2
 	CMP $2, R2
@@ -33229,49 +32843,53 @@ endif2:
 	BLE endif5
 	MOVD 48(R0), R3
 	ADD R1, R3, R3
-	VMOVI $0, V17.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	VMOVI $0, V11.B16
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece6
 	SUB $8, R3, R3
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	VLD1 (R3), V17.D[0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R3), V11.D[0]
 
 piece6:
-	WORD $0x4ee08632 // add v18.2d, v17.2d, v0.2d
-	WORD $0x4ef23421 // cmgt v1.2d, v1.2d, v18.2d
+	VADD V0.D2, V11.D2, V12.D2
+	WORD $0x4eec3421 // cmgt v1.2d, v1.2d, v12.2d
 	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
 	VMOV V1.D[0], R3
 	CMP $0, R3
 	BNE rarely7
-	WORD $0x4ee28631 // add v17.2d, v17.2d, v2.2d
-	WORD $0x4e231e23 // and v3.16b, v17.16b, v3.16b
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x6f4c0631 // ushr v17.2d, v17.2d, #52
-	WORD $0x4ea51e31 // orr v17.16b, v17.16b, v5.16b
-	WORD $0x4ee6d631 // fsub v17.2d, v17.2d, v6.2d
+	VADD V2.D2, V11.D2, V11.D2
+	VAND V3.B16, V11.B16, V3.B16
+	VADD V4.D2, V3.D2, V3.D2
+	VUSHR $52, V11.D2, V11.D2
+	VORR V5.B16, V11.B16, V11.B16
+	WORD $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
 
 endif8:
 	WORD $0x4ee7d460 // fsub v0.2d, v3.2d, v7.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 	WORD $0x6e63fc03 // fdiv v3.2d, v0.2d, v3.2d
 	WORD $0x6e63dc61 // fmul v1.2d, v3.2d, v3.2d
-	WORD $0x4e61cd09 // fmla v9.2d, v8.2d, v1.2d
-	WORD $0x4e61cd2a // fmla v10.2d, v9.2d, v1.2d
-	WORD $0x4e61cd4b // fmla v11.2d, v10.2d, v1.2d
-	WORD $0x4e61cd6c // fmla v12.2d, v11.2d, v1.2d
-	WORD $0x4e61cd8d // fmla v13.2d, v12.2d, v1.2d
-	WORD $0x4e61cdae // fmla v14.2d, v13.2d, v1.2d
+	FMOVQ 1152(R26), F2
+	VFMLA V1.D2, V8.D2, V2.D2
+	FMOVQ 1168(R26), F4
+	VFMLA V1.D2, V2.D2, V4.D2
+	FMOVQ 1184(R26), F2
+	VFMLA V1.D2, V4.D2, V2.D2
+	FMOVQ 1200(R26), F4
+	VFMLA V1.D2, V2.D2, V4.D2
+	FMOVQ 1216(R26), F2
+	VFMLA V1.D2, V4.D2, V2.D2
+	FMOVQ 1232(R26), F4
+	VFMLA V1.D2, V2.D2, V4.D2
 	VMOV V0.B16, V2.B16
-	WORD $0x4ee1cdc2 // fmls v2.2d, v14.2d, v1.2d
-	WORD $0x4ee2cc60 // fmls v0.2d, v3.2d, v2.2d
-	WORD $0x4e6fce20 // fmla v0.2d, v17.2d, v15.2d
+	VFMLS V1.D2, V4.D2, V2.D2
+	VFMLS V2.D2, V3.D2, V0.D2
+	VFMLA V9.D2, V11.D2, V0.D2
 	MOVD 64(R0), R3
 	ADD R1, R3, R3
 	VMOVI $0, V1.B16
-	LSL $3, R2, R4
-	ADD R3, R4, R3
+	ADD R2<<3, R3, R3
 	TST $1, R2
 	BEQ piece9
 	SUB $8, R3, R3
@@ -33288,9 +32906,9 @@ piece9:
 
 piece10:
 	WORD $0x4ee0f822 // fabs v2.2d, v1.2d
-	WORD $0x6ee2e610 // fcmgt v16.2d, v16.2d, v2.2d
+	WORD $0x6ee2e54a // fcmgt v10.2d, v10.2d, v2.2d
 	WORD $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
-	WORD $0x6eb01c01 // bit v1.16b, v0.16b, v16.16b
+	VBIT V10.B16, V0.B16, V1.B16
 	MOVD 48(R0), R0
 	ADD R1, R0, R1
 	TST $1, R2
@@ -33303,57 +32921,219 @@ endif5:
 	RET
 
 rarely3:
-	WORD $0x4ef13413 // cmgt v19.2d, v0.2d, v17.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V18
-	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
-	WORD $0x6ef31e32 // bif v18.16b, v17.16b, v19.16b
-	WORD $0x4ee28654 // add v20.2d, v18.2d, v2.2d
-	WORD $0x4e231e92 // and v18.16b, v20.16b, v3.16b
-	WORD $0x4ee48652 // add v18.2d, v18.2d, v4.2d
-	WORD $0x6f4c0694 // ushr v20.2d, v20.2d, #52
-	WORD $0x4ea51e94 // orr v20.16b, v20.16b, v5.16b
-	WORD $0x4ee6d694 // fsub v20.2d, v20.2d, v6.2d
-	VMOVQ $0x7ff0000000000000, $0x7ff0000000000000, V21
-	WORD $0x6ef1e6b5 // fcmgt v21.2d, v21.2d, v17.2d
-	VMOVQ $0x404a000000000000, $0x404a000000000000, V22
-	VMOVI $0, V23.B16
-	WORD $0x6eb31ed7 // bit v23.16b, v22.16b, v19.16b
-	WORD $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
-	WORD $0x6ef51e34 // bif v20.16b, v17.16b, v21.16b
-	VMOVI $0, V19.B16
-	WORD $0x6ef1e673 // fcmgt v19.2d, v19.2d, v17.2d
-	VMOVI $0, V21.B16
-	WORD $0x4e71e6b5 // fcmeq v21.2d, v21.2d, v17.2d
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V17
-	WORD $0x6eb51e34 // bit v20.16b, v17.16b, v21.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V17
-	WORD $0x6ef31e91 // bif v17.16b, v20.16b, v19.16b
+	WORD $0x4eeb340d // cmgt v13.2d, v0.2d, v11.2d
+	FMOVQ 1248(R26), F12
+	WORD $0x6e6cdd6c // fmul v12.2d, v11.2d, v12.2d
+	VBIF V13.B16, V11.B16, V12.B16
+	VADD V2.D2, V12.D2, V14.D2
+	VAND V3.B16, V14.B16, V12.B16
+	VADD V4.D2, V12.D2, V12.D2
+	VUSHR $52, V14.D2, V14.D2
+	VORR V5.B16, V14.B16, V14.B16
+	WORD $0x4ee6d5ce // fsub v14.2d, v14.2d, v6.2d
+	FMOVQ 176(R26), F15
+	WORD $0x6eebe5ef // fcmgt v15.2d, v15.2d, v11.2d
+	FMOVQ 1264(R26), F16
+	VAND V16.B16, V13.B16, V13.B16
+	WORD $0x4eedd5ce // fsub v14.2d, v14.2d, v13.2d
+	VBIF V15.B16, V11.B16, V14.B16
+	VMOVI $0, V13.B16
+	WORD $0x6eebe5ad // fcmgt v13.2d, v13.2d, v11.2d
+	VMOVI $0, V15.B16
+	WORD $0x4e6be5ef // fcmeq v15.2d, v15.2d, v11.2d
+	FMOVQ 96(R26), F11
+	VBIT V15.B16, V11.B16, V14.B16
+	FMOVQ 1280(R26), F11
+	VBIF V13.B16, V14.B16, V11.B16
 	B endif4
 
 rarely7:
-	WORD $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
-	VMOVQ $0x4330000000000000, $0x4330000000000000, V1
-	WORD $0x6e61de21 // fmul v1.2d, v17.2d, v1.2d
-	WORD $0x6ee01e21 // bif v1.16b, v17.16b, v0.16b
-	WORD $0x4ee28421 // add v1.2d, v1.2d, v2.2d
-	WORD $0x4e231c23 // and v3.16b, v1.16b, v3.16b
-	WORD $0x4ee48463 // add v3.2d, v3.2d, v4.2d
-	WORD $0x6f4c0421 // ushr v1.2d, v1.2d, #52
-	WORD $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
+	WORD $0x4eeb3400 // cmgt v0.2d, v0.2d, v11.2d
+	FMOVQ 1248(R26), F1
+	WORD $0x6e61dd61 // fmul v1.2d, v11.2d, v1.2d
+	VBIF V0.B16, V11.B16, V1.B16
+	VADD V2.D2, V1.D2, V1.D2
+	VAND V3.B16, V1.B16, V3.B16
+	VADD V4.D2, V3.D2, V3.D2
+	VUSHR $52, V1.D2, V1.D2
+	VORR V5.B16, V1.B16, V1.B16
 	WORD $0x4ee6d421 // fsub v1.2d, v1.2d, v6.2d
-	WORD $0x6ef1e602 // fcmgt v2.2d, v16.2d, v17.2d
-	VMOVQ $0x404a000000000000, $0x404a000000000000, V4
-	VMOVI $0, V5.B16
-	WORD $0x6ea01c85 // bit v5.16b, v4.16b, v0.16b
-	WORD $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
-	WORD $0x6ee21e21 // bif v1.16b, v17.16b, v2.16b
+	WORD $0x6eebe542 // fcmgt v2.2d, v10.2d, v11.2d
+	FMOVQ 1264(R26), F4
+	VAND V4.B16, V0.B16, V0.B16
+	WORD $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	VBIF V2.B16, V11.B16, V1.B16
 	VMOVI $0, V0.B16
-	WORD $0x6ef1e400 // fcmgt v0.2d, v0.2d, v17.2d
+	WORD $0x6eebe400 // fcmgt v0.2d, v0.2d, v11.2d
 	VMOVI $0, V2.B16
-	WORD $0x4e71e442 // fcmeq v2.2d, v2.2d, v17.2d
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V4
-	WORD $0x6ea21c81 // bit v1.16b, v4.16b, v2.16b
-	VMOVQ $0x7ff8000000000001, $0x7ff8000000000001, V2
-	WORD $0x4ea01c11 // mov v17.16b, v0.16b
-	WORD $0x6e611c51 // bsl v17.16b, v2.16b, v1.16b
+	WORD $0x4e6be442 // fcmeq v2.2d, v2.2d, v11.2d
+	FMOVQ 96(R26), F4
+	VBIT V2.B16, V4.B16, V1.B16
+	FMOVQ 1280(R26), F2
+	WORD $0x4ea01c0b // mov v11.16b, v0.16b
+	VBSL V1.B16, V2.B16, V11.B16
 	B endif8
+
+DATA constants<>+0(SB)/8, $0x0000000100000000
+DATA constants<>+8(SB)/8, $0x0000000300000002
+DATA constants<>+16(SB)/8, $0xffff0000ffff0000
+DATA constants<>+24(SB)/8, $0xffff0000ffff0000
+DATA constants<>+32(SB)/8, $0x3f8000003f800000
+DATA constants<>+40(SB)/8, $0x3f8000003f800000
+DATA constants<>+48(SB)/8, $0x3ff0000000000000
+DATA constants<>+56(SB)/8, $0x3ff0000000000000
+DATA constants<>+64(SB)/8, $0x0000000000000000
+DATA constants<>+72(SB)/8, $0x0000000000000001
+DATA constants<>+80(SB)/8, $0xff800000ff800000
+DATA constants<>+88(SB)/8, $0xff800000ff800000
+DATA constants<>+96(SB)/8, $0xfff0000000000000
+DATA constants<>+104(SB)/8, $0xfff0000000000000
+DATA constants<>+112(SB)/8, $0x0706050403020100
+DATA constants<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+128(SB)/8, $0x8000000080000000
+DATA constants<>+136(SB)/8, $0x8000000080000000
+DATA constants<>+144(SB)/8, $0x8000000000000000
+DATA constants<>+152(SB)/8, $0x8000000000000000
+DATA constants<>+160(SB)/8, $0x7f8000007f800000
+DATA constants<>+168(SB)/8, $0x7f8000007f800000
+DATA constants<>+176(SB)/8, $0x7ff0000000000000
+DATA constants<>+184(SB)/8, $0x7ff0000000000000
+DATA constants<>+192(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+200(SB)/8, $0x7fffffff7fffffff
+DATA constants<>+208(SB)/8, $0x7fffffffffffffff
+DATA constants<>+216(SB)/8, $0x7fffffffffffffff
+DATA constants<>+224(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+232(SB)/8, $0xc2b00f34c2b00f34
+DATA constants<>+240(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+248(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+256(SB)/8, $0x4b4000004b400000
+DATA constants<>+264(SB)/8, $0x4b4000004b400000
+DATA constants<>+272(SB)/8, $0x3f3172183f317218
+DATA constants<>+280(SB)/8, $0x3f3172183f317218
+DATA constants<>+288(SB)/8, $0x3c07cf6c3c07cf6c
+DATA constants<>+296(SB)/8, $0x3c07cf6c3c07cf6c
+DATA constants<>+304(SB)/8, $0x3d2b9e2d3d2b9e2d
+DATA constants<>+312(SB)/8, $0x3d2b9e2d3d2b9e2d
+DATA constants<>+320(SB)/8, $0x3e2aad423e2aad42
+DATA constants<>+328(SB)/8, $0x3e2aad423e2aad42
+DATA constants<>+336(SB)/8, $0x3efffee03efffee0
+DATA constants<>+344(SB)/8, $0x3efffee03efffee0
+DATA constants<>+352(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+360(SB)/8, $0x3f7ffffb3f7ffffb
+DATA constants<>+368(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+376(SB)/8, $0xc08628b76e3a7b61
+DATA constants<>+384(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+392(SB)/8, $0x3ff71547652b82fe
+DATA constants<>+400(SB)/8, $0x4338000000000000
+DATA constants<>+408(SB)/8, $0x4338000000000000
+DATA constants<>+416(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+424(SB)/8, $0x3fe62e42fefa39ef
+DATA constants<>+432(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+440(SB)/8, $0x3e5ada306b85d11e
+DATA constants<>+448(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+456(SB)/8, $0x3e928ae6c39eac07
+DATA constants<>+464(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+472(SB)/8, $0x3ec71df0efb1bc8c
+DATA constants<>+480(SB)/8, $0x3efa01998fac4340
+DATA constants<>+488(SB)/8, $0x3efa01998fac4340
+DATA constants<>+496(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+504(SB)/8, $0x3f2a01a01346cd41
+DATA constants<>+512(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+520(SB)/8, $0x3f56c16c18492c47
+DATA constants<>+528(SB)/8, $0x3f81111111125d2a
+DATA constants<>+536(SB)/8, $0x3f81111111125d2a
+DATA constants<>+544(SB)/8, $0x3fa5555555550673
+DATA constants<>+552(SB)/8, $0x3fa5555555550673
+DATA constants<>+560(SB)/8, $0x3fc5555555555502
+DATA constants<>+568(SB)/8, $0x3fc5555555555502
+DATA constants<>+576(SB)/8, $0x3fe000000000000a
+DATA constants<>+584(SB)/8, $0x3fe000000000000a
+DATA constants<>+592(SB)/8, $0x0302010003020100
+DATA constants<>+600(SB)/8, $0x0b0a09080b0a0908
+DATA constants<>+608(SB)/8, $0xffffffff00000000
+DATA constants<>+616(SB)/8, $0xffffffff00000000
+DATA constants<>+624(SB)/8, $0x0706050407060504
+DATA constants<>+632(SB)/8, $0x0706050407060504
+DATA constants<>+640(SB)/8, $0x0000000000000000
+DATA constants<>+648(SB)/8, $0xffffffffffffffff
+DATA constants<>+656(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constants<>+664(SB)/8, $0x0f0e0d0c0f0e0d0c
+DATA constants<>+672(SB)/8, $0x0706050403020100
+DATA constants<>+680(SB)/8, $0x0706050403020100
+DATA constants<>+688(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+696(SB)/8, $0x0f0e0d0c0b0a0908
+DATA constants<>+704(SB)/8, $0x0000000400000004
+DATA constants<>+712(SB)/8, $0x0000000400000004
+DATA constants<>+720(SB)/8, $0x0000000100000001
+DATA constants<>+728(SB)/8, $0x0000000100000001
+DATA constants<>+736(SB)/8, $0x0000000000000002
+DATA constants<>+744(SB)/8, $0x0000000000000002
+DATA constants<>+752(SB)/8, $0x0000000000000001
+DATA constants<>+760(SB)/8, $0x0000000000000001
+DATA constants<>+768(SB)/8, $0x7fc000007fc00000
+DATA constants<>+776(SB)/8, $0x7fc000007fc00000
+DATA constants<>+784(SB)/8, $0x00007fff00007fff
+DATA constants<>+792(SB)/8, $0x00007fff00007fff
+DATA constants<>+800(SB)/8, $0x3e0000003e000000
+DATA constants<>+808(SB)/8, $0x3e0000003e000000
+DATA constants<>+816(SB)/8, $0x3fc0000000000000
+DATA constants<>+824(SB)/8, $0x3fc0000000000000
+DATA constants<>+832(SB)/8, $0x4200000042000000
+DATA constants<>+840(SB)/8, $0x4200000042000000
+DATA constants<>+848(SB)/8, $0x4040000000000000
+DATA constants<>+856(SB)/8, $0x4040000000000000
+DATA constants<>+864(SB)/8, $0x0080000000800000
+DATA constants<>+872(SB)/8, $0x0080000000800000
+DATA constants<>+880(SB)/8, $0x0100000001000000
+DATA constants<>+888(SB)/8, $0x0100000001000000
+DATA constants<>+896(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+904(SB)/8, $0x004afb0d004afb0d
+DATA constants<>+912(SB)/8, $0x007fffff007fffff
+DATA constants<>+920(SB)/8, $0x007fffff007fffff
+DATA constants<>+928(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+936(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+944(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+952(SB)/8, $0x4b40007f4b40007f
+DATA constants<>+960(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+968(SB)/8, $0x3e98f1b23e98f1b2
+DATA constants<>+976(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+984(SB)/8, $0x3eccaf633eccaf63
+DATA constants<>+992(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+1000(SB)/8, $0x3f2aaabd3f2aaabd
+DATA constants<>+1008(SB)/8, $0x4b0000004b000000
+DATA constants<>+1016(SB)/8, $0x4b0000004b000000
+DATA constants<>+1024(SB)/8, $0x41b8000041b80000
+DATA constants<>+1032(SB)/8, $0x41b8000041b80000
+DATA constants<>+1040(SB)/8, $0x0010000000000000
+DATA constants<>+1048(SB)/8, $0x0010000000000000
+DATA constants<>+1056(SB)/8, $0x0020000000000000
+DATA constants<>+1064(SB)/8, $0x0020000000000000
+DATA constants<>+1072(SB)/8, $0x00095f619980c433
+DATA constants<>+1080(SB)/8, $0x00095f619980c433
+DATA constants<>+1088(SB)/8, $0x000fffffffffffff
+DATA constants<>+1096(SB)/8, $0x000fffffffffffff
+DATA constants<>+1104(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1112(SB)/8, $0x3fe6a09e667f3bcd
+DATA constants<>+1120(SB)/8, $0x43380000000003ff
+DATA constants<>+1128(SB)/8, $0x43380000000003ff
+DATA constants<>+1136(SB)/8, $0x3fc2f14c09373cbf
+DATA constants<>+1144(SB)/8, $0x3fc2f14c09373cbf
+DATA constants<>+1152(SB)/8, $0x3fc39a04af68c5fb
+DATA constants<>+1160(SB)/8, $0x3fc39a04af68c5fb
+DATA constants<>+1168(SB)/8, $0x3fc74664c3a28727
+DATA constants<>+1176(SB)/8, $0x3fc74664c3a28727
+DATA constants<>+1184(SB)/8, $0x3fcc71c51cd60b3b
+DATA constants<>+1192(SB)/8, $0x3fcc71c51cd60b3b
+DATA constants<>+1200(SB)/8, $0x3fd24924942342f6
+DATA constants<>+1208(SB)/8, $0x3fd24924942342f6
+DATA constants<>+1216(SB)/8, $0x3fd999999997f98b
+DATA constants<>+1224(SB)/8, $0x3fd999999997f98b
+DATA constants<>+1232(SB)/8, $0x3fe5555555555593
+DATA constants<>+1240(SB)/8, $0x3fe5555555555593
+DATA constants<>+1248(SB)/8, $0x4330000000000000
+DATA constants<>+1256(SB)/8, $0x4330000000000000
+DATA constants<>+1264(SB)/8, $0x404a000000000000
+DATA constants<>+1272(SB)/8, $0x404a000000000000
+DATA constants<>+1280(SB)/8, $0x7ff8000000000001
+DATA constants<>+1288(SB)/8, $0x7ff8000000000001
+GLOBL constants<>(SB), RODATA|NOPTR, $1296

@@ -416,16 +416,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS     (DX)(R11*2), X0
-	VCVTPH2PS   X0, Y0
+	VCVTPH2PS   (DX)(R11*2), Y0
 	MOVQ        128(AX), R12
 	ADDQ        DX, R12
-	VMOVUPS     (R12)(R11*2), X1
-	VCVTPH2PS   X1, Y1
-	VMOVUPS     (SI)(R11*2), X2
-	VCVTPH2PS   X2, Y2
-	VMOVUPS     (DI)(R11*2), X3
-	VCVTPH2PS   X3, Y3
+	VCVTPH2PS   (R12)(R11*2), Y1
+	VCVTPH2PS   (SI)(R11*2), Y2
+	VCVTPH2PS   (DI)(R11*2), Y3
 	VMULPS      Y3, Y1, Y4
 	VFMSUB231PS Y2, Y0, Y4
 	VCVTPS2PH   $0x00, Y4, X4
@@ -449,28 +445,26 @@ endif3:
 	SHLQ    $0x01, R13
 	ADDQ    DX, R13
 	VXORPS  X0, X0, X0
-	MOVQ    R12, R14
-	SHLQ    $0x01, R14
-	ADDQ    R13, R14
+	LEAQ    (R13)(R12*2), R13
 	TESTQ   $+1, R12
 	JEQ     piece5
-	SUBQ    $+2, R14
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R14), X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece5:
 	TESTQ   $+2, R12
 	JEQ     piece6
-	SUBQ    $+4, R14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R14), X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece6:
 	TESTQ   $+4, R12
 	JEQ     piece7
-	SUBQ    $+8, R14
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R14), X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece7:
 	VCVTPH2PS X0, Y0
@@ -480,28 +474,26 @@ piece7:
 	SHLQ      $0x01, R14
 	ADDQ      R13, R14
 	VXORPS    X1, X1, X1
-	MOVQ      R12, R13
-	SHLQ      $0x01, R13
-	ADDQ      R14, R13
+	LEAQ      (R14)(R12*2), R14
 	TESTQ     $+1, R12
 	JEQ       piece8
-	SUBQ      $+2, R13
+	SUBQ      $+2, R14
 	VPSLLDQ   $0x02, X1, X1
-	VPINSRW   $0x00, (R13), X1, X1
+	VPINSRW   $0x00, (R14), X1, X1
 
 piece8:
 	TESTQ   $+2, R12
 	JEQ     piece9
-	SUBQ    $+4, R13
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
+	VPINSRD $0x00, (R14), X1, X1
 
 piece9:
 	TESTQ   $+4, R12
 	JEQ     piece10
-	SUBQ    $+8, R13
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
+	VPINSRQ $0x00, (R14), X1, X1
 
 piece10:
 	VCVTPH2PS X1, Y1
@@ -509,28 +501,26 @@ piece10:
 	SHLQ      $0x01, R13
 	ADDQ      SI, R13
 	VXORPS    X2, X2, X2
-	MOVQ      R12, R14
-	SHLQ      $0x01, R14
-	ADDQ      R13, R14
+	LEAQ      (R13)(R12*2), R13
 	TESTQ     $+1, R12
 	JEQ       piece11
-	SUBQ      $+2, R14
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X2, X2
-	VPINSRW   $0x00, (R14), X2, X2
+	VPINSRW   $0x00, (R13), X2, X2
 
 piece11:
 	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R14), X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece12:
 	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R14
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R14), X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece13:
 	VCVTPH2PS X2, Y2
@@ -538,28 +528,26 @@ piece13:
 	SHLQ      $0x01, R13
 	ADDQ      DI, R13
 	VXORPS    X3, X3, X3
-	MOVQ      R12, R14
-	SHLQ      $0x01, R14
-	ADDQ      R13, R14
+	LEAQ      (R13)(R12*2), R13
 	TESTQ     $+1, R12
 	JEQ       piece14
-	SUBQ      $+2, R14
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X3, X3
-	VPINSRW   $0x00, (R14), X3, X3
+	VPINSRW   $0x00, (R13), X3, X3
 
 piece14:
 	TESTQ   $+2, R12
 	JEQ     piece15
-	SUBQ    $+4, R14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R14), X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece15:
 	TESTQ   $+4, R12
 	JEQ     piece16
-	SUBQ    $+8, R14
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R14), X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece16:
 	VCVTPH2PS   X3, Y3
@@ -658,8 +646,7 @@ loop2:
 	VPERMD      Y3, Y0, Y3
 	MOVQ        R10, R11
 	SHLQ        $0x01, R11
-	VMOVUPS     (CX)(R11*2), X4
-	VCVTPH2PS   X4, Y4
+	VCVTPH2PS   (CX)(R11*2), Y4
 	VSHUFPS     $0xb1, Y4, Y4, Y5
 	VXORPS      Y3, Y1, Y3
 	VMULPS      Y3, Y5, Y3
@@ -679,28 +666,26 @@ endif3:
 	SHLQ    $0x01, R12
 	ADDQ    DX, R12
 	VXORPS  X2, X2, X2
-	MOVQ    R11, R13
-	SHLQ    $0x01, R13
-	ADDQ    R12, R13
+	LEAQ    (R12)(R11*2), R12
 	TESTQ   $+1, R11
 	JEQ     piece5
-	SUBQ    $+2, R13
+	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
+	VPINSRW $0x00, (R12), X2, X2
 
 piece5:
 	TESTQ   $+2, R11
 	JEQ     piece6
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
+	VPINSRD $0x00, (R12), X2, X2
 
 piece6:
 	TESTQ   $+4, R11
 	JEQ     piece7
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
+	VPINSRQ $0x00, (R12), X2, X2
 
 piece7:
 	VCVTPH2PS X2, Y2
@@ -709,28 +694,26 @@ piece7:
 	SHLQ      $0x01, R12
 	ADDQ      SI, R12
 	VXORPS    X3, X3, X3
-	MOVQ      R11, R13
-	SHLQ      $0x01, R13
-	ADDQ      R12, R13
+	LEAQ      (R12)(R11*2), R12
 	TESTQ     $+1, R11
 	JEQ       piece8
-	SUBQ      $+2, R13
+	SUBQ      $+2, R12
 	VPSLLDQ   $0x02, X3, X3
-	VPINSRW   $0x00, (R13), X3, X3
+	VPINSRW   $0x00, (R12), X3, X3
 
 piece8:
 	TESTQ   $+2, R11
 	JEQ     piece9
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPINSRD $0x00, (R12), X3, X3
 
 piece9:
 	TESTQ   $+4, R11
 	JEQ     piece10
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPINSRQ $0x00, (R12), X3, X3
 
 piece10:
 	VCVTPH2PS X3, Y3
@@ -741,28 +724,26 @@ piece10:
 	SHLQ      $0x01, R12
 	ADDQ      CX, R12
 	VXORPS    X4, X4, X4
-	MOVQ      R11, R13
-	SHLQ      $0x01, R13
-	ADDQ      R12, R13
+	LEAQ      (R12)(R11*2), R12
 	TESTQ     $+1, R11
 	JEQ       piece11
-	SUBQ      $+2, R13
+	SUBQ      $+2, R12
 	VPSLLDQ   $0x02, X4, X4
-	VPINSRW   $0x00, (R13), X4, X4
+	VPINSRW   $0x00, (R12), X4, X4
 
 piece11:
 	TESTQ   $+2, R11
 	JEQ     piece12
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPINSRD $0x00, (R12), X4, X4
 
 piece12:
 	TESTQ   $+4, R11
 	JEQ     piece13
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPINSRQ $0x00, (R12), X4, X4
 
 piece13:
 	VCVTPH2PS   X4, Y4
@@ -830,19 +811,15 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS      (DX)(R11*2), X3
-	VPMOVZXWD    X3, Y3
+	VPMOVZXWD    (DX)(R11*2), Y3
 	VPSLLD       $0x10, Y3, Y3
 	MOVQ         128(AX), R12
 	ADDQ         DX, R12
-	VMOVUPS      (R12)(R11*2), X4
-	VPMOVZXWD    X4, Y4
+	VPMOVZXWD    (R12)(R11*2), Y4
 	VPSLLD       $0x10, Y4, Y4
-	VMOVUPS      (SI)(R11*2), X5
-	VPMOVZXWD    X5, Y5
+	VPMOVZXWD    (SI)(R11*2), Y5
 	VPSLLD       $0x10, Y5, Y5
-	VMOVUPS      (DI)(R11*2), X6
-	VPMOVZXWD    X6, Y6
+	VPMOVZXWD    (DI)(R11*2), Y6
 	VPSLLD       $0x10, Y6, Y6
 	VMULPS       Y6, Y4, Y7
 	VFMSUB231PS  Y5, Y3, Y7
@@ -879,28 +856,26 @@ endif3:
 	SHLQ    $0x01, R13
 	ADDQ    DX, R13
 	VXORPS  X3, X3, X3
-	MOVQ    R12, R14
-	SHLQ    $0x01, R14
-	ADDQ    R13, R14
+	LEAQ    (R13)(R12*2), R13
 	TESTQ   $+1, R12
 	JEQ     piece5
-	SUBQ    $+2, R14
+	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R14), X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece5:
 	TESTQ   $+2, R12
 	JEQ     piece6
-	SUBQ    $+4, R14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R14), X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece6:
 	TESTQ   $+4, R12
 	JEQ     piece7
-	SUBQ    $+8, R14
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R14), X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece7:
 	VPMOVZXWD X3, Y3
@@ -911,28 +886,26 @@ piece7:
 	SHLQ      $0x01, R14
 	ADDQ      R13, R14
 	VXORPS    X4, X4, X4
-	MOVQ      R12, R13
-	SHLQ      $0x01, R13
-	ADDQ      R14, R13
+	LEAQ      (R14)(R12*2), R14
 	TESTQ     $+1, R12
 	JEQ       piece8
-	SUBQ      $+2, R13
+	SUBQ      $+2, R14
 	VPSLLDQ   $0x02, X4, X4
-	VPINSRW   $0x00, (R13), X4, X4
+	VPINSRW   $0x00, (R14), X4, X4
 
 piece8:
 	TESTQ   $+2, R12
 	JEQ     piece9
-	SUBQ    $+4, R13
+	SUBQ    $+4, R14
 	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPINSRD $0x00, (R14), X4, X4
 
 piece9:
 	TESTQ   $+4, R12
 	JEQ     piece10
-	SUBQ    $+8, R13
+	SUBQ    $+8, R14
 	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPINSRQ $0x00, (R14), X4, X4
 
 piece10:
 	VPMOVZXWD X4, Y4
@@ -941,28 +914,26 @@ piece10:
 	SHLQ      $0x01, R13
 	ADDQ      SI, R13
 	VXORPS    X5, X5, X5
-	MOVQ      R12, R14
-	SHLQ      $0x01, R14
-	ADDQ      R13, R14
+	LEAQ      (R13)(R12*2), R13
 	TESTQ     $+1, R12
 	JEQ       piece11
-	SUBQ      $+2, R14
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X5, X5
-	VPINSRW   $0x00, (R14), X5, X5
+	VPINSRW   $0x00, (R13), X5, X5
 
 piece11:
 	TESTQ   $+2, R12
 	JEQ     piece12
-	SUBQ    $+4, R14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R14), X5, X5
+	VPINSRD $0x00, (R13), X5, X5
 
 piece12:
 	TESTQ   $+4, R12
 	JEQ     piece13
-	SUBQ    $+8, R14
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R14), X5, X5
+	VPINSRQ $0x00, (R13), X5, X5
 
 piece13:
 	VPMOVZXWD X5, Y5
@@ -971,28 +942,26 @@ piece13:
 	SHLQ      $0x01, R13
 	ADDQ      DI, R13
 	VXORPS    X6, X6, X6
-	MOVQ      R12, R14
-	SHLQ      $0x01, R14
-	ADDQ      R13, R14
+	LEAQ      (R13)(R12*2), R13
 	TESTQ     $+1, R12
 	JEQ       piece14
-	SUBQ      $+2, R14
+	SUBQ      $+2, R13
 	VPSLLDQ   $0x02, X6, X6
-	VPINSRW   $0x00, (R14), X6, X6
+	VPINSRW   $0x00, (R13), X6, X6
 
 piece14:
 	TESTQ   $+2, R12
 	JEQ     piece15
-	SUBQ    $+4, R14
+	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R14), X6, X6
+	VPINSRD $0x00, (R13), X6, X6
 
 piece15:
 	TESTQ   $+4, R12
 	JEQ     piece16
-	SUBQ    $+8, R14
+	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R14), X6, X6
+	VPINSRQ $0x00, (R13), X6, X6
 
 piece16:
 	VPMOVZXWD    X6, Y6
@@ -1121,8 +1090,7 @@ loop2:
 	VPERMD       Y6, Y0, Y6
 	MOVQ         R10, R11
 	SHLQ         $0x01, R11
-	VMOVUPS      (CX)(R11*2), X7
-	VPMOVZXWD    X7, Y7
+	VPMOVZXWD    (CX)(R11*2), Y7
 	VPSLLD       $0x10, Y7, Y7
 	VSHUFPS      $0xb1, Y7, Y7, Y8
 	VXORPS       Y6, Y1, Y6
@@ -1149,28 +1117,26 @@ endif3:
 	SHLQ    $0x01, R12
 	ADDQ    DX, R12
 	VXORPS  X5, X5, X5
-	MOVQ    R11, R13
-	SHLQ    $0x01, R13
-	ADDQ    R12, R13
+	LEAQ    (R12)(R11*2), R12
 	TESTQ   $+1, R11
 	JEQ     piece5
-	SUBQ    $+2, R13
+	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R13), X5, X5
+	VPINSRW $0x00, (R12), X5, X5
 
 piece5:
 	TESTQ   $+2, R11
 	JEQ     piece6
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R13), X5, X5
+	VPINSRD $0x00, (R12), X5, X5
 
 piece6:
 	TESTQ   $+4, R11
 	JEQ     piece7
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R13), X5, X5
+	VPINSRQ $0x00, (R12), X5, X5
 
 piece7:
 	VPMOVZXWD X5, Y5
@@ -1180,28 +1146,26 @@ piece7:
 	SHLQ      $0x01, R12
 	ADDQ      SI, R12
 	VXORPS    X6, X6, X6
-	MOVQ      R11, R13
-	SHLQ      $0x01, R13
-	ADDQ      R12, R13
+	LEAQ      (R12)(R11*2), R12
 	TESTQ     $+1, R11
 	JEQ       piece8
-	SUBQ      $+2, R13
+	SUBQ      $+2, R12
 	VPSLLDQ   $0x02, X6, X6
-	VPINSRW   $0x00, (R13), X6, X6
+	VPINSRW   $0x00, (R12), X6, X6
 
 piece8:
 	TESTQ   $+2, R11
 	JEQ     piece9
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X6, X6
-	VPINSRD $0x00, (R13), X6, X6
+	VPINSRD $0x00, (R12), X6, X6
 
 piece9:
 	TESTQ   $+4, R11
 	JEQ     piece10
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X6, X6
-	VPINSRQ $0x00, (R13), X6, X6
+	VPINSRQ $0x00, (R12), X6, X6
 
 piece10:
 	VPMOVZXWD X6, Y6
@@ -1213,28 +1177,26 @@ piece10:
 	SHLQ      $0x01, R12
 	ADDQ      CX, R12
 	VXORPS    X7, X7, X7
-	MOVQ      R11, R13
-	SHLQ      $0x01, R13
-	ADDQ      R12, R13
+	LEAQ      (R12)(R11*2), R12
 	TESTQ     $+1, R11
 	JEQ       piece11
-	SUBQ      $+2, R13
+	SUBQ      $+2, R12
 	VPSLLDQ   $0x02, X7, X7
-	VPINSRW   $0x00, (R13), X7, X7
+	VPINSRW   $0x00, (R12), X7, X7
 
 piece11:
 	TESTQ   $+2, R11
 	JEQ     piece12
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X7, X7
-	VPINSRD $0x00, (R13), X7, X7
+	VPINSRD $0x00, (R12), X7, X7
 
 piece12:
 	TESTQ   $+4, R11
 	JEQ     piece13
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X7, X7
-	VPINSRQ $0x00, (R13), X7, X7
+	VPINSRQ $0x00, (R12), X7, X7
 
 piece13:
 	VPMOVZXWD    X7, Y7
@@ -1686,16 +1648,12 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS     (DX)(R11*2), Y0
-	VCVTPH2PS   Y0, Z0
+	VCVTPH2PS   (DX)(R11*2), Z0
 	MOVQ        128(AX), R12
 	ADDQ        DX, R12
-	VMOVUPS     (R12)(R11*2), Y1
-	VCVTPH2PS   Y1, Z1
-	VMOVUPS     (SI)(R11*2), Y2
-	VCVTPH2PS   Y2, Z2
-	VMOVUPS     (DI)(R11*2), Y3
-	VCVTPH2PS   Y3, Z3
+	VCVTPH2PS   (R12)(R11*2), Z1
+	VCVTPH2PS   (SI)(R11*2), Z2
+	VCVTPH2PS   (DI)(R11*2), Z3
 	VMULPS      Z3, Z1, Z4
 	VFMSUB231PS Z2, Z0, Z4
 	VCVTPS2PH   $0x00, Z4, Y4
@@ -1800,8 +1758,7 @@ loop2:
 	VPERMD      Z3, Z0, Z3
 	MOVQ        R10, R11
 	SHLQ        $0x01, R11
-	VMOVUPS     (CX)(R11*2), Y4
-	VCVTPH2PS   Y4, Z4
+	VCVTPH2PS   (CX)(R11*2), Z4
 	VSHUFPS     $0xb1, Z4, Z4, Z5
 	VXORPS      Z3, Z1, Z3
 	VMULPS      Z3, Z5, Z3
@@ -1889,19 +1846,15 @@ loop1:
 	PCALIGN $0x40
 
 loop2:
-	VMOVUPS     (DX)(R11*2), Y3
-	VPMOVZXWD   Y3, Z3
+	VPMOVZXWD   (DX)(R11*2), Z3
 	VPSLLD      $0x10, Z3, Z3
 	MOVQ        128(AX), R12
 	ADDQ        DX, R12
-	VMOVUPS     (R12)(R11*2), Y4
-	VPMOVZXWD   Y4, Z4
+	VPMOVZXWD   (R12)(R11*2), Z4
 	VPSLLD      $0x10, Z4, Z4
-	VMOVUPS     (SI)(R11*2), Y5
-	VPMOVZXWD   Y5, Z5
+	VPMOVZXWD   (SI)(R11*2), Z5
 	VPSLLD      $0x10, Z5, Z5
-	VMOVUPS     (DI)(R11*2), Y6
-	VPMOVZXWD   Y6, Z6
+	VPMOVZXWD   (DI)(R11*2), Z6
 	VPSLLD      $0x10, Z6, Z6
 	VMULPS      Z6, Z4, Z7
 	VFMSUB231PS Z5, Z3, Z7
@@ -2038,8 +1991,7 @@ loop2:
 	VPERMD      Z6, Z0, Z6
 	MOVQ        R10, R11
 	SHLQ        $0x01, R11
-	VMOVUPS     (CX)(R11*2), Y7
-	VPMOVZXWD   Y7, Z7
+	VPMOVZXWD   (CX)(R11*2), Z7
 	VPSLLD      $0x10, Z7, Z7
 	VSHUFPS     $0xb1, Z7, Z7, Z8
 	VXORPS      Z6, Z1, Z6

@@ -36,12 +36,12 @@ loop2:
 	FMOVQ 0(R10), F3
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
-	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
+	VFMLA V2.S4, V0.S4, V4.S4
 	ADD R9<<2, R2, R10
 	FMOVQ F4, 0(R10)
 	ADD R2, R1, R10
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	ADD R9<<2, R10, R10
 	FMOVQ F0, 0(R10)
 	ADD $4, R9, R9
@@ -56,8 +56,7 @@ endif3:
 	LSL $2, R9, R11
 	ADD R3, R11, R11
 	VMOVI $0, V0.B16
-	LSL $2, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<2, R11, R11
 	TST $1, R10
 	BEQ piece5
 	SUB $4, R11, R11
@@ -77,8 +76,7 @@ piece6:
 	LSL $2, R9, R12
 	ADD R11, R12, R11
 	VMOVI $0, V1.B16
-	LSL $2, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<2, R11, R11
 	TST $1, R10
 	BEQ piece7
 	SUB $4, R11, R11
@@ -96,8 +94,7 @@ piece8:
 	LSL $2, R9, R11
 	ADD R4, R11, R11
 	VMOVI $0, V2.B16
-	LSL $2, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<2, R11, R11
 	TST $1, R10
 	BEQ piece9
 	SUB $4, R11, R11
@@ -115,8 +112,7 @@ piece10:
 	LSL $2, R9, R11
 	ADD R5, R11, R11
 	VMOVI $0, V3.B16
-	LSL $2, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<2, R11, R11
 	TST $1, R10
 	BEQ piece11
 	SUB $4, R11, R11
@@ -133,7 +129,7 @@ piece11:
 piece12:
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
-	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
+	VFMLA V2.S4, V0.S4, V4.S4
 	LSL $2, R9, R11
 	ADD R2, R11, R11
 	TST $2, R10
@@ -150,7 +146,7 @@ piece13:
 piece14:
 	ADD R2, R1, R11
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	LSL $2, R9, R9
 	ADD R11, R9, R11
 	TST $2, R10
@@ -181,7 +177,8 @@ endif4:
 
 // func rotateNeighboursFloat32NEON(a *RotateArgs)
 TEXT ·rotateNeighboursFloat32NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000080000000, $0x0000000080000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -201,17 +198,17 @@ loop1:
 loop2:
 	ADD R8<<2, R3, R9
 	FMOVD 0(R9), F1
-	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V1.S4
 	ADD R8<<2, R4, R9
 	FMOVD 0(R9), F2
-	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V2.S4
 	LSL $1, R8, R9
 	ADD R9<<2, R2, R10
 	FMOVQ 0(R10), F3
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	ADD R9<<2, R1, R9
 	FMOVQ F4, 0(R9)
 	ADD $2, R8, R8
@@ -226,8 +223,7 @@ endif3:
 	LSL $2, R8, R10
 	ADD R3, R10, R10
 	VMOVI $0, V1.B16
-	LSL $2, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<2, R10, R10
 	TST $1, R9
 	BEQ piece5
 	SUB $4, R10, R10
@@ -242,12 +238,11 @@ piece5:
 	VLD1 (R10), V1.D[0]
 
 piece6:
-	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V1.S4
 	LSL $2, R8, R10
 	ADD R4, R10, R10
 	VMOVI $0, V2.B16
-	LSL $2, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<2, R10, R10
 	TST $1, R9
 	BEQ piece7
 	SUB $4, R10, R10
@@ -262,14 +257,13 @@ piece7:
 	VLD1 (R10), V2.D[0]
 
 piece8:
-	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V2.S4
 	LSL $1, R9, R9
 	LSL $1, R8, R8
 	LSL $2, R8, R10
 	ADD R2, R10, R10
 	VMOVI $0, V3.B16
-	LSL $2, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<2, R10, R10
 	TST $1, R9
 	BEQ piece9
 	SUB $4, R10, R10
@@ -285,9 +279,9 @@ piece9:
 
 piece10:
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	LSL $2, R8, R8
 	ADD R1, R8, R8
 	TST $2, R9
@@ -348,12 +342,12 @@ loop2:
 	FMOVQ 0(R10), F3
 	WORD $0x6e63dc24 // fmul v4.2d, v1.2d, v3.2d
 	WORD $0x6ee0f884 // fneg v4.2d, v4.2d
-	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	VFMLA V2.D2, V0.D2, V4.D2
 	ADD R9<<3, R2, R10
 	FMOVQ F4, 0(R10)
 	ADD R2, R1, R10
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	ADD R9<<3, R10, R10
 	FMOVQ F0, 0(R10)
 	ADD $2, R9, R9
@@ -368,8 +362,7 @@ endif3:
 	LSL $3, R9, R11
 	ADD R3, R11, R11
 	VMOVI $0, V0.B16
-	LSL $3, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<3, R11, R11
 	TST $1, R10
 	BEQ piece5
 	SUB $8, R11, R11
@@ -382,8 +375,7 @@ piece5:
 	LSL $3, R9, R12
 	ADD R11, R12, R11
 	VMOVI $0, V1.B16
-	LSL $3, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<3, R11, R11
 	TST $1, R10
 	BEQ piece6
 	SUB $8, R11, R11
@@ -394,8 +386,7 @@ piece6:
 	LSL $3, R9, R11
 	ADD R4, R11, R11
 	VMOVI $0, V2.B16
-	LSL $3, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<3, R11, R11
 	TST $1, R10
 	BEQ piece7
 	SUB $8, R11, R11
@@ -406,8 +397,7 @@ piece7:
 	LSL $3, R9, R11
 	ADD R5, R11, R11
 	VMOVI $0, V3.B16
-	LSL $3, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<3, R11, R11
 	TST $1, R10
 	BEQ piece8
 	SUB $8, R11, R11
@@ -417,7 +407,7 @@ piece7:
 piece8:
 	WORD $0x6e63dc24 // fmul v4.2d, v1.2d, v3.2d
 	WORD $0x6ee0f884 // fneg v4.2d, v4.2d
-	WORD $0x4e62cc04 // fmla v4.2d, v0.2d, v2.2d
+	VFMLA V2.D2, V0.D2, V4.D2
 	LSL $3, R9, R11
 	ADD R2, R11, R11
 	TST $1, R10
@@ -427,7 +417,7 @@ piece8:
 piece9:
 	ADD R2, R1, R11
 	WORD $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
-	WORD $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V0.D2
 	LSL $3, R9, R9
 	ADD R11, R9, R11
 	TST $1, R10
@@ -451,7 +441,8 @@ endif4:
 
 // func rotateNeighboursFloat64NEON(a *RotateArgs)
 TEXT ·rotateNeighboursFloat64NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x8000000000000000, $0x0000000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -471,17 +462,17 @@ loop1:
 loop2:
 	ADD R8<<3, R3, R9
 	FMOVD 0(R9), F1
-	WORD $0x4ec13821 // zip1 v1.2d, v1.2d, v1.2d
+	VZIP1 V1.D2, V1.D2, V1.D2
 	ADD R8<<3, R4, R9
 	FMOVD 0(R9), F2
-	WORD $0x4ec23842 // zip1 v2.2d, v2.2d, v2.2d
+	VZIP1 V2.D2, V2.D2, V2.D2
 	LSL $1, R8, R9
 	ADD R9<<3, R2, R10
 	FMOVQ 0(R10), F3
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V4.D2
 	ADD R9<<3, R1, R9
 	FMOVQ F4, 0(R9)
 	ADD $1, R8, R8
@@ -496,8 +487,7 @@ endif3:
 	LSL $3, R8, R10
 	ADD R3, R10, R10
 	VMOVI $0, V1.B16
-	LSL $3, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<3, R10, R10
 	TST $1, R9
 	BEQ piece5
 	SUB $8, R10, R10
@@ -505,12 +495,11 @@ endif3:
 	VLD1 (R10), V1.D[0]
 
 piece5:
-	WORD $0x4ec13821 // zip1 v1.2d, v1.2d, v1.2d
+	VZIP1 V1.D2, V1.D2, V1.D2
 	LSL $3, R8, R10
 	ADD R4, R10, R10
 	VMOVI $0, V2.B16
-	LSL $3, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<3, R10, R10
 	TST $1, R9
 	BEQ piece6
 	SUB $8, R10, R10
@@ -518,14 +507,13 @@ piece5:
 	VLD1 (R10), V2.D[0]
 
 piece6:
-	WORD $0x4ec23842 // zip1 v2.2d, v2.2d, v2.2d
+	VZIP1 V2.D2, V2.D2, V2.D2
 	LSL $1, R9, R9
 	LSL $1, R8, R8
 	LSL $3, R8, R10
 	ADD R2, R10, R10
 	VMOVI $0, V3.B16
-	LSL $3, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<3, R10, R10
 	TST $1, R9
 	BEQ piece7
 	SUB $8, R10, R10
@@ -534,9 +522,9 @@ piece6:
 
 piece7:
 	WORD $0x6e034064 // ext v4.16b, v3.16b, v3.16b, #8
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD $0x4e61cc64 // fmla v4.2d, v3.2d, v1.2d
+	VFMLA V1.D2, V3.D2, V4.D2
 	LSL $3, R8, R8
 	ADD R1, R8, R8
 	TST $1, R9
@@ -594,13 +582,13 @@ loop2:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
-	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
+	VFMLA V2.S4, V0.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	ADD R9<<1, R2, R10
 	FMOVD F4, 0(R10)
 	ADD R2, R1, R10
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	ADD R9<<1, R10, R10
 	FMOVD F0, 0(R10)
@@ -616,8 +604,7 @@ endif3:
 	LSL $1, R9, R11
 	ADD R3, R11, R11
 	VMOVI $0, V0.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece5
 	SUB $2, R11, R11
@@ -638,8 +625,7 @@ piece6:
 	LSL $1, R9, R12
 	ADD R11, R12, R11
 	VMOVI $0, V1.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece7
 	SUB $2, R11, R11
@@ -658,8 +644,7 @@ piece8:
 	LSL $1, R9, R11
 	ADD R4, R11, R11
 	VMOVI $0, V2.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece9
 	SUB $2, R11, R11
@@ -678,8 +663,7 @@ piece10:
 	LSL $1, R9, R11
 	ADD R5, R11, R11
 	VMOVI $0, V3.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece11
 	SUB $2, R11, R11
@@ -697,7 +681,7 @@ piece12:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x6e23dc24 // fmul v4.4s, v1.4s, v3.4s
 	WORD $0x6ea0f884 // fneg v4.4s, v4.4s
-	WORD $0x4e22cc04 // fmla v4.4s, v0.4s, v2.4s
+	VFMLA V2.S4, V0.S4, V4.S4
 	LSL $1, R9, R11
 	ADD R2, R11, R11
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
@@ -715,7 +699,7 @@ piece13:
 piece14:
 	ADD R2, R1, R11
 	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V0.S4
 	LSL $1, R9, R9
 	ADD R11, R9, R11
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
@@ -747,7 +731,8 @@ endif4:
 
 // func rotateNeighboursFloat16NEON(a *RotateArgs)
 TEXT ·rotateNeighboursFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000080000000, $0x0000000080000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -768,19 +753,19 @@ loop2:
 	ADD R8<<1, R3, R9
 	FMOVS 0(R9), F1
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V1.S4
 	ADD R8<<1, R4, R9
 	FMOVS 0(R9), F2
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V2.S4
 	LSL $1, R8, R9
 	ADD R9<<1, R2, R10
 	FMOVD 0(R10), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
 	ADD R9<<1, R1, R9
 	FMOVD F4, 0(R9)
@@ -796,8 +781,7 @@ endif3:
 	LSL $1, R8, R10
 	ADD R3, R10, R10
 	VMOVI $0, V1.B16
-	LSL $1, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<1, R10, R10
 	TST $1, R9
 	BEQ piece5
 	SUB $2, R10, R10
@@ -813,12 +797,11 @@ piece5:
 
 piece6:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4e813821 // zip1 v1.4s, v1.4s, v1.4s
+	VZIP1 V1.S4, V1.S4, V1.S4
 	LSL $1, R8, R10
 	ADD R4, R10, R10
 	VMOVI $0, V2.B16
-	LSL $1, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<1, R10, R10
 	TST $1, R9
 	BEQ piece7
 	SUB $2, R10, R10
@@ -834,14 +817,13 @@ piece7:
 
 piece8:
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x4e823842 // zip1 v2.4s, v2.4s, v2.4s
+	VZIP1 V2.S4, V2.S4, V2.S4
 	LSL $1, R9, R9
 	LSL $1, R8, R8
 	LSL $1, R8, R10
 	ADD R2, R10, R10
 	VMOVI $0, V3.B16
-	LSL $1, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<1, R10, R10
 	TST $1, R9
 	BEQ piece9
 	SUB $2, R10, R10
@@ -858,9 +840,9 @@ piece9:
 piece10:
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x6e201c42 // eor v2.16b, v2.16b, v0.16b
+	VEOR V0.B16, V2.B16, V2.B16
 	WORD $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD $0x4e21cc64 // fmla v4.4s, v3.4s, v1.4s
+	VFMLA V1.S4, V3.S4, V4.S4
 	LSL $1, R8, R8
 	ADD R1, R8, R8
 	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
@@ -892,8 +874,9 @@ endif4:
 
 // func rotateHalvesBFloat16NEON(a *RotateArgs)
 TEXT ·rotateHalvesBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V0
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V1
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
+	FMOVQ 48(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 120(R0), R1
 	MOVD 16(R0), R2
@@ -915,38 +898,38 @@ loop2:
 	ADD R9<<1, R3, R10
 	FMOVD 0(R10), F2
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	VSHL $16, V2.S4, V2.S4
 	MOVD 128(R0), R10
 	ADD R3, R10, R10
 	ADD R9<<1, R10, R10
 	FMOVD 0(R10), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	VSHL $16, V3.S4, V3.S4
 	ADD R9<<1, R4, R10
 	FMOVD 0(R10), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	ADD R9<<1, R5, R10
 	FMOVD 0(R10), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
-	WORD $0x4e24cc46 // fmla v6.4s, v2.4s, v4.4s
-	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
+	VFMLA V4.S4, V2.S4, V6.S4
+	VUSHR $16, V6.S4, V7.S4
+	VAND V0.B16, V7.B16, V7.B16
+	VADD V1.S4, V6.S4, V6.S4
+	VADD V6.S4, V7.S4, V7.S4
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	ADD R9<<1, R2, R10
 	FMOVD F7, 0(R10)
 	ADD R2, R1, R10
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	VFMLA V4.S4, V3.S4, V2.S4
+	VUSHR $16, V2.S4, V3.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V2.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	ADD R9<<1, R10, R10
 	FMOVD F3, 0(R10)
@@ -962,8 +945,7 @@ endif3:
 	LSL $1, R9, R11
 	ADD R3, R11, R11
 	VMOVI $0, V2.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece5
 	SUB $2, R11, R11
@@ -979,14 +961,13 @@ piece5:
 
 piece6:
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD $0x4f305442 // shl v2.4s, v2.4s, #16
+	VSHL $16, V2.S4, V2.S4
 	MOVD 128(R0), R11
 	ADD R3, R11, R11
 	LSL $1, R9, R12
 	ADD R11, R12, R11
 	VMOVI $0, V3.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece7
 	SUB $2, R11, R11
@@ -1002,12 +983,11 @@ piece7:
 
 piece8:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
+	VSHL $16, V3.S4, V3.S4
 	LSL $1, R9, R11
 	ADD R4, R11, R11
 	VMOVI $0, V4.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece9
 	SUB $2, R11, R11
@@ -1023,12 +1003,11 @@ piece9:
 
 piece10:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
+	VSHL $16, V4.S4, V4.S4
 	LSL $1, R9, R11
 	ADD R5, R11, R11
 	VMOVI $0, V5.B16
-	LSL $1, R10, R12
-	ADD R11, R12, R11
+	ADD R10<<1, R11, R11
 	TST $1, R10
 	BEQ piece11
 	SUB $2, R11, R11
@@ -1044,16 +1023,16 @@ piece11:
 
 piece12:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x6e25dc66 // fmul v6.4s, v3.4s, v5.4s
 	WORD $0x6ea0f8c6 // fneg v6.4s, v6.4s
-	WORD $0x4e24cc46 // fmla v6.4s, v2.4s, v4.4s
+	VFMLA V4.S4, V2.S4, V6.S4
 	LSL $1, R9, R11
 	ADD R2, R11, R11
-	WORD $0x6f3004c7 // ushr v7.4s, v6.4s, #16
-	WORD $0x4e201ce7 // and v7.16b, v7.16b, v0.16b
-	WORD $0x4ea184c6 // add v6.4s, v6.4s, v1.4s
-	WORD $0x4ea684e7 // add v7.4s, v7.4s, v6.4s
+	VUSHR $16, V6.S4, V7.S4
+	VAND V0.B16, V7.B16, V7.B16
+	VADD V1.S4, V6.S4, V6.S4
+	VADD V6.S4, V7.S4, V7.S4
 	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
 	TST $2, R10
 	BEQ piece13
@@ -1069,13 +1048,13 @@ piece13:
 piece14:
 	ADD R2, R1, R11
 	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V3.S4, V2.S4
 	LSL $1, R9, R9
 	ADD R11, R9, R11
-	WORD $0x6f300443 // ushr v3.4s, v2.4s, #16
-	WORD $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	WORD $0x4ea18442 // add v2.4s, v2.4s, v1.4s
-	WORD $0x4ea28463 // add v3.4s, v3.4s, v2.4s
+	VUSHR $16, V2.S4, V3.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V2.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	TST $2, R10
 	BEQ piece15
@@ -1105,9 +1084,10 @@ endif4:
 
 // func rotateNeighboursBFloat16NEON(a *RotateArgs)
 TEXT ·rotateNeighboursBFloat16NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0x0000000080000000, $0x0000000080000000, V0
-	VMOVQ $0x0000000100000001, $0x0000000100000001, V1
-	VMOVQ $0x00007fff00007fff, $0x00007fff00007fff, V2
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 32(R26), F1
+	FMOVQ 48(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -1128,26 +1108,26 @@ loop2:
 	ADD R8<<1, R3, R9
 	FMOVS 0(R9), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4e833863 // zip1 v3.4s, v3.4s, v3.4s
+	VSHL $16, V3.S4, V3.S4
+	VZIP1 V3.S4, V3.S4, V3.S4
 	ADD R8<<1, R4, R9
 	FMOVS 0(R9), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4e843884 // zip1 v4.4s, v4.4s, v4.4s
+	VSHL $16, V4.S4, V4.S4
+	VZIP1 V4.S4, V4.S4, V4.S4
 	LSL $1, R8, R9
 	ADD R9<<1, R2, R10
 	FMOVD 0(R10), F5
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
-	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	VEOR V0.B16, V4.B16, V4.B16
 	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
-	WORD $0x6f3004c3 // ushr v3.4s, v6.4s, #16
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	VFMLA V3.S4, V5.S4, V6.S4
+	VUSHR $16, V6.S4, V3.S4
+	VAND V1.B16, V3.B16, V3.B16
+	VADD V2.S4, V6.S4, V6.S4
+	VADD V6.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	ADD R9<<1, R1, R9
 	FMOVD F3, 0(R9)
@@ -1163,8 +1143,7 @@ endif3:
 	LSL $1, R8, R10
 	ADD R3, R10, R10
 	VMOVI $0, V3.B16
-	LSL $1, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<1, R10, R10
 	TST $1, R9
 	BEQ piece5
 	SUB $2, R10, R10
@@ -1180,13 +1159,12 @@ piece5:
 
 piece6:
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
-	WORD $0x4f305463 // shl v3.4s, v3.4s, #16
-	WORD $0x4e833863 // zip1 v3.4s, v3.4s, v3.4s
+	VSHL $16, V3.S4, V3.S4
+	VZIP1 V3.S4, V3.S4, V3.S4
 	LSL $1, R8, R10
 	ADD R4, R10, R10
 	VMOVI $0, V4.B16
-	LSL $1, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<1, R10, R10
 	TST $1, R9
 	BEQ piece7
 	SUB $2, R10, R10
@@ -1202,15 +1180,14 @@ piece7:
 
 piece8:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	WORD $0x4f305484 // shl v4.4s, v4.4s, #16
-	WORD $0x4e843884 // zip1 v4.4s, v4.4s, v4.4s
+	VSHL $16, V4.S4, V4.S4
+	VZIP1 V4.S4, V4.S4, V4.S4
 	LSL $1, R9, R9
 	LSL $1, R8, R8
 	LSL $1, R8, R10
 	ADD R2, R10, R10
 	VMOVI $0, V5.B16
-	LSL $1, R9, R11
-	ADD R10, R11, R10
+	ADD R9<<1, R10, R10
 	TST $1, R9
 	BEQ piece9
 	SUB $2, R10, R10
@@ -1226,17 +1203,17 @@ piece9:
 
 piece10:
 	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	WORD $0x4f3054a5 // shl v5.4s, v5.4s, #16
+	VSHL $16, V5.S4, V5.S4
 	WORD $0x4ea008a6 // rev64 v6.4s, v5.4s
-	WORD $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
+	VEOR V0.B16, V4.B16, V4.B16
 	WORD $0x6e24dcc6 // fmul v6.4s, v6.4s, v4.4s
-	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	VFMLA V3.S4, V5.S4, V6.S4
 	LSL $1, R8, R8
 	ADD R1, R8, R8
-	WORD $0x6f3004c3 // ushr v3.4s, v6.4s, #16
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD $0x4ea284c6 // add v6.4s, v6.4s, v2.4s
-	WORD $0x4ea68463 // add v3.4s, v3.4s, v6.4s
+	VUSHR $16, V6.S4, V3.S4
+	VAND V1.B16, V3.B16, V3.B16
+	VADD V2.S4, V6.S4, V6.S4
+	VADD V6.S4, V3.S4, V3.S4
 	WORD $0x0f108463 // shrn v3.4h, v3.4s, #16
 	TST $2, R9
 	BEQ piece11
@@ -1263,3 +1240,13 @@ endif4:
 	CMP $0, R7
 	BGT loop1
 	RET
+
+DATA constants<>+0(SB)/8, $0x0000000080000000
+DATA constants<>+8(SB)/8, $0x0000000080000000
+DATA constants<>+16(SB)/8, $0x8000000000000000
+DATA constants<>+24(SB)/8, $0x0000000000000000
+DATA constants<>+32(SB)/8, $0x0000000100000001
+DATA constants<>+40(SB)/8, $0x0000000100000001
+DATA constants<>+48(SB)/8, $0x00007fff00007fff
+DATA constants<>+56(SB)/8, $0x00007fff00007fff
+GLOBL constants<>(SB), RODATA|NOPTR, $64

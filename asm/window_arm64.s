@@ -41,7 +41,7 @@ loop3:
 
 endif4:
 	FMOVQ 0(R6), F6
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	VAND V1.B16, V6.B16, V6.B16
 	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
 	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
 	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
@@ -151,7 +151,7 @@ loop17:
 
 endif18:
 	FMOVQ 0(R6), F3
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	VAND V1.B16, V3.B16, V3.B16
 	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
@@ -181,10 +181,8 @@ endif19:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop17
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -244,20 +242,20 @@ loop3:
 
 endif4:
 	FMOVQ 0(R6), F10
-	WORD $0x4e211d4b // and v11.16b, v10.16b, v1.16b
+	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
 	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
-	WORD $0x6eaa1dac // bit v12.16b, v13.16b, v10.16b
+	VBIT V10.B16, V13.B16, V12.B16
 	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
 	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
-	WORD $0x6eaa1dcd // bit v13.16b, v14.16b, v10.16b
+	VBIT V10.B16, V14.B16, V13.B16
 	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
 	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
-	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	VBIT V10.B16, V15.B16, V14.B16
 	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
 	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
-	WORD $0x6eaa1d6f // bit v15.16b, v11.16b, v10.16b
+	VBIT V10.B16, V11.B16, V15.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
@@ -367,11 +365,11 @@ loop17:
 
 endif18:
 	FMOVQ 0(R6), F4
-	WORD $0x4e211c85 // and v5.16b, v4.16b, v1.16b
+	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
 	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
-	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V6.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
@@ -400,10 +398,8 @@ endif19:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop17
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -432,8 +428,7 @@ loop3:
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $2, R3, R7
-	ADD R6, R7, R6
+	ADD R3<<2, R6, R6
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R6, R6
@@ -611,7 +606,7 @@ loop3:
 
 endif4:
 	FMOVQ 0(R6), F6
-	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	VAND V1.B16, V6.B16, V6.B16
 	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
 	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
 	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
@@ -689,7 +684,7 @@ loop13:
 
 endif14:
 	FMOVQ 0(R6), F3
-	WORD $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	VAND V1.B16, V3.B16, V3.B16
 	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
@@ -712,10 +707,8 @@ endif15:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop13
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -775,20 +768,20 @@ loop3:
 
 endif4:
 	FMOVQ 0(R6), F10
-	WORD $0x4e211d4b // and v11.16b, v10.16b, v1.16b
+	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
 	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
 	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
-	WORD $0x6eaa1dac // bit v12.16b, v13.16b, v10.16b
+	VBIT V10.B16, V13.B16, V12.B16
 	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
 	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
-	WORD $0x6eaa1dcd // bit v13.16b, v14.16b, v10.16b
+	VBIT V10.B16, V14.B16, V13.B16
 	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
 	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
-	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	VBIT V10.B16, V15.B16, V14.B16
 	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
 	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
-	WORD $0x6eaa1d6f // bit v15.16b, v11.16b, v10.16b
+	VBIT V10.B16, V11.B16, V15.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
@@ -866,11 +859,11 @@ loop13:
 
 endif14:
 	FMOVQ 0(R6), F4
-	WORD $0x4e211c85 // and v5.16b, v4.16b, v1.16b
+	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
 	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
-	WORD $0x6ea41ca6 // bit v6.16b, v5.16b, v4.16b
+	VBIT V4.B16, V5.B16, V6.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVW 0(R5), R8
@@ -892,10 +885,8 @@ endif15:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop13
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -924,8 +915,7 @@ loop3:
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
 	VMOVI $0, V0.B16
-	LSL $3, R3, R7
-	ADD R6, R7, R6
+	ADD R3<<3, R6, R6
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R6, R6
@@ -1053,9 +1043,10 @@ endif1:
 
 // func alongMaxFloat32From1NEON(a *AlongArgs)
 TEXT ·alongMaxFloat32From1NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $15, V0.B16
 	VMOVI $0, V1.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V2
+	FMOVQ 0(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -1081,16 +1072,16 @@ loop3:
 	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F6
 	FMOVQ 0(R6), F7
-	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
+	VAND V0.B16, V7.B16, V8.B16
 	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
 	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
 	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
 	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
 	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
-	WORD $0x6ea71c44 // bit v4.16b, v2.16b, v7.16b
-	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
-	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
+	VBIT V7.B16, V2.B16, V3.B16
+	VBIT V7.B16, V2.B16, V4.B16
+	VBIT V7.B16, V2.B16, V5.B16
+	VBIT V7.B16, V2.B16, V6.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -1110,16 +1101,16 @@ loop4:
 	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F10
 	FMOVQ 0(R6), F11
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	VAND V0.B16, V11.B16, V12.B16
 	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
 	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
 	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
 	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
 	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
-	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
-	WORD $0x6eab1c49 // bit v9.16b, v2.16b, v11.16b
-	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
+	VBIT V11.B16, V2.B16, V7.B16
+	VBIT V11.B16, V2.B16, V8.B16
+	VBIT V11.B16, V2.B16, V9.B16
+	VBIT V11.B16, V2.B16, V10.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
@@ -1229,10 +1220,10 @@ loop18:
 	ADD R2, R8, R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R6), F4
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	VAND V0.B16, V4.B16, V5.B16
 	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
+	VBIT V4.B16, V2.B16, V3.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -1245,10 +1236,10 @@ loop19:
 	ADD R2, R9, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	VAND V0.B16, V5.B16, V6.B16
 	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	VBIT V5.B16, V2.B16, V4.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
@@ -1283,10 +1274,8 @@ endif21:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop18
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -1297,9 +1286,10 @@ endif16:
 
 // func alongMaxFloat32From2NEON(a *AlongArgs)
 TEXT ·alongMaxFloat32From2NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $15, V0.B16
 	VMOVI $0, V1.B16
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V2
+	FMOVQ 0(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -1335,25 +1325,25 @@ loop3:
 	ADD R8<<1, R10, R8
 	FMOVQ 0(R8), F10
 	FMOVQ 0(R6), F11
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	VAND V0.B16, V11.B16, V12.B16
 	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
 	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
 	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	WORD $0x6ead1ce3 // bit v3.16b, v7.16b, v13.16b
+	VBIT V13.B16, V7.B16, V3.B16
 	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
 	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
+	VBIT V13.B16, V8.B16, V4.B16
 	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
 	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	VBIT V13.B16, V9.B16, V5.B16
 	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
 	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	WORD $0x6ead1d46 // bit v6.16b, v10.16b, v13.16b
+	VBIT V13.B16, V10.B16, V6.B16
 	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6eab1c43 // bit v3.16b, v2.16b, v11.16b
-	WORD $0x6eab1c44 // bit v4.16b, v2.16b, v11.16b
-	WORD $0x6eab1c45 // bit v5.16b, v2.16b, v11.16b
-	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
+	VBIT V11.B16, V2.B16, V3.B16
+	VBIT V11.B16, V2.B16, V4.B16
+	VBIT V11.B16, V2.B16, V5.B16
+	VBIT V11.B16, V2.B16, V6.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -1383,25 +1373,25 @@ loop4:
 	ADD R9<<1, R11, R9
 	FMOVQ 0(R9), F14
 	FMOVQ 0(R6), F15
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	VAND V0.B16, V15.B16, V16.B16
 	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
 	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
 	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
-	WORD $0x6eb11d67 // bit v7.16b, v11.16b, v17.16b
+	VBIT V17.B16, V11.B16, V7.B16
 	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
 	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
-	WORD $0x6eb11d88 // bit v8.16b, v12.16b, v17.16b
+	VBIT V17.B16, V12.B16, V8.B16
 	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
 	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
-	WORD $0x6eb11da9 // bit v9.16b, v13.16b, v17.16b
+	VBIT V17.B16, V13.B16, V9.B16
 	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
 	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
-	WORD $0x6eb11dca // bit v10.16b, v14.16b, v17.16b
+	VBIT V17.B16, V14.B16, V10.B16
 	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
-	WORD $0x6eaf1c47 // bit v7.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c48 // bit v8.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c49 // bit v9.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c4a // bit v10.16b, v2.16b, v15.16b
+	VBIT V15.B16, V2.B16, V7.B16
+	VBIT V15.B16, V2.B16, V8.B16
+	VBIT V15.B16, V2.B16, V9.B16
+	VBIT V15.B16, V2.B16, V10.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
@@ -1514,13 +1504,13 @@ loop18:
 	ADD R9, R8, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	VAND V0.B16, V5.B16, V6.B16
 	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
 	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
 	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	VBIT V7.B16, V4.B16, V3.B16
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c43 // bit v3.16b, v2.16b, v5.16b
+	VBIT V5.B16, V2.B16, V3.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -1536,13 +1526,13 @@ loop19:
 	ADD R10, R9, R10
 	FMOVQ 0(R10), F5
 	FMOVQ 0(R6), F6
-	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	VAND V0.B16, V6.B16, V7.B16
 	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
 	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
 	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
+	VBIT V8.B16, V5.B16, V4.B16
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
+	VBIT V6.B16, V2.B16, V4.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
@@ -1577,10 +1567,8 @@ endif21:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop18
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -1591,7 +1579,8 @@ endif16:
 
 // func acrossMaxFloat32By1NEON(a *AcrossArgs)
 TEXT ·acrossMaxFloat32By1NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -1610,8 +1599,7 @@ loop3:
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $2, R3, R7
-	ADD R6, R7, R7
+	ADD R3<<2, R6, R7
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R7, R7
@@ -1640,8 +1628,7 @@ loop7:
 	MOVD 48(R0), R8
 	ADD R8, R6, R6
 	VMOVI $0, V2.B16
-	LSL $2, R3, R8
-	ADD R6, R8, R8
+	ADD R3<<2, R6, R8
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R8, R8
@@ -2130,7 +2117,8 @@ endif1:
 
 // func acrossMaxFloat32By2NEON(a *AcrossArgs)
 TEXT ·acrossMaxFloat32By2NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -2150,8 +2138,7 @@ loop3:
 	ADD R6, R7, R6
 	MOVD R6, R7
 	VMOVI $0, V1.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<2, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R8, R8
@@ -2169,8 +2156,7 @@ piece5:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V2.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<2, R7, R7
 	TST $1, R3
 	BEQ piece6
 	SUB $4, R7, R7
@@ -2201,8 +2187,7 @@ loop9:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V2.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<2, R8, R9
 	TST $1, R3
 	BEQ piece11
 	SUB $4, R9, R9
@@ -2220,8 +2205,7 @@ piece12:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V3.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<2, R8, R8
 	TST $1, R3
 	BEQ piece13
 	SUB $4, R8, R8
@@ -2693,7 +2677,8 @@ endif1:
 
 // func acrossMaxFloat32By3NEON(a *AcrossArgs)
 TEXT ·acrossMaxFloat32By3NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -2713,8 +2698,7 @@ loop3:
 	ADD R6, R7, R6
 	MOVD R6, R7
 	VMOVI $0, V1.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<2, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R8, R8
@@ -2732,8 +2716,7 @@ piece5:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V2.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<2, R7, R8
 	TST $1, R3
 	BEQ piece6
 	SUB $4, R8, R8
@@ -2752,8 +2735,7 @@ piece7:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V2.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<2, R7, R7
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R7, R7
@@ -2784,8 +2766,7 @@ loop11:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V2.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<2, R8, R9
 	TST $1, R3
 	BEQ piece13
 	SUB $4, R9, R9
@@ -2803,8 +2784,7 @@ piece14:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V3.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<2, R8, R9
 	TST $1, R3
 	BEQ piece15
 	SUB $4, R9, R9
@@ -2823,8 +2803,7 @@ piece16:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V3.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<2, R8, R8
 	TST $1, R3
 	BEQ piece17
 	SUB $4, R8, R8
@@ -3482,9 +3461,10 @@ endif1:
 
 // func alongMaxFloat64From1NEON(a *AlongArgs)
 TEXT ·alongMaxFloat64From1NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $15, V0.B16
 	VMOVI $0, V1.B16
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V2
+	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -3510,16 +3490,16 @@ loop3:
 	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F6
 	FMOVQ 0(R6), F7
-	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
+	VAND V0.B16, V7.B16, V8.B16
 	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
 	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
 	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
 	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
 	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
-	WORD $0x6ea71c44 // bit v4.16b, v2.16b, v7.16b
-	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
-	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
+	VBIT V7.B16, V2.B16, V3.B16
+	VBIT V7.B16, V2.B16, V4.B16
+	VBIT V7.B16, V2.B16, V5.B16
+	VBIT V7.B16, V2.B16, V6.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -3539,16 +3519,16 @@ loop4:
 	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F10
 	FMOVQ 0(R6), F11
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	VAND V0.B16, V11.B16, V12.B16
 	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
 	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
 	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
 	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
 	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
-	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
-	WORD $0x6eab1c49 // bit v9.16b, v2.16b, v11.16b
-	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
+	VBIT V11.B16, V2.B16, V7.B16
+	VBIT V11.B16, V2.B16, V8.B16
+	VBIT V11.B16, V2.B16, V9.B16
+	VBIT V11.B16, V2.B16, V10.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
@@ -3626,10 +3606,10 @@ loop14:
 	ADD R2, R8, R8
 	FMOVQ 0(R8), F3
 	FMOVQ 0(R6), F4
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	VAND V0.B16, V4.B16, V5.B16
 	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
+	VBIT V4.B16, V2.B16, V3.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -3642,10 +3622,10 @@ loop15:
 	ADD R2, R9, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	VAND V0.B16, V5.B16, V6.B16
 	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	VBIT V5.B16, V2.B16, V4.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
@@ -3673,10 +3653,8 @@ endif17:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop14
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -3687,9 +3665,10 @@ endif12:
 
 // func alongMaxFloat64From2NEON(a *AlongArgs)
 TEXT ·alongMaxFloat64From2NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
 	VMOVI $15, V0.B16
 	VMOVI $0, V1.B16
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V2
+	FMOVQ 16(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -3725,25 +3704,25 @@ loop3:
 	ADD R8<<1, R10, R8
 	FMOVQ 0(R8), F10
 	FMOVQ 0(R6), F11
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
+	VAND V0.B16, V11.B16, V12.B16
 	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
 	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
 	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	WORD $0x6ead1ce3 // bit v3.16b, v7.16b, v13.16b
+	VBIT V13.B16, V7.B16, V3.B16
 	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
 	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
+	VBIT V13.B16, V8.B16, V4.B16
 	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
 	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
+	VBIT V13.B16, V9.B16, V5.B16
 	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
 	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	WORD $0x6ead1d46 // bit v6.16b, v10.16b, v13.16b
+	VBIT V13.B16, V10.B16, V6.B16
 	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6eab1c43 // bit v3.16b, v2.16b, v11.16b
-	WORD $0x6eab1c44 // bit v4.16b, v2.16b, v11.16b
-	WORD $0x6eab1c45 // bit v5.16b, v2.16b, v11.16b
-	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
+	VBIT V11.B16, V2.B16, V3.B16
+	VBIT V11.B16, V2.B16, V4.B16
+	VBIT V11.B16, V2.B16, V5.B16
+	VBIT V11.B16, V2.B16, V6.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -3773,25 +3752,25 @@ loop4:
 	ADD R9<<1, R11, R9
 	FMOVQ 0(R9), F14
 	FMOVQ 0(R6), F15
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
+	VAND V0.B16, V15.B16, V16.B16
 	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
 	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
 	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
-	WORD $0x6eb11d67 // bit v7.16b, v11.16b, v17.16b
+	VBIT V17.B16, V11.B16, V7.B16
 	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
 	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
-	WORD $0x6eb11d88 // bit v8.16b, v12.16b, v17.16b
+	VBIT V17.B16, V12.B16, V8.B16
 	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
 	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
-	WORD $0x6eb11da9 // bit v9.16b, v13.16b, v17.16b
+	VBIT V17.B16, V13.B16, V9.B16
 	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
 	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
-	WORD $0x6eb11dca // bit v10.16b, v14.16b, v17.16b
+	VBIT V17.B16, V14.B16, V10.B16
 	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
-	WORD $0x6eaf1c47 // bit v7.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c48 // bit v8.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c49 // bit v9.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c4a // bit v10.16b, v2.16b, v15.16b
+	VBIT V15.B16, V2.B16, V7.B16
+	VBIT V15.B16, V2.B16, V8.B16
+	VBIT V15.B16, V2.B16, V9.B16
+	VBIT V15.B16, V2.B16, V10.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
@@ -3872,13 +3851,13 @@ loop14:
 	ADD R9, R8, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	VAND V0.B16, V5.B16, V6.B16
 	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
 	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
 	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	VBIT V7.B16, V4.B16, V3.B16
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c43 // bit v3.16b, v2.16b, v5.16b
+	VBIT V5.B16, V2.B16, V3.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	MOVD 64(R0), R8
@@ -3894,13 +3873,13 @@ loop15:
 	ADD R10, R9, R10
 	FMOVQ 0(R10), F5
 	FMOVQ 0(R6), F6
-	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	VAND V0.B16, V6.B16, V7.B16
 	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
 	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
 	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
+	VBIT V8.B16, V5.B16, V4.B16
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
+	VBIT V6.B16, V2.B16, V4.B16
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
@@ -3928,10 +3907,8 @@ endif17:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop14
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -3942,7 +3919,8 @@ endif12:
 
 // func acrossMaxFloat64By1NEON(a *AcrossArgs)
 TEXT ·acrossMaxFloat64By1NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -3961,8 +3939,7 @@ loop3:
 	MOVD 8(R0), R6
 	ADD R6, R7, R6
 	VMOVI $0, V1.B16
-	LSL $3, R3, R7
-	ADD R6, R7, R7
+	ADD R3<<3, R6, R7
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R7, R7
@@ -3984,8 +3961,7 @@ loop6:
 	MOVD 48(R0), R8
 	ADD R8, R6, R6
 	VMOVI $0, V2.B16
-	LSL $3, R3, R8
-	ADD R6, R8, R8
+	ADD R3<<3, R6, R8
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R8, R8
@@ -4459,7 +4435,8 @@ endif1:
 
 // func acrossMaxFloat64By2NEON(a *AcrossArgs)
 TEXT ·acrossMaxFloat64By2NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -4479,8 +4456,7 @@ loop3:
 	ADD R6, R7, R6
 	MOVD R6, R7
 	VMOVI $0, V1.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<3, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R8, R8
@@ -4491,8 +4467,7 @@ piece4:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V2.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<3, R7, R7
 	TST $1, R3
 	BEQ piece5
 	SUB $8, R7, R7
@@ -4516,8 +4491,7 @@ loop7:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V2.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<3, R8, R9
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R9, R9
@@ -4528,8 +4502,7 @@ piece9:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V3.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<3, R8, R8
 	TST $1, R3
 	BEQ piece10
 	SUB $8, R8, R8
@@ -4986,7 +4959,8 @@ endif1:
 
 // func acrossMaxFloat64By3NEON(a *AcrossArgs)
 TEXT ·acrossMaxFloat64By3NEON(SB), NOSPLIT, $0-8
-	VMOVQ $0xfff0000000000000, $0xfff0000000000000, V0
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
@@ -5006,8 +4980,7 @@ loop3:
 	ADD R6, R7, R6
 	MOVD R6, R7
 	VMOVI $0, V1.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<3, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R8, R8
@@ -5018,8 +4991,7 @@ piece4:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V2.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<3, R7, R8
 	TST $1, R3
 	BEQ piece5
 	SUB $8, R8, R8
@@ -5031,8 +5003,7 @@ piece5:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V2.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<3, R7, R7
 	TST $1, R3
 	BEQ piece6
 	SUB $8, R7, R7
@@ -5056,8 +5027,7 @@ loop8:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V2.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<3, R8, R9
 	TST $1, R3
 	BEQ piece10
 	SUB $8, R9, R9
@@ -5068,8 +5038,7 @@ piece10:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V3.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<3, R8, R9
 	TST $1, R3
 	BEQ piece11
 	SUB $8, R9, R9
@@ -5081,8 +5050,7 @@ piece11:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V3.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<3, R8, R8
 	TST $1, R3
 	BEQ piece12
 	SUB $8, R8, R8
@@ -5752,17 +5720,17 @@ loop3:
 	ADD R9<<1, R10, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 0(R6), F6
-	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
+	VAND V0.B16, V6.B16, V7.B16
 	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
 	WORD $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
 	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
 	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
 	FMOVQ 16(R6), F7
 	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x6ea61c22 // bit v2.16b, v1.16b, v6.16b
-	WORD $0x6ea61c23 // bit v3.16b, v1.16b, v6.16b
-	WORD $0x6ea61c24 // bit v4.16b, v1.16b, v6.16b
-	WORD $0x6ea61c25 // bit v5.16b, v1.16b, v6.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e661c63 // bic v3.16b, v3.16b, v6.16b
+	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
+	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
@@ -5787,24 +5755,24 @@ loop4:
 	ADD R10<<1, R11, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 0(R6), F10
-	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	VAND V0.B16, V10.B16, V11.B16
 	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
 	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
 	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
 	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
 	FMOVQ 16(R6), F11
 	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x6eaa1c26 // bit v6.16b, v1.16b, v10.16b
-	WORD $0x6eaa1c27 // bit v7.16b, v1.16b, v10.16b
-	WORD $0x6eaa1c28 // bit v8.16b, v1.16b, v10.16b
-	WORD $0x6eaa1c29 // bit v9.16b, v1.16b, v10.16b
+	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
+	WORD $0x4e6a1ce7 // bic v7.16b, v7.16b, v10.16b
+	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4e6a1d29 // bic v9.16b, v9.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e2bccc2 // fmla v2.4s, v6.4s, v11.4s
-	WORD $0x4e2bcce3 // fmla v3.4s, v7.4s, v11.4s
-	WORD $0x4e2bcd04 // fmla v4.4s, v8.4s, v11.4s
-	WORD $0x4e2bcd25 // fmla v5.4s, v9.4s, v11.4s
+	VFMLA V11.S4, V6.S4, V2.S4
+	VFMLA V11.S4, V7.S4, V3.S4
+	VFMLA V11.S4, V8.S4, V4.S4
+	VFMLA V11.S4, V9.S4, V5.S4
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop4
@@ -5908,11 +5876,11 @@ loop18:
 	ADD R2, R8, R8
 	FMOVQ 0(R8), F2
 	FMOVQ 0(R6), F3
-	WORD $0x4e201c64 // and v4.16b, v3.16b, v0.16b
+	VAND V0.B16, V3.B16, V4.B16
 	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
 	FMOVQ 16(R6), F4
 	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x6ea31c22 // bit v2.16b, v1.16b, v3.16b
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
@@ -5927,15 +5895,15 @@ loop19:
 	ADD R2, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 0(R6), F4
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	VAND V0.B16, V4.B16, V5.B16
 	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	FMOVQ 16(R6), F5
 	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x6ea41c23 // bit v3.16b, v1.16b, v4.16b
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	VFMLA V5.S4, V3.S4, V2.S4
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop19
@@ -5967,10 +5935,8 @@ endif21:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop18
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -6018,26 +5984,26 @@ loop3:
 	ADD R8<<1, R10, R8
 	FMOVQ 0(R8), F9
 	FMOVQ 0(R6), F10
-	WORD $0x4e201d4b // and v11.16b, v10.16b, v0.16b
+	VAND V0.B16, V10.B16, V11.B16
 	WORD $0x4e20354c // cmgt v12.16b, v10.16b, v0.16b
 	WORD $0x4e0b0042 // tbl v2.16b, {v2.16b}, v11.16b
 	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
-	WORD $0x6eac1cc2 // bit v2.16b, v6.16b, v12.16b
+	VBIT V12.B16, V6.B16, V2.B16
 	WORD $0x4e0b0063 // tbl v3.16b, {v3.16b}, v11.16b
 	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
-	WORD $0x6eac1ce3 // bit v3.16b, v7.16b, v12.16b
+	VBIT V12.B16, V7.B16, V3.B16
 	WORD $0x4e0b0084 // tbl v4.16b, {v4.16b}, v11.16b
 	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
-	WORD $0x6eac1d04 // bit v4.16b, v8.16b, v12.16b
+	VBIT V12.B16, V8.B16, V4.B16
 	WORD $0x4e0b00a5 // tbl v5.16b, {v5.16b}, v11.16b
 	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
-	WORD $0x6eac1d25 // bit v5.16b, v9.16b, v12.16b
+	VBIT V12.B16, V9.B16, V5.B16
 	FMOVQ 16(R6), F6
 	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x6eaa1c22 // bit v2.16b, v1.16b, v10.16b
-	WORD $0x6eaa1c23 // bit v3.16b, v1.16b, v10.16b
-	WORD $0x6eaa1c24 // bit v4.16b, v1.16b, v10.16b
-	WORD $0x6eaa1c25 // bit v5.16b, v1.16b, v10.16b
+	WORD $0x4e6a1c42 // bic v2.16b, v2.16b, v10.16b
+	WORD $0x4e6a1c63 // bic v3.16b, v3.16b, v10.16b
+	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
+	WORD $0x4e6a1ca5 // bic v5.16b, v5.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
@@ -6072,33 +6038,33 @@ loop4:
 	ADD R9<<1, R11, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 0(R6), F14
-	WORD $0x4e201dcf // and v15.16b, v14.16b, v0.16b
+	VAND V0.B16, V14.B16, V15.B16
 	WORD $0x4e2035d0 // cmgt v16.16b, v14.16b, v0.16b
 	WORD $0x4e0f00c6 // tbl v6.16b, {v6.16b}, v15.16b
 	WORD $0x4e0f014a // tbl v10.16b, {v10.16b}, v15.16b
-	WORD $0x6eb01d46 // bit v6.16b, v10.16b, v16.16b
+	VBIT V16.B16, V10.B16, V6.B16
 	WORD $0x4e0f00e7 // tbl v7.16b, {v7.16b}, v15.16b
 	WORD $0x4e0f016b // tbl v11.16b, {v11.16b}, v15.16b
-	WORD $0x6eb01d67 // bit v7.16b, v11.16b, v16.16b
+	VBIT V16.B16, V11.B16, V7.B16
 	WORD $0x4e0f0108 // tbl v8.16b, {v8.16b}, v15.16b
 	WORD $0x4e0f018c // tbl v12.16b, {v12.16b}, v15.16b
-	WORD $0x6eb01d88 // bit v8.16b, v12.16b, v16.16b
+	VBIT V16.B16, V12.B16, V8.B16
 	WORD $0x4e0f0129 // tbl v9.16b, {v9.16b}, v15.16b
 	WORD $0x4e0f01ad // tbl v13.16b, {v13.16b}, v15.16b
-	WORD $0x6eb01da9 // bit v9.16b, v13.16b, v16.16b
+	VBIT V16.B16, V13.B16, V9.B16
 	FMOVQ 16(R6), F10
 	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
-	WORD $0x6eae1c26 // bit v6.16b, v1.16b, v14.16b
-	WORD $0x6eae1c27 // bit v7.16b, v1.16b, v14.16b
-	WORD $0x6eae1c28 // bit v8.16b, v1.16b, v14.16b
-	WORD $0x6eae1c29 // bit v9.16b, v1.16b, v14.16b
+	WORD $0x4e6e1cc6 // bic v6.16b, v6.16b, v14.16b
+	WORD $0x4e6e1ce7 // bic v7.16b, v7.16b, v14.16b
+	WORD $0x4e6e1d08 // bic v8.16b, v8.16b, v14.16b
+	WORD $0x4e6e1d29 // bic v9.16b, v9.16b, v14.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e2accc2 // fmla v2.4s, v6.4s, v10.4s
-	WORD $0x4e2acce3 // fmla v3.4s, v7.4s, v10.4s
-	WORD $0x4e2acd04 // fmla v4.4s, v8.4s, v10.4s
-	WORD $0x4e2acd25 // fmla v5.4s, v9.4s, v10.4s
+	VFMLA V10.S4, V6.S4, V2.S4
+	VFMLA V10.S4, V7.S4, V3.S4
+	VFMLA V10.S4, V8.S4, V4.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop4
@@ -6205,14 +6171,14 @@ loop18:
 	ADD R9, R8, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 0(R6), F4
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
+	VAND V0.B16, V4.B16, V5.B16
 	WORD $0x4e203486 // cmgt v6.16b, v4.16b, v0.16b
 	WORD $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
 	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	WORD $0x6ea61c62 // bit v2.16b, v3.16b, v6.16b
+	VBIT V6.B16, V3.B16, V2.B16
 	FMOVQ 16(R6), F3
 	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x6ea41c22 // bit v2.16b, v1.16b, v4.16b
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
@@ -6230,18 +6196,18 @@ loop19:
 	ADD R10, R9, R10
 	FMOVQ 0(R10), F4
 	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
+	VAND V0.B16, V5.B16, V6.B16
 	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
 	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
 	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
+	VBIT V7.B16, V4.B16, V3.B16
 	FMOVQ 16(R6), F4
 	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c23 // bit v3.16b, v1.16b, v5.16b
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
+	VFMLA V4.S4, V3.S4, V2.S4
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop19
@@ -6273,10 +6239,8 @@ endif21:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop18
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -6310,8 +6274,7 @@ loop3:
 	ADD $20, R2, R7
 	VLD1R (R7), [V2.S4]
 	VMOVI $0, V3.B16
-	LSL $2, R3, R7
-	ADD R6, R7, R7
+	ADD R3<<2, R6, R7
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R7, R7
@@ -6341,8 +6304,7 @@ loop7:
 	MOVD 48(R0), R8
 	ADD R8, R6, R6
 	VMOVI $0, V1.B16
-	LSL $2, R3, R8
-	ADD R6, R8, R8
+	ADD R3<<2, R6, R8
 	TST $1, R3
 	BEQ piece9
 	SUB $4, R8, R8
@@ -6357,7 +6319,7 @@ piece9:
 	VLD1 (R8), V1.D[0]
 
 piece10:
-	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V3.S4
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop7
@@ -6412,8 +6374,8 @@ loop15:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V3.S4
+	VFMLA V2.S4, V5.S4, V4.S4
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
@@ -6432,14 +6394,14 @@ endif17:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F5
-	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V3.S4
+	VFMLA V2.S4, V5.S4, V4.S4
 	ADD R7, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V3.S4
+	VFMLA V2.S4, V5.S4, V4.S4
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
@@ -6467,8 +6429,8 @@ loop21:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
-	WORD $0x4e22cca4 // fmla v4.4s, v5.4s, v2.4s
+	VFMLA V2.S4, V1.S4, V3.S4
+	VFMLA V2.S4, V5.S4, V4.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop21
@@ -6527,10 +6489,10 @@ loop26:
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -6559,8 +6521,8 @@ loop29:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -6584,7 +6546,7 @@ loop31:
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	VFMLA V2.S4, V4.S4, V3.S4
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
@@ -6621,20 +6583,20 @@ loop34:
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -6663,14 +6625,14 @@ loop37:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -6694,11 +6656,11 @@ loop39:
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	VFMLA V2.S4, V4.S4, V3.S4
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	VFMLA V2.S4, V4.S4, V3.S4
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
@@ -6746,10 +6708,10 @@ loop43:
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e22cce3 // fmla v3.4s, v7.4s, v2.4s
-	WORD $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop43
@@ -6795,8 +6757,8 @@ loop48:
 	ADD R11, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e22cca3 // fmla v3.4s, v5.4s, v2.4s
-	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop48
@@ -6836,7 +6798,7 @@ loop53:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e22cc83 // fmla v3.4s, v4.4s, v2.4s
+	VFMLA V2.S4, V4.S4, V3.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop53
@@ -6895,8 +6857,7 @@ loop3:
 	VLD1R (R7), [V4.S4]
 	MOVD R6, R7
 	VMOVI $0, V5.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<2, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R8, R8
@@ -6915,8 +6876,7 @@ piece5:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<2, R7, R7
 	TST $1, R3
 	BEQ piece6
 	SUB $4, R7, R7
@@ -6931,7 +6891,7 @@ piece6:
 	VLD1 (R7), V6.D[0]
 
 piece7:
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R7
 	CMP $0, R7
@@ -6948,8 +6908,7 @@ loop9:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V3.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<2, R8, R9
 	TST $1, R3
 	BEQ piece11
 	SUB $4, R9, R9
@@ -6968,8 +6927,7 @@ piece12:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V6.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<2, R8, R8
 	TST $1, R3
 	BEQ piece13
 	SUB $4, R8, R8
@@ -6984,8 +6942,8 @@ piece13:
 	VLD1 (R8), V6.D[0]
 
 piece14:
-	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	VFMLA V2.S4, V6.S4, V3.S4
+	VFMLA V4.S4, V3.S4, V5.S4
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop9
@@ -7042,8 +7000,8 @@ loop19:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	ADD R7, R9, R9
@@ -7056,10 +7014,10 @@ loop19:
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	VFMLA V4.S4, V7.S4, V6.S4
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
@@ -7076,8 +7034,8 @@ endif21:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
@@ -7103,10 +7061,10 @@ loop23:
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	VFMLA V4.S4, V7.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop23
@@ -7164,10 +7122,10 @@ loop28:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
-	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
@@ -7188,14 +7146,14 @@ loop28:
 	FMOVQ 16(R9), F14
 	FMOVQ 32(R9), F15
 	FMOVQ 48(R9), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
-	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
-	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -7225,8 +7183,8 @@ loop31:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 48(R0), R10
@@ -7239,10 +7197,10 @@ loop31:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
-	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -7267,7 +7225,7 @@ loop33:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
@@ -7276,8 +7234,8 @@ loop33:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
 	ADD R7<<0, R1, R8
 	FMOVQ F5, 0(R8)
 	ADD $16, R7, R7
@@ -7312,10 +7270,10 @@ loop34:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
-	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
@@ -7351,14 +7309,14 @@ loop37:
 	FMOVQ 16(R11), F14
 	FMOVQ 32(R11), F15
 	FMOVQ 48(R11), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
-	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
-	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop37
@@ -7393,8 +7351,8 @@ loop40:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
@@ -7420,10 +7378,10 @@ loop42:
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F9
 	FMOVQ 16(R11), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
-	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop42
@@ -7453,7 +7411,7 @@ loop45:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R9
 	CMP $0, R9
@@ -7474,8 +7432,8 @@ loop47:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop47
@@ -7532,8 +7490,7 @@ loop3:
 	VLD1R (R7), [V4.S4]
 	MOVD R6, R7
 	VMOVI $0, V5.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<2, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $4, R8, R8
@@ -7552,8 +7509,7 @@ piece5:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<2, R7, R8
 	TST $1, R3
 	BEQ piece6
 	SUB $4, R8, R8
@@ -7568,12 +7524,11 @@ piece6:
 	VLD1 (R8), V6.D[0]
 
 piece7:
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V6.B16
-	LSL $2, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<2, R7, R7
 	TST $1, R3
 	BEQ piece8
 	SUB $4, R7, R7
@@ -7588,7 +7543,7 @@ piece8:
 	VLD1 (R7), V6.D[0]
 
 piece9:
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R7
 	CMP $0, R7
@@ -7605,8 +7560,7 @@ loop11:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V3.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<2, R8, R9
 	TST $1, R3
 	BEQ piece13
 	SUB $4, R9, R9
@@ -7625,8 +7579,7 @@ piece14:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V6.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<2, R8, R9
 	TST $1, R3
 	BEQ piece15
 	SUB $4, R9, R9
@@ -7641,12 +7594,11 @@ piece15:
 	VLD1 (R9), V6.D[0]
 
 piece16:
-	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V3.S4
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V6.B16
-	LSL $2, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<2, R8, R8
 	TST $1, R3
 	BEQ piece17
 	SUB $4, R8, R8
@@ -7661,8 +7613,8 @@ piece17:
 	VLD1 (R8), V6.D[0]
 
 piece18:
-	WORD $0x4e22ccc3 // fmla v3.4s, v6.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
+	VFMLA V2.S4, V6.S4, V3.S4
+	VFMLA V4.S4, V3.S4, V5.S4
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop11
@@ -7719,14 +7671,14 @@ loop23:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	ADD R8, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	ADD R7, R9, R9
@@ -7740,16 +7692,16 @@ loop23:
 	FMOVQ 0(R10), F8
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
 	ADD R8, R10, R10
 	FMOVQ 0(R10), F8
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	VFMLA V4.S4, V7.S4, V6.S4
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	ADD R3<<0, R9, R10
@@ -7760,16 +7712,16 @@ loop23:
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
 	ADD R8, R9, R9
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	VFMLA V4.S4, V7.S4, V6.S4
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
@@ -7786,14 +7738,14 @@ endif25:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	ADD R8, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
@@ -7819,16 +7771,16 @@ loop27:
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
 	ADD R8, R11, R11
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F9
-	WORD $0x4e22cd03 // fmla v3.4s, v8.4s, v2.4s
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD $0x4e24cce6 // fmla v6.4s, v7.4s, v4.4s
+	VFMLA V2.S4, V8.S4, V3.S4
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V4.S4, V3.S4, V5.S4
+	VFMLA V4.S4, V7.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop27
@@ -7886,20 +7838,20 @@ loop32:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
-	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
-	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
@@ -7921,24 +7873,24 @@ loop32:
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
 	FMOVQ 48(R10), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
 	FMOVQ 48(R10), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
-	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
-	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
@@ -7955,24 +7907,24 @@ loop32:
 	FMOVQ 16(R9), F14
 	FMOVQ 32(R9), F15
 	FMOVQ 48(R9), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 16(R9), F14
 	FMOVQ 32(R9), F15
 	FMOVQ 48(R9), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
-	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
-	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -8002,14 +7954,14 @@ loop35:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 48(R0), R10
@@ -8023,16 +7975,16 @@ loop35:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
-	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
@@ -8043,16 +7995,16 @@ loop35:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
-	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -8077,11 +8029,11 @@ loop37:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
@@ -8091,12 +8043,12 @@ loop37:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V6.S4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F6
@@ -8104,12 +8056,12 @@ loop37:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V6.S4
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
 	ADD R7<<0, R1, R8
 	FMOVQ F5, 0(R8)
 	ADD $16, R7, R7
@@ -8144,20 +8096,20 @@ loop38:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
-	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e22cd25 // fmla v5.4s, v9.4s, v2.4s
-	WORD $0x4e22cd46 // fmla v6.4s, v10.4s, v2.4s
-	WORD $0x4e22cd67 // fmla v7.4s, v11.4s, v2.4s
-	WORD $0x4e22cd88 // fmla v8.4s, v12.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
@@ -8193,24 +8145,24 @@ loop41:
 	FMOVQ 16(R11), F14
 	FMOVQ 32(R11), F15
 	FMOVQ 48(R11), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
 	MOVD 56(R0), R12
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F13
 	FMOVQ 16(R11), F14
 	FMOVQ 32(R11), F15
 	FMOVQ 48(R11), F16
-	WORD $0x4e22cda9 // fmla v9.4s, v13.4s, v2.4s
-	WORD $0x4e22cdca // fmla v10.4s, v14.4s, v2.4s
-	WORD $0x4e22cdeb // fmla v11.4s, v15.4s, v2.4s
-	WORD $0x4e22ce0c // fmla v12.4s, v16.4s, v2.4s
-	WORD $0x4e24cd25 // fmla v5.4s, v9.4s, v4.4s
-	WORD $0x4e24cd46 // fmla v6.4s, v10.4s, v4.4s
-	WORD $0x4e24cd67 // fmla v7.4s, v11.4s, v4.4s
-	WORD $0x4e24cd88 // fmla v8.4s, v12.4s, v4.4s
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop41
@@ -8245,14 +8197,14 @@ loop44:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e22cce5 // fmla v5.4s, v7.4s, v2.4s
-	WORD $0x4e22cd06 // fmla v6.4s, v8.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
@@ -8278,16 +8230,16 @@ loop46:
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F9
 	FMOVQ 16(R11), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
 	MOVD 56(R0), R12
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F9
 	FMOVQ 16(R11), F10
-	WORD $0x4e22cd27 // fmla v7.4s, v9.4s, v2.4s
-	WORD $0x4e22cd48 // fmla v8.4s, v10.4s, v2.4s
-	WORD $0x4e24cce5 // fmla v5.4s, v7.4s, v4.4s
-	WORD $0x4e24cd06 // fmla v6.4s, v8.4s, v4.4s
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop46
@@ -8317,11 +8269,11 @@ loop49:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e22ccc5 // fmla v5.4s, v6.4s, v2.4s
+	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD 8(R2), R9
 	CMP $0, R9
@@ -8342,12 +8294,12 @@ loop51:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	VFMLA V2.S4, V7.S4, V6.S4
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD $0x4e24ccc5 // fmla v5.4s, v6.4s, v4.4s
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop51
@@ -8377,7 +8329,6 @@ endif1:
 TEXT ·alongWeighFloat64From1NEON(SB), NOSPLIT, $0-8
 	VMOVI $15, V0.B16
 	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -8396,31 +8347,31 @@ loop3:
 	ADD R2, R8, R8
 	MOVD 40(R0), R9
 	ADD R9, R8, R10
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
 	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F5
+	FMOVQ 0(R8), F4
 	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R6), F7
-	WORD $0x4e201ce8 // and v8.16b, v7.16b, v0.16b
-	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
-	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
-	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
-	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
-	FMOVQ 16(R6), F8
-	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	WORD $0x6ea71c43 // bit v3.16b, v2.16b, v7.16b
-	WORD $0x6ea71c44 // bit v4.16b, v2.16b, v7.16b
-	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
-	WORD $0x6ea71c46 // bit v6.16b, v2.16b, v7.16b
+	FMOVQ 0(R9), F5
+	FMOVQ 0(R6), F6
+	VAND V0.B16, V6.B16, V7.B16
+	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
+	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	FMOVQ 16(R6), F7
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e661c63 // bic v3.16b, v3.16b, v6.16b
+	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
+	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e68dc63 // fmul v3.2d, v3.2d, v8.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e68dca5 // fmul v5.2d, v5.2d, v8.2d
-	WORD $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
+	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
+	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
 	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif5
@@ -8431,31 +8382,31 @@ loop4:
 	ADD R2, R9, R9
 	MOVD 40(R0), R10
 	ADD R10, R9, R11
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R11), F8
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R11), F7
 	ADD R10<<1, R9, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F8
 	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R6), F11
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
-	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	FMOVQ 16(R6), F12
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6eab1c47 // bit v7.16b, v2.16b, v11.16b
-	WORD $0x6eab1c48 // bit v8.16b, v2.16b, v11.16b
-	WORD $0x6eab1c49 // bit v9.16b, v2.16b, v11.16b
-	WORD $0x6eab1c4a // bit v10.16b, v2.16b, v11.16b
+	FMOVQ 0(R10), F9
+	FMOVQ 0(R6), F10
+	VAND V0.B16, V10.B16, V11.B16
+	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
+	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
+	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
+	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
+	FMOVQ 16(R6), F11
+	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
+	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
+	WORD $0x4e6a1ce7 // bic v7.16b, v7.16b, v10.16b
+	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
+	WORD $0x4e6a1d29 // bic v9.16b, v9.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e6ccce3 // fmla v3.2d, v7.2d, v12.2d
-	WORD $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
-	WORD $0x4e6ccd25 // fmla v5.2d, v9.2d, v12.2d
-	WORD $0x4e6ccd46 // fmla v6.2d, v10.2d, v12.2d
+	VFMLA V11.D2, V6.D2, V2.D2
+	VFMLA V11.D2, V7.D2, V3.D2
+	VFMLA V11.D2, V8.D2, V4.D2
+	VFMLA V11.D2, V9.D2, V5.D2
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop4
@@ -8466,36 +8417,36 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
+	FMOVQ F4, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
+	FMOVQ F5, 0(R8)
 	B endif6
 
 endif7:
 	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
-	FMOVD F3, 0(R7)
+	FMOVD F2, 0(R7)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVD F4, 0(R10)
+	FMOVD F3, 0(R10)
 
 piece9:
 	TST $1, R8
 	BEQ piece10
 	ADD R3<<1, R7, R7
-	FMOVD F5, 0(R7)
+	FMOVD F4, 0(R7)
 
 piece10:
 	TST $1, R8
 	BEQ piece11
 	ADD R3<<1, R10, R10
-	FMOVD F6, 0(R10)
+	FMOVD F5, 0(R10)
 
 piece11:
 
@@ -8525,17 +8476,17 @@ loop13:
 loop14:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R6), F4
-	WORD $0x4e201c85 // and v5.16b, v4.16b, v0.16b
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	FMOVQ 16(R6), F5
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x6ea41c43 // bit v3.16b, v2.16b, v4.16b
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R6), F3
+	VAND V0.B16, V3.B16, V4.B16
+	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
+	FMOVQ 16(R6), F4
+	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
 	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif16
@@ -8544,17 +8495,17 @@ loop14:
 loop15:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	FMOVQ 16(R6), F6
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c44 // bit v4.16b, v2.16b, v5.16b
+	FMOVQ 0(R9), F3
+	FMOVQ 0(R6), F4
+	VAND V0.B16, V4.B16, V5.B16
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	FMOVQ 16(R6), F5
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
+	VFMLA V5.D2, V3.D2, V2.D2
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop15
@@ -8564,13 +8515,13 @@ endif16:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
-	FMOVQ F3, 0(R7)
+	FMOVQ F2, 0(R7)
 	B endif17
 
 endif18:
 	TST $1, R8
 	BEQ piece19
-	FMOVD F3, 0(R7)
+	FMOVD F2, 0(R7)
 
 piece19:
 
@@ -8579,10 +8530,8 @@ endif17:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop14
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -8595,7 +8544,6 @@ endif12:
 TEXT ·alongWeighFloat64From2NEON(SB), NOSPLIT, $0-8
 	VMOVI $15, V0.B16
 	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 8(R0), R2
@@ -8614,50 +8562,50 @@ loop3:
 	ADD R2, R8, R8
 	MOVD 40(R0), R9
 	ADD R9, R8, R10
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R10), F4
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R10), F3
 	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F5
+	FMOVQ 0(R11), F4
 	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F6
+	FMOVQ 0(R9), F5
 	MOVD 48(R0), R9
 	ADD R9, R8, R9
 	MOVD 40(R0), R8
 	ADD R8, R9, R10
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R10), F8
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F9
+	FMOVQ 0(R9), F8
 	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 0(R6), F11
-	WORD $0x4e201d6c // and v12.16b, v11.16b, v0.16b
-	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
-	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
-	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	WORD $0x6ead1ce3 // bit v3.16b, v7.16b, v13.16b
-	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
-	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	WORD $0x6ead1d04 // bit v4.16b, v8.16b, v13.16b
-	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
-	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	WORD $0x6ead1d25 // bit v5.16b, v9.16b, v13.16b
-	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
-	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	WORD $0x6ead1d46 // bit v6.16b, v10.16b, v13.16b
-	FMOVQ 16(R6), F7
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	WORD $0x6eab1c43 // bit v3.16b, v2.16b, v11.16b
-	WORD $0x6eab1c44 // bit v4.16b, v2.16b, v11.16b
-	WORD $0x6eab1c45 // bit v5.16b, v2.16b, v11.16b
-	WORD $0x6eab1c46 // bit v6.16b, v2.16b, v11.16b
+	FMOVQ 0(R8), F9
+	FMOVQ 0(R6), F10
+	VAND V0.B16, V10.B16, V11.B16
+	WORD $0x4e20354c // cmgt v12.16b, v10.16b, v0.16b
+	WORD $0x4e0b0042 // tbl v2.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
+	VBIT V12.B16, V6.B16, V2.B16
+	WORD $0x4e0b0063 // tbl v3.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
+	VBIT V12.B16, V7.B16, V3.B16
+	WORD $0x4e0b0084 // tbl v4.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
+	VBIT V12.B16, V8.B16, V4.B16
+	WORD $0x4e0b00a5 // tbl v5.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
+	VBIT V12.B16, V9.B16, V5.B16
+	FMOVQ 16(R6), F6
+	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
+	WORD $0x4e6a1c42 // bic v2.16b, v2.16b, v10.16b
+	WORD $0x4e6a1c63 // bic v3.16b, v3.16b, v10.16b
+	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
+	WORD $0x4e6a1ca5 // bic v5.16b, v5.16b, v10.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
-	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif5
@@ -8668,50 +8616,50 @@ loop4:
 	ADD R2, R9, R9
 	MOVD 40(R0), R10
 	ADD R10, R9, R11
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R11), F8
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R11), F7
 	ADD R10<<1, R9, R12
-	FMOVQ 0(R12), F9
+	FMOVQ 0(R12), F8
 	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F10
+	FMOVQ 0(R10), F9
 	MOVD 48(R0), R10
 	ADD R10, R9, R10
 	MOVD 40(R0), R9
 	ADD R9, R10, R11
-	FMOVQ 0(R10), F11
-	FMOVQ 0(R11), F12
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R11), F11
 	ADD R9<<1, R10, R10
-	FMOVQ 0(R10), F13
+	FMOVQ 0(R10), F12
 	ADD R9<<1, R11, R9
-	FMOVQ 0(R9), F14
-	FMOVQ 0(R6), F15
-	WORD $0x4e201df0 // and v16.16b, v15.16b, v0.16b
-	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
-	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
-	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
-	WORD $0x6eb11d67 // bit v7.16b, v11.16b, v17.16b
-	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
-	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
-	WORD $0x6eb11d88 // bit v8.16b, v12.16b, v17.16b
-	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
-	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
-	WORD $0x6eb11da9 // bit v9.16b, v13.16b, v17.16b
-	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
-	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
-	WORD $0x6eb11dca // bit v10.16b, v14.16b, v17.16b
-	FMOVQ 16(R6), F11
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
-	WORD $0x6eaf1c47 // bit v7.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c48 // bit v8.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c49 // bit v9.16b, v2.16b, v15.16b
-	WORD $0x6eaf1c4a // bit v10.16b, v2.16b, v15.16b
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R6), F14
+	VAND V0.B16, V14.B16, V15.B16
+	WORD $0x4e2035d0 // cmgt v16.16b, v14.16b, v0.16b
+	WORD $0x4e0f00c6 // tbl v6.16b, {v6.16b}, v15.16b
+	WORD $0x4e0f014a // tbl v10.16b, {v10.16b}, v15.16b
+	VBIT V16.B16, V10.B16, V6.B16
+	WORD $0x4e0f00e7 // tbl v7.16b, {v7.16b}, v15.16b
+	WORD $0x4e0f016b // tbl v11.16b, {v11.16b}, v15.16b
+	VBIT V16.B16, V11.B16, V7.B16
+	WORD $0x4e0f0108 // tbl v8.16b, {v8.16b}, v15.16b
+	WORD $0x4e0f018c // tbl v12.16b, {v12.16b}, v15.16b
+	VBIT V16.B16, V12.B16, V8.B16
+	WORD $0x4e0f0129 // tbl v9.16b, {v9.16b}, v15.16b
+	WORD $0x4e0f01ad // tbl v13.16b, {v13.16b}, v15.16b
+	VBIT V16.B16, V13.B16, V9.B16
+	FMOVQ 16(R6), F10
+	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
+	WORD $0x4e6e1cc6 // bic v6.16b, v6.16b, v14.16b
+	WORD $0x4e6e1ce7 // bic v7.16b, v7.16b, v14.16b
+	WORD $0x4e6e1d08 // bic v8.16b, v8.16b, v14.16b
+	WORD $0x4e6e1d29 // bic v9.16b, v9.16b, v14.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e6bcce3 // fmla v3.2d, v7.2d, v11.2d
-	WORD $0x4e6bcd04 // fmla v4.2d, v8.2d, v11.2d
-	WORD $0x4e6bcd25 // fmla v5.2d, v9.2d, v11.2d
-	WORD $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+	VFMLA V10.D2, V6.D2, V2.D2
+	VFMLA V10.D2, V7.D2, V3.D2
+	VFMLA V10.D2, V8.D2, V4.D2
+	VFMLA V10.D2, V9.D2, V5.D2
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop4
@@ -8722,36 +8670,36 @@ endif5:
 	CMP $0, R8
 	BNE endif7
 	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 0(R8)
 	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
+	FMOVQ F4, 0(R7)
 	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
+	FMOVQ F5, 0(R8)
 	B endif6
 
 endif7:
 	ADD R3, R7, R10
 	TST $1, R8
 	BEQ piece8
-	FMOVD F3, 0(R7)
+	FMOVD F2, 0(R7)
 
 piece8:
 	TST $1, R8
 	BEQ piece9
-	FMOVD F4, 0(R10)
+	FMOVD F3, 0(R10)
 
 piece9:
 	TST $1, R8
 	BEQ piece10
 	ADD R3<<1, R7, R7
-	FMOVD F5, 0(R7)
+	FMOVD F4, 0(R7)
 
 piece10:
 	TST $1, R8
 	BEQ piece11
 	ADD R3<<1, R10, R10
-	FMOVD F6, 0(R10)
+	FMOVD F5, 0(R10)
 
 piece11:
 
@@ -8781,23 +8729,23 @@ loop13:
 loop14:
 	MOVW 0(R5), R8
 	ADD R2, R8, R8
-	FMOVQ 0(R8), F3
+	FMOVQ 0(R8), F2
 	MOVD 48(R0), R9
 	ADD R9, R8, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R6), F5
-	WORD $0x4e201ca6 // and v6.16b, v5.16b, v0.16b
-	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
-	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	WORD $0x6ea71c83 // bit v3.16b, v4.16b, v7.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x6ea51c43 // bit v3.16b, v2.16b, v5.16b
+	FMOVQ 0(R9), F3
+	FMOVQ 0(R6), F4
+	VAND V0.B16, V4.B16, V5.B16
+	WORD $0x4e203486 // cmgt v6.16b, v4.16b, v0.16b
+	WORD $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	VBIT V6.B16, V3.B16, V2.B16
+	FMOVQ 16(R6), F3
+	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
+	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	MOVD 64(R0), R8
 	CMP $1, R8
 	BLE endif16
@@ -8806,23 +8754,23 @@ loop14:
 loop15:
 	MOVW 0(R5), R9
 	ADD R2, R9, R9
-	FMOVQ 0(R9), F4
+	FMOVQ 0(R9), F3
 	MOVD 48(R0), R10
 	ADD R10, R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 0(R6), F6
-	WORD $0x4e201cc7 // and v7.16b, v6.16b, v0.16b
-	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
-	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	WORD $0x6ea81ca4 // bit v4.16b, v5.16b, v8.16b
-	FMOVQ 16(R6), F5
-	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x6ea61c44 // bit v4.16b, v2.16b, v6.16b
+	FMOVQ 0(R10), F4
+	FMOVQ 0(R6), F5
+	VAND V0.B16, V5.B16, V6.B16
+	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
+	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
+	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	VBIT V7.B16, V4.B16, V3.B16
+	FMOVQ 16(R6), F4
+	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
+	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
 	ADD $4, R5, R5
 	ADD $16, R6, R6
 	ADD $16, R6, R6
-	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+	VFMLA V4.D2, V3.D2, V2.D2
 	ADD $-1, R8, R8
 	CMP $1, R8
 	BGT loop15
@@ -8832,13 +8780,13 @@ endif16:
 	MOVW 4(R5), R9
 	CMP $0, R8
 	BNE endif18
-	FMOVQ F3, 0(R7)
+	FMOVQ F2, 0(R7)
 	B endif17
 
 endif18:
 	TST $1, R8
 	BEQ piece19
-	FMOVD F3, 0(R7)
+	FMOVD F2, 0(R7)
 
 piece19:
 
@@ -8847,10 +8795,8 @@ endif17:
 	ADD $8, R5, R5
 	CMP R1, R7
 	BGE loop14
-	LSL $0, R3, R5
-	ADD R5, R1, R1
+	ADD R3, R1, R1
 	MOVD 40(R0), R5
-	LSL $0, R5, R5
 	ADD R5, R2, R2
 	ADD $-1, R4, R4
 	CMP $1, R4
@@ -8884,8 +8830,7 @@ loop3:
 	ADD $32, R2, R7
 	VLD1R (R7), [V2.D2]
 	VMOVI $0, V3.B16
-	LSL $3, R3, R7
-	ADD R6, R7, R7
+	ADD R3<<3, R6, R7
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R7, R7
@@ -8908,8 +8853,7 @@ loop6:
 	MOVD 48(R0), R8
 	ADD R8, R6, R6
 	VMOVI $0, V1.B16
-	LSL $3, R3, R8
-	ADD R6, R8, R8
+	ADD R3<<3, R6, R8
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R8, R8
@@ -8917,7 +8861,7 @@ loop6:
 	VLD1 (R8), V1.D[0]
 
 piece8:
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V3.D2
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop6
@@ -8964,8 +8908,8 @@ loop12:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V3.D2
+	VFMLA V2.D2, V5.D2, V4.D2
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
@@ -8984,14 +8928,14 @@ endif14:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F5
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V3.D2
+	VFMLA V2.D2, V5.D2, V4.D2
 	ADD R7, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F5
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V3.D2
+	VFMLA V2.D2, V5.D2, V4.D2
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
@@ -9019,8 +8963,8 @@ loop18:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R10
 	FMOVQ 0(R10), F5
-	WORD $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	WORD $0x4e62cca4 // fmla v4.2d, v5.2d, v2.2d
+	VFMLA V2.D2, V1.D2, V3.D2
+	VFMLA V2.D2, V5.D2, V4.D2
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop18
@@ -9079,10 +9023,10 @@ loop23:
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
-	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V3.D2
+	VFMLA V2.D2, V8.D2, V4.D2
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -9111,8 +9055,8 @@ loop26:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V5.D2, V3.D2
+	VFMLA V2.D2, V6.D2, V4.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -9136,7 +9080,7 @@ loop28:
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	VFMLA V2.D2, V4.D2, V3.D2
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
@@ -9173,20 +9117,20 @@ loop31:
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
-	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V3.D2
+	VFMLA V2.D2, V8.D2, V4.D2
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
-	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V3.D2
+	VFMLA V2.D2, V8.D2, V4.D2
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -9215,14 +9159,14 @@ loop34:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V5.D2, V3.D2
+	VFMLA V2.D2, V6.D2, V4.D2
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V5.D2, V3.D2
+	VFMLA V2.D2, V6.D2, V4.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F3, 0(R9)
 	ADD R7<<0, R1, R9
@@ -9246,11 +9190,11 @@ loop36:
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	VFMLA V2.D2, V4.D2, V3.D2
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	VFMLA V2.D2, V4.D2, V3.D2
 	ADD R7<<0, R1, R8
 	FMOVQ F3, 0(R8)
 	ADD $16, R7, R7
@@ -9298,10 +9242,10 @@ loop40:
 	FMOVQ 16(R9), F8
 	FMOVQ 32(R9), F9
 	FMOVQ 48(R9), F10
-	WORD $0x4e62cce3 // fmla v3.2d, v7.2d, v2.2d
-	WORD $0x4e62cd04 // fmla v4.2d, v8.2d, v2.2d
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V3.D2
+	VFMLA V2.D2, V8.D2, V4.D2
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop40
@@ -9347,8 +9291,8 @@ loop45:
 	ADD R11, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
-	WORD $0x4e62cca3 // fmla v3.2d, v5.2d, v2.2d
-	WORD $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V5.D2, V3.D2
+	VFMLA V2.D2, V6.D2, V4.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop45
@@ -9388,7 +9332,7 @@ loop50:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
 	FMOVQ 0(R8), F4
-	WORD $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
+	VFMLA V2.D2, V4.D2, V3.D2
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop50
@@ -9447,8 +9391,7 @@ loop3:
 	VLD1R (R7), [V4.D2]
 	MOVD R6, R7
 	VMOVI $0, V5.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<3, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R8, R8
@@ -9460,8 +9403,7 @@ piece4:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<3, R7, R7
 	TST $1, R3
 	BEQ piece5
 	SUB $8, R7, R7
@@ -9469,7 +9411,7 @@ piece4:
 	VLD1 (R7), V6.D[0]
 
 piece5:
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 8(R2), R7
 	CMP $0, R7
@@ -9486,8 +9428,7 @@ loop7:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V3.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<3, R8, R9
 	TST $1, R3
 	BEQ piece9
 	SUB $8, R9, R9
@@ -9499,8 +9440,7 @@ piece9:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V6.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<3, R8, R8
 	TST $1, R3
 	BEQ piece10
 	SUB $8, R8, R8
@@ -9508,8 +9448,8 @@ piece9:
 	VLD1 (R8), V6.D[0]
 
 piece10:
-	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	VFMLA V2.D2, V6.D2, V3.D2
+	VFMLA V4.D2, V3.D2, V5.D2
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop7
@@ -9558,8 +9498,8 @@ loop14:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	ADD R7, R9, R9
@@ -9572,10 +9512,10 @@ loop14:
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V4.D2, V3.D2, V5.D2
+	VFMLA V4.D2, V7.D2, V6.D2
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
@@ -9592,8 +9532,8 @@ endif16:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 8(R2), R10
@@ -9619,10 +9559,10 @@ loop18:
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V4.D2, V3.D2, V5.D2
+	VFMLA V4.D2, V7.D2, V6.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop18
@@ -9680,10 +9620,10 @@ loop23:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
-	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
@@ -9704,14 +9644,14 @@ loop23:
 	FMOVQ 16(R9), F14
 	FMOVQ 32(R9), F15
 	FMOVQ 48(R9), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
-	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
+	VFMLA V4.D2, V9.D2, V5.D2
+	VFMLA V4.D2, V10.D2, V6.D2
+	VFMLA V4.D2, V11.D2, V7.D2
+	VFMLA V4.D2, V12.D2, V8.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -9741,8 +9681,8 @@ loop26:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 48(R0), R10
@@ -9755,10 +9695,10 @@ loop26:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
-	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
+	VFMLA V4.D2, V7.D2, V5.D2
+	VFMLA V4.D2, V8.D2, V6.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -9783,7 +9723,7 @@ loop28:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
@@ -9792,8 +9732,8 @@ loop28:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VFMLA V2.D2, V7.D2, V6.D2
+	VFMLA V4.D2, V6.D2, V5.D2
 	ADD R7<<0, R1, R8
 	FMOVQ F5, 0(R8)
 	ADD $16, R7, R7
@@ -9828,10 +9768,10 @@ loop29:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
-	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
@@ -9867,14 +9807,14 @@ loop32:
 	FMOVQ 16(R11), F14
 	FMOVQ 32(R11), F15
 	FMOVQ 48(R11), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
-	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
+	VFMLA V4.D2, V9.D2, V5.D2
+	VFMLA V4.D2, V10.D2, V6.D2
+	VFMLA V4.D2, V11.D2, V7.D2
+	VFMLA V4.D2, V12.D2, V8.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop32
@@ -9909,8 +9849,8 @@ loop35:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 8(R2), R10
@@ -9936,10 +9876,10 @@ loop37:
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F9
 	FMOVQ 16(R11), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
-	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
+	VFMLA V4.D2, V7.D2, V5.D2
+	VFMLA V4.D2, V8.D2, V6.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop37
@@ -9969,7 +9909,7 @@ loop40:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 8(R2), R9
 	CMP $0, R9
@@ -9990,8 +9930,8 @@ loop42:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VFMLA V2.D2, V7.D2, V6.D2
+	VFMLA V4.D2, V6.D2, V5.D2
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop42
@@ -10048,8 +9988,7 @@ loop3:
 	VLD1R (R7), [V4.D2]
 	MOVD R6, R7
 	VMOVI $0, V5.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<3, R7, R8
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R8, R8
@@ -10061,8 +10000,7 @@ piece4:
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R8
+	ADD R3<<3, R7, R8
 	TST $1, R3
 	BEQ piece5
 	SUB $8, R8, R8
@@ -10070,12 +10008,11 @@ piece4:
 	VLD1 (R8), V6.D[0]
 
 piece5:
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	MOVD 56(R0), R8
 	ADD R8, R7, R7
 	VMOVI $0, V6.B16
-	LSL $3, R3, R8
-	ADD R7, R8, R7
+	ADD R3<<3, R7, R7
 	TST $1, R3
 	BEQ piece6
 	SUB $8, R7, R7
@@ -10083,7 +10020,7 @@ piece5:
 	VLD1 (R7), V6.D[0]
 
 piece6:
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 8(R2), R7
 	CMP $0, R7
@@ -10100,8 +10037,7 @@ loop8:
 	ADD R8, R6, R6
 	MOVD R6, R8
 	VMOVI $0, V3.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<3, R8, R9
 	TST $1, R3
 	BEQ piece10
 	SUB $8, R9, R9
@@ -10113,8 +10049,7 @@ piece10:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V6.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R9
+	ADD R3<<3, R8, R9
 	TST $1, R3
 	BEQ piece11
 	SUB $8, R9, R9
@@ -10122,12 +10057,11 @@ piece10:
 	VLD1 (R9), V6.D[0]
 
 piece11:
-	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V3.D2
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	VMOVI $0, V6.B16
-	LSL $3, R3, R9
-	ADD R8, R9, R8
+	ADD R3<<3, R8, R8
 	TST $1, R3
 	BEQ piece12
 	SUB $8, R8, R8
@@ -10135,8 +10069,8 @@ piece11:
 	VLD1 (R8), V6.D[0]
 
 piece12:
-	WORD $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
+	VFMLA V2.D2, V6.D2, V3.D2
+	VFMLA V4.D2, V3.D2, V5.D2
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop8
@@ -10185,14 +10119,14 @@ loop16:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	ADD R8, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	ADD R7, R9, R9
@@ -10206,16 +10140,16 @@ loop16:
 	FMOVQ 0(R10), F8
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
 	ADD R8, R10, R10
 	FMOVQ 0(R10), F8
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V4.D2, V3.D2, V5.D2
+	VFMLA V4.D2, V7.D2, V6.D2
 	ADD R7, R9, R9
 	FMOVQ 0(R9), F3
 	ADD R3<<0, R9, R10
@@ -10226,16 +10160,16 @@ loop16:
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
 	ADD R8, R9, R9
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V4.D2, V3.D2, V5.D2
+	VFMLA V4.D2, V7.D2, V6.D2
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
@@ -10252,14 +10186,14 @@ endif18:
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	ADD R8, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 8(R2), R10
@@ -10285,16 +10219,16 @@ loop20:
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
 	ADD R8, R11, R11
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F9
-	WORD $0x4e62cd03 // fmla v3.2d, v8.2d, v2.2d
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
-	WORD $0x4e64cce6 // fmla v6.2d, v7.2d, v4.2d
+	VFMLA V2.D2, V8.D2, V3.D2
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V4.D2, V3.D2, V5.D2
+	VFMLA V4.D2, V7.D2, V6.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop20
@@ -10352,20 +10286,20 @@ loop25:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
-	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
-	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
@@ -10387,24 +10321,24 @@ loop25:
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
 	FMOVQ 48(R10), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
 	FMOVQ 48(R10), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
-	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
+	VFMLA V4.D2, V9.D2, V5.D2
+	VFMLA V4.D2, V10.D2, V6.D2
+	VFMLA V4.D2, V11.D2, V7.D2
+	VFMLA V4.D2, V12.D2, V8.D2
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
@@ -10421,24 +10355,24 @@ loop25:
 	FMOVQ 16(R9), F14
 	FMOVQ 32(R9), F15
 	FMOVQ 48(R9), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F13
 	FMOVQ 16(R9), F14
 	FMOVQ 32(R9), F15
 	FMOVQ 48(R9), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
-	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
+	VFMLA V4.D2, V9.D2, V5.D2
+	VFMLA V4.D2, V10.D2, V6.D2
+	VFMLA V4.D2, V11.D2, V7.D2
+	VFMLA V4.D2, V12.D2, V8.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -10468,14 +10402,14 @@ loop28:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 48(R0), R10
@@ -10489,16 +10423,16 @@ loop28:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
-	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
+	VFMLA V4.D2, V7.D2, V5.D2
+	VFMLA V4.D2, V8.D2, V6.D2
 	MOVD 48(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
@@ -10509,16 +10443,16 @@ loop28:
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
-	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
+	VFMLA V4.D2, V7.D2, V5.D2
+	VFMLA V4.D2, V8.D2, V6.D2
 	ADD R7<<0, R1, R9
 	FMOVQ F5, 0(R9)
 	ADD R7<<0, R1, R9
@@ -10543,11 +10477,11 @@ loop30:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
@@ -10557,12 +10491,12 @@ loop30:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V6.D2
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VFMLA V2.D2, V7.D2, V6.D2
+	VFMLA V4.D2, V6.D2, V5.D2
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F6
@@ -10570,12 +10504,12 @@ loop30:
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V6.D2
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
 	FMOVQ 0(R8), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VFMLA V2.D2, V7.D2, V6.D2
+	VFMLA V4.D2, V6.D2, V5.D2
 	ADD R7<<0, R1, R8
 	FMOVQ F5, 0(R8)
 	ADD $16, R7, R7
@@ -10610,20 +10544,20 @@ loop31:
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
-	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	FMOVQ 32(R10), F11
 	FMOVQ 48(R10), F12
-	WORD $0x4e62cd25 // fmla v5.2d, v9.2d, v2.2d
-	WORD $0x4e62cd46 // fmla v6.2d, v10.2d, v2.2d
-	WORD $0x4e62cd67 // fmla v7.2d, v11.2d, v2.2d
-	WORD $0x4e62cd88 // fmla v8.2d, v12.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
@@ -10659,24 +10593,24 @@ loop34:
 	FMOVQ 16(R11), F14
 	FMOVQ 32(R11), F15
 	FMOVQ 48(R11), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
 	MOVD 56(R0), R12
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F13
 	FMOVQ 16(R11), F14
 	FMOVQ 32(R11), F15
 	FMOVQ 48(R11), F16
-	WORD $0x4e62cda9 // fmla v9.2d, v13.2d, v2.2d
-	WORD $0x4e62cdca // fmla v10.2d, v14.2d, v2.2d
-	WORD $0x4e62cdeb // fmla v11.2d, v15.2d, v2.2d
-	WORD $0x4e62ce0c // fmla v12.2d, v16.2d, v2.2d
-	WORD $0x4e64cd25 // fmla v5.2d, v9.2d, v4.2d
-	WORD $0x4e64cd46 // fmla v6.2d, v10.2d, v4.2d
-	WORD $0x4e64cd67 // fmla v7.2d, v11.2d, v4.2d
-	WORD $0x4e64cd88 // fmla v8.2d, v12.2d, v4.2d
+	VFMLA V2.D2, V13.D2, V9.D2
+	VFMLA V2.D2, V14.D2, V10.D2
+	VFMLA V2.D2, V15.D2, V11.D2
+	VFMLA V2.D2, V16.D2, V12.D2
+	VFMLA V4.D2, V9.D2, V5.D2
+	VFMLA V4.D2, V10.D2, V6.D2
+	VFMLA V4.D2, V11.D2, V7.D2
+	VFMLA V4.D2, V12.D2, V8.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop34
@@ -10711,14 +10645,14 @@ loop37:
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
-	WORD $0x4e62cce5 // fmla v5.2d, v7.2d, v2.2d
-	WORD $0x4e62cd06 // fmla v6.2d, v8.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD 8(R2), R10
@@ -10744,16 +10678,16 @@ loop39:
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F9
 	FMOVQ 16(R11), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
 	MOVD 56(R0), R12
 	ADD R12, R11, R11
 	FMOVQ 0(R11), F9
 	FMOVQ 16(R11), F10
-	WORD $0x4e62cd27 // fmla v7.2d, v9.2d, v2.2d
-	WORD $0x4e62cd48 // fmla v8.2d, v10.2d, v2.2d
-	WORD $0x4e64cce5 // fmla v5.2d, v7.2d, v4.2d
-	WORD $0x4e64cd06 // fmla v6.2d, v8.2d, v4.2d
+	VFMLA V2.D2, V9.D2, V7.D2
+	VFMLA V2.D2, V10.D2, V8.D2
+	VFMLA V4.D2, V7.D2, V5.D2
+	VFMLA V4.D2, V8.D2, V6.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop39
@@ -10783,11 +10717,11 @@ loop42:
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
-	WORD $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
+	VFMLA V2.D2, V6.D2, V5.D2
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	MOVD 8(R2), R9
 	CMP $0, R9
@@ -10808,12 +10742,12 @@ loop44:
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	VFMLA V2.D2, V7.D2, V6.D2
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
 	FMOVQ 0(R10), F7
-	WORD $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
-	WORD $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
+	VFMLA V2.D2, V7.D2, V6.D2
+	VFMLA V4.D2, V6.D2, V5.D2
 	ADD $-1, R9, R9
 	CMP $1, R9
 	BGT loop44
@@ -10838,3 +10772,9 @@ endif14:
 
 endif1:
 	RET
+
+DATA constants<>+0(SB)/8, $0xff800000ff800000
+DATA constants<>+8(SB)/8, $0xff800000ff800000
+DATA constants<>+16(SB)/8, $0xfff0000000000000
+DATA constants<>+24(SB)/8, $0xfff0000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $32

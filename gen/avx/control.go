@@ -29,13 +29,8 @@ func (a *assembler) IntOp(op Op, x *Reg, y Source) *Reg {
 	switch op {
 	case ShiftLeft, ShiftRight:
 		stem := map[Op]string{ShiftLeft: "SHL", ShiftRight: "SAR"}[op]
-		switch {
-		case y.Reg != nil:
+		if y.Reg != nil {
 			return a.general(stem+"XQ", y.Reg, x)
-		case y.Imm == 0:
-			dst := a.New(General)
-			a.Copy(dst, x)
-			return dst
 		}
 		return a.over(x, stem+"Q", y.Imm)
 	case Min, Max:
@@ -57,6 +52,11 @@ func (a *assembler) IntOp(op Op, x *Reg, y Source) *Reg {
 }
 
 func (a *assembler) Address(at Addr) *Reg { return a.general("LEAQ", at) }
+
+func (a *assembler) Data(bytes []byte) *Reg {
+	dst := a.New(General)
+	return a.Define(dst, func() { a.write("LEAQ", a.file.constant(bytes), dst) })
+}
 
 func (a *assembler) LoadInt(t Type, from Addr) *Reg {
 	if t.IsSigned() {

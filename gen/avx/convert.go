@@ -44,6 +44,11 @@ func (a *assembler) Convert(from, to Type, x *Reg) *Reg {
 	if err := a.check(mnemonic, src, dst); err != nil {
 		panic(err)
 	}
+	if from.Size() < to.Size() { // from memory, the lanes need no shuffle into their places
+		if wide := a.Fold(x, src.bytes, func(at Addr) *Reg { return a.into(dst, mnemonic, at) }); wide != nil {
+			return wide
+		}
+	}
 	return a.into(dst, mnemonic, src)
 }
 

@@ -62,6 +62,7 @@ func (a *assembler) splatter(bytes int) string {
 func (a *assembler) LoadSplat(from Addr, bytes int) *Reg { return a.vector(a.splatter(bytes), from) }
 
 func (a *assembler) Load(from Addr, bytes int) *Reg {
+	defer a.Loaded(from, bytes)
 	return a.short(bytes, mover(bytes, "VPBROADCAST"), from)
 }
 

@@ -21,19 +21,23 @@ func rsqrt(x vec.Value) vec.Value {
 
 // pow returns x**y. Squares and cubes, which models are full of, are plain products.
 func pow(x, y vec.Value) vec.Value {
-	format := formatOf(x)
+	f, format := x.Func(), formatOf(x)
 	twoOrThree := func(y vec.Value) vec.Mask {
 		return bitsOf(y).AndNot(format.bits(2) ^ format.bits(3)).Equal(format.bits(2))
 	}
-	return twoOrThree(y).Either(func(in ...vec.Value) vec.Value {
+	product := func(x, y vec.Value) vec.Value { return x.Mul(x).Mul(y.Equal(3).Select(x, 1)) }
+	slowly := func(in ...vec.Value) []vec.Value {
 		x, y := in[0], in[1]
-		product := x.Mul(x).Mul(y.Equal(3).Select(x, 1)).Var()
-		x.Func().If(twoOrThree(y).Not().Any(), func() {
-			high, low := longProduct(x, y)
-			product.Set(twoOrThree(y).Select(product, awkwardPow(x, y, high, low)))
-		})
-		return product
-	}, func() vec.Value { return generalPow(x, y) }, x, y)
+		high, low := longProduct(x, y)
+		return []vec.Value{twoOrThree(y).Select(product(x, y), awkwardPow(x, y, high, low))}
+	}
+	var power vec.Value
+	f.RarelyElse(twoOrThree(y).Any(), func() {
+		f.IfElse(twoOrThree(y).Not().Any(),
+			func() { power.Set(vec.OneByOne(1, slowly, x, y)[0]) },
+			func() { power.Set(product(x, y)) })
+	}, func() { power = generalPow(x, y).Var() })
+	return power
 }
 
 // generalPow returns e**(y*log(x)).

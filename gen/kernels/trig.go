@@ -64,17 +64,18 @@ func reduceLargeFloat64(a vec.Value, shift float64) vec.Value {
 	const scale = 100 // keeps the last parts normal
 	format := formatOf(a)
 	a = a.Mul(math.Ldexp(1, -scale))
-	coarse, fine := a.Like(shift/2), a.Like(0)
+	coarse, fine := a.Like(shift/2).Var(), a.Like(0).Var()
 	add := func(turns vec.Value) {
 		turns = turns.Sub(turns.Round())
 		rounded := turns.Add(format.rounder(44)).Sub(format.rounder(44))
-		coarse, fine = rounded.Add(coarse), turns.Sub(rounded).Add(fine)
+		coarse.Set(rounded.Add(coarse))
+		fine.Set(turns.Sub(rounded).Add(fine))
 	}
-	for _, part := range fit.InverseTurn(21, scale) {
+	eachOf(a.Func(), fit.InverseTurn(21, scale), func(part vec.Value) {
 		product := a.Mul(part)
 		add(a.MulSub(part, product))
 		add(product)
-	}
+	})
 	count := coarse.MulAdd(2, format.rounder(0))
 	turns := count.Sub(format.rounder(0)).NegMulAdd(0.5, coarse).Add(fine)
 	return negatedIfOdd(turns.Mul(2*math.Pi), count)
@@ -88,15 +89,29 @@ func reduceLargeFloat32(a vec.Value, shift float64) vec.Value {
 // reduceWidenedAngle is reduceAngle for a float32 held in a float64. Its product with
 // each short part of 1/2π is exact, so dropping the whole turns as they come loses nothing.
 func reduceWidenedAngle(a vec.Value, shift float64) vec.Value {
-	turns := a.Like(0)
-	for _, part := range fit.Pi().Mul(2).Inverse().Parts(7, 27) {
-		turns = a.MulAdd(part, turns)
-		turns = turns.Sub(turns.Round())
-	}
+	turns := a.Var()
+	turns.Set(0)
+	eachOf(a.Func(), fit.Pi().Mul(2).Inverse().Parts(7, 27), func(part vec.Value) {
+		sum := a.MulAdd(part, turns)
+		turns.Set(sum.Sub(sum.Round()))
+	})
 	turns = turns.Add(shift / 2)
 	turns = turns.Sub(turns.Round())
 	mirrored := withSignOf(turns, turns.Like(0.5)).Sub(turns)
 	return turns.Abs().Greater(0.25).Select(mirrored, turns).Mul(2 * math.Pi)
+}
+
+// eachOf writes a loop over some float64s, which is far shorter than a step for each.
+func eachOf(f *vec.Func, numbers []float64, body func(vec.Value)) {
+	var table []any
+	for _, n := range numbers {
+		table = append(table, n)
+	}
+	at := f.Data(vec.F64, table...)
+	f.Repeat(f.Int(len(numbers)), func() {
+		body(f.LoadSplat(vec.F64, at.At(0)))
+		at.Advance(8)
+	})
 }
 
 // inFloat64 runs a body on each half of a vector of float32s, widened.

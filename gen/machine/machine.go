@@ -23,6 +23,8 @@ type Control interface {
 	IntOp(op Op, a *Reg, b Source) *Reg
 	// Address returns an address as an integer.
 	Address(at Addr) *Reg
+	// Data returns the address of some constant bytes, a multiple of 8.
+	Data(bytes []byte) *Reg
 	LoadInt(t Type, from Addr) *Reg
 	StoreInt(t Type, to Addr, x *Reg)
 	// Copy sets dst to src, in any class of register.

@@ -22,7 +22,7 @@ type Pieces struct {
 func (p Pieces) Load(t Type, from Addr) *Reg {
 	m, x := p.Machine, p.Program.New(Vector)
 	m.Copy(x, p.Program.LoadConstant([]byte{0}))
-	at := m.IntOp(Add, m.IntOp(ShiftLeft, p.Count, Source{Imm: t.Log()}), Source{Reg: from.Base})
+	at := m.Address(Addr{Base: from.Base, Index: p.Count, Scale: t.Size()})
 	for n := 1; n < p.Lanes; n *= 2 {
 		p.ifCountHas(n, func() {
 			m.Copy(at, m.IntOp(Sub, at, Source{Imm: n * t.Size()}))

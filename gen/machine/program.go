@@ -19,7 +19,10 @@ const (
 type Reg struct {
 	Class Class
 	N     int // the real register's number, once the program is allocated
-	id    int
+	// Pattern is what the register repeats, if Constant gave it.
+	Pattern []byte
+
+	id int
 }
 
 // A Label is a place to jump to.
@@ -34,10 +37,17 @@ type instruction struct {
 	def    *Reg // without one, the instruction is there for its effect
 	uses   []*Reg
 	isCopy bool
+	loads  *load
 	label  *Label
 	target *Label
 	always bool
 	write  func()
+}
+
+// A load is where a plain one reads.
+type load struct {
+	from  Addr
+	bytes int
 }
 
 // A Program is one function's instructions, on virtual registers.
@@ -113,16 +123,44 @@ func (p *Program) Constant(pattern []byte) *Reg {
 		return r
 	}
 	if p.Cold || len(p.hoisted) >= p.Hoist {
-		return p.LoadConstant(pattern)
+		return p.constant(pattern)
 	}
 	if p.hoisted == nil {
 		p.hoisted = map[string]*Reg{}
 	}
 	p.entry, p.code = p.code, p.entry
-	r := p.LoadConstant(pattern)
+	r := p.constant(pattern)
 	p.entry, p.code = p.code, p.entry
 	p.hoisted[string(pattern)] = r
 	return r
+}
+
+func (p *Program) constant(pattern []byte) *Reg {
+	r := p.LoadConstant(pattern)
+	r.Pattern = pattern
+	return r
+}
+
+// Loaded says that the last instruction did no more than load some bytes.
+func (p *Program) Loaded(from Addr, bytes int) { p.code[len(p.code)-1].loads = &load{from, bytes} }
+
+// Fold lets a step read memory in place of x, if x has just been loaded with that many bytes. The step
+// goes beside the load, which is dropped unless x has other uses. Fold returns its result, or nil.
+func (p *Program) Fold(x *Reg, bytes int, step func(from Addr) *Reg) *Reg {
+	for i, in := range slices.Backward(p.code) {
+		if in.label == nil && in.def != x {
+			continue
+		}
+		if in.loads == nil || in.loads.bytes != bytes {
+			break
+		}
+		later := slices.Clone(p.code[i+1:])
+		p.code = p.code[:i+1]
+		result := step(in.loads.from)
+		p.code = append(p.code, later...)
+		return result
+	}
+	return nil
 }
 
 // Aside puts the instructions that body adds after the function's return. They must end in a jump.

@@ -29,6 +29,7 @@ func TestOnlyBaseNEONIsEncoded(t *testing.T) {
 		want     string
 	}{
 		{fadd, 31, "WORD $0x4e22d43f // fadd v31.4s, v1.4s, v2.4s"},
+		{encoding{"fmls", 0x4ea0cc00}, 3, "VFMLS V2.S4, V1.S4, V3.S4"},
 		{fadd, 32, "unsupported operation: NEON has no register 32"},
 		{encoding{"sdot", 0x4e809400}, 0, "unsupported operation: sdot as 0x4e829420 is not base NEON"},
 		{encoding{"fadd", 0x4e401400}, 0, "unsupported operation: fadd as 0x4e421420 is not base NEON"}, // on float16

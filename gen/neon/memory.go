@@ -2,8 +2,8 @@ package neon
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	. "github.com/stridewise/stridewise/gen/machine"
 )
@@ -13,7 +13,33 @@ func (a *assembler) loadConstant(pattern []byte) *Reg {
 	if bytes.Count(all, all[:1]) == vectorBytes {
 		return a.line(Vector, "VMOVI $%d, V%d.B16", all[0])
 	}
-	return a.line(Vector, "VMOVQ $0x%016x, $0x%016x, V%d", binary.LittleEndian.Uint64(all), binary.LittleEndian.Uint64(all[8:]))
+	dst := a.New(Vector)
+	return a.Define(dst, func() { a.write("FMOVQ %d("+poolRegister+"), F%d", a.pooled(all), dst) })
+}
+
+func (a *assembler) Data(bytes []byte) *Reg {
+	dst := a.New(General)
+	return a.Define(dst, func() { a.write("ADD $%d, "+poolRegister+", R%d", a.pooled(bytes), dst) })
+}
+
+// pooled returns the offset of some bytes among the file's constants, whose address the function then loads on entry.
+func (a *assembler) pooled(data []byte) int {
+	f := a.file
+	if !a.hasPool {
+		body := string(f.text.Bytes()[a.entry:])
+		f.text.Truncate(a.entry)
+		a.write("MOVD $constants<>(SB), " + poolRegister)
+		f.text.WriteString(body)
+		a.hasPool = true
+	}
+	for at := 0; at < len(f.pool); at += vectorBytes {
+		if bytes.HasPrefix(f.pool[at:], data) {
+			return at
+		}
+	}
+	at := len(f.pool)
+	f.pool = slices.Concat(f.pool, data, make([]byte, -len(data)&(vectorBytes-1)))
+	return at
 }
 
 // base returns a register with all of an address but its offset.

@@ -15,6 +15,11 @@ type Addr = machine.Addr
 // Int returns a new Int with the given value.
 func (f *Func) Int(value int) Int { return Int{f, f.m.Int(value)} }
 
+// Data returns the address of constant numbers of type t, which fill a multiple of 8 bytes.
+func (f *Func) Data(t Type, numbers ...any) Int {
+	return Int{f, f.m.Data(f.Const(t, numbers...).pattern)}
+}
+
 // LoadInt loads an integer of type t, and extends it.
 func (f *Func) LoadInt(t Type, from Addr) Int { return Int{f, f.m.LoadInt(t, from)} }
 
@@ -52,7 +57,12 @@ func source(j any) machine.Source {
 	return machine.Source{Imm: j.(int)}
 }
 
-func (i Int) op(op machine.Op, j any) Int { return Int{i.f, i.f.m.IntOp(op, i.reg, source(j))} }
+func (i Int) op(op machine.Op, j any) Int {
+	if j == 0 && (op == machine.Add || op == machine.ShiftLeft || op == machine.ShiftRight) || j == 1 && op == machine.Mul {
+		return i.Copy()
+	}
+	return Int{i.f, i.f.m.IntOp(op, i.reg, source(j))}
+}
 
 // Arithmetic on an Int returns a new one. Shr keeps the sign.
 

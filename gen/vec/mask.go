@@ -54,6 +54,14 @@ func (m Mask) Select(yes, no any) Value {
 		}
 	}
 	m.serve(like.Type)
+	if !m.f.Has(machine.Masking, like.Type) { // the mask is a vector, and a bitwise step is lighter than a blend
+		switch ones := m.f.value(like.Type, m.regs...); {
+		case like.Like(no).isZero():
+			return ones.And(yes)
+		case like.Like(yes).isZero():
+			return like.Like(no).AndNot(ones)
+		}
+	}
 	step := func(r ...*machine.Reg) *machine.Reg { return m.f.m.Select(like.Type, r[0], r[1], r[2]) }
 	return m.f.value(like.Type, each(step, m.regs, like.Like(yes).registers(), like.Like(no).registers())...)
 }

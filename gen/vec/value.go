@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -123,6 +124,10 @@ func (x Value) Set(y any) {
 		x.f.m.Copy(r[0], r[1])
 		return nil
 	}, x.regs, from)
+}
+
+func (x Value) isZero() bool {
+	return x.pattern != nil && bytes.Count(x.pattern, []byte{0}) == len(x.pattern)
 }
 
 func (x Value) registers() []*machine.Reg {

@@ -18,7 +18,7 @@ TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -27,7 +27,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -54,7 +54,7 @@ loop5:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -183,15 +183,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -214,11 +214,11 @@ endif9:
 	VADDPS  Y7, Y6, Y6
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VBROADCASTSS 144(AX), Y7
-	VBROADCASTSS 148(AX), Y8
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
 	VMAXPS       Y0, Y7, Y0
 	VMINPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -255,7 +255,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Y6, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -263,7 +263,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -273,7 +273,7 @@ endif4:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
@@ -300,7 +300,7 @@ loop13:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -429,15 +429,15 @@ endif17:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop13
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif18
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPS     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -460,11 +460,11 @@ endif17:
 	VADDPS     Y8, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y8
-	VBROADCASTSS 148(AX), Y9
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y2, Y8, Y2
@@ -519,7 +519,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -528,7 +528,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -551,7 +551,7 @@ loop24:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -632,15 +632,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -651,11 +651,11 @@ endif28:
 	VADDPS  Y3, Y2, Y2
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VBROADCASTSS 144(AX), Y3
-	VBROADCASTSS 148(AX), Y4
+	VBROADCASTSS 152(AX), Y3
+	VBROADCASTSS 156(AX), Y4
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -676,7 +676,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -684,7 +684,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -694,7 +694,7 @@ endif23:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
@@ -717,7 +717,7 @@ loop32:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -798,15 +798,15 @@ endif36:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop32
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif37
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y4
 	VADDPS     Y4, Y0, Y0
 	ADDQ       SI, DX
@@ -817,11 +817,11 @@ endif36:
 	VADDPS     Y4, Y3, Y3
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y2, Y4, Y2
@@ -860,7 +860,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -869,7 +869,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
@@ -890,7 +890,7 @@ loop43:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -945,23 +945,23 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VBROADCASTSS 144(AX), Y1
-	VBROADCASTSS 148(AX), Y2
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -973,7 +973,7 @@ endif49:
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -981,7 +981,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -991,7 +991,7 @@ endif42:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y1, Y0
 	MOVQ         32(AX), DX
@@ -1012,7 +1012,7 @@ loop51:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -1067,23 +1067,23 @@ endif55:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop51
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif56
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -1127,7 +1127,7 @@ TEXT ·planarF32AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -1136,7 +1136,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -1161,7 +1161,7 @@ loop5:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -1290,15 +1290,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -1321,11 +1321,11 @@ endif9:
 	VADDPS  Y7, Y6, Y6
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VBROADCASTSS 144(AX), Y7
-	VBROADCASTSS 148(AX), Y8
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
 	VMAXPS       Y0, Y7, Y0
 	VMINPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y7, Y1
@@ -1362,7 +1362,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Y6, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -1370,7 +1370,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -1380,7 +1380,7 @@ endif4:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -1405,7 +1405,7 @@ loop13:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -1534,15 +1534,15 @@ endif17:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop13
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif18
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPS     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -1565,11 +1565,11 @@ endif17:
 	VADDPS     Y8, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y8
-	VBROADCASTSS 148(AX), Y9
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y2, Y8, Y2
@@ -1624,7 +1624,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -1633,7 +1633,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -1654,7 +1654,7 @@ loop24:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -1735,15 +1735,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -1754,11 +1754,11 @@ endif28:
 	VADDPS  Y3, Y2, Y2
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VBROADCASTSS 144(AX), Y3
-	VBROADCASTSS 148(AX), Y4
+	VBROADCASTSS 152(AX), Y3
+	VBROADCASTSS 156(AX), Y4
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -1779,7 +1779,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -1787,7 +1787,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -1797,7 +1797,7 @@ endif23:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -1818,7 +1818,7 @@ loop32:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -1899,15 +1899,15 @@ endif36:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop32
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif37
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y4
 	VADDPS     Y4, Y0, Y0
 	ADDQ       SI, DX
@@ -1918,11 +1918,11 @@ endif36:
 	VADDPS     Y4, Y3, Y3
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y2, Y4, Y2
@@ -1961,7 +1961,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -1970,7 +1970,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -1989,7 +1989,7 @@ loop43:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -2044,23 +2044,23 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VBROADCASTSS 144(AX), Y1
-	VBROADCASTSS 148(AX), Y2
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -2072,7 +2072,7 @@ endif49:
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -2080,7 +2080,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -2090,7 +2090,7 @@ endif42:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -2109,7 +2109,7 @@ loop51:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -2164,23 +2164,23 @@ endif55:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop51
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif56
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -2524,12 +2524,12 @@ TEXT ·winograd1FinishF32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y7
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x02, DI
 	SUBQ    DI, SI
@@ -2543,7 +2543,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVUPS     (SI), Y8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Y9
@@ -2571,21 +2571,21 @@ loop2:
 	VADDPS      Y12, Y8, Y11
 	VADDPS      Y11, Y9, Y11
 	VFMADD231PS Y0, Y11, Y7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVUPS     (SI)(DX*1), Y9
 	VADDPS      Y9, Y13, Y13
 	VADDPS      Y9, Y10, Y10
 	VADDPS      Y9, Y8, Y8
 	VADDPS      Y9, Y12, Y9
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVUPS     (SI), Y11
 	VADDPS      Y11, Y13, Y13
 	CMPQ        BX, $+1
@@ -2608,11 +2608,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VBROADCASTSS 144(AX), Y11
-	VBROADCASTSS 148(AX), Y12
+	VBROADCASTSS 152(AX), Y11
+	VBROADCASTSS 156(AX), Y12
 	VMAXPS       Y13, Y11, Y13
 	VMINPS       Y13, Y12, Y13
 	VMAXPS       Y10, Y11, Y10
@@ -2628,7 +2628,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Y13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -2647,7 +2647,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x02, DI
 	SUBQ DI, SI
@@ -2655,7 +2655,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ         16(AX), SI
+	MOVQ         8(AX), SI
 	MOVQ         DX, DI
 	SARQ         $0x02, DI
 	SUBQ         DI, SI
@@ -2670,7 +2670,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         232(AX), DI
+	MOVQ         240(AX), DI
 	VMASKMOVPS   (SI), Y9, Y8
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y9, Y10
@@ -2698,21 +2698,21 @@ endif3:
 	VADDPS       Y13, Y8, Y12
 	VADDPS       Y12, Y10, Y12
 	VFMADD231PS  Y0, Y12, Y7
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	VMASKMOVPS   (SI)(DX*1), Y9, Y10
 	VADDPS       Y10, Y14, Y14
 	VADDPS       Y10, Y11, Y11
 	VADDPS       Y10, Y8, Y8
 	VADDPS       Y10, Y13, Y10
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	CMPQ         SI, $+0
 	JEQ          endif13
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	IMULQ        CX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         248(AX), DI
+	MOVQ         256(AX), DI
 	VMASKMOVPS   (SI), Y9, Y12
 	VADDPS       Y12, Y14, Y14
 	CMPQ         BX, $+1
@@ -2735,11 +2735,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VBROADCASTSS 144(AX), Y12
-	VBROADCASTSS 148(AX), Y13
+	VBROADCASTSS 152(AX), Y12
+	VBROADCASTSS 156(AX), Y13
 	VMAXPS       Y14, Y12, Y14
 	VMINPS       Y14, Y13, Y14
 	VMAXPS       Y11, Y12, Y11
@@ -2755,7 +2755,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       240(AX), DX
+	MOVQ       248(AX), DX
 	VMASKMOVPS Y14, Y9, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -2782,7 +2782,7 @@ endif12:
 	VPTEST Y7, Y7
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 264(AX)
+	MOVQ   BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -3095,12 +3095,12 @@ TEXT ·winograd2FinishF32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_40100000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y4
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x02, DI
 	SUBQ    DI, SI
@@ -3114,7 +3114,7 @@ loop2:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         232(AX), DI
+	MOVQ         240(AX), DI
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VMOVUPS      (SI), Y6
@@ -3152,21 +3152,21 @@ loop2:
 	VADDPS       Y13, Y12, Y6
 	VADDPS       Y6, Y5, Y6
 	VFMADD231PS  Y0, Y6, Y4
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	VMOVUPS      (SI)(DX*1), Y5
 	VADDPS       Y5, Y10, Y10
 	VADDPS       Y5, Y11, Y11
 	VADDPS       Y5, Y12, Y12
 	VADDPS       Y5, Y13, Y5
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	CMPQ         SI, $+0
 	JEQ          endif4
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	IMULQ        CX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         248(AX), DI
+	MOVQ         256(AX), DI
 	VMOVUPS      (SI), Y6
 	VADDPS       Y6, Y10, Y10
 	CMPQ         BX, $+1
@@ -3189,11 +3189,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VBROADCASTSS 144(AX), Y6
-	VBROADCASTSS 148(AX), Y7
+	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 156(AX), Y7
 	VMAXPS       Y10, Y6, Y10
 	VMINPS       Y10, Y7, Y10
 	VMAXPS       Y11, Y6, Y11
@@ -3209,7 +3209,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -3228,7 +3228,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x02, DI
 	SUBQ DI, SI
@@ -3236,7 +3236,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ         16(AX), SI
+	MOVQ         8(AX), SI
 	MOVQ         DX, DI
 	SARQ         $0x02, DI
 	SUBQ         DI, SI
@@ -3251,7 +3251,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         232(AX), DI
+	MOVQ         240(AX), DI
 	VMASKMOVPS   (SI), Y6, Y5
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y6, Y7
@@ -3289,21 +3289,21 @@ endif3:
 	VADDPS       Y14, Y13, Y7
 	VADDPS       Y7, Y5, Y7
 	VFMADD231PS  Y0, Y7, Y4
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	VMASKMOVPS   (SI)(DX*1), Y6, Y5
 	VADDPS       Y5, Y11, Y11
 	VADDPS       Y5, Y12, Y12
 	VADDPS       Y5, Y13, Y13
 	VADDPS       Y5, Y14, Y5
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	CMPQ         SI, $+0
 	JEQ          endif13
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	IMULQ        CX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         248(AX), DI
+	MOVQ         256(AX), DI
 	VMASKMOVPS   (SI), Y6, Y7
 	VADDPS       Y7, Y11, Y11
 	CMPQ         BX, $+1
@@ -3326,11 +3326,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VBROADCASTSS 144(AX), Y7
-	VBROADCASTSS 148(AX), Y8
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
 	VMAXPS       Y11, Y7, Y11
 	VMINPS       Y11, Y8, Y11
 	VMAXPS       Y12, Y7, Y12
@@ -3346,7 +3346,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       240(AX), DX
+	MOVQ       248(AX), DX
 	VMASKMOVPS Y11, Y6, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -3373,7 +3373,7 @@ endif12:
 	VPTEST Y4, Y4
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 264(AX)
+	MOVQ   BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -3393,7 +3393,7 @@ TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -3402,7 +3402,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -3436,7 +3436,7 @@ loop5:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -3649,15 +3649,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -3701,11 +3701,11 @@ endif9:
 	VADDPS  Z14, Z13, Z13
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VBROADCASTSS 144(AX), Z14
-	VBROADCASTSS 148(AX), Z15
+	VBROADCASTSS 152(AX), Z14
+	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -3770,7 +3770,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Z13, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -3778,7 +3778,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x02, SI
 	SUBQ        SI, DX
@@ -3787,7 +3787,7 @@ endif4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -3821,7 +3821,7 @@ loop13:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -4034,15 +4034,15 @@ endif17:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop13
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif18
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU32.Z (DX), K1, Z14
 	VADDPS      Z14, Z0, Z0
 	ADDQ        SI, DX
@@ -4086,11 +4086,11 @@ endif17:
 	VADDPS      Z14, Z13, Z13
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z14
-	VBROADCASTSS 148(AX), Z15
+	VBROADCASTSS 152(AX), Z14
+	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -4173,7 +4173,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -4182,7 +4182,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -4209,7 +4209,7 @@ loop24:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -4338,15 +4338,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -4369,11 +4369,11 @@ endif28:
 	VADDPS  Z7, Z6, Z6
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VBROADCASTSS 144(AX), Z7
-	VBROADCASTSS 148(AX), Z8
+	VBROADCASTSS 152(AX), Z7
+	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -4410,7 +4410,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Z6, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -4418,7 +4418,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x02, SI
 	SUBQ        SI, DX
@@ -4427,7 +4427,7 @@ endif23:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -4454,7 +4454,7 @@ loop32:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -4583,15 +4583,15 @@ endif36:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop32
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif37
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -4614,11 +4614,11 @@ endif36:
 	VADDPS      Z7, Z6, Z6
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VBROADCASTSS 144(AX), Z7
-	VBROADCASTSS 148(AX), Z8
+	VBROADCASTSS 152(AX), Z7
+	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -4673,7 +4673,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -4682,7 +4682,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -4705,7 +4705,7 @@ loop43:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -4786,15 +4786,15 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -4805,11 +4805,11 @@ endif47:
 	VADDPS  Z3, Z2, Z2
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VBROADCASTSS 144(AX), Z3
-	VBROADCASTSS 148(AX), Z4
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -4830,7 +4830,7 @@ endif49:
 	ADDQ    SI, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -4838,7 +4838,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x02, SI
 	SUBQ        SI, DX
@@ -4847,7 +4847,7 @@ endif42:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -4870,7 +4870,7 @@ loop51:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -4951,15 +4951,15 @@ endif55:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop51
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif56
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU32.Z (DX), K1, Z3
 	VADDPS      Z3, Z0, Z0
 	ADDQ        SI, DX
@@ -4970,11 +4970,11 @@ endif55:
 	VADDPS      Z3, Z2, Z2
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VBROADCASTSS 144(AX), Z3
-	VBROADCASTSS 148(AX), Z4
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -5013,7 +5013,7 @@ endif40:
 
 loop58:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -5022,7 +5022,7 @@ loop58:
 	PCALIGN $0x40
 
 loop60:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
@@ -5043,7 +5043,7 @@ loop62:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
 	PCALIGN $0x40
@@ -5098,23 +5098,23 @@ endif66:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop62
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif67
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif67:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif68
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -5126,7 +5126,7 @@ endif68:
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -5134,7 +5134,7 @@ endif68:
 	JGE     loop60
 
 endif61:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x02, SI
 	SUBQ        SI, DX
@@ -5143,7 +5143,7 @@ endif61:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
@@ -5164,7 +5164,7 @@ loop70:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
 	PCALIGN $0x40
@@ -5219,23 +5219,23 @@ endif74:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop70
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif75
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif75:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif76
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -5273,7 +5273,7 @@ TEXT ·planarF32AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -5282,7 +5282,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -5314,7 +5314,7 @@ loop5:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -5527,15 +5527,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -5579,11 +5579,11 @@ endif9:
 	VADDPS  Z14, Z13, Z13
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VBROADCASTSS 144(AX), Z14
-	VBROADCASTSS 148(AX), Z15
+	VBROADCASTSS 152(AX), Z14
+	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -5648,7 +5648,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Z13, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -5656,7 +5656,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -5665,7 +5665,7 @@ endif4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -5697,7 +5697,7 @@ loop13:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -5910,15 +5910,15 @@ endif17:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop13
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif18
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU32.Z (DX), K1, Z14
 	VADDPS      Z14, Z0, Z0
 	ADDQ        SI, DX
@@ -5962,11 +5962,11 @@ endif17:
 	VADDPS      Z14, Z13, Z13
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z14
-	VBROADCASTSS 148(AX), Z15
+	VBROADCASTSS 152(AX), Z14
+	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
 	VMINPS       Z0, Z15, Z0
 	VMAXPS       Z1, Z14, Z1
@@ -6049,7 +6049,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -6058,7 +6058,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -6083,7 +6083,7 @@ loop24:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -6212,15 +6212,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -6243,11 +6243,11 @@ endif28:
 	VADDPS  Z7, Z6, Z6
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VBROADCASTSS 144(AX), Z7
-	VBROADCASTSS 148(AX), Z8
+	VBROADCASTSS 152(AX), Z7
+	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -6284,7 +6284,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Z6, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -6292,7 +6292,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -6301,7 +6301,7 @@ endif23:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -6326,7 +6326,7 @@ loop32:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -6455,15 +6455,15 @@ endif36:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop32
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif37
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -6486,11 +6486,11 @@ endif36:
 	VADDPS      Z7, Z6, Z6
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VBROADCASTSS 144(AX), Z7
-	VBROADCASTSS 148(AX), Z8
+	VBROADCASTSS 152(AX), Z7
+	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
 	VMINPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z7, Z1
@@ -6545,7 +6545,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -6554,7 +6554,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -6575,7 +6575,7 @@ loop43:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -6656,15 +6656,15 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPS  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -6675,11 +6675,11 @@ endif47:
 	VADDPS  Z3, Z2, Z2
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VBROADCASTSS 144(AX), Z3
-	VBROADCASTSS 148(AX), Z4
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -6700,7 +6700,7 @@ endif49:
 	ADDQ    SI, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -6708,7 +6708,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -6717,7 +6717,7 @@ endif42:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -6738,7 +6738,7 @@ loop51:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -6819,15 +6819,15 @@ endif55:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop51
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif56
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU32.Z (DX), K1, Z3
 	VADDPS      Z3, Z0, Z0
 	ADDQ        SI, DX
@@ -6838,11 +6838,11 @@ endif55:
 	VADDPS      Z3, Z2, Z2
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VBROADCASTSS 144(AX), Z3
-	VBROADCASTSS 148(AX), Z4
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
 	VMAXPS       Z0, Z3, Z0
 	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -6881,7 +6881,7 @@ endif40:
 
 loop58:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -6890,7 +6890,7 @@ loop58:
 	PCALIGN $0x40
 
 loop60:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -6909,7 +6909,7 @@ loop62:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
 	PCALIGN $0x40
@@ -6964,23 +6964,23 @@ endif66:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop62
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif67
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPS  Z1, Z0, Z0
 
 endif67:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif68
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -6992,7 +6992,7 @@ endif68:
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
@@ -7000,7 +7000,7 @@ endif68:
 	JGE     loop60
 
 endif61:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
@@ -7009,7 +7009,7 @@ endif61:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -7028,7 +7028,7 @@ loop70:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
 	PCALIGN $0x40
@@ -7083,23 +7083,23 @@ endif74:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop70
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif75
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
 endif75:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif76
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -7403,12 +7403,12 @@ TEXT ·winograd1FinishF32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x02, DI
 	SUBQ    DI, SI
@@ -7422,7 +7422,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -7450,21 +7450,21 @@ loop2:
 	VADDPS      Z12, Z8, Z11
 	VADDPS      Z11, Z9, Z11
 	VFMADD231PS Z0, Z11, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVUPS     (SI)(DX*1), Z9
 	VADDPS      Z9, Z13, Z13
 	VADDPS      Z9, Z10, Z10
 	VADDPS      Z9, Z8, Z8
 	VADDPS      Z9, Z12, Z9
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVUPS     (SI), Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -7487,11 +7487,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VBROADCASTSS 144(AX), Z11
-	VBROADCASTSS 148(AX), Z12
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z13, Z11, Z13
 	VMINPS       Z13, Z12, Z13
 	VMAXPS       Z10, Z11, Z10
@@ -7507,7 +7507,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -7526,7 +7526,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x02, DI
 	SUBQ DI, SI
@@ -7534,7 +7534,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ        16(AX), SI
+	MOVQ        8(AX), SI
 	MOVQ        DX, DI
 	SARQ        $0x02, DI
 	SUBQ        DI, SI
@@ -7548,7 +7548,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVDQU32.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU32.Z (SI), K1, Z9
@@ -7576,21 +7576,21 @@ endif3:
 	VADDPS      Z12, Z8, Z11
 	VADDPS      Z11, Z9, Z11
 	VFMADD231PS Z0, Z11, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVDQU32.Z (SI)(DX*1), K1, Z9
 	VADDPS      Z9, Z13, Z13
 	VADDPS      Z9, Z10, Z10
 	VADDPS      Z9, Z8, Z8
 	VADDPS      Z9, Z12, Z9
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif13
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVDQU32.Z (SI), K1, Z11
 	VADDPS      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -7613,11 +7613,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VBROADCASTSS 144(AX), Z11
-	VBROADCASTSS 148(AX), Z12
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z13, Z11, Z13
 	VMINPS       Z13, Z12, Z13
 	VMAXPS       Z10, Z11, Z10
@@ -7633,7 +7633,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      240(AX), DX
+	MOVQ      248(AX), DX
 	VMOVDQU32 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -7660,7 +7660,7 @@ endif12:
 	KORTESTW K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 264(AX)
+	MOVQ     BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -7964,12 +7964,12 @@ TEXT ·winograd2FinishF32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x02, DI
 	SUBQ    DI, SI
@@ -7983,7 +7983,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -8018,21 +8018,21 @@ loop2:
 	VADDPS      Z16, Z15, Z9
 	VADDPS      Z9, Z8, Z9
 	VFMADD231PS Z0, Z9, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVUPS     (SI)(DX*1), Z8
 	VADDPS      Z8, Z13, Z13
 	VADDPS      Z8, Z14, Z14
 	VADDPS      Z8, Z15, Z15
 	VADDPS      Z8, Z16, Z8
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVUPS     (SI), Z9
 	VADDPS      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -8055,11 +8055,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VBROADCASTSS 144(AX), Z9
-	VBROADCASTSS 148(AX), Z10
+	VBROADCASTSS 152(AX), Z9
+	VBROADCASTSS 156(AX), Z10
 	VMAXPS       Z13, Z9, Z13
 	VMINPS       Z13, Z10, Z13
 	VMAXPS       Z14, Z9, Z14
@@ -8075,7 +8075,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -8094,7 +8094,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x02, DI
 	SUBQ DI, SI
@@ -8102,7 +8102,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ        16(AX), SI
+	MOVQ        8(AX), SI
 	MOVQ        DX, DI
 	SARQ        $0x02, DI
 	SUBQ        DI, SI
@@ -8116,7 +8116,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVDQU32.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU32.Z (SI), K1, Z9
@@ -8151,21 +8151,21 @@ endif3:
 	VADDPS      Z16, Z15, Z9
 	VADDPS      Z9, Z8, Z9
 	VFMADD231PS Z0, Z9, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVDQU32.Z (SI)(DX*1), K1, Z8
 	VADDPS      Z8, Z13, Z13
 	VADDPS      Z8, Z14, Z14
 	VADDPS      Z8, Z15, Z15
 	VADDPS      Z8, Z16, Z8
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif13
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVDQU32.Z (SI), K1, Z9
 	VADDPS      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -8188,11 +8188,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VBROADCASTSS 144(AX), Z9
-	VBROADCASTSS 148(AX), Z10
+	VBROADCASTSS 152(AX), Z9
+	VBROADCASTSS 156(AX), Z10
 	VMAXPS       Z13, Z9, Z13
 	VMINPS       Z13, Z10, Z13
 	VMAXPS       Z14, Z9, Z14
@@ -8208,7 +8208,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      240(AX), DX
+	MOVQ      248(AX), DX
 	VMOVDQU32 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -8235,7 +8235,7 @@ endif12:
 	KORTESTW K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 264(AX)
+	MOVQ     BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -8255,7 +8255,7 @@ TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -8264,7 +8264,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -8291,7 +8291,7 @@ loop5:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -8420,15 +8420,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPD  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -8451,11 +8451,11 @@ endif9:
 	VADDPD  Y7, Y6, Y6
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VPBROADCASTQ 152(AX), Y7
-	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -8492,7 +8492,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Y6, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -8500,7 +8500,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -8510,7 +8510,7 @@ endif4:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
@@ -8537,7 +8537,7 @@ loop13:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -8666,15 +8666,15 @@ endif17:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop13
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif18
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPD     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -8697,11 +8697,11 @@ endif17:
 	VADDPD     Y8, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Y8
-	VPBROADCASTQ 160(AX), Y9
+	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 168(AX), Y9
 	VMAXPD       Y0, Y8, Y0
 	VMINPD       Y0, Y9, Y0
 	VMAXPD       Y2, Y8, Y2
@@ -8756,7 +8756,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -8765,7 +8765,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	VMOVAPS Y0, Y1
@@ -8788,7 +8788,7 @@ loop24:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -8869,15 +8869,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPD  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -8888,11 +8888,11 @@ endif28:
 	VADDPD  Y3, Y2, Y2
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VPBROADCASTQ 152(AX), Y3
-	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
@@ -8913,7 +8913,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -8921,7 +8921,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -8931,7 +8931,7 @@ endif23:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y1, Y0
 	VMOVAPS      Y0, Y2
@@ -8954,7 +8954,7 @@ loop32:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -9035,15 +9035,15 @@ endif36:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop32
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif37
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y4
 	VADDPD     Y4, Y0, Y0
 	ADDQ       SI, DX
@@ -9054,11 +9054,11 @@ endif36:
 	VADDPD     Y4, Y3, Y3
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VPBROADCASTQ 152(AX), Y4
-	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 168(AX), Y5
 	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y2, Y4, Y2
@@ -9097,7 +9097,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -9106,7 +9106,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 	MOVQ    32(AX), DX
@@ -9127,7 +9127,7 @@ loop43:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -9182,23 +9182,23 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VPBROADCASTQ 152(AX), Y1
-	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 160(AX), Y1
+	VPBROADCASTQ 168(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
@@ -9210,7 +9210,7 @@ endif49:
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -9218,7 +9218,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -9228,7 +9228,7 @@ endif42:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y1, Y0
 	MOVQ         32(AX), DX
@@ -9249,7 +9249,7 @@ loop51:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -9304,23 +9304,23 @@ endif55:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop51
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif56
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 168(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
@@ -9364,7 +9364,7 @@ TEXT ·planarF64AVX2(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -9373,7 +9373,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -9398,7 +9398,7 @@ loop5:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -9527,15 +9527,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y7
 	VADDPD  Y7, Y0, Y0
 	ADDQ    SI, DX
@@ -9558,11 +9558,11 @@ endif9:
 	VADDPD  Y7, Y6, Y6
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VPBROADCASTQ 152(AX), Y7
-	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -9599,7 +9599,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Y6, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -9607,7 +9607,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -9617,7 +9617,7 @@ endif4:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -9642,7 +9642,7 @@ loop13:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -9771,15 +9771,15 @@ endif17:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop13
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif18
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPD     Y8, Y0, Y0
 	ADDQ       SI, DX
@@ -9802,11 +9802,11 @@ endif17:
 	VADDPD     Y8, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Y8
-	VPBROADCASTQ 160(AX), Y9
+	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 168(AX), Y9
 	VMAXPD       Y0, Y8, Y0
 	VMINPD       Y0, Y9, Y0
 	VMAXPD       Y2, Y8, Y2
@@ -9861,7 +9861,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -9870,7 +9870,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	VMOVAPS      Y0, Y2
@@ -9891,7 +9891,7 @@ loop24:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -9972,15 +9972,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Y3
 	VADDPD  Y3, Y0, Y0
 	ADDQ    SI, DX
@@ -9991,11 +9991,11 @@ endif28:
 	VADDPD  Y3, Y2, Y2
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VPBROADCASTQ 152(AX), Y3
-	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
@@ -10016,7 +10016,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Y2, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -10024,7 +10024,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -10034,7 +10034,7 @@ endif23:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y2
 	VMOVAPS      Y0, Y3
@@ -10055,7 +10055,7 @@ loop32:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -10136,15 +10136,15 @@ endif36:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop32
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif37
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       128(AX), SI
+	MOVQ       136(AX), SI
 	VMASKMOVPS (DX), Y1, Y4
 	VADDPD     Y4, Y0, Y0
 	ADDQ       SI, DX
@@ -10155,11 +10155,11 @@ endif36:
 	VADDPD     Y4, Y3, Y3
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VPBROADCASTQ 152(AX), Y4
-	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 168(AX), Y5
 	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y2, Y4, Y2
@@ -10198,7 +10198,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -10207,7 +10207,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -10226,7 +10226,7 @@ loop43:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -10281,23 +10281,23 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VPBROADCASTQ 152(AX), Y1
-	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 160(AX), Y1
+	VPBROADCASTQ 168(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
@@ -10309,7 +10309,7 @@ endif49:
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    $+32, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -10317,7 +10317,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -10327,7 +10327,7 @@ endif42:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -10346,7 +10346,7 @@ loop51:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -10401,23 +10401,23 @@ endif55:
 	ADDQ       $+16, DI
 	DECQ       R8
 	JNE        loop51
-	MOVQ       120(AX), DX
+	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
 	JEQ        endif56
-	MOVQ       128(AX), DX
+	MOVQ       136(AX), DX
 	IMULQ      BX, DX
-	MOVQ       120(AX), SI
+	MOVQ       128(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 168(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
@@ -10761,12 +10761,12 @@ TEXT ·winograd1FinishF64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y7
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x03, DI
 	SUBQ    DI, SI
@@ -10780,7 +10780,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVUPS     (SI), Y8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Y9
@@ -10808,21 +10808,21 @@ loop2:
 	VADDPD      Y12, Y8, Y11
 	VADDPD      Y11, Y9, Y11
 	VFMADD231PD Y0, Y11, Y7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVUPS     (SI)(DX*1), Y9
 	VADDPD      Y9, Y13, Y13
 	VADDPD      Y9, Y10, Y10
 	VADDPD      Y9, Y8, Y8
 	VADDPD      Y9, Y12, Y9
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVUPS     (SI), Y11
 	VADDPD      Y11, Y13, Y13
 	CMPQ        BX, $+1
@@ -10845,11 +10845,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VPBROADCASTQ 152(AX), Y11
-	VPBROADCASTQ 160(AX), Y12
+	VPBROADCASTQ 160(AX), Y11
+	VPBROADCASTQ 168(AX), Y12
 	VMAXPD       Y13, Y11, Y13
 	VMINPD       Y13, Y12, Y13
 	VMAXPD       Y10, Y11, Y10
@@ -10865,7 +10865,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Y13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -10884,7 +10884,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x03, DI
 	SUBQ DI, SI
@@ -10892,7 +10892,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ         16(AX), SI
+	MOVQ         8(AX), SI
 	MOVQ         DX, DI
 	SARQ         $0x03, DI
 	SUBQ         DI, SI
@@ -10907,7 +10907,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         232(AX), DI
+	MOVQ         240(AX), DI
 	VMASKMOVPS   (SI), Y9, Y8
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y9, Y10
@@ -10935,21 +10935,21 @@ endif3:
 	VADDPD       Y13, Y8, Y12
 	VADDPD       Y12, Y10, Y12
 	VFMADD231PD  Y0, Y12, Y7
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	VMASKMOVPS   (SI)(DX*1), Y9, Y10
 	VADDPD       Y10, Y14, Y14
 	VADDPD       Y10, Y11, Y11
 	VADDPD       Y10, Y8, Y8
 	VADDPD       Y10, Y13, Y10
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	CMPQ         SI, $+0
 	JEQ          endif13
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	IMULQ        CX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         248(AX), DI
+	MOVQ         256(AX), DI
 	VMASKMOVPS   (SI), Y9, Y12
 	VADDPD       Y12, Y14, Y14
 	CMPQ         BX, $+1
@@ -10972,11 +10972,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VPBROADCASTQ 152(AX), Y12
-	VPBROADCASTQ 160(AX), Y13
+	VPBROADCASTQ 160(AX), Y12
+	VPBROADCASTQ 168(AX), Y13
 	VMAXPD       Y14, Y12, Y14
 	VMINPD       Y14, Y13, Y14
 	VMAXPD       Y11, Y12, Y11
@@ -10992,7 +10992,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       240(AX), DX
+	MOVQ       248(AX), DX
 	VMASKMOVPS Y14, Y9, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -11019,7 +11019,7 @@ endif12:
 	VPTEST Y7, Y7
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 264(AX)
+	MOVQ   BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -11332,12 +11332,12 @@ TEXT ·winograd2FinishF64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Y0, Y4
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x03, DI
 	SUBQ    DI, SI
@@ -11351,7 +11351,7 @@ loop2:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         232(AX), DI
+	MOVQ         240(AX), DI
 	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VMOVUPS      (SI), Y6
@@ -11389,21 +11389,21 @@ loop2:
 	VADDPD       Y13, Y12, Y6
 	VADDPD       Y6, Y5, Y6
 	VFMADD231PD  Y0, Y6, Y4
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	VMOVUPS      (SI)(DX*1), Y5
 	VADDPD       Y5, Y10, Y10
 	VADDPD       Y5, Y11, Y11
 	VADDPD       Y5, Y12, Y12
 	VADDPD       Y5, Y13, Y5
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	CMPQ         SI, $+0
 	JEQ          endif4
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	IMULQ        CX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         248(AX), DI
+	MOVQ         256(AX), DI
 	VMOVUPS      (SI), Y6
 	VADDPD       Y6, Y10, Y10
 	CMPQ         BX, $+1
@@ -11426,11 +11426,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VPBROADCASTQ 152(AX), Y6
-	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 168(AX), Y7
 	VMAXPD       Y10, Y6, Y10
 	VMINPD       Y10, Y7, Y10
 	VMAXPD       Y11, Y6, Y11
@@ -11446,7 +11446,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Y10, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -11465,7 +11465,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+32, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x03, DI
 	SUBQ DI, SI
@@ -11473,7 +11473,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ         16(AX), SI
+	MOVQ         8(AX), SI
 	MOVQ         DX, DI
 	SARQ         $0x03, DI
 	SUBQ         DI, SI
@@ -11488,7 +11488,7 @@ endif3:
 	MOVQ         24(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         232(AX), DI
+	MOVQ         240(AX), DI
 	VMASKMOVPS   (SI), Y6, Y5
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y6, Y7
@@ -11526,21 +11526,21 @@ endif3:
 	VADDPD       Y14, Y13, Y7
 	VADDPD       Y7, Y5, Y7
 	VFMADD231PD  Y0, Y7, Y4
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	VMASKMOVPS   (SI)(DX*1), Y6, Y5
 	VADDPD       Y5, Y11, Y11
 	VADDPD       Y5, Y12, Y12
 	VADDPD       Y5, Y13, Y13
 	VADDPD       Y5, Y14, Y5
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	CMPQ         SI, $+0
 	JEQ          endif13
-	MOVQ         128(AX), SI
+	MOVQ         136(AX), SI
 	IMULQ        CX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	ADDQ         DX, SI
-	MOVQ         248(AX), DI
+	MOVQ         256(AX), DI
 	VMASKMOVPS   (SI), Y6, Y7
 	VADDPD       Y7, Y11, Y11
 	CMPQ         BX, $+1
@@ -11563,11 +11563,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VPBROADCASTQ 152(AX), Y7
-	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y8
 	VMAXPD       Y11, Y7, Y11
 	VMINPD       Y11, Y8, Y11
 	VMAXPD       Y12, Y7, Y12
@@ -11583,7 +11583,7 @@ endif17:
 	MOVQ       64(AX), DI
 	ADDQ       DI, SI
 	ADDQ       DX, SI
-	MOVQ       240(AX), DX
+	MOVQ       248(AX), DX
 	VMASKMOVPS Y11, Y6, (SI)
 	CMPQ       BX, $+1
 	JLE        endif18
@@ -11610,7 +11610,7 @@ endif12:
 	VPTEST Y4, Y4
 	JEQ    endif21
 	MOVQ   $+1, BX
-	MOVQ   BX, 264(AX)
+	MOVQ   BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -11630,7 +11630,7 @@ TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -11639,7 +11639,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -11673,7 +11673,7 @@ loop5:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -11886,15 +11886,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPD  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -11938,11 +11938,11 @@ endif9:
 	VADDPD  Z14, Z13, Z13
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VPBROADCASTQ 152(AX), Z14
-	VPBROADCASTQ 160(AX), Z15
+	VPBROADCASTQ 160(AX), Z14
+	VPBROADCASTQ 168(AX), Z15
 	VMAXPD       Z0, Z14, Z0
 	VMINPD       Z0, Z15, Z0
 	VMAXPD       Z1, Z14, Z1
@@ -12007,7 +12007,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Z13, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -12015,7 +12015,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x03, SI
 	SUBQ        SI, DX
@@ -12024,7 +12024,7 @@ endif4:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -12058,7 +12058,7 @@ loop13:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -12271,15 +12271,15 @@ endif17:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop13
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif18
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU64.Z (DX), K1, Z14
 	VADDPD      Z14, Z0, Z0
 	ADDQ        SI, DX
@@ -12323,11 +12323,11 @@ endif17:
 	VADDPD      Z14, Z13, Z13
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Z14
-	VPBROADCASTQ 160(AX), Z15
+	VPBROADCASTQ 160(AX), Z14
+	VPBROADCASTQ 168(AX), Z15
 	VMAXPD       Z0, Z14, Z0
 	VMINPD       Z0, Z15, Z0
 	VMAXPD       Z1, Z14, Z1
@@ -12410,7 +12410,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -12419,7 +12419,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -12446,7 +12446,7 @@ loop24:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -12575,15 +12575,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPD  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -12606,11 +12606,11 @@ endif28:
 	VADDPD  Z7, Z6, Z6
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VPBROADCASTQ 152(AX), Z7
-	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 160(AX), Z7
+	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -12647,7 +12647,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Z6, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -12655,7 +12655,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x03, SI
 	SUBQ        SI, DX
@@ -12664,7 +12664,7 @@ endif23:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -12691,7 +12691,7 @@ loop32:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -12820,15 +12820,15 @@ endif36:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop32
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif37
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU64.Z (DX), K1, Z7
 	VADDPD      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -12851,11 +12851,11 @@ endif36:
 	VADDPD      Z7, Z6, Z6
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VPBROADCASTQ 152(AX), Z7
-	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 160(AX), Z7
+	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -12910,7 +12910,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -12919,7 +12919,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	VMOVAPS Z0, Z1
@@ -12942,7 +12942,7 @@ loop43:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -13023,15 +13023,15 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPD  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -13042,11 +13042,11 @@ endif47:
 	VADDPD  Z3, Z2, Z2
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VPBROADCASTQ 152(AX), Z3
-	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -13067,7 +13067,7 @@ endif49:
 	ADDQ    SI, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -13075,7 +13075,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x03, SI
 	SUBQ        SI, DX
@@ -13084,7 +13084,7 @@ endif42:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	VMOVAPS     Z0, Z1
@@ -13107,7 +13107,7 @@ loop51:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -13188,15 +13188,15 @@ endif55:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop51
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif56
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU64.Z (DX), K1, Z3
 	VADDPD      Z3, Z0, Z0
 	ADDQ        SI, DX
@@ -13207,11 +13207,11 @@ endif55:
 	VADDPD      Z3, Z2, Z2
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VPBROADCASTQ 152(AX), Z3
-	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -13250,7 +13250,7 @@ endif40:
 
 loop58:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -13259,7 +13259,7 @@ loop58:
 	PCALIGN $0x40
 
 loop60:
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 	MOVQ    32(AX), DX
@@ -13280,7 +13280,7 @@ loop62:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
 	PCALIGN $0x40
@@ -13335,23 +13335,23 @@ endif66:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop62
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif67
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
 endif67:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif68
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -13363,7 +13363,7 @@ endif68:
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -13371,7 +13371,7 @@ endif68:
 	JGE     loop60
 
 endif61:
-	MOVQ        16(AX), DX
+	MOVQ        8(AX), DX
 	MOVQ        CX, SI
 	SARQ        $0x03, SI
 	SUBQ        SI, DX
@@ -13380,7 +13380,7 @@ endif61:
 	MOVQ        $-1, SI
 	BZHIQ       DX, SI, DX
 	KMOVQ       DX, K1
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	MOVQ        32(AX), DX
@@ -13401,7 +13401,7 @@ loop70:
 	ADDQ    CX, R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
 	PCALIGN $0x40
@@ -13456,23 +13456,23 @@ endif74:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop70
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif75
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
 endif75:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif76
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -13510,7 +13510,7 @@ TEXT ·planarF64AVX512(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -13519,7 +13519,7 @@ loop1:
 	PCALIGN $0x40
 
 loop3:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -13551,7 +13551,7 @@ loop5:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif7
 	PCALIGN $0x40
@@ -13764,15 +13764,15 @@ endif9:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop5
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif10
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z14
 	VADDPD  Z14, Z0, Z0
 	ADDQ    SI, DX
@@ -13816,11 +13816,11 @@ endif9:
 	VADDPD  Z14, Z13, Z13
 
 endif10:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif11
-	VPBROADCASTQ 152(AX), Z14
-	VPBROADCASTQ 160(AX), Z15
+	VPBROADCASTQ 160(AX), Z14
+	VPBROADCASTQ 168(AX), Z15
 	VMAXPD       Z0, Z14, Z0
 	VMINPD       Z0, Z15, Z0
 	VMAXPD       Z1, Z14, Z1
@@ -13885,7 +13885,7 @@ endif11:
 	ADDQ    SI, DX
 	VMOVUPS Z13, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -13893,7 +13893,7 @@ endif11:
 	JGE     loop3
 
 endif4:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -13902,7 +13902,7 @@ endif4:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -13934,7 +13934,7 @@ loop13:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif15
 	PCALIGN $0x40
@@ -14147,15 +14147,15 @@ endif17:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop13
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif18
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU64.Z (DX), K1, Z14
 	VADDPD      Z14, Z0, Z0
 	ADDQ        SI, DX
@@ -14199,11 +14199,11 @@ endif17:
 	VADDPD      Z14, Z13, Z13
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Z14
-	VPBROADCASTQ 160(AX), Z15
+	VPBROADCASTQ 160(AX), Z14
+	VPBROADCASTQ 168(AX), Z15
 	VMAXPD       Z0, Z14, Z0
 	VMINPD       Z0, Z15, Z0
 	VMAXPD       Z1, Z14, Z1
@@ -14286,7 +14286,7 @@ endif2:
 
 loop20:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -14295,7 +14295,7 @@ loop20:
 	PCALIGN $0x40
 
 loop22:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -14320,7 +14320,7 @@ loop24:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif26
 	PCALIGN $0x40
@@ -14449,15 +14449,15 @@ endif28:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop24
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif29
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z7
 	VADDPD  Z7, Z0, Z0
 	ADDQ    SI, DX
@@ -14480,11 +14480,11 @@ endif28:
 	VADDPD  Z7, Z6, Z6
 
 endif29:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif30
-	VPBROADCASTQ 152(AX), Z7
-	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 160(AX), Z7
+	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -14521,7 +14521,7 @@ endif30:
 	ADDQ    SI, DX
 	VMOVUPS Z6, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -14529,7 +14529,7 @@ endif30:
 	JGE     loop22
 
 endif23:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -14538,7 +14538,7 @@ endif23:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -14563,7 +14563,7 @@ loop32:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif34
 	PCALIGN $0x40
@@ -14692,15 +14692,15 @@ endif36:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop32
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif37
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU64.Z (DX), K1, Z7
 	VADDPD      Z7, Z0, Z0
 	ADDQ        SI, DX
@@ -14723,11 +14723,11 @@ endif36:
 	VADDPD      Z7, Z6, Z6
 
 endif37:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif38
-	VPBROADCASTQ 152(AX), Z7
-	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 160(AX), Z7
+	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
 	VMINPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z7, Z1
@@ -14782,7 +14782,7 @@ endif21:
 
 loop39:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -14791,7 +14791,7 @@ loop39:
 	PCALIGN $0x40
 
 loop41:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -14812,7 +14812,7 @@ loop43:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif45
 	PCALIGN $0x40
@@ -14893,15 +14893,15 @@ endif47:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop43
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif48
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    128(AX), SI
+	MOVQ    136(AX), SI
 	VMOVUPS (DX), Z3
 	VADDPD  Z3, Z0, Z0
 	ADDQ    SI, DX
@@ -14912,11 +14912,11 @@ endif47:
 	VADDPD  Z3, Z2, Z2
 
 endif48:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif49
-	VPBROADCASTQ 152(AX), Z3
-	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -14937,7 +14937,7 @@ endif49:
 	ADDQ    SI, DX
 	VMOVUPS Z2, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -14945,7 +14945,7 @@ endif49:
 	JGE     loop41
 
 endif42:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -14954,7 +14954,7 @@ endif42:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
 	VMOVAPS      Z0, Z2
@@ -14975,7 +14975,7 @@ loop51:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif53
 	PCALIGN $0x40
@@ -15056,15 +15056,15 @@ endif55:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop51
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif56
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	VMOVDQU64.Z (DX), K1, Z3
 	VADDPD      Z3, Z0, Z0
 	ADDQ        SI, DX
@@ -15075,11 +15075,11 @@ endif55:
 	VADDPD      Z3, Z2, Z2
 
 endif56:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif57
-	VPBROADCASTQ 152(AX), Z3
-	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -15118,7 +15118,7 @@ endif40:
 
 loop58:
 	MOVQ    $+0, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -15127,7 +15127,7 @@ loop58:
 	PCALIGN $0x40
 
 loop60:
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -15146,7 +15146,7 @@ loop62:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif64
 	PCALIGN $0x40
@@ -15201,23 +15201,23 @@ endif66:
 	ADDQ    $+16, DI
 	DECQ    R8
 	JNE     loop62
-	MOVQ    120(AX), DX
+	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
 	JEQ     endif67
-	MOVQ    128(AX), DX
+	MOVQ    136(AX), DX
 	IMULQ   BX, DX
-	MOVQ    120(AX), SI
+	MOVQ    128(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
 endif67:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif68
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -15229,7 +15229,7 @@ endif68:
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    $+64, CX
-	MOVQ    16(AX), DX
+	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
@@ -15237,7 +15237,7 @@ endif68:
 	JGE     loop60
 
 endif61:
-	MOVQ         16(AX), DX
+	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
@@ -15246,7 +15246,7 @@ endif61:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
@@ -15265,7 +15265,7 @@ loop70:
 	MOVQ    48(AX), R9
 	MOVQ    8(DI), R11
 	ADDQ    R11, R9
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	CMPQ    R11, $+3
 	JLT     endif72
 	PCALIGN $0x40
@@ -15320,23 +15320,23 @@ endif74:
 	ADDQ        $+16, DI
 	DECQ        R8
 	JNE         loop70
-	MOVQ        120(AX), DX
+	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
 	JEQ         endif75
-	MOVQ        128(AX), DX
+	MOVQ        136(AX), DX
 	IMULQ       BX, DX
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
 endif75:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif76
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -15640,12 +15640,12 @@ TEXT ·winograd1FinishF64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x03, DI
 	SUBQ    DI, SI
@@ -15659,7 +15659,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -15687,21 +15687,21 @@ loop2:
 	VADDPD      Z12, Z8, Z11
 	VADDPD      Z11, Z9, Z11
 	VFMADD231PD Z0, Z11, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVUPS     (SI)(DX*1), Z9
 	VADDPD      Z9, Z13, Z13
 	VADDPD      Z9, Z10, Z10
 	VADDPD      Z9, Z8, Z8
 	VADDPD      Z9, Z12, Z9
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVUPS     (SI), Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -15724,11 +15724,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VPBROADCASTQ 152(AX), Z11
-	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z13, Z11, Z13
 	VMINPD       Z13, Z12, Z13
 	VMAXPD       Z10, Z11, Z10
@@ -15744,7 +15744,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -15763,7 +15763,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x03, DI
 	SUBQ DI, SI
@@ -15771,7 +15771,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ        16(AX), SI
+	MOVQ        8(AX), SI
 	MOVQ        DX, DI
 	SARQ        $0x03, DI
 	SUBQ        DI, SI
@@ -15785,7 +15785,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVDQU64.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU64.Z (SI), K1, Z9
@@ -15813,21 +15813,21 @@ endif3:
 	VADDPD      Z12, Z8, Z11
 	VADDPD      Z11, Z9, Z11
 	VFMADD231PD Z0, Z11, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVDQU64.Z (SI)(DX*1), K1, Z9
 	VADDPD      Z9, Z13, Z13
 	VADDPD      Z9, Z10, Z10
 	VADDPD      Z9, Z8, Z8
 	VADDPD      Z9, Z12, Z9
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif13
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVDQU64.Z (SI), K1, Z11
 	VADDPD      Z11, Z13, Z13
 	CMPQ        BX, $+1
@@ -15850,11 +15850,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VPBROADCASTQ 152(AX), Z11
-	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z13, Z11, Z13
 	VMINPD       Z13, Z12, Z13
 	VMAXPD       Z10, Z11, Z10
@@ -15870,7 +15870,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      240(AX), DX
+	MOVQ      248(AX), DX
 	VMOVDQU64 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -15897,7 +15897,7 @@ endif12:
 	KORTESTB K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 264(AX)
+	MOVQ     BX, 272(AX)
 
 endif21:
 	VZEROUPPER
@@ -16201,12 +16201,12 @@ TEXT ·winograd2FinishF64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z6
 	MOVQ         a+0(FP), AX
 	VMOVAPS      Z0, Z7
-	MOVQ         256(AX), BX
+	MOVQ         264(AX), BX
 	MOVQ         $+0, CX
 
 loop1:
 	MOVQ    $+0, DX
-	MOVQ    16(AX), SI
+	MOVQ    8(AX), SI
 	MOVQ    DX, DI
 	SARQ    $0x03, DI
 	SUBQ    DI, SI
@@ -16220,7 +16220,7 @@ loop2:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVUPS     (SI), Z8
 	ADDQ        DI, SI
 	VMOVUPS     (SI), Z9
@@ -16255,21 +16255,21 @@ loop2:
 	VADDPD      Z16, Z15, Z9
 	VADDPD      Z9, Z8, Z9
 	VFMADD231PD Z0, Z9, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVUPS     (SI)(DX*1), Z8
 	VADDPD      Z8, Z13, Z13
 	VADDPD      Z8, Z14, Z14
 	VADDPD      Z8, Z15, Z15
 	VADDPD      Z8, Z16, Z8
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif4
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVUPS     (SI), Z9
 	VADDPD      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -16292,11 +16292,11 @@ endif7:
 endif6:
 endif5:
 endif4:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif8
-	VPBROADCASTQ 152(AX), Z9
-	VPBROADCASTQ 160(AX), Z10
+	VPBROADCASTQ 160(AX), Z9
+	VPBROADCASTQ 168(AX), Z10
 	VMAXPD       Z13, Z9, Z13
 	VMINPD       Z13, Z10, Z13
 	VMAXPD       Z14, Z9, Z14
@@ -16312,7 +16312,7 @@ endif8:
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
 	ADDQ    DX, SI
-	MOVQ    240(AX), DI
+	MOVQ    248(AX), DI
 	VMOVUPS Z13, (SI)
 	CMPQ    BX, $+1
 	JLE     endif9
@@ -16331,7 +16331,7 @@ endif11:
 endif10:
 endif9:
 	ADDQ $+64, DX
-	MOVQ 16(AX), SI
+	MOVQ 8(AX), SI
 	MOVQ DX, DI
 	SARQ $0x03, DI
 	SUBQ DI, SI
@@ -16339,7 +16339,7 @@ endif9:
 	JGE  loop2
 
 endif3:
-	MOVQ        16(AX), SI
+	MOVQ        8(AX), SI
 	MOVQ        DX, DI
 	SARQ        $0x03, DI
 	SUBQ        DI, SI
@@ -16353,7 +16353,7 @@ endif3:
 	MOVQ        24(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        232(AX), DI
+	MOVQ        240(AX), DI
 	VMOVDQU64.Z (SI), K1, Z8
 	ADDQ        DI, SI
 	VMOVDQU64.Z (SI), K1, Z9
@@ -16388,21 +16388,21 @@ endif3:
 	VADDPD      Z16, Z15, Z9
 	VADDPD      Z9, Z8, Z9
 	VFMADD231PD Z0, Z9, Z7
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	VMOVDQU64.Z (SI)(DX*1), K1, Z8
 	VADDPD      Z8, Z13, Z13
 	VADDPD      Z8, Z14, Z14
 	VADDPD      Z8, Z15, Z15
 	VADDPD      Z8, Z16, Z8
-	MOVQ        120(AX), SI
+	MOVQ        128(AX), SI
 	CMPQ        SI, $+0
 	JEQ         endif13
-	MOVQ        128(AX), SI
+	MOVQ        136(AX), SI
 	IMULQ       CX, SI
-	MOVQ        120(AX), DI
+	MOVQ        128(AX), DI
 	ADDQ        DI, SI
 	ADDQ        DX, SI
-	MOVQ        248(AX), DI
+	MOVQ        256(AX), DI
 	VMOVDQU64.Z (SI), K1, Z9
 	VADDPD      Z9, Z13, Z13
 	CMPQ        BX, $+1
@@ -16425,11 +16425,11 @@ endif16:
 endif15:
 endif14:
 endif13:
-	MOVQ         136(AX), SI
+	MOVQ         144(AX), SI
 	CMPQ         SI, $+0
 	JLE          endif17
-	VPBROADCASTQ 152(AX), Z9
-	VPBROADCASTQ 160(AX), Z10
+	VPBROADCASTQ 160(AX), Z9
+	VPBROADCASTQ 168(AX), Z10
 	VMAXPD       Z13, Z9, Z13
 	VMINPD       Z13, Z10, Z13
 	VMAXPD       Z14, Z9, Z14
@@ -16445,7 +16445,7 @@ endif17:
 	MOVQ      64(AX), DI
 	ADDQ      DI, SI
 	ADDQ      DX, SI
-	MOVQ      240(AX), DX
+	MOVQ      248(AX), DX
 	VMOVDQU64 Z13, K1, (SI)
 	CMPQ      BX, $+1
 	JLE       endif18
@@ -16472,7 +16472,7 @@ endif12:
 	KORTESTB K1, K1
 	JEQ      endif21
 	MOVQ     $+1, BX
-	MOVQ     BX, 264(AX)
+	MOVQ     BX, 272(AX)
 
 endif21:
 	VZEROUPPER

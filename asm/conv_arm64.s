@@ -16,7 +16,7 @@ TEXT ·depthwiseF32NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -24,7 +24,7 @@ loop1:
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -57,7 +57,7 @@ loop5:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif7
 	PCALIGN $16
@@ -271,15 +271,15 @@ endif9:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif10
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F14
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R4, R4
@@ -323,12 +323,12 @@ endif9:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif10:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif11
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -394,19 +394,19 @@ endif11:
 	ADD R3, R4, R4
 	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop3
 
 endif4:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif12
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<2, R3, R3
@@ -454,7 +454,7 @@ loop15:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif17
 	PCALIGN $16
@@ -1433,15 +1433,15 @@ endif91:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop15
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif122
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -1695,12 +1695,12 @@ piece150:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif122:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif151
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -1949,7 +1949,7 @@ endif2:
 
 loop180:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -1957,7 +1957,7 @@ loop180:
 	PCALIGN $16
 
 loop182:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -1983,7 +1983,7 @@ loop184:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif186
 	PCALIGN $16
@@ -2113,15 +2113,15 @@ endif188:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop184
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif189
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R4, R4
@@ -2144,12 +2144,12 @@ endif188:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif189:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif190
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -2187,19 +2187,19 @@ endif190:
 	ADD R3, R4, R4
 	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop182
 
 endif183:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif191
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<2, R3, R3
@@ -2240,7 +2240,7 @@ loop194:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif196
 	PCALIGN $16
@@ -2820,15 +2820,15 @@ endif242:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop194
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif259
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -2956,12 +2956,12 @@ piece273:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif259:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif274
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -3098,7 +3098,7 @@ endif181:
 
 loop289:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -3106,7 +3106,7 @@ loop289:
 	PCALIGN $16
 
 loop291:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -3128,7 +3128,7 @@ loop293:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif295
 	PCALIGN $16
@@ -3210,15 +3210,15 @@ endif297:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop293
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif298
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R4, R4
@@ -3229,12 +3229,12 @@ endif297:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif298:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif299
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -3256,19 +3256,19 @@ endif299:
 	ADD R3, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop291
 
 endif292:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif300
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<2, R3, R3
@@ -3305,7 +3305,7 @@ loop303:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif305
 	PCALIGN $16
@@ -3657,15 +3657,15 @@ endif335:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop303
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif344
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -3721,12 +3721,12 @@ piece350:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif344:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif351
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -3799,7 +3799,7 @@ endif290:
 
 loop358:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -3807,7 +3807,7 @@ loop358:
 	PCALIGN $16
 
 loop360:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	MOVD 32(R0), R3
@@ -3827,7 +3827,7 @@ loop362:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif364
 	PCALIGN $16
@@ -3883,24 +3883,24 @@ endif366:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop362
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif367
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif367:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif368
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -3913,19 +3913,19 @@ endif368:
 	ADD R2, R4, R4
 	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop360
 
 endif361:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif369
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<2, R3, R3
@@ -3960,7 +3960,7 @@ loop372:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif374
 	PCALIGN $16
@@ -4196,12 +4196,12 @@ endif396:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop372
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif401
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
@@ -4223,12 +4223,12 @@ piece403:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif401:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif404
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -4274,7 +4274,7 @@ TEXT ·planarF32NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -4282,7 +4282,7 @@ loop1:
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -4313,7 +4313,7 @@ loop5:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif7
 	PCALIGN $16
@@ -4527,15 +4527,15 @@ endif9:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif10
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F14
 	WORD $0x4e2ed400 // fadd v0.4s, v0.4s, v14.4s
 	ADD R3, R4, R4
@@ -4579,12 +4579,12 @@ endif9:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif10:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif11
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -4650,19 +4650,19 @@ endif11:
 	ADD R3, R4, R4
 	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop3
 
 endif4:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif12
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -4693,7 +4693,7 @@ loop13:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif15
 	PCALIGN $16
@@ -5582,15 +5582,15 @@ endif79:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop13
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif108
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V14.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -5844,12 +5844,12 @@ piece136:
 	WORD $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 
 endif108:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif137
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V14.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V15.S4]
 	WORD $0x4e20f5c0 // fmax v0.4s, v14.4s, v0.4s
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
@@ -6098,7 +6098,7 @@ endif2:
 
 loop166:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -6106,7 +6106,7 @@ loop166:
 	PCALIGN $16
 
 loop168:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -6130,7 +6130,7 @@ loop170:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif172
 	PCALIGN $16
@@ -6260,15 +6260,15 @@ endif174:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop170
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif175
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e27d400 // fadd v0.4s, v0.4s, v7.4s
 	ADD R3, R4, R4
@@ -6291,12 +6291,12 @@ endif174:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif175:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif176
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -6334,19 +6334,19 @@ endif176:
 	ADD R3, R4, R4
 	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop168
 
 endif169:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif177
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -6370,7 +6370,7 @@ loop178:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif180
 	PCALIGN $16
@@ -6860,15 +6860,15 @@ endif216:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop178
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif231
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -6996,12 +6996,12 @@ piece245:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 
 endif231:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif246
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V7.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V8.S4]
 	WORD $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
 	WORD $0x4ea0f500 // fmin v0.4s, v8.4s, v0.4s
@@ -7138,7 +7138,7 @@ endif167:
 
 loop261:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -7146,7 +7146,7 @@ loop261:
 	PCALIGN $16
 
 loop263:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -7166,7 +7166,7 @@ loop265:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif267
 	PCALIGN $16
@@ -7248,15 +7248,15 @@ endif269:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop265
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif270
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
 	ADD R3, R4, R4
@@ -7267,12 +7267,12 @@ endif269:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif270:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif271
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -7294,19 +7294,19 @@ endif271:
 	ADD R3, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop263
 
 endif264:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif272
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -7326,7 +7326,7 @@ loop273:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif275
 	PCALIGN $16
@@ -7588,15 +7588,15 @@ endif295:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop273
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif302
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<2, R5, R6
 	TST $1, R4
@@ -7652,12 +7652,12 @@ piece308:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 
 endif302:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif309
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V3.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V4.S4]
 	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
@@ -7730,7 +7730,7 @@ endif262:
 
 loop316:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
@@ -7738,7 +7738,7 @@ loop316:
 	PCALIGN $16
 
 loop318:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
@@ -7756,7 +7756,7 @@ loop320:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif322
 	PCALIGN $16
@@ -7812,24 +7812,24 @@ endif324:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop320
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif325
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif325:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif326
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -7842,19 +7842,19 @@ endif326:
 	ADD R2, R4, R4
 	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $4, R4
 	BGE loop318
 
 endif319:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif327
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.S4]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
@@ -7872,7 +7872,7 @@ loop328:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif330
 	PCALIGN $16
@@ -8018,12 +8018,12 @@ endif342:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop328
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif345
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
@@ -8045,12 +8045,12 @@ piece347:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif345:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif348
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -8368,12 +8368,12 @@ TEXT ·winograd1FinishF32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 192(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
-	MOVD 256(R0), R1
+	MOVD 264(R0), R1
 	MOVD $0, R2
 
 loop1:
 	MOVD $0, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $2, R3, R5
 	SUB R5, R4, R5
 	CMP $4, R5
@@ -8386,7 +8386,7 @@ loop2:
 	MOVD 24(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	FMOVQ 0(R5), F8
 	ADD R4, R5, R5
 	FMOVQ 0(R5), F9
@@ -8414,22 +8414,22 @@ loop2:
 	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
 	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	FMOVQ 0(R5), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	CMP $1, R1
@@ -8455,12 +8455,12 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif8
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
+	ADD $156, R0, R4
 	VLD1R (R4), [V10.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
@@ -8477,7 +8477,7 @@ endif8:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
@@ -8498,14 +8498,14 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $2, R3, R5
 	SUB R5, R4, R5
 	CMP $4, R5
 	BGE loop2
 
 endif3:
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $2, R3, R5
 	SUB R5, R4, R5
 	CMP $0, R5
@@ -8515,7 +8515,7 @@ endif3:
 	MOVD 24(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<2, R6, R7
 	TST $1, R5
@@ -8633,7 +8633,7 @@ piece24:
 	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
 	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
 	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<2, R4, R4
 	TST $1, R5
@@ -8656,15 +8656,15 @@ piece26:
 	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
 	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif27
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R6
+	MOVD 128(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<2, R6, R7
 	TST $1, R5
@@ -8750,12 +8750,12 @@ endif33:
 endif30:
 
 endif27:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif39
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
+	ADD $156, R0, R4
 	VLD1R (R4), [V10.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
@@ -8772,7 +8772,7 @@ endif39:
 	MOVD 64(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	MOVD R3, R6
 	TST $2, R5
 	BEQ piece40
@@ -8852,7 +8852,7 @@ endif12:
 	CMP $0, R1
 	BEQ endif51
 	MOVD $1, R1
-	MOVD R1, 264(R0)
+	MOVD R1, 272(R0)
 
 endif51:
 	RET
@@ -9155,12 +9155,12 @@ TEXT ·winograd2FinishF32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 192(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
-	MOVD 256(R0), R1
+	MOVD 264(R0), R1
 	MOVD $0, R2
 
 loop1:
 	MOVD $0, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $2, R3, R5
 	SUB R5, R4, R5
 	CMP $4, R5
@@ -9173,7 +9173,7 @@ loop2:
 	MOVD 24(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	FMOVQ 0(R5), F8
 	ADD R4, R5, R5
 	FMOVQ 0(R5), F9
@@ -9208,22 +9208,22 @@ loop2:
 	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
 	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	FMOVQ 0(R5), F8
 	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
 	CMP $1, R1
@@ -9249,12 +9249,12 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif8
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
+	ADD $156, R0, R4
 	VLD1R (R4), [V9.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf52b // fmin v11.4s, v9.4s, v11.4s
@@ -9271,7 +9271,7 @@ endif8:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
@@ -9292,14 +9292,14 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $2, R3, R5
 	SUB R5, R4, R5
 	CMP $4, R5
 	BGE loop2
 
 endif3:
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $2, R3, R5
 	SUB R5, R4, R5
 	CMP $0, R5
@@ -9309,7 +9309,7 @@ endif3:
 	MOVD 24(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<2, R6, R7
 	TST $1, R5
@@ -9479,7 +9479,7 @@ piece30:
 	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
 	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
 	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<2, R4, R4
 	TST $1, R5
@@ -9502,15 +9502,15 @@ piece32:
 	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
 	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
 	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif33
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R6
+	MOVD 128(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<2, R6, R7
 	TST $1, R5
@@ -9596,12 +9596,12 @@ endif39:
 endif36:
 
 endif33:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif45
-	ADD $144, R0, R4
+	ADD $152, R0, R4
 	VLD1R (R4), [V8.S4]
-	ADD $148, R0, R4
+	ADD $156, R0, R4
 	VLD1R (R4), [V9.S4]
 	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
 	WORD $0x4eabf52b // fmin v11.4s, v9.4s, v11.4s
@@ -9618,7 +9618,7 @@ endif45:
 	MOVD 64(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	MOVD R3, R6
 	TST $2, R5
 	BEQ piece46
@@ -9698,7 +9698,7 @@ endif12:
 	CMP $0, R1
 	BEQ endif57
 	MOVD $1, R1
-	MOVD R1, 264(R0)
+	MOVD R1, 272(R0)
 
 endif57:
 	RET
@@ -9715,7 +9715,7 @@ TEXT ·depthwiseF64NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -9723,7 +9723,7 @@ loop1:
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -9756,7 +9756,7 @@ loop5:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif7
 	PCALIGN $16
@@ -9970,15 +9970,15 @@ endif9:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif10
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F14
 	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R4, R4
@@ -10022,12 +10022,12 @@ endif9:
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
 endif10:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif11
-	ADD $152, R0, R3
-	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V14.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V15.D2]
 	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
 	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
@@ -10093,19 +10093,19 @@ endif11:
 	ADD R3, R4, R4
 	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop3
 
 endif4:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif12
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<3, R3, R3
@@ -10146,7 +10146,7 @@ loop14:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif16
 	PCALIGN $16
@@ -10768,15 +10768,15 @@ endif54:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop14
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif70
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V14.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -10932,12 +10932,12 @@ piece84:
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
 endif70:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif85
-	ADD $152, R0, R3
-	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V14.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V15.D2]
 	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
 	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
@@ -11075,7 +11075,7 @@ endif2:
 
 loop100:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -11083,7 +11083,7 @@ loop100:
 	PCALIGN $16
 
 loop102:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -11109,7 +11109,7 @@ loop104:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif106
 	PCALIGN $16
@@ -11239,15 +11239,15 @@ endif108:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop104
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif109
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R4, R4
@@ -11270,12 +11270,12 @@ endif108:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif109:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif110
-	ADD $152, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -11313,19 +11313,19 @@ endif110:
 	ADD R3, R4, R4
 	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop102
 
 endif103:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif111
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<3, R3, R3
@@ -11359,7 +11359,7 @@ loop113:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif115
 	PCALIGN $16
@@ -11729,15 +11729,15 @@ endif139:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop113
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif148
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -11816,12 +11816,12 @@ piece155:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif148:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif156
-	ADD $152, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -11903,7 +11903,7 @@ endif101:
 
 loop164:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -11911,7 +11911,7 @@ loop164:
 	PCALIGN $16
 
 loop166:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
@@ -11933,7 +11933,7 @@ loop168:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif170
 	PCALIGN $16
@@ -12015,15 +12015,15 @@ endif172:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop168
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif173
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R4, R4
@@ -12034,12 +12034,12 @@ endif172:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif173:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif174
-	ADD $152, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -12061,19 +12061,19 @@ endif174:
 	ADD R3, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop166
 
 endif167:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif175
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<3, R3, R3
@@ -12103,7 +12103,7 @@ loop177:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif179
 	PCALIGN $16
@@ -12329,15 +12329,15 @@ endif195:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop177
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif200
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -12372,12 +12372,12 @@ piece203:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif200:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif204
-	ADD $152, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -12427,7 +12427,7 @@ endif165:
 
 loop208:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -12435,7 +12435,7 @@ loop208:
 	PCALIGN $16
 
 loop210:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	FMOVQ 0(R3), F0
 	MOVD 32(R0), R3
@@ -12455,7 +12455,7 @@ loop212:
 	ADD R2, R8, R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif214
 	PCALIGN $16
@@ -12511,24 +12511,24 @@ endif216:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop212
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif217
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif217:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif218
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -12541,19 +12541,19 @@ endif218:
 	ADD R2, R4, R4
 	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop210
 
 endif211:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif219
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R2, R3, R3
 	VMOVI $0, V0.B16
 	ADD R4<<3, R3, R3
@@ -12581,7 +12581,7 @@ loop221:
 	ADD R2, R9, R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif223
 	PCALIGN $16
@@ -12733,12 +12733,12 @@ endif235:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop221
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif238
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
@@ -12753,12 +12753,12 @@ piece239:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif238:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif240
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -12797,7 +12797,7 @@ TEXT ·planarF64NEON(SB), NOSPLIT, $0-8
 
 loop1:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -12805,7 +12805,7 @@ loop1:
 	PCALIGN $16
 
 loop3:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -12836,7 +12836,7 @@ loop5:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif7
 	PCALIGN $16
@@ -13050,15 +13050,15 @@ endif9:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop5
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif10
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F14
 	WORD $0x4e6ed400 // fadd v0.2d, v0.2d, v14.2d
 	ADD R3, R4, R4
@@ -13102,12 +13102,12 @@ endif9:
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
 endif10:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif11
-	ADD $152, R0, R3
-	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V14.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V15.D2]
 	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
 	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
@@ -13173,19 +13173,19 @@ endif11:
 	ADD R3, R4, R4
 	FMOVQ F13, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop3
 
 endif4:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif12
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -13216,7 +13216,7 @@ loop13:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif15
 	PCALIGN $16
@@ -13790,15 +13790,15 @@ endif48:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop13
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif63
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V14.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -13954,12 +13954,12 @@ piece77:
 	WORD $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
 
 endif63:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif78
-	ADD $152, R0, R3
-	VLD1R (R3), [V14.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V14.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V15.D2]
 	WORD $0x4e60f5c0 // fmax v0.2d, v14.2d, v0.2d
 	WORD $0x4ee0f5e0 // fmin v0.2d, v15.2d, v0.2d
@@ -14097,7 +14097,7 @@ endif2:
 
 loop93:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -14105,7 +14105,7 @@ loop93:
 	PCALIGN $16
 
 loop95:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -14129,7 +14129,7 @@ loop97:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif99
 	PCALIGN $16
@@ -14259,15 +14259,15 @@ endif101:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop97
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif102
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F7
 	WORD $0x4e67d400 // fadd v0.2d, v0.2d, v7.2d
 	ADD R3, R4, R4
@@ -14290,12 +14290,12 @@ endif101:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif102:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif103
-	ADD $152, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -14333,19 +14333,19 @@ endif103:
 	ADD R3, R4, R4
 	FMOVQ F6, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop95
 
 endif96:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif104
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -14369,7 +14369,7 @@ loop105:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif107
 	PCALIGN $16
@@ -14691,15 +14691,15 @@ endif126:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop105
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif134
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V7.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -14778,12 +14778,12 @@ piece141:
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 
 endif134:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif142
-	ADD $152, R0, R3
-	VLD1R (R3), [V7.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V7.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V8.D2]
 	WORD $0x4e60f4e0 // fmax v0.2d, v7.2d, v0.2d
 	WORD $0x4ee0f500 // fmin v0.2d, v8.2d, v0.2d
@@ -14865,7 +14865,7 @@ endif94:
 
 loop150:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -14873,7 +14873,7 @@ loop150:
 	PCALIGN $16
 
 loop152:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -14893,7 +14893,7 @@ loop154:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif156
 	PCALIGN $16
@@ -14975,15 +14975,15 @@ endif158:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop154
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif159
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	FMOVQ 0(R4), F3
 	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
 	ADD R3, R4, R4
@@ -14994,12 +14994,12 @@ endif158:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif159:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif160
-	ADD $152, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -15021,19 +15021,19 @@ endif160:
 	ADD R3, R4, R4
 	FMOVQ F2, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop152
 
 endif153:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif161
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
@@ -15053,7 +15053,7 @@ loop162:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif164
 	PCALIGN $16
@@ -15231,15 +15231,15 @@ endif175:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop162
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif179
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	VMOVI $0, V3.B16
 	ADD R4<<3, R5, R6
 	TST $1, R4
@@ -15274,12 +15274,12 @@ piece182:
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 
 endif179:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif183
-	ADD $152, R0, R3
-	VLD1R (R3), [V3.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V3.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V4.D2]
 	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
 	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
@@ -15329,7 +15329,7 @@ endif151:
 
 loop187:
 	MOVD $0, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
@@ -15337,7 +15337,7 @@ loop187:
 	PCALIGN $16
 
 loop189:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
@@ -15355,7 +15355,7 @@ loop191:
 	MOVD 48(R0), R8
 	MOVD 8(R5), R9
 	ADD R9, R8, R9
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	CMP $3, R8
 	BLT endif193
 	PCALIGN $16
@@ -15411,24 +15411,24 @@ endif195:
 	ADD $-1, R6, R6
 	CMP $0, R6
 	BGT loop191
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif196
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif196:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif197
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -15441,19 +15441,19 @@ endif197:
 	ADD R2, R4, R4
 	FMOVQ F0, 0(R4)
 	ADD $16, R2, R2
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $2, R4
 	BGE loop189
 
 endif190:
-	MOVD 16(R0), R3
+	MOVD 8(R0), R3
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
 	BLE endif198
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	VLD1R (R3), [V0.D2]
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
@@ -15471,7 +15471,7 @@ loop199:
 	MOVD 48(R0), R9
 	MOVD 8(R6), R10
 	ADD R10, R9, R10
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	CMP $3, R9
 	BLT endif201
 	PCALIGN $16
@@ -15575,12 +15575,12 @@ endif208:
 	ADD $-1, R7, R7
 	CMP $0, R7
 	BGT loop199
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif210
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R3, R5
 	ADD R2, R5, R5
 	VMOVI $0, V1.B16
@@ -15595,12 +15595,12 @@ piece211:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif210:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif212
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -15911,12 +15911,12 @@ TEXT ·winograd1FinishF64NEON(SB), NOSPLIT, $0-8
 	FMOVQ 464(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
-	MOVD 256(R0), R1
+	MOVD 264(R0), R1
 	MOVD $0, R2
 
 loop1:
 	MOVD $0, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $3, R3, R5
 	SUB R5, R4, R5
 	CMP $2, R5
@@ -15929,7 +15929,7 @@ loop2:
 	MOVD 24(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	FMOVQ 0(R5), F8
 	ADD R4, R5, R5
 	FMOVQ 0(R5), F9
@@ -15957,22 +15957,22 @@ loop2:
 	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	FMOVQ 0(R5), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	CMP $1, R1
@@ -15998,12 +15998,12 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif8
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
 	ADD $160, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $168, R0, R4
 	VLD1R (R4), [V10.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf54b // fmin v11.2d, v10.2d, v11.2d
@@ -16020,7 +16020,7 @@ endif8:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
@@ -16041,14 +16041,14 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $3, R3, R5
 	SUB R5, R4, R5
 	CMP $2, R5
 	BGE loop2
 
 endif3:
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $3, R3, R5
 	SUB R5, R4, R5
 	CMP $0, R5
@@ -16058,7 +16058,7 @@ endif3:
 	MOVD 24(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<3, R6, R7
 	TST $1, R5
@@ -16134,7 +16134,7 @@ piece18:
 	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
 	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
 	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<3, R4, R4
 	TST $1, R5
@@ -16149,15 +16149,15 @@ piece19:
 	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
 	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif20
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R6
+	MOVD 128(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<3, R6, R7
 	TST $1, R5
@@ -16215,12 +16215,12 @@ endif24:
 endif22:
 
 endif20:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif28
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
 	ADD $160, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $168, R0, R4
 	VLD1R (R4), [V10.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf54b // fmin v11.2d, v10.2d, v11.2d
@@ -16237,7 +16237,7 @@ endif28:
 	MOVD 64(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	TST $1, R5
 	BEQ piece29
 	FMOVD F11, 0(R3)
@@ -16286,7 +16286,7 @@ endif12:
 	CMP $0, R1
 	BEQ endif36
 	MOVD $1, R1
-	MOVD R1, 264(R0)
+	MOVD R1, 272(R0)
 
 endif36:
 	RET
@@ -16589,12 +16589,12 @@ TEXT ·winograd2FinishF64NEON(SB), NOSPLIT, $0-8
 	FMOVQ 464(R26), F6
 	MOVD a+0(FP), R0
 	VMOV V0.B16, V7.B16
-	MOVD 256(R0), R1
+	MOVD 264(R0), R1
 	MOVD $0, R2
 
 loop1:
 	MOVD $0, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $3, R3, R5
 	SUB R5, R4, R5
 	CMP $2, R5
@@ -16607,7 +16607,7 @@ loop2:
 	MOVD 24(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	FMOVQ 0(R5), F8
 	ADD R4, R5, R5
 	FMOVQ 0(R5), F9
@@ -16642,22 +16642,22 @@ loop2:
 	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R3<<0, R4, R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
 	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif4
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	FMOVQ 0(R5), F8
 	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
 	CMP $1, R1
@@ -16683,12 +16683,12 @@ endif6:
 endif5:
 
 endif4:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif8
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
 	ADD $160, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $168, R0, R4
 	VLD1R (R4), [V9.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf52b // fmin v11.2d, v9.2d, v11.2d
@@ -16705,7 +16705,7 @@ endif8:
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
 	ADD R3, R5, R5
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	FMOVQ F11, 0(R5)
 	CMP $1, R1
 	BLE endif9
@@ -16726,14 +16726,14 @@ endif10:
 
 endif9:
 	ADD $16, R3, R3
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $3, R3, R5
 	SUB R5, R4, R5
 	CMP $2, R5
 	BGE loop2
 
 endif3:
-	MOVD 16(R0), R4
+	MOVD 8(R0), R4
 	ASR $3, R3, R5
 	SUB R5, R4, R5
 	CMP $0, R5
@@ -16743,7 +16743,7 @@ endif3:
 	MOVD 24(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 232(R0), R4
+	MOVD 240(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<3, R6, R7
 	TST $1, R5
@@ -16850,7 +16850,7 @@ piece21:
 	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
 	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
 	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<3, R4, R4
 	TST $1, R5
@@ -16865,15 +16865,15 @@ piece22:
 	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
 	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
 	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	CMP $0, R4
 	BEQ endif23
-	MOVD 128(R0), R4
+	MOVD 136(R0), R4
 	MUL R2, R4, R4
-	MOVD 120(R0), R6
+	MOVD 128(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R6
-	MOVD 248(R0), R4
+	MOVD 256(R0), R4
 	VMOVI $0, V8.B16
 	ADD R5<<3, R6, R7
 	TST $1, R5
@@ -16931,12 +16931,12 @@ endif27:
 endif25:
 
 endif23:
-	MOVD 136(R0), R4
+	MOVD 144(R0), R4
 	CMP $0, R4
 	BLE endif31
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.D2]
 	ADD $160, R0, R4
+	VLD1R (R4), [V8.D2]
+	ADD $168, R0, R4
 	VLD1R (R4), [V9.D2]
 	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
 	WORD $0x4eebf52b // fmin v11.2d, v9.2d, v11.2d
@@ -16953,7 +16953,7 @@ endif31:
 	MOVD 64(R0), R6
 	ADD R6, R4, R6
 	ADD R3, R6, R3
-	MOVD 240(R0), R4
+	MOVD 248(R0), R4
 	TST $1, R5
 	BEQ piece32
 	FMOVD F11, 0(R3)
@@ -17002,7 +17002,7 @@ endif12:
 	CMP $0, R1
 	BEQ endif39
 	MOVD $1, R1
-	MOVD R1, 264(R0)
+	MOVD R1, 272(R0)
 
 endif39:
 	RET

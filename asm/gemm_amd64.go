@@ -11,7 +11,7 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   8,
 			Vectors: 2,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat32By1AVX2,
 				1: tileFloat32By2AVX2,
 			},
@@ -21,7 +21,7 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   4,
 			Vectors: 2,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat64By1AVX2,
 				1: tileFloat64By2AVX2,
 			},
@@ -31,7 +31,7 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   8,
 			Vectors: 2,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat16By1AVX2,
 				1: tileFloat16By2AVX2,
 			},
@@ -41,7 +41,7 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   8,
 			Vectors: 2,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileBFloat16By1AVX2,
 				1: tileBFloat16By2AVX2,
 			},
@@ -51,7 +51,7 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   8,
 			Vectors: 2,
 			Rows:    4,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileInt32By1AVX2,
 				1: tileInt32By2AVX2,
 			},
@@ -63,10 +63,11 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   16,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat32By1AVX512,
 				1: tileFloat32By2AVX512,
-				2: tileFloat32By4AVX512,
+				2: tileFloat32By3AVX512,
+				3: tileFloat32By4AVX512,
 			},
 			Part: tileFloat32PartAVX512,
 		},
@@ -74,10 +75,11 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   8,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat64By1AVX512,
 				1: tileFloat64By2AVX512,
-				2: tileFloat64By4AVX512,
+				2: tileFloat64By3AVX512,
+				3: tileFloat64By4AVX512,
 			},
 			Part: tileFloat64PartAVX512,
 		},
@@ -85,10 +87,10 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   16,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat16By1AVX512,
 				1: tileFloat16By2AVX512,
-				2: tileFloat16By4AVX512,
+				3: tileFloat16By4AVX512,
 			},
 			Part: tileFloat16PartAVX512,
 		},
@@ -96,10 +98,10 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   16,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileBFloat16By1AVX512,
 				1: tileBFloat16By2AVX512,
-				2: tileBFloat16By4AVX512,
+				3: tileBFloat16By4AVX512,
 			},
 			Part: tileBFloat16PartAVX512,
 		},
@@ -107,10 +109,10 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   16,
 			Vectors: 4,
 			Rows:    4,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileInt32By1AVX512,
 				1: tileInt32By2AVX512,
-				2: tileInt32By4AVX512,
+				3: tileInt32By4AVX512,
 			},
 			Part: tileInt32PartAVX512,
 		},
@@ -130,6 +132,36 @@ var Dot = Dots{
 		Float64:  dotFloat64AVX512,
 		Float16:  dotFloat16AVX512,
 		BFloat16: dotBFloat16AVX512,
+	},
+}
+
+// Pairs holds the loops on pairs of bfloat16s.
+var Pairs = [Backends]PairLoops{
+	AVX512: {
+		Narrow: Tiles{
+			Lanes:   16,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [4]func(*TileArgs){
+				0: tileNarrowPairsBy1AVX512,
+				1: tileNarrowPairsBy2AVX512,
+				3: tileNarrowPairsBy4AVX512,
+			},
+			Part: tileNarrowPairsPartAVX512,
+		},
+		Wide: Tiles{
+			Lanes:   16,
+			Vectors: 4,
+			Rows:    6,
+			Whole: [4]func(*TileArgs){
+				0: tileWidePairsBy1AVX512,
+				1: tileWidePairsBy2AVX512,
+				3: tileWidePairsBy4AVX512,
+			},
+			Part: tileWidePairsPartAVX512,
+		},
+		Zip:   zipPairsAVX512,
+		Least: leastMagnitudeAVX512,
 	},
 }
 
@@ -185,6 +217,9 @@ func tileFloat32By1AVX512(a *TileArgs)
 func tileFloat32By2AVX512(a *TileArgs)
 
 //go:noescape
+func tileFloat32By3AVX512(a *TileArgs)
+
+//go:noescape
 func tileFloat32By4AVX512(a *TileArgs)
 
 //go:noescape
@@ -195,6 +230,9 @@ func tileFloat64By1AVX512(a *TileArgs)
 
 //go:noescape
 func tileFloat64By2AVX512(a *TileArgs)
+
+//go:noescape
+func tileFloat64By3AVX512(a *TileArgs)
 
 //go:noescape
 func tileFloat64By4AVX512(a *TileArgs)
@@ -261,3 +299,33 @@ func dotFloat16AVX512(a *DotArgs)
 
 //go:noescape
 func dotBFloat16AVX512(a *DotArgs)
+
+//go:noescape
+func tileNarrowPairsBy1AVX512(a *TileArgs)
+
+//go:noescape
+func tileNarrowPairsBy2AVX512(a *TileArgs)
+
+//go:noescape
+func tileNarrowPairsBy4AVX512(a *TileArgs)
+
+//go:noescape
+func tileNarrowPairsPartAVX512(a *TileArgs)
+
+//go:noescape
+func tileWidePairsBy1AVX512(a *TileArgs)
+
+//go:noescape
+func tileWidePairsBy2AVX512(a *TileArgs)
+
+//go:noescape
+func tileWidePairsBy4AVX512(a *TileArgs)
+
+//go:noescape
+func tileWidePairsPartAVX512(a *TileArgs)
+
+//go:noescape
+func zipPairsAVX512(a *Args)
+
+//go:noescape
+func leastMagnitudeAVX512(a *LeastArgs)

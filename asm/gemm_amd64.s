@@ -30,16 +30,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -67,10 +67,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -105,68 +105,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS      (R10), Y12
-	VBROADCASTSS (R9), Y13
-	VFMADD231PS  Y13, Y12, Y0
-	VBROADCASTSS (R9)(CX*1), Y13
-	VFMADD231PS  Y13, Y12, Y1
-	VBROADCASTSS (R9)(CX*2), Y13
-	VFMADD231PS  Y13, Y12, Y2
-	VBROADCASTSS (R9)(SI*1), Y13
-	VFMADD231PS  Y13, Y12, Y3
-	VBROADCASTSS (R9)(CX*4), Y13
-	VFMADD231PS  Y13, Y12, Y4
-	VBROADCASTSS (R9)(DI*1), Y13
-	VFMADD231PS  Y13, Y12, Y5
+	VMOVUPS      (R9), Y12
 	VBROADCASTSS (R8), Y13
-	VFMADD231PS  Y13, Y12, Y6
+	VFMADD231PS  Y13, Y12, Y0
 	VBROADCASTSS (R8)(CX*1), Y13
-	VFMADD231PS  Y13, Y12, Y7
+	VFMADD231PS  Y13, Y12, Y1
 	VBROADCASTSS (R8)(CX*2), Y13
-	VFMADD231PS  Y13, Y12, Y8
+	VFMADD231PS  Y13, Y12, Y2
 	VBROADCASTSS (R8)(SI*1), Y13
-	VFMADD231PS  Y13, Y12, Y9
+	VFMADD231PS  Y13, Y12, Y3
 	VBROADCASTSS (R8)(CX*4), Y13
-	VFMADD231PS  Y13, Y12, Y10
+	VFMADD231PS  Y13, Y12, Y4
 	VBROADCASTSS (R8)(DI*1), Y13
+	VFMADD231PS  Y13, Y12, Y5
+	VBROADCASTSS (DX), Y13
+	VFMADD231PS  Y13, Y12, Y6
+	VBROADCASTSS (DX)(CX*1), Y13
+	VFMADD231PS  Y13, Y12, Y7
+	VBROADCASTSS (DX)(CX*2), Y13
+	VFMADD231PS  Y13, Y12, Y8
+	VBROADCASTSS (DX)(SI*1), Y13
+	VFMADD231PS  Y13, Y12, Y9
+	VBROADCASTSS (DX)(CX*4), Y13
+	VFMADD231PS  Y13, Y12, Y10
+	VBROADCASTSS (DX)(DI*1), Y13
 	VFMADD231PS  Y13, Y12, Y11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y12
 	VADDPS       Y12, Y0, Y0
@@ -205,11 +207,11 @@ loop8:
 	VADDPS       Y12, Y11, Y11
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y12
-	VBROADCASTSS 148(AX), Y13
+	VBROADCASTSS 152(AX), Y12
+	VBROADCASTSS 156(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -286,16 +288,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -315,10 +317,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -345,60 +347,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMOVUPS      (R10), Y8
-	VBROADCASTSS (R9), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS (R9)(CX*1), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS (R9)(CX*2), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS (R9)(SI*1), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS (R9)(CX*4), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS (R9)(DI*1), Y9
-	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      (R9), Y8
 	VBROADCASTSS (R8), Y9
-	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y9, Y8, Y0
 	VBROADCASTSS (R8)(CX*1), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VBROADCASTSS (R8)(CX*2), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VBROADCASTSS (R8)(SI*1), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VBROADCASTSS (R8)(CX*4), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VBROADCASTSS (R8)(DI*1), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VBROADCASTSS (DX), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VBROADCASTSS (DX)(CX*1), Y9
 	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y8
 	VADDPS       Y8, Y0, Y0
@@ -425,11 +429,11 @@ loop17:
 	VADDPS       Y8, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y8
-	VBROADCASTSS 148(AX), Y9
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -486,16 +490,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -507,10 +511,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -528,48 +532,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMOVUPS      (R9), Y4
-	VBROADCASTSS (R8), Y5
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (R8)(CX*1), Y5
+	VBROADCASTSS (DI)(CX*1), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (R8)(CX*2), Y5
+	VBROADCASTSS (DI)(CX*2), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (R8)(SI*1), Y5
+	VBROADCASTSS (DI)(SI*1), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y0, Y0
@@ -584,11 +590,11 @@ loop26:
 	VADDPS       Y4, Y3, Y3
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -627,16 +633,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -644,10 +650,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -660,44 +666,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMOVUPS      (R8), Y2
-	VBROADCASTSS (DI), Y3
+	VMOVUPS      (DI), Y2
+	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (DI)(CX*1), Y3
+	VBROADCASTSS (SI)(CX*1), Y3
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y2
 	VADDPS       Y2, Y0, Y0
@@ -706,11 +714,11 @@ loop35:
 	VADDPS       Y2, Y1, Y1
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -740,23 +748,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
 	JMP          endif41
 
 endif42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
@@ -767,51 +775,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMOVUPS      (R8), Y1
-	VBROADCASTSS (DI), Y2
+	VMOVUPS      (DI), Y1
+	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y1
 	VADDPS       Y1, Y0, Y0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VBROADCASTSS 144(AX), Y1
-	VBROADCASTSS 148(AX), Y2
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -828,16 +838,16 @@ endif46:
 	JGE     loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -845,7 +855,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -853,29 +863,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -886,7 +896,7 @@ endif47:
 TEXT ·tileFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -915,16 +925,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -946,58 +956,64 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
+	VMOVUPS (SI)(DI*4), Y9
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
-	VMOVUPS 32(SI), Y11
+	VMOVUPS (SI)(DI*4), Y11
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
+	VMOVUPS      (R11)(DI*4), Y13
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
@@ -1007,70 +1023,72 @@ loop8:
 	VBROADCASTSS (R10)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R10)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	VBROADCASTSS (R10)(DX*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R10)(R8*1), Y14
+	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y0, Y0
 	VADDPS       Y13, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y2, Y2
 	VADDPS       Y13, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y4, Y4
 	VADDPS       Y13, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y6, Y6
 	VADDPS       Y13, Y7, Y7
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y8, Y8
 	VADDPS       Y13, Y9, Y9
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y12
-	VBROADCASTSS 148(AX), Y13
+	VBROADCASTSS 152(AX), Y12
+	VBROADCASTSS 156(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -1102,23 +1120,25 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
+	VMOVUPS Y9, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
+	VMOVUPS Y11, (SI)(DI*4)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -1148,16 +1168,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -1173,51 +1193,57 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	VMOVUPS      (R10)(DI*4), Y9
 	VBROADCASTSS (R9), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
@@ -1227,54 +1253,56 @@ loop17:
 	VBROADCASTSS (R9)(DX*2), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(DI*1), Y10
+	VBROADCASTSS (R9)(R8*1), Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y0, Y0
 	VADDPS       Y9, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y2, Y2
 	VADDPS       Y9, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y4, Y4
 	VADDPS       Y9, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y8
-	VBROADCASTSS 148(AX), Y9
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -1298,17 +1326,19 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -1327,16 +1357,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -1346,44 +1376,50 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
+	VMOVUPS      (R9)(DI*4), Y5
 	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
@@ -1391,40 +1427,42 @@ loop26:
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*4), Y5
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*4), Y5
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -1440,11 +1478,13 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -1461,87 +1501,95 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
+	VMOVUPS (DX)(SI*4), Y1
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
+	VMOVUPS      (R9)(DI*4), Y3
 	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
+	VMOVUPS      (DX)(SI*4), Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -1552,8 +1600,10 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y1, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -1561,16 +1611,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -1578,7 +1628,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -1586,29 +1636,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -1619,7 +1669,7 @@ endif38:
 TEXT ·tileFloat32PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
+	MOVQ         8(AX), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -1645,16 +1695,16 @@ loop2:
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
 	VXORPS       X12, X12, X12
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -1682,10 +1732,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -1720,68 +1770,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMASKMOVPS   (R10), Y1, Y13
-	VBROADCASTSS (R9), Y14
-	VFMADD231PS  Y14, Y13, Y0
-	VBROADCASTSS (R9)(CX*1), Y14
-	VFMADD231PS  Y14, Y13, Y2
-	VBROADCASTSS (R9)(CX*2), Y14
-	VFMADD231PS  Y14, Y13, Y3
-	VBROADCASTSS (R9)(SI*1), Y14
-	VFMADD231PS  Y14, Y13, Y4
-	VBROADCASTSS (R9)(CX*4), Y14
-	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R9)(DI*1), Y14
-	VFMADD231PS  Y14, Y13, Y6
+	VMASKMOVPS   (R9), Y1, Y13
 	VBROADCASTSS (R8), Y14
-	VFMADD231PS  Y14, Y13, Y7
+	VFMADD231PS  Y14, Y13, Y0
 	VBROADCASTSS (R8)(CX*1), Y14
-	VFMADD231PS  Y14, Y13, Y8
+	VFMADD231PS  Y14, Y13, Y2
 	VBROADCASTSS (R8)(CX*2), Y14
-	VFMADD231PS  Y14, Y13, Y9
+	VFMADD231PS  Y14, Y13, Y3
 	VBROADCASTSS (R8)(SI*1), Y14
-	VFMADD231PS  Y14, Y13, Y10
+	VFMADD231PS  Y14, Y13, Y4
 	VBROADCASTSS (R8)(CX*4), Y14
-	VFMADD231PS  Y14, Y13, Y11
+	VFMADD231PS  Y14, Y13, Y5
 	VBROADCASTSS (R8)(DI*1), Y14
+	VFMADD231PS  Y14, Y13, Y6
+	VBROADCASTSS (DX), Y14
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (DX)(CX*1), Y14
+	VFMADD231PS  Y14, Y13, Y8
+	VBROADCASTSS (DX)(CX*2), Y14
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (DX)(SI*1), Y14
+	VFMADD231PS  Y14, Y13, Y10
+	VBROADCASTSS (DX)(CX*4), Y14
+	VFMADD231PS  Y14, Y13, Y11
+	VBROADCASTSS (DX)(DI*1), Y14
 	VFMADD231PS  Y14, Y13, Y12
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y13
 	VADDPS       Y13, Y0, Y0
@@ -1820,11 +1872,11 @@ loop8:
 	VADDPS       Y13, Y12, Y12
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y13
-	VBROADCASTSS 148(AX), Y14
+	VBROADCASTSS 152(AX), Y13
+	VBROADCASTSS 156(AX), Y14
 	VMAXPS       Y0, Y13, Y0
 	VMINPS       Y0, Y14, Y0
 	VMAXPS       Y2, Y13, Y2
@@ -1901,16 +1953,16 @@ loop11:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	VXORPS       X8, X8, X8
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -1930,10 +1982,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -1960,60 +2012,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMASKMOVPS   (R10), Y1, Y9
-	VBROADCASTSS (R9), Y10
-	VFMADD231PS  Y10, Y9, Y0
-	VBROADCASTSS (R9)(CX*1), Y10
-	VFMADD231PS  Y10, Y9, Y2
-	VBROADCASTSS (R9)(CX*2), Y10
-	VFMADD231PS  Y10, Y9, Y3
-	VBROADCASTSS (R9)(SI*1), Y10
-	VFMADD231PS  Y10, Y9, Y4
-	VBROADCASTSS (R9)(CX*4), Y10
-	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(DI*1), Y10
-	VFMADD231PS  Y10, Y9, Y6
+	VMASKMOVPS   (R9), Y1, Y9
 	VBROADCASTSS (R8), Y10
-	VFMADD231PS  Y10, Y9, Y7
+	VFMADD231PS  Y10, Y9, Y0
 	VBROADCASTSS (R8)(CX*1), Y10
+	VFMADD231PS  Y10, Y9, Y2
+	VBROADCASTSS (R8)(CX*2), Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R8)(SI*1), Y10
+	VFMADD231PS  Y10, Y9, Y4
+	VBROADCASTSS (R8)(CX*4), Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R8)(DI*1), Y10
+	VFMADD231PS  Y10, Y9, Y6
+	VBROADCASTSS (DX), Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VBROADCASTSS (DX)(CX*1), Y10
 	VFMADD231PS  Y10, Y9, Y8
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y9
 	VADDPS       Y9, Y0, Y0
@@ -2040,11 +2094,11 @@ loop17:
 	VADDPS       Y9, Y8, Y8
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y9
-	VBROADCASTSS 148(AX), Y10
+	VBROADCASTSS 152(AX), Y9
+	VBROADCASTSS 156(AX), Y10
 	VMAXPS       Y0, Y9, Y0
 	VMINPS       Y0, Y10, Y0
 	VMAXPS       Y2, Y9, Y2
@@ -2101,16 +2155,16 @@ loop20:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -2122,10 +2176,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -2143,48 +2197,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMASKMOVPS   (R9), Y1, Y5
-	VBROADCASTSS (R8), Y6
+	VMASKMOVPS   (R8), Y1, Y5
+	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y6, Y5, Y0
-	VBROADCASTSS (R8)(CX*1), Y6
+	VBROADCASTSS (DI)(CX*1), Y6
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS (R8)(CX*2), Y6
+	VBROADCASTSS (DI)(CX*2), Y6
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS (R8)(SI*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y5
 	VADDPS       Y5, Y0, Y0
@@ -2199,11 +2255,11 @@ loop26:
 	VADDPS       Y5, Y4, Y4
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Y5
-	VBROADCASTSS 148(AX), Y6
+	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 156(AX), Y6
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMAXPS       Y2, Y5, Y2
@@ -2242,16 +2298,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -2259,10 +2315,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -2275,44 +2331,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMASKMOVPS   (R8), Y1, Y3
-	VBROADCASTSS (DI), Y4
+	VMASKMOVPS   (DI), Y1, Y3
+	VBROADCASTSS (SI), Y4
 	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS (DI)(CX*1), Y4
+	VBROADCASTSS (SI)(CX*1), Y4
 	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y3
 	VADDPS       Y3, Y0, Y0
@@ -2321,11 +2379,11 @@ loop35:
 	VADDPS       Y3, Y2, Y2
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Y3
-	VBROADCASTSS 148(AX), Y4
+	VBROADCASTSS 152(AX), Y3
+	VBROADCASTSS 156(AX), Y4
 	VMAXPS       Y0, Y3, Y0
 	VMINPS       Y0, Y4, Y0
 	VMAXPS       Y2, Y3, Y2
@@ -2355,23 +2413,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
 	JMP          endif41
 
 endif42:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	IMULQ      BX, CX
-	MOVQ       96(AX), DX
+	MOVQ       104(AX), DX
 	ADDQ       DX, CX
 	VMASKMOVPS (CX), Y1, Y0
 
@@ -2382,51 +2440,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMASKMOVPS   (R8), Y1, Y2
-	VBROADCASTSS (DI), Y3
+	VMASKMOVPS   (DI), Y1, Y2
+	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMASKMOVPS   (CX), Y1, Y2
 	VADDPS       Y2, Y0, Y0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -2443,16 +2503,16 @@ endif46:
 	JGE        loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -2460,7 +2520,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -2468,29 +2528,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -2528,16 +2588,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -2565,10 +2625,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -2603,68 +2663,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS      (R10), Y12
-	VPBROADCASTQ (R9), Y13
-	VFMADD231PD  Y13, Y12, Y0
-	VPBROADCASTQ (R9)(CX*1), Y13
-	VFMADD231PD  Y13, Y12, Y1
-	VPBROADCASTQ (R9)(CX*2), Y13
-	VFMADD231PD  Y13, Y12, Y2
-	VPBROADCASTQ (R9)(SI*1), Y13
-	VFMADD231PD  Y13, Y12, Y3
-	VPBROADCASTQ (R9)(CX*4), Y13
-	VFMADD231PD  Y13, Y12, Y4
-	VPBROADCASTQ (R9)(DI*1), Y13
-	VFMADD231PD  Y13, Y12, Y5
+	VMOVUPS      (R9), Y12
 	VPBROADCASTQ (R8), Y13
-	VFMADD231PD  Y13, Y12, Y6
+	VFMADD231PD  Y13, Y12, Y0
 	VPBROADCASTQ (R8)(CX*1), Y13
-	VFMADD231PD  Y13, Y12, Y7
+	VFMADD231PD  Y13, Y12, Y1
 	VPBROADCASTQ (R8)(CX*2), Y13
-	VFMADD231PD  Y13, Y12, Y8
+	VFMADD231PD  Y13, Y12, Y2
 	VPBROADCASTQ (R8)(SI*1), Y13
-	VFMADD231PD  Y13, Y12, Y9
+	VFMADD231PD  Y13, Y12, Y3
 	VPBROADCASTQ (R8)(CX*4), Y13
-	VFMADD231PD  Y13, Y12, Y10
+	VFMADD231PD  Y13, Y12, Y4
 	VPBROADCASTQ (R8)(DI*1), Y13
+	VFMADD231PD  Y13, Y12, Y5
+	VPBROADCASTQ (DX), Y13
+	VFMADD231PD  Y13, Y12, Y6
+	VPBROADCASTQ (DX)(CX*1), Y13
+	VFMADD231PD  Y13, Y12, Y7
+	VPBROADCASTQ (DX)(CX*2), Y13
+	VFMADD231PD  Y13, Y12, Y8
+	VPBROADCASTQ (DX)(SI*1), Y13
+	VFMADD231PD  Y13, Y12, Y9
+	VPBROADCASTQ (DX)(CX*4), Y13
+	VFMADD231PD  Y13, Y12, Y10
+	VPBROADCASTQ (DX)(DI*1), Y13
 	VFMADD231PD  Y13, Y12, Y11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y12
 	VADDPD       Y12, Y0, Y0
@@ -2703,11 +2765,11 @@ loop8:
 	VADDPD       Y12, Y11, Y11
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Y12
-	VPBROADCASTQ 160(AX), Y13
+	VPBROADCASTQ 160(AX), Y12
+	VPBROADCASTQ 168(AX), Y13
 	VMAXPD       Y0, Y12, Y0
 	VMINPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -2784,16 +2846,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -2813,10 +2875,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -2843,60 +2905,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMOVUPS      (R10), Y8
-	VPBROADCASTQ (R9), Y9
-	VFMADD231PD  Y9, Y8, Y0
-	VPBROADCASTQ (R9)(CX*1), Y9
-	VFMADD231PD  Y9, Y8, Y1
-	VPBROADCASTQ (R9)(CX*2), Y9
-	VFMADD231PD  Y9, Y8, Y2
-	VPBROADCASTQ (R9)(SI*1), Y9
-	VFMADD231PD  Y9, Y8, Y3
-	VPBROADCASTQ (R9)(CX*4), Y9
-	VFMADD231PD  Y9, Y8, Y4
-	VPBROADCASTQ (R9)(DI*1), Y9
-	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPS      (R9), Y8
 	VPBROADCASTQ (R8), Y9
-	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y9, Y8, Y0
 	VPBROADCASTQ (R8)(CX*1), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VPBROADCASTQ (R8)(CX*2), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VPBROADCASTQ (R8)(SI*1), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VPBROADCASTQ (R8)(CX*4), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VPBROADCASTQ (R8)(DI*1), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VPBROADCASTQ (DX), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VPBROADCASTQ (DX)(CX*1), Y9
 	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y8
 	VADDPD       Y8, Y0, Y0
@@ -2923,11 +2987,11 @@ loop17:
 	VADDPD       Y8, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Y8
-	VPBROADCASTQ 160(AX), Y9
+	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 168(AX), Y9
 	VMAXPD       Y0, Y8, Y0
 	VMINPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y8, Y1
@@ -2984,16 +3048,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -3005,10 +3069,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -3026,48 +3090,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMOVUPS      (R9), Y4
-	VPBROADCASTQ (R8), Y5
+	VMOVUPS      (R8), Y4
+	VPBROADCASTQ (DI), Y5
 	VFMADD231PD  Y5, Y4, Y0
-	VPBROADCASTQ (R8)(CX*1), Y5
+	VPBROADCASTQ (DI)(CX*1), Y5
 	VFMADD231PD  Y5, Y4, Y1
-	VPBROADCASTQ (R8)(CX*2), Y5
+	VPBROADCASTQ (DI)(CX*2), Y5
 	VFMADD231PD  Y5, Y4, Y2
-	VPBROADCASTQ (R8)(SI*1), Y5
+	VPBROADCASTQ (DI)(SI*1), Y5
 	VFMADD231PD  Y5, Y4, Y3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y4
 	VADDPD       Y4, Y0, Y0
@@ -3082,11 +3148,11 @@ loop26:
 	VADDPD       Y4, Y3, Y3
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Y4
-	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 168(AX), Y5
 	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y4, Y1
@@ -3125,16 +3191,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -3142,10 +3208,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -3158,44 +3224,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMOVUPS      (R8), Y2
-	VPBROADCASTQ (DI), Y3
+	VMOVUPS      (DI), Y2
+	VPBROADCASTQ (SI), Y3
 	VFMADD231PD  Y3, Y2, Y0
-	VPBROADCASTQ (DI)(CX*1), Y3
+	VPBROADCASTQ (SI)(CX*1), Y3
 	VFMADD231PD  Y3, Y2, Y1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y2
 	VADDPD       Y2, Y0, Y0
@@ -3204,11 +3272,11 @@ loop35:
 	VADDPD       Y2, Y1, Y1
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 168(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y2, Y1
@@ -3238,23 +3306,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Y0
 	JMP          endif41
 
 endif42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
@@ -3265,51 +3333,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMOVUPS      (R8), Y1
-	VPBROADCASTQ (DI), Y2
+	VMOVUPS      (DI), Y1
+	VPBROADCASTQ (SI), Y2
 	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y1
 	VADDPD       Y1, Y0, Y0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VPBROADCASTQ 152(AX), Y1
-	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 160(AX), Y1
+	VPBROADCASTQ 168(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
@@ -3326,16 +3396,16 @@ endif46:
 	JGE     loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -3343,7 +3413,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -3351,29 +3421,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -3384,7 +3454,7 @@ endif47:
 TEXT ·tileFloat64By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -3413,16 +3483,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VPBROADCASTQ (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -3444,58 +3514,64 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*8), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*8), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*8), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*8), Y7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
+	VMOVUPS (SI)(DI*8), Y9
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
-	VMOVUPS 32(SI), Y11
+	VMOVUPS (SI)(DI*8), Y11
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+4, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Y12
-	VMOVUPS      32(R11), Y13
+	VMOVUPS      (R11)(DI*8), Y13
 	VPBROADCASTQ (R10), Y14
 	VFMADD231PD  Y14, Y12, Y0
 	VFMADD231PD  Y14, Y13, Y1
@@ -3505,70 +3581,72 @@ loop8:
 	VPBROADCASTQ (R10)(DX*2), Y14
 	VFMADD231PD  Y14, Y12, Y4
 	VFMADD231PD  Y14, Y13, Y5
-	VPBROADCASTQ (R10)(DI*1), Y14
+	VPBROADCASTQ (R10)(R8*1), Y14
 	VFMADD231PD  Y14, Y12, Y6
 	VFMADD231PD  Y14, Y13, Y7
 	VPBROADCASTQ (R10)(DX*4), Y14
 	VFMADD231PD  Y14, Y12, Y8
 	VFMADD231PD  Y14, Y13, Y9
-	VPBROADCASTQ (R10)(R8*1), Y14
+	VPBROADCASTQ (R10)(R9*1), Y14
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+4, DI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*8), Y13
 	VADDPD       Y12, Y0, Y0
 	VADDPD       Y13, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*8), Y13
 	VADDPD       Y12, Y2, Y2
 	VADDPD       Y13, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*8), Y13
 	VADDPD       Y12, Y4, Y4
 	VADDPD       Y13, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*8), Y13
 	VADDPD       Y12, Y6, Y6
 	VADDPD       Y13, Y7, Y7
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*8), Y13
 	VADDPD       Y12, Y8, Y8
 	VADDPD       Y13, Y9, Y9
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*8), Y13
 	VADDPD       Y12, Y10, Y10
 	VADDPD       Y13, Y11, Y11
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Y12
-	VPBROADCASTQ 160(AX), Y13
+	VPBROADCASTQ 160(AX), Y12
+	VPBROADCASTQ 168(AX), Y13
 	VMAXPD       Y0, Y12, Y0
 	VMINPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -3600,23 +3678,25 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
+	VMOVUPS Y9, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
+	VMOVUPS Y11, (SI)(DI*8)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -3646,16 +3726,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VPBROADCASTQ (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -3671,51 +3751,57 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*8), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*8), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*8), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*8), Y7
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+4, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	VMOVUPS      (R10)(DI*8), Y9
 	VPBROADCASTQ (R9), Y10
 	VFMADD231PD  Y10, Y8, Y0
 	VFMADD231PD  Y10, Y9, Y1
@@ -3725,54 +3811,56 @@ loop17:
 	VPBROADCASTQ (R9)(DX*2), Y10
 	VFMADD231PD  Y10, Y8, Y4
 	VFMADD231PD  Y10, Y9, Y5
-	VPBROADCASTQ (R9)(DI*1), Y10
+	VPBROADCASTQ (R9)(R8*1), Y10
 	VFMADD231PD  Y10, Y8, Y6
 	VFMADD231PD  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+4, DI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*8), Y9
 	VADDPD       Y8, Y0, Y0
 	VADDPD       Y9, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*8), Y9
 	VADDPD       Y8, Y2, Y2
 	VADDPD       Y9, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*8), Y9
 	VADDPD       Y8, Y4, Y4
 	VADDPD       Y9, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*8), Y9
 	VADDPD       Y8, Y6, Y6
 	VADDPD       Y9, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Y8
-	VPBROADCASTQ 160(AX), Y9
+	VPBROADCASTQ 160(AX), Y8
+	VPBROADCASTQ 168(AX), Y9
 	VMAXPD       Y0, Y8, Y0
 	VMINPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y8, Y1
@@ -3796,17 +3884,19 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*8)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -3825,16 +3915,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VPBROADCASTQ (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -3844,44 +3934,50 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*8), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*8), Y3
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+4, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
+	VMOVUPS      (R9)(DI*8), Y5
 	VPBROADCASTQ (R8), Y6
 	VFMADD231PD  Y6, Y4, Y0
 	VFMADD231PD  Y6, Y5, Y1
@@ -3889,40 +3985,42 @@ loop26:
 	VFMADD231PD  Y6, Y4, Y2
 	VFMADD231PD  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+4, DI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*8), Y5
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*8), Y5
 	VADDPD       Y4, Y2, Y2
 	VADDPD       Y5, Y3, Y3
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Y4
-	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 168(AX), Y5
 	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y4, Y1
@@ -3938,11 +4036,13 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+4, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*8)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -3959,87 +4059,95 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
 	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
+	VMOVUPS (DX)(SI*8), Y1
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+4, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
+	VMOVUPS      (R9)(DI*8), Y3
 	VPBROADCASTQ (R8), Y4
 	VFMADD231PD  Y4, Y2, Y0
 	VFMADD231PD  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+4, SI
 	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
+	VMOVUPS      (DX)(SI*8), Y3
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 168(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 	VMAXPD       Y1, Y2, Y1
@@ -4050,8 +4158,10 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+4, SI
 	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y1, (DX)(SI*8)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -4059,16 +4169,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -4076,7 +4186,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -4084,29 +4194,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -4117,7 +4227,7 @@ endif38:
 TEXT ·tileFloat64PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
+	MOVQ         8(AX), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -4143,16 +4253,16 @@ loop2:
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
 	VXORPS       X12, X12, X12
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -4180,10 +4290,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -4218,68 +4328,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMASKMOVPS   (R10), Y1, Y13
-	VPBROADCASTQ (R9), Y14
-	VFMADD231PD  Y14, Y13, Y0
-	VPBROADCASTQ (R9)(CX*1), Y14
-	VFMADD231PD  Y14, Y13, Y2
-	VPBROADCASTQ (R9)(CX*2), Y14
-	VFMADD231PD  Y14, Y13, Y3
-	VPBROADCASTQ (R9)(SI*1), Y14
-	VFMADD231PD  Y14, Y13, Y4
-	VPBROADCASTQ (R9)(CX*4), Y14
-	VFMADD231PD  Y14, Y13, Y5
-	VPBROADCASTQ (R9)(DI*1), Y14
-	VFMADD231PD  Y14, Y13, Y6
+	VMASKMOVPS   (R9), Y1, Y13
 	VPBROADCASTQ (R8), Y14
-	VFMADD231PD  Y14, Y13, Y7
+	VFMADD231PD  Y14, Y13, Y0
 	VPBROADCASTQ (R8)(CX*1), Y14
-	VFMADD231PD  Y14, Y13, Y8
+	VFMADD231PD  Y14, Y13, Y2
 	VPBROADCASTQ (R8)(CX*2), Y14
-	VFMADD231PD  Y14, Y13, Y9
+	VFMADD231PD  Y14, Y13, Y3
 	VPBROADCASTQ (R8)(SI*1), Y14
-	VFMADD231PD  Y14, Y13, Y10
+	VFMADD231PD  Y14, Y13, Y4
 	VPBROADCASTQ (R8)(CX*4), Y14
-	VFMADD231PD  Y14, Y13, Y11
+	VFMADD231PD  Y14, Y13, Y5
 	VPBROADCASTQ (R8)(DI*1), Y14
+	VFMADD231PD  Y14, Y13, Y6
+	VPBROADCASTQ (DX), Y14
+	VFMADD231PD  Y14, Y13, Y7
+	VPBROADCASTQ (DX)(CX*1), Y14
+	VFMADD231PD  Y14, Y13, Y8
+	VPBROADCASTQ (DX)(CX*2), Y14
+	VFMADD231PD  Y14, Y13, Y9
+	VPBROADCASTQ (DX)(SI*1), Y14
+	VFMADD231PD  Y14, Y13, Y10
+	VPBROADCASTQ (DX)(CX*4), Y14
+	VFMADD231PD  Y14, Y13, Y11
+	VPBROADCASTQ (DX)(DI*1), Y14
 	VFMADD231PD  Y14, Y13, Y12
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y13
 	VADDPD       Y13, Y0, Y0
@@ -4318,11 +4430,11 @@ loop8:
 	VADDPD       Y13, Y12, Y12
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Y13
-	VPBROADCASTQ 160(AX), Y14
+	VPBROADCASTQ 160(AX), Y13
+	VPBROADCASTQ 168(AX), Y14
 	VMAXPD       Y0, Y13, Y0
 	VMINPD       Y0, Y14, Y0
 	VMAXPD       Y2, Y13, Y2
@@ -4399,16 +4511,16 @@ loop11:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	VXORPS       X8, X8, X8
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -4428,10 +4540,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -4458,60 +4570,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMASKMOVPS   (R10), Y1, Y9
-	VPBROADCASTQ (R9), Y10
-	VFMADD231PD  Y10, Y9, Y0
-	VPBROADCASTQ (R9)(CX*1), Y10
-	VFMADD231PD  Y10, Y9, Y2
-	VPBROADCASTQ (R9)(CX*2), Y10
-	VFMADD231PD  Y10, Y9, Y3
-	VPBROADCASTQ (R9)(SI*1), Y10
-	VFMADD231PD  Y10, Y9, Y4
-	VPBROADCASTQ (R9)(CX*4), Y10
-	VFMADD231PD  Y10, Y9, Y5
-	VPBROADCASTQ (R9)(DI*1), Y10
-	VFMADD231PD  Y10, Y9, Y6
+	VMASKMOVPS   (R9), Y1, Y9
 	VPBROADCASTQ (R8), Y10
-	VFMADD231PD  Y10, Y9, Y7
+	VFMADD231PD  Y10, Y9, Y0
 	VPBROADCASTQ (R8)(CX*1), Y10
+	VFMADD231PD  Y10, Y9, Y2
+	VPBROADCASTQ (R8)(CX*2), Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VPBROADCASTQ (R8)(SI*1), Y10
+	VFMADD231PD  Y10, Y9, Y4
+	VPBROADCASTQ (R8)(CX*4), Y10
+	VFMADD231PD  Y10, Y9, Y5
+	VPBROADCASTQ (R8)(DI*1), Y10
+	VFMADD231PD  Y10, Y9, Y6
+	VPBROADCASTQ (DX), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VPBROADCASTQ (DX)(CX*1), Y10
 	VFMADD231PD  Y10, Y9, Y8
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y9
 	VADDPD       Y9, Y0, Y0
@@ -4538,11 +4652,11 @@ loop17:
 	VADDPD       Y9, Y8, Y8
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Y9
-	VPBROADCASTQ 160(AX), Y10
+	VPBROADCASTQ 160(AX), Y9
+	VPBROADCASTQ 168(AX), Y10
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y2, Y9, Y2
@@ -4599,16 +4713,16 @@ loop20:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -4620,10 +4734,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -4641,48 +4755,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMASKMOVPS   (R9), Y1, Y5
-	VPBROADCASTQ (R8), Y6
+	VMASKMOVPS   (R8), Y1, Y5
+	VPBROADCASTQ (DI), Y6
 	VFMADD231PD  Y6, Y5, Y0
-	VPBROADCASTQ (R8)(CX*1), Y6
+	VPBROADCASTQ (DI)(CX*1), Y6
 	VFMADD231PD  Y6, Y5, Y2
-	VPBROADCASTQ (R8)(CX*2), Y6
+	VPBROADCASTQ (DI)(CX*2), Y6
 	VFMADD231PD  Y6, Y5, Y3
-	VPBROADCASTQ (R8)(SI*1), Y6
+	VPBROADCASTQ (DI)(SI*1), Y6
 	VFMADD231PD  Y6, Y5, Y4
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y5
 	VADDPD       Y5, Y0, Y0
@@ -4697,11 +4813,11 @@ loop26:
 	VADDPD       Y5, Y4, Y4
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Y5
-	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 168(AX), Y6
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMAXPD       Y2, Y5, Y2
@@ -4740,16 +4856,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X2, X2, X2
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Y0
 	ADDQ         CX, DX
@@ -4757,10 +4873,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -4773,44 +4889,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMASKMOVPS   (R8), Y1, Y3
-	VPBROADCASTQ (DI), Y4
+	VMASKMOVPS   (DI), Y1, Y3
+	VPBROADCASTQ (SI), Y4
 	VFMADD231PD  Y4, Y3, Y0
-	VPBROADCASTQ (DI)(CX*1), Y4
+	VPBROADCASTQ (SI)(CX*1), Y4
 	VFMADD231PD  Y4, Y3, Y2
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y3
 	VADDPD       Y3, Y0, Y0
@@ -4819,11 +4937,11 @@ loop35:
 	VADDPD       Y3, Y2, Y2
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Y3
-	VPBROADCASTQ 160(AX), Y4
+	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y2, Y3, Y2
@@ -4853,23 +4971,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Y0
 	JMP          endif41
 
 endif42:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	IMULQ      BX, CX
-	MOVQ       96(AX), DX
+	MOVQ       104(AX), DX
 	ADDQ       DX, CX
 	VMASKMOVPS (CX), Y1, Y0
 
@@ -4880,51 +4998,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMASKMOVPS   (R8), Y1, Y2
-	VPBROADCASTQ (DI), Y3
+	VMASKMOVPS   (DI), Y1, Y2
+	VPBROADCASTQ (SI), Y3
 	VFMADD231PD  Y3, Y2, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMASKMOVPS   (CX), Y1, Y2
 	VADDPD       Y2, Y0, Y0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VPBROADCASTQ 152(AX), Y2
-	VPBROADCASTQ 160(AX), Y3
+	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 168(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
@@ -4941,16 +5061,16 @@ endif46:
 	JGE        loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -4958,7 +5078,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -4966,29 +5086,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -5018,16 +5138,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -5039,10 +5159,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -5060,48 +5180,50 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VCVTPH2PS    (R9), Y4
-	VBROADCASTSS (R8), Y5
+	VCVTPH2PS    (R8), Y4
+	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (R8)(CX*1), Y5
+	VBROADCASTSS (DI)(CX*1), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (R8)(CX*2), Y5
+	VBROADCASTSS (DI)(CX*2), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (R8)(SI*1), Y5
+	VBROADCASTSS (DI)(SI*1), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y0, Y0
@@ -5116,11 +5238,11 @@ loop8:
 	VADDPS       Y4, Y3, Y3
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -5158,23 +5280,23 @@ endif3:
 
 loop11:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
@@ -5185,51 +5307,53 @@ endif13:
 
 loop16:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop17:
-	VCVTPH2PS    (R8), Y1
-	VBROADCASTSS (DI), Y2
+	VCVTPH2PS    (DI), Y1
+	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y1
 	VADDPS       Y1, Y0, Y0
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y1
-	VBROADCASTSS 148(AX), Y2
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -5246,16 +5370,16 @@ endif19:
 	JGE     loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -5263,7 +5387,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -5271,29 +5395,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -5304,7 +5428,7 @@ endif20:
 TEXT ·tileFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -5333,16 +5457,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -5364,58 +5488,64 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
+	VMOVUPS (SI)(DI*4), Y9
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
-	VMOVUPS 32(SI), Y11
+	VMOVUPS (SI)(DI*4), Y11
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS    (R11), Y12
-	VCVTPH2PS    16(R11), Y13
+	VCVTPH2PS    (R11)(DI*2), Y13
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
@@ -5425,70 +5555,72 @@ loop8:
 	VBROADCASTSS (R10)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R10)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	VBROADCASTSS (R10)(DX*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R10)(R8*1), Y14
+	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y0, Y0
 	VADDPS       Y13, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y2, Y2
 	VADDPS       Y13, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y4, Y4
 	VADDPS       Y13, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y6, Y6
 	VADDPS       Y13, Y7, Y7
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y8, Y8
 	VADDPS       Y13, Y9, Y9
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y12
-	VBROADCASTSS 148(AX), Y13
+	VBROADCASTSS 152(AX), Y12
+	VBROADCASTSS 156(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -5520,23 +5652,25 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
+	VMOVUPS Y9, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
+	VMOVUPS Y11, (SI)(DI*4)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -5566,16 +5700,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -5591,51 +5725,57 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VCVTPH2PS    (R10), Y8
-	VCVTPH2PS    16(R10), Y9
+	VCVTPH2PS    (R10)(DI*2), Y9
 	VBROADCASTSS (R9), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
@@ -5645,54 +5785,56 @@ loop17:
 	VBROADCASTSS (R9)(DX*2), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(DI*1), Y10
+	VBROADCASTSS (R9)(R8*1), Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y0, Y0
 	VADDPS       Y9, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y2, Y2
 	VADDPS       Y9, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y4, Y4
 	VADDPS       Y9, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y8
-	VBROADCASTSS 148(AX), Y9
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -5716,17 +5858,19 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -5745,16 +5889,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -5764,44 +5908,50 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VCVTPH2PS    (R9), Y4
-	VCVTPH2PS    16(R9), Y5
+	VCVTPH2PS    (R9)(DI*2), Y5
 	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
@@ -5809,40 +5959,42 @@ loop26:
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*4), Y5
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*4), Y5
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -5858,11 +6010,13 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -5879,87 +6033,95 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
+	VMOVUPS (DX)(SI*4), Y1
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VCVTPH2PS    (R9), Y2
-	VCVTPH2PS    16(R9), Y3
+	VCVTPH2PS    (R9)(DI*2), Y3
 	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
+	VMOVUPS      (DX)(SI*4), Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -5970,8 +6132,10 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y1, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -5979,16 +6143,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -5996,7 +6160,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -6004,29 +6168,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -6037,7 +6201,7 @@ endif38:
 TEXT ·tileFloat16PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
+	MOVQ         8(AX), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -6055,16 +6219,16 @@ loop2:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	ADDQ         DX, SI
@@ -6076,10 +6240,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
-	MOVQ       96(AX), DI
+	MOVQ       104(AX), DI
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y1, Y0
 	ADDQ       DX, SI
@@ -6097,71 +6261,73 @@ endif4:
 
 loop7:
 	MOVQ    SI, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R8
+	ADDQ    R8, SI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
-	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    (SI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop8:
 	VXORPS  X5, X5, X5
-	LEAQ    (R10)(CX*2), R13
+	LEAQ    (R9)(CX*2), R12
 	TESTQ   $+1, CX
 	JEQ     piece9
-	SUBQ    $+2, R13
+	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R13), X5, X5
+	VPINSRW $0x00, (R12), X5, X5
 
 piece9:
 	TESTQ   $+2, CX
 	JEQ     piece10
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R13), X5, X5
+	VPINSRD $0x00, (R12), X5, X5
 
 piece10:
 	TESTQ   $+4, CX
 	JEQ     piece11
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R13), X5, X5
+	VPINSRQ $0x00, (R12), X5, X5
 
 piece11:
 	VCVTPH2PS    X5, Y5
-	VBROADCASTSS (R9), Y6
+	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y5, Y0
-	VBROADCASTSS (R9)(DX*1), Y6
+	VBROADCASTSS (R8)(DX*1), Y6
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS (R9)(DX*2), Y6
+	VBROADCASTSS (R8)(DX*2), Y6
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS (R9)(DI*1), Y6
+	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	DECQ         R12
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
 	JNE          loop8
-	ADDQ         $+1, SI
+	MOVQ         96(AX), SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif12
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y1, Y5
 	VADDPS       Y5, Y0, Y0
@@ -6176,11 +6342,11 @@ piece11:
 	VADDPS       Y5, Y4, Y4
 
 endif12:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif13
-	VBROADCASTSS 144(AX), Y5
-	VBROADCASTSS 148(AX), Y6
+	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 156(AX), Y6
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMAXPS       Y2, Y5, Y2
@@ -6218,23 +6384,23 @@ endif3:
 
 loop14:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif16
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif18
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	JMP          endif17
 
 endif18:
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 
@@ -6245,74 +6411,76 @@ endif16:
 
 loop19:
 	MOVQ    SI, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop20:
 	VXORPS  X2, X2, X2
-	LEAQ    (R9)(CX*2), R12
+	LEAQ    (R8)(CX*2), R11
 	TESTQ   $+1, CX
 	JEQ     piece21
-	SUBQ    $+2, R12
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R12), X2, X2
+	VPINSRW $0x00, (R11), X2, X2
 
 piece21:
 	TESTQ   $+2, CX
 	JEQ     piece22
-	SUBQ    $+4, R12
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R12), X2, X2
+	VPINSRD $0x00, (R11), X2, X2
 
 piece22:
 	TESTQ   $+4, CX
 	JEQ     piece23
-	SUBQ    $+8, R12
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R12), X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
 
 piece23:
 	VCVTPH2PS    X2, Y2
-	VBROADCASTSS (R8), Y3
+	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop20
-	ADDQ         $+1, SI
+	MOVQ         96(AX), SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
 	JLT          loop19
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif24
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y2
 	VADDPS       Y2, Y0, Y0
 
 endif24:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif25
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -6329,16 +6497,16 @@ endif25:
 	JGE        loop14
 
 endif15:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif26
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif27
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -6346,7 +6514,7 @@ endif27:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif28
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -6354,29 +6522,29 @@ endif28:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif29
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif29:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif30
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif30:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif31
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif30:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif31
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif31:
 endif26:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -6400,16 +6568,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -6421,10 +6589,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -6442,49 +6610,51 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VPMOVZXWD    (R9), Y4
+	VPMOVZXWD    (R8), Y4
 	VPSLLD       $0x10, Y4, Y4
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (R8)(CX*1), Y5
+	VBROADCASTSS (DI)(CX*1), Y5
 	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (R8)(CX*2), Y5
+	VBROADCASTSS (DI)(CX*2), Y5
 	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (R8)(SI*1), Y5
+	VBROADCASTSS (DI)(SI*1), Y5
 	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y4
 	VADDPS       Y4, Y0, Y0
@@ -6499,11 +6669,11 @@ loop8:
 	VADDPS       Y4, Y3, Y3
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -6541,23 +6711,23 @@ endif3:
 
 loop11:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
@@ -6568,52 +6738,54 @@ endif13:
 
 loop16:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop17:
-	VPMOVZXWD    (R8), Y1
+	VPMOVZXWD    (DI), Y1
 	VPSLLD       $0x10, Y1, Y1
-	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y1
 	VADDPS       Y1, Y0, Y0
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y1
-	VBROADCASTSS 148(AX), Y2
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
@@ -6630,16 +6802,16 @@ endif19:
 	JGE     loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -6647,7 +6819,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -6655,29 +6827,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -6688,7 +6860,7 @@ endif20:
 TEXT ·tileBFloat16By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -6717,16 +6889,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -6748,59 +6920,65 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y8
-	VMOVUPS 32(SI), Y9
+	VMOVUPS (SI)(DI*4), Y9
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y10
-	VMOVUPS 32(SI), Y11
+	VMOVUPS (SI)(DI*4), Y11
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD    (R11), Y12
+	VPMOVZXWD    (R11)(DI*2), Y13
 	VPSLLD       $0x10, Y12, Y12
-	VPMOVZXWD    16(R11), Y13
 	VPSLLD       $0x10, Y13, Y13
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y14, Y12, Y0
@@ -6811,70 +6989,72 @@ loop8:
 	VBROADCASTSS (R10)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R10)(DI*1), Y14
+	VBROADCASTSS (R10)(R8*1), Y14
 	VFMADD231PS  Y14, Y12, Y6
 	VFMADD231PS  Y14, Y13, Y7
 	VBROADCASTSS (R10)(DX*4), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R10)(R8*1), Y14
+	VBROADCASTSS (R10)(R9*1), Y14
 	VFMADD231PS  Y14, Y12, Y10
 	VFMADD231PS  Y14, Y13, Y11
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y0, Y0
 	VADDPS       Y13, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y2, Y2
 	VADDPS       Y13, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y4, Y4
 	VADDPS       Y13, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y6, Y6
 	VADDPS       Y13, Y7, Y7
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y8, Y8
 	VADDPS       Y13, Y9, Y9
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y12
-	VMOVUPS      32(SI), Y13
+	VMOVUPS      (SI)(DI*4), Y13
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Y12
-	VBROADCASTSS 148(AX), Y13
+	VBROADCASTSS 152(AX), Y12
+	VBROADCASTSS 156(AX), Y13
 	VMAXPS       Y0, Y12, Y0
 	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -6906,23 +7086,25 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
+	VMOVUPS Y9, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
+	VMOVUPS Y11, (SI)(DI*4)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -6952,16 +7134,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -6977,52 +7159,58 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VPMOVZXWD    (R10), Y8
+	VPMOVZXWD    (R10)(DI*2), Y9
 	VPSLLD       $0x10, Y8, Y8
-	VPMOVZXWD    16(R10), Y9
 	VPSLLD       $0x10, Y9, Y9
 	VBROADCASTSS (R9), Y10
 	VFMADD231PS  Y10, Y8, Y0
@@ -7033,54 +7221,56 @@ loop17:
 	VBROADCASTSS (R9)(DX*2), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R9)(DI*1), Y10
+	VBROADCASTSS (R9)(R8*1), Y10
 	VFMADD231PS  Y10, Y8, Y6
 	VFMADD231PS  Y10, Y9, Y7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y0, Y0
 	VADDPS       Y9, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y2, Y2
 	VADDPS       Y9, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y4, Y4
 	VADDPS       Y9, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Y8
-	VBROADCASTSS 148(AX), Y9
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
 	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -7104,17 +7294,19 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -7133,16 +7325,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -7152,45 +7344,51 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VPMOVZXWD    (R9), Y4
+	VPMOVZXWD    (R9)(DI*2), Y5
 	VPSLLD       $0x10, Y4, Y4
-	VPMOVZXWD    16(R9), Y5
 	VPSLLD       $0x10, Y5, Y5
 	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y4, Y0
@@ -7199,40 +7397,42 @@ loop26:
 	VFMADD231PS  Y6, Y4, Y2
 	VFMADD231PS  Y6, Y5, Y3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*4), Y5
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+	VMOVUPS      (SI)(DI*4), Y5
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Y4
-	VBROADCASTSS 148(AX), Y5
+	VBROADCASTSS 152(AX), Y4
+	VBROADCASTSS 156(AX), Y5
 	VMAXPS       Y0, Y4, Y0
 	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
@@ -7248,11 +7448,13 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -7269,89 +7471,97 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
+	VMOVUPS (DX)(SI*4), Y1
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VPMOVZXWD    (R9), Y2
+	VPMOVZXWD    (R9)(DI*2), Y3
 	VPSLLD       $0x10, Y2, Y2
-	VPMOVZXWD    16(R9), Y3
 	VPSLLD       $0x10, Y3, Y3
 	VBROADCASTSS (R8), Y4
 	VFMADD231PS  Y4, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y1
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
+	VMOVUPS      (DX)(SI*4), Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -7362,8 +7572,10 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y1, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -7371,16 +7583,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -7388,7 +7600,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -7396,29 +7608,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -7429,7 +7641,7 @@ endif38:
 TEXT ·tileBFloat16PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
+	MOVQ         8(AX), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -7447,16 +7659,16 @@ loop2:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	ADDQ         DX, SI
@@ -7468,10 +7680,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	MOVQ       DX, SI
 	IMULQ      BX, SI
-	MOVQ       96(AX), DI
+	MOVQ       104(AX), DI
 	ADDQ       DI, SI
 	VMASKMOVPS (SI), Y1, Y0
 	ADDQ       DX, SI
@@ -7489,72 +7701,74 @@ endif4:
 
 loop7:
 	MOVQ    SI, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R8
+	ADDQ    R8, SI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    DX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
-	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    (SI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop8:
 	VXORPS  X5, X5, X5
-	LEAQ    (R10)(CX*2), R13
+	LEAQ    (R9)(CX*2), R12
 	TESTQ   $+1, CX
 	JEQ     piece9
-	SUBQ    $+2, R13
+	SUBQ    $+2, R12
 	VPSLLDQ $0x02, X5, X5
-	VPINSRW $0x00, (R13), X5, X5
+	VPINSRW $0x00, (R12), X5, X5
 
 piece9:
 	TESTQ   $+2, CX
 	JEQ     piece10
-	SUBQ    $+4, R13
+	SUBQ    $+4, R12
 	VPSLLDQ $0x04, X5, X5
-	VPINSRD $0x00, (R13), X5, X5
+	VPINSRD $0x00, (R12), X5, X5
 
 piece10:
 	TESTQ   $+4, CX
 	JEQ     piece11
-	SUBQ    $+8, R13
+	SUBQ    $+8, R12
 	VPSLLDQ $0x08, X5, X5
-	VPINSRQ $0x00, (R13), X5, X5
+	VPINSRQ $0x00, (R12), X5, X5
 
 piece11:
 	VPMOVZXWD    X5, Y5
 	VPSLLD       $0x10, Y5, Y5
-	VBROADCASTSS (R9), Y6
+	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y6, Y5, Y0
-	VBROADCASTSS (R9)(DX*1), Y6
+	VBROADCASTSS (R8)(DX*1), Y6
 	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS (R9)(DX*2), Y6
+	VBROADCASTSS (R8)(DX*2), Y6
 	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS (R9)(DI*1), Y6
+	VBROADCASTSS (R8)(DI*1), Y6
 	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         R8, R9
-	ADDQ         R11, R10
-	DECQ         R12
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
 	JNE          loop8
-	ADDQ         $+1, SI
+	MOVQ         96(AX), SI
 	MOVQ         88(AX), R8
 	CMPQ         SI, R8
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif12
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
 	VMASKMOVPS   (SI), Y1, Y5
 	VADDPS       Y5, Y0, Y0
@@ -7569,11 +7783,11 @@ piece11:
 	VADDPS       Y5, Y4, Y4
 
 endif12:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif13
-	VBROADCASTSS 144(AX), Y5
-	VBROADCASTSS 148(AX), Y6
+	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 156(AX), Y6
 	VMAXPS       Y0, Y5, Y0
 	VMINPS       Y0, Y6, Y0
 	VMAXPS       Y2, Y5, Y2
@@ -7611,23 +7825,23 @@ endif3:
 
 loop14:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif16
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif18
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	JMP          endif17
 
 endif18:
-	MOVQ       104(AX), DX
+	MOVQ       112(AX), DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 
@@ -7638,75 +7852,77 @@ endif16:
 
 loop19:
 	MOVQ    SI, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), DI
+	ADDQ    DI, SI
+	MOVQ    DX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    DX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (SI), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R8
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop20:
 	VXORPS  X2, X2, X2
-	LEAQ    (R9)(CX*2), R12
+	LEAQ    (R8)(CX*2), R11
 	TESTQ   $+1, CX
 	JEQ     piece21
-	SUBQ    $+2, R12
+	SUBQ    $+2, R11
 	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R12), X2, X2
+	VPINSRW $0x00, (R11), X2, X2
 
 piece21:
 	TESTQ   $+2, CX
 	JEQ     piece22
-	SUBQ    $+4, R12
+	SUBQ    $+4, R11
 	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R12), X2, X2
+	VPINSRD $0x00, (R11), X2, X2
 
 piece22:
 	TESTQ   $+4, CX
 	JEQ     piece23
-	SUBQ    $+8, R12
+	SUBQ    $+8, R11
 	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R12), X2, X2
+	VPINSRQ $0x00, (R11), X2, X2
 
 piece23:
 	VPMOVZXWD    X2, Y2
 	VPSLLD       $0x10, Y2, Y2
-	VBROADCASTSS (R8), Y3
+	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         SI, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop20
-	ADDQ         $+1, SI
+	MOVQ         96(AX), SI
 	MOVQ         88(AX), DI
 	CMPQ         SI, DI
 	JLT          loop19
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif24
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y2
 	VADDPS       Y2, Y0, Y0
 
 endif24:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif25
-	VBROADCASTSS 144(AX), Y2
-	VBROADCASTSS 148(AX), Y3
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
@@ -7723,16 +7939,16 @@ endif25:
 	JGE        loop14
 
 endif15:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif26
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif27
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -7740,7 +7956,7 @@ endif27:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif28
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -7748,29 +7964,29 @@ endif28:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif29
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif29:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif30
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif30:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif31
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif30:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif31
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif31:
 endif26:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -7794,16 +8010,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -7815,10 +8031,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Y0
 	ADDQ    CX, DX
@@ -7836,52 +8052,54 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS      (R9), Y4
-	VBROADCASTSS (R8), Y5
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (DI), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y0, Y0
-	VBROADCASTSS (R8)(CX*1), Y5
+	VBROADCASTSS (DI)(CX*1), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y1, Y1
-	VBROADCASTSS (R8)(CX*2), Y5
+	VBROADCASTSS (DI)(CX*2), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y2, Y2
-	VBROADCASTSS (R8)(SI*1), Y5
+	VBROADCASTSS (DI)(SI*1), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y3, Y3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Y4
 	VPADDD       Y4, Y0, Y0
@@ -7923,23 +8141,23 @@ endif3:
 
 loop10:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif14
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
 	JMP          endif13
 
 endif14:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Y0
 
@@ -7950,42 +8168,44 @@ endif12:
 
 loop15:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop16:
-	VMOVUPS      (R8), Y1
-	VBROADCASTSS (DI), Y2
+	VMOVUPS      (DI), Y1
+	VBROADCASTSS (SI), Y2
 	VPMULLD      Y2, Y1, Y2
 	VPADDD       Y2, Y0, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop16
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop15
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Y1
 	VPADDD       Y1, Y0, Y0
@@ -8003,16 +8223,16 @@ endif17:
 	JGE     loop10
 
 endif11:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -8020,7 +8240,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -8028,29 +8248,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -8061,7 +8281,7 @@ endif18:
 TEXT ·tileInt32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -8079,16 +8299,16 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Y0
 	VMOVAPS      Y0, Y1
@@ -8104,51 +8324,57 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Y0
-	VMOVUPS 32(SI), Y1
+	VMOVUPS (SI)(DI*4), Y1
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y2
-	VMOVUPS 32(SI), Y3
+	VMOVUPS (SI)(DI*4), Y3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y4
-	VMOVUPS 32(SI), Y5
+	VMOVUPS (SI)(DI*4), Y5
 	ADDQ    DX, SI
 	VMOVUPS (SI), Y6
-	VMOVUPS 32(SI), Y7
+	VMOVUPS (SI)(DI*4), Y7
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
 
 loop7:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	VMOVUPS      (R10)(DI*4), Y9
 	VBROADCASTSS (R9), Y10
 	VPMULLD      Y10, Y8, Y11
 	VPADDD       Y11, Y0, Y0
@@ -8164,47 +8390,49 @@ loop8:
 	VPADDD       Y11, Y4, Y4
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y5, Y5
-	VBROADCASTSS (R9)(DI*1), Y10
+	VBROADCASTSS (R9)(R8*1), Y10
 	VPMULLD      Y10, Y8, Y8
 	VPADDD       Y8, Y6, Y6
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y7, Y7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VPADDD       Y8, Y0, Y0
 	VPADDD       Y9, Y1, Y1
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VPADDD       Y8, Y2, Y2
 	VPADDD       Y9, Y3, Y3
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VPADDD       Y8, Y4, Y4
 	VPADDD       Y9, Y5, Y5
 	ADDQ         DX, SI
 	VMOVUPS      (SI), Y8
-	VMOVUPS      32(SI), Y9
+	VMOVUPS      (SI)(DI*4), Y9
 	VPADDD       Y8, Y6, Y6
 	VPADDD       Y9, Y7, Y7
 
@@ -8214,17 +8442,19 @@ endif9:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y1, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
+	VMOVUPS Y3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y5, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
+	VMOVUPS Y7, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -8241,80 +8471,88 @@ endif3:
 loop10:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif14
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
 	JMP          endif13
 
 endif14:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
+	VMOVUPS (DX)(SI*4), Y1
 
 endif13:
 endif12:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop15:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
+	VMOVUPS      (R9)(DI*4), Y3
 	VBROADCASTSS (R8), Y4
 	VPMULLD      Y4, Y2, Y2
 	VPADDD       Y2, Y0, Y0
 	VPMULLD      Y4, Y3, Y4
 	VPADDD       Y4, Y1, Y1
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop16
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop15
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Y2
-	VMOVUPS      32(DX), Y3
+	VMOVUPS      (DX)(SI*4), Y3
 	VPADDD       Y2, Y0, Y0
 	VPADDD       Y3, Y1, Y1
 
@@ -8323,8 +8561,10 @@ endif17:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y1, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -8332,16 +8572,16 @@ endif17:
 	JGE     loop10
 
 endif11:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif18
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -8349,7 +8589,7 @@ endif19:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -8357,29 +8597,29 @@ endif20:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -8390,7 +8630,7 @@ endif18:
 TEXT ·tileInt32PartAVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
-	MOVQ         16(AX), CX
+	MOVQ         8(AX), CX
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -8408,16 +8648,16 @@ loop2:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Y0
 	ADDQ         CX, DX
@@ -8429,10 +8669,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	MOVQ       96(AX), SI
+	MOVQ       104(AX), SI
 	ADDQ       SI, DX
 	VMASKMOVPS (DX), Y1, Y0
 	ADDQ       CX, DX
@@ -8450,52 +8690,54 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VMASKMOVPS   (R9), Y1, Y5
-	VBROADCASTSS (R8), Y6
+	VMASKMOVPS   (R8), Y1, Y5
+	VBROADCASTSS (DI), Y6
 	VPMULLD      Y6, Y5, Y6
 	VPADDD       Y6, Y0, Y0
-	VBROADCASTSS (R8)(CX*1), Y6
+	VBROADCASTSS (DI)(CX*1), Y6
 	VPMULLD      Y6, Y5, Y6
 	VPADDD       Y6, Y2, Y2
-	VBROADCASTSS (R8)(CX*2), Y6
+	VBROADCASTSS (DI)(CX*2), Y6
 	VPMULLD      Y6, Y5, Y6
 	VPADDD       Y6, Y3, Y3
-	VBROADCASTSS (R8)(SI*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VPMULLD      Y6, Y5, Y6
 	VPADDD       Y6, Y4, Y4
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMASKMOVPS   (DX), Y1, Y5
 	VPADDD       Y5, Y0, Y0
@@ -8537,23 +8779,23 @@ endif3:
 
 loop10:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif14
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Y0
 	JMP          endif13
 
 endif14:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	IMULQ      BX, CX
-	MOVQ       96(AX), DX
+	MOVQ       104(AX), DX
 	ADDQ       DX, CX
 	VMASKMOVPS (CX), Y1, Y0
 
@@ -8564,42 +8806,44 @@ endif12:
 
 loop15:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop16:
-	VMASKMOVPS   (R8), Y1, Y2
-	VBROADCASTSS (DI), Y3
+	VMASKMOVPS   (DI), Y1, Y2
+	VBROADCASTSS (SI), Y3
 	VPMULLD      Y3, Y2, Y3
 	VPADDD       Y3, Y0, Y0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop16
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop15
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMASKMOVPS   (CX), Y1, Y2
 	VPADDD       Y2, Y0, Y0
@@ -8617,16 +8861,16 @@ endif17:
 	JGE        loop10
 
 endif11:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -8634,7 +8878,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -8642,29 +8886,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -8696,16 +8940,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -8733,10 +8977,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -8771,68 +9015,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS      (R10), Z12
-	VBROADCASTSS (R9), Z13
-	VFMADD231PS  Z13, Z12, Z0
-	VBROADCASTSS (R9)(CX*1), Z13
-	VFMADD231PS  Z13, Z12, Z1
-	VBROADCASTSS (R9)(CX*2), Z13
-	VFMADD231PS  Z13, Z12, Z2
-	VBROADCASTSS (R9)(SI*1), Z13
-	VFMADD231PS  Z13, Z12, Z3
-	VBROADCASTSS (R9)(CX*4), Z13
-	VFMADD231PS  Z13, Z12, Z4
-	VBROADCASTSS (R9)(DI*1), Z13
-	VFMADD231PS  Z13, Z12, Z5
+	VMOVUPS      (R9), Z12
 	VBROADCASTSS (R8), Z13
-	VFMADD231PS  Z13, Z12, Z6
+	VFMADD231PS  Z13, Z12, Z0
 	VBROADCASTSS (R8)(CX*1), Z13
-	VFMADD231PS  Z13, Z12, Z7
+	VFMADD231PS  Z13, Z12, Z1
 	VBROADCASTSS (R8)(CX*2), Z13
-	VFMADD231PS  Z13, Z12, Z8
+	VFMADD231PS  Z13, Z12, Z2
 	VBROADCASTSS (R8)(SI*1), Z13
-	VFMADD231PS  Z13, Z12, Z9
+	VFMADD231PS  Z13, Z12, Z3
 	VBROADCASTSS (R8)(CX*4), Z13
-	VFMADD231PS  Z13, Z12, Z10
+	VFMADD231PS  Z13, Z12, Z4
 	VBROADCASTSS (R8)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VBROADCASTSS (DX), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VBROADCASTSS (DX)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VBROADCASTSS (DX)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VBROADCASTSS (DX)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VBROADCASTSS (DX)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VBROADCASTSS (DX)(DI*1), Z13
 	VFMADD231PS  Z13, Z12, Z11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z12
 	VADDPS       Z12, Z0, Z0
@@ -8871,11 +9117,11 @@ loop8:
 	VADDPS       Z12, Z11, Z11
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z12
-	VBROADCASTSS 148(AX), Z13
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -8952,16 +9198,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -8981,10 +9227,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -9011,60 +9257,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMOVUPS      (R10), Z8
-	VBROADCASTSS (R9), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (R9)(CX*1), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (R9)(CX*2), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R9)(SI*1), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (R9)(CX*4), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (R9)(DI*1), Z9
-	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      (R9), Z8
 	VBROADCASTSS (R8), Z9
-	VFMADD231PS  Z9, Z8, Z6
+	VFMADD231PS  Z9, Z8, Z0
 	VBROADCASTSS (R8)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (R8)(CX*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (R8)(SI*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (R8)(CX*4), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (R8)(DI*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (DX), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (DX)(CX*1), Z9
 	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z8
 	VADDPS       Z8, Z0, Z0
@@ -9091,11 +9339,11 @@ loop17:
 	VADDPS       Z8, Z7, Z7
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -9152,16 +9400,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -9173,10 +9421,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -9194,48 +9442,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMOVUPS      (R9), Z4
-	VBROADCASTSS (R8), Z5
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z4
 	VADDPS       Z4, Z0, Z0
@@ -9250,11 +9500,11 @@ loop26:
 	VADDPS       Z4, Z3, Z3
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -9293,16 +9543,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -9310,10 +9560,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -9326,44 +9576,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMOVUPS      (R8), Z2
-	VBROADCASTSS (DI), Z3
+	VMOVUPS      (DI), Z2
+	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (DI)(CX*1), Z3
+	VBROADCASTSS (SI)(CX*1), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z2
 	VADDPS       Z2, Z0, Z0
@@ -9372,11 +9624,11 @@ loop35:
 	VADDPS       Z2, Z1, Z1
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Z2
-	VBROADCASTSS 148(AX), Z3
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -9406,23 +9658,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif41
 
 endif42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
@@ -9433,51 +9685,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMOVUPS      (R8), Z1
-	VBROADCASTSS (DI), Z2
+	VMOVUPS      (DI), Z1
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z1
 	VADDPS       Z1, Z0, Z0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -9494,16 +9748,16 @@ endif46:
 	JGE     loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -9511,7 +9765,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -9519,29 +9773,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -9585,16 +9839,16 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -9634,79 +9888,85 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z7
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
-	VMOVUPS 64(DX), Z9
+	VMOVUPS (DX)(SI*4), Z9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
+	VMOVUPS (DX)(SI*4), Z11
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
-	VMOVUPS 64(DX), Z13
+	VMOVUPS (DX)(SI*4), Z13
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z14
-	VMOVUPS 64(DX), Z15
+	VMOVUPS (DX)(SI*4), Z15
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z16
-	VMOVUPS 64(DX), Z17
+	VMOVUPS (DX)(SI*4), Z17
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z18
-	VMOVUPS 64(DX), Z19
+	VMOVUPS (DX)(SI*4), Z19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z20
-	VMOVUPS 64(DX), Z21
+	VMOVUPS (DX)(SI*4), Z21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z22
-	VMOVUPS 64(DX), Z23
+	VMOVUPS (DX)(SI*4), Z23
 
 endif5:
 endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
 
 loop7:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (DX), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z24
-	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*4), Z25
 	VBROADCASTSS (R9), Z26
 	VFMADD231PS  Z26, Z24, Z0
 	VFMADD231PS  Z26, Z25, Z1
@@ -9716,116 +9976,118 @@ loop8:
 	VBROADCASTSS (R9)(CX*2), Z26
 	VFMADD231PS  Z26, Z24, Z4
 	VFMADD231PS  Z26, Z25, Z5
-	VBROADCASTSS (R9)(SI*1), Z26
+	VBROADCASTSS (R9)(DI*1), Z26
 	VFMADD231PS  Z26, Z24, Z6
 	VFMADD231PS  Z26, Z25, Z7
 	VBROADCASTSS (R9)(CX*4), Z26
 	VFMADD231PS  Z26, Z24, Z8
 	VFMADD231PS  Z26, Z25, Z9
-	VBROADCASTSS (R9)(DI*1), Z26
+	VBROADCASTSS (R9)(R8*1), Z26
 	VFMADD231PS  Z26, Z24, Z10
 	VFMADD231PS  Z26, Z25, Z11
-	VBROADCASTSS (R8), Z26
+	VBROADCASTSS (DX), Z26
 	VFMADD231PS  Z26, Z24, Z12
 	VFMADD231PS  Z26, Z25, Z13
-	VBROADCASTSS (R8)(CX*1), Z26
+	VBROADCASTSS (DX)(CX*1), Z26
 	VFMADD231PS  Z26, Z24, Z14
 	VFMADD231PS  Z26, Z25, Z15
-	VBROADCASTSS (R8)(CX*2), Z26
+	VBROADCASTSS (DX)(CX*2), Z26
 	VFMADD231PS  Z26, Z24, Z16
 	VFMADD231PS  Z26, Z25, Z17
-	VBROADCASTSS (R8)(SI*1), Z26
+	VBROADCASTSS (DX)(DI*1), Z26
 	VFMADD231PS  Z26, Z24, Z18
 	VFMADD231PS  Z26, Z25, Z19
-	VBROADCASTSS (R8)(CX*4), Z26
+	VBROADCASTSS (DX)(CX*4), Z26
 	VFMADD231PS  Z26, Z24, Z20
 	VFMADD231PS  Z26, Z25, Z21
-	VBROADCASTSS (R8)(DI*1), Z26
+	VBROADCASTSS (DX)(R8*1), Z26
 	VFMADD231PS  Z26, Z24, Z22
 	VFMADD231PS  Z26, Z25, Z23
 	ADDQ         R11, R9
-	ADDQ         R11, R8
+	ADDQ         R11, DX
 	ADDQ         R12, R10
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z0, Z0
 	VADDPS       Z25, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z2, Z2
 	VADDPS       Z25, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z4, Z4
 	VADDPS       Z25, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z6, Z6
 	VADDPS       Z25, Z7, Z7
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z8, Z8
 	VADDPS       Z25, Z9, Z9
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z10, Z10
 	VADDPS       Z25, Z11, Z11
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z12, Z12
 	VADDPS       Z25, Z13, Z13
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z14, Z14
 	VADDPS       Z25, Z15, Z15
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z16, Z16
 	VADDPS       Z25, Z17, Z17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z18, Z18
 	VADDPS       Z25, Z19, Z19
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z20, Z20
 	VADDPS       Z25, Z21, Z21
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z25
 	VADDPS       Z24, Z22, Z22
 	VADDPS       Z25, Z23, Z23
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z24
-	VBROADCASTSS 148(AX), Z25
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -9881,41 +10143,43 @@ endif10:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z9, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z10, (DX)
-	VMOVUPS Z11, 64(DX)
+	VMOVUPS Z11, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
-	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z13, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z14, (DX)
-	VMOVUPS Z15, 64(DX)
+	VMOVUPS Z15, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z16, (DX)
-	VMOVUPS Z17, 64(DX)
+	VMOVUPS Z17, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z18, (DX)
-	VMOVUPS Z19, 64(DX)
+	VMOVUPS Z19, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z20, (DX)
-	VMOVUPS Z21, 64(DX)
+	VMOVUPS Z21, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z22, (DX)
-	VMOVUPS Z23, 64(DX)
+	VMOVUPS Z23, (DX)(SI*4)
 	ADDQ    $+12, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -9946,16 +10210,16 @@ loop11:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -9983,67 +10247,73 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z7
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
-	VMOVUPS 64(DX), Z9
+	VMOVUPS (DX)(SI*4), Z9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
+	VMOVUPS (DX)(SI*4), Z11
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
-	VMOVUPS 64(DX), Z13
+	VMOVUPS (DX)(SI*4), Z13
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z14
-	VMOVUPS 64(DX), Z15
+	VMOVUPS (DX)(SI*4), Z15
 
 endif14:
 endif13:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
 
 loop16:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (DX), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
+	VMOVUPS      (R10)(SI*4), Z17
 	VBROADCASTSS (R9), Z18
 	VFMADD231PS  Z18, Z16, Z0
 	VFMADD231PS  Z18, Z17, Z1
@@ -10053,84 +10323,86 @@ loop17:
 	VBROADCASTSS (R9)(CX*2), Z18
 	VFMADD231PS  Z18, Z16, Z4
 	VFMADD231PS  Z18, Z17, Z5
-	VBROADCASTSS (R9)(SI*1), Z18
+	VBROADCASTSS (R9)(DI*1), Z18
 	VFMADD231PS  Z18, Z16, Z6
 	VFMADD231PS  Z18, Z17, Z7
 	VBROADCASTSS (R9)(CX*4), Z18
 	VFMADD231PS  Z18, Z16, Z8
 	VFMADD231PS  Z18, Z17, Z9
-	VBROADCASTSS (R9)(DI*1), Z18
+	VBROADCASTSS (R9)(R8*1), Z18
 	VFMADD231PS  Z18, Z16, Z10
 	VFMADD231PS  Z18, Z17, Z11
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (DX), Z18
 	VFMADD231PS  Z18, Z16, Z12
 	VFMADD231PS  Z18, Z17, Z13
-	VBROADCASTSS (R8)(CX*1), Z18
+	VBROADCASTSS (DX)(CX*1), Z18
 	VFMADD231PS  Z18, Z16, Z14
 	VFMADD231PS  Z18, Z17, Z15
 	ADDQ         R11, R9
-	ADDQ         R11, R8
+	ADDQ         R11, DX
 	ADDQ         R12, R10
 	DECQ         R13
 	JNE          loop17
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z0, Z0
 	VADDPS       Z17, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z2, Z2
 	VADDPS       Z17, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z4, Z4
 	VADDPS       Z17, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z6, Z6
 	VADDPS       Z17, Z7, Z7
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z8, Z8
 	VADDPS       Z17, Z9, Z9
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z10, Z10
 	VADDPS       Z17, Z11, Z11
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z12, Z12
 	VADDPS       Z17, Z13, Z13
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*4), Z17
 	VADDPS       Z16, Z14, Z14
 	VADDPS       Z17, Z15, Z15
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z16
-	VBROADCASTSS 148(AX), Z17
+	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 156(AX), Z17
 	VMAXPS       Z0, Z16, Z0
 	VMINPS       Z0, Z17, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -10170,29 +10442,31 @@ endif19:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z9, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z10, (DX)
-	VMOVUPS Z11, 64(DX)
+	VMOVUPS Z11, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
-	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z13, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z14, (DX)
-	VMOVUPS Z15, 64(DX)
+	VMOVUPS Z15, (DX)(SI*4)
 	ADDQ    $+8, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -10215,16 +10489,16 @@ loop20:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -10240,51 +10514,57 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z7
 
 endif23:
 endif22:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
 
 loop25:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (DX), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
+	VMOVUPS      (R9)(SI*4), Z9
 	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
@@ -10294,51 +10574,53 @@ loop26:
 	VBROADCASTSS (R8)(CX*2), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R8)(SI*1), Z10
+	VBROADCASTSS (R8)(DI*1), Z10
 	VFMADD231PS  Z10, Z8, Z6
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DI, R8
+	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z9, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z2, Z2
 	VADDPS       Z9, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z9, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -10362,17 +10644,19 @@ endif28:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -10391,16 +10675,16 @@ loop29:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -10410,82 +10694,90 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 
 endif32:
 endif31:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
 
 loop34:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
+	VMOVUPS      (R8)(SI*4), Z5
 	VBROADCASTSS (DI), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
 	VBROADCASTSS (DI)(CX*1), Z6
 	VFMADD231PS  Z6, Z4, Z2
 	VFMADD231PS  Z6, Z5, Z3
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop35
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
+	VMOVUPS      (DX)(SI*4), Z5
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
+	VMOVUPS      (DX)(SI*4), Z5
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -10501,11 +10793,13 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -10522,84 +10816,92 @@ endif30:
 loop38:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
 	JMP          endif41
 
 endif42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*4), Z1
 
 endif41:
 endif40:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
 
 loop43:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Z2
-	VMOVUPS      64(R8), Z3
+	VMOVUPS      (R8)(SI*4), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z2, Z0
 	VFMADD231PS  Z4, Z3, Z1
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop44
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+16, DX
 	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
+	VMOVUPS      (CX)(DX*4), Z3
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VBROADCASTSS 144(AX), Z2
-	VBROADCASTSS 148(AX), Z3
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -10610,8 +10912,10 @@ endif46:
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z1, (CX)(DX*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -10619,16 +10923,16 @@ endif46:
 	JGE     loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -10636,7 +10940,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -10644,29 +10948,964 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileFloat32By3AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileFloat32By3AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	VXORPS       X16, X16, X16
+	VXORPS       X17, X17, X17
+	VXORPS       X18, X18, X18
+	VXORPS       X19, X19, X19
+	VXORPS       X20, X20, X20
+	VXORPS       X21, X21, X21
+	VXORPS       X22, X22, X22
+	VXORPS       X23, X23, X23
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z15
+	VMOVAPS      Z15, Z16
+	VMOVAPS      Z15, Z17
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z18
+	VMOVAPS      Z18, Z19
+	VMOVAPS      Z18, Z20
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z21
+	VMOVAPS      Z21, Z22
+	VMOVAPS      Z21, Z23
+	JMP          endif5
+
+endif6:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS (DX)(SI*4), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS (DX)(SI*4), Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS (DX)(SI*4), Z14
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z15
+	VMOVUPS 64(DX), Z16
+	VMOVUPS (DX)(SI*4), Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z18
+	VMOVUPS 64(DX), Z19
+	VMOVUPS (DX)(SI*4), Z20
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z21
+	VMOVUPS 64(DX), Z22
+	VMOVUPS (DX)(SI*4), Z23
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
+
+loop7:
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R9
+	ADDQ    R9, DX
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (DX), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*4), Z26
+	VBROADCASTSS (R9), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z1
+	VFMADD231PS  Z27, Z26, Z2
+	VBROADCASTSS (R9)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z4
+	VFMADD231PS  Z27, Z26, Z5
+	VBROADCASTSS (R9)(CX*2), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z7
+	VFMADD231PS  Z27, Z26, Z8
+	VBROADCASTSS (R9)(DI*1), Z27
+	VFMADD231PS  Z27, Z24, Z9
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z11
+	VBROADCASTSS (R9)(CX*4), Z27
+	VFMADD231PS  Z27, Z24, Z12
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z14
+	VBROADCASTSS (R9)(R8*1), Z27
+	VFMADD231PS  Z27, Z24, Z15
+	VFMADD231PS  Z27, Z25, Z16
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS (DX), Z27
+	VFMADD231PS  Z27, Z24, Z18
+	VFMADD231PS  Z27, Z25, Z19
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS (DX)(CX*1), Z27
+	VFMADD231PS  Z27, Z24, Z21
+	VFMADD231PS  Z27, Z25, Z22
+	VFMADD231PS  Z27, Z26, Z23
+	ADDQ         R11, R9
+	ADDQ         R11, DX
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
+	JLT          loop7
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z25, Z1, Z1
+	VADDPS       Z26, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z3, Z3
+	VADDPS       Z25, Z4, Z4
+	VADDPS       Z26, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z25, Z7, Z7
+	VADDPS       Z26, Z8, Z8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z25, Z10, Z10
+	VADDPS       Z26, Z11, Z11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z15, Z15
+	VADDPS       Z25, Z16, Z16
+	VADDPS       Z26, Z17, Z17
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z25, Z19, Z19
+	VADDPS       Z26, Z20, Z20
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*4), Z26
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z25, Z22, Z22
+	VADDPS       Z26, Z23, Z23
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
+
+endif10:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z15, (DX)
+	VMOVUPS Z16, 64(DX)
+	VMOVUPS Z17, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPS Z19, 64(DX)
+	VMOVUPS Z20, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z21, (DX)
+	VMOVUPS Z22, 64(DX)
+	VMOVUPS Z23, (DX)(SI*4)
+	ADDQ    $+8, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif13
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif15
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	JMP          endif14
+
+endif15:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS (DX)(SI*4), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS (DX)(SI*4), Z11
+
+endif14:
+endif13:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+
+loop16:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      (R9)(SI*4), Z14
+	VBROADCASTSS (R8), Z15
+	VFMADD231PS  Z15, Z12, Z0
+	VFMADD231PS  Z15, Z13, Z1
+	VFMADD231PS  Z15, Z14, Z2
+	VBROADCASTSS (R8)(CX*1), Z15
+	VFMADD231PS  Z15, Z12, Z3
+	VFMADD231PS  Z15, Z13, Z4
+	VFMADD231PS  Z15, Z14, Z5
+	VBROADCASTSS (R8)(CX*2), Z15
+	VFMADD231PS  Z15, Z12, Z6
+	VFMADD231PS  Z15, Z13, Z7
+	VFMADD231PS  Z15, Z14, Z8
+	VBROADCASTSS (R8)(DI*1), Z15
+	VFMADD231PS  Z15, Z12, Z9
+	VFMADD231PS  Z15, Z13, Z10
+	VFMADD231PS  Z15, Z14, Z11
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop17
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop16
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif18
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*4), Z14
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z13, Z1, Z1
+	VADDPS       Z14, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*4), Z14
+	VADDPS       Z12, Z3, Z3
+	VADDPS       Z13, Z4, Z4
+	VADDPS       Z14, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*4), Z14
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z13, Z7, Z7
+	VADDPS       Z14, Z8, Z8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*4), Z14
+	VADDPS       Z12, Z9, Z9
+	VADDPS       Z13, Z10, Z10
+	VADDPS       Z14, Z11, Z11
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z0, Z12, Z0
+	VMINPS       Z0, Z13, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMINPS       Z1, Z13, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMINPS       Z2, Z13, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMINPS       Z3, Z13, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMINPS       Z4, Z13, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMINPS       Z5, Z13, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMINPS       Z6, Z13, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMINPS       Z7, Z13, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMINPS       Z8, Z13, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMINPS       Z9, Z13, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif19:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, (DX)(SI*4)
+	ADDQ    $+4, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop11
+
+endif12:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif22
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif24
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	JMP          endif23
+
+endif24:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS (DX)(SI*4), Z5
+
+endif23:
+endif22:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+
+loop25:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop26:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      (R8)(SI*4), Z8
+	VBROADCASTSS (DI), Z9
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z9, Z7, Z1
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (DI)(CX*1), Z9
+	VFMADD231PS  Z9, Z6, Z3
+	VFMADD231PS  Z9, Z7, Z4
+	VFMADD231PS  Z9, Z8, Z5
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop26
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop25
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif27
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z8
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z7, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z8
+	VADDPS       Z6, Z3, Z3
+	VADDPS       Z7, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+
+endif27:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif28
+	VBROADCASTSS 152(AX), Z6
+	VBROADCASTSS 156(AX), Z7
+	VMAXPS       Z0, Z6, Z0
+	VMINPS       Z0, Z7, Z0
+	VMAXPS       Z1, Z6, Z1
+	VMINPS       Z1, Z7, Z1
+	VMAXPS       Z2, Z6, Z2
+	VMINPS       Z2, Z7, Z2
+	VMAXPS       Z3, Z6, Z3
+	VMINPS       Z3, Z7, Z3
+	VMAXPS       Z4, Z6, Z4
+	VMINPS       Z4, Z7, Z4
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z5, Z7, Z5
+
+endif28:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
+	ADDQ    $+2, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop20
+
+endif21:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif30
+	PCALIGN $0x40
+
+loop29:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif31
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif33
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	JMP          endif32
+
+endif33:
+	MOVQ    112(AX), CX
+	IMULQ   BX, CX
+	MOVQ    104(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*4), Z2
+
+endif32:
+endif31:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+
+loop34:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      (R8)(SI*4), Z5
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z6, Z5, Z2
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop35
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop34
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif36
+	MOVQ         136(AX), CX
+	IMULQ        BX, CX
+	MOVQ         128(AX), DX
+	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+16, DX
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      (CX)(DX*4), Z5
+	VADDPS       Z3, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z5, Z2, Z2
+
+endif36:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif37
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+endif37:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(DX*4)
+	ADDQ    $+1, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop29
+
+endif30:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif38
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif39
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif40
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif41
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif41:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif42
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif43:
+endif38:
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -10677,7 +11916,7 @@ endif47:
 TEXT ·tileFloat32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -10711,16 +11950,16 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -10754,72 +11993,78 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
-	VMOVUPS 192(SI), Z19
+	VMOVUPS (SI)(DI*4), Z19
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
-	VMOVUPS 192(SI), Z23
+	VMOVUPS (SI)(DI*4), Z23
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
-	VMOVUPS      192(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z27
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
@@ -10835,7 +12080,7 @@ loop8:
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (R10)(DI*1), Z28
+	VBROADCASTSS (R10)(R8*1), Z28
 	VFMADD231PS  Z28, Z24, Z12
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
@@ -10845,34 +12090,36 @@ loop8:
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (R10)(R8*1), Z28
+	VBROADCASTSS (R10)(R9*1), Z28
 	VFMADD231PS  Z28, Z24, Z20
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z0, Z0
 	VADDPS       Z25, Z1, Z1
 	VADDPS       Z26, Z2, Z2
@@ -10881,7 +12128,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z4, Z4
 	VADDPS       Z25, Z5, Z5
 	VADDPS       Z26, Z6, Z6
@@ -10890,7 +12137,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z8, Z8
 	VADDPS       Z25, Z9, Z9
 	VADDPS       Z26, Z10, Z10
@@ -10899,7 +12146,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z12, Z12
 	VADDPS       Z25, Z13, Z13
 	VADDPS       Z26, Z14, Z14
@@ -10908,7 +12155,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z16, Z16
 	VADDPS       Z25, Z17, Z17
 	VADDPS       Z26, Z18, Z18
@@ -10917,18 +12164,18 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z20, Z20
 	VADDPS       Z25, Z21, Z21
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z24
-	VBROADCASTSS 148(AX), Z25
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -10984,35 +12231,37 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
-	VMOVUPS Z19, 192(SI)
+	VMOVUPS Z19, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
-	VMOVUPS Z23, 192(SI)
+	VMOVUPS Z23, (SI)(DI*4)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -11043,16 +12292,16 @@ loop11:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -11076,61 +12325,67 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
-	VMOVUPS      192(R10), Z19
+	VMOVUPS      (R10)(DI*4), Z19
 	VBROADCASTSS (R9), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
@@ -11146,34 +12401,36 @@ loop17:
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9)(DI*1), Z20
+	VBROADCASTSS (R9)(R8*1), Z20
 	VFMADD231PS  Z20, Z16, Z12
 	VFMADD231PS  Z20, Z17, Z13
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z0, Z0
 	VADDPS       Z17, Z1, Z1
 	VADDPS       Z18, Z2, Z2
@@ -11182,7 +12439,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z4, Z4
 	VADDPS       Z17, Z5, Z5
 	VADDPS       Z18, Z6, Z6
@@ -11191,7 +12448,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z8, Z8
 	VADDPS       Z17, Z9, Z9
 	VADDPS       Z18, Z10, Z10
@@ -11200,18 +12457,18 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z12, Z12
 	VADDPS       Z17, Z13, Z13
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z16
-	VBROADCASTSS 148(AX), Z17
+	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 156(AX), Z17
 	VMAXPS       Z0, Z16, Z0
 	VMINPS       Z0, Z17, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -11251,25 +12508,27 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -11292,16 +12551,16 @@ loop20:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -11315,50 +12574,56 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
-	VMOVUPS      192(R9), Z11
+	VMOVUPS      (R9)(DI*4), Z11
 	VBROADCASTSS (R8), Z12
 	VFMADD231PS  Z12, Z8, Z0
 	VFMADD231PS  Z12, Z9, Z1
@@ -11370,28 +12635,30 @@ loop26:
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z11
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z9, Z1, Z1
 	VADDPS       Z10, Z2, Z2
@@ -11400,18 +12667,18 @@ loop26:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z11
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z9, Z5, Z5
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -11435,15 +12702,17 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -11462,15 +12731,15 @@ loop29:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -11479,82 +12748,90 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
+	VMOVUPS      (R9)(DI*4), Z7
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z8, Z4, Z0
 	VFMADD231PS  Z8, Z5, Z1
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
-	VMOVUPS      192(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z7
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -11569,10 +12846,12 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -11580,16 +12859,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -11597,7 +12876,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -11605,29 +12884,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -11638,7 +12917,7 @@ endif38:
 TEXT ·tileFloat32PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  $+0, BX
-	MOVQ  16(AX), CX
+	MOVQ  8(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, CX
 	KMOVQ CX, K1
@@ -11663,16 +12942,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -11700,10 +12979,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -11738,68 +13017,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMOVDQU32.Z  (R10), K1, Z12
-	VBROADCASTSS (R9), Z13
-	VFMADD231PS  Z13, Z12, Z0
-	VBROADCASTSS (R9)(CX*1), Z13
-	VFMADD231PS  Z13, Z12, Z1
-	VBROADCASTSS (R9)(CX*2), Z13
-	VFMADD231PS  Z13, Z12, Z2
-	VBROADCASTSS (R9)(SI*1), Z13
-	VFMADD231PS  Z13, Z12, Z3
-	VBROADCASTSS (R9)(CX*4), Z13
-	VFMADD231PS  Z13, Z12, Z4
-	VBROADCASTSS (R9)(DI*1), Z13
-	VFMADD231PS  Z13, Z12, Z5
+	VMOVDQU32.Z  (R9), K1, Z12
 	VBROADCASTSS (R8), Z13
-	VFMADD231PS  Z13, Z12, Z6
+	VFMADD231PS  Z13, Z12, Z0
 	VBROADCASTSS (R8)(CX*1), Z13
-	VFMADD231PS  Z13, Z12, Z7
+	VFMADD231PS  Z13, Z12, Z1
 	VBROADCASTSS (R8)(CX*2), Z13
-	VFMADD231PS  Z13, Z12, Z8
+	VFMADD231PS  Z13, Z12, Z2
 	VBROADCASTSS (R8)(SI*1), Z13
-	VFMADD231PS  Z13, Z12, Z9
+	VFMADD231PS  Z13, Z12, Z3
 	VBROADCASTSS (R8)(CX*4), Z13
-	VFMADD231PS  Z13, Z12, Z10
+	VFMADD231PS  Z13, Z12, Z4
 	VBROADCASTSS (R8)(DI*1), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VBROADCASTSS (DX), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VBROADCASTSS (DX)(CX*1), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	VBROADCASTSS (DX)(CX*2), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VBROADCASTSS (DX)(SI*1), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VBROADCASTSS (DX)(CX*4), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VBROADCASTSS (DX)(DI*1), Z13
 	VFMADD231PS  Z13, Z12, Z11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z12
 	VADDPS       Z12, Z0, Z0
@@ -11838,11 +13119,11 @@ loop8:
 	VADDPS       Z12, Z11, Z11
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z12
-	VBROADCASTSS 148(AX), Z13
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
 	VMAXPS       Z0, Z12, Z0
 	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
@@ -11919,16 +13200,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -11948,10 +13229,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -11978,60 +13259,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMOVDQU32.Z  (R10), K1, Z8
-	VBROADCASTSS (R9), Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VBROADCASTSS (R9)(CX*1), Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VBROADCASTSS (R9)(CX*2), Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R9)(SI*1), Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VBROADCASTSS (R9)(CX*4), Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VBROADCASTSS (R9)(DI*1), Z9
-	VFMADD231PS  Z9, Z8, Z5
+	VMOVDQU32.Z  (R9), K1, Z8
 	VBROADCASTSS (R8), Z9
-	VFMADD231PS  Z9, Z8, Z6
+	VFMADD231PS  Z9, Z8, Z0
 	VBROADCASTSS (R8)(CX*1), Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VBROADCASTSS (R8)(CX*2), Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VBROADCASTSS (R8)(SI*1), Z9
+	VFMADD231PS  Z9, Z8, Z3
+	VBROADCASTSS (R8)(CX*4), Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VBROADCASTSS (R8)(DI*1), Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VBROADCASTSS (DX), Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VBROADCASTSS (DX)(CX*1), Z9
 	VFMADD231PS  Z9, Z8, Z7
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -12058,11 +13341,11 @@ loop17:
 	VADDPS       Z8, Z7, Z7
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -12119,16 +13402,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -12140,10 +13423,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -12161,48 +13444,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMOVDQU32.Z  (R9), K1, Z4
-	VBROADCASTSS (R8), Z5
+	VMOVDQU32.Z  (R8), K1, Z4
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -12217,11 +13502,11 @@ loop26:
 	VADDPS       Z4, Z3, Z3
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -12260,16 +13545,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -12277,10 +13562,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -12293,44 +13578,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMOVDQU32.Z  (R8), K1, Z2
-	VBROADCASTSS (DI), Z3
+	VMOVDQU32.Z  (DI), K1, Z2
+	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (DI)(CX*1), Z3
+	VBROADCASTSS (SI)(CX*1), Z3
 	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -12339,11 +13626,11 @@ loop35:
 	VADDPS       Z2, Z1, Z1
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Z2
-	VBROADCASTSS 148(AX), Z3
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -12373,23 +13660,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif41
 
 endif42:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	IMULQ       BX, CX
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU32.Z (CX), K1, Z0
 
@@ -12400,51 +13687,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMOVDQU32.Z  (R8), K1, Z1
-	VBROADCASTSS (DI), Z2
+	VMOVDQU32.Z  (DI), K1, Z1
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVDQU32.Z  (CX), K1, Z1
 	VADDPS       Z1, Z0, Z0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -12461,16 +13750,16 @@ endif46:
 	JGE       loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -12478,7 +13767,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -12486,29 +13775,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -12540,16 +13829,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -12577,10 +13866,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -12615,68 +13904,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS      (R10), Z12
-	VPBROADCASTQ (R9), Z13
-	VFMADD231PD  Z13, Z12, Z0
-	VPBROADCASTQ (R9)(CX*1), Z13
-	VFMADD231PD  Z13, Z12, Z1
-	VPBROADCASTQ (R9)(CX*2), Z13
-	VFMADD231PD  Z13, Z12, Z2
-	VPBROADCASTQ (R9)(SI*1), Z13
-	VFMADD231PD  Z13, Z12, Z3
-	VPBROADCASTQ (R9)(CX*4), Z13
-	VFMADD231PD  Z13, Z12, Z4
-	VPBROADCASTQ (R9)(DI*1), Z13
-	VFMADD231PD  Z13, Z12, Z5
+	VMOVUPS      (R9), Z12
 	VPBROADCASTQ (R8), Z13
-	VFMADD231PD  Z13, Z12, Z6
+	VFMADD231PD  Z13, Z12, Z0
 	VPBROADCASTQ (R8)(CX*1), Z13
-	VFMADD231PD  Z13, Z12, Z7
+	VFMADD231PD  Z13, Z12, Z1
 	VPBROADCASTQ (R8)(CX*2), Z13
-	VFMADD231PD  Z13, Z12, Z8
+	VFMADD231PD  Z13, Z12, Z2
 	VPBROADCASTQ (R8)(SI*1), Z13
-	VFMADD231PD  Z13, Z12, Z9
+	VFMADD231PD  Z13, Z12, Z3
 	VPBROADCASTQ (R8)(CX*4), Z13
-	VFMADD231PD  Z13, Z12, Z10
+	VFMADD231PD  Z13, Z12, Z4
 	VPBROADCASTQ (R8)(DI*1), Z13
+	VFMADD231PD  Z13, Z12, Z5
+	VPBROADCASTQ (DX), Z13
+	VFMADD231PD  Z13, Z12, Z6
+	VPBROADCASTQ (DX)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z7
+	VPBROADCASTQ (DX)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z8
+	VPBROADCASTQ (DX)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z9
+	VPBROADCASTQ (DX)(CX*4), Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VPBROADCASTQ (DX)(DI*1), Z13
 	VFMADD231PD  Z13, Z12, Z11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z12
 	VADDPD       Z12, Z0, Z0
@@ -12715,11 +14006,11 @@ loop8:
 	VADDPD       Z12, Z11, Z11
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Z12
-	VPBROADCASTQ 160(AX), Z13
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -12796,16 +14087,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -12825,10 +14116,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -12855,60 +14146,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMOVUPS      (R10), Z8
-	VPBROADCASTQ (R9), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VPBROADCASTQ (R9)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VPBROADCASTQ (R9)(CX*2), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VPBROADCASTQ (R9)(SI*1), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VPBROADCASTQ (R9)(CX*4), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VPBROADCASTQ (R9)(DI*1), Z9
-	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPS      (R9), Z8
 	VPBROADCASTQ (R8), Z9
-	VFMADD231PD  Z9, Z8, Z6
+	VFMADD231PD  Z9, Z8, Z0
 	VPBROADCASTQ (R8)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VPBROADCASTQ (R8)(CX*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VPBROADCASTQ (R8)(SI*1), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VPBROADCASTQ (R8)(CX*4), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VPBROADCASTQ (R8)(DI*1), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VPBROADCASTQ (DX), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VPBROADCASTQ (DX)(CX*1), Z9
 	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z8
 	VADDPD       Z8, Z0, Z0
@@ -12935,11 +14228,11 @@ loop17:
 	VADDPD       Z8, Z7, Z7
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Z8
-	VPBROADCASTQ 160(AX), Z9
+	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 168(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -12996,16 +14289,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -13017,10 +14310,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -13038,48 +14331,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMOVUPS      (R9), Z4
-	VPBROADCASTQ (R8), Z5
+	VMOVUPS      (R8), Z4
+	VPBROADCASTQ (DI), Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VPBROADCASTQ (R8)(CX*1), Z5
+	VPBROADCASTQ (DI)(CX*1), Z5
 	VFMADD231PD  Z5, Z4, Z1
-	VPBROADCASTQ (R8)(CX*2), Z5
+	VPBROADCASTQ (DI)(CX*2), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VPBROADCASTQ (R8)(SI*1), Z5
+	VPBROADCASTQ (DI)(SI*1), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z4
 	VADDPD       Z4, Z0, Z0
@@ -13094,11 +14389,11 @@ loop26:
 	VADDPD       Z4, Z3, Z3
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Z4
-	VPBROADCASTQ 160(AX), Z5
+	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -13137,16 +14432,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -13154,10 +14449,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -13170,44 +14465,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMOVUPS      (R8), Z2
-	VPBROADCASTQ (DI), Z3
+	VMOVUPS      (DI), Z2
+	VPBROADCASTQ (SI), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VPBROADCASTQ (DI)(CX*1), Z3
+	VPBROADCASTQ (SI)(CX*1), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z2
 	VADDPD       Z2, Z0, Z0
@@ -13216,11 +14513,11 @@ loop35:
 	VADDPD       Z2, Z1, Z1
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Z2
-	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 168(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
@@ -13250,23 +14547,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Z0
 	JMP          endif41
 
 endif42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
@@ -13277,51 +14574,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMOVUPS      (R8), Z1
-	VPBROADCASTQ (DI), Z2
+	VMOVUPS      (DI), Z1
+	VPBROADCASTQ (SI), Z2
 	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z1
 	VADDPD       Z1, Z0, Z0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -13338,16 +14637,16 @@ endif46:
 	JGE     loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -13355,7 +14654,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -13363,29 +14662,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -13429,16 +14728,16 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -13478,79 +14777,85 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*8), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*8), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*8), Z7
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
-	VMOVUPS 64(DX), Z9
+	VMOVUPS (DX)(SI*8), Z9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
+	VMOVUPS (DX)(SI*8), Z11
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
-	VMOVUPS 64(DX), Z13
+	VMOVUPS (DX)(SI*8), Z13
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z14
-	VMOVUPS 64(DX), Z15
+	VMOVUPS (DX)(SI*8), Z15
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z16
-	VMOVUPS 64(DX), Z17
+	VMOVUPS (DX)(SI*8), Z17
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z18
-	VMOVUPS 64(DX), Z19
+	VMOVUPS (DX)(SI*8), Z19
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z20
-	VMOVUPS 64(DX), Z21
+	VMOVUPS (DX)(SI*8), Z21
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z22
-	VMOVUPS 64(DX), Z23
+	VMOVUPS (DX)(SI*8), Z23
 
 endif5:
 endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
 
 loop7:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (DX), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z24
-	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*8), Z25
 	VPBROADCASTQ (R9), Z26
 	VFMADD231PD  Z26, Z24, Z0
 	VFMADD231PD  Z26, Z25, Z1
@@ -13560,116 +14865,118 @@ loop8:
 	VPBROADCASTQ (R9)(CX*2), Z26
 	VFMADD231PD  Z26, Z24, Z4
 	VFMADD231PD  Z26, Z25, Z5
-	VPBROADCASTQ (R9)(SI*1), Z26
+	VPBROADCASTQ (R9)(DI*1), Z26
 	VFMADD231PD  Z26, Z24, Z6
 	VFMADD231PD  Z26, Z25, Z7
 	VPBROADCASTQ (R9)(CX*4), Z26
 	VFMADD231PD  Z26, Z24, Z8
 	VFMADD231PD  Z26, Z25, Z9
-	VPBROADCASTQ (R9)(DI*1), Z26
+	VPBROADCASTQ (R9)(R8*1), Z26
 	VFMADD231PD  Z26, Z24, Z10
 	VFMADD231PD  Z26, Z25, Z11
-	VPBROADCASTQ (R8), Z26
+	VPBROADCASTQ (DX), Z26
 	VFMADD231PD  Z26, Z24, Z12
 	VFMADD231PD  Z26, Z25, Z13
-	VPBROADCASTQ (R8)(CX*1), Z26
+	VPBROADCASTQ (DX)(CX*1), Z26
 	VFMADD231PD  Z26, Z24, Z14
 	VFMADD231PD  Z26, Z25, Z15
-	VPBROADCASTQ (R8)(CX*2), Z26
+	VPBROADCASTQ (DX)(CX*2), Z26
 	VFMADD231PD  Z26, Z24, Z16
 	VFMADD231PD  Z26, Z25, Z17
-	VPBROADCASTQ (R8)(SI*1), Z26
+	VPBROADCASTQ (DX)(DI*1), Z26
 	VFMADD231PD  Z26, Z24, Z18
 	VFMADD231PD  Z26, Z25, Z19
-	VPBROADCASTQ (R8)(CX*4), Z26
+	VPBROADCASTQ (DX)(CX*4), Z26
 	VFMADD231PD  Z26, Z24, Z20
 	VFMADD231PD  Z26, Z25, Z21
-	VPBROADCASTQ (R8)(DI*1), Z26
+	VPBROADCASTQ (DX)(R8*1), Z26
 	VFMADD231PD  Z26, Z24, Z22
 	VFMADD231PD  Z26, Z25, Z23
 	ADDQ         R11, R9
-	ADDQ         R11, R8
+	ADDQ         R11, DX
 	ADDQ         R12, R10
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z0, Z0
 	VADDPD       Z25, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z2, Z2
 	VADDPD       Z25, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z4, Z4
 	VADDPD       Z25, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z6, Z6
 	VADDPD       Z25, Z7, Z7
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z8, Z8
 	VADDPD       Z25, Z9, Z9
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z10, Z10
 	VADDPD       Z25, Z11, Z11
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z12, Z12
 	VADDPD       Z25, Z13, Z13
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z14, Z14
 	VADDPD       Z25, Z15, Z15
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z16, Z16
 	VADDPD       Z25, Z17, Z17
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z18, Z18
 	VADDPD       Z25, Z19, Z19
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z20, Z20
 	VADDPD       Z25, Z21, Z21
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z24
-	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z25
 	VADDPD       Z24, Z22, Z22
 	VADDPD       Z25, Z23, Z23
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Z24
-	VPBROADCASTQ 160(AX), Z25
+	VPBROADCASTQ 160(AX), Z24
+	VPBROADCASTQ 168(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -13725,41 +15032,43 @@ endif10:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z9, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z10, (DX)
-	VMOVUPS Z11, 64(DX)
+	VMOVUPS Z11, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
-	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z13, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z14, (DX)
-	VMOVUPS Z15, 64(DX)
+	VMOVUPS Z15, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z16, (DX)
-	VMOVUPS Z17, 64(DX)
+	VMOVUPS Z17, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z18, (DX)
-	VMOVUPS Z19, 64(DX)
+	VMOVUPS Z19, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z20, (DX)
-	VMOVUPS Z21, 64(DX)
+	VMOVUPS Z21, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z22, (DX)
-	VMOVUPS Z23, 64(DX)
+	VMOVUPS Z23, (DX)(SI*8)
 	ADDQ    $+12, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -13790,16 +15099,16 @@ loop11:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -13827,67 +15136,73 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*8), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*8), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*8), Z7
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z8
-	VMOVUPS 64(DX), Z9
+	VMOVUPS (DX)(SI*8), Z9
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z10
-	VMOVUPS 64(DX), Z11
+	VMOVUPS (DX)(SI*8), Z11
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z12
-	VMOVUPS 64(DX), Z13
+	VMOVUPS (DX)(SI*8), Z13
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z14
-	VMOVUPS 64(DX), Z15
+	VMOVUPS (DX)(SI*8), Z15
 
 endif14:
 endif13:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
-	IMUL3Q $+5, CX, DI
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
 
 loop16:
-	MOVQ    DX, R8
-	SHLQ    $0x04, R8
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, DX
 	MOVQ    CX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (DX), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
 	MOVQ    40(AX), R11
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
+	VMOVUPS      (R10)(SI*8), Z17
 	VPBROADCASTQ (R9), Z18
 	VFMADD231PD  Z18, Z16, Z0
 	VFMADD231PD  Z18, Z17, Z1
@@ -13897,84 +15212,86 @@ loop17:
 	VPBROADCASTQ (R9)(CX*2), Z18
 	VFMADD231PD  Z18, Z16, Z4
 	VFMADD231PD  Z18, Z17, Z5
-	VPBROADCASTQ (R9)(SI*1), Z18
+	VPBROADCASTQ (R9)(DI*1), Z18
 	VFMADD231PD  Z18, Z16, Z6
 	VFMADD231PD  Z18, Z17, Z7
 	VPBROADCASTQ (R9)(CX*4), Z18
 	VFMADD231PD  Z18, Z16, Z8
 	VFMADD231PD  Z18, Z17, Z9
-	VPBROADCASTQ (R9)(DI*1), Z18
+	VPBROADCASTQ (R9)(R8*1), Z18
 	VFMADD231PD  Z18, Z16, Z10
 	VFMADD231PD  Z18, Z17, Z11
-	VPBROADCASTQ (R8), Z18
+	VPBROADCASTQ (DX), Z18
 	VFMADD231PD  Z18, Z16, Z12
 	VFMADD231PD  Z18, Z17, Z13
-	VPBROADCASTQ (R8)(CX*1), Z18
+	VPBROADCASTQ (DX)(CX*1), Z18
 	VFMADD231PD  Z18, Z16, Z14
 	VFMADD231PD  Z18, Z17, Z15
 	ADDQ         R11, R9
-	ADDQ         R11, R8
+	ADDQ         R11, DX
 	ADDQ         R12, R10
 	DECQ         R13
 	JNE          loop17
-	ADDQ         $+1, DX
-	MOVQ         88(AX), R8
-	CMPQ         DX, R8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z0, Z0
 	VADDPD       Z17, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z2, Z2
 	VADDPD       Z17, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z4, Z4
 	VADDPD       Z17, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z6, Z6
 	VADDPD       Z17, Z7, Z7
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z8, Z8
 	VADDPD       Z17, Z9, Z9
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z10, Z10
 	VADDPD       Z17, Z11, Z11
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z12, Z12
 	VADDPD       Z17, Z13, Z13
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z16
-	VMOVUPS      64(DX), Z17
+	VMOVUPS      (DX)(SI*8), Z17
 	VADDPD       Z16, Z14, Z14
 	VADDPD       Z17, Z15, Z15
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Z16
-	VPBROADCASTQ 160(AX), Z17
+	VPBROADCASTQ 160(AX), Z16
+	VPBROADCASTQ 168(AX), Z17
 	VMAXPD       Z0, Z16, Z0
 	VMINPD       Z0, Z17, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -14014,29 +15331,31 @@ endif19:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z8, (DX)
-	VMOVUPS Z9, 64(DX)
+	VMOVUPS Z9, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z10, (DX)
-	VMOVUPS Z11, 64(DX)
+	VMOVUPS Z11, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z12, (DX)
-	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z13, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z14, (DX)
-	VMOVUPS Z15, 64(DX)
+	VMOVUPS Z15, (DX)(SI*8)
 	ADDQ    $+8, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -14059,16 +15378,16 @@ loop20:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -14084,51 +15403,57 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*8), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*8), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*8), Z7
 
 endif23:
 endif22:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
 
 loop25:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (DX), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
+	VMOVUPS      (R9)(SI*8), Z9
 	VPBROADCASTQ (R8), Z10
 	VFMADD231PD  Z10, Z8, Z0
 	VFMADD231PD  Z10, Z9, Z1
@@ -14138,51 +15463,53 @@ loop26:
 	VPBROADCASTQ (R8)(CX*2), Z10
 	VFMADD231PD  Z10, Z8, Z4
 	VFMADD231PD  Z10, Z9, Z5
-	VPBROADCASTQ (R8)(SI*1), Z10
+	VPBROADCASTQ (R8)(DI*1), Z10
 	VFMADD231PD  Z10, Z8, Z6
 	VFMADD231PD  Z10, Z9, Z7
-	ADDQ         DI, R8
+	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*8), Z9
 	VADDPD       Z8, Z0, Z0
 	VADDPD       Z9, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*8), Z9
 	VADDPD       Z8, Z2, Z2
 	VADDPD       Z9, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*8), Z9
 	VADDPD       Z8, Z4, Z4
 	VADDPD       Z9, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*8), Z9
 	VADDPD       Z8, Z6, Z6
 	VADDPD       Z9, Z7, Z7
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Z8
-	VPBROADCASTQ 160(AX), Z9
+	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 168(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -14206,17 +15533,19 @@ endif28:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*8)
 	ADDQ    $+4, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -14235,16 +15564,16 @@ loop29:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -14254,82 +15583,90 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*8), Z3
 
 endif32:
 endif31:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+8, SI
 
 loop34:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
+	VMOVUPS      (R8)(SI*8), Z5
 	VPBROADCASTQ (DI), Z6
 	VFMADD231PD  Z6, Z4, Z0
 	VFMADD231PD  Z6, Z5, Z1
 	VPBROADCASTQ (DI)(CX*1), Z6
 	VFMADD231PD  Z6, Z4, Z2
 	VFMADD231PD  Z6, Z5, Z3
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop35
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
+	VMOVUPS      (DX)(SI*8), Z5
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z4
-	VMOVUPS      64(DX), Z5
+	VMOVUPS      (DX)(SI*8), Z5
 	VADDPD       Z4, Z2, Z2
 	VADDPD       Z5, Z3, Z3
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Z4
-	VPBROADCASTQ 160(AX), Z5
+	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -14345,11 +15682,13 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*8)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*8)
 	ADDQ    $+2, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -14366,84 +15705,92 @@ endif30:
 loop38:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Z0
 	VMOVAPS      Z0, Z1
 	JMP          endif41
 
 endif42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+8, DX
 	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*8), Z1
 
 endif41:
 endif40:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+8, SI
 
 loop43:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop44:
 	VMOVUPS      (R8), Z2
-	VMOVUPS      64(R8), Z3
+	VMOVUPS      (R8)(SI*8), Z3
 	VPBROADCASTQ (DI), Z4
 	VFMADD231PD  Z4, Z2, Z0
 	VFMADD231PD  Z4, Z3, Z1
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop44
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+8, DX
 	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
+	VMOVUPS      (CX)(DX*8), Z3
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VPBROADCASTQ 152(AX), Z2
-	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 168(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
@@ -14454,8 +15801,10 @@ endif46:
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+8, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z1, (CX)(DX*8)
 	ADDQ    $+1, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -14463,16 +15812,16 @@ endif46:
 	JGE     loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -14480,7 +15829,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -14488,29 +15837,964 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileFloat64By3AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileFloat64By3AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	VXORPS       X16, X16, X16
+	VXORPS       X17, X17, X17
+	VXORPS       X18, X18, X18
+	VXORPS       X19, X19, X19
+	VXORPS       X20, X20, X20
+	VXORPS       X21, X21, X21
+	VXORPS       X22, X22, X22
+	VXORPS       X23, X23, X23
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z15
+	VMOVAPS      Z15, Z16
+	VMOVAPS      Z15, Z17
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z18
+	VMOVAPS      Z18, Z19
+	VMOVAPS      Z18, Z20
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z21
+	VMOVAPS      Z21, Z22
+	VMOVAPS      Z21, Z23
+	JMP          endif5
+
+endif6:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS (DX)(SI*8), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*8), Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS (DX)(SI*8), Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS (DX)(SI*8), Z14
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z15
+	VMOVUPS 64(DX), Z16
+	VMOVUPS (DX)(SI*8), Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z18
+	VMOVUPS 64(DX), Z19
+	VMOVUPS (DX)(SI*8), Z20
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z21
+	VMOVUPS 64(DX), Z22
+	VMOVUPS (DX)(SI*8), Z23
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
+
+loop7:
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R9
+	ADDQ    R9, DX
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (DX), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      (R10)(SI*8), Z26
+	VPBROADCASTQ (R9), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z1
+	VFMADD231PD  Z27, Z26, Z2
+	VPBROADCASTQ (R9)(CX*1), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z4
+	VFMADD231PD  Z27, Z26, Z5
+	VPBROADCASTQ (R9)(CX*2), Z27
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z7
+	VFMADD231PD  Z27, Z26, Z8
+	VPBROADCASTQ (R9)(DI*1), Z27
+	VFMADD231PD  Z27, Z24, Z9
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z11
+	VPBROADCASTQ (R9)(CX*4), Z27
+	VFMADD231PD  Z27, Z24, Z12
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z14
+	VPBROADCASTQ (R9)(R8*1), Z27
+	VFMADD231PD  Z27, Z24, Z15
+	VFMADD231PD  Z27, Z25, Z16
+	VFMADD231PD  Z27, Z26, Z17
+	VPBROADCASTQ (DX), Z27
+	VFMADD231PD  Z27, Z24, Z18
+	VFMADD231PD  Z27, Z25, Z19
+	VFMADD231PD  Z27, Z26, Z20
+	VPBROADCASTQ (DX)(CX*1), Z27
+	VFMADD231PD  Z27, Z24, Z21
+	VFMADD231PD  Z27, Z25, Z22
+	VFMADD231PD  Z27, Z26, Z23
+	ADDQ         R11, R9
+	ADDQ         R11, DX
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
+	JLT          loop7
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z0, Z0
+	VADDPD       Z25, Z1, Z1
+	VADDPD       Z26, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z3, Z3
+	VADDPD       Z25, Z4, Z4
+	VADDPD       Z26, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z6, Z6
+	VADDPD       Z25, Z7, Z7
+	VADDPD       Z26, Z8, Z8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z9, Z9
+	VADDPD       Z25, Z10, Z10
+	VADDPD       Z26, Z11, Z11
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z12, Z12
+	VADDPD       Z25, Z13, Z13
+	VADDPD       Z26, Z14, Z14
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z15, Z15
+	VADDPD       Z25, Z16, Z16
+	VADDPD       Z26, Z17, Z17
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z18, Z18
+	VADDPD       Z25, Z19, Z19
+	VADDPD       Z26, Z20, Z20
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z24
+	VMOVUPS      64(DX), Z25
+	VMOVUPS      (DX)(SI*8), Z26
+	VADDPD       Z24, Z21, Z21
+	VADDPD       Z25, Z22, Z22
+	VADDPD       Z26, Z23, Z23
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VPBROADCASTQ 160(AX), Z24
+	VPBROADCASTQ 168(AX), Z25
+	VMAXPD       Z0, Z24, Z0
+	VMINPD       Z0, Z25, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMINPD       Z1, Z25, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMINPD       Z2, Z25, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMINPD       Z3, Z25, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMINPD       Z4, Z25, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMINPD       Z5, Z25, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMINPD       Z6, Z25, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMINPD       Z7, Z25, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMINPD       Z8, Z25, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMINPD       Z9, Z25, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMINPD       Z10, Z25, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMINPD       Z11, Z25, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMINPD       Z12, Z25, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMINPD       Z13, Z25, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMINPD       Z14, Z25, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMINPD       Z15, Z25, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMINPD       Z16, Z25, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMINPD       Z17, Z25, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMINPD       Z18, Z25, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMINPD       Z19, Z25, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMINPD       Z20, Z25, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMINPD       Z21, Z25, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMINPD       Z22, Z25, Z22
+	VMAXPD       Z23, Z24, Z23
+	VMINPD       Z23, Z25, Z23
+
+endif10:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, 64(DX)
+	VMOVUPS Z14, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z15, (DX)
+	VMOVUPS Z16, 64(DX)
+	VMOVUPS Z17, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPS Z19, 64(DX)
+	VMOVUPS Z20, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z21, (DX)
+	VMOVUPS Z22, 64(DX)
+	VMOVUPS Z23, (DX)(SI*8)
+	ADDQ    $+8, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+8
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif13
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif15
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z6
+	VMOVAPS      Z6, Z7
+	VMOVAPS      Z6, Z8
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	JMP          endif14
+
+endif15:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS (DX)(SI*8), Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*8), Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS (DX)(SI*8), Z11
+
+endif14:
+endif13:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+8, SI
+	IMUL3Q $+3, CX, DI
+
+loop16:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS      (R9), Z12
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      (R9)(SI*8), Z14
+	VPBROADCASTQ (R8), Z15
+	VFMADD231PD  Z15, Z12, Z0
+	VFMADD231PD  Z15, Z13, Z1
+	VFMADD231PD  Z15, Z14, Z2
+	VPBROADCASTQ (R8)(CX*1), Z15
+	VFMADD231PD  Z15, Z12, Z3
+	VFMADD231PD  Z15, Z13, Z4
+	VFMADD231PD  Z15, Z14, Z5
+	VPBROADCASTQ (R8)(CX*2), Z15
+	VFMADD231PD  Z15, Z12, Z6
+	VFMADD231PD  Z15, Z13, Z7
+	VFMADD231PD  Z15, Z14, Z8
+	VPBROADCASTQ (R8)(DI*1), Z15
+	VFMADD231PD  Z15, Z12, Z9
+	VFMADD231PD  Z15, Z13, Z10
+	VFMADD231PD  Z15, Z14, Z11
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop17
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop16
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif18
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*8), Z14
+	VADDPD       Z12, Z0, Z0
+	VADDPD       Z13, Z1, Z1
+	VADDPD       Z14, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*8), Z14
+	VADDPD       Z12, Z3, Z3
+	VADDPD       Z13, Z4, Z4
+	VADDPD       Z14, Z5, Z5
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*8), Z14
+	VADDPD       Z12, Z6, Z6
+	VADDPD       Z13, Z7, Z7
+	VADDPD       Z14, Z8, Z8
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z12
+	VMOVUPS      64(DX), Z13
+	VMOVUPS      (DX)(SI*8), Z14
+	VADDPD       Z12, Z9, Z9
+	VADDPD       Z13, Z10, Z10
+	VADDPD       Z14, Z11, Z11
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
+	VMAXPD       Z0, Z12, Z0
+	VMINPD       Z0, Z13, Z0
+	VMAXPD       Z1, Z12, Z1
+	VMINPD       Z1, Z13, Z1
+	VMAXPD       Z2, Z12, Z2
+	VMINPD       Z2, Z13, Z2
+	VMAXPD       Z3, Z12, Z3
+	VMINPD       Z3, Z13, Z3
+	VMAXPD       Z4, Z12, Z4
+	VMINPD       Z4, Z13, Z4
+	VMAXPD       Z5, Z12, Z5
+	VMINPD       Z5, Z13, Z5
+	VMAXPD       Z6, Z12, Z6
+	VMINPD       Z6, Z13, Z6
+	VMAXPD       Z7, Z12, Z7
+	VMINPD       Z7, Z13, Z7
+	VMAXPD       Z8, Z12, Z8
+	VMINPD       Z8, Z13, Z8
+	VMAXPD       Z9, Z12, Z9
+	VMINPD       Z9, Z13, Z9
+	VMAXPD       Z10, Z12, Z10
+	VMINPD       Z10, Z13, Z10
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+
+endif19:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	VMOVUPS Z10, 64(DX)
+	VMOVUPS Z11, (DX)(SI*8)
+	ADDQ    $+4, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop11
+
+endif12:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif22
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif24
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VPBROADCASTQ (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	ADDQ         CX, DX
+	VPBROADCASTQ (DX), Z3
+	VMOVAPS      Z3, Z4
+	VMOVAPS      Z3, Z5
+	JMP          endif23
+
+endif24:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*8), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS (DX)(SI*8), Z5
+
+endif23:
+endif22:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+8, SI
+
+loop25:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop26:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      (R8)(SI*8), Z8
+	VPBROADCASTQ (DI), Z9
+	VFMADD231PD  Z9, Z6, Z0
+	VFMADD231PD  Z9, Z7, Z1
+	VFMADD231PD  Z9, Z8, Z2
+	VPBROADCASTQ (DI)(CX*1), Z9
+	VFMADD231PD  Z9, Z6, Z3
+	VFMADD231PD  Z9, Z7, Z4
+	VFMADD231PD  Z9, Z8, Z5
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop26
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop25
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif27
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      (DX)(SI*8), Z8
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z6
+	VMOVUPS      64(DX), Z7
+	VMOVUPS      (DX)(SI*8), Z8
+	VADDPD       Z6, Z3, Z3
+	VADDPD       Z7, Z4, Z4
+	VADDPD       Z8, Z5, Z5
+
+endif27:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif28
+	VPBROADCASTQ 160(AX), Z6
+	VPBROADCASTQ 168(AX), Z7
+	VMAXPD       Z0, Z6, Z0
+	VMINPD       Z0, Z7, Z0
+	VMAXPD       Z1, Z6, Z1
+	VMINPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z6, Z2
+	VMINPD       Z2, Z7, Z2
+	VMAXPD       Z3, Z6, Z3
+	VMINPD       Z3, Z7, Z3
+	VMAXPD       Z4, Z6, Z4
+	VMINPD       Z4, Z7, Z4
+	VMAXPD       Z5, Z6, Z5
+	VMINPD       Z5, Z7, Z5
+
+endif28:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, (DX)(SI*8)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, 64(DX)
+	VMOVUPS Z5, (DX)(SI*8)
+	ADDQ    $+2, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+2
+	JGE     loop20
+
+endif21:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif30
+	PCALIGN $0x40
+
+loop29:
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif31
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif33
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VPBROADCASTQ (CX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	JMP          endif32
+
+endif33:
+	MOVQ    112(AX), CX
+	IMULQ   BX, CX
+	MOVQ    104(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+8, DX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*8), Z2
+
+endif32:
+endif31:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+8, SI
+
+loop34:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      (R8)(SI*8), Z5
+	VPBROADCASTQ (DI), Z6
+	VFMADD231PD  Z6, Z3, Z0
+	VFMADD231PD  Z6, Z4, Z1
+	VFMADD231PD  Z6, Z5, Z2
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop35
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop34
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif36
+	MOVQ         136(AX), CX
+	IMULQ        BX, CX
+	MOVQ         128(AX), DX
+	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+8, DX
+	VMOVUPS      (CX), Z3
+	VMOVUPS      64(CX), Z4
+	VMOVUPS      (CX)(DX*8), Z5
+	VADDPD       Z3, Z0, Z0
+	VADDPD       Z4, Z1, Z1
+	VADDPD       Z5, Z2, Z2
+
+endif36:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif37
+	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 168(AX), Z4
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMINPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z3, Z2
+	VMINPD       Z2, Z4, Z2
+
+endif37:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+8, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, (CX)(DX*8)
+	ADDQ    $+1, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop29
+
+endif30:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif38
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif39
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif40
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif41
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif41:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif42
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif43:
+endif38:
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -14521,7 +16805,7 @@ endif47:
 TEXT ·tileFloat64By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -14555,16 +16839,16 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VPBROADCASTQ (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -14598,72 +16882,78 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*8), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*8), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*8), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*8), Z15
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
-	VMOVUPS 192(SI), Z19
+	VMOVUPS (SI)(DI*8), Z19
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
-	VMOVUPS 192(SI), Z23
+	VMOVUPS (SI)(DI*8), Z23
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
-	VMOVUPS      192(R11), Z27
+	VMOVUPS      (R11)(DI*8), Z27
 	VPBROADCASTQ (R10), Z28
 	VFMADD231PD  Z28, Z24, Z0
 	VFMADD231PD  Z28, Z25, Z1
@@ -14679,7 +16969,7 @@ loop8:
 	VFMADD231PD  Z28, Z25, Z9
 	VFMADD231PD  Z28, Z26, Z10
 	VFMADD231PD  Z28, Z27, Z11
-	VPBROADCASTQ (R10)(DI*1), Z28
+	VPBROADCASTQ (R10)(R8*1), Z28
 	VFMADD231PD  Z28, Z24, Z12
 	VFMADD231PD  Z28, Z25, Z13
 	VFMADD231PD  Z28, Z26, Z14
@@ -14689,34 +16979,36 @@ loop8:
 	VFMADD231PD  Z28, Z25, Z17
 	VFMADD231PD  Z28, Z26, Z18
 	VFMADD231PD  Z28, Z27, Z19
-	VPBROADCASTQ (R10)(R8*1), Z28
+	VPBROADCASTQ (R10)(R9*1), Z28
 	VFMADD231PD  Z28, Z24, Z20
 	VFMADD231PD  Z28, Z25, Z21
 	VFMADD231PD  Z28, Z26, Z22
 	VFMADD231PD  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*8), Z27
 	VADDPD       Z24, Z0, Z0
 	VADDPD       Z25, Z1, Z1
 	VADDPD       Z26, Z2, Z2
@@ -14725,7 +17017,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*8), Z27
 	VADDPD       Z24, Z4, Z4
 	VADDPD       Z25, Z5, Z5
 	VADDPD       Z26, Z6, Z6
@@ -14734,7 +17026,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*8), Z27
 	VADDPD       Z24, Z8, Z8
 	VADDPD       Z25, Z9, Z9
 	VADDPD       Z26, Z10, Z10
@@ -14743,7 +17035,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*8), Z27
 	VADDPD       Z24, Z12, Z12
 	VADDPD       Z25, Z13, Z13
 	VADDPD       Z26, Z14, Z14
@@ -14752,7 +17044,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*8), Z27
 	VADDPD       Z24, Z16, Z16
 	VADDPD       Z25, Z17, Z17
 	VADDPD       Z26, Z18, Z18
@@ -14761,18 +17053,18 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*8), Z27
 	VADDPD       Z24, Z20, Z20
 	VADDPD       Z25, Z21, Z21
 	VADDPD       Z26, Z22, Z22
 	VADDPD       Z27, Z23, Z23
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Z24
-	VPBROADCASTQ 160(AX), Z25
+	VPBROADCASTQ 160(AX), Z24
+	VPBROADCASTQ 168(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -14828,35 +17120,37 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
-	VMOVUPS Z19, 192(SI)
+	VMOVUPS Z19, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
-	VMOVUPS Z23, 192(SI)
+	VMOVUPS Z23, (SI)(DI*8)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -14887,16 +17181,16 @@ loop11:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VPBROADCASTQ (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -14920,61 +17214,67 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*8), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*8), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*8), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*8), Z15
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+8, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
-	VMOVUPS      192(R10), Z19
+	VMOVUPS      (R10)(DI*8), Z19
 	VPBROADCASTQ (R9), Z20
 	VFMADD231PD  Z20, Z16, Z0
 	VFMADD231PD  Z20, Z17, Z1
@@ -14990,34 +17290,36 @@ loop17:
 	VFMADD231PD  Z20, Z17, Z9
 	VFMADD231PD  Z20, Z18, Z10
 	VFMADD231PD  Z20, Z19, Z11
-	VPBROADCASTQ (R9)(DI*1), Z20
+	VPBROADCASTQ (R9)(R8*1), Z20
 	VFMADD231PD  Z20, Z16, Z12
 	VFMADD231PD  Z20, Z17, Z13
 	VFMADD231PD  Z20, Z18, Z14
 	VFMADD231PD  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*8), Z19
 	VADDPD       Z16, Z0, Z0
 	VADDPD       Z17, Z1, Z1
 	VADDPD       Z18, Z2, Z2
@@ -15026,7 +17328,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*8), Z19
 	VADDPD       Z16, Z4, Z4
 	VADDPD       Z17, Z5, Z5
 	VADDPD       Z18, Z6, Z6
@@ -15035,7 +17337,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*8), Z19
 	VADDPD       Z16, Z8, Z8
 	VADDPD       Z17, Z9, Z9
 	VADDPD       Z18, Z10, Z10
@@ -15044,18 +17346,18 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*8), Z19
 	VADDPD       Z16, Z12, Z12
 	VADDPD       Z17, Z13, Z13
 	VADDPD       Z18, Z14, Z14
 	VADDPD       Z19, Z15, Z15
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Z16
-	VPBROADCASTQ 160(AX), Z17
+	VPBROADCASTQ 160(AX), Z16
+	VPBROADCASTQ 168(AX), Z17
 	VMAXPD       Z0, Z16, Z0
 	VMINPD       Z0, Z17, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -15095,25 +17397,27 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*8)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -15136,16 +17440,16 @@ loop20:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VPBROADCASTQ (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -15159,50 +17463,56 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*8), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*8), Z7
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
-	VMOVUPS      192(R9), Z11
+	VMOVUPS      (R9)(DI*8), Z11
 	VPBROADCASTQ (R8), Z12
 	VFMADD231PD  Z12, Z8, Z0
 	VFMADD231PD  Z12, Z9, Z1
@@ -15214,28 +17524,30 @@ loop26:
 	VFMADD231PD  Z12, Z10, Z6
 	VFMADD231PD  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+8, DI
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*8), Z11
 	VADDPD       Z8, Z0, Z0
 	VADDPD       Z9, Z1, Z1
 	VADDPD       Z10, Z2, Z2
@@ -15244,18 +17556,18 @@ loop26:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*8), Z11
 	VADDPD       Z8, Z4, Z4
 	VADDPD       Z9, Z5, Z5
 	VADDPD       Z10, Z6, Z6
 	VADDPD       Z11, Z7, Z7
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Z8
-	VPBROADCASTQ 160(AX), Z9
+	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 168(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -15279,15 +17591,17 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+8, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*8)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*8)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -15306,15 +17620,15 @@ loop29:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -15323,82 +17637,90 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX)(SI*8), Z3
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+8, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
+	VMOVUPS      (R9)(DI*8), Z7
 	VPBROADCASTQ (R8), Z8
 	VFMADD231PD  Z8, Z4, Z0
 	VFMADD231PD  Z8, Z5, Z1
 	VFMADD231PD  Z8, Z6, Z2
 	VFMADD231PD  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+8, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
-	VMOVUPS      192(DX), Z7
+	VMOVUPS      (DX)(SI*8), Z7
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Z4
-	VPBROADCASTQ 160(AX), Z5
+	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -15413,10 +17735,12 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+8, SI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z3, (DX)(SI*8)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -15424,16 +17748,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -15441,7 +17765,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -15449,29 +17773,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -15482,7 +17806,7 @@ endif38:
 TEXT ·tileFloat64PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  $+0, BX
-	MOVQ  16(AX), CX
+	MOVQ  8(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, CX
 	KMOVQ CX, K1
@@ -15507,16 +17831,16 @@ loop2:
 	VXORPS       X9, X9, X9
 	VXORPS       X10, X10, X10
 	VXORPS       X11, X11, X11
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -15544,10 +17868,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -15582,68 +17906,70 @@ endif4:
 
 loop7:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
-	VMOVDQU64.Z  (R10), K1, Z12
-	VPBROADCASTQ (R9), Z13
-	VFMADD231PD  Z13, Z12, Z0
-	VPBROADCASTQ (R9)(CX*1), Z13
-	VFMADD231PD  Z13, Z12, Z1
-	VPBROADCASTQ (R9)(CX*2), Z13
-	VFMADD231PD  Z13, Z12, Z2
-	VPBROADCASTQ (R9)(SI*1), Z13
-	VFMADD231PD  Z13, Z12, Z3
-	VPBROADCASTQ (R9)(CX*4), Z13
-	VFMADD231PD  Z13, Z12, Z4
-	VPBROADCASTQ (R9)(DI*1), Z13
-	VFMADD231PD  Z13, Z12, Z5
+	VMOVDQU64.Z  (R9), K1, Z12
 	VPBROADCASTQ (R8), Z13
-	VFMADD231PD  Z13, Z12, Z6
+	VFMADD231PD  Z13, Z12, Z0
 	VPBROADCASTQ (R8)(CX*1), Z13
-	VFMADD231PD  Z13, Z12, Z7
+	VFMADD231PD  Z13, Z12, Z1
 	VPBROADCASTQ (R8)(CX*2), Z13
-	VFMADD231PD  Z13, Z12, Z8
+	VFMADD231PD  Z13, Z12, Z2
 	VPBROADCASTQ (R8)(SI*1), Z13
-	VFMADD231PD  Z13, Z12, Z9
+	VFMADD231PD  Z13, Z12, Z3
 	VPBROADCASTQ (R8)(CX*4), Z13
-	VFMADD231PD  Z13, Z12, Z10
+	VFMADD231PD  Z13, Z12, Z4
 	VPBROADCASTQ (R8)(DI*1), Z13
+	VFMADD231PD  Z13, Z12, Z5
+	VPBROADCASTQ (DX), Z13
+	VFMADD231PD  Z13, Z12, Z6
+	VPBROADCASTQ (DX)(CX*1), Z13
+	VFMADD231PD  Z13, Z12, Z7
+	VPBROADCASTQ (DX)(CX*2), Z13
+	VFMADD231PD  Z13, Z12, Z8
+	VPBROADCASTQ (DX)(SI*1), Z13
+	VFMADD231PD  Z13, Z12, Z9
+	VPBROADCASTQ (DX)(CX*4), Z13
+	VFMADD231PD  Z13, Z12, Z10
+	VPBROADCASTQ (DX)(DI*1), Z13
 	VFMADD231PD  Z13, Z12, Z11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU64.Z  (DX), K1, Z12
 	VADDPD       Z12, Z0, Z0
@@ -15682,11 +18008,11 @@ loop8:
 	VADDPD       Z12, Z11, Z11
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VPBROADCASTQ 152(AX), Z12
-	VPBROADCASTQ 160(AX), Z13
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -15763,16 +18089,16 @@ loop11:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -15792,10 +18118,10 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -15822,60 +18148,62 @@ endif13:
 
 loop16:
 	MOVQ    DX, R8
-	SHLQ    $0x04, R8
-	MOVQ    80(AX), R9
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    CX, R9
-	IMULQ   BX, R9
-	MOVQ    24(AX), R10
-	ADDQ    R10, R9
-	MOVQ    (R8), R10
-	ADDQ    R10, R9
-	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    R9, R8
-	ADDQ    SI, R8
-	ADDQ    SI, R8
-	MOVQ    40(AX), R11
-	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
-	VMOVDQU64.Z  (R10), K1, Z8
-	VPBROADCASTQ (R9), Z9
-	VFMADD231PD  Z9, Z8, Z0
-	VPBROADCASTQ (R9)(CX*1), Z9
-	VFMADD231PD  Z9, Z8, Z1
-	VPBROADCASTQ (R9)(CX*2), Z9
-	VFMADD231PD  Z9, Z8, Z2
-	VPBROADCASTQ (R9)(SI*1), Z9
-	VFMADD231PD  Z9, Z8, Z3
-	VPBROADCASTQ (R9)(CX*4), Z9
-	VFMADD231PD  Z9, Z8, Z4
-	VPBROADCASTQ (R9)(DI*1), Z9
-	VFMADD231PD  Z9, Z8, Z5
+	VMOVDQU64.Z  (R9), K1, Z8
 	VPBROADCASTQ (R8), Z9
-	VFMADD231PD  Z9, Z8, Z6
+	VFMADD231PD  Z9, Z8, Z0
 	VPBROADCASTQ (R8)(CX*1), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VPBROADCASTQ (R8)(CX*2), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VPBROADCASTQ (R8)(SI*1), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VPBROADCASTQ (R8)(CX*4), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VPBROADCASTQ (R8)(DI*1), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VPBROADCASTQ (DX), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VPBROADCASTQ (DX)(CX*1), Z9
 	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         R10, R8
+	ADDQ         R10, DX
 	ADDQ         R11, R9
-	ADDQ         R11, R8
-	ADDQ         R12, R10
-	DECQ         R13
+	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), R8
 	CMPQ         DX, R8
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU64.Z  (DX), K1, Z8
 	VADDPD       Z8, Z0, Z0
@@ -15902,11 +18230,11 @@ loop17:
 	VADDPD       Z8, Z7, Z7
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VPBROADCASTQ 152(AX), Z8
-	VPBROADCASTQ 160(AX), Z9
+	VPBROADCASTQ 160(AX), Z8
+	VPBROADCASTQ 168(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -15963,16 +18291,16 @@ loop20:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif24
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -15984,10 +18312,10 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -16005,48 +18333,50 @@ endif22:
 
 loop25:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop26:
-	VMOVDQU64.Z  (R9), K1, Z4
-	VPBROADCASTQ (R8), Z5
+	VMOVDQU64.Z  (R8), K1, Z4
+	VPBROADCASTQ (DI), Z5
 	VFMADD231PD  Z5, Z4, Z0
-	VPBROADCASTQ (R8)(CX*1), Z5
+	VPBROADCASTQ (DI)(CX*1), Z5
 	VFMADD231PD  Z5, Z4, Z1
-	VPBROADCASTQ (R8)(CX*2), Z5
+	VPBROADCASTQ (DI)(CX*2), Z5
 	VFMADD231PD  Z5, Z4, Z2
-	VPBROADCASTQ (R8)(SI*1), Z5
+	VPBROADCASTQ (DI)(SI*1), Z5
 	VFMADD231PD  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop26
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop25
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU64.Z  (DX), K1, Z4
 	VADDPD       Z4, Z0, Z0
@@ -16061,11 +18391,11 @@ loop26:
 	VADDPD       Z4, Z3, Z3
 
 endif27:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif28
-	VPBROADCASTQ 152(AX), Z4
-	VPBROADCASTQ 160(AX), Z5
+	VPBROADCASTQ 160(AX), Z4
+	VPBROADCASTQ 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -16104,16 +18434,16 @@ endif21:
 loop29:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif33
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VPBROADCASTQ (DX), Z0
 	ADDQ         CX, DX
@@ -16121,10 +18451,10 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU64.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -16137,44 +18467,46 @@ endif31:
 
 loop34:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop35:
-	VMOVDQU64.Z  (R8), K1, Z2
-	VPBROADCASTQ (DI), Z3
+	VMOVDQU64.Z  (DI), K1, Z2
+	VPBROADCASTQ (SI), Z3
 	VFMADD231PD  Z3, Z2, Z0
-	VPBROADCASTQ (DI)(CX*1), Z3
+	VPBROADCASTQ (SI)(CX*1), Z3
 	VFMADD231PD  Z3, Z2, Z1
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop35
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop34
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU64.Z  (DX), K1, Z2
 	VADDPD       Z2, Z0, Z0
@@ -16183,11 +18515,11 @@ loop35:
 	VADDPD       Z2, Z1, Z1
 
 endif36:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif37
-	VPBROADCASTQ 152(AX), Z2
-	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 168(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
@@ -16217,23 +18549,23 @@ endif30:
 
 loop38:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif40
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif42
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VPBROADCASTQ (CX), Z0
 	JMP          endif41
 
 endif42:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	IMULQ       BX, CX
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU64.Z (CX), K1, Z0
 
@@ -16244,51 +18576,53 @@ endif40:
 
 loop43:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop44:
-	VMOVDQU64.Z  (R8), K1, Z1
-	VPBROADCASTQ (DI), Z2
+	VMOVDQU64.Z  (DI), K1, Z1
+	VPBROADCASTQ (SI), Z2
 	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop44
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop43
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif45
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVDQU64.Z  (CX), K1, Z1
 	VADDPD       Z1, Z0, Z0
 
 endif45:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif46
-	VPBROADCASTQ 152(AX), Z1
-	VPBROADCASTQ 160(AX), Z2
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
@@ -16305,16 +18639,16 @@ endif46:
 	JGE       loop38
 
 endif39:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif47
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif48
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -16322,7 +18656,7 @@ endif48:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif49
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -16330,29 +18664,29 @@ endif49:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif50
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif50:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif51
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif51:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif52
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif51:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif52
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif52:
 endif47:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -16376,16 +18710,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -16397,10 +18731,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -16418,48 +18752,50 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VCVTPH2PS    (R9), Z4
-	VBROADCASTSS (R8), Z5
+	VCVTPH2PS    (R8), Z4
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z4
 	VADDPS       Z4, Z0, Z0
@@ -16474,11 +18810,11 @@ loop8:
 	VADDPS       Z4, Z3, Z3
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -16516,23 +18852,23 @@ endif3:
 
 loop11:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
@@ -16543,51 +18879,53 @@ endif13:
 
 loop16:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop17:
-	VCVTPH2PS    (R8), Z1
-	VBROADCASTSS (DI), Z2
+	VCVTPH2PS    (DI), Z1
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z1
 	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -16604,16 +18942,16 @@ endif19:
 	JGE     loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -16621,7 +18959,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -16629,29 +18967,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -16679,16 +19017,16 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -16704,51 +19042,57 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z7
 
 endif5:
 endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
 
 loop7:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (DX), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS    (R9), Z8
-	VCVTPH2PS    32(R9), Z9
+	VCVTPH2PS    (R9)(SI*2), Z9
 	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
@@ -16758,51 +19102,53 @@ loop8:
 	VBROADCASTSS (R8)(CX*2), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R8)(SI*1), Z10
+	VBROADCASTSS (R8)(DI*1), Z10
 	VFMADD231PS  Z10, Z8, Z6
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DI, R8
+	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop8
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z9, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z2, Z2
 	VADDPS       Z9, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z9, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -16826,17 +19172,19 @@ endif10:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -16853,84 +19201,92 @@ endif3:
 loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*4), Z1
 
 endif14:
 endif13:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
 
 loop16:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop17:
 	VCVTPH2PS    (R8), Z2
-	VCVTPH2PS    32(R8), Z3
+	VCVTPH2PS    (R8)(SI*2), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z2, Z0
 	VFMADD231PS  Z4, Z3, Z1
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop17
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+16, DX
 	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
+	VMOVUPS      (CX)(DX*4), Z3
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z2
-	VBROADCASTSS 148(AX), Z3
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -16941,8 +19297,10 @@ endif19:
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z1, (CX)(DX*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -16950,16 +19308,16 @@ endif19:
 	JGE     loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -16967,7 +19325,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -16975,29 +19333,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -17008,7 +19366,7 @@ endif20:
 TEXT ·tileFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -17042,16 +19400,16 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -17085,72 +19443,78 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
-	VMOVUPS 192(SI), Z19
+	VMOVUPS (SI)(DI*4), Z19
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
-	VMOVUPS 192(SI), Z23
+	VMOVUPS (SI)(DI*4), Z23
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VCVTPH2PS    (R11), Z24
 	VCVTPH2PS    32(R11), Z25
 	VCVTPH2PS    64(R11), Z26
-	VCVTPH2PS    96(R11), Z27
+	VCVTPH2PS    (R11)(DI*2), Z27
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
@@ -17166,7 +19530,7 @@ loop8:
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (R10)(DI*1), Z28
+	VBROADCASTSS (R10)(R8*1), Z28
 	VFMADD231PS  Z28, Z24, Z12
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
@@ -17176,34 +19540,36 @@ loop8:
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (R10)(R8*1), Z28
+	VBROADCASTSS (R10)(R9*1), Z28
 	VFMADD231PS  Z28, Z24, Z20
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z0, Z0
 	VADDPS       Z25, Z1, Z1
 	VADDPS       Z26, Z2, Z2
@@ -17212,7 +19578,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z4, Z4
 	VADDPS       Z25, Z5, Z5
 	VADDPS       Z26, Z6, Z6
@@ -17221,7 +19587,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z8, Z8
 	VADDPS       Z25, Z9, Z9
 	VADDPS       Z26, Z10, Z10
@@ -17230,7 +19596,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z12, Z12
 	VADDPS       Z25, Z13, Z13
 	VADDPS       Z26, Z14, Z14
@@ -17239,7 +19605,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z16, Z16
 	VADDPS       Z25, Z17, Z17
 	VADDPS       Z26, Z18, Z18
@@ -17248,18 +19614,18 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z20, Z20
 	VADDPS       Z25, Z21, Z21
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z24
-	VBROADCASTSS 148(AX), Z25
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -17315,35 +19681,37 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
-	VMOVUPS Z19, 192(SI)
+	VMOVUPS Z19, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
-	VMOVUPS Z23, 192(SI)
+	VMOVUPS Z23, (SI)(DI*4)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -17374,16 +19742,16 @@ loop11:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -17407,61 +19775,67 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VCVTPH2PS    (R10), Z16
 	VCVTPH2PS    32(R10), Z17
 	VCVTPH2PS    64(R10), Z18
-	VCVTPH2PS    96(R10), Z19
+	VCVTPH2PS    (R10)(DI*2), Z19
 	VBROADCASTSS (R9), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
@@ -17477,34 +19851,36 @@ loop17:
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9)(DI*1), Z20
+	VBROADCASTSS (R9)(R8*1), Z20
 	VFMADD231PS  Z20, Z16, Z12
 	VFMADD231PS  Z20, Z17, Z13
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z0, Z0
 	VADDPS       Z17, Z1, Z1
 	VADDPS       Z18, Z2, Z2
@@ -17513,7 +19889,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z4, Z4
 	VADDPS       Z17, Z5, Z5
 	VADDPS       Z18, Z6, Z6
@@ -17522,7 +19898,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z8, Z8
 	VADDPS       Z17, Z9, Z9
 	VADDPS       Z18, Z10, Z10
@@ -17531,18 +19907,18 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z12, Z12
 	VADDPS       Z17, Z13, Z13
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z16
-	VBROADCASTSS 148(AX), Z17
+	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 156(AX), Z17
 	VMAXPS       Z0, Z16, Z0
 	VMINPS       Z0, Z17, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -17582,25 +19958,27 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -17623,16 +20001,16 @@ loop20:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -17646,50 +20024,56 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VCVTPH2PS    (R9), Z8
 	VCVTPH2PS    32(R9), Z9
 	VCVTPH2PS    64(R9), Z10
-	VCVTPH2PS    96(R9), Z11
+	VCVTPH2PS    (R9)(DI*2), Z11
 	VBROADCASTSS (R8), Z12
 	VFMADD231PS  Z12, Z8, Z0
 	VFMADD231PS  Z12, Z9, Z1
@@ -17701,28 +20085,30 @@ loop26:
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z11
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z9, Z1, Z1
 	VADDPS       Z10, Z2, Z2
@@ -17731,18 +20117,18 @@ loop26:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z11
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z9, Z5, Z5
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -17766,15 +20152,17 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -17793,15 +20181,15 @@ loop29:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -17810,82 +20198,90 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VCVTPH2PS    (R9), Z4
 	VCVTPH2PS    32(R9), Z5
 	VCVTPH2PS    64(R9), Z6
-	VCVTPH2PS    96(R9), Z7
+	VCVTPH2PS    (R9)(DI*2), Z7
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z8, Z4, Z0
 	VFMADD231PS  Z8, Z5, Z1
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
-	VMOVUPS      192(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z7
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -17900,10 +20296,12 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -17911,16 +20309,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -17928,7 +20326,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -17936,29 +20334,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -17969,7 +20367,7 @@ endif38:
 TEXT ·tileFloat16PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  $+0, BX
-	MOVQ  16(AX), CX
+	MOVQ  8(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, CX
 	KMOVQ CX, K1
@@ -17986,16 +20384,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -18007,10 +20405,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -18028,49 +20426,51 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VMOVDQU16.Z  (R9), K1, Y4
+	VMOVDQU16.Z  (R8), K1, Y4
 	VCVTPH2PS    Y4, Z4
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -18085,11 +20485,11 @@ loop8:
 	VADDPS       Z4, Z3, Z3
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -18127,23 +20527,23 @@ endif3:
 
 loop11:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif14
 
 endif15:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	IMULQ       BX, CX
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU32.Z (CX), K1, Z0
 
@@ -18154,52 +20554,54 @@ endif13:
 
 loop16:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop17:
-	VMOVDQU16.Z  (R8), K1, Y1
+	VMOVDQU16.Z  (DI), K1, Y1
 	VCVTPH2PS    Y1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVDQU32.Z  (CX), K1, Z1
 	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -18216,16 +20618,16 @@ endif19:
 	JGE       loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -18233,7 +20635,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -18241,29 +20643,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -18287,16 +20689,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -18308,10 +20710,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -18329,49 +20731,51 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VPMOVZXWD    (R9), Z4
+	VPMOVZXWD    (R8), Z4
 	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z4
 	VADDPS       Z4, Z0, Z0
@@ -18386,11 +20790,11 @@ loop8:
 	VADDPS       Z4, Z3, Z3
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -18428,23 +20832,23 @@ endif3:
 
 loop11:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
@@ -18455,52 +20859,54 @@ endif13:
 
 loop16:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop17:
-	VPMOVZXWD    (R8), Z1
+	VPMOVZXWD    (DI), Z1
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z1
 	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -18517,16 +20923,16 @@ endif19:
 	JGE     loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -18534,7 +20940,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -18542,29 +20948,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -18592,16 +20998,16 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -18617,52 +21023,58 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z7
 
 endif5:
 endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
 
 loop7:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (DX), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD    (R9), Z8
+	VPMOVZXWD    (R9)(SI*2), Z9
 	VPSLLD       $0x10, Z8, Z8
-	VPMOVZXWD    32(R9), Z9
 	VPSLLD       $0x10, Z9, Z9
 	VBROADCASTSS (R8), Z10
 	VFMADD231PS  Z10, Z8, Z0
@@ -18673,51 +21085,53 @@ loop8:
 	VBROADCASTSS (R8)(CX*2), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R8)(SI*1), Z10
+	VBROADCASTSS (R8)(DI*1), Z10
 	VFMADD231PS  Z10, Z8, Z6
 	VFMADD231PS  Z10, Z9, Z7
-	ADDQ         DI, R8
+	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop8
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z9, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z2, Z2
 	VADDPS       Z9, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z9, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -18741,17 +21155,19 @@ endif10:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -18768,86 +21184,94 @@ endif3:
 loop11:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*4), Z1
 
 endif14:
 endif13:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
 
 loop16:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop17:
 	VPMOVZXWD    (R8), Z2
+	VPMOVZXWD    (R8)(SI*2), Z3
 	VPSLLD       $0x10, Z2, Z2
-	VPMOVZXWD    32(R8), Z3
 	VPSLLD       $0x10, Z3, Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z4, Z2, Z0
 	VFMADD231PS  Z4, Z3, Z1
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop17
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+16, DX
 	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
+	VMOVUPS      (CX)(DX*4), Z3
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z2
-	VBROADCASTSS 148(AX), Z3
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
 	VMAXPS       Z0, Z2, Z0
 	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -18858,8 +21282,10 @@ endif19:
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z1, (CX)(DX*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -18867,16 +21293,16 @@ endif19:
 	JGE     loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -18884,7 +21310,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -18892,29 +21318,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -18925,7 +21351,7 @@ endif20:
 TEXT ·tileBFloat16By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -18959,16 +21385,16 @@ loop2:
 	VXORPS       X21, X21, X21
 	VXORPS       X22, X22, X22
 	VXORPS       X23, X23, X23
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -19002,75 +21428,81 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z16
 	VMOVUPS 64(SI), Z17
 	VMOVUPS 128(SI), Z18
-	VMOVUPS 192(SI), Z19
+	VMOVUPS (SI)(DI*4), Z19
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z20
 	VMOVUPS 64(SI), Z21
 	VMOVUPS 128(SI), Z22
-	VMOVUPS 192(SI), Z23
+	VMOVUPS (SI)(DI*4), Z23
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
-	IMUL3Q $+5, DX, R8
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
 
 loop7:
-	MOVQ    SI, R9
-	SHLQ    $0x04, R9
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R10
-	ADDQ    R10, R9
+	ADDQ    R10, SI
 	MOVQ    DX, R10
 	IMULQ   BX, R10
 	MOVQ    24(AX), R11
 	ADDQ    R11, R10
-	MOVQ    (R9), R11
+	MOVQ    (SI), R11
 	ADDQ    R11, R10
 	MOVQ    48(AX), R11
-	MOVQ    8(R9), R9
-	ADDQ    R9, R11
-	MOVQ    40(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R12
-	MOVQ    8(AX), R13
+	MOVQ    16(AX), R13
 	PCALIGN $0x40
 
 loop8:
 	VPMOVZXWD    (R11), Z24
-	VPSLLD       $0x10, Z24, Z24
 	VPMOVZXWD    32(R11), Z25
-	VPSLLD       $0x10, Z25, Z25
 	VPMOVZXWD    64(R11), Z26
+	VPMOVZXWD    (R11)(DI*2), Z27
+	VPSLLD       $0x10, Z24, Z24
+	VPSLLD       $0x10, Z25, Z25
 	VPSLLD       $0x10, Z26, Z26
-	VPMOVZXWD    96(R11), Z27
 	VPSLLD       $0x10, Z27, Z27
 	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z28, Z24, Z0
@@ -19087,7 +21519,7 @@ loop8:
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (R10)(DI*1), Z28
+	VBROADCASTSS (R10)(R8*1), Z28
 	VFMADD231PS  Z28, Z24, Z12
 	VFMADD231PS  Z28, Z25, Z13
 	VFMADD231PS  Z28, Z26, Z14
@@ -19097,34 +21529,36 @@ loop8:
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (R10)(R8*1), Z28
+	VBROADCASTSS (R10)(R9*1), Z28
 	VFMADD231PS  Z28, Z24, Z20
 	VFMADD231PS  Z28, Z25, Z21
 	VFMADD231PS  Z28, Z26, Z22
 	VFMADD231PS  Z28, Z27, Z23
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R14
+	MOVQ         232(AX), R14
 	ADDQ         R14, CX
-	ADDQ         R9, R10
+	ADDQ         SI, R10
 	ADDQ         R12, R11
 	DECQ         R13
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R9
-	CMPQ         SI, R9
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z0, Z0
 	VADDPS       Z25, Z1, Z1
 	VADDPS       Z26, Z2, Z2
@@ -19133,7 +21567,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z4, Z4
 	VADDPS       Z25, Z5, Z5
 	VADDPS       Z26, Z6, Z6
@@ -19142,7 +21576,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z8, Z8
 	VADDPS       Z25, Z9, Z9
 	VADDPS       Z26, Z10, Z10
@@ -19151,7 +21585,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z12, Z12
 	VADDPS       Z25, Z13, Z13
 	VADDPS       Z26, Z14, Z14
@@ -19160,7 +21594,7 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z16, Z16
 	VADDPS       Z25, Z17, Z17
 	VADDPS       Z26, Z18, Z18
@@ -19169,18 +21603,18 @@ loop8:
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z27
 	VADDPS       Z24, Z20, Z20
 	VADDPS       Z25, Z21, Z21
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
 endif9:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z24
-	VBROADCASTSS 148(AX), Z25
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
 	VMAXPS       Z0, Z24, Z0
 	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
@@ -19236,35 +21670,37 @@ endif10:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z16, (SI)
 	VMOVUPS Z17, 64(SI)
 	VMOVUPS Z18, 128(SI)
-	VMOVUPS Z19, 192(SI)
+	VMOVUPS Z19, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z20, (SI)
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
-	VMOVUPS Z23, 192(SI)
+	VMOVUPS Z23, (SI)(DI*4)
 	ADDQ    $+6, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -19295,16 +21731,16 @@ loop11:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif15
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -19328,64 +21764,70 @@ loop11:
 	JMP          endif14
 
 endif15:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 
 endif14:
 endif13:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
 
 loop16:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop17:
 	VPMOVZXWD    (R10), Z16
-	VPSLLD       $0x10, Z16, Z16
 	VPMOVZXWD    32(R10), Z17
-	VPSLLD       $0x10, Z17, Z17
 	VPMOVZXWD    64(R10), Z18
+	VPMOVZXWD    (R10)(DI*2), Z19
+	VPSLLD       $0x10, Z16, Z16
+	VPSLLD       $0x10, Z17, Z17
 	VPSLLD       $0x10, Z18, Z18
-	VPMOVZXWD    96(R10), Z19
 	VPSLLD       $0x10, Z19, Z19
 	VBROADCASTSS (R9), Z20
 	VFMADD231PS  Z20, Z16, Z0
@@ -19402,34 +21844,36 @@ loop17:
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R9)(DI*1), Z20
+	VBROADCASTSS (R9)(R8*1), Z20
 	VFMADD231PS  Z20, Z16, Z12
 	VFMADD231PS  Z20, Z17, Z13
 	VFMADD231PS  Z20, Z18, Z14
 	VFMADD231PS  Z20, Z19, Z15
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop17
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop16
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z0, Z0
 	VADDPS       Z17, Z1, Z1
 	VADDPS       Z18, Z2, Z2
@@ -19438,7 +21882,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z4, Z4
 	VADDPS       Z17, Z5, Z5
 	VADDPS       Z18, Z6, Z6
@@ -19447,7 +21891,7 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z8, Z8
 	VADDPS       Z17, Z9, Z9
 	VADDPS       Z18, Z10, Z10
@@ -19456,18 +21900,18 @@ loop17:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VADDPS       Z16, Z12, Z12
 	VADDPS       Z17, Z13, Z13
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
 endif18:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z16
-	VBROADCASTSS 148(AX), Z17
+	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 156(AX), Z17
 	VMAXPS       Z0, Z16, Z0
 	VMINPS       Z0, Z17, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -19507,25 +21951,27 @@ endif19:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -19548,16 +21994,16 @@ loop20:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif22
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif24
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -19571,53 +22017,59 @@ loop20:
 	JMP          endif23
 
 endif24:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 
 endif23:
 endif22:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop25:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop26:
 	VPMOVZXWD    (R9), Z8
-	VPSLLD       $0x10, Z8, Z8
 	VPMOVZXWD    32(R9), Z9
-	VPSLLD       $0x10, Z9, Z9
 	VPMOVZXWD    64(R9), Z10
+	VPMOVZXWD    (R9)(DI*2), Z11
+	VPSLLD       $0x10, Z8, Z8
+	VPSLLD       $0x10, Z9, Z9
 	VPSLLD       $0x10, Z10, Z10
-	VPMOVZXWD    96(R9), Z11
 	VPSLLD       $0x10, Z11, Z11
 	VBROADCASTSS (R8), Z12
 	VFMADD231PS  Z12, Z8, Z0
@@ -19630,28 +22082,30 @@ loop26:
 	VFMADD231PS  Z12, Z10, Z6
 	VFMADD231PS  Z12, Z11, Z7
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop26
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop25
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif27
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z11
 	VADDPS       Z8, Z0, Z0
 	VADDPS       Z9, Z1, Z1
 	VADDPS       Z10, Z2, Z2
@@ -19660,18 +22114,18 @@ loop26:
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
-	VMOVUPS      192(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z11
 	VADDPS       Z8, Z4, Z4
 	VADDPS       Z9, Z5, Z5
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
 endif27:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif28
-	VBROADCASTSS 144(AX), Z8
-	VBROADCASTSS 148(AX), Z9
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
 	VMAXPS       Z0, Z8, Z0
 	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -19695,15 +22149,17 @@ endif28:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    $+2, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -19722,15 +22178,15 @@ loop29:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif31
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif33
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -19739,47 +22195,53 @@ loop29:
 	JMP          endif32
 
 endif33:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 
 endif32:
 endif31:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop34:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop35:
 	VPMOVZXWD    (R9), Z4
-	VPSLLD       $0x10, Z4, Z4
 	VPMOVZXWD    32(R9), Z5
-	VPSLLD       $0x10, Z5, Z5
 	VPMOVZXWD    64(R9), Z6
+	VPMOVZXWD    (R9)(DI*2), Z7
+	VPSLLD       $0x10, Z4, Z4
+	VPSLLD       $0x10, Z5, Z5
 	VPSLLD       $0x10, Z6, Z6
-	VPMOVZXWD    96(R9), Z7
 	VPSLLD       $0x10, Z7, Z7
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  Z8, Z4, Z0
@@ -19787,38 +22249,40 @@ loop35:
 	VFMADD231PS  Z8, Z6, Z2
 	VFMADD231PS  Z8, Z7, Z3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop35
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop34
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif36
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
-	VMOVUPS      192(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z7
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
 endif36:
-	MOVQ         136(AX), DX
+	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
 	JLE          endif37
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -19833,10 +22297,12 @@ endif37:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -19844,16 +22310,16 @@ endif37:
 	JGE     loop29
 
 endif30:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif38
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif39
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -19861,7 +22327,7 @@ endif39:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif40
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -19869,29 +22335,29 @@ endif40:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif41
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif41:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif42
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif42:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif43
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif43:
 endif38:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -19902,7 +22368,7 @@ endif38:
 TEXT ·tileBFloat16PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  $+0, BX
-	MOVQ  16(AX), CX
+	MOVQ  8(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, CX
 	KMOVQ CX, K1
@@ -19919,16 +22385,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -19940,10 +22406,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -19961,50 +22427,52 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VMOVDQU16.Z  (R9), K1, Y4
+	VMOVDQU16.Z  (R8), K1, Y4
 	VPMOVZXWD    Y4, Z4
 	VPSLLD       $0x10, Z4, Z4
-	VBROADCASTSS (R8), Z5
+	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -20019,11 +22487,11 @@ loop8:
 	VADDPS       Z4, Z3, Z3
 
 endif9:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif10
-	VBROADCASTSS 144(AX), Z4
-	VBROADCASTSS 148(AX), Z5
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
 	VMAXPS       Z0, Z4, Z0
 	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
@@ -20061,23 +22529,23 @@ endif3:
 
 loop11:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif13
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif15
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif14
 
 endif15:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	IMULQ       BX, CX
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU32.Z (CX), K1, Z0
 
@@ -20088,53 +22556,55 @@ endif13:
 
 loop16:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop17:
-	VMOVDQU16.Z  (R8), K1, Y1
+	VMOVDQU16.Z  (DI), K1, Y1
 	VPMOVZXWD    Y1, Z1
 	VPSLLD       $0x10, Z1, Z1
-	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop17
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop16
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif18
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVDQU32.Z  (CX), K1, Z1
 	VADDPS       Z1, Z0, Z0
 
 endif18:
-	MOVQ         136(AX), CX
+	MOVQ         144(AX), CX
 	CMPQ         CX, $+0
 	JLE          endif19
-	VBROADCASTSS 144(AX), Z1
-	VBROADCASTSS 148(AX), Z2
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
@@ -20151,16 +22621,16 @@ endif19:
 	JGE       loop11
 
 endif12:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif20
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -20168,7 +22638,7 @@ endif21:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -20176,29 +22646,29 @@ endif22:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif23
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif23:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif24
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif24:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif25
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif25:
 endif20:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -20222,16 +22692,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -20243,10 +22713,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
 	VMOVUPS (DX), Z0
 	ADDQ    CX, DX
@@ -20264,52 +22734,54 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS      (R9), Z4
-	VBROADCASTSS (R8), Z5
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (DI), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z0, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z1, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z2, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z3, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVUPS      (DX), Z4
 	VPADDD       Z4, Z0, Z0
@@ -20351,23 +22823,23 @@ endif3:
 
 loop10:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif14
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif13
 
 endif14:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z0
 
@@ -20378,42 +22850,44 @@ endif12:
 
 loop15:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop16:
-	VMOVUPS      (R8), Z1
-	VBROADCASTSS (DI), Z2
+	VMOVUPS      (DI), Z1
+	VBROADCASTSS (SI), Z2
 	VPMULLD      Z2, Z1, Z2
 	VPADDD       Z2, Z0, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop16
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop15
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVUPS      (CX), Z1
 	VPADDD       Z1, Z0, Z0
@@ -20431,16 +22905,16 @@ endif17:
 	JGE     loop10
 
 endif11:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -20448,7 +22922,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -20456,29 +22930,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -20506,16 +22980,16 @@ loop2:
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -20531,51 +23005,57 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
-	VMOVUPS 64(DX), Z1
+	VMOVUPS (DX)(SI*4), Z1
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z2
-	VMOVUPS 64(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z4
-	VMOVUPS 64(DX), Z5
+	VMOVUPS (DX)(SI*4), Z5
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z6
-	VMOVUPS 64(DX), Z7
+	VMOVUPS (DX)(SI*4), Z7
 
 endif5:
 endif4:
 	MOVQ   32(AX), CX
 	MOVQ   $+0, DX
-	IMUL3Q $+3, CX, SI
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
 
 loop7:
-	MOVQ    DX, DI
-	SHLQ    $0x04, DI
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, DX
 	MOVQ    CX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (DX), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R9), Z8
-	VMOVUPS      64(R9), Z9
+	VMOVUPS      (R9)(SI*4), Z9
 	VBROADCASTSS (R8), Z10
 	VPMULLD      Z10, Z8, Z11
 	VPADDD       Z11, Z0, Z0
@@ -20591,44 +23071,46 @@ loop8:
 	VPADDD       Z11, Z4, Z4
 	VPMULLD      Z10, Z9, Z10
 	VPADDD       Z10, Z5, Z5
-	VBROADCASTSS (R8)(SI*1), Z10
+	VBROADCASTSS (R8)(DI*1), Z10
 	VPMULLD      Z10, Z8, Z8
 	VPADDD       Z8, Z6, Z6
 	VPMULLD      Z10, Z9, Z10
 	VPADDD       Z10, Z7, Z7
-	ADDQ         DI, R8
+	ADDQ         DX, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop8
-	ADDQ         $+1, DX
-	MOVQ         88(AX), DI
-	CMPQ         DX, DI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VPADDD       Z8, Z0, Z0
 	VPADDD       Z9, Z1, Z1
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VPADDD       Z8, Z2, Z2
 	VPADDD       Z9, Z3, Z3
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VPADDD       Z8, Z4, Z4
 	VPADDD       Z9, Z5, Z5
 	ADDQ         CX, DX
 	VMOVUPS      (DX), Z8
-	VMOVUPS      64(DX), Z9
+	VMOVUPS      (DX)(SI*4), Z9
 	VPADDD       Z8, Z6, Z6
 	VPADDD       Z9, Z7, Z7
 
@@ -20638,17 +23120,19 @@ endif9:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z1, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z2, (DX)
-	VMOVUPS Z3, 64(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z4, (DX)
-	VMOVUPS Z5, 64(DX)
+	VMOVUPS Z5, (DX)(SI*4)
 	ADDQ    CX, DX
 	VMOVUPS Z6, (DX)
-	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z7, (DX)(SI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -20665,77 +23149,85 @@ endif3:
 loop10:
 	VXORPS       X0, X0, X0
 	VXORPS       X1, X1, X1
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif14
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	VMOVAPS      Z0, Z1
 	JMP          endif13
 
 endif14:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	IMULQ   BX, CX
-	MOVQ    96(AX), DX
+	MOVQ    104(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
+	VMOVUPS (CX)(DX*4), Z1
 
 endif13:
 endif12:
 	MOVQ 32(AX), CX
 	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
 
 loop15:
-	MOVQ    DX, SI
-	SHLQ    $0x04, SI
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
 	MOVQ    80(AX), DI
-	ADDQ    DI, SI
+	ADDQ    DI, DX
 	MOVQ    CX, DI
 	IMULQ   BX, DI
 	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    (SI), R8
+	MOVQ    (DX), R8
 	ADDQ    R8, DI
 	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
 	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R8), Z2
-	VMOVUPS      64(R8), Z3
+	VMOVUPS      (R8)(SI*4), Z3
 	VBROADCASTSS (DI), Z4
 	VPMULLD      Z4, Z2, Z2
 	VPADDD       Z2, Z0, Z0
 	VPMULLD      Z4, Z3, Z4
 	VPADDD       Z4, Z1, Z1
-	ADDQ         SI, DI
+	ADDQ         DX, DI
 	ADDQ         R9, R8
 	DECQ         R10
 	JNE          loop16
-	ADDQ         $+1, DX
-	MOVQ         88(AX), SI
-	CMPQ         DX, SI
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
 	JLT          loop15
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+16, DX
 	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
+	VMOVUPS      (CX)(DX*4), Z3
 	VPADDD       Z2, Z0, Z0
 	VPADDD       Z3, Z1, Z1
 
@@ -20744,8 +23236,10 @@ endif17:
 	IMULQ   BX, CX
 	MOVQ    64(AX), DX
 	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
 	VMOVUPS Z0, (CX)
-	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z1, (CX)(DX*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), CX
 	SUBQ    BX, CX
@@ -20753,16 +23247,16 @@ endif17:
 	JGE     loop10
 
 endif11:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -20770,7 +23264,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -20778,29 +23272,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -20811,7 +23305,7 @@ endif18:
 TEXT ·tileInt32By4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
 	MOVQ $+0, BX
-	MOVQ 216(AX), CX
+	MOVQ 224(AX), CX
 
 loop1:
 	MOVQ    (AX), DX
@@ -20837,16 +23331,16 @@ loop2:
 	VXORPS       X13, X13, X13
 	VXORPS       X14, X14, X14
 	VXORPS       X15, X15, X15
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif6
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         96(AX), DI
+	MOVQ         104(AX), DI
 	ADDQ         DI, SI
 	VBROADCASTSS (SI), Z0
 	VMOVAPS      Z0, Z1
@@ -20870,61 +23364,67 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	MOVQ    DX, SI
 	IMULQ   BX, SI
-	MOVQ    96(AX), DI
+	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
-	VMOVUPS 192(SI), Z3
+	VMOVUPS (SI)(DI*4), Z3
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z4
 	VMOVUPS 64(SI), Z5
 	VMOVUPS 128(SI), Z6
-	VMOVUPS 192(SI), Z7
+	VMOVUPS (SI)(DI*4), Z7
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z8
 	VMOVUPS 64(SI), Z9
 	VMOVUPS 128(SI), Z10
-	VMOVUPS 192(SI), Z11
+	VMOVUPS (SI)(DI*4), Z11
 	ADDQ    DX, SI
 	VMOVUPS (SI), Z12
 	VMOVUPS 64(SI), Z13
 	VMOVUPS 128(SI), Z14
-	VMOVUPS 192(SI), Z15
+	VMOVUPS (SI)(DI*4), Z15
 
 endif5:
 endif4:
 	MOVQ   32(AX), DX
 	MOVQ   $+0, SI
-	IMUL3Q $+3, DX, DI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
 
 loop7:
-	MOVQ    SI, R8
-	SHLQ    $0x04, R8
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R9
-	ADDQ    R9, R8
+	ADDQ    R9, SI
 	MOVQ    DX, R9
 	IMULQ   BX, R9
 	MOVQ    24(AX), R10
 	ADDQ    R10, R9
-	MOVQ    (R8), R10
+	MOVQ    (SI), R10
 	ADDQ    R10, R9
 	MOVQ    48(AX), R10
-	MOVQ    8(R8), R8
-	ADDQ    R8, R10
-	MOVQ    40(AX), R8
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R11
-	MOVQ    8(AX), R12
+	MOVQ    16(AX), R12
 	PCALIGN $0x40
 
 loop8:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
-	VMOVUPS      192(R10), Z19
+	VMOVUPS      (R10)(DI*4), Z19
 	VBROADCASTSS (R9), Z20
 	VPMULLD      Z20, Z16, Z21
 	VPADDD       Z21, Z0, Z0
@@ -20952,7 +23452,7 @@ loop8:
 	VPADDD       Z21, Z10, Z10
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z11, Z11
-	VBROADCASTSS (R9)(DI*1), Z20
+	VBROADCASTSS (R9)(R8*1), Z20
 	VPMULLD      Z20, Z16, Z16
 	VPADDD       Z16, Z12, Z12
 	VPMULLD      Z20, Z17, Z17
@@ -20962,28 +23462,30 @@ loop8:
 	VPMULLD      Z20, Z19, Z20
 	VPADDD       Z20, Z15, Z15
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R13
+	MOVQ         232(AX), R13
 	ADDQ         R13, CX
-	ADDQ         R8, R9
+	ADDQ         SI, R9
 	ADDQ         R11, R10
 	DECQ         R12
 	JNE          loop8
-	ADDQ         $+1, SI
-	MOVQ         88(AX), R8
-	CMPQ         SI, R8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
 	JLT          loop7
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	MOVQ         DX, SI
 	IMULQ        BX, SI
-	MOVQ         120(AX), DI
+	MOVQ         128(AX), DI
 	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VPADDD       Z16, Z0, Z0
 	VPADDD       Z17, Z1, Z1
 	VPADDD       Z18, Z2, Z2
@@ -20992,7 +23494,7 @@ loop8:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VPADDD       Z16, Z4, Z4
 	VPADDD       Z17, Z5, Z5
 	VPADDD       Z18, Z6, Z6
@@ -21001,7 +23503,7 @@ loop8:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VPADDD       Z16, Z8, Z8
 	VPADDD       Z17, Z9, Z9
 	VPADDD       Z18, Z10, Z10
@@ -21010,7 +23512,7 @@ loop8:
 	VMOVUPS      (SI), Z16
 	VMOVUPS      64(SI), Z17
 	VMOVUPS      128(SI), Z18
-	VMOVUPS      192(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z19
 	VPADDD       Z16, Z12, Z12
 	VPADDD       Z17, Z13, Z13
 	VPADDD       Z18, Z14, Z14
@@ -21022,25 +23524,27 @@ endif9:
 	IMULQ   BX, SI
 	MOVQ    64(AX), DI
 	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z3, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z4, (SI)
 	VMOVUPS Z5, 64(SI)
 	VMOVUPS Z6, 128(SI)
-	VMOVUPS Z7, 192(SI)
+	VMOVUPS Z7, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z8, (SI)
 	VMOVUPS Z9, 64(SI)
 	VMOVUPS Z10, 128(SI)
-	VMOVUPS Z11, 192(SI)
+	VMOVUPS Z11, (SI)(DI*4)
 	ADDQ    DX, SI
 	VMOVUPS Z12, (SI)
 	VMOVUPS Z13, 64(SI)
 	VMOVUPS Z14, 128(SI)
-	VMOVUPS Z15, 192(SI)
+	VMOVUPS Z15, (SI)(DI*4)
 	ADDQ    $+4, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -21059,15 +23563,15 @@ loop10:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), DX
+	MOVQ         120(AX), DX
 	CMPQ         DX, $+0
 	JNE          endif14
-	MOVQ         104(AX), DX
+	MOVQ         112(AX), DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -21076,44 +23580,50 @@ loop10:
 	JMP          endif13
 
 endif14:
-	MOVQ    104(AX), DX
+	MOVQ    112(AX), DX
 	IMULQ   BX, DX
-	MOVQ    96(AX), SI
+	MOVQ    104(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS (DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
-	VMOVUPS 192(DX), Z3
+	VMOVUPS (DX)(SI*4), Z3
 
 endif13:
 endif12:
 	MOVQ 32(AX), DX
 	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
 
 loop15:
-	MOVQ    SI, DI
-	SHLQ    $0x04, DI
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
 	MOVQ    80(AX), R8
-	ADDQ    R8, DI
+	ADDQ    R8, SI
 	MOVQ    DX, R8
 	IMULQ   BX, R8
 	MOVQ    24(AX), R9
 	ADDQ    R9, R8
-	MOVQ    (DI), R9
+	MOVQ    (SI), R9
 	ADDQ    R9, R8
 	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
 	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    16(AX), R11
 	PCALIGN $0x40
 
 loop16:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
+	VMOVUPS      (R9)(DI*4), Z7
 	VBROADCASTSS (R8), Z8
 	VPMULLD      Z8, Z4, Z4
 	VPADDD       Z4, Z0, Z0
@@ -21124,27 +23634,29 @@ loop16:
 	VPMULLD      Z8, Z7, Z8
 	VPADDD       Z8, Z3, Z3
 	PREFETCHT1   (CX)
-	MOVQ         224(AX), R12
+	MOVQ         232(AX), R12
 	ADDQ         R12, CX
-	ADDQ         DI, R8
+	ADDQ         SI, R8
 	ADDQ         R10, R9
 	DECQ         R11
 	JNE          loop16
-	ADDQ         $+1, SI
-	MOVQ         88(AX), DI
-	CMPQ         SI, DI
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
 	JLT          loop15
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), DX
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
 	VMOVUPS      (DX), Z4
 	VMOVUPS      64(DX), Z5
 	VMOVUPS      128(DX), Z6
-	VMOVUPS      192(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z7
 	VPADDD       Z4, Z0, Z0
 	VPADDD       Z5, Z1, Z1
 	VPADDD       Z6, Z2, Z2
@@ -21155,10 +23667,12 @@ endif17:
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
 	VMOVUPS Z0, (DX)
 	VMOVUPS Z1, 64(DX)
 	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
+	VMOVUPS Z3, (DX)(SI*4)
 	ADDQ    $+1, BX
 	MOVQ    (AX), DX
 	SUBQ    BX, DX
@@ -21166,16 +23680,16 @@ endif17:
 	JGE     loop10
 
 endif11:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	SUBQ $+1, DX
-	MOVQ DX, 168(AX)
+	MOVQ DX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ DX, $+0
 	JLT  endif18
 	MOVQ 24(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), SI
+	MOVQ 184(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 24(AX)
 
@@ -21183,7 +23697,7 @@ endif19:
 	MOVQ 48(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), SI
+	MOVQ 192(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 48(AX)
 
@@ -21191,29 +23705,29 @@ endif20:
 	MOVQ 64(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), SI
+	MOVQ 200(AX), SI
 	ADDQ SI, DX
 	MOVQ DX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), DX
+	MOVQ 104(AX), DX
 	CMPQ DX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), SI
-	ADDQ SI, DX
-	MOVQ DX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), DX
-	CMPQ DX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), SI
 	ADDQ SI, DX
-	MOVQ DX, 120(AX)
+	MOVQ DX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), DX
+	MOVQ 176(AX), DX
 	CMPQ DX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -21224,7 +23738,7 @@ endif18:
 TEXT ·tileInt32PartAVX512(SB), NOSPLIT, $0-8
 	MOVQ  a+0(FP), AX
 	MOVQ  $+0, BX
-	MOVQ  16(AX), CX
+	MOVQ  8(AX), CX
 	MOVQ  $-1, DX
 	BZHIQ CX, DX, CX
 	KMOVQ CX, K1
@@ -21241,16 +23755,16 @@ loop2:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif4
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif6
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         96(AX), SI
+	MOVQ         104(AX), SI
 	ADDQ         SI, DX
 	VBROADCASTSS (DX), Z0
 	ADDQ         CX, DX
@@ -21262,10 +23776,10 @@ loop2:
 	JMP          endif5
 
 endif6:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	MOVQ        CX, DX
 	IMULQ       BX, DX
-	MOVQ        96(AX), SI
+	MOVQ        104(AX), SI
 	ADDQ        SI, DX
 	VMOVDQU32.Z (DX), K1, Z0
 	ADDQ        CX, DX
@@ -21283,52 +23797,54 @@ endif4:
 
 loop7:
 	MOVQ    DX, DI
-	SHLQ    $0x04, DI
-	MOVQ    80(AX), R8
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
 	ADDQ    R8, DI
-	MOVQ    CX, R8
-	IMULQ   BX, R8
-	MOVQ    24(AX), R9
-	ADDQ    R9, R8
-	MOVQ    (DI), R9
-	ADDQ    R9, R8
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), DI
-	ADDQ    DI, R9
-	MOVQ    40(AX), DI
-	MOVQ    56(AX), R10
-	MOVQ    8(AX), R11
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
 	PCALIGN $0x40
 
 loop8:
-	VMOVDQU32.Z  (R9), K1, Z4
-	VBROADCASTSS (R8), Z5
+	VMOVDQU32.Z  (R8), K1, Z4
+	VBROADCASTSS (DI), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z0, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (DI)(CX*1), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z1, Z1
-	VBROADCASTSS (R8)(CX*2), Z5
+	VBROADCASTSS (DI)(CX*2), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z2, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z3, Z3
-	ADDQ         DI, R8
-	ADDQ         R10, R9
-	DECQ         R11
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
 	JNE          loop8
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), DI
 	CMPQ         DX, DI
 	JLT          loop7
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif9
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	MOVQ         120(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	VMOVDQU32.Z  (DX), K1, Z4
 	VPADDD       Z4, Z0, Z0
@@ -21370,23 +23886,23 @@ endif3:
 
 loop10:
 	VXORPS       X0, X0, X0
-	MOVQ         96(AX), CX
+	MOVQ         104(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif12
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	CMPQ         CX, $+0
 	JNE          endif14
-	MOVQ         104(AX), CX
+	MOVQ         112(AX), CX
 	IMULQ        BX, CX
-	MOVQ         96(AX), DX
+	MOVQ         104(AX), DX
 	ADDQ         DX, CX
 	VBROADCASTSS (CX), Z0
 	JMP          endif13
 
 endif14:
-	MOVQ        104(AX), CX
+	MOVQ        112(AX), CX
 	IMULQ       BX, CX
-	MOVQ        96(AX), DX
+	MOVQ        104(AX), DX
 	ADDQ        DX, CX
 	VMOVDQU32.Z (CX), K1, Z0
 
@@ -21397,42 +23913,44 @@ endif12:
 
 loop15:
 	MOVQ    DX, SI
-	SHLQ    $0x04, SI
-	MOVQ    80(AX), DI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
 	ADDQ    DI, SI
-	MOVQ    CX, DI
-	IMULQ   BX, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    (SI), R8
-	ADDQ    R8, DI
-	MOVQ    48(AX), R8
-	MOVQ    8(SI), SI
-	ADDQ    SI, R8
-	MOVQ    40(AX), SI
-	MOVQ    56(AX), R9
-	MOVQ    8(AX), R10
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
 	PCALIGN $0x40
 
 loop16:
-	VMOVDQU32.Z  (R8), K1, Z1
-	VBROADCASTSS (DI), Z2
+	VMOVDQU32.Z  (DI), K1, Z1
+	VBROADCASTSS (SI), Z2
 	VPMULLD      Z2, Z1, Z2
 	VPADDD       Z2, Z0, Z0
-	ADDQ         SI, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNE          loop16
-	ADDQ         $+1, DX
+	MOVQ         96(AX), DX
 	MOVQ         88(AX), SI
 	CMPQ         DX, SI
 	JLT          loop15
-	MOVQ         120(AX), CX
+	MOVQ         128(AX), CX
 	CMPQ         CX, $+0
 	JEQ          endif17
-	MOVQ         128(AX), CX
+	MOVQ         136(AX), CX
 	IMULQ        BX, CX
-	MOVQ         120(AX), DX
+	MOVQ         128(AX), DX
 	ADDQ         DX, CX
 	VMOVDQU32.Z  (CX), K1, Z1
 	VPADDD       Z1, Z0, Z0
@@ -21450,16 +23968,16 @@ endif17:
 	JGE       loop10
 
 endif11:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	SUBQ $+1, CX
-	MOVQ CX, 168(AX)
+	MOVQ CX, 176(AX)
 	MOVQ $+0, BX
 	CMPQ CX, $+0
 	JLT  endif18
 	MOVQ 24(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif19
-	MOVQ 176(AX), DX
+	MOVQ 184(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 24(AX)
 
@@ -21467,7 +23985,7 @@ endif19:
 	MOVQ 48(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif20
-	MOVQ 184(AX), DX
+	MOVQ 192(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 48(AX)
 
@@ -21475,29 +23993,29 @@ endif20:
 	MOVQ 64(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif21
-	MOVQ 192(AX), DX
+	MOVQ 200(AX), DX
 	ADDQ DX, CX
 	MOVQ CX, 64(AX)
 
 endif21:
-	MOVQ 96(AX), CX
+	MOVQ 104(AX), CX
 	CMPQ CX, $+0
 	JEQ  endif22
-	MOVQ 200(AX), DX
-	ADDQ DX, CX
-	MOVQ CX, 96(AX)
-
-endif22:
-	MOVQ 120(AX), CX
-	CMPQ CX, $+0
-	JEQ  endif23
 	MOVQ 208(AX), DX
 	ADDQ DX, CX
-	MOVQ CX, 120(AX)
+	MOVQ CX, 104(AX)
+
+endif22:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
 
 endif23:
 endif18:
-	MOVQ 168(AX), CX
+	MOVQ 176(AX), CX
 	CMPQ CX, $+0
 	JGE  loop1
 	VZEROUPPER
@@ -27042,3 +29560,5408 @@ endif33:
 endif26:
 	VZEROUPPER
 	RET
+
+// func tileNarrowPairsBy1AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileNarrowPairsBy1AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+	IMUL3Q $+5, CX, DI
+
+loop4:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop5:
+	VMOVUPS      (R9), Z12
+	VBROADCASTSS (R8), Z13
+	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	LONG         $0x481ed262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	LONG         $0x481ed262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	LONG         $0x481ed262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z3
+	VBROADCASTSS (R8)(CX*4), Z13
+	LONG         $0x481ed262; WORD $0xe552 // VDPBF16PS Z13, Z12, Z4
+	VBROADCASTSS (R8)(DI*1), Z13
+	LONG         $0x481ed262; WORD $0xed52 // VDPBF16PS Z13, Z12, Z5
+	VBROADCASTSS (DX), Z13
+	LONG         $0x481ed262; WORD $0xf552 // VDPBF16PS Z13, Z12, Z6
+	VBROADCASTSS (DX)(CX*1), Z13
+	LONG         $0x481ed262; WORD $0xfd52 // VDPBF16PS Z13, Z12, Z7
+	VBROADCASTSS (DX)(CX*2), Z13
+	LONG         $0x481e5262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z8
+	VBROADCASTSS (DX)(SI*1), Z13
+	LONG         $0x481e5262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z9
+	VBROADCASTSS (DX)(CX*4), Z13
+	LONG         $0x481e5262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z10
+	VBROADCASTSS (DX)(DI*1), Z13
+	LONG         $0x481e5262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
+	ADDQ         R11, R9
+	DECQ         R12
+	JNE          loop5
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop4
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif8
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z0, Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z1, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z2, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z3, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z4, Z4
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z5, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z6, Z6
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z7, Z7
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z8, Z8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z9, Z9
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z10, Z10
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z11, Z11
+	JMP          endif7
+
+endif8:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z0, Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z4, Z4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z11, Z11
+
+endif7:
+endif6:
+	MOVQ    128(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif9
+	MOVQ    136(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z0, Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z4, Z4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z6, Z6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z7, Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z8, Z8
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z10, Z10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z12
+	VADDPS  Z12, Z11, Z11
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z0, Z12, Z0
+	VMINPS       Z0, Z13, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMINPS       Z1, Z13, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMINPS       Z2, Z13, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMINPS       Z3, Z13, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMINPS       Z4, Z13, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMINPS       Z5, Z13, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMINPS       Z6, Z13, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMINPS       Z7, Z13, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMINPS       Z8, Z13, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMINPS       Z9, Z13, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif10:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z7, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z9, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z10, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z11, (DX)
+	ADDQ    $+12, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop13:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (DI), Z5
+	LONG         $0x485ef262; WORD $0xc552 // VDPBF16PS Z5, Z4, Z0
+	VBROADCASTSS (DI)(CX*1), Z5
+	LONG         $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
+	VBROADCASTSS (DI)(CX*2), Z5
+	LONG         $0x485ef262; WORD $0xd552 // VDPBF16PS Z5, Z4, Z2
+	VBROADCASTSS (DI)(SI*1), Z5
+	LONG         $0x485ef262; WORD $0xdd52 // VDPBF16PS Z5, Z4, Z3
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop14
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop13
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif17
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z3, Z3
+	JMP          endif16
+
+endif17:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ    128(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif18
+	MOVQ    136(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z0, Z0
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z2, Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+	VADDPS  Z4, Z3, Z3
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif19:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    $+4, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop11
+
+endif12:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS X0, X0, X0
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+
+loop22:
+	MOVQ    DX, SI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
+	PCALIGN $0x40
+
+loop23:
+	VMOVUPS      (DI), Z1
+	VBROADCASTSS (SI), Z2
+	LONG         $0x4876f262; WORD $0xc252 // VDPBF16PS Z2, Z1, Z0
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNE          loop23
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop22
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif24
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif26
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z1
+	VADDPS       Z1, Z0, Z0
+	JMP          endif25
+
+endif26:
+	MOVQ    112(AX), CX
+	IMULQ   BX, CX
+	MOVQ    104(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif25:
+endif24:
+	MOVQ    128(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif27
+	MOVQ    136(AX), CX
+	IMULQ   BX, CX
+	MOVQ    128(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif27:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif28
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif28:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z0, (CX)
+	ADDQ    $+1, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop20
+
+endif21:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif29
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif30
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif30:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif31
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif31:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif32
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif32:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif33
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif33:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif34
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif34:
+endif29:
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileNarrowPairsBy2AVX512(a *TileArgs)
+// Requires: AVX, AVX512F
+TEXT ·tileNarrowPairsBy2AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	VXORPS X12, X12, X12
+	VXORPS X13, X13, X13
+	VXORPS X14, X14, X14
+	VXORPS X15, X15, X15
+	VXORPS X16, X16, X16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	VXORPS X21, X21, X21
+	VXORPS X22, X22, X22
+	VXORPS X23, X23, X23
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+	IMUL3Q $+5, CX, R8
+
+loop4:
+	MOVQ    DX, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R9
+	ADDQ    R9, DX
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (DX), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(DX), DX
+	ADDQ    DX, R10
+	MOVQ    R9, DX
+	ADDQ    DI, DX
+	ADDQ    DI, DX
+	MOVQ    40(AX), R11
+	MOVQ    56(AX), R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop5:
+	VMOVUPS      (R10), Z24
+	VMOVUPS      (R10)(SI*4), Z25
+	VBROADCASTSS (R9), Z26
+	LONG         $0x403e9262; WORD $0xc252 // VDPBF16PS Z26, Z24, Z0
+	LONG         $0x40369262; WORD $0xca52 // VDPBF16PS Z26, Z25, Z1
+	VBROADCASTSS (R9)(CX*1), Z26
+	LONG         $0x403e9262; WORD $0xd252 // VDPBF16PS Z26, Z24, Z2
+	LONG         $0x40369262; WORD $0xda52 // VDPBF16PS Z26, Z25, Z3
+	VBROADCASTSS (R9)(CX*2), Z26
+	LONG         $0x403e9262; WORD $0xe252 // VDPBF16PS Z26, Z24, Z4
+	LONG         $0x40369262; WORD $0xea52 // VDPBF16PS Z26, Z25, Z5
+	VBROADCASTSS (R9)(DI*1), Z26
+	LONG         $0x403e9262; WORD $0xf252 // VDPBF16PS Z26, Z24, Z6
+	LONG         $0x40369262; WORD $0xfa52 // VDPBF16PS Z26, Z25, Z7
+	VBROADCASTSS (R9)(CX*4), Z26
+	LONG         $0x403e1262; WORD $0xc252 // VDPBF16PS Z26, Z24, Z8
+	LONG         $0x40361262; WORD $0xca52 // VDPBF16PS Z26, Z25, Z9
+	VBROADCASTSS (R9)(R8*1), Z26
+	LONG         $0x403e1262; WORD $0xd252 // VDPBF16PS Z26, Z24, Z10
+	LONG         $0x40361262; WORD $0xda52 // VDPBF16PS Z26, Z25, Z11
+	VBROADCASTSS (DX), Z26
+	LONG         $0x403e1262; WORD $0xe252 // VDPBF16PS Z26, Z24, Z12
+	LONG         $0x40361262; WORD $0xea52 // VDPBF16PS Z26, Z25, Z13
+	VBROADCASTSS (DX)(CX*1), Z26
+	LONG         $0x403e1262; WORD $0xf252 // VDPBF16PS Z26, Z24, Z14
+	LONG         $0x40361262; WORD $0xfa52 // VDPBF16PS Z26, Z25, Z15
+	VBROADCASTSS (DX)(CX*2), Z26
+	LONG         $0x403e8262; WORD $0xc252 // VDPBF16PS Z26, Z24, Z16
+	LONG         $0x40368262; WORD $0xca52 // VDPBF16PS Z26, Z25, Z17
+	VBROADCASTSS (DX)(DI*1), Z26
+	LONG         $0x403e8262; WORD $0xd252 // VDPBF16PS Z26, Z24, Z18
+	LONG         $0x40368262; WORD $0xda52 // VDPBF16PS Z26, Z25, Z19
+	VBROADCASTSS (DX)(CX*4), Z26
+	LONG         $0x403e8262; WORD $0xe252 // VDPBF16PS Z26, Z24, Z20
+	LONG         $0x40368262; WORD $0xea52 // VDPBF16PS Z26, Z25, Z21
+	VBROADCASTSS (DX)(R8*1), Z26
+	LONG         $0x403e8262; WORD $0xf252 // VDPBF16PS Z26, Z24, Z22
+	LONG         $0x40368262; WORD $0xfa52 // VDPBF16PS Z26, Z25, Z23
+	ADDQ         R11, R9
+	ADDQ         R11, DX
+	ADDQ         R12, R10
+	DECQ         R13
+	JNE          loop5
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R9
+	CMPQ         DX, R9
+	JLT          loop4
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif8
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z3, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z9, Z9
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z11, Z11
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z15, Z15
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z21, Z21
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z24
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Z24, Z23, Z23
+	JMP          endif7
+
+endif8:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z2, Z2
+	VADDPS  Z25, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z6, Z6
+	VADDPS  Z25, Z7, Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z10, Z10
+	VADDPS  Z25, Z11, Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z14, Z14
+	VADDPS  Z25, Z15, Z15
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z18, Z18
+	VADDPS  Z25, Z19, Z19
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z22, Z22
+	VADDPS  Z25, Z23, Z23
+
+endif7:
+endif6:
+	MOVQ    128(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif9
+	MOVQ    136(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z2, Z2
+	VADDPS  Z25, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z6, Z6
+	VADDPS  Z25, Z7, Z7
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z10, Z10
+	VADDPS  Z25, Z11, Z11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z14, Z14
+	VADDPS  Z25, Z15, Z15
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z18, Z18
+	VADDPS  Z25, Z19, Z19
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z24
+	VMOVUPS (DX)(SI*4), Z25
+	VADDPS  Z24, Z22, Z22
+	VADDPS  Z25, Z23, Z23
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
+
+endif10:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z8, (DX)
+	VMOVUPS Z9, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z10, (DX)
+	VMOVUPS Z11, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z12, (DX)
+	VMOVUPS Z13, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z14, (DX)
+	VMOVUPS Z15, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z16, (DX)
+	VMOVUPS Z17, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z18, (DX)
+	VMOVUPS Z19, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z20, (DX)
+	VMOVUPS Z21, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z22, (DX)
+	VMOVUPS Z23, (DX)(SI*4)
+	ADDQ    $+12, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+
+loop13:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      (R9)(SI*4), Z9
+	VBROADCASTSS (R8), Z10
+	LONG         $0x483ed262; WORD $0xc252 // VDPBF16PS Z10, Z8, Z0
+	LONG         $0x4836d262; WORD $0xca52 // VDPBF16PS Z10, Z9, Z1
+	VBROADCASTSS (R8)(CX*1), Z10
+	LONG         $0x483ed262; WORD $0xd252 // VDPBF16PS Z10, Z8, Z2
+	LONG         $0x4836d262; WORD $0xda52 // VDPBF16PS Z10, Z9, Z3
+	VBROADCASTSS (R8)(CX*2), Z10
+	LONG         $0x483ed262; WORD $0xe252 // VDPBF16PS Z10, Z8, Z4
+	LONG         $0x4836d262; WORD $0xea52 // VDPBF16PS Z10, Z9, Z5
+	VBROADCASTSS (R8)(DI*1), Z10
+	LONG         $0x483ed262; WORD $0xf252 // VDPBF16PS Z10, Z8, Z6
+	LONG         $0x4836d262; WORD $0xfa52 // VDPBF16PS Z10, Z9, Z7
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop14
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop13
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif17
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z8
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z8
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z8
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	JMP          endif16
+
+endif17:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z9, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z9, Z7, Z7
+
+endif16:
+endif15:
+	MOVQ    128(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif18
+	MOVQ    136(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z9, Z3, Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(SI*4), Z9
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z9, Z7, Z7
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif19:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	VMOVUPS Z3, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, (DX)(SI*4)
+	ADDQ    $+4, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop11
+
+endif12:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+
+loop22:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop23:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      (R8)(SI*4), Z3
+	VBROADCASTSS (DI), Z4
+	LONG         $0x486ef262; WORD $0xc452 // VDPBF16PS Z4, Z2, Z0
+	LONG         $0x4866f262; WORD $0xcc52 // VDPBF16PS Z4, Z3, Z1
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop23
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop22
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif24
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif26
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z2
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z2, Z1, Z1
+	JMP          endif25
+
+endif26:
+	MOVQ    112(AX), CX
+	IMULQ   BX, CX
+	MOVQ    104(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*4), Z3
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z1
+
+endif25:
+endif24:
+	MOVQ    128(AX), CX
+	CMPQ    CX, $+0
+	JEQ     endif27
+	MOVQ    136(AX), CX
+	IMULQ   BX, CX
+	MOVQ    128(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*4), Z3
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z1
+
+endif27:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif28
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMINPS       Z0, Z3, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif28:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(DX*4)
+	ADDQ    $+1, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop20
+
+endif21:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif29
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif30
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif30:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif31
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif31:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif32
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif32:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif33
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif33:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif34
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif34:
+endif29:
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileNarrowPairsBy4AVX512(a *TileArgs)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tileNarrowPairsBy4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 224(AX), CX
+
+loop1:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	VXORPS X12, X12, X12
+	VXORPS X13, X13, X13
+	VXORPS X14, X14, X14
+	VXORPS X15, X15, X15
+	VXORPS X16, X16, X16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	VXORPS X21, X21, X21
+	VXORPS X22, X22, X22
+	VXORPS X23, X23, X23
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
+
+loop4:
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R10
+	ADDQ    R10, SI
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (SI), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop5:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      (R11)(DI*4), Z27
+	VBROADCASTSS (R10), Z28
+	LONG         $0x403e9262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z0
+	LONG         $0x40369262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z1
+	LONG         $0x402e9262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z2
+	LONG         $0x40269262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z3
+	VBROADCASTSS (R10)(DX*1), Z28
+	LONG         $0x403e9262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z4
+	LONG         $0x40369262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z5
+	LONG         $0x402e9262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z6
+	LONG         $0x40269262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z7
+	VBROADCASTSS (R10)(DX*2), Z28
+	LONG         $0x403e1262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z8
+	LONG         $0x40361262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z9
+	LONG         $0x402e1262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z10
+	LONG         $0x40261262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z11
+	VBROADCASTSS (R10)(R8*1), Z28
+	LONG         $0x403e1262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z12
+	LONG         $0x40361262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z13
+	LONG         $0x402e1262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z14
+	LONG         $0x40261262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z15
+	VBROADCASTSS (R10)(DX*4), Z28
+	LONG         $0x403e8262; WORD $0xc452 // VDPBF16PS Z28, Z24, Z16
+	LONG         $0x40368262; WORD $0xcc52 // VDPBF16PS Z28, Z25, Z17
+	LONG         $0x402e8262; WORD $0xd452 // VDPBF16PS Z28, Z26, Z18
+	LONG         $0x40268262; WORD $0xdc52 // VDPBF16PS Z28, Z27, Z19
+	VBROADCASTSS (R10)(R9*1), Z28
+	LONG         $0x403e8262; WORD $0xe452 // VDPBF16PS Z28, Z24, Z20
+	LONG         $0x40368262; WORD $0xec52 // VDPBF16PS Z28, Z25, Z21
+	LONG         $0x402e8262; WORD $0xf452 // VDPBF16PS Z28, Z26, Z22
+	LONG         $0x40268262; WORD $0xfc52 // VDPBF16PS Z28, Z27, Z23
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R14
+	ADDQ         R14, CX
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop5
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
+	JLT          loop4
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif6
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif8
+	MOVQ         112(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         104(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z24
+	VADDPS       Z24, Z0, Z0
+	VADDPS       Z24, Z1, Z1
+	VADDPS       Z24, Z2, Z2
+	VADDPS       Z24, Z3, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z24
+	VADDPS       Z24, Z4, Z4
+	VADDPS       Z24, Z5, Z5
+	VADDPS       Z24, Z6, Z6
+	VADDPS       Z24, Z7, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z24
+	VADDPS       Z24, Z8, Z8
+	VADDPS       Z24, Z9, Z9
+	VADDPS       Z24, Z10, Z10
+	VADDPS       Z24, Z11, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z24
+	VADDPS       Z24, Z12, Z12
+	VADDPS       Z24, Z13, Z13
+	VADDPS       Z24, Z14, Z14
+	VADDPS       Z24, Z15, Z15
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z24
+	VADDPS       Z24, Z16, Z16
+	VADDPS       Z24, Z17, Z17
+	VADDPS       Z24, Z18, Z18
+	VADDPS       Z24, Z19, Z19
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z24
+	VADDPS       Z24, Z20, Z20
+	VADDPS       Z24, Z21, Z21
+	VADDPS       Z24, Z22, Z22
+	VADDPS       Z24, Z23, Z23
+	JMP          endif7
+
+endif8:
+	MOVQ    112(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	VADDPS  Z27, Z3, Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	VADDPS  Z26, Z6, Z6
+	VADDPS  Z27, Z7, Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	VADDPS  Z26, Z10, Z10
+	VADDPS  Z27, Z11, Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	VADDPS  Z27, Z15, Z15
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	VADDPS  Z26, Z18, Z18
+	VADDPS  Z27, Z19, Z19
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	VADDPS  Z26, Z22, Z22
+	VADDPS  Z27, Z23, Z23
+
+endif7:
+endif6:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif9
+	MOVQ    136(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z0, Z0
+	VADDPS  Z25, Z1, Z1
+	VADDPS  Z26, Z2, Z2
+	VADDPS  Z27, Z3, Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z4, Z4
+	VADDPS  Z25, Z5, Z5
+	VADDPS  Z26, Z6, Z6
+	VADDPS  Z27, Z7, Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z8, Z8
+	VADDPS  Z25, Z9, Z9
+	VADDPS  Z26, Z10, Z10
+	VADDPS  Z27, Z11, Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z12, Z12
+	VADDPS  Z25, Z13, Z13
+	VADDPS  Z26, Z14, Z14
+	VADDPS  Z27, Z15, Z15
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z16, Z16
+	VADDPS  Z25, Z17, Z17
+	VADDPS  Z26, Z18, Z18
+	VADDPS  Z27, Z19, Z19
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z24
+	VMOVUPS 64(SI), Z25
+	VMOVUPS 128(SI), Z26
+	VMOVUPS (SI)(DI*4), Z27
+	VADDPS  Z24, Z20, Z20
+	VADDPS  Z25, Z21, Z21
+	VADDPS  Z26, Z22, Z22
+	VADDPS  Z27, Z23, Z23
+
+endif9:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z24
+	VBROADCASTSS 156(AX), Z25
+	VMAXPS       Z0, Z24, Z0
+	VMINPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMINPS       Z1, Z25, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMINPS       Z2, Z25, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMINPS       Z3, Z25, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMINPS       Z4, Z25, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMINPS       Z5, Z25, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMINPS       Z6, Z25, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMINPS       Z7, Z25, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMINPS       Z8, Z25, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMINPS       Z9, Z25, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMINPS       Z10, Z25, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMINPS       Z11, Z25, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMINPS       Z12, Z25, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMINPS       Z13, Z25, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMINPS       Z14, Z25, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMINPS       Z15, Z25, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMINPS       Z16, Z25, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMINPS       Z17, Z25, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMINPS       Z18, Z25, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMINPS       Z19, Z25, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMINPS       Z20, Z25, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMINPS       Z21, Z25, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMINPS       Z22, Z25, Z22
+	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z23, Z25, Z23
+
+endif10:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z16, (SI)
+	VMOVUPS Z17, 64(SI)
+	VMOVUPS Z18, 128(SI)
+	VMOVUPS Z19, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z20, (SI)
+	VMOVUPS Z21, 64(SI)
+	VMOVUPS Z22, 128(SI)
+	VMOVUPS Z23, (SI)(DI*4)
+	ADDQ    $+6, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	VXORPS X12, X12, X12
+	VXORPS X13, X13, X13
+	VXORPS X14, X14, X14
+	VXORPS X15, X15, X15
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+
+loop13:
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R9
+	ADDQ    R9, SI
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (SI), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop14:
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      (R10)(DI*4), Z19
+	VBROADCASTSS (R9), Z20
+	LONG         $0x407eb262; WORD $0xc452 // VDPBF16PS Z20, Z16, Z0
+	LONG         $0x4076b262; WORD $0xcc52 // VDPBF16PS Z20, Z17, Z1
+	LONG         $0x406eb262; WORD $0xd452 // VDPBF16PS Z20, Z18, Z2
+	LONG         $0x4066b262; WORD $0xdc52 // VDPBF16PS Z20, Z19, Z3
+	VBROADCASTSS (R9)(DX*1), Z20
+	LONG         $0x407eb262; WORD $0xe452 // VDPBF16PS Z20, Z16, Z4
+	LONG         $0x4076b262; WORD $0xec52 // VDPBF16PS Z20, Z17, Z5
+	LONG         $0x406eb262; WORD $0xf452 // VDPBF16PS Z20, Z18, Z6
+	LONG         $0x4066b262; WORD $0xfc52 // VDPBF16PS Z20, Z19, Z7
+	VBROADCASTSS (R9)(DX*2), Z20
+	LONG         $0x407e3262; WORD $0xc452 // VDPBF16PS Z20, Z16, Z8
+	LONG         $0x40763262; WORD $0xcc52 // VDPBF16PS Z20, Z17, Z9
+	LONG         $0x406e3262; WORD $0xd452 // VDPBF16PS Z20, Z18, Z10
+	LONG         $0x40663262; WORD $0xdc52 // VDPBF16PS Z20, Z19, Z11
+	VBROADCASTSS (R9)(R8*1), Z20
+	LONG         $0x407e3262; WORD $0xe452 // VDPBF16PS Z20, Z16, Z12
+	LONG         $0x40763262; WORD $0xec52 // VDPBF16PS Z20, Z17, Z13
+	LONG         $0x406e3262; WORD $0xf452 // VDPBF16PS Z20, Z18, Z14
+	LONG         $0x40663262; WORD $0xfc52 // VDPBF16PS Z20, Z19, Z15
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R13
+	ADDQ         R13, CX
+	ADDQ         SI, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop14
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop13
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif15
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif17
+	MOVQ         112(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         104(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z16
+	VADDPS       Z16, Z0, Z0
+	VADDPS       Z16, Z1, Z1
+	VADDPS       Z16, Z2, Z2
+	VADDPS       Z16, Z3, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z16
+	VADDPS       Z16, Z4, Z4
+	VADDPS       Z16, Z5, Z5
+	VADDPS       Z16, Z6, Z6
+	VADDPS       Z16, Z7, Z7
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z16
+	VADDPS       Z16, Z8, Z8
+	VADDPS       Z16, Z9, Z9
+	VADDPS       Z16, Z10, Z10
+	VADDPS       Z16, Z11, Z11
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z16
+	VADDPS       Z16, Z12, Z12
+	VADDPS       Z16, Z13, Z13
+	VADDPS       Z16, Z14, Z14
+	VADDPS       Z16, Z15, Z15
+	JMP          endif16
+
+endif17:
+	MOVQ    112(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z17, Z1, Z1
+	VADDPS  Z18, Z2, Z2
+	VADDPS  Z19, Z3, Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z4, Z4
+	VADDPS  Z17, Z5, Z5
+	VADDPS  Z18, Z6, Z6
+	VADDPS  Z19, Z7, Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z8, Z8
+	VADDPS  Z17, Z9, Z9
+	VADDPS  Z18, Z10, Z10
+	VADDPS  Z19, Z11, Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z12, Z12
+	VADDPS  Z17, Z13, Z13
+	VADDPS  Z18, Z14, Z14
+	VADDPS  Z19, Z15, Z15
+
+endif16:
+endif15:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif18
+	MOVQ    136(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z17, Z1, Z1
+	VADDPS  Z18, Z2, Z2
+	VADDPS  Z19, Z3, Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z4, Z4
+	VADDPS  Z17, Z5, Z5
+	VADDPS  Z18, Z6, Z6
+	VADDPS  Z19, Z7, Z7
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z8, Z8
+	VADDPS  Z17, Z9, Z9
+	VADDPS  Z18, Z10, Z10
+	VADDPS  Z19, Z11, Z11
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z16
+	VMOVUPS 64(SI), Z17
+	VMOVUPS 128(SI), Z18
+	VMOVUPS (SI)(DI*4), Z19
+	VADDPS  Z16, Z12, Z12
+	VADDPS  Z17, Z13, Z13
+	VADDPS  Z18, Z14, Z14
+	VADDPS  Z19, Z15, Z15
+
+endif18:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 156(AX), Z17
+	VMAXPS       Z0, Z16, Z0
+	VMINPS       Z0, Z17, Z0
+	VMAXPS       Z1, Z16, Z1
+	VMINPS       Z1, Z17, Z1
+	VMAXPS       Z2, Z16, Z2
+	VMINPS       Z2, Z17, Z2
+	VMAXPS       Z3, Z16, Z3
+	VMINPS       Z3, Z17, Z3
+	VMAXPS       Z4, Z16, Z4
+	VMINPS       Z4, Z17, Z4
+	VMAXPS       Z5, Z16, Z5
+	VMINPS       Z5, Z17, Z5
+	VMAXPS       Z6, Z16, Z6
+	VMINPS       Z6, Z17, Z6
+	VMAXPS       Z7, Z16, Z7
+	VMINPS       Z7, Z17, Z7
+	VMAXPS       Z8, Z16, Z8
+	VMINPS       Z8, Z17, Z8
+	VMAXPS       Z9, Z16, Z9
+	VMINPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z16, Z10
+	VMINPS       Z10, Z17, Z10
+	VMAXPS       Z11, Z16, Z11
+	VMINPS       Z11, Z17, Z11
+	VMAXPS       Z12, Z16, Z12
+	VMINPS       Z12, Z17, Z12
+	VMAXPS       Z13, Z16, Z13
+	VMINPS       Z13, Z17, Z13
+	VMAXPS       Z14, Z16, Z14
+	VMINPS       Z14, Z17, Z14
+	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z15, Z17, Z15
+
+endif19:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z9, 64(SI)
+	VMOVUPS Z10, 128(SI)
+	VMOVUPS Z11, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z12, (SI)
+	VMOVUPS Z13, 64(SI)
+	VMOVUPS Z14, 128(SI)
+	VMOVUPS Z15, (SI)(DI*4)
+	ADDQ    $+4, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
+
+endif12:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+
+loop22:
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R8
+	ADDQ    R8, SI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (SI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop23:
+	VMOVUPS      (R9), Z8
+	VMOVUPS      64(R9), Z9
+	VMOVUPS      128(R9), Z10
+	VMOVUPS      (R9)(DI*4), Z11
+	VBROADCASTSS (R8), Z12
+	LONG         $0x483ed262; WORD $0xc452 // VDPBF16PS Z12, Z8, Z0
+	LONG         $0x4836d262; WORD $0xcc52 // VDPBF16PS Z12, Z9, Z1
+	LONG         $0x482ed262; WORD $0xd452 // VDPBF16PS Z12, Z10, Z2
+	LONG         $0x4826d262; WORD $0xdc52 // VDPBF16PS Z12, Z11, Z3
+	VBROADCASTSS (R8)(DX*1), Z12
+	LONG         $0x483ed262; WORD $0xe452 // VDPBF16PS Z12, Z8, Z4
+	LONG         $0x4836d262; WORD $0xec52 // VDPBF16PS Z12, Z9, Z5
+	LONG         $0x482ed262; WORD $0xf452 // VDPBF16PS Z12, Z10, Z6
+	LONG         $0x4826d262; WORD $0xfc52 // VDPBF16PS Z12, Z11, Z7
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R12
+	ADDQ         R12, CX
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop23
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop22
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif24
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif26
+	MOVQ         112(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         104(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z8
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z8, Z1, Z1
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z8, Z3, Z3
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z8
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z8, Z5, Z5
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z8, Z7, Z7
+	JMP          endif25
+
+endif26:
+	MOVQ    112(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS (SI)(DI*4), Z11
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	VADDPS  Z10, Z2, Z2
+	VADDPS  Z11, Z3, Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS (SI)(DI*4), Z11
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	VADDPS  Z10, Z6, Z6
+	VADDPS  Z11, Z7, Z7
+
+endif25:
+endif24:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif27
+	MOVQ    136(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS (SI)(DI*4), Z11
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	VADDPS  Z10, Z2, Z2
+	VADDPS  Z11, Z3, Z3
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z8
+	VMOVUPS 64(SI), Z9
+	VMOVUPS 128(SI), Z10
+	VMOVUPS (SI)(DI*4), Z11
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	VADDPS  Z10, Z6, Z6
+	VADDPS  Z11, Z7, Z7
+
+endif27:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif28
+	VBROADCASTSS 152(AX), Z8
+	VBROADCASTSS 156(AX), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMINPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMINPS       Z1, Z9, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMINPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMINPS       Z3, Z9, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMINPS       Z4, Z9, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMINPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMINPS       Z6, Z9, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z7, Z9, Z7
+
+endif28:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z6, 128(SI)
+	VMOVUPS Z7, (SI)(DI*4)
+	ADDQ    $+2, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
+
+endif21:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
+	PCALIGN $0x40
+
+loop29:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+
+loop31:
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R8
+	ADDQ    R8, SI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (SI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop32:
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      (R9)(DI*4), Z7
+	VBROADCASTSS (R8), Z8
+	LONG         $0x485ed262; WORD $0xc052 // VDPBF16PS Z8, Z4, Z0
+	LONG         $0x4856d262; WORD $0xc852 // VDPBF16PS Z8, Z5, Z1
+	LONG         $0x484ed262; WORD $0xd052 // VDPBF16PS Z8, Z6, Z2
+	LONG         $0x4846d262; WORD $0xd852 // VDPBF16PS Z8, Z7, Z3
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R12
+	ADDQ         R12, CX
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop32
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop31
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif33
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif35
+	MOVQ         112(AX), DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z4, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z4, Z3, Z3
+	JMP          endif34
+
+endif35:
+	MOVQ    112(AX), DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS (DX)(SI*4), Z7
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+
+endif34:
+endif33:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif36
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS (DX)(SI*4), Z7
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+
+endif36:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif37
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif37:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VMOVUPS Z3, (DX)(SI*4)
+	ADDQ    $+1, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
+
+endif30:
+	MOVQ 176(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 104(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
+
+endif43:
+endif38:
+	MOVQ 176(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileNarrowPairsPartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·tileNarrowPairsPartAVX512(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  $+0, BX
+	MOVQ  8(AX), CX
+	MOVQ  $-1, DX
+	BZHIQ CX, DX, CX
+	KMOVQ CX, K1
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+12
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	VXORPS X11, X11, X11
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+	IMUL3Q $+5, CX, DI
+
+loop4:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    R8, DX
+	ADDQ    SI, DX
+	ADDQ    SI, DX
+	MOVQ    40(AX), R10
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop5:
+	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS (R8), Z13
+	LONG         $0x481ed262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z0
+	VBROADCASTSS (R8)(CX*1), Z13
+	LONG         $0x481ed262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z1
+	VBROADCASTSS (R8)(CX*2), Z13
+	LONG         $0x481ed262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z2
+	VBROADCASTSS (R8)(SI*1), Z13
+	LONG         $0x481ed262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z3
+	VBROADCASTSS (R8)(CX*4), Z13
+	LONG         $0x481ed262; WORD $0xe552 // VDPBF16PS Z13, Z12, Z4
+	VBROADCASTSS (R8)(DI*1), Z13
+	LONG         $0x481ed262; WORD $0xed52 // VDPBF16PS Z13, Z12, Z5
+	VBROADCASTSS (DX), Z13
+	LONG         $0x481ed262; WORD $0xf552 // VDPBF16PS Z13, Z12, Z6
+	VBROADCASTSS (DX)(CX*1), Z13
+	LONG         $0x481ed262; WORD $0xfd52 // VDPBF16PS Z13, Z12, Z7
+	VBROADCASTSS (DX)(CX*2), Z13
+	LONG         $0x481e5262; WORD $0xc552 // VDPBF16PS Z13, Z12, Z8
+	VBROADCASTSS (DX)(SI*1), Z13
+	LONG         $0x481e5262; WORD $0xcd52 // VDPBF16PS Z13, Z12, Z9
+	VBROADCASTSS (DX)(CX*4), Z13
+	LONG         $0x481e5262; WORD $0xd552 // VDPBF16PS Z13, Z12, Z10
+	VBROADCASTSS (DX)(DI*1), Z13
+	LONG         $0x481e5262; WORD $0xdd52 // VDPBF16PS Z13, Z12, Z11
+	ADDQ         R10, R8
+	ADDQ         R10, DX
+	ADDQ         R11, R9
+	DECQ         R12
+	JNE          loop5
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop4
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif6
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif8
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z0, Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z1, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z2, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z3, Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z4, Z4
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z5, Z5
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z6, Z6
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z7, Z7
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z8, Z8
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z9, Z9
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z10, Z10
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z12
+	VADDPS       Z12, Z11, Z11
+	JMP          endif7
+
+endif8:
+	MOVQ        112(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        104(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z0, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z3, Z3
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z4, Z4
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z5, Z5
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z6, Z6
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z7, Z7
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z8, Z8
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z9, Z9
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z10, Z10
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z11, Z11
+
+endif7:
+endif6:
+	MOVQ        128(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif9
+	MOVQ        136(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        128(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z0, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z3, Z3
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z4, Z4
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z5, Z5
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z6, Z6
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z7, Z7
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z8, Z8
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z9, Z9
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z10, Z10
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z12
+	VADDPS      Z12, Z11, Z11
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z0, Z12, Z0
+	VMINPS       Z0, Z13, Z0
+	VMAXPS       Z1, Z12, Z1
+	VMINPS       Z1, Z13, Z1
+	VMAXPS       Z2, Z12, Z2
+	VMINPS       Z2, Z13, Z2
+	VMAXPS       Z3, Z12, Z3
+	VMINPS       Z3, Z13, Z3
+	VMAXPS       Z4, Z12, Z4
+	VMINPS       Z4, Z13, Z4
+	VMAXPS       Z5, Z12, Z5
+	VMINPS       Z5, Z13, Z5
+	VMAXPS       Z6, Z12, Z6
+	VMINPS       Z6, Z13, Z6
+	VMAXPS       Z7, Z12, Z7
+	VMINPS       Z7, Z13, Z7
+	VMAXPS       Z8, Z12, Z8
+	VMINPS       Z8, Z13, Z8
+	VMAXPS       Z9, Z12, Z9
+	VMINPS       Z9, Z13, Z9
+	VMAXPS       Z10, Z12, Z10
+	VMINPS       Z10, Z13, Z10
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif10:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z4, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z5, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z6, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z7, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z8, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z9, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z10, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z11, K1, (DX)
+	ADDQ      $+12, BX
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+12
+	JGE       loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop13:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop14:
+	VMOVDQU32.Z  (R8), K1, Z4
+	VBROADCASTSS (DI), Z5
+	LONG         $0x485ef262; WORD $0xc552 // VDPBF16PS Z5, Z4, Z0
+	VBROADCASTSS (DI)(CX*1), Z5
+	LONG         $0x485ef262; WORD $0xcd52 // VDPBF16PS Z5, Z4, Z1
+	VBROADCASTSS (DI)(CX*2), Z5
+	LONG         $0x485ef262; WORD $0xd552 // VDPBF16PS Z5, Z4, Z2
+	VBROADCASTSS (DI)(SI*1), Z5
+	LONG         $0x485ef262; WORD $0xdd52 // VDPBF16PS Z5, Z4, Z3
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop14
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop13
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif15
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif17
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	VADDPS       Z4, Z3, Z3
+	JMP          endif16
+
+endif17:
+	MOVQ        112(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        104(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z0, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z3, Z3
+
+endif16:
+endif15:
+	MOVQ        128(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif18
+	MOVQ        136(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        128(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z0, Z0
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z2, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+	VADDPS      Z4, Z3, Z3
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z4
+	VBROADCASTSS 156(AX), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMINPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMINPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMINPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z3, Z5, Z3
+
+endif19:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      $+4, BX
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop11
+
+endif12:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS X0, X0, X0
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+
+loop22:
+	MOVQ    DX, SI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
+	PCALIGN $0x40
+
+loop23:
+	VMOVDQU32.Z  (DI), K1, Z1
+	VBROADCASTSS (SI), Z2
+	LONG         $0x4876f262; WORD $0xc252 // VDPBF16PS Z2, Z1, Z0
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNE          loop23
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop22
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif24
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif26
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z1
+	VADDPS       Z1, Z0, Z0
+	JMP          endif25
+
+endif26:
+	MOVQ        112(AX), CX
+	IMULQ       BX, CX
+	MOVQ        104(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z1
+	VADDPS      Z1, Z0, Z0
+
+endif25:
+endif24:
+	MOVQ        128(AX), CX
+	CMPQ        CX, $+0
+	JEQ         endif27
+	MOVQ        136(AX), CX
+	IMULQ       BX, CX
+	MOVQ        128(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z1
+	VADDPS      Z1, Z0, Z0
+
+endif27:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif28
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif28:
+	MOVQ      72(AX), CX
+	IMULQ     BX, CX
+	MOVQ      64(AX), DX
+	ADDQ      DX, CX
+	VMOVDQU32 Z0, K1, (CX)
+	ADDQ      $+1, BX
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop20
+
+endif21:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif29
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif30
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif30:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif31
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif31:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif32
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif32:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif33
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif33:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif34
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif34:
+endif29:
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileWidePairsBy1AVX512(a *TileArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tileWidePairsBy1AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	JMP          endif5
+
+endif6:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z1
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z4
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop7:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS      (R8), Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (DI)(CX*1), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (DI)(CX*2), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (DI)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	VMOVUPS      (R8), Z5
+	VANDPS       Z5, Z0, Z5
+	VBROADCASTSS 4(DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS 4(DI)(CX*1), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS 4(DI)(CX*2), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS 4(DI)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop7
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	VMOVUPS      (DX), Z5
+	VADDPS       Z5, Z1, Z1
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z5
+	VADDPS       Z5, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z5
+	VADDPS       Z5, Z3, Z3
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z5
+	VADDPS       Z5, Z4, Z4
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z5
+	VBROADCASTSS 156(AX), Z6
+	VMAXPS       Z1, Z5, Z1
+	VMINPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+
+endif10:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    CX, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    $+4, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS       X1, X1, X1
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif13
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif15
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z1
+	JMP          endif14
+
+endif15:
+	MOVQ    112(AX), CX
+	IMULQ   BX, CX
+	MOVQ    104(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z1
+
+endif14:
+endif13:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop16:
+	MOVQ    DX, SI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS      (DI), Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VMOVUPS      (DI), Z2
+	VANDPS       Z2, Z0, Z2
+	VBROADCASTSS 4(SI), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNE          loop17
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop16
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif18
+	MOVQ         136(AX), CX
+	IMULQ        BX, CX
+	MOVQ         128(AX), DX
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z2
+	VADDPS       Z2, Z1, Z1
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif19:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    $+1, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
+
+endif12:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif25:
+endif20:
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
+GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
+
+// func tileWidePairsBy2AVX512(a *TileArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·tileWidePairsBy2AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z1
+	VMOVAPS      Z1, Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	VMOVAPS      Z3, Z4
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z5
+	VMOVAPS      Z5, Z6
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z7
+	VMOVAPS      Z7, Z8
+	JMP          endif5
+
+endif6:
+	MOVQ    112(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z1
+	VMOVUPS (DX)(SI*4), Z2
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS (DX)(SI*4), Z4
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z5
+	VMOVUPS (DX)(SI*4), Z6
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z7
+	VMOVUPS (DX)(SI*4), Z8
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	MOVQ   8(AX), SI
+	SUBQ   $+16, SI
+	IMUL3Q $+3, CX, DI
+
+loop7:
+	MOVQ    DX, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), R8
+	ADDQ    R8, DX
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (DX), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(DX), DX
+	ADDQ    DX, R9
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS      (R9), Z9
+	VMOVUPS      (R9)(SI*4), Z10
+	VPSLLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z10, Z10
+	VBROADCASTSS (R8), Z11
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z11, Z10, Z2
+	VBROADCASTSS (R8)(CX*1), Z11
+	VFMADD231PS  Z11, Z9, Z3
+	VFMADD231PS  Z11, Z10, Z4
+	VBROADCASTSS (R8)(CX*2), Z11
+	VFMADD231PS  Z11, Z9, Z5
+	VFMADD231PS  Z11, Z10, Z6
+	VBROADCASTSS (R8)(DI*1), Z11
+	VFMADD231PS  Z11, Z9, Z7
+	VFMADD231PS  Z11, Z10, Z8
+	VMOVUPS      (R9), Z9
+	VMOVUPS      (R9)(SI*4), Z10
+	VANDPS       Z9, Z0, Z9
+	VANDPS       Z10, Z0, Z10
+	VBROADCASTSS 4(R8), Z11
+	VFMADD231PS  Z11, Z9, Z1
+	VFMADD231PS  Z11, Z10, Z2
+	VBROADCASTSS 4(R8)(CX*1), Z11
+	VFMADD231PS  Z11, Z9, Z3
+	VFMADD231PS  Z11, Z10, Z4
+	VBROADCASTSS 4(R8)(CX*2), Z11
+	VFMADD231PS  Z11, Z9, Z5
+	VFMADD231PS  Z11, Z10, Z6
+	VBROADCASTSS 4(R8)(DI*1), Z11
+	VFMADD231PS  Z11, Z9, Z7
+	VFMADD231PS  Z11, Z10, Z8
+	ADDQ         DX, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), R8
+	CMPQ         DX, R8
+	JLT          loop7
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
+	VMOVUPS      (DX), Z9
+	VMOVUPS      (DX)(SI*4), Z10
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z10, Z2, Z2
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z9
+	VMOVUPS      (DX)(SI*4), Z10
+	VADDPS       Z9, Z3, Z3
+	VADDPS       Z10, Z4, Z4
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z9
+	VMOVUPS      (DX)(SI*4), Z10
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z10, Z6, Z6
+	ADDQ         CX, DX
+	VMOVUPS      (DX), Z9
+	VMOVUPS      (DX)(SI*4), Z10
+	VADDPS       Z9, Z7, Z7
+	VADDPS       Z10, Z8, Z8
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z9
+	VBROADCASTSS 156(AX), Z10
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z1, Z10, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMINPS       Z2, Z10, Z2
+	VMAXPS       Z3, Z9, Z3
+	VMINPS       Z3, Z10, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMINPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMINPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z9, Z7
+	VMINPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+
+endif10:
+	MOVQ    72(AX), CX
+	MOVQ    CX, DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z1, (DX)
+	VMOVUPS Z2, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z3, (DX)
+	VMOVUPS Z4, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z5, (DX)
+	VMOVUPS Z6, (DX)(SI*4)
+	ADDQ    CX, DX
+	VMOVUPS Z7, (DX)
+	VMOVUPS Z8, (DX)(SI*4)
+	ADDQ    $+4, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif13
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif15
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z1
+	VMOVAPS      Z1, Z2
+	JMP          endif14
+
+endif15:
+	MOVQ    112(AX), CX
+	IMULQ   BX, CX
+	MOVQ    104(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*4), Z2
+
+endif14:
+endif13:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+	MOVQ 8(AX), SI
+	SUBQ $+16, SI
+
+loop16:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(SI*4), Z4
+	VPSLLD       $0x10, Z3, Z3
+	VPSLLD       $0x10, Z4, Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z5, Z3, Z1
+	VFMADD231PS  Z5, Z4, Z2
+	VMOVUPS      (R8), Z3
+	VMOVUPS      (R8)(SI*4), Z4
+	VANDPS       Z3, Z0, Z3
+	VANDPS       Z4, Z0, Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z5, Z3, Z1
+	VFMADD231PS  Z5, Z4, Z2
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop17
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop16
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif18
+	MOVQ         136(AX), CX
+	IMULQ        BX, CX
+	MOVQ         128(AX), DX
+	ADDQ         DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+16, DX
+	VMOVUPS      (CX), Z3
+	VMOVUPS      (CX)(DX*4), Z4
+	VADDPS       Z3, Z1, Z1
+	VADDPS       Z4, Z2, Z2
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+endif19:
+	MOVQ    72(AX), CX
+	IMULQ   BX, CX
+	MOVQ    64(AX), DX
+	ADDQ    DX, CX
+	MOVQ    8(AX), DX
+	SUBQ    $+16, DX
+	VMOVUPS Z1, (CX)
+	VMOVUPS Z2, (CX)(DX*4)
+	ADDQ    $+1, BX
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JGE     loop11
+
+endif12:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif25:
+endif20:
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileWidePairsBy4AVX512(a *TileArgs)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tileWidePairsBy4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         224(AX), CX
+
+loop1:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	VXORPS       X16, X16, X16
+	VXORPS       X17, X17, X17
+	VXORPS       X18, X18, X18
+	VXORPS       X19, X19, X19
+	VXORPS       X20, X20, X20
+	VXORPS       X21, X21, X21
+	VXORPS       X22, X22, X22
+	VXORPS       X23, X23, X23
+	VXORPS       X24, X24, X24
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif4
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif6
+	MOVQ         112(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         104(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z5
+	VMOVAPS      Z5, Z6
+	VMOVAPS      Z5, Z7
+	VMOVAPS      Z5, Z8
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	VMOVAPS      Z9, Z12
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z13
+	VMOVAPS      Z13, Z14
+	VMOVAPS      Z13, Z15
+	VMOVAPS      Z13, Z16
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z17
+	VMOVAPS      Z17, Z18
+	VMOVAPS      Z17, Z19
+	VMOVAPS      Z17, Z20
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z21
+	VMOVAPS      Z21, Z22
+	VMOVAPS      Z21, Z23
+	VMOVAPS      Z21, Z24
+	JMP          endif5
+
+endif6:
+	MOVQ    112(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z3
+	VMOVUPS (SI)(DI*4), Z4
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z5
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z7
+	VMOVUPS (SI)(DI*4), Z8
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+	VMOVUPS (SI)(DI*4), Z12
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z13
+	VMOVUPS 64(SI), Z14
+	VMOVUPS 128(SI), Z15
+	VMOVUPS (SI)(DI*4), Z16
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z17
+	VMOVUPS 64(SI), Z18
+	VMOVUPS 128(SI), Z19
+	VMOVUPS (SI)(DI*4), Z20
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z21
+	VMOVUPS 64(SI), Z22
+	VMOVUPS 128(SI), Z23
+	VMOVUPS (SI)(DI*4), Z24
+
+endif5:
+endif4:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+	IMUL3Q $+5, DX, R9
+
+loop7:
+	MOVQ    SI, R10
+	ADDQ    $+1, R10
+	MOVQ    R10, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R10
+	ADDQ    R10, SI
+	MOVQ    DX, R10
+	IMULQ   BX, R10
+	MOVQ    24(AX), R11
+	ADDQ    R11, R10
+	MOVQ    (SI), R11
+	ADDQ    R11, R10
+	MOVQ    48(AX), R11
+	MOVQ    8(SI), SI
+	ADDQ    SI, R11
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R12
+	MOVQ    16(AX), R13
+	PCALIGN $0x40
+
+loop8:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VPSLLD       $0x10, Z25, Z25
+	VPSLLD       $0x10, Z26, Z26
+	VPSLLD       $0x10, Z27, Z27
+	VPSLLD       $0x10, Z28, Z28
+	VBROADCASTSS (R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS (R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS (R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VBROADCASTSS (R10)(R8*1), Z29
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VFMADD231PS  Z29, Z28, Z16
+	VBROADCASTSS (R10)(DX*4), Z29
+	VFMADD231PS  Z29, Z25, Z17
+	VFMADD231PS  Z29, Z26, Z18
+	VFMADD231PS  Z29, Z27, Z19
+	VFMADD231PS  Z29, Z28, Z20
+	VBROADCASTSS (R10)(R9*1), Z29
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	VFMADD231PS  Z29, Z28, Z24
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VMOVUPS      128(R11), Z27
+	VMOVUPS      (R11)(DI*4), Z28
+	VANDPS       Z25, Z0, Z25
+	VANDPS       Z26, Z0, Z26
+	VANDPS       Z27, Z0, Z27
+	VANDPS       Z28, Z0, Z28
+	VBROADCASTSS 4(R10), Z29
+	VFMADD231PS  Z29, Z25, Z1
+	VFMADD231PS  Z29, Z26, Z2
+	VFMADD231PS  Z29, Z27, Z3
+	VFMADD231PS  Z29, Z28, Z4
+	VBROADCASTSS 4(R10)(DX*1), Z29
+	VFMADD231PS  Z29, Z25, Z5
+	VFMADD231PS  Z29, Z26, Z6
+	VFMADD231PS  Z29, Z27, Z7
+	VFMADD231PS  Z29, Z28, Z8
+	VBROADCASTSS 4(R10)(DX*2), Z29
+	VFMADD231PS  Z29, Z25, Z9
+	VFMADD231PS  Z29, Z26, Z10
+	VFMADD231PS  Z29, Z27, Z11
+	VFMADD231PS  Z29, Z28, Z12
+	VBROADCASTSS 4(R10)(R8*1), Z29
+	VFMADD231PS  Z29, Z25, Z13
+	VFMADD231PS  Z29, Z26, Z14
+	VFMADD231PS  Z29, Z27, Z15
+	VFMADD231PS  Z29, Z28, Z16
+	VBROADCASTSS 4(R10)(DX*4), Z29
+	VFMADD231PS  Z29, Z25, Z17
+	VFMADD231PS  Z29, Z26, Z18
+	VFMADD231PS  Z29, Z27, Z19
+	VFMADD231PS  Z29, Z28, Z20
+	VBROADCASTSS 4(R10)(R9*1), Z29
+	VFMADD231PS  Z29, Z25, Z21
+	VFMADD231PS  Z29, Z26, Z22
+	VFMADD231PS  Z29, Z27, Z23
+	VFMADD231PS  Z29, Z28, Z24
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R14
+	ADDQ         R14, CX
+	ADDQ         SI, R10
+	ADDQ         R12, R11
+	DECQ         R13
+	JNE          loop8
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R10
+	CMPQ         SI, R10
+	JLT          loop7
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif9
+	MOVQ         136(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         128(AX), DI
+	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
+	VMOVUPS      (SI), Z25
+	VMOVUPS      64(SI), Z26
+	VMOVUPS      128(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z28
+	VADDPS       Z25, Z1, Z1
+	VADDPS       Z26, Z2, Z2
+	VADDPS       Z27, Z3, Z3
+	VADDPS       Z28, Z4, Z4
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z25
+	VMOVUPS      64(SI), Z26
+	VMOVUPS      128(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z28
+	VADDPS       Z25, Z5, Z5
+	VADDPS       Z26, Z6, Z6
+	VADDPS       Z27, Z7, Z7
+	VADDPS       Z28, Z8, Z8
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z25
+	VMOVUPS      64(SI), Z26
+	VMOVUPS      128(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z28
+	VADDPS       Z25, Z9, Z9
+	VADDPS       Z26, Z10, Z10
+	VADDPS       Z27, Z11, Z11
+	VADDPS       Z28, Z12, Z12
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z25
+	VMOVUPS      64(SI), Z26
+	VMOVUPS      128(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z28
+	VADDPS       Z25, Z13, Z13
+	VADDPS       Z26, Z14, Z14
+	VADDPS       Z27, Z15, Z15
+	VADDPS       Z28, Z16, Z16
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z25
+	VMOVUPS      64(SI), Z26
+	VMOVUPS      128(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z28
+	VADDPS       Z25, Z17, Z17
+	VADDPS       Z26, Z18, Z18
+	VADDPS       Z27, Z19, Z19
+	VADDPS       Z28, Z20, Z20
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z25
+	VMOVUPS      64(SI), Z26
+	VMOVUPS      128(SI), Z27
+	VMOVUPS      (SI)(DI*4), Z28
+	VADDPS       Z25, Z21, Z21
+	VADDPS       Z26, Z22, Z22
+	VADDPS       Z27, Z23, Z23
+	VADDPS       Z28, Z24, Z24
+
+endif9:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z25
+	VBROADCASTSS 156(AX), Z26
+	VMAXPS       Z1, Z25, Z1
+	VMINPS       Z1, Z26, Z1
+	VMAXPS       Z2, Z25, Z2
+	VMINPS       Z2, Z26, Z2
+	VMAXPS       Z3, Z25, Z3
+	VMINPS       Z3, Z26, Z3
+	VMAXPS       Z4, Z25, Z4
+	VMINPS       Z4, Z26, Z4
+	VMAXPS       Z5, Z25, Z5
+	VMINPS       Z5, Z26, Z5
+	VMAXPS       Z6, Z25, Z6
+	VMINPS       Z6, Z26, Z6
+	VMAXPS       Z7, Z25, Z7
+	VMINPS       Z7, Z26, Z7
+	VMAXPS       Z8, Z25, Z8
+	VMINPS       Z8, Z26, Z8
+	VMAXPS       Z9, Z25, Z9
+	VMINPS       Z9, Z26, Z9
+	VMAXPS       Z10, Z25, Z10
+	VMINPS       Z10, Z26, Z10
+	VMAXPS       Z11, Z25, Z11
+	VMINPS       Z11, Z26, Z11
+	VMAXPS       Z12, Z25, Z12
+	VMINPS       Z12, Z26, Z12
+	VMAXPS       Z13, Z25, Z13
+	VMINPS       Z13, Z26, Z13
+	VMAXPS       Z14, Z25, Z14
+	VMINPS       Z14, Z26, Z14
+	VMAXPS       Z15, Z25, Z15
+	VMINPS       Z15, Z26, Z15
+	VMAXPS       Z16, Z25, Z16
+	VMINPS       Z16, Z26, Z16
+	VMAXPS       Z17, Z25, Z17
+	VMINPS       Z17, Z26, Z17
+	VMAXPS       Z18, Z25, Z18
+	VMINPS       Z18, Z26, Z18
+	VMAXPS       Z19, Z25, Z19
+	VMINPS       Z19, Z26, Z19
+	VMAXPS       Z20, Z25, Z20
+	VMINPS       Z20, Z26, Z20
+	VMAXPS       Z21, Z25, Z21
+	VMINPS       Z21, Z26, Z21
+	VMAXPS       Z22, Z25, Z22
+	VMINPS       Z22, Z26, Z22
+	VMAXPS       Z23, Z25, Z23
+	VMINPS       Z23, Z26, Z23
+	VMAXPS       Z24, Z25, Z24
+	VMINPS       Z24, Z26, Z24
+
+endif10:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z3, 128(SI)
+	VMOVUPS Z4, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z8, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, 128(SI)
+	VMOVUPS Z12, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z13, (SI)
+	VMOVUPS Z14, 64(SI)
+	VMOVUPS Z15, 128(SI)
+	VMOVUPS Z16, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z17, (SI)
+	VMOVUPS Z18, 64(SI)
+	VMOVUPS Z19, 128(SI)
+	VMOVUPS Z20, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z21, (SI)
+	VMOVUPS Z22, 64(SI)
+	VMOVUPS Z23, 128(SI)
+	VMOVUPS Z24, (SI)(DI*4)
+	ADDQ    $+6, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+6
+	JGE     loop2
+
+endif3:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	VXORPS       X9, X9, X9
+	VXORPS       X10, X10, X10
+	VXORPS       X11, X11, X11
+	VXORPS       X12, X12, X12
+	VXORPS       X13, X13, X13
+	VXORPS       X14, X14, X14
+	VXORPS       X15, X15, X15
+	VXORPS       X16, X16, X16
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif13
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif15
+	MOVQ         112(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         104(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z5
+	VMOVAPS      Z5, Z6
+	VMOVAPS      Z5, Z7
+	VMOVAPS      Z5, Z8
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z9
+	VMOVAPS      Z9, Z10
+	VMOVAPS      Z9, Z11
+	VMOVAPS      Z9, Z12
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z13
+	VMOVAPS      Z13, Z14
+	VMOVAPS      Z13, Z15
+	VMOVAPS      Z13, Z16
+	JMP          endif14
+
+endif15:
+	MOVQ    112(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z3
+	VMOVUPS (SI)(DI*4), Z4
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z5
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z7
+	VMOVUPS (SI)(DI*4), Z8
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z9
+	VMOVUPS 64(SI), Z10
+	VMOVUPS 128(SI), Z11
+	VMOVUPS (SI)(DI*4), Z12
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z13
+	VMOVUPS 64(SI), Z14
+	VMOVUPS 128(SI), Z15
+	VMOVUPS (SI)(DI*4), Z16
+
+endif14:
+endif13:
+	MOVQ   32(AX), DX
+	MOVQ   $+0, SI
+	MOVQ   8(AX), DI
+	SUBQ   $+16, DI
+	IMUL3Q $+3, DX, R8
+
+loop16:
+	MOVQ    SI, R9
+	ADDQ    $+1, R9
+	MOVQ    R9, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R9
+	ADDQ    R9, SI
+	MOVQ    DX, R9
+	IMULQ   BX, R9
+	MOVQ    24(AX), R10
+	ADDQ    R10, R9
+	MOVQ    (SI), R10
+	ADDQ    R10, R9
+	MOVQ    48(AX), R10
+	MOVQ    8(SI), SI
+	ADDQ    SI, R10
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R11
+	MOVQ    16(AX), R12
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS      (R10), Z17
+	VMOVUPS      64(R10), Z18
+	VMOVUPS      128(R10), Z19
+	VMOVUPS      (R10)(DI*4), Z20
+	VPSLLD       $0x10, Z17, Z17
+	VPSLLD       $0x10, Z18, Z18
+	VPSLLD       $0x10, Z19, Z19
+	VPSLLD       $0x10, Z20, Z20
+	VBROADCASTSS (R9), Z21
+	VFMADD231PS  Z21, Z17, Z1
+	VFMADD231PS  Z21, Z18, Z2
+	VFMADD231PS  Z21, Z19, Z3
+	VFMADD231PS  Z21, Z20, Z4
+	VBROADCASTSS (R9)(DX*1), Z21
+	VFMADD231PS  Z21, Z17, Z5
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS (R9)(DX*2), Z21
+	VFMADD231PS  Z21, Z17, Z9
+	VFMADD231PS  Z21, Z18, Z10
+	VFMADD231PS  Z21, Z19, Z11
+	VFMADD231PS  Z21, Z20, Z12
+	VBROADCASTSS (R9)(R8*1), Z21
+	VFMADD231PS  Z21, Z17, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	VFMADD231PS  Z21, Z20, Z16
+	VMOVUPS      (R10), Z17
+	VMOVUPS      64(R10), Z18
+	VMOVUPS      128(R10), Z19
+	VMOVUPS      (R10)(DI*4), Z20
+	VANDPS       Z17, Z0, Z17
+	VANDPS       Z18, Z0, Z18
+	VANDPS       Z19, Z0, Z19
+	VANDPS       Z20, Z0, Z20
+	VBROADCASTSS 4(R9), Z21
+	VFMADD231PS  Z21, Z17, Z1
+	VFMADD231PS  Z21, Z18, Z2
+	VFMADD231PS  Z21, Z19, Z3
+	VFMADD231PS  Z21, Z20, Z4
+	VBROADCASTSS 4(R9)(DX*1), Z21
+	VFMADD231PS  Z21, Z17, Z5
+	VFMADD231PS  Z21, Z18, Z6
+	VFMADD231PS  Z21, Z19, Z7
+	VFMADD231PS  Z21, Z20, Z8
+	VBROADCASTSS 4(R9)(DX*2), Z21
+	VFMADD231PS  Z21, Z17, Z9
+	VFMADD231PS  Z21, Z18, Z10
+	VFMADD231PS  Z21, Z19, Z11
+	VFMADD231PS  Z21, Z20, Z12
+	VBROADCASTSS 4(R9)(R8*1), Z21
+	VFMADD231PS  Z21, Z17, Z13
+	VFMADD231PS  Z21, Z18, Z14
+	VFMADD231PS  Z21, Z19, Z15
+	VFMADD231PS  Z21, Z20, Z16
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R13
+	ADDQ         R13, CX
+	ADDQ         SI, R9
+	ADDQ         R11, R10
+	DECQ         R12
+	JNE          loop17
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R9
+	CMPQ         SI, R9
+	JLT          loop16
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif18
+	MOVQ         136(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         128(AX), DI
+	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
+	VMOVUPS      (SI), Z17
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      128(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z20
+	VADDPS       Z17, Z1, Z1
+	VADDPS       Z18, Z2, Z2
+	VADDPS       Z19, Z3, Z3
+	VADDPS       Z20, Z4, Z4
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z17
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      128(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z20
+	VADDPS       Z17, Z5, Z5
+	VADDPS       Z18, Z6, Z6
+	VADDPS       Z19, Z7, Z7
+	VADDPS       Z20, Z8, Z8
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z17
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      128(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z20
+	VADDPS       Z17, Z9, Z9
+	VADDPS       Z18, Z10, Z10
+	VADDPS       Z19, Z11, Z11
+	VADDPS       Z20, Z12, Z12
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z17
+	VMOVUPS      64(SI), Z18
+	VMOVUPS      128(SI), Z19
+	VMOVUPS      (SI)(DI*4), Z20
+	VADDPS       Z17, Z13, Z13
+	VADDPS       Z18, Z14, Z14
+	VADDPS       Z19, Z15, Z15
+	VADDPS       Z20, Z16, Z16
+
+endif18:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z17
+	VBROADCASTSS 156(AX), Z18
+	VMAXPS       Z1, Z17, Z1
+	VMINPS       Z1, Z18, Z1
+	VMAXPS       Z2, Z17, Z2
+	VMINPS       Z2, Z18, Z2
+	VMAXPS       Z3, Z17, Z3
+	VMINPS       Z3, Z18, Z3
+	VMAXPS       Z4, Z17, Z4
+	VMINPS       Z4, Z18, Z4
+	VMAXPS       Z5, Z17, Z5
+	VMINPS       Z5, Z18, Z5
+	VMAXPS       Z6, Z17, Z6
+	VMINPS       Z6, Z18, Z6
+	VMAXPS       Z7, Z17, Z7
+	VMINPS       Z7, Z18, Z7
+	VMAXPS       Z8, Z17, Z8
+	VMINPS       Z8, Z18, Z8
+	VMAXPS       Z9, Z17, Z9
+	VMINPS       Z9, Z18, Z9
+	VMAXPS       Z10, Z17, Z10
+	VMINPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z17, Z11
+	VMINPS       Z11, Z18, Z11
+	VMAXPS       Z12, Z17, Z12
+	VMINPS       Z12, Z18, Z12
+	VMAXPS       Z13, Z17, Z13
+	VMINPS       Z13, Z18, Z13
+	VMAXPS       Z14, Z17, Z14
+	VMINPS       Z14, Z18, Z14
+	VMAXPS       Z15, Z17, Z15
+	VMINPS       Z15, Z18, Z15
+	VMAXPS       Z16, Z17, Z16
+	VMINPS       Z16, Z18, Z16
+
+endif19:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z3, 128(SI)
+	VMOVUPS Z4, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z8, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z9, (SI)
+	VMOVUPS Z10, 64(SI)
+	VMOVUPS Z11, 128(SI)
+	VMOVUPS Z12, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z13, (SI)
+	VMOVUPS Z14, 64(SI)
+	VMOVUPS Z15, 128(SI)
+	VMOVUPS Z16, (SI)(DI*4)
+	ADDQ    $+4, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+4
+	JGE     loop11
+
+endif12:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JLT     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VXORPS       X8, X8, X8
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif22
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif24
+	MOVQ         112(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         104(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS (SI), Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	ADDQ         DX, SI
+	VBROADCASTSS (SI), Z5
+	VMOVAPS      Z5, Z6
+	VMOVAPS      Z5, Z7
+	VMOVAPS      Z5, Z8
+	JMP          endif23
+
+endif24:
+	MOVQ    112(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS (SI), Z1
+	VMOVUPS 64(SI), Z2
+	VMOVUPS 128(SI), Z3
+	VMOVUPS (SI)(DI*4), Z4
+	ADDQ    DX, SI
+	VMOVUPS (SI), Z5
+	VMOVUPS 64(SI), Z6
+	VMOVUPS 128(SI), Z7
+	VMOVUPS (SI)(DI*4), Z8
+
+endif23:
+endif22:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
+
+loop25:
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R8
+	ADDQ    R8, SI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (SI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop26:
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z10
+	VMOVUPS      128(R9), Z11
+	VMOVUPS      (R9)(DI*4), Z12
+	VPSLLD       $0x10, Z9, Z9
+	VPSLLD       $0x10, Z10, Z10
+	VPSLLD       $0x10, Z11, Z11
+	VPSLLD       $0x10, Z12, Z12
+	VBROADCASTSS (R8), Z13
+	VFMADD231PS  Z13, Z9, Z1
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z13, Z11, Z3
+	VFMADD231PS  Z13, Z12, Z4
+	VBROADCASTSS (R8)(DX*1), Z13
+	VFMADD231PS  Z13, Z9, Z5
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VFMADD231PS  Z13, Z12, Z8
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z10
+	VMOVUPS      128(R9), Z11
+	VMOVUPS      (R9)(DI*4), Z12
+	VANDPS       Z9, Z0, Z9
+	VANDPS       Z10, Z0, Z10
+	VANDPS       Z11, Z0, Z11
+	VANDPS       Z12, Z0, Z12
+	VBROADCASTSS 4(R8), Z13
+	VFMADD231PS  Z13, Z9, Z1
+	VFMADD231PS  Z13, Z10, Z2
+	VFMADD231PS  Z13, Z11, Z3
+	VFMADD231PS  Z13, Z12, Z4
+	VBROADCASTSS 4(R8)(DX*1), Z13
+	VFMADD231PS  Z13, Z9, Z5
+	VFMADD231PS  Z13, Z10, Z6
+	VFMADD231PS  Z13, Z11, Z7
+	VFMADD231PS  Z13, Z12, Z8
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R12
+	ADDQ         R12, CX
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop26
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop25
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif27
+	MOVQ         136(AX), DX
+	MOVQ         DX, SI
+	IMULQ        BX, SI
+	MOVQ         128(AX), DI
+	ADDQ         DI, SI
+	MOVQ         8(AX), DI
+	SUBQ         $+16, DI
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z12
+	VADDPS       Z9, Z1, Z1
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z11, Z3, Z3
+	VADDPS       Z12, Z4, Z4
+	ADDQ         DX, SI
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	VMOVUPS      (SI)(DI*4), Z12
+	VADDPS       Z9, Z5, Z5
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
+	VADDPS       Z12, Z8, Z8
+
+endif27:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif28
+	VBROADCASTSS 152(AX), Z9
+	VBROADCASTSS 156(AX), Z10
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z1, Z10, Z1
+	VMAXPS       Z2, Z9, Z2
+	VMINPS       Z2, Z10, Z2
+	VMAXPS       Z3, Z9, Z3
+	VMINPS       Z3, Z10, Z3
+	VMAXPS       Z4, Z9, Z4
+	VMINPS       Z4, Z10, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMINPS       Z5, Z10, Z5
+	VMAXPS       Z6, Z9, Z6
+	VMINPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z9, Z7
+	VMINPS       Z7, Z10, Z7
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z8, Z10, Z8
+
+endif28:
+	MOVQ    72(AX), DX
+	MOVQ    DX, SI
+	IMULQ   BX, SI
+	MOVQ    64(AX), DI
+	ADDQ    DI, SI
+	MOVQ    8(AX), DI
+	SUBQ    $+16, DI
+	VMOVUPS Z1, (SI)
+	VMOVUPS Z2, 64(SI)
+	VMOVUPS Z3, 128(SI)
+	VMOVUPS Z4, (SI)(DI*4)
+	ADDQ    DX, SI
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z8, (SI)(DI*4)
+	ADDQ    $+2, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+2
+	JGE     loop20
+
+endif21:
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JLT     endif30
+	PCALIGN $0x40
+
+loop29:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         104(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif31
+	MOVQ         120(AX), DX
+	CMPQ         DX, $+0
+	JNE          endif33
+	MOVQ         112(AX), DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z1
+	VMOVAPS      Z1, Z2
+	VMOVAPS      Z1, Z3
+	VMOVAPS      Z1, Z4
+	JMP          endif32
+
+endif33:
+	MOVQ    112(AX), DX
+	IMULQ   BX, DX
+	MOVQ    104(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS (DX), Z1
+	VMOVUPS 64(DX), Z2
+	VMOVUPS 128(DX), Z3
+	VMOVUPS (DX)(SI*4), Z4
+
+endif32:
+endif31:
+	MOVQ 32(AX), DX
+	MOVQ $+0, SI
+	MOVQ 8(AX), DI
+	SUBQ $+16, DI
+
+loop34:
+	MOVQ    SI, R8
+	ADDQ    $+1, R8
+	MOVQ    R8, 96(AX)
+	SHLQ    $0x04, SI
+	MOVQ    80(AX), R8
+	ADDQ    R8, SI
+	MOVQ    DX, R8
+	IMULQ   BX, R8
+	MOVQ    24(AX), R9
+	ADDQ    R9, R8
+	MOVQ    (SI), R9
+	ADDQ    R9, R8
+	MOVQ    48(AX), R9
+	MOVQ    8(SI), SI
+	ADDQ    SI, R9
+	MOVQ    40(AX), SI
+	MOVQ    56(AX), R10
+	MOVQ    16(AX), R11
+	PCALIGN $0x40
+
+loop35:
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      (R9)(DI*4), Z8
+	VPSLLD       $0x10, Z5, Z5
+	VPSLLD       $0x10, Z6, Z6
+	VPSLLD       $0x10, Z7, Z7
+	VPSLLD       $0x10, Z8, Z8
+	VBROADCASTSS (R8), Z9
+	VFMADD231PS  Z9, Z5, Z1
+	VFMADD231PS  Z9, Z6, Z2
+	VFMADD231PS  Z9, Z7, Z3
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      (R9)(DI*4), Z8
+	VANDPS       Z5, Z0, Z5
+	VANDPS       Z6, Z0, Z6
+	VANDPS       Z7, Z0, Z7
+	VANDPS       Z8, Z0, Z8
+	VBROADCASTSS 4(R8), Z9
+	VFMADD231PS  Z9, Z5, Z1
+	VFMADD231PS  Z9, Z6, Z2
+	VFMADD231PS  Z9, Z7, Z3
+	VFMADD231PS  Z9, Z8, Z4
+	PREFETCHT1   (CX)
+	MOVQ         232(AX), R12
+	ADDQ         R12, CX
+	ADDQ         SI, R8
+	ADDQ         R10, R9
+	DECQ         R11
+	JNE          loop35
+	MOVQ         96(AX), SI
+	MOVQ         88(AX), R8
+	CMPQ         SI, R8
+	JLT          loop34
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif36
+	MOVQ         136(AX), DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	MOVQ         8(AX), SI
+	SUBQ         $+16, SI
+	VMOVUPS      (DX), Z5
+	VMOVUPS      64(DX), Z6
+	VMOVUPS      128(DX), Z7
+	VMOVUPS      (DX)(SI*4), Z8
+	VADDPS       Z5, Z1, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+
+endif36:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif37
+	VBROADCASTSS 152(AX), Z5
+	VBROADCASTSS 156(AX), Z6
+	VMAXPS       Z1, Z5, Z1
+	VMINPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+
+endif37:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	MOVQ    8(AX), SI
+	SUBQ    $+16, SI
+	VMOVUPS Z1, (DX)
+	VMOVUPS Z2, 64(DX)
+	VMOVUPS Z3, 128(DX)
+	VMOVUPS Z4, (DX)(SI*4)
+	ADDQ    $+1, BX
+	MOVQ    (AX), DX
+	SUBQ    BX, DX
+	CMPQ    DX, $+1
+	JGE     loop29
+
+endif30:
+	MOVQ 176(AX), DX
+	SUBQ $+1, DX
+	MOVQ DX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ DX, $+0
+	JLT  endif38
+	MOVQ 24(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif39
+	MOVQ 184(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 24(AX)
+
+endif39:
+	MOVQ 48(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif40
+	MOVQ 192(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 48(AX)
+
+endif40:
+	MOVQ 64(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif41
+	MOVQ 200(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 64(AX)
+
+endif41:
+	MOVQ 104(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif42
+	MOVQ 208(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 104(AX)
+
+endif42:
+	MOVQ 128(AX), DX
+	CMPQ DX, $+0
+	JEQ  endif43
+	MOVQ 216(AX), SI
+	ADDQ SI, DX
+	MOVQ DX, 128(AX)
+
+endif43:
+endif38:
+	MOVQ 176(AX), DX
+	CMPQ DX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func tileWidePairsPartAVX512(a *TileArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·tileWidePairsPartAVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+	MOVQ         8(AX), CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+
+loop1:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+4
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif4
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif6
+	MOVQ         112(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         104(AX), SI
+	ADDQ         SI, DX
+	VBROADCASTSS (DX), Z1
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z2
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z3
+	ADDQ         CX, DX
+	VBROADCASTSS (DX), Z4
+	JMP          endif5
+
+endif6:
+	MOVQ        112(AX), CX
+	MOVQ        CX, DX
+	IMULQ       BX, DX
+	MOVQ        104(AX), SI
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z2
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z3
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z4
+
+endif5:
+endif4:
+	MOVQ   32(AX), CX
+	MOVQ   $+0, DX
+	IMUL3Q $+3, CX, SI
+
+loop7:
+	MOVQ    DX, DI
+	ADDQ    $+1, DI
+	MOVQ    DI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), DI
+	ADDQ    DI, DX
+	MOVQ    CX, DI
+	IMULQ   BX, DI
+	MOVQ    24(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (DX), R8
+	ADDQ    R8, DI
+	MOVQ    48(AX), R8
+	MOVQ    8(DX), DX
+	ADDQ    DX, R8
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R9
+	MOVQ    16(AX), R10
+	PCALIGN $0x40
+
+loop8:
+	VMOVDQU32.Z  (R8), K1, Z5
+	VPSLLD       $0x10, Z5, Z5
+	VBROADCASTSS (DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (DI)(CX*1), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (DI)(CX*2), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (DI)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	VMOVDQU32.Z  (R8), K1, Z5
+	VANDPS       Z5, Z0, Z5
+	VBROADCASTSS 4(DI), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS 4(DI)(CX*1), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS 4(DI)(CX*2), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS 4(DI)(SI*1), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         DX, DI
+	ADDQ         R9, R8
+	DECQ         R10
+	JNE          loop8
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), DI
+	CMPQ         DX, DI
+	JLT          loop7
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif9
+	MOVQ         136(AX), CX
+	MOVQ         CX, DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	VMOVDQU32.Z  (DX), K1, Z5
+	VADDPS       Z5, Z1, Z1
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z5
+	VADDPS       Z5, Z2, Z2
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z5
+	VADDPS       Z5, Z3, Z3
+	ADDQ         CX, DX
+	VMOVDQU32.Z  (DX), K1, Z5
+	VADDPS       Z5, Z4, Z4
+
+endif9:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif10
+	VBROADCASTSS 152(AX), Z5
+	VBROADCASTSS 156(AX), Z6
+	VMAXPS       Z1, Z5, Z1
+	VMINPS       Z1, Z6, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMINPS       Z2, Z6, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z3, Z6, Z3
+	VMAXPS       Z4, Z5, Z4
+	VMINPS       Z4, Z6, Z4
+
+endif10:
+	MOVQ      72(AX), CX
+	MOVQ      CX, DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      CX, DX
+	VMOVDQU32 Z4, K1, (DX)
+	ADDQ      $+4, BX
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+4
+	JGE       loop2
+
+endif3:
+	MOVQ    (AX), CX
+	SUBQ    BX, CX
+	CMPQ    CX, $+1
+	JLT     endif12
+	PCALIGN $0x40
+
+loop11:
+	VXORPS       X1, X1, X1
+	MOVQ         104(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif13
+	MOVQ         120(AX), CX
+	CMPQ         CX, $+0
+	JNE          endif15
+	MOVQ         112(AX), CX
+	IMULQ        BX, CX
+	MOVQ         104(AX), DX
+	ADDQ         DX, CX
+	VBROADCASTSS (CX), Z1
+	JMP          endif14
+
+endif15:
+	MOVQ        112(AX), CX
+	IMULQ       BX, CX
+	MOVQ        104(AX), DX
+	ADDQ        DX, CX
+	VMOVDQU32.Z (CX), K1, Z1
+
+endif14:
+endif13:
+	MOVQ 32(AX), CX
+	MOVQ $+0, DX
+
+loop16:
+	MOVQ    DX, SI
+	ADDQ    $+1, SI
+	MOVQ    SI, 96(AX)
+	SHLQ    $0x04, DX
+	MOVQ    80(AX), SI
+	ADDQ    SI, DX
+	MOVQ    CX, SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    (DX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    8(DX), DX
+	ADDQ    DX, DI
+	MOVQ    40(AX), DX
+	MOVQ    56(AX), R8
+	MOVQ    16(AX), R9
+	PCALIGN $0x40
+
+loop17:
+	VMOVDQU32.Z  (DI), K1, Z2
+	VPSLLD       $0x10, Z2, Z2
+	VBROADCASTSS (SI), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	VMOVDQU32.Z  (DI), K1, Z2
+	VANDPS       Z2, Z0, Z2
+	VBROADCASTSS 4(SI), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         DX, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNE          loop17
+	MOVQ         96(AX), DX
+	MOVQ         88(AX), SI
+	CMPQ         DX, SI
+	JLT          loop16
+	MOVQ         128(AX), CX
+	CMPQ         CX, $+0
+	JEQ          endif18
+	MOVQ         136(AX), CX
+	IMULQ        BX, CX
+	MOVQ         128(AX), DX
+	ADDQ         DX, CX
+	VMOVDQU32.Z  (CX), K1, Z2
+	VADDPS       Z2, Z1, Z1
+
+endif18:
+	MOVQ         144(AX), CX
+	CMPQ         CX, $+0
+	JLE          endif19
+	VBROADCASTSS 152(AX), Z2
+	VBROADCASTSS 156(AX), Z3
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+
+endif19:
+	MOVQ      72(AX), CX
+	IMULQ     BX, CX
+	MOVQ      64(AX), DX
+	ADDQ      DX, CX
+	VMOVDQU32 Z1, K1, (CX)
+	ADDQ      $+1, BX
+	MOVQ      (AX), CX
+	SUBQ      BX, CX
+	CMPQ      CX, $+1
+	JGE       loop11
+
+endif12:
+	MOVQ 176(AX), CX
+	SUBQ $+1, CX
+	MOVQ CX, 176(AX)
+	MOVQ $+0, BX
+	CMPQ CX, $+0
+	JLT  endif20
+	MOVQ 24(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif21
+	MOVQ 184(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 24(AX)
+
+endif21:
+	MOVQ 48(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif22
+	MOVQ 192(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 48(AX)
+
+endif22:
+	MOVQ 64(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif23
+	MOVQ 200(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 64(AX)
+
+endif23:
+	MOVQ 104(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif24
+	MOVQ 208(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 104(AX)
+
+endif24:
+	MOVQ 128(AX), CX
+	CMPQ CX, $+0
+	JEQ  endif25
+	MOVQ 216(AX), DX
+	ADDQ DX, CX
+	MOVQ CX, 128(AX)
+
+endif25:
+endif20:
+	MOVQ 176(AX), CX
+	CMPQ CX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func zipPairsAVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·zipPairsAVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ $+0, BX
+	MOVQ 8(AX), CX
+
+loop1:
+	MOVQ    80(AX), DX
+	IMULQ   BX, DX
+	MOVQ    16(AX), SI
+	ADDQ    SI, DX
+	MOVQ    88(AX), SI
+	IMULQ   BX, SI
+	MOVQ    24(AX), DI
+	ADDQ    DI, SI
+	MOVQ    96(AX), DI
+	IMULQ   BX, DI
+	MOVQ    32(AX), R8
+	ADDQ    R8, DI
+	MOVQ    (AX), R8
+	CMPQ    R8, $+64
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VPMOVZXWD (SI), Z0
+	VPMOVZXWD 32(SI), Z1
+	VPMOVZXWD 64(SI), Z2
+	VPMOVZXWD 96(SI), Z3
+	ADDQ      $+128, SI
+	VPMOVZXWD (DI), Z4
+	VPMOVZXWD 32(DI), Z5
+	VPMOVZXWD 64(DI), Z6
+	VPMOVZXWD 96(DI), Z7
+	ADDQ      $+128, DI
+	VPSLLD    $0x10, Z4, Z4
+	VPSLLD    $0x10, Z5, Z5
+	VPSLLD    $0x10, Z6, Z6
+	VPSLLD    $0x10, Z7, Z7
+	VORPS     Z0, Z4, Z0
+	VORPS     Z1, Z5, Z1
+	VORPS     Z2, Z6, Z2
+	VORPS     Z3, Z7, Z3
+	VMOVUPS   Z0, (DX)
+	VMOVUPS   Z1, 64(DX)
+	VMOVUPS   Z2, 128(DX)
+	VMOVUPS   Z3, 192(DX)
+	ADDQ      $+256, DX
+	ADDQ      $-64, R8
+	CMPQ      R8, $+64
+	JGE       loop2
+
+endif3:
+	CMPQ R8, $+16
+	JLT  endif4
+
+loop5:
+	VPMOVZXWD (SI), Z0
+	ADDQ      $+32, SI
+	VPMOVZXWD (DI), Z1
+	ADDQ      $+32, DI
+	VPSLLD    $0x10, Z1, Z1
+	VORPS     Z0, Z1, Z0
+	VMOVUPS   Z0, (DX)
+	ADDQ      $+64, DX
+	ADDQ      $-16, R8
+	CMPQ      R8, $+16
+	JGE       loop5
+
+endif4:
+	CMPQ        R8, $+0
+	JLE         endif6
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU16.Z (SI), K1, Y0
+	VPMOVZXWD   Y0, Z0
+	VMOVDQU16.Z (DI), K1, Y1
+	VPMOVZXWD   Y1, Z1
+	VPSLLD      $0x10, Z1, Z1
+	VORPS       Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (DX)
+
+endif6:
+	ADDQ $+1, BX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func leastMagnitudeAVX512(a *LeastArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·leastMagnitudeAVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS    bits_00010001<>+0(SB), Z0
+	VBROADCASTF32X4 table_f44b9c029b96<>+0(SB), Z1
+	MOVQ            a+0(FP), AX
+	MOVQ            32(AX), BX
+	VMOVQ           BX, X2
+	VPBROADCASTW    X2, Z2
+	MOVQ            (AX), BX
+	MOVQ            16(AX), CX
+
+loop1:
+	MOVQ    BX, DX
+	MOVQ    8(AX), SI
+	CMPQ    SI, $+128
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	VMOVUPS 192(DX), Z6
+	ADDQ    $+256, DX
+	VPADDW  Z3, Z3, Z3
+	VPADDW  Z4, Z4, Z4
+	VPADDW  Z5, Z5, Z5
+	VPADDW  Z6, Z6, Z6
+	VPSUBW  Z0, Z3, Z3
+	VPSUBW  Z0, Z4, Z4
+	VPSUBW  Z0, Z5, Z5
+	VPSUBW  Z0, Z6, Z6
+	VPMINUW Z3, Z4, Z3
+	VPMINUW Z5, Z6, Z5
+	VPMINUW Z3, Z5, Z3
+	VPMINUW Z2, Z3, Z2
+	ADDQ    $-128, SI
+	CMPQ    SI, $+128
+	JGE     loop2
+
+endif3:
+	CMPQ SI, $+32
+	JLT  endif4
+
+loop5:
+	VMOVUPS (DX), Z3
+	ADDQ    $+64, DX
+	VPADDW  Z3, Z3, Z3
+	VPSUBW  Z0, Z3, Z3
+	VPMINUW Z2, Z3, Z2
+	ADDQ    $-32, SI
+	CMPQ    SI, $+32
+	JGE     loop5
+
+endif4:
+	CMPQ        SI, $+0
+	JLE         endif6
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, SI
+	KMOVQ       SI, K1
+	VMOVDQU16.Z (DX), K1, Z3
+	VPADDW      Z3, Z3, Z3
+	VPSUBW      Z0, Z3, Z3
+	VPMINUW     Z2, Z3, Z2
+
+endif6:
+	MOVQ       24(AX), DX
+	ADDQ       DX, BX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+0
+	JGT        loop1
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VPMINUW    Z2, Z0, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VPMINUW    Z2, Z0, Z2
+	VSHUFPS    $0x4e, Z2, Z2, Z0
+	VPMINUW    Z2, Z0, Z2
+	VSHUFPS    $0xb1, Z2, Z2, Z0
+	VPMINUW    Z2, Z0, Z2
+	VPSHUFB    Z1, Z2, Z1
+	VPMINUW    Z2, Z1, Z2
+	VPEXTRW    $0x00, X2, BX
+	MOVQ       BX, 32(AX)
+	VZEROUPPER
+	RET
+
+DATA bits_00010001<>+0(SB)/4, $0x00010001
+GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
+
+DATA table_f44b9c029b96<>+0(SB)/8, $0x0504070601000302
+DATA table_f44b9c029b96<>+8(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL table_f44b9c029b96<>(SB), RODATA|NOPTR, $16

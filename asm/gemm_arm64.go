@@ -11,10 +11,11 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   4,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat32By1NEON,
 				1: tileFloat32By2NEON,
-				2: tileFloat32By4NEON,
+				2: tileFloat32By3NEON,
+				3: tileFloat32By4NEON,
 			},
 			Part: tileFloat32PartNEON,
 		},
@@ -22,10 +23,11 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   2,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat64By1NEON,
 				1: tileFloat64By2NEON,
-				2: tileFloat64By4NEON,
+				2: tileFloat64By3NEON,
+				3: tileFloat64By4NEON,
 			},
 			Part: tileFloat64PartNEON,
 		},
@@ -33,10 +35,10 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   4,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileFloat16By1NEON,
 				1: tileFloat16By2NEON,
-				2: tileFloat16By4NEON,
+				3: tileFloat16By4NEON,
 			},
 			Part: tileFloat16PartNEON,
 		},
@@ -44,10 +46,10 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   4,
 			Vectors: 4,
 			Rows:    6,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileBFloat16By1NEON,
 				1: tileBFloat16By2NEON,
-				2: tileBFloat16By4NEON,
+				3: tileBFloat16By4NEON,
 			},
 			Part: tileBFloat16PartNEON,
 		},
@@ -55,10 +57,10 @@ var Tile = [Backends][DTypes]Tiles{
 			Lanes:   4,
 			Vectors: 4,
 			Rows:    4,
-			Whole: [3]func(*TileArgs){
+			Whole: [4]func(*TileArgs){
 				0: tileInt32By1NEON,
 				1: tileInt32By2NEON,
-				2: tileInt32By4NEON,
+				3: tileInt32By4NEON,
 			},
 			Part: tileInt32PartNEON,
 		},
@@ -75,11 +77,17 @@ var Dot = Dots{
 	},
 }
 
+// Pairs holds the loops on pairs of bfloat16s.
+var Pairs = [Backends]PairLoops{}
+
 //go:noescape
 func tileFloat32By1NEON(a *TileArgs)
 
 //go:noescape
 func tileFloat32By2NEON(a *TileArgs)
+
+//go:noescape
+func tileFloat32By3NEON(a *TileArgs)
 
 //go:noescape
 func tileFloat32By4NEON(a *TileArgs)
@@ -92,6 +100,9 @@ func tileFloat64By1NEON(a *TileArgs)
 
 //go:noescape
 func tileFloat64By2NEON(a *TileArgs)
+
+//go:noescape
+func tileFloat64By3NEON(a *TileArgs)
 
 //go:noescape
 func tileFloat64By4NEON(a *TileArgs)

@@ -29,15 +29,15 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -65,9 +65,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -104,76 +104,78 @@ endif4:
 	MUL R5, R2, R5
 
 loop7:
-	LSL $4, R3, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	ADD R4, R3, R7
+	ADD R4, R7, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop8:
-	FMOVQ 0(R7), F12
-	FMOVS 0(R6), F13
+	FMOVQ 0(R6), F12
+	FMOVS 0(R3), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R6, R12
-	FMOVS 0(R12), F13
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
-	ADD R2<<1, R6, R12
-	FMOVS 0(R12), F13
+	ADD R2<<1, R3, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R6, R12
-	FMOVS 0(R12), F13
+	ADD R4<<0, R3, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
-	ADD R2<<2, R6, R12
-	FMOVS 0(R12), F13
+	ADD R2<<2, R3, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R6, R12
-	FMOVS 0(R12), F13
+	ADD R5<<0, R3, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
-	FMOVS 0(R8), F13
+	FMOVS 0(R7), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R2<<0, R8, R12
-	FMOVS 0(R12), F13
+	ADD R2<<0, R7, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
-	ADD R2<<1, R8, R12
-	FMOVS 0(R12), F13
+	ADD R2<<1, R7, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R4<<0, R8, R12
-	FMOVS 0(R12), F13
+	ADD R4<<0, R7, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R2<<2, R8, R12
-	FMOVS 0(R12), F13
+	ADD R2<<2, R7, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R8, R12
-	FMOVS 0(R12), F13
+	ADD R5<<0, R7, R11
+	FMOVS 0(R11), F13
 	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
+	ADD R8, R3, R3
+	ADD R8, R7, R7
 	ADD R9, R6, R6
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop8
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
@@ -212,12 +214,12 @@ loop8:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V12.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V13.S4]
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
@@ -294,15 +296,15 @@ loop11:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -322,9 +324,9 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -353,64 +355,66 @@ endif13:
 	MUL R5, R2, R5
 
 loop16:
-	LSL $4, R3, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	ADD R4, R3, R7
+	ADD R4, R7, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop17:
-	FMOVQ 0(R7), F8
-	FMOVS 0(R6), F9
+	FMOVQ 0(R6), F8
+	FMOVS 0(R3), F9
 	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
-	ADD R2<<0, R6, R12
-	FMOVS 0(R12), F9
+	ADD R2<<0, R3, R11
+	FMOVS 0(R11), F9
 	WORD $0x4f891101 // fmla v1.4s, v8.4s, v9.s[0]
-	ADD R2<<1, R6, R12
-	FMOVS 0(R12), F9
+	ADD R2<<1, R3, R11
+	FMOVS 0(R11), F9
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R4<<0, R6, R12
-	FMOVS 0(R12), F9
+	ADD R4<<0, R3, R11
+	FMOVS 0(R11), F9
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
-	ADD R2<<2, R6, R12
-	FMOVS 0(R12), F9
+	ADD R2<<2, R3, R11
+	FMOVS 0(R11), F9
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R5<<0, R6, R12
-	FMOVS 0(R12), F9
+	ADD R5<<0, R3, R11
+	FMOVS 0(R11), F9
 	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
-	FMOVS 0(R8), F9
+	FMOVS 0(R7), F9
 	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R2<<0, R8, R12
-	FMOVS 0(R12), F9
+	ADD R2<<0, R7, R11
+	FMOVS 0(R11), F9
 	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
+	ADD R8, R3, R3
+	ADD R8, R7, R7
 	ADD R9, R6, R6
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop17
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
@@ -437,12 +441,12 @@ loop17:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V8.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -499,15 +503,15 @@ loop20:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif24
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -519,9 +523,9 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -540,50 +544,52 @@ endif22:
 	MUL R4, R2, R4
 
 loop25:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop26:
-	FMOVQ 0(R6), F4
-	FMOVS 0(R5), F5
+	FMOVQ 0(R5), F4
+	FMOVS 0(R3), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R2<<0, R5, R10
-	FMOVS 0(R10), F5
+	ADD R2<<0, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R2<<1, R5, R10
-	FMOVS 0(R10), F5
+	ADD R2<<1, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R4<<0, R5, R10
-	FMOVS 0(R10), F5
+	ADD R4<<0, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R3, R3
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop26
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
 	BLT loop25
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif27
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -598,12 +604,12 @@ loop26:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 endif27:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif28
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V4.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -642,15 +648,15 @@ endif21:
 loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif31
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif33
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -658,9 +664,9 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -673,44 +679,46 @@ endif31:
 	MOVD $0, R3
 
 loop34:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop35:
-	FMOVQ 0(R5), F2
-	FMOVS 0(R4), F3
+	FMOVQ 0(R4), F2
+	FMOVS 0(R3), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R2<<0, R4, R9
-	FMOVS 0(R9), F3
+	ADD R2<<0, R3, R8
+	FMOVS 0(R8), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop35
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop34
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif36
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
@@ -719,12 +727,12 @@ loop35:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
 endif36:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif37
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V2.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
@@ -754,23 +762,23 @@ endif30:
 
 loop38:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif40
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif42
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	B endif41
 
 endif42:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
@@ -781,52 +789,54 @@ endif40:
 	MOVD $0, R3
 
 loop43:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop44:
-	FMOVQ 0(R5), F1
-	FMOVS 0(R4), F2
+	FMOVQ 0(R4), F1
+	FMOVS 0(R3), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop44
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop43
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif45
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif45:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif46
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V1.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -844,16 +854,16 @@ endif46:
 	BGE loop38
 
 endif39:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif47
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif48
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -861,7 +871,7 @@ endif48:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif49
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -869,30 +879,30 @@ endif49:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif50
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif50:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif51
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif51:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif52
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif51:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif52:
 
 endif47:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -934,15 +944,15 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -982,98 +992,117 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F7
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F11
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F13
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F14
-	FMOVQ 16(R4), F15
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F15
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F18
-	FMOVQ 16(R4), F19
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F19
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F21
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F22
-	FMOVQ 16(R4), F23
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F23
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-	MOVD $5, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
 	MUL R5, R2, R5
+	MOVD $5, R6
+	MUL R6, R2, R6
 
 loop7:
-	LSL $4, R3, R6
+	ADD $1, R3, R7
+	MOVD R7, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
+	ADD R7, R3, R7
+	MUL R1, R2, R3
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R3, R8
+	MOVD 0(R7), R3
+	ADD R3, R8, R3
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
+	ADD R5, R3, R8
+	ADD R5, R8, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F24
-	FMOVQ 16(R7), F25
-	FMOVS 0(R6), F26
+	ADD R4<<2, R7, R12
+	FMOVQ 0(R12), F25
+	FMOVS 0(R3), F26
 	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
-	ADD R2<<0, R6, R12
+	ADD R2<<0, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1302 // fmla v2.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1323 // fmla v3.4s, v25.4s, v26.s[0]
-	ADD R2<<1, R6, R12
+	ADD R2<<1, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1304 // fmla v4.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1325 // fmla v5.4s, v25.4s, v26.s[0]
-	ADD R4<<0, R6, R12
+	ADD R5<<0, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1306 // fmla v6.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1327 // fmla v7.4s, v25.4s, v26.s[0]
-	ADD R2<<2, R6, R12
+	ADD R2<<2, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1308 // fmla v8.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1329 // fmla v9.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R6, R12
+	ADD R6<<0, R3, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a130a // fmla v10.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a132b // fmla v11.4s, v25.4s, v26.s[0]
@@ -1088,7 +1117,7 @@ loop8:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1310 // fmla v16.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1331 // fmla v17.4s, v25.4s, v26.s[0]
-	ADD R4<<0, R8, R12
+	ADD R5<<0, R8, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1312 // fmla v18.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1333 // fmla v19.4s, v25.4s, v26.s[0]
@@ -1096,94 +1125,108 @@ loop8:
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1314 // fmla v20.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1335 // fmla v21.4s, v25.4s, v26.s[0]
-	ADD R5<<0, R8, R12
+	ADD R6<<0, R8, R12
 	FMOVS 0(R12), F26
 	WORD $0x4f9a1316 // fmla v22.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1337 // fmla v23.4s, v25.4s, v26.s[0]
-	ADD R9, R6, R6
+	ADD R9, R3, R3
 	ADD R9, R8, R8
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop8
-	ADD $1, R3, R3
-	MOVD 88(R0), R6
-	CMP R6, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R7
+	CMP R7, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d442 // fadd v2.4s, v2.4s, v24.4s
 	WORD $0x4e39d463 // fadd v3.4s, v3.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
 	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d54a // fadd v10.4s, v10.4s, v24.4s
 	WORD $0x4e39d56b // fadd v11.4s, v11.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d5ce // fadd v14.4s, v14.4s, v24.4s
 	WORD $0x4e39d5ef // fadd v15.4s, v15.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
 	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F25
 	WORD $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
 	WORD $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V24.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -1239,41 +1282,55 @@ endif10:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F7, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F9, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F10, 0(R4)
-	FMOVQ F11, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F11, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
-	FMOVQ F13, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F13, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F14, 0(R4)
-	FMOVQ F15, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F15, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F16, 0(R4)
-	FMOVQ F17, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F17, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F18, 0(R4)
-	FMOVQ F19, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F19, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F20, 0(R4)
-	FMOVQ F21, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F21, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F22, 0(R4)
-	FMOVQ F23, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F23, 0(R3)
 	ADD $12, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -1304,15 +1361,15 @@ loop11:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -1340,86 +1397,101 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F7
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F11
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F13
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F14
-	FMOVQ 16(R4), F15
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F15
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-	MOVD $5, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
 	MUL R5, R2, R5
+	MOVD $5, R6
+	MUL R6, R2, R6
 
 loop16:
-	LSL $4, R3, R6
+	ADD $1, R3, R7
+	MOVD R7, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
+	ADD R7, R3, R7
+	MUL R1, R2, R3
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R3, R8
+	MOVD 0(R7), R3
+	ADD R3, R8, R3
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
+	ADD R5, R3, R8
+	ADD R5, R8, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop17:
 	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVS 0(R6), F18
+	ADD R4<<2, R7, R12
+	FMOVQ 0(R12), F17
+	FMOVS 0(R3), F18
 	WORD $0x4f921200 // fmla v0.4s, v16.4s, v18.s[0]
 	WORD $0x4f921221 // fmla v1.4s, v17.4s, v18.s[0]
-	ADD R2<<0, R6, R12
+	ADD R2<<0, R3, R12
 	FMOVS 0(R12), F18
 	WORD $0x4f921202 // fmla v2.4s, v16.4s, v18.s[0]
 	WORD $0x4f921223 // fmla v3.4s, v17.4s, v18.s[0]
-	ADD R2<<1, R6, R12
+	ADD R2<<1, R3, R12
 	FMOVS 0(R12), F18
 	WORD $0x4f921204 // fmla v4.4s, v16.4s, v18.s[0]
 	WORD $0x4f921225 // fmla v5.4s, v17.4s, v18.s[0]
-	ADD R4<<0, R6, R12
+	ADD R5<<0, R3, R12
 	FMOVS 0(R12), F18
 	WORD $0x4f921206 // fmla v6.4s, v16.4s, v18.s[0]
 	WORD $0x4f921227 // fmla v7.4s, v17.4s, v18.s[0]
-	ADD R2<<2, R6, R12
+	ADD R2<<2, R3, R12
 	FMOVS 0(R12), F18
 	WORD $0x4f921208 // fmla v8.4s, v16.4s, v18.s[0]
 	WORD $0x4f921229 // fmla v9.4s, v17.4s, v18.s[0]
-	ADD R5<<0, R6, R12
+	ADD R6<<0, R3, R12
 	FMOVS 0(R12), F18
 	WORD $0x4f92120a // fmla v10.4s, v16.4s, v18.s[0]
 	WORD $0x4f92122b // fmla v11.4s, v17.4s, v18.s[0]
@@ -1430,70 +1502,80 @@ loop17:
 	FMOVS 0(R12), F18
 	WORD $0x4f92120e // fmla v14.4s, v16.4s, v18.s[0]
 	WORD $0x4f92122f // fmla v15.4s, v17.4s, v18.s[0]
-	ADD R9, R6, R6
+	ADD R9, R3, R3
 	ADD R9, R8, R8
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop17
-	ADD $1, R3, R3
-	MOVD 88(R0), R6
-	CMP R6, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R7
+	CMP R7, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s
 	WORD $0x4e31d463 // fadd v3.4s, v3.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d4c6 // fadd v6.4s, v6.4s, v16.4s
 	WORD $0x4e31d4e7 // fadd v7.4s, v7.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d54a // fadd v10.4s, v10.4s, v16.4s
 	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F17
 	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	WORD $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V16.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V17.S4]
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
@@ -1533,29 +1615,39 @@ endif19:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F7, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F9, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F10, 0(R4)
-	FMOVQ F11, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F11, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
-	FMOVQ F13, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F13, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F14, 0(R4)
-	FMOVQ F15, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F15, 0(R3)
 	ADD $8, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -1578,15 +1670,15 @@ loop20:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif24
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -1602,108 +1694,125 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 
 endif23:
 
 endif22:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
 
 loop25:
-	LSL $4, R3, R5
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
+	ADD R6, R3, R6
+	MUL R1, R2, R3
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop26:
 	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVS 0(R5), F10
+	ADD R4<<2, R6, R10
+	FMOVQ 0(R10), F9
+	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R2<<0, R5, R10
+	ADD R2<<0, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R2<<1, R5, R10
+	ADD R2<<1, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R4<<0, R5, R10
+	ADD R5<<0, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
-	ADD R7, R5, R5
+	ADD R7, R3, R3
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop26
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
 	BLT loop25
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif27
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F9
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
 endif27:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif28
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V8.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -1727,17 +1836,23 @@ endif28:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F7, 0(R3)
 	ADD $4, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -1756,15 +1871,15 @@ loop29:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif31
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif33
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -1774,82 +1889,95 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F3
 
 endif32:
 
 endif31:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 
 loop34:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop35:
 	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVS 0(R4), F6
+	ADD R4<<2, R5, R9
+	FMOVQ 0(R9), F5
+	FMOVS 0(R3), F6
 	WORD $0x4f861080 // fmla v0.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a1 // fmla v1.4s, v5.4s, v6.s[0]
-	ADD R2<<0, R4, R9
+	ADD R2<<0, R3, R9
 	FMOVS 0(R9), F6
 	WORD $0x4f861082 // fmla v2.4s, v4.4s, v6.s[0]
 	WORD $0x4f8610a3 // fmla v3.4s, v5.4s, v6.s[0]
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop35
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop34
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif36
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F5
 	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 
 endif36:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif37
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V4.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -1865,11 +1993,15 @@ endif37:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $2, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -1886,85 +2018,96 @@ endif30:
 loop38:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif40
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif42
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	B endif41
 
 endif42:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F1
 
 endif41:
 
 endif40:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 
 loop43:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop44:
 	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F3
-	FMOVS 0(R4), F4
+	ADD R4<<2, R5, R9
+	FMOVQ 0(R9), F3
+	FMOVS 0(R3), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop44
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop43
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif45
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F3
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
 endif45:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif46
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V2.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
@@ -1976,8 +2119,11 @@ endif46:
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
+	ADD R2<<2, R3, R2
+	FMOVQ F1, 0(R2)
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -1985,16 +2131,16 @@ endif46:
 	BGE loop38
 
 endif39:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif47
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif48
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -2002,7 +2148,7 @@ endif48:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif49
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -2010,30 +2156,1021 @@ endif49:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif50
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif50:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif51
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif51:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif52
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif51:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif52:
 
 endif47:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
+	CMP $0, R2
+	BGE loop1
+	RET
+
+// func tileFloat32By3NEON(a *TileArgs)
+TEXT ·tileFloat32By3NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+
+loop1:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif4
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif6
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.S4]
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V9.S4]
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V12.S4]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V15.S4]
+	VMOV V15.B16, V16.B16
+	VMOV V15.B16, V17.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V18.S4]
+	VMOV V18.B16, V19.B16
+	VMOV V18.B16, V20.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V21.S4]
+	VMOV V21.B16, V22.B16
+	VMOV V21.B16, V23.B16
+	B endif5
+
+endif6:
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F8
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F9
+	FMOVQ 16(R4), F10
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F11
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F14
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F15
+	FMOVQ 16(R4), F16
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F17
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F20
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F21
+	FMOVQ 16(R4), F22
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F23
+
+endif5:
+
+endif4:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
+	MOVD $5, R6
+	MUL R6, R2, R6
+
+loop7:
+	ADD $1, R3, R7
+	MOVD R7, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R7
+	ADD R7, R3, R7
+	MUL R1, R2, R3
+	MOVD 24(R0), R8
+	ADD R8, R3, R8
+	MOVD 0(R7), R3
+	ADD R3, R8, R3
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	ADD R5, R3, R8
+	ADD R5, R8, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<2, R7, R12
+	FMOVQ 0(R12), F26
+	FMOVS 0(R3), F27
+	WORD $0x4f9b1300 // fmla v0.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1321 // fmla v1.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1342 // fmla v2.4s, v26.4s, v27.s[0]
+	ADD R2<<0, R3, R12
+	FMOVS 0(R12), F27
+	WORD $0x4f9b1303 // fmla v3.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1324 // fmla v4.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1345 // fmla v5.4s, v26.4s, v27.s[0]
+	ADD R2<<1, R3, R12
+	FMOVS 0(R12), F27
+	WORD $0x4f9b1306 // fmla v6.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1327 // fmla v7.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1348 // fmla v8.4s, v26.4s, v27.s[0]
+	ADD R5<<0, R3, R12
+	FMOVS 0(R12), F27
+	WORD $0x4f9b1309 // fmla v9.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b132a // fmla v10.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b134b // fmla v11.4s, v26.4s, v27.s[0]
+	ADD R2<<2, R3, R12
+	FMOVS 0(R12), F27
+	WORD $0x4f9b130c // fmla v12.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b132d // fmla v13.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b134e // fmla v14.4s, v26.4s, v27.s[0]
+	ADD R6<<0, R3, R12
+	FMOVS 0(R12), F27
+	WORD $0x4f9b130f // fmla v15.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1330 // fmla v16.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1351 // fmla v17.4s, v26.4s, v27.s[0]
+	FMOVS 0(R8), F27
+	WORD $0x4f9b1312 // fmla v18.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1333 // fmla v19.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1354 // fmla v20.4s, v26.4s, v27.s[0]
+	ADD R2<<0, R8, R12
+	FMOVS 0(R12), F27
+	WORD $0x4f9b1315 // fmla v21.4s, v24.4s, v27.s[0]
+	WORD $0x4f9b1336 // fmla v22.4s, v25.4s, v27.s[0]
+	WORD $0x4f9b1357 // fmla v23.4s, v26.4s, v27.s[0]
+	ADD R9, R3, R3
+	ADD R9, R8, R8
+	ADD R10, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop8
+	MOVD 96(R0), R3
+	MOVD 88(R0), R7
+	CMP R7, R3
+	BLT loop7
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif9
+	MOVD 136(R0), R2
+	MUL R1, R2, R3
+	MOVD 128(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	WORD $0x4e39d484 // fadd v4.4s, v4.4s, v25.4s
+	WORD $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d4c6 // fadd v6.4s, v6.4s, v24.4s
+	WORD $0x4e39d4e7 // fadd v7.4s, v7.4s, v25.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d529 // fadd v9.4s, v9.4s, v24.4s
+	WORD $0x4e39d54a // fadd v10.4s, v10.4s, v25.4s
+	WORD $0x4e3ad56b // fadd v11.4s, v11.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
+	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	WORD $0x4e39d610 // fadd v16.4s, v16.4s, v25.4s
+	WORD $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e38d652 // fadd v18.4s, v18.4s, v24.4s
+	WORD $0x4e39d673 // fadd v19.4s, v19.4s, v25.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F26
+	WORD $0x4e38d6b5 // fadd v21.4s, v21.4s, v24.4s
+	WORD $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
+	WORD $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
+
+endif9:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif10
+	ADD $152, R0, R2
+	VLD1R (R2), [V24.S4]
+	ADD $156, R0, R2
+	VLD1R (R2), [V25.S4]
+	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
+	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
+	WORD $0x4e21f701 // fmax v1.4s, v24.4s, v1.4s
+	WORD $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
+	WORD $0x4e22f702 // fmax v2.4s, v24.4s, v2.4s
+	WORD $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
+	WORD $0x4e23f703 // fmax v3.4s, v24.4s, v3.4s
+	WORD $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
+	WORD $0x4e24f704 // fmax v4.4s, v24.4s, v4.4s
+	WORD $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
+	WORD $0x4e25f705 // fmax v5.4s, v24.4s, v5.4s
+	WORD $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
+	WORD $0x4e26f706 // fmax v6.4s, v24.4s, v6.4s
+	WORD $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
+	WORD $0x4e27f707 // fmax v7.4s, v24.4s, v7.4s
+	WORD $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
+	WORD $0x4e28f708 // fmax v8.4s, v24.4s, v8.4s
+	WORD $0x4ea8f728 // fmin v8.4s, v25.4s, v8.4s
+	WORD $0x4e29f709 // fmax v9.4s, v24.4s, v9.4s
+	WORD $0x4ea9f729 // fmin v9.4s, v25.4s, v9.4s
+	WORD $0x4e2af70a // fmax v10.4s, v24.4s, v10.4s
+	WORD $0x4eaaf72a // fmin v10.4s, v25.4s, v10.4s
+	WORD $0x4e2bf70b // fmax v11.4s, v24.4s, v11.4s
+	WORD $0x4eabf72b // fmin v11.4s, v25.4s, v11.4s
+	WORD $0x4e2cf70c // fmax v12.4s, v24.4s, v12.4s
+	WORD $0x4eacf72c // fmin v12.4s, v25.4s, v12.4s
+	WORD $0x4e2df70d // fmax v13.4s, v24.4s, v13.4s
+	WORD $0x4eadf72d // fmin v13.4s, v25.4s, v13.4s
+	WORD $0x4e2ef70e // fmax v14.4s, v24.4s, v14.4s
+	WORD $0x4eaef72e // fmin v14.4s, v25.4s, v14.4s
+	WORD $0x4e2ff70f // fmax v15.4s, v24.4s, v15.4s
+	WORD $0x4eaff72f // fmin v15.4s, v25.4s, v15.4s
+	WORD $0x4e30f710 // fmax v16.4s, v24.4s, v16.4s
+	WORD $0x4eb0f730 // fmin v16.4s, v25.4s, v16.4s
+	WORD $0x4e31f711 // fmax v17.4s, v24.4s, v17.4s
+	WORD $0x4eb1f731 // fmin v17.4s, v25.4s, v17.4s
+	WORD $0x4e32f712 // fmax v18.4s, v24.4s, v18.4s
+	WORD $0x4eb2f732 // fmin v18.4s, v25.4s, v18.4s
+	WORD $0x4e33f713 // fmax v19.4s, v24.4s, v19.4s
+	WORD $0x4eb3f733 // fmin v19.4s, v25.4s, v19.4s
+	WORD $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
+	WORD $0x4eb4f734 // fmin v20.4s, v25.4s, v20.4s
+	WORD $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
+	WORD $0x4eb5f735 // fmin v21.4s, v25.4s, v21.4s
+	WORD $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
+	WORD $0x4eb6f736 // fmin v22.4s, v25.4s, v22.4s
+	WORD $0x4e37f718 // fmax v24.4s, v24.4s, v23.4s
+	WORD $0x4eb8f737 // fmin v23.4s, v25.4s, v24.4s
+
+endif10:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F2, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F8, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F9, 0(R4)
+	FMOVQ F10, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F11, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F14, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F15, 0(R4)
+	FMOVQ F16, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F17, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F18, 0(R4)
+	FMOVQ F19, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F20, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F21, 0(R4)
+	FMOVQ F22, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F23, 0(R3)
+	ADD $8, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+endif3:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif12
+	PCALIGN $16
+
+loop11:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif13
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif15
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.S4]
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V9.S4]
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	B endif14
+
+endif15:
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F8
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F9
+	FMOVQ 16(R4), F10
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F11
+
+endif14:
+
+endif13:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
+
+loop16:
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	ADD R4<<2, R6, R10
+	FMOVQ 0(R10), F14
+	FMOVS 0(R3), F15
+	WORD $0x4f8f1180 // fmla v0.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11a1 // fmla v1.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c2 // fmla v2.4s, v14.4s, v15.s[0]
+	ADD R2<<0, R3, R10
+	FMOVS 0(R10), F15
+	WORD $0x4f8f1183 // fmla v3.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11a4 // fmla v4.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c5 // fmla v5.4s, v14.4s, v15.s[0]
+	ADD R2<<1, R3, R10
+	FMOVS 0(R10), F15
+	WORD $0x4f8f1186 // fmla v6.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11a7 // fmla v7.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11c8 // fmla v8.4s, v14.4s, v15.s[0]
+	ADD R5<<0, R3, R10
+	FMOVS 0(R10), F15
+	WORD $0x4f8f1189 // fmla v9.4s, v12.4s, v15.s[0]
+	WORD $0x4f8f11aa // fmla v10.4s, v13.4s, v15.s[0]
+	WORD $0x4f8f11cb // fmla v11.4s, v14.4s, v15.s[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop17
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
+	BLT loop16
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif18
+	MOVD 136(R0), R2
+	MUL R1, R2, R3
+	MOVD 128(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e2cd400 // fadd v0.4s, v0.4s, v12.4s
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s
+	WORD $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e2cd463 // fadd v3.4s, v3.4s, v12.4s
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s
+	WORD $0x4e2ed4a5 // fadd v5.4s, v5.4s, v14.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e2cd4c6 // fadd v6.4s, v6.4s, v12.4s
+	WORD $0x4e2dd4e7 // fadd v7.4s, v7.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F14
+	WORD $0x4e2cd529 // fadd v9.4s, v9.4s, v12.4s
+	WORD $0x4e2dd54a // fadd v10.4s, v10.4s, v13.4s
+	WORD $0x4e2ed56b // fadd v11.4s, v11.4s, v14.4s
+
+endif18:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif19
+	ADD $152, R0, R2
+	VLD1R (R2), [V12.S4]
+	ADD $156, R0, R2
+	VLD1R (R2), [V13.S4]
+	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
+	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
+	WORD $0x4e21f581 // fmax v1.4s, v12.4s, v1.4s
+	WORD $0x4ea1f5a1 // fmin v1.4s, v13.4s, v1.4s
+	WORD $0x4e22f582 // fmax v2.4s, v12.4s, v2.4s
+	WORD $0x4ea2f5a2 // fmin v2.4s, v13.4s, v2.4s
+	WORD $0x4e23f583 // fmax v3.4s, v12.4s, v3.4s
+	WORD $0x4ea3f5a3 // fmin v3.4s, v13.4s, v3.4s
+	WORD $0x4e24f584 // fmax v4.4s, v12.4s, v4.4s
+	WORD $0x4ea4f5a4 // fmin v4.4s, v13.4s, v4.4s
+	WORD $0x4e25f585 // fmax v5.4s, v12.4s, v5.4s
+	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
+	WORD $0x4e26f586 // fmax v6.4s, v12.4s, v6.4s
+	WORD $0x4ea6f5a6 // fmin v6.4s, v13.4s, v6.4s
+	WORD $0x4e27f587 // fmax v7.4s, v12.4s, v7.4s
+	WORD $0x4ea7f5a7 // fmin v7.4s, v13.4s, v7.4s
+	WORD $0x4e28f588 // fmax v8.4s, v12.4s, v8.4s
+	WORD $0x4ea8f5a8 // fmin v8.4s, v13.4s, v8.4s
+	WORD $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
+	WORD $0x4ea9f5a9 // fmin v9.4s, v13.4s, v9.4s
+	WORD $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
+	WORD $0x4eaaf5aa // fmin v10.4s, v13.4s, v10.4s
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
+
+endif19:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F2, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F8, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F9, 0(R4)
+	FMOVQ F10, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F11, 0(R3)
+	ADD $4, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop11
+
+endif12:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BLT endif21
+	PCALIGN $16
+
+loop20:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif24
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.S4]
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	B endif23
+
+endif24:
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F5
+
+endif23:
+
+endif22:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+
+loop25:
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	ADD R4<<2, R5, R9
+	FMOVQ 0(R9), F8
+	FMOVS 0(R3), F9
+	WORD $0x4f8910c0 // fmla v0.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e1 // fmla v1.4s, v7.4s, v9.s[0]
+	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
+	ADD R2<<0, R3, R9
+	FMOVS 0(R9), F9
+	WORD $0x4f8910c3 // fmla v3.4s, v6.4s, v9.s[0]
+	WORD $0x4f8910e4 // fmla v4.4s, v7.4s, v9.s[0]
+	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop26
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop25
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif27
+	MOVD 136(R0), R2
+	MUL R1, R2, R3
+	MOVD 128(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
+	WORD $0x4e27d421 // fadd v1.4s, v1.4s, v7.4s
+	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
+	WORD $0x4e27d484 // fadd v4.4s, v4.4s, v7.4s
+	WORD $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+
+endif27:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif28
+	ADD $152, R0, R2
+	VLD1R (R2), [V6.S4]
+	ADD $156, R0, R2
+	VLD1R (R2), [V7.S4]
+	WORD $0x4e20f4c0 // fmax v0.4s, v6.4s, v0.4s
+	WORD $0x4ea0f4e0 // fmin v0.4s, v7.4s, v0.4s
+	WORD $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
+	WORD $0x4ea1f4e1 // fmin v1.4s, v7.4s, v1.4s
+	WORD $0x4e22f4c2 // fmax v2.4s, v6.4s, v2.4s
+	WORD $0x4ea2f4e2 // fmin v2.4s, v7.4s, v2.4s
+	WORD $0x4e23f4c3 // fmax v3.4s, v6.4s, v3.4s
+	WORD $0x4ea3f4e3 // fmin v3.4s, v7.4s, v3.4s
+	WORD $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
+	WORD $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
+	WORD $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
+	WORD $0x4ea6f4e5 // fmin v5.4s, v7.4s, v6.4s
+
+endif28:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F2, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F5, 0(R3)
+	ADD $2, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BGE loop20
+
+endif21:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif30
+	PCALIGN $16
+
+loop29:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif31
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif33
+	MOVD 112(R0), R2
+	MUL R1, R2, R2
+	MOVD 104(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.S4]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	B endif32
+
+endif33:
+	MOVD 112(R0), R2
+	MUL R1, R2, R2
+	MOVD 104(R0), R3
+	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F2
+
+endif32:
+
+endif31:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+
+loop34:
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop35:
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	ADD R4<<2, R5, R9
+	FMOVQ 0(R9), F5
+	FMOVS 0(R3), F6
+	WORD $0x4f861060 // fmla v0.4s, v3.4s, v6.s[0]
+	WORD $0x4f861081 // fmla v1.4s, v4.4s, v6.s[0]
+	WORD $0x4f8610a2 // fmla v2.4s, v5.4s, v6.s[0]
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop35
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop34
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif36
+	MOVD 136(R0), R2
+	MUL R1, R2, R2
+	MOVD 128(R0), R3
+	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F5
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e24d421 // fadd v1.4s, v1.4s, v4.4s
+	WORD $0x4e25d442 // fadd v2.4s, v2.4s, v5.4s
+
+endif36:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif37
+	ADD $152, R0, R2
+	VLD1R (R2), [V3.S4]
+	ADD $156, R0, R2
+	VLD1R (R2), [V4.S4]
+	WORD $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
+	WORD $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
+	WORD $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD $0x4ea1f481 // fmin v1.4s, v4.4s, v1.4s
+	WORD $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
+	WORD $0x4ea3f482 // fmin v2.4s, v4.4s, v3.4s
+
+endif37:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	ADD R2<<2, R3, R2
+	FMOVQ F2, 0(R2)
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop29
+
+endif30:
+	MOVD 176(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 176(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif38
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif39
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif39:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif40
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif40:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif41
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif41:
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif42
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 104(R0)
+
+endif42:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif43
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
+
+endif43:
+
+endif38:
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -2042,7 +3179,7 @@ endif47:
 TEXT ·tileFloat32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 216(R0), R2
+	MOVD 224(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -2076,15 +3213,15 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -2118,130 +3255,146 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F15
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F23
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
 	MUL R6, R3, R6
+	MOVD $5, R7
+	MUL R7, R3, R7
 
 loop7:
-	LSL $4, R4, R7
+	ADD $1, R4, R8
+	MOVD R8, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
+	ADD R8, R4, R8
+	MUL R1, R3, R4
 	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
+	ADD R9, R4, R9
+	MOVD 0(R8), R4
+	ADD R4, R9, R4
 	MOVD 48(R0), R9
 	MOVD 8(R8), R8
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
-	FMOVQ 48(R8), F27
-	FMOVS 0(R7), F28
+	ADD R5<<2, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R7, R12
+	ADD R3<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R7, R12
+	ADD R3<<1, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R5<<0, R7, R12
+	ADD R6<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R3<<2, R7, R12
+	ADD R3<<2, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R7, R12
+	ADD R7<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R12
+	MOVD 232(R0), R12
 	ADD R12, R2, R2
-	ADD R9, R7, R7
+	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop8
-	ADD $1, R4, R4
-	MOVD 88(R0), R7
-	CMP R7, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R8
+	CMP R8, R4
 	BLT loop7
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif9
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
@@ -2250,7 +3403,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
@@ -2259,7 +3413,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
@@ -2268,7 +3423,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
@@ -2277,7 +3433,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
@@ -2286,19 +3443,20 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F27
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
 endif9:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif10
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V24.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -2354,35 +3512,43 @@ endif10:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F15, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F19, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
-	FMOVQ F23, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F23, 0(R4)
 	ADD $6, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -2413,15 +3579,15 @@ loop11:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif13
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif15
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -2445,106 +3611,120 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F15
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
+	MUL R6, R3, R6
 
 loop16:
-	LSL $4, R4, R6
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
+	ADD R7, R4, R7
+	MUL R1, R3, R4
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop17:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
-	FMOVQ 48(R7), F19
-	FMOVS 0(R6), F20
+	ADD R5<<2, R7, R11
+	FMOVQ 0(R11), F19
+	FMOVS 0(R4), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R3<<0, R6, R11
+	ADD R3<<0, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R3<<1, R6, R11
+	ADD R3<<1, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R5<<0, R6, R11
+	ADD R6<<0, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R11
+	MOVD 232(R0), R11
 	ADD R11, R2, R2
-	ADD R8, R6, R6
+	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
 	BGT loop17
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R7
+	CMP R7, R4
 	BLT loop16
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif18
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -2553,7 +3733,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
@@ -2562,7 +3743,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
@@ -2571,19 +3753,20 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F19
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
 endif18:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif19
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V16.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V17.S4]
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
@@ -2623,25 +3806,31 @@ endif19:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F15, 0(R4)
 	ADD $4, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -2664,15 +3853,15 @@ loop20:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif22
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif24
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -2686,82 +3875,94 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F7
 
 endif23:
 
 endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop25:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop26:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F11
-	FMOVS 0(R5), F12
+	ADD R5<<2, R6, R10
+	FMOVQ 0(R10), F11
+	FMOVS 0(R4), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R3<<0, R5, R10
+	ADD R3<<0, R4, R10
 	FMOVS 0(R10), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop26
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop25
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif27
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -2770,19 +3971,20 @@ loop26:
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F11
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
 endif27:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif28
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V8.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -2806,15 +4008,19 @@ endif28:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F7, 0(R4)
 	ADD $2, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -2833,15 +4039,15 @@ loop29:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif31
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif33
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -2850,83 +4056,94 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F3
 
 endif32:
 
 endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop34:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop35:
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
-	FMOVQ 48(R6), F7
-	FMOVS 0(R5), F8
+	ADD R5<<2, R6, R10
+	FMOVQ 0(R10), F7
+	FMOVS 0(R4), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop35
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop34
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif36
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
 endif36:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif37
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -2942,10 +4159,13 @@ endif37:
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $1, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -2953,16 +4173,16 @@ endif37:
 	BGE loop29
 
 endif30:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif38
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif39
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -2970,7 +4190,7 @@ endif39:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif40
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -2978,30 +4198,30 @@ endif40:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif41
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif41:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif42
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif42:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif43
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif42:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif43:
 
 endif38:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -3010,7 +4230,7 @@ endif38:
 TEXT ·tileFloat32PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 16(R0), R2
+	MOVD 8(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -3032,15 +4252,15 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -3068,9 +4288,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -3287,91 +4507,93 @@ endif4:
 	MUL R6, R3, R6
 
 loop31:
-	LSL $4, R4, R7
-	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
-	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
-	MOVD 48(R0), R9
-	MOVD 8(R8), R8
-	ADD R8, R9, R8
-	ADD R5, R7, R9
-	ADD R5, R9, R9
-	MOVD 40(R0), R10
-	MOVD 56(R0), R11
-	MOVD 8(R0), R12
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R7
+	ADD R7, R4, R7
+	MUL R1, R3, R4
+	MOVD 24(R0), R8
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	ADD R5, R4, R8
+	ADD R5, R8, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop32:
 	VMOVI $0, V12.B16
-	ADD R2<<2, R8, R13
+	ADD R2<<2, R7, R12
 	TST $1, R2
 	BEQ piece33
-	SUB $4, R13, R13
+	SUB $4, R12, R12
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R13), V12.S[0]
+	VLD1 (R12), V12.S[0]
 
 piece33:
 	TST $2, R2
 	BEQ piece34
-	SUB $8, R13, R13
+	SUB $8, R12, R12
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R13), V12.D[0]
+	VLD1 (R12), V12.D[0]
 
 piece34:
-	FMOVS 0(R7), F13
+	FMOVS 0(R4), F13
 	WORD $0x4f8d1180 // fmla v0.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R7, R13
-	FMOVS 0(R13), F13
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1181 // fmla v1.4s, v12.4s, v13.s[0]
-	ADD R3<<1, R7, R13
-	FMOVS 0(R13), F13
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1182 // fmla v2.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R7, R13
-	FMOVS 0(R13), F13
+	ADD R5<<0, R4, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1183 // fmla v3.4s, v12.4s, v13.s[0]
-	ADD R3<<2, R7, R13
-	FMOVS 0(R13), F13
+	ADD R3<<2, R4, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1184 // fmla v4.4s, v12.4s, v13.s[0]
-	ADD R6<<0, R7, R13
-	FMOVS 0(R13), F13
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1185 // fmla v5.4s, v12.4s, v13.s[0]
-	FMOVS 0(R9), F13
+	FMOVS 0(R8), F13
 	WORD $0x4f8d1186 // fmla v6.4s, v12.4s, v13.s[0]
-	ADD R3<<0, R9, R13
-	FMOVS 0(R13), F13
+	ADD R3<<0, R8, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1187 // fmla v7.4s, v12.4s, v13.s[0]
-	ADD R3<<1, R9, R13
-	FMOVS 0(R13), F13
+	ADD R3<<1, R8, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1188 // fmla v8.4s, v12.4s, v13.s[0]
-	ADD R5<<0, R9, R13
-	FMOVS 0(R13), F13
+	ADD R5<<0, R8, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d1189 // fmla v9.4s, v12.4s, v13.s[0]
-	ADD R3<<2, R9, R13
-	FMOVS 0(R13), F13
+	ADD R3<<2, R8, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d118a // fmla v10.4s, v12.4s, v13.s[0]
-	ADD R6<<0, R9, R13
-	FMOVS 0(R13), F13
+	ADD R6<<0, R8, R12
+	FMOVS 0(R12), F13
 	WORD $0x4f8d118b // fmla v11.4s, v12.4s, v13.s[0]
+	ADD R9, R4, R4
+	ADD R9, R8, R8
 	ADD R10, R7, R7
-	ADD R10, R9, R9
-	ADD R11, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop32
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R7
 	CMP R7, R4
 	BLT loop31
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif35
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V12.B16
 	ADD R2<<2, R5, R4
@@ -3590,12 +4812,12 @@ piece59:
 	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
 
 endif35:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif60
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V12.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V13.S4]
 	WORD $0x4e20f580 // fmax v0.4s, v12.4s, v0.4s
 	WORD $0x4ea0f5a0 // fmin v0.4s, v13.4s, v0.4s
@@ -3815,15 +5037,15 @@ loop85:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif87
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif89
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -3843,9 +5065,9 @@ loop85:
 	B endif88
 
 endif89:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -3994,79 +5216,81 @@ endif87:
 	MUL R6, R3, R6
 
 loop106:
-	LSL $4, R4, R7
-	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
-	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
-	MOVD 48(R0), R9
-	MOVD 8(R8), R8
-	ADD R8, R9, R8
-	ADD R5, R7, R9
-	ADD R5, R9, R9
-	MOVD 40(R0), R10
-	MOVD 56(R0), R11
-	MOVD 8(R0), R12
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R7
+	ADD R7, R4, R7
+	MUL R1, R3, R4
+	MOVD 24(R0), R8
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	ADD R5, R4, R8
+	ADD R5, R8, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop107:
 	VMOVI $0, V8.B16
-	ADD R2<<2, R8, R13
+	ADD R2<<2, R7, R12
 	TST $1, R2
 	BEQ piece108
-	SUB $4, R13, R13
+	SUB $4, R12, R12
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R13), V8.S[0]
+	VLD1 (R12), V8.S[0]
 
 piece108:
 	TST $2, R2
 	BEQ piece109
-	SUB $8, R13, R13
+	SUB $8, R12, R12
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R13), V8.D[0]
+	VLD1 (R12), V8.D[0]
 
 piece109:
-	FMOVS 0(R7), F9
+	FMOVS 0(R4), F9
 	WORD $0x4f891100 // fmla v0.4s, v8.4s, v9.s[0]
-	ADD R3<<0, R7, R13
-	FMOVS 0(R13), F9
+	ADD R3<<0, R4, R12
+	FMOVS 0(R12), F9
 	WORD $0x4f891101 // fmla v1.4s, v8.4s, v9.s[0]
-	ADD R3<<1, R7, R13
-	FMOVS 0(R13), F9
+	ADD R3<<1, R4, R12
+	FMOVS 0(R12), F9
 	WORD $0x4f891102 // fmla v2.4s, v8.4s, v9.s[0]
-	ADD R5<<0, R7, R13
-	FMOVS 0(R13), F9
+	ADD R5<<0, R4, R12
+	FMOVS 0(R12), F9
 	WORD $0x4f891103 // fmla v3.4s, v8.4s, v9.s[0]
-	ADD R3<<2, R7, R13
-	FMOVS 0(R13), F9
+	ADD R3<<2, R4, R12
+	FMOVS 0(R12), F9
 	WORD $0x4f891104 // fmla v4.4s, v8.4s, v9.s[0]
-	ADD R6<<0, R7, R13
-	FMOVS 0(R13), F9
+	ADD R6<<0, R4, R12
+	FMOVS 0(R12), F9
 	WORD $0x4f891105 // fmla v5.4s, v8.4s, v9.s[0]
-	FMOVS 0(R9), F9
+	FMOVS 0(R8), F9
 	WORD $0x4f891106 // fmla v6.4s, v8.4s, v9.s[0]
-	ADD R3<<0, R9, R13
-	FMOVS 0(R13), F9
+	ADD R3<<0, R8, R12
+	FMOVS 0(R12), F9
 	WORD $0x4f891107 // fmla v7.4s, v8.4s, v9.s[0]
+	ADD R9, R4, R4
+	ADD R9, R8, R8
 	ADD R10, R7, R7
-	ADD R10, R9, R9
-	ADD R11, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop107
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R7
 	CMP R7, R4
 	BLT loop106
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif110
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V8.B16
 	ADD R2<<2, R5, R4
@@ -4213,12 +5437,12 @@ piece126:
 	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 
 endif110:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif127
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V8.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -4370,15 +5594,15 @@ loop144:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif146
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif148
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -4390,9 +5614,9 @@ loop144:
 	B endif147
 
 endif148:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -4471,65 +5695,67 @@ endif146:
 	MUL R5, R3, R5
 
 loop157:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R6
+	ADD R6, R4, R6
+	MUL R1, R3, R4
+	MOVD 24(R0), R7
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop158:
 	VMOVI $0, V4.B16
-	ADD R2<<2, R7, R11
+	ADD R2<<2, R6, R10
 	TST $1, R2
 	BEQ piece159
-	SUB $4, R11, R11
+	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	VLD1 (R10), V4.S[0]
 
 piece159:
 	TST $2, R2
 	BEQ piece160
-	SUB $8, R11, R11
+	SUB $8, R10, R10
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	VLD1 (R10), V4.D[0]
 
 piece160:
-	FMOVS 0(R6), F5
+	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R3<<0, R6, R11
-	FMOVS 0(R11), F5
+	ADD R3<<0, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R3<<1, R6, R11
-	FMOVS 0(R11), F5
+	ADD R3<<1, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5<<0, R6, R11
-	FMOVS 0(R11), F5
+	ADD R5<<0, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R7, R4, R4
 	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop158
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
 	BLT loop157
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif161
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
@@ -4604,12 +5830,12 @@ piece169:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 endif161:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif170
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -4695,15 +5921,15 @@ endif145:
 loop179:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif181
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif183
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -4711,9 +5937,9 @@ loop179:
 	B endif182
 
 endif183:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -4756,59 +5982,61 @@ endif181:
 	MOVD $0, R4
 
 loop188:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop189:
 	VMOVI $0, V2.B16
-	ADD R2<<2, R6, R10
+	ADD R2<<2, R5, R9
 	TST $1, R2
 	BEQ piece190
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R10), V2.S[0]
+	VLD1 (R9), V2.S[0]
 
 piece190:
 	TST $2, R2
 	BEQ piece191
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R10), V2.D[0]
+	VLD1 (R9), V2.D[0]
 
 piece191:
-	FMOVS 0(R5), F3
+	FMOVS 0(R4), F3
 	WORD $0x4f831040 // fmla v0.4s, v2.4s, v3.s[0]
-	ADD R3<<0, R5, R10
-	FMOVS 0(R10), F3
+	ADD R3<<0, R4, R9
+	FMOVS 0(R9), F3
 	WORD $0x4f831041 // fmla v1.4s, v2.4s, v3.s[0]
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop189
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop188
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif192
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V2.B16
 	ADD R2<<2, R5, R4
@@ -4847,12 +6075,12 @@ piece196:
 	WORD $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 
 endif192:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif197
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V2.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V3.S4]
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
@@ -4905,23 +6133,23 @@ endif180:
 
 loop202:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif204
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif206
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	B endif205
 
 endif206:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R4, R4
@@ -4947,56 +6175,58 @@ endif204:
 	MOVD $0, R4
 
 loop209:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop210:
 	VMOVI $0, V1.B16
-	ADD R2<<2, R6, R10
+	ADD R2<<2, R5, R9
 	TST $1, R2
 	BEQ piece211
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R10), V1.S[0]
+	VLD1 (R9), V1.S[0]
 
 piece211:
 	TST $2, R2
 	BEQ piece212
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R10), V1.D[0]
+	VLD1 (R9), V1.D[0]
 
 piece212:
-	FMOVS 0(R5), F2
+	FMOVS 0(R4), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop210
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop209
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif213
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
 	ADD R2<<2, R4, R4
@@ -5017,12 +6247,12 @@ piece215:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif213:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif216
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -5051,16 +6281,16 @@ piece218:
 	BGE loop202
 
 endif203:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif219
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif220
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -5068,7 +6298,7 @@ endif220:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif221
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -5076,30 +6306,30 @@ endif221:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif222
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif222:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif223
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif223:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif224
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif223:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif224
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif224:
 
 endif219:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -5129,15 +6359,15 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	ADD R2, R4, R4
@@ -5165,9 +6395,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -5204,76 +6434,78 @@ endif4:
 	MUL R5, R2, R5
 
 loop7:
-	LSL $4, R3, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	ADD R4, R3, R7
+	ADD R4, R7, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop8:
-	FMOVQ 0(R7), F12
-	FMOVD 0(R6), F13
+	FMOVQ 0(R6), F12
+	FMOVD 0(R3), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R6, R12
-	FMOVD 0(R12), F13
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
-	ADD R2<<1, R6, R12
-	FMOVD 0(R12), F13
+	ADD R2<<1, R3, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R6, R12
-	FMOVD 0(R12), F13
+	ADD R4<<0, R3, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
-	ADD R2<<2, R6, R12
-	FMOVD 0(R12), F13
+	ADD R2<<2, R3, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R6, R12
-	FMOVD 0(R12), F13
+	ADD R5<<0, R3, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
-	FMOVD 0(R8), F13
+	FMOVD 0(R7), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R2<<0, R8, R12
-	FMOVD 0(R12), F13
+	ADD R2<<0, R7, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
-	ADD R2<<1, R8, R12
-	FMOVD 0(R12), F13
+	ADD R2<<1, R7, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R4<<0, R8, R12
-	FMOVD 0(R12), F13
+	ADD R4<<0, R7, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R2<<2, R8, R12
-	FMOVD 0(R12), F13
+	ADD R2<<2, R7, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R8, R12
-	FMOVD 0(R12), F13
+	ADD R5<<0, R7, R11
+	FMOVD 0(R11), F13
 	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
+	ADD R8, R3, R3
+	ADD R8, R7, R7
 	ADD R9, R6, R6
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop8
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F12
 	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
@@ -5312,12 +6544,12 @@ loop8:
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $152, R0, R2
-	VLD1R (R2), [V12.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V12.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V13.D2]
 	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
 	WORD $0x4ee0f5a0 // fmin v0.2d, v13.2d, v0.2d
@@ -5394,15 +6626,15 @@ loop11:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	ADD R2, R4, R4
@@ -5422,9 +6654,9 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -5453,64 +6685,66 @@ endif13:
 	MUL R5, R2, R5
 
 loop16:
-	LSL $4, R3, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
-	MOVD 40(R0), R9
-	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	ADD R4, R3, R7
+	ADD R4, R7, R7
+	MOVD 40(R0), R8
+	MOVD 56(R0), R9
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop17:
-	FMOVQ 0(R7), F8
-	FMOVD 0(R6), F9
+	FMOVQ 0(R6), F8
+	FMOVD 0(R3), F9
 	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
-	ADD R2<<0, R6, R12
-	FMOVD 0(R12), F9
+	ADD R2<<0, R3, R11
+	FMOVD 0(R11), F9
 	WORD $0x4fc91101 // fmla v1.2d, v8.2d, v9.d[0]
-	ADD R2<<1, R6, R12
-	FMOVD 0(R12), F9
+	ADD R2<<1, R3, R11
+	FMOVD 0(R11), F9
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R4<<0, R6, R12
-	FMOVD 0(R12), F9
+	ADD R4<<0, R3, R11
+	FMOVD 0(R11), F9
 	WORD $0x4fc91103 // fmla v3.2d, v8.2d, v9.d[0]
-	ADD R2<<2, R6, R12
-	FMOVD 0(R12), F9
+	ADD R2<<2, R3, R11
+	FMOVD 0(R11), F9
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R5<<0, R6, R12
-	FMOVD 0(R12), F9
+	ADD R5<<0, R3, R11
+	FMOVD 0(R11), F9
 	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
-	FMOVD 0(R8), F9
+	FMOVD 0(R7), F9
 	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R2<<0, R8, R12
-	FMOVD 0(R12), F9
+	ADD R2<<0, R7, R11
+	FMOVD 0(R11), F9
 	WORD $0x4fc91107 // fmla v7.2d, v8.2d, v9.d[0]
+	ADD R8, R3, R3
+	ADD R8, R7, R7
 	ADD R9, R6, R6
-	ADD R9, R8, R8
-	ADD R10, R7, R7
-	ADD $-1, R11, R11
-	CMP $0, R11
+	ADD $-1, R10, R10
+	CMP $0, R10
 	BGT loop17
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R6
 	CMP R6, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F8
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
@@ -5537,12 +6771,12 @@ loop17:
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V8.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V8.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
@@ -5599,15 +6833,15 @@ loop20:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif24
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	ADD R2, R4, R4
@@ -5619,9 +6853,9 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -5640,50 +6874,52 @@ endif22:
 	MUL R4, R2, R4
 
 loop25:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop26:
-	FMOVQ 0(R6), F4
-	FMOVD 0(R5), F5
+	FMOVQ 0(R5), F4
+	FMOVD 0(R3), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R2<<0, R5, R10
-	FMOVD 0(R10), F5
+	ADD R2<<0, R3, R9
+	FMOVD 0(R9), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R2<<1, R5, R10
-	FMOVD 0(R10), F5
+	ADD R2<<1, R3, R9
+	FMOVD 0(R9), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R4<<0, R5, R10
-	FMOVD 0(R10), F5
+	ADD R4<<0, R3, R9
+	FMOVD 0(R9), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R6, R3, R3
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop26
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
 	BLT loop25
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif27
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
@@ -5698,12 +6934,12 @@ loop26:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
 endif27:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif28
-	ADD $152, R0, R2
-	VLD1R (R2), [V4.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V4.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V5.D2]
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
@@ -5742,15 +6978,15 @@ endif21:
 loop29:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif31
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif33
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	ADD R2, R4, R4
@@ -5758,9 +6994,9 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -5773,44 +7009,46 @@ endif31:
 	MOVD $0, R3
 
 loop34:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop35:
-	FMOVQ 0(R5), F2
-	FMOVD 0(R4), F3
+	FMOVQ 0(R4), F2
+	FMOVD 0(R3), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R2<<0, R4, R9
-	FMOVD 0(R9), F3
+	ADD R2<<0, R3, R8
+	FMOVD 0(R8), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop35
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop34
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif36
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F2
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
@@ -5819,12 +7057,12 @@ loop35:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 
 endif36:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif37
-	ADD $152, R0, R2
-	VLD1R (R2), [V2.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V2.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V3.D2]
 	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
@@ -5854,23 +7092,23 @@ endif30:
 
 loop38:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif40
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif42
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.D2]
 	B endif41
 
 endif42:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
@@ -5881,52 +7119,54 @@ endif40:
 	MOVD $0, R3
 
 loop43:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop44:
-	FMOVQ 0(R5), F1
-	FMOVD 0(R4), F2
+	FMOVQ 0(R4), F1
+	FMOVD 0(R3), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop44
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop43
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif45
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif45:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif46
-	ADD $152, R0, R2
-	VLD1R (R2), [V1.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V1.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -5944,16 +7184,16 @@ endif46:
 	BGE loop38
 
 endif39:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif47
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif48
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -5961,7 +7201,7 @@ endif48:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif49
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -5969,30 +7209,30 @@ endif49:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif50
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif50:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif51
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif51:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif52
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif51:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif52:
 
 endif47:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -6034,15 +7274,15 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -6082,98 +7322,117 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F7
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F11
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F13
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F14
-	FMOVQ 16(R4), F15
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F15
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F18
-	FMOVQ 16(R4), F19
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F19
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F21
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F22
-	FMOVQ 16(R4), F23
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F23
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-	MOVD $5, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
 	MUL R5, R2, R5
+	MOVD $5, R6
+	MUL R6, R2, R6
 
 loop7:
-	LSL $4, R3, R6
+	ADD $1, R3, R7
+	MOVD R7, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
+	ADD R7, R3, R7
+	MUL R1, R2, R3
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R3, R8
+	MOVD 0(R7), R3
+	ADD R3, R8, R3
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
+	ADD R5, R3, R8
+	ADD R5, R8, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F24
-	FMOVQ 16(R7), F25
-	FMOVD 0(R6), F26
+	ADD R4<<3, R7, R12
+	FMOVQ 0(R12), F25
+	FMOVD 0(R3), F26
 	WORD $0x4fda1300 // fmla v0.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1321 // fmla v1.2d, v25.2d, v26.d[0]
-	ADD R2<<0, R6, R12
+	ADD R2<<0, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1302 // fmla v2.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1323 // fmla v3.2d, v25.2d, v26.d[0]
-	ADD R2<<1, R6, R12
+	ADD R2<<1, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1304 // fmla v4.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1325 // fmla v5.2d, v25.2d, v26.d[0]
-	ADD R4<<0, R6, R12
+	ADD R5<<0, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1306 // fmla v6.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1327 // fmla v7.2d, v25.2d, v26.d[0]
-	ADD R2<<2, R6, R12
+	ADD R2<<2, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1308 // fmla v8.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1329 // fmla v9.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R6, R12
+	ADD R6<<0, R3, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda130a // fmla v10.2d, v24.2d, v26.d[0]
 	WORD $0x4fda132b // fmla v11.2d, v25.2d, v26.d[0]
@@ -6188,7 +7447,7 @@ loop8:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1310 // fmla v16.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1331 // fmla v17.2d, v25.2d, v26.d[0]
-	ADD R4<<0, R8, R12
+	ADD R5<<0, R8, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1312 // fmla v18.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1333 // fmla v19.2d, v25.2d, v26.d[0]
@@ -6196,94 +7455,108 @@ loop8:
 	FMOVD 0(R12), F26
 	WORD $0x4fda1314 // fmla v20.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1335 // fmla v21.2d, v25.2d, v26.d[0]
-	ADD R5<<0, R8, R12
+	ADD R6<<0, R8, R12
 	FMOVD 0(R12), F26
 	WORD $0x4fda1316 // fmla v22.2d, v24.2d, v26.d[0]
 	WORD $0x4fda1337 // fmla v23.2d, v25.2d, v26.d[0]
-	ADD R9, R6, R6
+	ADD R9, R3, R3
 	ADD R9, R8, R8
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop8
-	ADD $1, R3, R3
-	MOVD 88(R0), R6
-	CMP R6, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R7
+	CMP R7, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d442 // fadd v2.2d, v2.2d, v24.2d
 	WORD $0x4e79d463 // fadd v3.2d, v3.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
 	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d54a // fadd v10.2d, v10.2d, v24.2d
 	WORD $0x4e79d56b // fadd v11.2d, v11.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d5ce // fadd v14.2d, v14.2d, v24.2d
 	WORD $0x4e79d5ef // fadd v15.2d, v15.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
 	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
 	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F25
 	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
 	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F24
-	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F25
 	WORD $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
 	WORD $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $152, R0, R2
-	VLD1R (R2), [V24.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V24.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V25.D2]
 	WORD $0x4e60f700 // fmax v0.2d, v24.2d, v0.2d
 	WORD $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
@@ -6339,41 +7612,55 @@ endif10:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F7, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F9, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F10, 0(R4)
-	FMOVQ F11, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F11, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
-	FMOVQ F13, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F13, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F14, 0(R4)
-	FMOVQ F15, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F15, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F16, 0(R4)
-	FMOVQ F17, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F17, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F18, 0(R4)
-	FMOVQ F19, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F19, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F20, 0(R4)
-	FMOVQ F21, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F21, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F22, 0(R4)
-	FMOVQ F23, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F23, 0(R3)
 	ADD $12, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -6404,15 +7691,15 @@ loop11:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -6440,86 +7727,101 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F7
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F10
-	FMOVQ 16(R4), F11
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F11
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F12
-	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F13
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F14
-	FMOVQ 16(R4), F15
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F15
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
-	MOVD $5, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
 	MUL R5, R2, R5
+	MOVD $5, R6
+	MUL R6, R2, R6
 
 loop16:
-	LSL $4, R3, R6
+	ADD $1, R3, R7
+	MOVD R7, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R2, R6
+	ADD R7, R3, R7
+	MUL R1, R2, R3
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R3, R8
+	MOVD 0(R7), R3
+	ADD R3, R8, R3
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
-	ADD R4, R6, R8
-	ADD R4, R8, R8
+	ADD R5, R3, R8
+	ADD R5, R8, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop17:
 	FMOVQ 0(R7), F16
-	FMOVQ 16(R7), F17
-	FMOVD 0(R6), F18
+	ADD R4<<3, R7, R12
+	FMOVQ 0(R12), F17
+	FMOVD 0(R3), F18
 	WORD $0x4fd21200 // fmla v0.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21221 // fmla v1.2d, v17.2d, v18.d[0]
-	ADD R2<<0, R6, R12
+	ADD R2<<0, R3, R12
 	FMOVD 0(R12), F18
 	WORD $0x4fd21202 // fmla v2.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21223 // fmla v3.2d, v17.2d, v18.d[0]
-	ADD R2<<1, R6, R12
+	ADD R2<<1, R3, R12
 	FMOVD 0(R12), F18
 	WORD $0x4fd21204 // fmla v4.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21225 // fmla v5.2d, v17.2d, v18.d[0]
-	ADD R4<<0, R6, R12
+	ADD R5<<0, R3, R12
 	FMOVD 0(R12), F18
 	WORD $0x4fd21206 // fmla v6.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21227 // fmla v7.2d, v17.2d, v18.d[0]
-	ADD R2<<2, R6, R12
+	ADD R2<<2, R3, R12
 	FMOVD 0(R12), F18
 	WORD $0x4fd21208 // fmla v8.2d, v16.2d, v18.d[0]
 	WORD $0x4fd21229 // fmla v9.2d, v17.2d, v18.d[0]
-	ADD R5<<0, R6, R12
+	ADD R6<<0, R3, R12
 	FMOVD 0(R12), F18
 	WORD $0x4fd2120a // fmla v10.2d, v16.2d, v18.d[0]
 	WORD $0x4fd2122b // fmla v11.2d, v17.2d, v18.d[0]
@@ -6530,70 +7832,80 @@ loop17:
 	FMOVD 0(R12), F18
 	WORD $0x4fd2120e // fmla v14.2d, v16.2d, v18.d[0]
 	WORD $0x4fd2122f // fmla v15.2d, v17.2d, v18.d[0]
-	ADD R9, R6, R6
+	ADD R9, R3, R3
 	ADD R9, R8, R8
 	ADD R10, R7, R7
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop17
-	ADD $1, R3, R3
-	MOVD 88(R0), R6
-	CMP R6, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R7
+	CMP R7, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d442 // fadd v2.2d, v2.2d, v16.2d
 	WORD $0x4e71d463 // fadd v3.2d, v3.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
 	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d4c6 // fadd v6.2d, v6.2d, v16.2d
 	WORD $0x4e71d4e7 // fadd v7.2d, v7.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d54a // fadd v10.2d, v10.2d, v16.2d
 	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F16
-	FMOVQ 16(R4), F17
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F17
 	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	WORD $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $152, R0, R2
-	VLD1R (R2), [V16.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V16.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V17.D2]
 	WORD $0x4e60f600 // fmax v0.2d, v16.2d, v0.2d
 	WORD $0x4ee0f620 // fmin v0.2d, v17.2d, v0.2d
@@ -6633,29 +7945,39 @@ endif19:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F7, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F8, 0(R4)
-	FMOVQ F9, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F9, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F10, 0(R4)
-	FMOVQ F11, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F11, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F12, 0(R4)
-	FMOVQ F13, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F13, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F14, 0(R4)
-	FMOVQ F15, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F15, 0(R3)
 	ADD $8, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -6678,15 +8000,15 @@ loop20:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif24
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -6702,108 +8024,125 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F7
 
 endif23:
 
 endif22:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
 
 loop25:
-	LSL $4, R3, R5
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
+	ADD R6, R3, R6
+	MUL R1, R2, R3
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop26:
 	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	FMOVD 0(R5), F10
+	ADD R4<<3, R6, R10
+	FMOVQ 0(R10), F9
+	FMOVD 0(R3), F10
 	WORD $0x4fca1100 // fmla v0.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1121 // fmla v1.2d, v9.2d, v10.d[0]
-	ADD R2<<0, R5, R10
+	ADD R2<<0, R3, R10
 	FMOVD 0(R10), F10
 	WORD $0x4fca1102 // fmla v2.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1123 // fmla v3.2d, v9.2d, v10.d[0]
-	ADD R2<<1, R5, R10
+	ADD R2<<1, R3, R10
 	FMOVD 0(R10), F10
 	WORD $0x4fca1104 // fmla v4.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1125 // fmla v5.2d, v9.2d, v10.d[0]
-	ADD R4<<0, R5, R10
+	ADD R5<<0, R3, R10
 	FMOVD 0(R10), F10
 	WORD $0x4fca1106 // fmla v6.2d, v8.2d, v10.d[0]
 	WORD $0x4fca1127 // fmla v7.2d, v9.2d, v10.d[0]
-	ADD R7, R5, R5
+	ADD R7, R3, R3
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop26
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
 	BLT loop25
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif27
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
 	WORD $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F9
 	WORD $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 
 endif27:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif28
-	ADD $152, R0, R2
-	VLD1R (R2), [V8.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V8.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
@@ -6827,17 +8166,23 @@ endif28:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F7, 0(R3)
 	ADD $4, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -6856,15 +8201,15 @@ loop29:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif31
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif33
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -6874,82 +8219,95 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F3
 
 endif32:
 
 endif31:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 
 loop34:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop35:
 	FMOVQ 0(R5), F4
-	FMOVQ 16(R5), F5
-	FMOVD 0(R4), F6
+	ADD R4<<3, R5, R9
+	FMOVQ 0(R9), F5
+	FMOVD 0(R3), F6
 	WORD $0x4fc61080 // fmla v0.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a1 // fmla v1.2d, v5.2d, v6.d[0]
-	ADD R2<<0, R4, R9
+	ADD R2<<0, R3, R9
 	FMOVD 0(R9), F6
 	WORD $0x4fc61082 // fmla v2.2d, v4.2d, v6.d[0]
 	WORD $0x4fc610a3 // fmla v3.2d, v5.2d, v6.d[0]
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop35
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop34
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif36
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F5
 	WORD $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 
 endif36:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif37
-	ADD $152, R0, R2
-	VLD1R (R2), [V4.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V4.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V5.D2]
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
@@ -6965,11 +8323,15 @@ endif37:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $2, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -6986,85 +8348,96 @@ endif30:
 loop38:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif40
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif42
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.D2]
 	VMOV V0.B16, V1.B16
 	B endif41
 
 endif42:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $2, R2, R2
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	ADD R2<<3, R3, R2
+	FMOVQ 0(R2), F1
 
 endif41:
 
 endif40:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 
 loop43:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop44:
 	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F3
-	FMOVD 0(R4), F4
+	ADD R4<<3, R5, R9
+	FMOVQ 0(R9), F3
+	FMOVD 0(R3), F4
 	WORD $0x4fc41040 // fmla v0.2d, v2.2d, v4.d[0]
 	WORD $0x4fc41061 // fmla v1.2d, v3.2d, v4.d[0]
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop44
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop43
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif45
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $2, R2, R2
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	ADD R2<<3, R3, R2
+	FMOVQ 0(R2), F3
 	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
 	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 
 endif45:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif46
-	ADD $152, R0, R2
-	VLD1R (R2), [V2.D2]
 	ADD $160, R0, R2
+	VLD1R (R2), [V2.D2]
+	ADD $168, R0, R2
 	VLD1R (R2), [V3.D2]
 	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
@@ -7076,8 +8449,11 @@ endif46:
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $2, R2, R2
 	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
+	ADD R2<<3, R3, R2
+	FMOVQ F1, 0(R2)
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -7085,16 +8461,16 @@ endif46:
 	BGE loop38
 
 endif39:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif47
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif48
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -7102,7 +8478,7 @@ endif48:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif49
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -7110,30 +8486,1021 @@ endif49:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif50
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif50:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif51
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif51:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif52
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif51:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif52
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif52:
 
 endif47:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
+	CMP $0, R2
+	BGE loop1
+	RET
+
+// func tileFloat64By3NEON(a *TileArgs)
+TEXT ·tileFloat64By3NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+
+loop1:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif4
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif6
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.D2]
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.D2]
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V9.D2]
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V12.D2]
+	VMOV V12.B16, V13.B16
+	VMOV V12.B16, V14.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V15.D2]
+	VMOV V15.B16, V16.B16
+	VMOV V15.B16, V17.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V18.D2]
+	VMOV V18.B16, V19.B16
+	VMOV V18.B16, V20.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V21.D2]
+	VMOV V21.B16, V22.B16
+	VMOV V21.B16, V23.B16
+	B endif5
+
+endif6:
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F8
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F9
+	FMOVQ 16(R4), F10
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F11
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F14
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F15
+	FMOVQ 16(R4), F16
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F17
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F20
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F21
+	FMOVQ 16(R4), F22
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F23
+
+endif5:
+
+endif4:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
+	MOVD $5, R6
+	MUL R6, R2, R6
+
+loop7:
+	ADD $1, R3, R7
+	MOVD R7, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R7
+	ADD R7, R3, R7
+	MUL R1, R2, R3
+	MOVD 24(R0), R8
+	ADD R8, R3, R8
+	MOVD 0(R7), R3
+	ADD R3, R8, R3
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	ADD R5, R3, R8
+	ADD R5, R8, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 16(R0), R11
+	PCALIGN $16
+
+loop8:
+	FMOVQ 0(R7), F24
+	FMOVQ 16(R7), F25
+	ADD R4<<3, R7, R12
+	FMOVQ 0(R12), F26
+	FMOVD 0(R3), F27
+	WORD $0x4fdb1300 // fmla v0.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1321 // fmla v1.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1342 // fmla v2.2d, v26.2d, v27.d[0]
+	ADD R2<<0, R3, R12
+	FMOVD 0(R12), F27
+	WORD $0x4fdb1303 // fmla v3.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1324 // fmla v4.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1345 // fmla v5.2d, v26.2d, v27.d[0]
+	ADD R2<<1, R3, R12
+	FMOVD 0(R12), F27
+	WORD $0x4fdb1306 // fmla v6.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1327 // fmla v7.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1348 // fmla v8.2d, v26.2d, v27.d[0]
+	ADD R5<<0, R3, R12
+	FMOVD 0(R12), F27
+	WORD $0x4fdb1309 // fmla v9.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb132a // fmla v10.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb134b // fmla v11.2d, v26.2d, v27.d[0]
+	ADD R2<<2, R3, R12
+	FMOVD 0(R12), F27
+	WORD $0x4fdb130c // fmla v12.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb132d // fmla v13.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb134e // fmla v14.2d, v26.2d, v27.d[0]
+	ADD R6<<0, R3, R12
+	FMOVD 0(R12), F27
+	WORD $0x4fdb130f // fmla v15.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1330 // fmla v16.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1351 // fmla v17.2d, v26.2d, v27.d[0]
+	FMOVD 0(R8), F27
+	WORD $0x4fdb1312 // fmla v18.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1333 // fmla v19.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1354 // fmla v20.2d, v26.2d, v27.d[0]
+	ADD R2<<0, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x4fdb1315 // fmla v21.2d, v24.2d, v27.d[0]
+	WORD $0x4fdb1336 // fmla v22.2d, v25.2d, v27.d[0]
+	WORD $0x4fdb1357 // fmla v23.2d, v26.2d, v27.d[0]
+	ADD R9, R3, R3
+	ADD R9, R8, R8
+	ADD R10, R7, R7
+	ADD $-1, R11, R11
+	CMP $0, R11
+	BGT loop8
+	MOVD 96(R0), R3
+	MOVD 88(R0), R7
+	CMP R7, R3
+	BLT loop7
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif9
+	MOVD 136(R0), R2
+	MUL R1, R2, R3
+	MOVD 128(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
+	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
+	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
+	WORD $0x4e79d484 // fadd v4.2d, v4.2d, v25.2d
+	WORD $0x4e7ad4a5 // fadd v5.2d, v5.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d4c6 // fadd v6.2d, v6.2d, v24.2d
+	WORD $0x4e79d4e7 // fadd v7.2d, v7.2d, v25.2d
+	WORD $0x4e7ad508 // fadd v8.2d, v8.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d529 // fadd v9.2d, v9.2d, v24.2d
+	WORD $0x4e79d54a // fadd v10.2d, v10.2d, v25.2d
+	WORD $0x4e7ad56b // fadd v11.2d, v11.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
+	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
+	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d5ef // fadd v15.2d, v15.2d, v24.2d
+	WORD $0x4e79d610 // fadd v16.2d, v16.2d, v25.2d
+	WORD $0x4e7ad631 // fadd v17.2d, v17.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F26
+	WORD $0x4e78d652 // fadd v18.2d, v18.2d, v24.2d
+	WORD $0x4e79d673 // fadd v19.2d, v19.2d, v25.2d
+	WORD $0x4e7ad694 // fadd v20.2d, v20.2d, v26.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F26
+	WORD $0x4e78d6b5 // fadd v21.2d, v21.2d, v24.2d
+	WORD $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
+	WORD $0x4e7ad6f7 // fadd v23.2d, v23.2d, v26.2d
+
+endif9:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif10
+	ADD $160, R0, R2
+	VLD1R (R2), [V24.D2]
+	ADD $168, R0, R2
+	VLD1R (R2), [V25.D2]
+	WORD $0x4e60f700 // fmax v0.2d, v24.2d, v0.2d
+	WORD $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
+	WORD $0x4e61f701 // fmax v1.2d, v24.2d, v1.2d
+	WORD $0x4ee1f721 // fmin v1.2d, v25.2d, v1.2d
+	WORD $0x4e62f702 // fmax v2.2d, v24.2d, v2.2d
+	WORD $0x4ee2f722 // fmin v2.2d, v25.2d, v2.2d
+	WORD $0x4e63f703 // fmax v3.2d, v24.2d, v3.2d
+	WORD $0x4ee3f723 // fmin v3.2d, v25.2d, v3.2d
+	WORD $0x4e64f704 // fmax v4.2d, v24.2d, v4.2d
+	WORD $0x4ee4f724 // fmin v4.2d, v25.2d, v4.2d
+	WORD $0x4e65f705 // fmax v5.2d, v24.2d, v5.2d
+	WORD $0x4ee5f725 // fmin v5.2d, v25.2d, v5.2d
+	WORD $0x4e66f706 // fmax v6.2d, v24.2d, v6.2d
+	WORD $0x4ee6f726 // fmin v6.2d, v25.2d, v6.2d
+	WORD $0x4e67f707 // fmax v7.2d, v24.2d, v7.2d
+	WORD $0x4ee7f727 // fmin v7.2d, v25.2d, v7.2d
+	WORD $0x4e68f708 // fmax v8.2d, v24.2d, v8.2d
+	WORD $0x4ee8f728 // fmin v8.2d, v25.2d, v8.2d
+	WORD $0x4e69f709 // fmax v9.2d, v24.2d, v9.2d
+	WORD $0x4ee9f729 // fmin v9.2d, v25.2d, v9.2d
+	WORD $0x4e6af70a // fmax v10.2d, v24.2d, v10.2d
+	WORD $0x4eeaf72a // fmin v10.2d, v25.2d, v10.2d
+	WORD $0x4e6bf70b // fmax v11.2d, v24.2d, v11.2d
+	WORD $0x4eebf72b // fmin v11.2d, v25.2d, v11.2d
+	WORD $0x4e6cf70c // fmax v12.2d, v24.2d, v12.2d
+	WORD $0x4eecf72c // fmin v12.2d, v25.2d, v12.2d
+	WORD $0x4e6df70d // fmax v13.2d, v24.2d, v13.2d
+	WORD $0x4eedf72d // fmin v13.2d, v25.2d, v13.2d
+	WORD $0x4e6ef70e // fmax v14.2d, v24.2d, v14.2d
+	WORD $0x4eeef72e // fmin v14.2d, v25.2d, v14.2d
+	WORD $0x4e6ff70f // fmax v15.2d, v24.2d, v15.2d
+	WORD $0x4eeff72f // fmin v15.2d, v25.2d, v15.2d
+	WORD $0x4e70f710 // fmax v16.2d, v24.2d, v16.2d
+	WORD $0x4ef0f730 // fmin v16.2d, v25.2d, v16.2d
+	WORD $0x4e71f711 // fmax v17.2d, v24.2d, v17.2d
+	WORD $0x4ef1f731 // fmin v17.2d, v25.2d, v17.2d
+	WORD $0x4e72f712 // fmax v18.2d, v24.2d, v18.2d
+	WORD $0x4ef2f732 // fmin v18.2d, v25.2d, v18.2d
+	WORD $0x4e73f713 // fmax v19.2d, v24.2d, v19.2d
+	WORD $0x4ef3f733 // fmin v19.2d, v25.2d, v19.2d
+	WORD $0x4e74f714 // fmax v20.2d, v24.2d, v20.2d
+	WORD $0x4ef4f734 // fmin v20.2d, v25.2d, v20.2d
+	WORD $0x4e75f715 // fmax v21.2d, v24.2d, v21.2d
+	WORD $0x4ef5f735 // fmin v21.2d, v25.2d, v21.2d
+	WORD $0x4e76f716 // fmax v22.2d, v24.2d, v22.2d
+	WORD $0x4ef6f736 // fmin v22.2d, v25.2d, v22.2d
+	WORD $0x4e77f718 // fmax v24.2d, v24.2d, v23.2d
+	WORD $0x4ef8f737 // fmin v23.2d, v25.2d, v24.2d
+
+endif10:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F2, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F5, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F8, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F9, 0(R4)
+	FMOVQ F10, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F11, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F12, 0(R4)
+	FMOVQ F13, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F14, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F15, 0(R4)
+	FMOVQ F16, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F17, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F18, 0(R4)
+	FMOVQ F19, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F20, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F21, 0(R4)
+	FMOVQ F22, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F23, 0(R3)
+	ADD $8, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+endif3:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BLT endif12
+	PCALIGN $16
+
+loop11:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif13
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif15
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.D2]
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V6.D2]
+	VMOV V6.B16, V7.B16
+	VMOV V6.B16, V8.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V9.D2]
+	VMOV V9.B16, V10.B16
+	VMOV V9.B16, V11.B16
+	B endif14
+
+endif15:
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F5
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F8
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F9
+	FMOVQ 16(R4), F10
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F11
+
+endif14:
+
+endif13:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
+
+loop16:
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R3, R6
+	MUL R1, R2, R3
+	MOVD 24(R0), R7
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
+	PCALIGN $16
+
+loop17:
+	FMOVQ 0(R6), F12
+	FMOVQ 16(R6), F13
+	ADD R4<<3, R6, R10
+	FMOVQ 0(R10), F14
+	FMOVD 0(R3), F15
+	WORD $0x4fcf1180 // fmla v0.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11a1 // fmla v1.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c2 // fmla v2.2d, v14.2d, v15.d[0]
+	ADD R2<<0, R3, R10
+	FMOVD 0(R10), F15
+	WORD $0x4fcf1183 // fmla v3.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11a4 // fmla v4.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c5 // fmla v5.2d, v14.2d, v15.d[0]
+	ADD R2<<1, R3, R10
+	FMOVD 0(R10), F15
+	WORD $0x4fcf1186 // fmla v6.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11a7 // fmla v7.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11c8 // fmla v8.2d, v14.2d, v15.d[0]
+	ADD R5<<0, R3, R10
+	FMOVD 0(R10), F15
+	WORD $0x4fcf1189 // fmla v9.2d, v12.2d, v15.d[0]
+	WORD $0x4fcf11aa // fmla v10.2d, v13.2d, v15.d[0]
+	WORD $0x4fcf11cb // fmla v11.2d, v14.2d, v15.d[0]
+	ADD R7, R3, R3
+	ADD R8, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop17
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
+	BLT loop16
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif18
+	MOVD 136(R0), R2
+	MUL R1, R2, R3
+	MOVD 128(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e6cd400 // fadd v0.2d, v0.2d, v12.2d
+	WORD $0x4e6dd421 // fadd v1.2d, v1.2d, v13.2d
+	WORD $0x4e6ed442 // fadd v2.2d, v2.2d, v14.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e6cd463 // fadd v3.2d, v3.2d, v12.2d
+	WORD $0x4e6dd484 // fadd v4.2d, v4.2d, v13.2d
+	WORD $0x4e6ed4a5 // fadd v5.2d, v5.2d, v14.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F14
+	WORD $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD $0x4e6dd4e7 // fadd v7.2d, v7.2d, v13.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F12
+	FMOVQ 16(R4), F13
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F14
+	WORD $0x4e6cd529 // fadd v9.2d, v9.2d, v12.2d
+	WORD $0x4e6dd54a // fadd v10.2d, v10.2d, v13.2d
+	WORD $0x4e6ed56b // fadd v11.2d, v11.2d, v14.2d
+
+endif18:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif19
+	ADD $160, R0, R2
+	VLD1R (R2), [V12.D2]
+	ADD $168, R0, R2
+	VLD1R (R2), [V13.D2]
+	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
+	WORD $0x4ee0f5a0 // fmin v0.2d, v13.2d, v0.2d
+	WORD $0x4e61f581 // fmax v1.2d, v12.2d, v1.2d
+	WORD $0x4ee1f5a1 // fmin v1.2d, v13.2d, v1.2d
+	WORD $0x4e62f582 // fmax v2.2d, v12.2d, v2.2d
+	WORD $0x4ee2f5a2 // fmin v2.2d, v13.2d, v2.2d
+	WORD $0x4e63f583 // fmax v3.2d, v12.2d, v3.2d
+	WORD $0x4ee3f5a3 // fmin v3.2d, v13.2d, v3.2d
+	WORD $0x4e64f584 // fmax v4.2d, v12.2d, v4.2d
+	WORD $0x4ee4f5a4 // fmin v4.2d, v13.2d, v4.2d
+	WORD $0x4e65f585 // fmax v5.2d, v12.2d, v5.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4e66f586 // fmax v6.2d, v12.2d, v6.2d
+	WORD $0x4ee6f5a6 // fmin v6.2d, v13.2d, v6.2d
+	WORD $0x4e67f587 // fmax v7.2d, v12.2d, v7.2d
+	WORD $0x4ee7f5a7 // fmin v7.2d, v13.2d, v7.2d
+	WORD $0x4e68f588 // fmax v8.2d, v12.2d, v8.2d
+	WORD $0x4ee8f5a8 // fmin v8.2d, v13.2d, v8.2d
+	WORD $0x4e69f589 // fmax v9.2d, v12.2d, v9.2d
+	WORD $0x4ee9f5a9 // fmin v9.2d, v13.2d, v9.2d
+	WORD $0x4e6af58a // fmax v10.2d, v12.2d, v10.2d
+	WORD $0x4eeaf5aa // fmin v10.2d, v13.2d, v10.2d
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
+
+endif19:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F2, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F5, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F6, 0(R4)
+	FMOVQ F7, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F8, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F9, 0(R4)
+	FMOVQ F10, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F11, 0(R3)
+	ADD $4, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $4, R2
+	BGE loop11
+
+endif12:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BLT endif21
+	PCALIGN $16
+
+loop20:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif22
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif24
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	VLD1R (R4), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	ADD R2, R4, R4
+	VLD1R (R4), [V3.D2]
+	VMOV V3.B16, V4.B16
+	VMOV V3.B16, V5.B16
+	B endif23
+
+endif24:
+	MOVD 112(R0), R2
+	MUL R1, R2, R3
+	MOVD 104(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ 0(R4), F0
+	FMOVQ 16(R4), F1
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F2
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F3
+	FMOVQ 16(R4), F4
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F5
+
+endif23:
+
+endif22:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+
+loop25:
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	ADD R4<<3, R5, R9
+	FMOVQ 0(R9), F8
+	FMOVD 0(R3), F9
+	WORD $0x4fc910c0 // fmla v0.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e1 // fmla v1.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
+	ADD R2<<0, R3, R9
+	FMOVD 0(R9), F9
+	WORD $0x4fc910c3 // fmla v3.2d, v6.2d, v9.d[0]
+	WORD $0x4fc910e4 // fmla v4.2d, v7.2d, v9.d[0]
+	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop26
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop25
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif27
+	MOVD 136(R0), R2
+	MUL R1, R2, R3
+	MOVD 128(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R5
+	FMOVQ 0(R5), F8
+	WORD $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
+	WORD $0x4e67d421 // fadd v1.2d, v1.2d, v7.2d
+	WORD $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	ADD R2, R4, R4
+	FMOVQ 0(R4), F6
+	FMOVQ 16(R4), F7
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F8
+	WORD $0x4e66d463 // fadd v3.2d, v3.2d, v6.2d
+	WORD $0x4e67d484 // fadd v4.2d, v4.2d, v7.2d
+	WORD $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+
+endif27:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif28
+	ADD $160, R0, R2
+	VLD1R (R2), [V6.D2]
+	ADD $168, R0, R2
+	VLD1R (R2), [V7.D2]
+	WORD $0x4e60f4c0 // fmax v0.2d, v6.2d, v0.2d
+	WORD $0x4ee0f4e0 // fmin v0.2d, v7.2d, v0.2d
+	WORD $0x4e61f4c1 // fmax v1.2d, v6.2d, v1.2d
+	WORD $0x4ee1f4e1 // fmin v1.2d, v7.2d, v1.2d
+	WORD $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
+	WORD $0x4ee2f4e2 // fmin v2.2d, v7.2d, v2.2d
+	WORD $0x4e63f4c3 // fmax v3.2d, v6.2d, v3.2d
+	WORD $0x4ee3f4e3 // fmin v3.2d, v7.2d, v3.2d
+	WORD $0x4e64f4c4 // fmax v4.2d, v6.2d, v4.2d
+	WORD $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
+	WORD $0x4e65f4c6 // fmax v6.2d, v6.2d, v5.2d
+	WORD $0x4ee6f4e5 // fmin v5.2d, v7.2d, v6.2d
+
+endif28:
+	MOVD 72(R0), R2
+	MUL R1, R2, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
+	FMOVQ F0, 0(R4)
+	FMOVQ F1, 16(R4)
+	ADD R3<<3, R4, R5
+	FMOVQ F2, 0(R5)
+	ADD R2, R4, R4
+	FMOVQ F3, 0(R4)
+	FMOVQ F4, 16(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F5, 0(R3)
+	ADD $2, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $2, R2
+	BGE loop20
+
+endif21:
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BLT endif30
+	PCALIGN $16
+
+loop29:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif31
+	MOVD 120(R0), R2
+	CMP $0, R2
+	BNE endif33
+	MOVD 112(R0), R2
+	MUL R1, R2, R2
+	MOVD 104(R0), R3
+	ADD R3, R2, R3
+	VLD1R (R3), [V0.D2]
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	B endif32
+
+endif33:
+	MOVD 112(R0), R2
+	MUL R1, R2, R2
+	MOVD 104(R0), R3
+	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $2, R2, R2
+	FMOVQ 0(R3), F0
+	FMOVQ 16(R3), F1
+	ADD R2<<3, R3, R2
+	FMOVQ 0(R2), F2
+
+endif32:
+
+endif31:
+	MOVD 32(R0), R2
+	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
+
+loop34:
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
+	PCALIGN $16
+
+loop35:
+	FMOVQ 0(R5), F3
+	FMOVQ 16(R5), F4
+	ADD R4<<3, R5, R9
+	FMOVQ 0(R9), F5
+	FMOVD 0(R3), F6
+	WORD $0x4fc61060 // fmla v0.2d, v3.2d, v6.d[0]
+	WORD $0x4fc61081 // fmla v1.2d, v4.2d, v6.d[0]
+	WORD $0x4fc610a2 // fmla v2.2d, v5.2d, v6.d[0]
+	ADD R6, R3, R3
+	ADD R7, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop35
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
+	BLT loop34
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif36
+	MOVD 136(R0), R2
+	MUL R1, R2, R2
+	MOVD 128(R0), R3
+	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $2, R2, R2
+	FMOVQ 0(R3), F3
+	FMOVQ 16(R3), F4
+	ADD R2<<3, R3, R2
+	FMOVQ 0(R2), F5
+	WORD $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	WORD $0x4e64d421 // fadd v1.2d, v1.2d, v4.2d
+	WORD $0x4e65d442 // fadd v2.2d, v2.2d, v5.2d
+
+endif36:
+	MOVD 144(R0), R2
+	CMP $0, R2
+	BLE endif37
+	ADD $160, R0, R2
+	VLD1R (R2), [V3.D2]
+	ADD $168, R0, R2
+	VLD1R (R2), [V4.D2]
+	WORD $0x4e60f460 // fmax v0.2d, v3.2d, v0.2d
+	WORD $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
+	WORD $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
+	WORD $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
+	WORD $0x4ee3f482 // fmin v2.2d, v4.2d, v3.2d
+
+endif37:
+	MOVD 72(R0), R2
+	MUL R1, R2, R2
+	MOVD 64(R0), R3
+	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $2, R2, R2
+	FMOVQ F0, 0(R3)
+	FMOVQ F1, 16(R3)
+	ADD R2<<3, R3, R2
+	FMOVQ F2, 0(R2)
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	SUB R1, R2, R2
+	CMP $1, R2
+	BGE loop29
+
+endif30:
+	MOVD 176(R0), R1
+	SUB $1, R1, R2
+	MOVD R2, 176(R0)
+	MOVD $0, R1
+	CMP $0, R2
+	BLT endif38
+	MOVD 24(R0), R2
+	CMP $0, R2
+	BEQ endif39
+	MOVD 184(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 24(R0)
+
+endif39:
+	MOVD 48(R0), R2
+	CMP $0, R2
+	BEQ endif40
+	MOVD 192(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 48(R0)
+
+endif40:
+	MOVD 64(R0), R2
+	CMP $0, R2
+	BEQ endif41
+	MOVD 200(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 64(R0)
+
+endif41:
+	MOVD 104(R0), R2
+	CMP $0, R2
+	BEQ endif42
+	MOVD 208(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 104(R0)
+
+endif42:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif43
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
+
+endif43:
+
+endif38:
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -7142,7 +9509,7 @@ endif47:
 TEXT ·tileFloat64By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 216(R0), R2
+	MOVD 224(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -7176,15 +9543,15 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -7218,130 +9585,146 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F15
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F19
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
+	ADD R4<<3, R5, R4
+	FMOVQ 0(R4), F23
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
+	MOVD 8(R0), R5
+	SUB $2, R5, R5
+	MOVD $3, R6
 	MUL R6, R3, R6
+	MOVD $5, R7
+	MUL R7, R3, R7
 
 loop7:
-	LSL $4, R4, R7
+	ADD $1, R4, R8
+	MOVD R8, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
+	ADD R8, R4, R8
+	MUL R1, R3, R4
 	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
+	ADD R9, R4, R9
+	MOVD 0(R8), R4
+	ADD R4, R9, R4
 	MOVD 48(R0), R9
 	MOVD 8(R8), R8
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R8), F24
 	FMOVQ 16(R8), F25
 	FMOVQ 32(R8), F26
-	FMOVQ 48(R8), F27
-	FMOVD 0(R7), F28
+	ADD R5<<3, R8, R12
+	FMOVQ 0(R12), F27
+	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
-	ADD R3<<0, R7, R12
+	ADD R3<<0, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
-	ADD R3<<1, R7, R12
+	ADD R3<<1, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
-	ADD R5<<0, R7, R12
+	ADD R6<<0, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
-	ADD R3<<2, R7, R12
+	ADD R3<<2, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
-	ADD R6<<0, R7, R12
+	ADD R7<<0, R4, R12
 	FMOVD 0(R12), F28
 	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
 	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R12
+	MOVD 232(R0), R12
 	ADD R12, R2, R2
-	ADD R9, R7, R7
+	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop8
-	ADD $1, R4, R4
-	MOVD 88(R0), R7
-	CMP R7, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R8
+	CMP R8, R4
 	BLT loop7
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif9
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e78d400 // fadd v0.2d, v0.2d, v24.2d
 	WORD $0x4e79d421 // fadd v1.2d, v1.2d, v25.2d
 	WORD $0x4e7ad442 // fadd v2.2d, v2.2d, v26.2d
@@ -7350,7 +9733,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
 	WORD $0x4e79d4a5 // fadd v5.2d, v5.2d, v25.2d
 	WORD $0x4e7ad4c6 // fadd v6.2d, v6.2d, v26.2d
@@ -7359,7 +9743,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e78d508 // fadd v8.2d, v8.2d, v24.2d
 	WORD $0x4e79d529 // fadd v9.2d, v9.2d, v25.2d
 	WORD $0x4e7ad54a // fadd v10.2d, v10.2d, v26.2d
@@ -7368,7 +9753,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e78d58c // fadd v12.2d, v12.2d, v24.2d
 	WORD $0x4e79d5ad // fadd v13.2d, v13.2d, v25.2d
 	WORD $0x4e7ad5ce // fadd v14.2d, v14.2d, v26.2d
@@ -7377,7 +9763,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e78d610 // fadd v16.2d, v16.2d, v24.2d
 	WORD $0x4e79d631 // fadd v17.2d, v17.2d, v25.2d
 	WORD $0x4e7ad652 // fadd v18.2d, v18.2d, v26.2d
@@ -7386,19 +9773,20 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<3, R5, R4
+	FMOVQ 0(R4), F27
 	WORD $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
 	WORD $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
 	WORD $0x4e7ad6d6 // fadd v22.2d, v22.2d, v26.2d
 	WORD $0x4e7bd6f7 // fadd v23.2d, v23.2d, v27.2d
 
 endif9:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif10
-	ADD $152, R0, R3
-	VLD1R (R3), [V24.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V24.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V25.D2]
 	WORD $0x4e60f700 // fmax v0.2d, v24.2d, v0.2d
 	WORD $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
@@ -7454,35 +9842,43 @@ endif10:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F15, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F19, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
-	FMOVQ F23, 48(R5)
+	ADD R4<<3, R5, R4
+	FMOVQ F23, 0(R4)
 	ADD $6, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -7513,15 +9909,15 @@ loop11:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif13
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif15
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -7545,106 +9941,120 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<3, R5, R4
+	FMOVQ 0(R4), F15
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
+	MOVD 8(R0), R5
+	SUB $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R3, R6
 
 loop16:
-	LSL $4, R4, R6
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
+	ADD R7, R4, R7
+	MUL R1, R3, R4
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop17:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
-	FMOVQ 48(R7), F19
-	FMOVD 0(R6), F20
+	ADD R5<<3, R7, R11
+	FMOVQ 0(R11), F19
+	FMOVD 0(R4), F20
 	WORD $0x4fd41200 // fmla v0.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41221 // fmla v1.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41242 // fmla v2.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41263 // fmla v3.2d, v19.2d, v20.d[0]
-	ADD R3<<0, R6, R11
+	ADD R3<<0, R4, R11
 	FMOVD 0(R11), F20
 	WORD $0x4fd41204 // fmla v4.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41225 // fmla v5.2d, v17.2d, v20.d[0]
 	WORD $0x4fd41246 // fmla v6.2d, v18.2d, v20.d[0]
 	WORD $0x4fd41267 // fmla v7.2d, v19.2d, v20.d[0]
-	ADD R3<<1, R6, R11
+	ADD R3<<1, R4, R11
 	FMOVD 0(R11), F20
 	WORD $0x4fd41208 // fmla v8.2d, v16.2d, v20.d[0]
 	WORD $0x4fd41229 // fmla v9.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124a // fmla v10.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126b // fmla v11.2d, v19.2d, v20.d[0]
-	ADD R5<<0, R6, R11
+	ADD R6<<0, R4, R11
 	FMOVD 0(R11), F20
 	WORD $0x4fd4120c // fmla v12.2d, v16.2d, v20.d[0]
 	WORD $0x4fd4122d // fmla v13.2d, v17.2d, v20.d[0]
 	WORD $0x4fd4124e // fmla v14.2d, v18.2d, v20.d[0]
 	WORD $0x4fd4126f // fmla v15.2d, v19.2d, v20.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R11
+	MOVD 232(R0), R11
 	ADD R11, R2, R2
-	ADD R8, R6, R6
+	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
 	BGT loop17
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R7
+	CMP R7, R4
 	BLT loop16
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif18
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e70d400 // fadd v0.2d, v0.2d, v16.2d
 	WORD $0x4e71d421 // fadd v1.2d, v1.2d, v17.2d
 	WORD $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
@@ -7653,7 +10063,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e70d484 // fadd v4.2d, v4.2d, v16.2d
 	WORD $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	WORD $0x4e72d4c6 // fadd v6.2d, v6.2d, v18.2d
@@ -7662,7 +10073,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e70d508 // fadd v8.2d, v8.2d, v16.2d
 	WORD $0x4e71d529 // fadd v9.2d, v9.2d, v17.2d
 	WORD $0x4e72d54a // fadd v10.2d, v10.2d, v18.2d
@@ -7671,19 +10083,20 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<3, R5, R4
+	FMOVQ 0(R4), F19
 	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
 	WORD $0x4e71d5ad // fadd v13.2d, v13.2d, v17.2d
 	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
 	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 
 endif18:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif19
-	ADD $152, R0, R3
-	VLD1R (R3), [V16.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V16.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V17.D2]
 	WORD $0x4e60f600 // fmax v0.2d, v16.2d, v0.2d
 	WORD $0x4ee0f620 // fmin v0.2d, v17.2d, v0.2d
@@ -7723,25 +10136,31 @@ endif19:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<3, R5, R4
+	FMOVQ F15, 0(R4)
 	ADD $4, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -7764,15 +10183,15 @@ loop20:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif22
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif24
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -7786,82 +10205,94 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<3, R5, R4
+	FMOVQ 0(R4), F7
 
 endif23:
 
 endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $2, R5, R5
 
 loop25:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop26:
 	FMOVQ 0(R6), F8
 	FMOVQ 16(R6), F9
 	FMOVQ 32(R6), F10
-	FMOVQ 48(R6), F11
-	FMOVD 0(R5), F12
+	ADD R5<<3, R6, R10
+	FMOVQ 0(R10), F11
+	FMOVD 0(R4), F12
 	WORD $0x4fcc1100 // fmla v0.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1121 // fmla v1.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1142 // fmla v2.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1163 // fmla v3.2d, v11.2d, v12.d[0]
-	ADD R3<<0, R5, R10
+	ADD R3<<0, R4, R10
 	FMOVD 0(R10), F12
 	WORD $0x4fcc1104 // fmla v4.2d, v8.2d, v12.d[0]
 	WORD $0x4fcc1125 // fmla v5.2d, v9.2d, v12.d[0]
 	WORD $0x4fcc1146 // fmla v6.2d, v10.2d, v12.d[0]
 	WORD $0x4fcc1167 // fmla v7.2d, v11.2d, v12.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop26
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop25
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif27
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<3, R5, R6
+	FMOVQ 0(R6), F11
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -7870,19 +10301,20 @@ loop26:
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<3, R5, R4
+	FMOVQ 0(R4), F11
 	WORD $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	WORD $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD $0x4e6ad4c6 // fadd v6.2d, v6.2d, v10.2d
 	WORD $0x4e6bd4e7 // fadd v7.2d, v7.2d, v11.2d
 
 endif27:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif28
-	ADD $152, R0, R3
-	VLD1R (R3), [V8.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V8.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
@@ -7906,15 +10338,19 @@ endif28:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $2, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<3, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<3, R5, R4
+	FMOVQ F7, 0(R4)
 	ADD $2, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -7933,15 +10369,15 @@ loop29:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif31
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif33
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	VMOV V0.B16, V1.B16
@@ -7950,83 +10386,94 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F3
 
 endif32:
 
 endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $2, R5, R5
 
 loop34:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop35:
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
-	FMOVQ 48(R6), F7
-	FMOVD 0(R5), F8
+	ADD R5<<3, R6, R10
+	FMOVQ 0(R10), F7
+	FMOVD 0(R4), F8
 	WORD $0x4fc81080 // fmla v0.2d, v4.2d, v8.d[0]
 	WORD $0x4fc810a1 // fmla v1.2d, v5.2d, v8.d[0]
 	WORD $0x4fc810c2 // fmla v2.2d, v6.2d, v8.d[0]
 	WORD $0x4fc810e3 // fmla v3.2d, v7.2d, v8.d[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop35
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop34
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif36
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
+	ADD R3<<3, R4, R3
+	FMOVQ 0(R3), F7
 	WORD $0x4e64d400 // fadd v0.2d, v0.2d, v4.2d
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
 	WORD $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
 
 endif36:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif37
-	ADD $152, R0, R3
-	VLD1R (R3), [V4.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V4.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V5.D2]
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
@@ -8042,10 +10489,13 @@ endif37:
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $2, R3, R3
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	ADD R3<<3, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $1, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -8053,16 +10503,16 @@ endif37:
 	BGE loop29
 
 endif30:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif38
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif39
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -8070,7 +10520,7 @@ endif39:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif40
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -8078,30 +10528,30 @@ endif40:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif41
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif41:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif42
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif42:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif43
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif42:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif43:
 
 endif38:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -8110,7 +10560,7 @@ endif38:
 TEXT ·tileFloat64PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 16(R0), R2
+	MOVD 8(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -8132,15 +10582,15 @@ loop2:
 	VMOVI $0, V9.B16
 	VMOVI $0, V10.B16
 	VMOVI $0, V11.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	ADD R3, R5, R5
@@ -8168,9 +10618,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<3, R5, R4
@@ -8303,84 +10753,86 @@ endif4:
 	MUL R6, R3, R6
 
 loop19:
-	LSL $4, R4, R7
-	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
-	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
-	MOVD 48(R0), R9
-	MOVD 8(R8), R8
-	ADD R8, R9, R8
-	ADD R5, R7, R9
-	ADD R5, R9, R9
-	MOVD 40(R0), R10
-	MOVD 56(R0), R11
-	MOVD 8(R0), R12
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R7
+	ADD R7, R4, R7
+	MUL R1, R3, R4
+	MOVD 24(R0), R8
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	ADD R5, R4, R8
+	ADD R5, R8, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop20:
 	VMOVI $0, V12.B16
-	ADD R2<<3, R8, R13
+	ADD R2<<3, R7, R12
 	TST $1, R2
 	BEQ piece21
-	SUB $8, R13, R13
+	SUB $8, R12, R12
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R13), V12.D[0]
+	VLD1 (R12), V12.D[0]
 
 piece21:
-	FMOVD 0(R7), F13
+	FMOVD 0(R4), F13
 	WORD $0x4fcd1180 // fmla v0.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R7, R13
-	FMOVD 0(R13), F13
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1181 // fmla v1.2d, v12.2d, v13.d[0]
-	ADD R3<<1, R7, R13
-	FMOVD 0(R13), F13
+	ADD R3<<1, R4, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1182 // fmla v2.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R7, R13
-	FMOVD 0(R13), F13
+	ADD R5<<0, R4, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1183 // fmla v3.2d, v12.2d, v13.d[0]
-	ADD R3<<2, R7, R13
-	FMOVD 0(R13), F13
+	ADD R3<<2, R4, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1184 // fmla v4.2d, v12.2d, v13.d[0]
-	ADD R6<<0, R7, R13
-	FMOVD 0(R13), F13
+	ADD R6<<0, R4, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1185 // fmla v5.2d, v12.2d, v13.d[0]
-	FMOVD 0(R9), F13
+	FMOVD 0(R8), F13
 	WORD $0x4fcd1186 // fmla v6.2d, v12.2d, v13.d[0]
-	ADD R3<<0, R9, R13
-	FMOVD 0(R13), F13
+	ADD R3<<0, R8, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1187 // fmla v7.2d, v12.2d, v13.d[0]
-	ADD R3<<1, R9, R13
-	FMOVD 0(R13), F13
+	ADD R3<<1, R8, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1188 // fmla v8.2d, v12.2d, v13.d[0]
-	ADD R5<<0, R9, R13
-	FMOVD 0(R13), F13
+	ADD R5<<0, R8, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd1189 // fmla v9.2d, v12.2d, v13.d[0]
-	ADD R3<<2, R9, R13
-	FMOVD 0(R13), F13
+	ADD R3<<2, R8, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd118a // fmla v10.2d, v12.2d, v13.d[0]
-	ADD R6<<0, R9, R13
-	FMOVD 0(R13), F13
+	ADD R6<<0, R8, R12
+	FMOVD 0(R12), F13
 	WORD $0x4fcd118b // fmla v11.2d, v12.2d, v13.d[0]
+	ADD R9, R4, R4
+	ADD R9, R8, R8
 	ADD R10, R7, R7
-	ADD R10, R9, R9
-	ADD R11, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop20
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R7
 	CMP R7, R4
 	BLT loop19
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif22
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V12.B16
 	ADD R2<<3, R5, R4
@@ -8515,12 +10967,12 @@ piece34:
 	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
 
 endif22:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif35
-	ADD $152, R0, R3
-	VLD1R (R3), [V12.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V12.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V13.D2]
 	WORD $0x4e60f580 // fmax v0.2d, v12.2d, v0.2d
 	WORD $0x4ee0f5a0 // fmin v0.2d, v13.2d, v0.2d
@@ -8645,15 +11097,15 @@ loop48:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif50
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif52
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	ADD R3, R5, R5
@@ -8673,9 +11125,9 @@ loop48:
 	B endif51
 
 endif52:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<3, R5, R4
@@ -8768,72 +11220,74 @@ endif50:
 	MUL R6, R3, R6
 
 loop61:
-	LSL $4, R4, R7
-	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
-	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
-	MOVD 48(R0), R9
-	MOVD 8(R8), R8
-	ADD R8, R9, R8
-	ADD R5, R7, R9
-	ADD R5, R9, R9
-	MOVD 40(R0), R10
-	MOVD 56(R0), R11
-	MOVD 8(R0), R12
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R7
+	ADD R7, R4, R7
+	MUL R1, R3, R4
+	MOVD 24(R0), R8
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
+	MOVD 48(R0), R8
+	MOVD 8(R7), R7
+	ADD R7, R8, R7
+	ADD R5, R4, R8
+	ADD R5, R8, R8
+	MOVD 40(R0), R9
+	MOVD 56(R0), R10
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop62:
 	VMOVI $0, V8.B16
-	ADD R2<<3, R8, R13
+	ADD R2<<3, R7, R12
 	TST $1, R2
 	BEQ piece63
-	SUB $8, R13, R13
+	SUB $8, R12, R12
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R13), V8.D[0]
+	VLD1 (R12), V8.D[0]
 
 piece63:
-	FMOVD 0(R7), F9
+	FMOVD 0(R4), F9
 	WORD $0x4fc91100 // fmla v0.2d, v8.2d, v9.d[0]
-	ADD R3<<0, R7, R13
-	FMOVD 0(R13), F9
+	ADD R3<<0, R4, R12
+	FMOVD 0(R12), F9
 	WORD $0x4fc91101 // fmla v1.2d, v8.2d, v9.d[0]
-	ADD R3<<1, R7, R13
-	FMOVD 0(R13), F9
+	ADD R3<<1, R4, R12
+	FMOVD 0(R12), F9
 	WORD $0x4fc91102 // fmla v2.2d, v8.2d, v9.d[0]
-	ADD R5<<0, R7, R13
-	FMOVD 0(R13), F9
+	ADD R5<<0, R4, R12
+	FMOVD 0(R12), F9
 	WORD $0x4fc91103 // fmla v3.2d, v8.2d, v9.d[0]
-	ADD R3<<2, R7, R13
-	FMOVD 0(R13), F9
+	ADD R3<<2, R4, R12
+	FMOVD 0(R12), F9
 	WORD $0x4fc91104 // fmla v4.2d, v8.2d, v9.d[0]
-	ADD R6<<0, R7, R13
-	FMOVD 0(R13), F9
+	ADD R6<<0, R4, R12
+	FMOVD 0(R12), F9
 	WORD $0x4fc91105 // fmla v5.2d, v8.2d, v9.d[0]
-	FMOVD 0(R9), F9
+	FMOVD 0(R8), F9
 	WORD $0x4fc91106 // fmla v6.2d, v8.2d, v9.d[0]
-	ADD R3<<0, R9, R13
-	FMOVD 0(R13), F9
+	ADD R3<<0, R8, R12
+	FMOVD 0(R12), F9
 	WORD $0x4fc91107 // fmla v7.2d, v8.2d, v9.d[0]
+	ADD R9, R4, R4
+	ADD R9, R8, R8
 	ADD R10, R7, R7
-	ADD R10, R9, R9
-	ADD R11, R8, R8
-	ADD $-1, R12, R12
-	CMP $0, R12
+	ADD $-1, R11, R11
+	CMP $0, R11
 	BGT loop62
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R7
 	CMP R7, R4
 	BLT loop61
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif64
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V8.B16
 	ADD R2<<3, R5, R4
@@ -8924,12 +11378,12 @@ piece72:
 	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
 
 endif64:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif73
-	ADD $152, R0, R3
-	VLD1R (R3), [V8.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V8.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V9.D2]
 	WORD $0x4e60f500 // fmax v0.2d, v8.2d, v0.2d
 	WORD $0x4ee0f520 // fmin v0.2d, v9.2d, v0.2d
@@ -9018,15 +11472,15 @@ loop82:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif84
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif86
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	ADD R3, R5, R5
@@ -9038,9 +11492,9 @@ loop82:
 	B endif85
 
 endif86:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<3, R5, R4
@@ -9091,58 +11545,60 @@ endif84:
 	MUL R5, R3, R5
 
 loop91:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R6
+	ADD R6, R4, R6
+	MUL R1, R3, R4
+	MOVD 24(R0), R7
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop92:
 	VMOVI $0, V4.B16
-	ADD R2<<3, R7, R11
+	ADD R2<<3, R6, R10
 	TST $1, R2
 	BEQ piece93
-	SUB $8, R11, R11
+	SUB $8, R10, R10
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	VLD1 (R10), V4.D[0]
 
 piece93:
-	FMOVD 0(R6), F5
+	FMOVD 0(R4), F5
 	WORD $0x4fc51080 // fmla v0.2d, v4.2d, v5.d[0]
-	ADD R3<<0, R6, R11
-	FMOVD 0(R11), F5
+	ADD R3<<0, R4, R10
+	FMOVD 0(R10), F5
 	WORD $0x4fc51081 // fmla v1.2d, v4.2d, v5.d[0]
-	ADD R3<<1, R6, R11
-	FMOVD 0(R11), F5
+	ADD R3<<1, R4, R10
+	FMOVD 0(R10), F5
 	WORD $0x4fc51082 // fmla v2.2d, v4.2d, v5.d[0]
-	ADD R5<<0, R6, R11
-	FMOVD 0(R11), F5
+	ADD R5<<0, R4, R10
+	FMOVD 0(R10), F5
 	WORD $0x4fc51083 // fmla v3.2d, v4.2d, v5.d[0]
+	ADD R7, R4, R4
 	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop92
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
 	BLT loop91
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif94
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
 	ADD R2<<3, R5, R4
@@ -9189,12 +11645,12 @@ piece98:
 	WORD $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
 
 endif94:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif99
-	ADD $152, R0, R3
-	VLD1R (R3), [V4.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V4.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V5.D2]
 	WORD $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD $0x4ee0f4a0 // fmin v0.2d, v5.2d, v0.2d
@@ -9249,15 +11705,15 @@ endif83:
 loop104:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif106
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif108
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.D2]
 	ADD R3, R5, R5
@@ -9265,9 +11721,9 @@ loop104:
 	B endif107
 
 endif108:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<3, R5, R4
@@ -9296,52 +11752,54 @@ endif106:
 	MOVD $0, R4
 
 loop111:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop112:
 	VMOVI $0, V2.B16
-	ADD R2<<3, R6, R10
+	ADD R2<<3, R5, R9
 	TST $1, R2
 	BEQ piece113
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R10), V2.D[0]
+	VLD1 (R9), V2.D[0]
 
 piece113:
-	FMOVD 0(R5), F3
+	FMOVD 0(R4), F3
 	WORD $0x4fc31040 // fmla v0.2d, v2.2d, v3.d[0]
-	ADD R3<<0, R5, R10
-	FMOVD 0(R10), F3
+	ADD R3<<0, R4, R9
+	FMOVD 0(R9), F3
 	WORD $0x4fc31041 // fmla v1.2d, v2.2d, v3.d[0]
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop112
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop111
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif114
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V2.B16
 	ADD R2<<3, R5, R4
@@ -9366,12 +11824,12 @@ piece116:
 	WORD $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 
 endif114:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif117
-	ADD $152, R0, R3
-	VLD1R (R3), [V2.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V2.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V3.D2]
 	WORD $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD $0x4ee0f460 // fmin v0.2d, v3.2d, v0.2d
@@ -9409,23 +11867,23 @@ endif105:
 
 loop120:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif122
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif124
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.D2]
 	B endif123
 
 endif124:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
 	ADD R2<<3, R4, R4
@@ -9444,49 +11902,51 @@ endif122:
 	MOVD $0, R4
 
 loop126:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop127:
 	VMOVI $0, V1.B16
-	ADD R2<<3, R6, R10
+	ADD R2<<3, R5, R9
 	TST $1, R2
 	BEQ piece128
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R10), V1.D[0]
+	VLD1 (R9), V1.D[0]
 
 piece128:
-	FMOVD 0(R5), F2
+	FMOVD 0(R4), F2
 	WORD $0x4fc21020 // fmla v0.2d, v1.2d, v2.d[0]
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop127
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop126
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif129
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
 	ADD R2<<3, R4, R4
@@ -9500,12 +11960,12 @@ piece130:
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 
 endif129:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif131
-	ADD $152, R0, R3
-	VLD1R (R3), [V1.D2]
 	ADD $160, R0, R3
+	VLD1R (R3), [V1.D2]
+	ADD $168, R0, R3
 	VLD1R (R3), [V2.D2]
 	WORD $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	WORD $0x4ee1f440 // fmin v0.2d, v2.2d, v1.2d
@@ -9527,16 +11987,16 @@ piece132:
 	BGE loop120
 
 endif121:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif133
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif134
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -9544,7 +12004,7 @@ endif134:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif135
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -9552,30 +12012,30 @@ endif135:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif136
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif136:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif137
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif137:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif138
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif137:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif138
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif138:
 
 endif133:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -9597,15 +12057,15 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -9617,9 +12077,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -9638,51 +12098,53 @@ endif4:
 	MUL R4, R2, R4
 
 loop7:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop8:
-	FMOVD 0(R6), F4
+	FMOVD 0(R5), F4
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	FMOVS 0(R5), F5
+	FMOVS 0(R3), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R2<<0, R5, R10
-	FMOVS 0(R10), F5
+	ADD R2<<0, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R2<<1, R5, R10
-	FMOVS 0(R10), F5
+	ADD R2<<1, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R4<<0, R5, R10
-	FMOVS 0(R10), F5
+	ADD R4<<0, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R3, R3
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop8
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -9697,12 +12159,12 @@ loop8:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V4.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -9740,23 +12202,23 @@ endif3:
 
 loop11:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
@@ -9767,53 +12229,55 @@ endif13:
 	MOVD $0, R3
 
 loop16:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop17:
-	FMOVD 0(R5), F1
+	FMOVD 0(R4), F1
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	FMOVS 0(R4), F2
+	FMOVS 0(R3), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop17
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V1.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -9831,16 +12295,16 @@ endif19:
 	BGE loop11
 
 endif12:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif20
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -9848,7 +12312,7 @@ endif21:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -9856,30 +12320,30 @@ endif22:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif23
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif23:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif24
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif24:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif25
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif24:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif25:
 
 endif20:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -9905,15 +12369,15 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -9929,110 +12393,127 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
 
 loop7:
-	LSL $4, R3, R5
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
+	ADD R6, R3, R6
+	MUL R1, R2, R3
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop8:
 	FMOVD 0(R6), F8
+	ADD R4<<1, R6, R10
+	FMOVD 0(R10), F9
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	FMOVD 8(R6), F9
 	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
-	FMOVS 0(R5), F10
+	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R2<<0, R5, R10
+	ADD R2<<0, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R2<<1, R5, R10
+	ADD R2<<1, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R4<<0, R5, R10
+	ADD R5<<0, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
-	ADD R7, R5, R5
+	ADD R7, R3, R3
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop8
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F9
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V8.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -10056,17 +12537,23 @@ endif10:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F7, 0(R3)
 	ADD $4, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -10083,87 +12570,98 @@ endif3:
 loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F1
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 
 loop16:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop17:
 	FMOVD 0(R5), F2
+	ADD R4<<1, R5, R9
+	FMOVD 0(R9), F3
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	FMOVD 8(R5), F3
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	FMOVS 0(R4), F4
+	FMOVS 0(R3), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop17
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F3
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V2.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
@@ -10175,8 +12673,11 @@ endif19:
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
+	ADD R2<<2, R3, R2
+	FMOVQ F1, 0(R2)
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -10184,16 +12685,16 @@ endif19:
 	BGE loop11
 
 endif12:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif20
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -10201,7 +12702,7 @@ endif21:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -10209,30 +12710,30 @@ endif22:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif23
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif23:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif24
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif24:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif25
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif24:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif25:
 
 endif20:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -10241,7 +12742,7 @@ endif20:
 TEXT ·tileFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 216(R0), R2
+	MOVD 224(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -10275,15 +12776,15 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -10317,134 +12818,150 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F15
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F23
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
 	MUL R6, R3, R6
+	MOVD $5, R7
+	MUL R7, R3, R7
 
 loop7:
-	LSL $4, R4, R7
+	ADD $1, R4, R8
+	MOVD R8, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
+	ADD R8, R4, R8
+	MUL R1, R3, R4
 	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
+	ADD R9, R4, R9
+	MOVD 0(R8), R4
+	ADD R4, R9, R4
 	MOVD 48(R0), R9
 	MOVD 8(R8), R8
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop8:
 	FMOVD 0(R8), F24
-	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
 	FMOVD 8(R8), F25
-	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x0e217b18 // fcvtl v24.4s, v24.4h
+	WORD $0x0e217b39 // fcvtl v25.4s, v25.4h
 	WORD $0x0e217b5a // fcvtl v26.4s, v26.4h
-	FMOVD 24(R8), F27
 	WORD $0x0e217b7b // fcvtl v27.4s, v27.4h
-	FMOVS 0(R7), F28
+	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R7, R12
+	ADD R3<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R7, R12
+	ADD R3<<1, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R5<<0, R7, R12
+	ADD R6<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R3<<2, R7, R12
+	ADD R3<<2, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R7, R12
+	ADD R7<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R12
+	MOVD 232(R0), R12
 	ADD R12, R2, R2
-	ADD R9, R7, R7
+	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop8
-	ADD $1, R4, R4
-	MOVD 88(R0), R7
-	CMP R7, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R8
+	CMP R8, R4
 	BLT loop7
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif9
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
@@ -10453,7 +12970,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
@@ -10462,7 +12980,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
@@ -10471,7 +12990,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
@@ -10480,7 +13000,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
@@ -10489,19 +13010,20 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F27
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
 endif9:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif10
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V24.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -10557,35 +13079,43 @@ endif10:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F15, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F19, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
-	FMOVQ F23, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F23, 0(R4)
 	ADD $6, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -10616,15 +13146,15 @@ loop11:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif13
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif15
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -10648,110 +13178,124 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F15
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
+	MUL R6, R3, R6
 
 loop16:
-	LSL $4, R4, R6
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
+	ADD R7, R4, R7
+	MUL R1, R3, R4
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop17:
 	FMOVD 0(R7), F16
-	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
 	FMOVD 8(R7), F17
-	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	FMOVD 16(R7), F18
+	ADD R5<<1, R7, R11
+	FMOVD 0(R11), F19
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	WORD $0x0e217a31 // fcvtl v17.4s, v17.4h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	FMOVD 24(R7), F19
 	WORD $0x0e217a73 // fcvtl v19.4s, v19.4h
-	FMOVS 0(R6), F20
+	FMOVS 0(R4), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R3<<0, R6, R11
+	ADD R3<<0, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R3<<1, R6, R11
+	ADD R3<<1, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R5<<0, R6, R11
+	ADD R6<<0, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R11
+	MOVD 232(R0), R11
 	ADD R11, R2, R2
-	ADD R8, R6, R6
+	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
 	BGT loop17
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R7
+	CMP R7, R4
 	BLT loop16
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif18
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -10760,7 +13304,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
@@ -10769,7 +13314,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
@@ -10778,19 +13324,20 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F19
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
 endif18:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif19
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V16.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V17.S4]
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
@@ -10830,25 +13377,31 @@ endif19:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F15, 0(R4)
 	ADD $4, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -10871,15 +13424,15 @@ loop20:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif22
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif24
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -10893,86 +13446,98 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F7
 
 endif23:
 
 endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop25:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop26:
 	FMOVD 0(R6), F8
-	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
 	FMOVD 8(R6), F9
-	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	FMOVD 16(R6), F10
+	ADD R5<<1, R6, R10
+	FMOVD 0(R10), F11
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	WORD $0x0e217929 // fcvtl v9.4s, v9.4h
 	WORD $0x0e21794a // fcvtl v10.4s, v10.4h
-	FMOVD 24(R6), F11
 	WORD $0x0e21796b // fcvtl v11.4s, v11.4h
-	FMOVS 0(R5), F12
+	FMOVS 0(R4), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R3<<0, R5, R10
+	ADD R3<<0, R4, R10
 	FMOVS 0(R10), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop26
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop25
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif27
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -10981,19 +13546,20 @@ loop26:
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F11
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
 endif27:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif28
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V8.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -11017,15 +13583,19 @@ endif28:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F7, 0(R4)
 	ADD $2, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -11044,15 +13614,15 @@ loop29:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif31
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif33
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -11061,87 +13631,98 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F3
 
 endif32:
 
 endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop34:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop35:
 	FMOVD 0(R6), F4
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
 	FMOVD 8(R6), F5
-	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	FMOVD 16(R6), F6
+	ADD R5<<1, R6, R10
+	FMOVD 0(R10), F7
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
 	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
-	FMOVD 24(R6), F7
 	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
-	FMOVS 0(R5), F8
+	FMOVS 0(R4), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop35
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop34
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif36
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
 endif36:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif37
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -11157,10 +13738,13 @@ endif37:
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $1, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -11168,16 +13752,16 @@ endif37:
 	BGE loop29
 
 endif30:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif38
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif39
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -11185,7 +13769,7 @@ endif39:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif40
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -11193,30 +13777,30 @@ endif40:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif41
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif41:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif42
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif42:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif43
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif42:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif43:
 
 endif38:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -11225,7 +13809,7 @@ endif38:
 TEXT ·tileFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 16(R0), R2
+	MOVD 8(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -11239,15 +13823,15 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -11259,9 +13843,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -11340,66 +13924,68 @@ endif4:
 	MUL R5, R3, R5
 
 loop15:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R6
+	ADD R6, R4, R6
+	MUL R1, R3, R4
+	MOVD 24(R0), R7
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop16:
 	VMOVI $0, V4.B16
-	ADD R2<<1, R7, R11
+	ADD R2<<1, R6, R10
 	TST $1, R2
 	BEQ piece17
-	SUB $2, R11, R11
+	SUB $2, R10, R10
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	VLD1 (R10), V4.H[0]
 
 piece17:
 	TST $2, R2
 	BEQ piece18
-	SUB $4, R11, R11
+	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	VLD1 (R10), V4.S[0]
 
 piece18:
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	FMOVS 0(R6), F5
+	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R3<<0, R6, R11
-	FMOVS 0(R11), F5
+	ADD R3<<0, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R3<<1, R6, R11
-	FMOVS 0(R11), F5
+	ADD R3<<1, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5<<0, R6, R11
-	FMOVS 0(R11), F5
+	ADD R5<<0, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R7, R4, R4
 	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop16
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
 	BLT loop15
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif19
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
@@ -11474,12 +14060,12 @@ piece27:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 endif19:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif28
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -11564,23 +14150,23 @@ endif3:
 
 loop37:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif39
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif41
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	B endif40
 
 endif41:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R4, R4
@@ -11606,57 +14192,59 @@ endif39:
 	MOVD $0, R4
 
 loop44:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop45:
 	VMOVI $0, V1.B16
-	ADD R2<<1, R6, R10
+	ADD R2<<1, R5, R9
 	TST $1, R2
 	BEQ piece46
-	SUB $2, R10, R10
+	SUB $2, R9, R9
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R10), V1.H[0]
+	VLD1 (R9), V1.H[0]
 
 piece46:
 	TST $2, R2
 	BEQ piece47
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R10), V1.S[0]
+	VLD1 (R9), V1.S[0]
 
 piece47:
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	FMOVS 0(R5), F2
+	FMOVS 0(R4), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop45
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop44
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif48
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
 	ADD R2<<2, R4, R4
@@ -11677,12 +14265,12 @@ piece50:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif48:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif51
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -11711,16 +14299,16 @@ piece53:
 	BGE loop37
 
 endif38:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif54
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif55
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -11728,7 +14316,7 @@ endif55:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif56
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -11736,30 +14324,30 @@ endif56:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif57
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif57:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif58
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif58:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif59
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif58:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif59
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif59:
 
 endif54:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -11781,15 +14369,15 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -11801,9 +14389,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -11822,52 +14410,54 @@ endif4:
 	MUL R4, R2, R4
 
 loop7:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop8:
-	FMOVD 0(R6), F4
+	FMOVD 0(R5), F4
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	VSHL $16, V4.S4, V4.S4
-	FMOVS 0(R5), F5
+	FMOVS 0(R3), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R2<<0, R5, R10
-	FMOVS 0(R10), F5
+	ADD R2<<0, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R2<<1, R5, R10
-	FMOVS 0(R10), F5
+	ADD R2<<1, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R4<<0, R5, R10
-	FMOVS 0(R10), F5
+	ADD R4<<0, R3, R9
+	FMOVS 0(R9), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R6, R3, R3
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop8
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F4
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
@@ -11882,12 +14472,12 @@ loop8:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V4.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -11925,23 +14515,23 @@ endif3:
 
 loop11:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
@@ -11952,54 +14542,56 @@ endif13:
 	MOVD $0, R3
 
 loop16:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop17:
-	FMOVD 0(R5), F1
+	FMOVD 0(R4), F1
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	VSHL $16, V1.S4, V1.S4
-	FMOVS 0(R4), F2
+	FMOVS 0(R3), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop17
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F1
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V1.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -12017,16 +14609,16 @@ endif19:
 	BGE loop11
 
 endif12:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif20
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -12034,7 +14626,7 @@ endif21:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -12042,30 +14634,30 @@ endif22:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif23
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif23:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif24
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif24:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif25
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif24:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif25:
 
 endif20:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -12091,15 +14683,15 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -12115,112 +14707,129 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
 
 loop7:
-	LSL $4, R3, R5
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
+	ADD R6, R3, R6
+	MUL R1, R2, R3
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop8:
 	FMOVD 0(R6), F8
+	ADD R4<<1, R6, R10
+	FMOVD 0(R10), F9
 	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	VSHL $16, V8.S4, V8.S4
-	FMOVD 8(R6), F9
 	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
+	VSHL $16, V8.S4, V8.S4
 	VSHL $16, V9.S4, V9.S4
-	FMOVS 0(R5), F10
+	FMOVS 0(R3), F10
 	WORD $0x4f8a1100 // fmla v0.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1121 // fmla v1.4s, v9.4s, v10.s[0]
-	ADD R2<<0, R5, R10
+	ADD R2<<0, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1102 // fmla v2.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1123 // fmla v3.4s, v9.4s, v10.s[0]
-	ADD R2<<1, R5, R10
+	ADD R2<<1, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1104 // fmla v4.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1125 // fmla v5.4s, v9.4s, v10.s[0]
-	ADD R4<<0, R5, R10
+	ADD R5<<0, R3, R10
 	FMOVS 0(R10), F10
 	WORD $0x4f8a1106 // fmla v6.4s, v8.4s, v10.s[0]
 	WORD $0x4f8a1127 // fmla v7.4s, v9.4s, v10.s[0]
-	ADD R7, R5, R5
+	ADD R7, R3, R3
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop8
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
 	WORD $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F9
 	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 
 endif9:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif10
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V8.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -12244,17 +14853,23 @@ endif10:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F7, 0(R3)
 	ADD $4, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -12271,89 +14886,100 @@ endif3:
 loop11:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif13
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif15
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	B endif14
 
 endif15:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F1
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 
 loop16:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop17:
 	FMOVD 0(R5), F2
+	ADD R4<<1, R5, R9
+	FMOVD 0(R9), F3
 	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
-	VSHL $16, V2.S4, V2.S4
-	FMOVD 8(R5), F3
 	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	VSHL $16, V2.S4, V2.S4
 	VSHL $16, V3.S4, V3.S4
-	FMOVS 0(R4), F4
+	FMOVS 0(R3), F4
 	WORD $0x4f841040 // fmla v0.4s, v2.4s, v4.s[0]
 	WORD $0x4f841061 // fmla v1.4s, v3.4s, v4.s[0]
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop17
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop16
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif18
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F3
 	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 
 endif18:
-	MOVD 136(R0), R2
+	MOVD 144(R0), R2
 	CMP $0, R2
 	BLE endif19
-	ADD $144, R0, R2
+	ADD $152, R0, R2
 	VLD1R (R2), [V2.S4]
-	ADD $148, R0, R2
+	ADD $156, R0, R2
 	VLD1R (R2), [V3.S4]
 	WORD $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	WORD $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
@@ -12365,8 +14991,11 @@ endif19:
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
+	ADD R2<<2, R3, R2
+	FMOVQ F1, 0(R2)
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -12374,16 +15003,16 @@ endif19:
 	BGE loop11
 
 endif12:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif20
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -12391,7 +15020,7 @@ endif21:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -12399,30 +15028,30 @@ endif22:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif23
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif23:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif24
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif24:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif25
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif24:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif25
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif25:
 
 endif20:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -12431,7 +15060,7 @@ endif20:
 TEXT ·tileBFloat16By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 216(R0), R2
+	MOVD 224(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -12465,15 +15094,15 @@ loop2:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -12507,138 +15136,154 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F15
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F20
 	FMOVQ 16(R5), F21
 	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F23
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
-	MOVD $5, R6
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
 	MUL R6, R3, R6
+	MOVD $5, R7
+	MUL R7, R3, R7
 
 loop7:
-	LSL $4, R4, R7
+	ADD $1, R4, R8
+	MOVD R8, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R8
-	ADD R8, R7, R8
-	MUL R1, R3, R7
+	ADD R8, R4, R8
+	MUL R1, R3, R4
 	MOVD 24(R0), R9
-	ADD R9, R7, R9
-	MOVD 0(R8), R7
-	ADD R7, R9, R7
+	ADD R9, R4, R9
+	MOVD 0(R8), R4
+	ADD R4, R9, R4
 	MOVD 48(R0), R9
 	MOVD 8(R8), R8
 	ADD R8, R9, R8
 	MOVD 40(R0), R9
 	MOVD 56(R0), R10
-	MOVD 8(R0), R11
+	MOVD 16(R0), R11
 	PCALIGN $16
 
 loop8:
 	FMOVD 0(R8), F24
-	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
-	VSHL $16, V24.S4, V24.S4
 	FMOVD 8(R8), F25
-	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
-	VSHL $16, V25.S4, V25.S4
 	FMOVD 16(R8), F26
+	ADD R5<<1, R8, R12
+	FMOVD 0(R12), F27
+	WORD $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD $0x2f10a739 // uxtl v25.4s, v25.4h
 	WORD $0x2f10a75a // uxtl v26.4s, v26.4h
-	VSHL $16, V26.S4, V26.S4
-	FMOVD 24(R8), F27
 	WORD $0x2f10a77b // uxtl v27.4s, v27.4h
+	VSHL $16, V24.S4, V24.S4
+	VSHL $16, V25.S4, V25.S4
+	VSHL $16, V26.S4, V26.S4
 	VSHL $16, V27.S4, V27.S4
-	FMOVS 0(R7), F28
+	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	ADD R3<<0, R7, R12
+	ADD R3<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
-	ADD R3<<1, R7, R12
+	ADD R3<<1, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	ADD R5<<0, R7, R12
+	ADD R6<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
-	ADD R3<<2, R7, R12
+	ADD R3<<2, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	ADD R6<<0, R7, R12
+	ADD R7<<0, R4, R12
 	FMOVS 0(R12), F28
 	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R12
+	MOVD 232(R0), R12
 	ADD R12, R2, R2
-	ADD R9, R7, R7
+	ADD R9, R4, R4
 	ADD R10, R8, R8
 	ADD $-1, R11, R11
 	CMP $0, R11
 	BGT loop8
-	ADD $1, R4, R4
-	MOVD 88(R0), R7
-	CMP R7, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R8
+	CMP R8, R4
 	BLT loop7
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif9
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
 	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
 	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
@@ -12647,7 +15292,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d484 // fadd v4.4s, v4.4s, v24.4s
 	WORD $0x4e39d4a5 // fadd v5.4s, v5.4s, v25.4s
 	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
@@ -12656,7 +15302,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
 	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
 	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
@@ -12665,7 +15312,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d58c // fadd v12.4s, v12.4s, v24.4s
 	WORD $0x4e39d5ad // fadd v13.4s, v13.4s, v25.4s
 	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
@@ -12674,7 +15322,8 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F27
 	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
 	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
 	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
@@ -12683,19 +15332,20 @@ loop8:
 	FMOVQ 0(R5), F24
 	FMOVQ 16(R5), F25
 	FMOVQ 32(R5), F26
-	FMOVQ 48(R5), F27
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F27
 	WORD $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
 	WORD $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
 	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 
 endif9:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif10
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V24.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V25.S4]
 	WORD $0x4e20f700 // fmax v0.4s, v24.4s, v0.4s
 	WORD $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
@@ -12751,35 +15401,43 @@ endif10:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F15, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
 	FMOVQ F18, 32(R5)
-	FMOVQ F19, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F19, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F20, 0(R5)
 	FMOVQ F21, 16(R5)
 	FMOVQ F22, 32(R5)
-	FMOVQ F23, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F23, 0(R4)
 	ADD $6, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -12810,15 +15468,15 @@ loop11:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif13
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif15
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -12842,114 +15500,128 @@ loop11:
 	B endif14
 
 endif15:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F15
 
 endif14:
 
 endif13:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
+	MUL R6, R3, R6
 
 loop16:
-	LSL $4, R4, R6
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
+	ADD R7, R4, R7
+	MUL R1, R3, R4
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop17:
 	FMOVD 0(R7), F16
-	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
-	VSHL $16, V16.S4, V16.S4
 	FMOVD 8(R7), F17
-	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
-	VSHL $16, V17.S4, V17.S4
 	FMOVD 16(R7), F18
+	ADD R5<<1, R7, R11
+	FMOVD 0(R11), F19
+	WORD $0x2f10a610 // uxtl v16.4s, v16.4h
+	WORD $0x2f10a631 // uxtl v17.4s, v17.4h
 	WORD $0x2f10a652 // uxtl v18.4s, v18.4h
-	VSHL $16, V18.S4, V18.S4
-	FMOVD 24(R7), F19
 	WORD $0x2f10a673 // uxtl v19.4s, v19.4h
+	VSHL $16, V16.S4, V16.S4
+	VSHL $16, V17.S4, V17.S4
+	VSHL $16, V18.S4, V18.S4
 	VSHL $16, V19.S4, V19.S4
-	FMOVS 0(R6), F20
+	FMOVS 0(R4), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	ADD R3<<0, R6, R11
+	ADD R3<<0, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f941204 // fmla v4.4s, v16.4s, v20.s[0]
 	WORD $0x4f941225 // fmla v5.4s, v17.4s, v20.s[0]
 	WORD $0x4f941246 // fmla v6.4s, v18.4s, v20.s[0]
 	WORD $0x4f941267 // fmla v7.4s, v19.4s, v20.s[0]
-	ADD R3<<1, R6, R11
+	ADD R3<<1, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	ADD R5<<0, R6, R11
+	ADD R6<<0, R4, R11
 	FMOVS 0(R11), F20
 	WORD $0x4f94120c // fmla v12.4s, v16.4s, v20.s[0]
 	WORD $0x4f94122d // fmla v13.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124e // fmla v14.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126f // fmla v15.4s, v19.4s, v20.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R11
+	MOVD 232(R0), R11
 	ADD R11, R2, R2
-	ADD R8, R6, R6
+	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
 	BGT loop17
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R7
+	CMP R7, R4
 	BLT loop16
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif18
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -12958,7 +15630,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s
 	WORD $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	WORD $0x4e32d4c6 // fadd v6.4s, v6.4s, v18.4s
@@ -12967,7 +15640,8 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
 	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
 	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
@@ -12976,19 +15650,20 @@ loop17:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F19
 	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
 	WORD $0x4e31d5ad // fadd v13.4s, v13.4s, v17.4s
 	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
 	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 
 endif18:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif19
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V16.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V17.S4]
 	WORD $0x4e20f600 // fmax v0.4s, v16.4s, v0.4s
 	WORD $0x4ea0f620 // fmin v0.4s, v17.4s, v0.4s
@@ -13028,25 +15703,31 @@ endif19:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F15, 0(R4)
 	ADD $4, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -13069,15 +15750,15 @@ loop20:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif22
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif24
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -13091,90 +15772,102 @@ loop20:
 	B endif23
 
 endif24:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F7
 
 endif23:
 
 endif22:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop25:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop26:
 	FMOVD 0(R6), F8
-	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
-	VSHL $16, V8.S4, V8.S4
 	FMOVD 8(R6), F9
-	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
-	VSHL $16, V9.S4, V9.S4
 	FMOVD 16(R6), F10
+	ADD R5<<1, R6, R10
+	FMOVD 0(R10), F11
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	WORD $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD $0x2f10a54a // uxtl v10.4s, v10.4h
-	VSHL $16, V10.S4, V10.S4
-	FMOVD 24(R6), F11
 	WORD $0x2f10a56b // uxtl v11.4s, v11.4h
+	VSHL $16, V8.S4, V8.S4
+	VSHL $16, V9.S4, V9.S4
+	VSHL $16, V10.S4, V10.S4
 	VSHL $16, V11.S4, V11.S4
-	FMOVS 0(R5), F12
+	FMOVS 0(R4), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	ADD R3<<0, R5, R10
+	ADD R3<<0, R4, R10
 	FMOVS 0(R10), F12
 	WORD $0x4f8c1104 // fmla v4.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1125 // fmla v5.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1146 // fmla v6.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1167 // fmla v7.4s, v11.4s, v12.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop26
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop25
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif27
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -13183,19 +15876,20 @@ loop26:
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F11
 	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	WORD $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
 
 endif27:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif28
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V8.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V9.S4]
 	WORD $0x4e20f500 // fmax v0.4s, v8.4s, v0.4s
 	WORD $0x4ea0f520 // fmin v0.4s, v9.4s, v0.4s
@@ -13219,15 +15913,19 @@ endif28:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F7, 0(R4)
 	ADD $2, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -13246,15 +15944,15 @@ loop29:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif31
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif33
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -13263,91 +15961,102 @@ loop29:
 	B endif32
 
 endif33:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F3
 
 endif32:
 
 endif31:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop34:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop35:
 	FMOVD 0(R6), F4
-	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
-	VSHL $16, V4.S4, V4.S4
 	FMOVD 8(R6), F5
-	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
-	VSHL $16, V5.S4, V5.S4
 	FMOVD 16(R6), F6
+	ADD R5<<1, R6, R10
+	FMOVD 0(R10), F7
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD $0x2f10a4c6 // uxtl v6.4s, v6.4h
-	VSHL $16, V6.S4, V6.S4
-	FMOVD 24(R6), F7
 	WORD $0x2f10a4e7 // uxtl v7.4s, v7.4h
+	VSHL $16, V4.S4, V4.S4
+	VSHL $16, V5.S4, V5.S4
+	VSHL $16, V6.S4, V6.S4
 	VSHL $16, V7.S4, V7.S4
-	FMOVS 0(R5), F8
+	FMOVS 0(R4), F8
 	WORD $0x4f881080 // fmla v0.4s, v4.4s, v8.s[0]
 	WORD $0x4f8810a1 // fmla v1.4s, v5.4s, v8.s[0]
 	WORD $0x4f8810c2 // fmla v2.4s, v6.4s, v8.s[0]
 	WORD $0x4f8810e3 // fmla v3.4s, v7.4s, v8.s[0]
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop35
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop34
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif36
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 
 endif36:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif37
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -13363,10 +16072,13 @@ endif37:
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $1, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -13374,16 +16086,16 @@ endif37:
 	BGE loop29
 
 endif30:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif38
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif39
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -13391,7 +16103,7 @@ endif39:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif40
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -13399,30 +16111,30 @@ endif40:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif41
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif41:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif42
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif42:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif43
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif42:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif43
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif43:
 
 endif38:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -13431,7 +16143,7 @@ endif38:
 TEXT ·tileBFloat16PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 16(R0), R2
+	MOVD 8(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -13445,15 +16157,15 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -13465,9 +16177,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -13546,67 +16258,69 @@ endif4:
 	MUL R5, R3, R5
 
 loop15:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R6
+	ADD R6, R4, R6
+	MUL R1, R3, R4
+	MOVD 24(R0), R7
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop16:
 	VMOVI $0, V4.B16
-	ADD R2<<1, R7, R11
+	ADD R2<<1, R6, R10
 	TST $1, R2
 	BEQ piece17
-	SUB $2, R11, R11
+	SUB $2, R10, R10
 	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	VLD1 (R10), V4.H[0]
 
 piece17:
 	TST $2, R2
 	BEQ piece18
-	SUB $4, R11, R11
+	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	VLD1 (R10), V4.S[0]
 
 piece18:
 	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
 	VSHL $16, V4.S4, V4.S4
-	FMOVS 0(R6), F5
+	FMOVS 0(R4), F5
 	WORD $0x4f851080 // fmla v0.4s, v4.4s, v5.s[0]
-	ADD R3<<0, R6, R11
-	FMOVS 0(R11), F5
+	ADD R3<<0, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851081 // fmla v1.4s, v4.4s, v5.s[0]
-	ADD R3<<1, R6, R11
-	FMOVS 0(R11), F5
+	ADD R3<<1, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851082 // fmla v2.4s, v4.4s, v5.s[0]
-	ADD R5<<0, R6, R11
-	FMOVS 0(R11), F5
+	ADD R5<<0, R4, R10
+	FMOVS 0(R10), F5
 	WORD $0x4f851083 // fmla v3.4s, v4.4s, v5.s[0]
+	ADD R7, R4, R4
 	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop16
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
 	BLT loop15
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif19
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
@@ -13681,12 +16395,12 @@ piece27:
 	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 
 endif19:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif28
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V4.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V5.S4]
 	WORD $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD $0x4ea0f4a0 // fmin v0.4s, v5.4s, v0.4s
@@ -13771,23 +16485,23 @@ endif3:
 
 loop37:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif39
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif41
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	B endif40
 
 endif41:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R4, R4
@@ -13813,58 +16527,60 @@ endif39:
 	MOVD $0, R4
 
 loop44:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop45:
 	VMOVI $0, V1.B16
-	ADD R2<<1, R6, R10
+	ADD R2<<1, R5, R9
 	TST $1, R2
 	BEQ piece46
-	SUB $2, R10, R10
+	SUB $2, R9, R9
 	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R10), V1.H[0]
+	VLD1 (R9), V1.H[0]
 
 piece46:
 	TST $2, R2
 	BEQ piece47
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R10), V1.S[0]
+	VLD1 (R9), V1.S[0]
 
 piece47:
 	WORD $0x2f10a421 // uxtl v1.4s, v1.4h
 	VSHL $16, V1.S4, V1.S4
-	FMOVS 0(R5), F2
+	FMOVS 0(R4), F2
 	WORD $0x4f821020 // fmla v0.4s, v1.4s, v2.s[0]
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop45
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop44
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif48
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
 	ADD R2<<2, R4, R4
@@ -13885,12 +16601,12 @@ piece50:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 
 endif48:
-	MOVD 136(R0), R3
+	MOVD 144(R0), R3
 	CMP $0, R3
 	BLE endif51
-	ADD $144, R0, R3
+	ADD $152, R0, R3
 	VLD1R (R3), [V1.S4]
-	ADD $148, R0, R3
+	ADD $156, R0, R3
 	VLD1R (R3), [V2.S4]
 	WORD $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	WORD $0x4ea1f440 // fmin v0.4s, v2.4s, v1.4s
@@ -13919,16 +16635,16 @@ piece53:
 	BGE loop37
 
 endif38:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif54
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif55
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -13936,7 +16652,7 @@ endif55:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif56
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -13944,30 +16660,30 @@ endif56:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif57
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif57:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif58
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif58:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif59
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif58:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif59
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif59:
 
 endif54:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -13989,15 +16705,15 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	ADD R2, R4, R4
@@ -14009,9 +16725,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F0
 	ADD R2, R4, R4
@@ -14030,54 +16746,56 @@ endif4:
 	MUL R4, R2, R4
 
 loop7:
-	LSL $4, R3, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R5
+	ADD R5, R3, R5
+	MUL R1, R2, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop8:
-	FMOVQ 0(R6), F4
-	VLD1R (R5), [V5.S4]
+	FMOVQ 0(R5), F4
+	VLD1R (R3), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
-	ADD R2<<0, R5, R10
-	VLD1R (R10), [V5.S4]
+	ADD R2<<0, R3, R9
+	VLD1R (R9), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
-	ADD R2<<1, R5, R10
-	VLD1R (R10), [V5.S4]
+	ADD R2<<1, R3, R9
+	VLD1R (R9), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
-	ADD R4<<0, R5, R10
-	VLD1R (R10), [V5.S4]
+	ADD R4<<0, R3, R9
+	VLD1R (R9), [V5.S4]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop8
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R5
 	CMP R5, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	FMOVQ 0(R4), F4
 	VADD V4.S4, V0.S4, V0.S4
@@ -14118,23 +16836,23 @@ endif3:
 
 loop10:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif12
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif14
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	B endif13
 
 endif14:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F0
 
@@ -14145,42 +16863,44 @@ endif12:
 	MOVD $0, R3
 
 loop15:
-	LSL $4, R3, R4
-	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
-	MOVD 48(R0), R6
-	MOVD 8(R5), R5
-	ADD R5, R6, R5
-	MOVD 40(R0), R6
-	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	ADD $1, R3, R4
+	MOVD R4, 96(R0)
+	LSL $4, R3, R3
+	MOVD 80(R0), R4
+	ADD R4, R3, R4
+	MUL R1, R2, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	MOVD 0(R4), R3
+	ADD R3, R5, R3
+	MOVD 48(R0), R5
+	MOVD 8(R4), R4
+	ADD R4, R5, R4
+	MOVD 40(R0), R5
+	MOVD 56(R0), R6
+	MOVD 16(R0), R7
 	PCALIGN $16
 
 loop16:
-	FMOVQ 0(R5), F1
-	VLD1R (R4), [V2.S4]
+	FMOVQ 0(R4), F1
+	VLD1R (R3), [V2.S4]
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
 	VADD V1.S4, V0.S4, V0.S4
+	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop16
-	ADD $1, R3, R3
+	MOVD 96(R0), R3
 	MOVD 88(R0), R4
 	CMP R4, R3
 	BLT loop15
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif17
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
 	FMOVQ 0(R3), F1
 	VADD V1.S4, V0.S4, V0.S4
@@ -14198,16 +16918,16 @@ endif17:
 	BGE loop10
 
 endif11:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif19
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -14215,7 +16935,7 @@ endif19:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif20
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -14223,30 +16943,30 @@ endif20:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif22:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif23
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif22:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif23:
 
 endif18:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -14272,15 +16992,15 @@ loop2:
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
 	VMOVI $0, V7.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif4
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif6
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -14296,106 +17016,123 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
-	FMOVQ 16(R4), F1
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F1
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F2
-	FMOVQ 16(R4), F3
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F3
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F4
-	FMOVQ 16(R4), F5
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F5
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F6
-	FMOVQ 16(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R2
 	MOVD $0, R3
-	MOVD $3, R4
-	MUL R4, R2, R4
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
+	MOVD $3, R5
+	MUL R5, R2, R5
 
 loop7:
-	LSL $4, R3, R5
+	ADD $1, R3, R6
+	MOVD R6, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R2, R5
+	ADD R6, R3, R6
+	MUL R1, R2, R3
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R3, R7
+	MOVD 0(R6), R3
+	ADD R3, R7, R3
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R6), F8
-	FMOVQ 16(R6), F9
-	VLD1R (R5), [V10.S4]
+	ADD R4<<2, R6, R10
+	FMOVQ 0(R10), F9
+	VLD1R (R3), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V0.S4, V0.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V1.S4, V1.S4
-	ADD R2<<0, R5, R10
+	ADD R2<<0, R3, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V2.S4, V2.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V3.S4, V3.S4
-	ADD R2<<1, R5, R10
+	ADD R2<<1, R3, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
 	VADD V11.S4, V4.S4, V4.S4
 	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	VADD V10.S4, V5.S4, V5.S4
-	ADD R4<<0, R5, R10
+	ADD R5<<0, R3, R10
 	VLD1R (R10), [V10.S4]
 	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
 	VADD V8.S4, V6.S4, V6.S4
 	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
 	VADD V9.S4, V7.S4, V7.S4
-	ADD R7, R5, R5
+	ADD R7, R3, R3
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop8
-	ADD $1, R3, R3
-	MOVD 88(R0), R5
-	CMP R5, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R6
+	CMP R6, R3
 	BLT loop7
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif9
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	VADD V8.S4, V0.S4, V0.S4
 	VADD V9.S4, V1.S4, V1.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	VADD V8.S4, V2.S4, V2.S4
 	VADD V9.S4, V3.S4, V3.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R5
+	FMOVQ 0(R5), F9
 	VADD V8.S4, V4.S4, V4.S4
 	VADD V9.S4, V5.S4, V5.S4
 	ADD R2, R4, R4
 	FMOVQ 0(R4), F8
-	FMOVQ 16(R4), F9
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F9
 	VADD V8.S4, V6.S4, V6.S4
 	VADD V9.S4, V7.S4, V7.S4
 
@@ -14404,17 +17141,23 @@ endif9:
 	MUL R1, R2, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
-	FMOVQ F1, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F1, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F2, 0(R4)
-	FMOVQ F3, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F3, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F4, 0(R4)
-	FMOVQ F5, 16(R4)
+	ADD R3<<2, R4, R5
+	FMOVQ F5, 0(R5)
 	ADD R2, R4, R4
 	FMOVQ F6, 0(R4)
-	FMOVQ F7, 16(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F7, 0(R3)
 	ADD $4, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -14431,77 +17174,88 @@ endif3:
 loop10:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif12
-	MOVD 112(R0), R2
+	MOVD 120(R0), R2
 	CMP $0, R2
 	BNE endif14
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
 	VLD1R (R3), [V0.S4]
 	VMOV V0.B16, V1.B16
 	B endif13
 
 endif14:
-	MOVD 104(R0), R2
+	MOVD 112(R0), R2
 	MUL R1, R2, R2
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F0
-	FMOVQ 16(R3), F1
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F1
 
 endif13:
 
 endif12:
 	MOVD 32(R0), R2
 	MOVD $0, R3
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 
 loop15:
-	LSL $4, R3, R4
+	ADD $1, R3, R5
+	MOVD R5, 96(R0)
+	LSL $4, R3, R3
 	MOVD 80(R0), R5
-	ADD R5, R4, R5
-	MUL R1, R2, R4
+	ADD R5, R3, R5
+	MUL R1, R2, R3
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD 0(R5), R4
-	ADD R4, R6, R4
+	ADD R6, R3, R6
+	MOVD 0(R5), R3
+	ADD R3, R6, R3
 	MOVD 48(R0), R6
 	MOVD 8(R5), R5
 	ADD R5, R6, R5
 	MOVD 40(R0), R6
 	MOVD 56(R0), R7
-	MOVD 8(R0), R8
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop16:
 	FMOVQ 0(R5), F2
-	FMOVQ 16(R5), F3
-	VLD1R (R4), [V4.S4]
+	ADD R4<<2, R5, R9
+	FMOVQ 0(R9), F3
+	VLD1R (R3), [V4.S4]
 	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
 	VADD V2.S4, V0.S4, V0.S4
 	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
 	VADD V3.S4, V1.S4, V1.S4
-	ADD R6, R4, R4
+	ADD R6, R3, R3
 	ADD R7, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop16
-	ADD $1, R3, R3
-	MOVD 88(R0), R4
-	CMP R4, R3
+	MOVD 96(R0), R3
+	MOVD 88(R0), R5
+	CMP R5, R3
 	BLT loop15
-	MOVD 120(R0), R2
+	MOVD 128(R0), R2
 	CMP $0, R2
 	BEQ endif17
-	MOVD 128(R0), R2
+	MOVD 136(R0), R2
 	MUL R1, R2, R2
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ 0(R3), F2
-	FMOVQ 16(R3), F3
+	ADD R2<<2, R3, R2
+	FMOVQ 0(R2), F3
 	VADD V2.S4, V0.S4, V0.S4
 	VADD V3.S4, V1.S4, V1.S4
 
@@ -14510,8 +17264,11 @@ endif17:
 	MUL R1, R2, R2
 	MOVD 64(R0), R3
 	ADD R3, R2, R3
+	MOVD 8(R0), R2
+	SUB $4, R2, R2
 	FMOVQ F0, 0(R3)
-	FMOVQ F1, 16(R3)
+	ADD R2<<2, R3, R2
+	FMOVQ F1, 0(R2)
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	SUB R1, R2, R2
@@ -14519,16 +17276,16 @@ endif17:
 	BGE loop10
 
 endif11:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R2
-	MOVD R2, 168(R0)
+	MOVD R2, 176(R0)
 	MOVD $0, R1
 	CMP $0, R2
 	BLT endif18
 	MOVD 24(R0), R2
 	CMP $0, R2
 	BEQ endif19
-	MOVD 176(R0), R3
+	MOVD 184(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 24(R0)
 
@@ -14536,7 +17293,7 @@ endif19:
 	MOVD 48(R0), R2
 	CMP $0, R2
 	BEQ endif20
-	MOVD 184(R0), R3
+	MOVD 192(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 48(R0)
 
@@ -14544,30 +17301,30 @@ endif20:
 	MOVD 64(R0), R2
 	CMP $0, R2
 	BEQ endif21
-	MOVD 192(R0), R3
+	MOVD 200(R0), R3
 	ADD R3, R2, R3
 	MOVD R3, 64(R0)
 
 endif21:
-	MOVD 96(R0), R2
+	MOVD 104(R0), R2
 	CMP $0, R2
 	BEQ endif22
-	MOVD 200(R0), R3
-	ADD R3, R2, R3
-	MOVD R3, 96(R0)
-
-endif22:
-	MOVD 120(R0), R2
-	CMP $0, R2
-	BEQ endif23
 	MOVD 208(R0), R3
 	ADD R3, R2, R3
-	MOVD R3, 120(R0)
+	MOVD R3, 104(R0)
+
+endif22:
+	MOVD 128(R0), R2
+	CMP $0, R2
+	BEQ endif23
+	MOVD 216(R0), R3
+	ADD R3, R2, R3
+	MOVD R3, 128(R0)
 
 endif23:
 
 endif18:
-	MOVD 168(R0), R2
+	MOVD 176(R0), R2
 	CMP $0, R2
 	BGE loop1
 	RET
@@ -14576,7 +17333,7 @@ endif18:
 TEXT ·tileInt32By4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 216(R0), R2
+	MOVD 224(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -14602,15 +17359,15 @@ loop2:
 	VMOVI $0, V13.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -14634,61 +17391,72 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F0
 	FMOVQ 16(R5), F1
 	FMOVQ 32(R5), F2
-	FMOVQ 48(R5), F3
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F3
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
 	FMOVQ 32(R5), F6
-	FMOVQ 48(R5), F7
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F7
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
 	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F11
 	ADD R3, R5, R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
 	FMOVQ 32(R5), F14
-	FMOVQ 48(R5), F15
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F15
 
 endif5:
 
 endif4:
 	MOVD 32(R0), R3
 	MOVD $0, R4
-	MOVD $3, R5
-	MUL R5, R3, R5
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
+	MOVD $3, R6
+	MUL R6, R3, R6
 
 loop7:
-	LSL $4, R4, R6
+	ADD $1, R4, R7
+	MOVD R7, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
+	ADD R7, R4, R7
+	MUL R1, R3, R4
 	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
+	ADD R8, R4, R8
+	MOVD 0(R7), R4
+	ADD R4, R8, R4
 	MOVD 48(R0), R8
 	MOVD 8(R7), R7
 	ADD R7, R8, R7
 	MOVD 40(R0), R8
 	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	MOVD 16(R0), R10
 	PCALIGN $16
 
 loop8:
 	FMOVQ 0(R7), F16
 	FMOVQ 16(R7), F17
 	FMOVQ 32(R7), F18
-	FMOVQ 48(R7), F19
-	VLD1R (R6), [V20.S4]
+	ADD R5<<2, R7, R11
+	FMOVQ 0(R11), F19
+	VLD1R (R4), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V0.S4, V0.S4
 	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
@@ -14697,7 +17465,7 @@ loop8:
 	VADD V21.S4, V2.S4, V2.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V3.S4, V3.S4
-	ADD R3<<0, R6, R11
+	ADD R3<<0, R4, R11
 	VLD1R (R11), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V4.S4, V4.S4
@@ -14707,7 +17475,7 @@ loop8:
 	VADD V21.S4, V6.S4, V6.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V7.S4, V7.S4
-	ADD R3<<1, R6, R11
+	ADD R3<<1, R4, R11
 	VLD1R (R11), [V20.S4]
 	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
 	VADD V21.S4, V8.S4, V8.S4
@@ -14717,7 +17485,7 @@ loop8:
 	VADD V21.S4, V10.S4, V10.S4
 	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
 	VADD V20.S4, V11.S4, V11.S4
-	ADD R5<<0, R6, R11
+	ADD R6<<0, R4, R11
 	VLD1R (R11), [V20.S4]
 	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
 	VADD V16.S4, V12.S4, V12.S4
@@ -14728,28 +17496,31 @@ loop8:
 	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
 	VADD V19.S4, V15.S4, V15.S4
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R11
+	MOVD 232(R0), R11
 	ADD R11, R2, R2
-	ADD R8, R6, R6
+	ADD R8, R4, R4
 	ADD R9, R7, R7
 	ADD $-1, R10, R10
 	CMP $0, R10
 	BGT loop8
-	ADD $1, R4, R4
-	MOVD 88(R0), R6
-	CMP R6, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R7
+	CMP R7, R4
 	BLT loop7
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif9
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	VADD V16.S4, V0.S4, V0.S4
 	VADD V17.S4, V1.S4, V1.S4
 	VADD V18.S4, V2.S4, V2.S4
@@ -14758,7 +17529,8 @@ loop8:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	VADD V16.S4, V4.S4, V4.S4
 	VADD V17.S4, V5.S4, V5.S4
 	VADD V18.S4, V6.S4, V6.S4
@@ -14767,7 +17539,8 @@ loop8:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R6
+	FMOVQ 0(R6), F19
 	VADD V16.S4, V8.S4, V8.S4
 	VADD V17.S4, V9.S4, V9.S4
 	VADD V18.S4, V10.S4, V10.S4
@@ -14776,7 +17549,8 @@ loop8:
 	FMOVQ 0(R5), F16
 	FMOVQ 16(R5), F17
 	FMOVQ 32(R5), F18
-	FMOVQ 48(R5), F19
+	ADD R4<<2, R5, R4
+	FMOVQ 0(R4), F19
 	VADD V16.S4, V12.S4, V12.S4
 	VADD V17.S4, V13.S4, V13.S4
 	VADD V18.S4, V14.S4, V14.S4
@@ -14787,25 +17561,31 @@ endif9:
 	MUL R1, R3, R4
 	MOVD 64(R0), R5
 	ADD R5, R4, R5
+	MOVD 8(R0), R4
+	SUB $4, R4, R4
 	FMOVQ F0, 0(R5)
 	FMOVQ F1, 16(R5)
 	FMOVQ F2, 32(R5)
-	FMOVQ F3, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F3, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F4, 0(R5)
 	FMOVQ F5, 16(R5)
 	FMOVQ F6, 32(R5)
-	FMOVQ F7, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F7, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F8, 0(R5)
 	FMOVQ F9, 16(R5)
 	FMOVQ F10, 32(R5)
-	FMOVQ F11, 48(R5)
+	ADD R4<<2, R5, R6
+	FMOVQ F11, 0(R6)
 	ADD R3, R5, R5
 	FMOVQ F12, 0(R5)
 	FMOVQ F13, 16(R5)
 	FMOVQ F14, 32(R5)
-	FMOVQ F15, 48(R5)
+	ADD R4<<2, R5, R4
+	FMOVQ F15, 0(R4)
 	ADD $4, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -14824,15 +17604,15 @@ loop10:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif12
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif14
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	VMOV V0.B16, V1.B16
@@ -14841,44 +17621,52 @@ loop10:
 	B endif13
 
 endif14:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F0
 	FMOVQ 16(R4), F1
 	FMOVQ 32(R4), F2
-	FMOVQ 48(R4), F3
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F3
 
 endif13:
 
 endif12:
 	MOVD 32(R0), R3
 	MOVD $0, R4
+	MOVD 8(R0), R5
+	SUB $4, R5, R5
 
 loop15:
-	LSL $4, R4, R5
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
 	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
+	ADD R6, R4, R6
+	MUL R1, R3, R4
 	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
 	MOVD 48(R0), R7
 	MOVD 8(R6), R6
 	ADD R6, R7, R6
 	MOVD 40(R0), R7
 	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop16:
 	FMOVQ 0(R6), F4
 	FMOVQ 16(R6), F5
 	FMOVQ 32(R6), F6
-	FMOVQ 48(R6), F7
-	VLD1R (R5), [V8.S4]
+	ADD R5<<2, R6, R10
+	FMOVQ 0(R10), F7
+	VLD1R (R4), [V8.S4]
 	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
 	VADD V4.S4, V0.S4, V0.S4
 	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
@@ -14888,28 +17676,31 @@ loop16:
 	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
 	VADD V7.S4, V3.S4, V3.S4
 	PRFM (R2), PLDL2KEEP
-	MOVD 224(R0), R10
+	MOVD 232(R0), R10
 	ADD R10, R2, R2
-	ADD R7, R5, R5
+	ADD R7, R4, R4
 	ADD R8, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
 	BGT loop16
-	ADD $1, R4, R4
-	MOVD 88(R0), R5
-	CMP R5, R4
+	MOVD 96(R0), R4
+	MOVD 88(R0), R6
+	CMP R6, R4
 	BLT loop15
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif17
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ 0(R4), F4
 	FMOVQ 16(R4), F5
 	FMOVQ 32(R4), F6
-	FMOVQ 48(R4), F7
+	ADD R3<<2, R4, R3
+	FMOVQ 0(R3), F7
 	VADD V4.S4, V0.S4, V0.S4
 	VADD V5.S4, V1.S4, V1.S4
 	VADD V6.S4, V2.S4, V2.S4
@@ -14920,10 +17711,13 @@ endif17:
 	MUL R1, R3, R3
 	MOVD 64(R0), R4
 	ADD R4, R3, R4
+	MOVD 8(R0), R3
+	SUB $4, R3, R3
 	FMOVQ F0, 0(R4)
 	FMOVQ F1, 16(R4)
 	FMOVQ F2, 32(R4)
-	FMOVQ F3, 48(R4)
+	ADD R3<<2, R4, R3
+	FMOVQ F3, 0(R3)
 	ADD $1, R1, R1
 	MOVD 0(R0), R3
 	SUB R1, R3, R3
@@ -14931,16 +17725,16 @@ endif17:
 	BGE loop10
 
 endif11:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif18
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif19
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -14948,7 +17742,7 @@ endif19:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif20
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -14956,30 +17750,30 @@ endif20:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif21
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif21:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif22
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif22:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif23
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif22:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif23
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif23:
 
 endif18:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET
@@ -14988,7 +17782,7 @@ endif18:
 TEXT ·tileInt32PartNEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD $0, R1
-	MOVD 16(R0), R2
+	MOVD 8(R0), R2
 
 loop1:
 	MOVD 0(R0), R3
@@ -15002,15 +17796,15 @@ loop2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif4
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif6
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VLD1R (R5), [V0.S4]
 	ADD R3, R5, R5
@@ -15022,9 +17816,9 @@ loop2:
 	B endif5
 
 endif6:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R4
-	MOVD 96(R0), R5
+	MOVD 104(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V0.B16
 	ADD R2<<2, R5, R4
@@ -15103,69 +17897,71 @@ endif4:
 	MUL R5, R3, R5
 
 loop15:
-	LSL $4, R4, R6
-	MOVD 80(R0), R7
-	ADD R7, R6, R7
-	MUL R1, R3, R6
-	MOVD 24(R0), R8
-	ADD R8, R6, R8
-	MOVD 0(R7), R6
-	ADD R6, R8, R6
-	MOVD 48(R0), R8
-	MOVD 8(R7), R7
-	ADD R7, R8, R7
-	MOVD 40(R0), R8
-	MOVD 56(R0), R9
-	MOVD 8(R0), R10
+	ADD $1, R4, R6
+	MOVD R6, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R6
+	ADD R6, R4, R6
+	MUL R1, R3, R4
+	MOVD 24(R0), R7
+	ADD R7, R4, R7
+	MOVD 0(R6), R4
+	ADD R4, R7, R4
+	MOVD 48(R0), R7
+	MOVD 8(R6), R6
+	ADD R6, R7, R6
+	MOVD 40(R0), R7
+	MOVD 56(R0), R8
+	MOVD 16(R0), R9
 	PCALIGN $16
 
 loop16:
 	VMOVI $0, V4.B16
-	ADD R2<<2, R7, R11
+	ADD R2<<2, R6, R10
 	TST $1, R2
 	BEQ piece17
-	SUB $4, R11, R11
+	SUB $4, R10, R10
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	VLD1 (R10), V4.S[0]
 
 piece17:
 	TST $2, R2
 	BEQ piece18
-	SUB $8, R11, R11
+	SUB $8, R10, R10
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	VLD1 (R10), V4.D[0]
 
 piece18:
-	VLD1R (R6), [V5.S4]
+	VLD1R (R4), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V0.S4, V0.S4
-	ADD R3<<0, R6, R11
-	VLD1R (R11), [V5.S4]
+	ADD R3<<0, R4, R10
+	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V1.S4, V1.S4
-	ADD R3<<1, R6, R11
-	VLD1R (R11), [V5.S4]
+	ADD R3<<1, R4, R10
+	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	VADD V5.S4, V2.S4, V2.S4
-	ADD R5<<0, R6, R11
-	VLD1R (R11), [V5.S4]
+	ADD R5<<0, R4, R10
+	VLD1R (R10), [V5.S4]
 	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
 	VADD V4.S4, V3.S4, V3.S4
+	ADD R7, R4, R4
 	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R10, R10
-	CMP $0, R10
+	ADD $-1, R9, R9
+	CMP $0, R9
 	BGT loop16
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R6
 	CMP R6, R4
 	BLT loop15
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif19
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R4
-	MOVD 120(R0), R5
+	MOVD 128(R0), R5
 	ADD R5, R4, R5
 	VMOVI $0, V4.B16
 	ADD R2<<2, R5, R4
@@ -15313,23 +18109,23 @@ endif3:
 
 loop36:
 	VMOVI $0, V0.B16
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif38
-	MOVD 112(R0), R3
+	MOVD 120(R0), R3
 	CMP $0, R3
 	BNE endif40
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VLD1R (R4), [V0.S4]
 	B endif39
 
 endif40:
-	MOVD 104(R0), R3
+	MOVD 112(R0), R3
 	MUL R1, R3, R3
-	MOVD 96(R0), R4
+	MOVD 104(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V0.B16
 	ADD R2<<2, R4, R4
@@ -15355,57 +18151,59 @@ endif38:
 	MOVD $0, R4
 
 loop43:
-	LSL $4, R4, R5
-	MOVD 80(R0), R6
-	ADD R6, R5, R6
-	MUL R1, R3, R5
-	MOVD 24(R0), R7
-	ADD R7, R5, R7
-	MOVD 0(R6), R5
-	ADD R5, R7, R5
-	MOVD 48(R0), R7
-	MOVD 8(R6), R6
-	ADD R6, R7, R6
-	MOVD 40(R0), R7
-	MOVD 56(R0), R8
-	MOVD 8(R0), R9
+	ADD $1, R4, R5
+	MOVD R5, 96(R0)
+	LSL $4, R4, R4
+	MOVD 80(R0), R5
+	ADD R5, R4, R5
+	MUL R1, R3, R4
+	MOVD 24(R0), R6
+	ADD R6, R4, R6
+	MOVD 0(R5), R4
+	ADD R4, R6, R4
+	MOVD 48(R0), R6
+	MOVD 8(R5), R5
+	ADD R5, R6, R5
+	MOVD 40(R0), R6
+	MOVD 56(R0), R7
+	MOVD 16(R0), R8
 	PCALIGN $16
 
 loop44:
 	VMOVI $0, V1.B16
-	ADD R2<<2, R6, R10
+	ADD R2<<2, R5, R9
 	TST $1, R2
 	BEQ piece45
-	SUB $4, R10, R10
+	SUB $4, R9, R9
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R10), V1.S[0]
+	VLD1 (R9), V1.S[0]
 
 piece45:
 	TST $2, R2
 	BEQ piece46
-	SUB $8, R10, R10
+	SUB $8, R9, R9
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R10), V1.D[0]
+	VLD1 (R9), V1.D[0]
 
 piece46:
-	VLD1R (R5), [V2.S4]
+	VLD1R (R4), [V2.S4]
 	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
 	VADD V1.S4, V0.S4, V0.S4
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop44
-	ADD $1, R4, R4
+	MOVD 96(R0), R4
 	MOVD 88(R0), R5
 	CMP R5, R4
 	BLT loop43
-	MOVD 120(R0), R3
+	MOVD 128(R0), R3
 	CMP $0, R3
 	BEQ endif47
-	MOVD 128(R0), R3
+	MOVD 136(R0), R3
 	MUL R1, R3, R3
-	MOVD 120(R0), R4
+	MOVD 128(R0), R4
 	ADD R4, R3, R4
 	VMOVI $0, V1.B16
 	ADD R2<<2, R4, R4
@@ -15449,16 +18247,16 @@ piece51:
 	BGE loop36
 
 endif37:
-	MOVD 168(R0), R1
+	MOVD 176(R0), R1
 	SUB $1, R1, R3
-	MOVD R3, 168(R0)
+	MOVD R3, 176(R0)
 	MOVD $0, R1
 	CMP $0, R3
 	BLT endif52
 	MOVD 24(R0), R3
 	CMP $0, R3
 	BEQ endif53
-	MOVD 176(R0), R4
+	MOVD 184(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 24(R0)
 
@@ -15466,7 +18264,7 @@ endif53:
 	MOVD 48(R0), R3
 	CMP $0, R3
 	BEQ endif54
-	MOVD 184(R0), R4
+	MOVD 192(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 48(R0)
 
@@ -15474,30 +18272,30 @@ endif54:
 	MOVD 64(R0), R3
 	CMP $0, R3
 	BEQ endif55
-	MOVD 192(R0), R4
+	MOVD 200(R0), R4
 	ADD R4, R3, R4
 	MOVD R4, 64(R0)
 
 endif55:
-	MOVD 96(R0), R3
+	MOVD 104(R0), R3
 	CMP $0, R3
 	BEQ endif56
-	MOVD 200(R0), R4
-	ADD R4, R3, R4
-	MOVD R4, 96(R0)
-
-endif56:
-	MOVD 120(R0), R3
-	CMP $0, R3
-	BEQ endif57
 	MOVD 208(R0), R4
 	ADD R4, R3, R4
-	MOVD R4, 120(R0)
+	MOVD R4, 104(R0)
+
+endif56:
+	MOVD 128(R0), R3
+	CMP $0, R3
+	BEQ endif57
+	MOVD 216(R0), R4
+	ADD R4, R3, R4
+	MOVD R4, 128(R0)
 
 endif57:
 
 endif52:
-	MOVD 168(R0), R3
+	MOVD 176(R0), R3
 	CMP $0, R3
 	BGE loop1
 	RET

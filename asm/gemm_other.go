@@ -9,3 +9,6 @@ var Tile = [Backends][DTypes]Tiles{}
 
 // Dot holds the loops for dot products.
 var Dot = Dots{}
+
+// Pairs holds the loops on pairs of bfloat16s.
+var Pairs = [Backends]PairLoops{}

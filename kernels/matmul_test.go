@@ -95,6 +95,34 @@ func TestLinearInBlocks(t *testing.T) {
 	}
 }
 
+// Some CPUs multiply bfloat16s in pairs, by an instruction that takes subnormals for zeros.
+func TestBFloat16ProductsAreExact(t *testing.T) {
+	r := newProductRig(t)
+	shapes := [][3]int{{14, 33, 90}, {31, 2100, 20}, {3, 40, 70}, {25, 1, 40}}
+	if testing.Short() {
+		shapes = shapes[:1]
+	}
+	for trial := range 5 * len(shapes) {
+		rows, depth, features := shapes[trial/5][0], shapes[trial/5][1], shapes[trial/5][2]
+		// All but the first make a factor, the sums or the bias subnormal.
+		scales := [][3]float64{{1, 1, 1}, {0x1p-130, 0x1p100, 0}, {0x1p100, 0x1p-130, 0}, {0x1p-65, 0x1p-65, 0}, {0, 1, 0x1p-130}}[trial%5]
+		x, w, bias := r.tensor(strided.BFloat16, rows, depth), r.tensor(strided.BFloat16, features, depth), r.tensor(strided.BFloat16, features)
+		k, want := r.engines[0], strided.Auto(strided.Float64)
+		for i, operand := range []*strided.Tensor{x, w, bias} {
+			r.must(k.Mul(operand, operand, strided.Scalar(scales[i])))
+		}
+		r.must(k.Linear(want, x, w, bias, nil, kernels.LinearOptions{}))
+		for _, k := range r.engines {
+			for _, weights := range []*strided.Tensor{w, k.PackLinear(w)} {
+				out := strided.Auto(strided.Float32)
+				if r.must(k.Linear(out, x, weights, bias, nil, kernels.LinearOptions{})); !slices.Equal(r.values(out), r.values(want)) {
+					t.Errorf("%v: wrong for %v by %v, with strides %v and %v, scaled by %v", k.ISA(), x.Shape(), w.Shape(), x.Strides(), w.Strides(), scales)
+				}
+			}
+		}
+	}
+}
+
 func TestComplexMatMulInBlocks(t *testing.T) {
 	r := newProductRig(t)
 	// Turning a by i and b by 1+i turns their real product by i-1.

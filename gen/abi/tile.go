@@ -8,7 +8,7 @@ type Tap struct{ A, B int }
 // TileArgs describes a strip of a matrix product, as wide as the loop that takes it. A loop equals
 //
 //	for r := range Rows {
-//		for c := range columns {
+//		for c := range Columns {
 //			sum := Start[r][c] // or 0
 //			for _, tap := range Taps[:TapCount] {
 //				for k := range Depth {
@@ -21,8 +21,7 @@ type Tap struct{ A, B int }
 //
 // Counts are at least 1. A Stride is the bytes between rows, and a Step those between columns.
 type TileArgs struct {
-	Rows, Depth int
-	Columns     int // read only by a loop for part of a vector
+	Rows, Columns, Depth int
 
 	A              unsafe.Pointer
 	AStride, AStep int
@@ -33,6 +32,7 @@ type TileArgs struct {
 
 	Taps     *Tap
 	TapCount int
+	NextTap  int // the loop's own, as it has no register to spare
 
 	Start                  unsafe.Pointer // may be nil
 	StartStride, StartStep int            // the step is 0, or an element's size
@@ -58,10 +58,32 @@ type Tiles struct {
 	Lanes int
 	// Vectors and Rows are the size of the widest tile.
 	Vectors, Rows int
-	// Whole holds the loops for strips of 1, 2 and 4 vectors, up to Vectors.
-	Whole [3]func(*TileArgs)
+	// Whole holds the loops for strips of 1 to Vectors vectors; that for 3 may be nil. The
+	// columns need not fill the last vector of several, which then overlaps the one before.
+	Whole [4]func(*TileArgs)
 	// Part is the loop for fewer columns than Lanes.
 	Part func(*TileArgs)
+}
+
+// PairLoops take a B of bfloat16s in which each element of an even row is followed by the one below it.
+// Their tiles count Depth, AStep and BStride in such pairs, and the two factors in A are adjacent.
+type PairLoops struct {
+	// Narrow is for an A of bfloat16s. It needs AVX512-BF16, and takes subnormal factors and sums for zeros.
+	// It adds Start after the sum, and so keeps a subnormal one.
+	Narrow Tiles
+	// Wide is for an A of float32s.
+	Wide Tiles
+	// Zip makes pairs of its two inputs.
+	Zip   Loop
+	Least func(*LeastArgs)
+}
+
+// LeastArgs describes a search of some runs of bfloat16s for the least magnitude that is not zero.
+type LeastArgs struct {
+	Ptr             unsafe.Pointer
+	N, Rows, Stride int
+	// Least is lowered to one less than twice that magnitude's bits.
+	Least int
 }
 
 // DotArgs describes the dot products of some rows of A with some of B. A loop equals

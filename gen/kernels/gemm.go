@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/stridewise/stridewise/gen/abi"
-	"github.com/stridewise/stridewise/gen/loop"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -13,43 +12,51 @@ func gemmFile() output.File {
 	return output.File{Name: "gemm", Descriptors: []output.Descriptor{
 		{Name: "Tile", Doc: "holds the register tiles, by the dtype of B.", Type: "[Backends][DTypes]Tiles", Entry: tileFamilies},
 		{Name: "Dot", Doc: "holds the loops for dot products.", Type: "Dots", Entry: dotLoops},
+		{Name: "Pairs", Doc: "holds the loops on pairs of bfloat16s.", Type: "[Backends]PairLoops", Entry: pairLoops},
 	}}
 }
 
 // rowsPerPointer is how many rows of A one pointer reaches, with its stride times 1, 3 and 5 as indices.
 const rowsPerPointer = 6
 
+// heights holds the heights of a family's tiles, from the tallest down, for strips of 1 to 4 vectors.
+type heights [4][]int
+
+var (
+	// fullHeights keep the multipliers busy at every width.
+	fullHeights = heights{{12, 8, 4, 2, 1}, {12, 8, 4, 2, 1}, {8, 4, 2, 1}, {6, 4, 2, 1}}
+	// leanHeights take less code. Only the widest strip is at its best.
+	leanHeights = heights{{4, 1}, {4, 1}, nil, {6, 4, 2, 1}}
+)
+
 func tileFamilies(b *output.Backend) (families output.Literal) {
 	for _, d := range floats {
-		families.Set(d.name, tileFamily(b, d, []int{2 * rowsPerPointer, 8, 4, 2, 1}, []int{rowsPerPointer, 4, 2, 1}))
+		families.Set(d.name, tileFamily(b, d.name, strip{t: d.lane, stored: d.lane}, fullHeights))
 	}
 	for _, d := range narrow { // these serve few rows; for more, it pays to widen B beforehand
-		families.Set(d.name, tileFamily(b, d, []int{4, 1}, []int{rowsPerPointer, 4, 2, 1}))
+		families.Set(d.name, tileFamily(b, d.name, strip{t: vec.F32, stored: d.lane}, leanHeights))
 	}
-	families.Set(i32.name, tileFamily(b, i32, []int{4, 1}, []int{4, 1})) // a multiply takes two steps, so few sums hide its latency
+	// A multiply takes two steps, so few sums hide its latency.
+	families.Set(i32.name, tileFamily(b, i32.name, strip{t: vec.I32, stored: vec.I32}, heights{{4, 1}, {4, 1}, nil, {4, 1}}))
 	return families
 }
 
 // tileFamily gives up to three quarters of the registers to the sums of the widest tile.
-func tileFamily(b *output.Backend, stored dtype, narrowHeights, wideHeights []int) (family output.Literal) {
-	widest, t := b.Vectors*3/4/rowsPerPointer, summedIn(stored)
-	compile := func(name string, s strip) string {
-		s.t, s.stored = t, stored.lane
-		return output.Loop[abi.TileArgs](b, "tile"+stored.name+name, s.describe)
-	}
+func tileFamily(b *output.Backend, name string, s strip, heights heights) (family output.Literal) {
+	widest := b.Vectors * 3 / 4 / rowsPerPointer
+	heights[widest-1] = heights[len(heights)-1]
 	var whole output.Literal
-	for vectors := 1; vectors <= widest; vectors *= 2 {
-		s := strip{vectors: vectors, heights: narrowHeights}
-		if vectors == widest {
-			s.heights, s.prefetches = wideHeights, true
+	for i, tall := range heights[:widest] {
+		if s.vectors, s.heights, s.prefetches = i+1, tall, i+1 == widest; tall != nil {
+			whole.Set(i, output.Loop[abi.TileArgs](b, fmt.Sprint("tile", name, "By", s.vectors), s.describe))
 		}
-		whole.Set(loop.Log2(vectors), compile(fmt.Sprint("By", vectors), s))
 	}
-	family.Set("Lanes", b.Bytes/t.Size())
+	family.Set("Lanes", b.Bytes/s.t.Size())
 	family.Set("Vectors", widest)
-	family.Set("Rows", wideHeights[0])
-	family.Set("Whole", whole.Of("[3]func(*TileArgs)"))
-	family.Set("Part", compile("Part", strip{vectors: 1, heights: narrowHeights, partial: true}))
+	family.Set("Rows", s.heights[0])
+	family.Set("Whole", whole.Of("[4]func(*TileArgs)"))
+	s.vectors, s.heights, s.prefetches, s.partial = 1, heights[0], false, true
+	family.Set("Part", output.Loop[abi.TileArgs](b, "tile"+name+"Part", s.describe))
 	return family
 }
 
@@ -68,6 +75,10 @@ type strip struct {
 	heights    []int
 	partial    bool
 	prefetches bool
+	// step adds one row of B, by each row's factor in A, to the sums. It is nil for a plain multiply-add.
+	step func(sums []vec.Value, row func() vec.Value, factors []vec.Addr)
+	// startsLast keeps Start out of a step that would flush it, if it were subnormal.
+	startsLast bool
 
 	f     *vec.Func
 	part  vec.Part
@@ -81,9 +92,9 @@ func (s strip) describe(f *vec.Func) {
 	if s.partial {
 		s.part = f.Part(f.Arg("Columns"))
 	}
-	f.DoWhile(f.Lazily(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
+	f.DoWhile(vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
 		for _, height := range s.heights {
-			f.While(f.Lazily(func() vec.Condition { return s.fits(height) }), func() {
+			f.While(vec.Anew(func() vec.Condition { return s.fits(height) }), func() {
 				sums := make([]vec.Value, height)
 				s.start(sums)
 				s.accumulate(sums)
@@ -120,67 +131,105 @@ func (s strip) moveOn() {
 	})
 }
 
-// load returns one row of the strip, as a bundle.
-func (s strip) load(t vec.Type, at vec.Int) vec.Value {
-	if s.partial {
-		return s.part.Load(t, at.At(0)).To(s.t)
+// lastColumn returns where the strip's last vector starts. That one overlaps its neighbour if the columns do not fill it.
+func (s strip) lastColumn() vec.Int { return s.f.Arg("Columns").Sub(s.f.Lanes) }
+
+// places returns the address of each vector in a row of the strip.
+func (s strip) places(t vec.Type, row, last vec.Int) []vec.Addr {
+	places := make([]vec.Addr, s.vectors)
+	for i := range places {
+		if places[i] = row.At(i * s.f.Lanes * t.Size()); i > 0 && i == s.vectors-1 {
+			places[i] = row.Indexed(last, t.Size())
+		}
 	}
-	vectors := make([]vec.Value, s.vectors)
-	for i := range vectors {
-		vectors[i] = s.f.Load(t, at.At(i*s.f.Lanes*t.Size())).To(s.t)
+	return places
+}
+
+// load returns one row of the strip, as a bundle.
+func (s strip) load(t vec.Type, places []vec.Addr) vec.Value {
+	if s.partial {
+		return s.part.Load(t, places[0])
+	}
+	vectors := make([]vec.Value, len(places))
+	for i, place := range places {
+		vectors[i] = s.f.Load(t, place)
 	}
 	return vec.Bundle(vectors...)
 }
 
-// eachRow gives body each row's sums, and that row's address in a matrix of the argument.
-func (s strip) eachRow(matrix string, sums []vec.Value, body func(sum vec.Value, at vec.Int)) {
+// eachRow gives body each row's sums, and their places in a matrix of the argument.
+func (s strip) eachRow(matrix string, sums []vec.Value, body func(sum vec.Value, places []vec.Addr)) {
 	stride := s.f.Arg(matrix + "Stride")
 	at := stride.Mul(s.row).Add(s.f.Arg(matrix))
+	places := s.places(s.t, at, s.lastColumn())
 	for _, sum := range sums {
-		body(sum, at)
+		body(sum, places)
 		at.Advance(stride)
 	}
 }
 
 func (s strip) start(sums []vec.Value) {
-	f := s.f
 	for r := range sums {
 		zeros := make([]vec.Value, s.vectors)
 		for i := range zeros {
-			zeros[i] = f.Zero(s.t)
+			zeros[i] = s.f.Zero(s.t)
 		}
 		sums[r] = vec.Bundle(zeros...)
 	}
+	if !s.startsLast {
+		s.withStart(sums, vec.Value.Set)
+	}
+}
+
+// withStart gives take each row's sums, and that row of Start if there is one.
+func (s strip) withStart(sums []vec.Value, take func(sum vec.Value, start any)) {
+	f := s.f
 	f.If(f.Arg("Start").Is(0).Not(), func() {
 		f.IfElse(f.Arg("StartStep").Is(0), func() {
-			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(f.LoadSplat(s.t, at.At(0))) })
+			s.eachRow("Start", sums, func(sum vec.Value, at []vec.Addr) { take(sum, f.LoadSplat(s.t, at[0])) })
 		}, func() {
-			s.eachRow("Start", sums, func(sum vec.Value, at vec.Int) { sum.Set(s.load(s.t, at)) })
+			s.eachRow("Start", sums, func(sum vec.Value, at []vec.Addr) { take(sum, s.load(s.t, at)) })
 		})
 	})
 }
 
+// addTo adds to each variable of a bundle in turn, which takes no more registers.
+func addTo(sums vec.Value, addend any) {
+	addends := sums.Like(addend).Split()
+	for i, sum := range sums.Split() {
+		sum.Set(sum.Add(addends[i%len(addends)]))
+	}
+}
+
+func (s strip) multiplyAdd(sums []vec.Value, row func() vec.Value, factors []vec.Addr) {
+	weights := row().To(s.t)
+	for r, sum := range sums {
+		sum.AddScaled(weights, factors[r])
+	}
+}
+
 func (s strip) accumulate(sums []vec.Value) {
-	f := s.f
-	stride, tap := f.Arg("AStride"), f.Int(0)
+	f, step := s.f, s.step
+	if step == nil {
+		step = s.multiplyAdd
+	}
+	stride, tap, last := f.Arg("AStride"), f.Int(0), s.lastColumn()
 	thrice, fivefold := stride.Mul(3), stride.Mul(5)
-	f.DoWhile(f.Lazily(func() vec.Condition { return tap.Below(f.Arg("TapCount")) }), func() {
+	f.DoWhile(vec.Anew(func() vec.Condition { return tap.Below(f.Arg("TapCount")) }), func() {
+		tap.Add(1).Store(vec.I64, f.Field("NextTap"))
 		offsets := tap.Shl(4).Add(f.Arg("Taps"))
 		a := []vec.Int{stride.Mul(s.row).Add(f.Arg("A")).Add(f.LoadInt(vec.I64, offsets.At(0)))}
 		b := f.Arg("B").Add(f.LoadInt(vec.I64, offsets.At(8)))
 		if len(sums) > rowsPerPointer {
 			a = append(a, a[0].Add(thrice).Add(thrice))
 		}
+		var factors []vec.Addr
+		for _, p := range a {
+			factors = append(factors, p.At(0), p.Indexed(stride, 1), p.Indexed(stride, 2), p.Indexed(thrice, 1), p.Indexed(stride, 4), p.Indexed(fivefold, 1))
+		}
 		aStep, bStride, depth := f.Arg("AStep"), f.Arg("BStride"), f.Arg("Depth")
 		f.CountDown(depth, func() {
-			weights := s.load(s.stored, b)
-			for r, sum := range sums {
-				p := a[r/rowsPerPointer]
-				at := [...]vec.Addr{
-					p.At(0), p.Indexed(stride, 1), p.Indexed(stride, 2), p.Indexed(thrice, 1), p.Indexed(stride, 4), p.Indexed(fivefold, 1),
-				}[r%rowsPerPointer]
-				sum.AddScaled(weights, at)
-			}
+			step(sums, func() vec.Value { return s.load(s.stored, s.places(s.stored, b, last)) }, factors)
 			if s.prefetches {
 				f.Prefetch(s.ahead.At(0), 2)
 				s.ahead.Advance(f.Arg("AheadStep"))
@@ -190,28 +239,29 @@ func (s strip) accumulate(sums []vec.Value) {
 			}
 			b.Advance(bStride)
 		})
-		tap.Advance(1)
+		tap.Set(f.Arg("NextTap"))
 	})
 }
 
+// finish reads all that it adds before it stores, since that may be C, and vectors may overlap.
 func (s strip) finish(sums []vec.Value) {
 	f := s.f
+	if s.startsLast {
+		s.withStart(sums, addTo)
+	}
 	f.If(f.Arg("Residual").Is(0).Not(), func() {
-		s.eachRow("Residual", sums, func(sum vec.Value, at vec.Int) {
-			residuals := s.load(s.t, at).Split()
-			for i, v := range sum.Split() {
-				v.Set(v.Add(residuals[i]))
-			}
-		})
+		s.eachRow("Residual", sums, func(sum vec.Value, at []vec.Addr) { addTo(sum, s.load(s.t, at)) })
 	})
 	if s.t.IsFloat() {
 		clampSums(f, vec.Bundle(sums...))
 	}
-	s.eachRow("C", sums, func(sum vec.Value, at vec.Int) {
-		if s.partial {
-			s.part.Store(at.At(0), sum)
-		} else {
-			sum.Store(at.At(0))
+	s.eachRow("C", sums, func(sum vec.Value, at []vec.Addr) {
+		for i, v := range sum.Split() {
+			if s.partial {
+				s.part.Store(at[i], v)
+			} else {
+				v.Store(at[i])
+			}
 		}
 	})
 }

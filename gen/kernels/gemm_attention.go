@@ -73,8 +73,8 @@ func (g queryGroup) walk(strip string, body func(x vec.Value, store func(vec.Val
 	}
 }
 
-// gather combines the vectors of a bundle as a tree, and then that into the variable x.
-func (queryGroup) gather(x, bundle vec.Value, combine func(vec.Value, any) vec.Value) {
+// gatherInto combines the vectors of a bundle as a tree, and then that into the variable x.
+func gatherInto(x, bundle vec.Value, combine func(vec.Value, any) vec.Value) {
 	vectors := bundle.Split()
 	for len(vectors) > 1 {
 		vectors = append(vectors[2:], combine(vectors[0], vectors[1]))
@@ -90,7 +90,7 @@ func (g queryGroup) foldIfAsked(x vec.Value, combine func(vec.Value, any) vec.Va
 func weighScores(f *vec.Func, t vec.Type) {
 	eachQueryGroup(f, t, func(g queryGroup) {
 		highest := f.Load(t, g.state.At(0)).Var()
-		g.walk("Scores", func(x vec.Value, _ func(vec.Value)) { g.gather(highest, x, vec.Value.AtLeast) })
+		g.walk("Scores", func(x vec.Value, _ func(vec.Value)) { gatherInto(highest, x, vec.Value.AtLeast) })
 		g.foldIfAsked(highest, vec.Value.AtLeast)
 
 		decay := expNonPositive(f.Load(t, g.state.At(0)).Sub(highest))
@@ -101,7 +101,7 @@ func weighScores(f *vec.Func, t vec.Type) {
 		g.walk("Scores", func(x vec.Value, store func(vec.Value)) {
 			weights := expNonPositive(x.Sub(highest))
 			store(weights)
-			g.gather(total, weights, vec.Value.Add)
+			gatherInto(total, weights, vec.Value.Add)
 		})
 		total.Store(g.state.At(f.Bytes))
 	})
@@ -115,7 +115,7 @@ func divideSums(f *vec.Func, t vec.Type) {
 		g.walk("Sums", func(x vec.Value, store func(vec.Value)) {
 			x = x.Mul(scale)
 			store(x)
-			g.gather(witness, x.Sub(x), vec.Value.Or)
+			gatherInto(witness, x.Sub(x), vec.Value.Or)
 		})
 		f.If(witness.IsNaN().Any(), func() { f.Int(1).Store(vec.I64, f.Field("Strange")) })
 	})

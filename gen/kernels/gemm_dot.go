@@ -25,10 +25,10 @@ func dots(f *vec.Func, stored dtype) {
 	d := dotBlock{f: f, t: summedIn(stored), stored: stored.lane, row: f.Int(0)}
 	f.Fit(d.t)
 	for height := f.Vectors / 8; height > 0; height /= 2 {
-		f.While(f.Lazily(func() vec.Condition { return d.row.Add(height).AtMost(f.Arg("Rows")) }), func() {
+		f.While(vec.Anew(func() vec.Condition { return d.row.Add(height).AtMost(f.Arg("Rows")) }), func() {
 			d.column = f.Int(0)
 			cover := func(width int, end func() vec.Int) {
-				f.While(f.Lazily(func() vec.Condition { return d.column.Below(end()) }), func() {
+				f.While(vec.Anew(func() vec.Condition { return d.column.Below(end()) }), func() {
 					d.store(d.accumulate(height, width))
 					d.column.Advance(1)
 				})

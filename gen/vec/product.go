@@ -25,6 +25,14 @@ func (x Value) AddScaled(y Value, factor Addr) {
 	}
 }
 
+// AddScaledPairs is AddScaled for pairs of bfloat16s, in each lane of y and in memory; see [machine.PairMultiplier].
+func (x Value) AddScaledPairs(y Value, factors Addr) {
+	scale := x.f.LoadSplat(U32, factors).single()
+	for i, sum := range x.Split() {
+		sum.Set(x.f.value(F32, x.f.m.(machine.PairMultiplier).MulAddPairs(y.Split()[i].single(), scale, sum.single())))
+	}
+}
+
 // Lazily returns a condition whose operands are worked out at each test, and so hold no registers between tests.
 func (f *Func) Lazily(condition func() Condition) Condition {
 	return func(want bool, to *machine.Label) { condition()(want, to) }

@@ -46,6 +46,8 @@ type job struct {
 	rows, columns, depth int
 	operand              [operands]Operand
 	packed               *Weights // nil unless it serves as the right-hand matrix
+	mayPair              bool     // whether narrowPairs is allowed
+	search               search
 
 	batch dispatch.Space
 	slot  [operands]int // which of the batch's operands moves each of the job's
@@ -67,7 +69,10 @@ func Multiply(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *stri
 		a, b, j.depth = strided.Scalar(false), strided.Scalar(false), 1
 	}
 	j.gather(&[operands]*strided.Tensor{c, a, b, residuals, biases})
-	j.packed, _ = b.Packed().(*Weights)
+	if j.packed, _ = b.Packed().(*Weights); j.packed != nil && (!j.Transposed || j.packed.shape != ShapeFor(e.ISA, j.Compute)) {
+		j.packed = nil
+	}
+	j.mayPair = j.allowsNarrowPairs(e.ISA, a, b)
 	j.choose(e)
 
 	w := e.Acquire()

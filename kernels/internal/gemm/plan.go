@@ -5,6 +5,7 @@ import (
 
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
+	"github.com/stridewise/stridewise/strided"
 )
 
 // A method is how a job reaches its right-hand matrix.
@@ -24,12 +25,13 @@ func (m method) String() string {
 // A plan cuts a job into parts. Each is one block of the result, in a group of the batch's products.
 // What decides the order of a sum, the method and blockDepth, does not depend on the threads.
 type plan struct {
-	shape  Shape
-	isa    dispatch.ISA
-	caches dispatch.Caches
-	method method
-	turned bool           // the job computes the transpose, as bᵀ × aᵀ
-	staged [operands]bool // which operands go through scratch
+	shape   Shape
+	isa     dispatch.ISA
+	caches  dispatch.Caches
+	method  method
+	pairing pairing
+	turned  bool           // the job computes the transpose, as bᵀ × aᵀ
+	staged  [operands]bool // which operands go through scratch
 
 	blockRows, blockColumns, blockDepth int
 	chunkRows                           int // of a block, that are staged and finished at a time
@@ -53,9 +55,6 @@ const (
 
 func (j *job) choose(e *dispatch.Executor) {
 	j.plan = plan{shape: ShapeFor(e.ISA, j.Compute), isa: e.ISA, caches: e.Caches}
-	if j.packed != nil && (j.packed.shape != j.shape || !j.Transposed) {
-		j.packed = nil
-	}
 	cycles := j.consider()
 	if j.rows > 1 && j.packed == nil || j.columns < j.shape.Lanes {
 		packed := j.packed
@@ -93,19 +92,22 @@ func (j *job) consider() float64 {
 		fits := j.columns == 1 || o.Step == s.Size || i == bias && o.Step == 0
 		j.staged[i] = o.Ptr != nil && (o.DType != j.Compute || !fits)
 	}
-	// Each step of a sum takes a new line of a transposed a, so those must not crowd the cache.
-	j.staged[left] = a.DType != j.Compute || ints.Abs(a.Step) > farApart && j.rows > fewRows && j.columns > s.Width
-
 	rows, columns, depth, lanes := float64(j.rows), float64(j.columns), float64(j.depth), float64(s.Lanes)
 	reads := b.DType == j.Compute || (j.rows <= fewRows || j.widensFreely()) && Reads(j.isa, j.Compute, b.DType)
 	cycles := j.considerTiles(reads)
+	if j.pairing == unpaired {
+		// Each step of a sum takes a new line of a transposed a, so those must not crowd the cache.
+		j.staged[left] = a.DType != j.Compute || ints.Abs(a.Step) > farApart && j.rows > fewRows && j.columns > s.Width
+	} else {
+		j.staged[left] = a.DType != j.leftType() || a.Step != a.DType.Size() || j.depth%2 == 1
+	}
 	if reads && j.rows <= fewRows && b.Stride == b.DType.Size() && !j.isComplex() {
 		// Adding up the lanes costs each result a few steps.
 		dots := rows * columns * (float64(ints.CeilDiv(j.depth, s.Lanes))*0.6 + 2)
 		// Where both wait for memory, their several streams are the faster, at least for one row.
 		streamed := j.rows == 1 && columns*depth*float64(b.DType.Size()) > float64(j.caches.L2)
 		if dots < cycles && (streamed || j.readCycles() < cycles) {
-			cycles, j.method, j.staged[right] = dots, byDots, false
+			cycles, j.method, j.pairing, j.staged[right] = dots, byDots, unpaired, false
 			j.staged[left] = a.DType != j.Compute || a.Step != s.Size
 		}
 	}
@@ -121,9 +123,16 @@ func (j *job) consider() float64 {
 // considerTiles is the part of consider that takes the right-hand matrix to the tiles, if they can read its dtype or not.
 func (j *job) considerTiles(reads bool) float64 {
 	s, b := &j.shape, &j.operand[right]
+	j.pairing = unpaired
 	switch runs := j.columns == 1 || b.Step == b.DType.Size(); {
+	case j.packed != nil && j.packed.dtype == pairType:
+		if j.method, j.pairing, j.staged[right] = byWeights, widePairs, false; j.mayPair {
+			j.pairing = narrowPairs
+		}
 	case j.packed != nil:
 		j.method, j.staged[right] = byWeights, !reads
+	case j.mayPair && pairs(j.isa, j.Compute, b):
+		j.method, j.pairing, j.staged[right] = byPacking, narrowPairs, true
 	case reads && runs && (j.rows <= fewRows || !j.isWide()):
 		j.method, j.staged[right] = inPlace, false
 	default:
@@ -131,11 +140,22 @@ func (j *job) considerTiles(reads bool) float64 {
 	}
 	// Two multiply-adds start in a cycle, but a tile with few sums waits four for each.
 	steps := max(float64(j.rows)*float64(ints.CeilDiv(j.columns, s.Lanes))/2, 4*float64(ints.CeilDiv(j.columns, s.Width)))
+	if j.pairing == narrowPairs {
+		steps /= 2
+	}
 	cycles := max(float64(j.depth)*steps, j.readCycles())
 	if j.staged[right] {
 		cycles += moveCycles(b, float64(j.depth)*float64(j.columns), float64(s.Lanes))
 	}
 	return cycles
+}
+
+// leftType returns the dtype in which the loops read the left-hand matrix.
+func (j *job) leftType() strided.DType {
+	if j.pairing == narrowPairs {
+		return strided.BFloat16
+	}
+	return j.Compute
 }
 
 // widensFreely reports whether the tiles can widen narrow panels at no cost. AMD's cores
@@ -179,6 +199,8 @@ func (j *job) cut() {
 		}
 	case j.method == byWeights:
 		room = caches.L2 / 4 // the next block needs room too
+	case j.pairing != unpaired:
+		depth, panelRow = 2*depth, panelRow/2
 	case j.rows <= fewRows && j.isWide() && b.Step == b.DType.Size():
 		// Each row of b is read in long runs, and the sums wait in the cache. Reloading those costs more for more rows.
 		depth = min(j.rows*streams, 4*streams)
@@ -186,7 +208,7 @@ func (j *job) cut() {
 	if j.blockDepth = Even(j.depth, depth, min(s.Lanes, depth)); j.method == byWeights {
 		j.blockDepth = j.packed.depth
 	}
-	panels := min(room/j.blockDepth, caches.L2/2/j.chunkRows) / panelRow
+	panels := min(room/j.blockDepth/panelRow, caches.L2/2/j.chunkRows/(s.Width*s.Size))
 	j.blockColumns = Even(j.columns, max(panels*s.Width, s.Width, 64), s.Width)
 	if j.staged[out] && j.blockDepth < j.depth { // the whole block's sums wait in scratch
 		j.blockRows = Even(j.rows, max(caches.L2/(j.blockColumns*s.Size), tallChunk), 2*s.Height)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
+	"github.com/stridewise/stridewise/strided"
 )
 
 // A thread does parts of one job.
@@ -15,6 +16,7 @@ type thread struct {
 	dots   Dots
 	sums   Matrix // of the dot products, or of the imaginary parts
 	stages [operands]stage
+	packer packer
 	panels Panels // the right-hand matrix's stage
 
 	at      [operands]Matrix // the current product
@@ -56,9 +58,9 @@ func (j *job) Work(w *dispatch.Worker) {
 func (t *thread) prepare(j *job, w *dispatch.Worker) {
 	t.job = j
 	t.prepareRight(w)
-	t.prepareInput(w, left, j.blockDepth)
-	t.prepareInput(w, residual, j.blockColumns)
-	t.prepareInput(w, bias, j.blockColumns)
+	t.prepareInput(w, left, j.leftType(), j.blockDepth)
+	t.prepareInput(w, residual, j.Compute, j.blockColumns)
+	t.prepareInput(w, bias, j.Compute, j.blockColumns)
 	t.prepareOutput(w)
 	if j.method == byDots || j.isComplex() {
 		t.sums = Scratch(w, j.chunkRows, j.blockColumns, j.shape.Size)
@@ -76,13 +78,20 @@ func (t *thread) prepareRight(w *dispatch.Worker) {
 		if j.method == byWeights {
 			src = j.packed.panels.Of(j.packed.dtype)
 		}
-		panels, bytes := j.shape.Packed(j.Compute, j.blockDepth, j.blockColumns)
+		to := j.Compute
+		if j.pairing != unpaired {
+			to = pairType
+		}
+		panels, bytes := t.packer.prepare(w, j.shape, to, src, j.blockDepth, j.blockColumns)
 		t.panels, t.panels.Ptr = panels, w.Scratch(bytes)
-		t.stages[right].Prepare(w, panels.Of(j.Compute), src, j.blockDepth, min(j.blockColumns, j.shape.Width), nil)
 	default:
 		stored = src.DType
 	}
-	t.tiles.ResetReading(j.isa, j.Compute.Part(), stored.Part())
+	if j.pairing == unpaired {
+		t.tiles.ResetReading(j.isa, j.Compute.Part(), stored.Part())
+	} else {
+		t.tiles.resetPaired(j.isa, j.pairing)
+	}
 }
 
 func (t *thread) prepareOutput(w *dispatch.Worker) {
@@ -101,7 +110,7 @@ func (t *thread) prepareOutput(w *dispatch.Worker) {
 }
 
 // prepareInput makes room for a chunk of an input, if it is staged. A row that repeats is kept once.
-func (t *thread) prepareInput(w *dispatch.Worker, input, columns int) {
+func (t *thread) prepareInput(w *dispatch.Worker, input int, to strided.DType, columns int) {
 	j, s := t.job, &t.stages[input]
 	if !j.staged[input] {
 		return
@@ -110,12 +119,12 @@ func (t *thread) prepareInput(w *dispatch.Worker, input, columns int) {
 	if j.operand[input].Stride == 0 {
 		rows = 1
 	}
-	if o := &j.operand[input]; input == left && j.method != byDots && rows > 1 && o.Stride == o.DType.Size() {
+	if o := &j.operand[input]; input == left && j.method != byDots && j.pairing == unpaired && rows > 1 && o.Stride == o.DType.Size() {
 		s.room = Scratch(w, columns, rows, j.shape.Size).T() // the tiles take it either way round
 	} else {
-		s.room = Scratch(w, rows, columns, j.shape.Size)
+		s.room = Scratch(w, rows, columns+columns%2, to.Size()) // a pair may need padding
 	}
-	s.Prepare(w, s.room.Of(j.Compute), j.operand[input].Layout(), rows, columns, nil)
+	s.Prepare(w, s.room.Of(to), j.operand[input].Layout(), rows, columns, nil)
 }
 
 // Scratch returns room for a matrix. Its rows are an odd number of cache lines, and so spread over a cache's sets.
@@ -129,6 +138,7 @@ func Scratch(w *dispatch.Worker, rows, columns, size int) Matrix {
 func (t *thread) forget() {
 	t.tiles.Forget()
 	t.dots.Forget()
+	t.packer.Forget()
 	for i := range t.stages {
 		t.stages[i].Forget()
 		t.stages[i].holds = nil
@@ -195,7 +205,7 @@ func (t *thread) rightPanels(depth, columns Span) Panels {
 	}
 	if j.method == byPacking {
 		if s.lacks(src, depth.Count, columns.Count) {
-			j.shape.Pack(&s.Mover, t.panels, src, depth.Count, columns.Count)
+			t.packer.pack(t.panels, src, depth.Count, columns.Count)
 		}
 		return t.panels
 	}
@@ -205,7 +215,7 @@ func (t *thread) rightPanels(depth, columns Span) Panels {
 	}
 	if s.lacks(Matrix{Ptr: packed.Ptr}, depth.Count, columns.Count) {
 		for panel, c := 0, 0; c < columns.Count; panel, c = panel+1, c+j.shape.Width {
-			s.Move(t.panels.At(0, panel).Ptr, packed.At(0, panel).Ptr, depth.Count, min(j.shape.Width, columns.Count-c))
+			t.packer.Move(t.panels.At(0, panel).Ptr, packed.At(0, panel).Ptr, depth.Count, min(j.shape.Width, columns.Count-c))
 		}
 	}
 	return t.panels
@@ -245,6 +255,8 @@ func (t *thread) chunk(c Matrix, rows, columns, depth Span) {
 		t.runDots(t.at[right].At(depth.First, columns.First))
 	case j.isComplex():
 		t.runComplex()
+	case j.pairing != unpaired:
+		t.runPairs()
 	default:
 		t.tiles.Run(p)
 	}

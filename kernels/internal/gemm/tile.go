@@ -108,6 +108,14 @@ func (t *Tiles) ResetReading(isa dispatch.ISA, compute, stored strided.DType) {
 	t.Shape = shapeOf(t.family, compute)
 }
 
+// resetPaired chooses tiles whose B holds pairs.
+func (t *Tiles) resetPaired(isa dispatch.ISA, how pairing) {
+	if t.family, t.stored = &asm.Pairs[isa].Wide, pairType.Size(); how == narrowPairs {
+		t.family = &asm.Pairs[isa].Narrow
+	}
+	t.Shape = shapeOf(t.family, strided.Float32)
+}
+
 // Reads reports whether tiles and [Dots] that compute on one dtype can read a B that is stored in another.
 // Widening in registers costs a little for each tile, and so suits a few rows.
 func Reads(isa dispatch.ISA, compute, stored strided.DType) bool {
@@ -187,9 +195,9 @@ func (t *Tiles) panel(p *Product, i, panel, columns, times int) {
 	for done := 0; done < columns; done += a.Columns {
 		loop := t.family.Part
 		a.Columns = columns - done
-		for log, whole := range &t.family.Whole {
-			if whole != nil && t.Lanes<<log <= columns-done {
-				loop, a.Columns = whole, t.Lanes<<log
+		for i, whole := range t.family.Whole[:t.family.Vectors] {
+			if whole != nil && columns-done >= max(i*t.Lanes+1, t.Lanes) {
+				loop, a.Columns = whole, min((i+1)*t.Lanes, columns-done)
 			}
 		}
 		column := panel*t.Width + done

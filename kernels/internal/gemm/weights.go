@@ -12,9 +12,10 @@ import (
 // stretch of depth has its own panels, so that a block is one run of memory.
 type Weights struct {
 	shape        Shape
-	dtype        strided.DType
-	panels       Panels // of the first stretch
-	depth, bytes int    // of a stretch
+	dtype        strided.DType // it may be pairType
+	exponent     int           // of pairs, the least
+	panels       Panels        // of the first stretch
+	depth, bytes int           // of a stretch
 }
 
 // at returns the panels that start at a multiple of a stretch's depth, and of a panel's width.
@@ -27,25 +28,29 @@ func (p *Weights) at(k, column int) Panels {
 // PackWeights packs a matrix of columns by depth, which is not empty, for tiles that compute on a dtype.
 // It returns nil if that would take more memory than a tensor may.
 func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.Tensor) *Weights {
-	p := &Weights{shape: ShapeFor(e.ISA, compute), dtype: weights.DType()}
-	columns, depth := weights.Dim(0), weights.Dim(1)
-	p.depth = Even(depth, 2*p.shape.depthFor(e.Caches), 1) // a block of packed weights needs fewer panels
-	stretches := ints.CeilDiv(depth, p.depth)
-	if float64(columns+p.shape.Width)*float64(stretches*p.depth)*float64(p.dtype.Size()) > strided.MaxAlloc {
-		return nil
-	}
-	p.panels, p.bytes = p.shape.Packed(p.dtype, p.depth, columns)
-	p.panels.Ptr = Allocate(stretches * p.bytes)
-
 	var space dispatch.Space
 	space.Reset(weights)
 	space.Add(weights)
-	src := OperandOf(&space.Operands[0]).T()
-	w, mover := e.Acquire(), new(Mover)
+	src := OperandOf(&space.Operands[0])
+	src.Matrix = src.T()
+	p := &Weights{shape: ShapeFor(e.ISA, compute), dtype: src.DType}
+	columns, depth := weights.Dim(0), weights.Dim(1)
+	most := 2 * p.shape.depthFor(e.Caches) // a block of packed weights needs fewer panels
+	p.depth = Even(depth, most, 2)
+	stretches := ints.CeilDiv(depth, p.depth)
+	if float64(columns+p.shape.Width)*float64(stretches)*float64(p.depth+1)*float64(p.dtype.Size()) > strided.MaxAlloc {
+		return nil
+	}
+	if pairs(e.ISA, compute, &src) {
+		p.dtype, p.exponent = pairType, new(search).leastExponent(e.ISA, weights)
+	}
+
+	w, packer := e.Acquire(), new(packer)
 	defer w.Release()
-	mover.Prepare(w, p.panels.Of(p.dtype), src.Of(p.dtype), p.depth, min(columns, p.shape.Width), nil)
+	p.panels, p.bytes = packer.prepare(w, p.shape, p.dtype, src.Layout(), p.depth, columns)
+	p.panels.Ptr = Allocate(stretches * p.bytes)
 	for k := 0; k < depth; k += p.depth {
-		p.shape.Pack(mover, p.at(k, 0), src.At(k, 0), min(p.depth, depth-k), columns)
+		packer.pack(p.at(k, 0), src.At(k, 0), min(p.depth, depth-k), columns)
 	}
 	return p
 }

@@ -15,6 +15,8 @@ type Moves struct {
 	Fence Loop
 	// Transposes lists the largest tile first.
 	Transposes [5][4]Transpose
+	// Gather packs a few cells into a run, and Scatter is its inverse.
+	Gather, Scatter [5]func(*Cells)
 	// ShuffleBytes has lanes of 1 byte, and ShuffleWords of 4. ShuffleWide
 	// replaces ShuffleBytes on a CPU that has AVX512-VBMI.
 	ShuffleBytes, ShuffleWords, ShuffleWide Shuffle
@@ -25,6 +27,12 @@ type Moves struct {
 type Transpose struct {
 	N, Rows int // of one tile, and so the least that the loop takes
 	Loop    Loop
+}
+
+// Cells describes elements along four dims, the innermost first, and a run of as many. Each Size is at least 1.
+type Cells struct {
+	First, Run   unsafe.Pointer
+	Size, Stride [4]int // Stride is in bytes
 }
 
 // MaxSources is the most vectors that a Shuffle picks one vector's lanes from.

@@ -76,6 +76,20 @@ var Move = [Backends]Moves{
 				},
 			},
 		},
+		Gather: [5]func(*Cells){
+			0: gather1AVX2Half,
+			1: gather2AVX2Half,
+			2: gather4AVX2Half,
+			3: gather8AVX2Half,
+			4: gather16AVX2Half,
+		},
+		Scatter: [5]func(*Cells){
+			0: scatter1AVX2Half,
+			1: scatter2AVX2Half,
+			2: scatter4AVX2Half,
+			3: scatter8AVX2Half,
+			4: scatter16AVX2Half,
+		},
 		ShuffleBytes: Shuffle{
 			Lane:   1,
 			Bytes:  16,
@@ -193,6 +207,20 @@ var Move = [Backends]Moves{
 				},
 			},
 		},
+		Gather: [5]func(*Cells){
+			0: gather1AVX2Half,
+			1: gather2AVX2Half,
+			2: gather4AVX2Half,
+			3: gather8AVX2Half,
+			4: gather16AVX2Half,
+		},
+		Scatter: [5]func(*Cells){
+			0: scatter1AVX2Half,
+			1: scatter2AVX2Half,
+			2: scatter4AVX2Half,
+			3: scatter8AVX2Half,
+			4: scatter16AVX2Half,
+		},
 		ShuffleBytes: Shuffle{
 			Lane:   1,
 			Bytes:  16,
@@ -239,6 +267,12 @@ var Move = [Backends]Moves{
 func copy1AVX2(a *Args)
 
 //go:noescape
+func gather1AVX2Half(a *Cells)
+
+//go:noescape
+func scatter1AVX2Half(a *Cells)
+
+//go:noescape
 func transpose1AVX2(a *Args)
 
 //go:noescape
@@ -249,6 +283,12 @@ func transposeSmall1AVX2Half(a *Args)
 
 //go:noescape
 func copy2AVX2(a *Args)
+
+//go:noescape
+func gather2AVX2Half(a *Cells)
+
+//go:noescape
+func scatter2AVX2Half(a *Cells)
 
 //go:noescape
 func transpose2AVX2(a *Args)
@@ -263,6 +303,12 @@ func transposeSmall2AVX2Half(a *Args)
 func copy4AVX2(a *Args)
 
 //go:noescape
+func gather4AVX2Half(a *Cells)
+
+//go:noescape
+func scatter4AVX2Half(a *Cells)
+
+//go:noescape
 func transpose4AVX2(a *Args)
 
 //go:noescape
@@ -272,6 +318,12 @@ func transpose4AVX2Half(a *Args)
 func copy8AVX2(a *Args)
 
 //go:noescape
+func gather8AVX2Half(a *Cells)
+
+//go:noescape
+func scatter8AVX2Half(a *Cells)
+
+//go:noescape
 func transpose8AVX2(a *Args)
 
 //go:noescape
@@ -279,6 +331,12 @@ func transpose8AVX2Half(a *Args)
 
 //go:noescape
 func copy16AVX2(a *Args)
+
+//go:noescape
+func gather16AVX2Half(a *Cells)
+
+//go:noescape
+func scatter16AVX2Half(a *Cells)
 
 //go:noescape
 func fenceAVX2(a *Args)

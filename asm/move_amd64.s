@@ -274,6 +274,432 @@ endif24:
 endif23:
 	JMP endif22
 
+// func gather1AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·gather1AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+1, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop4
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop3
+	JMP     endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	MOVBLZX (BX)(DX*1), R12
+	MOVB    R12, 1(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop10
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop9
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
+	JMP     endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	MOVBLZX (BX)(DX*1), R12
+	MOVB    R12, 1(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+1, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop15
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	MOVBLZX (BX)(DX*1), R12
+	MOVB    R12, 1(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	MOVBLZX (BX)(DX*1), R12
+	MOVB    R12, 1(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop20
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop19
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop18
+	JMP     endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVBLZX (BX), R13
+	MOVB    R13, (CX)
+	MOVBLZX (BX)(DX*1), R13
+	MOVB    R13, 1(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
+	JGT     loop24
+	MOVQ    16(AX), R12
+	TESTQ   $+1, R12
+	JEQ     endif25
+	MOVBLZX (BX), R12
+	MOVB    R12, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+1, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatter1AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·scatter1AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+1, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop4
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop3
+	JMP     endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	MOVBLZX 1(CX), R12
+	MOVB    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop10
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop9
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
+	JMP     endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	MOVBLZX 1(CX), R12
+	MOVB    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+1, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop15
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	MOVBLZX 1(CX), R12
+	MOVB    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	MOVBLZX 1(CX), R12
+	MOVB    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop20
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop19
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop18
+	JMP     endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVBLZX (CX), R13
+	MOVB    R13, (BX)
+	MOVBLZX 1(CX), R13
+	MOVB    R13, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+2, CX
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
+	JGT     loop24
+	MOVQ    16(AX), R12
+	TESTQ   $+1, R12
+	JEQ     endif25
+	MOVBLZX (CX), R12
+	MOVB    R12, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+1, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
 // func transpose1AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
 TEXT ·transpose1AVX2(SB), NOSPLIT, $0-8
@@ -1120,6 +1546,432 @@ endif23:
 endif22:
 	JMP endif21
 
+// func gather2AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·gather2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop4
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop3
+	JMP     endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	MOVWLZX (BX)(DX*1), R12
+	MOVW    R12, 2(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop10
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop9
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
+	JMP     endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	MOVWLZX (BX)(DX*1), R12
+	MOVW    R12, 2(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop15
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	MOVWLZX (BX)(DX*1), R12
+	MOVW    R12, 2(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	MOVWLZX (BX)(DX*1), R12
+	MOVW    R12, 2(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop20
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop19
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop18
+	JMP     endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVWLZX (BX), R13
+	MOVW    R13, (CX)
+	MOVWLZX (BX)(DX*1), R13
+	MOVW    R13, 2(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
+	JGT     loop24
+	MOVQ    16(AX), R12
+	TESTQ   $+1, R12
+	JEQ     endif25
+	MOVWLZX (BX), R12
+	MOVW    R12, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+2, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatter2AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·scatter2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop4
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop3
+	JMP     endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	MOVWLZX 2(CX), R12
+	MOVW    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop10
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop9
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
+	JMP     endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	MOVWLZX 2(CX), R12
+	MOVW    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+2, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop15
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	MOVWLZX 2(CX), R12
+	MOVW    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	MOVWLZX 2(CX), R12
+	MOVW    R12, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop20
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop19
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop18
+	JMP     endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVWLZX (CX), R13
+	MOVW    R13, (BX)
+	MOVWLZX 2(CX), R13
+	MOVW    R13, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+4, CX
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
+	JGT     loop24
+	MOVQ    16(AX), R12
+	TESTQ   $+1, R12
+	JEQ     endif25
+	MOVWLZX (CX), R12
+	MOVW    R12, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+2, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
 // func transpose2AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
 TEXT ·transpose2AVX2(SB), NOSPLIT, $0-8
@@ -1599,6 +2451,432 @@ DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
+// func gather4AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·gather4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVL (BX), R12
+	MOVL R12, (CX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+4, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop5
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop4
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVL (BX), R12
+	MOVL R12, (CX)
+	MOVL (BX)(DX*1), R12
+	MOVL R12, 4(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop10
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop9
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop8
+	JMP  endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVL (BX), R12
+	MOVL R12, (CX)
+	MOVL (BX)(DX*1), R12
+	MOVL R12, 4(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	MOVL (BX), R12
+	MOVL R12, (CX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+4, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop15
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop14
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVL (BX), R12
+	MOVL R12, (CX)
+	MOVL (BX)(DX*1), R12
+	MOVL R12, 4(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	MOVL (BX), R12
+	MOVL R12, (CX)
+	MOVL (BX)(DX*1), R12
+	MOVL R12, 4(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop20
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop18
+	JMP  endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVL  (BX), R13
+	MOVL  R13, (CX)
+	MOVL  (BX)(DX*1), R13
+	MOVL  R13, 4(CX)
+	LEAQ  (BX)(DX*2), BX
+	ADDQ  $+8, CX
+	ADDQ  $-1, R12
+	CMPQ  R12, $+0
+	JGT   loop24
+	MOVQ  16(AX), R12
+	TESTQ $+1, R12
+	JEQ   endif25
+	MOVL  (BX), R12
+	MOVL  R12, (CX)
+	LEAQ  (BX)(DX*1), BX
+	ADDQ  $+4, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatter4AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·scatter4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVL (CX), R12
+	MOVL R12, (BX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+4, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop5
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop4
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVL (CX), R12
+	MOVL R12, (BX)
+	MOVL 4(CX), R12
+	MOVL R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop10
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop9
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop8
+	JMP  endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVL (CX), R12
+	MOVL R12, (BX)
+	MOVL 4(CX), R12
+	MOVL R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	MOVL (CX), R12
+	MOVL R12, (BX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+4, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop15
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop14
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVL (CX), R12
+	MOVL R12, (BX)
+	MOVL 4(CX), R12
+	MOVL R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	MOVL (CX), R12
+	MOVL R12, (BX)
+	MOVL 4(CX), R12
+	MOVL R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop20
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop18
+	JMP  endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVL  (CX), R13
+	MOVL  R13, (BX)
+	MOVL  4(CX), R13
+	MOVL  R13, (BX)(DX*1)
+	LEAQ  (BX)(DX*2), BX
+	ADDQ  $+8, CX
+	ADDQ  $-1, R12
+	CMPQ  R12, $+0
+	JGT   loop24
+	MOVQ  16(AX), R12
+	TESTQ $+1, R12
+	JEQ   endif25
+	MOVL  (CX), R12
+	MOVL  R12, (BX)
+	LEAQ  (BX)(DX*1), BX
+	ADDQ  $+4, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
 // func transpose4AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
 TEXT ·transpose4AVX2(SB), NOSPLIT, $0-8
@@ -1960,6 +3238,432 @@ DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
 DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
 
+// func gather8AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·gather8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVQ (BX), R12
+	MOVQ R12, (CX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop5
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop4
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVQ (BX), R12
+	MOVQ R12, (CX)
+	MOVQ (BX)(DX*1), R12
+	MOVQ R12, 8(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop10
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop9
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop8
+	JMP  endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVQ (BX), R12
+	MOVQ R12, (CX)
+	MOVQ (BX)(DX*1), R12
+	MOVQ R12, 8(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	MOVQ (BX), R12
+	MOVQ R12, (CX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop15
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop14
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVQ (BX), R12
+	MOVQ R12, (CX)
+	MOVQ (BX)(DX*1), R12
+	MOVQ R12, 8(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	MOVQ (BX), R12
+	MOVQ R12, (CX)
+	MOVQ (BX)(DX*1), R12
+	MOVQ R12, 8(CX)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop20
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop18
+	JMP  endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVQ  (BX), R13
+	MOVQ  R13, (CX)
+	MOVQ  (BX)(DX*1), R13
+	MOVQ  R13, 8(CX)
+	LEAQ  (BX)(DX*2), BX
+	ADDQ  $+16, CX
+	ADDQ  $-1, R12
+	CMPQ  R12, $+0
+	JGT   loop24
+	MOVQ  16(AX), R12
+	TESTQ $+1, R12
+	JEQ   endif25
+	MOVQ  (BX), R12
+	MOVQ  R12, (CX)
+	LEAQ  (BX)(DX*1), BX
+	ADDQ  $+8, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatter8AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·scatter8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	MOVQ (CX), R12
+	MOVQ R12, (BX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop5
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop4
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	MOVQ (CX), R12
+	MOVQ R12, (BX)
+	MOVQ 8(CX), R12
+	MOVQ R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop10
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop9
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop8
+	JMP  endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	MOVQ (CX), R12
+	MOVQ R12, (BX)
+	MOVQ 8(CX), R12
+	MOVQ R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	MOVQ (CX), R12
+	MOVQ R12, (BX)
+	LEAQ (BX)(DX*1), BX
+	ADDQ $+8, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop15
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop14
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	MOVQ (CX), R12
+	MOVQ R12, (BX)
+	MOVQ 8(CX), R12
+	MOVQ R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	MOVQ (CX), R12
+	MOVQ R12, (BX)
+	MOVQ 8(CX), R12
+	MOVQ R12, (BX)(DX*1)
+	LEAQ (BX)(DX*2), BX
+	ADDQ $+16, CX
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop20
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop18
+	JMP  endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	MOVQ  (CX), R13
+	MOVQ  R13, (BX)
+	MOVQ  8(CX), R13
+	MOVQ  R13, (BX)(DX*1)
+	LEAQ  (BX)(DX*2), BX
+	ADDQ  $+16, CX
+	ADDQ  $-1, R12
+	CMPQ  R12, $+0
+	JGT   loop24
+	MOVQ  16(AX), R12
+	TESTQ $+1, R12
+	JEQ   endif25
+	MOVQ  (CX), R12
+	MOVQ  R12, (BX)
+	LEAQ  (BX)(DX*1), BX
+	ADDQ  $+8, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
 // func transpose8AVX2(a *Args)
 // Requires: AVX, AVX2, CMOV
 TEXT ·transpose8AVX2(SB), NOSPLIT, $0-8
@@ -2265,6 +3969,432 @@ endif19:
 
 endif18:
 	JMP endif17
+
+// func gather16AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·gather16AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+16, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop4
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop3
+	JMP     endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, 16(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop10
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop9
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
+	JMP     endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, 16(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+16, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop15
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, 16(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, 16(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop20
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop19
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop18
+	JMP     endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	VMOVUPS (BX)(DX*1), X0
+	VMOVUPS X0, 16(CX)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
+	JGT     loop24
+	MOVQ    16(AX), R12
+	TESTQ   $+1, R12
+	JEQ     endif25
+	VMOVUPS (BX), X0
+	VMOVUPS X0, (CX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+16, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
+
+// func scatter16AVX2Half(a *Cells)
+// Requires: AVX
+TEXT ·scatter16AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  8(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  56(AX), SI
+	MOVQ  16(AX), DI
+	MOVQ  48(AX), R8
+	IMULQ R8, DI
+	SUBQ  DI, SI
+	MOVQ  64(AX), DI
+	MOVQ  24(AX), R8
+	MOVQ  56(AX), R9
+	IMULQ R9, R8
+	SUBQ  R8, DI
+	MOVQ  72(AX), R8
+	MOVQ  32(AX), R9
+	MOVQ  64(AX), R10
+	IMULQ R10, R9
+	SUBQ  R9, R8
+	MOVQ  16(AX), R9
+	CMPQ  R9, $+1
+	JNE   endif2
+	MOVQ  40(AX), R9
+
+loop3:
+	MOVQ 32(AX), R10
+
+loop4:
+	MOVQ 24(AX), R11
+
+loop5:
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+16, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop5
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop4
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop3
+	JMP     endif1
+
+endif2:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+2
+	JNE  endif7
+	MOVQ 40(AX), R9
+
+loop8:
+	MOVQ 32(AX), R10
+
+loop9:
+	MOVQ 24(AX), R11
+
+loop10:
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS 16(CX), X0
+	VMOVUPS X0, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop10
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop9
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop8
+	JMP     endif6
+
+endif7:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+3
+	JNE  endif12
+	MOVQ 40(AX), R9
+
+loop13:
+	MOVQ 32(AX), R10
+
+loop14:
+	MOVQ 24(AX), R11
+
+loop15:
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS 16(CX), X0
+	VMOVUPS X0, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+16, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop15
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	MOVQ 16(AX), R9
+	CMPQ R9, $+4
+	JNE  endif17
+	MOVQ 40(AX), R9
+
+loop18:
+	MOVQ 32(AX), R10
+
+loop19:
+	MOVQ 24(AX), R11
+
+loop20:
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS 16(CX), X0
+	VMOVUPS X0, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS 16(CX), X0
+	VMOVUPS X0, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	ADDQ    SI, BX
+	ADDQ    $-1, R11
+	CMPQ    R11, $+0
+	JGT     loop20
+	ADDQ    DI, BX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop19
+	ADDQ    R8, BX
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop18
+	JMP     endif16
+
+endif17:
+	MOVQ 40(AX), R9
+
+loop21:
+	MOVQ 32(AX), R10
+
+loop22:
+	MOVQ 24(AX), R11
+
+loop23:
+	MOVQ 16(AX), R12
+	SARQ $0x01, R12
+
+loop24:
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	VMOVUPS 16(CX), X0
+	VMOVUPS X0, (BX)(DX*1)
+	LEAQ    (BX)(DX*2), BX
+	ADDQ    $+32, CX
+	ADDQ    $-1, R12
+	CMPQ    R12, $+0
+	JGT     loop24
+	MOVQ    16(AX), R12
+	TESTQ   $+1, R12
+	JEQ     endif25
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	LEAQ    (BX)(DX*1), BX
+	ADDQ    $+16, CX
+
+endif25:
+	ADDQ SI, BX
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop23
+	ADDQ DI, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop22
+	ADDQ R8, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop21
+
+endif16:
+endif11:
+endif6:
+endif1:
+	VZEROUPPER
+	RET
 
 // func fenceAVX2(a *Args)
 // Requires: AVX, MMX+

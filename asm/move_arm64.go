@@ -55,6 +55,20 @@ var Move = [Backends]Moves{
 				},
 			},
 		},
+		Gather: [5]func(*Cells){
+			0: gather1NEON,
+			1: gather2NEON,
+			2: gather4NEON,
+			3: gather8NEON,
+			4: gather16NEON,
+		},
+		Scatter: [5]func(*Cells){
+			0: scatter1NEON,
+			1: scatter2NEON,
+			2: scatter4NEON,
+			3: scatter8NEON,
+			4: scatter16NEON,
+		},
 		ShuffleBytes: Shuffle{
 			Lane:   1,
 			Bytes:  16,
@@ -88,6 +102,12 @@ var Move = [Backends]Moves{
 func copy1NEON(a *Args)
 
 //go:noescape
+func gather1NEON(a *Cells)
+
+//go:noescape
+func scatter1NEON(a *Cells)
+
+//go:noescape
 func transpose1NEON(a *Args)
 
 //go:noescape
@@ -95,6 +115,12 @@ func transposeSmall1NEON(a *Args)
 
 //go:noescape
 func copy2NEON(a *Args)
+
+//go:noescape
+func gather2NEON(a *Cells)
+
+//go:noescape
+func scatter2NEON(a *Cells)
 
 //go:noescape
 func transpose2NEON(a *Args)
@@ -106,16 +132,34 @@ func transposeSmall2NEON(a *Args)
 func copy4NEON(a *Args)
 
 //go:noescape
+func gather4NEON(a *Cells)
+
+//go:noescape
+func scatter4NEON(a *Cells)
+
+//go:noescape
 func transpose4NEON(a *Args)
 
 //go:noescape
 func copy8NEON(a *Args)
 
 //go:noescape
+func gather8NEON(a *Cells)
+
+//go:noescape
+func scatter8NEON(a *Cells)
+
+//go:noescape
 func transpose8NEON(a *Args)
 
 //go:noescape
 func copy16NEON(a *Args)
+
+//go:noescape
+func gather16NEON(a *Cells)
+
+//go:noescape
+func scatter16NEON(a *Cells)
 
 //go:noescape
 func shuffle1From1NEON(a *ShuffleArgs)

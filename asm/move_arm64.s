@@ -210,6 +210,444 @@ endif18:
 endif1:
 	RET
 
+// func gather1NEON(a *Cells)
+TEXT ·gather1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $1, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVBU 0(R10), R10
+	MOVB R10, 1(R2)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVBU 0(R10), R10
+	MOVB R10, 1(R2)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $1, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVBU 0(R10), R10
+	MOVB R10, 1(R2)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVBU 0(R10), R10
+	MOVB R10, 1(R2)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVBU 0(R1), R11
+	MOVB R11, 0(R2)
+	ADD R3<<0, R1, R11
+	MOVBU 0(R11), R11
+	MOVB R11, 1(R2)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVBU 0(R1), R10
+	MOVB R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $1, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
+// func scatter1NEON(a *Cells)
+TEXT ·scatter1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $1, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	MOVBU 1(R2), R10
+	ADD R3<<0, R1, R11
+	MOVB R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	MOVBU 1(R2), R10
+	ADD R3<<0, R1, R11
+	MOVB R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $1, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	MOVBU 1(R2), R10
+	ADD R3<<0, R1, R11
+	MOVB R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	MOVBU 1(R2), R10
+	ADD R3<<0, R1, R11
+	MOVB R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVBU 0(R2), R11
+	MOVB R11, 0(R1)
+	MOVBU 1(R2), R11
+	ADD R3<<0, R1, R12
+	MOVB R11, 0(R12)
+	ADD R3<<1, R1, R1
+	ADD $2, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVBU 0(R2), R10
+	MOVB R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $1, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
 // func transpose1NEON(a *Args)
 TEXT ·transpose1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
@@ -653,6 +1091,444 @@ endif17:
 endif1:
 	RET
 
+// func gather2NEON(a *Cells)
+TEXT ·gather2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVHU 0(R10), R10
+	MOVH R10, 2(R2)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVHU 0(R10), R10
+	MOVH R10, 2(R2)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVHU 0(R10), R10
+	MOVH R10, 2(R2)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVHU 0(R10), R10
+	MOVH R10, 2(R2)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVHU 0(R1), R11
+	MOVH R11, 0(R2)
+	ADD R3<<0, R1, R11
+	MOVHU 0(R11), R11
+	MOVH R11, 2(R2)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVHU 0(R1), R10
+	MOVH R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $2, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
+// func scatter2NEON(a *Cells)
+TEXT ·scatter2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	MOVHU 2(R2), R10
+	ADD R3<<0, R1, R11
+	MOVH R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	MOVHU 2(R2), R10
+	ADD R3<<0, R1, R11
+	MOVH R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $2, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	MOVHU 2(R2), R10
+	ADD R3<<0, R1, R11
+	MOVH R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	MOVHU 2(R2), R10
+	ADD R3<<0, R1, R11
+	MOVH R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVHU 0(R2), R11
+	MOVH R11, 0(R1)
+	MOVHU 2(R2), R11
+	ADD R3<<0, R1, R12
+	MOVH R11, 0(R12)
+	ADD R3<<1, R1, R1
+	ADD $4, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVHU 0(R2), R10
+	MOVH R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $2, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
 // func transpose2NEON(a *Args)
 TEXT ·transpose2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
@@ -977,6 +1853,444 @@ endif16:
 endif1:
 	RET
 
+// func gather4NEON(a *Cells)
+TEXT ·gather4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVWU 0(R10), R10
+	MOVW R10, 4(R2)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVWU 0(R10), R10
+	MOVW R10, 4(R2)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVWU 0(R10), R10
+	MOVW R10, 4(R2)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVWU 0(R10), R10
+	MOVW R10, 4(R2)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVWU 0(R1), R11
+	MOVW R11, 0(R2)
+	ADD R3<<0, R1, R11
+	MOVWU 0(R11), R11
+	MOVW R11, 4(R2)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVWU 0(R1), R10
+	MOVW R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $4, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
+// func scatter4NEON(a *Cells)
+TEXT ·scatter4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	MOVWU 4(R2), R10
+	ADD R3<<0, R1, R11
+	MOVW R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	MOVWU 4(R2), R10
+	ADD R3<<0, R1, R11
+	MOVW R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $4, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	MOVWU 4(R2), R10
+	ADD R3<<0, R1, R11
+	MOVW R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	MOVWU 4(R2), R10
+	ADD R3<<0, R1, R11
+	MOVW R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVWU 0(R2), R11
+	MOVW R11, 0(R1)
+	MOVWU 4(R2), R11
+	ADD R3<<0, R1, R12
+	MOVW R11, 0(R12)
+	ADD R3<<1, R1, R1
+	ADD $8, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVWU 0(R2), R10
+	MOVW R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $4, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
 // func transpose4NEON(a *Args)
 TEXT ·transpose4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
@@ -1183,6 +2497,444 @@ endif15:
 endif1:
 	RET
 
+// func gather8NEON(a *Cells)
+TEXT ·gather8NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVD 0(R10), R10
+	MOVD R10, 8(R2)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVD 0(R10), R10
+	MOVD R10, 8(R2)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVD 0(R10), R10
+	MOVD R10, 8(R2)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R10
+	MOVD 0(R10), R10
+	MOVD R10, 8(R2)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVD 0(R1), R11
+	MOVD R11, 0(R2)
+	ADD R3<<0, R1, R11
+	MOVD 0(R11), R11
+	MOVD R11, 8(R2)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVD 0(R1), R10
+	MOVD R10, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $8, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
+// func scatter8NEON(a *Cells)
+TEXT ·scatter8NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	MOVD 8(R2), R10
+	ADD R3<<0, R1, R11
+	MOVD R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	MOVD 8(R2), R10
+	ADD R3<<0, R1, R11
+	MOVD R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $8, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	MOVD 8(R2), R10
+	ADD R3<<0, R1, R11
+	MOVD R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	MOVD 8(R2), R10
+	ADD R3<<0, R1, R11
+	MOVD R10, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	MOVD 0(R2), R11
+	MOVD R11, 0(R1)
+	MOVD 8(R2), R11
+	ADD R3<<0, R1, R12
+	MOVD R11, 0(R12)
+	ADD R3<<1, R1, R1
+	ADD $16, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	MOVD 0(R2), R10
+	MOVD R10, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $8, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
 // func transpose8NEON(a *Args)
 TEXT ·transpose8NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
@@ -1373,6 +3125,444 @@ endif15:
 	MOVD 8(R0), R4
 	CMP R4, R3
 	BLT loop10
+
+endif1:
+	RET
+
+// func gather16NEON(a *Cells)
+TEXT ·gather16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R10
+	FMOVQ 0(R10), F0
+	FMOVQ F0, 16(R2)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R10
+	FMOVQ 0(R10), F0
+	FMOVQ F0, 16(R2)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R10
+	FMOVQ 0(R10), F0
+	FMOVQ F0, 16(R2)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R10
+	FMOVQ 0(R10), F0
+	FMOVQ F0, 16(R2)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R11
+	FMOVQ 0(R11), F0
+	FMOVQ F0, 16(R2)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	FMOVQ 0(R1), F0
+	FMOVQ F0, 0(R2)
+	ADD R3<<0, R1, R1
+	ADD $16, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
+
+endif1:
+	RET
+
+// func scatter16NEON(a *Cells)
+TEXT ·scatter16NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 48(R0), R3
+	MOVD 56(R0), R4
+	MOVD 16(R0), R5
+	MOVD 48(R0), R6
+	MUL R6, R5, R6
+	SUB R6, R4, R6
+	MOVD 64(R0), R4
+	MOVD 24(R0), R5
+	MOVD 56(R0), R7
+	MUL R7, R5, R7
+	SUB R7, R4, R7
+	MOVD 72(R0), R4
+	MOVD 32(R0), R5
+	MOVD 64(R0), R8
+	MUL R8, R5, R8
+	SUB R8, R4, R8
+	MOVD 16(R0), R4
+	CMP $1, R4
+	BNE endif2
+	MOVD 40(R0), R4
+
+loop3:
+	MOVD 32(R0), R5
+
+loop4:
+	MOVD 24(R0), R9
+
+loop5:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop5
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop4
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 16(R0), R4
+	CMP $2, R4
+	BNE endif7
+	MOVD 40(R0), R4
+
+loop8:
+	MOVD 32(R0), R5
+
+loop9:
+	MOVD 24(R0), R9
+
+loop10:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	ADD R3<<0, R1, R10
+	FMOVQ F0, 0(R10)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop10
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop9
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop8
+	B endif6
+
+endif7:
+	MOVD 16(R0), R4
+	CMP $3, R4
+	BNE endif12
+	MOVD 40(R0), R4
+
+loop13:
+	MOVD 32(R0), R5
+
+loop14:
+	MOVD 24(R0), R9
+
+loop15:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	ADD R3<<0, R1, R10
+	FMOVQ F0, 0(R10)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $16, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop15
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop13
+	B endif11
+
+endif12:
+	MOVD 16(R0), R4
+	CMP $4, R4
+	BNE endif17
+	MOVD 40(R0), R4
+
+loop18:
+	MOVD 32(R0), R5
+
+loop19:
+	MOVD 24(R0), R9
+
+loop20:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	ADD R3<<0, R1, R10
+	FMOVQ F0, 0(R10)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	ADD R3<<0, R1, R10
+	FMOVQ F0, 0(R10)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop20
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
+	B endif16
+
+endif17:
+	MOVD 40(R0), R4
+
+loop21:
+	MOVD 32(R0), R5
+
+loop22:
+	MOVD 24(R0), R9
+
+loop23:
+	MOVD 16(R0), R10
+	ASR $1, R10, R10
+
+loop24:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	FMOVQ 16(R2), F0
+	ADD R3<<0, R1, R11
+	FMOVQ F0, 0(R11)
+	ADD R3<<1, R1, R1
+	ADD $32, R2, R2
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop24
+	MOVD 16(R0), R10
+	TST $1, R10
+	BEQ endif25
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	ADD R3<<0, R1, R1
+	ADD $16, R2, R2
+
+endif25:
+	ADD R6, R1, R1
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop23
+	ADD R7, R1, R1
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop22
+	ADD R8, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop21
+
+endif16:
+
+endif11:
+
+endif6:
 
 endif1:
 	RET

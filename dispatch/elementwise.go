@@ -10,9 +10,6 @@ import (
 
 // Apply runs one op for the named call, on a dtype that it can compute on; see Run.
 func (e *Executor) Apply(name string, op *Op, compute strided.DType, out *strided.Tensor, in ...*strided.Tensor) {
-	if e.applyDense(op, compute, out, in) {
-		return
-	}
 	w := e.Acquire()
 	if !w.applySmall(name, op, compute, out, in) {
 		c := &w.call
@@ -26,7 +23,7 @@ func (e *Executor) Apply(name string, op *Op, compute strided.DType, out *stride
 // Copy converts and broadcasts in to out, for the named op; see Run.
 func (e *Executor) Copy(name string, out, in *strided.Tensor) {
 	w, inputs := e.Acquire(), []*strided.Tensor{in}
-	if !w.applySmall(name, &e.identity, out.DType(), out, inputs) {
+	if !w.applySmall(name, &e.Identity, out.DType(), out, inputs) {
 		w.call.program = Program{Name: name, Compute: out.DType()}
 		w.call.run(w, out, inputs)
 	}
@@ -100,13 +97,7 @@ func (c *elementwise) runWhole(w *Worker, nanos int) bool {
 	a.N, a.Rows, a.Stream = s.Size[0], s.Size[1], 0
 	Call(loop, a)
 	if w.Trace != nil {
-		access := make([]Access, len(s.Operands))
-		for i := range access {
-			if a.Step[i] == 0 && a.N > 1 {
-				access[i] = Splat
-			}
-		}
-		w.Trace(Plan{Op: p.Name, ISA: w.ISA, DType: p.Compute, Shape: c.shape(), Operands: access, Threads: 1})
+		w.traceDirect(p.Name, p.Compute, c.shape(), a.Step[1:len(s.Operands)])
 	}
 	return true
 }

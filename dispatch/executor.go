@@ -21,11 +21,12 @@ type Executor struct {
 	Threads int
 	Caches  Caches
 	Trace   func(Plan) // may be nil
+	// Identity copies any dtype.
+	Identity Op
 
-	moves    asm.Moves
-	identity Op // the moves' Copy, by dtype
-	workers  Pool[Worker]
-	team     team
+	moves   asm.Moves
+	workers Pool[Worker]
+	team    team
 }
 
 // New returns an Executor. A zero isa is the best, and zero threads are GOMAXPROCS.
@@ -47,9 +48,9 @@ func New(isa ISA, threads int, trace func(Plan)) (*Executor, error) {
 	if isa == AVX512 && cpuid.CPU.Supports(cpuid.AVX512VBMI) {
 		e.moves.ShuffleBytes = e.moves.ShuffleWide
 	}
-	e.identity.Vector = new(asm.Op)
+	e.Identity = Op{Name: "Copy", Vector: new(asm.Op)}
 	for _, dtype := range strided.DTypes() {
-		e.identity.Vector[isa][dtype] = e.moves.Copy[log2(dtype.Size())]
+		e.Identity.Vector[isa][dtype] = e.moves.Copy[log2(dtype.Size())]
 	}
 	e.team.start = e.help
 	return e, nil

@@ -47,6 +47,17 @@ func (p Plan) String() string {
 	return text.String() + "; 1 thread"
 }
 
+// traceDirect reports one call of a loop on the operands' own memory, given the inputs' steps.
+func (e *Executor) traceDirect(name string, compute strided.DType, shape, steps []int) {
+	access := make([]Access, 1+len(steps))
+	for i, step := range steps {
+		if step == 0 && shape[len(shape)-1] > 1 {
+			access[1+i] = Splat
+		}
+	}
+	e.Trace(Plan{Op: name, ISA: e.ISA, DType: compute, Shape: shape, Operands: access, Threads: 1})
+}
+
 // Access is a set of things that were done to an operand on its way to or from a loop.
 type Access uint8
 

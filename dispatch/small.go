@@ -12,54 +12,68 @@ import (
 const (
 	// smallRun is the most elements of a call that skips the planner because its operands are all one run.
 	smallRun = 1 << 14
+	// smallConverted is the most of one that converts whole operands, which must stay in L1.
+	smallConverted = 1 << 12
 	// smallAny is the most of one that skips it on any layouts, since moving them one by one is quicker than planning.
-	smallAny = scalar.MaxCells
+	smallAny = 512
 )
 
-// A small call is one run, in the output's own order if that is dense. An
-// operand that lies otherwise, or has another dtype, is copied whole to scratch.
-type small struct {
-	cells  scalar.Cells
-	dims   [len(scalar.Cells{}.Size)]int // of the output, counted from the end, that cells' loops run along
-	sorted bool                          // whether cells and dims are set for this call
-	args   asm.Args                      // of conversions
-	access [asm.MaxOperands]Access
-	value  [asm.MaxOperands][16]byte // of Scalars
-}
-
-// applyDense runs an op if it is small and needs no scratch, and reports whether
-// so. It spares the atomics of taking a Worker, which are a third of such a call.
-func (e *Executor) applyDense(op *Op, compute strided.DType, out *strided.Tensor, in []*strided.Tensor) bool {
-	loop, n := op.VectorLoop(e.ISA, compute), out.Len()
-	if n > smallRun || n == 0 || loop == nil || e.Trace != nil || !out.IsDense() || out.DType() != op.DType(0, compute) {
+// ApplyDense runs an op and reports so, if the call is small and its loop takes the operands as they are: plain arrays
+// and Scalars. The tensors need no checks first, and no Worker is taken, whose atomics would be a third of such a call.
+func (e *Executor) ApplyDense(op *Op, out *strided.Tensor, in []*strided.Tensor) bool {
+	var values [asm.MaxOperands - 1][16]byte // of Scalars
+	var a asm.Args
+	var compute strided.DType
+	for i, x := range in {
+		if out.Mirrors(x) {
+			a.Ptr[1+i], a.Step[1+i] = x.UnsafePointer(), x.DType().Size()
+			if op.Fixed[1+i] == 0 {
+				compute = x.DType()
+			}
+		} else if x.Rank() > 0 {
+			return false
+		}
+	}
+	loop := op.VectorLoop(e.ISA, compute)
+	if loop == nil || out.Len() > smallRun || out.DType() != op.DType(0, compute) {
 		return false
 	}
-	a := asm.Args{N: n, Rows: 1}
-	a.Ptr[0] = out.UnsafePointer()
-	var values [asm.MaxOperands - 1][16]byte // of Scalars
-	a.Ptr[0] = out.UnsafePointer()
 	for i, x := range in {
-		at, dtype, wanted := x.UnsafePointer(), x.DType(), op.DType(1+i, compute)
-		switch {
-		case at == nil:
-			values[i], _ = x.Inline()
-			if at = unsafe.Pointer(&values[i]); dtype == strided.Float64 && wanted == strided.Float32 { // as in Scalar(0.5)
+		dtype, wanted := x.DType(), op.DType(1+i, compute)
+		if a.Ptr[1+i] == nil {
+			inline := false
+			if values[i], inline = x.Inline(); !inline {
+				return false
+			}
+			at := unsafe.Pointer(&values[i])
+			if a.Ptr[1+i] = at; dtype == strided.Float64 && wanted == strided.Float32 && out.Rank() > 0 { // as in Scalar(0.5)
 				*(*float32)(at), dtype = float32(*(*float64)(at)), wanted
 			}
-		case x.SameLayout(out):
-			a.Step[1+i] = dtype.Size()
-		default:
-			return false
 		}
-		if a.Ptr[1+i] = at; dtype != wanted {
+		if dtype != wanted {
 			return false
 		}
 	}
+	a.N, a.Rows, a.Ptr[0] = out.Len(), 1, out.UnsafePointer()
 	// No loop keeps its argument, but the compiler cannot see that through a func value.
 	// The pointer is an integer only between these two lines, where the stack cannot move.
 	hidden := uintptr(unsafe.Pointer(&a))
 	loop(*(**asm.Args)(unsafe.Pointer(&hidden)))
+	if e.Trace != nil {
+		e.traceDirect(op.Name, compute, []int{a.N}, a.Step[1:1+len(in)])
+	}
 	return true
+}
+
+// A small call is one run, in the output's own order if that is dense. An
+// operand that lies otherwise, or has another dtype, is copied whole to scratch.
+type small struct {
+	cells  asm.Cells
+	dims   [len(asm.Cells{}.Size)]int // of the output, counted from the end, that cells' loops run along
+	sorted bool                       // whether cells and dims are set for this call
+	args   asm.Args                   // of conversions
+	access [asm.MaxOperands]Access
+	value  [asm.MaxOperands][16]byte // of Scalars
 }
 
 // applySmall runs an op, if the call is small. It reports whether it is.
@@ -71,24 +85,19 @@ func (w *Worker) applySmall(name string, op *Op, compute strided.DType, out *str
 	}
 	a.N, a.Rows, a.Stream, s.sorted = n, 1, 0, false
 	result := op.DType(0, compute)
-	direct := out.IsDense() && out.DType() == result
-	if !direct && !s.sort(out) {
+	if !out.IsDense() && !s.sort(out) || out.DType() != result && n > smallConverted {
 		return false
 	}
 	for i, x := range in {
-		slot, dtype := 1+i%(asm.MaxOperands-1), op.DType(1+i, compute)
-		a.Ptr[slot], a.Step[slot], s.access[slot] = x.UnsafePointer(), dtype.Size(), Direct
-		inRun := a.Ptr[slot] != nil && out.IsDense() && x.SameLayout(out)
-		if (!inRun || x.DType() != dtype) && !w.stageSmall(slot, x, out, dtype, inRun) {
+		if !w.stageSmall(1+i%(asm.MaxOperands-1), x, out, op.DType(1+i, compute)) {
 			return false
 		}
 	}
-	a.Ptr[0], s.access[0] = out.UnsafePointer(), Direct
-	if !direct {
+	direct := out.IsDense() && out.DType() == result
+	if a.Ptr[0], s.access[0] = out.UnsafePointer(), Direct; !direct {
 		a.Ptr[0] = w.Scratch(n * result.Size())
 	}
-	loop(a)
-	if !direct {
+	if loop(a); !direct {
 		w.deliverSmall(out, a.Ptr[0], result)
 	}
 	if w.Trace != nil {
@@ -98,28 +107,26 @@ func (w *Worker) applySmall(name string, op *Op, compute strided.DType, out *str
 }
 
 // stageSmall points an input's slot at its elements, as a run of the given dtype. It reports whether that was quick.
-func (w *Worker) stageSmall(slot int, x, out *strided.Tensor, dtype strided.DType, inRun bool) bool {
+func (w *Worker) stageSmall(slot int, x, out *strided.Tensor, dtype strided.DType) bool {
 	a, s, n := &w.Args, &w.small, w.Args.N
-	at := a.Ptr[slot]
-	switch {
+	at := x.UnsafePointer()
+	switch a.Step[slot], s.access[slot] = dtype.Size(), Direct; {
 	case at == nil || x.Len() == 1:
 		if n, a.Step[slot], s.access[slot] = 1, 0, Splat; at == nil {
 			s.value[slot], _ = x.Inline()
 			at = unsafe.Pointer(&s.value[slot])
 		}
-	case !s.sort(out):
+	case out.IsDense() && x.SameLayout(out):
+	case s.sort(out):
+		at, s.access[slot] = w.Scratch(n*x.DType().Size()), Gather
+		s.move(&w.moves.Gather, x, at)
+	default:
 		return false
-	case !inRun:
-		size := x.DType().Size()
-		for loop, d := range &s.dims {
-			if s.cells.Stride[loop] = 0; x.Dim(d) > 1 {
-				s.cells.Stride[loop] = x.Stride(d) * size
-			}
-		}
-		at, s.access[slot] = w.Scratch(n*size), Gather
-		s.cells.Gather(size, at, a.Ptr[slot])
 	}
 	if x.DType() != dtype {
+		if n > smallConverted {
+			return false
+		}
 		at = w.convertSmall(nil, at, n, dtype, x.DType())
 		s.access[slot] |= Convert
 	}
@@ -128,7 +135,7 @@ func (w *Worker) stageSmall(slot int, x, out *strided.Tensor, dtype strided.DTyp
 }
 
 func (w *Worker) deliverSmall(out *strided.Tensor, result unsafe.Pointer, dtype strided.DType) {
-	s, size := &w.small, out.DType().Size()
+	s := &w.small
 	if out.DType() != dtype {
 		s.access[0] = Convert
 		if out.IsDense() {
@@ -137,11 +144,18 @@ func (w *Worker) deliverSmall(out *strided.Tensor, result unsafe.Pointer, dtype 
 		}
 		result = w.convertSmall(nil, result, out.Len(), out.DType(), dtype)
 	}
-	for loop, d := range &s.dims {
-		s.cells.Stride[loop] = out.Stride(d) * size
-	}
-	s.cells.Scatter(size, out.UnsafePointer(), result)
+	s.move(&w.moves.Scatter, out, result)
 	s.access[0] |= Gather
+}
+
+// move gathers x to a run, or scatters a run to it.
+func (s *small) move(loops *[5]func(*asm.Cells), x *strided.Tensor, run unsafe.Pointer) {
+	c, size := &s.cells, x.DType().Size()
+	c.Stride[0], c.Stride[1] = x.BroadcastStride(s.dims[0])*size, x.BroadcastStride(s.dims[1])*size
+	c.Stride[2], c.Stride[3] = x.BroadcastStride(s.dims[2])*size, x.BroadcastStride(s.dims[3])*size
+	c.First, c.Run = x.UnsafePointer(), run
+	loops[log2(size)](c)
+	c.First = nil
 }
 
 // convertSmall converts a run to dst, or without one to scratch, and returns where it is.
@@ -165,30 +179,30 @@ func (w *Worker) convertSmall(dst, src unsafe.Pointer, n int, to, from strided.D
 	return src
 }
 
-// sort puts out's dims in order of stride. It reports whether they are few and short enough.
-func (s *small) sort(out *strided.Tensor) bool {
-	if s.sorted || out.Len() > smallAny {
-		return s.sorted
+// sort puts out's dims in order of stride, once. It reports whether they are few and short enough.
+func (s *small) sort(out *strided.Tensor) bool { return s.sorted || s.sortAnew(out) }
+
+func (s *small) sortAnew(out *strided.Tensor) bool {
+	if out.Len() > smallAny {
+		return false
 	}
 	const noDim = strided.MaxRank
-	size, dims, rank := &s.cells.Size, &s.dims, 0
-	for d := -1; d >= -out.Rank(); d-- {
-		n := out.Dim(d)
-		if n == 1 {
+	s.dims, s.cells.Size = [...]int{noDim, noDim, noDim, noDim}, [...]int{1, 1, 1, 1}
+	// A dim's place is the number of shorter strides. Counting them spares the stores of a sort.
+	for d := range out.Rank() {
+		stride, at := out.BroadcastStride(d), 0
+		if stride == 0 {
 			continue
 		}
-		if rank == len(dims) {
+		for other := range out.Rank() {
+			if inner := out.BroadcastStride(other); inner != 0 && inner < stride {
+				at++
+			}
+		}
+		if at >= len(s.dims) {
 			return false
 		}
-		at := rank
-		for ; at > 0 && out.Stride(d) < out.Stride(dims[at-1]); at-- {
-			size[at], dims[at] = size[at-1], dims[at-1]
-		}
-		size[at], dims[at] = n, d
-		rank++
-	}
-	for ; rank < len(dims); rank++ {
-		size[rank], dims[rank] = 1, noDim
+		s.dims[at], s.cells.Size[at] = d, out.Dim(-1-d)
 	}
 	s.sorted = true
 	return true

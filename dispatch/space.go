@@ -45,11 +45,11 @@ func (s *Space) Add(t *strided.Tensor) {
 		o.Ptr = unsafe.Pointer(&o.value)
 	}
 	size := o.DType.Size()
+	if t.Len() == 0 {
+		size = 0 // it has no memory to step through
+	}
 	for d := range s.Rank {
-		o.Stride[d] = 0
-		if t.Dim(-1-d) > 1 && t.Len() > 0 { // an empty tensor has no memory to step through
-			o.Stride[d] = t.Stride(-1-d) * size
-		}
+		o.Stride[d] = t.BroadcastStride(d) * size
 	}
 }
 

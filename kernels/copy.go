@@ -13,13 +13,16 @@ import (
 // NaN gives 0. Integers wrap. A bool is x != 0. Complex to real is refused: copy
 // [strided.Tensor.Real] instead.
 func (k *Engine) Copy(out, x *strided.Tensor) error {
+	if k.Err() == nil && k.exec.ApplyDense(&k.exec.Identity, out, []*strided.Tensor{x}) {
+		return nil
+	}
 	err := k.checkCopy(out, x)
 	x = snapshot(x, out)
 	switch {
 	case err != nil:
 	case !out.IsStatic():
 		err = resize(out, x.Shape(), x)
-	case !broadcastsTo(x, out):
+	case !x.BroadcastsTo(out):
 		err = fmt.Errorf("%w: the input is %v, which does not broadcast to the output's %v", strided.ErrShape, shapeOf(x), shapeOf(out))
 	}
 	if err == nil {

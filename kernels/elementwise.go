@@ -22,6 +22,9 @@ type elementwise struct {
 
 // apply runs an elementwise op.
 func (k *Engine) apply(op *elementwise, out *strided.Tensor, in ...*strided.Tensor) error {
+	if k.Err() == nil && !op.divides && !op.reversed && k.exec.ApplyDense(&op.Op, out, in) {
+		return nil
+	}
 	return k.applyAs(op.Name, op, out, in...)
 }
 
@@ -105,13 +108,16 @@ func suggestsOrder(x *strided.Tensor, shape []int) bool {
 func isSettled(out *strided.Tensor, in []*strided.Tensor) bool {
 	whole := false
 	for _, x := range in {
-		same := x.SameShape(out)
-		if !same && !broadcastsTo(x, out) || strided.Overlap(x, out) == strided.Partial {
+		if !x.BroadcastsTo(out) || strided.Overlap(x, out) == strided.Partial {
 			return false
 		}
-		whole = whole || same
+		if !whole && x.Len() == out.Len() && x.Rank() == out.Rank() {
+			if whole = true; out.IsAuto() && !out.Mirrors(x) { // it follows the first whole input
+				return false
+			}
+		}
 	}
-	return whole && !out.IsAuto()
+	return whole && out.Len() > 0
 }
 
 // isUniform reports whether a vector loop takes the operands as they are. That settles

@@ -100,16 +100,6 @@ func expandsTo(x *strided.Tensor, shape []int) bool {
 	return fits
 }
 
-// broadcastsTo is expandsTo for the shape of out, which it does not copy.
-func broadcastsTo(x, out *strided.Tensor) bool {
-	for d := -x.Rank(); d < 0; d++ {
-		if size := x.Dim(d); size != 1 && size != out.Dim(d) {
-			return false
-		}
-	}
-	return x.Rank() <= out.Rank()
-}
-
 // snapshot returns x, or if x is also the output, a copy that resizing the output leaves alone.
 func snapshot(x, out *strided.Tensor) *strided.Tensor {
 	if x != out {

@@ -47,7 +47,7 @@ func checkRopeShapes(x, cos, sin *strided.Tensor) error {
 	}
 	half := x.Slice(-1, 0, x.Dim(-1)/2)
 	for i, table := range [...]*strided.Tensor{cos, sin} {
-		if !broadcastsTo(table, half) {
+		if !table.BroadcastsTo(half) {
 			return fmt.Errorf("%w: input %d is %v, which does not broadcast to %v", strided.ErrShape, i+2, shapeOf(table), shapeOf(half))
 		}
 	}

@@ -81,6 +81,14 @@ func (t *Tensor) dimOrder(buf *[MaxRank]int) []int {
 	return order
 }
 
+// hasOrderOf is a quick proof that t's stored dim order is that of x, which has the same layout.
+func (t *Tensor) hasOrderOf(x *Tensor) bool {
+	if x.is(ordered) {
+		return t.order == x.order
+	}
+	return t.order == rowMajorOrder && slices.Equal(t.strides[:t.rank], x.strides[:t.rank])
+}
+
 // sortDims is a stable insertion sort, the fastest kind for so few dims.
 func sortDims(dims []int, outside func(a, b int) bool) {
 	for i := range dims {

@@ -42,6 +42,25 @@ func Overlap(a, b *Tensor) Sharing {
 	return Disjoint
 }
 
+// Mirrors reports whether an elementwise op can write t from x as two plain arrays, with no more checks and no
+// resizing: they have the same dense layout and some elements in memory, and they are disjoint or identical.
+func (t *Tensor) Mirrors(x *Tensor) bool {
+	if t == nil || x == nil || t.flags&writable == 0 || x.flags&(readable|inline) != readable || t.rank != x.rank {
+		return false
+	}
+	for d := range t.rank {
+		if n := t.shape[d%MaxRank]; n != x.shape[d%MaxRank] || t.strides[d%MaxRank] != x.strides[d%MaxRank] && n != 1 {
+			return false
+		}
+	}
+	if t.flags&(auto|keepsRowMajor) == auto && !t.hasOrderOf(x) {
+		return false
+	}
+	low, high := t.extent()
+	xLow, xHigh := x.extent()
+	return t.count > 0 && (high <= xLow || xHigh <= low || low == xLow && high == xHigh)
+}
+
 // extent returns the addresses that the elements lie between.
 func (t *Tensor) extent() (low, high uintptr) {
 	return uintptr(t.memory) + uintptr(t.low), uintptr(t.memory) + uintptr(t.high)
@@ -59,7 +78,27 @@ func touches(a, b *Tensor, distance int64) bool {
 // SelfOverlaps reports whether two indices of t share a cell, as after Expand or Unfold.
 // It also reports true if it cannot rule that out in bounded time.
 func (t *Tensor) SelfOverlaps() bool {
-	return t.Len() > 1 && !t.is(dense) && t.repeats()
+	return t.Len() > 1 && !t.is(dense) && !t.clears() && t.repeats()
+}
+
+// clears is the quick proof that no cell is shared: each stride is longer than all the shorter ones reach together.
+func (t *Tensor) clears() bool {
+	shape, strides := t.dims(), t.strides[:t.rank]
+	for d, n := range shape {
+		if n == 1 {
+			continue
+		}
+		stride, reach := abs(strides[d]), uint(0)
+		for inner, m := range shape {
+			if s := abs(strides[inner]); s <= stride {
+				reach += s * uint(m-1)
+			}
+		}
+		if reach >= stride*uint(n) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *Tensor) repeats() bool {

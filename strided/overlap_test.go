@@ -77,3 +77,50 @@ func TestAHardSearchGivesUpOnTheSafeSide(t *testing.T) {
 		t.Errorf("repeats = %v and SelfOverlaps() = %v, want false and true", repeats, x.SelfOverlaps())
 	}
 }
+
+func TestMirrors(t *testing.T) {
+	x, last := strided.New(strided.Float32, 2, 1, 3, 4), strided.ChannelsLast(4)
+	line := strided.New(strided.Float32, 12)
+	resized := func(order []int) *strided.Tensor {
+		out := strided.Auto(strided.Float32)
+		if err := out.Resize(x.Shape(), order); err != nil {
+			t.Fatal(err)
+		}
+		return out
+	}
+	for name, c := range map[string]struct {
+		out, x *strided.Tensor
+		want   bool
+	}{
+		"apart":                         {strided.New(strided.Int8, 2, 1, 3, 4), x, true},
+		"in place":                      {x, x, true},
+		"a dim of size 1 elsewhere":     {strided.NewInOrder(strided.Float32, last, 2, 1, 3, 4), x, true},
+		"an Auto in x's order":          {resized(nil), x, true},
+		"an Auto in a view's order":     {resized(nil), x.Reshape(x.Shape()...), true},
+		"an Auto that needs reordering": {resized(last), x, false},
+		"transposed":                    {strided.New(strided.Float32, 3, 3), strided.New(strided.Float32, 3, 3).Transpose(0, 1), false},
+		"gaps":                          {line.Step(0, 2), line.Step(0, 2), false},
+		"shifted":                       {line.Slice(0, 0, 6), line.Slice(0, 1, 7), false},
+		"narrower, in the same place":   {line, line.Bitcast(strided.Uint8).Slice(0, 0, 12), false},
+		"read-only":                     {x.ReadOnly(), x, false},
+		"a Scalar":                      {strided.New(strided.Float64), strided.Scalar(1.0), false},
+		"empty":                         {strided.New(strided.Float32, 0), strided.New(strided.Float32, 0), false},
+		"nil":                           {x, nil, false},
+	} {
+		if got := c.out.Mirrors(c.x); got != c.want {
+			t.Errorf("%s: Mirrors is %v", name, got)
+		}
+	}
+}
+
+func TestBroadcasting(t *testing.T) {
+	x := strided.New(strided.Float32, 3, 1, 4).Flip(2)
+	for i, want := range map[int]int{-1: 0, 0: -1, 1: 0, 2: 4, 3: 0, 99: 0} {
+		if got := x.BroadcastStride(i); got != want {
+			t.Errorf("BroadcastStride(%d) is %d, not %d", i, got, want)
+		}
+	}
+	if !x.BroadcastsTo(strided.New(strided.Bool, 2, 3, 5, 4)) || x.BroadcastsTo(strided.New(strided.Bool, 1, 5, 4)) || x.BroadcastsTo(strided.New(strided.Bool, 5, 4)) || x.BroadcastsTo(nil) {
+		t.Error("BroadcastsTo is wrong")
+	}
+}

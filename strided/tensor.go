@@ -108,6 +108,28 @@ func (t *Tensor) Stride(i int) int {
 	return t.strides[i]
 }
 
+// BroadcastStride returns the stride, in elements, with which t is read along the dim that is i
+// places before the last of a shape that it broadcasts to. It is 0 where t has no dim longer than 1.
+func (t *Tensor) BroadcastStride(i int) int {
+	if d := uint(t.Rank() - 1 - i); i >= 0 && d < MaxRank && t.shape[d] > 1 {
+		return t.strides[d]
+	}
+	return 0
+}
+
+// BroadcastsTo reports whether t and u are usable, and t's shape broadcasts to u's.
+func (t *Tensor) BroadcastsTo(u *Tensor) bool {
+	if t == nil || u == nil || t.rank > u.rank {
+		return false
+	}
+	for d, n := range t.shape[:t.rank] {
+		if n != 1 && n != u.shape[(uint8(d)+u.rank-t.rank)%MaxRank] {
+			return false
+		}
+	}
+	return t.dtype != 0 && u.dtype != 0
+}
+
 // Shape returns a copy of the sizes of the dims.
 func (t *Tensor) Shape() []int {
 	if t == nil {

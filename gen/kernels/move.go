@@ -17,7 +17,7 @@ func moveFile() output.File {
 }
 
 func moves(b *output.Backend) (all output.Literal) {
-	var copies, transposes output.Literal
+	var copies, transposes, gathers, scatters output.Literal
 	for log := range 5 {
 		size := 1 << log
 		lane := machine.Unsigned(min(size, 8))
@@ -25,6 +25,8 @@ func moves(b *output.Backend) (all output.Literal) {
 			f.Fit(lane)
 			loop.Copy(f, lane, size/lane.Size())
 		}))
+		gathers.Set(log, cellLoop(narrowest(b), size, true))
+		scatters.Set(log, cellLoop(narrowest(b), size, false))
 		if size == lane.Size() {
 			transposes.Set(log, transposeTiles(b, lane))
 		}
@@ -33,6 +35,8 @@ func moves(b *output.Backend) (all output.Literal) {
 	all.Set("Copy", copies.Of("[5]Loop"))
 	all.Set("Fence", output.LoopIfAble[abi.Args](b, "fence", (*vec.Func).Fence))
 	all.Set("Transposes", transposes.Of("[5][4]Transpose"))
+	all.Set("Gather", gathers.Of("[5]func(*Cells)"))
+	all.Set("Scatter", scatters.Of("[5]func(*Cells)"))
 
 	all.Set("ShuffleBytes", shuffles(narrowest(b), vec.I8))
 	all.Set("ShuffleWords", shuffles(b, vec.I32))

@@ -126,12 +126,14 @@ var Dot = Dots{
 		Float64:  dotFloat64AVX2,
 		Float16:  dotFloat16AVX2,
 		BFloat16: dotBFloat16AVX2,
+		Int32:    dotInt32AVX2,
 	},
 	AVX512: {
 		Float32:  dotFloat32AVX512,
 		Float64:  dotFloat64AVX512,
 		Float16:  dotFloat16AVX512,
 		BFloat16: dotBFloat16AVX512,
+		Int32:    dotInt32AVX512,
 	},
 }
 
@@ -289,6 +291,9 @@ func dotFloat16AVX2(a *DotArgs)
 func dotBFloat16AVX2(a *DotArgs)
 
 //go:noescape
+func dotInt32AVX2(a *DotArgs)
+
+//go:noescape
 func dotFloat32AVX512(a *DotArgs)
 
 //go:noescape
@@ -299,6 +304,9 @@ func dotFloat16AVX512(a *DotArgs)
 
 //go:noescape
 func dotBFloat16AVX512(a *DotArgs)
+
+//go:noescape
+func dotInt32AVX512(a *DotArgs)
 
 //go:noescape
 func tileNarrowPairsBy1AVX512(a *TileArgs)

@@ -26298,6 +26298,492 @@ endif29:
 	VZEROUPPER
 	RET
 
+// func dotInt32AVX2(a *DotArgs)
+// Requires: AVX, AVX2
+TEXT ·dotInt32AVX2(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
+	PCALIGN $0x40
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+8
+	JLT     endif6
+	PCALIGN $0x40
+
+loop5:
+	VMOVUPS (DX), Y8
+	VMOVUPS (DX)(DI*1), Y9
+	VMOVUPS (SI), Y10
+	VPMULLD Y10, Y8, Y11
+	VPADDD  Y11, Y0, Y0
+	VPMULLD Y10, Y9, Y10
+	VPADDD  Y10, Y4, Y4
+	VMOVUPS (SI)(R8*1), Y10
+	VPMULLD Y10, Y8, Y11
+	VPADDD  Y11, Y1, Y1
+	VPMULLD Y10, Y9, Y10
+	VPADDD  Y10, Y5, Y5
+	VMOVUPS (SI)(R8*2), Y10
+	VPMULLD Y10, Y8, Y11
+	VPADDD  Y11, Y2, Y2
+	VPMULLD Y10, Y9, Y10
+	VPADDD  Y10, Y6, Y6
+	VMOVUPS (SI)(R9*1), Y10
+	VPMULLD Y10, Y8, Y8
+	VPADDD  Y8, Y3, Y3
+	VPMULLD Y10, Y9, Y10
+	VPADDD  Y10, Y7, Y7
+	ADDQ    $+32, DX
+	ADDQ    $+32, SI
+	ADDQ    $-8, R10
+	CMPQ    R10, $+8
+	JGE     loop5
+
+endif6:
+	CMPQ         R10, $+0
+	JLE          endif7
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	VMASKMOVPS   (DX), Y9, Y8
+	VMASKMOVPS   (DX)(DI*1), Y9, Y10
+	VMASKMOVPS   (SI), Y9, Y11
+	VPMULLD      Y11, Y8, Y12
+	VPADDD       Y12, Y0, Y0
+	VPMULLD      Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VMASKMOVPS   (SI)(R8*1), Y9, Y11
+	VPMULLD      Y11, Y8, Y12
+	VPADDD       Y12, Y1, Y1
+	VPMULLD      Y11, Y10, Y11
+	VPADDD       Y11, Y5, Y5
+	VMASKMOVPS   (SI)(R8*2), Y9, Y11
+	VPMULLD      Y11, Y8, Y12
+	VPADDD       Y12, Y2, Y2
+	VPMULLD      Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VMASKMOVPS   (SI)(R9*1), Y9, Y9
+	VPMULLD      Y9, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VPMULLD      Y9, Y10, Y9
+	VPADDD       Y9, Y7, Y7
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y2
+	VPADDD     Y2, Y8, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VPADDD     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VPADDD     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VPADDD     Y0, Y3, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y6, Y4, Y0
+	VPUNPCKHDQ Y6, Y4, Y6
+	VPADDD     Y6, Y0, Y6
+	VPUNPCKLDQ Y7, Y5, Y0
+	VPUNPCKHDQ Y7, Y5, Y7
+	VPADDD     Y7, Y0, Y7
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y7
+	VPADDD     Y7, Y0, Y7
+	VPERMPD    $0x4e, Y7, Y0
+	VPADDD     Y0, Y7, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (SI)
+	VMOVD      X1, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
+
+endif4:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
+	PCALIGN $0x40
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+8
+	JLT     endif11
+	PCALIGN $0x40
+
+loop10:
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(DI*1), Y3
+	VMOVUPS (SI), Y4
+	VPMULLD Y4, Y2, Y2
+	VPADDD  Y2, Y0, Y0
+	VPMULLD Y4, Y3, Y4
+	VPADDD  Y4, Y1, Y1
+	ADDQ    $+32, DX
+	ADDQ    $+32, SI
+	ADDQ    $-8, R8
+	CMPQ    R8, $+8
+	JGE     loop10
+
+endif11:
+	CMPQ         R8, $+0
+	JLE          endif12
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (DX), Y3, Y2
+	VMASKMOVPS   (DX)(DI*1), Y3, Y4
+	VMASKMOVPS   (SI), Y3, Y3
+	VPMULLD      Y3, Y2, Y2
+	VPADDD       Y2, Y0, Y0
+	VPMULLD      Y3, Y4, Y3
+	VPADDD       Y3, Y1, Y1
+
+endif12:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VPADDD     Y0, Y2, Y0
+	VPUNPCKLDQ Y0, Y0, Y2
+	VPUNPCKHDQ Y0, Y0, Y0
+	VPADDD     Y0, Y2, Y0
+	VPERMPD    $0x4e, Y0, Y2
+	VPADDD     Y2, Y0, Y2
+	VMOVD      X2, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VPADDD     Y1, Y0, Y1
+	VPUNPCKLDQ Y1, Y1, Y0
+	VPUNPCKHDQ Y1, Y1, Y1
+	VPADDD     Y1, Y0, Y1
+	VPERMPD    $0x4e, Y1, Y0
+	VPADDD     Y0, Y1, Y0
+	VMOVD      X0, (SI)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop8
+
+endif9:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x40
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
+	PCALIGN $0x40
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+8
+	JLT     endif18
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS (DX), Y4
+	VMOVUPS (SI), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y0, Y0
+	VMOVUPS (SI)(DI*1), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y1, Y1
+	VMOVUPS (SI)(DI*2), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y2, Y2
+	VMOVUPS (SI)(R8*1), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y3, Y3
+	ADDQ    $+32, DX
+	ADDQ    $+32, SI
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop17
+
+endif18:
+	CMPQ         R9, $+0
+	JLE          endif19
+	VMOVQ        R9, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (DX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPADDD       Y6, Y0, Y0
+	VMASKMOVPS   (SI)(DI*1), Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPADDD       Y6, Y1, Y1
+	VMASKMOVPS   (SI)(DI*2), Y5, Y6
+	VPMULLD      Y6, Y4, Y6
+	VPADDD       Y6, Y2, Y2
+	VMASKMOVPS   (SI)(R8*1), Y5, Y5
+	VPMULLD      Y5, Y4, Y5
+	VPADDD       Y5, Y3, Y3
+
+endif19:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y2
+	VPADDD     Y2, Y4, Y2
+	VPUNPCKLDQ Y3, Y1, Y0
+	VPUNPCKHDQ Y3, Y1, Y3
+	VPADDD     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y2, Y0
+	VPUNPCKHDQ Y3, Y2, Y3
+	VPADDD     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VPADDD     Y0, Y3, Y0
+	VSHUFPS    $0xb1, Y0, Y0, Y1
+	VSHUFPS    $0x4e, Y0, Y0, Y2
+	VSHUFPS    $0x4e, Y1, Y1, Y3
+	VMOVD      X0, (DX)
+	VMOVD      X1, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop15
+
+endif16:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
+	PCALIGN $0x40
+
+loop20:
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+32
+	JLT     endif23
+	PCALIGN $0x40
+
+loop22:
+	VMOVUPS (DX), Y4
+	VMOVUPS (SI), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y0, Y0
+	VMOVUPS 32(DX), Y4
+	VMOVUPS 32(SI), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y1, Y1
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 64(SI), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y2, Y2
+	VMOVUPS 96(DX), Y4
+	VMOVUPS 96(SI), Y5
+	VPMULLD Y5, Y4, Y5
+	VPADDD  Y5, Y3, Y3
+	ADDQ    $+128, DX
+	ADDQ    $+128, SI
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop22
+
+endif23:
+	VPADDD  Y1, Y0, Y1
+	VPADDD  Y3, Y2, Y3
+	VPADDD  Y3, Y1, Y3
+	CMPQ    DI, $+8
+	JLT     endif25
+	PCALIGN $0x40
+
+loop24:
+	VMOVUPS (DX), Y0
+	VMOVUPS (SI), Y1
+	VPMULLD Y1, Y0, Y1
+	VPADDD  Y1, Y3, Y3
+	ADDQ    $+32, DX
+	ADDQ    $+32, SI
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop24
+
+endif25:
+	CMPQ         DI, $+0
+	JLE          endif26
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (DX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y1
+	VPMULLD      Y1, Y0, Y1
+	VPADDD       Y1, Y3, Y3
+
+endif26:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VPADDD     Y3, Y0, Y3
+	VPUNPCKLDQ Y3, Y3, Y0
+	VPUNPCKHDQ Y3, Y3, Y3
+	VPADDD     Y3, Y0, Y3
+	VPERMPD    $0x4e, Y3, Y0
+	VPADDD     Y0, Y3, Y0
+	VMOVD      X0, (DX)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
+
+endif21:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	VZEROUPPER
+	RET
+
 // func dotFloat32AVX512(a *DotArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·dotFloat32AVX512(SB), NOSPLIT, $0-8
@@ -29543,6 +30029,885 @@ endif38:
 	VADDPS     Z0, Z3, Z0
 	VSHUFF64X2 $0xb1, Z0, Z0, Z1
 	VADDPS     Z1, Z0, Z1
+	VMOVD      X1, (DX)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop32
+
+endif33:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop25
+
+endif26:
+	VZEROUPPER
+	RET
+
+// func dotInt32AVX512(a *DotArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·dotInt32AVX512(SB), NOSPLIT, $0-8
+	MOVQ    a+0(FP), AX
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+4, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif2
+	PCALIGN $0x40
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif4
+	PCALIGN $0x40
+
+loop3:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	VXORPS  X11, X11, X11
+	VXORPS  X12, X12, X12
+	VXORPS  X13, X13, X13
+	VXORPS  X14, X14, X14
+	VXORPS  X15, X15, X15
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    56(AX), R9
+	MOVQ    8(AX), R10
+	SARQ    $0x02, R10
+	IMULQ   R10, R9
+	IMUL3Q  $+3, R9, R10
+	MOVQ    16(AX), R11
+	CMPQ    R11, $+16
+	JLT     endif6
+	PCALIGN $0x40
+
+loop5:
+	VMOVUPS (DX), Z16
+	VMOVUPS (DX)(DI*1), Z17
+	VMOVUPS (DX)(DI*2), Z18
+	VMOVUPS (DX)(R8*1), Z19
+	VMOVUPS (SI), Z20
+	VPMULLD Z20, Z16, Z21
+	VPADDD  Z21, Z0, Z0
+	VPMULLD Z20, Z17, Z21
+	VPADDD  Z21, Z4, Z4
+	VPMULLD Z20, Z18, Z21
+	VPADDD  Z21, Z8, Z8
+	VPMULLD Z20, Z19, Z20
+	VPADDD  Z20, Z12, Z12
+	VMOVUPS (SI)(R9*1), Z20
+	VPMULLD Z20, Z16, Z21
+	VPADDD  Z21, Z1, Z1
+	VPMULLD Z20, Z17, Z21
+	VPADDD  Z21, Z5, Z5
+	VPMULLD Z20, Z18, Z21
+	VPADDD  Z21, Z9, Z9
+	VPMULLD Z20, Z19, Z20
+	VPADDD  Z20, Z13, Z13
+	VMOVUPS (SI)(R9*2), Z20
+	VPMULLD Z20, Z16, Z21
+	VPADDD  Z21, Z2, Z2
+	VPMULLD Z20, Z17, Z21
+	VPADDD  Z21, Z6, Z6
+	VPMULLD Z20, Z18, Z21
+	VPADDD  Z21, Z10, Z10
+	VPMULLD Z20, Z19, Z20
+	VPADDD  Z20, Z14, Z14
+	VMOVUPS (SI)(R10*1), Z20
+	VPMULLD Z20, Z16, Z16
+	VPADDD  Z16, Z3, Z3
+	VPMULLD Z20, Z17, Z17
+	VPADDD  Z17, Z7, Z7
+	VPMULLD Z20, Z18, Z18
+	VPADDD  Z18, Z11, Z11
+	VPMULLD Z20, Z19, Z20
+	VPADDD  Z20, Z15, Z15
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
+	JGE     loop5
+
+endif6:
+	CMPQ        R11, $+0
+	JLE         endif7
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R11
+	KMOVQ       R11, K1
+	VMOVDQU32.Z (DX), K1, Z16
+	VMOVDQU32.Z (DX)(DI*1), K1, Z17
+	VMOVDQU32.Z (DX)(DI*2), K1, Z18
+	VMOVDQU32.Z (DX)(R8*1), K1, Z19
+	VMOVDQU32.Z (SI), K1, Z20
+	VPMULLD     Z20, Z16, Z21
+	VPADDD      Z21, Z0, Z0
+	VPMULLD     Z20, Z17, Z21
+	VPADDD      Z21, Z4, Z4
+	VPMULLD     Z20, Z18, Z21
+	VPADDD      Z21, Z8, Z8
+	VPMULLD     Z20, Z19, Z20
+	VPADDD      Z20, Z12, Z12
+	VMOVDQU32.Z (SI)(R9*1), K1, Z20
+	VPMULLD     Z20, Z16, Z21
+	VPADDD      Z21, Z1, Z1
+	VPMULLD     Z20, Z17, Z21
+	VPADDD      Z21, Z5, Z5
+	VPMULLD     Z20, Z18, Z21
+	VPADDD      Z21, Z9, Z9
+	VPMULLD     Z20, Z19, Z20
+	VPADDD      Z20, Z13, Z13
+	VMOVDQU32.Z (SI)(R9*2), K1, Z20
+	VPMULLD     Z20, Z16, Z21
+	VPADDD      Z21, Z2, Z2
+	VPMULLD     Z20, Z17, Z21
+	VPADDD      Z21, Z6, Z6
+	VPMULLD     Z20, Z18, Z21
+	VPADDD      Z21, Z10, Z10
+	VPMULLD     Z20, Z19, Z20
+	VPADDD      Z20, Z14, Z14
+	VMOVDQU32.Z (SI)(R10*1), K1, Z20
+	VPMULLD     Z20, Z16, Z16
+	VPADDD      Z16, Z3, Z3
+	VPMULLD     Z20, Z17, Z17
+	VPADDD      Z17, Z7, Z7
+	VPMULLD     Z20, Z18, Z18
+	VPADDD      Z18, Z11, Z11
+	VPMULLD     Z20, Z19, Z20
+	VPADDD      Z20, Z15, Z15
+
+endif7:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
+	VPUNPCKLDQ Z2, Z0, Z16
+	VPUNPCKHDQ Z2, Z0, Z2
+	VPADDD     Z2, Z16, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VPADDD     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VPADDD     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VPADDD     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VPADDD     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VPADDD     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VPADDD     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VPADDD     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z10, Z8, Z0
+	VPUNPCKHDQ Z10, Z8, Z10
+	VPADDD     Z10, Z0, Z10
+	VPUNPCKLDQ Z11, Z9, Z0
+	VPUNPCKHDQ Z11, Z9, Z11
+	VPADDD     Z11, Z0, Z11
+	VPUNPCKLDQ Z11, Z10, Z0
+	VPUNPCKHDQ Z11, Z10, Z11
+	VPADDD     Z11, Z0, Z11
+	VSHUFF64X2 $0x4e, Z11, Z11, Z0
+	VPADDD     Z0, Z11, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z14, Z12, Z0
+	VPUNPCKHDQ Z14, Z12, Z14
+	VPADDD     Z14, Z0, Z14
+	VPUNPCKLDQ Z15, Z13, Z0
+	VPUNPCKHDQ Z15, Z13, Z15
+	VPADDD     Z15, Z0, Z15
+	VPUNPCKLDQ Z15, Z14, Z0
+	VPUNPCKHDQ Z15, Z14, Z15
+	VPADDD     Z15, Z0, Z15
+	VSHUFF64X2 $0x4e, Z15, Z15, Z0
+	VPADDD     Z0, Z15, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop3
+
+endif4:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif9
+	PCALIGN $0x40
+
+loop8:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
+	JLT     endif11
+	PCALIGN $0x40
+
+loop10:
+	VMOVUPS (DX), Z4
+	VMOVUPS (DX)(DI*1), Z5
+	VMOVUPS (DX)(DI*2), Z6
+	VMOVUPS (DX)(R8*1), Z7
+	VMOVUPS (SI), Z8
+	VPMULLD Z8, Z4, Z4
+	VPADDD  Z4, Z0, Z0
+	VPMULLD Z8, Z5, Z5
+	VPADDD  Z5, Z1, Z1
+	VPMULLD Z8, Z6, Z6
+	VPADDD  Z6, Z2, Z2
+	VPMULLD Z8, Z7, Z8
+	VPADDD  Z8, Z3, Z3
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop10
+
+endif11:
+	CMPQ        R9, $+0
+	JLE         endif12
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU32.Z (DX)(DI*1), K1, Z5
+	VMOVDQU32.Z (DX)(DI*2), K1, Z6
+	VMOVDQU32.Z (DX)(R8*1), K1, Z7
+	VMOVDQU32.Z (SI), K1, Z8
+	VPMULLD     Z8, Z4, Z4
+	VPADDD      Z4, Z0, Z0
+	VPMULLD     Z8, Z5, Z5
+	VPADDD      Z5, Z1, Z1
+	VPMULLD     Z8, Z6, Z6
+	VPADDD      Z6, Z2, Z2
+	VPMULLD     Z8, Z7, Z8
+	VPADDD      Z8, Z3, Z3
+
+endif12:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VPADDD     Z0, Z4, Z0
+	VPUNPCKLDQ Z0, Z0, Z4
+	VPUNPCKHDQ Z0, Z0, Z0
+	VPADDD     Z0, Z4, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z4
+	VPADDD     Z4, Z0, Z4
+	VSHUFF64X2 $0xb1, Z4, Z4, Z0
+	VPADDD     Z0, Z4, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VPADDD     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VPADDD     Z2, Z0, Z2
+	VPUNPCKLDQ Z2, Z2, Z0
+	VPUNPCKHDQ Z2, Z2, Z2
+	VPADDD     Z2, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VPADDD     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VPADDD     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VPADDD     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VPADDD     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop8
+
+endif9:
+	ADDQ $+4, BX
+	MOVQ BX, CX
+	ADDQ $+4, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop1
+
+endif2:
+	MOVQ    BX, CX
+	ADDQ    $+2, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif14
+	PCALIGN $0x40
+
+loop13:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif16
+	PCALIGN $0x40
+
+loop15:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	VXORPS  X4, X4, X4
+	VXORPS  X5, X5, X5
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    56(AX), R8
+	MOVQ    8(AX), R9
+	SARQ    $0x02, R9
+	IMULQ   R9, R8
+	IMUL3Q  $+3, R8, R9
+	MOVQ    16(AX), R10
+	CMPQ    R10, $+16
+	JLT     endif18
+	PCALIGN $0x40
+
+loop17:
+	VMOVUPS (DX), Z8
+	VMOVUPS (DX)(DI*1), Z9
+	VMOVUPS (SI), Z10
+	VPMULLD Z10, Z8, Z11
+	VPADDD  Z11, Z0, Z0
+	VPMULLD Z10, Z9, Z10
+	VPADDD  Z10, Z4, Z4
+	VMOVUPS (SI)(R8*1), Z10
+	VPMULLD Z10, Z8, Z11
+	VPADDD  Z11, Z1, Z1
+	VPMULLD Z10, Z9, Z10
+	VPADDD  Z10, Z5, Z5
+	VMOVUPS (SI)(R8*2), Z10
+	VPMULLD Z10, Z8, Z11
+	VPADDD  Z11, Z2, Z2
+	VPMULLD Z10, Z9, Z10
+	VPADDD  Z10, Z6, Z6
+	VMOVUPS (SI)(R9*1), Z10
+	VPMULLD Z10, Z8, Z8
+	VPADDD  Z8, Z3, Z3
+	VPMULLD Z10, Z9, Z10
+	VPADDD  Z10, Z7, Z7
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop17
+
+endif18:
+	CMPQ        R10, $+0
+	JLE         endif19
+	MOVQ        $-1, R11
+	BZHIQ       R10, R11, R10
+	KMOVQ       R10, K1
+	VMOVDQU32.Z (DX), K1, Z8
+	VMOVDQU32.Z (DX)(DI*1), K1, Z9
+	VMOVDQU32.Z (SI), K1, Z10
+	VPMULLD     Z10, Z8, Z11
+	VPADDD      Z11, Z0, Z0
+	VPMULLD     Z10, Z9, Z10
+	VPADDD      Z10, Z4, Z4
+	VMOVDQU32.Z (SI)(R8*1), K1, Z10
+	VPMULLD     Z10, Z8, Z11
+	VPADDD      Z11, Z1, Z1
+	VPMULLD     Z10, Z9, Z10
+	VPADDD      Z10, Z5, Z5
+	VMOVDQU32.Z (SI)(R8*2), K1, Z10
+	VPMULLD     Z10, Z8, Z11
+	VPADDD      Z11, Z2, Z2
+	VPMULLD     Z10, Z9, Z10
+	VPADDD      Z10, Z6, Z6
+	VMOVDQU32.Z (SI)(R9*1), K1, Z10
+	VPMULLD     Z10, Z8, Z8
+	VPADDD      Z8, Z3, Z3
+	VPMULLD     Z10, Z9, Z10
+	VPADDD      Z10, Z7, Z7
+
+endif19:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	MOVQ       8(AX), DI
+	SARQ       $0x02, DI
+	SHLQ       $0x02, DI
+	IMUL3Q     $+3, DI, R8
+	VPUNPCKLDQ Z2, Z0, Z8
+	VPUNPCKHDQ Z2, Z0, Z2
+	VPADDD     Z2, Z8, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VPADDD     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VPADDD     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VPADDD     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z6, Z4, Z0
+	VPUNPCKHDQ Z6, Z4, Z6
+	VPADDD     Z6, Z0, Z6
+	VPUNPCKLDQ Z7, Z5, Z0
+	VPUNPCKHDQ Z7, Z5, Z7
+	VPADDD     Z7, Z0, Z7
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z7
+	VPADDD     Z7, Z0, Z7
+	VSHUFF64X2 $0x4e, Z7, Z7, Z0
+	VPADDD     Z0, Z7, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (SI)
+	VMOVD      X0, (SI)(DI*1)
+	VMOVD      X2, (SI)(DI*2)
+	VMOVD      X3, (SI)(R8*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop15
+
+endif16:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif21
+	PCALIGN $0x40
+
+loop20:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    48(AX), DI
+	MOVQ    16(AX), R8
+	CMPQ    R8, $+16
+	JLT     endif23
+	PCALIGN $0x40
+
+loop22:
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(DI*1), Z3
+	VMOVUPS (SI), Z4
+	VPMULLD Z4, Z2, Z2
+	VPADDD  Z2, Z0, Z0
+	VPMULLD Z4, Z3, Z4
+	VPADDD  Z4, Z1, Z1
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-16, R8
+	CMPQ    R8, $+16
+	JGE     loop22
+
+endif23:
+	CMPQ        R8, $+0
+	JLE         endif24
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (DX), K1, Z2
+	VMOVDQU32.Z (DX)(DI*1), K1, Z3
+	VMOVDQU32.Z (SI), K1, Z4
+	VPMULLD     Z4, Z2, Z2
+	VPADDD      Z2, Z0, Z0
+	VPMULLD     Z4, Z3, Z4
+	VPADDD      Z4, Z1, Z1
+
+endif24:
+	MOVQ       64(AX), DX
+	MOVQ       DX, SI
+	IMULQ      BX, SI
+	MOVQ       CX, DI
+	SHLQ       $0x02, DI
+	ADDQ       DI, SI
+	MOVQ       40(AX), DI
+	ADDQ       DI, SI
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VPADDD     Z0, Z2, Z0
+	VPUNPCKLDQ Z0, Z0, Z2
+	VPUNPCKHDQ Z0, Z0, Z0
+	VPADDD     Z0, Z2, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z2
+	VPADDD     Z2, Z0, Z2
+	VSHUFF64X2 $0xb1, Z2, Z2, Z0
+	VPADDD     Z0, Z2, Z0
+	VMOVD      X0, (SI)
+	ADDQ       DX, SI
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VPADDD     Z1, Z0, Z1
+	VPUNPCKLDQ Z1, Z1, Z0
+	VPUNPCKHDQ Z1, Z1, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFF64X2 $0x4e, Z1, Z1, Z0
+	VPADDD     Z0, Z1, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VMOVD      X1, (SI)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	CMPQ       CX, DX
+	JLT        loop20
+
+endif21:
+	ADDQ $+2, BX
+	MOVQ BX, CX
+	ADDQ $+2, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop13
+
+endif14:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif26
+	PCALIGN $0x40
+
+loop25:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	SARQ    $0x02, DX
+	CMPQ    CX, DX
+	JGE     endif28
+	PCALIGN $0x40
+
+loop27:
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    56(AX), DI
+	MOVQ    8(AX), R8
+	SARQ    $0x02, R8
+	IMULQ   R8, DI
+	IMUL3Q  $+3, DI, R8
+	MOVQ    16(AX), R9
+	CMPQ    R9, $+16
+	JLT     endif30
+	PCALIGN $0x40
+
+loop29:
+	VMOVUPS (DX), Z4
+	VMOVUPS (SI), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z0, Z0
+	VMOVUPS (SI)(DI*1), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z1, Z1
+	VMOVUPS (SI)(DI*2), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z2, Z2
+	VMOVUPS (SI)(R8*1), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z3, Z3
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop29
+
+endif30:
+	CMPQ        R9, $+0
+	JLE         endif31
+	MOVQ        $-1, R10
+	BZHIQ       R9, R10, R9
+	KMOVQ       R9, K1
+	VMOVDQU32.Z (DX), K1, Z4
+	VMOVDQU32.Z (SI), K1, Z5
+	VPMULLD     Z5, Z4, Z5
+	VPADDD      Z5, Z0, Z0
+	VMOVDQU32.Z (SI)(DI*1), K1, Z5
+	VPMULLD     Z5, Z4, Z5
+	VPADDD      Z5, Z1, Z1
+	VMOVDQU32.Z (SI)(DI*2), K1, Z5
+	VPMULLD     Z5, Z4, Z5
+	VPADDD      Z5, Z2, Z2
+	VMOVDQU32.Z (SI)(R8*1), K1, Z5
+	VPMULLD     Z5, Z4, Z5
+	VPADDD      Z5, Z3, Z3
+
+endif31:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	MOVQ       8(AX), SI
+	SARQ       $0x02, SI
+	SHLQ       $0x02, SI
+	IMUL3Q     $+3, SI, DI
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z2
+	VPADDD     Z2, Z4, Z2
+	VPUNPCKLDQ Z3, Z1, Z0
+	VPUNPCKHDQ Z3, Z1, Z3
+	VPADDD     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z2, Z0
+	VPUNPCKHDQ Z3, Z2, Z3
+	VPADDD     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VPADDD     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
+	VSHUFPS    $0xb1, Z1, Z1, Z0
+	VSHUFPS    $0x4e, Z1, Z1, Z2
+	VSHUFPS    $0x4e, Z0, Z0, Z3
+	VMOVD      X1, (DX)
+	VMOVD      X0, (DX)(SI*1)
+	VMOVD      X2, (DX)(SI*2)
+	VMOVD      X3, (DX)(DI*1)
+	ADDQ       $+1, CX
+	MOVQ       8(AX), DX
+	SARQ       $0x02, DX
+	CMPQ       CX, DX
+	JLT        loop27
+
+endif28:
+	IMUL3Q  $+4, CX, CX
+	MOVQ    8(AX), DX
+	CMPQ    CX, DX
+	JGE     endif33
+	PCALIGN $0x40
+
+loop32:
+	MOVQ    48(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	MOVQ    56(AX), SI
+	IMULQ   CX, SI
+	MOVQ    32(AX), DI
+	ADDQ    DI, SI
+	MOVQ    16(AX), DI
+	VXORPS  X0, X0, X0
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	CMPQ    DI, $+64
+	JLT     endif35
+	PCALIGN $0x40
+
+loop34:
+	VMOVUPS (DX), Z4
+	VMOVUPS (SI), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z0, Z0
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 64(SI), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z1, Z1
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 128(SI), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z2, Z2
+	VMOVUPS 192(DX), Z4
+	VMOVUPS 192(SI), Z5
+	VPMULLD Z5, Z4, Z5
+	VPADDD  Z5, Z3, Z3
+	ADDQ    $+256, DX
+	ADDQ    $+256, SI
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop34
+
+endif35:
+	VPADDD  Z1, Z0, Z1
+	VPADDD  Z3, Z2, Z3
+	VPADDD  Z3, Z1, Z3
+	CMPQ    DI, $+16
+	JLT     endif37
+	PCALIGN $0x40
+
+loop36:
+	VMOVUPS (DX), Z0
+	VMOVUPS (SI), Z1
+	VPMULLD Z1, Z0, Z1
+	VPADDD  Z1, Z3, Z3
+	ADDQ    $+64, DX
+	ADDQ    $+64, SI
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop36
+
+endif37:
+	CMPQ        DI, $+0
+	JLE         endif38
+	MOVQ        $-1, R8
+	BZHIQ       DI, R8, DI
+	KMOVQ       DI, K1
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVDQU32.Z (SI), K1, Z1
+	VPMULLD     Z1, Z0, Z1
+	VPADDD      Z1, Z3, Z3
+
+endif38:
+	MOVQ       64(AX), DX
+	IMULQ      BX, DX
+	MOVQ       CX, SI
+	SHLQ       $0x02, SI
+	ADDQ       SI, DX
+	MOVQ       40(AX), SI
+	ADDQ       SI, DX
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VPADDD     Z3, Z0, Z3
+	VPUNPCKLDQ Z3, Z3, Z0
+	VPUNPCKHDQ Z3, Z3, Z3
+	VPADDD     Z3, Z0, Z3
+	VSHUFF64X2 $0x4e, Z3, Z3, Z0
+	VPADDD     Z0, Z3, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VPADDD     Z1, Z0, Z1
 	VMOVD      X1, (DX)
 	ADDQ       $+1, CX
 	MOVQ       8(AX), DX

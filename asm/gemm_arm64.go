@@ -74,6 +74,7 @@ var Dot = Dots{
 		Float64:  dotFloat64NEON,
 		Float16:  dotFloat16NEON,
 		BFloat16: dotBFloat16NEON,
+		Int32:    dotInt32NEON,
 	},
 }
 
@@ -157,3 +158,6 @@ func dotFloat16NEON(a *DotArgs)
 
 //go:noescape
 func dotBFloat16NEON(a *DotArgs)
+
+//go:noescape
+func dotInt32NEON(a *DotArgs)

@@ -23056,3 +23056,1308 @@ endif87:
 
 endif70:
 	RET
+
+// func dotInt32NEON(a *DotArgs)
+TEXT ·dotInt32NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif2
+	PCALIGN $16
+
+loop1:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif4
+	PCALIGN $16
+
+loop3:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 56(R0), R7
+	MOVD 8(R0), R8
+	ASR $2, R8, R8
+	MUL R8, R7, R8
+	MOVD $3, R7
+	MUL R7, R8, R7
+	MOVD 16(R0), R9
+	CMP $4, R9
+	BLT endif6
+	PCALIGN $16
+
+loop5:
+	FMOVQ 0(R4), F16
+	ADD R3<<0, R4, R10
+	FMOVQ 0(R10), F17
+	ADD R3<<1, R4, R10
+	FMOVQ 0(R10), F18
+	ADD R6<<0, R4, R10
+	FMOVQ 0(R10), F19
+	FMOVQ 0(R5), F20
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	VADD V21.S4, V0.S4, V0.S4
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	VADD V21.S4, V4.S4, V4.S4
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	VADD V21.S4, V8.S4, V8.S4
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	VADD V20.S4, V12.S4, V12.S4
+	ADD R8<<0, R5, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	VADD V21.S4, V1.S4, V1.S4
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	VADD V21.S4, V5.S4, V5.S4
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	VADD V21.S4, V9.S4, V9.S4
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	VADD V20.S4, V13.S4, V13.S4
+	ADD R8<<1, R5, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	VADD V21.S4, V2.S4, V2.S4
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	VADD V21.S4, V6.S4, V6.S4
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	VADD V21.S4, V10.S4, V10.S4
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	VADD V20.S4, V14.S4, V14.S4
+	ADD R7<<0, R5, R10
+	FMOVQ 0(R10), F20
+	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
+	VADD V16.S4, V3.S4, V3.S4
+	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
+	VADD V17.S4, V7.S4, V7.S4
+	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	VADD V18.S4, V11.S4, V11.S4
+	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
+	VADD V19.S4, V15.S4, V15.S4
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R9, R9
+	CMP $4, R9
+	BGE loop5
+
+endif6:
+	CMP $0, R9
+	BLE endif7
+	VMOVI $0, V16.B16
+	ADD R9<<2, R4, R10
+	TST $1, R9
+	BEQ piece8
+	SUB $4, R10, R10
+	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	VLD1 (R10), V16.S[0]
+
+piece8:
+	TST $2, R9
+	BEQ piece9
+	SUB $8, R10, R10
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	VLD1 (R10), V16.D[0]
+
+piece9:
+	VMOVI $0, V17.B16
+	ADD R9<<2, R4, R10
+	TST $1, R9
+	BEQ piece10
+	SUB $4, R10, R10
+	WORD $0x6e116231 // ext v17.16b, v17.16b, v17.16b, #12
+	ADD R3<<0, R10, R11
+	VLD1 (R11), V17.S[0]
+
+piece10:
+	TST $2, R9
+	BEQ piece11
+	SUB $8, R10, R10
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD R3<<0, R10, R10
+	VLD1 (R10), V17.D[0]
+
+piece11:
+	VMOVI $0, V18.B16
+	ADD R9<<2, R4, R10
+	TST $1, R9
+	BEQ piece12
+	SUB $4, R10, R10
+	WORD $0x6e126252 // ext v18.16b, v18.16b, v18.16b, #12
+	ADD R3<<1, R10, R11
+	VLD1 (R11), V18.S[0]
+
+piece12:
+	TST $2, R9
+	BEQ piece13
+	SUB $8, R10, R10
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD R3<<1, R10, R3
+	VLD1 (R3), V18.D[0]
+
+piece13:
+	VMOVI $0, V19.B16
+	ADD R9<<2, R4, R4
+	TST $1, R9
+	BEQ piece14
+	SUB $4, R4, R4
+	WORD $0x6e136273 // ext v19.16b, v19.16b, v19.16b, #12
+	ADD R6<<0, R4, R3
+	VLD1 (R3), V19.S[0]
+
+piece14:
+	TST $2, R9
+	BEQ piece15
+	SUB $8, R4, R4
+	WORD $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V19.D[0]
+
+piece15:
+	VMOVI $0, V20.B16
+	ADD R9<<2, R5, R3
+	TST $1, R9
+	BEQ piece16
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	VLD1 (R3), V20.S[0]
+
+piece16:
+	TST $2, R9
+	BEQ piece17
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VLD1 (R3), V20.D[0]
+
+piece17:
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	VADD V21.S4, V0.S4, V0.S4
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	VADD V21.S4, V4.S4, V4.S4
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	VADD V21.S4, V8.S4, V8.S4
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	VADD V20.S4, V12.S4, V12.S4
+	VMOVI $0, V20.B16
+	ADD R9<<2, R5, R3
+	TST $1, R9
+	BEQ piece18
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R8<<0, R3, R4
+	VLD1 (R4), V20.S[0]
+
+piece18:
+	TST $2, R9
+	BEQ piece19
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R8<<0, R3, R3
+	VLD1 (R3), V20.D[0]
+
+piece19:
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	VADD V21.S4, V1.S4, V1.S4
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	VADD V21.S4, V5.S4, V5.S4
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	VADD V21.S4, V9.S4, V9.S4
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	VADD V20.S4, V13.S4, V13.S4
+	VMOVI $0, V20.B16
+	ADD R9<<2, R5, R3
+	TST $1, R9
+	BEQ piece20
+	SUB $4, R3, R3
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R8<<1, R3, R4
+	VLD1 (R4), V20.S[0]
+
+piece20:
+	TST $2, R9
+	BEQ piece21
+	SUB $8, R3, R3
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R8<<1, R3, R8
+	VLD1 (R8), V20.D[0]
+
+piece21:
+	WORD $0x4eb49e15 // mul v21.4s, v16.4s, v20.4s
+	VADD V21.S4, V2.S4, V2.S4
+	WORD $0x4eb49e35 // mul v21.4s, v17.4s, v20.4s
+	VADD V21.S4, V6.S4, V6.S4
+	WORD $0x4eb49e55 // mul v21.4s, v18.4s, v20.4s
+	VADD V21.S4, V10.S4, V10.S4
+	WORD $0x4eb49e74 // mul v20.4s, v19.4s, v20.4s
+	VADD V20.S4, V14.S4, V14.S4
+	VMOVI $0, V20.B16
+	ADD R9<<2, R5, R5
+	TST $1, R9
+	BEQ piece22
+	SUB $4, R5, R5
+	WORD $0x6e146294 // ext v20.16b, v20.16b, v20.16b, #12
+	ADD R7<<0, R5, R3
+	VLD1 (R3), V20.S[0]
+
+piece22:
+	TST $2, R9
+	BEQ piece23
+	SUB $8, R5, R5
+	WORD $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	ADD R7<<0, R5, R7
+	VLD1 (R7), V20.D[0]
+
+piece23:
+	WORD $0x4eb49e10 // mul v16.4s, v16.4s, v20.4s
+	VADD V16.S4, V3.S4, V3.S4
+	WORD $0x4eb49e31 // mul v17.4s, v17.4s, v20.4s
+	VADD V17.S4, V7.S4, V7.S4
+	WORD $0x4eb49e52 // mul v18.4s, v18.4s, v20.4s
+	VADD V18.S4, V11.S4, V11.S4
+	WORD $0x4eb49e73 // mul v19.4s, v19.4s, v20.4s
+	VADD V19.S4, V15.S4, V15.S4
+
+endif7:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
+	VZIP1 V2.S4, V0.S4, V16.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
+	VADD V0.S4, V16.S4, V16.S4
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V16.S4, V1.S4
+	VZIP2 V0.S4, V16.S4, V16.S4
+	VADD V16.S4, V1.S4, V1.S4
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	VADD V0.S4, V2.S4, V2.S4
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V10.S4, V8.S4, V0.S4
+	VZIP2 V10.S4, V8.S4, V8.S4
+	VADD V8.S4, V0.S4, V0.S4
+	VZIP1 V11.S4, V9.S4, V1.S4
+	VZIP2 V11.S4, V9.S4, V9.S4
+	VADD V9.S4, V1.S4, V1.S4
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	VADD V0.S4, V2.S4, V2.S4
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F1, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V14.S4, V12.S4, V0.S4
+	VZIP2 V14.S4, V12.S4, V12.S4
+	VADD V12.S4, V0.S4, V0.S4
+	VZIP1 V15.S4, V13.S4, V1.S4
+	VZIP2 V15.S4, V13.S4, V13.S4
+	VADD V13.S4, V1.S4, V1.S4
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	VADD V0.S4, V2.S4, V2.S4
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop3
+
+endif4:
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif25
+	PCALIGN $16
+
+loop24:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD $3, R6
+	MUL R6, R3, R6
+	MOVD 16(R0), R7
+	CMP $4, R7
+	BLT endif27
+	PCALIGN $16
+
+loop26:
+	FMOVQ 0(R4), F4
+	ADD R3<<0, R4, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R4, R8
+	FMOVQ 0(R8), F6
+	ADD R6<<0, R4, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 0(R5), F8
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	VADD V4.S4, V0.S4, V0.S4
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	VADD V5.S4, V1.S4, V1.S4
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	VADD V6.S4, V2.S4, V2.S4
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	VADD V7.S4, V3.S4, V3.S4
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop26
+
+endif27:
+	CMP $0, R7
+	BLE endif28
+	VMOVI $0, V4.B16
+	ADD R7<<2, R4, R8
+	TST $1, R7
+	BEQ piece29
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece29:
+	TST $2, R7
+	BEQ piece30
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece30:
+	VMOVI $0, V5.B16
+	ADD R7<<2, R4, R8
+	TST $1, R7
+	BEQ piece31
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R8, R9
+	VLD1 (R9), V5.S[0]
+
+piece31:
+	TST $2, R7
+	BEQ piece32
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R8, R8
+	VLD1 (R8), V5.D[0]
+
+piece32:
+	VMOVI $0, V6.B16
+	ADD R7<<2, R4, R8
+	TST $1, R7
+	BEQ piece33
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	ADD R3<<1, R8, R9
+	VLD1 (R9), V6.S[0]
+
+piece33:
+	TST $2, R7
+	BEQ piece34
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD R3<<1, R8, R3
+	VLD1 (R3), V6.D[0]
+
+piece34:
+	VMOVI $0, V7.B16
+	ADD R7<<2, R4, R4
+	TST $1, R7
+	BEQ piece35
+	SUB $4, R4, R4
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	ADD R6<<0, R4, R3
+	VLD1 (R3), V7.S[0]
+
+piece35:
+	TST $2, R7
+	BEQ piece36
+	SUB $8, R4, R4
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD R6<<0, R4, R6
+	VLD1 (R6), V7.D[0]
+
+piece36:
+	VMOVI $0, V8.B16
+	ADD R7<<2, R5, R5
+	TST $1, R7
+	BEQ piece37
+	SUB $4, R5, R5
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R5), V8.S[0]
+
+piece37:
+	TST $2, R7
+	BEQ piece38
+	SUB $8, R5, R5
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R5), V8.D[0]
+
+piece38:
+	WORD $0x4ea89c84 // mul v4.4s, v4.4s, v8.4s
+	VADD V4.S4, V0.S4, V0.S4
+	WORD $0x4ea89ca5 // mul v5.4s, v5.4s, v8.4s
+	VADD V5.S4, V1.S4, V1.S4
+	WORD $0x4ea89cc6 // mul v6.4s, v6.4s, v8.4s
+	VADD V6.S4, V2.S4, V2.S4
+	WORD $0x4ea89ce7 // mul v7.4s, v7.4s, v8.4s
+	VADD V7.S4, V3.S4, V3.S4
+
+endif28:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	VZIP1 V0.S4, V0.S4, V4.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V4.S4, V4.S4
+	VZIP1 V4.S4, V4.S4, V0.S4
+	VZIP2 V4.S4, V4.S4, V4.S4
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V1.S4, V1.S4
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
+	VADD V2.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V1.S4, V1.S4
+	FMOVS F1, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V3.S4, V3.S4, V0.S4
+	VZIP2 V3.S4, V3.S4, V3.S4
+	VADD V3.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V1.S4, V1.S4
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop24
+
+endif25:
+	ADD $4, R1, R1
+	ADD $4, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop1
+
+endif2:
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif40
+	PCALIGN $16
+
+loop39:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif42
+	PCALIGN $16
+
+loop41:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 56(R0), R6
+	MOVD 8(R0), R7
+	ASR $2, R7, R7
+	MUL R7, R6, R7
+	MOVD $3, R6
+	MUL R6, R7, R6
+	MOVD 16(R0), R8
+	CMP $4, R8
+	BLT endif44
+	PCALIGN $16
+
+loop43:
+	FMOVQ 0(R4), F8
+	ADD R3<<0, R4, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 0(R5), F10
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	VADD V11.S4, V0.S4, V0.S4
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	VADD V10.S4, V4.S4, V4.S4
+	ADD R7<<0, R5, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	VADD V11.S4, V1.S4, V1.S4
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	VADD V10.S4, V5.S4, V5.S4
+	ADD R7<<1, R5, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	VADD V11.S4, V2.S4, V2.S4
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	VADD V10.S4, V6.S4, V6.S4
+	ADD R6<<0, R5, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
+	VADD V8.S4, V3.S4, V3.S4
+	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
+	VADD V9.S4, V7.S4, V7.S4
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R8, R8
+	CMP $4, R8
+	BGE loop43
+
+endif44:
+	CMP $0, R8
+	BLE endif45
+	VMOVI $0, V8.B16
+	ADD R8<<2, R4, R9
+	TST $1, R8
+	BEQ piece46
+	SUB $4, R9, R9
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R9), V8.S[0]
+
+piece46:
+	TST $2, R8
+	BEQ piece47
+	SUB $8, R9, R9
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R9), V8.D[0]
+
+piece47:
+	VMOVI $0, V9.B16
+	ADD R8<<2, R4, R4
+	TST $1, R8
+	BEQ piece48
+	SUB $4, R4, R4
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	ADD R3<<0, R4, R9
+	VLD1 (R9), V9.S[0]
+
+piece48:
+	TST $2, R8
+	BEQ piece49
+	SUB $8, R4, R4
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD R3<<0, R4, R3
+	VLD1 (R3), V9.D[0]
+
+piece49:
+	VMOVI $0, V10.B16
+	ADD R8<<2, R5, R3
+	TST $1, R8
+	BEQ piece50
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R3), V10.S[0]
+
+piece50:
+	TST $2, R8
+	BEQ piece51
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R3), V10.D[0]
+
+piece51:
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	VADD V11.S4, V0.S4, V0.S4
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	VADD V10.S4, V4.S4, V4.S4
+	VMOVI $0, V10.B16
+	ADD R8<<2, R5, R3
+	TST $1, R8
+	BEQ piece52
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R7<<0, R3, R4
+	VLD1 (R4), V10.S[0]
+
+piece52:
+	TST $2, R8
+	BEQ piece53
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R7<<0, R3, R3
+	VLD1 (R3), V10.D[0]
+
+piece53:
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	VADD V11.S4, V1.S4, V1.S4
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	VADD V10.S4, V5.S4, V5.S4
+	VMOVI $0, V10.B16
+	ADD R8<<2, R5, R3
+	TST $1, R8
+	BEQ piece54
+	SUB $4, R3, R3
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R7<<1, R3, R4
+	VLD1 (R4), V10.S[0]
+
+piece54:
+	TST $2, R8
+	BEQ piece55
+	SUB $8, R3, R3
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R7<<1, R3, R7
+	VLD1 (R7), V10.D[0]
+
+piece55:
+	WORD $0x4eaa9d0b // mul v11.4s, v8.4s, v10.4s
+	VADD V11.S4, V2.S4, V2.S4
+	WORD $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
+	VADD V10.S4, V6.S4, V6.S4
+	VMOVI $0, V10.B16
+	ADD R8<<2, R5, R5
+	TST $1, R8
+	BEQ piece56
+	SUB $4, R5, R5
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R6<<0, R5, R3
+	VLD1 (R3), V10.S[0]
+
+piece56:
+	TST $2, R8
+	BEQ piece57
+	SUB $8, R5, R5
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD R6<<0, R5, R6
+	VLD1 (R6), V10.D[0]
+
+piece57:
+	WORD $0x4eaa9d08 // mul v8.4s, v8.4s, v10.4s
+	VADD V8.S4, V3.S4, V3.S4
+	WORD $0x4eaa9d29 // mul v9.4s, v9.4s, v10.4s
+	VADD V9.S4, V7.S4, V7.S4
+
+endif45:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	MOVD 8(R0), R5
+	ASR $2, R5, R5
+	LSL $2, R5, R5
+	MOVD $3, R6
+	MUL R6, R5, R6
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
+	VADD V0.S4, V8.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V8.S4, V1.S4
+	VZIP2 V0.S4, V8.S4, V8.S4
+	VADD V8.S4, V1.S4, V1.S4
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R4)
+	ADD R5<<0, R4, R7
+	FMOVS F0, 0(R7)
+	ADD R5<<1, R4, R7
+	FMOVS F2, 0(R7)
+	ADD R6<<0, R4, R7
+	FMOVS F3, 0(R7)
+	ADD R3, R4, R4
+	VZIP1 V6.S4, V4.S4, V0.S4
+	VZIP2 V6.S4, V4.S4, V4.S4
+	VADD V4.S4, V0.S4, V0.S4
+	VZIP1 V7.S4, V5.S4, V1.S4
+	VZIP2 V7.S4, V5.S4, V5.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VZIP1 V1.S4, V0.S4, V2.S4
+	VZIP2 V1.S4, V0.S4, V0.S4
+	VADD V0.S4, V2.S4, V2.S4
+	WORD $0x4ea00840 // rev64 v0.4s, v2.4s
+	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R4, R3
+	FMOVS F0, 0(R3)
+	ADD R5<<1, R4, R5
+	FMOVS F1, 0(R5)
+	ADD R6<<0, R4, R6
+	FMOVS F3, 0(R6)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop41
+
+endif42:
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif59
+	PCALIGN $16
+
+loop58:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 48(R0), R3
+	MOVD 16(R0), R6
+	CMP $4, R6
+	BLT endif61
+	PCALIGN $16
+
+loop60:
+	FMOVQ 0(R4), F2
+	ADD R3<<0, R4, R7
+	FMOVQ 0(R7), F3
+	FMOVQ 0(R5), F4
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	VADD V2.S4, V0.S4, V0.S4
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	VADD V3.S4, V1.S4, V1.S4
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop60
+
+endif61:
+	CMP $0, R6
+	BLE endif62
+	VMOVI $0, V2.B16
+	ADD R6<<2, R4, R7
+	TST $1, R6
+	BEQ piece63
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece63:
+	TST $2, R6
+	BEQ piece64
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece64:
+	VMOVI $0, V3.B16
+	ADD R6<<2, R4, R4
+	TST $1, R6
+	BEQ piece65
+	SUB $4, R4, R4
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	ADD R3<<0, R4, R7
+	VLD1 (R7), V3.S[0]
+
+piece65:
+	TST $2, R6
+	BEQ piece66
+	SUB $8, R4, R4
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD R3<<0, R4, R3
+	VLD1 (R3), V3.D[0]
+
+piece66:
+	VMOVI $0, V4.B16
+	ADD R6<<2, R5, R5
+	TST $1, R6
+	BEQ piece67
+	SUB $4, R5, R5
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R5), V4.S[0]
+
+piece67:
+	TST $2, R6
+	BEQ piece68
+	SUB $8, R5, R5
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R5), V4.D[0]
+
+piece68:
+	WORD $0x4ea49c42 // mul v2.4s, v2.4s, v4.4s
+	VADD V2.S4, V0.S4, V0.S4
+	WORD $0x4ea49c63 // mul v3.4s, v3.4s, v4.4s
+	VADD V3.S4, V1.S4, V1.S4
+
+endif62:
+	MOVD 64(R0), R3
+	MUL R1, R3, R4
+	LSL $2, R2, R5
+	ADD R5, R4, R5
+	MOVD 40(R0), R4
+	ADD R4, R5, R4
+	VZIP1 V0.S4, V0.S4, V2.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V2.S4, V2.S4
+	VZIP1 V2.S4, V2.S4, V0.S4
+	VZIP2 V2.S4, V2.S4, V2.S4
+	VADD V2.S4, V0.S4, V0.S4
+	FMOVS F0, 0(R4)
+	ADD R3, R4, R4
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V1.S4, V1.S4
+	FMOVS F1, 0(R4)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop58
+
+endif59:
+	ADD $2, R1, R1
+	ADD $2, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop39
+
+endif40:
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BGT endif70
+	PCALIGN $16
+
+loop69:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BGE endif72
+	PCALIGN $16
+
+loop71:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 56(R0), R3
+	MOVD 8(R0), R6
+	ASR $2, R6, R6
+	MUL R6, R3, R6
+	MOVD $3, R3
+	MUL R3, R6, R3
+	MOVD 16(R0), R7
+	CMP $4, R7
+	BLT endif74
+	PCALIGN $16
+
+loop73:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	VADD V5.S4, V0.S4, V0.S4
+	ADD R6<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	VADD V5.S4, V1.S4, V1.S4
+	ADD R6<<1, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	VADD V5.S4, V2.S4, V2.S4
+	ADD R3<<0, R5, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V3.S4, V3.S4
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R7, R7
+	CMP $4, R7
+	BGE loop73
+
+endif74:
+	CMP $0, R7
+	BLE endif75
+	VMOVI $0, V4.B16
+	ADD R7<<2, R4, R4
+	TST $1, R7
+	BEQ piece76
+	SUB $4, R4, R4
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R4), V4.S[0]
+
+piece76:
+	TST $2, R7
+	BEQ piece77
+	SUB $8, R4, R4
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R4), V4.D[0]
+
+piece77:
+	VMOVI $0, V5.B16
+	ADD R7<<2, R5, R4
+	TST $1, R7
+	BEQ piece78
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R4), V5.S[0]
+
+piece78:
+	TST $2, R7
+	BEQ piece79
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R4), V5.D[0]
+
+piece79:
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	VADD V5.S4, V0.S4, V0.S4
+	VMOVI $0, V5.B16
+	ADD R7<<2, R5, R4
+	TST $1, R7
+	BEQ piece80
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<0, R4, R8
+	VLD1 (R8), V5.S[0]
+
+piece80:
+	TST $2, R7
+	BEQ piece81
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R6<<0, R4, R4
+	VLD1 (R4), V5.D[0]
+
+piece81:
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	VADD V5.S4, V1.S4, V1.S4
+	VMOVI $0, V5.B16
+	ADD R7<<2, R5, R4
+	TST $1, R7
+	BEQ piece82
+	SUB $4, R4, R4
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R6<<1, R4, R8
+	VLD1 (R8), V5.S[0]
+
+piece82:
+	TST $2, R7
+	BEQ piece83
+	SUB $8, R4, R4
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R6<<1, R4, R6
+	VLD1 (R6), V5.D[0]
+
+piece83:
+	WORD $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
+	VADD V5.S4, V2.S4, V2.S4
+	VMOVI $0, V5.B16
+	ADD R7<<2, R5, R5
+	TST $1, R7
+	BEQ piece84
+	SUB $4, R5, R5
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	ADD R3<<0, R5, R4
+	VLD1 (R4), V5.S[0]
+
+piece84:
+	TST $2, R7
+	BEQ piece85
+	SUB $8, R5, R5
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD R3<<0, R5, R3
+	VLD1 (R3), V5.D[0]
+
+piece85:
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V3.S4, V3.S4
+
+endif75:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	MOVD 8(R0), R4
+	ASR $2, R4, R4
+	LSL $2, R4, R4
+	MOVD $3, R5
+	MUL R5, R4, R5
+	VZIP1 V2.S4, V0.S4, V4.S4
+	VZIP2 V2.S4, V0.S4, V0.S4
+	VADD V0.S4, V4.S4, V4.S4
+	VZIP1 V3.S4, V1.S4, V0.S4
+	VZIP2 V3.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VZIP1 V0.S4, V4.S4, V1.S4
+	VZIP2 V0.S4, V4.S4, V4.S4
+	VADD V4.S4, V1.S4, V1.S4
+	WORD $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD $0x6e014022 // ext v2.16b, v1.16b, v1.16b, #8
+	WORD $0x6e004003 // ext v3.16b, v0.16b, v0.16b, #8
+	FMOVS F1, 0(R3)
+	ADD R4<<0, R3, R6
+	FMOVS F0, 0(R6)
+	ADD R4<<1, R3, R4
+	FMOVS F2, 0(R4)
+	ADD R5<<0, R3, R5
+	FMOVS F3, 0(R5)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R3, R3
+	CMP R3, R2
+	BLT loop71
+
+endif72:
+	MOVD $4, R3
+	MUL R3, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BGE endif87
+	PCALIGN $16
+
+loop86:
+	MOVD 48(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	MOVD 56(R0), R3
+	MUL R2, R3, R3
+	MOVD 32(R0), R5
+	ADD R5, R3, R5
+	MOVD 16(R0), R3
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	CMP $16, R3
+	BLT endif89
+	PCALIGN $16
+
+loop88:
+	FMOVQ 0(R4), F4
+	FMOVQ 0(R5), F5
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V0.S4, V0.S4
+	FMOVQ 16(R4), F4
+	FMOVQ 16(R5), F5
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V1.S4, V1.S4
+	FMOVQ 32(R4), F4
+	FMOVQ 32(R5), F5
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V2.S4, V2.S4
+	FMOVQ 48(R4), F4
+	FMOVQ 48(R5), F5
+	WORD $0x4ea59c84 // mul v4.4s, v4.4s, v5.4s
+	VADD V4.S4, V3.S4, V3.S4
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $-16, R3, R3
+	CMP $16, R3
+	BGE loop88
+
+endif89:
+	VADD V1.S4, V0.S4, V0.S4
+	VADD V3.S4, V2.S4, V2.S4
+	VADD V2.S4, V0.S4, V0.S4
+	CMP $4, R3
+	BLT endif91
+	PCALIGN $16
+
+loop90:
+	FMOVQ 0(R4), F1
+	FMOVQ 0(R5), F2
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	VADD V1.S4, V0.S4, V0.S4
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $-4, R3, R3
+	CMP $4, R3
+	BGE loop90
+
+endif91:
+	CMP $0, R3
+	BLE endif92
+	VMOVI $0, V1.B16
+	ADD R3<<2, R4, R4
+	TST $1, R3
+	BEQ piece93
+	SUB $4, R4, R4
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R4), V1.S[0]
+
+piece93:
+	TST $2, R3
+	BEQ piece94
+	SUB $8, R4, R4
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R4), V1.D[0]
+
+piece94:
+	VMOVI $0, V2.B16
+	ADD R3<<2, R5, R5
+	TST $1, R3
+	BEQ piece95
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece95:
+	TST $2, R3
+	BEQ piece96
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece96:
+	WORD $0x4ea29c21 // mul v1.4s, v1.4s, v2.4s
+	VADD V1.S4, V0.S4, V0.S4
+
+endif92:
+	MOVD 64(R0), R3
+	MUL R1, R3, R3
+	LSL $2, R2, R4
+	ADD R4, R3, R4
+	MOVD 40(R0), R3
+	ADD R3, R4, R3
+	VZIP1 V0.S4, V0.S4, V1.S4
+	VZIP2 V0.S4, V0.S4, V0.S4
+	VADD V0.S4, V1.S4, V1.S4
+	VZIP1 V1.S4, V1.S4, V0.S4
+	VZIP2 V1.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	FMOVS F0, 0(R3)
+	ADD $1, R2, R2
+	MOVD 8(R0), R3
+	CMP R3, R2
+	BLT loop86
+
+endif87:
+	ADD $1, R1, R1
+	ADD $1, R1, R2
+	MOVD 0(R0), R3
+	CMP R3, R2
+	BLE loop69
+
+endif70:
+	RET

@@ -34,12 +34,6 @@ func (k *Engine) matMul(out, a, b *strided.Tensor) error {
 	if err := k.allApart(out, &a, &b); err != nil {
 		return err
 	}
-	if b.Rank() == 1 {
-		out, b = out.Unsqueeze(-1), b.Unsqueeze(-1)
-	}
-	if a.Rank() == 1 {
-		out = out.Unsqueeze(-2)
-	}
 	gemm.Multiply(k.exec, &call, out, a, b, nil, nil)
 	return nil
 }
@@ -77,7 +71,9 @@ func matMulShape(room *dims, a, b *strided.Tensor) ([]int, error) {
 // productType returns the dtype in which products of the inputs that are not nil are summed.
 func productType(out *strided.Tensor, in ...*strided.Tensor) (result strided.DType, err error) {
 	for _, x := range in {
-		if x != nil && err == nil {
+		if result == 0 {
+			result = x.DType()
+		} else if x != nil && x.DType() != result && err == nil {
 			result, err = promote(result, x.DType())
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func dotLoops(b *output.Backend) (loops output.Literal) {
-	for _, d := range slices.Concat(floats, narrow) {
+	for _, d := range slices.Concat(floats, narrow, []dtype{i32}) {
 		loops.Set(d.name, output.Loop[abi.DotArgs](b, "dot"+d.name, func(f *vec.Func) { dots(f, d) }))
 	}
 	return loops
@@ -78,7 +78,7 @@ func (d dotBlock) accumulate(height, width int) [][]vec.Value {
 		for c := range width {
 			y := load(d.stored, columns[c]).To(d.t)
 			for r := range x {
-				sums[r][c].Set(x[r].MulAdd(y, sums[r][c]))
+				sums[r][c].AddProduct(x[r], y)
 			}
 		}
 	}
@@ -99,7 +99,7 @@ func (d dotBlock) alone(a, b, left vec.Int) vec.Value {
 	bytes := f.Lanes * d.stored.Size()
 	f.While(left.AtLeast(len(sums)*f.Lanes), func() {
 		for i, sum := range sums {
-			sum.Set(f.Load(d.t, a.At(i*f.Bytes)).MulAdd(f.Load(d.stored, b.At(i*bytes)).To(d.t), sum))
+			sum.AddProduct(f.Load(d.t, a.At(i*f.Bytes)), f.Load(d.stored, b.At(i*bytes)).To(d.t))
 		}
 		a.Advance(len(sums) * f.Bytes)
 		b.Advance(len(sums) * bytes)

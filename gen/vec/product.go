@@ -7,21 +7,26 @@ import "github.com/stridewise/stridewise/gen/machine"
 // Zero returns a new variable that is 0. Unlike a constant, it keeps no second register.
 func (f *Func) Zero(t Type) Value { return f.value(t, f.p.LoadConstant([]byte{0})) }
 
-// AddScaled adds to the variable x the product of y and one element in memory. Floats round once.
+// AddProduct adds y*z to the variable x. Floats round once.
+func (x Value) AddProduct(y, z Value) {
+	if x.Type.IsFloat() {
+		x.Set(y.MulAdd(z, x))
+	} else {
+		x.Set(x.Add(y.Mul(z)))
+	}
+}
+
+// AddScaled is AddProduct for a z that is one element in memory. It does each vector of a bundle in turn.
 func (x Value) AddScaled(y Value, factor Addr) {
 	f, t := x.f, x.Type
 	scale := f.LoadSplat(t, factor)
-	step := func(y, sum Value) Value { return y.MulAdd(scale, sum) }
-	if m, ok := f.m.(machine.LaneMultiplier); !t.IsFloat() {
-		step = func(y, sum Value) Value { return sum.Add(y.Mul(scale)) }
-	} else if ok {
+	step := func(sum, y Value) { sum.AddProduct(y, scale) }
+	if m, ok := f.m.(machine.LaneMultiplier); ok && t.IsFloat() {
 		scale = f.LoadBytes(t, factor, t.Size())
-		step = func(y, sum Value) Value {
-			return f.value(t, m.MulAddFirst(t, y.single(), scale.single(), sum.single()))
-		}
+		step = func(sum, y Value) { sum.Set(f.value(t, m.MulAddFirst(t, y.single(), scale.single(), sum.single()))) }
 	}
 	for i, sum := range x.Split() {
-		sum.Set(step(y.Split()[i], sum))
+		step(sum, y.Split()[i])
 	}
 }
 

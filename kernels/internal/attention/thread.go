@@ -13,7 +13,6 @@ type thread struct {
 	job     *job
 	worker  *dispatch.Worker
 	tiles   gemm.Tiles
-	dots    gemm.Dots
 	softmax softmax
 	masker  masker
 
@@ -54,7 +53,6 @@ func (t *thread) prepare(j *job, w *dispatch.Worker) {
 			t.movers[i].Prepare(w, t.room[i].Of(j.Compute), j.operand[i].Layout(), j.blockKeys, features, nil)
 		}
 	}
-	t.dots.Reset(j.isa, j.readAs(key))
 	t.softmax.prepare(j, w, t.scores, t.room[out])
 	t.masker.prepare(j, w, t.scores)
 }
@@ -90,7 +88,6 @@ func (j *job) vectors(n int) int { return (n + j.lanes - 1) / j.lanes }
 
 func (t *thread) forget() {
 	t.tiles.Forget()
-	t.dots.Forget()
 	t.masker.forget()
 	for i := range t.movers {
 		t.movers[i].Forget()
@@ -158,7 +155,7 @@ func (t *thread) score(queries int, keys gemm.Span) {
 	j := t.job
 	k := t.input(key, keys, j.depth)
 	if j.few {
-		t.dots.Run(t.scores, t.room[query], k.T(), queries, keys.Count, j.depth)
+		gemm.Dots(j.isa, j.readAs(key), t.scores, t.room[query], k.T(), queries, keys.Count, j.depth)
 		return
 	}
 	t.tiles.Run(&gemm.Product{

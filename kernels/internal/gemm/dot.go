@@ -8,31 +8,18 @@ import (
 	"github.com/stridewise/stridewise/strided"
 )
 
-// Dots multiplies a few rows by a matrix whose columns each lie in one run, as those of
-// a Linear's weights do. It reads that matrix where it is. It must live on the heap.
-type Dots struct {
-	loop func(*asm.DotArgs)
-	args asm.DotArgs
-}
-
-// Reset chooses the loop for a dtype of the matrix; see [Reads].
-func (d *Dots) Reset(isa dispatch.ISA, stored strided.DType) {
-	if d.loop = asm.Dot[isa][stored]; d.loop == nil {
-		d.loop = scalarFor(stored).dots
+// Dots sets c to a × b, for a few rows and a b whose columns each lie in one run, as those of a Linear's
+// weights do. It reads b where it is, in a dtype that it [Reads]. The elements of each row of a and c are adjacent.
+func Dots(isa dispatch.ISA, stored strided.DType, c, a, b Matrix, rows, columns, depth int) {
+	loop := asm.Dot[isa][stored]
+	if loop == nil {
+		loop = scalarFor(stored).dots
 	}
-}
-
-// Run sets c to a × b. The elements of each row of a and c, and of each column of b, are adjacent.
-func (d *Dots) Run(c, a, b Matrix, rows, columns, depth int) {
-	d.args = asm.DotArgs{
+	dispatch.CallLocal(loop, &asm.DotArgs{
 		Rows: rows, Columns: columns, Depth: depth,
 		A: a.Ptr, B: b.Ptr, C: c.Ptr, AStride: a.Stride, BStride: b.Step, CStride: c.Stride,
-	}
-	dispatch.Call(d.loop, &d.args)
+	})
 }
-
-// Forget drops the pointers to the last product's memory.
-func (d *Dots) Forget() { d.args = asm.DotArgs{} }
 
 // scalarDots is the loop that asm.DotArgs describes. Four sums hide the latency of each.
 func scalarDots[T number](a *asm.DotArgs) {

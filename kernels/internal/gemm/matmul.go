@@ -1,6 +1,7 @@
 package gemm
 
 import (
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/strided"
 )
@@ -57,11 +58,21 @@ type job struct {
 var jobs dispatch.Pool[job]
 
 // Multiply sets c to the activation of a × b + biases + residuals, where the last two may be nil.
-// The shapes must agree, and but for a's rows the dims of the product must be there. Only
+// The shapes must agree, and an a of rank 1 is a row and such a b a column. Only
 // the residuals may overlap c, and then exactly.
 func Multiply(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *strided.Tensor) {
-	if c.Len() == 0 {
-		return
+	if c.Len() > 0 && (residuals != nil || !multiplyBriefly(e, call, c, a, b, biases)) {
+		multiply(e, call, c, a, b, biases, residuals)
+	}
+}
+
+func multiply(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *strided.Tensor) {
+	row := a.Rank() == 1 && !call.Transposed
+	if b.Rank() == 1 {
+		c, b = c.Unsqueeze(-1), b.Unsqueeze(-1)
+	}
+	if row {
+		c = c.Unsqueeze(-2)
 	}
 	j := jobs.Get()
 	j.Call, j.depth = *call, a.Dim(-1)
@@ -69,9 +80,7 @@ func Multiply(e *dispatch.Executor, call *Call, c, a, b, biases, residuals *stri
 		a, b, j.depth = strided.Scalar(false), strided.Scalar(false), 1
 	}
 	j.gather(&[operands]*strided.Tensor{c, a, b, residuals, biases})
-	if j.packed, _ = b.Packed().(*Weights); j.packed != nil && (!j.Transposed || j.packed.shape != ShapeFor(e.ISA, j.Compute)) {
-		j.packed = nil
-	}
+	j.packed = packedFor(e.ISA, call, b)
 	j.mayPair = j.allowsNarrowPairs(e.ISA, a, b)
 	j.choose(e)
 
@@ -146,12 +155,9 @@ func Offset(s *dispatch.Space, operand, index int) (bytes int) {
 
 func (j *job) report(e *dispatch.Executor) dispatch.Plan {
 	p := dispatch.Plan{
-		Op: j.Name, ISA: e.ISA, DType: j.Compute, Method: j.method.String(), Threads: e.ThreadsFor(j.parts, j.nanos),
+		Op: j.Name, ISA: isaFor(e.ISA, j.Compute), DType: j.Compute, Method: j.method.String(), Threads: e.ThreadsFor(j.parts, j.nanos),
 		Shape: []int{j.batch.Len(), j.rows, j.depth, j.columns},
 		Tile:  []int{j.group, j.blockRows, j.blockDepth, j.blockColumns},
-	}
-	if j.own.tiles.isScalar() {
-		p.ISA = dispatch.Scalar
 	}
 	order := [operands]int{out, left, right, bias, residual}
 	if j.turned {
@@ -163,6 +169,14 @@ func (j *job) report(e *dispatch.Executor) dispatch.Plan {
 		}
 	}
 	return p
+}
+
+// isaFor returns the back end whose loops compute on a dtype, for a plan.
+func isaFor(isa dispatch.ISA, compute strided.DType) dispatch.ISA {
+	if asm.Tile[isa][compute.Part()].Part == nil {
+		return dispatch.Scalar
+	}
+	return isa
 }
 
 // AccessOf describes how an operand was reached, for a plan.

@@ -197,6 +197,9 @@ func (j *job) cut() {
 		if j.rows <= 2 { // b is read only once, and the longer its runs the better
 			room = 4 << 20
 		}
+		if j.rows == 1 && j.columns <= 4 { // so is a
+			depth = caches.L2 / 8 / s.Size
+		}
 	case j.method == byWeights:
 		room = caches.L2 / 4 // the next block needs room too
 	case j.pairing != unpaired:

@@ -13,7 +13,6 @@ type thread struct {
 	job    *job
 	worker *dispatch.Worker
 	tiles  Tiles
-	dots   Dots
 	sums   Matrix // of the dot products, or of the imaginary parts
 	stages [operands]stage
 	packer packer
@@ -72,8 +71,7 @@ func (t *thread) prepareRight(w *dispatch.Worker) {
 	j, src := t.job, t.job.operand[right].Layout()
 	stored := j.Compute
 	switch {
-	case j.method == byDots:
-		t.dots.Reset(j.isa, src.DType)
+	case j.method == byDots: // the tiles only finish their sums
 	case j.staged[right]:
 		if j.method == byWeights {
 			src = j.packed.panels.Of(j.packed.dtype)
@@ -137,7 +135,6 @@ func Scratch(w *dispatch.Worker, rows, columns, size int) Matrix {
 
 func (t *thread) forget() {
 	t.tiles.Forget()
-	t.dots.Forget()
 	t.packer.Forget()
 	for i := range t.stages {
 		t.stages[i].Forget()
@@ -282,12 +279,12 @@ func (t *thread) input(input int, rows, columns Span) Matrix {
 
 // runDots does the product with dot products. The tiles then finish each row, as 1 times its sums.
 func (t *thread) runDots(b Matrix) {
-	p := &t.product
+	p, isa, stored := &t.product, t.job.isa, t.job.operand[right].DType
 	if p.Start.Ptr == nil && p.Residual.Ptr == nil && !p.Clamp.On {
-		t.dots.Run(p.C, p.A, b, p.Rows, p.Columns, p.Depth)
+		Dots(isa, stored, p.C, p.A, b, p.Rows, p.Columns, p.Depth)
 		return
 	}
-	t.dots.Run(t.sums, p.A, b, p.Rows, p.Columns, p.Depth)
+	Dots(isa, stored, t.sums, p.A, b, p.Rows, p.Columns, p.Depth)
 	rows, c, start, residuals := p.Rows, p.C, p.Start, p.Residual
 	p.Rows, p.Depth, p.A = 1, 1, Matrix{Ptr: scalarFor(t.job.Compute).one}
 	for r := range rows {

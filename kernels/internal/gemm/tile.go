@@ -63,13 +63,12 @@ type Product struct {
 	AheadBytes int
 }
 
-// Tiles runs products on one thread. It must live on the heap, as in a pooled task.
+// Tiles runs products on one thread.
 type Tiles struct {
 	Shape
 	family *asm.Tiles
 	args   asm.TileArgs
 	stored int // bytes in an element of B
-	only   Tap
 
 	rows, repeats int // the most in one call
 	fetched       int // bytes of the product's Ahead
@@ -158,10 +157,13 @@ func (t *Tiles) Run(p *Product) {
 	}
 }
 
+// onlyTap is that of a product with none. It is never written.
+var onlyTap Tap
+
 // describe sets the arguments that hold for a whole product, and decides how much one call takes.
 func (t *Tiles) describe(p *Product) {
 	a := &t.args
-	a.Depth, a.Taps, a.TapCount = p.Depth, &t.only, 1
+	a.Depth, a.Taps, a.TapCount = p.Depth, &onlyTap, 1
 	if len(p.Taps) > 0 {
 		a.Taps, a.TapCount = &p.Taps[0], len(p.Taps)
 	}
@@ -171,10 +173,10 @@ func (t *Tiles) describe(p *Product) {
 
 	const writing = 16 // the steps that a row of results is worth, if it misses the caches
 	steps := p.Depth * a.TapCount
-	rows := stepsPerCall / (steps + writing)
+	rows := int(stepsPerCall / uint32(min(steps, stepsPerCall)+writing)) // a narrow division is faster
 	if t.rows, t.repeats = p.Rows, 1; p.Rows > rows {
 		t.rows = max(rows/(2*t.Height), 1) * 2 * t.Height
-	} else if !t.isScalar() {
+	} else if !t.isScalar() && (p.Count > 1 || p.Columns > t.Width) {
 		t.repeats = max(rows/(p.Rows+2*t.Height), 1) // few rows are bound by reading B
 	}
 
@@ -212,7 +214,7 @@ func (t *Tiles) panel(p *Product, i, panel, columns, times int) {
 				a.Ahead = uintptr(p.Ahead) + uintptr(t.fetched)
 				t.fetched += times * ints.CeilDiv(a.Rows, t.Height) * a.Depth * a.TapCount * a.AheadStep
 			}
-			dispatch.Call(loop, a)
+			dispatch.CallLocal(loop, a)
 		}
 	}
 }

@@ -11,11 +11,20 @@ import (
 // Weights is a Linear's weights as panels, in their own dtype. It never changes. Each
 // stretch of depth has its own panels, so that a block is one run of memory.
 type Weights struct {
+	isa          dispatch.ISA
 	shape        Shape
 	dtype        strided.DType // it may be pairType
 	exponent     int           // of pairs, the least
 	panels       Panels        // of the first stretch
 	depth, bytes int           // of a stretch
+}
+
+// packedFor returns b's packed form, if it has one that serves a call.
+func packedFor(isa dispatch.ISA, call *Call, b *strided.Tensor) *Weights {
+	if p, ok := b.Packed().(*Weights); ok && call.Transposed && p.isa == isa && p.shape.DType == call.Compute {
+		return p
+	}
+	return nil
 }
 
 // at returns the panels that start at a multiple of a stretch's depth, and of a panel's width.
@@ -33,7 +42,7 @@ func PackWeights(e *dispatch.Executor, compute strided.DType, weights *strided.T
 	space.Add(weights)
 	src := OperandOf(&space.Operands[0])
 	src.Matrix = src.T()
-	p := &Weights{shape: ShapeFor(e.ISA, compute), dtype: src.DType}
+	p := &Weights{isa: e.ISA, shape: ShapeFor(e.ISA, compute), dtype: src.DType}
 	columns, depth := weights.Dim(0), weights.Dim(1)
 	most := 2 * p.shape.depthFor(e.Caches) // a block of packed weights needs fewer panels
 	p.depth = Even(depth, most, 2)

@@ -5,44 +5,55 @@
 package asm
 
 // SlidePick holds that combiner's loops.
-var SlidePick = [Backends][DTypes]WindowLoops{
+var SlidePick = [Backends]Pickers{
 	AVX2: {
-		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossPickFloat32By1AVX2,
-			},
-			Along: [2]func(*AlongArgs){
-				0: alongPickFloat32From1AVX2,
-				1: alongPickFloat32From2AVX2,
+		Across: acrossPickUint8By1AVX2,
+		Bytes: Along{
+			Unit:   1,
+			Bytes:  16,
+			Masked: false,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint8From1AVX2Half,
+				1: alongPickUint8From2AVX2Half,
 			},
 		},
-		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossPickFloat64By1AVX2,
-			},
-			Along: [2]func(*AlongArgs){
-				0: alongPickFloat64From1AVX2,
-				1: alongPickFloat64From2AVX2,
+		Words: Along{
+			Unit:   4,
+			Bytes:  32,
+			Masked: false,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint32From1AVX2,
+				1: alongPickUint32From2AVX2,
 			},
 		},
 	},
 	AVX512: {
-		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossPickFloat32By1AVX512,
-			},
-			Along: [2]func(*AlongArgs){
-				0: alongPickFloat32From1AVX512,
-				1: alongPickFloat32From2AVX512,
+		Across: acrossPickUint8By1AVX512,
+		Bytes: Along{
+			Unit:   1,
+			Bytes:  16,
+			Masked: false,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint8From1AVX2Half,
+				1: alongPickUint8From2AVX2Half,
 			},
 		},
-		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossPickFloat64By1AVX512,
+		Words: Along{
+			Unit:   4,
+			Bytes:  64,
+			Masked: true,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint32From1AVX512,
+				1: alongPickUint32From2AVX512,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongPickFloat64From1AVX512,
-				1: alongPickFloat64From2AVX512,
+		},
+		WideBytes: Along{
+			Unit:   1,
+			Bytes:  64,
+			Masked: true,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint8From1AVX512VBMI,
+				1: alongPickUint8From2AVX512VBMI,
 			},
 		},
 	},
@@ -52,49 +63,103 @@ var SlidePick = [Backends][DTypes]WindowLoops{
 var SlideMax = [Backends][DTypes]WindowLoops{
 	AVX2: {
 		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossMaxFloat32By1AVX2,
-				1: acrossMaxFloat32By2AVX2,
-				2: acrossMaxFloat32By3AVX2,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat32By0AVX2,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongMaxFloat32From1AVX2,
-				1: alongMaxFloat32From2AVX2,
+			Along: Along{
+				Unit:   4,
+				Bytes:  32,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongMaxFloat32From1AVX2,
+					1: alongMaxFloat32From2AVX2,
+				},
 			},
 		},
 		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossMaxFloat64By1AVX2,
-				1: acrossMaxFloat64By2AVX2,
-				2: acrossMaxFloat64By3AVX2,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat64By0AVX2,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongMaxFloat64From1AVX2,
-				1: alongMaxFloat64From2AVX2,
+			Along: Along{
+				Unit:   4,
+				Bytes:  32,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongMaxFloat64From1AVX2,
+					1: alongMaxFloat64From2AVX2,
+				},
 			},
 		},
 	},
 	AVX512: {
 		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossMaxFloat32By1AVX512,
-				1: acrossMaxFloat32By2AVX512,
-				2: acrossMaxFloat32By3AVX512,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat32By0AVX512,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongMaxFloat32From1AVX512,
-				1: alongMaxFloat32From2AVX512,
+			Along: Along{
+				Unit:   4,
+				Bytes:  64,
+				Masked: true,
+				Loops: [2]func(*AlongArgs){
+					0: alongMaxFloat32From1AVX512,
+					1: alongMaxFloat32From2AVX512,
+				},
 			},
 		},
 		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossMaxFloat64By1AVX512,
-				1: acrossMaxFloat64By2AVX512,
-				2: acrossMaxFloat64By3AVX512,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat64By0AVX512,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongMaxFloat64From1AVX512,
-				1: alongMaxFloat64From2AVX512,
+			Along: Along{
+				Unit:   4,
+				Bytes:  64,
+				Masked: true,
+				Loops: [2]func(*AlongArgs){
+					0: alongMaxFloat64From1AVX512,
+					1: alongMaxFloat64From2AVX512,
+				},
+			},
+		},
+	},
+}
+
+// SlideHastyMax holds that combiner's loops.
+var SlideHastyMax = [Backends][DTypes]WindowLoops{
+	AVX2: {
+		Float32: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossHastyMaxFloat32By0AVX2,
+				1: acrossHastyMaxFloat32By1AVX2,
+				2: acrossHastyMaxFloat32By2AVX2,
+				3: acrossHastyMaxFloat32By3AVX2,
+			},
+			Along: Along{
+				Unit:   4,
+				Bytes:  32,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongHastyMaxFloat32From1AVX2,
+					1: alongHastyMaxFloat32From2AVX2,
+				},
+			},
+		},
+	},
+	AVX512: {
+		Float32: {
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossHastyMaxFloat32By0AVX512,
+				1: acrossHastyMaxFloat32By1AVX512,
+				2: acrossHastyMaxFloat32By2AVX512,
+				3: acrossHastyMaxFloat32By3AVX512,
+			},
+			Along: Along{
+				Unit:   4,
+				Bytes:  64,
+				Masked: true,
+				Loops: [2]func(*AlongArgs){
+					0: alongHastyMaxFloat32From1AVX512,
+					1: alongHastyMaxFloat32From2AVX512,
+				},
 			},
 		},
 	},
@@ -104,89 +169,104 @@ var SlideMax = [Backends][DTypes]WindowLoops{
 var SlideWeigh = [Backends][DTypes]WindowLoops{
 	AVX2: {
 		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossWeighFloat32By1AVX2,
-				1: acrossWeighFloat32By2AVX2,
-				2: acrossWeighFloat32By3AVX2,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat32By0AVX2,
+				1: acrossWeighFloat32By1AVX2,
+				2: acrossWeighFloat32By2AVX2,
+				3: acrossWeighFloat32By3AVX2,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongWeighFloat32From1AVX2,
-				1: alongWeighFloat32From2AVX2,
+			Along: Along{
+				Unit:   4,
+				Bytes:  32,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongWeighFloat32From1AVX2,
+					1: alongWeighFloat32From2AVX2,
+				},
 			},
 		},
 		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossWeighFloat64By1AVX2,
-				1: acrossWeighFloat64By2AVX2,
-				2: acrossWeighFloat64By3AVX2,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat64By0AVX2,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongWeighFloat64From1AVX2,
-				1: alongWeighFloat64From2AVX2,
+			Along: Along{
+				Unit:   4,
+				Bytes:  32,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongWeighFloat64From1AVX2,
+					1: alongWeighFloat64From2AVX2,
+				},
 			},
 		},
 	},
 	AVX512: {
 		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossWeighFloat32By1AVX512,
-				1: acrossWeighFloat32By2AVX512,
-				2: acrossWeighFloat32By3AVX512,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat32By0AVX512,
+				1: acrossWeighFloat32By1AVX512,
+				2: acrossWeighFloat32By2AVX512,
+				3: acrossWeighFloat32By3AVX512,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongWeighFloat32From1AVX512,
-				1: alongWeighFloat32From2AVX512,
+			Along: Along{
+				Unit:   4,
+				Bytes:  64,
+				Masked: true,
+				Loops: [2]func(*AlongArgs){
+					0: alongWeighFloat32From1AVX512,
+					1: alongWeighFloat32From2AVX512,
+				},
 			},
 		},
 		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossWeighFloat64By1AVX512,
-				1: acrossWeighFloat64By2AVX512,
-				2: acrossWeighFloat64By3AVX512,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat64By0AVX512,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongWeighFloat64From1AVX512,
-				1: alongWeighFloat64From2AVX512,
+			Along: Along{
+				Unit:   4,
+				Bytes:  64,
+				Masked: true,
+				Loops: [2]func(*AlongArgs){
+					0: alongWeighFloat64From1AVX512,
+					1: alongWeighFloat64From2AVX512,
+				},
 			},
 		},
 	},
 }
 
 //go:noescape
-func alongPickFloat32From1AVX2(a *AlongArgs)
+func acrossPickUint8By1AVX2(a *AcrossArgs)
 
 //go:noescape
-func alongPickFloat32From2AVX2(a *AlongArgs)
+func alongPickUint8From1AVX2Half(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat32By1AVX2(a *AcrossArgs)
+func alongPickUint8From2AVX2Half(a *AlongArgs)
 
 //go:noescape
-func alongPickFloat64From1AVX2(a *AlongArgs)
+func alongPickUint32From1AVX2(a *AlongArgs)
 
 //go:noescape
-func alongPickFloat64From2AVX2(a *AlongArgs)
+func alongPickUint32From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat64By1AVX2(a *AcrossArgs)
+func acrossPickUint8By1AVX512(a *AcrossArgs)
 
 //go:noescape
-func alongPickFloat32From1AVX512(a *AlongArgs)
+func alongPickUint32From1AVX512(a *AlongArgs)
 
 //go:noescape
-func alongPickFloat32From2AVX512(a *AlongArgs)
+func alongPickUint32From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat32By1AVX512(a *AcrossArgs)
+func alongPickUint8From1AVX512VBMI(a *AlongArgs)
 
 //go:noescape
-func alongPickFloat64From1AVX512(a *AlongArgs)
+func alongPickUint8From2AVX512VBMI(a *AlongArgs)
 
 //go:noescape
-func alongPickFloat64From2AVX512(a *AlongArgs)
-
-//go:noescape
-func acrossPickFloat64By1AVX512(a *AcrossArgs)
+func acrossMaxFloat32By0AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat32From1AVX2(a *AlongArgs)
@@ -195,13 +275,7 @@ func alongMaxFloat32From1AVX2(a *AlongArgs)
 func alongMaxFloat32From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat32By1AVX2(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat32By2AVX2(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat32By3AVX2(a *AcrossArgs)
+func acrossMaxFloat64By0AVX2(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat64From1AVX2(a *AlongArgs)
@@ -210,13 +284,7 @@ func alongMaxFloat64From1AVX2(a *AlongArgs)
 func alongMaxFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat64By1AVX2(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat64By2AVX2(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat64By3AVX2(a *AcrossArgs)
+func acrossMaxFloat32By0AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat32From1AVX512(a *AlongArgs)
@@ -225,13 +293,7 @@ func alongMaxFloat32From1AVX512(a *AlongArgs)
 func alongMaxFloat32From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat32By1AVX512(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat32By2AVX512(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat32By3AVX512(a *AcrossArgs)
+func acrossMaxFloat64By0AVX512(a *AcrossArgs)
 
 //go:noescape
 func alongMaxFloat64From1AVX512(a *AlongArgs)
@@ -240,19 +302,43 @@ func alongMaxFloat64From1AVX512(a *AlongArgs)
 func alongMaxFloat64From2AVX512(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat64By1AVX512(a *AcrossArgs)
+func acrossHastyMaxFloat32By0AVX2(a *AcrossArgs)
 
 //go:noescape
-func acrossMaxFloat64By2AVX512(a *AcrossArgs)
+func acrossHastyMaxFloat32By1AVX2(a *AcrossArgs)
 
 //go:noescape
-func acrossMaxFloat64By3AVX512(a *AcrossArgs)
+func acrossHastyMaxFloat32By2AVX2(a *AcrossArgs)
 
 //go:noescape
-func alongWeighFloat32From1AVX2(a *AlongArgs)
+func acrossHastyMaxFloat32By3AVX2(a *AcrossArgs)
 
 //go:noescape
-func alongWeighFloat32From2AVX2(a *AlongArgs)
+func alongHastyMaxFloat32From1AVX2(a *AlongArgs)
+
+//go:noescape
+func alongHastyMaxFloat32From2AVX2(a *AlongArgs)
+
+//go:noescape
+func acrossHastyMaxFloat32By0AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossHastyMaxFloat32By1AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossHastyMaxFloat32By2AVX512(a *AcrossArgs)
+
+//go:noescape
+func acrossHastyMaxFloat32By3AVX512(a *AcrossArgs)
+
+//go:noescape
+func alongHastyMaxFloat32From1AVX512(a *AlongArgs)
+
+//go:noescape
+func alongHastyMaxFloat32From2AVX512(a *AlongArgs)
+
+//go:noescape
+func acrossWeighFloat32By0AVX2(a *AcrossArgs)
 
 //go:noescape
 func acrossWeighFloat32By1AVX2(a *AcrossArgs)
@@ -264,25 +350,22 @@ func acrossWeighFloat32By2AVX2(a *AcrossArgs)
 func acrossWeighFloat32By3AVX2(a *AcrossArgs)
 
 //go:noescape
+func alongWeighFloat32From1AVX2(a *AlongArgs)
+
+//go:noescape
+func alongWeighFloat32From2AVX2(a *AlongArgs)
+
+//go:noescape
+func acrossWeighFloat64By0AVX2(a *AcrossArgs)
+
+//go:noescape
 func alongWeighFloat64From1AVX2(a *AlongArgs)
 
 //go:noescape
 func alongWeighFloat64From2AVX2(a *AlongArgs)
 
 //go:noescape
-func acrossWeighFloat64By1AVX2(a *AcrossArgs)
-
-//go:noescape
-func acrossWeighFloat64By2AVX2(a *AcrossArgs)
-
-//go:noescape
-func acrossWeighFloat64By3AVX2(a *AcrossArgs)
-
-//go:noescape
-func alongWeighFloat32From1AVX512(a *AlongArgs)
-
-//go:noescape
-func alongWeighFloat32From2AVX512(a *AlongArgs)
+func acrossWeighFloat32By0AVX512(a *AcrossArgs)
 
 //go:noescape
 func acrossWeighFloat32By1AVX512(a *AcrossArgs)
@@ -294,16 +377,16 @@ func acrossWeighFloat32By2AVX512(a *AcrossArgs)
 func acrossWeighFloat32By3AVX512(a *AcrossArgs)
 
 //go:noescape
+func alongWeighFloat32From1AVX512(a *AlongArgs)
+
+//go:noescape
+func alongWeighFloat32From2AVX512(a *AlongArgs)
+
+//go:noescape
+func acrossWeighFloat64By0AVX512(a *AcrossArgs)
+
+//go:noescape
 func alongWeighFloat64From1AVX512(a *AlongArgs)
 
 //go:noescape
 func alongWeighFloat64From2AVX512(a *AlongArgs)
-
-//go:noescape
-func acrossWeighFloat64By1AVX512(a *AcrossArgs)
-
-//go:noescape
-func acrossWeighFloat64By2AVX512(a *AcrossArgs)
-
-//go:noescape
-func acrossWeighFloat64By3AVX512(a *AcrossArgs)

@@ -4,138 +4,1021 @@
 
 #include "textflag.h"
 
-// func alongPickFloat32From1AVX2(a *AlongArgs)
+// func acrossPickUint8By1AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossPickUint8By1AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 16(AX), CX
+	MOVQ 64(AX), DX
+	CMPQ DX, $+32
+	JGE  endif2
+	MOVQ 64(AX), DX
+	MOVQ 72(AX), SI
+
+loop3:
+	MOVQ    (CX), DI
+	MOVQ    40(AX), R8
+	IMULQ   R8, DI
+	MOVQ    8(AX), R8
+	ADDQ    R8, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (DI)(DX*1), DI
+	TESTQ   $+1, DX
+	JEQ     piece4
+	SUBQ    $+1, DI
+	VPSLLDQ $0x01, X0, X0
+	VPINSRB $0x00, (DI), X0, X0
+
+piece4:
+	TESTQ   $+2, DX
+	JEQ     piece5
+	SUBQ    $+2, DI
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (DI), X0, X0
+
+piece5:
+	TESTQ   $+4, DX
+	JEQ     piece6
+	SUBQ    $+4, DI
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (DI), X0, X0
+
+piece6:
+	TESTQ   $+8, DX
+	JEQ     piece7
+	SUBQ    $+8, DI
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (DI), X0, X0
+
+piece7:
+	TESTQ       $+16, DX
+	JEQ         piece8
+	SUBQ        $+16, DI
+	VMOVUPS     (DI), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
+
+piece8:
+	MOVQ         BX, DI
+	TESTQ        $+16, DX
+	JEQ          piece9
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
+	ADDQ         $+16, DI
+
+piece9:
+	TESTQ   $+8, DX
+	JEQ     piece10
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
+	ADDQ    $+8, DI
+
+piece10:
+	TESTQ   $+4, DX
+	JEQ     piece11
+	VMOVD   X0, (DI)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, DI
+
+piece11:
+	TESTQ   $+2, DX
+	JEQ     piece12
+	VPEXTRW $0x00, X0, (DI)
+	VPSRLDQ $0x02, X0, X0
+	ADDQ    $+2, DI
+
+piece12:
+	TESTQ   $+1, DX
+	JEQ     piece13
+	VPEXTRB $0x00, X0, (DI)
+
+piece13:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif15
+	SUBQ $+32, DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 72(AX), R8
+
+loop16:
+	MOVQ    (CX), R9
+	IMULQ   DI, R9
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS (R9)(DX*1), Y1
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, (BX)(DX*1)
+	ADDQ    $+40, CX
+	MOVQ    32(AX), R9
+	ADDQ    R9, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop16
+	JMP     endif14
+
+endif15:
+	MOVQ 72(AX), SI
+
+loop17:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+128, R9
+	CMPQ  R8, R9
+	JGT   endif18
+
+loop19:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS Y0, (BX)(R8*1)
+	VMOVUPS Y1, 32(BX)(R8*1)
+	VMOVUPS Y2, 64(BX)(R8*1)
+	VMOVUPS Y3, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop19
+
+endif18:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif20
+
+loop21:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, (BX)(R8*1)
+	VMOVUPS Y1, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop21
+
+endif20:
+	CMPQ R8, DX
+	JGE  endif22
+
+loop23:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y0
+	VMOVUPS Y0, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop23
+
+endif22:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop17
+
+endif14:
+endif1:
+	VZEROUPPER
+	RET
+
+// func alongPickUint8From1AVX2Half(a *AlongArgs)
+// Requires: AVX
+TEXT ·alongPickUint8From1AVX2Half(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS X0, X2
+	VMOVAPS X0, X3
+	VMOVAPS X0, X4
+	VMOVAPS X0, X5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), X2
+	VMOVUPS (R9)(R10*1), X3
+	LEAQ    (R9)(R10*2), R9
+	VMOVUPS (R9), X4
+	VMOVUPS (R9)(R10*1), X5
+
+endif5:
+	VMOVUPS (R8), X6
+	VANDPS  X6, X1, X6
+	VPSHUFB X6, X2, X7
+	VPSHUFB X6, X3, X8
+	VPSHUFB X6, X4, X9
+	VPSHUFB X6, X5, X6
+	ADDQ    $+16, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif7
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS X7, (BX)
+	VMOVUPS X8, (R9)
+	VMOVUPS X9, (BX)(CX*2)
+	VMOVUPS X6, (R9)(CX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ    $-2, R11
+	SUBQ    R9, R11
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	MOVQ    BX, R12
+	TESTQ   $+8, R11
+	JEQ     piece8
+	VMOVQ   X7, (R12)
+	VPSRLDQ $0x08, X7, X7
+	ADDQ    $+8, R12
+
+piece8:
+	TESTQ   $+4, R11
+	JEQ     piece9
+	VMOVD   X7, (R12)
+	VPSRLDQ $0x04, X7, X7
+	ADDQ    $+4, R12
+
+piece9:
+	TESTQ   $+2, R11
+	JEQ     piece10
+	VPEXTRW $0x00, X7, (R12)
+	VPSRLDQ $0x02, X7, X7
+	ADDQ    $+2, R12
+
+piece10:
+	TESTQ   $+1, R11
+	JEQ     piece11
+	VPEXTRB $0x00, X7, (R12)
+
+piece11:
+	MOVQ    R9, R12
+	TESTQ   $+8, R11
+	JEQ     piece12
+	VMOVQ   X8, (R12)
+	VPSRLDQ $0x08, X8, X8
+	ADDQ    $+8, R12
+
+piece12:
+	TESTQ   $+4, R11
+	JEQ     piece13
+	VMOVD   X8, (R12)
+	VPSRLDQ $0x04, X8, X8
+	ADDQ    $+4, R12
+
+piece13:
+	TESTQ   $+2, R11
+	JEQ     piece14
+	VPEXTRW $0x00, X8, (R12)
+	VPSRLDQ $0x02, X8, X8
+	ADDQ    $+2, R12
+
+piece14:
+	TESTQ   $+1, R11
+	JEQ     piece15
+	VPEXTRB $0x00, X8, (R12)
+
+piece15:
+	MOVQ    BX, R12
+	TESTQ   $+8, R11
+	JEQ     piece16
+	VMOVQ   X9, (R12)(CX*2)
+	VPSRLDQ $0x08, X9, X9
+	ADDQ    $+8, R12
+
+piece16:
+	TESTQ   $+4, R11
+	JEQ     piece17
+	VMOVD   X9, (R12)(CX*2)
+	VPSRLDQ $0x04, X9, X9
+	ADDQ    $+4, R12
+
+piece17:
+	TESTQ   $+2, R11
+	JEQ     piece18
+	VPEXTRW $0x00, X9, (R12)(CX*2)
+	VPSRLDQ $0x02, X9, X9
+	ADDQ    $+2, R12
+
+piece18:
+	TESTQ   $+1, R11
+	JEQ     piece19
+	VPEXTRB $0x00, X9, (R12)(CX*2)
+
+piece19:
+	TESTQ   $+8, R11
+	JEQ     piece20
+	VMOVQ   X6, (R9)(CX*2)
+	VPSRLDQ $0x08, X6, X6
+	ADDQ    $+8, R9
+
+piece20:
+	TESTQ   $+4, R11
+	JEQ     piece21
+	VMOVD   X6, (R9)(CX*2)
+	VPSRLDQ $0x04, X6, X6
+	ADDQ    $+4, R9
+
+piece21:
+	TESTQ   $+2, R11
+	JEQ     piece22
+	VPEXTRW $0x00, X6, (R9)(CX*2)
+	VPSRLDQ $0x02, X6, X6
+	ADDQ    $+2, R9
+
+piece22:
+	TESTQ   $+1, R11
+	JEQ     piece23
+	VPEXTRB $0x00, X6, (R9)(CX*2)
+
+piece23:
+endif6:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif24
+
+loop25:
+	MOVQ 32(AX), DX
+
+loop26:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS X0, X2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop27:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif28
+	ADDQ    SI, R9
+	VMOVUPS (R9), X2
+
+endif28:
+	VMOVUPS (R8), X3
+	VANDPS  X3, X1, X3
+	VPSHUFB X3, X2, X3
+	ADDQ    $+16, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif30
+	VMOVUPS X3, (BX)
+	JMP     endif29
+
+endif30:
+	MOVQ    $-2, R11
+	SUBQ    R9, R11
+	MOVQ    BX, R9
+	TESTQ   $+8, R11
+	JEQ     piece31
+	VMOVQ   X3, (R9)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R9
+
+piece31:
+	TESTQ   $+4, R11
+	JEQ     piece32
+	VMOVD   X3, (R9)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R9
+
+piece32:
+	TESTQ   $+2, R11
+	JEQ     piece33
+	VPEXTRW $0x00, X3, (R9)
+	VPSRLDQ $0x02, X3, X3
+	ADDQ    $+2, R9
+
+piece33:
+	TESTQ   $+1, R11
+	JEQ     piece34
+	VPEXTRB $0x00, X3, (R9)
+
+piece34:
+endif29:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop27
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop26
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop25
+
+endif24:
+	VZEROUPPER
+	RET
+
+DATA bits_0f0f0f0f<>+0(SB)/4, $0x0f0f0f0f
+GLOBL bits_0f0f0f0f<>(SB), RODATA|NOPTR, $4
+
+// func alongPickUint8From2AVX2Half(a *AlongArgs)
+// Requires: AVX
+TEXT ·alongPickUint8From2AVX2Half(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS X0, X2
+	VMOVAPS X0, X3
+	VMOVAPS X0, X4
+	VMOVAPS X0, X5
+	VMOVAPS X0, X6
+	VMOVAPS X0, X7
+	VMOVAPS X0, X8
+	VMOVAPS X0, X9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), X2
+	VMOVUPS (R11)(R10*1), X3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), X4
+	VMOVUPS (R11)(R10*1), X5
+	MOVQ    88(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), X6
+	VMOVUPS (R9)(R10*1), X7
+	LEAQ    (R9)(R10*2), R9
+	VMOVUPS (R9), X8
+	VMOVUPS (R9)(R10*1), X9
+
+endif5:
+	VMOVUPS   (R8), X10
+	VANDPS    X10, X1, X11
+	VPCMPGTB  X1, X10, X10
+	VPSHUFB   X11, X2, X12
+	VPSHUFB   X11, X6, X13
+	VPBLENDVB X10, X13, X12, X13
+	VPSHUFB   X11, X3, X12
+	VPSHUFB   X11, X7, X14
+	VPBLENDVB X10, X14, X12, X14
+	VPSHUFB   X11, X4, X12
+	VPSHUFB   X11, X8, X15
+	VPBLENDVB X10, X15, X12, X15
+	VPSHUFB   X11, X5, X12
+	VPSHUFB   X11, X9, X11
+	VPBLENDVB X10, X11, X12, X10
+	ADDQ      $+16, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	MOVLQSX   4(DI), R10
+	CMPQ      R9, $-2
+	JNE       endif7
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVUPS   X13, (BX)
+	VMOVUPS   X14, (R9)
+	VMOVUPS   X15, (BX)(CX*2)
+	VMOVUPS   X10, (R9)(CX*2)
+	JMP       endif6
+
+endif7:
+	MOVQ    $-2, R11
+	SUBQ    R9, R11
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	MOVQ    BX, R12
+	TESTQ   $+8, R11
+	JEQ     piece8
+	VMOVQ   X13, (R12)
+	VPSRLDQ $0x08, X13, X13
+	ADDQ    $+8, R12
+
+piece8:
+	TESTQ   $+4, R11
+	JEQ     piece9
+	VMOVD   X13, (R12)
+	VPSRLDQ $0x04, X13, X13
+	ADDQ    $+4, R12
+
+piece9:
+	TESTQ   $+2, R11
+	JEQ     piece10
+	VPEXTRW $0x00, X13, (R12)
+	VPSRLDQ $0x02, X13, X13
+	ADDQ    $+2, R12
+
+piece10:
+	TESTQ   $+1, R11
+	JEQ     piece11
+	VPEXTRB $0x00, X13, (R12)
+
+piece11:
+	MOVQ    R9, R12
+	TESTQ   $+8, R11
+	JEQ     piece12
+	VMOVQ   X14, (R12)
+	VPSRLDQ $0x08, X14, X14
+	ADDQ    $+8, R12
+
+piece12:
+	TESTQ   $+4, R11
+	JEQ     piece13
+	VMOVD   X14, (R12)
+	VPSRLDQ $0x04, X14, X14
+	ADDQ    $+4, R12
+
+piece13:
+	TESTQ   $+2, R11
+	JEQ     piece14
+	VPEXTRW $0x00, X14, (R12)
+	VPSRLDQ $0x02, X14, X14
+	ADDQ    $+2, R12
+
+piece14:
+	TESTQ   $+1, R11
+	JEQ     piece15
+	VPEXTRB $0x00, X14, (R12)
+
+piece15:
+	MOVQ    BX, R12
+	TESTQ   $+8, R11
+	JEQ     piece16
+	VMOVQ   X15, (R12)(CX*2)
+	VPSRLDQ $0x08, X15, X15
+	ADDQ    $+8, R12
+
+piece16:
+	TESTQ   $+4, R11
+	JEQ     piece17
+	VMOVD   X15, (R12)(CX*2)
+	VPSRLDQ $0x04, X15, X15
+	ADDQ    $+4, R12
+
+piece17:
+	TESTQ   $+2, R11
+	JEQ     piece18
+	VPEXTRW $0x00, X15, (R12)(CX*2)
+	VPSRLDQ $0x02, X15, X15
+	ADDQ    $+2, R12
+
+piece18:
+	TESTQ   $+1, R11
+	JEQ     piece19
+	VPEXTRB $0x00, X15, (R12)(CX*2)
+
+piece19:
+	TESTQ   $+8, R11
+	JEQ     piece20
+	VMOVQ   X10, (R9)(CX*2)
+	VPSRLDQ $0x08, X10, X10
+	ADDQ    $+8, R9
+
+piece20:
+	TESTQ   $+4, R11
+	JEQ     piece21
+	VMOVD   X10, (R9)(CX*2)
+	VPSRLDQ $0x04, X10, X10
+	ADDQ    $+4, R9
+
+piece21:
+	TESTQ   $+2, R11
+	JEQ     piece22
+	VPEXTRW $0x00, X10, (R9)(CX*2)
+	VPSRLDQ $0x02, X10, X10
+	ADDQ    $+2, R9
+
+piece22:
+	TESTQ   $+1, R11
+	JEQ     piece23
+	VPEXTRB $0x00, X10, (R9)(CX*2)
+
+piece23:
+endif6:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif24
+
+loop25:
+	MOVQ 32(AX), DX
+
+loop26:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS X0, X2
+	VMOVAPS X0, X3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop27:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif28
+	ADDQ    SI, R9
+	VMOVUPS (R9), X2
+	MOVQ    88(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), X3
+
+endif28:
+	VMOVUPS   (R8), X4
+	VANDPS    X4, X1, X5
+	VPCMPGTB  X1, X4, X4
+	VPSHUFB   X5, X2, X6
+	VPSHUFB   X5, X3, X5
+	VPBLENDVB X4, X5, X6, X4
+	ADDQ      $+16, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	MOVLQSX   4(DI), R10
+	CMPQ      R9, $-2
+	JNE       endif30
+	VMOVUPS   X4, (BX)
+	JMP       endif29
+
+endif30:
+	MOVQ    $-2, R11
+	SUBQ    R9, R11
+	MOVQ    BX, R9
+	TESTQ   $+8, R11
+	JEQ     piece31
+	VMOVQ   X4, (R9)
+	VPSRLDQ $0x08, X4, X4
+	ADDQ    $+8, R9
+
+piece31:
+	TESTQ   $+4, R11
+	JEQ     piece32
+	VMOVD   X4, (R9)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R9
+
+piece32:
+	TESTQ   $+2, R11
+	JEQ     piece33
+	VPEXTRW $0x00, X4, (R9)
+	VPSRLDQ $0x02, X4, X4
+	ADDQ    $+2, R9
+
+piece33:
+	TESTQ   $+1, R11
+	JEQ     piece34
+	VPEXTRB $0x00, X4, (R9)
+
+piece34:
+endif29:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop27
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop26
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop25
+
+endif24:
+	VZEROUPPER
+	RET
+
+// func alongPickUint32From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
-TEXT ·alongPickFloat32From1AVX2(SB), NOSPLIT, $0-8
+TEXT ·alongPickUint32From1AVX2(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
+	MOVQ   48(AX), CX
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+4
 	JLT    endif1
 
 loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Y1
-	VMOVUPS (R12), Y2
-	VMOVUPS (R10)(R11*2), Y3
-	VMOVUPS (R12)(R11*2), Y4
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9)(R10*1), Y2
+	LEAQ    (R9)(R10*2), R9
+	VMOVUPS (R9), Y3
+	VMOVUPS (R9)(R10*1), Y4
 
-endif4:
+endif5:
 	VMOVUPS (R8), Y5
 	VPERMD  Y1, Y5, Y6
 	VPERMD  Y2, Y5, Y7
 	VPERMD  Y3, Y5, Y8
 	VPERMD  Y4, Y5, Y5
-	ADDQ    $+4, DI
 	ADDQ    $+32, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif6
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, (R10)
-	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y5, (R10)(DX*2)
-	JMP     endif5
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif7
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, (R9)
+	VMOVUPS Y8, (BX)(CX*2)
+	VMOVUPS Y5, (R9)(CX*2)
+	JMP     endif6
 
-endif6:
-	VMOVQ        R10, X9
+endif7:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X9
 	VPBROADCASTD X9, Y9
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
 	VPCMPGTD     Y10, Y9, Y10
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y10, (R9)
-	VMASKMOVPS   Y7, Y10, (R10)
-	VMASKMOVPS   Y8, Y10, (R9)(DX*2)
-	VMASKMOVPS   Y5, Y10, (R10)(DX*2)
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y6, Y10, (BX)
+	VMASKMOVPS   Y7, Y10, (R9)
+	VMASKMOVPS   Y8, Y10, (BX)(CX*2)
+	VMASKMOVPS   Y5, Y10, (R9)(CX*2)
 
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif6:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Y0, Y1
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif8
 
 loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Y1
+	MOVQ 32(AX), DX
 
-endif10:
-	VMOVUPS (R8), Y2
-	VPERMD  Y1, Y2, Y2
-	ADDQ    $+4, DI
-	ADDQ    $+32, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif12
-	VMOVUPS Y2, (R9)
-	JMP     endif11
+loop10:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y1
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop11:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif12
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y1
 
 endif12:
-	VMOVQ        R10, X3
+	VMOVUPS (R8), Y2
+	VPERMD  Y1, Y2, Y2
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	VMOVUPS Y2, (BX)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y2, Y4, (R9)
+	VMASKMOVPS   Y2, Y4, (BX)
 
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif13:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
+	CMPQ R10, $+0
+	JGT  loop11
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop10
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
 	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
 
-endif7:
+endif8:
 	VZEROUPPER
 	RET
 
@@ -145,23 +1028,29 @@ DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
 DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
 GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 
-// func alongPickFloat32From2AVX2(a *AlongArgs)
+// func alongPickUint32From2AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
-TEXT ·alongPickFloat32From2AVX2(SB), NOSPLIT, $0-8
+TEXT ·alongPickUint32From2AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_00000007<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
 	JLT          endif1
 
 loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
@@ -170,30 +1059,30 @@ loop2:
 	VMOVAPS Y0, Y7
 	VMOVAPS Y0, Y8
 	VMOVAPS Y0, Y9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Y2
-	VMOVUPS (R12), Y3
-	VMOVUPS (R10)(R11*2), Y4
-	VMOVUPS (R12)(R11*2), Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Y6
-	VMOVUPS (R12), Y7
-	VMOVUPS (R10)(R11*2), Y8
-	VMOVUPS (R12)(R11*2), Y9
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS (R11)(R10*1), Y3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(R10*1), Y5
+	MOVQ    88(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y6
+	VMOVUPS (R9)(R10*1), Y7
+	LEAQ    (R9)(R10*2), R9
+	VMOVUPS (R9), Y8
+	VMOVUPS (R9)(R10*1), Y9
 
-endif4:
+endif5:
 	VMOVUPS   (R8), Y10
 	VPCMPGTD  Y1, Y10, Y11
 	VPERMD    Y2, Y10, Y12
@@ -208,138 +1097,177 @@ endif4:
 	VPERMD    Y5, Y10, Y12
 	VPERMD    Y9, Y10, Y10
 	VBLENDVPS Y11, Y10, Y12, Y11
-	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	MOVLQSX   (DI), R10
-	MOVLQSX   4(DI), R11
-	CMPQ      R10, $+0
-	JNE       endif6
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVUPS   Y13, (R9)
-	VMOVUPS   Y14, (R10)
-	VMOVUPS   Y15, (R9)(DX*2)
-	VMOVUPS   Y11, (R10)(DX*2)
-	JMP       endif5
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	MOVLQSX   4(DI), R10
+	CMPQ      R9, $-2
+	JNE       endif7
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVUPS   Y13, (BX)
+	VMOVUPS   Y14, (R9)
+	VMOVUPS   Y15, (BX)(CX*2)
+	VMOVUPS   Y11, (R9)(CX*2)
+	JMP       endif6
 
-endif6:
-	VMOVQ        R10, X10
+endif7:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X10
 	VPBROADCASTD X10, Y10
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
 	VPCMPGTD     Y12, Y10, Y12
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y13, Y12, (R9)
-	VMASKMOVPS   Y14, Y12, (R10)
-	VMASKMOVPS   Y15, Y12, (R9)(DX*2)
-	VMASKMOVPS   Y11, Y12, (R10)(DX*2)
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y13, Y12, (BX)
+	VMASKMOVPS   Y14, Y12, (R9)
+	VMASKMOVPS   Y15, Y12, (BX)(CX*2)
+	VMASKMOVPS   Y11, Y12, (R9)(CX*2)
 
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif6:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif8
 
 loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Y2
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y3
+	MOVQ 32(AX), DX
 
-endif10:
+loop10:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop11:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif12
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y2
+	MOVQ    88(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y3
+
+endif12:
 	VMOVUPS   (R8), Y4
 	VPCMPGTD  Y1, Y4, Y5
 	VPERMD    Y2, Y4, Y6
 	VPERMD    Y3, Y4, Y4
 	VBLENDVPS Y5, Y4, Y6, Y5
-	ADDQ      $+4, DI
 	ADDQ      $+32, R8
-	MOVLQSX   (DI), R10
-	MOVLQSX   4(DI), R11
-	CMPQ      R10, $+0
-	JNE       endif12
-	VMOVUPS   Y5, (R9)
-	JMP       endif11
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	MOVLQSX   4(DI), R10
+	CMPQ      R9, $-2
+	JNE       endif14
+	VMOVUPS   Y5, (BX)
+	JMP       endif13
 
-endif12:
-	VMOVQ        R10, X4
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
 	VPCMPGTD     Y6, Y4, Y6
-	VMASKMOVPS   Y5, Y6, (R9)
+	VMASKMOVPS   Y5, Y6, (BX)
 
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif13:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
+	CMPQ R10, $+0
+	JGT  loop11
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop10
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
 	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
 
-endif7:
+endif8:
 	VZEROUPPER
 	RET
 
 DATA bits_00000007<>+0(SB)/4, $0x00000007
 GLOBL bits_00000007<>(SB), RODATA|NOPTR, $4
 
-// func acrossPickFloat32By1AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·acrossPickFloat32By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         72(AX), DX
+// func acrossPickUint8By1AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossPickUint8By1AVX512(SB), NOSPLIT, $0-8
+	MOVQ  a+0(FP), AX
+	MOVQ  (AX), BX
+	MOVQ  16(AX), CX
+	MOVQ  64(AX), DX
+	CMPQ  DX, $+64
+	JGE   endif2
+	MOVQ  64(AX), DX
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  72(AX), DX
 
 loop3:
-	MOVQ       (CX), DI
-	MOVQ       40(AX), R8
-	IMULQ      R8, DI
-	MOVQ       8(AX), R8
-	ADDQ       R8, DI
-	VMASKMOVPS (DI), Y1, Y0
-	VMASKMOVPS Y0, Y1, (BX)
+	MOVQ       (CX), SI
+	MOVQ       40(AX), DI
+	IMULQ      DI, SI
+	MOVQ       8(AX), DI
+	ADDQ       DI, SI
+	VMOVDQU8.Z (SI), K1, Z0
+	VMOVDQU8   Z0, K1, (BX)
 	ADDQ       $+40, CX
+	MOVQ       32(AX), SI
 	ADDQ       SI, BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
@@ -347,98 +1275,99 @@ loop3:
 	JMP        endif1
 
 endif2:
-	CMPQ DX, $+64
+	CMPQ DX, $+128
 	JGT  endif5
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), AX
+	SUBQ $+64, DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 72(AX), R8
 
 loop6:
 	MOVQ    (CX), R9
-	IMULQ   R8, R9
-	ADDQ    DI, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS (R9)(DX*1), Y1
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, (BX)(DX*1)
+	IMULQ   DI, R9
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS (R9)(DX*1), Z1
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z1, (BX)(DX*1)
 	ADDQ    $+40, CX
-	ADDQ    SI, BX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
+	MOVQ    32(AX), R9
+	ADDQ    R9, BX
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
 	JGT     loop6
 	JMP     endif4
 
 endif5:
-	MOVQ 72(AX), DI
+	MOVQ 72(AX), SI
 
 loop7:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif9
-	PCALIGN $0x40
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif8
 
-loop8:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	VMOVUPS Y2, 64(BX)(R9*1)
-	VMOVUPS Y3, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop8
+loop9:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, (BX)(R8*1)
+	VMOVUPS Z1, 64(BX)(R8*1)
+	VMOVUPS Z2, 128(BX)(R8*1)
+	VMOVUPS Z3, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop9
 
-endif9:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
+endif8:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
 	JGT  endif10
 
 loop11:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, (BX)(R8*1)
+	VMOVUPS Z1, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
 	JLE     loop11
 
 endif10:
-	CMPQ R9, DX
+	CMPQ R8, DX
 	JGE  endif12
 
 loop13:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z0
+	VMOVUPS Z0, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
 	JLT     loop13
 
 endif12:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
 	JGT  loop7
 
 endif4:
@@ -446,594 +1375,214 @@ endif1:
 	VZEROUPPER
 	RET
 
-// func alongPickFloat64From1AVX2(a *AlongArgs)
-// Requires: AVX, AVX2
-TEXT ·alongPickFloat64From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
-
-loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Y1
-	VMOVUPS (R12), Y2
-	VMOVUPS (R10)(R11*2), Y3
-	VMOVUPS (R12)(R11*2), Y4
-
-endif4:
-	VMOVUPS (R8), Y5
-	VPERMD  Y1, Y5, Y6
-	VPERMD  Y2, Y5, Y7
-	VPERMD  Y3, Y5, Y8
-	VPERMD  Y4, Y5, Y5
-	ADDQ    $+4, DI
-	ADDQ    $+32, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif6
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, (R10)
-	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y5, (R10)(DX*2)
-	JMP     endif5
-
-endif6:
-	VMOVQ        R10, X9
-	VPBROADCASTD X9, Y9
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
-	VPCMPGTD     Y10, Y9, Y10
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y10, (R9)
-	VMASKMOVPS   Y7, Y10, (R10)
-	VMASKMOVPS   Y8, Y10, (R9)(DX*2)
-	VMASKMOVPS   Y5, Y10, (R10)(DX*2)
-
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Y0, Y1
-
-loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Y1
-
-endif10:
-	VMOVUPS (R8), Y2
-	VPERMD  Y1, Y2, Y2
-	ADDQ    $+4, DI
-	ADDQ    $+32, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif12
-	VMOVUPS Y2, (R9)
-	JMP     endif11
-
-endif12:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y2, Y4, (R9)
-
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
-
-endif7:
-	VZEROUPPER
-	RET
-
-DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
-DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
-DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
-DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
-GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
-
-// func alongPickFloat64From2AVX2(a *AlongArgs)
-// Requires: AVX, AVX2
-TEXT ·alongPickFloat64From2AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_00000007<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
-
-loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	VMOVAPS Y0, Y8
-	VMOVAPS Y0, Y9
-
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Y2
-	VMOVUPS (R12), Y3
-	VMOVUPS (R10)(R11*2), Y4
-	VMOVUPS (R12)(R11*2), Y5
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Y6
-	VMOVUPS (R12), Y7
-	VMOVUPS (R10)(R11*2), Y8
-	VMOVUPS (R12)(R11*2), Y9
-
-endif4:
-	VMOVUPS   (R8), Y10
-	VPCMPGTD  Y1, Y10, Y11
-	VPERMD    Y2, Y10, Y12
-	VPERMD    Y6, Y10, Y13
-	VBLENDVPS Y11, Y13, Y12, Y13
-	VPERMD    Y3, Y10, Y12
-	VPERMD    Y7, Y10, Y14
-	VBLENDVPS Y11, Y14, Y12, Y14
-	VPERMD    Y4, Y10, Y12
-	VPERMD    Y8, Y10, Y15
-	VBLENDVPS Y11, Y15, Y12, Y15
-	VPERMD    Y5, Y10, Y12
-	VPERMD    Y9, Y10, Y10
-	VBLENDVPS Y11, Y10, Y12, Y11
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVLQSX   (DI), R10
-	MOVLQSX   4(DI), R11
-	CMPQ      R10, $+0
-	JNE       endif6
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVUPS   Y13, (R9)
-	VMOVUPS   Y14, (R10)
-	VMOVUPS   Y15, (R9)(DX*2)
-	VMOVUPS   Y11, (R10)(DX*2)
-	JMP       endif5
-
-endif6:
-	VMOVQ        R10, X10
-	VPBROADCASTD X10, Y10
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
-	VPCMPGTD     Y12, Y10, Y12
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y13, Y12, (R9)
-	VMASKMOVPS   Y14, Y12, (R10)
-	VMASKMOVPS   Y15, Y12, (R9)(DX*2)
-	VMASKMOVPS   Y11, Y12, (R10)(DX*2)
-
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-
-loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Y2
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y3
-
-endif10:
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y1, Y4, Y5
-	VPERMD    Y2, Y4, Y6
-	VPERMD    Y3, Y4, Y4
-	VBLENDVPS Y5, Y4, Y6, Y5
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVLQSX   (DI), R10
-	MOVLQSX   4(DI), R11
-	CMPQ      R10, $+0
-	JNE       endif12
-	VMOVUPS   Y5, (R9)
-	JMP       endif11
-
-endif12:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y4, Y6
-	VMASKMOVPS   Y5, Y6, (R9)
-
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
-
-endif7:
-	VZEROUPPER
-	RET
-
-// func acrossPickFloat64By1AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·acrossPickFloat64By1AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ       (CX), DI
-	MOVQ       40(AX), R8
-	IMULQ      R8, DI
-	MOVQ       8(AX), R8
-	ADDQ       R8, DI
-	VMASKMOVPS (DI), Y1, Y0
-	VMASKMOVPS Y0, Y1, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif5
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), AX
-
-loop6:
-	MOVQ    (CX), R9
-	IMULQ   R8, R9
-	ADDQ    DI, R9
-	VMOVUPS (R9), Y0
-	VMOVUPS (R9)(DX*1), Y1
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, (BX)(DX*1)
-	ADDQ    $+40, CX
-	ADDQ    SI, BX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
-	JGT     loop6
-	JMP     endif4
-
-endif5:
-	MOVQ 72(AX), DI
-
-loop7:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif9
-	PCALIGN $0x40
-
-loop8:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	VMOVUPS Y2, 64(BX)(R9*1)
-	VMOVUPS Y3, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop8
-
-endif9:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif10
-
-loop11:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop11
-
-endif10:
-	CMPQ R9, DX
-	JGE  endif12
-
-loop13:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop13
-
-endif12:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop7
-
-endif4:
-endif1:
-	VZEROUPPER
-	RET
-
-// func alongPickFloat32From1AVX512(a *AlongArgs)
+// func alongPickUint32From1AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongPickFloat32From1AVX512(SB), NOSPLIT, $0-8
+TEXT ·alongPickUint32From1AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
+	MOVQ   48(AX), CX
+	MOVQ   96(AX), DX
+	SARQ   $0x02, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+4
 	JLT    endif1
 
 loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Z1
-	VMOVUPS (R12), Z2
-	VMOVUPS (R10)(R11*2), Z3
-	VMOVUPS (R12)(R11*2), Z4
+loop4:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif5
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	VMOVDQU32.Z (R9), K1, Z1
+	VMOVDQU32.Z (R9)(R10*1), K1, Z2
+	LEAQ        (R9)(R10*2), R9
+	VMOVDQU32.Z (R9), K1, Z3
+	VMOVDQU32.Z (R9)(R10*1), K1, Z4
 
-endif4:
+endif5:
 	VMOVUPS (R8), Z5
 	VPERMD  Z1, Z5, Z6
 	VPERMD  Z2, Z5, Z7
 	VPERMD  Z3, Z5, Z8
 	VPERMD  Z4, Z5, Z5
-	ADDQ    $+4, DI
 	ADDQ    $+64, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif6
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z6, (R9)
-	VMOVUPS Z7, (R10)
-	VMOVUPS Z8, (R9)(DX*2)
-	VMOVUPS Z5, (R10)(DX*2)
-	JMP     endif5
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif7
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, (BX)(CX*2)
+	VMOVUPS Z5, (R9)(CX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z6, K2, (BX)
+	VMOVDQU32 Z7, K2, (R9)
+	VMOVDQU32 Z8, K2, (BX)(CX*2)
+	VMOVDQU32 Z5, K2, (R9)(CX*2)
 
 endif6:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU32 Z6, K1, (R9)
-	VMOVDQU32 Z7, K1, (R10)
-	VMOVDQU32 Z8, K1, (R9)(DX*2)
-	VMOVDQU32 Z5, K1, (R10)(DX*2)
-
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Z0, Z1
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif8
 
 loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Z1
+	MOVQ 32(AX), DX
 
-endif10:
-	VMOVUPS (R8), Z2
-	VPERMD  Z1, Z2, Z2
-	ADDQ    $+4, DI
-	ADDQ    $+64, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif12
-	VMOVUPS Z2, (R9)
-	JMP     endif11
+loop10:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z1
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop11:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif12
+	ADDQ        SI, R9
+	VMOVDQU32.Z (R9), K1, Z1
 
 endif12:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z2, K1, (R9)
+	VMOVUPS (R8), Z2
+	VPERMD  Z1, Z2, Z2
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	VMOVUPS Z2, (BX)
+	JMP     endif13
 
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	VMOVDQU32 Z2, K2, (BX)
+
+endif13:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
+	CMPQ R10, $+0
+	JGT  loop11
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop10
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
 	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
 
-endif7:
+endif8:
 	VZEROUPPER
 	RET
 
-// func alongPickFloat32From2AVX512(a *AlongArgs)
+// func alongPickUint32From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongPickFloat32From2AVX512(SB), NOSPLIT, $0-8
+TEXT ·alongPickUint32From2AVX512(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
+	MOVQ   48(AX), CX
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+4
 	JLT    endif1
 
 loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
@@ -1042,30 +1591,30 @@ loop2:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Z1
-	VMOVUPS (R12), Z2
-	VMOVUPS (R10)(R11*2), Z3
-	VMOVUPS (R12)(R11*2), Z4
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Z5
-	VMOVUPS (R12), Z6
-	VMOVUPS (R10)(R11*2), Z7
-	VMOVUPS (R12)(R11*2), Z8
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z1
+	VMOVUPS (R11)(R10*1), Z2
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z3
+	VMOVUPS (R11)(R10*1), Z4
+	MOVQ    88(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Z5
+	VMOVUPS (R9)(R10*1), Z6
+	LEAQ    (R9)(R10*2), R9
+	VMOVUPS (R9), Z7
+	VMOVUPS (R9)(R10*1), Z8
 
-endif4:
+endif5:
 	VMOVUPS  (R8), Z9
 	VMOVAPS  Z9, Z10
 	VPERMI2D Z5, Z1, Z10
@@ -1074,385 +1623,350 @@ endif4:
 	VMOVAPS  Z9, Z12
 	VPERMI2D Z7, Z3, Z12
 	VPERMI2D Z8, Z4, Z9
-	ADDQ     $+4, DI
 	ADDQ     $+64, R8
-	MOVLQSX  (DI), R10
-	MOVLQSX  4(DI), R11
-	CMPQ     R10, $+0
-	JNE      endif6
-	MOVQ     R9, R10
-	ADDQ     DX, R10
-	VMOVUPS  Z10, (R9)
-	VMOVUPS  Z11, (R10)
-	VMOVUPS  Z12, (R9)(DX*2)
-	VMOVUPS  Z9, (R10)(DX*2)
-	JMP      endif5
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	MOVLQSX  4(DI), R10
+	CMPQ     R9, $-2
+	JNE      endif7
+	MOVQ     BX, R9
+	ADDQ     CX, R9
+	VMOVUPS  Z10, (BX)
+	VMOVUPS  Z11, (R9)
+	VMOVUPS  Z12, (BX)(CX*2)
+	VMOVUPS  Z9, (R9)(CX*2)
+	JMP      endif6
+
+endif7:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z10, K1, (BX)
+	VMOVDQU32 Z11, K1, (R9)
+	VMOVDQU32 Z12, K1, (BX)(CX*2)
+	VMOVDQU32 Z9, K1, (R9)(CX*2)
 
 endif6:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU32 Z10, K1, (R9)
-	VMOVDQU32 Z11, K1, (R10)
-	VMOVDQU32 Z12, K1, (R9)(DX*2)
-	VMOVDQU32 Z9, K1, (R10)(DX*2)
-
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif8
 
 loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Z1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z2
+	MOVQ 32(AX), DX
 
-endif10:
-	VMOVUPS  (R8), Z3
-	VPERMI2D Z2, Z1, Z3
-	ADDQ     $+4, DI
-	ADDQ     $+64, R8
-	MOVLQSX  (DI), R10
-	MOVLQSX  4(DI), R11
-	CMPQ     R10, $+0
-	JNE      endif12
-	VMOVUPS  Z3, (R9)
-	JMP      endif11
-
-endif12:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z3, K1, (R9)
-
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
-
-endif7:
-	VZEROUPPER
-	RET
-
-// func acrossPickFloat32By1AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossPickFloat32By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ  a+0(FP), AX
-	MOVQ  (AX), BX
-	MOVQ  16(AX), CX
-	MOVQ  64(AX), DX
-	SHLQ  $0x02, DX
-	MOVQ  32(AX), SI
-	CMPQ  DX, $+64
-	JGE   endif2
-	MOVQ  64(AX), DX
-	MOVQ  $-1, DI
-	BZHIQ DX, DI, DX
-	KMOVQ DX, K1
-	MOVQ  72(AX), DX
-
-loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	VMOVDQU32.Z (DI), K1, Z0
-	VMOVDQU32   Z0, K1, (BX)
-	ADDQ        $+40, CX
-	ADDQ        SI, BX
-	ADDQ        $-1, DX
-	CMPQ        DX, $+0
-	JGT         loop3
-	JMP         endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif5
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), AX
-
-loop6:
-	MOVQ    (CX), R9
-	IMULQ   R8, R9
-	ADDQ    DI, R9
-	VMOVUPS (R9), Z0
-	VMOVUPS (R9)(DX*1), Z1
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, (BX)(DX*1)
-	ADDQ    $+40, CX
-	ADDQ    SI, BX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
-	JGT     loop6
-	JMP     endif4
-
-endif5:
-	MOVQ 72(AX), DI
-
-loop7:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif9
-	PCALIGN $0x40
-
-loop8:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z0
-	VMOVUPS 64(R11), Z1
-	VMOVUPS 128(R11), Z2
-	VMOVUPS 192(R11), Z3
-	VMOVUPS Z0, (BX)(R9*1)
-	VMOVUPS Z1, 64(BX)(R9*1)
-	VMOVUPS Z2, 128(BX)(R9*1)
-	VMOVUPS Z3, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop8
-
-endif9:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif10
+loop10:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop11:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z0
-	VMOVUPS 64(R11), Z1
-	VMOVUPS Z0, (BX)(R9*1)
-	VMOVUPS Z1, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop11
-
-endif10:
-	CMPQ R9, DX
-	JGE  endif12
-
-loop13:
-	MOVQ    DX, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop13
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif12
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z1
+	MOVQ    88(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z2
 
 endif12:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop7
+	VMOVUPS  (R8), Z3
+	VPERMI2D Z2, Z1, Z3
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	MOVLQSX  4(DI), R10
+	CMPQ     R9, $-2
+	JNE      endif14
+	VMOVUPS  Z3, (BX)
+	JMP      endif13
 
-endif4:
-endif1:
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	VMOVDQU32 Z3, K1, (BX)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop11
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop10
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+endif8:
 	VZEROUPPER
 	RET
 
-// func alongPickFloat64From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongPickFloat64From1AVX512(SB), NOSPLIT, $0-8
+// func alongPickUint8From1AVX512VBMI(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+TEXT ·alongPickUint8From1AVX512VBMI(SB), NOSPLIT, $0-8
 	VXORPS X0, X0, X0
 	MOVQ   a+0(FP), AX
 	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
+	MOVQ   48(AX), CX
+	MOVQ   96(AX), DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
+	KMOVQ  DX, K1
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+4
 	JLT    endif1
 
 loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Z1
-	VMOVUPS (R12), Z2
-	VMOVUPS (R10)(R11*2), Z3
-	VMOVUPS (R12)(R11*2), Z4
-
-endif4:
-	VMOVUPS (R8), Z5
-	VPERMD  Z1, Z5, Z6
-	VPERMD  Z2, Z5, Z7
-	VPERMD  Z3, Z5, Z8
-	VPERMD  Z4, Z5, Z5
-	ADDQ    $+4, DI
-	ADDQ    $+64, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif6
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z6, (R9)
-	VMOVUPS Z7, (R10)
-	VMOVUPS Z8, (R9)(DX*2)
-	VMOVUPS Z5, (R10)(DX*2)
-	JMP     endif5
-
-endif6:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU64 Z6, K1, (R9)
-	VMOVDQU64 Z7, K1, (R10)
-	VMOVDQU64 Z8, K1, (R9)(DX*2)
-	VMOVDQU64 Z5, K1, (R10)(DX*2)
+loop4:
+	MOVLQSX    (DI), R9
+	CMPQ       R9, $+0
+	JLT        endif5
+	ADDQ       SI, R9
+	MOVQ       56(AX), R10
+	VMOVDQU8.Z (R9), K1, Z1
+	VMOVDQU8.Z (R9)(R10*1), K1, Z2
+	LEAQ       (R9)(R10*2), R9
+	VMOVDQU8.Z (R9), K1, Z3
+	VMOVDQU8.Z (R9)(R10*1), K1, Z4
 
 endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	VMOVUPS (R8), Z5
+	VPERMB  Z1, Z5, Z6
+	VPERMB  Z2, Z5, Z7
+	VPERMB  Z3, Z5, Z8
+	VPERMB  Z4, Z5, Z5
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif7
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, (BX)(CX*2)
+	VMOVUPS Z5, (R9)(CX*2)
+	JMP     endif6
+
+endif7:
+	MOVQ     $-2, R11
+	SUBQ     R9, R11
+	MOVQ     $-1, R9
+	BZHIQ    R11, R9, R11
+	KMOVQ    R11, K2
+	MOVQ     BX, R9
+	ADDQ     CX, R9
+	VMOVDQU8 Z6, K2, (BX)
+	VMOVDQU8 Z7, K2, (R9)
+	VMOVDQU8 Z8, K2, (BX)(CX*2)
+	VMOVDQU8 Z5, K2, (R9)(CX*2)
+
+endif6:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Z0, Z1
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif8
 
 loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Z1
+	MOVQ 32(AX), DX
 
-endif10:
-	VMOVUPS (R8), Z2
-	VPERMD  Z1, Z2, Z2
-	ADDQ    $+4, DI
-	ADDQ    $+64, R8
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif12
-	VMOVUPS Z2, (R9)
-	JMP     endif11
+loop10:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z1
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop11:
+	MOVLQSX    (DI), R9
+	CMPQ       R9, $+0
+	JLT        endif12
+	ADDQ       SI, R9
+	VMOVDQU8.Z (R9), K1, Z1
 
 endif12:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z2, K1, (R9)
+	VMOVUPS (R8), Z2
+	VPERMB  Z1, Z2, Z2
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	VMOVUPS Z2, (BX)
+	JMP     endif13
 
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif14:
+	MOVQ     $-2, R11
+	SUBQ     R9, R11
+	MOVQ     $-1, R9
+	BZHIQ    R11, R9, R11
+	KMOVQ    R11, K2
+	VMOVDQU8 Z2, K2, (BX)
+
+endif13:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
+	CMPQ R10, $+0
+	JGT  loop11
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop10
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
 	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
 
-endif7:
+endif8:
 	VZEROUPPER
 	RET
 
-// func alongPickFloat64From2AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongPickFloat64From2AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
+// func alongPickUint8From2AVX512VBMI(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+TEXT ·alongPickUint8From2AVX512VBMI(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_3f3f3f3f<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
 
 loop2:
-	MOVQ    16(AX), DI
-	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Z0, Z1
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -1460,1371 +1974,198 @@ loop2:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
-
-loop3:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif4
-	ADDQ    CX, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Z1
-	VMOVUPS (R12), Z2
-	VMOVUPS (R10)(R11*2), Z3
-	VMOVUPS (R12)(R11*2), Z4
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    40(AX), R11
-	MOVQ    R10, R12
-	ADDQ    R11, R12
-	VMOVUPS (R10), Z5
-	VMOVUPS (R12), Z6
-	VMOVUPS (R10)(R11*2), Z7
-	VMOVUPS (R12)(R11*2), Z8
-
-endif4:
-	VMOVUPS  (R8), Z9
-	VMOVAPS  Z9, Z10
-	VPERMI2D Z5, Z1, Z10
-	VMOVAPS  Z9, Z11
-	VPERMI2D Z6, Z2, Z11
-	VMOVAPS  Z9, Z12
-	VPERMI2D Z7, Z3, Z12
-	VPERMI2D Z8, Z4, Z9
-	ADDQ     $+4, DI
-	ADDQ     $+64, R8
-	MOVLQSX  (DI), R10
-	MOVLQSX  4(DI), R11
-	CMPQ     R10, $+0
-	JNE      endif6
-	MOVQ     R9, R10
-	ADDQ     DX, R10
-	VMOVUPS  Z10, (R9)
-	VMOVUPS  Z11, (R10)
-	VMOVUPS  Z12, (R9)(DX*2)
-	VMOVUPS  Z9, (R10)(DX*2)
-	JMP      endif5
-
-endif6:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU64 Z10, K1, (R9)
-	VMOVDQU64 Z11, K1, (R10)
-	VMOVDQU64 Z12, K1, (R9)(DX*2)
-	VMOVDQU64 Z9, K1, (R10)(DX*2)
-
-endif5:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif7
-
-loop8:
+	VMOVAPS Z0, Z9
 	MOVQ    16(AX), DI
 	MOVQ    24(AX), R8
-	MOVQ    BX, R9
-	VMOVAPS Z0, Z1
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS (R11)(R10*1), Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS (R11)(R10*1), Z5
+	MOVQ    88(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Z6
+	VMOVUPS (R9)(R10*1), Z7
+	LEAQ    (R9)(R10*2), R9
+	VMOVUPS (R9), Z8
+	VMOVUPS (R9)(R10*1), Z9
+
+endif5:
+	VMOVUPS   (R8), Z10
+	VPCMPB    $0x01, Z10, Z1, K1
+	VPERMB    Z2, Z10, Z11
+	VPERMB    Z6, Z10, Z12
+	VPBLENDMB Z12, Z11, K1, Z12
+	VPERMB    Z3, Z10, Z11
+	VPERMB    Z7, Z10, Z13
+	VPBLENDMB Z13, Z11, K1, Z13
+	VPERMB    Z4, Z10, Z11
+	VPERMB    Z8, Z10, Z14
+	VPBLENDMB Z14, Z11, K1, Z14
+	VPERMB    Z5, Z10, Z11
+	VPERMB    Z9, Z10, Z10
+	VPBLENDMB Z10, Z11, K1, Z10
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	MOVLQSX   4(DI), R10
+	CMPQ      R9, $-2
+	JNE       endif7
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVUPS   Z12, (BX)
+	VMOVUPS   Z13, (R9)
+	VMOVUPS   Z14, (BX)(CX*2)
+	VMOVUPS   Z10, (R9)(CX*2)
+	JMP       endif6
+
+endif7:
+	MOVQ     $-2, R11
+	SUBQ     R9, R11
+	MOVQ     $-1, R9
+	BZHIQ    R11, R9, R11
+	KMOVQ    R11, K1
+	MOVQ     BX, R9
+	ADDQ     CX, R9
+	VMOVDQU8 Z12, K1, (BX)
+	VMOVDQU8 Z13, K1, (R9)
+	VMOVDQU8 Z14, K1, (BX)(CX*2)
+	VMOVDQU8 Z10, K1, (R9)(CX*2)
+
+endif6:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif8
+
+loop9:
+	MOVQ 32(AX), DX
+
+loop10:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z2
-
-loop9:
-	MOVLQSX (DI), R10
-	CMPQ    R10, $+0
-	JLT     endif10
-	ADDQ    CX, R10
-	VMOVUPS (R10), Z1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Z2
-
-endif10:
-	VMOVUPS  (R8), Z3
-	VPERMI2D Z2, Z1, Z3
-	ADDQ     $+4, DI
-	ADDQ     $+64, R8
-	MOVLQSX  (DI), R10
-	MOVLQSX  4(DI), R11
-	CMPQ     R10, $+0
-	JNE      endif12
-	VMOVUPS  Z3, (R9)
-	JMP      endif11
-
-endif12:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z3, K1, (R9)
-
-endif11:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop9
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop8
-
-endif7:
-	VZEROUPPER
-	RET
-
-// func acrossPickFloat64By1AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossPickFloat64By1AVX512(SB), NOSPLIT, $0-8
-	MOVQ  a+0(FP), AX
-	MOVQ  (AX), BX
-	MOVQ  16(AX), CX
-	MOVQ  64(AX), DX
-	SHLQ  $0x03, DX
-	MOVQ  32(AX), SI
-	CMPQ  DX, $+64
-	JGE   endif2
-	MOVQ  64(AX), DX
-	MOVQ  $-1, DI
-	BZHIQ DX, DI, DX
-	KMOVQ DX, K1
-	MOVQ  72(AX), DX
-
-loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	VMOVDQU64.Z (DI), K1, Z0
-	VMOVDQU64   Z0, K1, (BX)
-	ADDQ        $+40, CX
-	ADDQ        SI, BX
-	ADDQ        $-1, DX
-	CMPQ        DX, $+0
-	JGT         loop3
-	JMP         endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif5
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), AX
-
-loop6:
-	MOVQ    (CX), R9
-	IMULQ   R8, R9
-	ADDQ    DI, R9
-	VMOVUPS (R9), Z0
-	VMOVUPS (R9)(DX*1), Z1
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, (BX)(DX*1)
-	ADDQ    $+40, CX
-	ADDQ    SI, BX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
-	JGT     loop6
-	JMP     endif4
-
-endif5:
-	MOVQ 72(AX), DI
-
-loop7:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif9
-	PCALIGN $0x40
-
-loop8:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z0
-	VMOVUPS 64(R11), Z1
-	VMOVUPS 128(R11), Z2
-	VMOVUPS 192(R11), Z3
-	VMOVUPS Z0, (BX)(R9*1)
-	VMOVUPS Z1, 64(BX)(R9*1)
-	VMOVUPS Z2, 128(BX)(R9*1)
-	VMOVUPS Z3, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop8
-
-endif9:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif10
+	VMOVAPS Z0, Z3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop11:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z0
-	VMOVUPS 64(R11), Z1
-	VMOVUPS Z0, (BX)(R9*1)
-	VMOVUPS Z1, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop11
-
-endif10:
-	CMPQ R9, DX
-	JGE  endif12
-
-loop13:
-	MOVQ    DX, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop13
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif12
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z2
+	MOVQ    88(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z3
 
 endif12:
-	ADDQ $+40, CX
+	VMOVUPS   (R8), Z4
+	VPCMPB    $0x01, Z4, Z1, K1
+	VPERMB    Z2, Z4, Z5
+	VPERMB    Z3, Z4, Z4
+	VPBLENDMB Z4, Z5, K1, Z4
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	MOVLQSX   4(DI), R10
+	CMPQ      R9, $-2
+	JNE       endif14
+	VMOVUPS   Z4, (BX)
+	JMP       endif13
+
+endif14:
+	MOVQ     $-2, R11
+	SUBQ     R9, R11
+	MOVQ     $-1, R9
+	BZHIQ    R11, R9, R11
+	KMOVQ    R11, K1
+	VMOVDQU8 Z4, K1, (BX)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop11
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop7
-
-endif4:
-endif1:
-	VZEROUPPER
-	RET
-
-// func alongMaxFloat32From1AVX2(a *AlongArgs)
-// Requires: AVX, AVX2
-TEXT ·alongMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_ff800000<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Y2
-	VMOVUPS   (R12), Y3
-	VMOVUPS   (R10)(R11*2), Y4
-	VMOVUPS   (R12)(R11*2), Y5
-	VMOVUPS   (R8), Y6
-	VPERMD    Y2, Y6, Y2
-	VPERMD    Y3, Y6, Y3
-	VPERMD    Y4, Y6, Y4
-	VPERMD    Y5, Y6, Y5
-	VPCMPGTD  Y6, Y0, Y6
-	VBLENDVPS Y6, Y1, Y2, Y2
-	VBLENDVPS Y6, Y1, Y3, Y3
-	VBLENDVPS Y6, Y1, Y4, Y4
-	VBLENDVPS Y6, Y1, Y5, Y6
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
-
-loop4:
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	MOVQ      40(AX), R12
-	MOVQ      R11, R13
-	ADDQ      R12, R13
-	VMOVUPS   (R11), Y5
-	VMOVUPS   (R13), Y7
-	VMOVUPS   (R11)(R12*2), Y8
-	VMOVUPS   (R13)(R12*2), Y9
-	VMOVUPS   (R8), Y10
-	VPERMD    Y5, Y10, Y5
-	VPERMD    Y7, Y10, Y7
-	VPERMD    Y8, Y10, Y8
-	VPERMD    Y9, Y10, Y9
-	VPCMPGTD  Y10, Y0, Y10
-	VBLENDVPS Y10, Y1, Y5, Y5
-	VBLENDVPS Y10, Y1, Y7, Y7
-	VBLENDVPS Y10, Y1, Y8, Y8
-	VBLENDVPS Y10, Y1, Y9, Y10
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPS    Y2, Y5, Y9
-	VMAXPS    Y3, Y7, Y11
-	VMAXPS    Y4, Y8, Y12
-	VMAXPS    Y6, Y10, Y13
-	VMAXPS    Y5, Y2, Y5
-	VMAXPS    Y7, Y3, Y7
-	VMAXPS    Y8, Y4, Y8
-	VMAXPS    Y10, Y6, Y10
-	VORPS     Y9, Y5, Y2
-	VORPS     Y11, Y7, Y3
-	VORPS     Y12, Y8, Y4
-	VORPS     Y13, Y10, Y6
-	VXORPS    Y9, Y5, Y9
-	VXORPS    Y11, Y7, Y11
-	VXORPS    Y12, Y8, Y12
-	VXORPS    Y13, Y10, Y13
-	VSUBPS    Y9, Y2, Y2
-	VSUBPS    Y11, Y3, Y3
-	VSUBPS    Y12, Y4, Y4
-	VSUBPS    Y13, Y6, Y6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGT       loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, (R10)
-	VMOVUPS Y4, (R9)(DX*2)
-	VMOVUPS Y6, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
-	VPCMPGTD     Y7, Y5, Y7
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y2, Y7, (R9)
-	VMASKMOVPS   Y3, Y7, (R10)
-	VMASKMOVPS   Y4, Y7, (R9)(DX*2)
-	VMASKMOVPS   Y6, Y7, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Y2
-	VMOVUPS   (R8), Y3
-	VPERMD    Y2, Y3, Y2
-	VPCMPGTD  Y3, Y0, Y3
-	VBLENDVPS Y3, Y1, Y2, Y3
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
-
-loop11:
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y2
-	VMOVUPS   (R8), Y4
-	VPERMD    Y2, Y4, Y2
-	VPCMPGTD  Y4, Y0, Y4
-	VBLENDVPS Y4, Y1, Y2, Y4
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPS    Y3, Y4, Y2
-	VMAXPS    Y4, Y3, Y4
-	VORPS     Y2, Y4, Y3
-	VXORPS    Y2, Y4, Y2
-	VSUBPS    Y2, Y3, Y3
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGT       loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Y3, (R9)
-	JMP     endif13
-
-endif14:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y2, Y4
-	VMASKMOVPS   Y3, Y4, (R9)
-
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop10
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
 	JGE  loop9
 
 endif8:
 	VZEROUPPER
 	RET
 
-DATA bits_ff800000<>+0(SB)/4, $0xff800000
-GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
+DATA bits_3f3f3f3f<>+0(SB)/4, $0x3f3f3f3f
+GLOBL bits_3f3f3f3f<>(SB), RODATA|NOPTR, $4
 
-// func alongMaxFloat32From2AVX2(a *AlongArgs)
-// Requires: AVX, AVX2
-TEXT ·alongMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000007<>+0(SB), Y0
-	VXORPS       X1, X1, X1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX      (DI), R10
-	ADDQ         CX, R10
-	MOVQ         40(AX), R11
-	MOVQ         R10, R12
-	ADDQ         R11, R12
-	VMOVUPS      (R10), Y2
-	VMOVUPS      (R12), Y3
-	VMOVUPS      (R10)(R11*2), Y4
-	VMOVUPS      (R12)(R11*2), Y5
-	MOVQ         48(AX), R11
-	ADDQ         R11, R10
-	MOVQ         40(AX), R11
-	MOVQ         R10, R12
-	ADDQ         R11, R12
-	VMOVUPS      (R10), Y6
-	VMOVUPS      (R12), Y7
-	VMOVUPS      (R10)(R11*2), Y8
-	VMOVUPS      (R12)(R11*2), Y9
-	VMOVUPS      (R8), Y10
-	VPCMPGTD     Y0, Y10, Y11
-	VPERMD       Y2, Y10, Y2
-	VPERMD       Y6, Y10, Y6
-	VBLENDVPS    Y11, Y6, Y2, Y6
-	VPERMD       Y3, Y10, Y3
-	VPERMD       Y7, Y10, Y7
-	VBLENDVPS    Y11, Y7, Y3, Y7
-	VPERMD       Y4, Y10, Y4
-	VPERMD       Y8, Y10, Y8
-	VBLENDVPS    Y11, Y8, Y4, Y8
-	VPERMD       Y5, Y10, Y5
-	VPERMD       Y9, Y10, Y9
-	VBLENDVPS    Y11, Y9, Y5, Y11
-	VPCMPGTD     Y10, Y1, Y10
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VBLENDVPS    Y10, Y2, Y6, Y6
-	VBLENDVPS    Y10, Y2, Y7, Y7
-	VBLENDVPS    Y10, Y2, Y8, Y8
-	VBLENDVPS    Y10, Y2, Y11, Y10
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	MOVQ         64(AX), R10
-	CMPQ         R10, $+1
-	JLE          endif5
-	PCALIGN      $0x40
-
-loop4:
-	MOVLQSX      (DI), R11
-	ADDQ         CX, R11
-	MOVQ         40(AX), R12
-	MOVQ         R11, R13
-	ADDQ         R12, R13
-	VMOVUPS      (R11), Y2
-	VMOVUPS      (R13), Y3
-	VMOVUPS      (R11)(R12*2), Y4
-	VMOVUPS      (R13)(R12*2), Y5
-	MOVQ         48(AX), R12
-	ADDQ         R12, R11
-	MOVQ         40(AX), R12
-	MOVQ         R11, R13
-	ADDQ         R12, R13
-	VMOVUPS      (R11), Y9
-	VMOVUPS      (R13), Y11
-	VMOVUPS      (R11)(R12*2), Y12
-	VMOVUPS      (R13)(R12*2), Y13
-	VMOVUPS      (R8), Y14
-	VPCMPGTD     Y0, Y14, Y15
-	VPERMD       Y2, Y14, Y2
-	VPERMD       Y9, Y14, Y9
-	VBLENDVPS    Y15, Y9, Y2, Y9
-	VPERMD       Y3, Y14, Y3
-	VPERMD       Y11, Y14, Y11
-	VBLENDVPS    Y15, Y11, Y3, Y11
-	VPERMD       Y4, Y14, Y4
-	VPERMD       Y12, Y14, Y12
-	VBLENDVPS    Y15, Y12, Y4, Y12
-	VPERMD       Y5, Y14, Y5
-	VPERMD       Y13, Y14, Y13
-	VBLENDVPS    Y15, Y13, Y5, Y15
-	VPCMPGTD     Y14, Y1, Y14
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VBLENDVPS    Y14, Y2, Y9, Y9
-	VBLENDVPS    Y14, Y2, Y11, Y11
-	VBLENDVPS    Y14, Y2, Y12, Y12
-	VBLENDVPS    Y14, Y2, Y15, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	VMAXPS       Y6, Y9, Y2
-	VMAXPS       Y7, Y11, Y3
-	VMAXPS       Y8, Y12, Y4
-	VMAXPS       Y10, Y14, Y5
-	VMAXPS       Y9, Y6, Y9
-	VMAXPS       Y11, Y7, Y11
-	VMAXPS       Y12, Y8, Y12
-	VMAXPS       Y14, Y10, Y14
-	VORPS        Y2, Y9, Y6
-	VORPS        Y3, Y11, Y7
-	VORPS        Y4, Y12, Y8
-	VORPS        Y5, Y14, Y10
-	VXORPS       Y2, Y9, Y2
-	VXORPS       Y3, Y11, Y3
-	VXORPS       Y4, Y12, Y4
-	VXORPS       Y5, Y14, Y5
-	VSUBPS       Y2, Y6, Y6
-	VSUBPS       Y3, Y7, Y7
-	VSUBPS       Y4, Y8, Y8
-	VSUBPS       Y5, Y10, Y10
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGT          loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, (R10)
-	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y10, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y3, (R9)
-	VMASKMOVPS   Y7, Y3, (R10)
-	VMASKMOVPS   Y8, Y3, (R9)(DX*2)
-	VMASKMOVPS   Y10, Y3, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX      (DI), R10
-	ADDQ         CX, R10
-	VMOVUPS      (R10), Y2
-	MOVQ         48(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R8), Y4
-	VPCMPGTD     Y0, Y4, Y5
-	VPERMD       Y2, Y4, Y2
-	VPERMD       Y3, Y4, Y3
-	VBLENDVPS    Y5, Y3, Y2, Y5
-	VPCMPGTD     Y4, Y1, Y4
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VBLENDVPS    Y4, Y2, Y5, Y4
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	MOVQ         64(AX), R10
-	CMPQ         R10, $+1
-	JLE          endif12
-	PCALIGN      $0x40
-
-loop11:
-	MOVLQSX      (DI), R11
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Y2
-	MOVQ         48(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y3
-	VMOVUPS      (R8), Y5
-	VPCMPGTD     Y0, Y5, Y6
-	VPERMD       Y2, Y5, Y2
-	VPERMD       Y3, Y5, Y3
-	VBLENDVPS    Y6, Y3, Y2, Y6
-	VPCMPGTD     Y5, Y1, Y5
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VBLENDVPS    Y5, Y2, Y6, Y5
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	VMAXPS       Y4, Y5, Y2
-	VMAXPS       Y5, Y4, Y5
-	VORPS        Y2, Y5, Y3
-	VXORPS       Y2, Y5, Y2
-	VSUBPS       Y2, Y3, Y4
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGT          loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Y4, (R9)
-	JMP     endif13
-
-endif14:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   Y4, Y3, (R9)
-
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
-
-endif8:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat32By1AVX2(a *AcrossArgs)
+// func acrossMaxFloat32By0AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat32By1AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+TEXT ·acrossMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
 	CMPQ         DX, $+32
 	JGE          endif2
 	MOVQ         64(AX), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ       (CX), DI
-	MOVQ       40(AX), R8
-	IMULQ      R8, DI
-	MOVQ       8(AX), R8
-	ADDQ       R8, DI
-	VMASKMOVPS (DI), Y2, Y1
-	MOVQ       8(CX), R8
-	CMPQ       R8, $+0
-	JNE        endif4
-	VMOVAPS    Y0, Y1
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ       48(AX), R9
-	ADDQ       R9, DI
-	VMASKMOVPS (DI), Y2, Y3
-	VMAXPS     Y1, Y3, Y4
-	VMAXPS     Y3, Y1, Y3
-	VORPS      Y4, Y3, Y1
-	VXORPS     Y4, Y3, Y4
-	VSUBPS     Y4, Y1, Y1
-	ADDQ       $-1, R8
-	CMPQ       R8, $+1
-	JGT        loop5
-
-endif6:
-	VMASKMOVPS Y1, Y2, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ    (CX), R10
-	IMULQ   R8, R10
-	ADDQ    DI, R10
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+2
-	JNE     endif11
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y1, Y3
-	VMAXPS  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, (BX)(DX*1)
-	JMP     endif10
-
-endif11:
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+3
-	JNE     endif13
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y1, Y3
-	VMAXPS  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	VMAXPS  Y5, Y1, Y3
-	VMAXPS  Y6, Y2, Y4
-	VMAXPS  Y1, Y5, Y1
-	VMAXPS  Y2, Y6, Y2
-	VORPS   Y3, Y1, Y5
-	VORPS   Y4, Y2, Y6
-	VXORPS  Y3, Y1, Y3
-	VXORPS  Y4, Y2, Y4
-	VSUBPS  Y3, Y5, Y3
-	VSUBPS  Y4, Y6, Y4
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, (BX)(DX*1)
-	JMP     endif12
-
-endif13:
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif14
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
-
-loop15:
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y1, Y3
-	VMAXPS  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop15
-
-endif16:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, (BX)(DX*1)
-
-endif12:
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop17:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif19
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif21
-	PCALIGN $0x40
-
-loop20:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	VMOVUPS 64(R11), Y7
-	VMOVUPS 96(R11), Y8
-	VMAXPS  Y1, Y5, Y9
-	VMAXPS  Y2, Y6, Y10
-	VMAXPS  Y3, Y7, Y11
-	VMAXPS  Y4, Y8, Y12
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VMAXPS  Y8, Y4, Y8
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VXORPS  Y12, Y8, Y12
-	VSUBPS  Y9, Y1, Y9
-	VSUBPS  Y10, Y2, Y10
-	VSUBPS  Y11, Y3, Y11
-	VSUBPS  Y12, Y4, Y12
-	VMOVUPS Y9, (BX)(R9*1)
-	VMOVUPS Y10, 32(BX)(R9*1)
-	VMOVUPS Y11, 64(BX)(R9*1)
-	VMOVUPS Y12, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y1, Y3
-	VMAXPS  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	VMOVUPS Y5, (BX)(R9*1)
-	VMOVUPS Y6, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
-
-loop25:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y2
-	VMAXPS  Y1, Y2, Y3
-	VMAXPS  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y1
-	VXORPS  Y3, Y2, Y3
-	VSUBPS  Y3, Y1, Y3
-	VMOVUPS Y3, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	VMOVUPS 64(R11), Y7
-	VMOVUPS 96(R11), Y8
-	VMAXPS  Y1, Y5, Y9
-	VMAXPS  Y2, Y6, Y10
-	VMAXPS  Y3, Y7, Y11
-	VMAXPS  Y4, Y8, Y12
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VMAXPS  Y8, Y4, Y8
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VXORPS  Y12, Y8, Y12
-	VSUBPS  Y9, Y1, Y9
-	VSUBPS  Y10, Y2, Y10
-	VSUBPS  Y11, Y3, Y11
-	VSUBPS  Y12, Y4, Y12
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	VMAXPS  Y9, Y1, Y5
-	VMAXPS  Y10, Y2, Y6
-	VMAXPS  Y11, Y3, Y7
-	VMAXPS  Y12, Y4, Y8
-	VMAXPS  Y1, Y9, Y1
-	VMAXPS  Y2, Y10, Y2
-	VMAXPS  Y3, Y11, Y3
-	VMAXPS  Y4, Y12, Y4
-	VORPS   Y5, Y1, Y9
-	VORPS   Y6, Y2, Y10
-	VORPS   Y7, Y3, Y11
-	VORPS   Y8, Y4, Y12
-	VXORPS  Y5, Y1, Y5
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VXORPS  Y8, Y4, Y8
-	VSUBPS  Y5, Y9, Y5
-	VSUBPS  Y6, Y10, Y6
-	VSUBPS  Y7, Y11, Y7
-	VSUBPS  Y8, Y12, Y8
-	VMOVUPS Y5, (BX)(R9*1)
-	VMOVUPS Y6, 32(BX)(R9*1)
-	VMOVUPS Y7, 64(BX)(R9*1)
-	VMOVUPS Y8, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop28
-
-endif29:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif30
-
-loop31:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y1, Y3
-	VMAXPS  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMAXPS  Y5, Y1, Y3
-	VMAXPS  Y6, Y2, Y4
-	VMAXPS  Y1, Y5, Y1
-	VMAXPS  Y2, Y6, Y2
-	VORPS   Y3, Y1, Y5
-	VORPS   Y4, Y2, Y6
-	VXORPS  Y3, Y1, Y3
-	VXORPS  Y4, Y2, Y4
-	VSUBPS  Y3, Y5, Y3
-	VSUBPS  Y4, Y6, Y4
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop31
-
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
-
-loop33:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y2
-	VMAXPS  Y1, Y2, Y3
-	VMAXPS  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y1
-	VXORPS  Y3, Y2, Y3
-	VSUBPS  Y3, Y1, Y3
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	VMAXPS  Y3, Y1, Y2
-	VMAXPS  Y1, Y3, Y1
-	VORPS   Y2, Y1, Y3
-	VXORPS  Y2, Y1, Y2
-	VSUBPS  Y2, Y3, Y2
-	VMOVUPS Y2, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop33
-
-endif32:
-	JMP endif26
-
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
-
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif36
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	VMOVUPS 64(R11), Y7
-	VMOVUPS 96(R11), Y8
-	VMAXPS  Y1, Y5, Y9
-	VMAXPS  Y2, Y6, Y10
-	VMAXPS  Y3, Y7, Y11
-	VMAXPS  Y4, Y8, Y12
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VMAXPS  Y8, Y4, Y8
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VXORPS  Y12, Y8, Y12
-	VSUBPS  Y9, Y1, Y1
-	VSUBPS  Y10, Y2, Y2
-	VSUBPS  Y11, Y3, Y3
-	VSUBPS  Y12, Y4, Y4
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop37
-
-endif38:
-	VMOVUPS Y1, (BX)(R9*1)
-	VMOVUPS Y2, 32(BX)(R9*1)
-	VMOVUPS Y3, 64(BX)(R9*1)
-	VMOVUPS Y4, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop34
-
-endif35:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y1, Y3
-	VMAXPS  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop42
-
-endif43:
-	VMOVUPS Y1, (BX)(R9*1)
-	VMOVUPS Y2, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Y0, Y1
-
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
-
-loop47:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	VMOVUPS (R10), Y2
-	VMAXPS  Y1, Y2, Y3
-	VMAXPS  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y1
-	VXORPS  Y3, Y2, Y3
-	VSUBPS  Y3, Y1, Y1
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop47
-
-endif48:
-	VMOVUPS Y1, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop45
-
-endif44:
-endif26:
-endif18:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat32By2AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat32By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -2832,56 +2173,88 @@ TEXT ·acrossMaxFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y0
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y1, Y2
-	VMAXPS       Y0, Y2, Y3
-	VMAXPS       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y0
-	VXORPS       Y3, Y2, Y3
-	VSUBPS       Y3, Y0, Y3
-	MOVQ         8(CX), R8
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	MOVQ         SI, DI
+	VMASKMOVPS   (DI), Y1, Y0
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
 	CMPQ         R8, $+0
 	JNE          endif4
-	VBROADCASTSS bits_ff800000<>+0(SB), Y3
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
 
 endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
+	CMPQ R8, $+1
+	JLE  endif5
 
-loop5:
-	MOVQ       48(AX), R9
+loop6:
+	MOVQ       56(AX), R9
 	ADDQ       R9, DI
-	MOVQ       DI, R9
-	VMASKMOVPS (R9), Y1, Y0
-	MOVQ       56(AX), R10
-	ADDQ       R10, R9
-	VMASKMOVPS (R9), Y1, Y2
-	VMAXPS     Y0, Y2, Y4
+	VMASKMOVPS (DI), Y1, Y2
+	VMAXPS     Y0, Y2, Y3
 	VMAXPS     Y2, Y0, Y2
-	VORPS      Y4, Y2, Y0
-	VXORPS     Y4, Y2, Y4
-	VSUBPS     Y4, Y0, Y4
-	VMAXPS     Y3, Y4, Y0
-	VMAXPS     Y4, Y3, Y4
-	VORPS      Y0, Y4, Y2
-	VXORPS     Y0, Y4, Y0
-	VSUBPS     Y0, Y2, Y3
+	VORPS      Y3, Y2, Y0
+	VXORPS     Y3, Y2, Y3
+	VSUBPS     Y3, Y0, Y0
 	ADDQ       $-1, R8
 	CMPQ       R8, $+1
-	JGT        loop5
+	JGT        loop6
 
-endif6:
-	VMASKMOVPS Y3, Y1, (BX)
+endif5:
+	MOVQ         8(CX), DI
+	CMPQ         DI, $+0
+	JNE          endif7
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ         48(AX), R8
+	ADDQ         R8, SI
+	MOVQ         SI, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	MOVQ         24(AX), R9
+	MOVQ         8(R9), R9
+	CMPQ         R9, $+0
+	JNE          endif10
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ       56(AX), R10
+	ADDQ       R10, R8
+	VMASKMOVPS (R8), Y1, Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y3
+	VORPS      Y4, Y3, Y2
+	VXORPS     Y4, Y3, Y4
+	VSUBPS     Y4, Y2, Y2
+	ADDQ       $-1, R9
+	CMPQ       R9, $+1
+	JGT        loop12
+
+endif11:
+	VMAXPS Y0, Y2, Y3
+	VMAXPS Y2, Y0, Y2
+	VORPS  Y3, Y2, Y0
+	VXORPS Y3, Y2, Y3
+	VSUBPS Y3, Y0, Y0
+	ADDQ   $-1, DI
+	CMPQ   DI, $+1
+	JGT    loop9
+
+endif8:
+	VMASKMOVPS Y0, Y1, (BX)
 	ADDQ       $+40, CX
+	MOVQ       32(AX), SI
 	ADDQ       SI, BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
@@ -2889,173 +2262,48 @@ endif6:
 	JMP        endif1
 
 endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ    (CX), R11
-	IMULQ   R8, R11
-	ADDQ    DI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+2
-	JNE     endif11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS (R12)(DX*1), Y3
-	VMAXPS  Y0, Y2, Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS (R11)(DX*1), Y1
-	ADDQ    R10, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	VMAXPS  Y0, Y2, Y6
-	VMAXPS  Y1, Y3, Y7
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	VMAXPS  Y4, Y6, Y0
-	VMAXPS  Y5, Y7, Y1
-	VMAXPS  Y6, Y4, Y6
-	VMAXPS  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPS  Y0, Y2, Y0
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, (BX)(DX*1)
-	JMP     endif10
-
-endif11:
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      (R12)(DX*1), Y1
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      (R12)(DX*1), Y3
-	VMAXPS       Y0, Y2, Y4
-	VMAXPS       Y1, Y3, Y5
-	VMAXPS       Y2, Y0, Y2
-	VMAXPS       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPS       Y4, Y0, Y4
-	VSUBPS       Y5, Y1, Y5
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif12
-	VBROADCASTSS bits_ff800000<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
+	MOVQ 72(AX), SI
 
 loop13:
-	ADDQ    R9, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS (R13)(DX*1), Y1
-	ADDQ    R10, R13
-	VMOVUPS (R13), Y2
-	VMOVUPS (R13)(DX*1), Y3
-	VMAXPS  Y0, Y2, Y6
-	VMAXPS  Y1, Y3, Y7
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	VMAXPS  Y4, Y6, Y0
-	VMAXPS  Y5, Y7, Y1
-	VMAXPS  Y6, Y4, Y6
-	VMAXPS  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPS  Y0, Y2, Y4
-	VSUBPS  Y1, Y3, Y5
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop13
-
-endif14:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+128, R9
+	CMPQ  R8, R9
+	JGT   endif14
 
 loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
+	VMOVUPS      64(R11), Y2
+	VMOVUPS      96(R11), Y3
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif16
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
 
 loop18:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
 	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS 32(R12), Y5
-	VMOVUPS 64(R12), Y6
-	VMOVUPS 96(R12), Y7
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
 	VMAXPS  Y0, Y4, Y8
 	VMAXPS  Y1, Y5, Y9
 	VMAXPS  Y2, Y6, Y10
@@ -3072,935 +2320,55 @@ loop18:
 	VXORPS  Y9, Y5, Y9
 	VXORPS  Y10, Y6, Y10
 	VXORPS  Y11, Y7, Y11
-	VSUBPS  Y8, Y0, Y8
-	VSUBPS  Y9, Y1, Y9
-	VSUBPS  Y10, Y2, Y10
-	VSUBPS  Y11, Y3, Y11
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VMAXPS  Y0, Y4, Y12
-	VMAXPS  Y1, Y5, Y13
-	VMAXPS  Y2, Y6, Y14
-	VMAXPS  Y3, Y7, Y15
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VORPS   Y12, Y4, Y0
-	VORPS   Y13, Y5, Y1
-	VORPS   Y14, Y6, Y2
-	VORPS   Y15, Y7, Y3
-	VXORPS  Y12, Y4, Y12
-	VXORPS  Y13, Y5, Y13
-	VXORPS  Y14, Y6, Y14
-	VXORPS  Y15, Y7, Y15
-	VSUBPS  Y12, Y0, Y12
-	VSUBPS  Y13, Y1, Y13
-	VSUBPS  Y14, Y2, Y14
-	VSUBPS  Y15, Y3, Y15
-	VMAXPS  Y8, Y12, Y0
-	VMAXPS  Y9, Y13, Y1
-	VMAXPS  Y10, Y14, Y2
-	VMAXPS  Y11, Y15, Y3
-	VMAXPS  Y12, Y8, Y12
-	VMAXPS  Y13, Y9, Y13
-	VMAXPS  Y14, Y10, Y14
-	VMAXPS  Y15, Y11, Y15
-	VORPS   Y0, Y12, Y4
-	VORPS   Y1, Y13, Y5
-	VORPS   Y2, Y14, Y6
-	VORPS   Y3, Y15, Y7
-	VXORPS  Y0, Y12, Y0
-	VXORPS  Y1, Y13, Y1
-	VXORPS  Y2, Y14, Y2
-	VXORPS  Y3, Y15, Y3
-	VSUBPS  Y0, Y4, Y0
-	VSUBPS  Y1, Y5, Y1
-	VSUBPS  Y2, Y6, Y2
-	VSUBPS  Y3, Y7, Y3
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	VMOVUPS Y2, 64(BX)(R9*1)
-	VMOVUPS Y3, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS 32(R12), Y3
-	VMAXPS  Y0, Y2, Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMAXPS  Y0, Y2, Y6
-	VMAXPS  Y1, Y3, Y7
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	VMAXPS  Y4, Y6, Y0
-	VMAXPS  Y5, Y7, Y1
-	VMAXPS  Y6, Y4, Y6
-	VMAXPS  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPS  Y0, Y2, Y0
-	VSUBPS  Y1, Y3, Y1
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
-	VMAXPS  Y0, Y1, Y2
-	VMAXPS  Y1, Y0, Y1
-	VORPS   Y2, Y1, Y0
-	VXORPS  Y2, Y1, Y2
-	VSUBPS  Y2, Y0, Y2
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	VMAXPS  Y0, Y1, Y3
-	VMAXPS  Y1, Y0, Y1
-	VORPS   Y3, Y1, Y0
-	VXORPS  Y3, Y1, Y3
-	VSUBPS  Y3, Y0, Y3
-	VMAXPS  Y2, Y3, Y0
-	VMAXPS  Y3, Y2, Y3
-	VORPS   Y0, Y3, Y1
-	VXORPS  Y0, Y3, Y0
-	VSUBPS  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop23
-
-endif22:
-	JMP endif16
+	VSUBPS  Y8, Y0, Y0
+	VSUBPS  Y9, Y1, Y1
+	VSUBPS  Y10, Y2, Y2
+	VSUBPS  Y11, Y3, Y3
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop18
 
 endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif19
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 
-loop24:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMOVUPS      64(R12), Y2
-	VMOVUPS      96(R12), Y3
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y4
 	VMOVUPS      32(R12), Y5
 	VMOVUPS      64(R12), Y6
 	VMOVUPS      96(R12), Y7
-	VMAXPS       Y0, Y4, Y8
-	VMAXPS       Y1, Y5, Y9
-	VMAXPS       Y2, Y6, Y10
-	VMAXPS       Y3, Y7, Y11
-	VMAXPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y1, Y5
-	VMAXPS       Y6, Y2, Y6
-	VMAXPS       Y7, Y3, Y7
-	VORPS        Y8, Y4, Y0
-	VORPS        Y9, Y5, Y1
-	VORPS        Y10, Y6, Y2
-	VORPS        Y11, Y7, Y3
-	VXORPS       Y8, Y4, Y8
-	VXORPS       Y9, Y5, Y9
-	VXORPS       Y10, Y6, Y10
-	VXORPS       Y11, Y7, Y11
-	VSUBPS       Y8, Y0, Y8
-	VSUBPS       Y9, Y1, Y9
-	VSUBPS       Y10, Y2, Y10
-	VSUBPS       Y11, Y3, Y11
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif26
-	VBROADCASTSS bits_ff800000<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VMOVAPS      Y8, Y10
-	VMOVAPS      Y8, Y11
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y4
-	VMOVUPS 32(R13), Y5
-	VMOVUPS 64(R13), Y6
-	VMOVUPS 96(R13), Y7
-	VMAXPS  Y0, Y4, Y12
-	VMAXPS  Y1, Y5, Y13
-	VMAXPS  Y2, Y6, Y14
-	VMAXPS  Y3, Y7, Y15
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VORPS   Y12, Y4, Y0
-	VORPS   Y13, Y5, Y1
-	VORPS   Y14, Y6, Y2
-	VORPS   Y15, Y7, Y3
-	VXORPS  Y12, Y4, Y12
-	VXORPS  Y13, Y5, Y13
-	VXORPS  Y14, Y6, Y14
-	VXORPS  Y15, Y7, Y15
-	VSUBPS  Y12, Y0, Y12
-	VSUBPS  Y13, Y1, Y13
-	VSUBPS  Y14, Y2, Y14
-	VSUBPS  Y15, Y3, Y15
-	VMAXPS  Y8, Y12, Y0
-	VMAXPS  Y9, Y13, Y1
-	VMAXPS  Y10, Y14, Y2
-	VMAXPS  Y11, Y15, Y3
-	VMAXPS  Y12, Y8, Y12
-	VMAXPS  Y13, Y9, Y13
-	VMAXPS  Y14, Y10, Y14
-	VMAXPS  Y15, Y11, Y15
-	VORPS   Y0, Y12, Y4
-	VORPS   Y1, Y13, Y5
-	VORPS   Y2, Y14, Y6
-	VORPS   Y3, Y15, Y7
-	VXORPS  Y0, Y12, Y0
-	VXORPS  Y1, Y13, Y1
-	VXORPS  Y2, Y14, Y2
-	VXORPS  Y3, Y15, Y3
-	VSUBPS  Y0, Y4, Y8
-	VSUBPS  Y1, Y5, Y9
-	VSUBPS  Y2, Y6, Y10
-	VSUBPS  Y3, Y7, Y11
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop27
-
-endif28:
-	VMOVUPS Y8, (BX)(R9*1)
-	VMOVUPS Y9, 32(BX)(R9*1)
-	VMOVUPS Y10, 64(BX)(R9*1)
-	VMOVUPS Y11, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
-
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VMAXPS       Y0, Y2, Y4
-	VMAXPS       Y1, Y3, Y5
-	VMAXPS       Y2, Y0, Y2
-	VMAXPS       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPS       Y4, Y0, Y4
-	VSUBPS       Y5, Y1, Y5
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif31
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif22
 	VBROADCASTSS bits_ff800000<>+0(SB), Y4
 	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
 
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
 
-loop32:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
+loop24:
 	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y2
-	VMOVUPS 32(R13), Y3
-	VMAXPS  Y0, Y2, Y6
-	VMAXPS  Y1, Y3, Y7
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	VMAXPS  Y4, Y6, Y0
-	VMAXPS  Y5, Y7, Y1
-	VMAXPS  Y6, Y4, Y6
-	VMAXPS  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPS  Y0, Y2, Y4
-	VSUBPS  Y1, Y3, Y5
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop32
-
-endif33:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ         DX, R10
-	SUBQ         $+32, R10
-	CMPQ         R9, R10
-	CMOVQGT      R10, R9
-	MOVQ         R8, R10
-	ADDQ         R9, R10
-	MOVQ         R10, R11
-	VMOVUPS      (R11), Y0
-	MOVQ         56(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y1
-	VMAXPS       Y0, Y1, Y2
-	VMAXPS       Y1, Y0, Y1
-	VORPS        Y2, Y1, Y0
-	VXORPS       Y2, Y1, Y2
-	VSUBPS       Y2, Y0, Y2
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+0
-	JNE          endif36
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y1
-	VMAXPS  Y0, Y1, Y3
-	VMAXPS  Y1, Y0, Y1
-	VORPS   Y3, Y1, Y0
-	VXORPS  Y3, Y1, Y3
-	VSUBPS  Y3, Y0, Y3
-	VMAXPS  Y2, Y3, Y0
-	VMAXPS  Y3, Y2, Y3
-	VORPS   Y0, Y3, Y1
-	VXORPS  Y0, Y3, Y0
-	VSUBPS  Y0, Y1, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop37
-
-endif38:
-	VMOVUPS Y2, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat32By3AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat32By3AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y0
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y1, Y2
-	VMAXPS       Y0, Y2, Y3
-	VMAXPS       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y0
-	VXORPS       Y3, Y2, Y3
-	VSUBPS       Y3, Y0, Y3
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y1, Y0
-	VMAXPS       Y3, Y0, Y2
-	VMAXPS       Y0, Y3, Y0
-	VORPS        Y2, Y0, Y3
-	VXORPS       Y2, Y0, Y2
-	VSUBPS       Y2, Y3, Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ       48(AX), R9
-	ADDQ       R9, DI
-	MOVQ       DI, R9
-	VMASKMOVPS (R9), Y1, Y0
-	MOVQ       56(AX), R10
-	ADDQ       R10, R9
-	VMASKMOVPS (R9), Y1, Y3
-	VMAXPS     Y0, Y3, Y4
-	VMAXPS     Y3, Y0, Y3
-	VORPS      Y4, Y3, Y0
-	VXORPS     Y4, Y3, Y4
-	VSUBPS     Y4, Y0, Y4
-	MOVQ       56(AX), R10
-	ADDQ       R10, R9
-	VMASKMOVPS (R9), Y1, Y0
-	VMAXPS     Y4, Y0, Y3
-	VMAXPS     Y0, Y4, Y0
-	VORPS      Y3, Y0, Y4
-	VXORPS     Y3, Y0, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMAXPS     Y2, Y3, Y0
-	VMAXPS     Y3, Y2, Y3
-	VORPS      Y0, Y3, Y2
-	VXORPS     Y0, Y3, Y0
-	VSUBPS     Y0, Y2, Y2
-	ADDQ       $-1, R8
-	CMPQ       R8, $+1
-	JGT        loop5
-
-endif6:
-	VMASKMOVPS Y2, Y1, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ    (CX), R11
-	IMULQ   R8, R11
-	ADDQ    DI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+3
-	JNE     endif11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS (R12)(DX*1), Y3
-	VMAXPS  Y0, Y2, Y4
-	VMAXPS  Y1, Y3, Y5
-	VMAXPS  Y2, Y0, Y2
-	VMAXPS  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	VMAXPS  Y4, Y0, Y2
-	VMAXPS  Y5, Y1, Y3
-	VMAXPS  Y0, Y4, Y0
-	VMAXPS  Y1, Y5, Y1
-	VORPS   Y2, Y0, Y4
-	VORPS   Y3, Y1, Y5
-	VXORPS  Y2, Y0, Y2
-	VXORPS  Y3, Y1, Y3
-	VSUBPS  Y2, Y4, Y2
-	VSUBPS  Y3, Y5, Y3
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS (R12)(DX*1), Y5
-	VMAXPS  Y0, Y4, Y6
-	VMAXPS  Y1, Y5, Y7
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	VMAXPS  Y6, Y0, Y4
-	VMAXPS  Y7, Y1, Y5
-	VMAXPS  Y0, Y6, Y0
-	VMAXPS  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPS  Y4, Y6, Y4
-	VSUBPS  Y5, Y7, Y5
-	VMAXPS  Y2, Y4, Y0
-	VMAXPS  Y3, Y5, Y1
-	VMAXPS  Y4, Y2, Y4
-	VMAXPS  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPS  Y0, Y2, Y0
-	VSUBPS  Y1, Y3, Y1
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	ADDQ    R10, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(DX*1), Y5
-	VMAXPS  Y2, Y4, Y6
-	VMAXPS  Y3, Y5, Y7
-	VMAXPS  Y4, Y2, Y4
-	VMAXPS  Y5, Y3, Y5
-	VORPS   Y6, Y4, Y2
-	VORPS   Y7, Y5, Y3
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y2, Y6
-	VSUBPS  Y7, Y3, Y7
-	ADDQ    R10, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	VMAXPS  Y6, Y2, Y4
-	VMAXPS  Y7, Y3, Y5
-	VMAXPS  Y2, Y6, Y2
-	VMAXPS  Y3, Y7, Y3
-	VORPS   Y4, Y2, Y6
-	VORPS   Y5, Y3, Y7
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y6, Y4
-	VSUBPS  Y5, Y7, Y5
-	VMAXPS  Y0, Y4, Y2
-	VMAXPS  Y1, Y5, Y3
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VORPS   Y2, Y4, Y0
-	VORPS   Y3, Y5, Y1
-	VXORPS  Y2, Y4, Y2
-	VXORPS  Y3, Y5, Y3
-	VSUBPS  Y2, Y0, Y2
-	VSUBPS  Y3, Y1, Y3
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, (BX)(DX*1)
-	JMP     endif10
-
-endif11:
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      (R12)(DX*1), Y1
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      (R12)(DX*1), Y3
-	VMAXPS       Y0, Y2, Y4
-	VMAXPS       Y1, Y3, Y5
-	VMAXPS       Y2, Y0, Y2
-	VMAXPS       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPS       Y4, Y0, Y4
-	VSUBPS       Y5, Y1, Y5
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      (R12)(DX*1), Y1
-	VMAXPS       Y4, Y0, Y2
-	VMAXPS       Y5, Y1, Y3
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y5, Y1
-	VORPS        Y2, Y0, Y4
-	VORPS        Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y2
-	VXORPS       Y3, Y1, Y3
-	VSUBPS       Y2, Y4, Y2
-	VSUBPS       Y3, Y5, Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif12
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VMOVAPS      Y2, Y3
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ    R9, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS (R13)(DX*1), Y1
-	ADDQ    R10, R13
-	VMOVUPS (R13), Y4
-	VMOVUPS (R13)(DX*1), Y5
-	VMAXPS  Y0, Y4, Y6
-	VMAXPS  Y1, Y5, Y7
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	ADDQ    R10, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS (R13)(DX*1), Y1
-	VMAXPS  Y6, Y0, Y4
-	VMAXPS  Y7, Y1, Y5
-	VMAXPS  Y0, Y6, Y0
-	VMAXPS  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPS  Y4, Y6, Y4
-	VSUBPS  Y5, Y7, Y5
-	VMAXPS  Y2, Y4, Y0
-	VMAXPS  Y3, Y5, Y1
-	VMAXPS  Y4, Y2, Y4
-	VMAXPS  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPS  Y0, Y2, Y2
-	VSUBPS  Y1, Y3, Y3
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop13
-
-endif14:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
-
-loop18:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS 32(R12), Y5
-	VMOVUPS 64(R12), Y6
-	VMOVUPS 96(R12), Y7
-	VMAXPS  Y0, Y4, Y8
-	VMAXPS  Y1, Y5, Y9
-	VMAXPS  Y2, Y6, Y10
-	VMAXPS  Y3, Y7, Y11
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VMAXPS  Y6, Y2, Y6
-	VMAXPS  Y7, Y3, Y7
-	VORPS   Y8, Y4, Y0
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VXORPS  Y8, Y4, Y8
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VSUBPS  Y8, Y0, Y8
-	VSUBPS  Y9, Y1, Y9
-	VSUBPS  Y10, Y2, Y10
-	VSUBPS  Y11, Y3, Y11
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	VMAXPS  Y8, Y0, Y4
-	VMAXPS  Y9, Y1, Y5
-	VMAXPS  Y10, Y2, Y6
-	VMAXPS  Y11, Y3, Y7
-	VMAXPS  Y0, Y8, Y0
-	VMAXPS  Y1, Y9, Y1
-	VMAXPS  Y2, Y10, Y2
-	VMAXPS  Y3, Y11, Y3
-	VORPS   Y4, Y0, Y8
-	VORPS   Y5, Y1, Y9
-	VORPS   Y6, Y2, Y10
-	VORPS   Y7, Y3, Y11
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPS  Y4, Y8, Y4
-	VSUBPS  Y5, Y9, Y5
-	VSUBPS  Y6, Y10, Y6
-	VSUBPS  Y7, Y11, Y7
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    R14, R12
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS 64(R12), Y10
 	VMOVUPS 96(R12), Y11
-	VMAXPS  Y0, Y8, Y12
-	VMAXPS  Y1, Y9, Y13
-	VMAXPS  Y2, Y10, Y14
-	VMAXPS  Y3, Y11, Y15
-	VMAXPS  Y8, Y0, Y8
-	VMAXPS  Y9, Y1, Y9
-	VMAXPS  Y10, Y2, Y10
-	VMAXPS  Y11, Y3, Y11
-	VORPS   Y12, Y8, Y0
-	VORPS   Y13, Y9, Y1
-	VORPS   Y14, Y10, Y2
-	VORPS   Y15, Y11, Y3
-	VXORPS  Y12, Y8, Y12
-	VXORPS  Y13, Y9, Y13
-	VXORPS  Y14, Y10, Y14
-	VXORPS  Y15, Y11, Y15
-	VSUBPS  Y12, Y0, Y12
-	VSUBPS  Y13, Y1, Y13
-	VSUBPS  Y14, Y2, Y14
-	VSUBPS  Y15, Y3, Y15
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	VMAXPS  Y12, Y0, Y8
-	VMAXPS  Y13, Y1, Y9
-	VMAXPS  Y14, Y2, Y10
-	VMAXPS  Y15, Y3, Y11
-	VMAXPS  Y0, Y12, Y0
-	VMAXPS  Y1, Y13, Y1
-	VMAXPS  Y2, Y14, Y2
-	VMAXPS  Y3, Y15, Y3
-	VORPS   Y8, Y0, Y12
-	VORPS   Y9, Y1, Y13
-	VORPS   Y10, Y2, Y14
-	VORPS   Y11, Y3, Y15
-	VXORPS  Y8, Y0, Y8
-	VXORPS  Y9, Y1, Y9
-	VXORPS  Y10, Y2, Y10
-	VXORPS  Y11, Y3, Y11
-	VSUBPS  Y8, Y12, Y8
-	VSUBPS  Y9, Y13, Y9
-	VSUBPS  Y10, Y14, Y10
-	VSUBPS  Y11, Y15, Y11
-	VMAXPS  Y4, Y8, Y0
-	VMAXPS  Y5, Y9, Y1
-	VMAXPS  Y6, Y10, Y2
-	VMAXPS  Y7, Y11, Y3
-	VMAXPS  Y8, Y4, Y8
-	VMAXPS  Y9, Y5, Y9
-	VMAXPS  Y10, Y6, Y10
-	VMAXPS  Y11, Y7, Y11
-	VORPS   Y0, Y8, Y4
-	VORPS   Y1, Y9, Y5
-	VORPS   Y2, Y10, Y6
-	VORPS   Y3, Y11, Y7
-	VXORPS  Y0, Y8, Y0
-	VXORPS  Y1, Y9, Y1
-	VXORPS  Y2, Y10, Y2
-	VXORPS  Y3, Y11, Y3
-	VSUBPS  Y0, Y4, Y0
-	VSUBPS  Y1, Y5, Y1
-	VSUBPS  Y2, Y6, Y2
-	VSUBPS  Y3, Y7, Y3
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y8
-	VMOVUPS 32(R11), Y9
-	VMOVUPS 64(R11), Y10
-	VMOVUPS 96(R11), Y11
 	VMAXPS  Y4, Y8, Y12
 	VMAXPS  Y5, Y9, Y13
 	VMAXPS  Y6, Y10, Y14
@@ -4017,80 +2385,76 @@ loop18:
 	VXORPS  Y13, Y9, Y13
 	VXORPS  Y14, Y10, Y14
 	VXORPS  Y15, Y11, Y15
-	VSUBPS  Y12, Y4, Y12
-	VSUBPS  Y13, Y5, Y13
-	VSUBPS  Y14, Y6, Y14
-	VSUBPS  Y15, Y7, Y15
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VMAXPS  Y12, Y4, Y8
-	VMAXPS  Y13, Y5, Y9
-	VMAXPS  Y14, Y6, Y10
-	VMAXPS  Y15, Y7, Y11
-	VMAXPS  Y4, Y12, Y4
-	VMAXPS  Y5, Y13, Y5
-	VMAXPS  Y6, Y14, Y6
-	VMAXPS  Y7, Y15, Y7
-	VORPS   Y8, Y4, Y12
-	VORPS   Y9, Y5, Y13
-	VORPS   Y10, Y6, Y14
-	VORPS   Y11, Y7, Y15
-	VXORPS  Y8, Y4, Y8
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VSUBPS  Y8, Y12, Y8
-	VSUBPS  Y9, Y13, Y9
-	VSUBPS  Y10, Y14, Y10
-	VSUBPS  Y11, Y15, Y11
-	VMAXPS  Y0, Y8, Y4
-	VMAXPS  Y1, Y9, Y5
-	VMAXPS  Y2, Y10, Y6
-	VMAXPS  Y3, Y11, Y7
-	VMAXPS  Y8, Y0, Y8
-	VMAXPS  Y9, Y1, Y9
-	VMAXPS  Y10, Y2, Y10
-	VMAXPS  Y11, Y3, Y11
-	VORPS   Y4, Y8, Y0
-	VORPS   Y5, Y9, Y1
-	VORPS   Y6, Y10, Y2
-	VORPS   Y7, Y11, Y3
-	VXORPS  Y4, Y8, Y4
-	VXORPS  Y5, Y9, Y5
-	VXORPS  Y6, Y10, Y6
-	VXORPS  Y7, Y11, Y7
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	VSUBPS  Y6, Y2, Y6
-	VSUBPS  Y7, Y3, Y7
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop18
+	VSUBPS  Y12, Y4, Y4
+	VSUBPS  Y13, Y5, Y5
+	VSUBPS  Y14, Y6, Y6
+	VSUBPS  Y15, Y7, Y7
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop24
 
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
+endif23:
+	VMAXPS Y0, Y4, Y8
+	VMAXPS Y1, Y5, Y9
+	VMAXPS Y2, Y6, Y10
+	VMAXPS Y3, Y7, Y11
+	VMAXPS Y4, Y0, Y4
+	VMAXPS Y5, Y1, Y5
+	VMAXPS Y6, Y2, Y6
+	VMAXPS Y7, Y3, Y7
+	VORPS  Y8, Y4, Y0
+	VORPS  Y9, Y5, Y1
+	VORPS  Y10, Y6, Y2
+	VORPS  Y11, Y7, Y3
+	VXORPS Y8, Y4, Y8
+	VXORPS Y9, Y5, Y9
+	VXORPS Y10, Y6, Y10
+	VXORPS Y11, Y7, Y11
+	VSUBPS Y8, Y0, Y0
+	VSUBPS Y9, Y1, Y1
+	VSUBPS Y10, Y2, Y2
+	VSUBPS Y11, Y3, Y3
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop21
 
-loop21:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
+endif20:
+	VMOVUPS Y0, (BX)(R8*1)
+	VMOVUPS Y1, 32(BX)(R8*1)
+	VMOVUPS Y2, 64(BX)(R8*1)
+	VMOVUPS Y3, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif27
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
 	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS 32(R12), Y3
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
 	VMAXPS  Y0, Y2, Y4
 	VMAXPS  Y1, Y3, Y5
 	VMAXPS  Y2, Y0, Y2
@@ -4099,73 +2463,45 @@ loop21:
 	VORPS   Y5, Y3, Y1
 	VXORPS  Y4, Y2, Y4
 	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y0, Y4
-	VSUBPS  Y5, Y1, Y5
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMAXPS  Y4, Y0, Y2
-	VMAXPS  Y5, Y1, Y3
-	VMAXPS  Y0, Y4, Y0
-	VMAXPS  Y1, Y5, Y1
-	VORPS   Y2, Y0, Y4
-	VORPS   Y3, Y1, Y5
-	VXORPS  Y2, Y0, Y2
-	VXORPS  Y3, Y1, Y3
-	VSUBPS  Y2, Y4, Y2
-	VSUBPS  Y3, Y5, Y3
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop29
+
+endif28:
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif30
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif33
+	VBROADCASTSS bits_ff800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ    56(AX), R14
+	ADDQ    R14, R12
 	VMOVUPS (R12), Y4
 	VMOVUPS 32(R12), Y5
-	VMAXPS  Y0, Y4, Y6
-	VMAXPS  Y1, Y5, Y7
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMAXPS  Y6, Y0, Y4
-	VMAXPS  Y7, Y1, Y5
-	VMAXPS  Y0, Y6, Y0
-	VMAXPS  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPS  Y4, Y6, Y4
-	VSUBPS  Y5, Y7, Y5
-	VMAXPS  Y2, Y4, Y0
-	VMAXPS  Y3, Y5, Y1
-	VMAXPS  Y4, Y2, Y4
-	VMAXPS  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPS  Y0, Y2, Y0
-	VSUBPS  Y1, Y3, Y1
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
 	VMAXPS  Y2, Y4, Y6
 	VMAXPS  Y3, Y5, Y7
 	VMAXPS  Y4, Y2, Y4
@@ -4174,1596 +2510,856 @@ loop21:
 	VORPS   Y7, Y5, Y3
 	VXORPS  Y6, Y4, Y6
 	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y2, Y6
-	VSUBPS  Y7, Y3, Y7
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMAXPS  Y6, Y2, Y4
-	VMAXPS  Y7, Y3, Y5
-	VMAXPS  Y2, Y6, Y2
-	VMAXPS  Y3, Y7, Y3
-	VORPS   Y4, Y2, Y6
-	VORPS   Y5, Y3, Y7
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPS  Y4, Y6, Y4
-	VSUBPS  Y5, Y7, Y5
-	VMAXPS  Y0, Y4, Y2
-	VMAXPS  Y1, Y5, Y3
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VORPS   Y2, Y4, Y0
-	VORPS   Y3, Y5, Y1
-	VXORPS  Y2, Y4, Y2
-	VXORPS  Y3, Y5, Y3
-	VSUBPS  Y2, Y0, Y2
-	VSUBPS  Y3, Y1, Y3
-	VMOVUPS Y2, (BX)(R9*1)
-	VMOVUPS Y3, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop21
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop35
 
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
+endif34:
+	VMAXPS Y0, Y2, Y4
+	VMAXPS Y1, Y3, Y5
+	VMAXPS Y2, Y0, Y2
+	VMAXPS Y3, Y1, Y3
+	VORPS  Y4, Y2, Y0
+	VORPS  Y5, Y3, Y1
+	VXORPS Y4, Y2, Y4
+	VXORPS Y5, Y3, Y5
+	VSUBPS Y4, Y0, Y0
+	VSUBPS Y5, Y1, Y1
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop32
 
-loop23:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y0
+endif31:
+	VMOVUPS Y0, (BX)(R8*1)
+	VMOVUPS Y1, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ         DX, R9
+	SUBQ         $+32, R9
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	MOVQ         DI, R9
+	ADDQ         R8, R9
+	MOVQ         R9, R10
+	VMOVUPS      (R10), Y0
+	MOVQ         24(AX), R11
+	MOVQ         8(R11), R11
+	CMPQ         R11, $+0
+	JNE          endif38
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
 	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y1
 	VMAXPS  Y0, Y1, Y2
 	VMAXPS  Y1, Y0, Y1
 	VORPS   Y2, Y1, Y0
 	VXORPS  Y2, Y1, Y2
-	VSUBPS  Y2, Y0, Y2
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMAXPS  Y2, Y0, Y1
-	VMAXPS  Y0, Y2, Y0
-	VORPS   Y1, Y0, Y2
-	VXORPS  Y1, Y0, Y1
-	VSUBPS  Y1, Y2, Y1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	VSUBPS  Y2, Y0, Y0
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop40
+
+endif39:
+	MOVQ         8(CX), R10
+	CMPQ         R10, $+0
+	JNE          endif41
+	VBROADCASTSS bits_ff800000<>+0(SB), Y0
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ         48(AX), R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif44
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
 	VMOVUPS (R11), Y2
-	VMAXPS  Y0, Y2, Y3
-	VMAXPS  Y2, Y0, Y2
-	VORPS   Y3, Y2, Y0
-	VXORPS  Y3, Y2, Y3
-	VSUBPS  Y3, Y0, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMAXPS  Y3, Y0, Y2
-	VMAXPS  Y0, Y3, Y0
-	VORPS   Y2, Y0, Y3
-	VXORPS  Y2, Y0, Y2
-	VSUBPS  Y2, Y3, Y2
-	VMAXPS  Y1, Y2, Y0
-	VMAXPS  Y2, Y1, Y2
-	VORPS   Y0, Y2, Y1
-	VXORPS  Y0, Y2, Y0
-	VSUBPS  Y0, Y1, Y0
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y2
 	VMAXPS  Y1, Y2, Y3
 	VMAXPS  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
-	VSUBPS  Y3, Y1, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	VMAXPS  Y3, Y1, Y2
-	VMAXPS  Y1, Y3, Y1
-	VORPS   Y2, Y1, Y3
-	VXORPS  Y2, Y1, Y2
-	VSUBPS  Y2, Y3, Y2
-	VMAXPS  Y0, Y2, Y1
-	VMAXPS  Y2, Y0, Y2
-	VORPS   Y1, Y2, Y0
-	VXORPS  Y1, Y2, Y1
-	VSUBPS  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMOVUPS      64(R12), Y2
-	VMOVUPS      96(R12), Y3
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y4
-	VMOVUPS      32(R12), Y5
-	VMOVUPS      64(R12), Y6
-	VMOVUPS      96(R12), Y7
-	VMAXPS       Y0, Y4, Y8
-	VMAXPS       Y1, Y5, Y9
-	VMAXPS       Y2, Y6, Y10
-	VMAXPS       Y3, Y7, Y11
-	VMAXPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y1, Y5
-	VMAXPS       Y6, Y2, Y6
-	VMAXPS       Y7, Y3, Y7
-	VORPS        Y8, Y4, Y0
-	VORPS        Y9, Y5, Y1
-	VORPS        Y10, Y6, Y2
-	VORPS        Y11, Y7, Y3
-	VXORPS       Y8, Y4, Y8
-	VXORPS       Y9, Y5, Y9
-	VXORPS       Y10, Y6, Y10
-	VXORPS       Y11, Y7, Y11
-	VSUBPS       Y8, Y0, Y8
-	VSUBPS       Y9, Y1, Y9
-	VSUBPS       Y10, Y2, Y10
-	VSUBPS       Y11, Y3, Y11
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMOVUPS      64(R12), Y2
-	VMOVUPS      96(R12), Y3
-	VMAXPS       Y8, Y0, Y4
-	VMAXPS       Y9, Y1, Y5
-	VMAXPS       Y10, Y2, Y6
-	VMAXPS       Y11, Y3, Y7
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y10, Y2
-	VMAXPS       Y3, Y11, Y3
-	VORPS        Y4, Y0, Y8
-	VORPS        Y5, Y1, Y9
-	VORPS        Y6, Y2, Y10
-	VORPS        Y7, Y3, Y11
-	VXORPS       Y4, Y0, Y4
-	VXORPS       Y5, Y1, Y5
-	VXORPS       Y6, Y2, Y6
-	VXORPS       Y7, Y3, Y7
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y5, Y9, Y5
-	VSUBPS       Y6, Y10, Y6
-	VSUBPS       Y7, Y11, Y7
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif26
-	VBROADCASTSS bits_ff800000<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y4, Y7
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y8
-	VMOVUPS 32(R13), Y9
-	VMOVUPS 64(R13), Y10
-	VMOVUPS 96(R13), Y11
-	VMAXPS  Y0, Y8, Y12
-	VMAXPS  Y1, Y9, Y13
-	VMAXPS  Y2, Y10, Y14
-	VMAXPS  Y3, Y11, Y15
-	VMAXPS  Y8, Y0, Y8
-	VMAXPS  Y9, Y1, Y9
-	VMAXPS  Y10, Y2, Y10
-	VMAXPS  Y11, Y3, Y11
-	VORPS   Y12, Y8, Y0
-	VORPS   Y13, Y9, Y1
-	VORPS   Y14, Y10, Y2
-	VORPS   Y15, Y11, Y3
-	VXORPS  Y12, Y8, Y12
-	VXORPS  Y13, Y9, Y13
-	VXORPS  Y14, Y10, Y14
-	VXORPS  Y15, Y11, Y15
-	VSUBPS  Y12, Y0, Y12
-	VSUBPS  Y13, Y1, Y13
-	VSUBPS  Y14, Y2, Y14
-	VSUBPS  Y15, Y3, Y15
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMAXPS  Y12, Y0, Y8
-	VMAXPS  Y13, Y1, Y9
-	VMAXPS  Y14, Y2, Y10
-	VMAXPS  Y15, Y3, Y11
-	VMAXPS  Y0, Y12, Y0
-	VMAXPS  Y1, Y13, Y1
-	VMAXPS  Y2, Y14, Y2
-	VMAXPS  Y3, Y15, Y3
-	VORPS   Y8, Y0, Y12
-	VORPS   Y9, Y1, Y13
-	VORPS   Y10, Y2, Y14
-	VORPS   Y11, Y3, Y15
-	VXORPS  Y8, Y0, Y8
-	VXORPS  Y9, Y1, Y9
-	VXORPS  Y10, Y2, Y10
-	VXORPS  Y11, Y3, Y11
-	VSUBPS  Y8, Y12, Y8
-	VSUBPS  Y9, Y13, Y9
-	VSUBPS  Y10, Y14, Y10
-	VSUBPS  Y11, Y15, Y11
-	VMAXPS  Y4, Y8, Y0
-	VMAXPS  Y5, Y9, Y1
-	VMAXPS  Y6, Y10, Y2
-	VMAXPS  Y7, Y11, Y3
-	VMAXPS  Y8, Y4, Y8
-	VMAXPS  Y9, Y5, Y9
-	VMAXPS  Y10, Y6, Y10
-	VMAXPS  Y11, Y7, Y11
-	VORPS   Y0, Y8, Y4
-	VORPS   Y1, Y9, Y5
-	VORPS   Y2, Y10, Y6
-	VORPS   Y3, Y11, Y7
-	VXORPS  Y0, Y8, Y0
-	VXORPS  Y1, Y9, Y1
-	VXORPS  Y2, Y10, Y2
-	VXORPS  Y3, Y11, Y3
-	VSUBPS  Y0, Y4, Y4
-	VSUBPS  Y1, Y5, Y5
-	VSUBPS  Y2, Y6, Y6
-	VSUBPS  Y3, Y7, Y7
+	VSUBPS  Y3, Y1, Y1
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop27
+	JGT     loop46
 
-endif28:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif45:
+	VMAXPS Y0, Y1, Y2
+	VMAXPS Y1, Y0, Y1
+	VORPS  Y2, Y1, Y0
+	VXORPS Y2, Y1, Y2
+	VSUBPS Y2, Y0, Y0
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
+	JGT    loop43
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VMAXPS       Y0, Y2, Y4
-	VMAXPS       Y1, Y3, Y5
-	VMAXPS       Y2, Y0, Y2
-	VMAXPS       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPS       Y4, Y0, Y4
-	VSUBPS       Y5, Y1, Y5
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMAXPS       Y4, Y0, Y2
-	VMAXPS       Y5, Y1, Y3
-	VMAXPS       Y0, Y4, Y0
-	VMAXPS       Y1, Y5, Y1
-	VORPS        Y2, Y0, Y4
-	VORPS        Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y2
-	VXORPS       Y3, Y1, Y3
-	VSUBPS       Y2, Y4, Y2
-	VSUBPS       Y3, Y5, Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif31
-	VBROADCASTSS bits_ff800000<>+0(SB), Y2
-	VMOVAPS      Y2, Y3
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y4
-	VMOVUPS 32(R13), Y5
-	VMAXPS  Y0, Y4, Y6
-	VMAXPS  Y1, Y5, Y7
-	VMAXPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPS  Y6, Y0, Y6
-	VSUBPS  Y7, Y1, Y7
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMAXPS  Y6, Y0, Y4
-	VMAXPS  Y7, Y1, Y5
-	VMAXPS  Y0, Y6, Y0
-	VMAXPS  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPS  Y4, Y6, Y4
-	VSUBPS  Y5, Y7, Y5
-	VMAXPS  Y2, Y4, Y0
-	VMAXPS  Y3, Y5, Y1
-	VMAXPS  Y4, Y2, Y4
-	VMAXPS  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPS  Y0, Y2, Y2
-	VSUBPS  Y1, Y3, Y3
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop32
-
-endif33:
-	VMOVUPS Y2, (BX)(R9*1)
-	VMOVUPS Y3, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ         DX, R10
-	SUBQ         $+32, R10
-	CMPQ         R9, R10
-	CMOVQGT      R10, R9
-	MOVQ         R8, R10
-	ADDQ         R9, R10
-	MOVQ         R10, R11
-	VMOVUPS      (R11), Y0
-	MOVQ         56(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y1
-	VMAXPS       Y0, Y1, Y2
-	VMAXPS       Y1, Y0, Y1
-	VORPS        Y2, Y1, Y0
-	VXORPS       Y2, Y1, Y2
-	VSUBPS       Y2, Y0, Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y0
-	VMAXPS       Y2, Y0, Y1
-	VMAXPS       Y0, Y2, Y0
-	VORPS        Y1, Y0, Y2
-	VXORPS       Y1, Y0, Y1
-	VSUBPS       Y1, Y2, Y1
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+0
-	JNE          endif36
-	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+endif42:
+	VMOVUPS Y0, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
 
 endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VMAXPS  Y0, Y2, Y3
-	VMAXPS  Y2, Y0, Y2
-	VORPS   Y3, Y2, Y0
-	VXORPS  Y3, Y2, Y3
-	VSUBPS  Y3, Y0, Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMAXPS  Y3, Y0, Y2
-	VMAXPS  Y0, Y3, Y0
-	VORPS   Y2, Y0, Y3
-	VXORPS  Y2, Y0, Y2
-	VSUBPS  Y2, Y3, Y2
-	VMAXPS  Y1, Y2, Y0
-	VMAXPS  Y2, Y1, Y2
-	VORPS   Y0, Y2, Y1
-	VXORPS  Y0, Y2, Y0
-	VSUBPS  Y0, Y1, Y1
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop37
-
-endif38:
-	VMOVUPS Y1, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
 
-endif7:
 endif1:
 	VZEROUPPER
 	RET
 
-// func alongMaxFloat64From1AVX2(a *AlongArgs)
+DATA bits_ff800000<>+0(SB)/4, $0xff800000
+GLOBL bits_ff800000<>(SB), RODATA|NOPTR, $4
+
+// func alongMaxFloat32From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2
-TEXT ·alongMaxFloat64From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
+TEXT ·alongMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   48(AX), CX
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+2
+	JLT    endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Y2
-	VMOVUPS   (R12), Y3
-	VMOVUPS   (R10)(R11*2), Y4
-	VMOVUPS   (R12)(R11*2), Y5
-	VMOVUPS   (R8), Y6
-	VPERMD    Y2, Y6, Y2
-	VPERMD    Y3, Y6, Y3
-	VPERMD    Y4, Y6, Y4
-	VPERMD    Y5, Y6, Y5
-	VPCMPGTD  Y6, Y0, Y6
-	VBLENDVPS Y6, Y1, Y2, Y2
-	VBLENDVPS Y6, Y1, Y3, Y3
-	VBLENDVPS Y6, Y1, Y4, Y4
-	VBLENDVPS Y6, Y1, Y5, Y6
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	MOVQ      40(AX), R12
-	MOVQ      R11, R13
-	ADDQ      R12, R13
-	VMOVUPS   (R11), Y5
-	VMOVUPS   (R13), Y7
-	VMOVUPS   (R11)(R12*2), Y8
-	VMOVUPS   (R13)(R12*2), Y9
-	VMOVUPS   (R8), Y10
-	VPERMD    Y5, Y10, Y5
-	VPERMD    Y7, Y10, Y7
-	VPERMD    Y8, Y10, Y8
-	VPERMD    Y9, Y10, Y9
-	VPCMPGTD  Y10, Y0, Y10
-	VBLENDVPS Y10, Y1, Y5, Y5
-	VBLENDVPS Y10, Y1, Y7, Y7
-	VBLENDVPS Y10, Y1, Y8, Y8
-	VBLENDVPS Y10, Y1, Y9, Y10
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPD    Y2, Y5, Y9
-	VMAXPD    Y3, Y7, Y11
-	VMAXPD    Y4, Y8, Y12
-	VMAXPD    Y6, Y10, Y13
-	VMAXPD    Y5, Y2, Y5
-	VMAXPD    Y7, Y3, Y7
-	VMAXPD    Y8, Y4, Y8
-	VMAXPD    Y10, Y6, Y10
-	VORPS     Y9, Y5, Y2
-	VORPS     Y11, Y7, Y3
-	VORPS     Y12, Y8, Y4
-	VORPS     Y13, Y10, Y6
-	VXORPS    Y9, Y5, Y9
-	VXORPS    Y11, Y7, Y11
-	VXORPS    Y12, Y8, Y12
-	VXORPS    Y13, Y10, Y13
-	VSUBPD    Y9, Y2, Y2
-	VSUBPD    Y11, Y3, Y3
-	VSUBPD    Y12, Y4, Y4
-	VSUBPD    Y13, Y6, Y6
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGT       loop4
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9)(R10*1), Y2
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
 
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y2, (R9)
-	VMOVUPS Y3, (R10)
-	VMOVUPS Y4, (R9)(DX*2)
-	VMOVUPS Y6, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y7
-	VPCMPGTD     Y7, Y5, Y7
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y2, Y7, (R9)
-	VMASKMOVPS   Y3, Y7, (R10)
-	VMASKMOVPS   Y4, Y7, (R9)(DX*2)
-	VMASKMOVPS   Y6, Y7, (R10)(DX*2)
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y3
+	VMAXPS  Y1, Y3, Y4
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y4, Y3, Y1
+	VXORPS  Y4, Y3, Y4
+	VSUBPS  Y4, Y1, Y1
+	VMOVUPS (R9)(R10*1), Y3
+	VMAXPS  Y2, Y3, Y4
+	VMAXPS  Y3, Y2, Y3
+	VORPS   Y4, Y3, Y2
+	VXORPS  Y4, Y3, Y4
+	VSUBPS  Y4, Y2, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop7
 
 endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+endif5:
+	VMOVUPS (R8), Y3
+	VPERMD  Y1, Y3, Y4
+	VPERMD  Y2, Y3, Y3
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif8
 
 loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9)(R10*1), Y2
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Y2
-	VMOVUPS   (R8), Y3
-	VPERMD    Y2, Y3, Y2
-	VPCMPGTD  Y3, Y0, Y3
-	VBLENDVPS Y3, Y1, Y2, Y3
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y5
+	VMAXPS  Y1, Y5, Y6
+	VMAXPS  Y5, Y1, Y5
+	VORPS   Y6, Y5, Y1
+	VXORPS  Y6, Y5, Y6
+	VSUBPS  Y6, Y1, Y1
+	VMOVUPS (R9)(R10*1), Y5
+	VMAXPS  Y2, Y5, Y6
+	VMAXPS  Y5, Y2, Y5
+	VORPS   Y6, Y5, Y2
+	VXORPS  Y6, Y5, Y6
+	VSUBPS  Y6, Y2, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
 
-loop11:
-	MOVLQSX   (DI), R11
-	ADDQ      CX, R11
-	VMOVUPS   (R11), Y2
-	VMOVUPS   (R8), Y4
-	VPERMD    Y2, Y4, Y2
-	VPCMPGTD  Y4, Y0, Y4
-	VBLENDVPS Y4, Y1, Y2, Y4
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	VMAXPD    Y3, Y4, Y2
-	VMAXPD    Y4, Y3, Y4
-	VORPS     Y2, Y4, Y3
-	VXORPS    Y2, Y4, Y2
-	VSUBPD    Y2, Y3, Y3
-	ADDQ      $-1, R10
-	CMPQ      R10, $+1
-	JGT       loop11
+endif11:
+endif10:
+	VMOVUPS (R8), Y5
+	VPERMD  Y1, Y5, Y6
+	VPERMD  Y2, Y5, Y5
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPS  Y4, Y6, Y7
+	VMAXPS  Y3, Y5, Y8
+	VMAXPS  Y6, Y4, Y6
+	VMAXPS  Y5, Y3, Y5
+	VORPS   Y7, Y6, Y3
+	VORPS   Y8, Y5, Y9
+	VXORPS  Y7, Y6, Y7
+	VXORPS  Y8, Y5, Y8
+	VSUBPS  Y7, Y3, Y4
+	VSUBPS  Y8, Y9, Y3
+	CMPQ    R9, $-2
+	JGT     loop9
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
 	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y4, (BX)
 	VMOVUPS Y3, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y2, Y4
-	VMASKMOVPS   Y3, Y4, (R9)
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y4, Y6, (BX)
+	VMASKMOVPS   Y3, Y6, (R9)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
-
-endif8:
-	VZEROUPPER
-	RET
-
-DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
-GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
-
-// func alongMaxFloat64From2AVX2(a *AlongArgs)
-// Requires: AVX, AVX2
-TEXT ·alongMaxFloat64From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000007<>+0(SB), Y0
-	VXORPS       X1, X1, X1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX      (DI), R10
-	ADDQ         CX, R10
-	MOVQ         40(AX), R11
-	MOVQ         R10, R12
-	ADDQ         R11, R12
-	VMOVUPS      (R10), Y2
-	VMOVUPS      (R12), Y3
-	VMOVUPS      (R10)(R11*2), Y4
-	VMOVUPS      (R12)(R11*2), Y5
-	MOVQ         48(AX), R11
-	ADDQ         R11, R10
-	MOVQ         40(AX), R11
-	MOVQ         R10, R12
-	ADDQ         R11, R12
-	VMOVUPS      (R10), Y6
-	VMOVUPS      (R12), Y7
-	VMOVUPS      (R10)(R11*2), Y8
-	VMOVUPS      (R12)(R11*2), Y9
-	VMOVUPS      (R8), Y10
-	VPCMPGTD     Y0, Y10, Y11
-	VPERMD       Y2, Y10, Y2
-	VPERMD       Y6, Y10, Y6
-	VBLENDVPS    Y11, Y6, Y2, Y6
-	VPERMD       Y3, Y10, Y3
-	VPERMD       Y7, Y10, Y7
-	VBLENDVPS    Y11, Y7, Y3, Y7
-	VPERMD       Y4, Y10, Y4
-	VPERMD       Y8, Y10, Y8
-	VBLENDVPS    Y11, Y8, Y4, Y8
-	VPERMD       Y5, Y10, Y5
-	VPERMD       Y9, Y10, Y9
-	VBLENDVPS    Y11, Y9, Y5, Y11
-	VPCMPGTD     Y10, Y1, Y10
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y10, Y2, Y6, Y6
-	VBLENDVPS    Y10, Y2, Y7, Y7
-	VBLENDVPS    Y10, Y2, Y8, Y8
-	VBLENDVPS    Y10, Y2, Y11, Y10
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	MOVQ         64(AX), R10
-	CMPQ         R10, $+1
-	JLE          endif5
-	PCALIGN      $0x40
-
-loop4:
-	MOVLQSX      (DI), R11
-	ADDQ         CX, R11
-	MOVQ         40(AX), R12
-	MOVQ         R11, R13
-	ADDQ         R12, R13
-	VMOVUPS      (R11), Y2
-	VMOVUPS      (R13), Y3
-	VMOVUPS      (R11)(R12*2), Y4
-	VMOVUPS      (R13)(R12*2), Y5
-	MOVQ         48(AX), R12
-	ADDQ         R12, R11
-	MOVQ         40(AX), R12
-	MOVQ         R11, R13
-	ADDQ         R12, R13
-	VMOVUPS      (R11), Y9
-	VMOVUPS      (R13), Y11
-	VMOVUPS      (R11)(R12*2), Y12
-	VMOVUPS      (R13)(R12*2), Y13
-	VMOVUPS      (R8), Y14
-	VPCMPGTD     Y0, Y14, Y15
-	VPERMD       Y2, Y14, Y2
-	VPERMD       Y9, Y14, Y9
-	VBLENDVPS    Y15, Y9, Y2, Y9
-	VPERMD       Y3, Y14, Y3
-	VPERMD       Y11, Y14, Y11
-	VBLENDVPS    Y15, Y11, Y3, Y11
-	VPERMD       Y4, Y14, Y4
-	VPERMD       Y12, Y14, Y12
-	VBLENDVPS    Y15, Y12, Y4, Y12
-	VPERMD       Y5, Y14, Y5
-	VPERMD       Y13, Y14, Y13
-	VBLENDVPS    Y15, Y13, Y5, Y15
-	VPCMPGTD     Y14, Y1, Y14
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y14, Y2, Y9, Y9
-	VBLENDVPS    Y14, Y2, Y11, Y11
-	VBLENDVPS    Y14, Y2, Y12, Y12
-	VBLENDVPS    Y14, Y2, Y15, Y14
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	VMAXPD       Y6, Y9, Y2
-	VMAXPD       Y7, Y11, Y3
-	VMAXPD       Y8, Y12, Y4
-	VMAXPD       Y10, Y14, Y5
-	VMAXPD       Y9, Y6, Y9
-	VMAXPD       Y11, Y7, Y11
-	VMAXPD       Y12, Y8, Y12
-	VMAXPD       Y14, Y10, Y14
-	VORPS        Y2, Y9, Y6
-	VORPS        Y3, Y11, Y7
-	VORPS        Y4, Y12, Y8
-	VORPS        Y5, Y14, Y10
-	VXORPS       Y2, Y9, Y2
-	VXORPS       Y3, Y11, Y3
-	VXORPS       Y4, Y12, Y4
-	VXORPS       Y5, Y14, Y5
-	VSUBPD       Y2, Y6, Y6
-	VSUBPD       Y3, Y7, Y7
-	VSUBPD       Y4, Y8, Y8
-	VSUBPD       Y5, Y10, Y10
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGT          loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, (R10)
-	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y10, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y3, (R9)
-	VMASKMOVPS   Y7, Y3, (R10)
-	VMASKMOVPS   Y8, Y3, (R9)(DX*2)
-	VMASKMOVPS   Y10, Y3, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
 
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+loop16:
+	MOVQ 32(AX), DX
 
-loop10:
-	MOVLQSX      (DI), R10
-	ADDQ         CX, R10
-	VMOVUPS      (R10), Y2
-	MOVQ         48(AX), R11
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R8), Y4
-	VPCMPGTD     Y0, Y4, Y5
-	VPERMD       Y2, Y4, Y2
-	VPERMD       Y3, Y4, Y3
-	VBLENDVPS    Y5, Y3, Y2, Y5
-	VPCMPGTD     Y4, Y1, Y4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y4, Y2, Y5, Y4
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	MOVQ         64(AX), R10
-	CMPQ         R10, $+1
-	JLE          endif12
-	PCALIGN      $0x40
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y1
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop11:
-	MOVLQSX      (DI), R11
-	ADDQ         CX, R11
-	VMOVUPS      (R11), Y2
-	MOVQ         48(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y3
-	VMOVUPS      (R8), Y5
-	VPCMPGTD     Y0, Y5, Y6
-	VPERMD       Y2, Y5, Y2
-	VPERMD       Y3, Y5, Y3
-	VBLENDVPS    Y6, Y3, Y2, Y6
-	VPCMPGTD     Y5, Y1, Y5
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-	VBLENDVPS    Y5, Y2, Y6, Y5
-	ADDQ         $+4, DI
-	ADDQ         $+32, R8
-	VMAXPD       Y4, Y5, Y2
-	VMAXPD       Y5, Y4, Y5
-	VORPS        Y2, Y5, Y3
-	VXORPS       Y2, Y5, Y2
-	VSUBPD       Y2, Y3, Y4
-	ADDQ         $-1, R10
-	CMPQ         R10, $+1
-	JGT          loop11
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y1
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Y4, (R9)
-	JMP     endif13
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y2
+	VMAXPS  Y1, Y2, Y3
+	VMAXPS  Y2, Y1, Y2
+	VORPS   Y3, Y2, Y1
+	VXORPS  Y3, Y2, Y3
+	VSUBPS  Y3, Y1, Y1
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
 
-endif14:
-	VMOVQ        R10, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	VMASKMOVPS   Y4, Y3, (R9)
+endif20:
+endif19:
+	VMOVUPS (R8), Y2
+	VPERMD  Y1, Y2, Y2
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif22
 
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y1
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y3
+	VMAXPS  Y1, Y3, Y4
+	VMAXPS  Y3, Y1, Y3
+	VORPS   Y4, Y3, Y1
+	VXORPS  Y4, Y3, Y4
+	VSUBPS  Y4, Y1, Y1
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS (R8), Y3
+	VPERMD  Y1, Y3, Y3
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPS  Y2, Y3, Y4
+	VMAXPS  Y3, Y2, Y3
+	VORPS   Y4, Y3, Y2
+	VXORPS  Y4, Y3, Y4
+	VSUBPS  Y4, Y2, Y2
+	CMPQ    R9, $-2
+	JGT     loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y2, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   Y2, Y4, (BX)
+
+endif27:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
 
-endif8:
+endif15:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat64By1AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat64By1AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+// func alongMaxFloat32From2AVX2(a *AlongArgs)
+// Requires: AVX, AVX2
+TEXT ·alongMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	MOVQ         72(AX), DX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+2
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVQ       (CX), DI
-	MOVQ       40(AX), R8
-	IMULQ      R8, DI
-	MOVQ       8(AX), R8
-	ADDQ       R8, DI
-	VMASKMOVPS (DI), Y2, Y1
-	MOVQ       8(CX), R8
-	CMPQ       R8, $+0
-	JNE        endif4
-	VMOVAPS    Y0, Y1
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ       48(AX), R9
-	ADDQ       R9, DI
-	VMASKMOVPS (DI), Y2, Y3
-	VMAXPD     Y1, Y3, Y4
-	VMAXPD     Y3, Y1, Y3
-	VORPS      Y4, Y3, Y1
-	VXORPS     Y4, Y3, Y4
-	VSUBPD     Y4, Y1, Y1
-	ADDQ       $-1, R8
-	CMPQ       R8, $+1
-	JGT        loop5
-
-endif6:
-	VMASKMOVPS Y1, Y2, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ    (CX), R10
-	IMULQ   R8, R10
-	ADDQ    DI, R10
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+2
-	JNE     endif11
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y1, Y3
-	VMAXPD  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, (BX)(DX*1)
-	JMP     endif10
-
-endif11:
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+3
-	JNE     endif13
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y1, Y3
-	VMAXPD  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	VMAXPD  Y5, Y1, Y3
-	VMAXPD  Y6, Y2, Y4
-	VMAXPD  Y1, Y5, Y1
-	VMAXPD  Y2, Y6, Y2
-	VORPS   Y3, Y1, Y5
-	VORPS   Y4, Y2, Y6
-	VXORPS  Y3, Y1, Y3
-	VXORPS  Y4, Y2, Y4
-	VSUBPD  Y3, Y5, Y3
-	VSUBPD  Y4, Y6, Y4
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, (BX)(DX*1)
-	JMP     endif12
-
-endif13:
-	VMOVUPS (R10), Y1
-	VMOVUPS (R10)(DX*1), Y2
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif14
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
-
-loop15:
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y1, Y3
-	VMAXPD  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPD  Y5, Y1, Y1
-	VSUBPD  Y6, Y2, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop15
-
-endif16:
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, (BX)(DX*1)
-
-endif12:
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop17:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif19
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif21
-	PCALIGN $0x40
-
-loop20:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	VMOVUPS 64(R11), Y7
-	VMOVUPS 96(R11), Y8
-	VMAXPD  Y1, Y5, Y9
-	VMAXPD  Y2, Y6, Y10
-	VMAXPD  Y3, Y7, Y11
-	VMAXPD  Y4, Y8, Y12
-	VMAXPD  Y5, Y1, Y5
-	VMAXPD  Y6, Y2, Y6
-	VMAXPD  Y7, Y3, Y7
-	VMAXPD  Y8, Y4, Y8
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VXORPS  Y12, Y8, Y12
-	VSUBPD  Y9, Y1, Y9
-	VSUBPD  Y10, Y2, Y10
-	VSUBPD  Y11, Y3, Y11
-	VSUBPD  Y12, Y4, Y12
-	VMOVUPS Y9, (BX)(R9*1)
-	VMOVUPS Y10, 32(BX)(R9*1)
-	VMOVUPS Y11, 64(BX)(R9*1)
-	VMOVUPS Y12, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y1, Y3
-	VMAXPD  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	VMOVUPS Y5, (BX)(R9*1)
-	VMOVUPS Y6, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
-
-loop25:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y2
-	VMAXPD  Y1, Y2, Y3
-	VMAXPD  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y1
-	VXORPS  Y3, Y2, Y3
-	VSUBPD  Y3, Y1, Y3
-	VMOVUPS Y3, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	VMOVUPS 64(R11), Y7
-	VMOVUPS 96(R11), Y8
-	VMAXPD  Y1, Y5, Y9
-	VMAXPD  Y2, Y6, Y10
-	VMAXPD  Y3, Y7, Y11
-	VMAXPD  Y4, Y8, Y12
-	VMAXPD  Y5, Y1, Y5
-	VMAXPD  Y6, Y2, Y6
-	VMAXPD  Y7, Y3, Y7
-	VMAXPD  Y8, Y4, Y8
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VXORPS  Y12, Y8, Y12
-	VSUBPD  Y9, Y1, Y9
-	VSUBPD  Y10, Y2, Y10
-	VSUBPD  Y11, Y3, Y11
-	VSUBPD  Y12, Y4, Y12
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	VMAXPD  Y9, Y1, Y5
-	VMAXPD  Y10, Y2, Y6
-	VMAXPD  Y11, Y3, Y7
-	VMAXPD  Y12, Y4, Y8
-	VMAXPD  Y1, Y9, Y1
-	VMAXPD  Y2, Y10, Y2
-	VMAXPD  Y3, Y11, Y3
-	VMAXPD  Y4, Y12, Y4
-	VORPS   Y5, Y1, Y9
-	VORPS   Y6, Y2, Y10
-	VORPS   Y7, Y3, Y11
-	VORPS   Y8, Y4, Y12
-	VXORPS  Y5, Y1, Y5
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VXORPS  Y8, Y4, Y8
-	VSUBPD  Y5, Y9, Y5
-	VSUBPD  Y6, Y10, Y6
-	VSUBPD  Y7, Y11, Y7
-	VSUBPD  Y8, Y12, Y8
-	VMOVUPS Y5, (BX)(R9*1)
-	VMOVUPS Y6, 32(BX)(R9*1)
-	VMOVUPS Y7, 64(BX)(R9*1)
-	VMOVUPS Y8, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop28
-
-endif29:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif30
-
-loop31:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y1, Y3
-	VMAXPD  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMAXPD  Y5, Y1, Y3
-	VMAXPD  Y6, Y2, Y4
-	VMAXPD  Y1, Y5, Y1
-	VMAXPD  Y2, Y6, Y2
-	VORPS   Y3, Y1, Y5
-	VORPS   Y4, Y2, Y6
-	VXORPS  Y3, Y1, Y3
-	VXORPS  Y4, Y2, Y4
-	VSUBPD  Y3, Y5, Y3
-	VSUBPD  Y4, Y6, Y4
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop31
-
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
-
-loop33:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y2
-	VMAXPD  Y1, Y2, Y3
-	VMAXPD  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y1
-	VXORPS  Y3, Y2, Y3
-	VSUBPD  Y3, Y1, Y3
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	VMAXPD  Y3, Y1, Y2
-	VMAXPD  Y1, Y3, Y1
-	VORPS   Y2, Y1, Y3
-	VXORPS  Y2, Y1, Y2
-	VSUBPD  Y2, Y3, Y2
-	VMOVUPS Y2, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop33
-
-endif32:
-	JMP endif26
-
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
-
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	VMOVUPS 64(R11), Y3
-	VMOVUPS 96(R11), Y4
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif36
-	VMOVAPS Y0, Y1
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Y5
-	VMOVUPS 32(R11), Y6
-	VMOVUPS 64(R11), Y7
-	VMOVUPS 96(R11), Y8
-	VMAXPD  Y1, Y5, Y9
-	VMAXPD  Y2, Y6, Y10
-	VMAXPD  Y3, Y7, Y11
-	VMAXPD  Y4, Y8, Y12
-	VMAXPD  Y5, Y1, Y5
-	VMAXPD  Y6, Y2, Y6
-	VMAXPD  Y7, Y3, Y7
-	VMAXPD  Y8, Y4, Y8
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VORPS   Y12, Y8, Y4
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VXORPS  Y12, Y8, Y12
-	VSUBPD  Y9, Y1, Y1
-	VSUBPD  Y10, Y2, Y2
-	VSUBPD  Y11, Y3, Y3
-	VSUBPD  Y12, Y4, Y4
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop37
-
-endif38:
-	VMOVUPS Y1, (BX)(R9*1)
-	VMOVUPS Y2, 32(BX)(R9*1)
-	VMOVUPS Y3, 64(BX)(R9*1)
-	VMOVUPS Y4, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop34
-
-endif35:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y1
-	VMOVUPS 32(R11), Y2
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y1, Y3
-	VMAXPD  Y4, Y2, Y4
-	VORPS   Y5, Y3, Y1
-	VORPS   Y6, Y4, Y2
-	VXORPS  Y5, Y3, Y5
-	VXORPS  Y6, Y4, Y6
-	VSUBPD  Y5, Y1, Y1
-	VSUBPD  Y6, Y2, Y2
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop42
-
-endif43:
-	VMOVUPS Y1, (BX)(R9*1)
-	VMOVUPS Y2, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y1
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Y0, Y1
-
-endif46:
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9)(R10*1), Y3
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(R10*1), Y5
+	MOVQ    8(DX), R11
 	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
+	JLE     endif6
 
-loop47:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	VMOVUPS (R10), Y2
-	VMAXPD  Y1, Y2, Y3
-	VMAXPD  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y1
-	VXORPS  Y3, Y2, Y3
-	VSUBPD  Y3, Y1, Y1
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y6
+	VMAXPS  Y2, Y6, Y7
+	VMAXPS  Y6, Y2, Y6
+	VORPS   Y7, Y6, Y2
+	VXORPS  Y7, Y6, Y7
+	VSUBPS  Y7, Y2, Y2
+	VMOVUPS (R9)(R10*1), Y6
+	VMAXPS  Y3, Y6, Y7
+	VMAXPS  Y6, Y3, Y6
+	VORPS   Y7, Y6, Y3
+	VXORPS  Y7, Y6, Y7
+	VSUBPS  Y7, Y3, Y3
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VMAXPS  Y4, Y6, Y7
+	VMAXPS  Y6, Y4, Y6
+	VORPS   Y7, Y6, Y4
+	VXORPS  Y7, Y6, Y7
+	VSUBPS  Y7, Y4, Y4
+	VMOVUPS (R12)(R10*1), Y6
+	VMAXPS  Y5, Y6, Y7
+	VMAXPS  Y6, Y5, Y6
+	VORPS   Y7, Y6, Y5
+	VXORPS  Y7, Y6, Y7
+	VSUBPS  Y7, Y5, Y5
 	ADDQ    $-1, R11
 	CMPQ    R11, $+1
-	JGT     loop47
+	JGT     loop7
 
-endif48:
-	VMOVUPS Y1, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop45
+endif6:
+endif5:
+	VMOVUPS   (R8), Y6
+	VPCMPGTD  Y1, Y6, Y7
+	VPERMD    Y2, Y6, Y8
+	VPERMD    Y4, Y6, Y9
+	VBLENDVPS Y7, Y9, Y8, Y9
+	VPERMD    Y3, Y6, Y8
+	VPERMD    Y5, Y6, Y6
+	VBLENDVPS Y7, Y6, Y8, Y7
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	CMPQ      R9, $-2
+	JLE       endif8
 
-endif44:
-endif26:
-endif18:
-	ADDQ $+40, CX
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9)(R10*1), Y3
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(R10*1), Y5
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y6
+	VMAXPS  Y2, Y6, Y8
+	VMAXPS  Y6, Y2, Y6
+	VORPS   Y8, Y6, Y2
+	VXORPS  Y8, Y6, Y8
+	VSUBPS  Y8, Y2, Y2
+	VMOVUPS (R9)(R10*1), Y6
+	VMAXPS  Y3, Y6, Y8
+	VMAXPS  Y6, Y3, Y6
+	VORPS   Y8, Y6, Y3
+	VXORPS  Y8, Y6, Y8
+	VSUBPS  Y8, Y3, Y3
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VMAXPS  Y4, Y6, Y8
+	VMAXPS  Y6, Y4, Y6
+	VORPS   Y8, Y6, Y4
+	VXORPS  Y8, Y6, Y8
+	VSUBPS  Y8, Y4, Y4
+	VMOVUPS (R12)(R10*1), Y6
+	VMAXPS  Y5, Y6, Y8
+	VMAXPS  Y6, Y5, Y6
+	VORPS   Y8, Y6, Y5
+	VXORPS  Y8, Y6, Y8
+	VSUBPS  Y8, Y5, Y5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
+
+endif11:
+endif10:
+	VMOVUPS   (R8), Y6
+	VPCMPGTD  Y1, Y6, Y8
+	VPERMD    Y2, Y6, Y10
+	VPERMD    Y4, Y6, Y11
+	VBLENDVPS Y8, Y11, Y10, Y11
+	VPERMD    Y3, Y6, Y10
+	VPERMD    Y5, Y6, Y6
+	VBLENDVPS Y8, Y6, Y10, Y8
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMAXPS    Y9, Y11, Y6
+	VMAXPS    Y7, Y8, Y10
+	VMAXPS    Y11, Y9, Y11
+	VMAXPS    Y8, Y7, Y8
+	VORPS     Y6, Y11, Y7
+	VORPS     Y10, Y8, Y12
+	VXORPS    Y6, Y11, Y6
+	VXORPS    Y10, Y8, Y10
+	VSUBPS    Y6, Y7, Y9
+	VSUBPS    Y10, Y12, Y7
+	CMPQ      R9, $-2
+	JGT       loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y7, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y6, Y8
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y9, Y8, (BX)
+	VMASKMOVPS   Y7, Y8, (R9)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
+	JGE  loop2
 
-endif7:
 endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y4
+	VMAXPS  Y2, Y4, Y5
+	VMAXPS  Y4, Y2, Y4
+	VORPS   Y5, Y4, Y2
+	VXORPS  Y5, Y4, Y5
+	VSUBPS  Y5, Y2, Y2
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMAXPS  Y3, Y4, Y5
+	VMAXPS  Y4, Y3, Y4
+	VORPS   Y5, Y4, Y3
+	VXORPS  Y5, Y4, Y5
+	VSUBPS  Y5, Y3, Y3
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y1, Y4, Y5
+	VPERMD    Y2, Y4, Y6
+	VPERMD    Y3, Y4, Y4
+	VBLENDVPS Y5, Y4, Y6, Y5
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y4
+	VMAXPS  Y2, Y4, Y6
+	VMAXPS  Y4, Y2, Y4
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y6, Y4, Y6
+	VSUBPS  Y6, Y2, Y2
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMAXPS  Y3, Y4, Y6
+	VMAXPS  Y4, Y3, Y4
+	VORPS   Y6, Y4, Y3
+	VXORPS  Y6, Y4, Y6
+	VSUBPS  Y6, Y3, Y3
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y1, Y4, Y6
+	VPERMD    Y2, Y4, Y7
+	VPERMD    Y3, Y4, Y4
+	VBLENDVPS Y6, Y4, Y7, Y6
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMAXPS    Y5, Y6, Y4
+	VMAXPS    Y6, Y5, Y6
+	VORPS     Y4, Y6, Y5
+	VXORPS    Y4, Y6, Y4
+	VSUBPS    Y4, Y5, Y5
+	CMPQ      R9, $-2
+	JGT       loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y5, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat64By2AVX2(a *AcrossArgs)
+// func acrossMaxFloat64By0AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat64By2AVX2(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat64By0AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
 	CMPQ         DX, $+32
 	JGE          endif2
 	MOVQ         64(AX), DX
+	SARQ         $0x03, DX
 	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -5771,56 +3367,88 @@ TEXT ·acrossMaxFloat64By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y0
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y1, Y2
-	VMAXPD       Y0, Y2, Y3
-	VMAXPD       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y0
-	VXORPS       Y3, Y2, Y3
-	VSUBPD       Y3, Y0, Y3
-	MOVQ         8(CX), R8
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	MOVQ         SI, DI
+	VMASKMOVPS   (DI), Y1, Y0
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
 	CMPQ         R8, $+0
 	JNE          endif4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y3
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
 
 endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
+	CMPQ R8, $+1
+	JLE  endif5
 
-loop5:
-	MOVQ       48(AX), R9
+loop6:
+	MOVQ       56(AX), R9
 	ADDQ       R9, DI
-	MOVQ       DI, R9
-	VMASKMOVPS (R9), Y1, Y0
-	MOVQ       56(AX), R10
-	ADDQ       R10, R9
-	VMASKMOVPS (R9), Y1, Y2
-	VMAXPD     Y0, Y2, Y4
+	VMASKMOVPS (DI), Y1, Y2
+	VMAXPD     Y0, Y2, Y3
 	VMAXPD     Y2, Y0, Y2
-	VORPS      Y4, Y2, Y0
-	VXORPS     Y4, Y2, Y4
-	VSUBPD     Y4, Y0, Y4
-	VMAXPD     Y3, Y4, Y0
-	VMAXPD     Y4, Y3, Y4
-	VORPS      Y0, Y4, Y2
-	VXORPS     Y0, Y4, Y0
-	VSUBPD     Y0, Y2, Y3
+	VORPS      Y3, Y2, Y0
+	VXORPS     Y3, Y2, Y3
+	VSUBPD     Y3, Y0, Y0
 	ADDQ       $-1, R8
 	CMPQ       R8, $+1
-	JGT        loop5
+	JGT        loop6
 
-endif6:
-	VMASKMOVPS Y3, Y1, (BX)
+endif5:
+	MOVQ         8(CX), DI
+	CMPQ         DI, $+0
+	JNE          endif7
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ         48(AX), R8
+	ADDQ         R8, SI
+	MOVQ         SI, R8
+	VMASKMOVPS   (R8), Y1, Y2
+	MOVQ         24(AX), R9
+	MOVQ         8(R9), R9
+	CMPQ         R9, $+0
+	JNE          endif10
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ       56(AX), R10
+	ADDQ       R10, R8
+	VMASKMOVPS (R8), Y1, Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y3
+	VORPS      Y4, Y3, Y2
+	VXORPS     Y4, Y3, Y4
+	VSUBPD     Y4, Y2, Y2
+	ADDQ       $-1, R9
+	CMPQ       R9, $+1
+	JGT        loop12
+
+endif11:
+	VMAXPD Y0, Y2, Y3
+	VMAXPD Y2, Y0, Y2
+	VORPS  Y3, Y2, Y0
+	VXORPS Y3, Y2, Y3
+	VSUBPD Y3, Y0, Y0
+	ADDQ   $-1, DI
+	CMPQ   DI, $+1
+	JGT    loop9
+
+endif8:
+	VMASKMOVPS Y0, Y1, (BX)
 	ADDQ       $+40, CX
+	MOVQ       32(AX), SI
 	ADDQ       SI, BX
 	ADDQ       $-1, DX
 	CMPQ       DX, $+0
@@ -5828,173 +3456,48 @@ endif6:
 	JMP        endif1
 
 endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ    (CX), R11
-	IMULQ   R8, R11
-	ADDQ    DI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+2
-	JNE     endif11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS (R12)(DX*1), Y3
-	VMAXPD  Y0, Y2, Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS (R11)(DX*1), Y1
-	ADDQ    R10, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	VMAXPD  Y0, Y2, Y6
-	VMAXPD  Y1, Y3, Y7
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	VMAXPD  Y4, Y6, Y0
-	VMAXPD  Y5, Y7, Y1
-	VMAXPD  Y6, Y4, Y6
-	VMAXPD  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPD  Y0, Y2, Y0
-	VSUBPD  Y1, Y3, Y1
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, (BX)(DX*1)
-	JMP     endif10
-
-endif11:
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      (R12)(DX*1), Y1
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      (R12)(DX*1), Y3
-	VMAXPD       Y0, Y2, Y4
-	VMAXPD       Y1, Y3, Y5
-	VMAXPD       Y2, Y0, Y2
-	VMAXPD       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPD       Y4, Y0, Y4
-	VSUBPD       Y5, Y1, Y5
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif12
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
+	MOVQ 72(AX), SI
 
 loop13:
-	ADDQ    R9, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS (R13)(DX*1), Y1
-	ADDQ    R10, R13
-	VMOVUPS (R13), Y2
-	VMOVUPS (R13)(DX*1), Y3
-	VMAXPD  Y0, Y2, Y6
-	VMAXPD  Y1, Y3, Y7
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	VMAXPD  Y4, Y6, Y0
-	VMAXPD  Y5, Y7, Y1
-	VMAXPD  Y6, Y4, Y6
-	VMAXPD  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPD  Y0, Y2, Y4
-	VSUBPD  Y1, Y3, Y5
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop13
-
-endif14:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+128, R9
+	CMPQ  R8, R9
+	JGT   endif14
 
 loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
+	VMOVUPS      64(R11), Y2
+	VMOVUPS      96(R11), Y3
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif16
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
 
 loop18:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
 	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS 32(R12), Y5
-	VMOVUPS 64(R12), Y6
-	VMOVUPS 96(R12), Y7
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
 	VMAXPD  Y0, Y4, Y8
 	VMAXPD  Y1, Y5, Y9
 	VMAXPD  Y2, Y6, Y10
@@ -6011,935 +3514,55 @@ loop18:
 	VXORPS  Y9, Y5, Y9
 	VXORPS  Y10, Y6, Y10
 	VXORPS  Y11, Y7, Y11
-	VSUBPD  Y8, Y0, Y8
-	VSUBPD  Y9, Y1, Y9
-	VSUBPD  Y10, Y2, Y10
-	VSUBPD  Y11, Y3, Y11
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	VMOVUPS 64(R11), Y2
-	VMOVUPS 96(R11), Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VMAXPD  Y0, Y4, Y12
-	VMAXPD  Y1, Y5, Y13
-	VMAXPD  Y2, Y6, Y14
-	VMAXPD  Y3, Y7, Y15
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VMAXPD  Y6, Y2, Y6
-	VMAXPD  Y7, Y3, Y7
-	VORPS   Y12, Y4, Y0
-	VORPS   Y13, Y5, Y1
-	VORPS   Y14, Y6, Y2
-	VORPS   Y15, Y7, Y3
-	VXORPS  Y12, Y4, Y12
-	VXORPS  Y13, Y5, Y13
-	VXORPS  Y14, Y6, Y14
-	VXORPS  Y15, Y7, Y15
-	VSUBPD  Y12, Y0, Y12
-	VSUBPD  Y13, Y1, Y13
-	VSUBPD  Y14, Y2, Y14
-	VSUBPD  Y15, Y3, Y15
-	VMAXPD  Y8, Y12, Y0
-	VMAXPD  Y9, Y13, Y1
-	VMAXPD  Y10, Y14, Y2
-	VMAXPD  Y11, Y15, Y3
-	VMAXPD  Y12, Y8, Y12
-	VMAXPD  Y13, Y9, Y13
-	VMAXPD  Y14, Y10, Y14
-	VMAXPD  Y15, Y11, Y15
-	VORPS   Y0, Y12, Y4
-	VORPS   Y1, Y13, Y5
-	VORPS   Y2, Y14, Y6
-	VORPS   Y3, Y15, Y7
-	VXORPS  Y0, Y12, Y0
-	VXORPS  Y1, Y13, Y1
-	VXORPS  Y2, Y14, Y2
-	VXORPS  Y3, Y15, Y3
-	VSUBPD  Y0, Y4, Y0
-	VSUBPD  Y1, Y5, Y1
-	VSUBPD  Y2, Y6, Y2
-	VSUBPD  Y3, Y7, Y3
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	VMOVUPS Y2, 64(BX)(R9*1)
-	VMOVUPS Y3, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS 32(R12), Y3
-	VMAXPD  Y0, Y2, Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMOVUPS 32(R11), Y1
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMAXPD  Y0, Y2, Y6
-	VMAXPD  Y1, Y3, Y7
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	VMAXPD  Y4, Y6, Y0
-	VMAXPD  Y5, Y7, Y1
-	VMAXPD  Y6, Y4, Y6
-	VMAXPD  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPD  Y0, Y2, Y0
-	VSUBPD  Y1, Y3, Y1
-	VMOVUPS Y0, (BX)(R9*1)
-	VMOVUPS Y1, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
-	VMAXPD  Y0, Y1, Y2
-	VMAXPD  Y1, Y0, Y1
-	VORPS   Y2, Y1, Y0
-	VXORPS  Y2, Y1, Y2
-	VSUBPD  Y2, Y0, Y2
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y0
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	VMAXPD  Y0, Y1, Y3
-	VMAXPD  Y1, Y0, Y1
-	VORPS   Y3, Y1, Y0
-	VXORPS  Y3, Y1, Y3
-	VSUBPD  Y3, Y0, Y3
-	VMAXPD  Y2, Y3, Y0
-	VMAXPD  Y3, Y2, Y3
-	VORPS   Y0, Y3, Y1
-	VXORPS  Y0, Y3, Y0
-	VSUBPD  Y0, Y1, Y0
-	VMOVUPS Y0, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop23
-
-endif22:
-	JMP endif16
+	VSUBPD  Y8, Y0, Y0
+	VSUBPD  Y9, Y1, Y1
+	VSUBPD  Y10, Y2, Y2
+	VSUBPD  Y11, Y3, Y3
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop18
 
 endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif19
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
 
-loop24:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMOVUPS      64(R12), Y2
-	VMOVUPS      96(R12), Y3
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
 	VMOVUPS      (R12), Y4
 	VMOVUPS      32(R12), Y5
 	VMOVUPS      64(R12), Y6
 	VMOVUPS      96(R12), Y7
-	VMAXPD       Y0, Y4, Y8
-	VMAXPD       Y1, Y5, Y9
-	VMAXPD       Y2, Y6, Y10
-	VMAXPD       Y3, Y7, Y11
-	VMAXPD       Y4, Y0, Y4
-	VMAXPD       Y5, Y1, Y5
-	VMAXPD       Y6, Y2, Y6
-	VMAXPD       Y7, Y3, Y7
-	VORPS        Y8, Y4, Y0
-	VORPS        Y9, Y5, Y1
-	VORPS        Y10, Y6, Y2
-	VORPS        Y11, Y7, Y3
-	VXORPS       Y8, Y4, Y8
-	VXORPS       Y9, Y5, Y9
-	VXORPS       Y10, Y6, Y10
-	VXORPS       Y11, Y7, Y11
-	VSUBPD       Y8, Y0, Y8
-	VSUBPD       Y9, Y1, Y9
-	VSUBPD       Y10, Y2, Y10
-	VSUBPD       Y11, Y3, Y11
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif26
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VMOVAPS      Y8, Y10
-	VMOVAPS      Y8, Y11
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y4
-	VMOVUPS 32(R13), Y5
-	VMOVUPS 64(R13), Y6
-	VMOVUPS 96(R13), Y7
-	VMAXPD  Y0, Y4, Y12
-	VMAXPD  Y1, Y5, Y13
-	VMAXPD  Y2, Y6, Y14
-	VMAXPD  Y3, Y7, Y15
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VMAXPD  Y6, Y2, Y6
-	VMAXPD  Y7, Y3, Y7
-	VORPS   Y12, Y4, Y0
-	VORPS   Y13, Y5, Y1
-	VORPS   Y14, Y6, Y2
-	VORPS   Y15, Y7, Y3
-	VXORPS  Y12, Y4, Y12
-	VXORPS  Y13, Y5, Y13
-	VXORPS  Y14, Y6, Y14
-	VXORPS  Y15, Y7, Y15
-	VSUBPD  Y12, Y0, Y12
-	VSUBPD  Y13, Y1, Y13
-	VSUBPD  Y14, Y2, Y14
-	VSUBPD  Y15, Y3, Y15
-	VMAXPD  Y8, Y12, Y0
-	VMAXPD  Y9, Y13, Y1
-	VMAXPD  Y10, Y14, Y2
-	VMAXPD  Y11, Y15, Y3
-	VMAXPD  Y12, Y8, Y12
-	VMAXPD  Y13, Y9, Y13
-	VMAXPD  Y14, Y10, Y14
-	VMAXPD  Y15, Y11, Y15
-	VORPS   Y0, Y12, Y4
-	VORPS   Y1, Y13, Y5
-	VORPS   Y2, Y14, Y6
-	VORPS   Y3, Y15, Y7
-	VXORPS  Y0, Y12, Y0
-	VXORPS  Y1, Y13, Y1
-	VXORPS  Y2, Y14, Y2
-	VXORPS  Y3, Y15, Y3
-	VSUBPD  Y0, Y4, Y8
-	VSUBPD  Y1, Y5, Y9
-	VSUBPD  Y2, Y6, Y10
-	VSUBPD  Y3, Y7, Y11
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop27
-
-endif28:
-	VMOVUPS Y8, (BX)(R9*1)
-	VMOVUPS Y9, 32(BX)(R9*1)
-	VMOVUPS Y10, 64(BX)(R9*1)
-	VMOVUPS Y11, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
-
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VMAXPD       Y0, Y2, Y4
-	VMAXPD       Y1, Y3, Y5
-	VMAXPD       Y2, Y0, Y2
-	VMAXPD       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPD       Y4, Y0, Y4
-	VSUBPD       Y5, Y1, Y5
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif31
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif22
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
 	VMOVAPS      Y4, Y5
+	VMOVAPS      Y4, Y6
+	VMOVAPS      Y4, Y7
 
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
 
-loop32:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
+loop24:
 	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y2
-	VMOVUPS 32(R13), Y3
-	VMAXPD  Y0, Y2, Y6
-	VMAXPD  Y1, Y3, Y7
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y6, Y2, Y0
-	VORPS   Y7, Y3, Y1
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	VMAXPD  Y4, Y6, Y0
-	VMAXPD  Y5, Y7, Y1
-	VMAXPD  Y6, Y4, Y6
-	VMAXPD  Y7, Y5, Y7
-	VORPS   Y0, Y6, Y2
-	VORPS   Y1, Y7, Y3
-	VXORPS  Y0, Y6, Y0
-	VXORPS  Y1, Y7, Y1
-	VSUBPD  Y0, Y2, Y4
-	VSUBPD  Y1, Y3, Y5
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop32
-
-endif33:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ         DX, R10
-	SUBQ         $+32, R10
-	CMPQ         R9, R10
-	CMOVQGT      R10, R9
-	MOVQ         R8, R10
-	ADDQ         R9, R10
-	MOVQ         R10, R11
-	VMOVUPS      (R11), Y0
-	MOVQ         56(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y1
-	VMAXPD       Y0, Y1, Y2
-	VMAXPD       Y1, Y0, Y1
-	VORPS        Y2, Y1, Y0
-	VXORPS       Y2, Y1, Y2
-	VSUBPD       Y2, Y0, Y2
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+0
-	JNE          endif36
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y1
-	VMAXPD  Y0, Y1, Y3
-	VMAXPD  Y1, Y0, Y1
-	VORPS   Y3, Y1, Y0
-	VXORPS  Y3, Y1, Y3
-	VSUBPD  Y3, Y0, Y3
-	VMAXPD  Y2, Y3, Y0
-	VMAXPD  Y3, Y2, Y3
-	VORPS   Y0, Y3, Y1
-	VXORPS  Y0, Y3, Y0
-	VSUBPD  Y0, Y1, Y2
-	ADDQ    $-1, R11
-	CMPQ    R11, $+1
-	JGT     loop37
-
-endif38:
-	VMOVUPS Y2, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat64By3AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV
-TEXT ·acrossMaxFloat64By3AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y1, Y0
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y1, Y2
-	VMAXPD       Y0, Y2, Y3
-	VMAXPD       Y2, Y0, Y2
-	VORPS        Y3, Y2, Y0
-	VXORPS       Y3, Y2, Y3
-	VSUBPD       Y3, Y0, Y3
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y1, Y0
-	VMAXPD       Y3, Y0, Y2
-	VMAXPD       Y0, Y3, Y0
-	VORPS        Y2, Y0, Y3
-	VXORPS       Y2, Y0, Y2
-	VSUBPD       Y2, Y3, Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ       48(AX), R9
-	ADDQ       R9, DI
-	MOVQ       DI, R9
-	VMASKMOVPS (R9), Y1, Y0
-	MOVQ       56(AX), R10
-	ADDQ       R10, R9
-	VMASKMOVPS (R9), Y1, Y3
-	VMAXPD     Y0, Y3, Y4
-	VMAXPD     Y3, Y0, Y3
-	VORPS      Y4, Y3, Y0
-	VXORPS     Y4, Y3, Y4
-	VSUBPD     Y4, Y0, Y4
-	MOVQ       56(AX), R10
-	ADDQ       R10, R9
-	VMASKMOVPS (R9), Y1, Y0
-	VMAXPD     Y4, Y0, Y3
-	VMAXPD     Y0, Y4, Y0
-	VORPS      Y3, Y0, Y4
-	VXORPS     Y3, Y0, Y3
-	VSUBPD     Y3, Y4, Y3
-	VMAXPD     Y2, Y3, Y0
-	VMAXPD     Y3, Y2, Y3
-	VORPS      Y0, Y3, Y2
-	VXORPS     Y0, Y3, Y0
-	VSUBPD     Y0, Y2, Y2
-	ADDQ       $-1, R8
-	CMPQ       R8, $+1
-	JGT        loop5
-
-endif6:
-	VMASKMOVPS Y2, Y1, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ    (CX), R11
-	IMULQ   R8, R11
-	ADDQ    DI, R11
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+3
-	JNE     endif11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS (R12)(DX*1), Y3
-	VMAXPD  Y0, Y2, Y4
-	VMAXPD  Y1, Y3, Y5
-	VMAXPD  Y2, Y0, Y2
-	VMAXPD  Y3, Y1, Y3
-	VORPS   Y4, Y2, Y0
-	VORPS   Y5, Y3, Y1
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	VMAXPD  Y4, Y0, Y2
-	VMAXPD  Y5, Y1, Y3
-	VMAXPD  Y0, Y4, Y0
-	VMAXPD  Y1, Y5, Y1
-	VORPS   Y2, Y0, Y4
-	VORPS   Y3, Y1, Y5
-	VXORPS  Y2, Y0, Y2
-	VXORPS  Y3, Y1, Y3
-	VSUBPD  Y2, Y4, Y2
-	VSUBPD  Y3, Y5, Y3
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS (R12)(DX*1), Y5
-	VMAXPD  Y0, Y4, Y6
-	VMAXPD  Y1, Y5, Y7
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS (R12)(DX*1), Y1
-	VMAXPD  Y6, Y0, Y4
-	VMAXPD  Y7, Y1, Y5
-	VMAXPD  Y0, Y6, Y0
-	VMAXPD  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPD  Y4, Y6, Y4
-	VSUBPD  Y5, Y7, Y5
-	VMAXPD  Y2, Y4, Y0
-	VMAXPD  Y3, Y5, Y1
-	VMAXPD  Y4, Y2, Y4
-	VMAXPD  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPD  Y0, Y2, Y0
-	VSUBPD  Y1, Y3, Y1
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	ADDQ    R10, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS (R11)(DX*1), Y5
-	VMAXPD  Y2, Y4, Y6
-	VMAXPD  Y3, Y5, Y7
-	VMAXPD  Y4, Y2, Y4
-	VMAXPD  Y5, Y3, Y5
-	VORPS   Y6, Y4, Y2
-	VORPS   Y7, Y5, Y3
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPD  Y6, Y2, Y6
-	VSUBPD  Y7, Y3, Y7
-	ADDQ    R10, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS (R11)(DX*1), Y3
-	VMAXPD  Y6, Y2, Y4
-	VMAXPD  Y7, Y3, Y5
-	VMAXPD  Y2, Y6, Y2
-	VMAXPD  Y3, Y7, Y3
-	VORPS   Y4, Y2, Y6
-	VORPS   Y5, Y3, Y7
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPD  Y4, Y6, Y4
-	VSUBPD  Y5, Y7, Y5
-	VMAXPD  Y0, Y4, Y2
-	VMAXPD  Y1, Y5, Y3
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VORPS   Y2, Y4, Y0
-	VORPS   Y3, Y5, Y1
-	VXORPS  Y2, Y4, Y2
-	VXORPS  Y3, Y5, Y3
-	VSUBPD  Y2, Y0, Y2
-	VSUBPD  Y3, Y1, Y3
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, (BX)(DX*1)
-	JMP     endif10
-
-endif11:
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      (R12)(DX*1), Y1
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      (R12)(DX*1), Y3
-	VMAXPD       Y0, Y2, Y4
-	VMAXPD       Y1, Y3, Y5
-	VMAXPD       Y2, Y0, Y2
-	VMAXPD       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPD       Y4, Y0, Y4
-	VSUBPD       Y5, Y1, Y5
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      (R12)(DX*1), Y1
-	VMAXPD       Y4, Y0, Y2
-	VMAXPD       Y5, Y1, Y3
-	VMAXPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y5, Y1
-	VORPS        Y2, Y0, Y4
-	VORPS        Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y2
-	VXORPS       Y3, Y1, Y3
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y5, Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif12
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-	VMOVAPS      Y2, Y3
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ    R9, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS (R13)(DX*1), Y1
-	ADDQ    R10, R13
-	VMOVUPS (R13), Y4
-	VMOVUPS (R13)(DX*1), Y5
-	VMAXPD  Y0, Y4, Y6
-	VMAXPD  Y1, Y5, Y7
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	ADDQ    R10, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS (R13)(DX*1), Y1
-	VMAXPD  Y6, Y0, Y4
-	VMAXPD  Y7, Y1, Y5
-	VMAXPD  Y0, Y6, Y0
-	VMAXPD  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPD  Y4, Y6, Y4
-	VSUBPD  Y5, Y7, Y5
-	VMAXPD  Y2, Y4, Y0
-	VMAXPD  Y3, Y5, Y1
-	VMAXPD  Y4, Y2, Y4
-	VMAXPD  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPD  Y0, Y2, Y2
-	VSUBPD  Y1, Y3, Y3
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop13
-
-endif14:
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
-
-loop18:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VMOVUPS 32(R12), Y5
-	VMOVUPS 64(R12), Y6
-	VMOVUPS 96(R12), Y7
-	VMAXPD  Y0, Y4, Y8
-	VMAXPD  Y1, Y5, Y9
-	VMAXPD  Y2, Y6, Y10
-	VMAXPD  Y3, Y7, Y11
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VMAXPD  Y6, Y2, Y6
-	VMAXPD  Y7, Y3, Y7
-	VORPS   Y8, Y4, Y0
-	VORPS   Y9, Y5, Y1
-	VORPS   Y10, Y6, Y2
-	VORPS   Y11, Y7, Y3
-	VXORPS  Y8, Y4, Y8
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VSUBPD  Y8, Y0, Y8
-	VSUBPD  Y9, Y1, Y9
-	VSUBPD  Y10, Y2, Y10
-	VSUBPD  Y11, Y3, Y11
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	VMAXPD  Y8, Y0, Y4
-	VMAXPD  Y9, Y1, Y5
-	VMAXPD  Y10, Y2, Y6
-	VMAXPD  Y11, Y3, Y7
-	VMAXPD  Y0, Y8, Y0
-	VMAXPD  Y1, Y9, Y1
-	VMAXPD  Y2, Y10, Y2
-	VMAXPD  Y3, Y11, Y3
-	VORPS   Y4, Y0, Y8
-	VORPS   Y5, Y1, Y9
-	VORPS   Y6, Y2, Y10
-	VORPS   Y7, Y3, Y11
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VXORPS  Y6, Y2, Y6
-	VXORPS  Y7, Y3, Y7
-	VSUBPD  Y4, Y8, Y4
-	VSUBPD  Y5, Y9, Y5
-	VSUBPD  Y6, Y10, Y6
-	VSUBPD  Y7, Y11, Y7
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	ADDQ    R14, R12
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS 64(R12), Y10
 	VMOVUPS 96(R12), Y11
-	VMAXPD  Y0, Y8, Y12
-	VMAXPD  Y1, Y9, Y13
-	VMAXPD  Y2, Y10, Y14
-	VMAXPD  Y3, Y11, Y15
-	VMAXPD  Y8, Y0, Y8
-	VMAXPD  Y9, Y1, Y9
-	VMAXPD  Y10, Y2, Y10
-	VMAXPD  Y11, Y3, Y11
-	VORPS   Y12, Y8, Y0
-	VORPS   Y13, Y9, Y1
-	VORPS   Y14, Y10, Y2
-	VORPS   Y15, Y11, Y3
-	VXORPS  Y12, Y8, Y12
-	VXORPS  Y13, Y9, Y13
-	VXORPS  Y14, Y10, Y14
-	VXORPS  Y15, Y11, Y15
-	VSUBPD  Y12, Y0, Y12
-	VSUBPD  Y13, Y1, Y13
-	VSUBPD  Y14, Y2, Y14
-	VSUBPD  Y15, Y3, Y15
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMOVUPS 64(R12), Y2
-	VMOVUPS 96(R12), Y3
-	VMAXPD  Y12, Y0, Y8
-	VMAXPD  Y13, Y1, Y9
-	VMAXPD  Y14, Y2, Y10
-	VMAXPD  Y15, Y3, Y11
-	VMAXPD  Y0, Y12, Y0
-	VMAXPD  Y1, Y13, Y1
-	VMAXPD  Y2, Y14, Y2
-	VMAXPD  Y3, Y15, Y3
-	VORPS   Y8, Y0, Y12
-	VORPS   Y9, Y1, Y13
-	VORPS   Y10, Y2, Y14
-	VORPS   Y11, Y3, Y15
-	VXORPS  Y8, Y0, Y8
-	VXORPS  Y9, Y1, Y9
-	VXORPS  Y10, Y2, Y10
-	VXORPS  Y11, Y3, Y11
-	VSUBPD  Y8, Y12, Y8
-	VSUBPD  Y9, Y13, Y9
-	VSUBPD  Y10, Y14, Y10
-	VSUBPD  Y11, Y15, Y11
-	VMAXPD  Y4, Y8, Y0
-	VMAXPD  Y5, Y9, Y1
-	VMAXPD  Y6, Y10, Y2
-	VMAXPD  Y7, Y11, Y3
-	VMAXPD  Y8, Y4, Y8
-	VMAXPD  Y9, Y5, Y9
-	VMAXPD  Y10, Y6, Y10
-	VMAXPD  Y11, Y7, Y11
-	VORPS   Y0, Y8, Y4
-	VORPS   Y1, Y9, Y5
-	VORPS   Y2, Y10, Y6
-	VORPS   Y3, Y11, Y7
-	VXORPS  Y0, Y8, Y0
-	VXORPS  Y1, Y9, Y1
-	VXORPS  Y2, Y10, Y2
-	VXORPS  Y3, Y11, Y3
-	VSUBPD  Y0, Y4, Y0
-	VSUBPD  Y1, Y5, Y1
-	VSUBPD  Y2, Y6, Y2
-	VSUBPD  Y3, Y7, Y3
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y8
-	VMOVUPS 32(R11), Y9
-	VMOVUPS 64(R11), Y10
-	VMOVUPS 96(R11), Y11
 	VMAXPD  Y4, Y8, Y12
 	VMAXPD  Y5, Y9, Y13
 	VMAXPD  Y6, Y10, Y14
@@ -6956,80 +3579,76 @@ loop18:
 	VXORPS  Y13, Y9, Y13
 	VXORPS  Y14, Y10, Y14
 	VXORPS  Y15, Y11, Y15
-	VSUBPD  Y12, Y4, Y12
-	VSUBPD  Y13, Y5, Y13
-	VSUBPD  Y14, Y6, Y14
-	VSUBPD  Y15, Y7, Y15
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VMAXPD  Y12, Y4, Y8
-	VMAXPD  Y13, Y5, Y9
-	VMAXPD  Y14, Y6, Y10
-	VMAXPD  Y15, Y7, Y11
-	VMAXPD  Y4, Y12, Y4
-	VMAXPD  Y5, Y13, Y5
-	VMAXPD  Y6, Y14, Y6
-	VMAXPD  Y7, Y15, Y7
-	VORPS   Y8, Y4, Y12
-	VORPS   Y9, Y5, Y13
-	VORPS   Y10, Y6, Y14
-	VORPS   Y11, Y7, Y15
-	VXORPS  Y8, Y4, Y8
-	VXORPS  Y9, Y5, Y9
-	VXORPS  Y10, Y6, Y10
-	VXORPS  Y11, Y7, Y11
-	VSUBPD  Y8, Y12, Y8
-	VSUBPD  Y9, Y13, Y9
-	VSUBPD  Y10, Y14, Y10
-	VSUBPD  Y11, Y15, Y11
-	VMAXPD  Y0, Y8, Y4
-	VMAXPD  Y1, Y9, Y5
-	VMAXPD  Y2, Y10, Y6
-	VMAXPD  Y3, Y11, Y7
-	VMAXPD  Y8, Y0, Y8
-	VMAXPD  Y9, Y1, Y9
-	VMAXPD  Y10, Y2, Y10
-	VMAXPD  Y11, Y3, Y11
-	VORPS   Y4, Y8, Y0
-	VORPS   Y5, Y9, Y1
-	VORPS   Y6, Y10, Y2
-	VORPS   Y7, Y11, Y3
-	VXORPS  Y4, Y8, Y4
-	VXORPS  Y5, Y9, Y5
-	VXORPS  Y6, Y10, Y6
-	VXORPS  Y7, Y11, Y7
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	VSUBPD  Y6, Y2, Y6
-	VSUBPD  Y7, Y3, Y7
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop18
+	VSUBPD  Y12, Y4, Y4
+	VSUBPD  Y13, Y5, Y5
+	VSUBPD  Y14, Y6, Y6
+	VSUBPD  Y15, Y7, Y7
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop24
 
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
+endif23:
+	VMAXPD Y0, Y4, Y8
+	VMAXPD Y1, Y5, Y9
+	VMAXPD Y2, Y6, Y10
+	VMAXPD Y3, Y7, Y11
+	VMAXPD Y4, Y0, Y4
+	VMAXPD Y5, Y1, Y5
+	VMAXPD Y6, Y2, Y6
+	VMAXPD Y7, Y3, Y7
+	VORPS  Y8, Y4, Y0
+	VORPS  Y9, Y5, Y1
+	VORPS  Y10, Y6, Y2
+	VORPS  Y11, Y7, Y3
+	VXORPS Y8, Y4, Y8
+	VXORPS Y9, Y5, Y9
+	VXORPS Y10, Y6, Y10
+	VXORPS Y11, Y7, Y11
+	VSUBPD Y8, Y0, Y0
+	VSUBPD Y9, Y1, Y1
+	VSUBPD Y10, Y2, Y2
+	VSUBPD Y11, Y3, Y3
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop21
 
-loop21:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
+endif20:
+	VMOVUPS Y0, (BX)(R8*1)
+	VMOVUPS Y1, 32(BX)(R8*1)
+	VMOVUPS Y2, 64(BX)(R8*1)
+	VMOVUPS Y3, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ         DI, R10
+	ADDQ         R8, R10
+	MOVQ         R10, R11
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif27
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
 	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VMOVUPS 32(R12), Y3
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
 	VMAXPD  Y0, Y2, Y4
 	VMAXPD  Y1, Y3, Y5
 	VMAXPD  Y2, Y0, Y2
@@ -7038,73 +3657,45 @@ loop21:
 	VORPS   Y5, Y3, Y1
 	VXORPS  Y4, Y2, Y4
 	VXORPS  Y5, Y3, Y5
-	VSUBPD  Y4, Y0, Y4
-	VSUBPD  Y5, Y1, Y5
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMAXPD  Y4, Y0, Y2
-	VMAXPD  Y5, Y1, Y3
-	VMAXPD  Y0, Y4, Y0
-	VMAXPD  Y1, Y5, Y1
-	VORPS   Y2, Y0, Y4
-	VORPS   Y3, Y1, Y5
-	VXORPS  Y2, Y0, Y2
-	VXORPS  Y3, Y1, Y3
-	VSUBPD  Y2, Y4, Y2
-	VSUBPD  Y3, Y5, Y3
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	MOVQ    R11, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop29
+
+endif28:
+	MOVQ         8(CX), R11
+	CMPQ         R11, $+0
+	JNE          endif30
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+	VMOVAPS      Y0, Y1
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ         48(AX), R12
+	ADDQ         R12, R10
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
+	MOVQ         24(AX), R13
+	MOVQ         8(R13), R13
+	CMPQ         R13, $+0
+	JNE          endif33
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
+	VMOVAPS      Y2, Y3
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ    56(AX), R14
+	ADDQ    R14, R12
 	VMOVUPS (R12), Y4
 	VMOVUPS 32(R12), Y5
-	VMAXPD  Y0, Y4, Y6
-	VMAXPD  Y1, Y5, Y7
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMOVUPS 32(R12), Y1
-	VMAXPD  Y6, Y0, Y4
-	VMAXPD  Y7, Y1, Y5
-	VMAXPD  Y0, Y6, Y0
-	VMAXPD  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPD  Y4, Y6, Y4
-	VSUBPD  Y5, Y7, Y5
-	VMAXPD  Y2, Y4, Y0
-	VMAXPD  Y3, Y5, Y1
-	VMAXPD  Y4, Y2, Y4
-	VMAXPD  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPD  Y0, Y2, Y0
-	VSUBPD  Y1, Y3, Y1
-	MOVQ    48(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
 	VMAXPD  Y2, Y4, Y6
 	VMAXPD  Y3, Y5, Y7
 	VMAXPD  Y4, Y2, Y4
@@ -7113,959 +3704,889 @@ loop21:
 	VORPS   Y7, Y5, Y3
 	VXORPS  Y6, Y4, Y6
 	VXORPS  Y7, Y5, Y7
-	VSUBPD  Y6, Y2, Y6
-	VSUBPD  Y7, Y3, Y7
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VMAXPD  Y6, Y2, Y4
-	VMAXPD  Y7, Y3, Y5
-	VMAXPD  Y2, Y6, Y2
-	VMAXPD  Y3, Y7, Y3
-	VORPS   Y4, Y2, Y6
-	VORPS   Y5, Y3, Y7
-	VXORPS  Y4, Y2, Y4
-	VXORPS  Y5, Y3, Y5
-	VSUBPD  Y4, Y6, Y4
-	VSUBPD  Y5, Y7, Y5
-	VMAXPD  Y0, Y4, Y2
-	VMAXPD  Y1, Y5, Y3
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VORPS   Y2, Y4, Y0
-	VORPS   Y3, Y5, Y1
-	VXORPS  Y2, Y4, Y2
-	VXORPS  Y3, Y5, Y3
-	VSUBPD  Y2, Y0, Y2
-	VSUBPD  Y3, Y1, Y3
-	VMOVUPS Y2, (BX)(R9*1)
-	VMOVUPS Y3, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop21
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop35
 
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
+endif34:
+	VMAXPD Y0, Y2, Y4
+	VMAXPD Y1, Y3, Y5
+	VMAXPD Y2, Y0, Y2
+	VMAXPD Y3, Y1, Y3
+	VORPS  Y4, Y2, Y0
+	VORPS  Y5, Y3, Y1
+	VXORPS Y4, Y2, Y4
+	VXORPS Y5, Y3, Y5
+	VSUBPD Y4, Y0, Y0
+	VSUBPD Y5, Y1, Y1
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop32
 
-loop23:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y0
+endif31:
+	VMOVUPS Y0, (BX)(R8*1)
+	VMOVUPS Y1, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ         DX, R9
+	SUBQ         $+32, R9
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	MOVQ         DI, R9
+	ADDQ         R8, R9
+	MOVQ         R9, R10
+	VMOVUPS      (R10), Y0
+	MOVQ         24(AX), R11
+	MOVQ         8(R11), R11
+	CMPQ         R11, $+0
+	JNE          endif38
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
 	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y1
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y1
 	VMAXPD  Y0, Y1, Y2
 	VMAXPD  Y1, Y0, Y1
 	VORPS   Y2, Y1, Y0
 	VXORPS  Y2, Y1, Y2
-	VSUBPD  Y2, Y0, Y2
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMAXPD  Y2, Y0, Y1
-	VMAXPD  Y0, Y2, Y0
-	VORPS   Y1, Y0, Y2
-	VXORPS  Y1, Y0, Y1
-	VSUBPD  Y1, Y2, Y1
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	MOVQ    R10, R11
-	VMOVUPS (R11), Y0
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
+	VSUBPD  Y2, Y0, Y0
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop40
+
+endif39:
+	MOVQ         8(CX), R10
+	CMPQ         R10, $+0
+	JNE          endif41
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y0
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ         48(AX), R11
+	ADDQ         R11, R9
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y1
+	MOVQ         24(AX), R12
+	MOVQ         8(R12), R12
+	CMPQ         R12, $+0
+	JNE          endif44
+	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y1
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
 	VMOVUPS (R11), Y2
-	VMAXPD  Y0, Y2, Y3
-	VMAXPD  Y2, Y0, Y2
-	VORPS   Y3, Y2, Y0
-	VXORPS  Y3, Y2, Y3
-	VSUBPD  Y3, Y0, Y3
-	MOVQ    56(AX), R12
-	ADDQ    R12, R11
-	VMOVUPS (R11), Y0
-	VMAXPD  Y3, Y0, Y2
-	VMAXPD  Y0, Y3, Y0
-	VORPS   Y2, Y0, Y3
-	VXORPS  Y2, Y0, Y2
-	VSUBPD  Y2, Y3, Y2
-	VMAXPD  Y1, Y2, Y0
-	VMAXPD  Y2, Y1, Y2
-	VORPS   Y0, Y2, Y1
-	VXORPS  Y0, Y2, Y0
-	VSUBPD  Y0, Y1, Y0
-	MOVQ    48(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y2
 	VMAXPD  Y1, Y2, Y3
 	VMAXPD  Y2, Y1, Y2
 	VORPS   Y3, Y2, Y1
 	VXORPS  Y3, Y2, Y3
-	VSUBPD  Y3, Y1, Y3
-	MOVQ    56(AX), R11
-	ADDQ    R11, R10
-	VMOVUPS (R10), Y1
-	VMAXPD  Y3, Y1, Y2
-	VMAXPD  Y1, Y3, Y1
-	VORPS   Y2, Y1, Y3
-	VXORPS  Y2, Y1, Y2
-	VSUBPD  Y2, Y3, Y2
-	VMAXPD  Y0, Y2, Y1
-	VMAXPD  Y2, Y0, Y2
-	VORPS   Y1, Y2, Y0
-	VXORPS  Y1, Y2, Y1
-	VSUBPD  Y1, Y0, Y1
-	VMOVUPS Y1, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMOVUPS      64(R12), Y2
-	VMOVUPS      96(R12), Y3
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y4
-	VMOVUPS      32(R12), Y5
-	VMOVUPS      64(R12), Y6
-	VMOVUPS      96(R12), Y7
-	VMAXPD       Y0, Y4, Y8
-	VMAXPD       Y1, Y5, Y9
-	VMAXPD       Y2, Y6, Y10
-	VMAXPD       Y3, Y7, Y11
-	VMAXPD       Y4, Y0, Y4
-	VMAXPD       Y5, Y1, Y5
-	VMAXPD       Y6, Y2, Y6
-	VMAXPD       Y7, Y3, Y7
-	VORPS        Y8, Y4, Y0
-	VORPS        Y9, Y5, Y1
-	VORPS        Y10, Y6, Y2
-	VORPS        Y11, Y7, Y3
-	VXORPS       Y8, Y4, Y8
-	VXORPS       Y9, Y5, Y9
-	VXORPS       Y10, Y6, Y10
-	VXORPS       Y11, Y7, Y11
-	VSUBPD       Y8, Y0, Y8
-	VSUBPD       Y9, Y1, Y9
-	VSUBPD       Y10, Y2, Y10
-	VSUBPD       Y11, Y3, Y11
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMOVUPS      64(R12), Y2
-	VMOVUPS      96(R12), Y3
-	VMAXPD       Y8, Y0, Y4
-	VMAXPD       Y9, Y1, Y5
-	VMAXPD       Y10, Y2, Y6
-	VMAXPD       Y11, Y3, Y7
-	VMAXPD       Y0, Y8, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y10, Y2
-	VMAXPD       Y3, Y11, Y3
-	VORPS        Y4, Y0, Y8
-	VORPS        Y5, Y1, Y9
-	VORPS        Y6, Y2, Y10
-	VORPS        Y7, Y3, Y11
-	VXORPS       Y4, Y0, Y4
-	VXORPS       Y5, Y1, Y5
-	VXORPS       Y6, Y2, Y6
-	VXORPS       Y7, Y3, Y7
-	VSUBPD       Y4, Y8, Y4
-	VSUBPD       Y5, Y9, Y5
-	VSUBPD       Y6, Y10, Y6
-	VSUBPD       Y7, Y11, Y7
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif26
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y4
-	VMOVAPS      Y4, Y5
-	VMOVAPS      Y4, Y6
-	VMOVAPS      Y4, Y7
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y8
-	VMOVUPS 32(R13), Y9
-	VMOVUPS 64(R13), Y10
-	VMOVUPS 96(R13), Y11
-	VMAXPD  Y0, Y8, Y12
-	VMAXPD  Y1, Y9, Y13
-	VMAXPD  Y2, Y10, Y14
-	VMAXPD  Y3, Y11, Y15
-	VMAXPD  Y8, Y0, Y8
-	VMAXPD  Y9, Y1, Y9
-	VMAXPD  Y10, Y2, Y10
-	VMAXPD  Y11, Y3, Y11
-	VORPS   Y12, Y8, Y0
-	VORPS   Y13, Y9, Y1
-	VORPS   Y14, Y10, Y2
-	VORPS   Y15, Y11, Y3
-	VXORPS  Y12, Y8, Y12
-	VXORPS  Y13, Y9, Y13
-	VXORPS  Y14, Y10, Y14
-	VXORPS  Y15, Y11, Y15
-	VSUBPD  Y12, Y0, Y12
-	VSUBPD  Y13, Y1, Y13
-	VSUBPD  Y14, Y2, Y14
-	VSUBPD  Y15, Y3, Y15
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMAXPD  Y12, Y0, Y8
-	VMAXPD  Y13, Y1, Y9
-	VMAXPD  Y14, Y2, Y10
-	VMAXPD  Y15, Y3, Y11
-	VMAXPD  Y0, Y12, Y0
-	VMAXPD  Y1, Y13, Y1
-	VMAXPD  Y2, Y14, Y2
-	VMAXPD  Y3, Y15, Y3
-	VORPS   Y8, Y0, Y12
-	VORPS   Y9, Y1, Y13
-	VORPS   Y10, Y2, Y14
-	VORPS   Y11, Y3, Y15
-	VXORPS  Y8, Y0, Y8
-	VXORPS  Y9, Y1, Y9
-	VXORPS  Y10, Y2, Y10
-	VXORPS  Y11, Y3, Y11
-	VSUBPD  Y8, Y12, Y8
-	VSUBPD  Y9, Y13, Y9
-	VSUBPD  Y10, Y14, Y10
-	VSUBPD  Y11, Y15, Y11
-	VMAXPD  Y4, Y8, Y0
-	VMAXPD  Y5, Y9, Y1
-	VMAXPD  Y6, Y10, Y2
-	VMAXPD  Y7, Y11, Y3
-	VMAXPD  Y8, Y4, Y8
-	VMAXPD  Y9, Y5, Y9
-	VMAXPD  Y10, Y6, Y10
-	VMAXPD  Y11, Y7, Y11
-	VORPS   Y0, Y8, Y4
-	VORPS   Y1, Y9, Y5
-	VORPS   Y2, Y10, Y6
-	VORPS   Y3, Y11, Y7
-	VXORPS  Y0, Y8, Y0
-	VXORPS  Y1, Y9, Y1
-	VXORPS  Y2, Y10, Y2
-	VXORPS  Y3, Y11, Y3
-	VSUBPD  Y0, Y4, Y4
-	VSUBPD  Y1, Y5, Y5
-	VSUBPD  Y2, Y6, Y6
-	VSUBPD  Y3, Y7, Y7
+	VSUBPD  Y3, Y1, Y1
 	ADDQ    $-1, R12
 	CMPQ    R12, $+1
-	JGT     loop27
+	JGT     loop46
 
-endif28:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif45:
+	VMAXPD Y0, Y1, Y2
+	VMAXPD Y1, Y0, Y1
+	VORPS  Y2, Y1, Y0
+	VXORPS Y2, Y1, Y2
+	VSUBPD Y2, Y0, Y0
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
+	JGT    loop43
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ         R8, R11
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y2
-	VMOVUPS      32(R12), Y3
-	VMAXPD       Y0, Y2, Y4
-	VMAXPD       Y1, Y3, Y5
-	VMAXPD       Y2, Y0, Y2
-	VMAXPD       Y3, Y1, Y3
-	VORPS        Y4, Y2, Y0
-	VORPS        Y5, Y3, Y1
-	VXORPS       Y4, Y2, Y4
-	VXORPS       Y5, Y3, Y5
-	VSUBPD       Y4, Y0, Y4
-	VSUBPD       Y5, Y1, Y5
-	MOVQ         56(AX), R13
-	ADDQ         R13, R12
-	VMOVUPS      (R12), Y0
-	VMOVUPS      32(R12), Y1
-	VMAXPD       Y4, Y0, Y2
-	VMAXPD       Y5, Y1, Y3
-	VMAXPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y5, Y1
-	VORPS        Y2, Y0, Y4
-	VORPS        Y3, Y1, Y5
-	VXORPS       Y2, Y0, Y2
-	VXORPS       Y3, Y1, Y3
-	VSUBPD       Y2, Y4, Y2
-	VSUBPD       Y3, Y5, Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+0
-	JNE          endif31
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y2
-	VMOVAPS      Y2, Y3
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ    48(AX), R13
-	ADDQ    R13, R11
-	MOVQ    R11, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y4
-	VMOVUPS 32(R13), Y5
-	VMAXPD  Y0, Y4, Y6
-	VMAXPD  Y1, Y5, Y7
-	VMAXPD  Y4, Y0, Y4
-	VMAXPD  Y5, Y1, Y5
-	VORPS   Y6, Y4, Y0
-	VORPS   Y7, Y5, Y1
-	VXORPS  Y6, Y4, Y6
-	VXORPS  Y7, Y5, Y7
-	VSUBPD  Y6, Y0, Y6
-	VSUBPD  Y7, Y1, Y7
-	MOVQ    56(AX), R14
-	ADDQ    R14, R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMAXPD  Y6, Y0, Y4
-	VMAXPD  Y7, Y1, Y5
-	VMAXPD  Y0, Y6, Y0
-	VMAXPD  Y1, Y7, Y1
-	VORPS   Y4, Y0, Y6
-	VORPS   Y5, Y1, Y7
-	VXORPS  Y4, Y0, Y4
-	VXORPS  Y5, Y1, Y5
-	VSUBPD  Y4, Y6, Y4
-	VSUBPD  Y5, Y7, Y5
-	VMAXPD  Y2, Y4, Y0
-	VMAXPD  Y3, Y5, Y1
-	VMAXPD  Y4, Y2, Y4
-	VMAXPD  Y5, Y3, Y5
-	VORPS   Y0, Y4, Y2
-	VORPS   Y1, Y5, Y3
-	VXORPS  Y0, Y4, Y0
-	VXORPS  Y1, Y5, Y1
-	VSUBPD  Y0, Y2, Y2
-	VSUBPD  Y1, Y3, Y3
-	ADDQ    $-1, R12
-	CMPQ    R12, $+1
-	JGT     loop32
-
-endif33:
-	VMOVUPS Y2, (BX)(R9*1)
-	VMOVUPS Y3, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ         DX, R10
-	SUBQ         $+32, R10
-	CMPQ         R9, R10
-	CMOVQGT      R10, R9
-	MOVQ         R8, R10
-	ADDQ         R9, R10
-	MOVQ         R10, R11
-	VMOVUPS      (R11), Y0
-	MOVQ         56(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y1
-	VMAXPD       Y0, Y1, Y2
-	VMAXPD       Y1, Y0, Y1
-	VORPS        Y2, Y1, Y0
-	VXORPS       Y2, Y1, Y2
-	VSUBPD       Y2, Y0, Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R11
-	VMOVUPS      (R11), Y0
-	VMAXPD       Y2, Y0, Y1
-	VMAXPD       Y0, Y2, Y0
-	VORPS        Y1, Y0, Y2
-	VXORPS       Y1, Y0, Y1
-	VSUBPD       Y1, Y2, Y1
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+0
-	JNE          endif36
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Y1
+endif42:
+	VMOVUPS Y0, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
 
 endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
 
-loop37:
-	MOVQ    48(AX), R12
-	ADDQ    R12, R10
-	MOVQ    R10, R12
-	VMOVUPS (R12), Y0
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VMAXPD  Y0, Y2, Y3
-	VMAXPD  Y2, Y0, Y2
-	VORPS   Y3, Y2, Y0
-	VXORPS  Y3, Y2, Y3
-	VSUBPD  Y3, Y0, Y3
-	MOVQ    56(AX), R13
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y0
-	VMAXPD  Y3, Y0, Y2
-	VMAXPD  Y0, Y3, Y0
-	VORPS   Y2, Y0, Y3
-	VXORPS  Y2, Y0, Y2
-	VSUBPD  Y2, Y3, Y2
-	VMAXPD  Y1, Y2, Y0
-	VMAXPD  Y2, Y1, Y2
-	VORPS   Y0, Y2, Y1
-	VXORPS  Y0, Y2, Y0
-	VSUBPD  Y0, Y1, Y1
+endif1:
+	VZEROUPPER
+	RET
+
+DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
+DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
+DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
+DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
+GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
+
+DATA bits_fff0000000000000<>+0(SB)/8, $0xfff0000000000000
+GLOBL bits_fff0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func alongMaxFloat64From1AVX2(a *AlongArgs)
+// Requires: AVX, AVX2
+TEXT ·alongMaxFloat64From1AVX2(SB), NOSPLIT, $0-8
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   48(AX), CX
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+2
+	JLT    endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9)(R10*1), Y2
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
+
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y3
+	VMAXPD  Y1, Y3, Y4
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y4, Y3, Y1
+	VXORPS  Y4, Y3, Y4
+	VSUBPD  Y4, Y1, Y1
+	VMOVUPS (R9)(R10*1), Y3
+	VMAXPD  Y2, Y3, Y4
+	VMAXPD  Y3, Y2, Y3
+	VORPS   Y4, Y3, Y2
+	VXORPS  Y4, Y3, Y4
+	VSUBPD  Y4, Y2, Y2
 	ADDQ    $-1, R11
 	CMPQ    R11, $+1
-	JGT     loop37
+	JGT     loop7
 
-endif38:
-	VMOVUPS Y1, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
+endif6:
+endif5:
+	VMOVUPS (R8), Y3
+	VPERMD  Y1, Y3, Y4
+	VPERMD  Y2, Y3, Y3
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif8
 
-endif34:
-endif16:
-	ADDQ $+40, CX
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y1
+	VMOVUPS (R9)(R10*1), Y2
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y5
+	VMAXPD  Y1, Y5, Y6
+	VMAXPD  Y5, Y1, Y5
+	VORPS   Y6, Y5, Y1
+	VXORPS  Y6, Y5, Y6
+	VSUBPD  Y6, Y1, Y1
+	VMOVUPS (R9)(R10*1), Y5
+	VMAXPD  Y2, Y5, Y6
+	VMAXPD  Y5, Y2, Y5
+	VORPS   Y6, Y5, Y2
+	VXORPS  Y6, Y5, Y6
+	VSUBPD  Y6, Y2, Y2
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
+
+endif11:
+endif10:
+	VMOVUPS (R8), Y5
+	VPERMD  Y1, Y5, Y6
+	VPERMD  Y2, Y5, Y5
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPD  Y4, Y6, Y7
+	VMAXPD  Y3, Y5, Y8
+	VMAXPD  Y6, Y4, Y6
+	VMAXPD  Y5, Y3, Y5
+	VORPS   Y7, Y6, Y3
+	VORPS   Y8, Y5, Y9
+	VXORPS  Y7, Y6, Y7
+	VXORPS  Y8, Y5, Y8
+	VSUBPD  Y7, Y3, Y4
+	VSUBPD  Y8, Y9, Y3
+	CMPQ    R9, $-2
+	JGT     loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y3, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y4, Y6, (BX)
+	VMASKMOVPS   Y3, Y6, (R9)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func alongMaxFloat32From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_ff800000<>+0(SB), Z1
-	VBROADCASTSS bits_80000000<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R12), Z4
-	VMOVUPS   (R10)(R11*2), Z5
-	VMOVUPS   (R12)(R11*2), Z6
-	VMOVUPS   (R8), Z7
-	VPERMD    Z3, Z7, Z3
-	VPERMD    Z4, Z7, Z4
-	VPERMD    Z5, Z7, Z5
-	VPERMD    Z6, Z7, Z6
-	VPCMPD    $0x01, Z0, Z7, K1
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K1, Z5
-	VPBLENDMD Z1, Z6, K1, Z6
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
-
-loop4:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	MOVQ       40(AX), R12
-	MOVQ       R11, R13
-	ADDQ       R12, R13
-	VMOVUPS    (R11), Z7
-	VMOVUPS    (R13), Z8
-	VMOVUPS    (R11)(R12*2), Z9
-	VMOVUPS    (R13)(R12*2), Z10
-	VMOVUPS    (R8), Z11
-	VPERMD     Z7, Z11, Z7
-	VPERMD     Z8, Z11, Z8
-	VPERMD     Z9, Z11, Z9
-	VPERMD     Z10, Z11, Z10
-	VPCMPD     $0x01, Z0, Z11, K1
-	VPBLENDMD  Z1, Z7, K1, Z7
-	VPBLENDMD  Z1, Z8, K1, Z8
-	VPBLENDMD  Z1, Z9, K1, Z9
-	VPBLENDMD  Z1, Z10, K1, Z10
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z10, Z14
-	VMAXPS     Z7, Z3, Z3
-	VMAXPS     Z8, Z4, Z4
-	VMAXPS     Z9, Z5, Z5
-	VMAXPS     Z10, Z6, Z6
-	VPTERNLOGD $0xb2, Z11, Z2, Z3
-	VPTERNLOGD $0xb2, Z12, Z2, Z4
-	VPTERNLOGD $0xb2, Z13, Z2, Z5
-	VPTERNLOGD $0xb2, Z14, Z2, Z6
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z3, (R9)
-	VMOVUPS Z4, (R10)
-	VMOVUPS Z5, (R9)(DX*2)
-	VMOVUPS Z6, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU32 Z3, K1, (R9)
-	VMOVDQU32 Z4, K1, (R10)
-	VMOVDQU32 Z5, K1, (R9)(DX*2)
-	VMOVDQU32 Z6, K1, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
 
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+loop16:
+	MOVQ 32(AX), DX
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R8), Z4
-	VPERMD    Z3, Z4, Z3
-	VPCMPD    $0x01, Z0, Z4, K1
-	VPBLENDMD Z1, Z3, K1, Z3
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y1
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop11:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    (R8), Z5
-	VPERMD     Z4, Z5, Z4
-	VPCMPD     $0x01, Z0, Z5, K1
-	VPBLENDMD  Z1, Z4, K1, Z4
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z3
-	VPTERNLOGD $0xb2, Z5, Z2, Z3
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop11
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y1
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z3, (R9)
-	JMP     endif13
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y2
+	VMAXPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y2
+	VORPS   Y3, Y2, Y1
+	VXORPS  Y3, Y2, Y3
+	VSUBPD  Y3, Y1, Y1
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
 
-endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z3, K1, (R9)
+endif20:
+endif19:
+	VMOVUPS (R8), Y2
+	VPERMD  Y1, Y2, Y2
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif22
 
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y1
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y3
+	VMAXPD  Y1, Y3, Y4
+	VMAXPD  Y3, Y1, Y3
+	VORPS   Y4, Y3, Y1
+	VXORPS  Y4, Y3, Y4
+	VSUBPD  Y4, Y1, Y1
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS (R8), Y3
+	VPERMD  Y1, Y3, Y3
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPD  Y2, Y3, Y4
+	VMAXPD  Y3, Y2, Y3
+	VORPS   Y4, Y3, Y2
+	VXORPS  Y4, Y3, Y4
+	VSUBPD  Y4, Y2, Y2
+	CMPQ    R9, $-2
+	JGT     loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y2, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   Y2, Y4, (BX)
+
+endif27:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
 
-endif8:
+endif15:
 	VZEROUPPER
 	RET
 
-DATA bits_80000000<>+0(SB)/4, $0x80000000
-GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
-
-// func alongMaxFloat32From2AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
+// func alongMaxFloat64From2AVX2(a *AlongArgs)
+// Requires: AVX, AVX2
+TEXT ·alongMaxFloat64From2AVX2(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_ff800000<>+0(SB), Z1
-	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+2
 	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R12), Z4
-	VMOVUPS   (R10)(R11*2), Z5
-	VMOVUPS   (R12)(R11*2), Z6
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z7
-	VMOVUPS   (R12), Z8
-	VMOVUPS   (R10)(R11*2), Z9
-	VMOVUPS   (R12)(R11*2), Z10
-	VMOVUPS   (R8), Z11
-	VMOVAPS   Z11, Z12
-	VPERMI2D  Z7, Z3, Z12
-	VMOVAPS   Z11, Z3
-	VPERMI2D  Z8, Z4, Z3
-	VMOVAPS   Z11, Z4
-	VPERMI2D  Z9, Z5, Z4
-	VMOVAPS   Z11, Z5
-	VPERMI2D  Z10, Z6, Z5
-	VPCMPD    $0x01, Z0, Z11, K1
-	VPBLENDMD Z1, Z12, K1, Z12
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K1, Z5
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	MOVQ       40(AX), R12
-	MOVQ       R11, R13
-	ADDQ       R12, R13
-	VMOVUPS    (R11), Z6
-	VMOVUPS    (R13), Z7
-	VMOVUPS    (R11)(R12*2), Z8
-	VMOVUPS    (R13)(R12*2), Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	MOVQ       40(AX), R12
-	MOVQ       R11, R13
-	ADDQ       R12, R13
-	VMOVUPS    (R11), Z10
-	VMOVUPS    (R13), Z11
-	VMOVUPS    (R11)(R12*2), Z13
-	VMOVUPS    (R13)(R12*2), Z14
-	VMOVUPS    (R8), Z15
-	VMOVAPS    Z15, Z16
-	VPERMI2D   Z10, Z6, Z16
-	VMOVAPS    Z15, Z6
-	VPERMI2D   Z11, Z7, Z6
-	VMOVAPS    Z15, Z7
-	VPERMI2D   Z13, Z8, Z7
-	VMOVAPS    Z15, Z8
-	VPERMI2D   Z14, Z9, Z8
-	VPCMPD     $0x01, Z0, Z15, K1
-	VPBLENDMD  Z1, Z16, K1, Z16
-	VPBLENDMD  Z1, Z6, K1, Z6
-	VPBLENDMD  Z1, Z7, K1, Z7
-	VPBLENDMD  Z1, Z8, K1, Z8
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPS     Z12, Z16, Z9
-	VMAXPS     Z3, Z6, Z10
-	VMAXPS     Z4, Z7, Z11
-	VMAXPS     Z5, Z8, Z13
-	VMAXPS     Z16, Z12, Z12
-	VMAXPS     Z6, Z3, Z3
-	VMAXPS     Z7, Z4, Z4
-	VMAXPS     Z8, Z5, Z5
-	VPTERNLOGD $0xb2, Z9, Z2, Z12
-	VPTERNLOGD $0xb2, Z10, Z2, Z3
-	VPTERNLOGD $0xb2, Z11, Z2, Z4
-	VPTERNLOGD $0xb2, Z13, Z2, Z5
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop4
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9)(R10*1), Y3
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(R10*1), Y5
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
 
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z12, (R9)
-	VMOVUPS Z3, (R10)
-	VMOVUPS Z4, (R9)(DX*2)
-	VMOVUPS Z5, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU32 Z12, K1, (R9)
-	VMOVDQU32 Z3, K1, (R10)
-	VMOVDQU32 Z4, K1, (R9)(DX*2)
-	VMOVDQU32 Z5, K1, (R10)(DX*2)
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y6
+	VMAXPD  Y2, Y6, Y7
+	VMAXPD  Y6, Y2, Y6
+	VORPS   Y7, Y6, Y2
+	VXORPS  Y7, Y6, Y7
+	VSUBPD  Y7, Y2, Y2
+	VMOVUPS (R9)(R10*1), Y6
+	VMAXPD  Y3, Y6, Y7
+	VMAXPD  Y6, Y3, Y6
+	VORPS   Y7, Y6, Y3
+	VXORPS  Y7, Y6, Y7
+	VSUBPD  Y7, Y3, Y3
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VMAXPD  Y4, Y6, Y7
+	VMAXPD  Y6, Y4, Y6
+	VORPS   Y7, Y6, Y4
+	VXORPS  Y7, Y6, Y7
+	VSUBPD  Y7, Y4, Y4
+	VMOVUPS (R12)(R10*1), Y6
+	VMAXPD  Y5, Y6, Y7
+	VMAXPD  Y6, Y5, Y6
+	VORPS   Y7, Y6, Y5
+	VXORPS  Y7, Y6, Y7
+	VSUBPD  Y7, Y5, Y5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop7
 
 endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+endif5:
+	VMOVUPS   (R8), Y6
+	VPCMPGTD  Y1, Y6, Y7
+	VPERMD    Y2, Y6, Y8
+	VPERMD    Y4, Y6, Y9
+	VBLENDVPS Y7, Y9, Y8, Y9
+	VPERMD    Y3, Y6, Y8
+	VPERMD    Y5, Y6, Y6
+	VBLENDVPS Y7, Y6, Y8, Y7
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	CMPQ      R9, $-2
+	JLE       endif8
 
 loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y2
+	VMOVUPS (R9)(R10*1), Y3
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS (R11)(R10*1), Y5
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z3
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	VMOVUPS   (R10), Z4
-	VMOVUPS   (R8), Z5
-	VMOVAPS   Z5, Z6
-	VPERMI2D  Z4, Z3, Z6
-	VPCMPD    $0x01, Z0, Z5, K1
-	VPBLENDMD Z1, Z6, K1, Z6
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y6
+	VMAXPD  Y2, Y6, Y8
+	VMAXPD  Y6, Y2, Y6
+	VORPS   Y8, Y6, Y2
+	VXORPS  Y8, Y6, Y8
+	VSUBPD  Y8, Y2, Y2
+	VMOVUPS (R9)(R10*1), Y6
+	VMAXPD  Y3, Y6, Y8
+	VMAXPD  Y6, Y3, Y6
+	VORPS   Y8, Y6, Y3
+	VXORPS  Y8, Y6, Y8
+	VSUBPD  Y8, Y3, Y3
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VMAXPD  Y4, Y6, Y8
+	VMAXPD  Y6, Y4, Y6
+	VORPS   Y8, Y6, Y4
+	VXORPS  Y8, Y6, Y8
+	VSUBPD  Y8, Y4, Y4
+	VMOVUPS (R12)(R10*1), Y6
+	VMAXPD  Y5, Y6, Y8
+	VMAXPD  Y6, Y5, Y6
+	VORPS   Y8, Y6, Y5
+	VXORPS  Y8, Y6, Y8
+	VSUBPD  Y8, Y5, Y5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
+
+endif11:
+endif10:
+	VMOVUPS   (R8), Y6
+	VPCMPGTD  Y1, Y6, Y8
+	VPERMD    Y2, Y6, Y10
+	VPERMD    Y4, Y6, Y11
+	VBLENDVPS Y8, Y11, Y10, Y11
+	VPERMD    Y3, Y6, Y10
+	VPERMD    Y5, Y6, Y6
+	VBLENDVPS Y8, Y6, Y10, Y8
+	ADDQ      $+32, R8
 	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+	MOVLQSX   (DI), R9
+	VMAXPD    Y9, Y11, Y6
+	VMAXPD    Y7, Y8, Y10
+	VMAXPD    Y11, Y9, Y11
+	VMAXPD    Y8, Y7, Y8
+	VORPS     Y6, Y11, Y7
+	VORPS     Y10, Y8, Y12
+	VXORPS    Y6, Y11, Y6
+	VXORPS    Y10, Y8, Y10
+	VSUBPD    Y6, Y7, Y9
+	VSUBPD    Y10, Y12, Y7
+	CMPQ      R9, $-2
+	JGT       loop9
 
-loop11:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    (R8), Z5
-	VMOVAPS    Z5, Z7
-	VPERMI2D   Z4, Z3, Z7
-	VPCMPD     $0x01, Z0, Z5, K1
-	VPBLENDMD  Z1, Z7, K1, Z7
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPS     Z6, Z7, Z3
-	VMAXPS     Z7, Z6, Z6
-	VPTERNLOGD $0xb2, Z3, Z2, Z6
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
 	JNE     endif14
-	VMOVUPS Z6, (R9)
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y7, (R9)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z6, K1, (R9)
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y6, Y8
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y9, Y8, (BX)
+	VMASKMOVPS   Y7, Y8, (R9)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
+	JGE  loop2
 
-endif8:
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y4
+	VMAXPD  Y2, Y4, Y5
+	VMAXPD  Y4, Y2, Y4
+	VORPS   Y5, Y4, Y2
+	VXORPS  Y5, Y4, Y5
+	VSUBPD  Y5, Y2, Y2
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMAXPD  Y3, Y4, Y5
+	VMAXPD  Y4, Y3, Y4
+	VORPS   Y5, Y4, Y3
+	VXORPS  Y5, Y4, Y5
+	VSUBPD  Y5, Y3, Y3
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y1, Y4, Y5
+	VPERMD    Y2, Y4, Y6
+	VPERMD    Y3, Y4, Y4
+	VBLENDVPS Y5, Y4, Y6, Y5
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y4
+	VMAXPD  Y2, Y4, Y6
+	VMAXPD  Y4, Y2, Y4
+	VORPS   Y6, Y4, Y2
+	VXORPS  Y6, Y4, Y6
+	VSUBPD  Y6, Y2, Y2
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y4
+	VMAXPD  Y3, Y4, Y6
+	VMAXPD  Y4, Y3, Y4
+	VORPS   Y6, Y4, Y3
+	VXORPS  Y6, Y4, Y6
+	VSUBPD  Y6, Y3, Y3
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS   (R8), Y4
+	VPCMPGTD  Y1, Y4, Y6
+	VPERMD    Y2, Y4, Y7
+	VPERMD    Y3, Y4, Y4
+	VBLENDVPS Y6, Y4, Y7, Y6
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMAXPD    Y5, Y6, Y4
+	VMAXPD    Y6, Y5, Y6
+	VORPS     Y4, Y6, Y5
+	VXORPS    Y4, Y6, Y4
+	VSUBPD    Y4, Y5, Y5
+	CMPQ      R9, $-2
+	JGT       loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y5, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat32By1AVX512(a *AcrossArgs)
+// func acrossMaxFloat32By0AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat32By1AVX512(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat32By0AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_ff800000<>+0(SB), Z0
 	VBROADCASTSS bits_80000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
 	CMPQ         DX, $+64
 	JGE          endif2
 	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
 	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
+	MOVQ        (CX), SI
+	MOVQ        40(AX), DI
+	IMULQ       DI, SI
+	MOVQ        8(AX), DI
+	ADDQ        DI, SI
+	MOVQ        SI, DI
 	VMOVDQU32.Z (DI), K1, Z2
-	MOVQ        8(CX), R8
+	MOVQ        24(AX), R8
+	MOVQ        8(R8), R8
 	CMPQ        R8, $+0
 	JNE         endif4
 	VMOVAPS     Z0, Z2
 
 endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
+	CMPQ R8, $+1
+	JLE  endif5
 
-loop5:
-	MOVQ        48(AX), R9
+loop6:
+	MOVQ        56(AX), R9
 	ADDQ        R9, DI
 	VMOVDQU32.Z (DI), K1, Z3
 	VMAXPS      Z2, Z3, Z4
@@ -8073,11 +4594,56 @@ loop5:
 	VPTERNLOGD  $0xb2, Z4, Z1, Z2
 	ADDQ        $-1, R8
 	CMPQ        R8, $+1
-	JGT         loop5
+	JGT         loop6
 
-endif6:
+endif5:
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z2
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU32.Z (R8), K1, Z3
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z3
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU32.Z (R8), K1, Z4
+	VMAXPS      Z3, Z4, Z5
+	VMAXPS      Z4, Z3, Z3
+	VPTERNLOGD  $0xb2, Z5, Z1, Z3
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, DI
+	CMPQ       DI, $+1
+	JGT        loop9
+
+endif8:
 	VMOVDQU32 Z2, K1, (BX)
 	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
 	ADDQ      SI, BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
@@ -8085,371 +4651,43 @@ endif6:
 	JMP       endif1
 
 endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
+	MOVQ 72(AX), SI
 
-loop9:
-	MOVQ       (CX), R10
-	IMULQ      R8, R10
-	ADDQ       DI, R10
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+2
-	JNE        endif11
-	VMOVUPS    (R10), Z2
-	VMOVUPS    (R10)(DX*1), Z3
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z4
-	VMOVUPS    (R10)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, (BX)(DX*1)
-	JMP        endif10
-
-endif11:
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+3
-	JNE        endif13
-	VMOVUPS    (R10), Z2
-	VMOVUPS    (R10)(DX*1), Z3
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z4
-	VMOVUPS    (R10)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z2
-	VMOVUPS    (R10)(DX*1), Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	VMOVUPS    Z2, (BX)
-	VMOVUPS    Z3, (BX)(DX*1)
-	JMP        endif12
-
-endif13:
-	VMOVUPS (R10), Z2
-	VMOVUPS (R10)(DX*1), Z3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif14
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
+loop13:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif14
 
 loop15:
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z4
-	VMOVUPS    (R10)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z2
-	VMAXPS     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop15
-
-endif16:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (BX)(DX*1)
-
-endif12:
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop17:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif19
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif21
-	PCALIGN $0x40
-
-loop20:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMOVUPS    128(R11), Z8
-	VMOVUPS    192(R11), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z1, Z6
-	VPTERNLOGD $0xb2, Z11, Z1, Z7
-	VPTERNLOGD $0xb2, Z12, Z1, Z8
-	VPTERNLOGD $0xb2, Z13, Z1, Z9
-	VMOVUPS    Z6, (BX)(R9*1)
-	VMOVUPS    Z7, 64(BX)(R9*1)
-	VMOVUPS    Z8, 128(BX)(R9*1)
-	VMOVUPS    Z9, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	VMOVUPS    Z4, (BX)(R9*1)
-	VMOVUPS    Z5, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
-
-loop25:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z1, Z3
-	VMOVUPS    Z3, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMOVUPS    128(R11), Z8
-	VMOVUPS    192(R11), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z1, Z6
-	VPTERNLOGD $0xb2, Z11, Z1, Z7
-	VPTERNLOGD $0xb2, Z12, Z1, Z8
-	VPTERNLOGD $0xb2, Z13, Z1, Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	VMAXPS     Z6, Z2, Z10
-	VMAXPS     Z7, Z3, Z11
-	VMAXPS     Z8, Z4, Z12
-	VMAXPS     Z9, Z5, Z13
-	VMAXPS     Z2, Z6, Z2
-	VMAXPS     Z3, Z7, Z3
-	VMAXPS     Z4, Z8, Z4
-	VMAXPS     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z1, Z2
-	VPTERNLOGD $0xb2, Z11, Z1, Z3
-	VPTERNLOGD $0xb2, Z12, Z1, Z4
-	VPTERNLOGD $0xb2, Z13, Z1, Z5
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	VMOVUPS    Z4, 128(BX)(R9*1)
-	VMOVUPS    Z5, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop28
-
-endif29:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif30
-
-loop31:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop31
-
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
-
-loop33:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z1, Z3
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z1, Z2
-	VMOVUPS    Z2, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop33
-
-endif32:
-	JMP endif26
-
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
-
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
 	VMOVUPS (R11), Z2
 	VMOVUPS 64(R11), Z3
 	VMOVUPS 128(R11), Z4
 	VMOVUPS 192(R11), Z5
-	MOVQ    8(CX), R12
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
-	JNE     endif36
+	JNE     endif16
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
 
-loop37:
-	MOVQ       48(AX), R13
+loop18:
+	MOVQ       56(AX), R13
 	ADDQ       R13, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
@@ -8469,1030 +4707,45 @@ loop37:
 	VPTERNLOGD $0xb2, Z13, Z1, Z5
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
-	JGT        loop37
-
-endif38:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	VMOVUPS Z4, 128(BX)(R9*1)
-	VMOVUPS Z5, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop34
-
-endif35:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z2
-	VMAXPS     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop42
-
-endif43:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Z2
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Z0, Z2
-
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
-
-loop47:
-	MOVQ       48(AX), R12
-	ADDQ       R12, R10
-	VMOVUPS    (R10), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VPTERNLOGD $0xb2, Z4, Z1, Z2
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop47
-
-endif48:
-	VMOVUPS Z2, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop45
-
-endif44:
-endif26:
-endif18:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat32By2AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat32By2AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
-	VBROADCASTSS bits_ff800000<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	MOVQ        DI, R8
-	VMOVDQU32.Z (R8), K1, Z2
-	MOVQ        56(AX), R9
-	ADDQ        R9, R8
-	VMOVDQU32.Z (R8), K1, Z3
-	VMAXPS      Z2, Z3, Z4
-	VMAXPS      Z3, Z2, Z3
-	VPTERNLOGD  $0xb2, Z4, Z0, Z3
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+0
-	JNE         endif4
-	VMOVAPS     Z1, Z3
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU32.Z (R9), K1, Z2
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z4
-	VMAXPS      Z2, Z4, Z5
-	VMAXPS      Z4, Z2, Z4
-	VPTERNLOGD  $0xb2, Z5, Z0, Z4
-	VMAXPS      Z3, Z4, Z2
-	VMAXPS      Z4, Z3, Z3
-	VPTERNLOGD  $0xb2, Z2, Z0, Z3
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU32 Z3, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ       (CX), R11
-	IMULQ      R8, R11
-	ADDQ       DI, R11
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+2
-	JNE        endif11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(DX*1), Z3
-	ADDQ       R10, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    (R11)(DX*1), Z7
-	VMAXPS     Z2, Z6, Z8
-	VMAXPS     Z3, Z7, Z9
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPS     Z4, Z6, Z2
-	VMAXPS     Z5, Z7, Z3
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z2, Z0, Z6
-	VPTERNLOGD $0xb2, Z3, Z0, Z7
-	VMOVUPS    Z6, (BX)
-	VMOVUPS    Z7, (BX)(DX*1)
-	JMP        endif10
-
-endif11:
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif12
-	VMOVAPS    Z1, Z4
-	VMOVAPS    Z1, Z5
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ       R9, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z2
-	VMOVUPS    (R13)(DX*1), Z3
-	ADDQ       R10, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    (R13)(DX*1), Z7
-	VMAXPS     Z2, Z6, Z8
-	VMAXPS     Z3, Z7, Z9
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPS     Z4, Z6, Z2
-	VMAXPS     Z5, Z7, Z3
-	VMAXPS     Z6, Z4, Z4
-	VMAXPS     Z7, Z5, Z5
-	VPTERNLOGD $0xb2, Z2, Z0, Z4
-	VPTERNLOGD $0xb2, Z3, Z0, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop13
-
-endif14:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
-
-loop18:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z10
-	VMOVUPS    64(R11), Z11
-	VMOVUPS    128(R11), Z12
-	VMOVUPS    192(R11), Z13
-	VMAXPS     Z2, Z10, Z14
-	VMAXPS     Z3, Z11, Z15
-	VMAXPS     Z4, Z12, Z16
-	VMAXPS     Z5, Z13, Z17
-	VMAXPS     Z10, Z2, Z10
-	VMAXPS     Z11, Z3, Z11
-	VMAXPS     Z12, Z4, Z12
-	VMAXPS     Z13, Z5, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	VMAXPS     Z6, Z10, Z2
-	VMAXPS     Z7, Z11, Z3
-	VMAXPS     Z8, Z12, Z4
-	VMAXPS     Z9, Z13, Z5
-	VMAXPS     Z10, Z6, Z10
-	VMAXPS     Z11, Z7, Z11
-	VMAXPS     Z12, Z8, Z12
-	VMAXPS     Z13, Z9, Z13
-	VPTERNLOGD $0xb2, Z2, Z0, Z10
-	VPTERNLOGD $0xb2, Z3, Z0, Z11
-	VPTERNLOGD $0xb2, Z4, Z0, Z12
-	VPTERNLOGD $0xb2, Z5, Z0, Z13
-	VMOVUPS    Z10, (BX)(R9*1)
-	VMOVUPS    Z11, 64(BX)(R9*1)
-	VMOVUPS    Z12, 128(BX)(R9*1)
-	VMOVUPS    Z13, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMAXPS     Z2, Z6, Z8
-	VMAXPS     Z3, Z7, Z9
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPS     Z4, Z6, Z2
-	VMAXPS     Z5, Z7, Z3
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z2, Z0, Z6
-	VPTERNLOGD $0xb2, Z3, Z0, Z7
-	VMOVUPS    Z6, (BX)(R9*1)
-	VMOVUPS    Z7, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       56(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z4
-	VMAXPS     Z2, Z4, Z5
-	VMAXPS     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	VMAXPS     Z3, Z4, Z2
-	VMAXPS     Z4, Z3, Z4
-	VPTERNLOGD $0xb2, Z2, Z0, Z4
-	VMOVUPS    Z4, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop23
-
-endif22:
-	JMP endif16
+	JGT        loop18
 
 endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z6
+	VMOVUPS 64(R12), Z7
+	VMOVUPS 128(R12), Z8
+	VMOVUPS 192(R12), Z9
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
 
 loop24:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif26
-	VMOVAPS    Z1, Z6
-	VMOVAPS    Z1, Z7
-	VMOVAPS    Z1, Z8
-	VMOVAPS    Z1, Z9
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z2
-	VMOVUPS    64(R13), Z3
-	VMOVUPS    128(R13), Z4
-	VMOVUPS    192(R13), Z5
 	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z10
-	VMOVUPS    64(R13), Z11
-	VMOVUPS    128(R13), Z12
-	VMOVUPS    192(R13), Z13
-	VMAXPS     Z2, Z10, Z14
-	VMAXPS     Z3, Z11, Z15
-	VMAXPS     Z4, Z12, Z16
-	VMAXPS     Z5, Z13, Z17
-	VMAXPS     Z10, Z2, Z10
-	VMAXPS     Z11, Z3, Z11
-	VMAXPS     Z12, Z4, Z12
-	VMAXPS     Z13, Z5, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	VMAXPS     Z6, Z10, Z2
-	VMAXPS     Z7, Z11, Z3
-	VMAXPS     Z8, Z12, Z4
-	VMAXPS     Z9, Z13, Z5
-	VMAXPS     Z10, Z6, Z6
-	VMAXPS     Z11, Z7, Z7
-	VMAXPS     Z12, Z8, Z8
-	VMAXPS     Z13, Z9, Z9
-	VPTERNLOGD $0xb2, Z2, Z0, Z6
-	VPTERNLOGD $0xb2, Z3, Z0, Z7
-	VPTERNLOGD $0xb2, Z4, Z0, Z8
-	VPTERNLOGD $0xb2, Z5, Z0, Z9
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop27
-
-endif28:
-	VMOVUPS Z6, (BX)(R9*1)
-	VMOVUPS Z7, 64(BX)(R9*1)
-	VMOVUPS Z8, 128(BX)(R9*1)
-	VMOVUPS Z9, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
-
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif31
-	VMOVAPS    Z1, Z4
-	VMOVAPS    Z1, Z5
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z2
-	VMOVUPS    64(R13), Z3
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMAXPS     Z2, Z6, Z8
-	VMAXPS     Z3, Z7, Z9
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPS     Z4, Z6, Z2
-	VMAXPS     Z5, Z7, Z3
-	VMAXPS     Z6, Z4, Z4
-	VMAXPS     Z7, Z5, Z5
-	VPTERNLOGD $0xb2, Z2, Z0, Z4
-	VPTERNLOGD $0xb2, Z3, Z0, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop32
-
-endif33:
-	VMOVUPS Z4, (BX)(R9*1)
-	VMOVUPS Z5, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+0
-	JNE        endif36
-	VMOVAPS    Z1, Z3
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ       48(AX), R12
-	ADDQ       R12, R10
-	MOVQ       R10, R12
-	VMOVUPS    (R12), Z2
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMAXPS     Z2, Z4, Z5
-	VMAXPS     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	VMAXPS     Z3, Z4, Z2
-	VMAXPS     Z4, Z3, Z3
-	VPTERNLOGD $0xb2, Z2, Z0, Z3
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop37
-
-endif38:
-	VMOVUPS Z3, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat32By3AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat32By3AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
-	VBROADCASTSS bits_ff800000<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	MOVQ        DI, R8
-	VMOVDQU32.Z (R8), K1, Z2
-	MOVQ        56(AX), R9
-	ADDQ        R9, R8
-	VMOVDQU32.Z (R8), K1, Z3
-	VMAXPS      Z2, Z3, Z4
-	VMAXPS      Z3, Z2, Z3
-	VPTERNLOGD  $0xb2, Z4, Z0, Z3
-	MOVQ        56(AX), R9
-	ADDQ        R9, R8
-	VMOVDQU32.Z (R8), K1, Z2
-	VMAXPS      Z3, Z2, Z4
-	VMAXPS      Z2, Z3, Z2
-	VPTERNLOGD  $0xb2, Z4, Z0, Z2
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+0
-	JNE         endif4
-	VMOVAPS     Z1, Z2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU32.Z (R9), K1, Z3
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z4
-	VMAXPS      Z3, Z4, Z5
-	VMAXPS      Z4, Z3, Z4
-	VPTERNLOGD  $0xb2, Z5, Z0, Z4
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z3
-	VMAXPS      Z4, Z3, Z5
-	VMAXPS      Z3, Z4, Z3
-	VPTERNLOGD  $0xb2, Z5, Z0, Z3
-	VMAXPS      Z2, Z3, Z4
-	VMAXPS      Z3, Z2, Z2
-	VPTERNLOGD  $0xb2, Z4, Z0, Z2
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU32 Z2, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ       (CX), R11
-	IMULQ      R8, R11
-	ADDQ       DI, R11
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+3
-	JNE        endif11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    (R12)(DX*1), Z7
-	VMAXPS     Z4, Z6, Z8
-	VMAXPS     Z5, Z7, Z9
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPS     Z6, Z4, Z8
-	VMAXPS     Z7, Z5, Z9
-	VMAXPS     Z4, Z6, Z4
-	VMAXPS     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(DX*1), Z3
-	ADDQ       R10, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    (R11)(DX*1), Z7
-	VMAXPS     Z2, Z6, Z8
-	VMAXPS     Z3, Z7, Z9
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	ADDQ       R10, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(DX*1), Z3
-	VMAXPS     Z6, Z2, Z8
-	VMAXPS     Z7, Z3, Z9
-	VMAXPS     Z2, Z6, Z2
-	VMAXPS     Z3, Z7, Z3
-	VPTERNLOGD $0xb2, Z8, Z0, Z2
-	VPTERNLOGD $0xb2, Z9, Z0, Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	VMOVUPS    Z2, (BX)
-	VMOVUPS    Z3, (BX)(DX*1)
-	JMP        endif10
-
-endif11:
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif12
-	VMOVAPS    Z1, Z2
-	VMOVAPS    Z1, Z3
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ       R9, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    (R13)(DX*1), Z5
-	ADDQ       R10, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    (R13)(DX*1), Z7
-	VMAXPS     Z4, Z6, Z8
-	VMAXPS     Z5, Z7, Z9
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	ADDQ       R10, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    (R13)(DX*1), Z5
-	VMAXPS     Z6, Z4, Z8
-	VMAXPS     Z7, Z5, Z9
-	VMAXPS     Z4, Z6, Z4
-	VMAXPS     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z2
-	VMAXPS     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop13
-
-endif14:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
-
-loop18:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	VMAXPS     Z6, Z2, Z10
-	VMAXPS     Z7, Z3, Z11
-	VMAXPS     Z8, Z4, Z12
-	VMAXPS     Z9, Z5, Z13
-	VMAXPS     Z2, Z6, Z2
-	VMAXPS     Z3, Z7, Z3
-	VMAXPS     Z4, Z8, Z4
-	VMAXPS     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
+	ADDQ       R14, R12
 	VMOVUPS    (R12), Z10
 	VMOVUPS    64(R12), Z11
 	VMOVUPS    128(R12), Z12
@@ -9501,384 +4754,19 @@ loop18:
 	VMAXPS     Z7, Z11, Z15
 	VMAXPS     Z8, Z12, Z16
 	VMAXPS     Z9, Z13, Z17
-	VMAXPS     Z10, Z6, Z10
-	VMAXPS     Z11, Z7, Z11
-	VMAXPS     Z12, Z8, Z12
-	VMAXPS     Z13, Z9, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPS     Z10, Z6, Z14
-	VMAXPS     Z11, Z7, Z15
-	VMAXPS     Z12, Z8, Z16
-	VMAXPS     Z13, Z9, Z17
-	VMAXPS     Z6, Z10, Z6
-	VMAXPS     Z7, Z11, Z7
-	VMAXPS     Z8, Z12, Z8
-	VMAXPS     Z9, Z13, Z9
-	VPTERNLOGD $0xb2, Z14, Z0, Z6
-	VPTERNLOGD $0xb2, Z15, Z0, Z7
-	VPTERNLOGD $0xb2, Z16, Z0, Z8
-	VPTERNLOGD $0xb2, Z17, Z0, Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z10
-	VMOVUPS    64(R11), Z11
-	VMOVUPS    128(R11), Z12
-	VMOVUPS    192(R11), Z13
-	VMAXPS     Z2, Z10, Z14
-	VMAXPS     Z3, Z11, Z15
-	VMAXPS     Z4, Z12, Z16
-	VMAXPS     Z5, Z13, Z17
-	VMAXPS     Z10, Z2, Z10
-	VMAXPS     Z11, Z3, Z11
-	VMAXPS     Z12, Z4, Z12
-	VMAXPS     Z13, Z5, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	VMAXPS     Z10, Z2, Z14
-	VMAXPS     Z11, Z3, Z15
-	VMAXPS     Z12, Z4, Z16
-	VMAXPS     Z13, Z5, Z17
-	VMAXPS     Z2, Z10, Z2
-	VMAXPS     Z3, Z11, Z3
-	VMAXPS     Z4, Z12, Z4
-	VMAXPS     Z5, Z13, Z5
-	VPTERNLOGD $0xb2, Z14, Z0, Z2
-	VPTERNLOGD $0xb2, Z15, Z0, Z3
-	VPTERNLOGD $0xb2, Z16, Z0, Z4
-	VPTERNLOGD $0xb2, Z17, Z0, Z5
-	VMAXPS     Z6, Z2, Z10
-	VMAXPS     Z7, Z3, Z11
-	VMAXPS     Z8, Z4, Z12
-	VMAXPS     Z9, Z5, Z13
-	VMAXPS     Z2, Z6, Z2
-	VMAXPS     Z3, Z7, Z3
-	VMAXPS     Z4, Z8, Z4
-	VMAXPS     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	VMOVUPS    Z4, 128(BX)(R9*1)
-	VMOVUPS    Z5, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop18
+	VMAXPS     Z10, Z6, Z6
+	VMAXPS     Z11, Z7, Z7
+	VMAXPS     Z12, Z8, Z8
+	VMAXPS     Z13, Z9, Z9
+	VPTERNLOGD $0xb2, Z14, Z1, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	VPTERNLOGD $0xb2, Z16, Z1, Z8
+	VPTERNLOGD $0xb2, Z17, Z1, Z9
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop24
 
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMAXPS     Z4, Z6, Z8
-	VMAXPS     Z5, Z7, Z9
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPS     Z6, Z4, Z8
-	VMAXPS     Z7, Z5, Z9
-	VMAXPS     Z4, Z6, Z4
-	VMAXPS     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMAXPS     Z2, Z6, Z8
-	VMAXPS     Z3, Z7, Z9
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMAXPS     Z6, Z2, Z8
-	VMAXPS     Z7, Z3, Z9
-	VMAXPS     Z2, Z6, Z2
-	VMAXPS     Z3, Z7, Z3
-	VPTERNLOGD $0xb2, Z8, Z0, Z2
-	VPTERNLOGD $0xb2, Z9, Z0, Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPS     Z4, Z3, Z5
-	VMAXPS     Z3, Z4, Z3
-	VPTERNLOGD $0xb2, Z5, Z0, Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       56(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z4
-	VMAXPS     Z2, Z4, Z5
-	VMAXPS     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	MOVQ       56(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	VMAXPS     Z4, Z2, Z5
-	VMAXPS     Z2, Z4, Z2
-	VPTERNLOGD $0xb2, Z5, Z0, Z2
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	VMOVUPS    Z2, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPS     Z2, Z6, Z10
-	VMAXPS     Z3, Z7, Z11
-	VMAXPS     Z4, Z8, Z12
-	VMAXPS     Z5, Z9, Z13
-	VMAXPS     Z6, Z2, Z6
-	VMAXPS     Z7, Z3, Z7
-	VMAXPS     Z8, Z4, Z8
-	VMAXPS     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	VMAXPS     Z6, Z2, Z10
-	VMAXPS     Z7, Z3, Z11
-	VMAXPS     Z8, Z4, Z12
-	VMAXPS     Z9, Z5, Z13
-	VMAXPS     Z2, Z6, Z2
-	VMAXPS     Z3, Z7, Z3
-	VMAXPS     Z4, Z8, Z4
-	VMAXPS     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif26
-	VMOVAPS    Z1, Z2
-	VMOVAPS    Z1, Z3
-	VMOVAPS    Z1, Z4
-	VMOVAPS    Z1, Z5
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMOVUPS    128(R13), Z8
-	VMOVUPS    192(R13), Z9
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z10
-	VMOVUPS    64(R13), Z11
-	VMOVUPS    128(R13), Z12
-	VMOVUPS    192(R13), Z13
-	VMAXPS     Z6, Z10, Z14
-	VMAXPS     Z7, Z11, Z15
-	VMAXPS     Z8, Z12, Z16
-	VMAXPS     Z9, Z13, Z17
-	VMAXPS     Z10, Z6, Z10
-	VMAXPS     Z11, Z7, Z11
-	VMAXPS     Z12, Z8, Z12
-	VMAXPS     Z13, Z9, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMOVUPS    128(R13), Z8
-	VMOVUPS    192(R13), Z9
-	VMAXPS     Z10, Z6, Z14
-	VMAXPS     Z11, Z7, Z15
-	VMAXPS     Z12, Z8, Z16
-	VMAXPS     Z13, Z9, Z17
-	VMAXPS     Z6, Z10, Z6
-	VMAXPS     Z7, Z11, Z7
-	VMAXPS     Z8, Z12, Z8
-	VMAXPS     Z9, Z13, Z9
-	VPTERNLOGD $0xb2, Z14, Z0, Z6
-	VPTERNLOGD $0xb2, Z15, Z0, Z7
-	VPTERNLOGD $0xb2, Z16, Z0, Z8
-	VPTERNLOGD $0xb2, Z17, Z0, Z9
+endif23:
 	VMAXPS     Z2, Z6, Z10
 	VMAXPS     Z3, Z7, Z11
 	VMAXPS     Z4, Z8, Z12
@@ -9887,654 +4775,1023 @@ loop27:
 	VMAXPS     Z7, Z3, Z3
 	VMAXPS     Z8, Z4, Z4
 	VMAXPS     Z9, Z5, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop27
+	VPTERNLOGD $0xb2, Z10, Z1, Z2
+	VPTERNLOGD $0xb2, Z11, Z1, Z3
+	VPTERNLOGD $0xb2, Z12, Z1, Z4
+	VPTERNLOGD $0xb2, Z13, Z1, Z5
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop21
 
-endif28:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	VMOVUPS Z4, 128(BX)(R9*1)
-	VMOVUPS Z5, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif20:
+	VMOVUPS Z2, (BX)(R8*1)
+	VMOVUPS Z3, 64(BX)(R8*1)
+	VMOVUPS Z4, 128(BX)(R8*1)
+	VMOVUPS Z5, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop15
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
+endif14:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif25
 
-loop30:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif27
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
 	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z5, Z7
-	VMAXPS     Z4, Z2, Z4
-	VMAXPS     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMAXPS     Z4, Z2, Z6
-	VMAXPS     Z5, Z3, Z7
-	VMAXPS     Z2, Z4, Z2
-	VMAXPS     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif31
-	VMOVAPS    Z1, Z2
-	VMOVAPS    Z1, Z3
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ       48(AX), R13
 	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMAXPS     Z4, Z6, Z8
-	VMAXPS     Z5, Z7, Z9
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
-	VMAXPS     Z6, Z4, Z8
-	VMAXPS     Z7, Z5, Z9
-	VMAXPS     Z4, Z6, Z4
-	VMAXPS     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMOVUPS    (R11), Z4
+	VMOVUPS    64(R11), Z5
 	VMAXPS     Z2, Z4, Z6
 	VMAXPS     Z3, Z5, Z7
 	VMAXPS     Z4, Z2, Z2
 	VMAXPS     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
-	JGT        loop32
+	JGT        loop29
+
+endif28:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z4
+	VMOVUPS 64(R12), Z5
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
 
 endif33:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
+	CMPQ R13, $+1
+	JLE  endif34
 
 loop35:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+0
-	JNE        endif36
-	VMOVAPS    Z1, Z2
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ       48(AX), R12
-	ADDQ       R12, R10
-	MOVQ       R10, R12
-	VMOVUPS    (R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z3
-	VMAXPS     Z4, Z3, Z5
-	VMAXPS     Z3, Z4, Z3
-	VPTERNLOGD $0xb2, Z5, Z0, Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop37
-
-endif38:
-	VMOVUPS Z2, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
+	MOVQ       56(AX), R14
+	ADDQ       R14, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMAXPS     Z4, Z6, Z8
+	VMAXPS     Z5, Z7, Z9
+	VMAXPS     Z6, Z4, Z4
+	VMAXPS     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z8, Z1, Z4
+	VPTERNLOGD $0xb2, Z9, Z1, Z5
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop35
 
 endif34:
-endif16:
+	VMAXPS     Z2, Z4, Z6
+	VMAXPS     Z3, Z5, Z7
+	VMAXPS     Z4, Z2, Z2
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop32
+
+endif31:
+	VMOVUPS Z2, (BX)(R8*1)
+	VMOVUPS Z3, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z2
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VMOVAPS Z0, Z2
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ       56(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop40
+
+endif39:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z2
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z3
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VMOVAPS Z0, Z3
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VMOVUPS    (R11), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop46
+
+endif45:
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop43
+
+endif42:
+	VMOVUPS Z2, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
 	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
+	VZEROUPPER
+	RET
+
+DATA bits_80000000<>+0(SB)/4, $0x80000000
+GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
+
+// func alongMaxFloat32From1AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         96(AX), DX
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif5
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	MOVQ        R9, R11
+	VMOVDQU32.Z (R11), K1, Z2
+	VMOVDQU32.Z (R11)(R10*1), K1, Z3
+	LEAQ        (R11)(R10*2), R11
+	VMOVDQU32.Z (R11), K1, Z4
+	VMOVDQU32.Z (R11)(R10*1), K1, Z5
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
+	JLE         endif6
+
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU32.Z (R12), K1, Z6
+	VMAXPS      Z2, Z6, Z7
+	VMAXPS      Z6, Z2, Z2
+	VPTERNLOGD  $0xb2, Z7, Z1, Z2
+	VMOVDQU32.Z (R12)(R10*1), K1, Z6
+	VMAXPS      Z3, Z6, Z7
+	VMAXPS      Z6, Z3, Z3
+	VPTERNLOGD  $0xb2, Z7, Z1, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU32.Z (R12), K1, Z6
+	VMAXPS      Z4, Z6, Z7
+	VMAXPS      Z6, Z4, Z4
+	VPTERNLOGD  $0xb2, Z7, Z1, Z4
+	VMOVDQU32.Z (R12)(R10*1), K1, Z6
+	VMAXPS      Z5, Z6, Z7
+	VMAXPS      Z6, Z5, Z5
+	VPTERNLOGD  $0xb2, Z7, Z1, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
+
+endif6:
+endif5:
+	VMOVUPS (R8), Z6
+	VPERMD  Z2, Z6, Z7
+	VPERMD  Z3, Z6, Z8
+	VPERMD  Z4, Z6, Z9
+	VPERMD  Z5, Z6, Z6
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif8
+
+loop9:
+	CMPQ        R9, $+0
+	JLT         endif10
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	MOVQ        R9, R11
+	VMOVDQU32.Z (R11), K1, Z2
+	VMOVDQU32.Z (R11)(R10*1), K1, Z3
+	LEAQ        (R11)(R10*2), R11
+	VMOVDQU32.Z (R11), K1, Z4
+	VMOVDQU32.Z (R11)(R10*1), K1, Z5
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
+	JLE         endif11
+
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VMAXPS      Z2, Z10, Z11
+	VMAXPS      Z10, Z2, Z2
+	VPTERNLOGD  $0xb2, Z11, Z1, Z2
+	VMOVDQU32.Z (R12)(R10*1), K1, Z10
+	VMAXPS      Z3, Z10, Z11
+	VMAXPS      Z10, Z3, Z3
+	VPTERNLOGD  $0xb2, Z11, Z1, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VMAXPS      Z4, Z10, Z11
+	VMAXPS      Z10, Z4, Z4
+	VPTERNLOGD  $0xb2, Z11, Z1, Z4
+	VMOVDQU32.Z (R12)(R10*1), K1, Z10
+	VMAXPS      Z5, Z10, Z11
+	VMAXPS      Z10, Z5, Z5
+	VPTERNLOGD  $0xb2, Z11, Z1, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS    (R8), Z10
+	VPERMD     Z2, Z10, Z11
+	VPERMD     Z3, Z10, Z12
+	VPERMD     Z4, Z10, Z13
+	VPERMD     Z5, Z10, Z10
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPS     Z7, Z11, Z14
+	VMAXPS     Z8, Z12, Z15
+	VMAXPS     Z9, Z13, Z16
+	VMAXPS     Z6, Z10, Z17
+	VMAXPS     Z11, Z7, Z7
+	VMAXPS     Z12, Z8, Z8
+	VMAXPS     Z13, Z9, Z9
+	VMAXPS     Z10, Z6, Z6
+	VPTERNLOGD $0xb2, Z14, Z1, Z7
+	VPTERNLOGD $0xb2, Z15, Z1, Z8
+	VPTERNLOGD $0xb2, Z16, Z1, Z9
+	VPTERNLOGD $0xb2, Z17, Z1, Z6
+	CMPQ       R9, $-2
+	JGT        loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, (BX)(CX*2)
+	VMOVUPS Z6, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z7, K2, (BX)
+	VMOVDQU32 Z8, K2, (R9)
+	VMOVDQU32 Z9, K2, (BX)(CX*2)
+	VMOVDQU32 Z6, K2, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func alongMaxFloat64From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongMaxFloat64From1AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z2
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
-	JLT          endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R12), Z4
-	VMOVUPS   (R10)(R11*2), Z5
-	VMOVUPS   (R12)(R11*2), Z6
-	VMOVUPS   (R8), Z7
-	VPERMD    Z3, Z7, Z3
-	VPERMD    Z4, Z7, Z4
-	VPERMD    Z5, Z7, Z5
-	VPERMD    Z6, Z7, Z6
-	VPCMPD    $0x01, Z0, Z7, K1
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K1, Z5
-	VPBLENDMD Z1, Z6, K1, Z6
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
-
-loop4:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	MOVQ       40(AX), R12
-	MOVQ       R11, R13
-	ADDQ       R12, R13
-	VMOVUPS    (R11), Z7
-	VMOVUPS    (R13), Z8
-	VMOVUPS    (R11)(R12*2), Z9
-	VMOVUPS    (R13)(R12*2), Z10
-	VMOVUPS    (R8), Z11
-	VPERMD     Z7, Z11, Z7
-	VPERMD     Z8, Z11, Z8
-	VPERMD     Z9, Z11, Z9
-	VPERMD     Z10, Z11, Z10
-	VPCMPD     $0x01, Z0, Z11, K1
-	VPBLENDMD  Z1, Z7, K1, Z7
-	VPBLENDMD  Z1, Z8, K1, Z8
-	VPBLENDMD  Z1, Z9, K1, Z9
-	VPBLENDMD  Z1, Z10, K1, Z10
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z10, Z14
-	VMAXPD     Z7, Z3, Z3
-	VMAXPD     Z8, Z4, Z4
-	VMAXPD     Z9, Z5, Z5
-	VMAXPD     Z10, Z6, Z6
-	VPTERNLOGD $0xb2, Z11, Z2, Z3
-	VPTERNLOGD $0xb2, Z12, Z2, Z4
-	VPTERNLOGD $0xb2, Z13, Z2, Z5
-	VPTERNLOGD $0xb2, Z14, Z2, Z6
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z3, (R9)
-	VMOVUPS Z4, (R10)
-	VMOVUPS Z5, (R9)(DX*2)
-	VMOVUPS Z6, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU64 Z3, K1, (R9)
-	VMOVDQU64 Z4, K1, (R10)
-	VMOVDQU64 Z5, K1, (R9)(DX*2)
-	VMOVDQU64 Z6, K1, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
 	JGE  loop2
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
 
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+loop16:
+	MOVQ 32(AX), DX
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R8), Z4
-	VPERMD    Z3, Z4, Z3
-	VPCMPD    $0x01, Z0, Z4, K1
-	VPBLENDMD Z1, Z3, K1, Z3
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-loop11:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    (R8), Z5
-	VPERMD     Z4, Z5, Z4
-	VPCMPD     $0x01, Z0, Z5, K1
-	VPBLENDMD  Z1, Z4, K1, Z4
-	ADDQ       $+4, DI
+loop18:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif19
+	ADDQ        SI, R9
+	VMOVDQU32.Z (R9), K1, Z2
+	MOVQ        8(DX), R10
+	CMPQ        R10, $+1
+	JLE         endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU32.Z (R9), K1, Z3
+	VMAXPS      Z2, Z3, Z4
+	VMAXPS      Z3, Z2, Z2
+	VPTERNLOGD  $0xb2, Z4, Z1, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS (R8), Z3
+	VPERMD  Z2, Z3, Z3
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif22
+
+loop23:
+	CMPQ        R9, $+0
+	JLT         endif24
+	ADDQ        SI, R9
+	VMOVDQU32.Z (R9), K1, Z2
+	MOVQ        8(DX), R10
+	CMPQ        R10, $+1
+	JLE         endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	VMAXPS      Z2, Z4, Z5
+	VMAXPS      Z4, Z2, Z2
+	VPTERNLOGD  $0xb2, Z5, Z1, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS    (R8), Z4
+	VPERMD     Z2, Z4, Z4
 	ADDQ       $+64, R8
-	VMAXPD     Z3, Z4, Z5
-	VMAXPD     Z4, Z3, Z3
-	VPTERNLOGD $0xb2, Z5, Z2, Z3
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop11
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	CMPQ       R9, $-2
+	JGT        loop23
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z3, (R9)
-	JMP     endif13
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z3, (BX)
+	JMP     endif27
 
-endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z3, K1, (R9)
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	VMOVDQU32 Z3, K2, (BX)
 
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+endif27:
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
 
-endif8:
+endif15:
 	VZEROUPPER
 	RET
 
-DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
-
-// func alongMaxFloat64From2AVX512(a *AlongArgs)
+// func alongMaxFloat32From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongMaxFloat64From2AVX512(SB), NOSPLIT, $0-8
+TEXT ·alongMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z2
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
 	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R12), Z4
-	VMOVUPS   (R10)(R11*2), Z5
-	VMOVUPS   (R12)(R11*2), Z6
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z7
-	VMOVUPS   (R12), Z8
-	VMOVUPS   (R10)(R11*2), Z9
-	VMOVUPS   (R12)(R11*2), Z10
-	VMOVUPS   (R8), Z11
-	VMOVAPS   Z11, Z12
-	VPERMI2D  Z7, Z3, Z12
-	VMOVAPS   Z11, Z3
-	VPERMI2D  Z8, Z4, Z3
-	VMOVAPS   Z11, Z4
-	VPERMI2D  Z9, Z5, Z4
-	VMOVAPS   Z11, Z5
-	VPERMI2D  Z10, Z6, Z5
-	VPCMPD    $0x01, Z0, Z11, K1
-	VPBLENDMD Z1, Z12, K1, Z12
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K1, Z5
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	MOVQ       40(AX), R12
-	MOVQ       R11, R13
-	ADDQ       R12, R13
-	VMOVUPS    (R11), Z6
-	VMOVUPS    (R13), Z7
-	VMOVUPS    (R11)(R12*2), Z8
-	VMOVUPS    (R13)(R12*2), Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	MOVQ       40(AX), R12
-	MOVQ       R11, R13
-	ADDQ       R12, R13
-	VMOVUPS    (R11), Z10
-	VMOVUPS    (R13), Z11
-	VMOVUPS    (R11)(R12*2), Z13
-	VMOVUPS    (R13)(R12*2), Z14
-	VMOVUPS    (R8), Z15
-	VMOVAPS    Z15, Z16
-	VPERMI2D   Z10, Z6, Z16
-	VMOVAPS    Z15, Z6
-	VPERMI2D   Z11, Z7, Z6
-	VMOVAPS    Z15, Z7
-	VPERMI2D   Z13, Z8, Z7
-	VMOVAPS    Z15, Z8
-	VPERMI2D   Z14, Z9, Z8
-	VPCMPD     $0x01, Z0, Z15, K1
-	VPBLENDMD  Z1, Z16, K1, Z16
-	VPBLENDMD  Z1, Z6, K1, Z6
-	VPBLENDMD  Z1, Z7, K1, Z7
-	VPBLENDMD  Z1, Z8, K1, Z8
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPD     Z12, Z16, Z9
-	VMAXPD     Z3, Z6, Z10
-	VMAXPD     Z4, Z7, Z11
-	VMAXPD     Z5, Z8, Z13
-	VMAXPD     Z16, Z12, Z12
-	VMAXPD     Z6, Z3, Z3
-	VMAXPD     Z7, Z4, Z4
-	VMAXPD     Z8, Z5, Z5
-	VPTERNLOGD $0xb2, Z9, Z2, Z12
-	VPTERNLOGD $0xb2, Z10, Z2, Z3
-	VPTERNLOGD $0xb2, Z11, Z2, Z4
-	VPTERNLOGD $0xb2, Z13, Z2, Z5
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop4
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS (R11)(R10*1), Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS (R11)(R10*1), Z5
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z6
+	VMOVUPS (R11)(R10*1), Z7
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS (R11)(R10*1), Z9
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
 
+loop7:
+	MOVQ       72(AX), R12
+	ADDQ       R12, R9
+	MOVQ       R9, R12
+	VMOVUPS    (R12), Z10
+	VMAXPS     Z2, Z10, Z11
+	VMAXPS     Z10, Z2, Z2
+	VPTERNLOGD $0xb2, Z11, Z1, Z2
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPS     Z3, Z10, Z11
+	VMAXPS     Z10, Z3, Z3
+	VPTERNLOGD $0xb2, Z11, Z1, Z3
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z10
+	VMAXPS     Z4, Z10, Z11
+	VMAXPS     Z10, Z4, Z4
+	VPTERNLOGD $0xb2, Z11, Z1, Z4
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPS     Z5, Z10, Z11
+	VMAXPS     Z10, Z5, Z5
+	VPTERNLOGD $0xb2, Z11, Z1, Z5
+	MOVQ       R9, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z10
+	VMAXPS     Z6, Z10, Z11
+	VMAXPS     Z10, Z6, Z6
+	VPTERNLOGD $0xb2, Z11, Z1, Z6
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPS     Z7, Z10, Z11
+	VMAXPS     Z10, Z7, Z7
+	VPTERNLOGD $0xb2, Z11, Z1, Z7
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z10
+	VMAXPS     Z8, Z10, Z11
+	VMAXPS     Z10, Z8, Z8
+	VPTERNLOGD $0xb2, Z11, Z1, Z8
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPS     Z9, Z10, Z11
+	VMAXPS     Z10, Z9, Z9
+	VPTERNLOGD $0xb2, Z11, Z1, Z9
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop7
+
+endif6:
 endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
+	VMOVUPS  (R8), Z10
+	VMOVAPS  Z10, Z11
+	VPERMI2D Z6, Z2, Z11
+	VMOVAPS  Z10, Z12
+	VPERMI2D Z7, Z3, Z12
+	VMOVAPS  Z10, Z13
+	VPERMI2D Z8, Z4, Z13
+	VPERMI2D Z9, Z5, Z10
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	CMPQ     R9, $-2
+	JLE      endif8
+
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS (R11)(R10*1), Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS (R11)(R10*1), Z5
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z6
+	VMOVUPS (R11)(R10*1), Z7
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS (R11)(R10*1), Z9
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ       72(AX), R12
+	ADDQ       R12, R9
+	MOVQ       R9, R12
+	VMOVUPS    (R12), Z14
+	VMAXPS     Z2, Z14, Z15
+	VMAXPS     Z14, Z2, Z2
+	VPTERNLOGD $0xb2, Z15, Z1, Z2
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPS     Z3, Z14, Z15
+	VMAXPS     Z14, Z3, Z3
+	VPTERNLOGD $0xb2, Z15, Z1, Z3
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z14
+	VMAXPS     Z4, Z14, Z15
+	VMAXPS     Z14, Z4, Z4
+	VPTERNLOGD $0xb2, Z15, Z1, Z4
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPS     Z5, Z14, Z15
+	VMAXPS     Z14, Z5, Z5
+	VPTERNLOGD $0xb2, Z15, Z1, Z5
+	MOVQ       R9, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z14
+	VMAXPS     Z6, Z14, Z15
+	VMAXPS     Z14, Z6, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z6
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPS     Z7, Z14, Z15
+	VMAXPS     Z14, Z7, Z7
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z14
+	VMAXPS     Z8, Z14, Z15
+	VMAXPS     Z14, Z8, Z8
+	VPTERNLOGD $0xb2, Z15, Z1, Z8
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPS     Z9, Z14, Z15
+	VMAXPS     Z14, Z9, Z9
+	VPTERNLOGD $0xb2, Z15, Z1, Z9
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop12
+
+endif11:
+endif10:
+	VMOVUPS    (R8), Z14
+	VMOVAPS    Z14, Z15
+	VPERMI2D   Z6, Z2, Z15
+	VMOVAPS    Z14, Z16
+	VPERMI2D   Z7, Z3, Z16
+	VMOVAPS    Z14, Z17
+	VPERMI2D   Z8, Z4, Z17
+	VPERMI2D   Z9, Z5, Z14
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPS     Z11, Z15, Z18
+	VMAXPS     Z12, Z16, Z19
+	VMAXPS     Z13, Z17, Z20
+	VMAXPS     Z10, Z14, Z21
+	VMAXPS     Z15, Z11, Z11
+	VMAXPS     Z16, Z12, Z12
+	VMAXPS     Z17, Z13, Z13
+	VMAXPS     Z14, Z10, Z10
+	VPTERNLOGD $0xb2, Z18, Z1, Z11
+	VPTERNLOGD $0xb2, Z19, Z1, Z12
+	VPTERNLOGD $0xb2, Z20, Z1, Z13
+	VPTERNLOGD $0xb2, Z21, Z1, Z10
+	CMPQ       R9, $-2
+	JGT        loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z11, (BX)
 	VMOVUPS Z12, (R9)
-	VMOVUPS Z3, (R10)
-	VMOVUPS Z4, (R9)(DX*2)
-	VMOVUPS Z5, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU64 Z12, K1, (R9)
-	VMOVDQU64 Z3, K1, (R10)
-	VMOVDQU64 Z4, K1, (R9)(DX*2)
-	VMOVDQU64 Z5, K1, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z3
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	VMOVUPS   (R10), Z4
-	VMOVUPS   (R8), Z5
-	VMOVAPS   Z5, Z6
-	VPERMI2D  Z4, Z3, Z6
-	VPCMPD    $0x01, Z0, Z5, K1
-	VPBLENDMD Z1, Z6, K1, Z6
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
-
-loop11:
-	MOVLQSX    (DI), R11
-	ADDQ       CX, R11
-	VMOVUPS    (R11), Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    (R8), Z5
-	VMOVAPS    Z5, Z7
-	VPERMI2D   Z4, Z3, Z7
-	VPCMPD     $0x01, Z0, Z5, K1
-	VPBLENDMD  Z1, Z7, K1, Z7
-	ADDQ       $+4, DI
-	ADDQ       $+64, R8
-	VMAXPD     Z6, Z7, Z3
-	VMAXPD     Z7, Z6, Z6
-	VPTERNLOGD $0xb2, Z3, Z2, Z6
-	ADDQ       $-1, R10
-	CMPQ       R10, $+1
-	JGT        loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z6, (R9)
+	VMOVUPS Z13, (BX)(CX*2)
+	VMOVUPS Z10, (R9)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z6, K1, (R9)
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z11, K1, (BX)
+	VMOVDQU32 Z12, K1, (R9)
+	VMOVDQU32 Z13, K1, (BX)(CX*2)
+	VMOVDQU32 Z10, K1, (R9)(CX*2)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
 
-endif8:
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ       72(AX), R11
+	ADDQ       R11, R9
+	VMOVUPS    (R9), Z4
+	VMAXPS     Z2, Z4, Z5
+	VMAXPS     Z4, Z2, Z2
+	VPTERNLOGD $0xb2, Z5, Z1, Z2
+	MOVQ       R9, R11
+	MOVQ       88(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop21
+
+endif20:
+endif19:
+	VMOVUPS  (R8), Z4
+	VPERMI2D Z3, Z2, Z4
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	CMPQ     R9, $-2
+	JLE      endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ       72(AX), R11
+	ADDQ       R11, R9
+	VMOVUPS    (R9), Z5
+	VMAXPS     Z2, Z5, Z6
+	VMAXPS     Z5, Z2, Z2
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	MOVQ       R9, R11
+	MOVQ       88(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z5
+	VMAXPS     Z3, Z5, Z6
+	VMAXPS     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z3
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop26
+
+endif25:
+endif24:
+	VMOVUPS    (R8), Z5
+	VPERMI2D   Z3, Z2, Z5
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VPTERNLOGD $0xb2, Z6, Z1, Z4
+	CMPQ       R9, $-2
+	JGT        loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z4, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	VMOVDQU32 Z4, K1, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
 	VZEROUPPER
 	RET
 
-// func acrossMaxFloat64By1AVX512(a *AcrossArgs)
+// func acrossMaxFloat64By0AVX512(a *AcrossArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat64By1AVX512(SB), NOSPLIT, $0-8
+TEXT ·acrossMaxFloat64By0AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z0
 	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
 	CMPQ         DX, $+64
 	JGE          endif2
 	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
+	SARQ         $0x03, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
 	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
+	MOVQ        (CX), SI
+	MOVQ        40(AX), DI
+	IMULQ       DI, SI
+	MOVQ        8(AX), DI
+	ADDQ        DI, SI
+	MOVQ        SI, DI
 	VMOVDQU64.Z (DI), K1, Z2
-	MOVQ        8(CX), R8
+	MOVQ        24(AX), R8
+	MOVQ        8(R8), R8
 	CMPQ        R8, $+0
 	JNE         endif4
 	VMOVAPS     Z0, Z2
 
 endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
+	CMPQ R8, $+1
+	JLE  endif5
 
-loop5:
-	MOVQ        48(AX), R9
+loop6:
+	MOVQ        56(AX), R9
 	ADDQ        R9, DI
 	VMOVDQU64.Z (DI), K1, Z3
 	VMAXPD      Z2, Z3, Z4
@@ -10542,11 +5799,56 @@ loop5:
 	VPTERNLOGD  $0xb2, Z4, Z1, Z2
 	ADDQ        $-1, R8
 	CMPQ        R8, $+1
-	JGT         loop5
+	JGT         loop6
 
-endif6:
+endif5:
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z2
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU64.Z (R8), K1, Z3
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z3
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU64.Z (R8), K1, Z4
+	VMAXPD      Z3, Z4, Z5
+	VMAXPD      Z4, Z3, Z3
+	VPTERNLOGD  $0xb2, Z5, Z1, Z3
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, DI
+	CMPQ       DI, $+1
+	JGT        loop9
+
+endif8:
 	VMOVDQU64 Z2, K1, (BX)
 	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
 	ADDQ      SI, BX
 	ADDQ      $-1, DX
 	CMPQ      DX, $+0
@@ -10554,371 +5856,43 @@ endif6:
 	JMP       endif1
 
 endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
+	MOVQ 72(AX), SI
 
-loop9:
-	MOVQ       (CX), R10
-	IMULQ      R8, R10
-	ADDQ       DI, R10
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+2
-	JNE        endif11
-	VMOVUPS    (R10), Z2
-	VMOVUPS    (R10)(DX*1), Z3
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z4
-	VMOVUPS    (R10)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	VMOVUPS    Z4, (BX)
-	VMOVUPS    Z5, (BX)(DX*1)
-	JMP        endif10
-
-endif11:
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+3
-	JNE        endif13
-	VMOVUPS    (R10), Z2
-	VMOVUPS    (R10)(DX*1), Z3
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z4
-	VMOVUPS    (R10)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z2
-	VMOVUPS    (R10)(DX*1), Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	VMOVUPS    Z2, (BX)
-	VMOVUPS    Z3, (BX)(DX*1)
-	JMP        endif12
-
-endif13:
-	VMOVUPS (R10), Z2
-	VMOVUPS (R10)(DX*1), Z3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif14
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
+loop13:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif14
 
 loop15:
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z4
-	VMOVUPS    (R10)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z2
-	VMAXPD     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop15
-
-endif16:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (BX)(DX*1)
-
-endif12:
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop17:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif19
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif21
-	PCALIGN $0x40
-
-loop20:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMOVUPS    128(R11), Z8
-	VMOVUPS    192(R11), Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z1, Z6
-	VPTERNLOGD $0xb2, Z11, Z1, Z7
-	VPTERNLOGD $0xb2, Z12, Z1, Z8
-	VPTERNLOGD $0xb2, Z13, Z1, Z9
-	VMOVUPS    Z6, (BX)(R9*1)
-	VMOVUPS    Z7, 64(BX)(R9*1)
-	VMOVUPS    Z8, 128(BX)(R9*1)
-	VMOVUPS    Z9, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	VMOVUPS    Z4, (BX)(R9*1)
-	VMOVUPS    Z5, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
-
-loop25:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z1, Z3
-	VMOVUPS    Z3, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMOVUPS    128(R11), Z8
-	VMOVUPS    192(R11), Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z1, Z6
-	VPTERNLOGD $0xb2, Z11, Z1, Z7
-	VPTERNLOGD $0xb2, Z12, Z1, Z8
-	VPTERNLOGD $0xb2, Z13, Z1, Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	VMAXPD     Z6, Z2, Z10
-	VMAXPD     Z7, Z3, Z11
-	VMAXPD     Z8, Z4, Z12
-	VMAXPD     Z9, Z5, Z13
-	VMAXPD     Z2, Z6, Z2
-	VMAXPD     Z3, Z7, Z3
-	VMAXPD     Z4, Z8, Z4
-	VMAXPD     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z1, Z2
-	VPTERNLOGD $0xb2, Z11, Z1, Z3
-	VPTERNLOGD $0xb2, Z12, Z1, Z4
-	VPTERNLOGD $0xb2, Z13, Z1, Z5
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	VMOVUPS    Z4, 128(BX)(R9*1)
-	VMOVUPS    Z5, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop28
-
-endif29:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif30
-
-loop31:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z1, Z4
-	VPTERNLOGD $0xb2, Z7, Z1, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop31
-
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
-
-loop33:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z1, Z3
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	VMAXPD     Z3, Z2, Z4
-	VMAXPD     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z1, Z2
-	VMOVUPS    Z2, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop33
-
-endif32:
-	JMP endif26
-
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
-
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
 	VMOVUPS (R11), Z2
 	VMOVUPS 64(R11), Z3
 	VMOVUPS 128(R11), Z4
 	VMOVUPS 192(R11), Z5
-	MOVQ    8(CX), R12
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
 	CMPQ    R12, $+0
-	JNE     endif36
+	JNE     endif16
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
 
-loop37:
-	MOVQ       48(AX), R13
+loop18:
+	MOVQ       56(AX), R13
 	ADDQ       R13, R11
 	VMOVUPS    (R11), Z6
 	VMOVUPS    64(R11), Z7
@@ -10938,1030 +5912,45 @@ loop37:
 	VPTERNLOGD $0xb2, Z13, Z1, Z5
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
-	JGT        loop37
-
-endif38:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	VMOVUPS Z4, 128(BX)(R9*1)
-	VMOVUPS Z5, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop34
-
-endif35:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	VMOVUPS    (R11), Z4
-	VMOVUPS    64(R11), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z2
-	VMAXPD     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z1, Z2
-	VPTERNLOGD $0xb2, Z7, Z1, Z3
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop42
-
-endif43:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Z2
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Z0, Z2
-
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
-
-loop47:
-	MOVQ       48(AX), R12
-	ADDQ       R12, R10
-	VMOVUPS    (R10), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z2
-	VPTERNLOGD $0xb2, Z4, Z1, Z2
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop47
-
-endif48:
-	VMOVUPS Z2, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop45
-
-endif44:
-endif26:
-endif18:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat64By2AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat64By2AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	MOVQ        DI, R8
-	VMOVDQU64.Z (R8), K1, Z2
-	MOVQ        56(AX), R9
-	ADDQ        R9, R8
-	VMOVDQU64.Z (R8), K1, Z3
-	VMAXPD      Z2, Z3, Z4
-	VMAXPD      Z3, Z2, Z3
-	VPTERNLOGD  $0xb2, Z4, Z0, Z3
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+0
-	JNE         endif4
-	VMOVAPS     Z1, Z3
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU64.Z (R9), K1, Z2
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z4
-	VMAXPD      Z2, Z4, Z5
-	VMAXPD      Z4, Z2, Z4
-	VPTERNLOGD  $0xb2, Z5, Z0, Z4
-	VMAXPD      Z3, Z4, Z2
-	VMAXPD      Z4, Z3, Z3
-	VPTERNLOGD  $0xb2, Z2, Z0, Z3
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU64 Z3, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ       (CX), R11
-	IMULQ      R8, R11
-	ADDQ       DI, R11
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+2
-	JNE        endif11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(DX*1), Z3
-	ADDQ       R10, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    (R11)(DX*1), Z7
-	VMAXPD     Z2, Z6, Z8
-	VMAXPD     Z3, Z7, Z9
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPD     Z4, Z6, Z2
-	VMAXPD     Z5, Z7, Z3
-	VMAXPD     Z6, Z4, Z6
-	VMAXPD     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z2, Z0, Z6
-	VPTERNLOGD $0xb2, Z3, Z0, Z7
-	VMOVUPS    Z6, (BX)
-	VMOVUPS    Z7, (BX)(DX*1)
-	JMP        endif10
-
-endif11:
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif12
-	VMOVAPS    Z1, Z4
-	VMOVAPS    Z1, Z5
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ       R9, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z2
-	VMOVUPS    (R13)(DX*1), Z3
-	ADDQ       R10, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    (R13)(DX*1), Z7
-	VMAXPD     Z2, Z6, Z8
-	VMAXPD     Z3, Z7, Z9
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPD     Z4, Z6, Z2
-	VMAXPD     Z5, Z7, Z3
-	VMAXPD     Z6, Z4, Z4
-	VMAXPD     Z7, Z5, Z5
-	VPTERNLOGD $0xb2, Z2, Z0, Z4
-	VPTERNLOGD $0xb2, Z3, Z0, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop13
-
-endif14:
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+2
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
-
-loop18:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z10
-	VMOVUPS    64(R11), Z11
-	VMOVUPS    128(R11), Z12
-	VMOVUPS    192(R11), Z13
-	VMAXPD     Z2, Z10, Z14
-	VMAXPD     Z3, Z11, Z15
-	VMAXPD     Z4, Z12, Z16
-	VMAXPD     Z5, Z13, Z17
-	VMAXPD     Z10, Z2, Z10
-	VMAXPD     Z11, Z3, Z11
-	VMAXPD     Z12, Z4, Z12
-	VMAXPD     Z13, Z5, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	VMAXPD     Z6, Z10, Z2
-	VMAXPD     Z7, Z11, Z3
-	VMAXPD     Z8, Z12, Z4
-	VMAXPD     Z9, Z13, Z5
-	VMAXPD     Z10, Z6, Z10
-	VMAXPD     Z11, Z7, Z11
-	VMAXPD     Z12, Z8, Z12
-	VMAXPD     Z13, Z9, Z13
-	VPTERNLOGD $0xb2, Z2, Z0, Z10
-	VPTERNLOGD $0xb2, Z3, Z0, Z11
-	VPTERNLOGD $0xb2, Z4, Z0, Z12
-	VPTERNLOGD $0xb2, Z5, Z0, Z13
-	VMOVUPS    Z10, (BX)(R9*1)
-	VMOVUPS    Z11, 64(BX)(R9*1)
-	VMOVUPS    Z12, 128(BX)(R9*1)
-	VMOVUPS    Z13, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMAXPD     Z2, Z6, Z8
-	VMAXPD     Z3, Z7, Z9
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPD     Z4, Z6, Z2
-	VMAXPD     Z5, Z7, Z3
-	VMAXPD     Z6, Z4, Z6
-	VMAXPD     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z2, Z0, Z6
-	VPTERNLOGD $0xb2, Z3, Z0, Z7
-	VMOVUPS    Z6, (BX)(R9*1)
-	VMOVUPS    Z7, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       56(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z4
-	VMAXPD     Z2, Z4, Z5
-	VMAXPD     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	VMAXPD     Z3, Z4, Z2
-	VMAXPD     Z4, Z3, Z4
-	VPTERNLOGD $0xb2, Z2, Z0, Z4
-	VMOVUPS    Z4, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop23
-
-endif22:
-	JMP endif16
+	JGT        loop18
 
 endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z6
+	VMOVUPS 64(R12), Z7
+	VMOVUPS 128(R12), Z8
+	VMOVUPS 192(R12), Z9
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
 
 loop24:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif26
-	VMOVAPS    Z1, Z6
-	VMOVAPS    Z1, Z7
-	VMOVAPS    Z1, Z8
-	VMOVAPS    Z1, Z9
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z2
-	VMOVUPS    64(R13), Z3
-	VMOVUPS    128(R13), Z4
-	VMOVUPS    192(R13), Z5
 	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z10
-	VMOVUPS    64(R13), Z11
-	VMOVUPS    128(R13), Z12
-	VMOVUPS    192(R13), Z13
-	VMAXPD     Z2, Z10, Z14
-	VMAXPD     Z3, Z11, Z15
-	VMAXPD     Z4, Z12, Z16
-	VMAXPD     Z5, Z13, Z17
-	VMAXPD     Z10, Z2, Z10
-	VMAXPD     Z11, Z3, Z11
-	VMAXPD     Z12, Z4, Z12
-	VMAXPD     Z13, Z5, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	VMAXPD     Z6, Z10, Z2
-	VMAXPD     Z7, Z11, Z3
-	VMAXPD     Z8, Z12, Z4
-	VMAXPD     Z9, Z13, Z5
-	VMAXPD     Z10, Z6, Z6
-	VMAXPD     Z11, Z7, Z7
-	VMAXPD     Z12, Z8, Z8
-	VMAXPD     Z13, Z9, Z9
-	VPTERNLOGD $0xb2, Z2, Z0, Z6
-	VPTERNLOGD $0xb2, Z3, Z0, Z7
-	VPTERNLOGD $0xb2, Z4, Z0, Z8
-	VPTERNLOGD $0xb2, Z5, Z0, Z9
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop27
-
-endif28:
-	VMOVUPS Z6, (BX)(R9*1)
-	VMOVUPS Z7, 64(BX)(R9*1)
-	VMOVUPS Z8, 128(BX)(R9*1)
-	VMOVUPS Z9, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
-
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif31
-	VMOVAPS    Z1, Z4
-	VMOVAPS    Z1, Z5
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z2
-	VMOVUPS    64(R13), Z3
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMAXPD     Z2, Z6, Z8
-	VMAXPD     Z3, Z7, Z9
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	VMAXPD     Z4, Z6, Z2
-	VMAXPD     Z5, Z7, Z3
-	VMAXPD     Z6, Z4, Z4
-	VMAXPD     Z7, Z5, Z5
-	VPTERNLOGD $0xb2, Z2, Z0, Z4
-	VPTERNLOGD $0xb2, Z3, Z0, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop32
-
-endif33:
-	VMOVUPS Z4, (BX)(R9*1)
-	VMOVUPS Z5, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+0
-	JNE        endif36
-	VMOVAPS    Z1, Z3
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ       48(AX), R12
-	ADDQ       R12, R10
-	MOVQ       R10, R12
-	VMOVUPS    (R12), Z2
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMAXPD     Z2, Z4, Z5
-	VMAXPD     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	VMAXPD     Z3, Z4, Z2
-	VMAXPD     Z4, Z3, Z3
-	VPTERNLOGD $0xb2, Z2, Z0, Z3
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop37
-
-endif38:
-	VMOVUPS Z3, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossMaxFloat64By3AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossMaxFloat64By3AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_fff0000000000000<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ        (CX), DI
-	MOVQ        40(AX), R8
-	IMULQ       R8, DI
-	MOVQ        8(AX), R8
-	ADDQ        R8, DI
-	MOVQ        DI, R8
-	VMOVDQU64.Z (R8), K1, Z2
-	MOVQ        56(AX), R9
-	ADDQ        R9, R8
-	VMOVDQU64.Z (R8), K1, Z3
-	VMAXPD      Z2, Z3, Z4
-	VMAXPD      Z3, Z2, Z3
-	VPTERNLOGD  $0xb2, Z4, Z0, Z3
-	MOVQ        56(AX), R9
-	ADDQ        R9, R8
-	VMOVDQU64.Z (R8), K1, Z2
-	VMAXPD      Z3, Z2, Z4
-	VMAXPD      Z2, Z3, Z2
-	VPTERNLOGD  $0xb2, Z4, Z0, Z2
-	MOVQ        8(CX), R8
-	CMPQ        R8, $+0
-	JNE         endif4
-	VMOVAPS     Z1, Z2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU64.Z (R9), K1, Z3
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z4
-	VMAXPD      Z3, Z4, Z5
-	VMAXPD      Z4, Z3, Z4
-	VPTERNLOGD  $0xb2, Z5, Z0, Z4
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z3
-	VMAXPD      Z4, Z3, Z5
-	VMAXPD      Z3, Z4, Z3
-	VPTERNLOGD  $0xb2, Z5, Z0, Z3
-	VMAXPD      Z2, Z3, Z4
-	VMAXPD      Z3, Z2, Z2
-	VPTERNLOGD  $0xb2, Z4, Z0, Z2
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU64 Z2, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ       (CX), R11
-	IMULQ      R8, R11
-	ADDQ       DI, R11
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+3
-	JNE        endif11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    (R12)(DX*1), Z7
-	VMAXPD     Z4, Z6, Z8
-	VMAXPD     Z5, Z7, Z9
-	VMAXPD     Z6, Z4, Z6
-	VMAXPD     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPD     Z6, Z4, Z8
-	VMAXPD     Z7, Z5, Z9
-	VMAXPD     Z4, Z6, Z4
-	VMAXPD     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R9, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(DX*1), Z3
-	ADDQ       R10, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    (R11)(DX*1), Z7
-	VMAXPD     Z2, Z6, Z8
-	VMAXPD     Z3, Z7, Z9
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	ADDQ       R10, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    (R11)(DX*1), Z3
-	VMAXPD     Z6, Z2, Z8
-	VMAXPD     Z7, Z3, Z9
-	VMAXPD     Z2, Z6, Z2
-	VMAXPD     Z3, Z7, Z3
-	VPTERNLOGD $0xb2, Z8, Z0, Z2
-	VPTERNLOGD $0xb2, Z9, Z0, Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	VMOVUPS    Z2, (BX)
-	VMOVUPS    Z3, (BX)(DX*1)
-	JMP        endif10
-
-endif11:
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    (R12)(DX*1), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	ADDQ       R10, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    (R12)(DX*1), Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif12
-	VMOVAPS    Z1, Z2
-	VMOVAPS    Z1, Z3
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ       R9, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    (R13)(DX*1), Z5
-	ADDQ       R10, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    (R13)(DX*1), Z7
-	VMAXPD     Z4, Z6, Z8
-	VMAXPD     Z5, Z7, Z9
-	VMAXPD     Z6, Z4, Z6
-	VMAXPD     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	ADDQ       R10, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    (R13)(DX*1), Z5
-	VMAXPD     Z6, Z4, Z8
-	VMAXPD     Z7, Z5, Z9
-	VMAXPD     Z4, Z6, Z4
-	VMAXPD     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z2
-	VMAXPD     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop13
-
-endif14:
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ    (CX), R8
-	MOVQ    40(AX), R9
-	IMULQ   R9, R8
-	MOVQ    8(AX), R9
-	ADDQ    R9, R8
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif17
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif19
-	PCALIGN $0x40
-
-loop18:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	VMAXPD     Z6, Z2, Z10
-	VMAXPD     Z7, Z3, Z11
-	VMAXPD     Z8, Z4, Z12
-	VMAXPD     Z9, Z5, Z13
-	VMAXPD     Z2, Z6, Z2
-	VMAXPD     Z3, Z7, Z3
-	VMAXPD     Z4, Z8, Z4
-	VMAXPD     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
+	ADDQ       R14, R12
 	VMOVUPS    (R12), Z10
 	VMOVUPS    64(R12), Z11
 	VMOVUPS    128(R12), Z12
@@ -11970,384 +5959,19 @@ loop18:
 	VMAXPD     Z7, Z11, Z15
 	VMAXPD     Z8, Z12, Z16
 	VMAXPD     Z9, Z13, Z17
-	VMAXPD     Z10, Z6, Z10
-	VMAXPD     Z11, Z7, Z11
-	VMAXPD     Z12, Z8, Z12
-	VMAXPD     Z13, Z9, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPD     Z10, Z6, Z14
-	VMAXPD     Z11, Z7, Z15
-	VMAXPD     Z12, Z8, Z16
-	VMAXPD     Z13, Z9, Z17
-	VMAXPD     Z6, Z10, Z6
-	VMAXPD     Z7, Z11, Z7
-	VMAXPD     Z8, Z12, Z8
-	VMAXPD     Z9, Z13, Z9
-	VPTERNLOGD $0xb2, Z14, Z0, Z6
-	VPTERNLOGD $0xb2, Z15, Z0, Z7
-	VPTERNLOGD $0xb2, Z16, Z0, Z8
-	VPTERNLOGD $0xb2, Z17, Z0, Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z10
-	VMOVUPS    64(R11), Z11
-	VMOVUPS    128(R11), Z12
-	VMOVUPS    192(R11), Z13
-	VMAXPD     Z2, Z10, Z14
-	VMAXPD     Z3, Z11, Z15
-	VMAXPD     Z4, Z12, Z16
-	VMAXPD     Z5, Z13, Z17
-	VMAXPD     Z10, Z2, Z10
-	VMAXPD     Z11, Z3, Z11
-	VMAXPD     Z12, Z4, Z12
-	VMAXPD     Z13, Z5, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMOVUPS    128(R11), Z4
-	VMOVUPS    192(R11), Z5
-	VMAXPD     Z10, Z2, Z14
-	VMAXPD     Z11, Z3, Z15
-	VMAXPD     Z12, Z4, Z16
-	VMAXPD     Z13, Z5, Z17
-	VMAXPD     Z2, Z10, Z2
-	VMAXPD     Z3, Z11, Z3
-	VMAXPD     Z4, Z12, Z4
-	VMAXPD     Z5, Z13, Z5
-	VPTERNLOGD $0xb2, Z14, Z0, Z2
-	VPTERNLOGD $0xb2, Z15, Z0, Z3
-	VPTERNLOGD $0xb2, Z16, Z0, Z4
-	VPTERNLOGD $0xb2, Z17, Z0, Z5
-	VMAXPD     Z6, Z2, Z10
-	VMAXPD     Z7, Z3, Z11
-	VMAXPD     Z8, Z4, Z12
-	VMAXPD     Z9, Z5, Z13
-	VMAXPD     Z2, Z6, Z2
-	VMAXPD     Z3, Z7, Z3
-	VMAXPD     Z4, Z8, Z4
-	VMAXPD     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	VMOVUPS    Z4, 128(BX)(R9*1)
-	VMOVUPS    Z5, 192(BX)(R9*1)
-	ADDQ       $+256, R9
-	CMPQ       R9, R10
-	JLE        loop18
+	VMAXPD     Z10, Z6, Z6
+	VMAXPD     Z11, Z7, Z7
+	VMAXPD     Z12, Z8, Z8
+	VMAXPD     Z13, Z9, Z9
+	VPTERNLOGD $0xb2, Z14, Z1, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	VPTERNLOGD $0xb2, Z16, Z1, Z8
+	VPTERNLOGD $0xb2, Z17, Z1, Z9
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop24
 
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMAXPD     Z4, Z6, Z8
-	VMAXPD     Z5, Z7, Z9
-	VMAXPD     Z6, Z4, Z6
-	VMAXPD     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPD     Z6, Z4, Z8
-	VMAXPD     Z7, Z5, Z9
-	VMAXPD     Z4, Z6, Z4
-	VMAXPD     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       48(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z6
-	VMOVUPS    64(R11), Z7
-	VMAXPD     Z2, Z6, Z8
-	VMAXPD     Z3, Z7, Z9
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMOVUPS    64(R11), Z3
-	VMAXPD     Z6, Z2, Z8
-	VMAXPD     Z7, Z3, Z9
-	VMAXPD     Z2, Z6, Z2
-	VMAXPD     Z3, Z7, Z3
-	VPTERNLOGD $0xb2, Z8, Z0, Z2
-	VPTERNLOGD $0xb2, Z9, Z0, Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	VMOVUPS    Z2, (BX)(R9*1)
-	VMOVUPS    Z3, 64(BX)(R9*1)
-	ADDQ       $+128, R9
-	CMPQ       R9, R10
-	JLE        loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMAXPD     Z3, Z2, Z4
-	VMAXPD     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z4
-	VMAXPD     Z3, Z4, Z5
-	VMAXPD     Z4, Z3, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPD     Z4, Z3, Z5
-	VMAXPD     Z3, Z4, Z3
-	VPTERNLOGD $0xb2, Z5, Z0, Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       48(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	MOVQ       56(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z4
-	VMAXPD     Z2, Z4, Z5
-	VMAXPD     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	MOVQ       56(AX), R11
-	ADDQ       R11, R10
-	VMOVUPS    (R10), Z2
-	VMAXPD     Z4, Z2, Z5
-	VMAXPD     Z2, Z4, Z2
-	VPTERNLOGD $0xb2, Z5, Z0, Z2
-	VMAXPD     Z3, Z2, Z4
-	VMAXPD     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	VMOVUPS    Z2, (BX)(R9*1)
-	ADDQ       $+64, R9
-	CMPQ       R9, DX
-	JLT        loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z6
-	VMOVUPS    64(R12), Z7
-	VMOVUPS    128(R12), Z8
-	VMOVUPS    192(R12), Z9
-	VMAXPD     Z2, Z6, Z10
-	VMAXPD     Z3, Z7, Z11
-	VMAXPD     Z4, Z8, Z12
-	VMAXPD     Z5, Z9, Z13
-	VMAXPD     Z6, Z2, Z6
-	VMAXPD     Z7, Z3, Z7
-	VMAXPD     Z8, Z4, Z8
-	VMAXPD     Z9, Z5, Z9
-	VPTERNLOGD $0xb2, Z10, Z0, Z6
-	VPTERNLOGD $0xb2, Z11, Z0, Z7
-	VPTERNLOGD $0xb2, Z12, Z0, Z8
-	VPTERNLOGD $0xb2, Z13, Z0, Z9
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMOVUPS    128(R12), Z4
-	VMOVUPS    192(R12), Z5
-	VMAXPD     Z6, Z2, Z10
-	VMAXPD     Z7, Z3, Z11
-	VMAXPD     Z8, Z4, Z12
-	VMAXPD     Z9, Z5, Z13
-	VMAXPD     Z2, Z6, Z2
-	VMAXPD     Z3, Z7, Z3
-	VMAXPD     Z4, Z8, Z4
-	VMAXPD     Z5, Z9, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif26
-	VMOVAPS    Z1, Z2
-	VMOVAPS    Z1, Z3
-	VMOVAPS    Z1, Z4
-	VMOVAPS    Z1, Z5
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ       48(AX), R13
-	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMOVUPS    128(R13), Z8
-	VMOVUPS    192(R13), Z9
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z10
-	VMOVUPS    64(R13), Z11
-	VMOVUPS    128(R13), Z12
-	VMOVUPS    192(R13), Z13
-	VMAXPD     Z6, Z10, Z14
-	VMAXPD     Z7, Z11, Z15
-	VMAXPD     Z8, Z12, Z16
-	VMAXPD     Z9, Z13, Z17
-	VMAXPD     Z10, Z6, Z10
-	VMAXPD     Z11, Z7, Z11
-	VMAXPD     Z12, Z8, Z12
-	VMAXPD     Z13, Z9, Z13
-	VPTERNLOGD $0xb2, Z14, Z0, Z10
-	VPTERNLOGD $0xb2, Z15, Z0, Z11
-	VPTERNLOGD $0xb2, Z16, Z0, Z12
-	VPTERNLOGD $0xb2, Z17, Z0, Z13
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMOVUPS    128(R13), Z8
-	VMOVUPS    192(R13), Z9
-	VMAXPD     Z10, Z6, Z14
-	VMAXPD     Z11, Z7, Z15
-	VMAXPD     Z12, Z8, Z16
-	VMAXPD     Z13, Z9, Z17
-	VMAXPD     Z6, Z10, Z6
-	VMAXPD     Z7, Z11, Z7
-	VMAXPD     Z8, Z12, Z8
-	VMAXPD     Z9, Z13, Z9
-	VPTERNLOGD $0xb2, Z14, Z0, Z6
-	VPTERNLOGD $0xb2, Z15, Z0, Z7
-	VPTERNLOGD $0xb2, Z16, Z0, Z8
-	VPTERNLOGD $0xb2, Z17, Z0, Z9
+endif23:
 	VMAXPD     Z2, Z6, Z10
 	VMAXPD     Z3, Z7, Z11
 	VMAXPD     Z4, Z8, Z12
@@ -12356,631 +5980,7046 @@ loop27:
 	VMAXPD     Z7, Z3, Z3
 	VMAXPD     Z8, Z4, Z4
 	VMAXPD     Z9, Z5, Z5
-	VPTERNLOGD $0xb2, Z10, Z0, Z2
-	VPTERNLOGD $0xb2, Z11, Z0, Z3
-	VPTERNLOGD $0xb2, Z12, Z0, Z4
-	VPTERNLOGD $0xb2, Z13, Z0, Z5
-	ADDQ       $-1, R12
-	CMPQ       R12, $+1
-	JGT        loop27
+	VPTERNLOGD $0xb2, Z10, Z1, Z2
+	VPTERNLOGD $0xb2, Z11, Z1, Z3
+	VPTERNLOGD $0xb2, Z12, Z1, Z4
+	VPTERNLOGD $0xb2, Z13, Z1, Z5
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop21
 
-endif28:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	VMOVUPS Z4, 128(BX)(R9*1)
-	VMOVUPS Z5, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif20:
+	VMOVUPS Z2, (BX)(R8*1)
+	VMOVUPS Z3, 64(BX)(R8*1)
+	VMOVUPS Z4, 128(BX)(R8*1)
+	VMOVUPS Z5, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop15
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
+endif14:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif25
 
-loop30:
-	MOVQ       R8, R11
-	ADDQ       R9, R11
-	MOVQ       R11, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif27
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
 	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMOVUPS    64(R12), Z5
-	VMAXPD     Z2, Z4, Z6
-	VMAXPD     Z3, Z5, Z7
-	VMAXPD     Z4, Z2, Z4
-	VMAXPD     Z5, Z3, Z5
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VPTERNLOGD $0xb2, Z7, Z0, Z5
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z2
-	VMOVUPS    64(R12), Z3
-	VMAXPD     Z4, Z2, Z6
-	VMAXPD     Z5, Z3, Z7
-	VMAXPD     Z2, Z4, Z2
-	VMAXPD     Z3, Z5, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
-	MOVQ       8(CX), R12
-	CMPQ       R12, $+0
-	JNE        endif31
-	VMOVAPS    Z1, Z2
-	VMOVAPS    Z1, Z3
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ       48(AX), R13
 	ADDQ       R13, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z6
-	VMOVUPS    64(R13), Z7
-	VMAXPD     Z4, Z6, Z8
-	VMAXPD     Z5, Z7, Z9
-	VMAXPD     Z6, Z4, Z6
-	VMAXPD     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z8, Z0, Z6
-	VPTERNLOGD $0xb2, Z9, Z0, Z7
-	MOVQ       56(AX), R14
-	ADDQ       R14, R13
-	VMOVUPS    (R13), Z4
-	VMOVUPS    64(R13), Z5
-	VMAXPD     Z6, Z4, Z8
-	VMAXPD     Z7, Z5, Z9
-	VMAXPD     Z4, Z6, Z4
-	VMAXPD     Z5, Z7, Z5
-	VPTERNLOGD $0xb2, Z8, Z0, Z4
-	VPTERNLOGD $0xb2, Z9, Z0, Z5
+	VMOVUPS    (R11), Z4
+	VMOVUPS    64(R11), Z5
 	VMAXPD     Z2, Z4, Z6
 	VMAXPD     Z3, Z5, Z7
 	VMAXPD     Z4, Z2, Z2
 	VMAXPD     Z5, Z3, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z2
-	VPTERNLOGD $0xb2, Z7, Z0, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
 	ADDQ       $-1, R12
 	CMPQ       R12, $+1
-	JGT        loop32
+	JGT        loop29
+
+endif28:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z4
+	VMOVUPS 64(R12), Z5
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
 
 endif33:
-	VMOVUPS Z2, (BX)(R9*1)
-	VMOVUPS Z3, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
+	CMPQ R13, $+1
+	JLE  endif34
 
 loop35:
-	MOVQ       DX, R10
-	SUBQ       $+64, R10
-	CMPQ       R9, R10
-	CMOVQGT    R10, R9
-	MOVQ       R8, R10
-	ADDQ       R9, R10
-	MOVQ       R10, R11
-	VMOVUPS    (R11), Z2
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z3
-	VPTERNLOGD $0xb2, Z4, Z0, Z3
-	MOVQ       56(AX), R12
-	ADDQ       R12, R11
-	VMOVUPS    (R11), Z2
-	VMAXPD     Z3, Z2, Z4
-	VMAXPD     Z2, Z3, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	MOVQ       8(CX), R11
-	CMPQ       R11, $+0
-	JNE        endif36
-	VMOVAPS    Z1, Z2
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ       48(AX), R12
-	ADDQ       R12, R10
-	MOVQ       R10, R12
-	VMOVUPS    (R12), Z3
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z4
-	VMAXPD     Z3, Z4, Z5
-	VMAXPD     Z4, Z3, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z4
-	MOVQ       56(AX), R13
-	ADDQ       R13, R12
-	VMOVUPS    (R12), Z3
-	VMAXPD     Z4, Z3, Z5
-	VMAXPD     Z3, Z4, Z3
-	VPTERNLOGD $0xb2, Z5, Z0, Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z2
-	VPTERNLOGD $0xb2, Z4, Z0, Z2
-	ADDQ       $-1, R11
-	CMPQ       R11, $+1
-	JGT        loop37
-
-endif38:
-	VMOVUPS Z2, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
+	MOVQ       56(AX), R14
+	ADDQ       R14, R12
+	VMOVUPS    (R12), Z6
+	VMOVUPS    64(R12), Z7
+	VMAXPD     Z4, Z6, Z8
+	VMAXPD     Z5, Z7, Z9
+	VMAXPD     Z6, Z4, Z4
+	VMAXPD     Z7, Z5, Z5
+	VPTERNLOGD $0xb2, Z8, Z1, Z4
+	VPTERNLOGD $0xb2, Z9, Z1, Z5
+	ADDQ       $-1, R13
+	CMPQ       R13, $+1
+	JGT        loop35
 
 endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	VMAXPD     Z2, Z4, Z6
+	VMAXPD     Z3, Z5, Z7
+	VMAXPD     Z4, Z2, Z2
+	VMAXPD     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	VPTERNLOGD $0xb2, Z7, Z1, Z3
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop32
 
-endif7:
-endif1:
-	VZEROUPPER
-	RET
+endif31:
+	VMOVUPS Z2, (BX)(R8*1)
+	VMOVUPS Z3, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop26
 
-// func alongWeighFloat32From1AVX2(a *AlongArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·alongWeighFloat32From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
 
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX  (DI), R10
-	ADDQ     CX, R10
-	MOVQ     40(AX), R11
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VMOVUPS  (R10), Y1
-	VMOVUPS  (R12), Y2
-	VMOVUPS  (R10)(R11*2), Y3
-	VMOVUPS  (R12)(R11*2), Y4
-	VMOVUPS  (R8), Y5
-	VPERMD   Y1, Y5, Y1
-	VPERMD   Y2, Y5, Y2
-	VPERMD   Y3, Y5, Y3
-	VPERMD   Y4, Y5, Y4
-	VMOVUPS  32(R8), Y6
-	VPCMPGTD Y5, Y0, Y5
-	VANDNPS  Y1, Y5, Y1
-	VANDNPS  Y2, Y5, Y2
-	VANDNPS  Y3, Y5, Y3
-	VANDNPS  Y4, Y5, Y4
-	ADDQ     $+4, DI
-	ADDQ     $+32, R8
-	ADDQ     $+32, R8
-	VMULPS   Y6, Y1, Y1
-	VMULPS   Y6, Y2, Y2
-	VMULPS   Y6, Y3, Y3
-	VMULPS   Y6, Y4, Y6
-	MOVQ     64(AX), R10
-	CMPQ     R10, $+1
-	JLE      endif5
-	PCALIGN  $0x40
-
-loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Y4
-	VMOVUPS     (R13), Y5
-	VMOVUPS     (R11)(R12*2), Y7
-	VMOVUPS     (R13)(R12*2), Y8
-	VMOVUPS     (R8), Y9
-	VPERMD      Y4, Y9, Y4
-	VPERMD      Y5, Y9, Y5
-	VPERMD      Y7, Y9, Y7
-	VPERMD      Y8, Y9, Y8
-	VMOVUPS     32(R8), Y10
-	VPCMPGTD    Y9, Y0, Y9
-	VANDNPS     Y4, Y9, Y4
-	VANDNPS     Y5, Y9, Y5
-	VANDNPS     Y7, Y9, Y7
-	VANDNPS     Y8, Y9, Y8
-	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PS Y10, Y4, Y1
-	VFMADD231PS Y10, Y5, Y2
-	VFMADD231PS Y10, Y7, Y3
-	VFMADD231PS Y10, Y8, Y6
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
 	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y1, (R9)
-	VMOVUPS Y2, (R10)
-	VMOVUPS Y3, (R9)(DX*2)
-	VMOVUPS Y6, (R10)(DX*2)
-	JMP     endif6
+	VMOVUPS (R10), Z2
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VMOVAPS Z0, Z2
 
-endif7:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y1, Y5, (R9)
-	VMASKMOVPS   Y2, Y5, (R10)
-	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
-	VMASKMOVPS   Y6, Y5, (R10)(DX*2)
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
 
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
+loop40:
+	MOVQ       56(AX), R12
+	ADDQ       R12, R10
+	VMOVUPS    (R10), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop40
+
+endif39:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z2
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z3
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VMOVAPS Z0, Z3
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ       56(AX), R13
+	ADDQ       R13, R11
+	VMOVUPS    (R11), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	ADDQ       $-1, R12
+	CMPQ       R12, $+1
+	JGT        loop46
+
+endif45:
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VPTERNLOGD $0xb2, Z4, Z1, Z2
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop43
+
+endif42:
+	VMOVUPS Z2, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
 	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX  (DI), R10
-	ADDQ     CX, R10
-	VMOVUPS  (R10), Y1
-	VMOVUPS  (R8), Y2
-	VPERMD   Y1, Y2, Y1
-	VMOVUPS  32(R8), Y3
-	VPCMPGTD Y2, Y0, Y2
-	VANDNPS  Y1, Y2, Y1
-	ADDQ     $+4, DI
-	ADDQ     $+32, R8
-	ADDQ     $+32, R8
-	VMULPS   Y3, Y1, Y3
-	MOVQ     64(AX), R10
-	CMPQ     R10, $+1
-	JLE      endif12
-	PCALIGN  $0x40
-
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Y1
-	VMOVUPS     (R8), Y2
-	VPERMD      Y1, Y2, Y1
-	VMOVUPS     32(R8), Y4
-	VPCMPGTD    Y2, Y0, Y2
-	VANDNPS     Y1, Y2, Y1
-	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PS Y4, Y1, Y3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Y3, (R9)
-	JMP     endif13
-
-endif14:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   Y3, Y2, (R9)
-
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
-
-endif8:
 	VZEROUPPER
 	RET
 
-// func alongWeighFloat32From2AVX2(a *AlongArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·alongWeighFloat32From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000007<>+0(SB), Y0
-	VXORPS       X1, X1, X1
+DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func alongMaxFloat64From1AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongMaxFloat64From1AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
+	MOVQ         48(AX), CX
+	MOVQ         96(AX), DX
+	SARQ         $0x03, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
 	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Y2
-	VMOVUPS   (R12), Y3
-	VMOVUPS   (R10)(R11*2), Y4
-	VMOVUPS   (R12)(R11*2), Y5
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Y6
-	VMOVUPS   (R12), Y7
-	VMOVUPS   (R10)(R11*2), Y8
-	VMOVUPS   (R12)(R11*2), Y9
-	VMOVUPS   (R8), Y10
-	VPCMPGTD  Y0, Y10, Y11
-	VPERMD    Y2, Y10, Y2
-	VPERMD    Y6, Y10, Y6
-	VBLENDVPS Y11, Y6, Y2, Y6
-	VPERMD    Y3, Y10, Y3
-	VPERMD    Y7, Y10, Y7
-	VBLENDVPS Y11, Y7, Y3, Y7
-	VPERMD    Y4, Y10, Y4
-	VPERMD    Y8, Y10, Y8
-	VBLENDVPS Y11, Y8, Y4, Y8
-	VPERMD    Y5, Y10, Y5
-	VPERMD    Y9, Y10, Y9
-	VBLENDVPS Y11, Y9, Y5, Y11
-	VMOVUPS   32(R8), Y2
-	VPCMPGTD  Y10, Y1, Y10
-	VANDNPS   Y6, Y10, Y6
-	VANDNPS   Y7, Y10, Y7
-	VANDNPS   Y8, Y10, Y8
-	VANDNPS   Y11, Y10, Y11
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R8
-	VMULPS    Y2, Y6, Y6
-	VMULPS    Y2, Y7, Y7
-	VMULPS    Y2, Y8, Y8
-	VMULPS    Y2, Y11, Y2
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Y3
-	VMOVUPS     (R13), Y4
-	VMOVUPS     (R11)(R12*2), Y5
-	VMOVUPS     (R13)(R12*2), Y9
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R13), Y11
-	VMOVUPS     (R11)(R12*2), Y12
-	VMOVUPS     (R13)(R12*2), Y13
-	VMOVUPS     (R8), Y14
-	VPCMPGTD    Y0, Y14, Y15
-	VPERMD      Y3, Y14, Y3
-	VPERMD      Y10, Y14, Y10
-	VBLENDVPS   Y15, Y10, Y3, Y10
-	VPERMD      Y4, Y14, Y4
-	VPERMD      Y11, Y14, Y11
-	VBLENDVPS   Y15, Y11, Y4, Y11
-	VPERMD      Y5, Y14, Y5
-	VPERMD      Y12, Y14, Y12
-	VBLENDVPS   Y15, Y12, Y5, Y12
-	VPERMD      Y9, Y14, Y9
-	VPERMD      Y13, Y14, Y13
-	VBLENDVPS   Y15, Y13, Y9, Y15
-	VMOVUPS     32(R8), Y3
-	VPCMPGTD    Y14, Y1, Y14
-	VANDNPS     Y10, Y14, Y10
-	VANDNPS     Y11, Y14, Y11
-	VANDNPS     Y12, Y14, Y12
-	VANDNPS     Y15, Y14, Y15
-	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PS Y3, Y10, Y6
-	VFMADD231PS Y3, Y11, Y7
-	VFMADD231PS Y3, Y12, Y8
-	VFMADD231PS Y3, Y15, Y2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif5
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	MOVQ        R9, R11
+	VMOVDQU64.Z (R11), K1, Z2
+	VMOVDQU64.Z (R11)(R10*1), K1, Z3
+	LEAQ        (R11)(R10*2), R11
+	VMOVDQU64.Z (R11), K1, Z4
+	VMOVDQU64.Z (R11)(R10*1), K1, Z5
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
+	JLE         endif6
 
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, (R10)
-	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y2, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y4, (R9)
-	VMASKMOVPS   Y7, Y4, (R10)
-	VMASKMOVPS   Y8, Y4, (R9)(DX*2)
-	VMASKMOVPS   Y2, Y4, (R10)(DX*2)
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU64.Z (R12), K1, Z6
+	VMAXPD      Z2, Z6, Z7
+	VMAXPD      Z6, Z2, Z2
+	VPTERNLOGD  $0xb2, Z7, Z1, Z2
+	VMOVDQU64.Z (R12)(R10*1), K1, Z6
+	VMAXPD      Z3, Z6, Z7
+	VMAXPD      Z6, Z3, Z3
+	VPTERNLOGD  $0xb2, Z7, Z1, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU64.Z (R12), K1, Z6
+	VMAXPD      Z4, Z6, Z7
+	VMAXPD      Z6, Z4, Z4
+	VPTERNLOGD  $0xb2, Z7, Z1, Z4
+	VMOVDQU64.Z (R12)(R10*1), K1, Z6
+	VMAXPD      Z5, Z6, Z7
+	VMAXPD      Z6, Z5, Z5
+	VPTERNLOGD  $0xb2, Z7, Z1, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
 
 endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+endif5:
+	VMOVUPS (R8), Z6
+	VPERMD  Z2, Z6, Z7
+	VPERMD  Z3, Z6, Z8
+	VPERMD  Z4, Z6, Z9
+	VPERMD  Z5, Z6, Z6
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif8
 
 loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	CMPQ        R9, $+0
+	JLT         endif10
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	MOVQ        R9, R11
+	VMOVDQU64.Z (R11), K1, Z2
+	VMOVDQU64.Z (R11)(R10*1), K1, Z3
+	LEAQ        (R11)(R10*2), R11
+	VMOVDQU64.Z (R11), K1, Z4
+	VMOVDQU64.Z (R11)(R10*1), K1, Z5
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
+	JLE         endif11
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Y2
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	VMOVUPS   (R10), Y3
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y0, Y4, Y5
-	VPERMD    Y2, Y4, Y2
-	VPERMD    Y3, Y4, Y3
-	VBLENDVPS Y5, Y3, Y2, Y5
-	VMOVUPS   32(R8), Y2
-	VPCMPGTD  Y4, Y1, Y4
-	VANDNPS   Y5, Y4, Y5
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R8
-	VMULPS    Y2, Y5, Y2
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VMAXPD      Z2, Z10, Z11
+	VMAXPD      Z10, Z2, Z2
+	VPTERNLOGD  $0xb2, Z11, Z1, Z2
+	VMOVDQU64.Z (R12)(R10*1), K1, Z10
+	VMAXPD      Z3, Z10, Z11
+	VMAXPD      Z10, Z3, Z3
+	VPTERNLOGD  $0xb2, Z11, Z1, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU64.Z (R12), K1, Z10
+	VMAXPD      Z4, Z10, Z11
+	VMAXPD      Z10, Z4, Z4
+	VPTERNLOGD  $0xb2, Z11, Z1, Z4
+	VMOVDQU64.Z (R12)(R10*1), K1, Z10
+	VMAXPD      Z5, Z10, Z11
+	VMAXPD      Z10, Z5, Z5
+	VPTERNLOGD  $0xb2, Z11, Z1, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
 
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Y3
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     (R8), Y5
-	VPCMPGTD    Y0, Y5, Y6
-	VPERMD      Y3, Y5, Y3
-	VPERMD      Y4, Y5, Y4
-	VBLENDVPS   Y6, Y4, Y3, Y6
-	VMOVUPS     32(R8), Y3
-	VPCMPGTD    Y5, Y1, Y5
-	VANDNPS     Y6, Y5, Y6
-	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PS Y3, Y6, Y2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
+endif11:
+endif10:
+	VMOVUPS    (R8), Z10
+	VPERMD     Z2, Z10, Z11
+	VPERMD     Z3, Z10, Z12
+	VPERMD     Z4, Z10, Z13
+	VPERMD     Z5, Z10, Z10
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPD     Z7, Z11, Z14
+	VMAXPD     Z8, Z12, Z15
+	VMAXPD     Z9, Z13, Z16
+	VMAXPD     Z6, Z10, Z17
+	VMAXPD     Z11, Z7, Z7
+	VMAXPD     Z12, Z8, Z8
+	VMAXPD     Z13, Z9, Z9
+	VMAXPD     Z10, Z6, Z6
+	VPTERNLOGD $0xb2, Z14, Z1, Z7
+	VPTERNLOGD $0xb2, Z15, Z1, Z8
+	VPTERNLOGD $0xb2, Z16, Z1, Z9
+	VPTERNLOGD $0xb2, Z17, Z1, Z6
+	CMPQ       R9, $-2
+	JGT        loop9
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
 	JNE     endif14
-	VMOVUPS Y2, (R9)
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, (BX)(CX*2)
+	VMOVUPS Z6, (R9)(CX*2)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y2, Y4, (R9)
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU64 Z7, K2, (BX)
+	VMOVDQU64 Z8, K2, (R9)
+	VMOVDQU64 Z9, K2, (BX)(CX*2)
+	VMOVDQU64 Z6, K2, (R9)(CX*2)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif19
+	ADDQ        SI, R9
+	VMOVDQU64.Z (R9), K1, Z2
+	MOVQ        8(DX), R10
+	CMPQ        R10, $+1
+	JLE         endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU64.Z (R9), K1, Z3
+	VMAXPD      Z2, Z3, Z4
+	VMAXPD      Z3, Z2, Z2
+	VPTERNLOGD  $0xb2, Z4, Z1, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS (R8), Z3
+	VPERMD  Z2, Z3, Z3
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif22
+
+loop23:
+	CMPQ        R9, $+0
+	JLT         endif24
+	ADDQ        SI, R9
+	VMOVDQU64.Z (R9), K1, Z2
+	MOVQ        8(DX), R10
+	CMPQ        R10, $+1
+	JLE         endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU64.Z (R9), K1, Z4
+	VMAXPD      Z2, Z4, Z5
+	VMAXPD      Z4, Z2, Z2
+	VPTERNLOGD  $0xb2, Z5, Z1, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS    (R8), Z4
+	VPERMD     Z2, Z4, Z4
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	CMPQ       R9, $-2
+	JGT        loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z3, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	VMOVDQU64 Z3, K2, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VZEROUPPER
+	RET
+
+// func alongMaxFloat64From2AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongMaxFloat64From2AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS (R11)(R10*1), Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS (R11)(R10*1), Z5
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z6
+	VMOVUPS (R11)(R10*1), Z7
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS (R11)(R10*1), Z9
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
+
+loop7:
+	MOVQ       72(AX), R12
+	ADDQ       R12, R9
+	MOVQ       R9, R12
+	VMOVUPS    (R12), Z10
+	VMAXPD     Z2, Z10, Z11
+	VMAXPD     Z10, Z2, Z2
+	VPTERNLOGD $0xb2, Z11, Z1, Z2
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPD     Z3, Z10, Z11
+	VMAXPD     Z10, Z3, Z3
+	VPTERNLOGD $0xb2, Z11, Z1, Z3
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z10
+	VMAXPD     Z4, Z10, Z11
+	VMAXPD     Z10, Z4, Z4
+	VPTERNLOGD $0xb2, Z11, Z1, Z4
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPD     Z5, Z10, Z11
+	VMAXPD     Z10, Z5, Z5
+	VPTERNLOGD $0xb2, Z11, Z1, Z5
+	MOVQ       R9, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z10
+	VMAXPD     Z6, Z10, Z11
+	VMAXPD     Z10, Z6, Z6
+	VPTERNLOGD $0xb2, Z11, Z1, Z6
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPD     Z7, Z10, Z11
+	VMAXPD     Z10, Z7, Z7
+	VPTERNLOGD $0xb2, Z11, Z1, Z7
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z10
+	VMAXPD     Z8, Z10, Z11
+	VMAXPD     Z10, Z8, Z8
+	VPTERNLOGD $0xb2, Z11, Z1, Z8
+	VMOVUPS    (R12)(R10*1), Z10
+	VMAXPD     Z9, Z10, Z11
+	VMAXPD     Z10, Z9, Z9
+	VPTERNLOGD $0xb2, Z11, Z1, Z9
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop7
+
+endif6:
+endif5:
+	VMOVUPS  (R8), Z10
+	VMOVAPS  Z10, Z11
+	VPERMI2D Z6, Z2, Z11
+	VMOVAPS  Z10, Z12
+	VPERMI2D Z7, Z3, Z12
+	VMOVAPS  Z10, Z13
+	VPERMI2D Z8, Z4, Z13
+	VPERMI2D Z9, Z5, Z10
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	CMPQ     R9, $-2
+	JLE      endif8
+
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS (R11)(R10*1), Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS (R11)(R10*1), Z5
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z6
+	VMOVUPS (R11)(R10*1), Z7
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS (R11)(R10*1), Z9
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ       72(AX), R12
+	ADDQ       R12, R9
+	MOVQ       R9, R12
+	VMOVUPS    (R12), Z14
+	VMAXPD     Z2, Z14, Z15
+	VMAXPD     Z14, Z2, Z2
+	VPTERNLOGD $0xb2, Z15, Z1, Z2
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPD     Z3, Z14, Z15
+	VMAXPD     Z14, Z3, Z3
+	VPTERNLOGD $0xb2, Z15, Z1, Z3
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z14
+	VMAXPD     Z4, Z14, Z15
+	VMAXPD     Z14, Z4, Z4
+	VPTERNLOGD $0xb2, Z15, Z1, Z4
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPD     Z5, Z14, Z15
+	VMAXPD     Z14, Z5, Z5
+	VPTERNLOGD $0xb2, Z15, Z1, Z5
+	MOVQ       R9, R12
+	MOVQ       88(AX), R13
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Z14
+	VMAXPD     Z6, Z14, Z15
+	VMAXPD     Z14, Z6, Z6
+	VPTERNLOGD $0xb2, Z15, Z1, Z6
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPD     Z7, Z14, Z15
+	VMAXPD     Z14, Z7, Z7
+	VPTERNLOGD $0xb2, Z15, Z1, Z7
+	LEAQ       (R12)(R10*2), R12
+	VMOVUPS    (R12), Z14
+	VMAXPD     Z8, Z14, Z15
+	VMAXPD     Z14, Z8, Z8
+	VPTERNLOGD $0xb2, Z15, Z1, Z8
+	VMOVUPS    (R12)(R10*1), Z14
+	VMAXPD     Z9, Z14, Z15
+	VMAXPD     Z14, Z9, Z9
+	VPTERNLOGD $0xb2, Z15, Z1, Z9
+	ADDQ       $-1, R11
+	CMPQ       R11, $+1
+	JGT        loop12
+
+endif11:
+endif10:
+	VMOVUPS    (R8), Z14
+	VMOVAPS    Z14, Z15
+	VPERMI2D   Z6, Z2, Z15
+	VMOVAPS    Z14, Z16
+	VPERMI2D   Z7, Z3, Z16
+	VMOVAPS    Z14, Z17
+	VPERMI2D   Z8, Z4, Z17
+	VPERMI2D   Z9, Z5, Z14
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPD     Z11, Z15, Z18
+	VMAXPD     Z12, Z16, Z19
+	VMAXPD     Z13, Z17, Z20
+	VMAXPD     Z10, Z14, Z21
+	VMAXPD     Z15, Z11, Z11
+	VMAXPD     Z16, Z12, Z12
+	VMAXPD     Z17, Z13, Z13
+	VMAXPD     Z14, Z10, Z10
+	VPTERNLOGD $0xb2, Z18, Z1, Z11
+	VPTERNLOGD $0xb2, Z19, Z1, Z12
+	VPTERNLOGD $0xb2, Z20, Z1, Z13
+	VPTERNLOGD $0xb2, Z21, Z1, Z10
+	CMPQ       R9, $-2
+	JGT        loop9
 
 endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z13, (BX)(CX*2)
+	VMOVUPS Z10, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU64 Z11, K1, (BX)
+	VMOVDQU64 Z12, K1, (R9)
+	VMOVDQU64 Z13, K1, (BX)(CX*2)
+	VMOVDQU64 Z10, K1, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ       72(AX), R11
+	ADDQ       R11, R9
+	VMOVUPS    (R9), Z4
+	VMAXPD     Z2, Z4, Z5
+	VMAXPD     Z4, Z2, Z2
+	VPTERNLOGD $0xb2, Z5, Z1, Z2
+	MOVQ       R9, R11
+	MOVQ       88(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VPTERNLOGD $0xb2, Z5, Z1, Z3
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop21
+
+endif20:
+endif19:
+	VMOVUPS  (R8), Z4
+	VPERMI2D Z3, Z2, Z4
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	CMPQ     R9, $-2
+	JLE      endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ       72(AX), R11
+	ADDQ       R11, R9
+	VMOVUPS    (R9), Z5
+	VMAXPD     Z2, Z5, Z6
+	VMAXPD     Z5, Z2, Z2
+	VPTERNLOGD $0xb2, Z6, Z1, Z2
+	MOVQ       R9, R11
+	MOVQ       88(AX), R12
+	ADDQ       R12, R11
+	VMOVUPS    (R11), Z5
+	VMAXPD     Z3, Z5, Z6
+	VMAXPD     Z5, Z3, Z3
+	VPTERNLOGD $0xb2, Z6, Z1, Z3
+	ADDQ       $-1, R10
+	CMPQ       R10, $+1
+	JGT        loop26
+
+endif25:
+endif24:
+	VMOVUPS    (R8), Z5
+	VPERMI2D   Z3, Z2, Z5
+	ADDQ       $+64, R8
+	ADDQ       $+4, DI
+	MOVLQSX    (DI), R9
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VPTERNLOGD $0xb2, Z6, Z1, Z4
+	CMPQ       R9, $-2
+	JGT        loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z4, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	VMOVDQU64 Z4, K1, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By0AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossHastyMaxFloat32By0AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
+	VMOVQ        DX, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y6
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ       (CX), SI
+	MOVQ       40(AX), DI
+	IMULQ      DI, SI
+	MOVQ       8(AX), DI
+	ADDQ       DI, SI
+	MOVQ       SI, DI
+	VMASKMOVPS (DI), Y6, Y5
+	VADDPS     Y5, Y0, Y0
+	MOVQ       24(AX), R8
+	MOVQ       8(R8), R8
+	CMPQ       R8, $+0
+	JNE        endif4
+	VMOVAPS    Y1, Y5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ       56(AX), R9
+	ADDQ       R9, DI
+	VMASKMOVPS (DI), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	VMAXPS     Y5, Y7, Y5
+	ADDQ       $-1, R8
+	CMPQ       R8, $+1
+	JGT        loop6
+
+endif5:
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Y1, Y5
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ       48(AX), R8
+	ADDQ       R8, SI
+	MOVQ       SI, R8
+	VMASKMOVPS (R8), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	MOVQ       24(AX), R9
+	MOVQ       8(R9), R9
+	CMPQ       R9, $+0
+	JNE        endif10
+	VMOVAPS    Y1, Y7
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ       56(AX), R10
+	ADDQ       R10, R8
+	VMASKMOVPS (R8), Y6, Y8
+	VADDPS     Y8, Y0, Y0
+	VMAXPS     Y7, Y8, Y7
+	ADDQ       $-1, R9
+	CMPQ       R9, $+1
+	JGT        loop12
+
+endif11:
+	VMAXPS Y5, Y7, Y5
+	ADDQ   $-1, DI
+	CMPQ   DI, $+1
+	JGT    loop9
+
+endif8:
+	VPMINSD    Y4, Y5, Y4
+	VMASKMOVPS Y5, Y6, (BX)
+	ADDQ       $+40, CX
+	MOVQ       32(AX), SI
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+64, R9
+	CMPQ  R8, R9
+	JGT   endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 32(R11), Y6
+	VADDPS  Y6, Y0, Y0
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop18
+
+endif17:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R12), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ    56(AX), R14
+	ADDQ    R14, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop24
+
+endif23:
+	VMAXPS Y5, Y7, Y5
+	VMAXPS Y6, Y8, Y6
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop21
+
+endif20:
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	CMPQ R8, DX
+	JGE  endif25
+
+loop26:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y5
+	VADDPS  Y5, Y3, Y3
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif27
+	VMOVAPS Y1, Y5
+
+endif27:
+	CMPQ R11, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ    56(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VMAXPS  Y5, Y6, Y5
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop29
+
+endif28:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif30
+	VMOVAPS Y1, Y5
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif33
+	VMOVAPS Y1, Y6
+
+endif33:
+	CMPQ R12, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop35
+
+endif34:
+	VMAXPS Y5, Y6, Y5
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
+	JGT    loop32
+
+endif31:
+	VPMINSD Y4, Y5, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop26
+
+endif25:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
+	VCMPPS   $0x04, Y0, Y0, Y0
+	VCMPPS   $0x04, Y3, Y3, Y3
+	VPCMPEQD Y2, Y4, Y2
+	VORPS    Y0, Y2, Y0
+	VORPS    Y3, Y2, Y3
+	VORPS    Y0, Y3, Y0
+	VPTEST   Y0, Y0
+	JEQ      endif36
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif36:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By1AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossHastyMaxFloat32By1AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ       (CX), SI
+	MOVQ       40(AX), DI
+	IMULQ      DI, SI
+	MOVQ       8(AX), DI
+	ADDQ       DI, SI
+	MOVQ       8(CX), DI
+	CMPQ       DI, $+2
+	JNE        endif5
+	VMASKMOVPS (SI), Y8, Y7
+	VADDPS     Y7, Y0, Y0
+	MOVQ       48(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	VMAXPS     Y7, Y9, Y7
+	VPMINSD    Y6, Y7, Y6
+	VMASKMOVPS Y7, Y8, (BX)
+	JMP        endif4
+
+endif5:
+	MOVQ       8(CX), DI
+	CMPQ       DI, $+3
+	JNE        endif7
+	VMASKMOVPS (SI), Y8, Y7
+	VADDPS     Y7, Y0, Y0
+	MOVQ       48(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	VMAXPS     Y7, Y9, Y7
+	MOVQ       48(AX), DI
+	ADDQ       DI, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	VMAXPS     Y7, Y9, Y7
+	VPMINSD    Y6, Y7, Y6
+	VMASKMOVPS Y7, Y8, (BX)
+	JMP        endif6
+
+endif7:
+	VMASKMOVPS (SI), Y8, Y7
+	VADDPS     Y7, Y0, Y0
+	MOVQ       8(CX), DI
+	CMPQ       DI, $+0
+	JNE        endif8
+	VMOVAPS    Y1, Y7
+
+endif8:
+	CMPQ DI, $+1
+	JLE  endif9
+
+loop10:
+	MOVQ       48(AX), R8
+	ADDQ       R8, SI
+	VMASKMOVPS (SI), Y8, Y9
+	VADDPS     Y9, Y0, Y0
+	VMAXPS     Y7, Y9, Y7
+	ADDQ       $-1, DI
+	CMPQ       DI, $+1
+	JGT        loop10
+
+endif9:
+	VPMINSD    Y6, Y7, Y6
+	VMASKMOVPS Y7, Y8, (BX)
+
+endif6:
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), SI
+	ADDQ SI, BX
+	ADDQ $-1, DX
+	CMPQ DX, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	CMPQ DX, $+64
+	JGT  endif12
+	SUBQ $+32, DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
+
+loop13:
+	MOVQ    (CX), R10
+	IMULQ   DI, R10
+	ADDQ    SI, R10
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+2
+	JNE     endif15
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R10)(DX*1), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS (R10)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, (BX)(DX*1)
+	JMP     endif14
+
+endif15:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+3
+	JNE     endif17
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R10)(DX*1), Y8
+	VADDPS  Y8, Y4, Y4
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS (R10)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R10)(DX*1), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, (BX)(DX*1)
+	JMP     endif16
+
+endif17:
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y5, Y5
+	VMOVUPS (R10)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif18
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
+
+endif18:
+	CMPQ R11, $+1
+	JLE  endif19
+
+loop20:
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R10)(DX*1), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop20
+
+endif19:
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, (BX)(DX*1)
+
+endif16:
+endif14:
+	ADDQ $+40, CX
+	MOVQ 32(AX), R10
+	ADDQ R10, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
+
+endif12:
+	MOVQ 72(AX), SI
+
+loop21:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  8(CX), R8
+	CMPQ  R8, $+2
+	JNE   endif23
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+128, R9
+	CMPQ  R8, R9
+	JGT   endif24
+
+loop25:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y5, Y5
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS 64(R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 96(R10), Y10
+	VADDPS  Y10, Y4, Y4
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y11
+	VADDPS  Y11, Y5, Y5
+	VMOVUPS 32(R10), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 64(R10), Y13
+	VADDPS  Y13, Y3, Y3
+	VMOVUPS 96(R10), Y14
+	VADDPS  Y14, Y4, Y4
+	VMAXPS  Y7, Y11, Y7
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y9, Y13, Y9
+	VMAXPS  Y10, Y14, Y10
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VPMINSD Y6, Y9, Y6
+	VPMINSD Y6, Y10, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
+	VMOVUPS Y9, 64(BX)(R8*1)
+	VMOVUPS Y10, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop25
+
+endif24:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif26
+
+loop27:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y5, Y5
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop27
+
+endif26:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y5, Y5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y7, Y8, Y7
+	VPMINSD Y6, Y7, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+	JMP endif22
+
+endif23:
+	MOVQ 8(CX), R8
+	CMPQ R8, $+3
+	JNE  endif31
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif32
+
+loop33:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 64(R10), Y9
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 96(R10), Y10
+	VADDPS  Y10, Y0, Y0
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y11
+	VADDPS  Y11, Y3, Y3
+	VMOVUPS 32(R10), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS 64(R10), Y13
+	VADDPS  Y13, Y5, Y5
+	VMOVUPS 96(R10), Y14
+	VADDPS  Y14, Y0, Y0
+	VMAXPS  Y7, Y11, Y7
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y9, Y13, Y9
+	VMAXPS  Y10, Y14, Y10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y11
+	VADDPS  Y11, Y3, Y3
+	VMOVUPS 32(R10), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS 64(R10), Y13
+	VADDPS  Y13, Y5, Y5
+	VMOVUPS 96(R10), Y14
+	VADDPS  Y14, Y0, Y0
+	VMAXPS  Y7, Y11, Y7
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y9, Y13, Y9
+	VMAXPS  Y10, Y14, Y10
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VPMINSD Y6, Y9, Y6
+	VPMINSD Y6, Y10, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
+	VMOVUPS Y9, 64(BX)(R8*1)
+	VMOVUPS Y10, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop33
+
+endif32:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif34
+
+loop35:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y4, Y4
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop35
+
+endif34:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y5, Y5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y7, Y8, Y7
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y7, Y8, Y7
+	VPMINSD Y6, Y7, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	JMP endif30
+
+endif31:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif38
+
+loop39:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y4, Y4
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS 64(R10), Y9
+	VADDPS  Y9, Y0, Y0
+	VMOVUPS 96(R10), Y10
+	VADDPS  Y10, Y3, Y3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif40
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
+	VMOVAPS Y1, Y9
+	VMOVAPS Y1, Y10
+
+endif40:
+	CMPQ R11, $+1
+	JLE  endif41
+
+loop42:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y11
+	VADDPS  Y11, Y4, Y4
+	VMOVUPS 32(R10), Y12
+	VADDPS  Y12, Y5, Y5
+	VMOVUPS 64(R10), Y13
+	VADDPS  Y13, Y0, Y0
+	VMOVUPS 96(R10), Y14
+	VADDPS  Y14, Y3, Y3
+	VMAXPS  Y7, Y11, Y7
+	VMAXPS  Y8, Y12, Y8
+	VMAXPS  Y9, Y13, Y9
+	VMAXPS  Y10, Y14, Y10
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop42
+
+endif41:
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VPMINSD Y6, Y9, Y6
+	VPMINSD Y6, Y10, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
+	VMOVUPS Y9, 64(BX)(R8*1)
+	VMOVUPS Y10, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop39
+
+endif38:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif43
+
+loop44:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y4, Y4
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y5, Y5
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif45
+	VMOVAPS Y1, Y7
+	VMOVAPS Y1, Y8
+
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
+
+loop47:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y0, Y0
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop47
+
+endif46:
+	VPMINSD Y6, Y7, Y6
+	VPMINSD Y6, Y8, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	VMOVUPS Y8, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop44
+
+endif43:
+	CMPQ R8, DX
+	JGE  endif48
+
+loop49:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y4, Y4
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif50
+	VMOVAPS Y1, Y7
+
+endif50:
+	CMPQ R10, $+1
+	JLE  endif51
+
+loop52:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y5, Y5
+	VMAXPS  Y7, Y8, Y7
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop52
+
+endif51:
+	VPMINSD Y6, Y7, Y6
+	VMOVUPS Y7, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop49
+
+endif48:
+endif30:
+endif22:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop21
+
+endif11:
+endif1:
+	VCMPPS   $0x04, Y0, Y0, Y0
+	VCMPPS   $0x04, Y3, Y3, Y3
+	VCMPPS   $0x04, Y4, Y4, Y4
+	VCMPPS   $0x04, Y5, Y5, Y5
+	VPCMPEQD Y2, Y6, Y2
+	VORPS    Y0, Y2, Y0
+	VORPS    Y3, Y2, Y3
+	VORPS    Y4, Y2, Y4
+	VORPS    Y5, Y2, Y5
+	VORPS    Y0, Y3, Y0
+	VORPS    Y0, Y4, Y0
+	VORPS    Y0, Y5, Y0
+	VPTEST   Y0, Y0
+	JEQ      endif53
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif53:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By2AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossHastyMaxFloat32By2AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+64
+	JGT          endif2
+	SUBQ         $+32, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
+
+loop3:
+	MOVQ    (CX), R11
+	IMULQ   DI, R11
+	ADDQ    SI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+2
+	JNE     endif5
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R11)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R11)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+	JMP     endif4
+
+endif5:
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif6
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
+
+loop8:
+	ADDQ    R8, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop8
+
+endif7:
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop9:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  8(CX), R8
+	CMPQ  R8, $+2
+	JNE   endif11
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+64, R9
+	CMPQ  R8, R9
+	JGT   endif12
+
+loop13:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 32(R11), Y6
+	VADDPS  Y6, Y0, Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop13
+
+endif12:
+	CMPQ R8, DX
+	JGE  endif14
+
+loop15:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y5
+	VADDPS  Y5, Y3, Y3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    56(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	VMAXPS  Y5, Y6, Y5
+	VPMINSD Y4, Y5, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop15
+
+endif14:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif16
+
+loop17:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 32(R11), Y6
+	VADDPS  Y6, Y0, Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif18
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif18:
+	CMPQ R11, $+1
+	JLE  endif19
+
+loop20:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R12), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop20
+
+endif19:
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop17
+
+endif16:
+	CMPQ R8, DX
+	JGE  endif21
+
+loop22:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y5
+	VADDPS  Y5, Y3, Y3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif23
+	VMOVAPS Y1, Y5
+
+endif23:
+	CMPQ R10, $+1
+	JLE  endif24
+
+loop25:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	VMAXPS  Y5, Y6, Y5
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop25
+
+endif24:
+	VPMINSD Y4, Y5, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop22
+
+endif21:
+endif10:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
+
+endif1:
+	VCMPPS   $0x04, Y0, Y0, Y0
+	VCMPPS   $0x04, Y3, Y3, Y3
+	VPCMPEQD Y2, Y4, Y2
+	VORPS    Y0, Y2, Y0
+	VORPS    Y3, Y2, Y3
+	VORPS    Y0, Y3, Y0
+	VPTEST   Y0, Y0
+	JEQ      endif26
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif26:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By3AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV
+TEXT ·acrossHastyMaxFloat32By3AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+64
+	JGT          endif2
+	SUBQ         $+32, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
+
+loop3:
+	MOVQ    (CX), R11
+	IMULQ   DI, R11
+	ADDQ    SI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+3
+	JNE     endif5
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R8, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R11)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R11)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    R9, R11
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R11)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+	JMP     endif4
+
+endif5:
+	MOVQ    R11, R12
+	VMOVUPS (R12), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y6
+	VADDPS  Y6, Y0, Y0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    R9, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R12)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif6
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
+
+loop8:
+	ADDQ    R8, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y8
+	VADDPS  Y8, Y0, Y0
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	ADDQ    R9, R13
+	VMOVUPS (R13), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS (R13)(DX*1), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop8
+
+endif7:
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, (BX)(DX*1)
+
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop9:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  8(CX), R8
+	CMPQ  R8, $+3
+	JNE   endif11
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+64, R9
+	CMPQ  R8, R9
+	JGT   endif12
+
+loop13:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 32(R11), Y6
+	VADDPS  Y6, Y0, Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y0, Y0
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R11), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R11), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(R10), Y8
+	VADDPS  Y8, Y0, Y0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y9
+	VADDPS  Y9, Y3, Y3
+	VMOVUPS 32(R10), Y10
+	VADDPS  Y10, Y0, Y0
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop13
+
+endif12:
+	CMPQ R8, DX
+	JGE  endif14
+
+loop15:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y5
+	VADDPS  Y5, Y3, Y3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y3, Y3
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	VMAXPS  Y6, Y7, Y6
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    56(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	MOVQ    56(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y3, Y3
+	VMAXPS  Y6, Y7, Y6
+	VMAXPS  Y5, Y6, Y5
+	VPMINSD Y4, Y5, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop15
+
+endif14:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif16
+
+loop17:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y5
+	VADDPS  Y5, Y0, Y0
+	VMOVUPS 32(R11), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y0, Y0
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y0, Y0
+	VMOVUPS 32(R11), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif18
+	VMOVAPS Y1, Y5
+	VMOVAPS Y1, Y6
+
+endif18:
+	CMPQ R11, $+1
+	JLE  endif19
+
+loop20:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y7
+	VADDPS  Y7, Y0, Y0
+	VMOVUPS 32(R12), Y8
+	VADDPS  Y8, Y3, Y3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y0, Y0
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y9
+	VADDPS  Y9, Y0, Y0
+	VMOVUPS 32(R12), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y7, Y9, Y7
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y5, Y7, Y5
+	VMAXPS  Y6, Y8, Y6
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop20
+
+endif19:
+	VPMINSD Y4, Y5, Y4
+	VPMINSD Y4, Y6, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	VMOVUPS Y6, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop17
+
+endif16:
+	CMPQ R8, DX
+	JGE  endif21
+
+loop22:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y5
+	VADDPS  Y5, Y0, Y0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y3, Y3
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y6
+	VADDPS  Y6, Y0, Y0
+	VMAXPS  Y5, Y6, Y5
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif23
+	VMOVAPS Y1, Y5
+
+endif23:
+	CMPQ R10, $+1
+	JLE  endif24
+
+loop25:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y0, Y0
+	VMAXPS  Y6, Y7, Y6
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y7
+	VADDPS  Y7, Y3, Y3
+	VMAXPS  Y6, Y7, Y6
+	VMAXPS  Y5, Y6, Y5
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop25
+
+endif24:
+	VPMINSD Y4, Y5, Y4
+	VMOVUPS Y5, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop22
+
+endif21:
+endif10:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
+
+endif1:
+	VCMPPS   $0x04, Y0, Y0, Y0
+	VCMPPS   $0x04, Y3, Y3, Y3
+	VPCMPEQD Y2, Y4, Y2
+	VORPS    Y0, Y2, Y0
+	VORPS    Y3, Y2, Y3
+	VORPS    Y0, Y3, Y0
+	VPTEST   Y0, Y0
+	JEQ      endif26
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif26:
+	VZEROUPPER
+	RET
+
+// func alongHastyMaxFloat32From1AVX2(a *AlongArgs)
+// Requires: AVX, AVX2
+TEXT ·alongHastyMaxFloat32From1AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+2
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y2, Y2
+	VMOVUPS (R9)(R10*1), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
+
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y2, Y2
+	VMAXPS  Y5, Y7, Y5
+	VMOVUPS (R9)(R10*1), Y7
+	VADDPS  Y7, Y3, Y3
+	VMAXPS  Y6, Y7, Y6
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop7
+
+endif6:
+endif5:
+	VMOVUPS (R8), Y7
+	VPERMD  Y5, Y7, Y8
+	VPERMD  Y6, Y7, Y7
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif8
+
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y2, Y2
+	VMOVUPS (R9)(R10*1), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y9
+	VADDPS  Y9, Y2, Y2
+	VMAXPS  Y5, Y9, Y5
+	VMOVUPS (R9)(R10*1), Y9
+	VADDPS  Y9, Y3, Y3
+	VMAXPS  Y6, Y9, Y6
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
+
+endif11:
+endif10:
+	VMOVUPS (R8), Y9
+	VPERMD  Y5, Y9, Y10
+	VPERMD  Y6, Y9, Y9
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPS  Y8, Y10, Y8
+	VMAXPS  Y7, Y9, Y7
+	CMPQ    R9, $-2
+	JGT     loop9
+
+endif8:
+	VPMINSD Y4, Y8, Y4
+	VPMINSD Y4, Y7, Y4
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y7, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X9
+	VPBROADCASTD X9, Y9
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y9, Y10
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y8, Y10, (BX)
+	VMASKMOVPS   Y7, Y10, (R9)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y2, Y2
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y2, Y2
+	VMAXPS  Y5, Y6, Y5
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
+
+endif20:
+endif19:
+	VMOVUPS (R8), Y6
+	VPERMD  Y5, Y6, Y6
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y5
+	VADDPS  Y5, Y2, Y2
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y7
+	VADDPS  Y7, Y2, Y2
+	VMAXPS  Y5, Y7, Y5
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS (R8), Y7
+	VPERMD  Y5, Y7, Y7
+	ADDQ    $+32, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPS  Y6, Y7, Y6
+	CMPQ    R9, $-2
+	JGT     loop23
+
+endif22:
+	VPMINSD Y4, Y6, Y4
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y6, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	VMASKMOVPS   Y6, Y8, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VCMPPS   $0x04, Y2, Y2, Y2
+	VCMPPS   $0x04, Y3, Y3, Y3
+	VPCMPEQD Y1, Y4, Y1
+	VORPS    Y2, Y1, Y2
+	VORPS    Y3, Y1, Y3
+	VORPS    Y2, Y3, Y2
+	VPTEST   Y2, Y2
+	JEQ      endif29
+	MOVQ     $+1, BX
+	MOVQ     BX, 120(AX)
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func alongHastyMaxFloat32From2AVX2(a *AlongArgs)
+// Requires: AVX, AVX2
+TEXT ·alongHastyMaxFloat32From2AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+2
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	VMOVUPS (R9)(R10*1), Y7
+	VADDPS  Y7, Y4, Y4
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS (R11)(R10*1), Y9
+	VADDPS  Y9, Y4, Y4
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
+
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y6, Y10, Y6
+	VMOVUPS (R9)(R10*1), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y7, Y10, Y7
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y8, Y10, Y8
+	VMOVUPS (R12)(R10*1), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y9, Y10, Y9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop7
+
+endif6:
+endif5:
+	VMOVUPS   (R8), Y10
+	VPCMPGTD  Y1, Y10, Y11
+	VPERMD    Y6, Y10, Y12
+	VPERMD    Y8, Y10, Y13
+	VBLENDVPS Y11, Y13, Y12, Y13
+	VPERMD    Y7, Y10, Y12
+	VPERMD    Y9, Y10, Y10
+	VBLENDVPS Y11, Y10, Y12, Y11
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	CMPQ      R9, $-2
+	JLE       endif8
+
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	VMOVUPS (R9)(R10*1), Y7
+	VADDPS  Y7, Y4, Y4
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y8
+	VADDPS  Y8, Y3, Y3
+	VMOVUPS (R11)(R10*1), Y9
+	VADDPS  Y9, Y4, Y4
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	VMOVUPS (R9), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y6, Y10, Y6
+	VMOVUPS (R9)(R10*1), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y7, Y10, Y7
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y10
+	VADDPS  Y10, Y3, Y3
+	VMAXPS  Y8, Y10, Y8
+	VMOVUPS (R12)(R10*1), Y10
+	VADDPS  Y10, Y4, Y4
+	VMAXPS  Y9, Y10, Y9
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
+
+endif11:
+endif10:
+	VMOVUPS   (R8), Y10
+	VPCMPGTD  Y1, Y10, Y12
+	VPERMD    Y6, Y10, Y14
+	VPERMD    Y8, Y10, Y15
+	VBLENDVPS Y12, Y15, Y14, Y15
+	VPERMD    Y7, Y10, Y14
+	VPERMD    Y9, Y10, Y10
+	VBLENDVPS Y12, Y10, Y14, Y12
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMAXPS    Y13, Y15, Y13
+	VMAXPS    Y11, Y12, Y11
+	CMPQ      R9, $-2
+	JGT       loop9
+
+endif8:
+	VPMINSD Y5, Y13, Y5
+	VPMINSD Y5, Y11, Y5
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y13, (BX)
+	VMOVUPS Y11, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X10
+	VPBROADCASTD X10, Y10
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y12
+	VPCMPGTD     Y12, Y10, Y12
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y13, Y12, (BX)
+	VMASKMOVPS   Y11, Y12, (R9)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y7, Y8, Y7
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y8
+	VPCMPGTD  Y1, Y8, Y9
+	VPERMD    Y6, Y8, Y10
+	VPERMD    Y7, Y8, Y8
+	VBLENDVPS Y9, Y8, Y10, Y9
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Y6
+	VADDPS  Y6, Y3, Y3
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Y7
+	VADDPS  Y7, Y3, Y3
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y6, Y8, Y6
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Y8
+	VADDPS  Y8, Y3, Y3
+	VMAXPS  Y7, Y8, Y7
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS   (R8), Y8
+	VPCMPGTD  Y1, Y8, Y10
+	VPERMD    Y6, Y8, Y11
+	VPERMD    Y7, Y8, Y8
+	VBLENDVPS Y10, Y8, Y11, Y10
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMAXPS    Y9, Y10, Y9
+	CMPQ      R9, $-2
+	JGT       loop23
+
+endif22:
+	VPMINSD Y5, Y9, Y5
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y9, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y10
+	VPCMPGTD     Y10, Y8, Y10
+	VMASKMOVPS   Y9, Y10, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VCMPPS   $0x04, Y3, Y3, Y3
+	VCMPPS   $0x04, Y4, Y4, Y4
+	VPCMPEQD Y2, Y5, Y2
+	VORPS    Y3, Y2, Y3
+	VORPS    Y4, Y2, Y4
+	VORPS    Y3, Y4, Y3
+	VPTEST   Y3, Y3
+	JEQ      endif29
+	MOVQ     $+1, BX
+	MOVQ     BX, 120(AX)
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossHastyMaxFloat32By0AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), SI
+	MOVQ        40(AX), DI
+	IMULQ       DI, SI
+	MOVQ        8(AX), DI
+	ADDQ        DI, SI
+	MOVQ        SI, DI
+	VMOVDQU32.Z (DI), K1, Z7
+	VADDPS      Z7, Z0, Z0
+	MOVQ        24(AX), R8
+	MOVQ        8(R8), R8
+	CMPQ        R8, $+0
+	JNE         endif4
+	VMOVAPS     Z1, Z7
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU32.Z (DI), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	VMAXPS      Z7, Z8, Z7
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z1, Z7
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU32.Z (R8), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z1, Z8
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU32.Z (R8), K1, Z9
+	VADDPS      Z9, Z0, Z0
+	VMAXPS      Z8, Z9, Z8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VMAXPS Z7, Z8, Z7
+	ADDQ   $-1, DI
+	CMPQ   DI, $+1
+	JGT    loop9
+
+endif8:
+	VPMINSD   Z6, Z7, Z6
+	VMOVDQU32 Z7, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 128(R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 192(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z0, Z0
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop18
+
+endif17:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R12), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R12), Z14
+	VADDPS  Z14, Z0, Z0
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Z1, Z11
+	VMOVAPS Z1, Z12
+	VMOVAPS Z1, Z13
+	VMOVAPS Z1, Z14
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ    56(AX), R14
+	ADDQ    R14, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z3, Z3
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 128(R12), Z17
+	VADDPS  Z17, Z5, Z5
+	VMOVUPS 192(R12), Z18
+	VADDPS  Z18, Z0, Z0
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop24
+
+endif23:
+	VMAXPS Z7, Z11, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z13, Z9
+	VMAXPS Z10, Z14, Z10
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop21
+
+endif20:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z4, Z4
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif27
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop29
+
+endif28:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R12), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ    56(AX), R14
+	ADDQ    R14, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	ADDQ    $-1, R13
+	CMPQ    R13, $+1
+	JGT     loop35
+
+endif34:
+	VMAXPS Z7, Z9, Z7
+	VMAXPS Z8, Z10, Z8
+	ADDQ   $-1, R11
+	CMPQ   R11, $+1
+	JGT    loop32
+
+endif31:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VMOVAPS Z1, Z7
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ    56(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z4, Z4
+	VMAXPS  Z7, Z8, Z7
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop40
+
+endif39:
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z1, Z7
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VMOVAPS Z1, Z8
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ    56(AX), R13
+	ADDQ    R13, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z0, Z0
+	VMAXPS  Z8, Z9, Z8
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop46
+
+endif45:
+	VMAXPS Z7, Z8, Z7
+	ADDQ   $-1, R10
+	CMPQ   R10, $+1
+	JGT    loop43
+
+endif42:
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
+	VCMPPS   $0x04, Z0, Z0, K1
+	VCMPPS   $0x04, Z3, Z3, K2
+	VCMPPS   $0x04, Z4, Z4, K3
+	VCMPPS   $0x04, Z5, Z5, K4
+	VPCMPD   $0x00, Z2, Z6, K5
+	KORQ     K1, K5, K1
+	KORQ     K2, K5, K2
+	KORQ     K3, K5, K3
+	KORQ     K4, K5, K4
+	KORQ     K1, K2, K1
+	KORQ     K1, K3, K1
+	KORQ     K1, K4, K1
+	KORTESTW K1, K1
+	JEQ      endif47
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif47:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By1AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossHastyMaxFloat32By1AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ        (CX), SI
+	MOVQ        40(AX), DI
+	IMULQ       DI, SI
+	MOVQ        8(AX), DI
+	ADDQ        DI, SI
+	MOVQ        8(CX), DI
+	CMPQ        DI, $+2
+	JNE         endif5
+	VMOVDQU32.Z (SI), K1, Z7
+	VADDPS      Z7, Z0, Z0
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMOVDQU32.Z (SI), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	VMAXPS      Z7, Z8, Z7
+	VPMINSD     Z6, Z7, Z6
+	VMOVDQU32   Z7, K1, (BX)
+	JMP         endif4
+
+endif5:
+	MOVQ        8(CX), DI
+	CMPQ        DI, $+3
+	JNE         endif7
+	VMOVDQU32.Z (SI), K1, Z7
+	VADDPS      Z7, Z0, Z0
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMOVDQU32.Z (SI), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	VMAXPS      Z7, Z8, Z7
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMOVDQU32.Z (SI), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	VMAXPS      Z7, Z8, Z7
+	VPMINSD     Z6, Z7, Z6
+	VMOVDQU32   Z7, K1, (BX)
+	JMP         endif6
+
+endif7:
+	VMOVDQU32.Z (SI), K1, Z7
+	VADDPS      Z7, Z0, Z0
+	MOVQ        8(CX), DI
+	CMPQ        DI, $+0
+	JNE         endif8
+	VMOVAPS     Z1, Z7
+
+endif8:
+	CMPQ DI, $+1
+	JLE  endif9
+
+loop10:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	VMOVDQU32.Z (SI), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	VMAXPS      Z7, Z8, Z7
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop10
+
+endif9:
+	VPMINSD   Z6, Z7, Z6
+	VMOVDQU32 Z7, K1, (BX)
+
+endif6:
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), SI
+	ADDQ SI, BX
+	ADDQ $-1, DX
+	CMPQ DX, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	CMPQ DX, $+128
+	JGT  endif12
+	SUBQ $+64, DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
+
+loop13:
+	MOVQ    (CX), R10
+	IMULQ   DI, R10
+	ADDQ    SI, R10
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+2
+	JNE     endif15
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R10)(DX*1), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R10)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+	JMP     endif14
+
+endif15:
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+3
+	JNE     endif17
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R10)(DX*1), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R10)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R10)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+	JMP     endif16
+
+endif17:
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS (R10)(DX*1), Z8
+	VADDPS  Z8, Z0, Z0
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif18
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif18:
+	CMPQ R11, $+1
+	JLE  endif19
+
+loop20:
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R10)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop20
+
+endif19:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+
+endif16:
+endif14:
+	ADDQ $+40, CX
+	MOVQ 32(AX), R10
+	ADDQ R10, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
+
+endif12:
+	MOVQ 72(AX), SI
+
+loop21:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  8(CX), R8
+	CMPQ  R8, $+2
+	JNE   endif23
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif24
+
+loop25:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS 64(R10), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 128(R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 192(R10), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 128(R10), Z13
+	VADDPS  Z13, Z3, Z3
+	VMOVUPS 192(R10), Z14
+	VADDPS  Z14, Z4, Z4
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop25
+
+endif24:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif26
+
+loop27:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS 64(R10), Z8
+	VADDPS  Z8, Z0, Z0
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R10), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop27
+
+endif26:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z7
+	VADDPS  Z7, Z5, Z5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z0, Z0
+	VMAXPS  Z7, Z8, Z7
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+	JMP endif22
+
+endif23:
+	MOVQ 8(CX), R8
+	CMPQ R8, $+3
+	JNE  endif31
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif32
+
+loop33:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R10), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 128(R10), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 192(R10), Z10
+	VADDPS  Z10, Z0, Z0
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R10), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R10), Z14
+	VADDPS  Z14, Z0, Z0
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R10), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R10), Z14
+	VADDPS  Z14, Z0, Z0
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop33
+
+endif32:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif34
+
+loop35:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R10), Z8
+	VADDPS  Z8, Z4, Z4
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R10), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R10), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop35
+
+endif34:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z7
+	VADDPS  Z7, Z5, Z5
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z0, Z0
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z3, Z3
+	VMAXPS  Z7, Z8, Z7
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	JMP endif30
+
+endif31:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif38
+
+loop39:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z4, Z4
+	VMOVUPS 64(R10), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS 128(R10), Z9
+	VADDPS  Z9, Z0, Z0
+	VMOVUPS 192(R10), Z10
+	VADDPS  Z10, Z3, Z3
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif40
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif40:
+	CMPQ R11, $+1
+	JLE  endif41
+
+loop42:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(R10), Z13
+	VADDPS  Z13, Z0, Z0
+	VMOVUPS 192(R10), Z14
+	VADDPS  Z14, Z3, Z3
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop42
+
+endif41:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop39
+
+endif38:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif43
+
+loop44:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z4, Z4
+	VMOVUPS 64(R10), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif45
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
+
+loop47:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z0, Z0
+	VMOVUPS 64(R10), Z10
+	VADDPS  Z10, Z3, Z3
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop47
+
+endif46:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop44
+
+endif43:
+	CMPQ R8, DX
+	JGE  endif48
+
+loop49:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z7
+	VADDPS  Z7, Z4, Z4
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif50
+	VMOVAPS Z1, Z7
+
+endif50:
+	CMPQ R10, $+1
+	JLE  endif51
+
+loop52:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z5, Z5
+	VMAXPS  Z7, Z8, Z7
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop52
+
+endif51:
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop49
+
+endif48:
+endif30:
+endif22:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop21
+
+endif11:
+endif1:
+	VCMPPS   $0x04, Z0, Z0, K1
+	VCMPPS   $0x04, Z3, Z3, K2
+	VCMPPS   $0x04, Z4, Z4, K3
+	VCMPPS   $0x04, Z5, Z5, K4
+	VPCMPD   $0x00, Z2, Z6, K5
+	KORQ     K1, K5, K1
+	KORQ     K2, K5, K2
+	KORQ     K3, K5, K3
+	KORQ     K4, K5, K4
+	KORQ     K1, K2, K1
+	KORQ     K1, K3, K1
+	KORQ     K1, K4, K1
+	KORTESTW K1, K1
+	JEQ      endif53
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif53:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By2AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·acrossHastyMaxFloat32By2AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+128
+	JGT          endif2
+	SUBQ         $+64, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
+
+loop3:
+	MOVQ    (CX), R11
+	IMULQ   DI, R11
+	ADDQ    SI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+2
+	JNE     endif5
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R11)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS (R11)(DX*1), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+	JMP     endif4
+
+endif5:
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
+
+loop8:
+	ADDQ    R8, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R13)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS (R13)(DX*1), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop8
+
+endif7:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop9:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  8(CX), R8
+	CMPQ  R8, $+2
+	JNE   endif11
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif12
+
+loop13:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 128(R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 192(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z0, Z0
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R10), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R10), Z14
+	VADDPS  Z14, Z0, Z0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z15
+	VADDPS  Z15, Z3, Z3
+	VMOVUPS 64(R10), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 128(R10), Z17
+	VADDPS  Z17, Z5, Z5
+	VMOVUPS 192(R10), Z18
+	VADDPS  Z18, Z0, Z0
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop13
+
+endif12:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z4, Z4
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R10), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	CMPQ R8, DX
+	JGE  endif16
+
+loop17:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z4, Z4
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    56(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z9
+	VADDPS  Z9, Z0, Z0
+	VMAXPS  Z8, Z9, Z8
+	VMAXPS  Z7, Z8, Z7
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif18
+
+loop19:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z4, Z4
+	VMOVUPS 128(R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 192(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z0, Z0
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif20
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif20:
+	CMPQ R11, $+1
+	JLE  endif21
+
+loop22:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z4, Z4
+	VMOVUPS 128(R12), Z13
+	VADDPS  Z13, Z5, Z5
+	VMOVUPS 192(R12), Z14
+	VADDPS  Z14, Z0, Z0
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z3, Z3
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z4, Z4
+	VMOVUPS 128(R12), Z17
+	VADDPS  Z17, Z5, Z5
+	VMOVUPS 192(R12), Z18
+	VADDPS  Z18, Z0, Z0
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop22
+
+endif21:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop19
+
+endif18:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif23
+
+loop24:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z4, Z4
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif25
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif25:
+	CMPQ R11, $+1
+	JLE  endif26
+
+loop27:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R12), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop27
+
+endif26:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop24
+
+endif23:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z4, Z4
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif30
+	VMOVAPS Z1, Z7
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z0, Z0
+	VMAXPS  Z8, Z9, Z8
+	VMAXPS  Z7, Z8, Z7
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop32
+
+endif31:
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+endif10:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
+
+endif1:
+	VCMPPS   $0x04, Z0, Z0, K1
+	VCMPPS   $0x04, Z3, Z3, K2
+	VCMPPS   $0x04, Z4, Z4, K3
+	VCMPPS   $0x04, Z5, Z5, K4
+	VPCMPD   $0x00, Z2, Z6, K5
+	KORQ     K1, K5, K1
+	KORQ     K2, K5, K2
+	KORQ     K3, K5, K3
+	KORQ     K4, K5, K4
+	KORQ     K1, K2, K1
+	KORQ     K1, K3, K1
+	KORQ     K1, K4, K1
+	KORTESTW K1, K1
+	JEQ      endif33
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif33:
+	VZEROUPPER
+	RET
+
+// func acrossHastyMaxFloat32By3AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·acrossHastyMaxFloat32By3AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ff800000<>+0(SB), Z1
+	VBROADCASTSS bits_80000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	CMPQ         DX, $+128
+	JGT          endif2
+	SUBQ         $+64, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
+
+loop3:
+	MOVQ    (CX), R11
+	IMULQ   DI, R11
+	ADDQ    SI, R11
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+3
+	JNE     endif5
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z8
+	VADDPS  Z8, Z4, Z4
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R8, R11
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z12
+	VADDPS  Z12, Z4, Z4
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R11)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS (R11)(DX*1), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	ADDQ    R9, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS (R11)(DX*1), Z12
+	VADDPS  Z12, Z4, Z4
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+	JMP     endif4
+
+endif5:
+	MOVQ    R11, R12
+	VMOVUPS (R12), Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z8
+	VADDPS  Z8, Z0, Z0
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    R9, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS (R12)(DX*1), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    8(CX), R12
+	CMPQ    R12, $+0
+	JNE     endif6
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
+
+loop8:
+	ADDQ    R8, R11
+	MOVQ    R11, R13
+	VMOVUPS (R13), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS (R13)(DX*1), Z10
+	VADDPS  Z10, Z4, Z4
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS (R13)(DX*1), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	ADDQ    R9, R13
+	VMOVUPS (R13), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS (R13)(DX*1), Z12
+	VADDPS  Z12, Z4, Z4
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R12
+	CMPQ    R12, $+1
+	JGT     loop8
+
+endif7:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (BX)(DX*1)
+
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop9:
+	MOVQ  (CX), DI
+	MOVQ  40(AX), R8
+	IMULQ R8, DI
+	MOVQ  8(AX), R8
+	ADDQ  R8, DI
+	MOVQ  8(CX), R8
+	CMPQ  R8, $+3
+	JNE   endif11
+	MOVQ  $+0, R8
+	MOVQ  DX, R9
+	SUBQ  $+256, R9
+	CMPQ  R8, R9
+	JGT   endif12
+
+loop13:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS 128(R11), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 192(R11), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z3, Z3
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z4, Z4
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z3, Z3
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z4, Z4
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z3, Z3
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z4, Z4
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z15
+	VADDPS  Z15, Z5, Z5
+	VMOVUPS 64(R11), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 128(R11), Z17
+	VADDPS  Z17, Z3, Z3
+	VMOVUPS 192(R11), Z18
+	VADDPS  Z18, Z4, Z4
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z15
+	VADDPS  Z15, Z5, Z5
+	VMOVUPS 64(R11), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 128(R11), Z17
+	VADDPS  Z17, Z3, Z3
+	VMOVUPS 192(R11), Z18
+	VADDPS  Z18, Z4, Z4
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z0, Z0
+	VMOVUPS 128(R10), Z13
+	VADDPS  Z13, Z3, Z3
+	VMOVUPS 192(R10), Z14
+	VADDPS  Z14, Z4, Z4
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z15
+	VADDPS  Z15, Z5, Z5
+	VMOVUPS 64(R10), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 128(R10), Z17
+	VADDPS  Z17, Z3, Z3
+	VMOVUPS 192(R10), Z18
+	VADDPS  Z18, Z4, Z4
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z15
+	VADDPS  Z15, Z5, Z5
+	VMOVUPS 64(R10), Z16
+	VADDPS  Z16, Z0, Z0
+	VMOVUPS 128(R10), Z17
+	VADDPS  Z17, Z3, Z3
+	VMOVUPS 192(R10), Z18
+	VADDPS  Z18, Z4, Z4
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop13
+
+endif12:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z0, Z0
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z4, Z4
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z0, Z0
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z3, Z3
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z4, Z4
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z4, Z4
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    48(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z5, Z5
+	VMOVUPS 64(R10), Z10
+	VADDPS  Z10, Z0, Z0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z4, Z4
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z11
+	VADDPS  Z11, Z5, Z5
+	VMOVUPS 64(R10), Z12
+	VADDPS  Z12, Z0, Z0
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	CMPQ R8, DX
+	JGE  endif16
+
+loop17:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z3, Z3
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z4, Z4
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z5, Z5
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z0, Z0
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z3, Z3
+	VMAXPS  Z8, Z9, Z8
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z9
+	VADDPS  Z9, Z4, Z4
+	VMAXPS  Z8, Z9, Z8
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    48(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    56(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z9
+	VADDPS  Z9, Z0, Z0
+	VMAXPS  Z8, Z9, Z8
+	MOVQ    56(AX), R10
+	ADDQ    R10, R9
+	VMOVUPS (R9), Z9
+	VADDPS  Z9, Z3, Z3
+	VMAXPS  Z8, Z9, Z8
+	VMAXPS  Z7, Z8, Z7
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif18
+
+loop19:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z4, Z4
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z5, Z5
+	VMOVUPS 128(R11), Z9
+	VADDPS  Z9, Z0, Z0
+	VMOVUPS 192(R11), Z10
+	VADDPS  Z10, Z3, Z3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z0, Z0
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z3, Z3
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R11), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(R11), Z13
+	VADDPS  Z13, Z0, Z0
+	VMOVUPS 192(R11), Z14
+	VADDPS  Z14, Z3, Z3
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif20
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+	VMOVAPS Z1, Z9
+	VMOVAPS Z1, Z10
+
+endif20:
+	CMPQ R11, $+1
+	JLE  endif21
+
+loop22:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z5, Z5
+	VMOVUPS 128(R12), Z13
+	VADDPS  Z13, Z0, Z0
+	VMOVUPS 192(R12), Z14
+	VADDPS  Z14, Z3, Z3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z4, Z4
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 128(R12), Z17
+	VADDPS  Z17, Z0, Z0
+	VMOVUPS 192(R12), Z18
+	VADDPS  Z18, Z3, Z3
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z4, Z4
+	VMOVUPS 64(R12), Z16
+	VADDPS  Z16, Z5, Z5
+	VMOVUPS 128(R12), Z17
+	VADDPS  Z17, Z0, Z0
+	VMOVUPS 192(R12), Z18
+	VADDPS  Z18, Z3, Z3
+	VMAXPS  Z11, Z15, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z7, Z11, Z7
+	VMAXPS  Z8, Z12, Z8
+	VMAXPS  Z9, Z13, Z9
+	VMAXPS  Z10, Z14, Z10
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop22
+
+endif21:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VPMINSD Z6, Z9, Z6
+	VPMINSD Z6, Z10, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	VMOVUPS Z9, 128(BX)(R8*1)
+	VMOVUPS Z10, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop19
+
+endif18:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif23
+
+loop24:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z4, Z4
+	VMOVUPS 64(R11), Z8
+	VADDPS  Z8, Z5, Z5
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z0, Z0
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z3, Z3
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z4, Z4
+	VMOVUPS 64(R11), Z10
+	VADDPS  Z10, Z5, Z5
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif25
+	VMOVAPS Z1, Z7
+	VMOVAPS Z1, Z8
+
+endif25:
+	CMPQ R11, $+1
+	JLE  endif26
+
+loop27:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z9
+	VADDPS  Z9, Z0, Z0
+	VMOVUPS 64(R12), Z10
+	VADDPS  Z10, Z3, Z3
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z4, Z4
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z5, Z5
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	MOVQ    56(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z11
+	VADDPS  Z11, Z0, Z0
+	VMOVUPS 64(R12), Z12
+	VADDPS  Z12, Z3, Z3
+	VMAXPS  Z9, Z11, Z9
+	VMAXPS  Z10, Z12, Z10
+	VMAXPS  Z7, Z9, Z7
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop27
+
+endif26:
+	VPMINSD Z6, Z7, Z6
+	VPMINSD Z6, Z8, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	VMOVUPS Z8, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop24
+
+endif23:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z7
+	VADDPS  Z7, Z4, Z4
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z5, Z5
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    56(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z0, Z0
+	VMAXPS  Z7, Z8, Z7
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif30
+	VMOVAPS Z1, Z7
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z8
+	VADDPS  Z8, Z3, Z3
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z4, Z4
+	VMAXPS  Z8, Z9, Z8
+	MOVQ    56(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z5, Z5
+	VMAXPS  Z8, Z9, Z8
+	VMAXPS  Z7, Z8, Z7
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop32
+
+endif31:
+	VPMINSD Z6, Z7, Z6
+	VMOVUPS Z7, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+endif10:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
+
+endif1:
+	VCMPPS   $0x04, Z0, Z0, K1
+	VCMPPS   $0x04, Z3, Z3, K2
+	VCMPPS   $0x04, Z4, Z4, K3
+	VCMPPS   $0x04, Z5, Z5, K4
+	VPCMPD   $0x00, Z2, Z6, K5
+	KORQ     K1, K5, K1
+	KORQ     K2, K5, K2
+	KORQ     K3, K5, K3
+	KORQ     K4, K5, K4
+	KORQ     K1, K2, K1
+	KORQ     K1, K3, K1
+	KORQ     K1, K4, K1
+	KORTESTW K1, K1
+	JEQ      endif33
+	MOVQ     $+1, BX
+	MOVQ     BX, 80(AX)
+
+endif33:
+	VZEROUPPER
+	RET
+
+// func alongHastyMaxFloat32From1AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongHastyMaxFloat32From1AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         96(AX), DX
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif5
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	MOVQ        R9, R11
+	VMOVDQU32.Z (R11), K1, Z7
+	VADDPS      Z7, Z2, Z2
+	VMOVDQU32.Z (R11)(R10*1), K1, Z8
+	VADDPS      Z8, Z3, Z3
+	LEAQ        (R11)(R10*2), R11
+	VMOVDQU32.Z (R11), K1, Z9
+	VADDPS      Z9, Z4, Z4
+	VMOVDQU32.Z (R11)(R10*1), K1, Z10
+	VADDPS      Z10, Z5, Z5
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
+	JLE         endif6
+
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VADDPS      Z11, Z2, Z2
+	VMAXPS      Z7, Z11, Z7
+	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VADDPS      Z11, Z3, Z3
+	VMAXPS      Z8, Z11, Z8
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VADDPS      Z11, Z4, Z4
+	VMAXPS      Z9, Z11, Z9
+	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VADDPS      Z11, Z5, Z5
+	VMAXPS      Z10, Z11, Z10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
+
+endif6:
+endif5:
+	VMOVUPS (R8), Z11
+	VPERMD  Z7, Z11, Z12
+	VPERMD  Z8, Z11, Z13
+	VPERMD  Z9, Z11, Z14
+	VPERMD  Z10, Z11, Z11
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif8
+
+loop9:
+	CMPQ        R9, $+0
+	JLT         endif10
+	ADDQ        SI, R9
+	MOVQ        56(AX), R10
+	MOVQ        R9, R11
+	VMOVDQU32.Z (R11), K1, Z7
+	VADDPS      Z7, Z2, Z2
+	VMOVDQU32.Z (R11)(R10*1), K1, Z8
+	VADDPS      Z8, Z3, Z3
+	LEAQ        (R11)(R10*2), R11
+	VMOVDQU32.Z (R11), K1, Z9
+	VADDPS      Z9, Z4, Z4
+	VMOVDQU32.Z (R11)(R10*1), K1, Z10
+	VADDPS      Z10, Z5, Z5
+	MOVQ        8(DX), R11
+	CMPQ        R11, $+1
+	JLE         endif11
+
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU32.Z (R12), K1, Z15
+	VADDPS      Z15, Z2, Z2
+	VMAXPS      Z7, Z15, Z7
+	VMOVDQU32.Z (R12)(R10*1), K1, Z15
+	VADDPS      Z15, Z3, Z3
+	VMAXPS      Z8, Z15, Z8
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU32.Z (R12), K1, Z15
+	VADDPS      Z15, Z4, Z4
+	VMAXPS      Z9, Z15, Z9
+	VMOVDQU32.Z (R12)(R10*1), K1, Z15
+	VADDPS      Z15, Z5, Z5
+	VMAXPS      Z10, Z15, Z10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS (R8), Z15
+	VPERMD  Z7, Z15, Z16
+	VPERMD  Z8, Z15, Z17
+	VPERMD  Z9, Z15, Z18
+	VPERMD  Z10, Z15, Z15
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z17, Z13
+	VMAXPS  Z14, Z18, Z14
+	VMAXPS  Z11, Z15, Z11
+	CMPQ    R9, $-2
+	JGT     loop9
+
+endif8:
+	VPMINSD Z6, Z12, Z6
+	VPMINSD Z6, Z13, Z6
+	VPMINSD Z6, Z14, Z6
+	VPMINSD Z6, Z11, Z6
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z14, (BX)(CX*2)
+	VMOVUPS Z11, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z12, K2, (BX)
+	VMOVDQU32 Z13, K2, (R9)
+	VMOVDQU32 Z14, K2, (BX)(CX*2)
+	VMOVDQU32 Z11, K2, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z7
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX     (DI), R9
+	CMPQ        R9, $+0
+	JLT         endif19
+	ADDQ        SI, R9
+	VMOVDQU32.Z (R9), K1, Z7
+	VADDPS      Z7, Z2, Z2
+	MOVQ        8(DX), R10
+	CMPQ        R10, $+1
+	JLE         endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU32.Z (R9), K1, Z8
+	VADDPS      Z8, Z2, Z2
+	VMAXPS      Z7, Z8, Z7
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS (R8), Z8
+	VPERMD  Z7, Z8, Z8
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	CMPQ    R9, $-2
+	JLE     endif22
+
+loop23:
+	CMPQ        R9, $+0
+	JLT         endif24
+	ADDQ        SI, R9
+	VMOVDQU32.Z (R9), K1, Z7
+	VADDPS      Z7, Z2, Z2
+	MOVQ        8(DX), R10
+	CMPQ        R10, $+1
+	JLE         endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU32.Z (R9), K1, Z9
+	VADDPS      Z9, Z2, Z2
+	VMAXPS      Z7, Z9, Z7
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS (R8), Z9
+	VPERMD  Z7, Z9, Z9
+	ADDQ    $+64, R8
+	ADDQ    $+4, DI
+	MOVLQSX (DI), R9
+	VMAXPS  Z8, Z9, Z8
+	CMPQ    R9, $-2
+	JGT     loop23
+
+endif22:
+	VPMINSD Z6, Z8, Z6
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z8, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	VMOVDQU32 Z8, K2, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VCMPPS   $0x04, Z2, Z2, K1
+	VCMPPS   $0x04, Z3, Z3, K2
+	VCMPPS   $0x04, Z4, Z4, K3
+	VCMPPS   $0x04, Z5, Z5, K4
+	VPCMPD   $0x00, Z1, Z6, K5
+	KORQ     K1, K5, K1
+	KORQ     K2, K5, K2
+	KORQ     K3, K5, K3
+	KORQ     K4, K5, K4
+	KORQ     K1, K2, K1
+	KORQ     K1, K3, K1
+	KORQ     K1, K4, K1
+	KORTESTW K1, K1
+	JEQ      endif29
+	MOVQ     $+1, BX
+	MOVQ     BX, 120(AX)
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func alongHastyMaxFloat32From2AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongHastyMaxFloat32From2AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VMOVAPS      Z0, Z5
+	VMOVAPS      Z0, Z6
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	VMOVAPS Z0, Z14
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif5
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z2, Z2
+	VMOVUPS (R11)(R10*1), Z8
+	VADDPS  Z8, Z3, Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z4, Z4
+	VMOVUPS (R11)(R10*1), Z10
+	VADDPS  Z10, Z5, Z5
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z2, Z2
+	VMOVUPS (R11)(R10*1), Z12
+	VADDPS  Z12, Z3, Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z13
+	VADDPS  Z13, Z4, Z4
+	VMOVUPS (R11)(R10*1), Z14
+	VADDPS  Z14, Z5, Z5
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif6
+
+loop7:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	MOVQ    R9, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z2, Z2
+	VMAXPS  Z7, Z15, Z7
+	VMOVUPS (R12)(R10*1), Z15
+	VADDPS  Z15, Z3, Z3
+	VMAXPS  Z8, Z15, Z8
+	LEAQ    (R12)(R10*2), R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z4, Z4
+	VMAXPS  Z9, Z15, Z9
+	VMOVUPS (R12)(R10*1), Z15
+	VADDPS  Z15, Z5, Z5
+	VMAXPS  Z10, Z15, Z10
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z2, Z2
+	VMAXPS  Z11, Z15, Z11
+	VMOVUPS (R12)(R10*1), Z15
+	VADDPS  Z15, Z3, Z3
+	VMAXPS  Z12, Z15, Z12
+	LEAQ    (R12)(R10*2), R12
+	VMOVUPS (R12), Z15
+	VADDPS  Z15, Z4, Z4
+	VMAXPS  Z13, Z15, Z13
+	VMOVUPS (R12)(R10*1), Z15
+	VADDPS  Z15, Z5, Z5
+	VMAXPS  Z14, Z15, Z14
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop7
+
+endif6:
+endif5:
+	VMOVUPS  (R8), Z15
+	VMOVAPS  Z15, Z16
+	VPERMI2D Z11, Z7, Z16
+	VMOVAPS  Z15, Z17
+	VPERMI2D Z12, Z8, Z17
+	VMOVAPS  Z15, Z18
+	VPERMI2D Z13, Z9, Z18
+	VPERMI2D Z14, Z10, Z15
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	CMPQ     R9, $-2
+	JLE      endif8
+
+loop9:
+	CMPQ    R9, $+0
+	JLT     endif10
+	ADDQ    SI, R9
+	MOVQ    56(AX), R10
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z7
+	VADDPS  Z7, Z2, Z2
+	VMOVUPS (R11)(R10*1), Z8
+	VADDPS  Z8, Z3, Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z4, Z4
+	VMOVUPS (R11)(R10*1), Z10
+	VADDPS  Z10, Z5, Z5
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z11
+	VADDPS  Z11, Z2, Z2
+	VMOVUPS (R11)(R10*1), Z12
+	VADDPS  Z12, Z3, Z3
+	LEAQ    (R11)(R10*2), R11
+	VMOVUPS (R11), Z13
+	VADDPS  Z13, Z4, Z4
+	VMOVUPS (R11)(R10*1), Z14
+	VADDPS  Z14, Z5, Z5
+	MOVQ    8(DX), R11
+	CMPQ    R11, $+1
+	JLE     endif11
+
+loop12:
+	MOVQ    72(AX), R12
+	ADDQ    R12, R9
+	MOVQ    R9, R12
+	VMOVUPS (R12), Z19
+	VADDPS  Z19, Z2, Z2
+	VMAXPS  Z7, Z19, Z7
+	VMOVUPS (R12)(R10*1), Z19
+	VADDPS  Z19, Z3, Z3
+	VMAXPS  Z8, Z19, Z8
+	LEAQ    (R12)(R10*2), R12
+	VMOVUPS (R12), Z19
+	VADDPS  Z19, Z4, Z4
+	VMAXPS  Z9, Z19, Z9
+	VMOVUPS (R12)(R10*1), Z19
+	VADDPS  Z19, Z5, Z5
+	VMAXPS  Z10, Z19, Z10
+	MOVQ    R9, R12
+	MOVQ    88(AX), R13
+	ADDQ    R13, R12
+	VMOVUPS (R12), Z19
+	VADDPS  Z19, Z2, Z2
+	VMAXPS  Z11, Z19, Z11
+	VMOVUPS (R12)(R10*1), Z19
+	VADDPS  Z19, Z3, Z3
+	VMAXPS  Z12, Z19, Z12
+	LEAQ    (R12)(R10*2), R12
+	VMOVUPS (R12), Z19
+	VADDPS  Z19, Z4, Z4
+	VMAXPS  Z13, Z19, Z13
+	VMOVUPS (R12)(R10*1), Z19
+	VADDPS  Z19, Z5, Z5
+	VMAXPS  Z14, Z19, Z14
+	ADDQ    $-1, R11
+	CMPQ    R11, $+1
+	JGT     loop12
+
+endif11:
+endif10:
+	VMOVUPS  (R8), Z19
+	VMOVAPS  Z19, Z20
+	VPERMI2D Z11, Z7, Z20
+	VMOVAPS  Z19, Z21
+	VPERMI2D Z12, Z8, Z21
+	VMOVAPS  Z19, Z22
+	VPERMI2D Z13, Z9, Z22
+	VPERMI2D Z14, Z10, Z19
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	VMAXPS   Z16, Z20, Z16
+	VMAXPS   Z17, Z21, Z17
+	VMAXPS   Z18, Z22, Z18
+	VMAXPS   Z15, Z19, Z15
+	CMPQ     R9, $-2
+	JGT      loop9
+
+endif8:
+	VPMINSD Z6, Z16, Z6
+	VPMINSD Z6, Z17, Z6
+	VPMINSD Z6, Z18, Z6
+	VPMINSD Z6, Z15, Z6
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z16, (BX)
+	VMOVUPS Z17, (R9)
+	VMOVUPS Z18, (BX)(CX*2)
+	VMOVUPS Z15, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z16, K1, (BX)
+	VMOVDQU32 Z17, K1, (R9)
+	VMOVDQU32 Z18, K1, (BX)(CX*2)
+	VMOVDQU32 Z15, K1, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX (DI), R9
+	CMPQ    R9, $+0
+	JLT     endif19
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z7
+	VADDPS  Z7, Z2, Z2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z2, Z2
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif20
+
+loop21:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Z9
+	VADDPS  Z9, Z2, Z2
+	VMAXPS  Z7, Z9, Z7
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z9
+	VADDPS  Z9, Z2, Z2
+	VMAXPS  Z8, Z9, Z8
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop21
+
+endif20:
+endif19:
+	VMOVUPS  (R8), Z9
+	VPERMI2D Z8, Z7, Z9
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	CMPQ     R9, $-2
+	JLE      endif22
+
+loop23:
+	CMPQ    R9, $+0
+	JLT     endif24
+	ADDQ    SI, R9
+	VMOVUPS (R9), Z7
+	VADDPS  Z7, Z2, Z2
+	MOVQ    R9, R10
+	MOVQ    88(AX), R11
+	ADDQ    R11, R10
+	VMOVUPS (R10), Z8
+	VADDPS  Z8, Z2, Z2
+	MOVQ    8(DX), R10
+	CMPQ    R10, $+1
+	JLE     endif25
+
+loop26:
+	MOVQ    72(AX), R11
+	ADDQ    R11, R9
+	VMOVUPS (R9), Z10
+	VADDPS  Z10, Z2, Z2
+	VMAXPS  Z7, Z10, Z7
+	MOVQ    R9, R11
+	MOVQ    88(AX), R12
+	ADDQ    R12, R11
+	VMOVUPS (R11), Z10
+	VADDPS  Z10, Z2, Z2
+	VMAXPS  Z8, Z10, Z8
+	ADDQ    $-1, R10
+	CMPQ    R10, $+1
+	JGT     loop26
+
+endif25:
+endif24:
+	VMOVUPS  (R8), Z10
+	VPERMI2D Z8, Z7, Z10
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	VMAXPS   Z9, Z10, Z9
+	CMPQ     R9, $-2
+	JGT      loop23
+
+endif22:
+	VPMINSD Z6, Z9, Z6
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z9, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	VMOVDQU32 Z9, K1, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VCMPPS   $0x04, Z2, Z2, K1
+	VCMPPS   $0x04, Z3, Z3, K2
+	VCMPPS   $0x04, Z4, Z4, K3
+	VCMPPS   $0x04, Z5, Z5, K4
+	VPCMPD   $0x00, Z1, Z6, K5
+	KORQ     K1, K5, K1
+	KORQ     K2, K5, K2
+	KORQ     K3, K5, K3
+	KORQ     K4, K5, K4
+	KORQ     K1, K2, K1
+	KORQ     K1, K3, K1
+	KORQ     K1, K4, K1
+	KORTESTW K1, K1
+	JEQ      endif29
+	MOVQ     $+1, BX
+	MOVQ     BX, 120(AX)
+
+endif29:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat32By0AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighFloat32By0AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Y0
+	VBROADCASTSS 20(SI), Y1
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y4
+	MOVQ         SI, DI
+	VMASKMOVPS   (DI), Y3, Y5
+	VMULPS       Y0, Y5, Y5
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VXORPS       X5, X5, X5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMASKMOVPS  (DI), Y3, Y6
+	VFMADD231PS Y1, Y6, Y5
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	VMULPS Y2, Y5, Y2
+	MOVQ   8(CX), DI
+	CMPQ   DI, $+0
+	JNE    endif7
+	VXORPS X2, X2, X2
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ       48(AX), R8
+	ADDQ       R8, SI
+	MOVQ       SI, R8
+	VMASKMOVPS (R8), Y3, Y5
+	VMULPS     Y0, Y5, Y5
+	MOVQ       24(AX), R9
+	MOVQ       8(R9), R9
+	CMPQ       R9, $+0
+	JNE        endif10
+	VXORPS     X5, X5, X5
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMASKMOVPS  (R8), Y3, Y6
+	VFMADD231PS Y1, Y6, Y5
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VFMADD231PS Y4, Y5, Y2
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop9
+
+endif8:
+	VMASKMOVPS Y2, Y3, (BX)
+	ADDQ       $+40, CX
+	MOVQ       32(AX), SI
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VBROADCASTSS 16(CX), Y2
+	VBROADCASTSS 20(CX), Y3
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VMULPS  Y0, Y4, Y4
+	VMULPS  Y0, Y5, Y5
+	VMULPS  Y0, Y6, Y6
+	VMULPS  Y0, Y7, Y7
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop18
+
+endif17:
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y5, Y5
+	VMULPS  Y2, Y6, Y6
+	VMULPS  Y2, Y7, Y7
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS 64(R12), Y10
+	VMOVUPS 96(R12), Y11
+	VMULPS  Y0, Y8, Y8
+	VMULPS  Y0, Y9, Y9
+	VMULPS  Y0, Y10, Y10
+	VMULPS  Y0, Y11, Y11
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VXORPS  X8, X8, X8
+	VMOVAPS Y8, Y9
+	VMOVAPS Y8, Y10
+	VMOVAPS Y8, Y11
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop24
+
+endif23:
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop21
+
+endif20:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	VMOVUPS Y6, 64(BX)(R8*1)
+	VMOVUPS Y7, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMULPS  Y0, Y4, Y4
+	VMULPS  Y0, Y5, Y5
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif27
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop29
+
+endif28:
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y5, Y5
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y6
+	VMOVUPS 32(R12), Y7
+	VMULPS  Y0, Y6, Y6
+	VMULPS  Y0, Y7, Y7
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VXORPS  X6, X6, X6
+	VMOVAPS Y6, Y7
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop35
+
+endif34:
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMULPS  Y0, Y4, Y4
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VXORPS  X4, X4, X4
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y1, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop40
+
+endif39:
+	VMULPS Y2, Y4, Y4
+	MOVQ   8(CX), R10
+	CMPQ   R10, $+0
+	JNE    endif41
+	VXORPS X4, X4, X4
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y5
+	VMULPS  Y0, Y5, Y5
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VXORPS  X5, X5, X5
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop46
+
+endif45:
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop43
+
+endif42:
+	VMOVUPS Y4, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
+endif1:
 	VZEROUPPER
 	RET
 
@@ -12992,11 +13031,10 @@ TEXT ·acrossWeighFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
 	CMPQ         DX, $+32
 	JGE          endif2
 	MOVQ         64(AX), DX
+	SARQ         $0x02, DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
@@ -13004,603 +13042,569 @@ TEXT ·acrossWeighFloat32By1AVX2(SB), NOSPLIT, $0-8
 	MOVQ         72(AX), DX
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y3
-	VMASKMOVPS   (DI), Y2, Y4
+	MOVQ         8(CX), DI
+	CMPQ         DI, $+2
+	JNE          endif5
+	VMASKMOVPS   (SI), Y2, Y4
 	VMULPS       Y1, Y4, Y1
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Y0, Y1
+	MOVQ         48(AX), DI
+	ADDQ         DI, SI
+	VMASKMOVPS   (SI), Y2, Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VMASKMOVPS   Y1, Y2, (BX)
+	JMP          endif4
 
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	VMASKMOVPS  (DI), Y2, Y4
+endif5:
+	MOVQ        8(CX), DI
+	CMPQ        DI, $+3
+	JNE         endif7
+	VMASKMOVPS  (SI), Y2, Y4
+	VMULPS      Y1, Y4, Y1
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y2, Y4
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMASKMOVPS  (SI), Y2, Y4
+	VFMADD231PS Y3, Y4, Y1
+	VMASKMOVPS  Y1, Y2, (BX)
+	JMP         endif6
+
+endif7:
+	VMASKMOVPS (SI), Y2, Y4
+	VMULPS     Y1, Y4, Y1
+	MOVQ       8(CX), DI
+	CMPQ       DI, $+0
+	JNE        endif8
+	VMOVAPS    Y0, Y1
+
+endif8:
+	CMPQ DI, $+1
+	JLE  endif9
+
+loop10:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	VMASKMOVPS  (SI), Y2, Y4
+	VFMADD231PS Y3, Y4, Y1
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop10
+
+endif9:
+	VMASKMOVPS Y1, Y2, (BX)
 
 endif6:
-	VMASKMOVPS Y1, Y2, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), SI
+	ADDQ SI, BX
+	ADDQ $-1, DX
+	CMPQ DX, $+0
+	JGT  loop3
+	JMP  endif1
 
 endif2:
 	CMPQ DX, $+64
-	JGT  endif8
+	JGT  endif12
 	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
 
-loop9:
+loop13:
 	MOVQ         (CX), R10
-	IMULQ        R8, R10
-	ADDQ         DI, R10
+	IMULQ        DI, R10
+	ADDQ         SI, R10
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y2
 	MOVQ         8(CX), R11
 	CMPQ         R11, $+2
-	JNE          endif11
+	JNE          endif15
 	VMOVUPS      (R10), Y3
 	VMOVUPS      (R10)(DX*1), Y4
 	VMULPS       Y1, Y3, Y3
 	VMULPS       Y1, Y4, Y1
-	ADDQ         R9, R10
+	ADDQ         R8, R10
 	VMOVUPS      (R10), Y4
 	VMOVUPS      (R10)(DX*1), Y5
 	VFMADD231PS  Y2, Y4, Y3
 	VFMADD231PS  Y2, Y5, Y1
 	VMOVUPS      Y3, (BX)
 	VMOVUPS      Y1, (BX)(DX*1)
-	JMP          endif10
+	JMP          endif14
 
-endif11:
+endif15:
 	MOVQ        8(CX), R11
 	CMPQ        R11, $+3
-	JNE         endif13
+	JNE         endif17
 	VMOVUPS     (R10), Y3
 	VMOVUPS     (R10)(DX*1), Y4
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y1
-	ADDQ        R9, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R10)(DX*1), Y5
 	VFMADD231PS Y2, Y4, Y3
 	VFMADD231PS Y2, Y5, Y1
-	ADDQ        R9, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R10)(DX*1), Y5
 	VFMADD231PS Y2, Y4, Y3
 	VFMADD231PS Y2, Y5, Y1
 	VMOVUPS     Y3, (BX)
 	VMOVUPS     Y1, (BX)(DX*1)
-	JMP         endif12
+	JMP         endif16
 
-endif13:
+endif17:
 	VMOVUPS (R10), Y3
 	VMOVUPS (R10)(DX*1), Y4
 	VMULPS  Y1, Y3, Y3
 	VMULPS  Y1, Y4, Y1
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif14
+	JNE     endif18
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y1
 
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
+endif18:
+	CMPQ R11, $+1
+	JLE  endif19
 
-loop15:
-	ADDQ        R9, R10
+loop20:
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R10)(DX*1), Y5
 	VFMADD231PS Y2, Y4, Y3
 	VFMADD231PS Y2, Y5, Y1
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop15
+	JGT         loop20
 
-endif16:
+endif19:
 	VMOVUPS Y3, (BX)
 	VMOVUPS Y1, (BX)(DX*1)
 
-endif12:
-endif10:
+endif16:
+endif14:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+	MOVQ 32(AX), R10
+	ADDQ R10, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
 
-endif8:
-	MOVQ 72(AX), DI
+endif12:
+	MOVQ 72(AX), SI
 
-loop17:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+loop21:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Y1
 	VBROADCASTSS 20(CX), Y2
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif19
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+128, R10
-	CMPQ         R9, R10
-	JGT          endif21
-	PCALIGN      $0x40
-
-loop20:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMOVUPS     64(R11), Y5
-	VMOVUPS     96(R11), Y6
-	VMULPS      Y1, Y3, Y3
-	VMULPS      Y1, Y4, Y4
-	VMULPS      Y1, Y5, Y5
-	VMULPS      Y1, Y6, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PS Y2, Y7, Y3
-	VFMADD231PS Y2, Y8, Y4
-	VFMADD231PS Y2, Y9, Y5
-	VFMADD231PS Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	VMOVUPS     Y5, 64(BX)(R9*1)
-	VMOVUPS     Y6, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPS      Y1, Y3, Y3
-	VMULPS      Y1, Y4, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+2
+	JNE          endif23
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif24
 
 loop25:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
+	MOVQ        DI, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Y3
-	VMULPS      Y1, Y3, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMOVUPS     64(R11), Y5
-	VMOVUPS     96(R11), Y6
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     64(R10), Y5
+	VMOVUPS     96(R10), Y6
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
 	VMULPS      Y1, Y5, Y5
 	VMULPS      Y1, Y6, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     64(R10), Y9
+	VMOVUPS     96(R10), Y10
 	VFMADD231PS Y2, Y7, Y3
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PS Y2, Y7, Y3
-	VFMADD231PS Y2, Y8, Y4
-	VFMADD231PS Y2, Y9, Y5
-	VFMADD231PS Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	VMOVUPS     Y5, 64(BX)(R9*1)
-	VMOVUPS     Y6, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop28
+	VMOVUPS     Y3, (BX)(R8*1)
+	VMOVUPS     Y4, 32(BX)(R8*1)
+	VMOVUPS     Y5, 64(BX)(R8*1)
+	VMOVUPS     Y6, 96(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop25
 
-endif29:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif30
+endif24:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif26
 
-loop31:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
+loop27:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
 	VMULPS      Y1, Y3, Y3
 	VMULPS      Y1, Y4, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMOVUPS     32(R10), Y6
 	VFMADD231PS Y2, Y5, Y3
 	VFMADD231PS Y2, Y6, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop31
+	VMOVUPS     Y3, (BX)(R8*1)
+	VMOVUPS     Y4, 32(BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, R9
+	JLE         loop27
 
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
+endif26:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R9
+	SUBQ        $+32, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	VMOVUPS     (R9), Y3
+	VMULPS      Y1, Y3, Y3
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y2, Y4, Y3
+	VMOVUPS     Y3, (BX)(R8*1)
+	ADDQ        $+32, R8
+	CMPQ        R8, DX
+	JLT         loop29
+
+endif28:
+	JMP endif22
+
+endif23:
+	MOVQ 8(CX), R8
+	CMPQ R8, $+3
+	JNE  endif31
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif32
 
 loop33:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
+	MOVQ        DI, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
+	VMOVUPS     64(R10), Y5
+	VMOVUPS     96(R10), Y6
 	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y4
+	VMULPS      Y1, Y5, Y5
+	VMULPS      Y1, Y6, Y6
 	MOVQ        48(AX), R11
 	ADDQ        R11, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
+	VMOVUPS     (R10), Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     64(R10), Y9
+	VMOVUPS     96(R10), Y10
+	VFMADD231PS Y2, Y7, Y3
+	VFMADD231PS Y2, Y8, Y4
+	VFMADD231PS Y2, Y9, Y5
+	VFMADD231PS Y2, Y10, Y6
 	MOVQ        48(AX), R11
 	ADDQ        R11, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop33
+	VMOVUPS     (R10), Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     64(R10), Y9
+	VMOVUPS     96(R10), Y10
+	VFMADD231PS Y2, Y7, Y3
+	VFMADD231PS Y2, Y8, Y4
+	VFMADD231PS Y2, Y9, Y5
+	VFMADD231PS Y2, Y10, Y6
+	VMOVUPS     Y3, (BX)(R8*1)
+	VMOVUPS     Y4, 32(BX)(R8*1)
+	VMOVUPS     Y5, 64(BX)(R8*1)
+	VMOVUPS     Y6, 96(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop33
 
 endif32:
-	JMP endif26
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif34
 
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
+loop35:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Y3
+	VMOVUPS     32(R10), Y4
+	VMULPS      Y1, Y3, Y3
+	VMULPS      Y1, Y4, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMOVUPS     32(R10), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VMOVUPS     32(R10), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
+	VMOVUPS     Y3, (BX)(R8*1)
+	VMOVUPS     Y4, 32(BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, R9
+	JLE         loop35
 
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMOVUPS 64(R11), Y5
-	VMOVUPS 96(R11), Y6
+endif34:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ        DX, R9
+	SUBQ        $+32, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	VMOVUPS     (R9), Y3
+	VMULPS      Y1, Y3, Y3
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y2, Y4, Y3
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y2, Y4, Y3
+	VMOVUPS     Y3, (BX)(R8*1)
+	ADDQ        $+32, R8
+	CMPQ        R8, DX
+	JLT         loop37
+
+endif36:
+	JMP endif30
+
+endif31:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif38
+
+loop39:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS 32(R10), Y4
+	VMOVUPS 64(R10), Y5
+	VMOVUPS 96(R10), Y6
 	VMULPS  Y1, Y3, Y3
 	VMULPS  Y1, Y4, Y4
 	VMULPS  Y1, Y5, Y5
 	VMULPS  Y1, Y6, Y6
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif36
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif40
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
+endif40:
+	CMPQ R11, $+1
+	JLE  endif41
 
-loop37:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
+loop42:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y7
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     64(R10), Y9
+	VMOVUPS     96(R10), Y10
 	VFMADD231PS Y2, Y7, Y3
 	VFMADD231PS Y2, Y8, Y4
 	VFMADD231PS Y2, Y9, Y5
 	VFMADD231PS Y2, Y10, Y6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop37
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop42
+
+endif41:
+	VMOVUPS Y3, (BX)(R8*1)
+	VMOVUPS Y4, 32(BX)(R8*1)
+	VMOVUPS Y5, 64(BX)(R8*1)
+	VMOVUPS Y6, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop39
 
 endif38:
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
-	VMOVUPS Y5, 64(BX)(R9*1)
-	VMOVUPS Y6, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop34
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif43
 
-endif35:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
+loop44:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Y3
+	VMOVUPS 32(R10), Y4
 	VMULPS  Y1, Y3, Y3
 	VMULPS  Y1, Y4, Y4
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif45
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PS Y2, Y5, Y3
-	VFMADD231PS Y2, Y6, Y4
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop42
-
-endif43:
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMULPS  Y1, Y3, Y3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Y0, Y3
-
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
 
 loop47:
 	MOVQ        48(AX), R12
 	ADDQ        R12, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PS Y2, Y4, Y3
+	VMOVUPS     (R10), Y5
+	VMOVUPS     32(R10), Y6
+	VFMADD231PS Y2, Y5, Y3
+	VFMADD231PS Y2, Y6, Y4
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
 	JGT         loop47
 
+endif46:
+	VMOVUPS Y3, (BX)(R8*1)
+	VMOVUPS Y4, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop44
+
+endif43:
+	CMPQ R8, DX
+	JGE  endif48
+
+loop49:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Y3
+	VMULPS  Y1, Y3, Y3
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif50
+	VMOVAPS Y0, Y3
+
+endif50:
+	CMPQ R10, $+1
+	JLE  endif51
+
+loop52:
+	MOVQ        48(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y2, Y4, Y3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop52
+
+endif51:
+	VMOVUPS Y3, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop49
+
 endif48:
-	VMOVUPS Y3, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop45
-
-endif44:
-endif26:
-endif18:
+endif30:
+endif22:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop21
 
-endif7:
+endif11:
 endif1:
 	VZEROUPPER
 	RET
 
 // func acrossWeighFloat32By2AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, CMOV, FMA3
 TEXT ·acrossWeighFloat32By2AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VBROADCASTSS 16(DI), Y0
-	VBROADCASTSS 20(DI), Y1
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         72(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Y0
+	VBROADCASTSS 20(SI), Y1
+	CMPQ         DX, $+64
+	JGT          endif2
+	SUBQ         $+32, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VBROADCASTSS 16(CX), Y2
-	VBROADCASTSS 20(CX), Y4
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y5
-	VMULPS       Y0, Y5, Y5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y3, Y6
-	VFMADD231PS  Y1, Y6, Y5
-	VMULPS       Y2, Y5, Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VXORPS       X2, X2, X2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMASKMOVPS  (R9), Y3, Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMASKMOVPS  (R9), Y3, Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y4, Y5, Y2
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMASKMOVPS Y2, Y3, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
 	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
+	IMULQ        DI, R11
+	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
 	MOVQ         8(CX), R12
 	CMPQ         R12, $+2
-	JNE          endif11
+	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Y4
 	VMOVUPS      (R12)(DX*1), Y5
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Y6
 	VMOVUPS      (R12)(DX*1), Y7
 	VFMADD231PS  Y1, Y6, Y4
 	VFMADD231PS  Y1, Y7, Y5
 	VMULPS       Y2, Y4, Y4
 	VMULPS       Y2, Y5, Y2
-	ADDQ         R9, R11
+	ADDQ         R8, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(DX*1), Y6
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
-	ADDQ         R10, R11
+	ADDQ         R9, R11
 	VMOVUPS      (R11), Y7
 	VMOVUPS      (R11)(DX*1), Y8
 	VFMADD231PS  Y1, Y7, Y5
@@ -13609,15 +13613,15 @@ loop9:
 	VFMADD231PS  Y3, Y6, Y2
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y2, (BX)(DX*1)
-	JMP          endif10
+	JMP          endif4
 
-endif11:
+endif5:
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Y4
 	VMOVUPS     (R12)(DX*1), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	ADDQ        R10, R12
+	ADDQ        R9, R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     (R12)(DX*1), Y7
 	VFMADD231PS Y1, Y6, Y4
@@ -13626,23 +13630,22 @@ endif11:
 	VMULPS      Y2, Y5, Y2
 	MOVQ        8(CX), R12
 	CMPQ        R12, $+0
-	JNE         endif12
+	JNE         endif6
 	VXORPS      X4, X4, X4
 	VMOVAPS     Y4, Y2
 
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
 
-loop13:
-	ADDQ        R9, R11
+loop8:
+	ADDQ        R8, R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Y5
 	VMOVUPS     (R13)(DX*1), Y6
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
-	ADDQ        R10, R13
+	ADDQ        R9, R13
 	VMOVUPS     (R13), Y7
 	VMOVUPS     (R13)(DX*1), Y8
 	VFMADD231PS Y1, Y7, Y5
@@ -13651,203 +13654,59 @@ loop13:
 	VFMADD231PS Y3, Y6, Y2
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop13
+	JGT         loop8
 
-endif14:
+endif7:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y2, (BX)(DX*1)
 
-endif10:
+endif4:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
 
-endif8:
-	MOVQ 72(AX), DI
+endif2:
+	MOVQ 72(AX), SI
 
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+loop9:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+128, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+2
+	JNE          endif11
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif12
 
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
+loop13:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	VMOVUPS     96(R11), Y7
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PS Y1, Y8, Y4
-	VFMADD231PS Y1, Y9, Y5
-	VFMADD231PS Y1, Y10, Y6
-	VFMADD231PS Y1, Y11, Y7
-	VMULPS      Y2, Y4, Y4
-	VMULPS      Y2, Y5, Y5
-	VMULPS      Y2, Y6, Y6
-	VMULPS      Y2, Y7, Y7
-	MOVQ        48(AX), R12
+	MOVQ        56(AX), R12
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     64(R11), Y10
 	VMOVUPS     96(R11), Y11
-	VMULPS      Y0, Y8, Y8
-	VMULPS      Y0, Y9, Y9
-	VMULPS      Y0, Y10, Y10
-	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y12
-	VMOVUPS     32(R11), Y13
-	VMOVUPS     64(R11), Y14
-	VMOVUPS     96(R11), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	VFMADD231PS Y3, Y8, Y4
-	VFMADD231PS Y3, Y9, Y5
-	VFMADD231PS Y3, Y10, Y6
-	VFMADD231PS Y3, Y11, Y7
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	VMOVUPS     Y6, 64(BX)(R9*1)
-	VMOVUPS     Y7, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMULPS      Y0, Y4, Y4
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PS Y1, Y6, Y4
-	VFMADD231PS Y1, Y7, Y5
-	VMULPS      Y2, Y4, Y4
-	VMULPS      Y2, Y5, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	VFMADD231PS Y3, Y6, Y4
-	VFMADD231PS Y3, Y7, Y5
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PS Y1, Y5, Y4
-	VMULPS      Y2, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
-	VMOVUPS     Y4, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
-	VMULPS      Y0, Y4, Y4
-	VMULPS      Y0, Y5, Y5
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
@@ -13856,37 +13715,22 @@ loop24:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-	VMOVAPS     Y4, Y6
-	VMOVAPS     Y4, Y7
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VMOVUPS     64(R10), Y10
+	VMOVUPS     96(R10), Y11
 	VMULPS      Y0, Y8, Y8
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y12
-	VMOVUPS     32(R13), Y13
-	VMOVUPS     64(R13), Y14
-	VMOVUPS     96(R13), Y15
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     96(R10), Y15
 	VFMADD231PS Y1, Y12, Y8
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
@@ -13895,286 +13739,371 @@ loop27:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
+	VMOVUPS     Y4, (BX)(R8*1)
+	VMOVUPS     Y5, 32(BX)(R8*1)
+	VMOVUPS     Y6, 64(BX)(R8*1)
+	VMOVUPS     Y7, 96(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop13
 
-endif28:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif12:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif14
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
+loop15:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VMOVUPS     32(R10), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
 	VFMADD231PS Y3, Y6, Y4
 	VFMADD231PS Y3, Y7, Y5
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
+	VMOVUPS     Y4, (BX)(R8*1)
+	VMOVUPS     Y5, 32(BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, R9
+	JLE         loop15
 
-endif33:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
+endif14:
+	CMPQ R8, DX
+	JGE  endif16
 
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
+loop17:
+	MOVQ        DX, R9
+	SUBQ        $+32, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R8*1)
+	ADDQ        $+32, R8
+	CMPQ        R8, DX
+	JLT         loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif18
+
+loop19:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	VMOVUPS     96(R11), Y7
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VFMADD231PS Y1, Y8, Y4
+	VFMADD231PS Y1, Y9, Y5
+	VFMADD231PS Y1, Y10, Y6
+	VFMADD231PS Y1, Y11, Y7
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	VMULPS      Y2, Y6, Y6
+	VMULPS      Y2, Y7, Y7
 	MOVQ        8(CX), R11
 	CMPQ        R11, $+0
-	JNE         endif36
+	JNE         endif20
 	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+	VMOVAPS     Y4, Y6
+	VMOVAPS     Y4, Y7
 
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
+endif20:
+	CMPQ R11, $+1
+	JLE  endif21
 
-loop37:
+loop22:
 	MOVQ        48(AX), R12
 	ADDQ        R12, R10
 	MOVQ        R10, R12
-	VMOVUPS     (R12), Y5
-	VMULPS      Y0, Y5, Y5
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
 	MOVQ        56(AX), R13
 	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop37
+	JGT         loop22
 
-endif38:
-	VMOVUPS Y4, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
+endif21:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	VMOVUPS Y6, 64(BX)(R8*1)
+	VMOVUPS Y7, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop19
 
-endif34:
-endif16:
+endif18:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif23
+
+loop24:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMULPS      Y0, Y4, Y4
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VFMADD231PS Y1, Y6, Y4
+	VFMADD231PS Y1, Y7, Y5
+	VMULPS      Y2, Y4, Y4
+	VMULPS      Y2, Y5, Y5
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif25
+	VXORPS      X4, X4, X4
+	VMOVAPS     Y4, Y5
+
+endif25:
+	CMPQ R11, $+1
+	JLE  endif26
+
+loop27:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop27
+
+endif26:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop24
+
+endif23:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R9
+	SUBQ        $+32, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        8(CX), R10
+	CMPQ        R10, $+0
+	JNE         endif30
+	VXORPS      X4, X4, X4
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ        48(AX), R11
+	ADDQ        R11, R9
+	MOVQ        R9, R11
+	VMOVUPS     (R11), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Y4, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+endif10:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
 
-endif7:
 endif1:
 	VZEROUPPER
 	RET
 
 // func acrossWeighFloat32By3AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, CMOV, FMA3
 TEXT ·acrossWeighFloat32By3AVX2(SB), NOSPLIT, $0-8
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VBROADCASTSS 16(DI), Y0
-	VBROADCASTSS 20(DI), Y1
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         72(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Y0
+	VBROADCASTSS 20(SI), Y1
+	CMPQ         DX, $+64
+	JGT          endif2
+	SUBQ         $+32, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VBROADCASTSS 16(CX), Y2
-	VBROADCASTSS 20(CX), Y4
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y5
-	VMULPS       Y0, Y5, Y5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y3, Y6
-	VFMADD231PS  Y1, Y6, Y5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y3, Y6
-	VFMADD231PS  Y1, Y6, Y5
-	VMULPS       Y2, Y5, Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VXORPS       X2, X2, X2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMASKMOVPS  (R9), Y3, Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMASKMOVPS  (R9), Y3, Y6
-	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMASKMOVPS  (R9), Y3, Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y4, Y5, Y2
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMASKMOVPS Y2, Y3, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
 	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
+	IMULQ        DI, R11
+	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
 	MOVQ         8(CX), R12
 	CMPQ         R12, $+3
-	JNE          endif11
+	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Y4
 	VMOVUPS      (R12)(DX*1), Y5
 	VMULPS       Y0, Y4, Y4
 	VMULPS       Y0, Y5, Y5
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Y6
 	VMOVUPS      (R12)(DX*1), Y7
 	VFMADD231PS  Y1, Y6, Y4
 	VFMADD231PS  Y1, Y7, Y5
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Y6
 	VMOVUPS      (R12)(DX*1), Y7
 	VFMADD231PS  Y1, Y6, Y4
 	VFMADD231PS  Y1, Y7, Y5
 	VMULPS       Y2, Y4, Y4
 	VMULPS       Y2, Y5, Y2
-	ADDQ         R9, R11
+	ADDQ         R8, R11
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Y5
 	VMOVUPS      (R12)(DX*1), Y6
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Y7
 	VMOVUPS      (R12)(DX*1), Y8
 	VFMADD231PS  Y1, Y7, Y5
 	VFMADD231PS  Y1, Y8, Y6
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Y7
 	VMOVUPS      (R12)(DX*1), Y8
 	VFMADD231PS  Y1, Y7, Y5
 	VFMADD231PS  Y1, Y8, Y6
 	VFMADD231PS  Y3, Y5, Y4
 	VFMADD231PS  Y3, Y6, Y2
-	ADDQ         R9, R11
+	ADDQ         R8, R11
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R11)(DX*1), Y6
 	VMULPS       Y0, Y5, Y5
 	VMULPS       Y0, Y6, Y6
-	ADDQ         R10, R11
+	ADDQ         R9, R11
 	VMOVUPS      (R11), Y7
 	VMOVUPS      (R11)(DX*1), Y8
 	VFMADD231PS  Y1, Y7, Y5
 	VFMADD231PS  Y1, Y8, Y6
-	ADDQ         R10, R11
+	ADDQ         R9, R11
 	VMOVUPS      (R11), Y7
 	VMOVUPS      (R11)(DX*1), Y8
 	VFMADD231PS  Y1, Y7, Y5
@@ -14183,20 +14112,20 @@ loop9:
 	VFMADD231PS  Y3, Y6, Y2
 	VMOVUPS      Y4, (BX)
 	VMOVUPS      Y2, (BX)(DX*1)
-	JMP          endif10
+	JMP          endif4
 
-endif11:
+endif5:
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Y4
 	VMOVUPS     (R12)(DX*1), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	ADDQ        R10, R12
+	ADDQ        R9, R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     (R12)(DX*1), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
-	ADDQ        R10, R12
+	ADDQ        R9, R12
 	VMOVUPS     (R12), Y6
 	VMOVUPS     (R12)(DX*1), Y7
 	VFMADD231PS Y1, Y6, Y4
@@ -14205,28 +14134,27 @@ endif11:
 	VMULPS      Y2, Y5, Y2
 	MOVQ        8(CX), R12
 	CMPQ        R12, $+0
-	JNE         endif12
+	JNE         endif6
 	VXORPS      X4, X4, X4
 	VMOVAPS     Y4, Y2
 
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
 
-loop13:
-	ADDQ        R9, R11
+loop8:
+	ADDQ        R8, R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Y5
 	VMOVUPS     (R13)(DX*1), Y6
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
-	ADDQ        R10, R13
+	ADDQ        R9, R13
 	VMOVUPS     (R13), Y7
 	VMOVUPS     (R13)(DX*1), Y8
 	VFMADD231PS Y1, Y7, Y5
 	VFMADD231PS Y1, Y8, Y6
-	ADDQ        R10, R13
+	ADDQ        R9, R13
 	VMOVUPS     (R13), Y7
 	VMOVUPS     (R13)(DX*1), Y8
 	VFMADD231PS Y1, Y7, Y5
@@ -14235,69 +14163,69 @@ loop13:
 	VFMADD231PS Y3, Y6, Y2
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop13
+	JGT         loop8
 
-endif14:
+endif7:
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y2, (BX)(DX*1)
 
-endif10:
+endif4:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
 
-endif8:
-	MOVQ 72(AX), DI
+endif2:
+	MOVQ 72(AX), SI
 
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+loop9:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Y2
 	VBROADCASTSS 20(CX), Y3
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+3
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+128, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+3
+	JNE          endif11
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif12
 
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
+loop13:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	VMOVUPS     96(R11), Y7
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
 	VFMADD231PS Y1, Y11, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
@@ -14306,43 +14234,9 @@ loop18:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VMULPS      Y0, Y8, Y8
-	VMULPS      Y0, Y9, Y9
-	VMULPS      Y0, Y10, Y10
-	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	VMOVUPS     64(R12), Y14
-	VMOVUPS     96(R12), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	VMOVUPS     64(R12), Y14
-	VMOVUPS     96(R12), Y15
-	VFMADD231PS Y1, Y12, Y8
-	VFMADD231PS Y1, Y13, Y9
-	VFMADD231PS Y1, Y14, Y10
-	VFMADD231PS Y1, Y15, Y11
-	VFMADD231PS Y3, Y8, Y4
-	VFMADD231PS Y3, Y9, Y5
-	VFMADD231PS Y3, Y10, Y6
-	VFMADD231PS Y3, Y11, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
 	VMOVUPS     (R11), Y8
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     64(R11), Y10
@@ -14375,65 +14269,79 @@ loop18:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	VMOVUPS     Y6, 64(BX)(R9*1)
-	VMOVUPS     Y7, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop18
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VMOVUPS     64(R10), Y10
+	VMOVUPS     96(R10), Y11
+	VMULPS      Y0, Y8, Y8
+	VMULPS      Y0, Y9, Y9
+	VMULPS      Y0, Y10, Y10
+	VMULPS      Y0, Y11, Y11
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     96(R10), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y12
+	VMOVUPS     32(R10), Y13
+	VMOVUPS     64(R10), Y14
+	VMOVUPS     96(R10), Y15
+	VFMADD231PS Y1, Y12, Y8
+	VFMADD231PS Y1, Y13, Y9
+	VFMADD231PS Y1, Y14, Y10
+	VFMADD231PS Y1, Y15, Y11
+	VFMADD231PS Y3, Y8, Y4
+	VFMADD231PS Y3, Y9, Y5
+	VFMADD231PS Y3, Y10, Y6
+	VFMADD231PS Y3, Y11, Y7
+	VMOVUPS     Y4, (BX)(R8*1)
+	VMOVUPS     Y5, 32(BX)(R8*1)
+	VMOVUPS     Y6, 64(BX)(R8*1)
+	VMOVUPS     Y7, 96(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop13
 
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
+endif12:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif14
 
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
+loop15:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VMULPS      Y0, Y6, Y6
-	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PS Y1, Y8, Y6
-	VFMADD231PS Y1, Y9, Y7
-	VFMADD231PS Y3, Y6, Y4
-	VFMADD231PS Y3, Y7, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
 	VMOVUPS     (R11), Y6
 	VMOVUPS     32(R11), Y7
 	VMULPS      Y0, Y6, Y6
@@ -14452,51 +14360,58 @@ loop21:
 	VFMADD231PS Y1, Y9, Y7
 	VFMADD231PS Y3, Y6, Y4
 	VFMADD231PS Y3, Y7, Y5
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop21
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y6
+	VMOVUPS     32(R10), Y7
+	VMULPS      Y0, Y6, Y6
+	VMULPS      Y0, Y7, Y7
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y8
+	VMOVUPS     32(R10), Y9
+	VFMADD231PS Y1, Y8, Y6
+	VFMADD231PS Y1, Y9, Y7
+	VFMADD231PS Y3, Y6, Y4
+	VFMADD231PS Y3, Y7, Y5
+	VMOVUPS     Y4, (BX)(R8*1)
+	VMOVUPS     Y5, 32(BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, R9
+	JLE         loop15
 
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
+endif14:
+	CMPQ R8, DX
+	JGE  endif16
 
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
+loop17:
+	MOVQ        DX, R9
+	SUBQ        $+32, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Y4
 	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PS Y1, Y5, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PS Y1, Y5, Y4
 	VMULPS      Y2, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	MOVQ        R9, R10
 	VMOVUPS     (R10), Y5
 	VMULPS      Y0, Y5, Y5
 	MOVQ        56(AX), R11
@@ -14508,50 +14423,62 @@ loop23:
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y1, Y6, Y5
 	VFMADD231PS Y3, Y5, Y4
-	VMOVUPS     Y4, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop23
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	VMOVUPS     Y4, (BX)(R8*1)
+	ADDQ        $+32, R8
+	CMPQ        R8, DX
+	JLT         loop17
 
-endif22:
-	JMP endif16
+endif16:
+	JMP endif10
 
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif18
 
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
+loop19:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
+	VMOVUPS     64(R11), Y6
+	VMOVUPS     96(R11), Y7
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
 	VFMADD231PS Y1, Y11, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
 	VFMADD231PS Y1, Y8, Y4
 	VFMADD231PS Y1, Y9, Y5
 	VFMADD231PS Y1, Y10, Y6
@@ -14560,47 +14487,46 @@ loop24:
 	VMULPS      Y2, Y5, Y5
 	VMULPS      Y2, Y6, Y6
 	VMULPS      Y2, Y7, Y7
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif20
 	VXORPS      X4, X4, X4
 	VMOVAPS     Y4, Y5
 	VMOVAPS     Y4, Y6
 	VMOVAPS     Y4, Y7
 
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
+endif20:
+	CMPQ R11, $+1
+	JLE  endif21
 
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
+loop22:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VMOVUPS     64(R12), Y10
+	VMOVUPS     96(R12), Y11
 	VMULPS      Y0, Y8, Y8
 	VMULPS      Y0, Y9, Y9
 	VMULPS      Y0, Y10, Y10
 	VMULPS      Y0, Y11, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y12
-	VMOVUPS     32(R13), Y13
-	VMOVUPS     64(R13), Y14
-	VMOVUPS     96(R13), Y15
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
 	VFMADD231PS Y1, Y12, Y8
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
 	VFMADD231PS Y1, Y15, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y12
-	VMOVUPS     32(R13), Y13
-	VMOVUPS     64(R13), Y14
-	VMOVUPS     96(R13), Y15
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
 	VFMADD231PS Y1, Y12, Y8
 	VFMADD231PS Y1, Y13, Y9
 	VFMADD231PS Y1, Y14, Y10
@@ -14609,158 +14535,1306 @@ loop27:
 	VFMADD231PS Y3, Y9, Y5
 	VFMADD231PS Y3, Y10, Y6
 	VFMADD231PS Y3, Y11, Y7
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop22
 
-endif28:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif21:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	VMOVUPS Y6, 64(BX)(R8*1)
+	VMOVUPS Y7, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop19
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
+endif18:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif23
 
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
+loop24:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Y4
+	VMOVUPS     32(R11), Y5
 	VMULPS      Y0, Y4, Y4
 	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
 	VFMADD231PS Y1, Y6, Y4
 	VFMADD231PS Y1, Y7, Y5
 	VMULPS      Y2, Y4, Y4
 	VMULPS      Y2, Y5, Y5
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif25
 	VXORPS      X4, X4, X4
 	VMOVAPS     Y4, Y5
 
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
+endif25:
+	CMPQ R11, $+1
+	JLE  endif26
 
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
+loop27:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Y6
+	VMOVUPS     32(R12), Y7
 	VMULPS      Y0, Y6, Y6
 	VMULPS      Y0, Y7, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
 	VFMADD231PS Y1, Y8, Y6
 	VFMADD231PS Y1, Y9, Y7
 	VFMADD231PS Y3, Y6, Y4
 	VFMADD231PS Y3, Y7, Y5
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
-
-endif33:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMULPS      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PS Y1, Y5, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PS Y1, Y5, Y4
-	VMULPS      Y2, Y4, Y4
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif36
-	VXORPS      X4, X4, X4
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y5
-	VMULPS      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VFMADD231PS Y1, Y6, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VFMADD231PS Y1, Y6, Y5
-	VFMADD231PS Y3, Y5, Y4
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop37
+	JGT         loop27
 
-endif38:
-	VMOVUPS Y4, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
+endif26:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop24
 
-endif34:
-endif16:
+endif23:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R9
+	SUBQ        $+32, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Y4
+	VMULPS      Y0, Y4, Y4
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y1, Y5, Y4
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PS Y1, Y5, Y4
+	VMULPS      Y2, Y4, Y4
+	MOVQ        8(CX), R10
+	CMPQ        R10, $+0
+	JNE         endif30
+	VXORPS      X4, X4, X4
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ        48(AX), R11
+	ADDQ        R11, R9
+	MOVQ        R9, R11
+	VMOVUPS     (R11), Y5
+	VMULPS      Y0, Y5, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y1, Y6, Y5
+	VFMADD231PS Y3, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Y4, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+endif10:
 	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat32From1AVX2(a *AlongArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·alongWeighFloat32From1AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Y5
+	VBROADCASTSS 20(DX), Y6
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (R11)(R10*1), Y3
+	VMULPS       Y5, Y3, Y3
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Y4
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R11)(R10*1), Y7
+	VMULPS       Y5, Y7, Y5
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
+
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y6, Y7, Y2
+	VMOVUPS     (R12)(R10*1), Y7
+	VFMADD231PS Y6, Y7, Y3
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y6, Y7, Y4
+	VMOVUPS     (R12)(R10*1), Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
+
+endif6:
+endif5:
+	VMOVUPS   (R8), Y6
+	VPERMD    Y2, Y6, Y7
+	VPERMD    Y3, Y6, Y8
+	VPERMD    Y4, Y6, Y9
+	VPERMD    Y5, Y6, Y10
+	ADDQ      $+32, R8
+	VPCMPGTD  Y6, Y0, Y6
+	VBLENDVPS Y6, Y1, Y7, Y7
+	VBLENDVPS Y6, Y1, Y8, Y8
+	VBLENDVPS Y6, Y1, Y9, Y9
+	VBLENDVPS Y6, Y1, Y10, Y6
+	VMOVUPS   (R8), Y10
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Y10, Y7, Y7
+	VMULPS    Y10, Y8, Y8
+	VMULPS    Y10, Y9, Y9
+	VMULPS    Y10, Y6, Y10
+	CMPQ      R9, $-2
+	JLE       endif8
+
+loop9:
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Y5
+	VBROADCASTSS 20(DX), Y6
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y2
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      (R11)(R10*1), Y3
+	VMULPS       Y5, Y3, Y3
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Y4
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R11)(R10*1), Y11
+	VMULPS       Y5, Y11, Y5
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
+
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y6, Y11, Y2
+	VMOVUPS     (R12)(R10*1), Y11
+	VFMADD231PS Y6, Y11, Y3
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y6, Y11, Y4
+	VMOVUPS     (R12)(R10*1), Y11
+	VFMADD231PS Y6, Y11, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS     (R8), Y6
+	VPERMD      Y2, Y6, Y11
+	VPERMD      Y3, Y6, Y12
+	VPERMD      Y4, Y6, Y13
+	VPERMD      Y5, Y6, Y14
+	ADDQ        $+32, R8
+	VPCMPGTD    Y6, Y0, Y6
+	VBLENDVPS   Y6, Y1, Y11, Y11
+	VBLENDVPS   Y6, Y1, Y12, Y12
+	VBLENDVPS   Y6, Y1, Y13, Y13
+	VBLENDVPS   Y6, Y1, Y14, Y6
+	VMOVUPS     (R8), Y14
+	ADDQ        $+32, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Y14, Y11, Y7
+	VFMADD231PS Y14, Y12, Y8
+	VFMADD231PS Y14, Y13, Y9
+	VFMADD231PS Y14, Y6, Y10
+	CMPQ        R9, $-2
+	JGT         loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y9, (BX)(CX*2)
+	VMOVUPS Y10, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y11
+	VPCMPGTD     Y11, Y6, Y11
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y7, Y11, (BX)
+	VMASKMOVPS   Y8, Y11, (R9)
+	VMASKMOVPS   Y9, Y11, (BX)(CX*2)
+	VMASKMOVPS   Y10, Y11, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Y2
+	VBROADCASTSS 20(DX), Y3
+	VMOVUPS      (R9), Y4
+	VMULPS       Y2, Y4, Y2
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y3
+	VPERMD    Y2, Y3, Y4
+	ADDQ      $+32, R8
+	VPCMPGTD  Y3, Y0, Y3
+	VBLENDVPS Y3, Y1, Y4, Y3
+	VMOVUPS   (R8), Y4
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Y4, Y3, Y4
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Y2
+	VBROADCASTSS 20(DX), Y3
+	VMOVUPS      (R9), Y5
+	VMULPS       Y2, Y5, Y2
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y3, Y5, Y2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Y3
+	VPERMD      Y2, Y3, Y5
+	ADDQ        $+32, R8
+	VPCMPGTD    Y3, Y0, Y3
+	VBLENDVPS   Y3, Y1, Y5, Y3
+	VMOVUPS     (R8), Y5
+	ADDQ        $+32, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Y5, Y3, Y4
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y4, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMASKMOVPS   Y4, Y5, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat32From2AVX2(a *AlongArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·alongWeighFloat32From2AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
+	VBROADCASTSS bits_80000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+2
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Y6
+	VBROADCASTSS 20(DX), Y7
+	VMOVUPS      (R9), Y3
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      (R9)(R10*1), Y4
+	VMULPS       Y6, Y4, Y4
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R11)(R10*1), Y8
+	VMULPS       Y6, Y8, Y6
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
+
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y8
+	VFMADD231PS Y7, Y8, Y3
+	VMOVUPS     (R9)(R10*1), Y8
+	VFMADD231PS Y7, Y8, Y4
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS Y7, Y8, Y5
+	VMOVUPS     (R12)(R10*1), Y8
+	VFMADD231PS Y7, Y8, Y6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
+
+endif6:
+endif5:
+	VMOVUPS   (R8), Y7
+	VPCMPGTD  Y1, Y7, Y8
+	VPERMD    Y3, Y7, Y9
+	VPERMD    Y5, Y7, Y10
+	VBLENDVPS Y8, Y10, Y9, Y10
+	VPERMD    Y4, Y7, Y9
+	VPERMD    Y6, Y7, Y11
+	VBLENDVPS Y8, Y11, Y9, Y8
+	ADDQ      $+32, R8
+	VPCMPGTD  Y7, Y0, Y7
+	VBLENDVPS Y7, Y2, Y10, Y10
+	VBLENDVPS Y7, Y2, Y8, Y7
+	VMOVUPS   (R8), Y8
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Y8, Y10, Y10
+	VMULPS    Y8, Y7, Y8
+	CMPQ      R9, $-2
+	JLE       endif8
+
+loop9:
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Y6
+	VBROADCASTSS 20(DX), Y7
+	VMOVUPS      (R9), Y3
+	VMULPS       Y6, Y3, Y3
+	VMOVUPS      (R9)(R10*1), Y4
+	VMULPS       Y6, Y4, Y4
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R11)(R10*1), Y9
+	VMULPS       Y6, Y9, Y6
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
+
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y7, Y9, Y3
+	VMOVUPS     (R9)(R10*1), Y9
+	VFMADD231PS Y7, Y9, Y4
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PS Y7, Y9, Y5
+	VMOVUPS     (R12)(R10*1), Y9
+	VFMADD231PS Y7, Y9, Y6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS     (R8), Y7
+	VPCMPGTD    Y1, Y7, Y9
+	VPERMD      Y3, Y7, Y11
+	VPERMD      Y5, Y7, Y12
+	VBLENDVPS   Y9, Y12, Y11, Y12
+	VPERMD      Y4, Y7, Y11
+	VPERMD      Y6, Y7, Y13
+	VBLENDVPS   Y9, Y13, Y11, Y9
+	ADDQ        $+32, R8
+	VPCMPGTD    Y7, Y0, Y7
+	VBLENDVPS   Y7, Y2, Y12, Y12
+	VBLENDVPS   Y7, Y2, Y9, Y7
+	VMOVUPS     (R8), Y9
+	ADDQ        $+32, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Y9, Y12, Y10
+	VFMADD231PS Y9, Y7, Y8
+	CMPQ        R9, $-2
+	JGT         loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y8, (R9)
+	JMP     endif13
+
+endif14:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y7, Y9
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y10, Y9, (BX)
+	VMASKMOVPS   Y8, Y9, (R9)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VMOVUPS      (R9), Y3
+	VMULPS       Y4, Y3, Y3
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y6
+	VMULPS       Y4, Y6, Y4
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y5, Y6, Y3
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PS Y5, Y6, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y5
+	VPCMPGTD  Y1, Y5, Y6
+	VPERMD    Y3, Y5, Y7
+	VPERMD    Y4, Y5, Y8
+	VBLENDVPS Y6, Y8, Y7, Y6
+	ADDQ      $+32, R8
+	VPCMPGTD  Y5, Y0, Y5
+	VBLENDVPS Y5, Y2, Y6, Y5
+	VMOVUPS   (R8), Y6
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Y6, Y5, Y6
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Y4
+	VBROADCASTSS 20(DX), Y5
+	VMOVUPS      (R9), Y3
+	VMULPS       Y4, Y3, Y3
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y7
+	VMULPS       Y4, Y7, Y4
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y7
+	VFMADD231PS Y5, Y7, Y3
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VFMADD231PS Y5, Y7, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Y5
+	VPCMPGTD    Y1, Y5, Y7
+	VPERMD      Y3, Y5, Y8
+	VPERMD      Y4, Y5, Y9
+	VBLENDVPS   Y7, Y9, Y8, Y7
+	ADDQ        $+32, R8
+	VPCMPGTD    Y5, Y0, Y5
+	VBLENDVPS   Y5, Y2, Y7, Y5
+	VMOVUPS     (R8), Y7
+	ADDQ        $+32, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Y7, Y5, Y6
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y6, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x02, R11
+	VMOVQ        R11, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VMASKMOVPS   Y6, Y7, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat64By0AVX2(a *AcrossArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·acrossWeighFloat64By0AVX2(SB), NOSPLIT, $0-8
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         24(AX), SI
+	VPBROADCASTQ 24(SI), Y0
+	VPBROADCASTQ 32(SI), Y1
+	CMPQ         DX, $+32
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x03, DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y4
+	MOVQ         SI, DI
+	VMASKMOVPS   (DI), Y3, Y5
+	VMULPD       Y0, Y5, Y5
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VXORPS       X5, X5, X5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMASKMOVPS  (DI), Y3, Y6
+	VFMADD231PD Y1, Y6, Y5
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	VMULPD Y2, Y5, Y2
+	MOVQ   8(CX), DI
+	CMPQ   DI, $+0
+	JNE    endif7
+	VXORPS X2, X2, X2
 
 endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ       48(AX), R8
+	ADDQ       R8, SI
+	MOVQ       SI, R8
+	VMASKMOVPS (R8), Y3, Y5
+	VMULPD     Y0, Y5, Y5
+	MOVQ       24(AX), R9
+	MOVQ       8(R9), R9
+	CMPQ       R9, $+0
+	JNE        endif10
+	VXORPS     X5, X5, X5
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMASKMOVPS  (R8), Y3, Y6
+	VFMADD231PD Y1, Y6, Y5
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VFMADD231PD Y4, Y5, Y2
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop9
+
+endif8:
+	VMASKMOVPS Y2, Y3, (BX)
+	ADDQ       $+40, CX
+	MOVQ       32(AX), SI
+	ADDQ       SI, BX
+	ADDQ       $-1, DX
+	CMPQ       DX, $+0
+	JGT        loop3
+	JMP        endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VPBROADCASTQ 24(CX), Y2
+	VPBROADCASTQ 32(CX), Y3
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+128, R9
+	CMPQ         R8, R9
+	JGT          endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VMULPD  Y0, Y4, Y4
+	VMULPD  Y0, Y5, Y5
+	VMULPD  Y0, Y6, Y6
+	VMULPD  Y0, Y7, Y7
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y8
+	VMOVUPS     32(R11), Y9
+	VMOVUPS     64(R11), Y10
+	VMOVUPS     96(R11), Y11
+	VFMADD231PD Y1, Y8, Y4
+	VFMADD231PD Y1, Y9, Y5
+	VFMADD231PD Y1, Y10, Y6
+	VFMADD231PD Y1, Y11, Y7
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop18
+
+endif17:
+	VMULPD  Y2, Y4, Y4
+	VMULPD  Y2, Y5, Y5
+	VMULPD  Y2, Y6, Y6
+	VMULPD  Y2, Y7, Y7
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+	VMOVAPS Y4, Y6
+	VMOVAPS Y4, Y7
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS 64(R12), Y10
+	VMOVUPS 96(R12), Y11
+	VMULPD  Y0, Y8, Y8
+	VMULPD  Y0, Y9, Y9
+	VMULPD  Y0, Y10, Y10
+	VMULPD  Y0, Y11, Y11
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VXORPS  X8, X8, X8
+	VMOVAPS Y8, Y9
+	VMOVAPS Y8, Y10
+	VMOVAPS Y8, Y11
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Y12
+	VMOVUPS     32(R12), Y13
+	VMOVUPS     64(R12), Y14
+	VMOVUPS     96(R12), Y15
+	VFMADD231PD Y1, Y12, Y8
+	VFMADD231PD Y1, Y13, Y9
+	VFMADD231PD Y1, Y14, Y10
+	VFMADD231PD Y1, Y15, Y11
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop24
+
+endif23:
+	VFMADD231PD Y3, Y8, Y4
+	VFMADD231PD Y3, Y9, Y5
+	VFMADD231PD Y3, Y10, Y6
+	VFMADD231PD Y3, Y11, Y7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop21
+
+endif20:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	VMOVUPS Y6, 64(BX)(R8*1)
+	VMOVUPS Y7, 96(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+64, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMULPD  Y0, Y4, Y4
+	VMULPD  Y0, Y5, Y5
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif27
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y6
+	VMOVUPS     32(R11), Y7
+	VFMADD231PD Y1, Y6, Y4
+	VFMADD231PD Y1, Y7, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop29
+
+endif28:
+	VMULPD  Y2, Y4, Y4
+	VMULPD  Y2, Y5, Y5
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VXORPS  X4, X4, X4
+	VMOVAPS Y4, Y5
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Y6
+	VMOVUPS 32(R12), Y7
+	VMULPD  Y0, Y6, Y6
+	VMULPD  Y0, Y7, Y7
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VXORPS  X6, X6, X6
+	VMOVAPS Y6, Y7
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Y8
+	VMOVUPS     32(R12), Y9
+	VFMADD231PD Y1, Y8, Y6
+	VFMADD231PD Y1, Y9, Y7
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop35
+
+endif34:
+	VFMADD231PD Y3, Y6, Y4
+	VFMADD231PD Y3, Y7, Y5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Y4, (BX)(R8*1)
+	VMOVUPS Y5, 32(BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+32, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Y4
+	VMULPD  Y0, Y4, Y4
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VXORPS  X4, X4, X4
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Y5
+	VFMADD231PD Y1, Y5, Y4
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop40
+
+endif39:
+	VMULPD Y2, Y4, Y4
+	MOVQ   8(CX), R10
+	CMPQ   R10, $+0
+	JNE    endif41
+	VXORPS X4, X4, X4
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Y5
+	VMULPD  Y0, Y5, Y5
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VXORPS  X5, X5, X5
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Y6
+	VFMADD231PD Y1, Y6, Y5
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop46
+
+endif45:
+	VFMADD231PD Y3, Y5, Y4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop43
+
+endif42:
+	VMOVUPS Y4, (BX)(R8*1)
+	ADDQ    $+32, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
 endif1:
 	VZEROUPPER
 	RET
@@ -14768,2656 +15842,1152 @@ endif1:
 // func alongWeighFloat64From1AVX2(a *AlongArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·alongWeighFloat64From1AVX2(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX  (DI), R10
-	ADDQ     CX, R10
-	MOVQ     40(AX), R11
-	MOVQ     R10, R12
-	ADDQ     R11, R12
-	VMOVUPS  (R10), Y1
-	VMOVUPS  (R12), Y2
-	VMOVUPS  (R10)(R11*2), Y3
-	VMOVUPS  (R12)(R11*2), Y4
-	VMOVUPS  (R8), Y5
-	VPERMD   Y1, Y5, Y1
-	VPERMD   Y2, Y5, Y2
-	VPERMD   Y3, Y5, Y3
-	VPERMD   Y4, Y5, Y4
-	VMOVUPS  32(R8), Y6
-	VPCMPGTD Y5, Y0, Y5
-	VANDNPS  Y1, Y5, Y1
-	VANDNPS  Y2, Y5, Y2
-	VANDNPS  Y3, Y5, Y3
-	VANDNPS  Y4, Y5, Y4
-	ADDQ     $+4, DI
-	ADDQ     $+32, R8
-	ADDQ     $+32, R8
-	VMULPD   Y6, Y1, Y1
-	VMULPD   Y6, Y2, Y2
-	VMULPD   Y6, Y3, Y3
-	VMULPD   Y6, Y4, Y6
-	MOVQ     64(AX), R10
-	CMPQ     R10, $+1
-	JLE      endif5
-	PCALIGN  $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Y4
-	VMOVUPS     (R13), Y5
-	VMOVUPS     (R11)(R12*2), Y7
-	VMOVUPS     (R13)(R12*2), Y8
-	VMOVUPS     (R8), Y9
-	VPERMD      Y4, Y9, Y4
-	VPERMD      Y5, Y9, Y5
-	VPERMD      Y7, Y9, Y7
-	VPERMD      Y8, Y9, Y8
-	VMOVUPS     32(R8), Y10
-	VPCMPGTD    Y9, Y0, Y9
-	VANDNPS     Y4, Y9, Y4
-	VANDNPS     Y5, Y9, Y5
-	VANDNPS     Y7, Y9, Y7
-	VANDNPS     Y8, Y9, Y8
-	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PD Y10, Y4, Y1
-	VFMADD231PD Y10, Y5, Y2
-	VFMADD231PD Y10, Y7, Y3
-	VFMADD231PD Y10, Y8, Y6
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Y6
+	VPBROADCASTQ 32(DX), Y7
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y3
+	VMULPD       Y6, Y3, Y3
+	VMOVUPS      (R11)(R10*1), Y4
+	VMULPD       Y6, Y4, Y4
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Y5
+	VMULPD       Y6, Y5, Y5
+	VMOVUPS      (R11)(R10*1), Y8
+	VMULPD       Y6, Y8, Y6
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
 
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y1, (R9)
-	VMOVUPS Y2, (R10)
-	VMOVUPS Y3, (R9)(DX*2)
-	VMOVUPS Y6, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X4
-	VPBROADCASTD X4, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y4, Y5
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y1, Y5, (R9)
-	VMASKMOVPS   Y2, Y5, (R10)
-	VMASKMOVPS   Y3, Y5, (R9)(DX*2)
-	VMASKMOVPS   Y6, Y5, (R10)(DX*2)
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD Y7, Y8, Y3
+	VMOVUPS     (R12)(R10*1), Y8
+	VFMADD231PD Y7, Y8, Y4
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD Y7, Y8, Y5
+	VMOVUPS     (R12)(R10*1), Y8
+	VFMADD231PD Y7, Y8, Y6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
 
 endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+endif5:
+	VMOVUPS   (R8), Y7
+	VPERMD    Y3, Y7, Y8
+	VPERMD    Y4, Y7, Y9
+	VPERMD    Y5, Y7, Y10
+	VPERMD    Y6, Y7, Y11
+	ADDQ      $+32, R8
+	VPCMPGTD  Y7, Y1, Y7
+	VBLENDVPS Y7, Y2, Y8, Y8
+	VBLENDVPS Y7, Y2, Y9, Y9
+	VBLENDVPS Y7, Y2, Y10, Y10
+	VBLENDVPS Y7, Y2, Y11, Y7
+	VMOVUPS   (R8), Y11
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Y11, Y8, Y8
+	VMULPD    Y11, Y9, Y9
+	VMULPD    Y11, Y10, Y10
+	VMULPD    Y11, Y7, Y11
+	CMPQ      R9, $-2
+	JLE       endif8
 
 loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Y6
+	VPBROADCASTQ 32(DX), Y7
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Y3
+	VMULPD       Y6, Y3, Y3
+	VMOVUPS      (R11)(R10*1), Y4
+	VMULPD       Y6, Y4, Y4
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Y5
+	VMULPD       Y6, Y5, Y5
+	VMOVUPS      (R11)(R10*1), Y12
+	VMULPD       Y6, Y12, Y6
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
 
-loop10:
-	MOVLQSX  (DI), R10
-	ADDQ     CX, R10
-	VMOVUPS  (R10), Y1
-	VMOVUPS  (R8), Y2
-	VPERMD   Y1, Y2, Y1
-	VMOVUPS  32(R8), Y3
-	VPCMPGTD Y2, Y0, Y2
-	VANDNPS  Y1, Y2, Y1
-	ADDQ     $+4, DI
-	ADDQ     $+32, R8
-	ADDQ     $+32, R8
-	VMULPD   Y3, Y1, Y3
-	MOVQ     64(AX), R10
-	CMPQ     R10, $+1
-	JLE      endif12
-	PCALIGN  $0x40
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PD Y7, Y12, Y3
+	VMOVUPS     (R12)(R10*1), Y12
+	VFMADD231PD Y7, Y12, Y4
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PD Y7, Y12, Y5
+	VMOVUPS     (R12)(R10*1), Y12
+	VFMADD231PD Y7, Y12, Y6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
 
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Y1
-	VMOVUPS     (R8), Y2
-	VPERMD      Y1, Y2, Y1
-	VMOVUPS     32(R8), Y4
-	VPCMPGTD    Y2, Y0, Y2
-	VANDNPS     Y1, Y2, Y1
+endif11:
+endif10:
+	VMOVUPS     (R8), Y7
+	VPERMD      Y3, Y7, Y12
+	VPERMD      Y4, Y7, Y13
+	VPERMD      Y5, Y7, Y14
+	VPERMD      Y6, Y7, Y15
+	ADDQ        $+32, R8
+	VPCMPGTD    Y7, Y1, Y7
+	VBLENDVPS   Y7, Y2, Y12, Y12
+	VBLENDVPS   Y7, Y2, Y13, Y13
+	VBLENDVPS   Y7, Y2, Y14, Y14
+	VBLENDVPS   Y7, Y2, Y15, Y7
+	VMOVUPS     (R8), Y15
+	ADDQ        $+32, R8
 	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PD Y4, Y1, Y3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
+	MOVLQSX     (DI), R9
+	VFMADD231PD Y15, Y12, Y8
+	VFMADD231PD Y15, Y13, Y9
+	VFMADD231PD Y15, Y14, Y10
+	VFMADD231PD Y15, Y7, Y11
+	CMPQ        R9, $-2
+	JGT         loop9
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
 	JNE     endif14
-	VMOVUPS Y3, (R9)
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, (R9)
+	VMOVUPS Y10, (BX)(CX*2)
+	VMOVUPS Y11, (R9)(CX*2)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   Y3, Y2, (R9)
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y12
+	VPCMPGTD     Y12, Y7, Y12
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y8, Y12, (BX)
+	VMASKMOVPS   Y9, Y12, (R9)
+	VMASKMOVPS   Y10, Y12, (BX)(CX*2)
+	VMASKMOVPS   Y11, Y12, (R9)(CX*2)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
 
-endif8:
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Y3
+	VPBROADCASTQ 32(DX), Y4
+	VMOVUPS      (R9), Y5
+	VMULPD       Y3, Y5, Y3
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y4
+	VPERMD    Y3, Y4, Y5
+	ADDQ      $+32, R8
+	VPCMPGTD  Y4, Y1, Y4
+	VBLENDVPS Y4, Y2, Y5, Y4
+	VMOVUPS   (R8), Y5
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Y5, Y4, Y5
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Y3
+	VPBROADCASTQ 32(DX), Y4
+	VMOVUPS      (R9), Y6
+	VMULPD       Y3, Y6, Y3
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y4, Y6, Y3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Y4
+	VPERMD      Y3, Y4, Y6
+	ADDQ        $+32, R8
+	VPCMPGTD    Y4, Y1, Y4
+	VBLENDVPS   Y4, Y2, Y6, Y4
+	VMOVUPS     (R8), Y6
+	ADDQ        $+32, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PD Y6, Y4, Y5
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y5, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   Y5, Y6, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
 	VZEROUPPER
 	RET
 
 // func alongWeighFloat64From2AVX2(a *AlongArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·alongWeighFloat64From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_00000007<>+0(SB), Y0
-	VXORPS       X1, X1, X1
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00000007<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
-	MOVQ         8(AX), CX
-	MOVQ         32(AX), DX
-	MOVQ         56(AX), SI
-	CMPQ         SI, $+4
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+2
 	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Y2
-	VMOVUPS   (R12), Y3
-	VMOVUPS   (R10)(R11*2), Y4
-	VMOVUPS   (R12)(R11*2), Y5
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Y6
-	VMOVUPS   (R12), Y7
-	VMOVUPS   (R10)(R11*2), Y8
-	VMOVUPS   (R12)(R11*2), Y9
-	VMOVUPS   (R8), Y10
-	VPCMPGTD  Y0, Y10, Y11
-	VPERMD    Y2, Y10, Y2
-	VPERMD    Y6, Y10, Y6
-	VBLENDVPS Y11, Y6, Y2, Y6
-	VPERMD    Y3, Y10, Y3
-	VPERMD    Y7, Y10, Y7
-	VBLENDVPS Y11, Y7, Y3, Y7
-	VPERMD    Y4, Y10, Y4
-	VPERMD    Y8, Y10, Y8
-	VBLENDVPS Y11, Y8, Y4, Y8
-	VPERMD    Y5, Y10, Y5
-	VPERMD    Y9, Y10, Y9
-	VBLENDVPS Y11, Y9, Y5, Y11
-	VMOVUPS   32(R8), Y2
-	VPCMPGTD  Y10, Y1, Y10
-	VANDNPS   Y6, Y10, Y6
-	VANDNPS   Y7, Y10, Y7
-	VANDNPS   Y8, Y10, Y8
-	VANDNPS   Y11, Y10, Y11
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R8
-	VMULPD    Y2, Y6, Y6
-	VMULPD    Y2, Y7, Y7
-	VMULPD    Y2, Y8, Y8
-	VMULPD    Y2, Y11, Y2
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Y3
-	VMOVUPS     (R13), Y4
-	VMOVUPS     (R11)(R12*2), Y5
-	VMOVUPS     (R13)(R12*2), Y9
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Y10
-	VMOVUPS     (R13), Y11
-	VMOVUPS     (R11)(R12*2), Y12
-	VMOVUPS     (R13)(R12*2), Y13
-	VMOVUPS     (R8), Y14
-	VPCMPGTD    Y0, Y14, Y15
-	VPERMD      Y3, Y14, Y3
-	VPERMD      Y10, Y14, Y10
-	VBLENDVPS   Y15, Y10, Y3, Y10
-	VPERMD      Y4, Y14, Y4
-	VPERMD      Y11, Y14, Y11
-	VBLENDVPS   Y15, Y11, Y4, Y11
-	VPERMD      Y5, Y14, Y5
-	VPERMD      Y12, Y14, Y12
-	VBLENDVPS   Y15, Y12, Y5, Y12
-	VPERMD      Y9, Y14, Y9
-	VPERMD      Y13, Y14, Y13
-	VBLENDVPS   Y15, Y13, Y9, Y15
-	VMOVUPS     32(R8), Y3
-	VPCMPGTD    Y14, Y1, Y14
-	VANDNPS     Y10, Y14, Y10
-	VANDNPS     Y11, Y14, Y11
-	VANDNPS     Y12, Y14, Y12
-	VANDNPS     Y15, Y14, Y15
-	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PD Y3, Y10, Y6
-	VFMADD231PD Y3, Y11, Y7
-	VFMADD231PD Y3, Y12, Y8
-	VFMADD231PD Y3, Y15, Y2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Y7
+	VPBROADCASTQ 32(DX), Y8
+	VMOVUPS      (R9), Y4
+	VMULPD       Y7, Y4, Y4
+	VMOVUPS      (R9)(R10*1), Y5
+	VMULPD       Y7, Y5, Y5
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      (R11)(R10*1), Y9
+	VMULPD       Y7, Y9, Y7
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
 
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Y6, (R9)
-	VMOVUPS Y7, (R10)
-	VMOVUPS Y8, (R9)(DX*2)
-	VMOVUPS Y2, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	MOVQ         R9, R10
-	ADDQ         DX, R10
-	VMASKMOVPS   Y6, Y4, (R9)
-	VMASKMOVPS   Y7, Y4, (R10)
-	VMASKMOVPS   Y8, Y4, (R9)(DX*2)
-	VMASKMOVPS   Y2, Y4, (R10)(DX*2)
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y9
+	VFMADD231PD Y8, Y9, Y4
+	VMOVUPS     (R9)(R10*1), Y9
+	VFMADD231PD Y8, Y9, Y5
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y9
+	VFMADD231PD Y8, Y9, Y6
+	VMOVUPS     (R12)(R10*1), Y9
+	VFMADD231PD Y8, Y9, Y7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
 
 endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+endif5:
+	VMOVUPS   (R8), Y8
+	VPCMPGTD  Y1, Y8, Y9
+	VPERMD    Y4, Y8, Y10
+	VPERMD    Y6, Y8, Y11
+	VBLENDVPS Y9, Y11, Y10, Y11
+	VPERMD    Y5, Y8, Y10
+	VPERMD    Y7, Y8, Y12
+	VBLENDVPS Y9, Y12, Y10, Y9
+	ADDQ      $+32, R8
+	VPCMPGTD  Y8, Y2, Y8
+	VBLENDVPS Y8, Y3, Y11, Y11
+	VBLENDVPS Y8, Y3, Y9, Y8
+	VMOVUPS   (R8), Y9
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Y9, Y11, Y11
+	VMULPD    Y9, Y8, Y9
+	CMPQ      R9, $-2
+	JLE       endif8
 
 loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Y7
+	VPBROADCASTQ 32(DX), Y8
+	VMOVUPS      (R9), Y4
+	VMULPD       Y7, Y4, Y4
+	VMOVUPS      (R9)(R10*1), Y5
+	VMULPD       Y7, Y5, Y5
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y6
+	VMULPD       Y7, Y6, Y6
+	VMOVUPS      (R11)(R10*1), Y10
+	VMULPD       Y7, Y10, Y7
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Y2
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	VMOVUPS   (R10), Y3
-	VMOVUPS   (R8), Y4
-	VPCMPGTD  Y0, Y4, Y5
-	VPERMD    Y2, Y4, Y2
-	VPERMD    Y3, Y4, Y3
-	VBLENDVPS Y5, Y3, Y2, Y5
-	VMOVUPS   32(R8), Y2
-	VPCMPGTD  Y4, Y1, Y4
-	VANDNPS   Y5, Y4, Y5
-	ADDQ      $+4, DI
-	ADDQ      $+32, R8
-	ADDQ      $+32, R8
-	VMULPD    Y2, Y5, Y2
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VMOVUPS     (R9)(R10*1), Y10
+	VFMADD231PD Y8, Y10, Y5
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VMOVUPS     (R12)(R10*1), Y10
+	VFMADD231PD Y8, Y10, Y7
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
 
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Y3
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y4
-	VMOVUPS     (R8), Y5
-	VPCMPGTD    Y0, Y5, Y6
-	VPERMD      Y3, Y5, Y3
-	VPERMD      Y4, Y5, Y4
-	VBLENDVPS   Y6, Y4, Y3, Y6
-	VMOVUPS     32(R8), Y3
-	VPCMPGTD    Y5, Y1, Y5
-	VANDNPS     Y6, Y5, Y6
+endif11:
+endif10:
+	VMOVUPS     (R8), Y8
+	VPCMPGTD    Y1, Y8, Y10
+	VPERMD      Y4, Y8, Y12
+	VPERMD      Y6, Y8, Y13
+	VBLENDVPS   Y10, Y13, Y12, Y13
+	VPERMD      Y5, Y8, Y12
+	VPERMD      Y7, Y8, Y14
+	VBLENDVPS   Y10, Y14, Y12, Y10
+	ADDQ        $+32, R8
+	VPCMPGTD    Y8, Y2, Y8
+	VBLENDVPS   Y8, Y3, Y13, Y13
+	VBLENDVPS   Y8, Y3, Y10, Y8
+	VMOVUPS     (R8), Y10
+	ADDQ        $+32, R8
 	ADDQ        $+4, DI
-	ADDQ        $+32, R8
-	ADDQ        $+32, R8
-	VFMADD231PD Y3, Y6, Y2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
+	MOVLQSX     (DI), R9
+	VFMADD231PD Y10, Y13, Y11
+	VFMADD231PD Y10, Y8, Y9
+	CMPQ        R9, $-2
+	JGT         loop9
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
 	JNE     endif14
-	VMOVUPS Y2, (R9)
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y9, (R9)
 	JMP     endif13
 
 endif14:
-	VMOVQ        R10, X3
-	VPBROADCASTD X3, Y3
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
-	VPCMPGTD     Y4, Y3, Y4
-	VMASKMOVPS   Y2, Y4, (R9)
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y10
+	VPCMPGTD     Y10, Y8, Y10
+	MOVQ         BX, R9
+	ADDQ         CX, R9
+	VMASKMOVPS   Y11, Y10, (BX)
+	VMASKMOVPS   Y9, Y10, (R9)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x01, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	MOVQ 56(AX), DX
+	SHLQ $0x01, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-2, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+2
+	JGE  loop2
 
-endif8:
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Y5
+	VPBROADCASTQ 32(DX), Y6
+	VMOVUPS      (R9), Y4
+	VMULPD       Y5, Y4, Y4
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y7
+	VMULPD       Y5, Y7, Y5
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y7
+	VFMADD231PD Y6, Y7, Y4
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y7
+	VFMADD231PD Y6, Y7, Y5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Y6
+	VPCMPGTD  Y1, Y6, Y7
+	VPERMD    Y4, Y6, Y8
+	VPERMD    Y5, Y6, Y9
+	VBLENDVPS Y7, Y9, Y8, Y7
+	ADDQ      $+32, R8
+	VPCMPGTD  Y6, Y2, Y6
+	VBLENDVPS Y6, Y3, Y7, Y6
+	VMOVUPS   (R8), Y7
+	ADDQ      $+32, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Y7, Y6, Y7
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Y5
+	VPBROADCASTQ 32(DX), Y6
+	VMOVUPS      (R9), Y4
+	VMULPD       Y5, Y4, Y4
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y8
+	VMULPD       Y5, Y8, Y5
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Y8
+	VFMADD231PD Y6, Y8, Y4
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Y8
+	VFMADD231PD Y6, Y8, Y5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Y6
+	VPCMPGTD    Y1, Y6, Y8
+	VPERMD      Y4, Y6, Y9
+	VPERMD      Y5, Y6, Y10
+	VBLENDVPS   Y8, Y10, Y9, Y8
+	ADDQ        $+32, R8
+	VPCMPGTD    Y6, Y2, Y6
+	VBLENDVPS   Y6, Y3, Y8, Y6
+	VMOVUPS     (R8), Y8
+	ADDQ        $+32, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PD Y8, Y6, Y7
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Y7, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ         $-2, R11
+	SUBQ         R9, R11
+	SARQ         $0x03, R11
+	VMOVQ        R11, X6
+	VPBROADCASTD X6, Y6
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y6, Y8
+	VMASKMOVPS   Y7, Y8, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
 	VZEROUPPER
 	RET
 
-// func acrossWeighFloat64By1AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·acrossWeighFloat64By1AVX2(SB), NOSPLIT, $0-8
+// func acrossWeighFloat32By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat32By0AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	CMPQ         DX, $+32
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Z1
+	VBROADCASTSS 20(SI), Z2
+	CMPQ         DX, $+64
 	JGE          endif2
 	MOVQ         64(AX), DX
-	VMOVQ        DX, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
 	MOVQ         72(AX), DX
 
 loop3:
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         SI, DI
+	VMOVDQU32.Z  (DI), K1, Z5
+	VMULPS       Z1, Z5, Z5
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU32.Z (DI), K1, Z6
+	VFMADD231PS Z2, Z6, Z5
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	VMULPS  Z3, Z5, Z3
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z3
+
+endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU32.Z (R8), K1, Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z5
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU32.Z (R8), K1, Z6
+	VFMADD231PS Z2, Z6, Z5
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop9
+
+endif8:
+	VMOVDQU32 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
 	MOVQ         (CX), DI
 	MOVQ         40(AX), R8
 	IMULQ        R8, DI
 	MOVQ         8(AX), R8
 	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Y1
-	VPBROADCASTQ 32(CX), Y3
-	VMASKMOVPS   (DI), Y2, Y4
-	VMULPD       Y1, Y4, Y1
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Y0, Y1
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	VMASKMOVPS  (DI), Y2, Y4
-	VFMADD231PD Y3, Y4, Y1
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMASKMOVPS Y1, Y2, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ         (CX), R10
-	IMULQ        R8, R10
-	ADDQ         DI, R10
-	VPBROADCASTQ 24(CX), Y1
-	VPBROADCASTQ 32(CX), Y2
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+2
-	JNE          endif11
-	VMOVUPS      (R10), Y3
-	VMOVUPS      (R10)(DX*1), Y4
-	VMULPD       Y1, Y3, Y3
-	VMULPD       Y1, Y4, Y1
-	ADDQ         R9, R10
-	VMOVUPS      (R10), Y4
-	VMOVUPS      (R10)(DX*1), Y5
-	VFMADD231PD  Y2, Y4, Y3
-	VFMADD231PD  Y2, Y5, Y1
-	VMOVUPS      Y3, (BX)
-	VMOVUPS      Y1, (BX)(DX*1)
-	JMP          endif10
-
-endif11:
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+3
-	JNE         endif13
-	VMOVUPS     (R10), Y3
-	VMOVUPS     (R10)(DX*1), Y4
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y1
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Y4
-	VMOVUPS     (R10)(DX*1), Y5
-	VFMADD231PD Y2, Y4, Y3
-	VFMADD231PD Y2, Y5, Y1
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Y4
-	VMOVUPS     (R10)(DX*1), Y5
-	VFMADD231PD Y2, Y4, Y3
-	VFMADD231PD Y2, Y5, Y1
-	VMOVUPS     Y3, (BX)
-	VMOVUPS     Y1, (BX)(DX*1)
-	JMP         endif12
-
-endif13:
-	VMOVUPS (R10), Y3
-	VMOVUPS (R10)(DX*1), Y4
-	VMULPD  Y1, Y3, Y3
-	VMULPD  Y1, Y4, Y1
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif14
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y1
-
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
+	VBROADCASTSS 16(CX), Z3
+	VBROADCASTSS 20(CX), Z4
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+256, R9
+	CMPQ         R8, R9
+	JGT          endif14
 
 loop15:
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Y4
-	VMOVUPS     (R10)(DX*1), Y5
-	VFMADD231PD Y2, Y4, Y3
-	VFMADD231PD Y2, Y5, Y1
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop15
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z5
+	VMOVUPS 64(R11), Z6
+	VMOVUPS 128(R11), Z7
+	VMOVUPS 192(R11), Z8
+	VMULPS  Z1, Z5, Z5
+	VMULPS  Z1, Z6, Z6
+	VMULPS  Z1, Z7, Z7
+	VMULPS  Z1, Z8, Z8
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 
 endif16:
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y1, (BX)(DX*1)
+	CMPQ R12, $+1
+	JLE  endif17
 
-endif12:
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+loop18:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop18
 
-endif8:
-	MOVQ 72(AX), DI
-
-loop17:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Y1
-	VPBROADCASTQ 32(CX), Y2
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif19
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+128, R10
-	CMPQ         R9, R10
-	JGT          endif21
-	PCALIGN      $0x40
-
-loop20:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMOVUPS     64(R11), Y5
-	VMOVUPS     96(R11), Y6
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	VMULPD      Y1, Y5, Y5
-	VMULPD      Y1, Y6, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PD Y2, Y7, Y3
-	VFMADD231PD Y2, Y8, Y4
-	VFMADD231PD Y2, Y9, Y5
-	VFMADD231PD Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	VMOVUPS     Y5, 64(BX)(R9*1)
-	VMOVUPS     Y6, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
-
-loop25:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Y3
-	VMULPD      Y1, Y3, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PD Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop25
-
-endif24:
-	JMP endif18
+endif17:
+	VMULPS  Z3, Z5, Z5
+	VMULPS  Z3, Z6, Z6
+	VMULPS  Z3, Z7, Z7
+	VMULPS  Z3, Z8, Z8
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
 
 endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z9
+	VMOVUPS 64(R12), Z10
+	VMOVUPS 128(R12), Z11
+	VMOVUPS 192(R12), Z12
+	VMULPS  Z1, Z9, Z9
+	VMULPS  Z1, Z10, Z10
+	VMULPS  Z1, Z11, Z11
+	VMULPS  Z1, Z12, Z12
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop24
+
+endif23:
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop21
+
+endif20:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	VMOVUPS Z7, 128(BX)(R8*1)
+	VMOVUPS Z8, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z5
+	VMOVUPS 64(R11), Z6
+	VMULPS  Z1, Z5, Z5
+	VMULPS  Z1, Z6, Z6
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
 	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMOVUPS     64(R11), Y5
-	VMOVUPS     96(R11), Y6
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	VMULPD      Y1, Y5, Y5
-	VMULPD      Y1, Y6, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PD Y2, Y7, Y3
-	VFMADD231PD Y2, Y8, Y4
-	VFMADD231PD Y2, Y9, Y5
-	VFMADD231PD Y2, Y10, Y6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PD Y2, Y7, Y3
-	VFMADD231PD Y2, Y8, Y4
-	VFMADD231PD Y2, Y9, Y5
-	VFMADD231PD Y2, Y10, Y6
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	VMOVUPS     Y5, 64(BX)(R9*1)
-	VMOVUPS     Y6, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop28
-
-endif29:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif30
-
-loop31:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Y3
-	VMOVUPS     32(R11), Y4
-	VMULPD      Y1, Y3, Y3
-	VMULPD      Y1, Y4, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	VMOVUPS     Y3, (BX)(R9*1)
-	VMOVUPS     Y4, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop31
-
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
-
-loop33:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Y3
-	VMULPD      Y1, Y3, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PD Y2, Y4, Y3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PD Y2, Y4, Y3
-	VMOVUPS     Y3, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop33
-
-endif32:
-	JMP endif26
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
 
 endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
+	CMPQ R12, $+1
+	JLE  endif28
 
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMOVUPS 64(R11), Y5
-	VMOVUPS 96(R11), Y6
-	VMULPD  Y1, Y3, Y3
-	VMULPD  Y1, Y4, Y4
-	VMULPD  Y1, Y5, Y5
-	VMULPD  Y1, Y6, Y6
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif36
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R13
+loop29:
+	MOVQ        56(AX), R13
 	ADDQ        R13, R11
-	VMOVUPS     (R11), Y7
-	VMOVUPS     32(R11), Y8
-	VMOVUPS     64(R11), Y9
-	VMOVUPS     96(R11), Y10
-	VFMADD231PD Y2, Y7, Y3
-	VFMADD231PD Y2, Y8, Y4
-	VFMADD231PD Y2, Y9, Y5
-	VFMADD231PD Y2, Y10, Y6
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop37
+	JGT         loop29
 
-endif38:
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
-	VMOVUPS Y5, 64(BX)(R9*1)
-	VMOVUPS Y6, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop34
-
-endif35:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Y3
-	VMOVUPS 32(R11), Y4
-	VMULPD  Y1, Y3, Y3
-	VMULPD  Y1, Y4, Y4
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Y5
-	VMOVUPS     32(R11), Y6
-	VFMADD231PD Y2, Y5, Y3
-	VFMADD231PD Y2, Y6, Y4
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop42
-
-endif43:
-	VMOVUPS Y3, (BX)(R9*1)
-	VMOVUPS Y4, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+32, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Y3
-	VMULPD  Y1, Y3, Y3
+endif28:
+	VMULPS  Z3, Z5, Z5
+	VMULPS  Z3, Z6, Z6
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Y0, Y3
+	JNE     endif30
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
 
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
 
-loop47:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10), Y4
-	VFMADD231PD Y2, Y4, Y3
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z7
+	VMOVUPS 64(R12), Z8
+	VMULPS  Z1, Z7, Z7
+	VMULPS  Z1, Z8, Z8
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop35
+
+endif34:
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop47
+	JGT         loop32
 
-endif48:
-	VMOVUPS Y3, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop45
+endif31:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z5
+	VMULPS  Z1, Z5, Z5
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VMOVAPS Z0, Z5
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z2, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop40
+
+endif39:
+	VMULPS  Z3, Z5, Z5
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z5
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z6
+	VMULPS  Z1, Z6, Z6
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VMOVAPS Z0, Z6
 
 endif44:
-endif26:
-endif18:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
+	CMPQ R12, $+1
+	JLE  endif45
 
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat64By2AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·acrossWeighFloat64By2AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VPBROADCASTQ 24(DI), Y0
-	VPBROADCASTQ 32(DI), Y1
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Y2
-	VPBROADCASTQ 32(CX), Y4
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y5
-	VMULPD       Y0, Y5, Y5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y3, Y6
-	VFMADD231PD  Y1, Y6, Y5
-	VMULPD       Y2, Y5, Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VXORPS       X2, X2, X2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMASKMOVPS  (R9), Y3, Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMASKMOVPS  (R9), Y3, Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y4, Y5, Y2
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMASKMOVPS Y2, Y3, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
-	VPBROADCASTQ 24(CX), Y2
-	VPBROADCASTQ 32(CX), Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+2
-	JNE          endif11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y4
-	VMOVUPS      (R12)(DX*1), Y5
-	VMULPD       Y0, Y4, Y4
-	VMULPD       Y0, Y5, Y5
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y6
-	VMOVUPS      (R12)(DX*1), Y7
-	VFMADD231PD  Y1, Y6, Y4
-	VFMADD231PD  Y1, Y7, Y5
-	VMULPD       Y2, Y4, Y4
-	VMULPD       Y2, Y5, Y2
-	ADDQ         R9, R11
-	VMOVUPS      (R11), Y5
-	VMOVUPS      (R11)(DX*1), Y6
-	VMULPD       Y0, Y5, Y5
-	VMULPD       Y0, Y6, Y6
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Y7
-	VMOVUPS      (R11)(DX*1), Y8
-	VFMADD231PD  Y1, Y7, Y5
-	VFMADD231PD  Y1, Y8, Y6
-	VFMADD231PD  Y3, Y5, Y4
-	VFMADD231PD  Y3, Y6, Y2
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y2, (BX)(DX*1)
-	JMP          endif10
-
-endif11:
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     (R12)(DX*1), Y5
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	ADDQ        R10, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     (R12)(DX*1), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y2
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif12
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y2
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ        R9, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     (R13)(DX*1), Y6
-	VMULPD      Y0, Y5, Y5
-	VMULPD      Y0, Y6, Y6
-	ADDQ        R10, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     (R13)(DX*1), Y8
-	VFMADD231PD Y1, Y7, Y5
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y3, Y5, Y4
-	VFMADD231PD Y3, Y6, Y2
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop13
-
-endif14:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y2, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Y2
-	VPBROADCASTQ 32(CX), Y3
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+128, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
-
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
+loop46:
 	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PD Y1, Y8, Y4
-	VFMADD231PD Y1, Y9, Y5
-	VFMADD231PD Y1, Y10, Y6
-	VFMADD231PD Y1, Y11, Y7
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	VMULPD      Y2, Y6, Y6
-	VMULPD      Y2, Y7, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VMULPD      Y0, Y8, Y8
-	VMULPD      Y0, Y9, Y9
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y0, Y11, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y12
-	VMOVUPS     32(R11), Y13
-	VMOVUPS     64(R11), Y14
-	VMOVUPS     96(R11), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	VFMADD231PD Y3, Y8, Y4
-	VFMADD231PD Y3, Y9, Y5
-	VFMADD231PD Y3, Y10, Y6
-	VFMADD231PD Y3, Y11, Y7
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	VMOVUPS     Y6, 64(BX)(R9*1)
-	VMOVUPS     Y7, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	VFMADD231PD Y3, Y6, Y4
-	VFMADD231PD Y3, Y7, Y5
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMULPD      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y1, Y5, Y4
-	VMULPD      Y2, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y3, Y5, Y4
-	VMOVUPS     Y4, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PD Y1, Y8, Y4
-	VFMADD231PD Y1, Y9, Y5
-	VFMADD231PD Y1, Y10, Y6
-	VFMADD231PD Y1, Y11, Y7
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	VMULPD      Y2, Y6, Y6
-	VMULPD      Y2, Y7, Y7
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-	VMOVAPS     Y4, Y6
-	VMOVAPS     Y4, Y7
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ        48(AX), R13
 	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
-	VMULPD      Y0, Y8, Y8
-	VMULPD      Y0, Y9, Y9
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y0, Y11, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y12
-	VMOVUPS     32(R13), Y13
-	VMOVUPS     64(R13), Y14
-	VMOVUPS     96(R13), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	VFMADD231PD Y3, Y8, Y4
-	VFMADD231PD Y3, Y9, Y5
-	VFMADD231PD Y3, Y10, Y6
-	VFMADD231PD Y3, Y11, Y7
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop27
+	JGT         loop46
 
-endif28:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif45:
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop43
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	VFMADD231PD Y3, Y6, Y4
-	VFMADD231PD Y3, Y7, Y5
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
-
-endif33:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMULPD      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y1, Y5, Y4
-	VMULPD      Y2, Y4, Y4
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif36
-	VXORPS      X4, X4, X4
+endif42:
+	VMOVUPS Z5, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop37
 
 endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y3, Y5, Y4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop37
-
-endif38:
-	VMOVUPS Y4, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat64By3AVX2(a *AcrossArgs)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·acrossWeighFloat64By3AVX2(SB), NOSPLIT, $0-8
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VPBROADCASTQ 24(DI), Y0
-	VPBROADCASTQ 32(DI), Y1
-	CMPQ         DX, $+32
-	JGE          endif2
-	MOVQ         64(AX), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
-	VPCMPGTD     Y3, Y2, Y3
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Y2
-	VPBROADCASTQ 32(CX), Y4
-	MOVQ         DI, R8
-	VMASKMOVPS   (R8), Y3, Y5
-	VMULPD       Y0, Y5, Y5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y3, Y6
-	VFMADD231PD  Y1, Y6, Y5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMASKMOVPS   (R8), Y3, Y6
-	VFMADD231PD  Y1, Y6, Y5
-	VMULPD       Y2, Y5, Y2
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VXORPS       X2, X2, X2
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMASKMOVPS  (R9), Y3, Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMASKMOVPS  (R9), Y3, Y6
-	VFMADD231PD Y1, Y6, Y5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMASKMOVPS  (R9), Y3, Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y4, Y5, Y2
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMASKMOVPS Y2, Y3, (BX)
-	ADDQ       $+40, CX
-	ADDQ       SI, BX
-	ADDQ       $-1, DX
-	CMPQ       DX, $+0
-	JGT        loop3
-	JMP        endif1
-
-endif2:
-	CMPQ DX, $+64
-	JGT  endif8
-	SUBQ $+32, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
-	VPBROADCASTQ 24(CX), Y2
-	VPBROADCASTQ 32(CX), Y3
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+3
-	JNE          endif11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y4
-	VMOVUPS      (R12)(DX*1), Y5
-	VMULPD       Y0, Y4, Y4
-	VMULPD       Y0, Y5, Y5
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y6
-	VMOVUPS      (R12)(DX*1), Y7
-	VFMADD231PD  Y1, Y6, Y4
-	VFMADD231PD  Y1, Y7, Y5
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y6
-	VMOVUPS      (R12)(DX*1), Y7
-	VFMADD231PD  Y1, Y6, Y4
-	VFMADD231PD  Y1, Y7, Y5
-	VMULPD       Y2, Y4, Y4
-	VMULPD       Y2, Y5, Y2
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Y5
-	VMOVUPS      (R12)(DX*1), Y6
-	VMULPD       Y0, Y5, Y5
-	VMULPD       Y0, Y6, Y6
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y7
-	VMOVUPS      (R12)(DX*1), Y8
-	VFMADD231PD  Y1, Y7, Y5
-	VFMADD231PD  Y1, Y8, Y6
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Y7
-	VMOVUPS      (R12)(DX*1), Y8
-	VFMADD231PD  Y1, Y7, Y5
-	VFMADD231PD  Y1, Y8, Y6
-	VFMADD231PD  Y3, Y5, Y4
-	VFMADD231PD  Y3, Y6, Y2
-	ADDQ         R9, R11
-	VMOVUPS      (R11), Y5
-	VMOVUPS      (R11)(DX*1), Y6
-	VMULPD       Y0, Y5, Y5
-	VMULPD       Y0, Y6, Y6
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Y7
-	VMOVUPS      (R11)(DX*1), Y8
-	VFMADD231PD  Y1, Y7, Y5
-	VFMADD231PD  Y1, Y8, Y6
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Y7
-	VMOVUPS      (R11)(DX*1), Y8
-	VFMADD231PD  Y1, Y7, Y5
-	VFMADD231PD  Y1, Y8, Y6
-	VFMADD231PD  Y3, Y5, Y4
-	VFMADD231PD  Y3, Y6, Y2
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y2, (BX)(DX*1)
-	JMP          endif10
-
-endif11:
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     (R12)(DX*1), Y5
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	ADDQ        R10, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     (R12)(DX*1), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	ADDQ        R10, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     (R12)(DX*1), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y2
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif12
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y2
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ        R9, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y5
-	VMOVUPS     (R13)(DX*1), Y6
-	VMULPD      Y0, Y5, Y5
-	VMULPD      Y0, Y6, Y6
-	ADDQ        R10, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     (R13)(DX*1), Y8
-	VFMADD231PD Y1, Y7, Y5
-	VFMADD231PD Y1, Y8, Y6
-	ADDQ        R10, R13
-	VMOVUPS     (R13), Y7
-	VMOVUPS     (R13)(DX*1), Y8
-	VFMADD231PD Y1, Y7, Y5
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y3, Y5, Y4
-	VFMADD231PD Y3, Y6, Y2
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop13
-
-endif14:
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y2, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Y2
-	VPBROADCASTQ 32(CX), Y3
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+3
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+128, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
-
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PD Y1, Y8, Y4
-	VFMADD231PD Y1, Y9, Y5
-	VFMADD231PD Y1, Y10, Y6
-	VFMADD231PD Y1, Y11, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PD Y1, Y8, Y4
-	VFMADD231PD Y1, Y9, Y5
-	VFMADD231PD Y1, Y10, Y6
-	VFMADD231PD Y1, Y11, Y7
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	VMULPD      Y2, Y6, Y6
-	VMULPD      Y2, Y7, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VMULPD      Y0, Y8, Y8
-	VMULPD      Y0, Y9, Y9
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y0, Y11, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	VMOVUPS     64(R12), Y14
-	VMOVUPS     96(R12), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y12
-	VMOVUPS     32(R12), Y13
-	VMOVUPS     64(R12), Y14
-	VMOVUPS     96(R12), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	VFMADD231PD Y3, Y8, Y4
-	VFMADD231PD Y3, Y9, Y5
-	VFMADD231PD Y3, Y10, Y6
-	VFMADD231PD Y3, Y11, Y7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VMOVUPS     64(R11), Y10
-	VMOVUPS     96(R11), Y11
-	VMULPD      Y0, Y8, Y8
-	VMULPD      Y0, Y9, Y9
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y0, Y11, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y12
-	VMOVUPS     32(R11), Y13
-	VMOVUPS     64(R11), Y14
-	VMOVUPS     96(R11), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y12
-	VMOVUPS     32(R11), Y13
-	VMOVUPS     64(R11), Y14
-	VMOVUPS     96(R11), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	VFMADD231PD Y3, Y8, Y4
-	VFMADD231PD Y3, Y9, Y5
-	VFMADD231PD Y3, Y10, Y6
-	VFMADD231PD Y3, Y11, Y7
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	VMOVUPS     Y6, 64(BX)(R9*1)
-	VMOVUPS     Y7, 96(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	VFMADD231PD Y3, Y6, Y4
-	VFMADD231PD Y3, Y7, Y5
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VMOVUPS     32(R11), Y7
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	VFMADD231PD Y3, Y6, Y4
-	VFMADD231PD Y3, Y7, Y5
-	VMOVUPS     Y4, (BX)(R9*1)
-	VMOVUPS     Y5, 32(BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMULPD      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y1, Y5, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y1, Y5, Y4
-	VMULPD      Y2, Y4, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VFMADD231PD Y1, Y6, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y3, Y5, Y4
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PD Y1, Y6, Y5
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y3, Y5, Y4
-	VMOVUPS     Y4, (BX)(R9*1)
-	ADDQ        $+32, R9
-	CMPQ        R9, DX
-	JLT         loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+128, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMOVUPS     64(R12), Y6
-	VMOVUPS     96(R12), Y7
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PD Y1, Y8, Y4
-	VFMADD231PD Y1, Y9, Y5
-	VFMADD231PD Y1, Y10, Y6
-	VFMADD231PD Y1, Y11, Y7
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y8
-	VMOVUPS     32(R12), Y9
-	VMOVUPS     64(R12), Y10
-	VMOVUPS     96(R12), Y11
-	VFMADD231PD Y1, Y8, Y4
-	VFMADD231PD Y1, Y9, Y5
-	VFMADD231PD Y1, Y10, Y6
-	VFMADD231PD Y1, Y11, Y7
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	VMULPD      Y2, Y6, Y6
-	VMULPD      Y2, Y7, Y7
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-	VMOVAPS     Y4, Y6
-	VMOVAPS     Y4, Y7
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VMOVUPS     64(R13), Y10
-	VMOVUPS     96(R13), Y11
-	VMULPD      Y0, Y8, Y8
-	VMULPD      Y0, Y9, Y9
-	VMULPD      Y0, Y10, Y10
-	VMULPD      Y0, Y11, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y12
-	VMOVUPS     32(R13), Y13
-	VMOVUPS     64(R13), Y14
-	VMOVUPS     96(R13), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y12
-	VMOVUPS     32(R13), Y13
-	VMOVUPS     64(R13), Y14
-	VMOVUPS     96(R13), Y15
-	VFMADD231PD Y1, Y12, Y8
-	VFMADD231PD Y1, Y13, Y9
-	VFMADD231PD Y1, Y14, Y10
-	VFMADD231PD Y1, Y15, Y11
-	VFMADD231PD Y3, Y8, Y4
-	VFMADD231PD Y3, Y9, Y5
-	VFMADD231PD Y3, Y10, Y6
-	VFMADD231PD Y3, Y11, Y7
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
-
-endif28:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	VMOVUPS Y6, 64(BX)(R9*1)
-	VMOVUPS Y7, 96(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop24
-
-endif25:
-	MOVQ DX, R10
-	SUBQ $+64, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Y4
-	VMOVUPS     32(R12), Y5
-	VMULPD      Y0, Y4, Y4
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VMOVUPS     32(R12), Y7
-	VFMADD231PD Y1, Y6, Y4
-	VFMADD231PD Y1, Y7, Y5
-	VMULPD      Y2, Y4, Y4
-	VMULPD      Y2, Y5, Y5
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
-	VXORPS      X4, X4, X4
-	VMOVAPS     Y4, Y5
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Y6
-	VMOVUPS     32(R13), Y7
-	VMULPD      Y0, Y6, Y6
-	VMULPD      Y0, Y7, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Y8
-	VMOVUPS     32(R13), Y9
-	VFMADD231PD Y1, Y8, Y6
-	VFMADD231PD Y1, Y9, Y7
-	VFMADD231PD Y3, Y6, Y4
-	VFMADD231PD Y3, Y7, Y5
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
-
-endif33:
-	VMOVUPS Y4, (BX)(R9*1)
-	VMOVUPS Y5, 32(BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+32, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Y4
-	VMULPD      Y0, Y4, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y1, Y5, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Y5
-	VFMADD231PD Y1, Y5, Y4
-	VMULPD      Y2, Y4, Y4
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif36
-	VXORPS      X4, X4, X4
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Y5
-	VMULPD      Y0, Y5, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VFMADD231PD Y1, Y6, Y5
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Y6
-	VFMADD231PD Y1, Y6, Y5
-	VFMADD231PD Y3, Y5, Y4
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop37
-
-endif38:
-	VMOVUPS Y4, (BX)(R9*1)
-	ADDQ    $+32, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func alongWeighFloat32From1AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongWeighFloat32From1AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z1
-	VMOVUPS   (R12), Z2
-	VMOVUPS   (R10)(R11*2), Z3
-	VMOVUPS   (R12)(R11*2), Z4
-	VMOVUPS   (R8), Z5
-	VPERMD    Z1, Z5, Z1
-	VPERMD    Z2, Z5, Z2
-	VPERMD    Z3, Z5, Z3
-	VPERMD    Z4, Z5, Z4
-	VMOVUPS   64(R8), Z6
-	VPCMPD    $0x01, Z0, Z5, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	VPBLENDMD Z0, Z2, K1, Z2
-	VPBLENDMD Z0, Z3, K1, Z3
-	VPBLENDMD Z0, Z4, K1, Z4
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPS    Z6, Z1, Z1
-	VMULPS    Z6, Z2, Z2
-	VMULPS    Z6, Z3, Z3
-	VMULPS    Z6, Z4, Z6
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
-
-loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Z4
-	VMOVUPS     (R13), Z5
-	VMOVUPS     (R11)(R12*2), Z7
-	VMOVUPS     (R13)(R12*2), Z8
-	VMOVUPS     (R8), Z9
-	VPERMD      Z4, Z9, Z4
-	VPERMD      Z5, Z9, Z5
-	VPERMD      Z7, Z9, Z7
-	VPERMD      Z8, Z9, Z8
-	VMOVUPS     64(R8), Z10
-	VPCMPD      $0x01, Z0, Z9, K1
-	VPBLENDMD   Z0, Z4, K1, Z4
-	VPBLENDMD   Z0, Z5, K1, Z5
-	VPBLENDMD   Z0, Z7, K1, Z7
-	VPBLENDMD   Z0, Z8, K1, Z8
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PS Z10, Z4, Z1
-	VFMADD231PS Z10, Z5, Z2
-	VFMADD231PS Z10, Z7, Z3
-	VFMADD231PS Z10, Z8, Z6
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, (R10)
-	VMOVUPS Z3, (R9)(DX*2)
-	VMOVUPS Z6, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU32 Z1, K1, (R9)
-	VMOVDQU32 Z2, K1, (R10)
-	VMOVDQU32 Z3, K1, (R9)(DX*2)
-	VMOVDQU32 Z6, K1, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
+	MOVQ 32(AX), DI
 	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
 
 endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z1
-	VMOVUPS   (R8), Z2
-	VPERMD    Z1, Z2, Z1
-	VMOVUPS   64(R8), Z3
-	VPCMPD    $0x01, Z0, Z2, K1
-	VPBLENDMD Z0, Z1, K1, Z1
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPS    Z3, Z1, Z3
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
-
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Z1
-	VMOVUPS     (R8), Z2
-	VPERMD      Z1, Z2, Z1
-	VMOVUPS     64(R8), Z4
-	VPCMPD      $0x01, Z0, Z2, K1
-	VPBLENDMD   Z0, Z1, K1, Z1
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PS Z4, Z1, Z3
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z3, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z3, K1, (R9)
-
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
-
-endif8:
-	VZEROUPPER
-	RET
-
-// func alongWeighFloat32From2AVX512(a *AlongArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·alongWeighFloat32From2AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
-
-loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z1
-	VMOVUPS   (R12), Z2
-	VMOVUPS   (R10)(R11*2), Z3
-	VMOVUPS   (R12)(R11*2), Z4
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z5
-	VMOVUPS   (R12), Z6
-	VMOVUPS   (R10)(R11*2), Z7
-	VMOVUPS   (R12)(R11*2), Z8
-	VMOVUPS   (R8), Z9
-	VMOVAPS   Z9, Z10
-	VPERMI2D  Z5, Z1, Z10
-	VMOVAPS   Z9, Z1
-	VPERMI2D  Z6, Z2, Z1
-	VMOVAPS   Z9, Z2
-	VPERMI2D  Z7, Z3, Z2
-	VMOVAPS   Z9, Z3
-	VPERMI2D  Z8, Z4, Z3
-	VMOVUPS   64(R8), Z4
-	VPCMPD    $0x01, Z0, Z9, K1
-	VPBLENDMD Z0, Z10, K1, Z10
-	VPBLENDMD Z0, Z1, K1, Z1
-	VPBLENDMD Z0, Z2, K1, Z2
-	VPBLENDMD Z0, Z3, K1, Z3
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPS    Z4, Z10, Z10
-	VMULPS    Z4, Z1, Z1
-	VMULPS    Z4, Z2, Z2
-	VMULPS    Z4, Z3, Z4
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
-
-loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Z3
-	VMOVUPS     (R13), Z5
-	VMOVUPS     (R11)(R12*2), Z6
-	VMOVUPS     (R13)(R12*2), Z7
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Z8
-	VMOVUPS     (R13), Z9
-	VMOVUPS     (R11)(R12*2), Z11
-	VMOVUPS     (R13)(R12*2), Z12
-	VMOVUPS     (R8), Z13
-	VMOVAPS     Z13, Z14
-	VPERMI2D    Z8, Z3, Z14
-	VMOVAPS     Z13, Z3
-	VPERMI2D    Z9, Z5, Z3
-	VMOVAPS     Z13, Z5
-	VPERMI2D    Z11, Z6, Z5
-	VMOVAPS     Z13, Z6
-	VPERMI2D    Z12, Z7, Z6
-	VMOVUPS     64(R8), Z7
-	VPCMPD      $0x01, Z0, Z13, K1
-	VPBLENDMD   Z0, Z14, K1, Z14
-	VPBLENDMD   Z0, Z3, K1, Z3
-	VPBLENDMD   Z0, Z5, K1, Z5
-	VPBLENDMD   Z0, Z6, K1, Z6
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PS Z7, Z14, Z10
-	VFMADD231PS Z7, Z3, Z1
-	VFMADD231PS Z7, Z5, Z2
-	VFMADD231PS Z7, Z6, Z4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z10, (R9)
-	VMOVUPS Z1, (R10)
-	VMOVUPS Z2, (R9)(DX*2)
-	VMOVUPS Z4, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU32 Z10, K1, (R9)
-	VMOVDQU32 Z1, K1, (R10)
-	VMOVDQU32 Z2, K1, (R9)(DX*2)
-	VMOVDQU32 Z4, K1, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z1
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	VMOVUPS   (R10), Z2
-	VMOVUPS   (R8), Z3
-	VMOVAPS   Z3, Z4
-	VPERMI2D  Z2, Z1, Z4
-	VMOVUPS   64(R8), Z1
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z0, Z4, K1, Z4
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPS    Z1, Z4, Z1
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
-
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Z2
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     (R8), Z4
-	VMOVAPS     Z4, Z5
-	VPERMI2D    Z3, Z2, Z5
-	VMOVUPS     64(R8), Z2
-	VPCMPD      $0x01, Z0, Z4, K1
-	VPBLENDMD   Z0, Z5, K1, Z5
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PS Z2, Z5, Z1
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z1, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z1, K1, (R9)
-
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
-
-endif8:
 	VZEROUPPER
 	RET
 
@@ -17429,614 +16999,580 @@ TEXT ·acrossWeighFloat32By1AVX512(SB), NOSPLIT, $0-8
 	MOVQ   (AX), BX
 	MOVQ   16(AX), CX
 	MOVQ   64(AX), DX
-	SHLQ   $0x02, DX
-	MOVQ   32(AX), SI
 	CMPQ   DX, $+64
 	JGE    endif2
 	MOVQ   64(AX), DX
-	MOVQ   $-1, DI
-	BZHIQ  DX, DI, DX
+	SARQ   $0x02, DX
+	MOVQ   $-1, SI
+	BZHIQ  DX, SI, DX
 	KMOVQ  DX, K1
 	MOVQ   72(AX), DX
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	VMOVDQU32.Z  (DI), K1, Z3
+	MOVQ         8(CX), DI
+	CMPQ         DI, $+2
+	JNE          endif5
+	VMOVDQU32.Z  (SI), K1, Z3
 	VMULPS       Z1, Z3, Z1
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Z0, Z1
+	MOVQ         48(AX), DI
+	ADDQ         DI, SI
+	VMOVDQU32.Z  (SI), K1, Z3
+	VFMADD231PS  Z2, Z3, Z1
+	VMOVDQU32    Z1, K1, (BX)
+	JMP          endif4
 
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	VMOVDQU32.Z (DI), K1, Z3
+endif5:
+	MOVQ        8(CX), DI
+	CMPQ        DI, $+3
+	JNE         endif7
+	VMOVDQU32.Z (SI), K1, Z3
+	VMULPS      Z1, Z3, Z1
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMOVDQU32.Z (SI), K1, Z3
 	VFMADD231PS Z2, Z3, Z1
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
+	MOVQ        48(AX), DI
+	ADDQ        DI, SI
+	VMOVDQU32.Z (SI), K1, Z3
+	VFMADD231PS Z2, Z3, Z1
+	VMOVDQU32   Z1, K1, (BX)
+	JMP         endif6
+
+endif7:
+	VMOVDQU32.Z (SI), K1, Z3
+	VMULPS      Z1, Z3, Z1
+	MOVQ        8(CX), DI
+	CMPQ        DI, $+0
+	JNE         endif8
+	VMOVAPS     Z0, Z1
+
+endif8:
+	CMPQ DI, $+1
+	JLE  endif9
+
+loop10:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	VMOVDQU32.Z (SI), K1, Z3
+	VFMADD231PS Z2, Z3, Z1
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop10
+
+endif9:
+	VMOVDQU32 Z1, K1, (BX)
 
 endif6:
-	VMOVDQU32 Z1, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
+endif4:
+	ADDQ $+40, CX
+	MOVQ 32(AX), SI
+	ADDQ SI, BX
+	ADDQ $-1, DX
+	CMPQ DX, $+0
+	JGT  loop3
+	JMP  endif1
 
 endif2:
 	CMPQ DX, $+128
-	JGT  endif8
+	JGT  endif12
 	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 72(AX), R9
 
-loop9:
+loop13:
 	MOVQ         (CX), R10
-	IMULQ        R8, R10
-	ADDQ         DI, R10
+	IMULQ        DI, R10
+	ADDQ         SI, R10
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
 	MOVQ         8(CX), R11
 	CMPQ         R11, $+2
-	JNE          endif11
+	JNE          endif15
 	VMOVUPS      (R10), Z3
 	VMOVUPS      (R10)(DX*1), Z4
 	VMULPS       Z1, Z3, Z3
 	VMULPS       Z1, Z4, Z1
-	ADDQ         R9, R10
+	ADDQ         R8, R10
 	VMOVUPS      (R10), Z4
 	VMOVUPS      (R10)(DX*1), Z5
 	VFMADD231PS  Z2, Z4, Z3
 	VFMADD231PS  Z2, Z5, Z1
 	VMOVUPS      Z3, (BX)
 	VMOVUPS      Z1, (BX)(DX*1)
-	JMP          endif10
+	JMP          endif14
 
-endif11:
+endif15:
 	MOVQ        8(CX), R11
 	CMPQ        R11, $+3
-	JNE         endif13
+	JNE         endif17
 	VMOVUPS     (R10), Z3
 	VMOVUPS     (R10)(DX*1), Z4
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z1
-	ADDQ        R9, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Z4
 	VMOVUPS     (R10)(DX*1), Z5
 	VFMADD231PS Z2, Z4, Z3
 	VFMADD231PS Z2, Z5, Z1
-	ADDQ        R9, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Z4
 	VMOVUPS     (R10)(DX*1), Z5
 	VFMADD231PS Z2, Z4, Z3
 	VFMADD231PS Z2, Z5, Z1
 	VMOVUPS     Z3, (BX)
 	VMOVUPS     Z1, (BX)(DX*1)
-	JMP         endif12
+	JMP         endif16
 
-endif13:
+endif17:
 	VMOVUPS (R10), Z3
 	VMOVUPS (R10)(DX*1), Z4
 	VMULPS  Z1, Z3, Z3
 	VMULPS  Z1, Z4, Z1
 	MOVQ    8(CX), R11
 	CMPQ    R11, $+0
-	JNE     endif14
+	JNE     endif18
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z1
 
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
+endif18:
+	CMPQ R11, $+1
+	JLE  endif19
 
-loop15:
-	ADDQ        R9, R10
+loop20:
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Z4
 	VMOVUPS     (R10)(DX*1), Z5
 	VFMADD231PS Z2, Z4, Z3
 	VFMADD231PS Z2, Z5, Z1
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop15
+	JGT         loop20
 
-endif16:
+endif19:
 	VMOVUPS Z3, (BX)
 	VMOVUPS Z1, (BX)(DX*1)
 
-endif12:
-endif10:
+endif16:
+endif14:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+	MOVQ 32(AX), R10
+	ADDQ R10, BX
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop13
+	JMP  endif11
 
-endif8:
-	MOVQ 72(AX), DI
+endif12:
+	MOVQ 72(AX), SI
 
-loop17:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+loop21:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Z1
 	VBROADCASTSS 20(CX), Z2
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif19
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+256, R10
-	CMPQ         R9, R10
-	JGT          endif21
-	PCALIGN      $0x40
-
-loop20:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPS      Z1, Z3, Z3
-	VMULPS      Z1, Z4, Z4
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PS Z2, Z7, Z3
-	VFMADD231PS Z2, Z8, Z4
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPS      Z1, Z3, Z3
-	VMULPS      Z1, Z4, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PS Z2, Z5, Z3
-	VFMADD231PS Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+2
+	JNE          endif23
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+256, R9
+	CMPQ         R8, R9
+	JGT          endif24
 
 loop25:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
+	MOVQ        DI, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Z3
-	VMULPS      Z1, Z3, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
+	VMOVUPS     64(R10), Z4
+	VMOVUPS     128(R10), Z5
+	VMOVUPS     192(R10), Z6
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     128(R10), Z9
+	VMOVUPS     192(R10), Z10
 	VFMADD231PS Z2, Z7, Z3
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PS Z2, Z7, Z3
-	VFMADD231PS Z2, Z8, Z4
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop28
+	VMOVUPS     Z3, (BX)(R8*1)
+	VMOVUPS     Z4, 64(BX)(R8*1)
+	VMOVUPS     Z5, 128(BX)(R8*1)
+	VMOVUPS     Z6, 192(BX)(R8*1)
+	ADDQ        $+256, R8
+	CMPQ        R8, R9
+	JLE         loop25
 
-endif29:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif30
+endif24:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif26
 
-loop31:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
+loop27:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z3
+	VMOVUPS     64(R10), Z4
 	VMULPS      Z1, Z3, Z3
 	VMULPS      Z1, Z4, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z5
+	VMOVUPS     64(R10), Z6
 	VFMADD231PS Z2, Z5, Z3
 	VFMADD231PS Z2, Z6, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PS Z2, Z5, Z3
-	VFMADD231PS Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop31
+	VMOVUPS     Z3, (BX)(R8*1)
+	VMOVUPS     Z4, 64(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop27
 
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
+endif26:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R9
+	SUBQ        $+64, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	VMOVUPS     (R9), Z3
+	VMULPS      Z1, Z3, Z3
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z4
+	VFMADD231PS Z2, Z4, Z3
+	VMOVUPS     Z3, (BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, DX
+	JLT         loop29
+
+endif28:
+	JMP endif22
+
+endif23:
+	MOVQ 8(CX), R8
+	CMPQ R8, $+3
+	JNE  endif31
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif32
 
 loop33:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
+	MOVQ        DI, R10
+	ADDQ        R8, R10
 	VMOVUPS     (R10), Z3
+	VMOVUPS     64(R10), Z4
+	VMOVUPS     128(R10), Z5
+	VMOVUPS     192(R10), Z6
 	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
 	MOVQ        48(AX), R11
 	ADDQ        R11, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
+	VMOVUPS     (R10), Z7
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     128(R10), Z9
+	VMOVUPS     192(R10), Z10
+	VFMADD231PS Z2, Z7, Z3
+	VFMADD231PS Z2, Z8, Z4
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
 	MOVQ        48(AX), R11
 	ADDQ        R11, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop33
+	VMOVUPS     (R10), Z7
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     128(R10), Z9
+	VMOVUPS     192(R10), Z10
+	VFMADD231PS Z2, Z7, Z3
+	VFMADD231PS Z2, Z8, Z4
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VMOVUPS     Z3, (BX)(R8*1)
+	VMOVUPS     Z4, 64(BX)(R8*1)
+	VMOVUPS     Z5, 128(BX)(R8*1)
+	VMOVUPS     Z6, 192(BX)(R8*1)
+	ADDQ        $+256, R8
+	CMPQ        R8, R9
+	JLE         loop33
 
 endif32:
-	JMP endif26
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif34
 
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
+loop35:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z3
+	VMOVUPS     64(R10), Z4
+	VMULPS      Z1, Z3, Z3
+	VMULPS      Z1, Z4, Z4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z5
+	VMOVUPS     64(R10), Z6
+	VFMADD231PS Z2, Z5, Z3
+	VFMADD231PS Z2, Z6, Z4
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z5
+	VMOVUPS     64(R10), Z6
+	VFMADD231PS Z2, Z5, Z3
+	VFMADD231PS Z2, Z6, Z4
+	VMOVUPS     Z3, (BX)(R8*1)
+	VMOVUPS     Z4, 64(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop35
 
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z3
-	VMOVUPS 64(R11), Z4
-	VMOVUPS 128(R11), Z5
-	VMOVUPS 192(R11), Z6
+endif34:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ        DX, R9
+	SUBQ        $+64, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	VMOVUPS     (R9), Z3
+	VMULPS      Z1, Z3, Z3
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z4
+	VFMADD231PS Z2, Z4, Z3
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z4
+	VFMADD231PS Z2, Z4, Z3
+	VMOVUPS     Z3, (BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, DX
+	JLT         loop37
+
+endif36:
+	JMP endif30
+
+endif31:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif38
+
+loop39:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z3
+	VMOVUPS 64(R10), Z4
+	VMOVUPS 128(R10), Z5
+	VMOVUPS 192(R10), Z6
 	VMULPS  Z1, Z3, Z3
 	VMULPS  Z1, Z4, Z4
 	VMULPS  Z1, Z5, Z5
 	VMULPS  Z1, Z6, Z6
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif36
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif40
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
 
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
+endif40:
+	CMPQ R11, $+1
+	JLE  endif41
 
-loop37:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
+loop42:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z7
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     128(R10), Z9
+	VMOVUPS     192(R10), Z10
 	VFMADD231PS Z2, Z7, Z3
 	VFMADD231PS Z2, Z8, Z4
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop37
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop42
+
+endif41:
+	VMOVUPS Z3, (BX)(R8*1)
+	VMOVUPS Z4, 64(BX)(R8*1)
+	VMOVUPS Z5, 128(BX)(R8*1)
+	VMOVUPS Z6, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop39
 
 endif38:
-	VMOVUPS Z3, (BX)(R9*1)
-	VMOVUPS Z4, 64(BX)(R9*1)
-	VMOVUPS Z5, 128(BX)(R9*1)
-	VMOVUPS Z6, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop34
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif43
 
-endif35:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif39
-
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z3
-	VMOVUPS 64(R11), Z4
+loop44:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	VMOVUPS (R10), Z3
+	VMOVUPS 64(R10), Z4
 	VMULPS  Z1, Z3, Z3
 	VMULPS  Z1, Z4, Z4
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif45
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PS Z2, Z5, Z3
-	VFMADD231PS Z2, Z6, Z4
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop42
-
-endif43:
-	VMOVUPS Z3, (BX)(R9*1)
-	VMOVUPS Z4, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Z3
-	VMULPS  Z1, Z3, Z3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Z0, Z3
-
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
+endif45:
+	CMPQ R11, $+1
+	JLE  endif46
 
 loop47:
 	MOVQ        48(AX), R12
 	ADDQ        R12, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z2, Z4, Z3
+	VMOVUPS     (R10), Z5
+	VMOVUPS     64(R10), Z6
+	VFMADD231PS Z2, Z5, Z3
+	VFMADD231PS Z2, Z6, Z4
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
 	JGT         loop47
 
+endif46:
+	VMOVUPS Z3, (BX)(R8*1)
+	VMOVUPS Z4, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop44
+
+endif43:
+	CMPQ R8, DX
+	JGE  endif48
+
+loop49:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	VMOVUPS (R9), Z3
+	VMULPS  Z1, Z3, Z3
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif50
+	VMOVAPS Z0, Z3
+
+endif50:
+	CMPQ R10, $+1
+	JLE  endif51
+
+loop52:
+	MOVQ        48(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Z4
+	VFMADD231PS Z2, Z4, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop52
+
+endif51:
+	VMOVUPS Z3, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop49
+
 endif48:
-	VMOVUPS Z3, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop45
-
-endif44:
-endif26:
-endif18:
+endif30:
+endif22:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop21
 
-endif7:
+endif11:
 endif1:
 	VZEROUPPER
 	RET
 
 // func acrossWeighFloat32By2AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, CMOV
 TEXT ·acrossWeighFloat32By2AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VBROADCASTSS 16(DI), Z1
-	VBROADCASTSS 20(DI), Z2
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Z1
+	VBROADCASTSS 20(SI), Z2
+	CMPQ         DX, $+128
+	JGT          endif2
+	SUBQ         $+64, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VBROADCASTSS 16(CX), Z3
-	VBROADCASTSS 20(CX), Z4
-	MOVQ         DI, R8
-	VMOVDQU32.Z  (R8), K1, Z5
-	VMULPS       Z1, Z5, Z5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMOVDQU32.Z  (R8), K1, Z6
-	VFMADD231PS  Z2, Z6, Z5
-	VMULPS       Z3, Z5, Z3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Z0, Z3
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU32.Z (R9), K1, Z5
-	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z6
-	VFMADD231PS Z2, Z6, Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU32 Z3, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
 	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
+	IMULQ        DI, R11
+	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         8(CX), R12
 	CMPQ         R12, $+2
-	JNE          endif11
+	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Z5
 	VMOVUPS      (R12)(DX*1), Z6
 	VMULPS       Z1, Z5, Z5
 	VMULPS       Z1, Z6, Z6
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Z7
 	VMOVUPS      (R12)(DX*1), Z8
 	VFMADD231PS  Z2, Z7, Z5
 	VFMADD231PS  Z2, Z8, Z6
 	VMULPS       Z3, Z5, Z5
 	VMULPS       Z3, Z6, Z3
-	ADDQ         R9, R11
+	ADDQ         R8, R11
 	VMOVUPS      (R11), Z6
 	VMOVUPS      (R11)(DX*1), Z7
 	VMULPS       Z1, Z6, Z6
 	VMULPS       Z1, Z7, Z7
-	ADDQ         R10, R11
+	ADDQ         R9, R11
 	VMOVUPS      (R11), Z8
 	VMOVUPS      (R11)(DX*1), Z9
 	VFMADD231PS  Z2, Z8, Z6
@@ -18045,15 +17581,15 @@ loop9:
 	VFMADD231PS  Z4, Z7, Z3
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z3, (BX)(DX*1)
-	JMP          endif10
+	JMP          endif4
 
-endif11:
+endif5:
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Z5
 	VMOVUPS     (R12)(DX*1), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	ADDQ        R10, R12
+	ADDQ        R9, R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     (R12)(DX*1), Z8
 	VFMADD231PS Z2, Z7, Z5
@@ -18062,23 +17598,22 @@ endif11:
 	VMULPS      Z3, Z6, Z3
 	MOVQ        8(CX), R12
 	CMPQ        R12, $+0
-	JNE         endif12
+	JNE         endif6
 	VMOVAPS     Z0, Z5
 	VMOVAPS     Z0, Z3
 
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
 
-loop13:
-	ADDQ        R9, R11
+loop8:
+	ADDQ        R8, R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Z6
 	VMOVUPS     (R13)(DX*1), Z7
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
-	ADDQ        R10, R13
+	ADDQ        R9, R13
 	VMOVUPS     (R13), Z8
 	VMOVUPS     (R13)(DX*1), Z9
 	VFMADD231PS Z2, Z8, Z6
@@ -18087,203 +17622,59 @@ loop13:
 	VFMADD231PS Z4, Z7, Z3
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop13
+	JGT         loop8
 
-endif14:
+endif7:
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z3, (BX)(DX*1)
 
-endif10:
+endif4:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
 
-endif8:
-	MOVQ 72(AX), DI
+endif2:
+	MOVQ 72(AX), SI
 
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+loop9:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+256, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+2
+	JNE          endif11
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+256, R9
+	CMPQ         R8, R9
+	JGT          endif12
 
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
+loop13:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMOVUPS     128(R11), Z7
+	VMOVUPS     192(R11), Z8
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PS Z2, Z9, Z5
-	VFMADD231PS Z2, Z10, Z6
-	VFMADD231PS Z2, Z11, Z7
-	VFMADD231PS Z2, Z12, Z8
-	VMULPS      Z3, Z5, Z5
-	VMULPS      Z3, Z6, Z6
-	VMULPS      Z3, Z7, Z7
-	VMULPS      Z3, Z8, Z8
-	MOVQ        48(AX), R12
+	MOVQ        56(AX), R12
 	ADDQ        R12, R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VMOVUPS     128(R11), Z11
 	VMOVUPS     192(R11), Z12
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z1, Z10, Z10
-	VMULPS      Z1, Z11, Z11
-	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z13
-	VMOVUPS     64(R11), Z14
-	VMOVUPS     128(R11), Z15
-	VMOVUPS     192(R11), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	VFMADD231PS Z4, Z9, Z5
-	VFMADD231PS Z4, Z10, Z6
-	VFMADD231PS Z4, Z11, Z7
-	VFMADD231PS Z4, Z12, Z8
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	VMOVUPS     Z7, 128(BX)(R9*1)
-	VMOVUPS     Z8, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PS Z2, Z7, Z5
-	VFMADD231PS Z2, Z8, Z6
-	VMULPS      Z3, Z5, Z5
-	VMULPS      Z3, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	VFMADD231PS Z4, Z7, Z5
-	VFMADD231PS Z4, Z8, Z6
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PS Z2, Z6, Z5
-	VMULPS      Z3, Z5, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
-	VMOVUPS     Z5, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
-	VMULPS      Z1, Z5, Z5
-	VMULPS      Z1, Z6, Z6
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
@@ -18292,37 +17683,22 @@ loop24:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	VMOVAPS     Z0, Z8
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
-	VMOVUPS     192(R13), Z12
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z9
+	VMOVUPS     64(R10), Z10
+	VMOVUPS     128(R10), Z11
+	VMOVUPS     192(R10), Z12
 	VMULPS      Z1, Z9, Z9
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z13
-	VMOVUPS     64(R13), Z14
-	VMOVUPS     128(R13), Z15
-	VMOVUPS     192(R13), Z16
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     64(R10), Z14
+	VMOVUPS     128(R10), Z15
+	VMOVUPS     192(R10), Z16
 	VFMADD231PS Z2, Z13, Z9
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
@@ -18331,286 +17707,372 @@ loop27:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
+	VMOVUPS     Z5, (BX)(R8*1)
+	VMOVUPS     Z6, 64(BX)(R8*1)
+	VMOVUPS     Z7, 128(BX)(R8*1)
+	VMOVUPS     Z8, 192(BX)(R8*1)
+	ADDQ        $+256, R8
+	CMPQ        R8, R9
+	JLE         loop13
 
-endif28:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	VMOVUPS Z7, 128(BX)(R9*1)
-	VMOVUPS Z8, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif12:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif14
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
+loop15:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VMOVUPS     64(R10), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z9
+	VMOVUPS     64(R10), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
+	VMOVUPS     Z5, (BX)(R8*1)
+	VMOVUPS     Z6, 64(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop15
 
-endif33:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
+endif14:
+	CMPQ R8, DX
+	JGE  endif16
 
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
+loop17:
+	MOVQ        DX, R9
+	SUBQ        $+64, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, DX
+	JLT         loop17
+
+endif16:
+	JMP endif10
+
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif18
+
+loop19:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMOVUPS     128(R11), Z7
+	VMOVUPS     192(R11), Z8
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VFMADD231PS Z2, Z9, Z5
+	VFMADD231PS Z2, Z10, Z6
+	VFMADD231PS Z2, Z11, Z7
+	VFMADD231PS Z2, Z12, Z8
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	VMULPS      Z3, Z7, Z7
+	VMULPS      Z3, Z8, Z8
 	MOVQ        8(CX), R11
 	CMPQ        R11, $+0
-	JNE         endif36
+	JNE         endif20
 	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	VMOVAPS     Z0, Z7
+	VMOVAPS     Z0, Z8
 
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
+endif20:
+	CMPQ R11, $+1
+	JLE  endif21
 
-loop37:
+loop22:
 	MOVQ        48(AX), R12
 	ADDQ        R12, R10
 	MOVQ        R10, R12
-	VMOVUPS     (R12), Z6
-	VMULPS      Z1, Z6, Z6
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
 	MOVQ        56(AX), R13
 	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop37
+	JGT         loop22
 
-endif38:
-	VMOVUPS Z5, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
+endif21:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	VMOVUPS Z7, 128(BX)(R8*1)
+	VMOVUPS Z8, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop19
 
-endif34:
-endif16:
+endif18:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif23
+
+loop24:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMULPS      Z1, Z5, Z5
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VFMADD231PS Z2, Z7, Z5
+	VFMADD231PS Z2, Z8, Z6
+	VMULPS      Z3, Z5, Z5
+	VMULPS      Z3, Z6, Z6
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif25
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+
+endif25:
+	CMPQ R11, $+1
+	JLE  endif26
+
+loop27:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop27
+
+endif26:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop24
+
+endif23:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R9
+	SUBQ        $+64, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        8(CX), R10
+	CMPQ        R10, $+0
+	JNE         endif30
+	VMOVAPS     Z0, Z5
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ        48(AX), R11
+	ADDQ        R11, R9
+	MOVQ        R9, R11
+	VMOVUPS     (R11), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Z5, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+endif10:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
 
-endif7:
 endif1:
 	VZEROUPPER
 	RET
 
 // func acrossWeighFloat32By3AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512F, CMOV
 TEXT ·acrossWeighFloat32By3AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	MOVQ         a+0(FP), AX
 	MOVQ         (AX), BX
 	MOVQ         16(AX), CX
 	MOVQ         64(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VBROADCASTSS 16(DI), Z1
-	VBROADCASTSS 20(DI), Z2
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
+	MOVQ         24(AX), SI
+	VBROADCASTSS 16(SI), Z1
+	VBROADCASTSS 20(SI), Z2
+	CMPQ         DX, $+128
+	JGT          endif2
+	SUBQ         $+64, DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         56(AX), R9
+	MOVQ         72(AX), R10
 
 loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VBROADCASTSS 16(CX), Z3
-	VBROADCASTSS 20(CX), Z4
-	MOVQ         DI, R8
-	VMOVDQU32.Z  (R8), K1, Z5
-	VMULPS       Z1, Z5, Z5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMOVDQU32.Z  (R8), K1, Z6
-	VFMADD231PS  Z2, Z6, Z5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMOVDQU32.Z  (R8), K1, Z6
-	VFMADD231PS  Z2, Z6, Z5
-	VMULPS       Z3, Z5, Z3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Z0, Z3
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU32.Z (R9), K1, Z5
-	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z6
-	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z6
-	VFMADD231PS Z2, Z6, Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU32 Z3, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
 	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
+	IMULQ        DI, R11
+	ADDQ         SI, R11
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
 	MOVQ         8(CX), R12
 	CMPQ         R12, $+3
-	JNE          endif11
+	JNE          endif5
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Z5
 	VMOVUPS      (R12)(DX*1), Z6
 	VMULPS       Z1, Z5, Z5
 	VMULPS       Z1, Z6, Z6
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Z7
 	VMOVUPS      (R12)(DX*1), Z8
 	VFMADD231PS  Z2, Z7, Z5
 	VFMADD231PS  Z2, Z8, Z6
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Z7
 	VMOVUPS      (R12)(DX*1), Z8
 	VFMADD231PS  Z2, Z7, Z5
 	VFMADD231PS  Z2, Z8, Z6
 	VMULPS       Z3, Z5, Z5
 	VMULPS       Z3, Z6, Z3
-	ADDQ         R9, R11
+	ADDQ         R8, R11
 	MOVQ         R11, R12
 	VMOVUPS      (R12), Z6
 	VMOVUPS      (R12)(DX*1), Z7
 	VMULPS       Z1, Z6, Z6
 	VMULPS       Z1, Z7, Z7
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Z8
 	VMOVUPS      (R12)(DX*1), Z9
 	VFMADD231PS  Z2, Z8, Z6
 	VFMADD231PS  Z2, Z9, Z7
-	ADDQ         R10, R12
+	ADDQ         R9, R12
 	VMOVUPS      (R12), Z8
 	VMOVUPS      (R12)(DX*1), Z9
 	VFMADD231PS  Z2, Z8, Z6
 	VFMADD231PS  Z2, Z9, Z7
 	VFMADD231PS  Z4, Z6, Z5
 	VFMADD231PS  Z4, Z7, Z3
-	ADDQ         R9, R11
+	ADDQ         R8, R11
 	VMOVUPS      (R11), Z6
 	VMOVUPS      (R11)(DX*1), Z7
 	VMULPS       Z1, Z6, Z6
 	VMULPS       Z1, Z7, Z7
-	ADDQ         R10, R11
+	ADDQ         R9, R11
 	VMOVUPS      (R11), Z8
 	VMOVUPS      (R11)(DX*1), Z9
 	VFMADD231PS  Z2, Z8, Z6
 	VFMADD231PS  Z2, Z9, Z7
-	ADDQ         R10, R11
+	ADDQ         R9, R11
 	VMOVUPS      (R11), Z8
 	VMOVUPS      (R11)(DX*1), Z9
 	VFMADD231PS  Z2, Z8, Z6
@@ -18619,20 +18081,20 @@ loop9:
 	VFMADD231PS  Z4, Z7, Z3
 	VMOVUPS      Z5, (BX)
 	VMOVUPS      Z3, (BX)(DX*1)
-	JMP          endif10
+	JMP          endif4
 
-endif11:
+endif5:
 	MOVQ        R11, R12
 	VMOVUPS     (R12), Z5
 	VMOVUPS     (R12)(DX*1), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	ADDQ        R10, R12
+	ADDQ        R9, R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     (R12)(DX*1), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
-	ADDQ        R10, R12
+	ADDQ        R9, R12
 	VMOVUPS     (R12), Z7
 	VMOVUPS     (R12)(DX*1), Z8
 	VFMADD231PS Z2, Z7, Z5
@@ -18641,28 +18103,27 @@ endif11:
 	VMULPS      Z3, Z6, Z3
 	MOVQ        8(CX), R12
 	CMPQ        R12, $+0
-	JNE         endif12
+	JNE         endif6
 	VMOVAPS     Z0, Z5
 	VMOVAPS     Z0, Z3
 
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
+endif6:
+	CMPQ R12, $+1
+	JLE  endif7
 
-loop13:
-	ADDQ        R9, R11
+loop8:
+	ADDQ        R8, R11
 	MOVQ        R11, R13
 	VMOVUPS     (R13), Z6
 	VMOVUPS     (R13)(DX*1), Z7
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
-	ADDQ        R10, R13
+	ADDQ        R9, R13
 	VMOVUPS     (R13), Z8
 	VMOVUPS     (R13)(DX*1), Z9
 	VFMADD231PS Z2, Z8, Z6
 	VFMADD231PS Z2, Z9, Z7
-	ADDQ        R10, R13
+	ADDQ        R9, R13
 	VMOVUPS     (R13), Z8
 	VMOVUPS     (R13)(DX*1), Z9
 	VFMADD231PS Z2, Z8, Z6
@@ -18671,69 +18132,69 @@ loop13:
 	VFMADD231PS Z4, Z7, Z3
 	ADDQ        $-1, R12
 	CMPQ        R12, $+1
-	JGT         loop13
+	JGT         loop8
 
-endif14:
+endif7:
 	VMOVUPS Z5, (BX)
 	VMOVUPS Z3, (BX)(DX*1)
 
-endif10:
+endif4:
 	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
+	MOVQ 32(AX), R11
+	ADDQ R11, BX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	JMP  endif1
 
-endif8:
-	MOVQ 72(AX), DI
+endif2:
+	MOVQ 72(AX), SI
 
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
+loop9:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
 	VBROADCASTSS 16(CX), Z3
 	VBROADCASTSS 20(CX), Z4
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+3
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+256, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
+	MOVQ         8(CX), R8
+	CMPQ         R8, $+3
+	JNE          endif11
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+256, R9
+	CMPQ         R8, R9
+	JGT          endif12
 
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
+loop13:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMOVUPS     128(R11), Z7
+	VMOVUPS     192(R11), Z8
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
 	VFMADD231PS Z2, Z12, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
@@ -18742,43 +18203,9 @@ loop18:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VMULPS      Z1, Z9, Z9
-	VMULPS      Z1, Z10, Z10
-	VMULPS      Z1, Z11, Z11
-	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z13
-	VMOVUPS     64(R12), Z14
-	VMOVUPS     128(R12), Z15
-	VMOVUPS     192(R12), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z13
-	VMOVUPS     64(R12), Z14
-	VMOVUPS     128(R12), Z15
-	VMOVUPS     192(R12), Z16
-	VFMADD231PS Z2, Z13, Z9
-	VFMADD231PS Z2, Z14, Z10
-	VFMADD231PS Z2, Z15, Z11
-	VFMADD231PS Z2, Z16, Z12
-	VFMADD231PS Z4, Z9, Z5
-	VFMADD231PS Z4, Z10, Z6
-	VFMADD231PS Z4, Z11, Z7
-	VFMADD231PS Z4, Z12, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
 	VMOVUPS     (R11), Z9
 	VMOVUPS     64(R11), Z10
 	VMOVUPS     128(R11), Z11
@@ -18811,65 +18238,79 @@ loop18:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	VMOVUPS     Z7, 128(BX)(R9*1)
-	VMOVUPS     Z8, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop18
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z9
+	VMOVUPS     64(R10), Z10
+	VMOVUPS     128(R10), Z11
+	VMOVUPS     192(R10), Z12
+	VMULPS      Z1, Z9, Z9
+	VMULPS      Z1, Z10, Z10
+	VMULPS      Z1, Z11, Z11
+	VMULPS      Z1, Z12, Z12
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     64(R10), Z14
+	VMOVUPS     128(R10), Z15
+	VMOVUPS     192(R10), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     64(R10), Z14
+	VMOVUPS     128(R10), Z15
+	VMOVUPS     192(R10), Z16
+	VFMADD231PS Z2, Z13, Z9
+	VFMADD231PS Z2, Z14, Z10
+	VFMADD231PS Z2, Z15, Z11
+	VFMADD231PS Z2, Z16, Z12
+	VFMADD231PS Z4, Z9, Z5
+	VFMADD231PS Z4, Z10, Z6
+	VFMADD231PS Z4, Z11, Z7
+	VFMADD231PS Z4, Z12, Z8
+	VMOVUPS     Z5, (BX)(R8*1)
+	VMOVUPS     Z6, 64(BX)(R8*1)
+	VMOVUPS     Z7, 128(BX)(R8*1)
+	VMOVUPS     Z8, 192(BX)(R8*1)
+	ADDQ        $+256, R8
+	CMPQ        R8, R9
+	JLE         loop13
 
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
+endif12:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif14
 
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
+loop15:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VMULPS      Z1, Z7, Z7
-	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VFMADD231PS Z2, Z9, Z7
-	VFMADD231PS Z2, Z10, Z8
-	VFMADD231PS Z4, Z7, Z5
-	VFMADD231PS Z4, Z8, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	MOVQ        R10, R11
 	VMOVUPS     (R11), Z7
 	VMOVUPS     64(R11), Z8
 	VMULPS      Z1, Z7, Z7
@@ -18888,51 +18329,58 @@ loop21:
 	VFMADD231PS Z2, Z10, Z8
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop21
+	MOVQ        48(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z7
+	VMOVUPS     64(R10), Z8
+	VMULPS      Z1, Z7, Z7
+	VMULPS      Z1, Z8, Z8
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z9
+	VMOVUPS     64(R10), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z9
+	VMOVUPS     64(R10), Z10
+	VFMADD231PS Z2, Z9, Z7
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z4, Z7, Z5
+	VFMADD231PS Z4, Z8, Z6
+	VMOVUPS     Z5, (BX)(R8*1)
+	VMOVUPS     Z6, 64(BX)(R8*1)
+	ADDQ        $+128, R8
+	CMPQ        R8, R9
+	JLE         loop15
 
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
+endif14:
+	CMPQ R8, DX
+	JGE  endif16
 
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
+loop17:
+	MOVQ        DX, R9
+	SUBQ        $+64, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Z5
 	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
 	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
 	VFMADD231PS Z2, Z6, Z5
 	VMULPS      Z3, Z5, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z6
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	MOVQ        R9, R10
 	VMOVUPS     (R10), Z6
 	VMULPS      Z1, Z6, Z6
 	MOVQ        56(AX), R11
@@ -18944,50 +18392,62 @@ loop23:
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z2, Z7, Z6
 	VFMADD231PS Z4, Z6, Z5
-	VMOVUPS     Z5, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop23
+	MOVQ        48(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R10
+	ADDQ        R10, R9
+	VMOVUPS     (R9), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	VMOVUPS     Z5, (BX)(R8*1)
+	ADDQ        $+64, R8
+	CMPQ        R8, DX
+	JLT         loop17
 
-endif22:
-	JMP endif16
+endif16:
+	JMP endif10
 
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
+endif11:
+	MOVQ $+0, R8
+	MOVQ DX, R9
+	SUBQ $+256, R9
+	CMPQ R8, R9
+	JGT  endif18
 
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
+loop19:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
+	VMOVUPS     128(R11), Z7
+	VMOVUPS     192(R11), Z8
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
 	VFMADD231PS Z2, Z12, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
 	VFMADD231PS Z2, Z9, Z5
 	VFMADD231PS Z2, Z10, Z6
 	VFMADD231PS Z2, Z11, Z7
@@ -18996,47 +18456,46 @@ loop24:
 	VMULPS      Z3, Z6, Z6
 	VMULPS      Z3, Z7, Z7
 	VMULPS      Z3, Z8, Z8
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif20
 	VMOVAPS     Z0, Z5
 	VMOVAPS     Z0, Z6
 	VMOVAPS     Z0, Z7
 	VMOVAPS     Z0, Z8
 
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
+endif20:
+	CMPQ R11, $+1
+	JLE  endif21
 
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
-	VMOVUPS     192(R13), Z12
+loop22:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VMOVUPS     128(R12), Z11
+	VMOVUPS     192(R12), Z12
 	VMULPS      Z1, Z9, Z9
 	VMULPS      Z1, Z10, Z10
 	VMULPS      Z1, Z11, Z11
 	VMULPS      Z1, Z12, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z13
-	VMOVUPS     64(R13), Z14
-	VMOVUPS     128(R13), Z15
-	VMOVUPS     192(R13), Z16
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
 	VFMADD231PS Z2, Z13, Z9
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
 	VFMADD231PS Z2, Z16, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z13
-	VMOVUPS     64(R13), Z14
-	VMOVUPS     128(R13), Z15
-	VMOVUPS     192(R13), Z16
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
 	VFMADD231PS Z2, Z13, Z9
 	VFMADD231PS Z2, Z14, Z10
 	VFMADD231PS Z2, Z15, Z11
@@ -19045,158 +18504,1364 @@ loop27:
 	VFMADD231PS Z4, Z10, Z6
 	VFMADD231PS Z4, Z11, Z7
 	VFMADD231PS Z4, Z12, Z8
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop22
 
-endif28:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	VMOVUPS Z7, 128(BX)(R9*1)
-	VMOVUPS Z8, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
+endif21:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	VMOVUPS Z7, 128(BX)(R8*1)
+	VMOVUPS Z8, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop19
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
+endif18:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif23
 
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
+loop24:
+	MOVQ        DI, R10
+	ADDQ        R8, R10
+	MOVQ        R10, R11
+	VMOVUPS     (R11), Z5
+	VMOVUPS     64(R11), Z6
 	VMULPS      Z1, Z5, Z5
 	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
 	VFMADD231PS Z2, Z7, Z5
 	VFMADD231PS Z2, Z8, Z6
 	VMULPS      Z3, Z5, Z5
 	VMULPS      Z3, Z6, Z6
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
+	MOVQ        8(CX), R11
+	CMPQ        R11, $+0
+	JNE         endif25
 	VMOVAPS     Z0, Z5
 	VMOVAPS     Z0, Z6
 
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
+endif25:
+	CMPQ R11, $+1
+	JLE  endif26
 
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
+loop27:
+	MOVQ        48(AX), R12
+	ADDQ        R12, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), Z7
+	VMOVUPS     64(R12), Z8
 	VMULPS      Z1, Z7, Z7
 	VMULPS      Z1, Z8, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
+	MOVQ        56(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
 	VFMADD231PS Z2, Z9, Z7
 	VFMADD231PS Z2, Z10, Z8
 	VFMADD231PS Z4, Z7, Z5
 	VFMADD231PS Z4, Z8, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
-
-endif33:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMULPS      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PS Z2, Z6, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PS Z2, Z6, Z5
-	VMULPS      Z3, Z5, Z5
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif36
-	VMOVAPS     Z0, Z5
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z6
-	VMULPS      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VFMADD231PS Z2, Z7, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VFMADD231PS Z2, Z7, Z6
-	VFMADD231PS Z4, Z6, Z5
 	ADDQ        $-1, R11
 	CMPQ        R11, $+1
-	JGT         loop37
+	JGT         loop27
 
-endif38:
-	VMOVUPS Z5, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
+endif26:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop24
 
-endif34:
-endif16:
+endif23:
+	CMPQ R8, DX
+	JGE  endif28
+
+loop29:
+	MOVQ        DX, R9
+	SUBQ        $+64, R9
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        DI, R9
+	ADDQ        R8, R9
+	MOVQ        R9, R10
+	VMOVUPS     (R10), Z5
+	VMULPS      Z1, Z5, Z5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z2, Z6, Z5
+	MOVQ        56(AX), R11
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z2, Z6, Z5
+	VMULPS      Z3, Z5, Z5
+	MOVQ        8(CX), R10
+	CMPQ        R10, $+0
+	JNE         endif30
+	VMOVAPS     Z0, Z5
+
+endif30:
+	CMPQ R10, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ        48(AX), R11
+	ADDQ        R11, R9
+	MOVQ        R9, R11
+	VMOVUPS     (R11), Z6
+	VMULPS      Z1, Z6, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
+	MOVQ        56(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PS Z2, Z7, Z6
+	VFMADD231PS Z4, Z6, Z5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Z5, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop29
+
+endif28:
+endif10:
 	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop9
+
+endif1:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat32From1AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongWeighFloat32From1AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         96(AX), DX
+	SARQ         $0x02, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Z5
+	VBROADCASTSS 20(DX), Z6
+	MOVQ         R9, R11
+	VMOVDQU32.Z  (R11), K1, Z2
+	VMULPS       Z5, Z2, Z2
+	VMOVDQU32.Z  (R11)(R10*1), K1, Z3
+	VMULPS       Z5, Z3, Z3
+	LEAQ         (R11)(R10*2), R11
+	VMOVDQU32.Z  (R11), K1, Z4
+	VMULPS       Z5, Z4, Z4
+	VMOVDQU32.Z  (R11)(R10*1), K1, Z7
+	VMULPS       Z5, Z7, Z5
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
+
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z6, Z7, Z2
+	VMOVDQU32.Z (R12)(R10*1), K1, Z7
+	VFMADD231PS Z6, Z7, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z6, Z7, Z4
+	VMOVDQU32.Z (R12)(R10*1), K1, Z7
+	VFMADD231PS Z6, Z7, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
+
+endif6:
+endif5:
+	VMOVUPS   (R8), Z6
+	VPERMD    Z2, Z6, Z7
+	VPERMD    Z3, Z6, Z8
+	VPERMD    Z4, Z6, Z9
+	VPERMD    Z5, Z6, Z10
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z0, Z6, K2
+	VPBLENDMD Z1, Z7, K2, Z7
+	VPBLENDMD Z1, Z8, K2, Z8
+	VPBLENDMD Z1, Z9, K2, Z9
+	VPBLENDMD Z1, Z10, K2, Z10
+	VMOVUPS   (R8), Z6
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Z6, Z7, Z7
+	VMULPS    Z6, Z8, Z8
+	VMULPS    Z6, Z9, Z9
+	VMULPS    Z6, Z10, Z6
+	CMPQ      R9, $-2
+	JLE       endif8
+
+loop9:
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Z5
+	VBROADCASTSS 20(DX), Z10
+	MOVQ         R9, R11
+	VMOVDQU32.Z  (R11), K1, Z2
+	VMULPS       Z5, Z2, Z2
+	VMOVDQU32.Z  (R11)(R10*1), K1, Z3
+	VMULPS       Z5, Z3, Z3
+	LEAQ         (R11)(R10*2), R11
+	VMOVDQU32.Z  (R11), K1, Z4
+	VMULPS       Z5, Z4, Z4
+	VMOVDQU32.Z  (R11)(R10*1), K1, Z11
+	VMULPS       Z5, Z11, Z5
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
+
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VMOVDQU32.Z (R12)(R10*1), K1, Z11
+	VFMADD231PS Z10, Z11, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS     (R8), Z10
+	VPERMD      Z2, Z10, Z11
+	VPERMD      Z3, Z10, Z12
+	VPERMD      Z4, Z10, Z13
+	VPERMD      Z5, Z10, Z14
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z0, Z10, K2
+	VPBLENDMD   Z1, Z11, K2, Z11
+	VPBLENDMD   Z1, Z12, K2, Z12
+	VPBLENDMD   Z1, Z13, K2, Z13
+	VPBLENDMD   Z1, Z14, K2, Z14
+	VMOVUPS     (R8), Z10
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Z10, Z11, Z7
+	VFMADD231PS Z10, Z12, Z8
+	VFMADD231PS Z10, Z13, Z9
+	VFMADD231PS Z10, Z14, Z6
+	CMPQ        R9, $-2
+	JGT         loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, (R9)
+	VMOVUPS Z9, (BX)(CX*2)
+	VMOVUPS Z6, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z7, K2, (BX)
+	VMOVDQU32 Z8, K2, (R9)
+	VMOVDQU32 Z9, K2, (BX)(CX*2)
+	VMOVDQU32 Z6, K2, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Z2
+	VBROADCASTSS 20(DX), Z3
+	VMOVDQU32.Z  (R9), K1, Z4
+	VMULPS       Z2, Z4, Z2
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU32.Z (R9), K1, Z4
+	VFMADD231PS Z3, Z4, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Z3
+	VPERMD    Z2, Z3, Z4
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z0, Z3, K2
+	VPBLENDMD Z1, Z4, K2, Z4
+	VMOVUPS   (R8), Z3
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Z3, Z4, Z3
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Z2
+	VBROADCASTSS 20(DX), Z4
+	VMOVDQU32.Z  (R9), K1, Z5
+	VMULPS       Z2, Z5, Z2
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU32.Z (R9), K1, Z5
+	VFMADD231PS Z4, Z5, Z2
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Z4
+	VPERMD      Z2, Z4, Z5
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z0, Z4, K2
+	VPBLENDMD   Z1, Z5, K2, Z5
+	VMOVUPS     (R8), Z4
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Z4, Z5, Z3
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z3, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	VMOVDQU32 Z3, K2, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VZEROUPPER
+	RET
+
+// func alongWeighFloat32From2AVX512(a *AlongArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·alongWeighFloat32From2AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_80000000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
+
+loop2:
+	MOVQ 32(AX), DX
+
+loop3:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop4:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Z9
+	VBROADCASTSS 20(DX), Z10
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z2
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      (R11)(R10*1), Z3
+	VMULPS       Z9, Z3, Z3
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z4
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      (R11)(R10*1), Z5
+	VMULPS       Z9, Z5, Z5
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z6
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      (R11)(R10*1), Z7
+	VMULPS       Z9, Z7, Z7
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z8
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R11)(R10*1), Z11
+	VMULPS       Z9, Z11, Z9
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
+
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VMOVUPS     (R12)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VMOVUPS     (R12)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z5
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z10, Z11, Z6
+	VMOVUPS     (R12)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z7
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z10, Z11, Z8
+	VMOVUPS     (R12)(R10*1), Z11
+	VFMADD231PS Z10, Z11, Z9
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
+
+endif6:
+endif5:
+	VMOVUPS   (R8), Z10
+	VMOVAPS   Z10, Z11
+	VPERMI2D  Z6, Z2, Z11
+	VMOVAPS   Z10, Z12
+	VPERMI2D  Z7, Z3, Z12
+	VMOVAPS   Z10, Z13
+	VPERMI2D  Z8, Z4, Z13
+	VMOVAPS   Z10, Z14
+	VPERMI2D  Z9, Z5, Z14
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z0, Z10, K1
+	VPBLENDMD Z1, Z11, K1, Z11
+	VPBLENDMD Z1, Z12, K1, Z12
+	VPBLENDMD Z1, Z13, K1, Z13
+	VPBLENDMD Z1, Z14, K1, Z14
+	VMOVUPS   (R8), Z10
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Z10, Z11, Z11
+	VMULPS    Z10, Z12, Z12
+	VMULPS    Z10, Z13, Z13
+	VMULPS    Z10, Z14, Z10
+	CMPQ      R9, $-2
+	JLE       endif8
+
+loop9:
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VBROADCASTSS 16(DX), Z9
+	VBROADCASTSS 20(DX), Z14
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z2
+	VMULPS       Z9, Z2, Z2
+	VMOVUPS      (R11)(R10*1), Z3
+	VMULPS       Z9, Z3, Z3
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z4
+	VMULPS       Z9, Z4, Z4
+	VMOVUPS      (R11)(R10*1), Z5
+	VMULPS       Z9, Z5, Z5
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z6
+	VMULPS       Z9, Z6, Z6
+	VMOVUPS      (R11)(R10*1), Z7
+	VMULPS       Z9, Z7, Z7
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z8
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R11)(R10*1), Z15
+	VMULPS       Z9, Z15, Z9
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
+
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z2
+	VMOVUPS     (R12)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z3
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z4
+	VMOVUPS     (R12)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z5
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z6
+	VMOVUPS     (R12)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z7
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z15
+	VFMADD231PS Z14, Z15, Z8
+	VMOVUPS     (R12)(R10*1), Z15
+	VFMADD231PS Z14, Z15, Z9
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS     (R8), Z14
+	VMOVAPS     Z14, Z15
+	VPERMI2D    Z6, Z2, Z15
+	VMOVAPS     Z14, Z16
+	VPERMI2D    Z7, Z3, Z16
+	VMOVAPS     Z14, Z17
+	VPERMI2D    Z8, Z4, Z17
+	VMOVAPS     Z14, Z18
+	VPERMI2D    Z9, Z5, Z18
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z0, Z14, K1
+	VPBLENDMD   Z1, Z15, K1, Z15
+	VPBLENDMD   Z1, Z16, K1, Z16
+	VPBLENDMD   Z1, Z17, K1, Z17
+	VPBLENDMD   Z1, Z18, K1, Z18
+	VMOVUPS     (R8), Z14
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Z14, Z15, Z11
+	VFMADD231PS Z14, Z16, Z12
+	VFMADD231PS Z14, Z17, Z13
+	VFMADD231PS Z14, Z18, Z10
+	CMPQ        R9, $-2
+	JGT         loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z11, (BX)
+	VMOVUPS Z12, (R9)
+	VMOVUPS Z13, (BX)(CX*2)
+	VMOVUPS Z10, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU32 Z11, K1, (BX)
+	VMOVDQU32 Z12, K1, (R9)
+	VMOVDQU32 Z13, K1, (BX)(CX*2)
+	VMOVDQU32 Z10, K1, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Z3
+	VBROADCASTSS 20(DX), Z4
+	VMOVUPS      (R9), Z2
+	VMULPS       Z3, Z2, Z2
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z5
+	VMULPS       Z3, Z5, Z3
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Z5
+	VFMADD231PS Z4, Z5, Z2
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Z4
+	VMOVAPS   Z4, Z5
+	VPERMI2D  Z3, Z2, Z5
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z0, Z4, K1
+	VPBLENDMD Z1, Z5, K1, Z5
+	VMOVUPS   (R8), Z4
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPS    Z4, Z5, Z4
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VBROADCASTSS 16(DX), Z3
+	VBROADCASTSS 20(DX), Z5
+	VMOVUPS      (R9), Z2
+	VMULPS       Z3, Z2, Z2
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z6
+	VMULPS       Z3, Z6, Z3
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Z6
+	VFMADD231PS Z5, Z6, Z2
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z6
+	VFMADD231PS Z5, Z6, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Z5
+	VMOVAPS     Z5, Z6
+	VPERMI2D    Z3, Z2, Z6
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z0, Z5, K1
+	VPBLENDMD   Z1, Z6, K1, Z6
+	VMOVUPS     (R8), Z5
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PS Z5, Z6, Z4
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z4, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x02, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	VMOVDQU32 Z4, K1, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
+	VZEROUPPER
+	RET
+
+// func acrossWeighFloat64By0AVX512(a *AcrossArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·acrossWeighFloat64By0AVX512(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         16(AX), CX
+	MOVQ         64(AX), DX
+	MOVQ         24(AX), SI
+	VPBROADCASTQ 24(SI), Z1
+	VPBROADCASTQ 32(SI), Z2
+	CMPQ         DX, $+64
+	JGE          endif2
+	MOVQ         64(AX), DX
+	SARQ         $0x03, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         72(AX), DX
+
+loop3:
+	MOVQ         (CX), SI
+	MOVQ         40(AX), DI
+	IMULQ        DI, SI
+	MOVQ         8(AX), DI
+	ADDQ         DI, SI
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         SI, DI
+	VMOVDQU64.Z  (DI), K1, Z5
+	VMULPD       Z1, Z5, Z5
+	MOVQ         24(AX), R8
+	MOVQ         8(R8), R8
+	CMPQ         R8, $+0
+	JNE          endif4
+	VMOVAPS      Z0, Z5
+
+endif4:
+	CMPQ R8, $+1
+	JLE  endif5
+
+loop6:
+	MOVQ        56(AX), R9
+	ADDQ        R9, DI
+	VMOVDQU64.Z (DI), K1, Z6
+	VFMADD231PD Z2, Z6, Z5
+	ADDQ        $-1, R8
+	CMPQ        R8, $+1
+	JGT         loop6
+
+endif5:
+	VMULPD  Z3, Z5, Z3
+	MOVQ    8(CX), DI
+	CMPQ    DI, $+0
+	JNE     endif7
+	VMOVAPS Z0, Z3
 
 endif7:
+	CMPQ DI, $+1
+	JLE  endif8
+
+loop9:
+	MOVQ        48(AX), R8
+	ADDQ        R8, SI
+	MOVQ        SI, R8
+	VMOVDQU64.Z (R8), K1, Z5
+	VMULPD      Z1, Z5, Z5
+	MOVQ        24(AX), R9
+	MOVQ        8(R9), R9
+	CMPQ        R9, $+0
+	JNE         endif10
+	VMOVAPS     Z0, Z5
+
+endif10:
+	CMPQ R9, $+1
+	JLE  endif11
+
+loop12:
+	MOVQ        56(AX), R10
+	ADDQ        R10, R8
+	VMOVDQU64.Z (R8), K1, Z6
+	VFMADD231PD Z2, Z6, Z5
+	ADDQ        $-1, R9
+	CMPQ        R9, $+1
+	JGT         loop12
+
+endif11:
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $-1, DI
+	CMPQ        DI, $+1
+	JGT         loop9
+
+endif8:
+	VMOVDQU64 Z3, K1, (BX)
+	ADDQ      $+40, CX
+	MOVQ      32(AX), SI
+	ADDQ      SI, BX
+	ADDQ      $-1, DX
+	CMPQ      DX, $+0
+	JGT       loop3
+	JMP       endif1
+
+endif2:
+	MOVQ 72(AX), SI
+
+loop13:
+	MOVQ         (CX), DI
+	MOVQ         40(AX), R8
+	IMULQ        R8, DI
+	MOVQ         8(AX), R8
+	ADDQ         R8, DI
+	VPBROADCASTQ 24(CX), Z3
+	VPBROADCASTQ 32(CX), Z4
+	MOVQ         $+0, R8
+	MOVQ         DX, R9
+	SUBQ         $+256, R9
+	CMPQ         R8, R9
+	JGT          endif14
+
+loop15:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z5
+	VMOVUPS 64(R11), Z6
+	VMOVUPS 128(R11), Z7
+	VMOVUPS 192(R11), Z8
+	VMULPD  Z1, Z5, Z5
+	VMULPD  Z1, Z6, Z6
+	VMULPD  Z1, Z7, Z7
+	VMULPD  Z1, Z8, Z8
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif16
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+
+endif16:
+	CMPQ R12, $+1
+	JLE  endif17
+
+loop18:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z9
+	VMOVUPS     64(R11), Z10
+	VMOVUPS     128(R11), Z11
+	VMOVUPS     192(R11), Z12
+	VFMADD231PD Z2, Z9, Z5
+	VFMADD231PD Z2, Z10, Z6
+	VFMADD231PD Z2, Z11, Z7
+	VFMADD231PD Z2, Z12, Z8
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop18
+
+endif17:
+	VMULPD  Z3, Z5, Z5
+	VMULPD  Z3, Z6, Z6
+	VMULPD  Z3, Z7, Z7
+	VMULPD  Z3, Z8, Z8
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif19
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+
+endif19:
+	CMPQ R11, $+1
+	JLE  endif20
+
+loop21:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z9
+	VMOVUPS 64(R12), Z10
+	VMOVUPS 128(R12), Z11
+	VMOVUPS 192(R12), Z12
+	VMULPD  Z1, Z9, Z9
+	VMULPD  Z1, Z10, Z10
+	VMULPD  Z1, Z11, Z11
+	VMULPD  Z1, Z12, Z12
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif22
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+
+endif22:
+	CMPQ R13, $+1
+	JLE  endif23
+
+loop24:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Z13
+	VMOVUPS     64(R12), Z14
+	VMOVUPS     128(R12), Z15
+	VMOVUPS     192(R12), Z16
+	VFMADD231PD Z2, Z13, Z9
+	VFMADD231PD Z2, Z14, Z10
+	VFMADD231PD Z2, Z15, Z11
+	VFMADD231PD Z2, Z16, Z12
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop24
+
+endif23:
+	VFMADD231PD Z4, Z9, Z5
+	VFMADD231PD Z4, Z10, Z6
+	VFMADD231PD Z4, Z11, Z7
+	VFMADD231PD Z4, Z12, Z8
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop21
+
+endif20:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	VMOVUPS Z7, 128(BX)(R8*1)
+	VMOVUPS Z8, 192(BX)(R8*1)
+	ADDQ    $+256, R8
+	CMPQ    R8, R9
+	JLE     loop15
+
+endif14:
+	MOVQ DX, R9
+	SUBQ $+128, R9
+	CMPQ R8, R9
+	JGT  endif25
+
+loop26:
+	MOVQ    DI, R10
+	ADDQ    R8, R10
+	MOVQ    R10, R11
+	VMOVUPS (R11), Z5
+	VMOVUPS 64(R11), Z6
+	VMULPD  Z1, Z5, Z5
+	VMULPD  Z1, Z6, Z6
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif27
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+
+endif27:
+	CMPQ R12, $+1
+	JLE  endif28
+
+loop29:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z7
+	VMOVUPS     64(R11), Z8
+	VFMADD231PD Z2, Z7, Z5
+	VFMADD231PD Z2, Z8, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop29
+
+endif28:
+	VMULPD  Z3, Z5, Z5
+	VMULPD  Z3, Z6, Z6
+	MOVQ    8(CX), R11
+	CMPQ    R11, $+0
+	JNE     endif30
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+
+endif30:
+	CMPQ R11, $+1
+	JLE  endif31
+
+loop32:
+	MOVQ    48(AX), R12
+	ADDQ    R12, R10
+	MOVQ    R10, R12
+	VMOVUPS (R12), Z7
+	VMOVUPS 64(R12), Z8
+	VMULPD  Z1, Z7, Z7
+	VMULPD  Z1, Z8, Z8
+	MOVQ    24(AX), R13
+	MOVQ    8(R13), R13
+	CMPQ    R13, $+0
+	JNE     endif33
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+
+endif33:
+	CMPQ R13, $+1
+	JLE  endif34
+
+loop35:
+	MOVQ        56(AX), R14
+	ADDQ        R14, R12
+	VMOVUPS     (R12), Z9
+	VMOVUPS     64(R12), Z10
+	VFMADD231PD Z2, Z9, Z7
+	VFMADD231PD Z2, Z10, Z8
+	ADDQ        $-1, R13
+	CMPQ        R13, $+1
+	JGT         loop35
+
+endif34:
+	VFMADD231PD Z4, Z7, Z5
+	VFMADD231PD Z4, Z8, Z6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop32
+
+endif31:
+	VMOVUPS Z5, (BX)(R8*1)
+	VMOVUPS Z6, 64(BX)(R8*1)
+	ADDQ    $+128, R8
+	CMPQ    R8, R9
+	JLE     loop26
+
+endif25:
+	CMPQ R8, DX
+	JGE  endif36
+
+loop37:
+	MOVQ    DX, R9
+	SUBQ    $+64, R9
+	CMPQ    R8, R9
+	CMOVQGT R9, R8
+	MOVQ    DI, R9
+	ADDQ    R8, R9
+	MOVQ    R9, R10
+	VMOVUPS (R10), Z5
+	VMULPD  Z1, Z5, Z5
+	MOVQ    24(AX), R11
+	MOVQ    8(R11), R11
+	CMPQ    R11, $+0
+	JNE     endif38
+	VMOVAPS Z0, Z5
+
+endif38:
+	CMPQ R11, $+1
+	JLE  endif39
+
+loop40:
+	MOVQ        56(AX), R12
+	ADDQ        R12, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PD Z2, Z6, Z5
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop40
+
+endif39:
+	VMULPD  Z3, Z5, Z5
+	MOVQ    8(CX), R10
+	CMPQ    R10, $+0
+	JNE     endif41
+	VMOVAPS Z0, Z5
+
+endif41:
+	CMPQ R10, $+1
+	JLE  endif42
+
+loop43:
+	MOVQ    48(AX), R11
+	ADDQ    R11, R9
+	MOVQ    R9, R11
+	VMOVUPS (R11), Z6
+	VMULPD  Z1, Z6, Z6
+	MOVQ    24(AX), R12
+	MOVQ    8(R12), R12
+	CMPQ    R12, $+0
+	JNE     endif44
+	VMOVAPS Z0, Z6
+
+endif44:
+	CMPQ R12, $+1
+	JLE  endif45
+
+loop46:
+	MOVQ        56(AX), R13
+	ADDQ        R13, R11
+	VMOVUPS     (R11), Z7
+	VFMADD231PD Z2, Z7, Z6
+	ADDQ        $-1, R12
+	CMPQ        R12, $+1
+	JGT         loop46
+
+endif45:
+	VFMADD231PD Z4, Z6, Z5
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop43
+
+endif42:
+	VMOVUPS Z5, (BX)(R8*1)
+	ADDQ    $+64, R8
+	CMPQ    R8, DX
+	JLT     loop37
+
+endif36:
+	ADDQ $+40, CX
+	MOVQ 32(AX), DI
+	ADDQ DI, BX
+	ADDQ $-1, SI
+	CMPQ SI, $+0
+	JGT  loop13
+
 endif1:
 	VZEROUPPER
 	RET
@@ -19204,2209 +19869,789 @@ endif1:
 // func alongWeighFloat64From1AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongWeighFloat64From1AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         96(AX), DX
+	SARQ         $0x03, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z2
-	VMOVUPS   (R12), Z3
-	VMOVUPS   (R10)(R11*2), Z4
-	VMOVUPS   (R12)(R11*2), Z5
-	VMOVUPS   (R8), Z6
-	VPERMD    Z2, Z6, Z2
-	VPERMD    Z3, Z6, Z3
-	VPERMD    Z4, Z6, Z4
-	VPERMD    Z5, Z6, Z5
-	VMOVUPS   64(R8), Z7
-	VPCMPD    $0x01, Z0, Z6, K1
-	VPBLENDMD Z1, Z2, K1, Z2
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	VPBLENDMD Z1, Z5, K1, Z5
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPD    Z7, Z2, Z2
-	VMULPD    Z7, Z3, Z3
-	VMULPD    Z7, Z4, Z4
-	VMULPD    Z7, Z5, Z7
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Z5
-	VMOVUPS     (R13), Z6
-	VMOVUPS     (R11)(R12*2), Z8
-	VMOVUPS     (R13)(R12*2), Z9
-	VMOVUPS     (R8), Z10
-	VPERMD      Z5, Z10, Z5
-	VPERMD      Z6, Z10, Z6
-	VPERMD      Z8, Z10, Z8
-	VPERMD      Z9, Z10, Z9
-	VMOVUPS     64(R8), Z11
-	VPCMPD      $0x01, Z0, Z10, K1
-	VPBLENDMD   Z1, Z5, K1, Z5
-	VPBLENDMD   Z1, Z6, K1, Z6
-	VPBLENDMD   Z1, Z8, K1, Z8
-	VPBLENDMD   Z1, Z9, K1, Z9
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PD Z11, Z5, Z2
-	VFMADD231PD Z11, Z6, Z3
-	VFMADD231PD Z11, Z8, Z4
-	VFMADD231PD Z11, Z9, Z7
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Z6
+	VPBROADCASTQ 32(DX), Z7
+	MOVQ         R9, R11
+	VMOVDQU64.Z  (R11), K1, Z3
+	VMULPD       Z6, Z3, Z3
+	VMOVDQU64.Z  (R11)(R10*1), K1, Z4
+	VMULPD       Z6, Z4, Z4
+	LEAQ         (R11)(R10*2), R11
+	VMOVDQU64.Z  (R11), K1, Z5
+	VMULPD       Z6, Z5, Z5
+	VMOVDQU64.Z  (R11)(R10*1), K1, Z8
+	VMULPD       Z6, Z8, Z6
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
 
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z2, (R9)
-	VMOVUPS Z3, (R10)
-	VMOVUPS Z4, (R9)(DX*2)
-	VMOVUPS Z7, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU64 Z2, K1, (R9)
-	VMOVDQU64 Z3, K1, (R10)
-	VMOVDQU64 Z4, K1, (R9)(DX*2)
-	VMOVDQU64 Z7, K1, (R10)(DX*2)
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU64.Z (R12), K1, Z8
+	VFMADD231PD Z7, Z8, Z3
+	VMOVDQU64.Z (R12)(R10*1), K1, Z8
+	VFMADD231PD Z7, Z8, Z4
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU64.Z (R12), K1, Z8
+	VFMADD231PD Z7, Z8, Z5
+	VMOVDQU64.Z (R12)(R10*1), K1, Z8
+	VFMADD231PD Z7, Z8, Z6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
 
 endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
+endif5:
+	VMOVUPS   (R8), Z7
+	VPERMD    Z3, Z7, Z8
+	VPERMD    Z4, Z7, Z9
+	VPERMD    Z5, Z7, Z10
+	VPERMD    Z6, Z7, Z11
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z1, Z7, K2
+	VPBLENDMD Z2, Z8, K2, Z8
+	VPBLENDMD Z2, Z9, K2, Z9
+	VPBLENDMD Z2, Z10, K2, Z10
+	VPBLENDMD Z2, Z11, K2, Z11
+	VMOVUPS   (R8), Z7
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Z7, Z8, Z8
+	VMULPD    Z7, Z9, Z9
+	VMULPD    Z7, Z10, Z10
+	VMULPD    Z7, Z11, Z7
+	CMPQ      R9, $-2
+	JLE       endif8
 
 loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Z6
+	VPBROADCASTQ 32(DX), Z11
+	MOVQ         R9, R11
+	VMOVDQU64.Z  (R11), K1, Z3
+	VMULPD       Z6, Z3, Z3
+	VMOVDQU64.Z  (R11)(R10*1), K1, Z4
+	VMULPD       Z6, Z4, Z4
+	LEAQ         (R11)(R10*2), R11
+	VMOVDQU64.Z  (R11), K1, Z5
+	VMULPD       Z6, Z5, Z5
+	VMOVDQU64.Z  (R11)(R10*1), K1, Z12
+	VMULPD       Z6, Z12, Z6
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
 
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z2
-	VMOVUPS   (R8), Z3
-	VPERMD    Z2, Z3, Z2
-	VMOVUPS   64(R8), Z4
-	VPCMPD    $0x01, Z0, Z3, K1
-	VPBLENDMD Z1, Z2, K1, Z2
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPD    Z4, Z2, Z4
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVDQU64.Z (R12), K1, Z12
+	VFMADD231PD Z11, Z12, Z3
+	VMOVDQU64.Z (R12)(R10*1), K1, Z12
+	VFMADD231PD Z11, Z12, Z4
+	LEAQ        (R12)(R10*2), R12
+	VMOVDQU64.Z (R12), K1, Z12
+	VFMADD231PD Z11, Z12, Z5
+	VMOVDQU64.Z (R12)(R10*1), K1, Z12
+	VFMADD231PD Z11, Z12, Z6
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
 
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Z2
-	VMOVUPS     (R8), Z3
-	VPERMD      Z2, Z3, Z2
-	VMOVUPS     64(R8), Z5
-	VPCMPD      $0x01, Z0, Z3, K1
-	VPBLENDMD   Z1, Z2, K1, Z2
+endif11:
+endif10:
+	VMOVUPS     (R8), Z11
+	VPERMD      Z3, Z11, Z12
+	VPERMD      Z4, Z11, Z13
+	VPERMD      Z5, Z11, Z14
+	VPERMD      Z6, Z11, Z15
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z1, Z11, K2
+	VPBLENDMD   Z2, Z12, K2, Z12
+	VPBLENDMD   Z2, Z13, K2, Z13
+	VPBLENDMD   Z2, Z14, K2, Z14
+	VPBLENDMD   Z2, Z15, K2, Z15
+	VMOVUPS     (R8), Z11
+	ADDQ        $+64, R8
 	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PD Z5, Z2, Z4
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
+	MOVLQSX     (DI), R9
+	VFMADD231PD Z11, Z12, Z8
+	VFMADD231PD Z11, Z13, Z9
+	VFMADD231PD Z11, Z14, Z10
+	VFMADD231PD Z11, Z15, Z7
+	CMPQ        R9, $-2
+	JGT         loop9
 
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
 	JNE     endif14
-	VMOVUPS Z4, (R9)
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z8, (BX)
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, (BX)(CX*2)
+	VMOVUPS Z7, (R9)(CX*2)
 	JMP     endif13
 
 endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z4, K1, (R9)
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU64 Z8, K2, (BX)
+	VMOVDQU64 Z9, K2, (R9)
+	VMOVDQU64 Z10, K2, (BX)(CX*2)
+	VMOVDQU64 Z7, K2, (R9)(CX*2)
 
 endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
+	ADDQ R10, BX
 	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
 	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
 
-endif8:
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
+	VMOVAPS Z0, Z3
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+
+loop18:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Z3
+	VPBROADCASTQ 32(DX), Z4
+	VMOVDQU64.Z  (R9), K1, Z5
+	VMULPD       Z3, Z5, Z3
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
+
+loop21:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU64.Z (R9), K1, Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
+
+endif20:
+endif19:
+	VMOVUPS   (R8), Z4
+	VPERMD    Z3, Z4, Z5
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z1, Z4, K2
+	VPBLENDMD Z2, Z5, K2, Z5
+	VMOVUPS   (R8), Z4
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Z4, Z5, Z4
+	CMPQ      R9, $-2
+	JLE       endif22
+
+loop23:
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Z3
+	VPBROADCASTQ 32(DX), Z5
+	VMOVDQU64.Z  (R9), K1, Z6
+	VMULPD       Z3, Z6, Z3
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVDQU64.Z (R9), K1, Z6
+	VFMADD231PD Z5, Z6, Z3
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
+
+endif25:
+endif24:
+	VMOVUPS     (R8), Z5
+	VPERMD      Z3, Z5, Z6
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z1, Z5, K2
+	VPBLENDMD   Z2, Z6, K2, Z6
+	VMOVUPS     (R8), Z5
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PD Z5, Z6, Z4
+	CMPQ        R9, $-2
+	JGT         loop23
+
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
+	VMOVUPS Z4, (BX)
+	JMP     endif27
+
+endif28:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K2
+	VMOVDQU64 Z4, K2, (BX)
+
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
+
+endif15:
 	VZEROUPPER
 	RET
 
 // func alongWeighFloat64From2AVX512(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·alongWeighFloat64From2AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   8(AX), CX
-	MOVQ   32(AX), DX
-	MOVQ   56(AX), SI
-	CMPQ   SI, $+4
-	JLT    endif1
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         (AX), BX
+	MOVQ         48(AX), CX
+	MOVQ         112(AX), DX
+	CMPQ         DX, $+4
+	JLT          endif1
 
 loop2:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
+	MOVQ 32(AX), DX
 
 loop3:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z2
-	VMOVUPS   (R12), Z3
-	VMOVUPS   (R10)(R11*2), Z4
-	VMOVUPS   (R12)(R11*2), Z5
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	MOVQ      40(AX), R11
-	MOVQ      R10, R12
-	ADDQ      R11, R12
-	VMOVUPS   (R10), Z6
-	VMOVUPS   (R12), Z7
-	VMOVUPS   (R10)(R11*2), Z8
-	VMOVUPS   (R12)(R11*2), Z9
-	VMOVUPS   (R8), Z10
-	VMOVAPS   Z10, Z11
-	VPERMI2D  Z6, Z2, Z11
-	VMOVAPS   Z10, Z2
-	VPERMI2D  Z7, Z3, Z2
-	VMOVAPS   Z10, Z3
-	VPERMI2D  Z8, Z4, Z3
-	VMOVAPS   Z10, Z4
-	VPERMI2D  Z9, Z5, Z4
-	VMOVUPS   64(R8), Z5
-	VPCMPD    $0x01, Z0, Z10, K1
-	VPBLENDMD Z1, Z11, K1, Z11
-	VPBLENDMD Z1, Z2, K1, Z2
-	VPBLENDMD Z1, Z3, K1, Z3
-	VPBLENDMD Z1, Z4, K1, Z4
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPD    Z5, Z11, Z11
-	VMULPD    Z5, Z2, Z2
-	VMULPD    Z5, Z3, Z3
-	VMULPD    Z5, Z4, Z5
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif5
-	PCALIGN   $0x40
-
-loop4:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Z4
-	VMOVUPS     (R13), Z6
-	VMOVUPS     (R11)(R12*2), Z7
-	VMOVUPS     (R13)(R12*2), Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        40(AX), R12
-	MOVQ        R11, R13
-	ADDQ        R12, R13
-	VMOVUPS     (R11), Z9
-	VMOVUPS     (R13), Z10
-	VMOVUPS     (R11)(R12*2), Z12
-	VMOVUPS     (R13)(R12*2), Z13
-	VMOVUPS     (R8), Z14
-	VMOVAPS     Z14, Z15
-	VPERMI2D    Z9, Z4, Z15
-	VMOVAPS     Z14, Z4
-	VPERMI2D    Z10, Z6, Z4
-	VMOVAPS     Z14, Z6
-	VPERMI2D    Z12, Z7, Z6
-	VMOVAPS     Z14, Z7
-	VPERMI2D    Z13, Z8, Z7
-	VMOVUPS     64(R8), Z8
-	VPCMPD      $0x01, Z0, Z14, K1
-	VPBLENDMD   Z1, Z15, K1, Z15
-	VPBLENDMD   Z1, Z4, K1, Z4
-	VPBLENDMD   Z1, Z6, K1, Z6
-	VPBLENDMD   Z1, Z7, K1, Z7
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PD Z8, Z15, Z11
-	VFMADD231PD Z8, Z4, Z2
-	VFMADD231PD Z8, Z6, Z3
-	VFMADD231PD Z8, Z7, Z5
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop4
-
-endif5:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif7
-	MOVQ    R9, R10
-	ADDQ    DX, R10
-	VMOVUPS Z11, (R9)
-	VMOVUPS Z2, (R10)
-	VMOVUPS Z3, (R9)(DX*2)
-	VMOVUPS Z5, (R10)(DX*2)
-	JMP     endif6
-
-endif7:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	MOVQ      R9, R10
-	ADDQ      DX, R10
-	VMOVDQU64 Z11, K1, (R9)
-	VMOVDQU64 Z2, K1, (R10)
-	VMOVDQU64 Z3, K1, (R9)(DX*2)
-	VMOVDQU64 Z5, K1, (R10)(DX*2)
-
-endif6:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop3
-	MOVQ DX, DI
-	SHLQ $0x02, DI
-	ADDQ DI, BX
-	MOVQ 40(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, CX
-	ADDQ $-4, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif1:
-	CMPQ SI, $+1
-	JLT  endif8
-
-loop9:
-	MOVQ 16(AX), DI
-	MOVQ 24(AX), R8
-	MOVQ BX, R9
-
-loop10:
-	MOVLQSX   (DI), R10
-	ADDQ      CX, R10
-	VMOVUPS   (R10), Z2
-	MOVQ      48(AX), R11
-	ADDQ      R11, R10
-	VMOVUPS   (R10), Z3
-	VMOVUPS   (R8), Z4
-	VMOVAPS   Z4, Z5
-	VPERMI2D  Z3, Z2, Z5
-	VMOVUPS   64(R8), Z2
-	VPCMPD    $0x01, Z0, Z4, K1
-	VPBLENDMD Z1, Z5, K1, Z5
-	ADDQ      $+4, DI
-	ADDQ      $+64, R8
-	ADDQ      $+64, R8
-	VMULPD    Z2, Z5, Z2
-	MOVQ      64(AX), R10
-	CMPQ      R10, $+1
-	JLE       endif12
-	PCALIGN   $0x40
-
-loop11:
-	MOVLQSX     (DI), R11
-	ADDQ        CX, R11
-	VMOVUPS     (R11), Z3
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z4
-	VMOVUPS     (R8), Z5
-	VMOVAPS     Z5, Z6
-	VPERMI2D    Z4, Z3, Z6
-	VMOVUPS     64(R8), Z3
-	VPCMPD      $0x01, Z0, Z5, K1
-	VPBLENDMD   Z1, Z6, K1, Z6
-	ADDQ        $+4, DI
-	ADDQ        $+64, R8
-	ADDQ        $+64, R8
-	VFMADD231PD Z3, Z6, Z2
-	ADDQ        $-1, R10
-	CMPQ        R10, $+1
-	JGT         loop11
-
-endif12:
-	MOVLQSX (DI), R10
-	MOVLQSX 4(DI), R11
-	CMPQ    R10, $+0
-	JNE     endif14
-	VMOVUPS Z2, (R9)
-	JMP     endif13
-
-endif14:
-	MOVQ      $-1, R12
-	BZHIQ     R10, R12, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z2, K1, (R9)
-
-endif13:
-	ADDQ BX, R11
-	MOVQ R11, R9
-	ADDQ $+8, DI
-	CMPQ R9, BX
-	JGE  loop10
-	ADDQ DX, BX
-	MOVQ 40(AX), DI
-	ADDQ DI, CX
-	ADDQ $-1, SI
-	CMPQ SI, $+1
-	JGE  loop9
-
-endif8:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat64By1AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossWeighFloat64By1AVX512(SB), NOSPLIT, $0-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   (AX), BX
-	MOVQ   16(AX), CX
-	MOVQ   64(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	CMPQ   DX, $+64
-	JGE    endif2
-	MOVQ   64(AX), DX
-	MOVQ   $-1, DI
-	BZHIQ  DX, DI, DX
-	KMOVQ  DX, K1
-	MOVQ   72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Z1
-	VPBROADCASTQ 32(CX), Z2
-	VMOVDQU64.Z  (DI), K1, Z3
-	VMULPD       Z1, Z3, Z1
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Z0, Z1
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	VMOVDQU64.Z (DI), K1, Z3
-	VFMADD231PD Z2, Z3, Z1
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU64 Z1, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ         (CX), R10
-	IMULQ        R8, R10
-	ADDQ         DI, R10
-	VPBROADCASTQ 24(CX), Z1
-	VPBROADCASTQ 32(CX), Z2
-	MOVQ         8(CX), R11
-	CMPQ         R11, $+2
-	JNE          endif11
-	VMOVUPS      (R10), Z3
-	VMOVUPS      (R10)(DX*1), Z4
-	VMULPD       Z1, Z3, Z3
-	VMULPD       Z1, Z4, Z1
-	ADDQ         R9, R10
-	VMOVUPS      (R10), Z4
-	VMOVUPS      (R10)(DX*1), Z5
-	VFMADD231PD  Z2, Z4, Z3
-	VFMADD231PD  Z2, Z5, Z1
-	VMOVUPS      Z3, (BX)
-	VMOVUPS      Z1, (BX)(DX*1)
-	JMP          endif10
-
-endif11:
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+3
-	JNE         endif13
-	VMOVUPS     (R10), Z3
-	VMOVUPS     (R10)(DX*1), Z4
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z1
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Z4
-	VMOVUPS     (R10)(DX*1), Z5
-	VFMADD231PD Z2, Z4, Z3
-	VFMADD231PD Z2, Z5, Z1
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Z4
-	VMOVUPS     (R10)(DX*1), Z5
-	VFMADD231PD Z2, Z4, Z3
-	VFMADD231PD Z2, Z5, Z1
-	VMOVUPS     Z3, (BX)
-	VMOVUPS     Z1, (BX)(DX*1)
-	JMP         endif12
-
-endif13:
-	VMOVUPS (R10), Z3
-	VMOVUPS (R10)(DX*1), Z4
-	VMULPD  Z1, Z3, Z3
-	VMULPD  Z1, Z4, Z1
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif14
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z1
-
-endif14:
-	CMPQ    R11, $+1
-	JLE     endif16
-	PCALIGN $0x40
-
-loop15:
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Z4
-	VMOVUPS     (R10)(DX*1), Z5
-	VFMADD231PD Z2, Z4, Z3
-	VFMADD231PD Z2, Z5, Z1
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop15
-
-endif16:
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z1, (BX)(DX*1)
-
-endif12:
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop17:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Z1
-	VPBROADCASTQ 32(CX), Z2
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif19
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+256, R10
-	CMPQ         R9, R10
-	JGT          endif21
-	PCALIGN      $0x40
-
-loop20:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop20
-
-endif21:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif22
-
-loop23:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop23
-
-endif22:
-	CMPQ R9, DX
-	JGE  endif24
-
-loop25:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Z3
-	VMULPD      Z1, Z3, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop25
-
-endif24:
-	JMP endif18
-
-endif19:
-	MOVQ    8(CX), R9
-	CMPQ    R9, $+3
-	JNE     endif27
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif29
-	PCALIGN $0x40
-
-loop28:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMOVUPS     128(R11), Z5
-	VMOVUPS     192(R11), Z6
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	VMOVUPS     Z5, 128(BX)(R9*1)
-	VMOVUPS     Z6, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop28
-
-endif29:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif30
-
-loop31:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	VMOVUPS     (R11), Z3
-	VMOVUPS     64(R11), Z4
-	VMULPD      Z1, Z3, Z3
-	VMULPD      Z1, Z4, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	VMOVUPS     Z3, (BX)(R9*1)
-	VMOVUPS     Z4, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop31
-
-endif30:
-	CMPQ R9, DX
-	JGE  endif32
-
-loop33:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	VMOVUPS     (R10), Z3
-	VMULPD      Z1, Z3, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	VMOVUPS     Z3, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop33
-
-endif32:
-	JMP endif26
-
-endif27:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif35
-	PCALIGN $0x40
-
-loop34:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z3
-	VMOVUPS 64(R11), Z4
-	VMOVUPS 128(R11), Z5
-	VMOVUPS 192(R11), Z6
-	VMULPD  Z1, Z3, Z3
-	VMULPD  Z1, Z4, Z4
-	VMULPD  Z1, Z5, Z5
-	VMULPD  Z1, Z6, Z6
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif36
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
 	VMOVAPS Z0, Z5
 	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
-endif36:
-	CMPQ    R12, $+1
-	JLE     endif38
-	PCALIGN $0x40
+loop4:
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif5
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Z10
+	VPBROADCASTQ 32(DX), Z11
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z3
+	VMULPD       Z10, Z3, Z3
+	VMOVUPS      (R11)(R10*1), Z4
+	VMULPD       Z10, Z4, Z4
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z5
+	VMULPD       Z10, Z5, Z5
+	VMOVUPS      (R11)(R10*1), Z6
+	VMULPD       Z10, Z6, Z6
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z7
+	VMULPD       Z10, Z7, Z7
+	VMOVUPS      (R11)(R10*1), Z8
+	VMULPD       Z10, Z8, Z8
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      (R11)(R10*1), Z12
+	VMULPD       Z10, Z12, Z10
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif6
 
-loop37:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMOVUPS     128(R11), Z9
-	VMOVUPS     192(R11), Z10
-	VFMADD231PD Z2, Z7, Z3
-	VFMADD231PD Z2, Z8, Z4
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop37
+loop7:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PD Z11, Z12, Z3
+	VMOVUPS     (R12)(R10*1), Z12
+	VFMADD231PD Z11, Z12, Z4
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PD Z11, Z12, Z5
+	VMOVUPS     (R12)(R10*1), Z12
+	VFMADD231PD Z11, Z12, Z6
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PD Z11, Z12, Z7
+	VMOVUPS     (R12)(R10*1), Z12
+	VFMADD231PD Z11, Z12, Z8
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PD Z11, Z12, Z9
+	VMOVUPS     (R12)(R10*1), Z12
+	VFMADD231PD Z11, Z12, Z10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop7
 
-endif38:
-	VMOVUPS Z3, (BX)(R9*1)
-	VMOVUPS Z4, 64(BX)(R9*1)
-	VMOVUPS Z5, 128(BX)(R9*1)
-	VMOVUPS Z6, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop34
+endif6:
+endif5:
+	VMOVUPS   (R8), Z11
+	VMOVAPS   Z11, Z12
+	VPERMI2D  Z7, Z3, Z12
+	VMOVAPS   Z11, Z13
+	VPERMI2D  Z8, Z4, Z13
+	VMOVAPS   Z11, Z14
+	VPERMI2D  Z9, Z5, Z14
+	VMOVAPS   Z11, Z15
+	VPERMI2D  Z10, Z6, Z15
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z1, Z11, K1
+	VPBLENDMD Z2, Z12, K1, Z12
+	VPBLENDMD Z2, Z13, K1, Z13
+	VPBLENDMD Z2, Z14, K1, Z14
+	VPBLENDMD Z2, Z15, K1, Z15
+	VMOVUPS   (R8), Z11
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Z11, Z12, Z12
+	VMULPD    Z11, Z13, Z13
+	VMULPD    Z11, Z14, Z14
+	VMULPD    Z11, Z15, Z11
+	CMPQ      R9, $-2
+	JLE       endif8
 
-endif35:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif39
+loop9:
+	CMPQ         R9, $+0
+	JLT          endif10
+	ADDQ         SI, R9
+	MOVQ         56(AX), R10
+	VPBROADCASTQ 24(DX), Z10
+	VPBROADCASTQ 32(DX), Z15
+	MOVQ         R9, R11
+	VMOVUPS      (R11), Z3
+	VMULPD       Z10, Z3, Z3
+	VMOVUPS      (R11)(R10*1), Z4
+	VMULPD       Z10, Z4, Z4
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z5
+	VMULPD       Z10, Z5, Z5
+	VMOVUPS      (R11)(R10*1), Z6
+	VMULPD       Z10, Z6, Z6
+	MOVQ         R9, R11
+	MOVQ         88(AX), R12
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z7
+	VMULPD       Z10, Z7, Z7
+	VMOVUPS      (R11)(R10*1), Z8
+	VMULPD       Z10, Z8, Z8
+	LEAQ         (R11)(R10*2), R11
+	VMOVUPS      (R11), Z9
+	VMULPD       Z10, Z9, Z9
+	VMOVUPS      (R11)(R10*1), Z16
+	VMULPD       Z10, Z16, Z10
+	MOVQ         8(DX), R11
+	CMPQ         R11, $+1
+	JLE          endif11
 
-loop40:
-	MOVQ    R8, R11
-	ADDQ    R9, R11
-	VMOVUPS (R11), Z3
-	VMOVUPS 64(R11), Z4
-	VMULPD  Z1, Z3, Z3
-	VMULPD  Z1, Z4, Z4
-	MOVQ    8(CX), R12
-	CMPQ    R12, $+0
-	JNE     endif41
+loop12:
+	MOVQ        72(AX), R12
+	ADDQ        R12, R9
+	MOVQ        R9, R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PD Z15, Z16, Z3
+	VMOVUPS     (R12)(R10*1), Z16
+	VFMADD231PD Z15, Z16, Z4
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PD Z15, Z16, Z5
+	VMOVUPS     (R12)(R10*1), Z16
+	VFMADD231PD Z15, Z16, Z6
+	MOVQ        R9, R12
+	MOVQ        88(AX), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PD Z15, Z16, Z7
+	VMOVUPS     (R12)(R10*1), Z16
+	VFMADD231PD Z15, Z16, Z8
+	LEAQ        (R12)(R10*2), R12
+	VMOVUPS     (R12), Z16
+	VFMADD231PD Z15, Z16, Z9
+	VMOVUPS     (R12)(R10*1), Z16
+	VFMADD231PD Z15, Z16, Z10
+	ADDQ        $-1, R11
+	CMPQ        R11, $+1
+	JGT         loop12
+
+endif11:
+endif10:
+	VMOVUPS     (R8), Z15
+	VMOVAPS     Z15, Z16
+	VPERMI2D    Z7, Z3, Z16
+	VMOVAPS     Z15, Z17
+	VPERMI2D    Z8, Z4, Z17
+	VMOVAPS     Z15, Z18
+	VPERMI2D    Z9, Z5, Z18
+	VMOVAPS     Z15, Z19
+	VPERMI2D    Z10, Z6, Z19
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z1, Z15, K1
+	VPBLENDMD   Z2, Z16, K1, Z16
+	VPBLENDMD   Z2, Z17, K1, Z17
+	VPBLENDMD   Z2, Z18, K1, Z18
+	VPBLENDMD   Z2, Z19, K1, Z19
+	VMOVUPS     (R8), Z15
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PD Z15, Z16, Z12
+	VFMADD231PD Z15, Z17, Z13
+	VFMADD231PD Z15, Z18, Z14
+	VFMADD231PD Z15, Z19, Z11
+	CMPQ        R9, $-2
+	JGT         loop9
+
+endif8:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif14
+	MOVQ    BX, R9
+	ADDQ    CX, R9
+	VMOVUPS Z12, (BX)
+	VMOVUPS Z13, (R9)
+	VMOVUPS Z14, (BX)(CX*2)
+	VMOVUPS Z11, (R9)(CX*2)
+	JMP     endif13
+
+endif14:
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	MOVQ      BX, R9
+	ADDQ      CX, R9
+	VMOVDQU64 Z12, K1, (BX)
+	VMOVDQU64 Z13, K1, (R9)
+	VMOVDQU64 Z14, K1, (BX)(CX*2)
+	VMOVDQU64 Z11, K1, (R9)(CX*2)
+
+endif13:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop4
+	MOVQ 64(AX), SI
+	ADDQ SI, BX
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop3
+	MOVQ CX, DX
+	SHLQ $0x02, DX
+	MOVQ 80(AX), SI
+	SUBQ SI, DX
+	ADDQ DX, BX
+	MOVQ 56(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-4, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif1:
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JLT  endif15
+
+loop16:
+	MOVQ 32(AX), DX
+
+loop17:
+	MOVQ    (DX), SI
+	MOVQ    72(AX), DI
+	IMULQ   DI, SI
+	MOVQ    8(AX), DI
+	ADDQ    DI, SI
+	MOVQ    104(AX), DI
+	ADDQ    DI, SI
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-
-endif41:
-	CMPQ    R12, $+1
-	JLE     endif43
-	PCALIGN $0x40
-
-loop42:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	VMOVUPS     (R11), Z5
-	VMOVUPS     64(R11), Z6
-	VFMADD231PD Z2, Z5, Z3
-	VFMADD231PD Z2, Z6, Z4
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop42
-
-endif43:
-	VMOVUPS Z3, (BX)(R9*1)
-	VMOVUPS Z4, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop40
-
-endif39:
-	CMPQ R9, DX
-	JGE  endif44
-
-loop45:
-	MOVQ    DX, R10
-	SUBQ    $+64, R10
-	CMPQ    R9, R10
-	CMOVQGT R10, R9
-	MOVQ    R8, R10
-	ADDQ    R9, R10
-	VMOVUPS (R10), Z3
-	VMULPD  Z1, Z3, Z3
-	MOVQ    8(CX), R11
-	CMPQ    R11, $+0
-	JNE     endif46
-	VMOVAPS Z0, Z3
-
-endif46:
-	CMPQ    R11, $+1
-	JLE     endif48
-	PCALIGN $0x40
-
-loop47:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z2, Z4, Z3
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop47
-
-endif48:
-	VMOVUPS Z3, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop45
-
-endif44:
-endif26:
-endif18:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop17
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat64By2AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossWeighFloat64By2AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VPBROADCASTQ 24(DI), Z1
-	VPBROADCASTQ 32(DI), Z2
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Z3
-	VPBROADCASTQ 32(CX), Z4
-	MOVQ         DI, R8
-	VMOVDQU64.Z  (R8), K1, Z5
-	VMULPD       Z1, Z5, Z5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMOVDQU64.Z  (R8), K1, Z6
-	VFMADD231PD  Z2, Z6, Z5
-	VMULPD       Z3, Z5, Z3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Z0, Z3
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU64.Z (R9), K1, Z5
-	VMULPD      Z1, Z5, Z5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z6
-	VFMADD231PD Z2, Z6, Z5
-	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU64 Z3, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
-	VPBROADCASTQ 24(CX), Z3
-	VPBROADCASTQ 32(CX), Z4
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+2
-	JNE          endif11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Z5
-	VMOVUPS      (R12)(DX*1), Z6
-	VMULPD       Z1, Z5, Z5
-	VMULPD       Z1, Z6, Z6
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Z7
-	VMOVUPS      (R12)(DX*1), Z8
-	VFMADD231PD  Z2, Z7, Z5
-	VFMADD231PD  Z2, Z8, Z6
-	VMULPD       Z3, Z5, Z5
-	VMULPD       Z3, Z6, Z3
-	ADDQ         R9, R11
-	VMOVUPS      (R11), Z6
-	VMOVUPS      (R11)(DX*1), Z7
-	VMULPD       Z1, Z6, Z6
-	VMULPD       Z1, Z7, Z7
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Z8
-	VMOVUPS      (R11)(DX*1), Z9
-	VFMADD231PD  Z2, Z8, Z6
-	VFMADD231PD  Z2, Z9, Z7
-	VFMADD231PD  Z4, Z6, Z5
-	VFMADD231PD  Z4, Z7, Z3
-	VMOVUPS      Z5, (BX)
-	VMOVUPS      Z3, (BX)(DX*1)
-	JMP          endif10
-
-endif11:
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     (R12)(DX*1), Z6
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	ADDQ        R10, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     (R12)(DX*1), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z3
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif12
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z3
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ        R9, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     (R13)(DX*1), Z7
-	VMULPD      Z1, Z6, Z6
-	VMULPD      Z1, Z7, Z7
-	ADDQ        R10, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     (R13)(DX*1), Z9
-	VFMADD231PD Z2, Z8, Z6
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z4, Z6, Z5
-	VFMADD231PD Z4, Z7, Z3
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop13
-
-endif14:
-	VMOVUPS Z5, (BX)
-	VMOVUPS Z3, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Z3
-	VPBROADCASTQ 32(CX), Z4
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+2
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+256, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
 
 loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VFMADD231PD Z2, Z11, Z7
-	VFMADD231PD Z2, Z12, Z8
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	VMULPD      Z3, Z7, Z7
-	VMULPD      Z3, Z8, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
-	VMULPD      Z1, Z9, Z9
-	VMULPD      Z1, Z10, Z10
-	VMULPD      Z1, Z11, Z11
-	VMULPD      Z1, Z12, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z13
-	VMOVUPS     64(R11), Z14
-	VMOVUPS     128(R11), Z15
-	VMOVUPS     192(R11), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z8
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	VMOVUPS     Z7, 128(BX)(R9*1)
-	VMOVUPS     Z8, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
+	MOVLQSX      (DI), R9
+	CMPQ         R9, $+0
+	JLT          endif19
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Z4
+	VPBROADCASTQ 32(DX), Z5
+	VMOVUPS      (R9), Z3
+	VMULPD       Z4, Z3, Z3
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z6
+	VMULPD       Z4, Z6, Z4
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif20
 
 loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	MOVQ        48(AX), R12
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Z6
+	VFMADD231PD Z5, Z6, Z3
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	VFMADD231PD Z4, Z7, Z5
-	VFMADD231PD Z4, Z8, Z6
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop21
+	VMOVUPS     (R11), Z6
+	VFMADD231PD Z5, Z6, Z4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop21
 
 endif20:
-	CMPQ R9, DX
-	JGE  endif22
+endif19:
+	VMOVUPS   (R8), Z5
+	VMOVAPS   Z5, Z6
+	VPERMI2D  Z4, Z3, Z6
+	ADDQ      $+64, R8
+	VPCMPD    $0x01, Z1, Z5, K1
+	VPBLENDMD Z2, Z6, K1, Z6
+	VMOVUPS   (R8), Z5
+	ADDQ      $+64, R8
+	ADDQ      $+4, DI
+	MOVLQSX   (DI), R9
+	VMULPD    Z5, Z6, Z5
+	CMPQ      R9, $-2
+	JLE       endif22
 
 loop23:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMULPD      Z1, Z5, Z5
-	MOVQ        56(AX), R12
+	CMPQ         R9, $+0
+	JLT          endif24
+	ADDQ         SI, R9
+	VPBROADCASTQ 24(DX), Z4
+	VPBROADCASTQ 32(DX), Z6
+	VMOVUPS      (R9), Z3
+	VMULPD       Z4, Z3, Z3
+	MOVQ         R9, R10
+	MOVQ         88(AX), R11
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z7
+	VMULPD       Z4, Z7, Z4
+	MOVQ         8(DX), R10
+	CMPQ         R10, $+1
+	JLE          endif25
+
+loop26:
+	MOVQ        72(AX), R11
+	ADDQ        R11, R9
+	VMOVUPS     (R9), Z7
+	VFMADD231PD Z6, Z7, Z3
+	MOVQ        R9, R11
+	MOVQ        88(AX), R12
 	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PD Z2, Z6, Z5
-	VMULPD      Z3, Z5, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PD Z2, Z7, Z6
-	VFMADD231PD Z4, Z6, Z5
-	VMOVUPS     Z5, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VFMADD231PD Z2, Z11, Z7
-	VFMADD231PD Z2, Z12, Z8
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	VMULPD      Z3, Z7, Z7
-	VMULPD      Z3, Z8, Z8
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	VMOVAPS     Z0, Z8
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
-	VMOVUPS     192(R13), Z12
-	VMULPD      Z1, Z9, Z9
-	VMULPD      Z1, Z10, Z10
-	VMULPD      Z1, Z11, Z11
-	VMULPD      Z1, Z12, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z13
-	VMOVUPS     64(R13), Z14
-	VMOVUPS     128(R13), Z15
-	VMOVUPS     192(R13), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z8
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
-
-endif28:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	VMOVUPS Z7, 128(BX)(R9*1)
-	VMOVUPS Z8, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
+	VMOVUPS     (R11), Z7
+	VFMADD231PD Z6, Z7, Z4
+	ADDQ        $-1, R10
+	CMPQ        R10, $+1
+	JGT         loop26
 
 endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
+endif24:
+	VMOVUPS     (R8), Z6
+	VMOVAPS     Z6, Z7
+	VPERMI2D    Z4, Z3, Z7
+	ADDQ        $+64, R8
+	VPCMPD      $0x01, Z1, Z6, K1
+	VPBLENDMD   Z2, Z7, K1, Z7
+	VMOVUPS     (R8), Z6
+	ADDQ        $+64, R8
+	ADDQ        $+4, DI
+	MOVLQSX     (DI), R9
+	VFMADD231PD Z6, Z7, Z5
+	CMPQ        R9, $-2
+	JGT         loop23
 
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	VFMADD231PD Z4, Z7, Z5
-	VFMADD231PD Z4, Z8, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
-
-endif33:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMULPD      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PD Z2, Z6, Z5
-	VMULPD      Z3, Z5, Z5
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif36
-	VMOVAPS     Z0, Z5
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z6
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VFMADD231PD Z2, Z7, Z6
-	VFMADD231PD Z4, Z6, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop37
-
-endif38:
-	VMOVUPS Z5, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
-
-endif7:
-endif1:
-	VZEROUPPER
-	RET
-
-// func acrossWeighFloat64By3AVX512(a *AcrossArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·acrossWeighFloat64By3AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         64(AX), DX
-	SHLQ         $0x03, DX
-	MOVQ         32(AX), SI
-	MOVQ         24(AX), DI
-	VPBROADCASTQ 24(DI), Z1
-	VPBROADCASTQ 32(DI), Z2
-	CMPQ         DX, $+64
-	JGE          endif2
-	MOVQ         64(AX), DX
-	MOVQ         $-1, DI
-	BZHIQ        DX, DI, DX
-	KMOVQ        DX, K1
-	MOVQ         72(AX), DX
-
-loop3:
-	MOVQ         (CX), DI
-	MOVQ         40(AX), R8
-	IMULQ        R8, DI
-	MOVQ         8(AX), R8
-	ADDQ         R8, DI
-	VPBROADCASTQ 24(CX), Z3
-	VPBROADCASTQ 32(CX), Z4
-	MOVQ         DI, R8
-	VMOVDQU64.Z  (R8), K1, Z5
-	VMULPD       Z1, Z5, Z5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMOVDQU64.Z  (R8), K1, Z6
-	VFMADD231PD  Z2, Z6, Z5
-	MOVQ         56(AX), R9
-	ADDQ         R9, R8
-	VMOVDQU64.Z  (R8), K1, Z6
-	VFMADD231PD  Z2, Z6, Z5
-	VMULPD       Z3, Z5, Z3
-	MOVQ         8(CX), R8
-	CMPQ         R8, $+0
-	JNE          endif4
-	VMOVAPS      Z0, Z3
-
-endif4:
-	CMPQ    R8, $+1
-	JLE     endif6
-	PCALIGN $0x40
-
-loop5:
-	MOVQ        48(AX), R9
-	ADDQ        R9, DI
-	MOVQ        DI, R9
-	VMOVDQU64.Z (R9), K1, Z5
-	VMULPD      Z1, Z5, Z5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z6
-	VFMADD231PD Z2, Z6, Z5
-	MOVQ        56(AX), R10
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z6
-	VFMADD231PD Z2, Z6, Z5
-	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $-1, R8
-	CMPQ        R8, $+1
-	JGT         loop5
-
-endif6:
-	VMOVDQU64 Z3, K1, (BX)
-	ADDQ      $+40, CX
-	ADDQ      SI, BX
-	ADDQ      $-1, DX
-	CMPQ      DX, $+0
-	JGT       loop3
-	JMP       endif1
-
-endif2:
-	CMPQ DX, $+128
-	JGT  endif8
-	SUBQ $+64, DX
-	MOVQ 8(AX), DI
-	MOVQ 40(AX), R8
-	MOVQ 48(AX), R9
-	MOVQ 56(AX), R10
-	MOVQ 72(AX), AX
-
-loop9:
-	MOVQ         (CX), R11
-	IMULQ        R8, R11
-	ADDQ         DI, R11
-	VPBROADCASTQ 24(CX), Z3
-	VPBROADCASTQ 32(CX), Z4
-	MOVQ         8(CX), R12
-	CMPQ         R12, $+3
-	JNE          endif11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Z5
-	VMOVUPS      (R12)(DX*1), Z6
-	VMULPD       Z1, Z5, Z5
-	VMULPD       Z1, Z6, Z6
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Z7
-	VMOVUPS      (R12)(DX*1), Z8
-	VFMADD231PD  Z2, Z7, Z5
-	VFMADD231PD  Z2, Z8, Z6
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Z7
-	VMOVUPS      (R12)(DX*1), Z8
-	VFMADD231PD  Z2, Z7, Z5
-	VFMADD231PD  Z2, Z8, Z6
-	VMULPD       Z3, Z5, Z5
-	VMULPD       Z3, Z6, Z3
-	ADDQ         R9, R11
-	MOVQ         R11, R12
-	VMOVUPS      (R12), Z6
-	VMOVUPS      (R12)(DX*1), Z7
-	VMULPD       Z1, Z6, Z6
-	VMULPD       Z1, Z7, Z7
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Z8
-	VMOVUPS      (R12)(DX*1), Z9
-	VFMADD231PD  Z2, Z8, Z6
-	VFMADD231PD  Z2, Z9, Z7
-	ADDQ         R10, R12
-	VMOVUPS      (R12), Z8
-	VMOVUPS      (R12)(DX*1), Z9
-	VFMADD231PD  Z2, Z8, Z6
-	VFMADD231PD  Z2, Z9, Z7
-	VFMADD231PD  Z4, Z6, Z5
-	VFMADD231PD  Z4, Z7, Z3
-	ADDQ         R9, R11
-	VMOVUPS      (R11), Z6
-	VMOVUPS      (R11)(DX*1), Z7
-	VMULPD       Z1, Z6, Z6
-	VMULPD       Z1, Z7, Z7
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Z8
-	VMOVUPS      (R11)(DX*1), Z9
-	VFMADD231PD  Z2, Z8, Z6
-	VFMADD231PD  Z2, Z9, Z7
-	ADDQ         R10, R11
-	VMOVUPS      (R11), Z8
-	VMOVUPS      (R11)(DX*1), Z9
-	VFMADD231PD  Z2, Z8, Z6
-	VFMADD231PD  Z2, Z9, Z7
-	VFMADD231PD  Z4, Z6, Z5
-	VFMADD231PD  Z4, Z7, Z3
-	VMOVUPS      Z5, (BX)
-	VMOVUPS      Z3, (BX)(DX*1)
-	JMP          endif10
-
-endif11:
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     (R12)(DX*1), Z6
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	ADDQ        R10, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     (R12)(DX*1), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	ADDQ        R10, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     (R12)(DX*1), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z3
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif12
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z3
-
-endif12:
-	CMPQ    R12, $+1
-	JLE     endif14
-	PCALIGN $0x40
-
-loop13:
-	ADDQ        R9, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z6
-	VMOVUPS     (R13)(DX*1), Z7
-	VMULPD      Z1, Z6, Z6
-	VMULPD      Z1, Z7, Z7
-	ADDQ        R10, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     (R13)(DX*1), Z9
-	VFMADD231PD Z2, Z8, Z6
-	VFMADD231PD Z2, Z9, Z7
-	ADDQ        R10, R13
-	VMOVUPS     (R13), Z8
-	VMOVUPS     (R13)(DX*1), Z9
-	VFMADD231PD Z2, Z8, Z6
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z4, Z6, Z5
-	VFMADD231PD Z4, Z7, Z3
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop13
-
-endif14:
+endif22:
+	MOVLQSX (DI), R9
+	MOVLQSX 4(DI), R10
+	CMPQ    R9, $-2
+	JNE     endif28
 	VMOVUPS Z5, (BX)
-	VMOVUPS Z3, (BX)(DX*1)
-
-endif10:
-	ADDQ $+40, CX
-	ADDQ SI, BX
-	ADDQ $-1, AX
-	CMPQ AX, $+0
-	JGT  loop9
-	JMP  endif7
-
-endif8:
-	MOVQ 72(AX), DI
-
-loop15:
-	MOVQ         (CX), R8
-	MOVQ         40(AX), R9
-	IMULQ        R9, R8
-	MOVQ         8(AX), R9
-	ADDQ         R9, R8
-	VPBROADCASTQ 24(CX), Z3
-	VPBROADCASTQ 32(CX), Z4
-	MOVQ         8(CX), R9
-	CMPQ         R9, $+3
-	JNE          endif17
-	MOVQ         $+0, R9
-	MOVQ         DX, R10
-	SUBQ         $+256, R10
-	CMPQ         R9, R10
-	JGT          endif19
-	PCALIGN      $0x40
-
-loop18:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VFMADD231PD Z2, Z11, Z7
-	VFMADD231PD Z2, Z12, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VFMADD231PD Z2, Z11, Z7
-	VFMADD231PD Z2, Z12, Z8
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	VMULPD      Z3, Z7, Z7
-	VMULPD      Z3, Z8, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VMULPD      Z1, Z9, Z9
-	VMULPD      Z1, Z10, Z10
-	VMULPD      Z1, Z11, Z11
-	VMULPD      Z1, Z12, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z13
-	VMOVUPS     64(R12), Z14
-	VMOVUPS     128(R12), Z15
-	VMOVUPS     192(R12), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z13
-	VMOVUPS     64(R12), Z14
-	VMOVUPS     128(R12), Z15
-	VMOVUPS     192(R12), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z8
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VMOVUPS     128(R11), Z11
-	VMOVUPS     192(R11), Z12
-	VMULPD      Z1, Z9, Z9
-	VMULPD      Z1, Z10, Z10
-	VMULPD      Z1, Z11, Z11
-	VMULPD      Z1, Z12, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z13
-	VMOVUPS     64(R11), Z14
-	VMOVUPS     128(R11), Z15
-	VMOVUPS     192(R11), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z13
-	VMOVUPS     64(R11), Z14
-	VMOVUPS     128(R11), Z15
-	VMOVUPS     192(R11), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z8
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	VMOVUPS     Z7, 128(BX)(R9*1)
-	VMOVUPS     Z8, 192(BX)(R9*1)
-	ADDQ        $+256, R9
-	CMPQ        R9, R10
-	JLE         loop18
-
-endif19:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif20
-
-loop21:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	VFMADD231PD Z4, Z7, Z5
-	VFMADD231PD Z4, Z8, Z6
-	MOVQ        48(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VMOVUPS     64(R11), Z8
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z9
-	VMOVUPS     64(R11), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	VFMADD231PD Z4, Z7, Z5
-	VFMADD231PD Z4, Z8, Z6
-	VMOVUPS     Z5, (BX)(R9*1)
-	VMOVUPS     Z6, 64(BX)(R9*1)
-	ADDQ        $+128, R9
-	CMPQ        R9, R10
-	JLE         loop21
-
-endif20:
-	CMPQ R9, DX
-	JGE  endif22
-
-loop23:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMULPD      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PD Z2, Z6, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PD Z2, Z6, Z5
-	VMULPD      Z3, Z5, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z6
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VFMADD231PD Z2, Z7, Z6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z7
-	VFMADD231PD Z2, Z7, Z6
-	VFMADD231PD Z4, Z6, Z5
-	MOVQ        48(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z6
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PD Z2, Z7, Z6
-	MOVQ        56(AX), R11
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PD Z2, Z7, Z6
-	VFMADD231PD Z4, Z6, Z5
-	VMOVUPS     Z5, (BX)(R9*1)
-	ADDQ        $+64, R9
-	CMPQ        R9, DX
-	JLT         loop23
-
-endif22:
-	JMP endif16
-
-endif17:
-	MOVQ    $+0, R9
-	MOVQ    DX, R10
-	SUBQ    $+256, R10
-	CMPQ    R9, R10
-	JGT     endif25
-	PCALIGN $0x40
-
-loop24:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMOVUPS     128(R12), Z7
-	VMOVUPS     192(R12), Z8
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VFMADD231PD Z2, Z11, Z7
-	VFMADD231PD Z2, Z12, Z8
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z9
-	VMOVUPS     64(R12), Z10
-	VMOVUPS     128(R12), Z11
-	VMOVUPS     192(R12), Z12
-	VFMADD231PD Z2, Z9, Z5
-	VFMADD231PD Z2, Z10, Z6
-	VFMADD231PD Z2, Z11, Z7
-	VFMADD231PD Z2, Z12, Z8
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	VMULPD      Z3, Z7, Z7
-	VMULPD      Z3, Z8, Z8
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif26
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	VMOVAPS     Z0, Z8
-
-endif26:
-	CMPQ    R12, $+1
-	JLE     endif28
-	PCALIGN $0x40
-
-loop27:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VMOVUPS     128(R13), Z11
-	VMOVUPS     192(R13), Z12
-	VMULPD      Z1, Z9, Z9
-	VMULPD      Z1, Z10, Z10
-	VMULPD      Z1, Z11, Z11
-	VMULPD      Z1, Z12, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z13
-	VMOVUPS     64(R13), Z14
-	VMOVUPS     128(R13), Z15
-	VMOVUPS     192(R13), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z13
-	VMOVUPS     64(R13), Z14
-	VMOVUPS     128(R13), Z15
-	VMOVUPS     192(R13), Z16
-	VFMADD231PD Z2, Z13, Z9
-	VFMADD231PD Z2, Z14, Z10
-	VFMADD231PD Z2, Z15, Z11
-	VFMADD231PD Z2, Z16, Z12
-	VFMADD231PD Z4, Z9, Z5
-	VFMADD231PD Z4, Z10, Z6
-	VFMADD231PD Z4, Z11, Z7
-	VFMADD231PD Z4, Z12, Z8
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop27
+	JMP     endif27
 
 endif28:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	VMOVUPS Z7, 128(BX)(R9*1)
-	VMOVUPS Z8, 192(BX)(R9*1)
-	ADDQ    $+256, R9
-	CMPQ    R9, R10
-	JLE     loop24
+	MOVQ      $-2, R11
+	SUBQ      R9, R11
+	SARQ      $0x03, R11
+	MOVQ      $-1, R9
+	BZHIQ     R11, R9, R11
+	KMOVQ     R11, K1
+	VMOVDQU64 Z5, K1, (BX)
 
-endif25:
-	MOVQ DX, R10
-	SUBQ $+128, R10
-	CMPQ R9, R10
-	JGT  endif29
-
-loop30:
-	MOVQ        R8, R11
-	ADDQ        R9, R11
-	MOVQ        R11, R12
-	VMOVUPS     (R12), Z5
-	VMOVUPS     64(R12), Z6
-	VMULPD      Z1, Z5, Z5
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VMOVUPS     64(R12), Z8
-	VFMADD231PD Z2, Z7, Z5
-	VFMADD231PD Z2, Z8, Z6
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	MOVQ        8(CX), R12
-	CMPQ        R12, $+0
-	JNE         endif31
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-
-endif31:
-	CMPQ    R12, $+1
-	JLE     endif33
-	PCALIGN $0x40
-
-loop32:
-	MOVQ        48(AX), R13
-	ADDQ        R13, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), Z7
-	VMOVUPS     64(R13), Z8
-	VMULPD      Z1, Z7, Z7
-	VMULPD      Z1, Z8, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	MOVQ        56(AX), R14
-	ADDQ        R14, R13
-	VMOVUPS     (R13), Z9
-	VMOVUPS     64(R13), Z10
-	VFMADD231PD Z2, Z9, Z7
-	VFMADD231PD Z2, Z10, Z8
-	VFMADD231PD Z4, Z7, Z5
-	VFMADD231PD Z4, Z8, Z6
-	ADDQ        $-1, R12
-	CMPQ        R12, $+1
-	JGT         loop32
-
-endif33:
-	VMOVUPS Z5, (BX)(R9*1)
-	VMOVUPS Z6, 64(BX)(R9*1)
-	ADDQ    $+128, R9
-	CMPQ    R9, R10
-	JLE     loop30
-
-endif29:
-	CMPQ R9, DX
-	JGE  endif34
-
-loop35:
-	MOVQ        DX, R10
-	SUBQ        $+64, R10
-	CMPQ        R9, R10
-	CMOVQGT     R10, R9
-	MOVQ        R8, R10
-	ADDQ        R9, R10
-	MOVQ        R10, R11
-	VMOVUPS     (R11), Z5
-	VMULPD      Z1, Z5, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PD Z2, Z6, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R11
-	VMOVUPS     (R11), Z6
-	VFMADD231PD Z2, Z6, Z5
-	VMULPD      Z3, Z5, Z5
-	MOVQ        8(CX), R11
-	CMPQ        R11, $+0
-	JNE         endif36
-	VMOVAPS     Z0, Z5
-
-endif36:
-	CMPQ    R11, $+1
-	JLE     endif38
-	PCALIGN $0x40
-
-loop37:
-	MOVQ        48(AX), R12
-	ADDQ        R12, R10
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z6
-	VMULPD      Z1, Z6, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VFMADD231PD Z2, Z7, Z6
-	MOVQ        56(AX), R13
-	ADDQ        R13, R12
-	VMOVUPS     (R12), Z7
-	VFMADD231PD Z2, Z7, Z6
-	VFMADD231PD Z4, Z6, Z5
-	ADDQ        $-1, R11
-	CMPQ        R11, $+1
-	JGT         loop37
-
-endif38:
-	VMOVUPS Z5, (BX)(R9*1)
-	ADDQ    $+64, R9
-	CMPQ    R9, DX
-	JLT     loop35
-
-endif34:
-endif16:
-	ADDQ $+40, CX
+endif27:
+	ADDQ R10, BX
+	ADDQ $+8, DI
+	CMPQ R10, $+0
+	JGT  loop18
+	MOVQ 64(AX), SI
 	ADDQ SI, BX
-	ADDQ $-1, DI
-	CMPQ DI, $+0
-	JGT  loop15
+	ADDQ $+40, DX
+	MOVQ 40(AX), SI
+	CMPQ DX, SI
+	JLE  loop17
+	MOVQ 80(AX), DX
+	MOVQ CX, SI
+	SUBQ DX, SI
+	ADDQ SI, BX
+	MOVQ 56(AX), DX
+	MOVQ 104(AX), SI
+	ADDQ DX, SI
+	MOVQ SI, 104(AX)
+	MOVQ 112(AX), DX
+	ADDQ $-1, DX
+	MOVQ DX, 112(AX)
+	MOVQ 112(AX), DX
+	CMPQ DX, $+1
+	JGE  loop16
 
-endif7:
-endif1:
+endif15:
 	VZEROUPPER
 	RET

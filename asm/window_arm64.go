@@ -5,24 +5,25 @@
 package asm
 
 // SlidePick holds that combiner's loops.
-var SlidePick = [Backends][DTypes]WindowLoops{
+var SlidePick = [Backends]Pickers{
 	NEON: {
-		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossPickFloat32By1NEON,
-			},
-			Along: [2]func(*AlongArgs){
-				0: alongPickFloat32From1NEON,
-				1: alongPickFloat32From2NEON,
+		Across: acrossPickUint8By1NEON,
+		Bytes: Along{
+			Unit:   1,
+			Bytes:  16,
+			Masked: false,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint8From1NEON,
+				1: alongPickUint8From2NEON,
 			},
 		},
-		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossPickFloat64By1NEON,
-			},
-			Along: [2]func(*AlongArgs){
-				0: alongPickFloat64From1NEON,
-				1: alongPickFloat64From2NEON,
+		Words: Along{
+			Unit:   1,
+			Bytes:  16,
+			Masked: false,
+			Loops: [2]func(*AlongArgs){
+				0: alongPickUint8From1NEON,
+				1: alongPickUint8From2NEON,
 			},
 		},
 	},
@@ -32,81 +33,90 @@ var SlidePick = [Backends][DTypes]WindowLoops{
 var SlideMax = [Backends][DTypes]WindowLoops{
 	NEON: {
 		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossMaxFloat32By1NEON,
-				1: acrossMaxFloat32By2NEON,
-				2: acrossMaxFloat32By3NEON,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat32By0NEON,
+				1: acrossMaxFloat32By1NEON,
+				2: acrossMaxFloat32By2NEON,
+				3: acrossMaxFloat32By3NEON,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongMaxFloat32From1NEON,
-				1: alongMaxFloat32From2NEON,
+			Along: Along{
+				Unit:   1,
+				Bytes:  16,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongMaxFloat32From1NEON,
+					1: alongMaxFloat32From2NEON,
+				},
 			},
 		},
 		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossMaxFloat64By1NEON,
-				1: acrossMaxFloat64By2NEON,
-				2: acrossMaxFloat64By3NEON,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossMaxFloat64By0NEON,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongMaxFloat64From1NEON,
-				1: alongMaxFloat64From2NEON,
+			Along: Along{
+				Unit:   1,
+				Bytes:  16,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongMaxFloat64From1NEON,
+					1: alongMaxFloat64From2NEON,
+				},
 			},
 		},
 	},
 }
+
+// SlideHastyMax holds that combiner's loops.
+var SlideHastyMax = [Backends][DTypes]WindowLoops{}
 
 // SlideWeigh holds that combiner's loops.
 var SlideWeigh = [Backends][DTypes]WindowLoops{
 	NEON: {
 		Float32: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossWeighFloat32By1NEON,
-				1: acrossWeighFloat32By2NEON,
-				2: acrossWeighFloat32By3NEON,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat32By0NEON,
+				1: acrossWeighFloat32By1NEON,
+				2: acrossWeighFloat32By2NEON,
+				3: acrossWeighFloat32By3NEON,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongWeighFloat32From1NEON,
-				1: alongWeighFloat32From2NEON,
+			Along: Along{
+				Unit:   1,
+				Bytes:  16,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongWeighFloat32From1NEON,
+					1: alongWeighFloat32From2NEON,
+				},
 			},
 		},
 		Float64: {
-			Across: [MaxOuterTaps]func(*AcrossArgs){
-				0: acrossWeighFloat64By1NEON,
-				1: acrossWeighFloat64By2NEON,
-				2: acrossWeighFloat64By3NEON,
+			Across: [1 + MaxOuterTaps]func(*AcrossArgs){
+				0: acrossWeighFloat64By0NEON,
 			},
-			Along: [2]func(*AlongArgs){
-				0: alongWeighFloat64From1NEON,
-				1: alongWeighFloat64From2NEON,
+			Along: Along{
+				Unit:   1,
+				Bytes:  16,
+				Masked: false,
+				Loops: [2]func(*AlongArgs){
+					0: alongWeighFloat64From1NEON,
+					1: alongWeighFloat64From2NEON,
+				},
 			},
 		},
 	},
 }
 
 //go:noescape
-func alongPickFloat32From1NEON(a *AlongArgs)
+func acrossPickUint8By1NEON(a *AcrossArgs)
 
 //go:noescape
-func alongPickFloat32From2NEON(a *AlongArgs)
+func alongPickUint8From1NEON(a *AlongArgs)
 
 //go:noescape
-func acrossPickFloat32By1NEON(a *AcrossArgs)
+func alongPickUint8From2NEON(a *AlongArgs)
 
 //go:noescape
-func alongPickFloat64From1NEON(a *AlongArgs)
-
-//go:noescape
-func alongPickFloat64From2NEON(a *AlongArgs)
-
-//go:noescape
-func acrossPickFloat64By1NEON(a *AcrossArgs)
-
-//go:noescape
-func alongMaxFloat32From1NEON(a *AlongArgs)
-
-//go:noescape
-func alongMaxFloat32From2NEON(a *AlongArgs)
+func acrossMaxFloat32By0NEON(a *AcrossArgs)
 
 //go:noescape
 func acrossMaxFloat32By1NEON(a *AcrossArgs)
@@ -118,25 +128,22 @@ func acrossMaxFloat32By2NEON(a *AcrossArgs)
 func acrossMaxFloat32By3NEON(a *AcrossArgs)
 
 //go:noescape
+func alongMaxFloat32From1NEON(a *AlongArgs)
+
+//go:noescape
+func alongMaxFloat32From2NEON(a *AlongArgs)
+
+//go:noescape
+func acrossMaxFloat64By0NEON(a *AcrossArgs)
+
+//go:noescape
 func alongMaxFloat64From1NEON(a *AlongArgs)
 
 //go:noescape
 func alongMaxFloat64From2NEON(a *AlongArgs)
 
 //go:noescape
-func acrossMaxFloat64By1NEON(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat64By2NEON(a *AcrossArgs)
-
-//go:noescape
-func acrossMaxFloat64By3NEON(a *AcrossArgs)
-
-//go:noescape
-func alongWeighFloat32From1NEON(a *AlongArgs)
-
-//go:noescape
-func alongWeighFloat32From2NEON(a *AlongArgs)
+func acrossWeighFloat32By0NEON(a *AcrossArgs)
 
 //go:noescape
 func acrossWeighFloat32By1NEON(a *AcrossArgs)
@@ -148,16 +155,16 @@ func acrossWeighFloat32By2NEON(a *AcrossArgs)
 func acrossWeighFloat32By3NEON(a *AcrossArgs)
 
 //go:noescape
+func alongWeighFloat32From1NEON(a *AlongArgs)
+
+//go:noescape
+func alongWeighFloat32From2NEON(a *AlongArgs)
+
+//go:noescape
+func acrossWeighFloat64By0NEON(a *AcrossArgs)
+
+//go:noescape
 func alongWeighFloat64From1NEON(a *AlongArgs)
 
 //go:noescape
 func alongWeighFloat64From2NEON(a *AlongArgs)
-
-//go:noescape
-func acrossWeighFloat64By1NEON(a *AcrossArgs)
-
-//go:noescape
-func acrossWeighFloat64By2NEON(a *AcrossArgs)
-
-//go:noescape
-func acrossWeighFloat64By3NEON(a *AcrossArgs)

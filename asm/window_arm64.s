@@ -4,477 +4,100 @@
 
 #include "textflag.h"
 
-// func alongPickFloat32From1NEON(a *AlongArgs)
-TEXT ·alongPickFloat32From1NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVI $15, V1.B16
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-
-loop3:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif4
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
-
-endif4:
-	FMOVQ 0(R6), F6
-	VAND V1.B16, V6.B16, V6.B16
-	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
-	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
-	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
-	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif6
-	ADD R3, R7, R8
-	FMOVQ F7, 0(R7)
-	FMOVQ F8, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F9, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif5
-
-endif6:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece7
-	FMOVD F7, 0(R11)
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	ADD $8, R11, R11
-
-piece7:
-	TST $1, R8
-	BEQ piece8
-	FMOVS F7, 0(R11)
-
-piece8:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece9
-	FMOVD F8, 0(R11)
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD $8, R11, R11
-
-piece9:
-	TST $1, R8
-	BEQ piece10
-	FMOVS F8, 0(R11)
-
-piece10:
-	TST $2, R8
-	BEQ piece11
-	ADD R3<<1, R7, R11
-	FMOVD F9, 0(R11)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R7, R7
-
-piece11:
-	TST $1, R8
-	BEQ piece12
-	ADD R3<<1, R7, R7
-	FMOVS F9, 0(R7)
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	ADD R3<<1, R10, R7
-	FMOVD F6, 0(R7)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	ADD R3<<1, R10, R10
-	FMOVS F6, 0(R10)
-
-piece14:
-
-endif5:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif15
-
-loop16:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-	VMOV V0.B16, V2.B16
-
-loop17:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif18
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-
-endif18:
-	FMOVQ 0(R6), F3
-	VAND V1.B16, V3.B16, V3.B16
-	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif20
-	FMOVQ F3, 0(R7)
-	B endif19
-
-endif20:
-	TST $2, R8
-	BEQ piece21
-	FMOVD F3, 0(R7)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R7, R7
-
-piece21:
-	TST $1, R8
-	BEQ piece22
-	FMOVS F3, 0(R7)
-
-piece22:
-
-endif19:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop17
-	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop16
-
-endif15:
-	RET
-
-// func alongPickFloat32From2NEON(a *AlongArgs)
-TEXT ·alongPickFloat32From2NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	VMOVI $15, V1.B16
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-	VMOV V0.B16, V9.B16
-
-loop3:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif4
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	MOVD 40(R0), R8
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R10), F7
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F9
-
-endif4:
-	FMOVQ 0(R6), F10
-	VAND V1.B16, V10.B16, V11.B16
-	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
-	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
-	VBIT V10.B16, V13.B16, V12.B16
-	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
-	VBIT V10.B16, V14.B16, V13.B16
-	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
-	VBIT V10.B16, V15.B16, V14.B16
-	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
-	VBIT V10.B16, V11.B16, V15.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif6
-	ADD R3, R7, R8
-	FMOVQ F12, 0(R7)
-	FMOVQ F13, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F14, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F15, 0(R8)
-	B endif5
-
-endif6:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece7
-	FMOVD F12, 0(R11)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R11, R11
-
-piece7:
-	TST $1, R8
-	BEQ piece8
-	FMOVS F12, 0(R11)
-
-piece8:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece9
-	FMOVD F13, 0(R11)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R11, R11
-
-piece9:
-	TST $1, R8
-	BEQ piece10
-	FMOVS F13, 0(R11)
-
-piece10:
-	TST $2, R8
-	BEQ piece11
-	ADD R3<<1, R7, R11
-	FMOVD F14, 0(R11)
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R7, R7
-
-piece11:
-	TST $1, R8
-	BEQ piece12
-	ADD R3<<1, R7, R7
-	FMOVS F14, 0(R7)
-
-piece12:
-	TST $2, R8
-	BEQ piece13
-	ADD R3<<1, R10, R7
-	FMOVD F15, 0(R7)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R10, R10
-
-piece13:
-	TST $1, R8
-	BEQ piece14
-	ADD R3<<1, R10, R10
-	FMOVS F15, 0(R10)
-
-piece14:
-
-endif5:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif15
-
-loop16:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-
-loop17:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif18
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	FMOVQ 0(R9), F3
-
-endif18:
-	FMOVQ 0(R6), F4
-	VAND V1.B16, V4.B16, V5.B16
-	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
-	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
-	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
-	VBIT V4.B16, V5.B16, V6.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif20
-	FMOVQ F6, 0(R7)
-	B endif19
-
-endif20:
-	TST $2, R8
-	BEQ piece21
-	FMOVD F6, 0(R7)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R7, R7
-
-piece21:
-	TST $1, R8
-	BEQ piece22
-	FMOVS F6, 0(R7)
-
-piece22:
-
-endif19:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop17
-	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop16
-
-endif15:
-	RET
-
-// func acrossPickFloat32By1NEON(a *AcrossArgs)
-TEXT ·acrossPickFloat32By1NEON(SB), NOSPLIT, $0-8
+// func acrossPickUint8By1NEON(a *AcrossArgs)
+TEXT ·acrossPickUint8By1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
 	CMP $16, R3
 	BGE endif2
 	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	MOVD 72(R0), R4
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
 	VMOVI $0, V0.B16
-	ADD R3<<2, R6, R6
+	ADD R3<<0, R5, R5
 	TST $1, R3
 	BEQ piece4
-	SUB $4, R6, R6
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R6), V0.S[0]
+	SUB $1, R5, R5
+	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
+	VLD1 (R5), V0.B[0]
 
 piece4:
 	TST $2, R3
 	BEQ piece5
-	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
+	SUB $2, R5, R5
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R5), V0.H[0]
 
 piece5:
-	MOVD R1, R6
-	TST $2, R3
+	TST $4, R3
 	BEQ piece6
-	FMOVD F0, 0(R6)
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD $8, R6, R6
+	SUB $4, R5, R5
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R5), V0.S[0]
 
 piece6:
-	TST $1, R3
+	TST $8, R3
 	BEQ piece7
-	FMOVS F0, 0(R6)
+	SUB $8, R5, R5
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R5), V0.D[0]
 
 piece7:
+	MOVD R1, R5
+	TST $8, R3
+	BEQ piece8
+	FMOVD F0, 0(R5)
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD $8, R5, R5
+
+piece8:
+	TST $4, R3
+	BEQ piece9
+	FMOVS F0, 0(R5)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R5, R5
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	VST1 V0.H[0], (R5)
+	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	ADD $2, R5, R5
+
+piece10:
+	TST $1, R3
+	BEQ piece11
+	VST1 V0.B[0], (R5)
+
+piece11:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BGT loop3
 	B endif1
 
 endif2:
 	CMP $32, R3
-	BGT endif9
+	BGT endif13
 	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 72(R0), R0
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 72(R0), R6
 
-loop10:
+loop14:
 	MOVD 0(R2), R7
-	MUL R6, R7, R7
-	ADD R5, R7, R7
+	MUL R5, R7, R7
+	ADD R4, R7, R7
 	FMOVQ 0(R7), F0
 	ADD R3<<0, R7, R7
 	FMOVQ 0(R7), F1
@@ -482,257 +105,427 @@ loop10:
 	ADD R3<<0, R1, R7
 	FMOVQ F1, 0(R7)
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop10
-	B endif8
-
-endif9:
-	MOVD 72(R0), R5
-
-loop11:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif13
-	PCALIGN $16
-
-loop12:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R7<<0, R1, R9
-	FMOVQ F0, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop12
+	MOVD 32(R0), R7
+	ADD R7, R1, R1
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop14
+	B endif12
 
 endif13:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif14
+	MOVD 72(R0), R4
 
 loop15:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	ADD R7<<0, R1, R9
-	FMOVQ F0, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop15
-
-endif14:
-	CMP R3, R7
-	BGE endif16
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif16
 
 loop17:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
+	MOVD R5, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F0
-	ADD R7<<0, R1, R8
+	FMOVQ 16(R8), F1
+	FMOVQ 32(R8), F2
+	FMOVQ 48(R8), F3
+	ADD R6<<0, R1, R8
 	FMOVQ F0, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop17
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop17
 
 endif16:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop11
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif18
 
-endif8:
+loop19:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F0
+	FMOVQ 16(R8), F1
+	ADD R6<<0, R1, R8
+	FMOVQ F0, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop19
+
+endif18:
+	CMP R3, R6
+	BGE endif20
+
+loop21:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F0
+	ADD R6<<0, R1, R7
+	FMOVQ F0, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop21
+
+endif20:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop15
+
+endif12:
 
 endif1:
 	RET
 
-// func alongPickFloat64From1NEON(a *AlongArgs)
-TEXT ·alongPickFloat64From1NEON(SB), NOSPLIT, $0-8
+// func alongPickUint8From1NEON(a *AlongArgs)
+TEXT ·alongPickUint8From1NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BLT endif1
 
 loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+	MOVD 32(R0), R3
+
+loop3:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
-loop3:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif4
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	FMOVQ 0(R7), F2
+	ADD R8<<0, R7, R9
+	FMOVQ 0(R9), F3
+	ADD R8<<1, R7, R7
+	FMOVQ 0(R7), F4
+	ADD R8<<0, R7, R8
+	FMOVQ 0(R8), F5
 
-endif4:
+endif5:
 	FMOVQ 0(R6), F6
 	VAND V1.B16, V6.B16, V6.B16
 	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
 	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
 	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
 	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
-	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif6
-	ADD R3, R7, R8
-	FMOVQ F7, 0(R7)
-	FMOVQ F8, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F9, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif5
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif7
+	ADD R2, R1, R7
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F9, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F6, 0(R7)
+	B endif6
 
-endif6:
-	ADD R3, R7, R10
-	TST $1, R8
-	BEQ piece7
-	FMOVD F7, 0(R7)
-
-piece7:
-	TST $1, R8
+endif7:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ADD R2, R1, R9
+	MOVD R1, R10
+	TST $8, R7
 	BEQ piece8
-	FMOVD F8, 0(R10)
+	FMOVD F7, 0(R10)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R10, R10
 
 piece8:
-	TST $1, R8
+	TST $4, R7
 	BEQ piece9
-	ADD R3<<1, R7, R7
-	FMOVD F9, 0(R7)
+	FMOVS F7, 0(R10)
+	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
+	ADD $4, R10, R10
 
 piece9:
-	TST $1, R8
+	TST $2, R7
 	BEQ piece10
-	ADD R3<<1, R10, R10
-	FMOVD F6, 0(R10)
+	VST1 V7.H[0], (R10)
+	WORD $0x6e0710e7 // ext v7.16b, v7.16b, v7.16b, #2
+	ADD $2, R10, R10
 
 piece10:
+	TST $1, R7
+	BEQ piece11
+	VST1 V7.B[0], (R10)
 
-endif5:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
+piece11:
+	MOVD R9, R10
+	TST $8, R7
+	BEQ piece12
+	FMOVD F8, 0(R10)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R10, R10
+
+piece12:
+	TST $4, R7
+	BEQ piece13
+	FMOVS F8, 0(R10)
+	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
+	ADD $4, R10, R10
+
+piece13:
+	TST $2, R7
+	BEQ piece14
+	VST1 V8.H[0], (R10)
+	WORD $0x6e081108 // ext v8.16b, v8.16b, v8.16b, #2
+	ADD $2, R10, R10
+
+piece14:
+	TST $1, R7
+	BEQ piece15
+	VST1 V8.B[0], (R10)
+
+piece15:
+	MOVD R1, R10
+	TST $8, R7
+	BEQ piece16
+	ADD R2<<1, R10, R11
+	FMOVD F9, 0(R11)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R10, R10
+
+piece16:
+	TST $4, R7
+	BEQ piece17
+	ADD R2<<1, R10, R11
+	FMOVS F9, 0(R11)
+	WORD $0x6e092129 // ext v9.16b, v9.16b, v9.16b, #4
+	ADD $4, R10, R10
+
+piece17:
+	TST $2, R7
+	BEQ piece18
+	ADD R2<<1, R10, R11
+	VST1 V9.H[0], (R11)
+	WORD $0x6e091129 // ext v9.16b, v9.16b, v9.16b, #2
+	ADD $2, R10, R10
+
+piece18:
+	TST $1, R7
+	BEQ piece19
+	ADD R2<<1, R10, R10
+	VST1 V9.B[0], (R10)
+
+piece19:
+	TST $8, R7
+	BEQ piece20
+	ADD R2<<1, R9, R10
+	FMOVD F6, 0(R10)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R9, R9
+
+piece20:
+	TST $4, R7
+	BEQ piece21
+	ADD R2<<1, R9, R10
+	FMOVS F6, 0(R10)
+	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	ADD $4, R9, R9
+
+piece21:
+	TST $2, R7
+	BEQ piece22
+	ADD R2<<1, R9, R10
+	VST1 V6.H[0], (R10)
+	WORD $0x6e0610c6 // ext v6.16b, v6.16b, v6.16b, #2
+	ADD $2, R9, R9
+
+piece22:
+	TST $1, R7
+	BEQ piece23
+	ADD R2<<1, R9, R9
+	VST1 V6.B[0], (R9)
+
+piece23:
+
+endif6:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BGE loop2
 
 endif1:
-	CMP $1, R4
-	BLT endif11
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif24
 
-loop12:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+loop25:
+	MOVD 32(R0), R3
+
+loop26:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
 	VMOV V0.B16, V2.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
-loop13:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif14
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
+loop27:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif28
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
 
-endif14:
+endif28:
 	FMOVQ 0(R6), F3
 	VAND V1.B16, V3.B16, V3.B16
 	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
-	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif30
+	FMOVQ F3, 0(R1)
+	B endif29
+
+endif30:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	MOVD R1, R9
+	TST $8, R7
+	BEQ piece31
+	FMOVD F3, 0(R9)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R9, R9
+
+piece31:
+	TST $4, R7
+	BEQ piece32
+	FMOVS F3, 0(R9)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R9, R9
+
+piece32:
+	TST $2, R7
+	BEQ piece33
+	VST1 V3.H[0], (R9)
+	WORD $0x6e031063 // ext v3.16b, v3.16b, v3.16b, #2
+	ADD $2, R9, R9
+
+piece33:
+	TST $1, R7
+	BEQ piece34
+	VST1 V3.B[0], (R9)
+
+piece34:
+
+endif29:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif16
-	FMOVQ F3, 0(R7)
-	B endif15
-
-endif16:
-	TST $1, R8
-	BEQ piece17
-	FMOVD F3, 0(R7)
-
-piece17:
-
-endif15:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop13
+	BGT loop27
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop26
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop12
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop25
 
-endif11:
+endif24:
 	RET
 
-// func alongPickFloat64From2NEON(a *AlongArgs)
-TEXT ·alongPickFloat64From2NEON(SB), NOSPLIT, $0-8
+// func alongPickUint8From2NEON(a *AlongArgs)
+TEXT ·alongPickUint8From2NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BLT endif1
 
 loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+	MOVD 32(R0), R3
+
+loop3:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
@@ -741,32 +534,34 @@ loop2:
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 	VMOV V0.B16, V9.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
-loop3:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif4
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
 	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	MOVD 40(R0), R8
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8<<1, R10, R8
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 88(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F6
+	ADD R8<<0, R7, R9
+	FMOVQ 0(R9), F7
+	ADD R8<<1, R7, R7
+	FMOVQ 0(R7), F8
+	ADD R8<<0, R7, R8
 	FMOVQ 0(R8), F9
 
-endif4:
+endif5:
 	FMOVQ 0(R6), F10
 	VAND V1.B16, V10.B16, V11.B16
 	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
@@ -782,822 +577,295 @@ endif4:
 	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
 	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
 	VBIT V10.B16, V11.B16, V15.B16
-	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif6
-	ADD R3, R7, R8
-	FMOVQ F12, 0(R7)
-	FMOVQ F13, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F14, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F15, 0(R8)
-	B endif5
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif7
+	ADD R2, R1, R7
+	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F15, 0(R7)
+	B endif6
 
-endif6:
-	ADD R3, R7, R10
-	TST $1, R8
-	BEQ piece7
-	FMOVD F12, 0(R7)
-
-piece7:
-	TST $1, R8
+endif7:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ADD R2, R1, R9
+	MOVD R1, R10
+	TST $8, R7
 	BEQ piece8
-	FMOVD F13, 0(R10)
+	FMOVD F12, 0(R10)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R10, R10
 
 piece8:
-	TST $1, R8
+	TST $4, R7
 	BEQ piece9
-	ADD R3<<1, R7, R7
-	FMOVD F14, 0(R7)
+	FMOVS F12, 0(R10)
+	WORD $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
+	ADD $4, R10, R10
 
 piece9:
-	TST $1, R8
+	TST $2, R7
 	BEQ piece10
-	ADD R3<<1, R10, R10
-	FMOVD F15, 0(R10)
+	VST1 V12.H[0], (R10)
+	WORD $0x6e0c118c // ext v12.16b, v12.16b, v12.16b, #2
+	ADD $2, R10, R10
 
 piece10:
+	TST $1, R7
+	BEQ piece11
+	VST1 V12.B[0], (R10)
 
-endif5:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
+piece11:
+	MOVD R9, R10
+	TST $8, R7
+	BEQ piece12
+	FMOVD F13, 0(R10)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R10, R10
+
+piece12:
+	TST $4, R7
+	BEQ piece13
+	FMOVS F13, 0(R10)
+	WORD $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	ADD $4, R10, R10
+
+piece13:
+	TST $2, R7
+	BEQ piece14
+	VST1 V13.H[0], (R10)
+	WORD $0x6e0d11ad // ext v13.16b, v13.16b, v13.16b, #2
+	ADD $2, R10, R10
+
+piece14:
+	TST $1, R7
+	BEQ piece15
+	VST1 V13.B[0], (R10)
+
+piece15:
+	MOVD R1, R10
+	TST $8, R7
+	BEQ piece16
+	ADD R2<<1, R10, R11
+	FMOVD F14, 0(R11)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R10, R10
+
+piece16:
+	TST $4, R7
+	BEQ piece17
+	ADD R2<<1, R10, R11
+	FMOVS F14, 0(R11)
+	WORD $0x6e0e21ce // ext v14.16b, v14.16b, v14.16b, #4
+	ADD $4, R10, R10
+
+piece17:
+	TST $2, R7
+	BEQ piece18
+	ADD R2<<1, R10, R11
+	VST1 V14.H[0], (R11)
+	WORD $0x6e0e11ce // ext v14.16b, v14.16b, v14.16b, #2
+	ADD $2, R10, R10
+
+piece18:
+	TST $1, R7
+	BEQ piece19
+	ADD R2<<1, R10, R10
+	VST1 V14.B[0], (R10)
+
+piece19:
+	TST $8, R7
+	BEQ piece20
+	ADD R2<<1, R9, R10
+	FMOVD F15, 0(R10)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R9, R9
+
+piece20:
+	TST $4, R7
+	BEQ piece21
+	ADD R2<<1, R9, R10
+	FMOVS F15, 0(R10)
+	WORD $0x6e0f21ef // ext v15.16b, v15.16b, v15.16b, #4
+	ADD $4, R9, R9
+
+piece21:
+	TST $2, R7
+	BEQ piece22
+	ADD R2<<1, R9, R10
+	VST1 V15.H[0], (R10)
+	WORD $0x6e0f11ef // ext v15.16b, v15.16b, v15.16b, #2
+	ADD $2, R9, R9
+
+piece22:
+	TST $1, R7
+	BEQ piece23
+	ADD R2<<1, R9, R9
+	VST1 V15.B[0], (R9)
+
+piece23:
+
+endif6:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BGE loop2
 
 endif1:
-	CMP $1, R4
-	BLT endif11
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif24
 
-loop12:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+loop25:
+	MOVD 32(R0), R3
+
+loop26:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
-loop13:
-	MOVW 0(R5), R8
-	CMP $0, R8
-	BLT endif14
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	FMOVQ 0(R9), F3
+loop27:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif28
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 88(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F3
 
-endif14:
+endif28:
 	FMOVQ 0(R6), F4
 	VAND V1.B16, V4.B16, V5.B16
 	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
 	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
 	VBIT V4.B16, V5.B16, V6.B16
-	ADD $4, R5, R5
 	ADD $16, R6, R6
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif16
-	FMOVQ F6, 0(R7)
-	B endif15
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif30
+	FMOVQ F6, 0(R1)
+	B endif29
 
-endif16:
-	TST $1, R8
-	BEQ piece17
-	FMOVD F6, 0(R7)
-
-piece17:
-
-endif15:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop13
-	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop12
-
-endif11:
-	RET
-
-// func acrossPickFloat64By1NEON(a *AcrossArgs)
-TEXT ·acrossPickFloat64By1NEON(SB), NOSPLIT, $0-8
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 16(R0), R2
-	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
-
-loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	VMOVI $0, V0.B16
-	ADD R3<<3, R6, R6
-	TST $1, R3
-	BEQ piece4
-	SUB $8, R6, R6
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R6), V0.D[0]
-
-piece4:
-	TST $1, R3
-	BEQ piece5
-	FMOVD F0, 0(R1)
-
-piece5:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif7
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 72(R0), R0
-
-loop8:
-	MOVD 0(R2), R7
-	MUL R6, R7, R7
-	ADD R5, R7, R7
-	FMOVQ 0(R7), F0
-	ADD R3<<0, R7, R7
-	FMOVQ 0(R7), F1
-	FMOVQ F0, 0(R1)
-	ADD R3<<0, R1, R7
-	FMOVQ F1, 0(R7)
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop8
-	B endif6
-
-endif7:
-	MOVD 72(R0), R5
-
-loop9:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif11
-	PCALIGN $16
-
-loop10:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	ADD R7<<0, R1, R9
-	FMOVQ F0, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop10
-
-endif11:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif12
-
-loop13:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	ADD R7<<0, R1, R9
-	FMOVQ F0, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop13
-
-endif12:
-	CMP R3, R7
-	BGE endif14
-
-loop15:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F0
-	ADD R7<<0, R1, R8
-	FMOVQ F0, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop15
-
-endif14:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop9
-
-endif6:
-
-endif1:
-	RET
-
-// func alongMaxFloat32From1NEON(a *AlongArgs)
-TEXT ·alongMaxFloat32From1NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
-	FMOVQ 0(R26), F2
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R10), F4
-	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R6), F7
-	VAND V0.B16, V7.B16, V8.B16
-	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
-	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
-	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
-	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
-	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	VBIT V7.B16, V2.B16, V3.B16
-	VBIT V7.B16, V2.B16, V4.B16
-	VBIT V7.B16, V2.B16, V5.B16
-	VBIT V7.B16, V2.B16, V6.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
-
-loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R11), F8
-	ADD R10<<1, R9, R9
-	FMOVQ 0(R9), F9
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R6), F11
-	VAND V0.B16, V11.B16, V12.B16
-	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	VBIT V11.B16, V2.B16, V7.B16
-	VBIT V11.B16, V2.B16, V8.B16
-	VBIT V11.B16, V2.B16, V9.B16
-	VBIT V11.B16, V2.B16, V10.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
-
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece8
-	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R11, R11
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F3, 0(R11)
-
-piece9:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece10
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R11, R11
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	FMOVS F4, 0(R11)
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	ADD R3<<1, R7, R11
-	FMOVD F5, 0(R11)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R7, R7
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	ADD R3<<1, R7, R7
-	FMOVS F5, 0(R7)
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	ADD R3<<1, R10, R7
-	FMOVD F6, 0(R7)
+endif30:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	MOVD R1, R9
+	TST $8, R7
+	BEQ piece31
+	FMOVD F6, 0(R9)
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R9, R9
 
-piece14:
-	TST $1, R8
-	BEQ piece15
-	ADD R3<<1, R10, R10
-	FMOVS F6, 0(R10)
+piece31:
+	TST $4, R7
+	BEQ piece32
+	FMOVS F6, 0(R9)
+	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	ADD $4, R9, R9
 
-piece15:
+piece32:
+	TST $2, R7
+	BEQ piece33
+	VST1 V6.H[0], (R9)
+	WORD $0x6e0610c6 // ext v6.16b, v6.16b, v6.16b, #2
+	ADD $2, R9, R9
 
-endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
+piece33:
+	TST $1, R7
+	BEQ piece34
+	VST1 V6.B[0], (R9)
 
-endif1:
-	CMP $1, R4
-	BLT endif16
+piece34:
 
-loop17:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop18:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R6), F4
-	VAND V0.B16, V4.B16, V5.B16
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	VBIT V4.B16, V2.B16, V3.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif20
-	PCALIGN $16
-
-loop19:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R6), F5
-	VAND V0.B16, V5.B16, V6.B16
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	VBIT V5.B16, V2.B16, V4.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop19
-
-endif20:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+endif29:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif22
-	FMOVQ F3, 0(R7)
-	B endif21
-
-endif22:
-	TST $2, R8
-	BEQ piece23
-	FMOVD F3, 0(R7)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R7, R7
-
-piece23:
-	TST $1, R8
-	BEQ piece24
-	FMOVS F3, 0(R7)
-
-piece24:
-
-endif21:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop18
+	BGT loop27
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop26
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop17
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop25
 
-endif16:
+endif24:
 	RET
 
-// func alongMaxFloat32From2NEON(a *AlongArgs)
-TEXT ·alongMaxFloat32From2NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
-	FMOVQ 0(R26), F2
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R10), F4
-	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F5
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F6
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	MOVD 40(R0), R8
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R10), F8
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F9
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 0(R6), F11
-	VAND V0.B16, V11.B16, V12.B16
-	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
-	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
-	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	VBIT V13.B16, V7.B16, V3.B16
-	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
-	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	VBIT V13.B16, V8.B16, V4.B16
-	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
-	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	VBIT V13.B16, V9.B16, V5.B16
-	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
-	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	VBIT V13.B16, V10.B16, V6.B16
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	VBIT V11.B16, V2.B16, V3.B16
-	VBIT V11.B16, V2.B16, V4.B16
-	VBIT V11.B16, V2.B16, V5.B16
-	VBIT V11.B16, V2.B16, V6.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
-
-loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R11), F8
-	ADD R10<<1, R9, R12
-	FMOVQ 0(R12), F9
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F10
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	MOVD 40(R0), R9
-	ADD R9, R10, R11
-	FMOVQ 0(R10), F11
-	FMOVQ 0(R11), F12
-	ADD R9<<1, R10, R10
-	FMOVQ 0(R10), F13
-	ADD R9<<1, R11, R9
-	FMOVQ 0(R9), F14
-	FMOVQ 0(R6), F15
-	VAND V0.B16, V15.B16, V16.B16
-	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
-	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
-	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
-	VBIT V17.B16, V11.B16, V7.B16
-	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
-	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
-	VBIT V17.B16, V12.B16, V8.B16
-	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
-	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
-	VBIT V17.B16, V13.B16, V9.B16
-	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
-	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
-	VBIT V17.B16, V14.B16, V10.B16
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
-	VBIT V15.B16, V2.B16, V7.B16
-	VBIT V15.B16, V2.B16, V8.B16
-	VBIT V15.B16, V2.B16, V9.B16
-	VBIT V15.B16, V2.B16, V10.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
-
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece8
-	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R11, R11
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F3, 0(R11)
-
-piece9:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece10
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R11, R11
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	FMOVS F4, 0(R11)
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	ADD R3<<1, R7, R11
-	FMOVD F5, 0(R11)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R7, R7
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	ADD R3<<1, R7, R7
-	FMOVS F5, 0(R7)
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	ADD R3<<1, R10, R7
-	FMOVD F6, 0(R7)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R10, R10
-
-piece14:
-	TST $1, R8
-	BEQ piece15
-	ADD R3<<1, R10, R10
-	FMOVS F6, 0(R10)
-
-piece15:
-
-endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif16
-
-loop17:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop18:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F3
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R6), F5
-	VAND V0.B16, V5.B16, V6.B16
-	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
-	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	VBIT V7.B16, V4.B16, V3.B16
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	VBIT V5.B16, V2.B16, V3.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif20
-	PCALIGN $16
-
-loop19:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F4
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 0(R6), F6
-	VAND V0.B16, V6.B16, V7.B16
-	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
-	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	VBIT V8.B16, V5.B16, V4.B16
-	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	VBIT V6.B16, V2.B16, V4.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop19
-
-endif20:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif22
-	FMOVQ F3, 0(R7)
-	B endif21
-
-endif22:
-	TST $2, R8
-	BEQ piece23
-	FMOVD F3, 0(R7)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R7, R7
-
-piece23:
-	TST $1, R8
-	BEQ piece24
-	FMOVS F3, 0(R7)
-
-piece24:
-
-endif21:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop18
-	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop17
-
-endif16:
-	RET
-
-// func acrossMaxFloat32By1NEON(a *AcrossArgs)
-TEXT ·acrossMaxFloat32By1NEON(SB), NOSPLIT, $0-8
+// func acrossMaxFloat32By0NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat32By0NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
 	CMP $16, R3
 	BGE endif2
 	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	ASR $2, R3, R3
+	MOVD 72(R0), R4
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD R5, R6
 	VMOVI $0, V1.B16
 	ADD R3<<2, R6, R7
 	TST $1, R3
@@ -1614,18 +882,18 @@ piece4:
 	VLD1 (R7), V1.D[0]
 
 piece5:
-	MOVD 8(R2), R7
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
 	CMP $0, R7
 	BNE endif6
 	VMOV V0.B16, V1.B16
 
 endif6:
 	CMP $1, R7
-	BLE endif8
-	PCALIGN $16
+	BLE endif7
 
-loop7:
-	MOVD 48(R0), R8
+loop8:
+	MOVD 56(R0), R8
 	ADD R8, R6, R6
 	VMOVI $0, V2.B16
 	ADD R3<<2, R6, R8
@@ -1646,49 +914,640 @@ piece10:
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGT loop7
+	BGT loop8
 
-endif8:
-	MOVD R1, R6
+endif7:
+	MOVD 8(R2), R6
+	CMP $0, R6
+	BNE endif11
+	VMOV V0.B16, V1.B16
+
+endif11:
+	CMP $1, R6
+	BLE endif12
+
+loop13:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V2.B16
+	ADD R3<<2, R7, R8
+	TST $1, R3
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece14:
 	TST $2, R3
-	BEQ piece11
-	FMOVD F1, 0(R6)
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece15:
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CMP $0, R8
+	BNE endif16
+	VMOV V0.B16, V2.B16
+
+endif16:
+	CMP $1, R8
+	BLE endif17
+
+loop18:
+	MOVD 56(R0), R9
+	ADD R9, R7, R7
+	VMOVI $0, V3.B16
+	ADD R3<<2, R7, R9
+	TST $1, R3
+	BEQ piece19
+	SUB $4, R9, R9
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R9), V3.S[0]
+
+piece19:
+	TST $2, R3
+	BEQ piece20
+	SUB $8, R9, R9
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R9), V3.D[0]
+
+piece20:
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop18
+
+endif17:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop13
+
+endif12:
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece21
+	FMOVD F1, 0(R5)
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R5, R5
+
+piece21:
+	TST $1, R3
+	BEQ piece22
+	FMOVS F1, 0(R5)
+
+piece22:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 72(R0), R4
+
+loop23:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif24
+
+loop25:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif26
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif27
+
+loop28:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop28
+
+endif27:
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif29
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif29:
+	CMP $1, R9
+	BLE endif30
+
+loop31:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif32
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif32:
+	CMP $1, R11
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop34
+
+endif33:
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop31
+
+endif30:
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop25
+
+endif24:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif35
+
+loop36:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif37
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif37:
+	CMP $1, R10
+	BLE endif38
+
+loop39:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif38:
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif40
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif40:
+	CMP $1, R9
+	BLE endif41
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif43
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif43:
+	CMP $1, R11
+	BLE endif44
+
+loop45:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop45
+
+endif44:
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif41:
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop36
+
+endif35:
+	CMP R3, R6
+	BGE endif46
+
+loop47:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F1
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
+	CMP $0, R9
+	BNE endif48
+	VMOV V0.B16, V1.B16
+
+endif48:
+	CMP $1, R9
+	BLE endif49
+
+loop50:
+	MOVD 56(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop50
+
+endif49:
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif51
+	VMOV V0.B16, V1.B16
+
+endif51:
+	CMP $1, R8
+	BLE endif52
+
+loop53:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif54
+	VMOV V0.B16, V2.B16
+
+endif54:
+	CMP $1, R10
+	BLE endif55
+
+loop56:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop56
+
+endif55:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop53
+
+endif52:
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop47
+
+endif46:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop23
+
+endif1:
+	RET
+
+// func acrossMaxFloat32By1NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat32By1NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	ASR $2, R3, R3
+	MOVD 72(R0), R4
+
+loop3:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 8(R2), R6
+	CMP $2, R6
+	BNE endif5
+	VMOVI $0, V1.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece6
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece6:
+	TST $2, R3
+	BEQ piece7
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece7:
+	MOVD 48(R0), R6
+	ADD R6, R5, R5
+	VMOVI $0, V2.B16
+	ADD R3<<2, R5, R5
+	TST $1, R3
+	BEQ piece8
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece8:
+	TST $2, R3
+	BEQ piece9
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece9:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece10
+	FMOVD F1, 0(R5)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+
+piece10:
+	TST $1, R3
+	BEQ piece11
+	FMOVS F1, 0(R5)
 
 piece11:
-	TST $1, R3
-	BEQ piece12
-	FMOVS F1, 0(R6)
+	B endif4
 
-piece12:
+endif5:
+	MOVD 8(R2), R6
+	CMP $3, R6
+	BNE endif13
+	VMOVI $0, V1.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece14:
+	TST $2, R3
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece15:
+	MOVD 48(R0), R6
+	ADD R6, R5, R5
+	VMOVI $0, V2.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R6), V2.S[0]
+
+piece16:
+	TST $2, R3
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R6), V2.D[0]
+
+piece17:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R6
+	ADD R6, R5, R5
+	VMOVI $0, V2.B16
+	ADD R3<<2, R5, R5
+	TST $1, R3
+	BEQ piece18
+	SUB $4, R5, R5
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R5), V2.S[0]
+
+piece18:
+	TST $2, R3
+	BEQ piece19
+	SUB $8, R5, R5
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R5), V2.D[0]
+
+piece19:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece20
+	FMOVD F1, 0(R5)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+
+piece20:
+	TST $1, R3
+	BEQ piece21
+	FMOVS F1, 0(R5)
+
+piece21:
+	B endif12
+
+endif13:
+	VMOVI $0, V1.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece22
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece22:
+	TST $2, R3
+	BEQ piece23
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece23:
+	MOVD 8(R2), R6
+	CMP $0, R6
+	BNE endif24
+	VMOV V0.B16, V1.B16
+
+endif24:
+	CMP $1, R6
+	BLE endif25
+
+loop26:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	VMOVI $0, V2.B16
+	ADD R3<<2, R5, R7
+	TST $1, R3
+	BEQ piece27
+	SUB $4, R7, R7
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R7), V2.S[0]
+
+piece27:
+	TST $2, R3
+	BEQ piece28
+	SUB $8, R7, R7
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R7), V2.D[0]
+
+piece28:
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop26
+
+endif25:
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece29
+	FMOVD F1, 0(R5)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R5, R5
+
+piece29:
+	TST $1, R3
+	BEQ piece30
+	FMOVS F1, 0(R5)
+
+piece30:
+
+endif12:
+
+endif4:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BGT loop3
 	B endif1
 
 endif2:
 	CMP $32, R3
-	BGT endif14
+	BGT endif32
 	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 72(R0), R0
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 72(R0), R7
 
-loop15:
+loop33:
 	MOVD 0(R2), R8
-	MUL R6, R8, R8
-	ADD R5, R8, R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
 	MOVD 8(R2), R9
 	CMP $2, R9
-	BNE endif17
+	BNE endif35
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F2
-	ADD R7, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F4
@@ -1697,22 +1556,22 @@ loop15:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F2, 0(R8)
-	B endif16
+	B endif34
 
-endif17:
+endif35:
 	MOVD 8(R2), R9
 	CMP $3, R9
-	BNE endif19
+	BNE endif37
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F2
-	ADD R7, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F4
@@ -1721,25 +1580,24 @@ endif17:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F2, 0(R8)
-	B endif18
+	B endif36
 
-endif19:
+endif37:
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F2
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif20
+	BNE endif38
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif20:
+endif38:
 	CMP $1, R9
-	BLE endif22
-	PCALIGN $16
+	BLE endif39
 
-loop21:
-	ADD R7, R8, R8
+loop40:
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R10
 	FMOVQ 0(R10), F4
@@ -1747,370 +1605,366 @@ loop21:
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop21
+	BGT loop40
 
-endif22:
+endif39:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F2, 0(R8)
 
-endif18:
-
-endif16:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop15
-	B endif13
-
-endif14:
-	MOVD 72(R0), R5
-
-loop23:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif25
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif27
-	PCALIGN $16
-
-loop26:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop26
-
-endif27:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif28
-
-loop29:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop29
-
-endif28:
-	CMP R3, R7
-	BGE endif30
-
-loop31:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop31
-
-endif30:
-	B endif24
-
-endif25:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif33
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif35
-	PCALIGN $16
-
-loop34:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop34
-
-endif35:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif36
-
-loop37:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop37
-
 endif36:
-	CMP R3, R7
-	BGE endif38
 
-loop39:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
+endif34:
+	ADD $40, R2, R2
+	MOVD 32(R0), R8
+	ADD R8, R1, R1
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop33
+	B endif31
+
+endif32:
+	MOVD 72(R0), R4
+
+loop41:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 8(R2), R6
+	CMP $2, R6
+	BNE endif43
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif44
+
+loop45:
+	MOVD R5, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	FMOVQ 48(R8), F4
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R7<<0, R1, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R6<<0, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop39
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop45
 
-endif38:
-	B endif32
+endif44:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif46
 
-endif33:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif41
-	PCALIGN $16
+loop47:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop47
 
-loop40:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif42
+endif46:
+	CMP R3, R6
+	BGE endif48
+
+loop49:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F1
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop49
+
+endif48:
+	B endif42
+
+endif43:
+	MOVD 8(R2), R6
+	CMP $3, R6
+	BNE endif51
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif52
+
+loop53:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	FMOVQ 48(R8), F4
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop53
+
+endif52:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif54
+
+loop55:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop55
+
+endif54:
+	CMP R3, R6
+	BGE endif56
+
+loop57:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F1
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop57
+
+endif56:
+	B endif50
+
+endif51:
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif58
+
+loop59:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	FMOVQ 32(R8), F3
+	FMOVQ 48(R8), F4
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif60
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif42:
-	CMP $1, R10
-	BLE endif44
-	PCALIGN $16
+endif60:
+	CMP $1, R9
+	BLE endif61
 
-loop43:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
+loop62:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop43
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop62
 
-endif44:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop40
+endif61:
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop59
 
-endif41:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif45
+endif58:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif63
 
-loop46:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif47
+loop64:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F1
+	FMOVQ 16(R8), F2
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif65
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif47:
-	CMP $1, R10
-	BLE endif49
-	PCALIGN $16
-
-loop48:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop48
-
-endif49:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop46
-
-endif45:
-	CMP R3, R7
-	BGE endif50
-
-loop51:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif52
-	VMOV V0.B16, V1.B16
-
-endif52:
+endif65:
 	CMP $1, R9
-	BLE endif54
-	PCALIGN $16
+	BLE endif66
 
-loop53:
+loop67:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop53
+	BGT loop67
 
-endif54:
-	ADD R7<<0, R1, R8
+endif66:
+	ADD R6<<0, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop51
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop64
+
+endif63:
+	CMP R3, R6
+	BGE endif68
+
+loop69:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F1
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif70
+	VMOV V0.B16, V1.B16
+
+endif70:
+	CMP $1, R8
+	BLE endif71
+
+loop72:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop72
+
+endif71:
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop69
+
+endif68:
 
 endif50:
 
-endif32:
-
-endif24:
+endif42:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop23
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop41
 
-endif13:
+endif31:
 
 endif1:
 	RET
@@ -2123,162 +1977,37 @@ TEXT ·acrossMaxFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	CMP $32, R3
+	BGT endif2
+	SUB $16, R3, R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 56(R0), R7
+	MOVD 72(R0), R8
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD R6, R7
-	VMOVI $0, V1.B16
-	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece4:
-	TST $2, R3
-	BEQ piece5
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece5:
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V2.B16
-	ADD R3<<2, R7, R7
-	TST $1, R3
-	BEQ piece6
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece6:
-	TST $2, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
-
-piece7:
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif8
-	VMOV V0.B16, V1.B16
-
-endif8:
-	CMP $1, R7
-	BLE endif10
-	PCALIGN $16
-
-loop9:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V2.B16
-	ADD R3<<2, R8, R9
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
-
-piece12:
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V3.B16
-	ADD R3<<2, R8, R8
-	TST $1, R3
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece13:
-	TST $2, R3
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
-
-piece14:
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop9
-
-endif10:
-	MOVD R1, R6
-	TST $2, R3
-	BEQ piece15
-	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
-
-piece15:
-	TST $1, R3
-	BEQ piece16
-	FMOVS F1, 0(R6)
-
-piece16:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif18
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop19:
 	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
+	MUL R5, R9, R9
+	ADD R4, R9, R9
 	MOVD 8(R2), R10
 	CMP $2, R10
-	BNE endif21
+	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F4
-	ADD R8, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F5
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F6
@@ -2289,14 +2018,14 @@ loop19:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F2, 0(R9)
-	B endif20
+	B endif4
 
-endif21:
+endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F4
@@ -2304,22 +2033,21 @@ endif21:
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif22
+	BNE endif6
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif22:
+endif6:
 	CMP $1, R10
-	BLE endif24
-	PCALIGN $16
+	BLE endif7
 
-loop23:
-	ADD R7, R9, R9
+loop8:
+	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F4
-	ADD R8, R11, R11
+	ADD R7, R11, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F6
@@ -2329,69 +2057,69 @@ loop23:
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop23
+	BGT loop8
 
-endif24:
+endif7:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F2, 0(R9)
 
-endif20:
+endif4:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop19
-	B endif17
+	MOVD 32(R0), R9
+	ADD R9, R1, R1
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	B endif1
 
-endif18:
-	MOVD 72(R0), R5
+endif2:
+	MOVD 72(R0), R4
 
-loop25:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif27
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif29
-	PCALIGN $16
+loop9:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 8(R2), R6
+	CMP $2, R6
+	BNE endif11
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif12
 
-loop28:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R10
+loop13:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
 	FMOVQ 48(R9), F8
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
@@ -2400,140 +2128,138 @@ loop28:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop28
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop13
 
-endif29:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif30
+endif12:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif14
 
-loop31:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R10
+loop15:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop31
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop15
 
-endif30:
-	CMP R3, R7
-	BGE endif32
+endif14:
+	CMP R3, R6
+	BGE endif16
 
-loop33:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
+loop17:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F1
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop33
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop17
 
-endif32:
-	B endif26
+endif16:
+	B endif10
 
-endif27:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif35
-	PCALIGN $16
+endif11:
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif18
 
-loop34:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+loop19:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif36
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif20
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif36:
-	CMP $1, R10
-	BLE endif38
-	PCALIGN $16
+endif20:
+	CMP $1, R9
+	BLE endif21
 
-loop37:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
+loop22:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
@@ -2542,135 +2268,132 @@ loop37:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop37
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop22
 
-endif38:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop34
+endif21:
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop19
 
-endif35:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif39
+endif18:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif23
 
-loop40:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
+loop24:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif41
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif25
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif41:
-	CMP $1, R10
-	BLE endif43
-	PCALIGN $16
+endif25:
+	CMP $1, R9
+	BLE endif26
 
-loop42:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	FMOVQ 16(R11), F4
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
+loop27:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop42
-
-endif43:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop40
-
-endif39:
-	CMP R3, R7
-	BGE endif44
-
-loop45:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif46
-	VMOV V0.B16, V1.B16
-
-endif46:
-	CMP $1, R9
-	BLE endif48
-	PCALIGN $16
-
-loop47:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop47
-
-endif48:
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop45
-
-endif44:
+	BGT loop27
 
 endif26:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop25
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop24
 
-endif17:
+endif23:
+	CMP R3, R6
+	BGE endif28
+
+loop29:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F1
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif30
+	VMOV V0.B16, V1.B16
+
+endif30:
+	CMP $1, R8
+	BLE endif31
+
+loop32:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop32
+
+endif31:
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop29
+
+endif28:
+
+endif10:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop9
 
 endif1:
 	RET
@@ -2683,213 +2406,50 @@ TEXT ·acrossMaxFloat32By3NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	CMP $32, R3
+	BGT endif2
+	SUB $16, R3, R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 56(R0), R7
+	MOVD 72(R0), R8
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD R6, R7
-	VMOVI $0, V1.B16
-	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece4:
-	TST $2, R3
-	BEQ piece5
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece5:
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V2.B16
-	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece6
-	SUB $4, R8, R8
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R8), V2.S[0]
-
-piece6:
-	TST $2, R3
-	BEQ piece7
-	SUB $8, R8, R8
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R8), V2.D[0]
-
-piece7:
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V2.B16
-	ADD R3<<2, R7, R7
-	TST $1, R3
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R7), V2.S[0]
-
-piece8:
-	TST $2, R3
-	BEQ piece9
-	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
-
-piece9:
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif10
-	VMOV V0.B16, V1.B16
-
-endif10:
-	CMP $1, R7
-	BLE endif12
-	PCALIGN $16
-
-loop11:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V2.B16
-	ADD R3<<2, R8, R9
-	TST $1, R3
-	BEQ piece13
-	SUB $4, R9, R9
-	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
-	VLD1 (R9), V2.S[0]
-
-piece13:
-	TST $2, R3
-	BEQ piece14
-	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
-
-piece14:
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V3.B16
-	ADD R3<<2, R8, R9
-	TST $1, R3
-	BEQ piece15
-	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
-
-piece15:
-	TST $2, R3
-	BEQ piece16
-	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
-
-piece16:
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V3.B16
-	ADD R3<<2, R8, R8
-	TST $1, R3
-	BEQ piece17
-	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
-
-piece17:
-	TST $2, R3
-	BEQ piece18
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
-
-piece18:
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop11
-
-endif12:
-	MOVD R1, R6
-	TST $2, R3
-	BEQ piece19
-	FMOVD F1, 0(R6)
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	ADD $8, R6, R6
-
-piece19:
-	TST $1, R3
-	BEQ piece20
-	FMOVS F1, 0(R6)
-
-piece20:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif22
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop23:
 	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
+	MUL R5, R9, R9
+	ADD R4, R9, R9
 	MOVD 8(R2), R10
 	CMP $3, R10
-	BNE endif25
+	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7, R9, R9
+	ADD R6, R9, R9
 	MOVD R9, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F4
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F6
@@ -2897,17 +2457,17 @@ loop23:
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F4
-	ADD R8, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F5
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	ADD R8, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F5
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F6
@@ -2918,20 +2478,20 @@ loop23:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F2, 0(R9)
-	B endif24
+	B endif4
 
-endif25:
+endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F4
@@ -2939,28 +2499,27 @@ endif25:
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif26
+	BNE endif6
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif26:
+endif6:
 	CMP $1, R10
-	BLE endif28
-	PCALIGN $16
+	BLE endif7
 
-loop27:
-	ADD R7, R9, R9
+loop8:
+	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F4
-	ADD R8, R11, R11
+	ADD R7, R11, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	ADD R8, R11, R11
+	ADD R7, R11, R11
 	FMOVQ 0(R11), F5
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F6
@@ -2970,100 +2529,70 @@ loop27:
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop27
+	BGT loop8
 
-endif28:
+endif7:
 	FMOVQ F1, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F2, 0(R9)
 
-endif24:
+endif4:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop23
-	B endif21
+	MOVD 32(R0), R9
+	ADD R9, R1, R1
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	B endif1
 
-endif22:
-	MOVD 72(R0), R5
+endif2:
+	MOVD 72(R0), R4
 
-loop29:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif31
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif33
-	PCALIGN $16
+loop9:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD 8(R2), R6
+	CMP $3, R6
+	BNE endif11
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif12
 
-loop32:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R10
+loop13:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
-	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 48(R0), R10
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
 	FMOVQ 0(R9), F5
 	FMOVQ 16(R9), F6
 	FMOVQ 32(R9), F7
@@ -3092,62 +2621,74 @@ loop32:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop32
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	FMOVQ 32(R8), F7
+	FMOVQ 48(R8), F8
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop13
 
-endif33:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif34
+endif12:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif14
 
-loop35:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R10
+loop15:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 48(R0), R10
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
 	FMOVQ 0(R9), F3
 	FMOVQ 16(R9), F4
 	MOVD 56(R0), R10
@@ -3164,49 +2705,55 @@ loop35:
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop35
-
-endif34:
-	CMP R3, R7
-	BGE endif36
-
-loop37:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	MOVD 48(R0), R9
 	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 48(R0), R9
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	MOVD 56(R0), R9
 	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop15
+
+endif14:
+	CMP R3, R6
+	BGE endif16
+
+loop17:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F1
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	MOVD R7, R8
 	FMOVQ 0(R8), F2
 	MOVD 56(R0), R9
 	ADD R9, R8, R8
@@ -3217,87 +2764,97 @@ loop37:
 	FMOVQ 0(R8), F3
 	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop37
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop17
 
-endif36:
-	B endif30
+endif16:
+	B endif10
 
-endif31:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif39
-	PCALIGN $16
+endif11:
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif18
 
-loop38:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+loop19:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif40
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif20
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif40:
-	CMP $1, R10
-	BLE endif42
-	PCALIGN $16
+endif20:
+	CMP $1, R9
+	BLE endif21
 
-loop41:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
+loop22:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
 	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	WORD $0x4e29f4a5 // fmax v5.4s, v5.4s, v9.4s
 	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
 	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
@@ -3306,638 +2863,1020 @@ loop41:
 	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
 	WORD $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
 	WORD $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop41
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop22
 
-endif42:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop38
+endif21:
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop19
 
-endif39:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif43
+endif18:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif23
 
-loop44:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
+loop24:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif45
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif25
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif45:
-	CMP $1, R10
-	BLE endif47
-	PCALIGN $16
+endif25:
+	CMP $1, R9
+	BLE endif26
 
-loop46:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	FMOVQ 16(R11), F4
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
+loop27:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
 	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
 	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop46
-
-endif47:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop44
-
-endif43:
-	CMP R3, R7
-	BGE endif48
-
-loop49:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif50
-	VMOV V0.B16, V1.B16
-
-endif50:
-	CMP $1, R9
-	BLE endif52
-	PCALIGN $16
-
-loop51:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop51
+	BGT loop27
 
-endif52:
-	ADD R7<<0, R1, R8
+endif26:
+	ADD R6<<0, R1, R8
 	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop49
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop24
 
-endif48:
+endif23:
+	CMP R3, R6
+	BGE endif28
+
+loop29:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F1
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif30
+	VMOV V0.B16, V1.B16
 
 endif30:
+	CMP $1, R8
+	BLE endif31
+
+loop32:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	WORD $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop32
+
+endif31:
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop29
+
+endif28:
+
+endif10:
 	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop9
+
+endif1:
+	RET
+
+// func alongMaxFloat32From1NEON(a *AlongArgs)
+TEXT ·alongMaxFloat32From1NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BLT endif1
+
+loop2:
+	MOVD 32(R0), R3
+
+loop3:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
+
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
+
+endif6:
+
+endif5:
+	FMOVQ 0(R6), F6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
+	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
+	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
+	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e0a004b // tbl v11.16b, {v2.16b}, v10.16b
+	WORD $0x4e0a006c // tbl v12.16b, {v3.16b}, v10.16b
+	WORD $0x4e0a008d // tbl v13.16b, {v4.16b}, v10.16b
+	WORD $0x4e0a00aa // tbl v10.16b, {v5.16b}, v10.16b
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e2bf4e7 // fmax v7.4s, v7.4s, v11.4s
+	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
+	WORD $0x4e2df529 // fmax v9.4s, v9.4s, v13.4s
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F9, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F6, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	ADD R2, R1, R9
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece15
+	FMOVD F7, 0(R10)
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	ADD $8, R10, R10
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVS F7, 0(R10)
+
+piece16:
+	MOVD R9, R10
+	TST $2, R7
+	BEQ piece17
+	FMOVD F8, 0(R10)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R10, R10
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	FMOVS F8, 0(R10)
+
+piece18:
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece19
+	ADD R2<<1, R10, R11
+	FMOVD F9, 0(R11)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R10, R10
+
+piece19:
+	TST $1, R7
+	BEQ piece20
+	ADD R2<<1, R10, R10
+	FMOVS F9, 0(R10)
+
+piece20:
+	TST $2, R7
+	BEQ piece21
+	ADD R2<<1, R9, R10
+	FMOVD F6, 0(R10)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R9, R9
+
+piece21:
+	TST $1, R7
+	BEQ piece22
+	ADD R2<<1, R9, R9
+	FMOVS F6, 0(R9)
+
+piece22:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
 	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BGE loop2
+
+endif1:
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif23
+
+loop24:
+	MOVD 32(R0), R3
+
+loop25:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop26:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif27
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif28
+
+loop29:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop29
 
-endif21:
+endif28:
 
-endif1:
-	RET
-
-// func alongMaxFloat64From1NEON(a *AlongArgs)
-TEXT ·alongMaxFloat64From1NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
-	FMOVQ 16(R26), F2
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R10), F4
-	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F5
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R6), F7
-	VAND V0.B16, V7.B16, V8.B16
-	WORD $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
-	WORD $0x4e080084 // tbl v4.16b, {v4.16b}, v8.16b
-	WORD $0x4e0800a5 // tbl v5.16b, {v5.16b}, v8.16b
-	WORD $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
-	WORD $0x4ea73427 // cmgt v7.4s, v1.4s, v7.4s
-	VBIT V7.B16, V2.B16, V3.B16
-	VBIT V7.B16, V2.B16, V4.B16
-	VBIT V7.B16, V2.B16, V5.B16
-	VBIT V7.B16, V2.B16, V6.B16
-	ADD $4, R5, R5
+endif27:
+	FMOVQ 0(R6), F3
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
 	ADD $16, R6, R6
-	MOVD 64(R0), R8
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif30
+
+loop31:
+	CMP $0, R7
+	BLT endif32
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 8(R3), R8
 	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
+	BLE endif33
 
-loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R11), F8
-	ADD R10<<1, R9, R9
-	FMOVQ 0(R9), F9
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R6), F11
-	VAND V0.B16, V11.B16, V12.B16
-	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	VBIT V11.B16, V2.B16, V7.B16
-	VBIT V11.B16, V2.B16, V8.B16
-	VBIT V11.B16, V2.B16, V9.B16
-	VBIT V11.B16, V2.B16, V10.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+loop34:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop4
+	BGT loop34
 
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif6
+endif33:
 
-endif7:
-	ADD R3, R7, R10
-	TST $1, R8
-	BEQ piece8
-	FMOVD F3, 0(R7)
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVD F4, 0(R10)
-
-piece9:
-	TST $1, R8
-	BEQ piece10
-	ADD R3<<1, R7, R7
-	FMOVD F5, 0(R7)
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	ADD R3<<1, R10, R10
-	FMOVD F6, 0(R10)
-
-piece11:
-
-endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif12
-
-loop13:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop14:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F3
+endif32:
 	FMOVQ 0(R6), F4
-	VAND V0.B16, V4.B16, V5.B16
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	VBIT V4.B16, V2.B16, V3.B16
-	ADD $4, R5, R5
+	VAND V1.B16, V4.B16, V4.B16
+	WORD $0x4e040044 // tbl v4.16b, {v2.16b}, v4.16b
 	ADD $16, R6, R6
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif16
-	PCALIGN $16
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	CMP $-2, R7
+	BGT loop31
 
-loop15:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R6), F5
-	VAND V0.B16, V5.B16, V6.B16
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	VBIT V5.B16, V2.B16, V4.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop15
+endif30:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif36
+	FMOVQ F3, 0(R1)
+	B endif35
 
-endif16:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+endif36:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	MOVD R1, R9
+	TST $2, R7
+	BEQ piece37
+	FMOVD F3, 0(R9)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R9, R9
+
+piece37:
+	TST $1, R7
+	BEQ piece38
+	FMOVS F3, 0(R9)
+
+piece38:
+
+endif35:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif18
-	FMOVQ F3, 0(R7)
-	B endif17
-
-endif18:
-	TST $1, R8
-	BEQ piece19
-	FMOVD F3, 0(R7)
-
-piece19:
-
-endif17:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop14
+	BGT loop26
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop25
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop13
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop24
 
-endif12:
+endif23:
 	RET
 
-// func alongMaxFloat64From2NEON(a *AlongArgs)
-TEXT ·alongMaxFloat64From2NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
-	FMOVQ 16(R26), F2
+// func alongMaxFloat32From2NEON(a *AlongArgs)
+TEXT ·alongMaxFloat32From2NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BLT endif1
 
 loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+	MOVD 32(R0), R3
 
 loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R10), F4
-	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F5
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F6
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	MOVD 40(R0), R8
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R10), F8
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F9
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F10
-	FMOVQ 0(R6), F11
-	VAND V0.B16, V11.B16, V12.B16
-	WORD $0x4e20356d // cmgt v13.16b, v11.16b, v0.16b
-	WORD $0x4e0c0063 // tbl v3.16b, {v3.16b}, v12.16b
-	WORD $0x4e0c00e7 // tbl v7.16b, {v7.16b}, v12.16b
-	VBIT V13.B16, V7.B16, V3.B16
-	WORD $0x4e0c0084 // tbl v4.16b, {v4.16b}, v12.16b
-	WORD $0x4e0c0108 // tbl v8.16b, {v8.16b}, v12.16b
-	VBIT V13.B16, V8.B16, V4.B16
-	WORD $0x4e0c00a5 // tbl v5.16b, {v5.16b}, v12.16b
-	WORD $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
-	VBIT V13.B16, V9.B16, V5.B16
-	WORD $0x4e0c00c6 // tbl v6.16b, {v6.16b}, v12.16b
-	WORD $0x4e0c014a // tbl v10.16b, {v10.16b}, v12.16b
-	VBIT V13.B16, V10.B16, V6.B16
-	WORD $0x4eab342b // cmgt v11.4s, v1.4s, v11.4s
-	VBIT V11.B16, V2.B16, V3.B16
-	VBIT V11.B16, V2.B16, V4.B16
-	VBIT V11.B16, V2.B16, V5.B16
-	VBIT V11.B16, V2.B16, V6.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
 loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F7
-	FMOVQ 0(R11), F8
-	ADD R10<<1, R9, R12
-	FMOVQ 0(R12), F9
-	ADD R10<<1, R11, R10
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
+
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
 	FMOVQ 0(R10), F10
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	MOVD 40(R0), R9
-	ADD R9, R10, R11
-	FMOVQ 0(R10), F11
-	FMOVQ 0(R11), F12
-	ADD R9<<1, R10, R10
-	FMOVQ 0(R10), F13
-	ADD R9<<1, R11, R9
-	FMOVQ 0(R9), F14
-	FMOVQ 0(R6), F15
-	VAND V0.B16, V15.B16, V16.B16
-	WORD $0x4e2035f1 // cmgt v17.16b, v15.16b, v0.16b
-	WORD $0x4e1000e7 // tbl v7.16b, {v7.16b}, v16.16b
-	WORD $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
-	VBIT V17.B16, V11.B16, V7.B16
-	WORD $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
-	WORD $0x4e10018c // tbl v12.16b, {v12.16b}, v16.16b
-	VBIT V17.B16, V12.B16, V8.B16
-	WORD $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
-	WORD $0x4e1001ad // tbl v13.16b, {v13.16b}, v16.16b
-	VBIT V17.B16, V13.B16, V9.B16
-	WORD $0x4e10014a // tbl v10.16b, {v10.16b}, v16.16b
-	WORD $0x4e1001ce // tbl v14.16b, {v14.16b}, v16.16b
-	VBIT V17.B16, V14.B16, V10.B16
-	WORD $0x4eaf342f // cmgt v15.4s, v1.4s, v15.4s
-	VBIT V15.B16, V2.B16, V7.B16
-	VBIT V15.B16, V2.B16, V8.B16
-	VBIT V15.B16, V2.B16, V9.B16
-	VBIT V15.B16, V2.B16, V10.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
-
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F3, 0(R7)
-	FMOVQ F4, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F5, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F6, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	TST $1, R8
-	BEQ piece8
-	FMOVD F3, 0(R7)
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVD F4, 0(R10)
-
-piece9:
-	TST $1, R8
-	BEQ piece10
-	ADD R3<<1, R7, R7
-	FMOVD F5, 0(R7)
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	ADD R3<<1, R10, R10
-	FMOVD F6, 0(R10)
-
-piece11:
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
 
 endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
+
+endif5:
+	FMOVQ 0(R6), F10
+	VAND V1.B16, V10.B16, V11.B16
+	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
+	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	VBIT V10.B16, V13.B16, V12.B16
+	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	VBIT V10.B16, V14.B16, V13.B16
+	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	VBIT V10.B16, V15.B16, V14.B16
+	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VBIT V10.B16, V11.B16, V15.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af463 // fmax v3.4s, v3.4s, v10.4s
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af484 // fmax v4.4s, v4.4s, v10.4s
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af4a5 // fmax v5.4s, v5.4s, v10.4s
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af4c6 // fmax v6.4s, v6.4s, v10.4s
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e2af4e7 // fmax v7.4s, v7.4s, v10.4s
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F10
+	VAND V1.B16, V10.B16, V11.B16
+	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
+	WORD $0x4e0b0050 // tbl v16.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00d1 // tbl v17.16b, {v6.16b}, v11.16b
+	VBIT V10.B16, V17.B16, V16.B16
+	WORD $0x4e0b0071 // tbl v17.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00f2 // tbl v18.16b, {v7.16b}, v11.16b
+	VBIT V10.B16, V18.B16, V17.B16
+	WORD $0x4e0b0092 // tbl v18.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b0113 // tbl v19.16b, {v8.16b}, v11.16b
+	VBIT V10.B16, V19.B16, V18.B16
+	WORD $0x4e0b00b3 // tbl v19.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VBIT V10.B16, V11.B16, V19.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
+	WORD $0x4e31f5ad // fmax v13.4s, v13.4s, v17.4s
+	WORD $0x4e32f5ce // fmax v14.4s, v14.4s, v18.4s
+	WORD $0x4e33f5ef // fmax v15.4s, v15.4s, v19.4s
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F15, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	ADD R2, R1, R9
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece15
+	FMOVD F12, 0(R10)
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	ADD $8, R10, R10
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVS F12, 0(R10)
+
+piece16:
+	MOVD R9, R10
+	TST $2, R7
+	BEQ piece17
+	FMOVD F13, 0(R10)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R10, R10
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	FMOVS F13, 0(R10)
+
+piece18:
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece19
+	ADD R2<<1, R10, R11
+	FMOVD F14, 0(R11)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R10, R10
+
+piece19:
+	TST $1, R7
+	BEQ piece20
+	ADD R2<<1, R10, R10
+	FMOVS F14, 0(R10)
+
+piece20:
+	TST $2, R7
+	BEQ piece21
+	ADD R2<<1, R9, R10
+	FMOVD F15, 0(R10)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R9, R9
+
+piece21:
+	TST $1, R7
+	BEQ piece22
+	ADD R2<<1, R9, R9
+	FMOVS F15, 0(R9)
+
+piece22:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BGE loop2
 
 endif1:
-	CMP $1, R4
-	BLT endif12
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif23
 
-loop13:
-	MOVD 16(R0), R5
+loop24:
+	MOVD 32(R0), R3
+
+loop25:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD 16(R0), R4
 	MOVD 24(R0), R6
-	MOVD R1, R7
 
-loop14:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
+loop26:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif27
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
 	FMOVQ 0(R8), F3
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R6), F5
-	VAND V0.B16, V5.B16, V6.B16
-	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
-	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	VBIT V7.B16, V4.B16, V3.B16
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	VBIT V5.B16, V2.B16, V3.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	MOVD 64(R0), R8
+	MOVD 8(R3), R8
 	CMP $1, R8
-	BLE endif16
-	PCALIGN $16
+	BLE endif28
 
-loop15:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
+loop29:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F4
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 0(R6), F6
-	VAND V0.B16, V6.B16, V7.B16
-	WORD $0x4e2034c8 // cmgt v8.16b, v6.16b, v0.16b
-	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	VBIT V8.B16, V5.B16, V4.B16
-	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	VBIT V6.B16, V2.B16, V4.B16
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop15
+	BGT loop29
 
-endif16:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+endif28:
+
+endif27:
+	FMOVQ 0(R6), F4
+	VAND V1.B16, V4.B16, V5.B16
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VBIT V4.B16, V5.B16, V6.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif30
+
+loop31:
+	CMP $0, R7
+	BLT endif32
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif33
+
+loop34:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop34
+
+endif33:
+
+endif32:
+	FMOVQ 0(R6), F4
+	VAND V1.B16, V4.B16, V5.B16
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD $0x4e050047 // tbl v7.16b, {v2.16b}, v5.16b
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VBIT V4.B16, V5.B16, V7.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e27f4c6 // fmax v6.4s, v6.4s, v7.4s
+	CMP $-2, R7
+	BGT loop31
+
+endif30:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif36
+	FMOVQ F6, 0(R1)
+	B endif35
+
+endif36:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	MOVD R1, R9
+	TST $2, R7
+	BEQ piece37
+	FMOVD F6, 0(R9)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R9, R9
+
+piece37:
+	TST $1, R7
+	BEQ piece38
+	FMOVS F6, 0(R9)
+
+piece38:
+
+endif35:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif18
-	FMOVQ F3, 0(R7)
-	B endif17
-
-endif18:
-	TST $1, R8
-	BEQ piece19
-	FMOVD F3, 0(R7)
-
-piece19:
-
-endif17:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop14
+	BGT loop26
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop25
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop13
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop24
 
-endif12:
+endif23:
 	RET
 
-// func acrossMaxFloat64By1NEON(a *AcrossArgs)
-TEXT ·acrossMaxFloat64By1NEON(SB), NOSPLIT, $0-8
+// func acrossMaxFloat64By0NEON(a *AcrossArgs)
+TEXT ·acrossMaxFloat64By0NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
 	CMP $16, R3
 	BGE endif2
 	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	ASR $3, R3, R3
+	MOVD 72(R0), R4
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD R5, R6
 	VMOVI $0, V1.B16
 	ADD R3<<3, R6, R7
 	TST $1, R3
@@ -3947,18 +3886,18 @@ loop3:
 	VLD1 (R7), V1.D[0]
 
 piece4:
-	MOVD 8(R2), R7
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
 	CMP $0, R7
 	BNE endif5
 	VMOV V0.B16, V1.B16
 
 endif5:
 	CMP $1, R7
-	BLE endif7
-	PCALIGN $16
+	BLE endif6
 
-loop6:
-	MOVD 48(R0), R8
+loop7:
+	MOVD 56(R0), R8
 	ADD R8, R6, R6
 	VMOVI $0, V2.B16
 	ADD R3<<3, R6, R8
@@ -3972,2281 +3911,1632 @@ piece8:
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	ADD $-1, R7, R7
 	CMP $1, R7
-	BGT loop6
-
-endif7:
-	TST $1, R3
-	BEQ piece9
-	FMOVD F1, 0(R1)
-
-piece9:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif11
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 72(R0), R0
-
-loop12:
-	MOVD 0(R2), R8
-	MUL R6, R8, R8
-	ADD R5, R8, R8
-	MOVD 8(R2), R9
-	CMP $2, R9
-	BNE endif14
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F2
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R8
-	FMOVQ F2, 0(R8)
-	B endif13
-
-endif14:
-	MOVD 8(R2), R9
-	CMP $3, R9
-	BNE endif16
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F2
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R8
-	FMOVQ 0(R8), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R8
-	FMOVQ F2, 0(R8)
-	B endif15
-
-endif16:
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F2
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif17
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif17:
-	CMP $1, R9
-	BLE endif19
-	PCALIGN $16
-
-loop18:
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop18
-
-endif19:
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R8
-	FMOVQ F2, 0(R8)
-
-endif15:
-
-endif13:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop12
-	B endif10
-
-endif11:
-	MOVD 72(R0), R5
-
-loop20:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif22
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif24
-	PCALIGN $16
-
-loop23:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop23
-
-endif24:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif25
-
-loop26:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop26
-
-endif25:
-	CMP R3, R7
-	BGE endif27
-
-loop28:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop28
-
-endif27:
-	B endif21
-
-endif22:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif30
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif32
-	PCALIGN $16
-
-loop31:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop31
-
-endif32:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif33
-
-loop34:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop34
-
-endif33:
-	CMP R3, R7
-	BGE endif35
-
-loop36:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop36
-
-endif35:
-	B endif29
-
-endif30:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif38
-	PCALIGN $16
-
-loop37:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	FMOVQ 32(R9), F3
-	FMOVQ 48(R9), F4
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif39
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-
-endif39:
-	CMP $1, R10
-	BLE endif41
-	PCALIGN $16
-
-loop40:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop40
-
-endif41:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop37
-
-endif38:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif42
-
-loop43:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F1
-	FMOVQ 16(R9), F2
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif44
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif44:
-	CMP $1, R10
-	BLE endif46
-	PCALIGN $16
-
-loop45:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop45
-
-endif46:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop43
-
-endif42:
-	CMP R3, R7
-	BGE endif47
-
-loop48:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif49
-	VMOV V0.B16, V1.B16
-
-endif49:
-	CMP $1, R9
-	BLE endif51
-	PCALIGN $16
-
-loop50:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop50
-
-endif51:
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop48
-
-endif47:
-
-endif29:
-
-endif21:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop20
-
-endif10:
-
-endif1:
-	RET
-
-// func acrossMaxFloat64By2NEON(a *AcrossArgs)
-TEXT ·acrossMaxFloat64By2NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 16(R0), R2
-	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
-
-loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD R6, R7
-	VMOVI $0, V1.B16
-	ADD R3<<3, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece4:
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V2.B16
-	ADD R3<<3, R7, R7
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
-
-piece5:
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif6
-	VMOV V0.B16, V1.B16
-
-endif6:
-	CMP $1, R7
-	BLE endif8
-	PCALIGN $16
-
-loop7:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V2.B16
-	ADD R3<<3, R8, R9
-	TST $1, R3
-	BEQ piece9
-	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
-
-piece9:
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V3.B16
-	ADD R3<<3, R8, R8
-	TST $1, R3
-	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
-
-piece10:
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD $-1, R7, R7
-	CMP $1, R7
 	BGT loop7
 
-endif8:
-	TST $1, R3
-	BEQ piece11
-	FMOVD F1, 0(R1)
+endif6:
+	MOVD 8(R2), R6
+	CMP $0, R6
+	BNE endif9
+	VMOV V0.B16, V1.B16
 
-piece11:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
+endif9:
+	CMP $1, R6
+	BLE endif10
 
-endif2:
-	CMP $32, R3
-	BGT endif13
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
+loop11:
 	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop14:
-	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
-	MOVD 8(R2), R10
-	CMP $2, R10
-	BNE endif16
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
-	FMOVQ 0(R10), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R3<<0, R9, R9
-	FMOVQ 0(R9), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F2, 0(R9)
-	B endif15
-
-endif16:
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif17
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif17:
-	CMP $1, R10
-	BLE endif19
-	PCALIGN $16
-
-loop18:
-	ADD R7, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
-	FMOVQ 0(R12), F4
-	ADD R8, R11, R11
-	FMOVQ 0(R11), F5
-	ADD R3<<0, R11, R11
-	FMOVQ 0(R11), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop18
-
-endif19:
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F2, 0(R9)
-
-endif15:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop14
-	B endif12
-
-endif13:
-	MOVD 72(R0), R5
-
-loop20:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif22
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif24
-	PCALIGN $16
-
-loop23:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop23
-
-endif24:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif25
-
-loop26:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop26
-
-endif25:
-	CMP R3, R7
-	BGE endif27
-
-loop28:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop28
-
-endif27:
-	B endif21
-
-endif22:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif30
-	PCALIGN $16
-
-loop29:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif31
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-
-endif31:
-	CMP $1, R10
-	BLE endif33
-	PCALIGN $16
-
-loop32:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop32
-
-endif33:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop29
-
-endif30:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif34
-
-loop35:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif36
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif36:
-	CMP $1, R10
-	BLE endif38
-	PCALIGN $16
-
-loop37:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	FMOVQ 16(R11), F4
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop37
-
-endif38:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop35
-
-endif34:
-	CMP R3, R7
-	BGE endif39
-
-loop40:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif41
-	VMOV V0.B16, V1.B16
-
-endif41:
-	CMP $1, R9
-	BLE endif43
-	PCALIGN $16
-
-loop42:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop42
-
-endif43:
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop40
-
-endif39:
-
-endif21:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop20
-
-endif12:
-
-endif1:
-	RET
-
-// func acrossMaxFloat64By3NEON(a *AcrossArgs)
-TEXT ·acrossMaxFloat64By3NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 16(R0), R2
-	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
-
-loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD R6, R7
-	VMOVI $0, V1.B16
-	ADD R3<<3, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece4:
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
+	ADD R7, R5, R5
+	MOVD R5, R7
 	VMOVI $0, V2.B16
 	ADD R3<<3, R7, R8
 	TST $1, R3
-	BEQ piece5
+	BEQ piece12
 	SUB $8, R8, R8
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R8), V2.D[0]
 
-piece5:
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V2.B16
-	ADD R3<<3, R7, R7
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R7, R7
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R7), V2.D[0]
+piece12:
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CMP $0, R8
+	BNE endif13
+	VMOV V0.B16, V2.B16
 
-piece6:
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif7
-	VMOV V0.B16, V1.B16
+endif13:
+	CMP $1, R8
+	BLE endif14
 
-endif7:
-	CMP $1, R7
-	BLE endif9
-	PCALIGN $16
-
-loop8:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V2.B16
-	ADD R3<<3, R8, R9
-	TST $1, R3
-	BEQ piece10
-	SUB $8, R9, R9
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	VLD1 (R9), V2.D[0]
-
-piece10:
+loop15:
 	MOVD 56(R0), R9
-	ADD R9, R8, R8
+	ADD R9, R7, R7
 	VMOVI $0, V3.B16
-	ADD R3<<3, R8, R9
+	ADD R3<<3, R7, R9
 	TST $1, R3
-	BEQ piece11
+	BEQ piece16
 	SUB $8, R9, R9
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R9), V3.D[0]
 
-piece11:
+piece16:
 	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V3.B16
-	ADD R3<<3, R8, R8
-	TST $1, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop15
 
-piece12:
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+endif14:
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop8
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop11
 
-endif9:
+endif10:
 	TST $1, R3
-	BEQ piece13
+	BEQ piece17
 	FMOVD F1, 0(R1)
 
-piece13:
+piece17:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BGT loop3
 	B endif1
 
 endif2:
-	CMP $32, R3
-	BGT endif15
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
+	MOVD 72(R0), R4
+
+loop18:
+	MOVD 0(R2), R5
 	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop16:
-	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
-	MOVD 8(R2), R10
-	CMP $3, R10
-	BNE endif18
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F4
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
-	FMOVQ 0(R10), F4
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R3<<0, R9, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F5
-	ADD R3<<0, R9, R9
-	FMOVQ 0(R9), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F2, 0(R9)
-	B endif17
-
-endif18:
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif19
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-
-endif19:
-	CMP $1, R10
-	BLE endif21
-	PCALIGN $16
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif19
 
 loop20:
-	ADD R7, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
-	FMOVQ 0(R12), F4
-	ADD R8, R11, R11
-	FMOVQ 0(R11), F5
-	ADD R3<<0, R11, R12
-	FMOVQ 0(R12), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	ADD R8, R11, R11
-	FMOVQ 0(R11), F5
-	ADD R3<<0, R11, R11
-	FMOVQ 0(R11), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop20
-
-endif21:
-	FMOVQ F1, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F2, 0(R9)
-
-endif17:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop16
-	B endif14
-
-endif15:
-	MOVD 72(R0), R5
-
-loop22:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif24
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif26
-	PCALIGN $16
-
-loop25:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	FMOVQ 32(R9), F7
-	FMOVQ 48(R9), F8
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop25
-
-endif26:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif27
-
-loop28:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop28
-
-endif27:
-	CMP R3, R7
-	BGE endif29
-
-loop30:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
+	MOVD R5, R8
+	ADD R6, R8, R8
 	MOVD R8, R9
 	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F2
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop30
-
-endif29:
-	B endif23
-
-endif24:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif32
-	PCALIGN $16
-
-loop31:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F3
-	FMOVQ 48(R10), F4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
-	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
-	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
-	MOVD 8(R2), R10
+	FMOVQ 16(R9), F2
+	FMOVQ 32(R9), F3
+	FMOVQ 48(R9), F4
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
 	CMP $0, R10
-	BNE endif33
+	BNE endif21
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif33:
+endif21:
 	CMP $1, R10
-	BLE endif35
-	PCALIGN $16
+	BLE endif22
 
-loop34:
-	MOVD 48(R0), R11
+loop23:
+	MOVD 56(R0), R11
 	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	FMOVQ 32(R11), F7
-	FMOVQ 48(R11), F8
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
-	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
-	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
 	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
 	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop34
+	BGT loop23
 
-endif35:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop31
+endif22:
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif24
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
 
-endif32:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif36
+endif24:
+	CMP $1, R9
+	BLE endif25
 
-loop37:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	FMOVQ 16(R10), F4
-	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
-	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
-	MOVD 8(R2), R10
+loop26:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	FMOVQ 32(R10), F7
+	FMOVQ 48(R10), F8
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif27
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif27:
+	CMP $1, R11
+	BLE endif28
+
+loop29:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x4e69f4a5 // fmax v5.2d, v5.2d, v9.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop29
+
+endif28:
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	WORD $0x4e67f463 // fmax v3.2d, v3.2d, v7.2d
+	WORD $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop26
+
+endif25:
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop20
+
+endif19:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif30
+
+loop31:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F1
+	FMOVQ 16(R9), F2
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
 	CMP $0, R10
-	BNE endif38
+	BNE endif32
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 
-endif38:
+endif32:
 	CMP $1, R10
-	BLE endif40
-	PCALIGN $16
+	BLE endif33
 
-loop39:
-	MOVD 48(R0), R11
+loop34:
+	MOVD 56(R0), R11
 	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	FMOVQ 16(R11), F4
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F5
-	FMOVQ 16(R11), F6
-	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
-	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	FMOVQ 0(R9), F3
+	FMOVQ 16(R9), F4
 	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop39
+	BGT loop34
 
-endif40:
-	ADD R7<<0, R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F2, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop37
+endif33:
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif35
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+
+endif35:
+	CMP $1, R9
+	BLE endif36
+
+loop37:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F3
+	FMOVQ 16(R10), F4
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif38
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+
+endif38:
+	CMP $1, R11
+	BLE endif39
+
+loop40:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F5
+	FMOVQ 16(R10), F6
+	WORD $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop40
+
+endif39:
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop37
 
 endif36:
-	CMP R3, R7
+	ADD R6<<0, R1, R8
+	FMOVQ F1, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F2, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop31
+
+endif30:
+	CMP R3, R6
 	BGE endif41
 
 loop42:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F1
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
-	MOVD 8(R2), R9
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F1
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
 	CMP $0, R9
 	BNE endif43
 	VMOV V0.B16, V1.B16
 
 endif43:
 	CMP $1, R9
-	BLE endif45
-	PCALIGN $16
+	BLE endif44
 
-loop44:
-	MOVD 48(R0), R10
+loop45:
+	MOVD 56(R0), R10
 	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	FMOVQ 0(R8), F2
 	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop44
+	BGT loop45
 
-endif45:
-	ADD R7<<0, R1, R8
-	FMOVQ F1, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
+endif44:
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif46
+	VMOV V0.B16, V1.B16
+
+endif46:
+	CMP $1, R8
+	BLE endif47
+
+loop48:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif49
+	VMOV V0.B16, V2.B16
+
+endif49:
+	CMP $1, R10
+	BLE endif50
+
+loop51:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop51
+
+endif50:
+	WORD $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop48
+
+endif47:
+	ADD R6<<0, R1, R7
+	FMOVQ F1, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
 	BLT loop42
 
 endif41:
-
-endif23:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop22
-
-endif14:
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
 
 endif1:
 	RET
 
-// func alongWeighFloat32From1NEON(a *AlongArgs)
-TEXT ·alongWeighFloat32From1NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
+// func alongMaxFloat64From1NEON(a *AlongArgs)
+TEXT ·alongMaxFloat64From1NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BLT endif1
 
 loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+	MOVD 32(R0), R3
 
 loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 0(R6), F6
-	VAND V0.B16, V6.B16, V7.B16
-	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
-	WORD $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
-	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	FMOVQ 16(R6), F7
-	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e661c63 // bic v3.16b, v3.16b, v6.16b
-	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
-	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
-	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
-	WORD $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
-	WORD $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
 loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R11), F7
-	ADD R10<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R6), F10
-	VAND V0.B16, V10.B16, V11.B16
-	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
-	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
-	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
-	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
-	FMOVQ 16(R6), F11
-	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
-	WORD $0x4e6a1ce7 // bic v7.16b, v7.16b, v10.16b
-	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
-	WORD $0x4e6a1d29 // bic v9.16b, v9.16b, v10.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V11.S4, V6.S4, V2.S4
-	VFMLA V11.S4, V7.S4, V3.S4
-	VFMLA V11.S4, V8.S4, V4.S4
-	VFMLA V11.S4, V9.S4, V5.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
 
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F2, 0(R7)
-	FMOVQ F3, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F5, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece8
-	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R11, R11
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F2, 0(R11)
-
-piece9:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece10
-	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R11, R11
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	FMOVS F3, 0(R11)
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	ADD R3<<1, R7, R11
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	ADD R3<<1, R7, R7
-	FMOVS F4, 0(R7)
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	ADD R3<<1, R10, R7
-	FMOVD F5, 0(R7)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
-
-piece14:
-	TST $1, R8
-	BEQ piece15
-	ADD R3<<1, R10, R10
-	FMOVS F5, 0(R10)
-
-piece15:
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F6
+	WORD $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
 
 endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
+
+endif5:
+	FMOVQ 0(R6), F6
+	VAND V1.B16, V6.B16, V6.B16
+	WORD $0x4e060047 // tbl v7.16b, {v2.16b}, v6.16b
+	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
+	WORD $0x4e060089 // tbl v9.16b, {v4.16b}, v6.16b
+	WORD $0x4e0600a6 // tbl v6.16b, {v5.16b}, v6.16b
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F10
+	VAND V1.B16, V10.B16, V10.B16
+	WORD $0x4e0a004b // tbl v11.16b, {v2.16b}, v10.16b
+	WORD $0x4e0a006c // tbl v12.16b, {v3.16b}, v10.16b
+	WORD $0x4e0a008d // tbl v13.16b, {v4.16b}, v10.16b
+	WORD $0x4e0a00aa // tbl v10.16b, {v5.16b}, v10.16b
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e6bf4e7 // fmax v7.2d, v7.2d, v11.2d
+	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
+	WORD $0x4e6df529 // fmax v9.2d, v9.2d, v13.2d
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F9, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F6, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	ADD R2, R1, R9
+	TST $1, R7
+	BEQ piece15
+	FMOVD F7, 0(R1)
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVD F8, 0(R9)
+
+piece16:
+	TST $1, R7
+	BEQ piece17
+	ADD R2<<1, R1, R10
+	FMOVD F9, 0(R10)
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	ADD R2<<1, R9, R9
+	FMOVD F6, 0(R9)
+
+piece18:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BGE loop2
 
 endif1:
-	CMP $1, R4
-	BLT endif16
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif19
 
-loop17:
-	MOVD 16(R0), R5
+loop20:
+	MOVD 32(R0), R3
+
+loop21:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	MOVD 16(R0), R4
 	MOVD 24(R0), R6
-	MOVD R1, R7
 
-loop18:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R6), F3
-	VAND V0.B16, V3.B16, V4.B16
-	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	MOVD 64(R0), R8
+loop22:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif23
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 8(R3), R8
 	CMP $1, R8
-	BLE endif20
-	PCALIGN $16
+	BLE endif24
 
-loop19:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 0(R6), F4
-	VAND V0.B16, V4.B16, V5.B16
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	FMOVQ 16(R6), F5
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V5.S4, V3.S4, V2.S4
+loop25:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop19
+	BGT loop25
 
-endif20:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+endif24:
+
+endif23:
+	FMOVQ 0(R6), F3
+	VAND V1.B16, V3.B16, V3.B16
+	WORD $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif26
+
+loop27:
+	CMP $0, R7
+	BLT endif28
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif29
+
+loop30:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop30
+
+endif29:
+
+endif28:
+	FMOVQ 0(R6), F4
+	VAND V1.B16, V4.B16, V4.B16
+	WORD $0x4e040044 // tbl v4.16b, {v2.16b}, v4.16b
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	CMP $-2, R7
+	BGT loop27
+
+endif26:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif32
+	FMOVQ F3, 0(R1)
+	B endif31
+
+endif32:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	TST $1, R7
+	BEQ piece33
+	FMOVD F3, 0(R1)
+
+piece33:
+
+endif31:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif22
-	FMOVQ F2, 0(R7)
-	B endif21
-
-endif22:
-	TST $2, R8
-	BEQ piece23
-	FMOVD F2, 0(R7)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R7, R7
-
-piece23:
-	TST $1, R8
-	BEQ piece24
-	FMOVS F2, 0(R7)
-
-piece24:
-
-endif21:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop18
+	BGT loop22
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop21
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop17
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop20
 
-endif16:
+endif19:
 	RET
 
-// func alongWeighFloat32From2NEON(a *AlongArgs)
-TEXT ·alongWeighFloat32From2NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
+// func alongMaxFloat64From2NEON(a *AlongArgs)
+TEXT ·alongMaxFloat64From2NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BLT endif1
 
 loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+	MOVD 32(R0), R3
 
 loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
 	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<1, R10, R9
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
 	FMOVQ 0(R9), F5
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	MOVD 40(R0), R8
-	ADD R8, R9, R10
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
 	FMOVQ 0(R9), F6
+	ADD R8<<0, R9, R10
 	FMOVQ 0(R10), F7
 	ADD R8<<1, R9, R9
 	FMOVQ 0(R9), F8
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 0(R6), F10
-	VAND V0.B16, V10.B16, V11.B16
-	WORD $0x4e20354c // cmgt v12.16b, v10.16b, v0.16b
-	WORD $0x4e0b0042 // tbl v2.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
-	VBIT V12.B16, V6.B16, V2.B16
-	WORD $0x4e0b0063 // tbl v3.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
-	VBIT V12.B16, V7.B16, V3.B16
-	WORD $0x4e0b0084 // tbl v4.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
-	VBIT V12.B16, V8.B16, V4.B16
-	WORD $0x4e0b00a5 // tbl v5.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
-	VBIT V12.B16, V9.B16, V5.B16
-	FMOVQ 16(R6), F6
-	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x4e6a1c42 // bic v2.16b, v2.16b, v10.16b
-	WORD $0x4e6a1c63 // bic v3.16b, v3.16b, v10.16b
-	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
-	WORD $0x4e6a1ca5 // bic v5.16b, v5.16b, v10.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
-	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
 
-loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R11), F7
-	ADD R10<<1, R9, R12
-	FMOVQ 0(R12), F8
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F9
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	MOVD 40(R0), R9
-	ADD R9, R10, R11
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
 	FMOVQ 0(R10), F10
-	FMOVQ 0(R11), F11
-	ADD R9<<1, R10, R10
-	FMOVQ 0(R10), F12
-	ADD R9<<1, R11, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F14
-	VAND V0.B16, V14.B16, V15.B16
-	WORD $0x4e2035d0 // cmgt v16.16b, v14.16b, v0.16b
-	WORD $0x4e0f00c6 // tbl v6.16b, {v6.16b}, v15.16b
-	WORD $0x4e0f014a // tbl v10.16b, {v10.16b}, v15.16b
-	VBIT V16.B16, V10.B16, V6.B16
-	WORD $0x4e0f00e7 // tbl v7.16b, {v7.16b}, v15.16b
-	WORD $0x4e0f016b // tbl v11.16b, {v11.16b}, v15.16b
-	VBIT V16.B16, V11.B16, V7.B16
-	WORD $0x4e0f0108 // tbl v8.16b, {v8.16b}, v15.16b
-	WORD $0x4e0f018c // tbl v12.16b, {v12.16b}, v15.16b
-	VBIT V16.B16, V12.B16, V8.B16
-	WORD $0x4e0f0129 // tbl v9.16b, {v9.16b}, v15.16b
-	WORD $0x4e0f01ad // tbl v13.16b, {v13.16b}, v15.16b
-	VBIT V16.B16, V13.B16, V9.B16
-	FMOVQ 16(R6), F10
-	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
-	WORD $0x4e6e1cc6 // bic v6.16b, v6.16b, v14.16b
-	WORD $0x4e6e1ce7 // bic v7.16b, v7.16b, v14.16b
-	WORD $0x4e6e1d08 // bic v8.16b, v8.16b, v14.16b
-	WORD $0x4e6e1d29 // bic v9.16b, v9.16b, v14.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V10.S4, V6.S4, V2.S4
-	VFMLA V10.S4, V7.S4, V3.S4
-	VFMLA V10.S4, V8.S4, V4.S4
-	VFMLA V10.S4, V9.S4, V5.S4
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
-
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F2, 0(R7)
-	FMOVQ F3, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F5, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	MOVD R7, R11
-	TST $2, R8
-	BEQ piece8
-	FMOVD F2, 0(R11)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R11, R11
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVS F2, 0(R11)
-
-piece9:
-	MOVD R10, R11
-	TST $2, R8
-	BEQ piece10
-	FMOVD F3, 0(R11)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R11, R11
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	FMOVS F3, 0(R11)
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	ADD R3<<1, R7, R11
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	ADD $8, R7, R7
-
-piece12:
-	TST $1, R8
-	BEQ piece13
-	ADD R3<<1, R7, R7
-	FMOVS F4, 0(R7)
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	ADD R3<<1, R10, R7
-	FMOVD F5, 0(R7)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R10, R10
-
-piece14:
-	TST $1, R8
-	BEQ piece15
-	ADD R3<<1, R10, R10
-	FMOVS F5, 0(R10)
-
-piece15:
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
 
 endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
+
+endif5:
+	FMOVQ 0(R6), F10
+	VAND V1.B16, V10.B16, V11.B16
+	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
+	WORD $0x4e0b004c // tbl v12.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00cd // tbl v13.16b, {v6.16b}, v11.16b
+	VBIT V10.B16, V13.B16, V12.B16
+	WORD $0x4e0b006d // tbl v13.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00ee // tbl v14.16b, {v7.16b}, v11.16b
+	VBIT V10.B16, V14.B16, V13.B16
+	WORD $0x4e0b008e // tbl v14.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b010f // tbl v15.16b, {v8.16b}, v11.16b
+	VBIT V10.B16, V15.B16, V14.B16
+	WORD $0x4e0b00af // tbl v15.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VBIT V10.B16, V11.B16, V15.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	MOVD R7, R9
+	FMOVQ 0(R9), F2
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F3
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F4
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F5
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F7
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F8
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F9
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af463 // fmax v3.2d, v3.2d, v10.2d
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af484 // fmax v4.2d, v4.2d, v10.2d
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af4a5 // fmax v5.2d, v5.2d, v10.2d
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af4c6 // fmax v6.2d, v6.2d, v10.2d
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F10
+	WORD $0x4e6af4e7 // fmax v7.2d, v7.2d, v10.2d
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af508 // fmax v8.2d, v8.2d, v10.2d
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e6af529 // fmax v9.2d, v9.2d, v10.2d
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F10
+	VAND V1.B16, V10.B16, V11.B16
+	WORD $0x4e21354a // cmgt v10.16b, v10.16b, v1.16b
+	WORD $0x4e0b0050 // tbl v16.16b, {v2.16b}, v11.16b
+	WORD $0x4e0b00d1 // tbl v17.16b, {v6.16b}, v11.16b
+	VBIT V10.B16, V17.B16, V16.B16
+	WORD $0x4e0b0071 // tbl v17.16b, {v3.16b}, v11.16b
+	WORD $0x4e0b00f2 // tbl v18.16b, {v7.16b}, v11.16b
+	VBIT V10.B16, V18.B16, V17.B16
+	WORD $0x4e0b0092 // tbl v18.16b, {v4.16b}, v11.16b
+	WORD $0x4e0b0113 // tbl v19.16b, {v8.16b}, v11.16b
+	VBIT V10.B16, V19.B16, V18.B16
+	WORD $0x4e0b00b3 // tbl v19.16b, {v5.16b}, v11.16b
+	WORD $0x4e0b012b // tbl v11.16b, {v9.16b}, v11.16b
+	VBIT V10.B16, V11.B16, V19.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
+	WORD $0x4e71f5ad // fmax v13.2d, v13.2d, v17.2d
+	WORD $0x4e72f5ce // fmax v14.2d, v14.2d, v18.2d
+	WORD $0x4e73f5ef // fmax v15.2d, v15.2d, v19.2d
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F12, 0(R1)
+	FMOVQ F13, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F15, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	ADD R2, R1, R9
+	TST $1, R7
+	BEQ piece15
+	FMOVD F12, 0(R1)
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVD F13, 0(R9)
+
+piece16:
+	TST $1, R7
+	BEQ piece17
+	ADD R2<<1, R1, R10
+	FMOVD F14, 0(R10)
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	ADD R2<<1, R9, R9
+	FMOVD F15, 0(R9)
+
+piece18:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BGE loop2
 
 endif1:
-	CMP $1, R4
-	BLT endif16
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif19
 
-loop17:
-	MOVD 16(R0), R5
+loop20:
+	MOVD 32(R0), R3
+
+loop21:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD 16(R0), R4
 	MOVD 24(R0), R6
-	MOVD R1, R7
 
-loop18:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 0(R6), F4
-	VAND V0.B16, V4.B16, V5.B16
-	WORD $0x4e203486 // cmgt v6.16b, v4.16b, v0.16b
-	WORD $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	VBIT V6.B16, V3.B16, V2.B16
-	FMOVQ 16(R6), F3
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD 64(R0), R8
+loop22:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif23
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	MOVD 8(R3), R8
 	CMP $1, R8
-	BLE endif20
-	PCALIGN $16
+	BLE endif24
 
-loop19:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F3
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 0(R6), F5
-	VAND V0.B16, V5.B16, V6.B16
-	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
-	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	VBIT V7.B16, V4.B16, V3.B16
-	FMOVQ 16(R6), F4
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V4.S4, V3.S4, V2.S4
+loop25:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop19
+	BGT loop25
 
-endif20:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+endif24:
+
+endif23:
+	FMOVQ 0(R6), F4
+	VAND V1.B16, V4.B16, V5.B16
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD $0x4e050046 // tbl v6.16b, {v2.16b}, v5.16b
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VBIT V4.B16, V5.B16, V6.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	CMP $-2, R7
+	BLE endif26
+
+loop27:
+	CMP $0, R7
+	BLT endif28
+	ADD R5, R7, R7
+	FMOVQ 0(R7), F2
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F3
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif29
+
+loop30:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F4
+	WORD $0x4e64f463 // fmax v3.2d, v3.2d, v4.2d
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop30
+
+endif29:
+
+endif28:
+	FMOVQ 0(R6), F4
+	VAND V1.B16, V4.B16, V5.B16
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD $0x4e050047 // tbl v7.16b, {v2.16b}, v5.16b
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
+	VBIT V4.B16, V5.B16, V7.B16
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
+	CMP $-2, R7
+	BGT loop27
+
+endif26:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif32
+	FMOVQ F6, 0(R1)
+	B endif31
+
+endif32:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	TST $1, R7
+	BEQ piece33
+	FMOVD F6, 0(R1)
+
+piece33:
+
+endif31:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif22
-	FMOVQ F2, 0(R7)
-	B endif21
-
-endif22:
-	TST $2, R8
-	BEQ piece23
-	FMOVD F2, 0(R7)
-	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
-	ADD $8, R7, R7
-
-piece23:
-	TST $1, R8
-	BEQ piece24
-	FMOVS F2, 0(R7)
-
-piece24:
-
-endif21:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop18
+	BGT loop22
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop21
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop17
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop20
+
+endif19:
+	RET
+
+// func acrossWeighFloat32By0NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat32By0NEON(SB), NOSPLIT, $0-8
+	VMOVI $0, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 16(R0), R2
+	MOVD 64(R0), R3
+	MOVD 24(R0), R4
+	ADD $16, R4, R5
+	VLD1R (R5), [V1.S4]
+	ADD $20, R4, R4
+	VLD1R (R4), [V2.S4]
+	CMP $16, R3
+	BGE endif2
+	MOVD 64(R0), R3
+	ASR $2, R3, R3
+	MOVD 72(R0), R4
+
+loop3:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V3.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V4.S4]
+	MOVD R5, R6
+	VMOVI $0, V5.B16
+	ADD R3<<2, R6, R7
+	TST $1, R3
+	BEQ piece4
+	SUB $4, R7, R7
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R7), V5.S[0]
+
+piece4:
+	TST $2, R3
+	BEQ piece5
+	SUB $8, R7, R7
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R7), V5.D[0]
+
+piece5:
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
+	CMP $0, R7
+	BNE endif6
+	VMOV V0.B16, V5.B16
+
+endif6:
+	CMP $1, R7
+	BLE endif7
+
+loop8:
+	MOVD 56(R0), R8
+	ADD R8, R6, R6
+	VMOVI $0, V6.B16
+	ADD R3<<2, R6, R8
+	TST $1, R3
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece9:
+	TST $2, R3
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece10:
+	VFMLA V2.S4, V6.S4, V5.S4
+	ADD $-1, R7, R7
+	CMP $1, R7
+	BGT loop8
+
+endif7:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R6
+	CMP $0, R6
+	BNE endif11
+	VMOV V0.B16, V5.B16
+
+endif11:
+	CMP $1, R6
+	BLE endif12
+
+loop13:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V3.B16
+	ADD R3<<2, R7, R8
+	TST $1, R3
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece14:
+	TST $2, R3
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece15:
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CMP $0, R8
+	BNE endif16
+	VMOV V0.B16, V3.B16
 
 endif16:
+	CMP $1, R8
+	BLE endif17
+
+loop18:
+	MOVD 56(R0), R9
+	ADD R9, R7, R7
+	VMOVI $0, V6.B16
+	ADD R3<<2, R7, R9
+	TST $1, R3
+	BEQ piece19
+	SUB $4, R9, R9
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R9), V6.S[0]
+
+piece19:
+	TST $2, R3
+	BEQ piece20
+	SUB $8, R9, R9
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R9), V6.D[0]
+
+piece20:
+	VFMLA V2.S4, V6.S4, V3.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop18
+
+endif17:
+	VFMLA V4.S4, V3.S4, V5.S4
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop13
+
+endif12:
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece21
+	FMOVD F5, 0(R5)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R5, R5
+
+piece21:
+	TST $1, R3
+	BEQ piece22
+	FMOVS F5, 0(R5)
+
+piece22:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop3
+	B endif1
+
+endif2:
+	MOVD 72(R0), R4
+
+loop23:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V3.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V4.S4]
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif24
+
+loop25:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif26
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif26:
+	CMP $1, R10
+	BLE endif27
+
+loop28:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop28
+
+endif27:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif29
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif29:
+	CMP $1, R9
+	BLE endif30
+
+loop31:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif32
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+
+endif32:
+	CMP $1, R11
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop34
+
+endif33:
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop31
+
+endif30:
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F7, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F8, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop25
+
+endif24:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif35
+
+loop36:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif37
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif37:
+	CMP $1, R10
+	BLE endif38
+
+loop39:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop39
+
+endif38:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif40
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif40:
+	CMP $1, R9
+	BLE endif41
+
+loop42:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif43
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif43:
+	CMP $1, R11
+	BLE endif44
+
+loop45:
+	MOVD 56(R0), R12
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop45
+
+endif44:
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop42
+
+endif41:
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop36
+
+endif35:
+	CMP R3, R6
+	BGE endif46
+
+loop47:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
+	CMP $0, R9
+	BNE endif48
+	VMOV V0.B16, V5.B16
+
+endif48:
+	CMP $1, R9
+	BLE endif49
+
+loop50:
+	MOVD 56(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F6
+	VFMLA V2.S4, V6.S4, V5.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop50
+
+endif49:
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif51
+	VMOV V0.B16, V5.B16
+
+endif51:
+	CMP $1, R8
+	BLE endif52
+
+loop53:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif54
+	VMOV V0.B16, V6.B16
+
+endif54:
+	CMP $1, R10
+	BLE endif55
+
+loop56:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop56
+
+endif55:
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop53
+
+endif52:
+	ADD R6<<0, R1, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop47
+
+endif46:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop23
+
+endif1:
 	RET
 
 // func acrossWeighFloat32By1NEON(a *AcrossArgs)
@@ -6256,121 +5546,253 @@ TEXT ·acrossWeighFloat32By1NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
 	CMP $16, R3
 	BGE endif2
 	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	ASR $2, R3, R3
+	MOVD 72(R0), R4
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $16, R2, R7
-	VLD1R (R7), [V1.S4]
-	ADD $20, R2, R7
-	VLD1R (R7), [V2.S4]
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V1.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V2.S4]
+	MOVD 8(R2), R6
+	CMP $2, R6
+	BNE endif5
 	VMOVI $0, V3.B16
-	ADD R3<<2, R6, R7
+	ADD R3<<2, R5, R6
 	TST $1, R3
-	BEQ piece4
-	SUB $4, R7, R7
+	BEQ piece6
+	SUB $4, R6, R6
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R7), V3.S[0]
+	VLD1 (R6), V3.S[0]
 
-piece4:
+piece6:
 	TST $2, R3
-	BEQ piece5
-	SUB $8, R7, R7
+	BEQ piece7
+	SUB $8, R6, R6
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R7), V3.D[0]
+	VLD1 (R6), V3.D[0]
 
-piece5:
+piece7:
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif6
-	VMOV V0.B16, V3.B16
-
-endif6:
-	CMP $1, R7
-	BLE endif8
-	PCALIGN $16
-
-loop7:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
+	MOVD 48(R0), R6
+	ADD R6, R5, R5
 	VMOVI $0, V1.B16
-	ADD R3<<2, R6, R8
+	ADD R3<<2, R5, R5
 	TST $1, R3
-	BEQ piece9
-	SUB $4, R8, R8
+	BEQ piece8
+	SUB $4, R5, R5
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
+	VLD1 (R5), V1.S[0]
+
+piece8:
+	TST $2, R3
+	BEQ piece9
+	SUB $8, R5, R5
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R5), V1.D[0]
 
 piece9:
+	VFMLA V2.S4, V1.S4, V3.S4
+	MOVD R1, R5
 	TST $2, R3
 	BEQ piece10
-	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
 
 piece10:
-	VFMLA V2.S4, V1.S4, V3.S4
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop7
-
-endif8:
-	MOVD R1, R6
-	TST $2, R3
+	TST $1, R3
 	BEQ piece11
-	FMOVD F3, 0(R6)
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	ADD $8, R6, R6
+	FMOVS F3, 0(R5)
 
 piece11:
-	TST $1, R3
-	BEQ piece12
-	FMOVS F3, 0(R6)
+	B endif4
 
-piece12:
+endif5:
+	MOVD 8(R2), R6
+	CMP $3, R6
+	BNE endif13
+	VMOVI $0, V3.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece14
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece14:
+	TST $2, R3
+	BEQ piece15
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece15:
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R6
+	ADD R6, R5, R5
+	VMOVI $0, V1.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece16
+	SUB $4, R6, R6
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R6), V1.S[0]
+
+piece16:
+	TST $2, R3
+	BEQ piece17
+	SUB $8, R6, R6
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R6), V1.D[0]
+
+piece17:
+	VFMLA V2.S4, V1.S4, V3.S4
+	MOVD 48(R0), R6
+	ADD R6, R5, R5
+	VMOVI $0, V1.B16
+	ADD R3<<2, R5, R5
+	TST $1, R3
+	BEQ piece18
+	SUB $4, R5, R5
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R5), V1.S[0]
+
+piece18:
+	TST $2, R3
+	BEQ piece19
+	SUB $8, R5, R5
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R5), V1.D[0]
+
+piece19:
+	VFMLA V2.S4, V1.S4, V3.S4
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece20
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece20:
+	TST $1, R3
+	BEQ piece21
+	FMOVS F3, 0(R5)
+
+piece21:
+	B endif12
+
+endif13:
+	VMOVI $0, V3.B16
+	ADD R3<<2, R5, R6
+	TST $1, R3
+	BEQ piece22
+	SUB $4, R6, R6
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R6), V3.S[0]
+
+piece22:
+	TST $2, R3
+	BEQ piece23
+	SUB $8, R6, R6
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R6), V3.D[0]
+
+piece23:
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 8(R2), R6
+	CMP $0, R6
+	BNE endif24
+	VMOV V0.B16, V3.B16
+
+endif24:
+	CMP $1, R6
+	BLE endif25
+
+loop26:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	VMOVI $0, V1.B16
+	ADD R3<<2, R5, R7
+	TST $1, R3
+	BEQ piece27
+	SUB $4, R7, R7
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R7), V1.S[0]
+
+piece27:
+	TST $2, R3
+	BEQ piece28
+	SUB $8, R7, R7
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R7), V1.D[0]
+
+piece28:
+	VFMLA V2.S4, V1.S4, V3.S4
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop26
+
+endif25:
+	MOVD R1, R5
+	TST $2, R3
+	BEQ piece29
+	FMOVD F3, 0(R5)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R5, R5
+
+piece29:
+	TST $1, R3
+	BEQ piece30
+	FMOVS F3, 0(R5)
+
+piece30:
+
+endif12:
+
+endif4:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BGT loop3
 	B endif1
 
 endif2:
 	CMP $32, R3
-	BGT endif14
+	BGT endif32
 	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 72(R0), R0
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 72(R0), R7
 
-loop15:
+loop33:
 	MOVD 0(R2), R8
-	MUL R6, R8, R8
-	ADD R5, R8, R8
+	MUL R5, R8, R8
+	ADD R4, R8, R8
 	ADD $16, R2, R9
 	VLD1R (R9), [V1.S4]
 	ADD $20, R2, R9
 	VLD1R (R9), [V2.S4]
 	MOVD 8(R2), R9
 	CMP $2, R9
-	BNE endif17
+	BNE endif35
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	ADD R7, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F5
@@ -6379,24 +5801,24 @@ loop15:
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
-	B endif16
+	B endif34
 
-endif17:
+endif35:
 	MOVD 8(R2), R9
 	CMP $3, R9
-	BNE endif19
+	BNE endif37
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	ADD R7, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F5
 	VFMLA V2.S4, V1.S4, V3.S4
 	VFMLA V2.S4, V5.S4, V4.S4
-	ADD R7, R8, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R8
 	FMOVQ 0(R8), F5
@@ -6405,9 +5827,9 @@ endif17:
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
-	B endif18
+	B endif36
 
-endif19:
+endif37:
 	FMOVQ 0(R8), F3
 	ADD R3<<0, R8, R9
 	FMOVQ 0(R9), F4
@@ -6415,17 +5837,16 @@ endif19:
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif20
+	BNE endif38
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif20:
+endif38:
 	CMP $1, R9
-	BLE endif22
-	PCALIGN $16
+	BLE endif39
 
-loop21:
-	ADD R7, R8, R8
+loop40:
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<0, R8, R10
 	FMOVQ 0(R10), F5
@@ -6433,395 +5854,391 @@ loop21:
 	VFMLA V2.S4, V5.S4, V4.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop21
+	BGT loop40
 
-endif22:
+endif39:
 	FMOVQ F3, 0(R1)
 	ADD R3<<0, R1, R8
 	FMOVQ F4, 0(R8)
 
-endif18:
-
-endif16:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop15
-	B endif13
-
-endif14:
-	MOVD 72(R0), R5
-
-loop23:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $16, R2, R7
-	VLD1R (R7), [V1.S4]
-	ADD $20, R2, R7
-	VLD1R (R7), [V2.S4]
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif25
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif27
-	PCALIGN $16
-
-loop26:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.S4, V7.S4, V3.S4
-	VFMLA V2.S4, V8.S4, V4.S4
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop26
-
-endif27:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif28
-
-loop29:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.S4, V5.S4, V3.S4
-	VFMLA V2.S4, V6.S4, V4.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop29
-
-endif28:
-	CMP R3, R7
-	BGE endif30
-
-loop31:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.S4, V4.S4, V3.S4
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop31
-
-endif30:
-	B endif24
-
-endif25:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif33
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif35
-	PCALIGN $16
-
-loop34:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.S4, V7.S4, V3.S4
-	VFMLA V2.S4, V8.S4, V4.S4
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.S4, V7.S4, V3.S4
-	VFMLA V2.S4, V8.S4, V4.S4
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop34
-
-endif35:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif36
-
-loop37:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.S4, V5.S4, V3.S4
-	VFMLA V2.S4, V6.S4, V4.S4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.S4, V5.S4, V3.S4
-	VFMLA V2.S4, V6.S4, V4.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop37
-
 endif36:
-	CMP R3, R7
-	BGE endif38
 
-loop39:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
+endif34:
+	ADD $40, R2, R2
+	MOVD 32(R0), R8
+	ADD R8, R1, R1
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop33
+	B endif31
+
+endif32:
+	MOVD 72(R0), R4
+
+loop41:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V1.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V2.S4]
+	MOVD 8(R2), R6
+	CMP $2, R6
+	BNE endif43
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif44
+
+loop45:
+	MOVD R5, R8
+	ADD R6, R8, R8
 	FMOVQ 0(R8), F3
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.S4, V4.S4, V3.S4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.S4, V4.S4, V3.S4
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop39
-
-endif38:
-	B endif32
-
-endif33:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif41
-	PCALIGN $16
-
-loop40:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F5
+	FMOVQ 48(R8), F6
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif42
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 16(R8), F8
+	FMOVQ 32(R8), F9
+	FMOVQ 48(R8), F10
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop45
+
+endif44:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif46
+
+loop47:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop47
+
+endif46:
+	CMP R3, R6
+	BGE endif48
+
+loop49:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F4
+	VFMLA V2.S4, V4.S4, V3.S4
+	ADD R6<<0, R1, R7
+	FMOVQ F3, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop49
+
+endif48:
+	B endif42
+
+endif43:
+	MOVD 8(R2), R6
+	CMP $3, R6
+	BNE endif51
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif52
+
+loop53:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F5
+	FMOVQ 48(R8), F6
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 16(R8), F8
+	FMOVQ 32(R8), F9
+	FMOVQ 48(R8), F10
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 16(R8), F8
+	FMOVQ 32(R8), F9
+	FMOVQ 48(R8), F10
+	VFMLA V2.S4, V7.S4, V3.S4
+	VFMLA V2.S4, V8.S4, V4.S4
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop53
+
+endif52:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif54
+
+loop55:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop55
+
+endif54:
+	CMP R3, R6
+	BGE endif56
+
+loop57:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F4
+	VFMLA V2.S4, V4.S4, V3.S4
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F4
+	VFMLA V2.S4, V4.S4, V3.S4
+	ADD R6<<0, R1, R7
+	FMOVQ F3, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop57
+
+endif56:
+	B endif50
+
+endif51:
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif58
+
+loop59:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
+	FMOVQ 32(R8), F5
+	FMOVQ 48(R8), F6
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif60
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif42:
-	CMP $1, R10
-	BLE endif44
-	PCALIGN $16
+endif60:
+	CMP $1, R9
+	BLE endif61
 
-loop43:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
+loop62:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 16(R8), F8
+	FMOVQ 32(R8), F9
+	FMOVQ 48(R8), F10
 	VFMLA V2.S4, V7.S4, V3.S4
 	VFMLA V2.S4, V8.S4, V4.S4
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop43
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop62
 
-endif44:
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop40
+endif61:
+	ADD R6<<0, R1, R8
+	FMOVQ F3, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop59
 
-endif41:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif45
+endif58:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif63
 
-loop46:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
+loop64:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F3
+	FMOVQ 16(R8), F4
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif47
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif65
 	VMOV V0.B16, V3.B16
 	VMOV V0.B16, V4.B16
 
-endif47:
-	CMP $1, R10
-	BLE endif49
-	PCALIGN $16
-
-loop48:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.S4, V5.S4, V3.S4
-	VFMLA V2.S4, V6.S4, V4.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop48
-
-endif49:
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop46
-
-endif45:
-	CMP R3, R7
-	BGE endif50
-
-loop51:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif52
-	VMOV V0.B16, V3.B16
-
-endif52:
+endif65:
 	CMP $1, R9
-	BLE endif54
-	PCALIGN $16
+	BLE endif66
 
-loop53:
+loop67:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.S4, V4.S4, V3.S4
+	FMOVQ 0(R8), F5
+	FMOVQ 16(R8), F6
+	VFMLA V2.S4, V5.S4, V3.S4
+	VFMLA V2.S4, V6.S4, V4.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop53
+	BGT loop67
 
-endif54:
-	ADD R7<<0, R1, R8
+endif66:
+	ADD R6<<0, R1, R8
 	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop51
+	ADD R6<<0, R1, R8
+	FMOVQ F4, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop64
+
+endif63:
+	CMP R3, R6
+	BGE endif68
+
+loop69:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	FMOVQ 0(R7), F3
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif70
+	VMOV V0.B16, V3.B16
+
+endif70:
+	CMP $1, R8
+	BLE endif71
+
+loop72:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F4
+	VFMLA V2.S4, V4.S4, V3.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop72
+
+endif71:
+	ADD R6<<0, R1, R7
+	FMOVQ F3, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop69
+
+endif68:
 
 endif50:
 
-endif32:
-
-endif24:
+endif42:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop23
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop41
 
-endif13:
+endif31:
 
 endif1:
 	RET
@@ -6833,170 +6250,38 @@ TEXT ·acrossWeighFloat32By2NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 24(R0), R5
-	ADD $16, R5, R6
-	VLD1R (R6), [V1.S4]
-	ADD $20, R5, R5
-	VLD1R (R5), [V2.S4]
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	MOVD 24(R0), R4
+	ADD $16, R4, R5
+	VLD1R (R5), [V1.S4]
+	ADD $20, R4, R4
+	VLD1R (R4), [V2.S4]
+	CMP $32, R3
+	BGT endif2
+	SUB $16, R3, R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 56(R0), R7
+	MOVD 72(R0), R8
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $16, R2, R7
-	VLD1R (R7), [V3.S4]
-	ADD $20, R2, R7
-	VLD1R (R7), [V4.S4]
-	MOVD R6, R7
-	VMOVI $0, V5.B16
-	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
-
-piece4:
-	TST $2, R3
-	BEQ piece5
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece5:
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V6.B16
-	ADD R3<<2, R7, R7
-	TST $1, R3
-	BEQ piece6
-	SUB $4, R7, R7
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R7), V6.S[0]
-
-piece6:
-	TST $2, R3
-	BEQ piece7
-	SUB $8, R7, R7
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R7), V6.D[0]
-
-piece7:
-	VFMLA V2.S4, V6.S4, V5.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif8
-	VMOV V0.B16, V5.B16
-
-endif8:
-	CMP $1, R7
-	BLE endif10
-	PCALIGN $16
-
-loop9:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V3.B16
-	ADD R3<<2, R8, R9
-	TST $1, R3
-	BEQ piece11
-	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
-
-piece11:
-	TST $2, R3
-	BEQ piece12
-	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
-
-piece12:
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V6.B16
-	ADD R3<<2, R8, R8
-	TST $1, R3
-	BEQ piece13
-	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
-
-piece13:
-	TST $2, R3
-	BEQ piece14
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece14:
-	VFMLA V2.S4, V6.S4, V3.S4
-	VFMLA V4.S4, V3.S4, V5.S4
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop9
-
-endif10:
-	MOVD R1, R6
-	TST $2, R3
-	BEQ piece15
-	FMOVD F5, 0(R6)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R6, R6
-
-piece15:
-	TST $1, R3
-	BEQ piece16
-	FMOVS F5, 0(R6)
-
-piece16:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif18
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop19:
 	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
+	MUL R5, R9, R9
+	ADD R4, R9, R9
 	ADD $16, R2, R10
 	VLD1R (R10), [V3.S4]
 	ADD $20, R2, R10
 	VLD1R (R10), [V4.S4]
 	MOVD 8(R2), R10
 	CMP $2, R10
-	BNE endif21
+	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
@@ -7004,13 +6289,13 @@ loop19:
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	ADD R7, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	ADD R8, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F9
@@ -7021,16 +6306,16 @@ loop19:
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
-	B endif20
+	B endif4
 
-endif21:
+endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
@@ -7040,24 +6325,23 @@ endif21:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif22
+	BNE endif6
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif22:
+endif6:
 	CMP $1, R10
-	BLE endif24
-	PCALIGN $16
+	BLE endif7
 
-loop23:
-	ADD R7, R9, R9
+loop8:
+	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	ADD R8, R11, R11
+	ADD R7, R11, R11
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F9
@@ -7067,209 +6351,61 @@ loop23:
 	VFMLA V4.S4, V7.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop23
+	BGT loop8
 
-endif24:
+endif7:
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
 
-endif20:
+endif4:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop19
-	B endif17
+	MOVD 32(R0), R9
+	ADD R9, R1, R1
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	B endif1
 
-endif18:
-	MOVD 72(R0), R5
+endif2:
+	MOVD 72(R0), R4
 
-loop25:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $16, R2, R7
-	VLD1R (R7), [V3.S4]
-	ADD $20, R2, R7
-	VLD1R (R7), [V4.S4]
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif27
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif29
-	PCALIGN $16
+loop9:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V3.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V4.S4]
+	MOVD 8(R2), R6
+	CMP $2, R6
+	BNE endif11
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif12
 
-loop28:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+loop13:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.S4, V9.S4, V5.S4
-	VFMLA V2.S4, V10.S4, V6.S4
-	VFMLA V2.S4, V11.S4, V7.S4
-	VFMLA V2.S4, V12.S4, V8.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 48(R0), R10
+	MOVD 56(R0), R10
 	ADD R10, R9, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
 	FMOVQ 32(R9), F11
 	FMOVQ 48(R9), F12
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	VFMLA V4.S4, V9.S4, V5.S4
-	VFMLA V4.S4, V10.S4, V6.S4
-	VFMLA V4.S4, V11.S4, V7.S4
-	VFMLA V4.S4, V12.S4, V8.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop28
-
-endif29:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif30
-
-loop31:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.S4, V7.S4, V5.S4
-	VFMLA V2.S4, V8.S4, V6.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	VFMLA V4.S4, V7.S4, V5.S4
-	VFMLA V4.S4, V8.S4, V6.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop31
-
-endif30:
-	CMP R3, R7
-	BGE endif32
-
-loop33:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.S4, V6.S4, V5.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VFMLA V4.S4, V6.S4, V5.S4
-	ADD R7<<0, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop33
-
-endif32:
-	B endif26
-
-endif27:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif35
-	PCALIGN $16
-
-loop34:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
@@ -7278,37 +6414,22 @@ loop34:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif36
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-
-endif36:
-	CMP $1, R10
-	BLE endif38
-	PCALIGN $16
-
-loop37:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
 	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
 	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
 	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F13
-	FMOVQ 16(R11), F14
-	FMOVQ 32(R11), F15
-	FMOVQ 48(R11), F16
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
 	VFMLA V2.S4, V13.S4, V9.S4
 	VFMLA V2.S4, V14.S4, V10.S4
 	VFMLA V2.S4, V15.S4, V11.S4
@@ -7317,144 +6438,302 @@ loop37:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop37
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F7, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F8, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop13
 
-endif38:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop34
+endif12:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif14
 
-endif35:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif39
-
-loop40:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
+loop15:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif41
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif41:
-	CMP $1, R10
-	BLE endif43
-	PCALIGN $16
-
-loop42:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 16(R8), F8
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop42
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop15
 
-endif43:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop40
+endif14:
+	CMP R3, R6
+	BGE endif16
 
-endif39:
-	CMP R3, R7
-	BGE endif44
-
-loop45:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
+loop17:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F5
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD R6<<0, R1, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop17
+
+endif16:
+	B endif10
+
+endif11:
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif18
+
+loop19:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	VFMLA V2.S4, V9.S4, V5.S4
+	VFMLA V2.S4, V10.S4, V6.S4
+	VFMLA V2.S4, V11.S4, V7.S4
+	VFMLA V2.S4, V12.S4, V8.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
 	MOVD 8(R2), R9
 	CMP $0, R9
-	BNE endif46
+	BNE endif20
 	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
 
-endif46:
+endif20:
 	CMP $1, R9
-	BLE endif48
-	PCALIGN $16
+	BLE endif21
 
-loop47:
+loop22:
 	MOVD 48(R0), R10
 	ADD R10, R8, R8
 	MOVD R8, R10
-	FMOVQ 0(R10), F6
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
 	MOVD 56(R0), R11
 	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VFMLA V4.S4, V6.S4, V5.S4
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop47
+	BGT loop22
 
-endif48:
-	ADD R7<<0, R1, R8
+endif21:
+	ADD R6<<0, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop45
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F7, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F8, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop19
 
-endif44:
+endif18:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif23
+
+loop24:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	VFMLA V2.S4, V7.S4, V5.S4
+	VFMLA V2.S4, V8.S4, V6.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif25
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif25:
+	CMP $1, R9
+	BLE endif26
+
+loop27:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop27
 
 endif26:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop25
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop24
 
-endif17:
+endif23:
+	CMP R3, R6
+	BGE endif28
+
+loop29:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	VFMLA V2.S4, V6.S4, V5.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif30
+	VMOV V0.B16, V5.B16
+
+endif30:
+	CMP $1, R8
+	BLE endif31
+
+loop32:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop32
+
+endif31:
+	ADD R6<<0, R1, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop29
+
+endif28:
+
+endif10:
+	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop9
 
 endif1:
 	RET
@@ -7466,214 +6745,44 @@ TEXT ·acrossWeighFloat32By3NEON(SB), NOSPLIT, $0-8
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 24(R0), R5
-	ADD $16, R5, R6
-	VLD1R (R6), [V1.S4]
-	ADD $20, R5, R5
-	VLD1R (R5), [V2.S4]
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	MOVD 24(R0), R4
+	ADD $16, R4, R5
+	VLD1R (R5), [V1.S4]
+	ADD $20, R4, R4
+	VLD1R (R4), [V2.S4]
+	CMP $32, R3
+	BGT endif2
+	SUB $16, R3, R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 56(R0), R7
+	MOVD 72(R0), R8
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $16, R2, R7
-	VLD1R (R7), [V3.S4]
-	ADD $20, R2, R7
-	VLD1R (R7), [V4.S4]
-	MOVD R6, R7
-	VMOVI $0, V5.B16
-	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $4, R8, R8
-	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
-	VLD1 (R8), V5.S[0]
-
-piece4:
-	TST $2, R3
-	BEQ piece5
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece5:
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V6.B16
-	ADD R3<<2, R7, R8
-	TST $1, R3
-	BEQ piece6
-	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
-
-piece6:
-	TST $2, R3
-	BEQ piece7
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece7:
-	VFMLA V2.S4, V6.S4, V5.S4
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V6.B16
-	ADD R3<<2, R7, R7
-	TST $1, R3
-	BEQ piece8
-	SUB $4, R7, R7
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R7), V6.S[0]
-
-piece8:
-	TST $2, R3
-	BEQ piece9
-	SUB $8, R7, R7
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R7), V6.D[0]
-
-piece9:
-	VFMLA V2.S4, V6.S4, V5.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif10
-	VMOV V0.B16, V5.B16
-
-endif10:
-	CMP $1, R7
-	BLE endif12
-	PCALIGN $16
-
-loop11:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V3.B16
-	ADD R3<<2, R8, R9
-	TST $1, R3
-	BEQ piece13
-	SUB $4, R9, R9
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R9), V3.S[0]
-
-piece13:
-	TST $2, R3
-	BEQ piece14
-	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
-
-piece14:
-	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V6.B16
-	ADD R3<<2, R8, R9
-	TST $1, R3
-	BEQ piece15
-	SUB $4, R9, R9
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R9), V6.S[0]
-
-piece15:
-	TST $2, R3
-	BEQ piece16
-	SUB $8, R9, R9
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R9), V6.D[0]
-
-piece16:
-	VFMLA V2.S4, V6.S4, V3.S4
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V6.B16
-	ADD R3<<2, R8, R8
-	TST $1, R3
-	BEQ piece17
-	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
-
-piece17:
-	TST $2, R3
-	BEQ piece18
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece18:
-	VFMLA V2.S4, V6.S4, V3.S4
-	VFMLA V4.S4, V3.S4, V5.S4
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop11
-
-endif12:
-	MOVD R1, R6
-	TST $2, R3
-	BEQ piece19
-	FMOVD F5, 0(R6)
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	ADD $8, R6, R6
-
-piece19:
-	TST $1, R3
-	BEQ piece20
-	FMOVS F5, 0(R6)
-
-piece20:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif22
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop23:
 	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
+	MUL R5, R9, R9
+	ADD R4, R9, R9
 	ADD $16, R2, R10
 	VLD1R (R10), [V3.S4]
 	ADD $20, R2, R10
 	VLD1R (R10), [V4.S4]
 	MOVD 8(R2), R10
 	CMP $3, R10
-	BNE endif25
+	BNE endif5
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
@@ -7681,20 +6790,20 @@ loop23:
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	ADD R7, R9, R9
+	ADD R6, R9, R9
 	MOVD R9, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F8
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F8
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F9
@@ -7702,19 +6811,19 @@ loop23:
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V4.S4, V3.S4, V5.S4
 	VFMLA V4.S4, V7.S4, V6.S4
-	ADD R7, R9, R9
+	ADD R6, R9, R9
 	FMOVQ 0(R9), F3
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	ADD R8, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R10
 	FMOVQ 0(R10), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
-	ADD R8, R9, R9
+	ADD R7, R9, R9
 	FMOVQ 0(R9), F8
 	ADD R3<<0, R9, R9
 	FMOVQ 0(R9), F9
@@ -7725,22 +6834,22 @@ loop23:
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
-	B endif24
+	B endif4
 
-endif25:
+endif5:
 	MOVD R9, R10
 	FMOVQ 0(R10), F5
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R11
 	FMOVQ 0(R11), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
-	ADD R8, R10, R10
+	ADD R7, R10, R10
 	FMOVQ 0(R10), F7
 	ADD R3<<0, R10, R10
 	FMOVQ 0(R10), F8
@@ -7750,30 +6859,29 @@ endif25:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	MOVD 8(R2), R10
 	CMP $0, R10
-	BNE endif26
+	BNE endif6
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif26:
+endif6:
 	CMP $1, R10
-	BLE endif28
-	PCALIGN $16
+	BLE endif7
 
-loop27:
-	ADD R7, R9, R9
+loop8:
+	ADD R6, R9, R9
 	MOVD R9, R11
 	FMOVQ 0(R11), F3
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F7
 	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	ADD R8, R11, R11
+	ADD R7, R11, R11
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R12
 	FMOVQ 0(R12), F9
 	VFMLA V2.S4, V8.S4, V3.S4
 	VFMLA V2.S4, V9.S4, V7.S4
-	ADD R8, R11, R11
+	ADD R7, R11, R11
 	FMOVQ 0(R11), F8
 	ADD R3<<0, R11, R11
 	FMOVQ 0(R11), F9
@@ -7783,71 +6891,71 @@ loop27:
 	VFMLA V4.S4, V7.S4, V6.S4
 	ADD $-1, R10, R10
 	CMP $1, R10
-	BGT loop27
+	BGT loop8
 
-endif28:
+endif7:
 	FMOVQ F5, 0(R1)
 	ADD R3<<0, R1, R9
 	FMOVQ F6, 0(R9)
 
-endif24:
+endif4:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop23
-	B endif21
+	MOVD 32(R0), R9
+	ADD R9, R1, R1
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	B endif1
 
-endif22:
-	MOVD 72(R0), R5
+endif2:
+	MOVD 72(R0), R4
 
-loop29:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $16, R2, R7
-	VLD1R (R7), [V3.S4]
-	ADD $20, R2, R7
-	VLD1R (R7), [V4.S4]
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif31
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif33
-	PCALIGN $16
+loop9:
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $16, R2, R6
+	VLD1R (R6), [V3.S4]
+	ADD $20, R2, R6
+	VLD1R (R6), [V4.S4]
+	MOVD 8(R2), R6
+	CMP $3, R6
+	BNE endif11
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif12
 
-loop32:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+loop13:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
 	VFMLA V2.S4, V12.S4, V8.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
@@ -7856,43 +6964,9 @@ loop32:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
-	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	FMOVQ 48(R10), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	FMOVQ 48(R10), F16
-	VFMLA V2.S4, V13.S4, V9.S4
-	VFMLA V2.S4, V14.S4, V10.S4
-	VFMLA V2.S4, V15.S4, V11.S4
-	VFMLA V2.S4, V16.S4, V12.S4
-	VFMLA V4.S4, V9.S4, V5.S4
-	VFMLA V4.S4, V10.S4, V6.S4
-	VFMLA V4.S4, V11.S4, V7.S4
-	VFMLA V4.S4, V12.S4, V8.S4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
 	FMOVQ 0(R9), F9
 	FMOVQ 16(R9), F10
 	FMOVQ 32(R9), F11
@@ -7925,68 +6999,82 @@ loop32:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop32
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	FMOVQ 32(R8), F11
+	FMOVQ 48(R8), F12
+	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
+	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
+	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
+	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F15
+	FMOVQ 48(R8), F16
+	VFMLA V2.S4, V13.S4, V9.S4
+	VFMLA V2.S4, V14.S4, V10.S4
+	VFMLA V2.S4, V15.S4, V11.S4
+	VFMLA V2.S4, V16.S4, V12.S4
+	VFMLA V4.S4, V9.S4, V5.S4
+	VFMLA V4.S4, V10.S4, V6.S4
+	VFMLA V4.S4, V11.S4, V7.S4
+	VFMLA V4.S4, V12.S4, V8.S4
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F7, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F8, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop13
 
-endif33:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif34
+endif12:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif14
 
-loop35:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
+loop15:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VFMLA V2.S4, V9.S4, V7.S4
-	VFMLA V2.S4, V10.S4, V8.S4
-	VFMLA V4.S4, V7.S4, V5.S4
-	VFMLA V4.S4, V8.S4, V6.S4
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	MOVD R8, R9
 	FMOVQ 0(R9), F7
 	FMOVQ 16(R9), F8
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
@@ -8005,52 +7093,59 @@ loop35:
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop35
+	MOVD 48(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	FMOVQ 16(R8), F8
+	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
+	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F9
+	FMOVQ 16(R8), F10
+	VFMLA V2.S4, V9.S4, V7.S4
+	VFMLA V2.S4, V10.S4, V8.S4
+	VFMLA V4.S4, V7.S4, V5.S4
+	VFMLA V4.S4, V8.S4, V6.S4
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop15
 
-endif34:
-	CMP R3, R7
-	BGE endif36
+endif14:
+	CMP R3, R6
+	BGE endif16
 
-loop37:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
+loop17:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F5
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
 	VFMLA V2.S4, V6.S4, V5.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
 	VFMLA V2.S4, V6.S4, V5.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F6
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VFMLA V4.S4, V6.S4, V5.S4
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	MOVD R7, R8
 	FMOVQ 0(R8), F6
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD 56(R0), R9
@@ -8062,50 +7157,62 @@ loop37:
 	FMOVQ 0(R8), F7
 	VFMLA V2.S4, V7.S4, V6.S4
 	VFMLA V4.S4, V6.S4, V5.S4
-	ADD R7<<0, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop37
+	MOVD 48(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	MOVD 56(R0), R8
+	ADD R8, R7, R7
+	FMOVQ 0(R7), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD R6<<0, R1, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop17
 
-endif36:
-	B endif30
+endif16:
+	B endif10
 
-endif31:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif39
-	PCALIGN $16
+endif11:
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif18
 
-loop38:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+loop19:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
 	VFMLA V2.S4, V12.S4, V8.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
 	VFMLA V2.S4, V9.S4, V5.S4
 	VFMLA V2.S4, V10.S4, V6.S4
 	VFMLA V2.S4, V11.S4, V7.S4
@@ -8114,47 +7221,46 @@ loop38:
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
 	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	WORD $0x6e23dd08 // fmul v8.4s, v8.4s, v3.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif40
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif20
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 
-endif40:
-	CMP $1, R10
-	BLE endif42
-	PCALIGN $16
+endif20:
+	CMP $1, R9
+	BLE endif21
 
-loop41:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
+loop22:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	WORD $0x6e21dd29 // fmul v9.4s, v9.4s, v1.4s
 	WORD $0x6e21dd4a // fmul v10.4s, v10.4s, v1.4s
 	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
 	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F13
-	FMOVQ 16(R11), F14
-	FMOVQ 32(R11), F15
-	FMOVQ 48(R11), F16
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	VFMLA V2.S4, V13.S4, V9.S4
 	VFMLA V2.S4, V14.S4, V10.S4
 	VFMLA V2.S4, V15.S4, V11.S4
 	VFMLA V2.S4, V16.S4, V12.S4
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F13
-	FMOVQ 16(R11), F14
-	FMOVQ 32(R11), F15
-	FMOVQ 48(R11), F16
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	VFMLA V2.S4, V13.S4, V9.S4
 	VFMLA V2.S4, V14.S4, V10.S4
 	VFMLA V2.S4, V15.S4, V11.S4
@@ -8163,2618 +7269,2478 @@ loop41:
 	VFMLA V4.S4, V10.S4, V6.S4
 	VFMLA V4.S4, V11.S4, V7.S4
 	VFMLA V4.S4, V12.S4, V8.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop41
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop22
 
-endif42:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop38
+endif21:
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F7, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F8, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop19
 
-endif39:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif43
+endif18:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif23
 
-loop44:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
+loop24:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
 	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
 	VFMLA V2.S4, V7.S4, V5.S4
 	VFMLA V2.S4, V8.S4, V6.S4
 	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif45
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif25
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif45:
-	CMP $1, R10
-	BLE endif47
-	PCALIGN $16
+endif25:
+	CMP $1, R9
+	BLE endif26
 
-loop46:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
+loop27:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
 	WORD $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	WORD $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V2.S4, V10.S4, V8.S4
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
+	MOVD 56(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
 	VFMLA V2.S4, V9.S4, V7.S4
 	VFMLA V2.S4, V10.S4, V8.S4
 	VFMLA V4.S4, V7.S4, V5.S4
 	VFMLA V4.S4, V8.S4, V6.S4
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop46
-
-endif47:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop44
-
-endif43:
-	CMP R3, R7
-	BGE endif48
-
-loop49:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.S4, V6.S4, V5.S4
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.S4, V6.S4, V5.S4
-	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif50
-	VMOV V0.B16, V5.B16
-
-endif50:
-	CMP $1, R9
-	BLE endif52
-	PCALIGN $16
-
-loop51:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F6
-	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	VFMLA V2.S4, V7.S4, V6.S4
-	VFMLA V4.S4, V6.S4, V5.S4
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop51
+	BGT loop27
 
-endif52:
-	ADD R7<<0, R1, R8
+endif26:
+	ADD R6<<0, R1, R8
 	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop49
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop24
 
-endif48:
+endif23:
+	CMP R3, R6
+	BGE endif28
+
+loop29:
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F5
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	VFMLA V2.S4, V6.S4, V5.S4
+	MOVD 56(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	VFMLA V2.S4, V6.S4, V5.S4
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif30
+	VMOV V0.B16, V5.B16
 
 endif30:
+	CMP $1, R8
+	BLE endif31
+
+loop32:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	MOVD 56(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V2.S4, V7.S4, V6.S4
+	VFMLA V4.S4, V6.S4, V5.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop32
+
+endif31:
+	ADD R6<<0, R1, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
+	BLT loop29
+
+endif28:
+
+endif10:
 	ADD $40, R2, R2
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop9
+
+endif1:
+	RET
+
+// func alongWeighFloat32From1NEON(a *AlongArgs)
+TEXT ·alongWeighFloat32From1NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
+	FMOVQ 32(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BLT endif1
+
+loop2:
+	MOVD 32(R0), R3
+
+loop3:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V6.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V7.S4]
+	MOVD R7, R9
+	FMOVQ 0(R9), F3
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F4
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F8
+	WORD $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
+
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F8
+	VFMLA V7.S4, V8.S4, V3.S4
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F8
+	VFMLA V7.S4, V8.S4, V4.S4
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F8
+	VFMLA V7.S4, V8.S4, V5.S4
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F8
+	VFMLA V7.S4, V8.S4, V6.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
+
+endif6:
+
+endif5:
+	FMOVQ 0(R6), F7
+	VAND V1.B16, V7.B16, V8.B16
+	WORD $0x4e080069 // tbl v9.16b, {v3.16b}, v8.16b
+	WORD $0x4e08008a // tbl v10.16b, {v4.16b}, v8.16b
+	WORD $0x4e0800ab // tbl v11.16b, {v5.16b}, v8.16b
+	WORD $0x4e0800c8 // tbl v8.16b, {v6.16b}, v8.16b
+	ADD $16, R6, R6
+	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
+	VBIT V7.B16, V2.B16, V9.B16
+	VBIT V7.B16, V2.B16, V10.B16
+	VBIT V7.B16, V2.B16, V11.B16
+	VBIT V7.B16, V2.B16, V8.B16
+	FMOVQ 0(R6), F7
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e27dd29 // fmul v9.4s, v9.4s, v7.4s
+	WORD $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
+	WORD $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V6.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V7.S4]
+	MOVD R7, R9
+	FMOVQ 0(R9), F3
+	WORD $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F4
+	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F12
+	WORD $0x6e26dd86 // fmul v6.4s, v12.4s, v6.4s
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F12
+	VFMLA V7.S4, V12.S4, V3.S4
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F12
+	VFMLA V7.S4, V12.S4, V4.S4
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V7.S4, V12.S4, V5.S4
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V7.S4, V12.S4, V6.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F7
+	VAND V1.B16, V7.B16, V12.B16
+	WORD $0x4e0c006d // tbl v13.16b, {v3.16b}, v12.16b
+	WORD $0x4e0c008e // tbl v14.16b, {v4.16b}, v12.16b
+	WORD $0x4e0c00af // tbl v15.16b, {v5.16b}, v12.16b
+	WORD $0x4e0c00cc // tbl v12.16b, {v6.16b}, v12.16b
+	ADD $16, R6, R6
+	WORD $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
+	VBIT V7.B16, V2.B16, V13.B16
+	VBIT V7.B16, V2.B16, V14.B16
+	VBIT V7.B16, V2.B16, V15.B16
+	VBIT V7.B16, V2.B16, V12.B16
+	FMOVQ 0(R6), F7
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V7.S4, V13.S4, V9.S4
+	VFMLA V7.S4, V14.S4, V10.S4
+	VFMLA V7.S4, V15.S4, V11.S4
+	VFMLA V7.S4, V12.S4, V8.S4
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F11, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F8, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	ADD R2, R1, R9
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece15
+	FMOVD F9, 0(R10)
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	ADD $8, R10, R10
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVS F9, 0(R10)
+
+piece16:
+	MOVD R9, R10
+	TST $2, R7
+	BEQ piece17
+	FMOVD F10, 0(R10)
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	ADD $8, R10, R10
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	FMOVS F10, 0(R10)
+
+piece18:
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece19
+	ADD R2<<1, R10, R11
+	FMOVD F11, 0(R11)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R10, R10
+
+piece19:
+	TST $1, R7
+	BEQ piece20
+	ADD R2<<1, R10, R10
+	FMOVS F11, 0(R10)
+
+piece20:
+	TST $2, R7
+	BEQ piece21
+	ADD R2<<1, R9, R10
+	FMOVD F8, 0(R10)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R9, R9
+
+piece21:
+	TST $1, R7
+	BEQ piece22
+	ADD R2<<1, R9, R9
+	FMOVS F8, 0(R9)
+
+piece22:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
 	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BGE loop2
+
+endif1:
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif23
+
+loop24:
+	MOVD 32(R0), R3
+
+loop25:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V3.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop26:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif27
+	ADD R5, R7, R7
+	ADD $16, R3, R8
+	VLD1R (R8), [V3.S4]
+	ADD $20, R3, R8
+	VLD1R (R8), [V4.S4]
+	FMOVQ 0(R7), F5
+	WORD $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif28
+
+loop29:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F5
+	VFMLA V4.S4, V5.S4, V3.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
 	BGT loop29
 
-endif21:
+endif28:
 
-endif1:
-	RET
-
-// func alongWeighFloat64From1NEON(a *AlongArgs)
-TEXT ·alongWeighFloat64From1NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
-	BLT endif1
-
-loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R8
-	FMOVQ 0(R8), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 0(R6), F6
-	VAND V0.B16, V6.B16, V7.B16
-	WORD $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
-	WORD $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
-	WORD $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
-	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	FMOVQ 16(R6), F7
-	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e661c63 // bic v3.16b, v3.16b, v6.16b
-	WORD $0x4e661c84 // bic v4.16b, v4.16b, v6.16b
-	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e67dc42 // fmul v2.2d, v2.2d, v7.2d
-	WORD $0x6e67dc63 // fmul v3.2d, v3.2d, v7.2d
-	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
-	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
-
-loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R11), F7
-	ADD R10<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 0(R6), F10
-	VAND V0.B16, V10.B16, V11.B16
-	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
-	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
-	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
-	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
-	FMOVQ 16(R6), F11
-	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x4e6a1cc6 // bic v6.16b, v6.16b, v10.16b
-	WORD $0x4e6a1ce7 // bic v7.16b, v7.16b, v10.16b
-	WORD $0x4e6a1d08 // bic v8.16b, v8.16b, v10.16b
-	WORD $0x4e6a1d29 // bic v9.16b, v9.16b, v10.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V11.D2, V6.D2, V2.D2
-	VFMLA V11.D2, V7.D2, V3.D2
-	VFMLA V11.D2, V8.D2, V4.D2
-	VFMLA V11.D2, V9.D2, V5.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
-
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F2, 0(R7)
-	FMOVQ F3, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F5, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	TST $1, R8
-	BEQ piece8
-	FMOVD F2, 0(R7)
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVD F3, 0(R10)
-
-piece9:
-	TST $1, R8
-	BEQ piece10
-	ADD R3<<1, R7, R7
-	FMOVD F4, 0(R7)
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	ADD R3<<1, R10, R10
-	FMOVD F5, 0(R10)
-
-piece11:
-
-endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif12
-
-loop13:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop14:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R6), F3
-	VAND V0.B16, V3.B16, V4.B16
-	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
-	FMOVQ 16(R6), F4
-	WORD $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
-	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif16
-	PCALIGN $16
-
-loop15:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F3
+endif27:
 	FMOVQ 0(R6), F4
-	VAND V0.B16, V4.B16, V5.B16
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	FMOVQ 16(R6), F5
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
-	ADD $4, R5, R5
+	VAND V1.B16, V4.B16, V5.B16
+	WORD $0x4e050065 // tbl v5.16b, {v3.16b}, v5.16b
 	ADD $16, R6, R6
+	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
+	VBIT V4.B16, V2.B16, V5.B16
+	FMOVQ 0(R6), F4
 	ADD $16, R6, R6
-	VFMLA V5.D2, V3.D2, V2.D2
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	CMP $-2, R7
+	BLE endif30
+
+loop31:
+	CMP $0, R7
+	BLT endif32
+	ADD R5, R7, R7
+	ADD $16, R3, R8
+	VLD1R (R8), [V3.S4]
+	ADD $20, R3, R8
+	VLD1R (R8), [V4.S4]
+	FMOVQ 0(R7), F6
+	WORD $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif33
+
+loop34:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F6
+	VFMLA V4.S4, V6.S4, V3.S4
 	ADD $-1, R8, R8
 	CMP $1, R8
-	BGT loop15
+	BGT loop34
 
-endif16:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
+endif33:
+
+endif32:
+	FMOVQ 0(R6), F4
+	VAND V1.B16, V4.B16, V6.B16
+	WORD $0x4e060066 // tbl v6.16b, {v3.16b}, v6.16b
+	ADD $16, R6, R6
+	WORD $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
+	VBIT V4.B16, V2.B16, V6.B16
+	FMOVQ 0(R6), F4
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V4.S4, V6.S4, V5.S4
+	CMP $-2, R7
+	BGT loop31
+
+endif30:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif36
+	FMOVQ F5, 0(R1)
+	B endif35
+
+endif36:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	MOVD R1, R9
+	TST $2, R7
+	BEQ piece37
+	FMOVD F5, 0(R9)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R9, R9
+
+piece37:
+	TST $1, R7
+	BEQ piece38
+	FMOVS F5, 0(R9)
+
+piece38:
+
+endif35:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
 	CMP $0, R8
-	BNE endif18
-	FMOVQ F2, 0(R7)
-	B endif17
-
-endif18:
-	TST $1, R8
-	BEQ piece19
-	FMOVD F2, 0(R7)
-
-piece19:
-
-endif17:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop14
+	BGT loop26
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop25
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop13
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop24
 
-endif12:
+endif23:
 	RET
 
-// func alongWeighFloat64From2NEON(a *AlongArgs)
-TEXT ·alongWeighFloat64From2NEON(SB), NOSPLIT, $0-8
-	VMOVI $15, V0.B16
-	VMOVI $0, V1.B16
+// func alongWeighFloat32From2NEON(a *AlongArgs)
+TEXT ·alongWeighFloat32From2NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
+	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
-	MOVD 8(R0), R2
-	MOVD 32(R0), R3
-	MOVD 56(R0), R4
-	CMP $4, R4
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
 	BLT endif1
 
 loop2:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
+	MOVD 32(R0), R3
 
 loop3:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	MOVD 40(R0), R9
-	ADD R9, R8, R10
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R10), F3
-	ADD R9<<1, R8, R11
-	FMOVQ 0(R11), F4
-	ADD R9<<1, R10, R9
-	FMOVQ 0(R9), F5
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
-	MOVD 40(R0), R8
-	ADD R8, R9, R10
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R10), F7
-	ADD R8<<1, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R8<<1, R10, R8
-	FMOVQ 0(R8), F9
-	FMOVQ 0(R6), F10
-	VAND V0.B16, V10.B16, V11.B16
-	WORD $0x4e20354c // cmgt v12.16b, v10.16b, v0.16b
-	WORD $0x4e0b0042 // tbl v2.16b, {v2.16b}, v11.16b
-	WORD $0x4e0b00c6 // tbl v6.16b, {v6.16b}, v11.16b
-	VBIT V12.B16, V6.B16, V2.B16
-	WORD $0x4e0b0063 // tbl v3.16b, {v3.16b}, v11.16b
-	WORD $0x4e0b00e7 // tbl v7.16b, {v7.16b}, v11.16b
-	VBIT V12.B16, V7.B16, V3.B16
-	WORD $0x4e0b0084 // tbl v4.16b, {v4.16b}, v11.16b
-	WORD $0x4e0b0108 // tbl v8.16b, {v8.16b}, v11.16b
-	VBIT V12.B16, V8.B16, V4.B16
-	WORD $0x4e0b00a5 // tbl v5.16b, {v5.16b}, v11.16b
-	WORD $0x4e0b0129 // tbl v9.16b, {v9.16b}, v11.16b
-	VBIT V12.B16, V9.B16, V5.B16
-	FMOVQ 16(R6), F6
-	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
-	WORD $0x4e6a1c42 // bic v2.16b, v2.16b, v10.16b
-	WORD $0x4e6a1c63 // bic v3.16b, v3.16b, v10.16b
-	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
-	WORD $0x4e6a1ca5 // bic v5.16b, v5.16b, v10.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
-	WORD $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
-	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
-	WORD $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif5
-	PCALIGN $16
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
 
 loop4:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	MOVD 40(R0), R10
-	ADD R10, R9, R11
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R11), F7
-	ADD R10<<1, R9, R12
-	FMOVQ 0(R12), F8
-	ADD R10<<1, R11, R10
-	FMOVQ 0(R10), F9
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
-	MOVD 40(R0), R9
-	ADD R9, R10, R11
-	FMOVQ 0(R10), F10
-	FMOVQ 0(R11), F11
-	ADD R9<<1, R10, R10
-	FMOVQ 0(R10), F12
-	ADD R9<<1, R11, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 0(R6), F14
-	VAND V0.B16, V14.B16, V15.B16
-	WORD $0x4e2035d0 // cmgt v16.16b, v14.16b, v0.16b
-	WORD $0x4e0f00c6 // tbl v6.16b, {v6.16b}, v15.16b
-	WORD $0x4e0f014a // tbl v10.16b, {v10.16b}, v15.16b
-	VBIT V16.B16, V10.B16, V6.B16
-	WORD $0x4e0f00e7 // tbl v7.16b, {v7.16b}, v15.16b
-	WORD $0x4e0f016b // tbl v11.16b, {v11.16b}, v15.16b
-	VBIT V16.B16, V11.B16, V7.B16
-	WORD $0x4e0f0108 // tbl v8.16b, {v8.16b}, v15.16b
-	WORD $0x4e0f018c // tbl v12.16b, {v12.16b}, v15.16b
-	VBIT V16.B16, V12.B16, V8.B16
-	WORD $0x4e0f0129 // tbl v9.16b, {v9.16b}, v15.16b
-	WORD $0x4e0f01ad // tbl v13.16b, {v13.16b}, v15.16b
-	VBIT V16.B16, V13.B16, V9.B16
-	FMOVQ 16(R6), F10
-	WORD $0x4eae342e // cmgt v14.4s, v1.4s, v14.4s
-	WORD $0x4e6e1cc6 // bic v6.16b, v6.16b, v14.16b
-	WORD $0x4e6e1ce7 // bic v7.16b, v7.16b, v14.16b
-	WORD $0x4e6e1d08 // bic v8.16b, v8.16b, v14.16b
-	WORD $0x4e6e1d29 // bic v9.16b, v9.16b, v14.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V10.D2, V6.D2, V2.D2
-	VFMLA V10.D2, V7.D2, V3.D2
-	VFMLA V10.D2, V8.D2, V4.D2
-	VFMLA V10.D2, V9.D2, V5.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop4
-
-endif5:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif7
-	ADD R3, R7, R8
-	FMOVQ F2, 0(R7)
-	FMOVQ F3, 0(R8)
-	ADD R3<<1, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R3<<1, R8, R8
-	FMOVQ F5, 0(R8)
-	B endif6
-
-endif7:
-	ADD R3, R7, R10
-	TST $1, R8
-	BEQ piece8
-	FMOVD F2, 0(R7)
-
-piece8:
-	TST $1, R8
-	BEQ piece9
-	FMOVD F3, 0(R10)
-
-piece9:
-	TST $1, R8
-	BEQ piece10
-	ADD R3<<1, R7, R7
-	FMOVD F4, 0(R7)
-
-piece10:
-	TST $1, R8
-	BEQ piece11
-	ADD R3<<1, R10, R10
-	FMOVD F5, 0(R10)
-
-piece11:
-
-endif6:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop3
-	LSL $2, R3, R5
-	ADD R5, R1, R1
-	MOVD 40(R0), R5
-	LSL $2, R5, R5
-	ADD R5, R2, R2
-	ADD $-4, R4, R4
-	CMP $4, R4
-	BGE loop2
-
-endif1:
-	CMP $1, R4
-	BLT endif12
-
-loop13:
-	MOVD 16(R0), R5
-	MOVD 24(R0), R6
-	MOVD R1, R7
-
-loop14:
-	MOVW 0(R5), R8
-	ADD R2, R8, R8
-	FMOVQ 0(R8), F2
-	MOVD 48(R0), R9
-	ADD R9, R8, R9
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V10.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V11.S4]
+	MOVD R7, R9
 	FMOVQ 0(R9), F3
-	FMOVQ 0(R6), F4
-	VAND V0.B16, V4.B16, V5.B16
-	WORD $0x4e203486 // cmgt v6.16b, v4.16b, v0.16b
-	WORD $0x4e050042 // tbl v2.16b, {v2.16b}, v5.16b
-	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	VBIT V6.B16, V3.B16, V2.B16
-	FMOVQ 16(R6), F3
-	WORD $0x4ea43424 // cmgt v4.4s, v1.4s, v4.4s
-	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	WORD $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	MOVD 64(R0), R8
-	CMP $1, R8
-	BLE endif16
-	PCALIGN $16
-
-loop15:
-	MOVW 0(R5), R9
-	ADD R2, R9, R9
-	FMOVQ 0(R9), F3
-	MOVD 48(R0), R10
-	ADD R10, R9, R10
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	ADD R8<<0, R9, R10
 	FMOVQ 0(R10), F4
-	FMOVQ 0(R6), F5
-	VAND V0.B16, V5.B16, V6.B16
-	WORD $0x4e2034a7 // cmgt v7.16b, v5.16b, v0.16b
-	WORD $0x4e060063 // tbl v3.16b, {v3.16b}, v6.16b
-	WORD $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
-	VBIT V7.B16, V4.B16, V3.B16
-	FMOVQ 16(R6), F4
-	WORD $0x4ea53425 // cmgt v5.4s, v1.4s, v5.4s
-	WORD $0x4e651c63 // bic v3.16b, v3.16b, v5.16b
-	ADD $4, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R6, R6
-	VFMLA V4.D2, V3.D2, V2.D2
-	ADD $-1, R8, R8
-	CMP $1, R8
-	BGT loop15
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F12
+	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
 
-endif16:
-	MOVW 0(R5), R8
-	MOVW 4(R5), R9
-	CMP $0, R8
-	BNE endif18
-	FMOVQ F2, 0(R7)
-	B endif17
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V3.S4
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V4.S4
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V5.S4
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V6.S4
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V7.S4
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V8.S4
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V9.S4
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V10.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
 
-endif18:
-	TST $1, R8
+endif6:
+
+endif5:
+	FMOVQ 0(R6), F11
+	VAND V1.B16, V11.B16, V12.B16
+	WORD $0x4e21356d // cmgt v13.16b, v11.16b, v1.16b
+	WORD $0x4e0c006e // tbl v14.16b, {v3.16b}, v12.16b
+	WORD $0x4e0c00ef // tbl v15.16b, {v7.16b}, v12.16b
+	VBIT V13.B16, V15.B16, V14.B16
+	WORD $0x4e0c008f // tbl v15.16b, {v4.16b}, v12.16b
+	WORD $0x4e0c0110 // tbl v16.16b, {v8.16b}, v12.16b
+	VBIT V13.B16, V16.B16, V15.B16
+	WORD $0x4e0c00b0 // tbl v16.16b, {v5.16b}, v12.16b
+	WORD $0x4e0c0131 // tbl v17.16b, {v9.16b}, v12.16b
+	VBIT V13.B16, V17.B16, V16.B16
+	WORD $0x4e0c00d1 // tbl v17.16b, {v6.16b}, v12.16b
+	WORD $0x4e0c014c // tbl v12.16b, {v10.16b}, v12.16b
+	VBIT V13.B16, V12.B16, V17.B16
+	ADD $16, R6, R6
+	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
+	VBIT V11.B16, V2.B16, V14.B16
+	VBIT V11.B16, V2.B16, V15.B16
+	VBIT V11.B16, V2.B16, V16.B16
+	VBIT V11.B16, V2.B16, V17.B16
+	FMOVQ 0(R6), F11
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
+	WORD $0x6e2bddef // fmul v15.4s, v15.4s, v11.4s
+	WORD $0x6e2bde10 // fmul v16.4s, v16.4s, v11.4s
+	WORD $0x6e2bde31 // fmul v17.4s, v17.4s, v11.4s
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $16, R3, R9
+	VLD1R (R9), [V10.S4]
+	ADD $20, R3, R9
+	VLD1R (R9), [V11.S4]
+	MOVD R7, R9
+	FMOVQ 0(R9), F3
+	WORD $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F4
+	WORD $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F12
+	WORD $0x6e2add8a // fmul v10.4s, v12.4s, v10.4s
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V3.S4
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V4.S4
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V5.S4
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V6.S4
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V7.S4
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F12
+	VFMLA V11.S4, V12.S4, V8.S4
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V9.S4
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F12
+	VFMLA V11.S4, V12.S4, V10.S4
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F11
+	VAND V1.B16, V11.B16, V12.B16
+	WORD $0x4e21356d // cmgt v13.16b, v11.16b, v1.16b
+	WORD $0x4e0c0072 // tbl v18.16b, {v3.16b}, v12.16b
+	WORD $0x4e0c00f3 // tbl v19.16b, {v7.16b}, v12.16b
+	VBIT V13.B16, V19.B16, V18.B16
+	WORD $0x4e0c0093 // tbl v19.16b, {v4.16b}, v12.16b
+	WORD $0x4e0c0114 // tbl v20.16b, {v8.16b}, v12.16b
+	VBIT V13.B16, V20.B16, V19.B16
+	WORD $0x4e0c00b4 // tbl v20.16b, {v5.16b}, v12.16b
+	WORD $0x4e0c0135 // tbl v21.16b, {v9.16b}, v12.16b
+	VBIT V13.B16, V21.B16, V20.B16
+	WORD $0x4e0c00d5 // tbl v21.16b, {v6.16b}, v12.16b
+	WORD $0x4e0c014c // tbl v12.16b, {v10.16b}, v12.16b
+	VBIT V13.B16, V12.B16, V21.B16
+	ADD $16, R6, R6
+	WORD $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
+	VBIT V11.B16, V2.B16, V18.B16
+	VBIT V11.B16, V2.B16, V19.B16
+	VBIT V11.B16, V2.B16, V20.B16
+	VBIT V11.B16, V2.B16, V21.B16
+	FMOVQ 0(R6), F11
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V11.S4, V18.S4, V14.S4
+	VFMLA V11.S4, V19.S4, V15.S4
+	VFMLA V11.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F14, 0(R1)
+	FMOVQ F15, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F16, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F17, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	ADD R2, R1, R9
+	MOVD R1, R10
+	TST $2, R7
+	BEQ piece15
+	FMOVD F14, 0(R10)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R10, R10
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVS F14, 0(R10)
+
+piece16:
+	MOVD R9, R10
+	TST $2, R7
+	BEQ piece17
+	FMOVD F15, 0(R10)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R10, R10
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	FMOVS F15, 0(R10)
+
+piece18:
+	MOVD R1, R10
+	TST $2, R7
 	BEQ piece19
-	FMOVD F2, 0(R7)
+	ADD R2<<1, R10, R11
+	FMOVD F16, 0(R11)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R10, R10
 
 piece19:
+	TST $1, R7
+	BEQ piece20
+	ADD R2<<1, R10, R10
+	FMOVS F16, 0(R10)
 
-endif17:
-	ADD R1, R9, R7
-	ADD $8, R5, R5
-	CMP R1, R7
-	BGE loop14
+piece20:
+	TST $2, R7
+	BEQ piece21
+	ADD R2<<1, R9, R10
+	FMOVD F17, 0(R10)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R9, R9
+
+piece21:
+	TST $1, R7
+	BEQ piece22
+	ADD R2<<1, R9, R9
+	FMOVS F17, 0(R9)
+
+piece22:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BGE loop2
+
+endif1:
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif23
+
+loop24:
+	MOVD 32(R0), R3
+
+loop25:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop26:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif27
+	ADD R5, R7, R7
+	ADD $16, R3, R8
+	VLD1R (R8), [V4.S4]
+	ADD $20, R3, R8
+	VLD1R (R8), [V5.S4]
+	FMOVQ 0(R7), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif28
+
+loop29:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V5.S4, V6.S4, V4.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop29
+
+endif28:
+
+endif27:
+	FMOVQ 0(R6), F5
+	VAND V1.B16, V5.B16, V6.B16
+	WORD $0x4e2134a7 // cmgt v7.16b, v5.16b, v1.16b
+	WORD $0x4e060068 // tbl v8.16b, {v3.16b}, v6.16b
+	WORD $0x4e060086 // tbl v6.16b, {v4.16b}, v6.16b
+	VBIT V7.B16, V6.B16, V8.B16
+	ADD $16, R6, R6
+	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
+	VBIT V5.B16, V2.B16, V8.B16
+	FMOVQ 0(R6), F5
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s
+	CMP $-2, R7
+	BLE endif30
+
+loop31:
+	CMP $0, R7
+	BLT endif32
+	ADD R5, R7, R7
+	ADD $16, R3, R8
+	VLD1R (R8), [V4.S4]
+	ADD $20, R3, R8
+	VLD1R (R8), [V5.S4]
+	FMOVQ 0(R7), F3
+	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F6
+	WORD $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif33
+
+loop34:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F6
+	VFMLA V5.S4, V6.S4, V3.S4
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F6
+	VFMLA V5.S4, V6.S4, V4.S4
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop34
+
+endif33:
+
+endif32:
+	FMOVQ 0(R6), F5
+	VAND V1.B16, V5.B16, V6.B16
+	WORD $0x4e2134a7 // cmgt v7.16b, v5.16b, v1.16b
+	WORD $0x4e060069 // tbl v9.16b, {v3.16b}, v6.16b
+	WORD $0x4e060086 // tbl v6.16b, {v4.16b}, v6.16b
+	VBIT V7.B16, V6.B16, V9.B16
+	ADD $16, R6, R6
+	WORD $0x4ea53405 // cmgt v5.4s, v0.4s, v5.4s
+	VBIT V5.B16, V2.B16, V9.B16
+	FMOVQ 0(R6), F5
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V5.S4, V9.S4, V8.S4
+	CMP $-2, R7
+	BGT loop31
+
+endif30:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif36
+	FMOVQ F8, 0(R1)
+	B endif35
+
+endif36:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $2, R7, R7
+	MOVD R1, R9
+	TST $2, R7
+	BEQ piece37
+	FMOVD F8, 0(R9)
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	ADD $8, R9, R9
+
+piece37:
+	TST $1, R7
+	BEQ piece38
+	FMOVS F8, 0(R9)
+
+piece38:
+
+endif35:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop26
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop25
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
 	ADD R3, R1, R1
-	MOVD 40(R0), R5
-	ADD R5, R2, R2
-	ADD $-1, R4, R4
-	CMP $1, R4
-	BGE loop13
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop24
 
-endif12:
+endif23:
 	RET
 
-// func acrossWeighFloat64By1NEON(a *AcrossArgs)
-TEXT ·acrossWeighFloat64By1NEON(SB), NOSPLIT, $0-8
+// func acrossWeighFloat64By0NEON(a *AcrossArgs)
+TEXT ·acrossWeighFloat64By0NEON(SB), NOSPLIT, $0-8
 	VMOVI $0, V0.B16
 	MOVD a+0(FP), R0
 	MOVD 0(R0), R1
 	MOVD 16(R0), R2
 	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
+	MOVD 24(R0), R4
+	ADD $24, R4, R5
+	VLD1R (R5), [V1.D2]
+	ADD $32, R4, R4
+	VLD1R (R4), [V2.D2]
 	CMP $16, R3
 	BGE endif2
 	MOVD 64(R0), R3
-	MOVD 72(R0), R5
+	ASR $3, R3, R3
+	MOVD 72(R0), R4
 
 loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $24, R2, R7
-	VLD1R (R7), [V1.D2]
-	ADD $32, R2, R7
-	VLD1R (R7), [V2.D2]
-	VMOVI $0, V3.B16
+	MOVD 0(R2), R5
+	MOVD 40(R0), R6
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $24, R2, R6
+	VLD1R (R6), [V3.D2]
+	ADD $32, R2, R6
+	VLD1R (R6), [V4.D2]
+	MOVD R5, R6
+	VMOVI $0, V5.B16
 	ADD R3<<3, R6, R7
 	TST $1, R3
 	BEQ piece4
 	SUB $8, R7, R7
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R7), V3.D[0]
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R7), V5.D[0]
 
 piece4:
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	MOVD 8(R2), R7
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	MOVD 24(R0), R7
+	MOVD 8(R7), R7
 	CMP $0, R7
 	BNE endif5
-	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V5.B16
 
 endif5:
 	CMP $1, R7
-	BLE endif7
-	PCALIGN $16
+	BLE endif6
 
-loop6:
-	MOVD 48(R0), R8
+loop7:
+	MOVD 56(R0), R8
 	ADD R8, R6, R6
-	VMOVI $0, V1.B16
+	VMOVI $0, V6.B16
 	ADD R3<<3, R6, R8
 	TST $1, R3
 	BEQ piece8
 	SUB $8, R8, R8
-	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
-	VLD1 (R8), V1.D[0]
-
-piece8:
-	VFMLA V2.D2, V1.D2, V3.D2
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop6
-
-endif7:
-	TST $1, R3
-	BEQ piece9
-	FMOVD F3, 0(R1)
-
-piece9:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif11
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 72(R0), R0
-
-loop12:
-	MOVD 0(R2), R8
-	MUL R6, R8, R8
-	ADD R5, R8, R8
-	ADD $24, R2, R9
-	VLD1R (R9), [V1.D2]
-	ADD $32, R2, R9
-	VLD1R (R9), [V2.D2]
-	MOVD 8(R2), R9
-	CMP $2, R9
-	BNE endif14
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R8
-	FMOVQ 0(R8), F5
-	VFMLA V2.D2, V1.D2, V3.D2
-	VFMLA V2.D2, V5.D2, V4.D2
-	FMOVQ F3, 0(R1)
-	ADD R3<<0, R1, R8
-	FMOVQ F4, 0(R8)
-	B endif13
-
-endif14:
-	MOVD 8(R2), R9
-	CMP $3, R9
-	BNE endif16
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F5
-	VFMLA V2.D2, V1.D2, V3.D2
-	VFMLA V2.D2, V5.D2, V4.D2
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R8
-	FMOVQ 0(R8), F5
-	VFMLA V2.D2, V1.D2, V3.D2
-	VFMLA V2.D2, V5.D2, V4.D2
-	FMOVQ F3, 0(R1)
-	ADD R3<<0, R1, R8
-	FMOVQ F4, 0(R8)
-	B endif15
-
-endif16:
-	FMOVQ 0(R8), F3
-	ADD R3<<0, R8, R9
-	FMOVQ 0(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif17
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-
-endif17:
-	CMP $1, R9
-	BLE endif19
-	PCALIGN $16
-
-loop18:
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F1
-	ADD R3<<0, R8, R10
-	FMOVQ 0(R10), F5
-	VFMLA V2.D2, V1.D2, V3.D2
-	VFMLA V2.D2, V5.D2, V4.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop18
-
-endif19:
-	FMOVQ F3, 0(R1)
-	ADD R3<<0, R1, R8
-	FMOVQ F4, 0(R8)
-
-endif15:
-
-endif13:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop12
-	B endif10
-
-endif11:
-	MOVD 72(R0), R5
-
-loop20:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $24, R2, R7
-	VLD1R (R7), [V1.D2]
-	ADD $32, R2, R7
-	VLD1R (R7), [V2.D2]
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif22
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif24
-	PCALIGN $16
-
-loop23:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.D2, V7.D2, V3.D2
-	VFMLA V2.D2, V8.D2, V4.D2
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop23
-
-endif24:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif25
-
-loop26:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.D2, V5.D2, V3.D2
-	VFMLA V2.D2, V6.D2, V4.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop26
-
-endif25:
-	CMP R3, R7
-	BGE endif27
-
-loop28:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.D2, V4.D2, V3.D2
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop28
-
-endif27:
-	B endif21
-
-endif22:
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif30
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif32
-	PCALIGN $16
-
-loop31:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.D2, V7.D2, V3.D2
-	VFMLA V2.D2, V8.D2, V4.D2
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.D2, V7.D2, V3.D2
-	VFMLA V2.D2, V8.D2, V4.D2
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop31
-
-endif32:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif33
-
-loop34:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.D2, V5.D2, V3.D2
-	VFMLA V2.D2, V6.D2, V4.D2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.D2, V5.D2, V3.D2
-	VFMLA V2.D2, V6.D2, V4.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop34
-
-endif33:
-	CMP R3, R7
-	BGE endif35
-
-loop36:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.D2, V4.D2, V3.D2
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.D2, V4.D2, V3.D2
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop36
-
-endif35:
-	B endif29
-
-endif30:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif38
-	PCALIGN $16
-
-loop37:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	FMOVQ 32(R9), F5
-	FMOVQ 48(R9), F6
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif39
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif39:
-	CMP $1, R10
-	BLE endif41
-	PCALIGN $16
-
-loop40:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	FMOVQ 32(R9), F9
-	FMOVQ 48(R9), F10
-	VFMLA V2.D2, V7.D2, V3.D2
-	VFMLA V2.D2, V8.D2, V4.D2
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop40
-
-endif41:
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop37
-
-endif38:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif42
-
-loop43:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	FMOVQ 16(R9), F4
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif44
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-
-endif44:
-	CMP $1, R10
-	BLE endif46
-	PCALIGN $16
-
-loop45:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	FMOVQ 0(R9), F5
-	FMOVQ 16(R9), F6
-	VFMLA V2.D2, V5.D2, V3.D2
-	VFMLA V2.D2, V6.D2, V4.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop45
-
-endif46:
-	ADD R7<<0, R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F4, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop43
-
-endif42:
-	CMP R3, R7
-	BGE endif47
-
-loop48:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	FMOVQ 0(R8), F3
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif49
-	VMOV V0.B16, V3.B16
-
-endif49:
-	CMP $1, R9
-	BLE endif51
-	PCALIGN $16
-
-loop50:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	FMOVQ 0(R8), F4
-	VFMLA V2.D2, V4.D2, V3.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop50
-
-endif51:
-	ADD R7<<0, R1, R8
-	FMOVQ F3, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop48
-
-endif47:
-
-endif29:
-
-endif21:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop20
-
-endif10:
-
-endif1:
-	RET
-
-// func acrossWeighFloat64By2NEON(a *AcrossArgs)
-TEXT ·acrossWeighFloat64By2NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 16(R0), R2
-	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
-	MOVD 24(R0), R5
-	ADD $24, R5, R6
-	VLD1R (R6), [V1.D2]
-	ADD $32, R5, R5
-	VLD1R (R5), [V2.D2]
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
-
-loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $24, R2, R7
-	VLD1R (R7), [V3.D2]
-	ADD $32, R2, R7
-	VLD1R (R7), [V4.D2]
-	MOVD R6, R7
-	VMOVI $0, V5.B16
-	ADD R3<<3, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece4:
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V6.B16
-	ADD R3<<3, R7, R7
-	TST $1, R3
-	BEQ piece5
-	SUB $8, R7, R7
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R7), V6.D[0]
-
-piece5:
-	VFMLA V2.D2, V6.D2, V5.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif6
-	VMOV V0.B16, V5.B16
-
-endif6:
-	CMP $1, R7
-	BLE endif8
-	PCALIGN $16
-
-loop7:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V3.B16
-	ADD R3<<3, R8, R9
-	TST $1, R3
-	BEQ piece9
-	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
-
-piece9:
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V6.B16
-	ADD R3<<3, R8, R8
-	TST $1, R3
-	BEQ piece10
-	SUB $8, R8, R8
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R8), V6.D[0]
 
-piece10:
-	VFMLA V2.D2, V6.D2, V3.D2
-	VFMLA V4.D2, V3.D2, V5.D2
+piece8:
+	VFMLA V2.D2, V6.D2, V5.D2
 	ADD $-1, R7, R7
 	CMP $1, R7
 	BGT loop7
 
-endif8:
-	TST $1, R3
-	BEQ piece11
-	FMOVD F5, 0(R1)
-
-piece11:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop3
-	B endif1
-
-endif2:
-	CMP $32, R3
-	BGT endif13
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
-	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop14:
-	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
-	ADD $24, R2, R10
-	VLD1R (R10), [V3.D2]
-	ADD $32, R2, R10
-	VLD1R (R10), [V4.D2]
-	MOVD 8(R2), R10
-	CMP $2, R10
-	BNE endif16
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
+endif6:
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
-	FMOVQ 0(R10), F7
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R3<<0, R9, R9
-	FMOVQ 0(R9), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V4.D2, V3.D2, V5.D2
-	VFMLA V4.D2, V7.D2, V6.D2
-	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F6, 0(R9)
-	B endif15
-
-endif16:
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif17
+	MOVD 8(R2), R6
+	CMP $0, R6
+	BNE endif9
 	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
 
-endif17:
-	CMP $1, R10
-	BLE endif19
-	PCALIGN $16
+endif9:
+	CMP $1, R6
+	BLE endif10
 
-loop18:
-	ADD R7, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
-	FMOVQ 0(R12), F7
+loop11:
+	MOVD 48(R0), R7
+	ADD R7, R5, R5
+	MOVD R5, R7
+	VMOVI $0, V3.B16
+	ADD R3<<3, R7, R8
+	TST $1, R3
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece12:
 	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	ADD R8, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R3<<0, R11, R11
-	FMOVQ 0(R11), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V4.D2, V3.D2, V5.D2
-	VFMLA V4.D2, V7.D2, V6.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop18
-
-endif19:
-	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F6, 0(R9)
-
-endif15:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop14
-	B endif12
+	MOVD 24(R0), R8
+	MOVD 8(R8), R8
+	CMP $0, R8
+	BNE endif13
+	VMOV V0.B16, V3.B16
 
 endif13:
-	MOVD 72(R0), R5
+	CMP $1, R8
+	BLE endif14
 
-loop20:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $24, R2, R7
-	VLD1R (R7), [V3.D2]
-	ADD $32, R2, R7
-	VLD1R (R7), [V4.D2]
-	MOVD 8(R2), R7
-	CMP $2, R7
-	BNE endif22
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif24
-	PCALIGN $16
-
-loop23:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	VFMLA V2.D2, V11.D2, V7.D2
-	VFMLA V2.D2, V12.D2, V8.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
-	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
-	VFMLA V4.D2, V9.D2, V5.D2
-	VFMLA V4.D2, V10.D2, V6.D2
-	VFMLA V4.D2, V11.D2, V7.D2
-	VFMLA V4.D2, V12.D2, V8.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop23
-
-endif24:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif25
-
-loop26:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
-	VFMLA V4.D2, V7.D2, V5.D2
-	VFMLA V4.D2, V8.D2, V6.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop26
-
-endif25:
-	CMP R3, R7
-	BGE endif27
-
-loop28:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+loop15:
 	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VFMLA V4.D2, V6.D2, V5.D2
-	ADD R7<<0, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop28
-
-endif27:
-	B endif21
-
-endif22:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif30
-	PCALIGN $16
-
-loop29:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	VFMLA V2.D2, V11.D2, V7.D2
-	VFMLA V2.D2, V12.D2, V8.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif31
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	VMOV V0.B16, V8.B16
-
-endif31:
-	CMP $1, R10
-	BLE endif33
-	PCALIGN $16
-
-loop32:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
-	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
-	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F13
-	FMOVQ 16(R11), F14
-	FMOVQ 32(R11), F15
-	FMOVQ 48(R11), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
-	VFMLA V4.D2, V9.D2, V5.D2
-	VFMLA V4.D2, V10.D2, V6.D2
-	VFMLA V4.D2, V11.D2, V7.D2
-	VFMLA V4.D2, V12.D2, V8.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop32
-
-endif33:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop29
-
-endif30:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif34
-
-loop35:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif36
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif36:
-	CMP $1, R10
-	BLE endif38
-	PCALIGN $16
-
-loop37:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
-	VFMLA V4.D2, V7.D2, V5.D2
-	VFMLA V4.D2, V8.D2, V6.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop37
-
-endif38:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop35
-
-endif34:
-	CMP R3, R7
-	BGE endif39
-
-loop40:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	MOVD 8(R2), R9
-	CMP $0, R9
-	BNE endif41
-	VMOV V0.B16, V5.B16
-
-endif41:
-	CMP $1, R9
-	BLE endif43
-	PCALIGN $16
-
-loop42:
-	MOVD 48(R0), R10
-	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F6
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VFMLA V4.D2, V6.D2, V5.D2
-	ADD $-1, R9, R9
-	CMP $1, R9
-	BGT loop42
-
-endif43:
-	ADD R7<<0, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop40
-
-endif39:
-
-endif21:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop20
-
-endif12:
-
-endif1:
-	RET
-
-// func acrossWeighFloat64By3NEON(a *AcrossArgs)
-TEXT ·acrossWeighFloat64By3NEON(SB), NOSPLIT, $0-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD 0(R0), R1
-	MOVD 16(R0), R2
-	MOVD 64(R0), R3
-	LSL $3, R3, R3
-	MOVD 32(R0), R4
-	MOVD 24(R0), R5
-	ADD $24, R5, R6
-	VLD1R (R6), [V1.D2]
-	ADD $32, R5, R5
-	VLD1R (R5), [V2.D2]
-	CMP $16, R3
-	BGE endif2
-	MOVD 64(R0), R3
-	MOVD 72(R0), R5
-
-loop3:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $24, R2, R7
-	VLD1R (R7), [V3.D2]
-	ADD $32, R2, R7
-	VLD1R (R7), [V4.D2]
-	MOVD R6, R7
-	VMOVI $0, V5.B16
-	ADD R3<<3, R7, R8
-	TST $1, R3
-	BEQ piece4
-	SUB $8, R8, R8
-	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
-	VLD1 (R8), V5.D[0]
-
-piece4:
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
+	ADD R9, R7, R7
 	VMOVI $0, V6.B16
-	ADD R3<<3, R7, R8
+	ADD R3<<3, R7, R9
 	TST $1, R3
-	BEQ piece5
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece5:
-	VFMLA V2.D2, V6.D2, V5.D2
-	MOVD 56(R0), R8
-	ADD R8, R7, R7
-	VMOVI $0, V6.B16
-	ADD R3<<3, R7, R7
-	TST $1, R3
-	BEQ piece6
-	SUB $8, R7, R7
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R7), V6.D[0]
-
-piece6:
-	VFMLA V2.D2, V6.D2, V5.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	MOVD 8(R2), R7
-	CMP $0, R7
-	BNE endif7
-	VMOV V0.B16, V5.B16
-
-endif7:
-	CMP $1, R7
-	BLE endif9
-	PCALIGN $16
-
-loop8:
-	MOVD 48(R0), R8
-	ADD R8, R6, R6
-	MOVD R6, R8
-	VMOVI $0, V3.B16
-	ADD R3<<3, R8, R9
-	TST $1, R3
-	BEQ piece10
-	SUB $8, R9, R9
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R9), V3.D[0]
-
-piece10:
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V6.B16
-	ADD R3<<3, R8, R9
-	TST $1, R3
-	BEQ piece11
+	BEQ piece16
 	SUB $8, R9, R9
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R9), V6.D[0]
 
-piece11:
+piece16:
 	VFMLA V2.D2, V6.D2, V3.D2
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	VMOVI $0, V6.B16
-	ADD R3<<3, R8, R8
-	TST $1, R3
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop15
 
-piece12:
-	VFMLA V2.D2, V6.D2, V3.D2
+endif14:
 	VFMLA V4.D2, V3.D2, V5.D2
-	ADD $-1, R7, R7
-	CMP $1, R7
-	BGT loop8
+	ADD $-1, R6, R6
+	CMP $1, R6
+	BGT loop11
 
-endif9:
+endif10:
 	TST $1, R3
-	BEQ piece13
+	BEQ piece17
 	FMOVD F5, 0(R1)
 
-piece13:
+piece17:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
 	BGT loop3
 	B endif1
 
 endif2:
-	CMP $32, R3
-	BGT endif15
-	SUB $16, R3, R3
-	MOVD 8(R0), R5
+	MOVD 72(R0), R4
+
+loop18:
+	MOVD 0(R2), R5
 	MOVD 40(R0), R6
-	MOVD 48(R0), R7
-	MOVD 56(R0), R8
-	MOVD 72(R0), R0
-
-loop16:
-	MOVD 0(R2), R9
-	MUL R6, R9, R9
-	ADD R5, R9, R9
-	ADD $24, R2, R10
-	VLD1R (R10), [V3.D2]
-	ADD $32, R2, R10
-	VLD1R (R10), [V4.D2]
-	MOVD 8(R2), R10
-	CMP $3, R10
-	BNE endif18
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F3
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F7
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V4.D2, V3.D2, V5.D2
-	VFMLA V4.D2, V7.D2, V6.D2
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F3
-	ADD R3<<0, R9, R10
-	FMOVQ 0(R10), F7
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R3<<0, R9, R10
-	FMOVQ 0(R10), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	ADD R8, R9, R9
-	FMOVQ 0(R9), F8
-	ADD R3<<0, R9, R9
-	FMOVQ 0(R9), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V4.D2, V3.D2, V5.D2
-	VFMLA V4.D2, V7.D2, V6.D2
-	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F6, 0(R9)
-	B endif17
-
-endif18:
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R11
-	FMOVQ 0(R11), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	ADD R8, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R3<<0, R10, R10
-	FMOVQ 0(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif19
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-
-endif19:
-	CMP $1, R10
-	BLE endif21
-	PCALIGN $16
+	MUL R6, R5, R6
+	MOVD 8(R0), R5
+	ADD R5, R6, R5
+	ADD $24, R2, R6
+	VLD1R (R6), [V3.D2]
+	ADD $32, R2, R6
+	VLD1R (R6), [V4.D2]
+	MOVD $0, R6
+	SUB $64, R3, R7
+	CMP R7, R6
+	BGT endif19
 
 loop20:
-	ADD R7, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F3
-	ADD R3<<0, R11, R12
-	FMOVQ 0(R12), F7
-	WORD $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	ADD R8, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R3<<0, R11, R12
-	FMOVQ 0(R12), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	ADD R8, R11, R11
-	FMOVQ 0(R11), F8
-	ADD R3<<0, R11, R11
-	FMOVQ 0(R11), F9
-	VFMLA V2.D2, V8.D2, V3.D2
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V4.D2, V3.D2, V5.D2
-	VFMLA V4.D2, V7.D2, V6.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop20
-
-endif21:
-	FMOVQ F5, 0(R1)
-	ADD R3<<0, R1, R9
-	FMOVQ F6, 0(R9)
-
-endif17:
-	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop16
-	B endif14
-
-endif15:
-	MOVD 72(R0), R5
-
-loop22:
-	MOVD 0(R2), R6
-	MOVD 40(R0), R7
-	MUL R7, R6, R7
-	MOVD 8(R0), R6
-	ADD R6, R7, R6
-	ADD $24, R2, R7
-	VLD1R (R7), [V3.D2]
-	ADD $32, R2, R7
-	VLD1R (R7), [V4.D2]
-	MOVD 8(R2), R7
-	CMP $3, R7
-	BNE endif24
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif26
-	PCALIGN $16
-
-loop25:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	VFMLA V2.D2, V11.D2, V7.D2
-	VFMLA V2.D2, V12.D2, V8.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	VFMLA V2.D2, V11.D2, V7.D2
-	VFMLA V2.D2, V12.D2, V8.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
-	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	FMOVQ 48(R10), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 16(R10), F14
-	FMOVQ 32(R10), F15
-	FMOVQ 48(R10), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
-	VFMLA V4.D2, V9.D2, V5.D2
-	VFMLA V4.D2, V10.D2, V6.D2
-	VFMLA V4.D2, V11.D2, V7.D2
-	VFMLA V4.D2, V12.D2, V8.D2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	FMOVQ 32(R9), F11
-	FMOVQ 48(R9), F12
-	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
-	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
-	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
-	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F13
-	FMOVQ 16(R9), F14
-	FMOVQ 32(R9), F15
-	FMOVQ 48(R9), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
-	VFMLA V4.D2, V9.D2, V5.D2
-	VFMLA V4.D2, V10.D2, V6.D2
-	VFMLA V4.D2, V11.D2, V7.D2
-	VFMLA V4.D2, V12.D2, V8.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop25
-
-endif26:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif27
-
-loop28:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
-	VFMLA V4.D2, V7.D2, V5.D2
-	VFMLA V4.D2, V8.D2, V6.D2
-	MOVD 48(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	FMOVQ 16(R9), F8
-	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F9
-	FMOVQ 16(R9), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
-	VFMLA V4.D2, V7.D2, V5.D2
-	VFMLA V4.D2, V8.D2, V6.D2
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop28
-
-endif27:
-	CMP R3, R7
-	BGE endif29
-
-loop30:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
+	MOVD R5, R8
+	ADD R6, R8, R8
 	MOVD R8, R9
 	FMOVQ 0(R9), F5
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F6
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VFMLA V4.D2, V6.D2, V5.D2
-	MOVD 48(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F6
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	MOVD 56(R0), R9
-	ADD R9, R8, R8
-	FMOVQ 0(R8), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VFMLA V4.D2, V6.D2, V5.D2
-	ADD R7<<0, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
-	BLT loop30
-
-endif29:
-	B endif23
-
-endif24:
-	MOVD $0, R7
-	SUB $64, R3, R8
-	CMP R8, R7
-	BGT endif32
-	PCALIGN $16
-
-loop31:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	FMOVQ 32(R10), F7
-	FMOVQ 48(R10), F8
+	FMOVQ 16(R9), F6
+	FMOVQ 32(R9), F7
+	FMOVQ 48(R9), F8
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
 	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	VFMLA V2.D2, V11.D2, V7.D2
-	VFMLA V2.D2, V12.D2, V8.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F9
-	FMOVQ 16(R10), F10
-	FMOVQ 32(R10), F11
-	FMOVQ 48(R10), F12
-	VFMLA V2.D2, V9.D2, V5.D2
-	VFMLA V2.D2, V10.D2, V6.D2
-	VFMLA V2.D2, V11.D2, V7.D2
-	VFMLA V2.D2, V12.D2, V8.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
-	MOVD 8(R2), R10
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
 	CMP $0, R10
-	BNE endif33
+	BNE endif21
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 	VMOV V0.B16, V7.B16
 	VMOV V0.B16, V8.B16
 
-endif33:
+endif21:
 	CMP $1, R10
-	BLE endif35
-	PCALIGN $16
+	BLE endif22
 
-loop34:
-	MOVD 48(R0), R11
+loop23:
+	MOVD 56(R0), R11
 	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	FMOVQ 32(R11), F11
-	FMOVQ 48(R11), F12
+	FMOVQ 0(R9), F9
+	FMOVQ 16(R9), F10
+	FMOVQ 32(R9), F11
+	FMOVQ 48(R9), F12
+	VFMLA V2.D2, V9.D2, V5.D2
+	VFMLA V2.D2, V10.D2, V6.D2
+	VFMLA V2.D2, V11.D2, V7.D2
+	VFMLA V2.D2, V12.D2, V8.D2
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop23
+
+endif22:
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD $0x6e63dd08 // fmul v8.2d, v8.2d, v3.2d
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif24
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif24:
+	CMP $1, R9
+	BLE endif25
+
+loop26:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	FMOVQ 32(R10), F11
+	FMOVQ 48(R10), F12
 	WORD $0x6e61dd29 // fmul v9.2d, v9.2d, v1.2d
 	WORD $0x6e61dd4a // fmul v10.2d, v10.2d, v1.2d
 	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
 	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif27
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	VMOV V0.B16, V12.B16
+
+endif27:
+	CMP $1, R11
+	BLE endif28
+
+loop29:
 	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F13
-	FMOVQ 16(R11), F14
-	FMOVQ 32(R11), F15
-	FMOVQ 48(R11), F16
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	FMOVQ 48(R10), F16
 	VFMLA V2.D2, V13.D2, V9.D2
 	VFMLA V2.D2, V14.D2, V10.D2
 	VFMLA V2.D2, V15.D2, V11.D2
 	VFMLA V2.D2, V16.D2, V12.D2
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F13
-	FMOVQ 16(R11), F14
-	FMOVQ 32(R11), F15
-	FMOVQ 48(R11), F16
-	VFMLA V2.D2, V13.D2, V9.D2
-	VFMLA V2.D2, V14.D2, V10.D2
-	VFMLA V2.D2, V15.D2, V11.D2
-	VFMLA V2.D2, V16.D2, V12.D2
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop29
+
+endif28:
 	VFMLA V4.D2, V9.D2, V5.D2
 	VFMLA V4.D2, V10.D2, V6.D2
 	VFMLA V4.D2, V11.D2, V7.D2
 	VFMLA V4.D2, V12.D2, V8.D2
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop26
+
+endif25:
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F7, 32(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F8, 48(R8)
+	ADD $64, R6, R6
+	CMP R7, R6
+	BLE loop20
+
+endif19:
+	SUB $32, R3, R7
+	CMP R7, R6
+	BGT endif30
+
+loop31:
+	MOVD R5, R8
+	ADD R6, R8, R8
+	MOVD R8, R9
+	FMOVQ 0(R9), F5
+	FMOVQ 16(R9), F6
+	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif32
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+
+endif32:
+	CMP $1, R10
+	BLE endif33
+
+loop34:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F7
+	FMOVQ 16(R9), F8
+	VFMLA V2.D2, V7.D2, V5.D2
+	VFMLA V2.D2, V8.D2, V6.D2
 	ADD $-1, R10, R10
 	CMP $1, R10
 	BGT loop34
 
-endif35:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F7, 32(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F8, 48(R9)
-	ADD $64, R7, R7
-	CMP R8, R7
-	BLE loop31
-
-endif32:
-	SUB $32, R3, R8
-	CMP R8, R7
-	BGT endif36
-
-loop37:
-	MOVD R6, R9
-	ADD R7, R9, R9
-	MOVD R9, R10
-	FMOVQ 0(R10), F5
-	FMOVQ 16(R10), F6
-	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	FMOVQ 16(R10), F8
-	VFMLA V2.D2, V7.D2, V5.D2
-	VFMLA V2.D2, V8.D2, V6.D2
+endif33:
 	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
 	WORD $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD 8(R2), R10
-	CMP $0, R10
-	BNE endif38
+	MOVD 8(R2), R9
+	CMP $0, R9
+	BNE endif35
 	VMOV V0.B16, V5.B16
 	VMOV V0.B16, V6.B16
 
-endif38:
-	CMP $1, R10
-	BLE endif40
-	PCALIGN $16
+endif35:
+	CMP $1, R9
+	BLE endif36
 
-loop39:
-	MOVD 48(R0), R11
-	ADD R11, R9, R9
-	MOVD R9, R11
-	FMOVQ 0(R11), F7
-	FMOVQ 16(R11), F8
+loop37:
+	MOVD 48(R0), R10
+	ADD R10, R8, R8
+	MOVD R8, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
 	WORD $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
 	WORD $0x6e61dd08 // fmul v8.2d, v8.2d, v1.2d
+	MOVD 24(R0), R11
+	MOVD 8(R11), R11
+	CMP $0, R11
+	BNE endif38
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+
+endif38:
+	CMP $1, R11
+	BLE endif39
+
+loop40:
 	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
+	ADD R12, R10, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
 	VFMLA V2.D2, V9.D2, V7.D2
 	VFMLA V2.D2, V10.D2, V8.D2
-	MOVD 56(R0), R12
-	ADD R12, R11, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 16(R11), F10
-	VFMLA V2.D2, V9.D2, V7.D2
-	VFMLA V2.D2, V10.D2, V8.D2
+	ADD $-1, R11, R11
+	CMP $1, R11
+	BGT loop40
+
+endif39:
 	VFMLA V4.D2, V7.D2, V5.D2
 	VFMLA V4.D2, V8.D2, V6.D2
-	ADD $-1, R10, R10
-	CMP $1, R10
-	BGT loop39
-
-endif40:
-	ADD R7<<0, R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R7<<0, R1, R9
-	FMOVQ F6, 16(R9)
-	ADD $32, R7, R7
-	CMP R8, R7
-	BLE loop37
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop37
 
 endif36:
-	CMP R3, R7
+	ADD R6<<0, R1, R8
+	FMOVQ F5, 0(R8)
+	ADD R6<<0, R1, R8
+	FMOVQ F6, 16(R8)
+	ADD $32, R6, R6
+	CMP R7, R6
+	BLE loop31
+
+endif30:
+	CMP R3, R6
 	BGE endif41
 
 loop42:
-	SUB $16, R3, R8
-	CMP R8, R7
-	CSEL LT, R7, R8, R7
-	MOVD R6, R8
-	ADD R7, R8, R8
-	MOVD R8, R9
-	FMOVQ 0(R9), F5
+	SUB $16, R3, R7
+	CMP R7, R6
+	CSEL LT, R6, R7, R6
+	MOVD R5, R7
+	ADD R6, R7, R7
+	MOVD R7, R8
+	FMOVQ 0(R8), F5
 	WORD $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	MOVD 56(R0), R10
-	ADD R10, R9, R9
-	FMOVQ 0(R9), F6
-	VFMLA V2.D2, V6.D2, V5.D2
-	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	MOVD 8(R2), R9
+	MOVD 24(R0), R9
+	MOVD 8(R9), R9
 	CMP $0, R9
 	BNE endif43
 	VMOV V0.B16, V5.B16
 
 endif43:
 	CMP $1, R9
-	BLE endif45
-	PCALIGN $16
+	BLE endif44
 
-loop44:
-	MOVD 48(R0), R10
+loop45:
+	MOVD 56(R0), R10
 	ADD R10, R8, R8
-	MOVD R8, R10
-	FMOVQ 0(R10), F6
-	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	MOVD 56(R0), R11
-	ADD R11, R10, R10
-	FMOVQ 0(R10), F7
-	VFMLA V2.D2, V7.D2, V6.D2
-	VFMLA V4.D2, V6.D2, V5.D2
+	FMOVQ 0(R8), F6
+	VFMLA V2.D2, V6.D2, V5.D2
 	ADD $-1, R9, R9
 	CMP $1, R9
-	BGT loop44
+	BGT loop45
 
-endif45:
-	ADD R7<<0, R1, R8
-	FMOVQ F5, 0(R8)
-	ADD $16, R7, R7
-	CMP R3, R7
+endif44:
+	WORD $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
+	MOVD 8(R2), R8
+	CMP $0, R8
+	BNE endif46
+	VMOV V0.B16, V5.B16
+
+endif46:
+	CMP $1, R8
+	BLE endif47
+
+loop48:
+	MOVD 48(R0), R9
+	ADD R9, R7, R7
+	MOVD R7, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD 24(R0), R10
+	MOVD 8(R10), R10
+	CMP $0, R10
+	BNE endif49
+	VMOV V0.B16, V6.B16
+
+endif49:
+	CMP $1, R10
+	BLE endif50
+
+loop51:
+	MOVD 56(R0), R11
+	ADD R11, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V2.D2, V7.D2, V6.D2
+	ADD $-1, R10, R10
+	CMP $1, R10
+	BGT loop51
+
+endif50:
+	VFMLA V4.D2, V6.D2, V5.D2
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop48
+
+endif47:
+	ADD R6<<0, R1, R7
+	FMOVQ F5, 0(R7)
+	ADD $16, R6, R6
+	CMP R3, R6
 	BLT loop42
 
 endif41:
-
-endif23:
 	ADD $40, R2, R2
-	ADD R4, R1, R1
-	ADD $-1, R5, R5
-	CMP $0, R5
-	BGT loop22
-
-endif14:
+	MOVD 32(R0), R5
+	ADD R5, R1, R1
+	ADD $-1, R4, R4
+	CMP $0, R4
+	BGT loop18
 
 endif1:
+	RET
+
+// func alongWeighFloat64From1NEON(a *AlongArgs)
+TEXT ·alongWeighFloat64From1NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
+	VMOVI $0, V2.B16
+	FMOVQ 48(R26), F3
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BLT endif1
+
+loop2:
+	MOVD 32(R0), R3
+
+loop3:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V7.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V8.D2]
+	MOVD R7, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F9
+	WORD $0x6e67dd27 // fmul v7.2d, v9.2d, v7.2d
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
+
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F9
+	VFMLA V8.D2, V9.D2, V4.D2
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F9
+	VFMLA V8.D2, V9.D2, V5.D2
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F9
+	VFMLA V8.D2, V9.D2, V6.D2
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F9
+	VFMLA V8.D2, V9.D2, V7.D2
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
+
+endif6:
+
+endif5:
+	FMOVQ 0(R6), F8
+	VAND V1.B16, V8.B16, V9.B16
+	WORD $0x4e09008a // tbl v10.16b, {v4.16b}, v9.16b
+	WORD $0x4e0900ab // tbl v11.16b, {v5.16b}, v9.16b
+	WORD $0x4e0900cc // tbl v12.16b, {v6.16b}, v9.16b
+	WORD $0x4e0900e9 // tbl v9.16b, {v7.16b}, v9.16b
+	ADD $16, R6, R6
+	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
+	VBIT V8.B16, V3.B16, V10.B16
+	VBIT V8.B16, V3.B16, V11.B16
+	VBIT V8.B16, V3.B16, V12.B16
+	VBIT V8.B16, V3.B16, V9.B16
+	FMOVQ 0(R6), F8
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e68dd4a // fmul v10.2d, v10.2d, v8.2d
+	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
+	WORD $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD $0x6e68dd29 // fmul v9.2d, v9.2d, v8.2d
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V7.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V8.D2]
+	MOVD R7, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e67dc84 // fmul v4.2d, v4.2d, v7.2d
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e67dcc6 // fmul v6.2d, v6.2d, v7.2d
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F13
+	WORD $0x6e67dda7 // fmul v7.2d, v13.2d, v7.2d
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F13
+	VFMLA V8.D2, V13.D2, V4.D2
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F13
+	VFMLA V8.D2, V13.D2, V5.D2
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V8.D2, V13.D2, V6.D2
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V8.D2, V13.D2, V7.D2
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F8
+	VAND V1.B16, V8.B16, V13.B16
+	WORD $0x4e0d008e // tbl v14.16b, {v4.16b}, v13.16b
+	WORD $0x4e0d00af // tbl v15.16b, {v5.16b}, v13.16b
+	WORD $0x4e0d00d0 // tbl v16.16b, {v6.16b}, v13.16b
+	WORD $0x4e0d00ed // tbl v13.16b, {v7.16b}, v13.16b
+	ADD $16, R6, R6
+	WORD $0x4ea83448 // cmgt v8.4s, v2.4s, v8.4s
+	VBIT V8.B16, V3.B16, V14.B16
+	VBIT V8.B16, V3.B16, V15.B16
+	VBIT V8.B16, V3.B16, V16.B16
+	VBIT V8.B16, V3.B16, V13.B16
+	FMOVQ 0(R6), F8
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V8.D2, V14.D2, V10.D2
+	VFMLA V8.D2, V15.D2, V11.D2
+	VFMLA V8.D2, V16.D2, V12.D2
+	VFMLA V8.D2, V13.D2, V9.D2
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F10, 0(R1)
+	FMOVQ F11, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F12, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F9, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	ADD R2, R1, R9
+	TST $1, R7
+	BEQ piece15
+	FMOVD F10, 0(R1)
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVD F11, 0(R9)
+
+piece16:
+	TST $1, R7
+	BEQ piece17
+	ADD R2<<1, R1, R10
+	FMOVD F12, 0(R10)
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	ADD R2<<1, R9, R9
+	FMOVD F9, 0(R9)
+
+piece18:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BGE loop2
+
+endif1:
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif19
+
+loop20:
+	MOVD 32(R0), R3
+
+loop21:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V4.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop22:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif23
+	ADD R5, R7, R7
+	ADD $24, R3, R8
+	VLD1R (R8), [V4.D2]
+	ADD $32, R3, R8
+	VLD1R (R8), [V5.D2]
+	FMOVQ 0(R7), F6
+	WORD $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif24
+
+loop25:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F6
+	VFMLA V5.D2, V6.D2, V4.D2
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop25
+
+endif24:
+
+endif23:
+	FMOVQ 0(R6), F5
+	VAND V1.B16, V5.B16, V6.B16
+	WORD $0x4e060086 // tbl v6.16b, {v4.16b}, v6.16b
+	ADD $16, R6, R6
+	WORD $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
+	VBIT V5.B16, V3.B16, V6.B16
+	FMOVQ 0(R6), F5
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e65dcc6 // fmul v6.2d, v6.2d, v5.2d
+	CMP $-2, R7
+	BLE endif26
+
+loop27:
+	CMP $0, R7
+	BLT endif28
+	ADD R5, R7, R7
+	ADD $24, R3, R8
+	VLD1R (R8), [V4.D2]
+	ADD $32, R3, R8
+	VLD1R (R8), [V5.D2]
+	FMOVQ 0(R7), F7
+	WORD $0x6e64dce4 // fmul v4.2d, v7.2d, v4.2d
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif29
+
+loop30:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F7
+	VFMLA V5.D2, V7.D2, V4.D2
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop30
+
+endif29:
+
+endif28:
+	FMOVQ 0(R6), F5
+	VAND V1.B16, V5.B16, V7.B16
+	WORD $0x4e070087 // tbl v7.16b, {v4.16b}, v7.16b
+	ADD $16, R6, R6
+	WORD $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
+	VBIT V5.B16, V3.B16, V7.B16
+	FMOVQ 0(R6), F5
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V5.D2, V7.D2, V6.D2
+	CMP $-2, R7
+	BGT loop27
+
+endif26:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif32
+	FMOVQ F6, 0(R1)
+	B endif31
+
+endif32:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	TST $1, R7
+	BEQ piece33
+	FMOVD F6, 0(R1)
+
+piece33:
+
+endif31:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop22
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop21
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
+	ADD R3, R1, R1
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop20
+
+endif19:
+	RET
+
+// func alongWeighFloat64From2NEON(a *AlongArgs)
+TEXT ·alongWeighFloat64From2NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	VMOVI $15, V1.B16
+	VMOVI $0, V2.B16
+	FMOVQ 48(R26), F3
+	MOVD a+0(FP), R0
+	MOVD 0(R0), R1
+	MOVD 48(R0), R2
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BLT endif1
+
+loop2:
+	MOVD 32(R0), R3
+
+loop3:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	VMOV V0.B16, V8.B16
+	VMOV V0.B16, V9.B16
+	VMOV V0.B16, V10.B16
+	VMOV V0.B16, V11.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop4:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif5
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V11.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V12.D2]
+	MOVD R7, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F8
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F13
+	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif6
+
+loop7:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V4.D2
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V5.D2
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V6.D2
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V7.D2
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V8.D2
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V9.D2
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V10.D2
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V11.D2
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop7
+
+endif6:
+
+endif5:
+	FMOVQ 0(R6), F12
+	VAND V1.B16, V12.B16, V13.B16
+	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
+	WORD $0x4e0d008f // tbl v15.16b, {v4.16b}, v13.16b
+	WORD $0x4e0d0110 // tbl v16.16b, {v8.16b}, v13.16b
+	VBIT V14.B16, V16.B16, V15.B16
+	WORD $0x4e0d00b0 // tbl v16.16b, {v5.16b}, v13.16b
+	WORD $0x4e0d0131 // tbl v17.16b, {v9.16b}, v13.16b
+	VBIT V14.B16, V17.B16, V16.B16
+	WORD $0x4e0d00d1 // tbl v17.16b, {v6.16b}, v13.16b
+	WORD $0x4e0d0152 // tbl v18.16b, {v10.16b}, v13.16b
+	VBIT V14.B16, V18.B16, V17.B16
+	WORD $0x4e0d00f2 // tbl v18.16b, {v7.16b}, v13.16b
+	WORD $0x4e0d016d // tbl v13.16b, {v11.16b}, v13.16b
+	VBIT V14.B16, V13.B16, V18.B16
+	ADD $16, R6, R6
+	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
+	VBIT V12.B16, V3.B16, V15.B16
+	VBIT V12.B16, V3.B16, V16.B16
+	VBIT V12.B16, V3.B16, V17.B16
+	VBIT V12.B16, V3.B16, V18.B16
+	FMOVQ 0(R6), F12
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	WORD $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD $0x6e6cde31 // fmul v17.2d, v17.2d, v12.2d
+	WORD $0x6e6cde52 // fmul v18.2d, v18.2d, v12.2d
+	CMP $-2, R7
+	BLE endif8
+
+loop9:
+	CMP $0, R7
+	BLT endif10
+	ADD R5, R7, R7
+	MOVD 56(R0), R8
+	ADD $24, R3, R9
+	VLD1R (R9), [V11.D2]
+	ADD $32, R3, R9
+	VLD1R (R9), [V12.D2]
+	MOVD R7, R9
+	FMOVQ 0(R9), F4
+	WORD $0x6e6bdc84 // fmul v4.2d, v4.2d, v11.2d
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F7
+	WORD $0x6e6bdce7 // fmul v7.2d, v7.2d, v11.2d
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F8
+	WORD $0x6e6bdd08 // fmul v8.2d, v8.2d, v11.2d
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e6bdd29 // fmul v9.2d, v9.2d, v11.2d
+	ADD R8<<1, R9, R9
+	FMOVQ 0(R9), F10
+	WORD $0x6e6bdd4a // fmul v10.2d, v10.2d, v11.2d
+	ADD R8<<0, R9, R9
+	FMOVQ 0(R9), F13
+	WORD $0x6e6bddab // fmul v11.2d, v13.2d, v11.2d
+	MOVD 8(R3), R9
+	CMP $1, R9
+	BLE endif11
+
+loop12:
+	MOVD 72(R0), R10
+	ADD R10, R7, R7
+	MOVD R7, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V4.D2
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V5.D2
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V6.D2
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V7.D2
+	MOVD R7, R10
+	MOVD 88(R0), R11
+	ADD R11, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V8.D2
+	ADD R8<<0, R10, R11
+	FMOVQ 0(R11), F13
+	VFMLA V12.D2, V13.D2, V9.D2
+	ADD R8<<1, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V10.D2
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F13
+	VFMLA V12.D2, V13.D2, V11.D2
+	ADD $-1, R9, R9
+	CMP $1, R9
+	BGT loop12
+
+endif11:
+
+endif10:
+	FMOVQ 0(R6), F12
+	VAND V1.B16, V12.B16, V13.B16
+	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
+	WORD $0x4e0d0093 // tbl v19.16b, {v4.16b}, v13.16b
+	WORD $0x4e0d0114 // tbl v20.16b, {v8.16b}, v13.16b
+	VBIT V14.B16, V20.B16, V19.B16
+	WORD $0x4e0d00b4 // tbl v20.16b, {v5.16b}, v13.16b
+	WORD $0x4e0d0135 // tbl v21.16b, {v9.16b}, v13.16b
+	VBIT V14.B16, V21.B16, V20.B16
+	WORD $0x4e0d00d5 // tbl v21.16b, {v6.16b}, v13.16b
+	WORD $0x4e0d0156 // tbl v22.16b, {v10.16b}, v13.16b
+	VBIT V14.B16, V22.B16, V21.B16
+	WORD $0x4e0d00f6 // tbl v22.16b, {v7.16b}, v13.16b
+	WORD $0x4e0d016d // tbl v13.16b, {v11.16b}, v13.16b
+	VBIT V14.B16, V13.B16, V22.B16
+	ADD $16, R6, R6
+	WORD $0x4eac344c // cmgt v12.4s, v2.4s, v12.4s
+	VBIT V12.B16, V3.B16, V19.B16
+	VBIT V12.B16, V3.B16, V20.B16
+	VBIT V12.B16, V3.B16, V21.B16
+	VBIT V12.B16, V3.B16, V22.B16
+	FMOVQ 0(R6), F12
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V12.D2, V19.D2, V15.D2
+	VFMLA V12.D2, V20.D2, V16.D2
+	VFMLA V12.D2, V21.D2, V17.D2
+	VFMLA V12.D2, V22.D2, V18.D2
+	CMP $-2, R7
+	BGT loop9
+
+endif8:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif14
+	ADD R2, R1, R7
+	FMOVQ F15, 0(R1)
+	FMOVQ F16, 0(R7)
+	ADD R2<<1, R1, R9
+	FMOVQ F17, 0(R9)
+	ADD R2<<1, R7, R7
+	FMOVQ F18, 0(R7)
+	B endif13
+
+endif14:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	ADD R2, R1, R9
+	TST $1, R7
+	BEQ piece15
+	FMOVD F15, 0(R1)
+
+piece15:
+	TST $1, R7
+	BEQ piece16
+	FMOVD F16, 0(R9)
+
+piece16:
+	TST $1, R7
+	BEQ piece17
+	ADD R2<<1, R1, R10
+	FMOVD F17, 0(R10)
+
+piece17:
+	TST $1, R7
+	BEQ piece18
+	ADD R2<<1, R9, R9
+	FMOVD F18, 0(R9)
+
+piece18:
+
+endif13:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop4
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop3
+	LSL $2, R2, R3
+	MOVD 80(R0), R4
+	SUB R4, R3, R4
+	ADD R4, R1, R1
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-4, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $4, R3
+	BGE loop2
+
+endif1:
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BLT endif19
+
+loop20:
+	MOVD 32(R0), R3
+
+loop21:
+	MOVD 0(R3), R4
+	MOVD 72(R0), R5
+	MUL R5, R4, R5
+	MOVD 8(R0), R4
+	ADD R4, R5, R4
+	MOVD 104(R0), R5
+	ADD R5, R4, R5
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD 16(R0), R4
+	MOVD 24(R0), R6
+
+loop22:
+	MOVW 0(R4), R7
+	CMP $0, R7
+	BLT endif23
+	ADD R5, R7, R7
+	ADD $24, R3, R8
+	VLD1R (R8), [V5.D2]
+	ADD $32, R3, R8
+	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R7), F4
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif24
+
+loop25:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F7
+	VFMLA V6.D2, V7.D2, V4.D2
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V6.D2, V7.D2, V5.D2
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop25
+
+endif24:
+
+endif23:
+	FMOVQ 0(R6), F6
+	VAND V1.B16, V6.B16, V7.B16
+	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
+	WORD $0x4e070089 // tbl v9.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a7 // tbl v7.16b, {v5.16b}, v7.16b
+	VBIT V8.B16, V7.B16, V9.B16
+	ADD $16, R6, R6
+	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
+	VBIT V6.B16, V3.B16, V9.B16
+	FMOVQ 0(R6), F6
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	WORD $0x6e66dd29 // fmul v9.2d, v9.2d, v6.2d
+	CMP $-2, R7
+	BLE endif26
+
+loop27:
+	CMP $0, R7
+	BLT endif28
+	ADD R5, R7, R7
+	ADD $24, R3, R8
+	VLD1R (R8), [V5.D2]
+	ADD $32, R3, R8
+	VLD1R (R8), [V6.D2]
+	FMOVQ 0(R7), F4
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	MOVD R7, R8
+	MOVD 88(R0), R9
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F7
+	WORD $0x6e65dce5 // fmul v5.2d, v7.2d, v5.2d
+	MOVD 8(R3), R8
+	CMP $1, R8
+	BLE endif29
+
+loop30:
+	MOVD 72(R0), R9
+	ADD R9, R7, R7
+	FMOVQ 0(R7), F7
+	VFMLA V6.D2, V7.D2, V4.D2
+	MOVD R7, R9
+	MOVD 88(R0), R10
+	ADD R10, R9, R9
+	FMOVQ 0(R9), F7
+	VFMLA V6.D2, V7.D2, V5.D2
+	ADD $-1, R8, R8
+	CMP $1, R8
+	BGT loop30
+
+endif29:
+
+endif28:
+	FMOVQ 0(R6), F6
+	VAND V1.B16, V6.B16, V7.B16
+	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
+	WORD $0x4e07008a // tbl v10.16b, {v4.16b}, v7.16b
+	WORD $0x4e0700a7 // tbl v7.16b, {v5.16b}, v7.16b
+	VBIT V8.B16, V7.B16, V10.B16
+	ADD $16, R6, R6
+	WORD $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
+	VBIT V6.B16, V3.B16, V10.B16
+	FMOVQ 0(R6), F6
+	ADD $16, R6, R6
+	ADD $4, R4, R4
+	MOVW 0(R4), R7
+	VFMLA V6.D2, V10.D2, V9.D2
+	CMP $-2, R7
+	BGT loop27
+
+endif26:
+	MOVW 0(R4), R7
+	MOVW 4(R4), R8
+	CMP $-2, R7
+	BNE endif32
+	FMOVQ F9, 0(R1)
+	B endif31
+
+endif32:
+	MOVD $-2, R9
+	SUB R7, R9, R7
+	ASR $3, R7, R7
+	TST $1, R7
+	BEQ piece33
+	FMOVD F9, 0(R1)
+
+piece33:
+
+endif31:
+	ADD R8, R1, R1
+	ADD $8, R4, R4
+	CMP $0, R8
+	BGT loop22
+	MOVD 64(R0), R4
+	ADD R4, R1, R1
+	ADD $40, R3, R3
+	MOVD 40(R0), R4
+	CMP R4, R3
+	BLE loop21
+	MOVD 80(R0), R3
+	SUB R3, R2, R3
+	ADD R3, R1, R1
+	MOVD 56(R0), R3
+	MOVD 104(R0), R4
+	ADD R3, R4, R3
+	MOVD R3, 104(R0)
+	MOVD 112(R0), R3
+	ADD $-1, R3, R3
+	MOVD R3, 112(R0)
+	MOVD 112(R0), R3
+	CMP $1, R3
+	BGE loop20
+
+endif19:
 	RET
 
 DATA constants<>+0(SB)/8, $0xff800000ff800000
 DATA constants<>+8(SB)/8, $0xff800000ff800000
 DATA constants<>+16(SB)/8, $0xfff0000000000000
 DATA constants<>+24(SB)/8, $0xfff0000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+DATA constants<>+32(SB)/8, $0x8000000080000000
+DATA constants<>+40(SB)/8, $0x8000000080000000
+DATA constants<>+48(SB)/8, $0x8000000000000000
+DATA constants<>+56(SB)/8, $0x8000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $64

@@ -5,10 +5,13 @@
 package asm
 
 // SlidePick holds that combiner's loops.
-var SlidePick = [Backends][DTypes]WindowLoops{}
+var SlidePick = [Backends]Pickers{}
 
 // SlideMax holds that combiner's loops.
 var SlideMax = [Backends][DTypes]WindowLoops{}
+
+// SlideHastyMax holds that combiner's loops.
+var SlideHastyMax = [Backends][DTypes]WindowLoops{}
 
 // SlideWeigh holds that combiner's loops.
 var SlideWeigh = [Backends][DTypes]WindowLoops{}

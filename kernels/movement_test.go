@@ -132,3 +132,39 @@ func TestMeansOfNegativeZerosKeepTheSign(t *testing.T) {
 		}
 	}
 }
+
+// One NaN, or one +0 among -0s, must reach just the windows that hold it, whichever tap it is.
+func TestMaxPoolKeepsALoneSpecialValue(t *testing.T) {
+	const channels, side = 19, 5
+	for _, isa := range dispatch.Available() {
+		k, _ := kernels.New(kernels.Options{ISA: isa})
+		for i := range 2 * 2 * side * side {
+			at, channelsLast := i/4, i&1 == 0
+			others, lone := float32(1), float32(math.NaN())
+			if i&2 == 0 {
+				others, lone = float32(math.Copysign(0, -1)), 0
+			}
+			data, channel := slices.Repeat([]float32{others}, channels*side*side), at%channels
+			x, place := strided.FromSlice(data, 1, channels, side, side), channel*side*side+at
+			if channelsLast {
+				x, place = strided.FromSlice(data, 1, side, side, channels).Permute(0, 3, 1, 2), at*channels+channel
+			}
+			data[place] = lone
+			out := strided.Auto(strided.Float32)
+			err := k.MaxPool(out, x, kernels.PoolOptions{Kernel: []int{3, 3}, Stride: []int{1, 1}, Padding: []int{1, 1}})
+			got, readErr := strided.ToSlice[float32](out)
+			if err := errors.Join(err, readErr); err != nil {
+				t.Fatal(err)
+			}
+			for j, v := range got {
+				want, down, along := others, j/side%side-at/side, j%side-at%side
+				if j/(side*side) == channel && max(down, -down, along, -along) <= 1 {
+					want = lone
+				}
+				if bits := math.Float32bits; bits(v) != bits(want) && !(math.IsNaN(float64(v)) && math.IsNaN(float64(want))) {
+					t.Fatalf("on %v, with %v at %d of strides %v: output %d is %v", isa, lone, place, x.Strides(), j, v)
+				}
+			}
+		}
+	}
+}

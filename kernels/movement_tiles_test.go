@@ -74,8 +74,11 @@ func (m movementMaker) pool() movement {
 }
 
 func (m movementMaker) resize() movement {
-	x := m.random(m.dtype(), -1, 1, m.shape(m.pick(3, 4, 4, 4, 5))...)
-	o := ResizeOptions{Mode: ResizeMode(m.IntN(2))}
+	o, dtype := ResizeOptions{Mode: ResizeMode(m.IntN(2))}, m.dtype()
+	if o.Mode == ResizeNearest && m.IntN(3) == 0 {
+		dtype = strided.Int8
+	}
+	x := m.random(dtype, -1, 1, m.shape(m.pick(3, 4, 4, 4, 5))...)
 	o.AlignCorners = o.Mode == ResizeLinear && m.IntN(3) == 0
 	o.Size = m.each(x.Rank()-2, func(d int) int { return max(x.Dim(2+d)*m.pick(1, 5, 12, 17, 24, 24)/12, 1) })
 	return movement{fmt.Sprintf("resize %+v", o), []*strided.Tensor{x}, x.DType(), o.Mode == ResizeNearest,

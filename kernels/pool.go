@@ -37,7 +37,7 @@ func (k *Engine) AvgPool(out, x *strided.Tensor, options PoolOptions) error {
 }
 
 var (
-	maxPool = window.Op{Name: "MaxPool", Combiner: asm.MaxOfTaps, Loops: &asm.SlideMax}
+	maxPool = window.Op{Name: "MaxPool", Combiner: asm.MaxOfTaps, Loops: &asm.SlideMax, Hasty: &asm.SlideHastyMax}
 	avgPool = window.Op{Name: "AvgPool", Combiner: asm.WeighTaps, Loops: &asm.SlideWeigh}
 )
 

@@ -40,7 +40,7 @@ func (k *Engine) reduceWindows(op *window.Op, compute strided.DType, axes []wind
 	for d := range axes {
 		a, step := &axes[d], x.Stride(2+d)
 		var w asm.Window
-		a.Window(&w, at[d])
+		a.PoolWindow(&w, at[d])
 		shape[2+d], strides[2+d] = count[d], int(min(a.Stride, int64(a.In-1)))*step
 		shape[rank+d], strides[rank+d], reduced[d] = w.Count, min(a.Spacing(), a.In-1)*step, rank+d
 		to, from = to+at[d]*out.Stride(2+d), from+w.First*step

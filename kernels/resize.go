@@ -37,7 +37,7 @@ func (k *Engine) Resize(out, x *strided.Tensor, options ResizeOptions) error {
 }
 
 var (
-	resizeNearest = window.Op{Name: "Resize", Combiner: asm.PickTap, Loops: &asm.SlidePick}
+	resizeNearest = window.Op{Name: "Resize", Combiner: asm.PickTap}
 	resizeLinear  = window.Op{Name: "Resize", Combiner: asm.WeighTaps, Loops: &asm.SlideWeigh}
 )
 
@@ -63,13 +63,15 @@ func (k *Engine) resample(out, x *strided.Tensor, options *ResizeOptions) error 
 	return err
 }
 
-// computeType returns a float that holds the input's values, or has room for their bits if they are only moved.
+// computeType returns a float that holds the input's values, or their own dtype if they are only moved.
 func (o *ResizeOptions) computeType(out, x strided.DType) (strided.DType, error) {
 	moves := o.Mode == ResizeNearest && out == x
 	switch {
 	case x.Kind() == strided.KindComplex || !moves && out.Kind() != strided.KindFloat:
 		return 0, fmt.Errorf("%w: the input is %v and the output is %v, where a real input and a float output are needed", strided.ErrDType, x, out)
-	case x.Size() == 8 || out.Size() == 8 || !moves && x.Kind() == strided.KindInt && x.Size() == 4:
+	case moves:
+		return x, nil
+	case x.Size() == 8 || out.Size() == 8 || x.Kind() == strided.KindInt && x.Size() == 4:
 		return strided.Float64, nil
 	}
 	return strided.Float32, nil

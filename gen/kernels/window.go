@@ -3,40 +3,48 @@ package kernels
 import (
 	"fmt"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/gen/abi"
-	"github.com/stridewise/stridewise/gen/loop"
-	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
 func windowFile() output.File {
 	return output.File{Name: "window", Descriptors: []output.Descriptor{
-		slider("Pick", abi.PickTap), slider("Max", abi.MaxOfTaps), slider("Weigh", abi.WeighTaps),
+		{Name: "SlidePick", Doc: "holds that combiner's loops.", Type: "[Backends]Pickers", Entry: pickers},
+		slider("Max", abi.MaxOfTaps), slider("HastyMax", abi.HastyMax), slider("Weigh", abi.WeighTaps),
 	}}
 }
 
+func pickers(b *output.Backend) (all output.Literal) {
+	all.Set("Across", acrossLoop(b, "Pick", abi.PickTap, u8, 1))
+	all.Set("Bytes", alongLoops(narrowest(b), "Pick", abi.PickTap, u8))
+	if b.Bytes == vec.Block {
+		all.Set("Words", alongLoops(b, "Pick", abi.PickTap, u8))
+	} else {
+		all.Set("Words", alongLoops(b, "Pick", abi.PickTap, u32))
+	}
+	if b.Richer != nil {
+		all.Set("WideBytes", alongLoops(b.Richer, "Pick", abi.PickTap, u8))
+	}
+	return all
+}
+
+// slider unrolls only the loops that float32 usually takes. NEON's own maximum is exact.
 func slider(name string, combiner int) output.Descriptor {
 	entry := func(b *output.Backend) (all output.Literal) {
+		hastens := b.Name != "NEON"
 		for _, d := range floats {
-			var loops, across, along output.Literal
-			begin := func(f *vec.Func) taps {
-				f.Fit(d.lane)
-				return taps{f, d, combiner}
+			if combiner == abi.HastyMax && (d != f32 || !hastens) {
+				continue
 			}
-			for sources := 1; sources <= 2; sources++ {
-				stem := fmt.Sprint("along", name, d.name, "From", sources)
-				along.Set(sources-1, output.Loop[abi.AlongArgs](b, stem, func(f *vec.Func) { begin(f).along(sources) }))
+			var loops, across output.Literal
+			for outer := 0; outer == 0 || outer <= abi.MaxOuterTaps && d == f32 && (combiner != abi.MaxOfTaps || !hastens); outer++ {
+				across.Set(outer, acrossLoop(b, name, combiner, d, outer))
 			}
-			for outer := 1; outer <= abi.MaxOuterTaps && (outer == 1 || combiner != abi.PickTap); outer++ {
-				stem := fmt.Sprint("across", name, d.name, "By", outer)
-				across.Set(outer-1, output.Loop[abi.AcrossArgs](b, stem, func(f *vec.Func) { begin(f).across(outer) }))
-			}
-			loops.Set("Across", across.Of("[MaxOuterTaps]func(*AcrossArgs)"))
-			loops.Set("Along", along.Of("[2]func(*AlongArgs)"))
+			loops.Set("Across", across.Of("[1 + MaxOuterTaps]func(*AcrossArgs)"))
+			loops.Set("Along", alongLoops(b, name, combiner, d))
 			all.Set(d.name, loops)
 		}
 		return all
@@ -44,19 +52,63 @@ func slider(name string, combiner int) output.Descriptor {
 	return output.Descriptor{Name: "Slide" + name, Doc: "holds that combiner's loops.", Type: "[Backends][DTypes]WindowLoops", Entry: entry}
 }
 
+func acrossLoop(b *output.Backend, name string, combiner int, d dtype, outer int) string {
+	return output.Loop[abi.AcrossArgs](b, fmt.Sprint("across", name, d.name, "By", outer), func(f *vec.Func) {
+		withTaps(f, d, combiner, func(t taps) { t.across(outer) })
+	})
+}
+
 // taps writes the loops of one combiner.
 type taps struct {
 	*vec.Func
 	dtype
 	combiner int
+	// For HastyMax, sums of what is read, which keep any NaN, and the least bits that are written, which are those of -0.
+	sums  []vec.Value
+	least vec.Value
 }
 
-// neutral returns what a missing tap counts as.
-func (t taps) neutral() vec.Value {
-	if t.combiner == abi.MaxOfTaps {
-		return t.Const(t.lane, math.Inf(-1))
+func withTaps(f *vec.Func, d dtype, combiner int, body func(taps)) {
+	f.Fit(d.lane)
+	t := taps{Func: f, dtype: d, combiner: combiner}
+	if combiner != abi.HastyMax {
+		body(t)
+		return
 	}
-	return t.Const(t.lane, 0)
+	for range f.Unroll {
+		t.sums = append(t.sums, f.Const(d.lane, 0).Var())
+	}
+	t.least = f.Const(vec.I32, 0).Var()
+	body(t)
+	doubts := vec.Bundle(t.sums...).IsNaN().Or(t.least.Equal(math.MinInt32))
+	f.If(doubts.Any(), func() { f.Int(1).Store(vec.I64, f.Field("Doubtful")) })
+}
+
+// noted is for each vector that is read, and returns it. Neighbours should be given different numbers.
+func (t taps) noted(x vec.Value, number int) vec.Value {
+	if t.combiner == abi.HastyMax {
+		sum := t.sums[number%len(t.sums)]
+		sum.Set(sum.Add(x))
+	}
+	return x
+}
+
+// result is for each bundle that is written, and returns it.
+func (t taps) result(x vec.Value) vec.Value {
+	for _, v := range x.Split() {
+		if t.combiner == abi.HastyMax {
+			t.least.Set(t.least.AtMost(v.As(vec.I32)))
+		}
+	}
+	return x
+}
+
+// neutral returns the result of an empty window.
+func (t taps) neutral() vec.Value {
+	if t.combiner == abi.WeighTaps {
+		return t.Const(t.lane, 0)
+	}
+	return t.Const(t.lane, math.Inf(-1))
 }
 
 func (t taps) first(x, weight vec.Value) vec.Value {
@@ -67,14 +119,28 @@ func (t taps) first(x, weight vec.Value) vec.Value {
 }
 
 func (t taps) next(sum, x, weight vec.Value) vec.Value {
-	if t.combiner == abi.WeighTaps {
+	switch t.combiner {
+	case abi.WeighTaps:
 		return x.MulAdd(weight, sum)
+	case abi.HastyMax:
+		return sum.AtLeast(x)
 	}
 	return sum.Maximum(x)
 }
 
+// elements returns how many fill the given bytes.
+func (t taps) elements(bytes vec.Int) vec.Int {
+	if t.lane.Size() == 1 {
+		return bytes
+	}
+	return bytes.Shr(t.lane.Log())
+}
+
 // weights loads those of a window.
 func (t taps) weights(window vec.Int) [2]vec.Value {
+	if t.combiner != abi.WeighTaps {
+		return [2]vec.Value{}
+	}
 	at := window.At(int(unsafe.Offsetof(abi.Window{}.Float32)))
 	if t.lane == vec.F64 {
 		at = window.At(int(unsafe.Offsetof(abi.Window{}.Float64)))
@@ -82,42 +148,47 @@ func (t taps) weights(window vec.Int) [2]vec.Value {
 	return [2]vec.Value{t.LoadSplat(t.lane, at), t.LoadSplat(t.lane, at.Plus(t.lane.Size()))}
 }
 
+// across unrolls the given outer taps, or loops over them if that is 0.
 func (t taps) across(outer int) {
 	var w abi.Window
 	dst, window := t.Arg("Dst"), t.Arg("Windows")
-	bytes, stride := t.Arg("N").Shl(t.lane.Log()), t.Arg("DstStride")
+	bytes := t.Arg("Bytes")
 	outerWeights := t.weights(t.Arg("Outer"))
-	usualTaps := []int{outer} // the counts whose loop over the taps is unrolled
-	if outer == 1 {
-		usualTaps = []int{2, 3}
+	usualTaps := [...][]int{nil, {2, 3}, {2}, {3}}[outer] // the counts whose loop over the taps is unrolled
+	countOf := func(window vec.Int) vec.Int { return t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.Count)))) }
+	reads := 0
+	load := func(at vec.Addr) vec.Value {
+		reads++
+		return t.noted(t.Load(t.lane, at), reads)
 	}
 
 	// each runs cover on every window.
-	each := func(unrolled []int, arg func(name string) vec.Int, cover func(combine combination)) {
+	each := func(arg func(name string) vec.Int, cover func(combine combination)) {
 		t.Repeat(t.Arg("Count"), func() {
 			src := t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.First)))).Mul(arg("SrcStride")).Add(arg("Src"))
-			count := func() vec.Int { return t.LoadInt(vec.I64, window.At(int(unsafe.Offsetof(w.Count)))) }
+			count := func() vec.Int { return countOf(window) }
 			weights := t.weights(window)
-			t.byCount(unrolled, count, func(known int) {
+			t.byCount(usualTaps, count, func(known int) {
 				combine := t.combination(known, count, src, func() vec.Int { return arg("TapStride") }, weights)
 				cover(func(at *vec.Int, load func(vec.Int) vec.Value) vec.Value {
-					return combine(at, func(from vec.Int) vec.Value {
+					return t.result(combine(at, func(from vec.Int) vec.Value {
 						if outer == 1 {
 							return load(from)
 						}
-						return t.combination(outer, nil, from, func() vec.Int { return arg("OuterStride") }, outerWeights)(nil, load)
-					})
+						count := func() vec.Int { return countOf(t.Arg("Outer")) }
+						return t.combination(outer, count, from, func() vec.Int { return arg("OuterStride") }, outerWeights)(nil, load)
+					}))
 				})
 			})
 			window.Advance(int(unsafe.Sizeof(w)))
-			dst.Advance(stride)
+			dst.Advance(t.Arg("DstStride"))
 		})
 	}
 	reload := func(name string) vec.Int { return t.Arg(name) }
 	partly := func() {
-		part := t.Part(t.Arg("N"))
-		each(nil, reload, func(combine combination) {
-			part.Store(dst.At(0), combine(nil, func(from vec.Int) vec.Value { return part.Load(t.lane, from.At(0)) }))
+		part := t.Part(t.elements(t.Arg("Bytes")))
+		each(reload, func(combine combination) {
+			part.Store(dst.At(0), combine(nil, func(from vec.Int) vec.Value { return t.noted(part.Load(t.lane, from.At(0)), 0) }))
 		})
 	}
 	// Runs of up to two vectors, which may overlap, need no loop.
@@ -127,16 +198,20 @@ func (t taps) across(outer int) {
 		for _, name := range []string{"Src", "SrcStride", "TapStride", "OuterStride"} {
 			held[name] = t.Arg(name)
 		}
-		each(usualTaps, func(name string) vec.Int { return held[name] }, func(combine combination) {
-			x := combine(nil, func(from vec.Int) vec.Value {
-				return vec.Bundle(t.Load(t.lane, from.At(0)), t.Load(t.lane, from.Indexed(last, 1)))
-			}).Split()
+		each(func(name string) vec.Int { return held[name] }, func(combine combination) {
+			x := combine(nil, func(from vec.Int) vec.Value { return vec.Bundle(load(from.At(0)), load(from.Indexed(last, 1))) }).Split()
 			x[0].Store(dst.At(0))
 			x[1].Store(dst.Indexed(last, 1))
 		})
 	}
-	looped := func() { each(usualTaps, reload, func(combine combination) { t.coverRun(dst, bytes, combine) }) }
-	t.IfElse(bytes.Below(t.Bytes), partly, func() { t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped) })
+	looped := func() { each(reload, func(combine combination) { t.coverRun(dst, bytes, load, combine) }) }
+	if outer == 0 {
+		t.IfElse(bytes.Below(t.Bytes), partly, looped)
+	} else if outer == 1 {
+		t.IfElse(bytes.Below(t.Bytes), partly, func() { t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped) })
+	} else {
+		t.IfElse(bytes.AtMost(2*t.Bytes), twice, looped)
+	}
 }
 
 // A combination returns the result of a window's taps, each of which load reads, from
@@ -175,7 +250,7 @@ func (t taps) combination(known int, count func() vec.Int, src vec.Int, stride f
 		left := count()
 		sum = sum.Var()
 		t.If(left.Is(0), func() { sum.Set(t.neutral()) })
-		t.While(left.Above(1), func() {
+		briefly(t.Func, left.Above(1), func() {
 			sum.Set(more())
 			left.Advance(-1)
 		})
@@ -184,13 +259,13 @@ func (t taps) combination(known int, count func() vec.Int, src vec.Int, stride f
 }
 
 // coverRun fills a run of at least one vector. The last vector overlaps the one before it.
-func (t taps) coverRun(dst, bytes vec.Int, combine combination) {
+func (t taps) coverRun(dst, bytes vec.Int, load func(vec.Addr) vec.Value, combine combination) {
 	at := t.Int(0)
 	turn := func(vectors int) {
 		combine(&at, func(from vec.Int) vec.Value {
 			loaded := make([]vec.Value, vectors)
 			for i := range loaded {
-				loaded[i] = t.Load(t.lane, from.At(i*t.Bytes))
+				loaded[i] = load(from.At(i * t.Bytes))
 			}
 			return vec.Bundle(loaded...)
 		}).Store(dst.Indexed(at, 1))
@@ -198,115 +273,15 @@ func (t taps) coverRun(dst, bytes vec.Int, combine combination) {
 	}
 	if t.Unroll > 2 {
 		last := bytes.Sub(t.Unroll * t.Bytes)
-		t.While(at.AtMost(last), func() { turn(t.Unroll) })
+		briefly(t.Func, at.AtMost(last), func() { turn(t.Unroll) })
 	}
 	last := bytes.Sub(2 * t.Bytes)
-	t.If(at.AtMost(last), func() { t.DoWhile(at.AtMost(last), func() { turn(2) }) })
-	t.If(at.Below(bytes), func() {
-		t.DoWhile(at.Below(bytes), func() {
-			at.Set(at.Min(bytes.Sub(t.Bytes)))
-			turn(1)
-		})
+	briefly(t.Func, at.AtMost(last), func() { turn(2) })
+	briefly(t.Func, at.Below(bytes), func() {
+		at.Set(at.Min(bytes.Sub(t.Bytes)))
+		turn(1)
 	})
 }
 
-// along takes several rows at a time, which share the loads from the tables. It learns
-// where a group goes before it stores the last one, so that no store waits for its address.
-func (t taps) along(sources int) {
-	dst, src, dstStride := t.Arg("Dst"), t.Arg("Src"), t.Arg("DstStride")
-	inTurns(t.Func, t.Arg("Rows"), t.Unroll, func(rows int) {
-		offsets, vectors, to := t.Arg("Offsets"), t.Arg("Vectors"), dst.Copy()
-		read := t.reader(src, rows, sources)
-		t.DoWhile(to.AtLeast(dst), func() {
-			x := t.group(read, offsets, vectors).Split()
-			lanes, next := t.LoadInt(vec.I32, offsets.At(0)), t.LoadInt(vec.I32, offsets.At(4))
-			each := func(store func(vec.Addr, vec.Value)) {
-				for row, at := range rowsAt(to, dstStride, rows) {
-					store(at, x[row])
-				}
-			}
-			t.IfElse(lanes.Is(0),
-				func() { each(func(at vec.Addr, x vec.Value) { x.Store(at) }) },
-				func() { each(t.Part(lanes).Store) })
-			to.Set(next.Add(dst))
-			offsets.Advance(8)
-		})
-		dst.Advance(dstStride.Shl(loop.Log2(rows)))
-		src.Advance(t.Arg("SrcStride").Shl(loop.Log2(rows)))
-	})
-}
-
-// reader returns what loads a tap's vectors from some rows, as a bundle for each source.
-func (t taps) reader(src vec.Int, rows, sources int) func(place vec.Int) []vec.Value {
-	read := func(place vec.Int) (loaded []vec.Value) {
-		from := place.Add(src)
-		for range sources {
-			var vectors []vec.Value
-			for _, at := range rowsAt(from, t.Arg("SrcStride"), rows) {
-				vectors = append(vectors, t.LoadBytes(vec.I32, at, t.Bytes))
-			}
-			loaded, from = append(loaded, vec.Bundle(vectors...)), from.Add(t.Arg("Second"))
-		}
-		return loaded
-	}
-	if t.combiner != abi.PickTap {
-		return read
-	}
-	kept := make([]vec.Value, sources) // an enlargement makes several groups from the same vectors
-	for i := range kept {
-		kept[i] = vec.Bundle(slices.Repeat([]vec.Value{t.Const(vec.I32, 0)}, rows)...).Var()
-	}
-	return func(place vec.Int) []vec.Value {
-		t.If(place.AtLeast(0), func() {
-			for i, x := range read(place) {
-				kept[i].Set(x)
-			}
-		})
-		return kept
-	}
-}
-
-// group combines the taps of one vector in each row, and moves the tables past them.
-func (t taps) group(read func(place vec.Int) []vec.Value, offsets, vectors vec.Int) vec.Value {
-	tap := func() (x, weight vec.Value) {
-		loaded, index := read(t.LoadInt(vec.I32, offsets.At(0))), t.LoadBytes(vec.I32, vectors.At(0), t.Bytes)
-		x, weight = t.pick(loaded, index), t.Load(t.lane, vectors.At(t.Bytes))
-		if t.combiner != abi.PickTap {
-			x = index.Less(0).Select(t.neutral().As(vec.I32), x)
-		}
-		offsets.Advance(4)
-		if vectors.Advance(t.Bytes); t.combiner == abi.WeighTaps {
-			vectors.Advance(t.Bytes)
-		}
-		return x.As(t.lane), weight
-	}
-	sum := t.first(tap())
-	if t.combiner == abi.PickTap {
-		return sum
-	}
-	sum, left := sum.Var(), t.Arg("Taps")
-	t.While(left.Above(1), func() {
-		x, weight := tap()
-		sum.Set(t.next(sum, x, weight))
-		left.Advance(-1)
-	})
-	return sum
-}
-
-// pick returns the lanes that an index names, among those of one or two sources.
-func (t taps) pick(sources []vec.Value, index vec.Value) vec.Value {
-	if len(sources) == 2 && t.Has(machine.Shuffle2, vec.I32) {
-		return sources[0].Apply(machine.Shuffle2, sources[1], index)
-	}
-	unit, within := vec.I32, index
-	if t.Bytes == vec.Block {
-		unit, within = vec.I8, index.As(vec.I8).And(vec.Block-1)
-	}
-	second, picked := index.As(unit).Greater(t.Bytes/unit.Size()-1), sources[0].As(unit).Split()
-	for row, x := range picked {
-		if picked[row] = x.Shuffle(within); len(sources) == 2 {
-			picked[row] = second.Select(sources[1].As(unit).Split()[row].Shuffle(within), picked[row])
-		}
-	}
-	return vec.Bundle(picked...).As(vec.I32)
-}
+// briefly is While for a loop with too few turns to repay aligning it.
+func briefly(f *vec.Func, c vec.Condition, body func()) { f.If(c, func() { f.DoWhile(c, body) }) }

@@ -29,6 +29,7 @@ type Axis struct {
 	Sampling
 	In, Out int
 	period  int // the outputs in each repeat
+	least   int // the length of the shortest source, which may have to fill a vector
 
 	// The rest is for a Pool.
 	Kernel, Stride, Dilation, Before, After int64
@@ -89,16 +90,14 @@ func (a *Axis) taps() int {
 	return min(a.In, 2)
 }
 
-// isThin reports whether a loop can take the taps of each window as its outer ones:
-// they are few, there is at least one, and one alone has all the weight.
-func (a *Axis) isThin() bool {
-	for _, at := range [...]int{0, a.Out - 1} {
-		var w asm.Window
-		if a.Window(&w, at); w.Count == 0 || w.Count == 1 && w.Float64[0] != 1 {
-			return false
-		}
-	}
-	return a.Dilation <= 1 && a.taps() <= asm.MaxOuterTaps
+// isFull reports whether every window is known to have a tap.
+func (a *Axis) isFull() bool {
+	return a.Sampling != Pool || a.Dilation <= int64(a.In) && a.Before < a.reach() && a.start(a.Out-1) < int64(a.In)
+}
+
+// overlaps reports whether most inputs are read for several outputs.
+func (a *Axis) overlaps() bool {
+	return a.Sampling == Pool && a.Kernel > a.Stride || a.Sampling != Pool && a.Out > a.In
 }
 
 // skips reports whether neighbouring outputs are more than one input apart.
@@ -106,41 +105,61 @@ func (a *Axis) skips() bool {
 	return a.Stride > 1 || a.Sampling != Pool && a.In > cmp.Or(a.period, a.Out)
 }
 
-// Window sets w to the taps of an output. An empty window's First means nothing.
-func (a *Axis) Window(w *asm.Window, at int) {
-	in, out := uint64(a.In), uint64(a.Out)
-	switch a.Sampling {
-	case Pool:
-		a.poolWindow(w, at)
-	case Nearest:
-		first, _ := mulDiv(uint64(at), in, 0, out)
-		set(w, first, 1, 1, 0)
-	case repeated:
-		set(w, at%a.period*a.In/a.period, 1, 1, 0)
-	case Corners:
-		first, fraction := mulDiv(uint64(at), in-1, 0, max(out-1, 1))
-		a.between(w, first, fraction)
-	case Centers:
-		next, fraction := mulDiv(2*uint64(at)+1, in, out, 2*out)
-		a.between(w, next-1, fraction)
+// windows sets the taps of the outputs from first on, counted from an origin in the input. An empty window starts there.
+func (a *Axis) windows(windows []asm.Window, first, origin int) {
+	if a.Sampling == Pool {
+		for i := range windows {
+			w := &windows[i]
+			a.PoolWindow(w, first+i)
+			if w.First -= origin; w.Count == 0 {
+				w.First = 0
+			}
+		}
+		return
+	}
+	// Output i lies at (i*step + start) / unit, which is kept as a whole part and a remainder.
+	step, start, unit := a.ratio()
+	whole, rest := mulDiv(uint64(first), step, start, unit)
+	strides, more, share := int(step/unit), step%unit, 1/float64(unit)
+	if a.Sampling == Centers {
+		whole--
+	}
+	sampling, in := a.Sampling, a.In
+	for i := range windows {
+		// A tap without weight is left out, lest its NaN spread.
+		switch w := &windows[i]; {
+		case sampling == repeated:
+			set(w, whole%in, 1, 1, 0)
+		case sampling == Nearest || whole < 0 || whole == in-1 || rest == 0:
+			set(w, max(whole, 0)-origin, 1, 1, 0)
+		default:
+			set(w, whole-origin, 2, float64(int64(unit-rest))*share, float64(int64(rest))*share)
+		}
+		whole, rest = whole+strides, rest+more
+		if rest >= unit {
+			whole, rest = whole+1, rest-unit
+		}
 	}
 }
 
-// mulDiv returns the whole part and the fraction of (a*b + c) / d, with no overflow on the way.
-func mulDiv(a, b, c, d uint64) (whole int, fraction float64) {
+// ratio says where the outputs of a resizing lie. For Centers, that is one input too far.
+func (a *Axis) ratio() (step, start, unit uint64) {
+	in, out := uint64(a.In), uint64(cmp.Or(a.period, a.Out))
+	switch a.Sampling {
+	case Corners:
+		return in - 1, 0, max(out-1, 1)
+	case Centers:
+		return 2 * in, in + out, 2 * out
+	}
+	return in, 0, out
+}
+
+// mulDiv returns the quotient and the remainder of (a*b + c) / d, with no overflow on the way.
+func mulDiv(a, b, c, d uint64) (quotient int, remainder uint64) {
 	high, low := bits.Mul64(a, b)
 	low, carry := bits.Add64(low, c, 0)
-	quotient, remainder := bits.Div64(high+carry, low, d)
-	return int(quotient), float64(remainder) / float64(d)
-}
-
-// between leaves out a tap without weight, lest its NaN spread.
-func (a *Axis) between(w *asm.Window, first int, fraction float64) {
-	if first < 0 || first == a.In-1 || fraction == 0 {
-		set(w, max(first, 0), 1, 1, 0)
-	} else {
-		set(w, first, 2, 1-fraction, fraction)
-	}
+	whole, remainder := bits.Div64(high+carry, low, d)
+	return int(whole), remainder
 }
 
 func set(w *asm.Window, first, count int, head, rest float64) {
@@ -148,7 +167,8 @@ func set(w *asm.Window, first, count int, head, rest float64) {
 	w.Float32[0], w.Float32[1], w.Float64[0], w.Float64[1] = float32(head), float32(rest), head, rest
 }
 
-func (a *Axis) poolWindow(w *asm.Window, at int) {
+// PoolWindow sets w to the taps of one output of a pool. An empty window's First means nothing.
+func (a *Axis) PoolWindow(w *asm.Window, at int) {
 	start := a.start(at)
 	tapsBefore := func(position int64) int64 {
 		distance := max(position-start, 0)
@@ -188,14 +208,14 @@ func (a *Axis) source(first, count int) (start, length int) {
 	low, high := int64(0), int64(a.In)
 	if a.Sampling == Pool {
 		low, high = a.start(first), a.start(first+count-1)+a.reach()
-	} else if a.Sampling != repeated {
-		var head, last asm.Window
-		a.Window(&head, first)
-		a.Window(&last, first+count-1)
-		low, high = int64(head.First), int64(last.First+last.Count)
+	} else if a.Sampling != repeated && count < a.Out {
+		var ends [2]asm.Window
+		a.windows(ends[:1], first, 0)
+		a.windows(ends[1:], first+count-1, 0)
+		low, high = int64(ends[0].First), int64(ends[1].First+ends[1].Count)
 	}
-	start = int(min(max(low, 0), int64(a.In-1)))
-	return start, max(int(min(max(high, 0), int64(a.In)))-start, 1)
+	start = int(min(max(low, 0), int64(a.In-a.least)))
+	return start, max(int(min(max(high, 0), int64(a.In)))-start, a.least)
 }
 
 // longestSource returns a bound on the length of source, for that many outputs anywhere.
@@ -205,9 +225,9 @@ func (a *Axis) longestSource(count int) int {
 		return length
 	}
 	if a.Sampling == Pool {
-		return int(min(int64(count-1)*a.Stride+a.reach(), int64(a.In)))
+		return max(int(min(int64(count-1)*a.Stride+a.reach(), int64(a.In))), a.least)
 	}
 	// No sampling steps further than In/(Out-1).
 	steps, _ := mulDiv(uint64(count-1), uint64(a.In), uint64(a.Out-2), uint64(a.Out-1))
-	return min(steps+a.taps(), a.In)
+	return max(min(steps+a.taps(), a.In), a.least)
 }

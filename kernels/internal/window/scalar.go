@@ -11,6 +11,8 @@ import (
 // scalarAcross returns the plain Go loop, which takes runs of any length and so needs no twin with lanes along the dim.
 func scalarAcross(combiner int, dtype strided.DType) func(*asm.AcrossArgs) {
 	switch single := dtype == strided.Float32; {
+	case combiner == asm.PickTap:
+		return pick
 	case combiner == asm.WeighTaps && single:
 		return func(a *asm.AcrossArgs) { weigh[float32](a) }
 	case combiner == asm.WeighTaps:
@@ -22,10 +24,16 @@ func scalarAcross(combiner int, dtype strided.DType) func(*asm.AcrossArgs) {
 }
 
 func runAt[T any](a *asm.AcrossArgs, base unsafe.Pointer, offset int) []T {
-	return unsafe.Slice((*T)(unsafe.Add(base, offset)), a.N)
+	first := (*T)(unsafe.Add(base, offset))
+	return unsafe.Slice(first, uintptr(a.Bytes)/unsafe.Sizeof(*first))
 }
 
-// largest also picks, since it leaves the bits of a single tap as they are.
+func pick(a *asm.AcrossArgs) {
+	for at, w := range unsafe.Slice(a.Windows, a.Count) {
+		copy(runAt[byte](a, a.Dst, at*a.DstStride), runAt[byte](a, a.Src, w.First*a.SrcStride))
+	}
+}
+
 func largest[T float32 | float64](a *asm.AcrossArgs) {
 	for at, w := range unsafe.Slice(a.Windows, a.Count) {
 		dst := runAt[T](a, a.Dst, at*a.DstStride)

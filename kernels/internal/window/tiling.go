@@ -1,7 +1,6 @@
 package window
 
 import (
-	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/grid"
 )
@@ -9,6 +8,8 @@ import (
 const (
 	// maxTaps bounds a window along one dim. A longer chain of sums would lose accuracy.
 	maxTaps = 64
+	// bundle is how many planes a loop with lanes along a dim likes to take at once.
+	bundle = 4
 	// A table for lanes along a dim has an entry for each tap of each element in a row of a tile.
 	leastEntries, mostEntries = 256, 4096
 )
@@ -16,8 +17,10 @@ const (
 // source returns a bound on the extent of the input that a tile reads.
 func (s *slide) source(tile *shape) shape {
 	source := *tile
-	for _, d := range s.passes {
-		source[d] = s.axes[d].longestSource(tile[d])
+	for d := row; d < planes; d++ {
+		if a := &s.axes[d]; !a.isIdentity() {
+			source[d] = a.longestSource(tile[d])
+		}
 	}
 	return source
 }
@@ -29,8 +32,8 @@ func (s *slide) footprint() (scratch, most int) {
 		scratch = most
 	}
 	for i, d := range s.passes {
-		extent[d] = s.tile[d]
-		if most = max(most, extent.volume()); i < len(s.passes)-1 && !s.paired || i == len(s.passes)-1 && s.out.dtype != s.dtype {
+		s.advance(&extent, &s.tile, d)
+		if most = max(most, extent.volume()); i < len(s.passes)-1 || s.out.dtype != s.dtype {
 			scratch = max(scratch, extent.volume())
 		}
 	}
@@ -38,7 +41,7 @@ func (s *slide) footprint() (scratch, most int) {
 }
 
 // cut chooses the tile. It reports false if a single window is too large for one.
-func (s *slide) cut(caches dispatch.Caches) bool {
+func (s *slide) cut() bool {
 	for d := range s.tile {
 		if s.tile[d] = s.axes[d].Out; s.axes[d].taps() > maxTaps {
 			return false
@@ -46,7 +49,7 @@ func (s *slide) cut(caches dispatch.Caches) bool {
 	}
 	s.limitTables()
 	// Neighbouring tiles repeat some work, and short runs are slow, so a tile outgrows L1 before it gets thin.
-	l1, l2 := caches.L1/s.dtype.Size(), caches.L2/s.dtype.Size()
+	l1, l2 := s.caches.L1/s.dtype.Size(), s.caches.L2/s.dtype.Size()
 	s.shrink(l1/2, l2/8, s.thickness)
 	s.shrink(l2/4, l2/2, s.thinness)
 	s.tiles = 1
@@ -69,6 +72,9 @@ func (s *slide) shrink(scratch, most int, least func(d int) int) {
 			if d <= row && half > 16 { // whole vectors
 				half = ints.CeilDiv(half, 16) * 16
 			}
+			if d == planes && half > bundle {
+				half = ints.RoundUp(half, bundle)
+			}
 			if half >= s.tile[d] {
 				break
 			}
@@ -85,9 +91,11 @@ func (s *slide) thickness(d int) int {
 		return run
 	case d == row:
 		return max(run/s.tile[channels], 8)
+	case d == planes && s.paired && s.axes[channels].In < s.lanes:
+		return bundle
 	case d >= planes || a.isIdentity():
 		return 1
-	case a.Sampling == Pool && (a.reach() <= a.Stride || s.in.dtype == s.dtype && s.passes[0] == d):
+	case a.Sampling == Pool && (a.reach() <= a.Stride || s.in.dtype == s.dtype && (s.passes[0] == d || s.paired)):
 		return 4 // nothing is computed twice, but later passes like several rows
 	case a.Sampling == Pool:
 		return int(min(4*a.reach()/a.Stride, int64(a.Out)))
@@ -101,7 +109,7 @@ func (s *slide) thickness(d int) int {
 // thinness returns the least extent along a dim that a tile can have.
 func (s *slide) thinness(d int) int {
 	if d == channels {
-		return 16
+		return max(s.lanes, 16)
 	}
 	return 1
 }
@@ -120,25 +128,25 @@ func (s *slide) limitTables() {
 				s.tile[d] = min(ints.CeilDiv(grid.Even(s.tile[d], room), 16)*16, s.tile[d])
 			}
 		}
-		extent[d] = s.tile[d]
+		s.advance(&extent, &s.tile, d)
 	}
 }
 
-// repaysSpreading reports whether a table of lanes along a dim would be used more than a few
-// times. In one long row that is resized, as of sound, each tile would need a new one.
-func (s *slide) repaysSpreading(dim int) bool {
+// maySpread reports whether lanes can lie along a dim, and their table would be used more than a
+// few times. In one long row that is resized, as of sound, each tile would need a new one.
+func (s *slide) maySpread(dim int) bool {
 	const uses = 4
-	rows := 1
+	a, rows := &s.axes[dim], 1
 	for d := dim + 1; d < rank; d++ {
 		rows *= min(s.axes[d].Out, uses)
 	}
-	return s.count[dim] == 1 || s.axes[dim].Sampling == Pool || rows >= uses
+	return a.isFull() && (a.Sampling == Pool || a.Out <= leastEntries || rows >= uses)
 }
 
 // chooseStaging sends an operand through scratch if it has another dtype, or lacks runs that fill a vector.
 func (s *slide) chooseStaging() {
 	source, first, last := s.source(&s.tile), s.passes[0], s.passes[len(s.passes)-1]
-	s.in.staged = s.in.dtype != s.dtype || !s.suits(s.in.at(&shape{}), &source, first, s.lanes)
+	s.in.staged = s.in.dtype != s.dtype || !s.suits(s.in.at(&shape{}), &source, first, s.shortestRow())
 	s.out.staged = s.out.dtype != s.dtype || !s.suits(s.out.at(&shape{}), &s.tile, last, 0)
 }
 
@@ -152,14 +160,12 @@ func (s *slide) suits(v view, extent *shape, dim, length int) bool {
 	return run >= max(s.lanes, 4)
 }
 
-// sources returns how many vectors a tap reads, where lanes lie along a dim.
-func (s *slide) sources(d int) int {
-	a, run := &s.axes[d], s.axes[channels].In
-	// Two may hold all of a repeated row, so that a vector can run on from one copy into the next.
-	if a.skips() || a.period*run%s.lanes != 0 && a.In*run > s.lanes && a.In*run <= 2*s.lanes {
-		return 2
+// shortestRow returns the least elements that a loop with lanes along a row reads from it.
+func (s *slide) shortestRow() int {
+	if s.loops.Along.Masked {
+		return 0
 	}
-	return 1
+	return s.lanes
 }
 
 // locate sets where a tile starts in the output, and its extent. The spatial dims go

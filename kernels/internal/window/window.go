@@ -21,7 +21,8 @@ const MaxAxes = 3
 type Op struct {
 	Name     string
 	Combiner int
-	Loops    *[asm.Backends][asm.DTypes]asm.WindowLoops
+	// Loops is nil for PickTap, and Hasty for all but MaxOfTaps.
+	Loops, Hasty *[asm.Backends][asm.DTypes]asm.WindowLoops
 }
 
 // An operand is the input or the output.
@@ -36,12 +37,15 @@ type slide struct {
 	op      *Op
 	dtype   strided.DType // computed on
 	lanes   int           // in a vector, or 0 on the scalar back end
+	loops   asm.WindowLoops
+	hasty   *asm.WindowLoops // nil, or faster loops that can tell when they may be wrong
+	caches  dispatch.Caches
 	space   dispatch.Space
 	out, in operand
 	axes    [rank]Axis // those that are not spatial are identities
 	passes  []int      // the dims that are not, in the order in which they are done
 	room    [MaxAxes]int
-	// paired makes one pass of two, which overlaps their arithmetic with the wait for memory.
+	// paired has the pass along rows do that along columns too, which overlaps their arithmetic with the wait for memory.
 	paired bool
 
 	tile, count    shape // a tile's extent in the output, and how many there are along each dim
@@ -50,13 +54,14 @@ type slide struct {
 
 var slides dispatch.Pool[slide]
 
-// Run computes out from x, which are disjoint and not empty, on float32 or float64. If
-// they have one dtype of that size, their bits are taken for it. Run does nothing, and
-// reports false, if a pool is better done as a reduction: it has one window, or very large ones.
+// Run computes out from x, which are disjoint and not empty, on float32 or float64,
+// or for PickTap on any dtype. Run does nothing, and reports
+// false, if a pool is better done as a reduction: it has one window, or very large ones.
 func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, x *strided.Tensor) bool {
 	s := slides.Get()
 	defer s.release()
-	s.op, s.dtype, s.lanes = op, compute, e.VectorBytes()/compute.Size()
+	s.op, s.dtype, s.caches = op, compute, e.Caches
+	s.chooseLoops(e)
 	s.arrange(axes, out, x)
 	s.foldRepeats()
 	if s.orderPasses(); len(s.passes) == 0 {
@@ -64,7 +69,7 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 		return true
 	}
 	global := axes[0].Sampling == Pool && s.axes[row].Out*s.axes[column].Out*s.axes[column+1].Out == 1
-	if s.paired = s.pairs(e.ISA); global || !s.cut(e.Caches) {
+	if s.pair(); global || !s.cut() {
 		return false
 	}
 	s.chooseStaging()
@@ -81,6 +86,26 @@ func Run(e *dispatch.Executor, op *Op, compute strided.DType, axes []Axis, out, 
 	return true
 }
 
+func (s *slide) chooseLoops(e *dispatch.Executor) {
+	if s.hasty = nil; s.op.Hasty != nil && s.op.Hasty[e.ISA][s.dtype].Across[0] != nil {
+		s.hasty = &s.op.Hasty[e.ISA][s.dtype]
+	}
+	if s.op.Loops != nil {
+		s.loops = s.op.Loops[e.ISA][s.dtype]
+	} else {
+		pickers := &asm.SlidePick[e.ISA]
+		s.loops = asm.WindowLoops{Along: pickers.Words}
+		if s.loops.Across[0] = pickers.Across; s.dtype.Size() < 4 {
+			if s.loops.Along = pickers.Bytes; e.ShuffleBytes() > pickers.Bytes.Bytes {
+				s.loops.Along = pickers.WideBytes
+			}
+		}
+	}
+	if s.lanes = s.loops.Along.Bytes / s.dtype.Size(); s.lanes == 0 {
+		s.loops.Across[0] = scalarAcross(s.op.Combiner, s.dtype)
+	}
+}
+
 func (s *slide) release() {
 	s.space.Forget()
 	s.out.ptr, s.in.ptr = nil, nil
@@ -89,14 +114,11 @@ func (s *slide) release() {
 
 // arrange gives each of the tensors' dims its place in a tile.
 func (s *slide) arrange(axes []Axis, out, x *strided.Tensor) {
-	sameBits := out.DType() == x.DType() && x.DType().Size() == s.dtype.Size()
 	s.space.Reset(out)
 	for i, t := range [...]*strided.Tensor{out, x} {
 		s.space.Add(t) // which finds memory for a Scalar
 		o := [...]*operand{&s.out, &s.in}[i]
-		if *o = (operand{buffer: buffer{ptr: s.space.Operands[i].Ptr}, dtype: t.DType()}); sameBits {
-			o.dtype = s.dtype
-		}
+		*o = operand{buffer: buffer{ptr: s.space.Operands[i].Ptr}, dtype: t.DType()}
 	}
 	for d := range s.axes {
 		s.axes[d] = Axis{Sampling: Nearest, In: 1, Out: 1}
@@ -167,22 +189,37 @@ func (s *slide) orderPasses() {
 			s.passes = append(s.passes, d)
 		}
 	}
+	run := 1
+	for d := range planes {
+		a := &s.axes[d]
+		a.least = min(max(ints.CeilDiv(s.lanes, run), 1), a.In)
+		run = min(run*min(a.In, a.Out, s.lanes+1), s.lanes+1)
+	}
 }
 
-// pairs reports whether one loop can do both passes, and repeats little of their work.
-func (s *slide) pairs(isa dispatch.ISA) bool {
-	along, down := &s.axes[row], &s.axes[column]
-	switch {
-	case len(s.passes) != 2 || s.passes[0]+s.passes[1] != row+column:
-	case s.lanes == 0 || s.axes[channels].In < s.lanes || !down.isThin() || along.taps() > asm.MaxOuterTaps:
-	case s.op.Combiner == asm.WeighTaps:
-		return down.Out/2 <= down.In
-	case s.op.Combiner == asm.MaxOfTaps && isa == dispatch.AVX2: // whose maximum is too dear to repeat
-		return along.reach() <= along.Stride
+// pair joins the passes along rows and columns, if one loop can do both and repeats little of their work.
+func (s *slide) pair() {
+	along, down, run := &s.axes[row], &s.axes[column], s.axes[channels].In
+	switch s.paired = false; {
+	case s.lanes == 0 || along.isIdentity() || down.isIdentity() || !down.isFull() || down.Dilation > 1:
+	case s.op.Combiner == asm.WeighTaps && down.Out/2 > down.In:
+	case run < s.lanes:
+		_, shared := s.reading(row, run)
+		s.paired = shared && s.maySpread(row)
 	default:
-		return true
+		s.paired = max(down.taps(), along.taps()) <= asm.MaxOuterTaps
 	}
-	return false
+	if s.paired {
+		at := slices.Index(s.passes, column)
+		s.passes = slices.Delete(s.passes, at, at+1)
+	}
+}
+
+// advance takes an extent through the pass along a dim.
+func (s *slide) advance(extent, final *shape, dim int) {
+	if extent[dim] = final[dim]; s.paired && dim == row {
+		extent[column] = final[column]
+	}
 }
 
 func (s *slide) plan(isa dispatch.ISA, threads int) dispatch.Plan {

@@ -5,15 +5,18 @@ import (
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
+	"github.com/stridewise/stridewise/internal/ints"
+	"github.com/stridewise/stridewise/kernels/internal/grid"
 )
 
 // A slider is one thread's part in a slide.
 type slider struct {
 	*slide
-	loops        asm.WindowLoops
 	fetch, store stage
 	buffers      [MaxAxes - 1]buffer // between passes
-	tables       [rank]table
+	kept         [MaxAxes][3]table   // along each axis, those of the first tile, of any in the middle, and of the last
+	tables       [planes]*table      // of this tile
+	loops        *asm.WindowLoops    // the slide's, or its hasty ones until they leave a doubt
 	across       asm.AcrossArgs
 	along        asm.AlongArgs
 }
@@ -23,26 +26,27 @@ var sliders dispatch.Pool[slider]
 // Work makes the tiles that fall to a thread.
 func (s *slide) Work(w *dispatch.Worker) {
 	t := sliders.Get()
-	if t.slide, t.loops = s, s.op.Loops[w.ISA][s.dtype]; t.loops.Across[0] == nil {
-		t.loops.Across[0] = scalarAcross(s.op.Combiner, s.dtype)
+	if t.slide, t.loops = s, s.hasty; s.hasty == nil {
+		t.loops = &s.loops
 	}
 	source := s.source(&s.tile)
 	t.fetch.open(w, s, &s.in, &source)
 	t.store.open(w, s, &s.out, &s.tile)
-	for i, d := range s.passes {
-		t.tables[d].open(s, d)
-		if source[d] = s.tile[d]; i < len(s.passes)-1 && !s.paired {
-			t.buffers[i].ptr = s.scratch(w, &source)
-		}
+	for i, d := range s.passes[:len(s.passes)-1] {
+		s.advance(&source, &s.tile, d)
+		t.buffers[i].ptr = s.scratch(w, &source)
 	}
 	for part := range w.Parts {
 		for tile := part * s.perPart; tile < min((part+1)*s.perPart, s.tiles); tile++ {
-			t.makeTile(tile)
+			if t.makeTile(tile); t.across.Doubtful|t.along.Doubtful != 0 {
+				t.loops, t.across.Doubtful, t.along.Doubtful = &s.loops, 0, 0
+				t.makeTile(tile)
+			}
 		}
 	}
 	t.fetch.Close()
 	t.store.Close()
-	t.slide, t.across, t.along = nil, asm.AcrossArgs{}, asm.AlongArgs{}
+	t.slide, t.loops, t.across, t.along = nil, nil, asm.AcrossArgs{}, asm.AlongArgs{}
 	sliders.Put(t)
 }
 
@@ -59,10 +63,17 @@ func (t *slider) makeTile(tile int) {
 	for d := range final {
 		from[d], extent[d] = start[d], final[d]
 	}
-	for _, d := range t.passes {
-		table := &t.tables[d]
-		table.describe(&t.axes[d], start[d], final[d])
-		from[d], extent[d] = table.start, table.length
+	for d := row; d < planes; d++ {
+		if t.axes[d].isIdentity() {
+			continue
+		}
+		which := min(start[d], 1)
+		if start[d]+final[d] == t.axes[d].Out {
+			which *= 2
+		}
+		table := &t.kept[d-row][which]
+		table.describe(t.slide, d, start[d], final[d])
+		t.tables[d], from[d], extent[d] = table, table.start, table.length
 	}
 	src, out := t.in.at(&from), t.out.at(&start)
 	if t.in.staged {
@@ -73,77 +84,74 @@ func (t *slider) makeTile(tile int) {
 	if t.out.staged {
 		dst = t.store.view
 	}
-	if t.paired {
-		t.passBoth(dst, src, &final)
-	} else {
-		t.passEach(dst, src, &final, &extent)
+	for i, d := range t.passes {
+		t.advance(&extent, &final, d)
+		next := dst
+		if i < len(t.passes)-1 {
+			next = t.buffers[i].pack(&extent, t.dtype.Size())
+		}
+		t.pass(d, next, src, &extent, i > 0 || t.in.staged)
+		src = next
 	}
 	if t.out.staged {
 		t.store.copy(out, &final)
 	}
 }
 
-// passEach takes the extent from that of src to that of dst, one dim at a time.
-func (t *slider) passEach(dst, src view, final, extent *shape) {
-	for i, d := range t.passes {
-		extent[d] = final[d]
-		next := dst
-		if i < len(t.passes)-1 {
-			next = t.buffers[i].pack(extent, t.dtype.Size())
-		}
-		t.pass(d, next, src, extent, i > 0 || t.in.staged)
-		src = next
-	}
-}
-
-// passBoth slides the window along rows and columns at once. The channels are dense.
-func (t *slider) passBoth(dst, src view, extent *shape) {
-	a, outer := t.aim(row, dst, src, extent[channels]), t.tables[column].windows
-	a.OuterStride = src.stride[column]
-	images := nest{dst: dst.ptr, src: src.ptr}
-	for d := column + 1; d < rank; d++ {
-		images.add(extent[d], dst.stride[d], src.stride[d])
-	}
-	for to, from := range images.all {
-		for i := range outer {
-			a.Outer, a.Dst, a.Src = &outer[i], unsafe.Add(to, i*dst.stride[column]), unsafe.Add(from, outer[i].First*a.OuterStride)
-			dispatch.Call(t.loops.Across[a.Outer.Count-1], a)
-		}
-	}
-}
-
-// aim sets what a loop across runs needs for a pass along a dim, but for its addresses.
-func (t *slider) aim(dim int, dst, src view, run int) *asm.AcrossArgs {
-	a, windows := &t.across, t.tables[dim].windows
-	a.Windows, a.Count, a.N = &windows[0], len(windows), run
-	a.DstStride, a.SrcStride, a.TapStride = dst.stride[dim], src.stride[dim], src.stride[dim]*t.axes[dim].Spacing()
-	return a
-}
+// whole is the outer window of a pass that has none.
+var whole = []asm.Window{{Count: 1, Float32: [2]float32{1}, Float64: [2]float64{1}}}
 
 // pass slides the window along one dim. The extent is that of dst. If src is padded, it may be read past its end.
 func (t *slider) pass(dim int, dst, src view, extent *shape, padded bool) {
-	size, table := t.dtype.Size(), &t.tables[dim]
+	size, table, outer, last := t.dtype.Size(), t.tables[dim], whole, dim
+	if t.paired && dim == row {
+		outer, last = t.tables[column].windows, column
+	}
 	_, dims := dst.run(extent, dim, size)
 	run, dims := src.run(extent, dims, size)
 	dense := dims == dim && (extent[dim] == 1 || dst.stride[dim] == run*size) && (table.length == 1 || src.stride[dim] == run*size)
-	rows := nest{dst: dst.ptr, src: src.ptr}
+	rest := nest{dst: dst.ptr, src: src.ptr}
 	for d := dims; d < rank; d++ {
-		if d != dim {
-			rows.add(extent[d], dst.stride[d], src.stride[d])
+		if d < dim || d > last {
+			rest.add(extent[d], dst.stride[d], src.stride[d])
 		}
 	}
 
-	if run < t.lanes && dense && t.repaysSpreading(dim) && (padded || table.length*run >= t.lanes) {
+	if run < t.lanes && dense && t.maySpread(dim) && (padded || table.length*run >= t.lanes || t.axes[dim].In*run < t.lanes && t.loops.Along.Masked) {
 		a := &t.along
 		table.spread(t.slide, dim, run, a)
-		a.Rows, a.DstStride, a.SrcStride = rows.take()
-		for a.Dst, a.Src = range rows.all {
-			dispatch.Call(t.loops.Along[t.sources(dim)-1], a)
+		a.Outer, a.LastOuter = &outer[0], &outer[len(outer)-1]
+		a.DstRow, a.SrcRow, a.DstSpan = dst.stride[column], src.stride[column], len(outer)*dst.stride[column]
+		var planes int
+		planes, a.DstPlane, a.SrcPlane = rest.take()
+		for a.Dst, a.Src = range rest.all {
+			a.Planes, a.Passed = planes, 0
+			dispatch.Call(t.loops.Along.Loops[table.sources-1], a)
 		}
 		return
 	}
-	a := t.aim(dim, dst, src, run)
-	for a.Dst, a.Src = range rows.all {
-		dispatch.Call(t.loops.Across[0], a)
+	a := &t.across
+	a.Windows, a.Count, a.OuterStride = &table.windows[0], len(table.windows), src.stride[column]
+	a.DstStride, a.SrcStride, a.TapStride = dst.stride[dim], src.stride[dim], src.stride[dim]*t.axes[dim].Spacing()
+	piece := run
+	if axis := &t.axes[dim]; axis.overlaps() { // then the next window should find its taps in L1
+		piece = ints.RoundUp(grid.Even(run, t.caches.L1/2/size/(axis.taps()+1)), 64)
 	}
+	for to, from := range rest.all {
+		for i := range outer {
+			for at := 0; at < run; at += piece {
+				a.Outer, a.Bytes = &outer[i], min(piece, run-at)*size
+				a.Dst, a.Src = unsafe.Add(to, i*dst.stride[column]+at*size), unsafe.Add(from, outer[i].First*a.OuterStride+at*size)
+				dispatch.Call(t.acrossLoop(a), a)
+			}
+		}
+	}
+}
+
+func (t *slider) acrossLoop(a *asm.AcrossArgs) func(*asm.AcrossArgs) {
+	n := a.Outer.Count
+	if n > asm.MaxOuterTaps || t.loops.Across[n] == nil || n == 1 && a.Outer.Float64[0] != 1 || n > 1 && a.Bytes < t.loops.Along.Bytes {
+		n = 0
+	}
+	return t.loops.Across[n]
 }

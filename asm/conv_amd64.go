@@ -9,6 +9,7 @@ var Conv32 = [Backends]Convolutions{
 	AVX2: {
 		Depthwise: depthwiseF32AVX2,
 		Planar:    planarF32AVX2,
+		Mixing:    mixingF32AVX2,
 		Winograd: [2]Transforms{
 			0: {
 				Points: 6,
@@ -29,6 +30,7 @@ var Conv32 = [Backends]Convolutions{
 	AVX512: {
 		Depthwise: depthwiseF32AVX512,
 		Planar:    planarF32AVX512,
+		Mixing:    mixingF32AVX512,
 		Winograd: [2]Transforms{
 			0: {
 				Points: 6,
@@ -93,10 +95,13 @@ var Conv64 = [Backends]Convolutions{
 }
 
 //go:noescape
-func depthwiseF32AVX2(a *TileArgs)
+func depthwiseF32AVX2(a *SlideArgs)
 
 //go:noescape
-func planarF32AVX2(a *TileArgs)
+func planarF32AVX2(a *SlideArgs)
+
+//go:noescape
+func mixingF32AVX2(a *SlideArgs)
 
 //go:noescape
 func winograd1InputF32AVX2(a *TransformArgs)
@@ -123,10 +128,13 @@ func winograd2OutputF32AVX2(a *TransformArgs)
 func winograd2FinishF32AVX2(a *FinishArgs)
 
 //go:noescape
-func depthwiseF32AVX512(a *TileArgs)
+func depthwiseF32AVX512(a *SlideArgs)
 
 //go:noescape
-func planarF32AVX512(a *TileArgs)
+func planarF32AVX512(a *SlideArgs)
+
+//go:noescape
+func mixingF32AVX512(a *SlideArgs)
 
 //go:noescape
 func winograd1InputF32AVX512(a *TransformArgs)
@@ -153,10 +161,10 @@ func winograd2OutputF32AVX512(a *TransformArgs)
 func winograd2FinishF32AVX512(a *FinishArgs)
 
 //go:noescape
-func depthwiseF64AVX2(a *TileArgs)
+func depthwiseF64AVX2(a *SlideArgs)
 
 //go:noescape
-func planarF64AVX2(a *TileArgs)
+func planarF64AVX2(a *SlideArgs)
 
 //go:noescape
 func winograd1InputF64AVX2(a *TransformArgs)
@@ -183,10 +191,10 @@ func winograd2OutputF64AVX2(a *TransformArgs)
 func winograd2FinishF64AVX2(a *FinishArgs)
 
 //go:noescape
-func depthwiseF64AVX512(a *TileArgs)
+func depthwiseF64AVX512(a *SlideArgs)
 
 //go:noescape
-func planarF64AVX512(a *TileArgs)
+func planarF64AVX512(a *SlideArgs)
 
 //go:noescape
 func winograd1InputF64AVX512(a *TransformArgs)

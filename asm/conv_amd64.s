@@ -4,29 +4,31 @@
 
 #include "textflag.h"
 
-// func depthwiseF32AVX2(a *TileArgs)
+// func depthwiseF32AVX2(a *SlideArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseF32AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
@@ -41,151 +43,317 @@ loop3:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (R9), Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif9
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif10
 	VMOVUPS     (R12), Y10
 	VFMADD231PS Y7, Y10, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y10
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Y10
 	VFMADD231PS Y7, Y10, Y1
 	VFMADD231PS Y8, Y10, Y0
-	ADDQ        SI, R12
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
 	VMOVUPS     (R12), Y10
 	VFMADD231PS Y7, Y10, Y2
 	VFMADD231PS Y8, Y10, Y1
 	VFMADD231PS Y9, Y10, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Y10
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Y10
 	VFMADD231PS Y7, Y10, Y3
 	VFMADD231PS Y8, Y10, Y2
 	VFMADD231PS Y9, Y10, Y1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Y10
 	VFMADD231PS Y7, Y10, Y4
 	VFMADD231PS Y8, Y10, Y3
 	VFMADD231PS Y9, Y10, Y2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(DI*1), Y10
 	VFMADD231PS Y7, Y10, Y5
 	VFMADD231PS Y8, Y10, Y4
 	VFMADD231PS Y9, Y10, Y3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
 	VMOVUPS     (R12), Y10
 	VFMADD231PS Y7, Y10, Y6
 	VFMADD231PS Y8, Y10, Y5
 	VFMADD231PS Y9, Y10, Y4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y7
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 	VFMADD231PS Y9, Y7, Y5
-	ADDQ        SI, R12
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
 	VMOVUPS     (R12), Y7
 	VFMADD231PS Y9, Y7, Y6
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop6
 
-endif7:
-	CMPQ        R11, $+2
-	JNE         endif8
-	VMOVUPS     (R9), Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R12, $+4
+	JNE         endif17
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif18
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y7, Y11, Y0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Y11
+	VFMADD231PS Y7, Y11, Y1
+	VFMADD231PS Y8, Y11, Y0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y7, Y11, Y2
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y9, Y11, Y0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Y11
+	VFMADD231PS Y7, Y11, Y3
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y10, Y11, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y7, Y11, Y4
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y1
+	VMOVUPS     (R12)(DI*1), Y11
+	VFMADD231PS Y7, Y11, Y5
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PS Y7, Y11, Y6
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Y7
+	VFMADD231PS Y8, Y7, Y6
+	VFMADD231PS Y9, Y7, Y5
+	VFMADD231PS Y10, Y7, Y4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y9, Y7, Y6
+	VFMADD231PS Y10, Y7, Y5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Y7
+	VFMADD231PS Y10, Y7, Y6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R12, $+2
+	JNE         endif25
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif26
 	VMOVUPS     (R12), Y9
 	VFMADD231PS Y7, Y9, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Y9
 	VFMADD231PS Y7, Y9, Y1
 	VFMADD231PS Y8, Y9, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
 	VMOVUPS     (R12), Y9
 	VFMADD231PS Y7, Y9, Y2
 	VFMADD231PS Y8, Y9, Y1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Y9
 	VFMADD231PS Y7, Y9, Y3
 	VFMADD231PS Y8, Y9, Y2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Y9
 	VFMADD231PS Y7, Y9, Y4
 	VFMADD231PS Y8, Y9, Y3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Y9
 	VFMADD231PS Y7, Y9, Y5
 	VFMADD231PS Y8, Y9, Y4
-	ADDQ        SI, R12
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
 	VMOVUPS     (R12), Y9
 	VFMADD231PS Y7, Y9, Y6
 	VFMADD231PS Y8, Y9, Y5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y7
+
+endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Y7
 	VFMADD231PS Y8, Y7, Y6
 
-endif8:
-	CMPQ        R11, $+1
-	JNE         endif9
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R10), Y8
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif32
+	VMOVUPS     (R12), Y8
 	VFMADD231PS Y7, Y8, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Y8
 	VFMADD231PS Y7, Y8, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Y8
 	VFMADD231PS Y7, Y8, Y2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Y8
 	VFMADD231PS Y7, Y8, Y3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Y8
 	VFMADD231PS Y7, Y8, Y4
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Y8
 	VFMADD231PS Y7, Y8, Y5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Y8
 	VFMADD231PS Y7, Y8, Y6
 
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif10
+	JEQ     endif38
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -213,10 +381,10 @@ endif9:
 	VMOVUPS (DX), Y7
 	VADDPS  Y7, Y6, Y6
 
-endif10:
+endif38:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif39
 	VBROADCASTSS 152(AX), Y7
 	VBROADCASTSS 156(AX), Y8
 	VMAXPS       Y0, Y7, Y0
@@ -234,7 +402,7 @@ endif10:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-endif11:
+endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -260,274 +428,35 @@ endif11:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop3
+	JGE     loop4
 
-endif4:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif12
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VMASKMOVPS  (R9), Y1, Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y10
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y2
-	VFMADD231PS Y9, Y11, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y3
-	VFMADD231PS Y9, Y11, Y2
-	VFMADD231PS Y10, Y11, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y4
-	VFMADD231PS Y9, Y11, Y3
-	VFMADD231PS Y10, Y11, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y5
-	VFMADD231PS Y9, Y11, Y4
-	VFMADD231PS Y10, Y11, Y3
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y6
-	VFMADD231PS Y9, Y11, Y5
-	VFMADD231PS Y10, Y11, Y4
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PS Y8, Y11, Y7
-	VFMADD231PS Y9, Y11, Y6
-	VFMADD231PS Y10, Y11, Y5
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PS Y9, Y8, Y7
-	VFMADD231PS Y10, Y8, Y6
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PS Y10, Y8, Y7
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop14
-
-endif15:
-	CMPQ        R11, $+2
-	JNE         endif16
-	VMASKMOVPS  (R9), Y1, Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y2
-	VFMADD231PS Y9, Y10, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y3
-	VFMADD231PS Y9, Y10, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y4
-	VFMADD231PS Y9, Y10, Y3
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y5
-	VFMADD231PS Y9, Y10, Y4
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y6
-	VFMADD231PS Y9, Y10, Y5
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PS Y8, Y10, Y7
-	VFMADD231PS Y9, Y10, Y6
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PS Y9, Y8, Y7
-
-endif16:
-	CMPQ        R11, $+1
-	JNE         endif17
-	VMASKMOVPS  (R9), Y1, Y8
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y2
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y3
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y4
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y5
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y6
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PS Y8, Y9, Y7
-
-endif17:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop13
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif18
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y3, Y3
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y4, Y4
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y5, Y5
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y6, Y6
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPS     Y8, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Y8
-	VBROADCASTSS 156(AX), Y9
-	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
-	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y8, Y7
-	VMINPS       Y7, Y9, Y7
-
-endif19:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-
-endif12:
+endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif41
 	PCALIGN $0x40
 
-loop20:
+loop40:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif23
+	JLT     endif43
 	PCALIGN $0x40
 
-loop22:
+loop42:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
@@ -538,103 +467,247 @@ loop22:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif45
 	PCALIGN $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
-
-loop25:
-	VMOVUPS     (R9), Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+loop44:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif47
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif48
 	VMOVUPS     (R12), Y6
 	VFMADD231PS Y3, Y6, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y6
+
+endif48:
+	CMPQ        R13, $+1
+	JGT         endif49
+	VMOVUPS     (R12)(DI*1), Y6
 	VFMADD231PS Y3, Y6, Y1
 	VFMADD231PS Y4, Y6, Y0
-	ADDQ        SI, R12
+
+endif49:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif50
+	CMPQ        R13, $+2
+	JGT         endif51
 	VMOVUPS     (R12), Y6
 	VFMADD231PS Y3, Y6, Y2
 	VFMADD231PS Y4, Y6, Y1
 	VFMADD231PS Y5, Y6, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Y3
+
+endif51:
+endif50:
+	CMPQ        R14, $+3
+	JLE         endif52
+	VMOVUPS     (R12)(DI*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 	VFMADD231PS Y5, Y3, Y1
-	ADDQ        SI, R12
+
+endif52:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif53
 	VMOVUPS     (R12), Y3
 	VFMADD231PS Y5, Y3, Y2
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop25
 
-endif26:
-	CMPQ        R11, $+2
-	JNE         endif27
-	VMOVUPS     (R9), Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif53:
+	JMP endif46
+
+endif47:
+	CMPQ        R12, $+4
+	JNE         endif55
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif56
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y3, Y7, Y0
+
+endif56:
+	CMPQ        R13, $+1
+	JGT         endif57
+	VMOVUPS     (R12)(DI*1), Y7
+	VFMADD231PS Y3, Y7, Y1
+	VFMADD231PS Y4, Y7, Y0
+
+endif57:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif58
+	VMOVUPS     (R12), Y7
+	VFMADD231PS Y3, Y7, Y2
+	VFMADD231PS Y4, Y7, Y1
+	VFMADD231PS Y5, Y7, Y0
+
+endif58:
+	CMPQ        R14, $+3
+	JLE         endif59
+	VMOVUPS     (R12)(DI*1), Y3
+	VFMADD231PS Y4, Y3, Y2
+	VFMADD231PS Y5, Y3, Y1
+	VFMADD231PS Y6, Y3, Y0
+
+endif59:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif60
+	VMOVUPS     (R12), Y3
+	VFMADD231PS Y5, Y3, Y2
+	VFMADD231PS Y6, Y3, Y1
+
+endif60:
+	CMPQ        R14, $+5
+	JLE         endif61
+	VMOVUPS     (R12)(DI*1), Y3
+	VFMADD231PS Y6, Y3, Y2
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R12, $+2
+	JNE         endif63
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif64
 	VMOVUPS     (R12), Y5
 	VFMADD231PS Y3, Y5, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y5
+
+endif64:
+	CMPQ        R14, $+1
+	JLE         endif65
+	CMPQ        R13, $+1
+	JGT         endif66
+	VMOVUPS     (R12)(DI*1), Y5
 	VFMADD231PS Y3, Y5, Y1
 	VFMADD231PS Y4, Y5, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif66:
+endif65:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif67
+	CMPQ        R13, $+2
+	JGT         endif68
 	VMOVUPS     (R12), Y5
 	VFMADD231PS Y3, Y5, Y2
 	VFMADD231PS Y4, Y5, Y1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y3
+
+endif68:
+endif67:
+	CMPQ        R14, $+3
+	JLE         endif69
+	VMOVUPS     (R12)(DI*1), Y3
 	VFMADD231PS Y4, Y3, Y2
 
-endif27:
-	CMPQ        R11, $+1
-	JNE         endif28
-	VMOVUPS     (R9), Y3
-	VMOVUPS     (R10), Y4
+endif69:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif70
+	CMPQ        R13, $+0
+	JGT         endif71
+	VMOVUPS     (R12), Y4
 	VFMADD231PS Y3, Y4, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
+
+endif71:
+endif70:
+	CMPQ        R14, $+1
+	JLE         endif72
+	CMPQ        R13, $+1
+	JGT         endif73
+	VMOVUPS     (R12)(DI*1), Y4
 	VFMADD231PS Y3, Y4, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
+
+endif73:
+endif72:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif74
+	CMPQ        R13, $+2
+	JGT         endif75
+	VMOVUPS     (R12), Y4
 	VFMADD231PS Y3, Y4, Y2
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif75:
+endif74:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop44
+
+endif45:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif76
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -650,10 +723,10 @@ endif28:
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y2, Y2
 
-endif29:
+endif76:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif77
 	VBROADCASTSS 152(AX), Y3
 	VBROADCASTSS 156(AX), Y4
 	VMAXPS       Y0, Y3, Y0
@@ -663,7 +736,7 @@ endif29:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-endif30:
+endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -681,194 +754,35 @@ endif30:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop22
+	JGE     loop42
 
-endif23:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif31
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VMASKMOVPS  (R9), Y1, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y7
-	VFMADD231PS Y4, Y7, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y7
-	VFMADD231PS Y4, Y7, Y2
-	VFMADD231PS Y5, Y7, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y7
-	VFMADD231PS Y4, Y7, Y3
-	VFMADD231PS Y5, Y7, Y2
-	VFMADD231PS Y6, Y7, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y4
-	VFMADD231PS Y5, Y4, Y3
-	VFMADD231PS Y6, Y4, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	VFMADD231PS Y6, Y4, Y3
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop33
-
-endif34:
-	CMPQ        R11, $+2
-	JNE         endif35
-	VMASKMOVPS  (R9), Y1, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y6
-	VFMADD231PS Y4, Y6, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y6
-	VFMADD231PS Y4, Y6, Y2
-	VFMADD231PS Y5, Y6, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y6
-	VFMADD231PS Y4, Y6, Y3
-	VFMADD231PS Y5, Y6, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	VFMADD231PS Y5, Y4, Y3
-
-endif35:
-	CMPQ        R11, $+1
-	JNE         endif36
-	VMASKMOVPS  (R9), Y1, Y4
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PS Y4, Y5, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PS Y4, Y5, Y2
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PS Y4, Y5, Y3
-
-endif36:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop32
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif37
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPS     Y4, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPS     Y4, Y3, Y3
-
-endif37:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif38
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-endif38:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-
-endif31:
+endif43:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop20
+	JLE  loop40
 
-endif21:
+endif41:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif40
+	JGT     endif79
 	PCALIGN $0x40
 
-loop39:
+loop78:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif42
+	JLT     endif81
 	PCALIGN $0x40
 
-loop41:
+loop80:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
@@ -877,77 +791,189 @@ loop41:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif83
 	PCALIGN $0x40
 
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS     (R9), Y1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Y4
+loop82:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif85
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif86
+	CMPQ        R13, $+0
+	JGT         endif87
+	VMOVUPS     (R12), Y4
 	VFMADD231PS Y1, Y4, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y1
+
+endif87:
+endif86:
+	CMPQ        R14, $+1
+	JLE         endif88
+	CMPQ        R13, $+1
+	JGT         endif89
+	VMOVUPS     (R12)(DI*1), Y1
 	VFMADD231PS Y2, Y1, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y1
+
+endif89:
+endif88:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif90
+	CMPQ        R13, $+2
+	JGT         endif91
+	VMOVUPS     (R12), Y1
 	VFMADD231PS Y3, Y1, Y0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop44
 
-endif45:
-	CMPQ        R11, $+2
-	JNE         endif46
-	VMOVUPS     (R9), Y1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Y3
-	VFMADD231PS Y1, Y3, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y1
+endif91:
+endif90:
+	JMP endif84
+
+endif85:
+	CMPQ        R12, $+4
+	JNE         endif93
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif94
+	VMOVUPS     (R12), Y5
+	VFMADD231PS Y1, Y5, Y0
+
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif95
+	CMPQ        R13, $+1
+	JGT         endif96
+	VMOVUPS     (R12)(DI*1), Y1
 	VFMADD231PS Y2, Y1, Y0
-	ADDQ        SI, R10
 
-endif46:
-	CMPQ        R11, $+1
-	JNE         endif47
-	VMOVUPS     (R9), Y1
-	VMOVUPS     (R10), Y2
+endif96:
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif97
+	CMPQ        R13, $+2
+	JGT         endif98
+	VMOVUPS     (R12), Y1
+	VFMADD231PS Y3, Y1, Y0
+
+endif98:
+endif97:
+	CMPQ        R14, $+3
+	JLE         endif99
+	VMOVUPS     (R12)(DI*1), Y1
+	VFMADD231PS Y4, Y1, Y0
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ        R12, $+2
+	JNE         endif101
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif102
+	CMPQ        R13, $+0
+	JGT         endif103
+	VMOVUPS     (R12), Y3
+	VFMADD231PS Y1, Y3, Y0
+
+endif103:
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif104
+	CMPQ        R13, $+1
+	JGT         endif105
+	VMOVUPS     (R12)(DI*1), Y1
+	VFMADD231PS Y2, Y1, Y0
+
+endif105:
+endif104:
+	JMP endif100
+
+endif101:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif106
+	CMPQ        R13, $+0
+	JGT         endif107
+	VMOVUPS     (R12), Y2
 	VFMADD231PS Y1, Y2, Y0
 
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
+endif107:
+endif106:
+endif100:
+endif92:
+endif84:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop82
+
+endif83:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif48
+	JEQ     endif108
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -956,16 +982,16 @@ endif47:
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
-endif48:
+endif108:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif49
+	JLE          endif109
 	VBROADCASTSS 152(AX), Y1
 	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-endif49:
+endif109:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -978,565 +1004,362 @@ endif49:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop41
+	JGE     loop80
 
-endif42:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif50
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VMASKMOVPS  (R9), Y1, Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PS Y2, Y5, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y2
-	VFMADD231PS Y3, Y2, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y2
-	VFMADD231PS Y4, Y2, Y0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop52
-
-endif53:
-	CMPQ        R11, $+2
-	JNE         endif54
-	VMASKMOVPS  (R9), Y1, Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R10), Y1, Y4
-	VFMADD231PS Y2, Y4, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y2
-	VFMADD231PS Y3, Y2, Y0
-	ADDQ        SI, R10
-
-endif54:
-	CMPQ        R11, $+1
-	JNE         endif55
-	VMASKMOVPS  (R9), Y1, Y2
-	VMASKMOVPS  (R10), Y1, Y3
-	VFMADD231PS Y2, Y3, Y0
-
-endif55:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop51
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif56
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-
-endif56:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif57
-	VBROADCASTSS 152(AX), Y2
-	VBROADCASTSS 156(AX), Y3
-	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
-
-endif57:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	VMASKMOVPS Y0, Y1, (DX)
-
-endif50:
+endif81:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop39
+	JLE  loop78
 
-endif40:
-	VZEROUPPER
-	RET
-
-DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
-DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
-DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
-DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
-GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
-
-// func planarF32AVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·planarF32AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x40
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif4
-	PCALIGN $0x40
-
-loop3:
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y1
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VBROADCASTSS (R9), Y7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y1
-	VFMADD231PS  Y8, Y10, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y2
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y3
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y4
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y5
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PS  Y7, Y10, Y6
-	VFMADD231PS  Y8, Y10, Y5
-	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	VFMADD231PS  Y8, Y7, Y6
-	VFMADD231PS  Y9, Y7, Y5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	VFMADD231PS  Y9, Y7, Y6
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop6
-
-endif7:
-	CMPQ         R11, $+2
-	JNE          endif8
-	VBROADCASTSS (R9), Y7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y1
-	VFMADD231PS  Y8, Y9, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y2
-	VFMADD231PS  Y8, Y9, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y8, Y9, Y2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y4
-	VFMADD231PS  Y8, Y9, Y3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y5
-	VFMADD231PS  Y8, Y9, Y4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PS  Y7, Y9, Y6
-	VFMADD231PS  Y8, Y9, Y5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	VFMADD231PS  Y8, Y7, Y6
-
-endif8:
-	CMPQ         R11, $+1
-	JNE          endif9
-	VBROADCASTSS (R9), Y7
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y2
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y3
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y4
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PS  Y7, Y8, Y6
-
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif10
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y0, Y0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y1, Y1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y2, Y2
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y3, Y3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y4, Y4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y5, Y5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPS  Y7, Y6, Y6
-
-endif10:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif11
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
-	VMAXPS       Y0, Y7, Y0
-	VMINPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y7, Y1
-	VMINPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y7, Y2
-	VMINPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y7, Y3
-	VMINPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y7, Y4
-	VMINPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y6, Y8, Y6
-
-endif11:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Y0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y6, (DX)
-	ADDQ    $+32, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop3
-
-endif4:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif12
-	VMOVQ        DX, X0
+endif79:
+	MOVQ         8(AX), BX
+	ANDQ         $+7, BX
+	CMPQ         BX, $+0
+	JLE          endif110
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         $+0, BX
+	MOVQ         BX, CX
+	ADDQ         $+7, CX
+	MOVQ         (AX), DX
+	CMPQ         CX, DX
+	JGT          endif112
 	PCALIGN      $0x40
 
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
+loop111:
+	MOVQ       8(AX), CX
+	ANDQ       $-8, CX
+	SHLQ       $0x02, CX
+	MOVQ       104(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	VMOVAPS    Y0, Y2
+	VMOVAPS    Y0, Y3
+	VMOVAPS    Y0, Y4
+	VMOVAPS    Y0, Y5
+	VMOVAPS    Y0, Y6
+	VMOVAPS    Y0, Y7
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	MOVQ       24(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       256(AX), SI
+	ADDQ       SI, DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       264(AX), DI
+	MOVQ       BX, R8
+	ADDQ       DI, R8
+	MOVQ       32(AX), DI
+	MOVQ       56(AX), R9
+	MOVQ       240(AX), R10
+	MOVQ       248(AX), R11
+	IMUL3Q     $+48, R11, R11
+	ADDQ       R10, R11
+	CMPQ       R10, R11
+	JGE        endif114
+	PCALIGN    $0x40
 
-loop14:
-	VBROADCASTSS (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y10
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y2
-	VFMADD231PS  Y9, Y11, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y3
-	VFMADD231PS  Y9, Y11, Y2
-	VFMADD231PS  Y10, Y11, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y4
-	VFMADD231PS  Y9, Y11, Y3
-	VFMADD231PS  Y10, Y11, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y5
-	VFMADD231PS  Y9, Y11, Y4
-	VFMADD231PS  Y10, Y11, Y3
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y6
-	VFMADD231PS  Y9, Y11, Y5
-	VFMADD231PS  Y10, Y11, Y4
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PS  Y8, Y11, Y7
-	VFMADD231PS  Y9, Y11, Y6
-	VFMADD231PS  Y10, Y11, Y5
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y8
-	VFMADD231PS  Y9, Y8, Y7
-	VFMADD231PS  Y10, Y8, Y6
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y8
-	VFMADD231PS  Y10, Y8, Y7
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop14
+loop113:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif116
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif117
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y8, Y11, Y0
 
-endif15:
-	CMPQ         R11, $+2
-	JNE          endif16
-	VBROADCASTSS (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y3
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y5
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PS  Y8, Y10, Y7
-	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y8
-	VFMADD231PS  Y9, Y8, Y7
+endif117:
+	CMPQ        R13, $+1
+	JGT         endif118
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y0
 
-endif16:
-	CMPQ         R11, $+1
-	JNE          endif17
-	VBROADCASTSS (R9), Y8
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y2
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y3
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y4
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y5
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y6
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PS  Y8, Y9, Y7
+endif118:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif119
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y0
 
-endif17:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop13
+endif119:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VFMADD231PS Y8, Y11, Y6
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y10, Y11, Y4
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif120
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PS Y8, Y11, Y7
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y10, Y11, Y5
+
+endif120:
+	CMPQ        R14, $+7
+	JLE         endif121
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PS Y9, Y8, Y7
+	VFMADD231PS Y10, Y8, Y6
+
+endif121:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif122
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PS Y10, Y8, Y7
+
+endif122:
+	JMP endif115
+
+endif116:
+	CMPQ        R12, $+4
+	JNE         endif124
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y11
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif125
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y8, Y12, Y0
+
+endif125:
+	CMPQ        R13, $+1
+	JGT         endif126
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y9, Y12, Y0
+
+endif126:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif127
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y10, Y12, Y0
+
+endif127:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y8, Y12, Y5
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y11, Y12, Y2
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VFMADD231PS Y8, Y12, Y6
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y3
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PS Y8, Y12, Y7
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y11, Y12, Y4
+	CMPQ        R14, $+7
+	JLE         endif128
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PS Y9, Y8, Y7
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y11, Y8, Y5
+
+endif128:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif129
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PS Y10, Y8, Y7
+	VFMADD231PS Y11, Y8, Y6
+
+endif129:
+	CMPQ        R14, $+9
+	JLE         endif130
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PS Y11, Y8, Y7
+
+endif130:
+	JMP endif123
+
+endif124:
+	CMPQ        R12, $+2
+	JNE         endif132
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif133
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PS Y8, Y10, Y0
+
+endif133:
+	CMPQ        R13, $+1
+	JGT         endif134
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y0
+
+endif134:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif135
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y10, Y2
+
+endif135:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y3
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y9, Y10, Y4
+	CMPQ        R14, $+5
+	JLE         endif136
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y5
+
+endif136:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif137
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PS Y8, Y10, Y7
+	VFMADD231PS Y9, Y10, Y6
+
+endif137:
+	CMPQ        R14, $+7
+	JLE         endif138
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PS Y9, Y8, Y7
+
+endif138:
+	JMP endif131
+
+endif132:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif139
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y8, Y9, Y0
+
+endif139:
+	CMPQ        R13, $+1
+	JGT         endif140
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+endif140:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif141
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y8, Y9, Y3
+
+endif141:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VFMADD231PS Y8, Y9, Y4
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif142
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+endif142:
+	CMPQ        R14, $+5
+	JLE         endif143
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+endif143:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif144
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PS Y8, Y9, Y7
+
+endif144:
+endif131:
+endif123:
+endif115:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop113
+
+endif114:
 	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
-	JEQ        endif18
+	JEQ        endif145
 	MOVQ       136(AX), DX
 	IMULQ      BX, DX
 	MOVQ       128(AX), SI
@@ -1564,10 +1387,10 @@ endif17:
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPS     Y8, Y7, Y7
 
-endif18:
+endif145:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif146
 	VBROADCASTSS 152(AX), Y8
 	VBROADCASTSS 156(AX), Y9
 	VMAXPS       Y0, Y8, Y0
@@ -1585,7 +1408,7 @@ endif18:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-endif19:
+endif146:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -1605,34 +1428,870 @@ endif19:
 	VMASKMOVPS Y6, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y7, Y1, (DX)
+	ADDQ       $+7, BX
+	MOVQ       BX, CX
+	ADDQ       $+7, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop111
 
-endif12:
-	ADDQ $+7, BX
-	MOVQ BX, CX
-	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop1
-
-endif2:
+endif112:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif148
 	PCALIGN $0x40
 
-loop20:
+loop147:
+	MOVQ       8(AX), CX
+	ANDQ       $-8, CX
+	SHLQ       $0x02, CX
+	MOVQ       104(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	MOVQ       24(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       256(AX), SI
+	ADDQ       SI, DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       264(AX), DI
+	MOVQ       BX, R8
+	ADDQ       DI, R8
+	MOVQ       32(AX), DI
+	MOVQ       56(AX), R9
+	MOVQ       240(AX), R10
+	MOVQ       248(AX), R11
+	IMUL3Q     $+48, R11, R11
+	ADDQ       R10, R11
+	CMPQ       R10, R11
+	JGE        endif150
+	PCALIGN    $0x40
+
+loop149:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif152
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif153
+	CMPQ        R13, $+0
+	JGT         endif154
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PS Y2, Y5, Y0
+
+endif154:
+endif153:
+	CMPQ        R14, $+1
+	JLE         endif155
+	CMPQ        R13, $+1
+	JGT         endif156
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif156:
+endif155:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif157
+	CMPQ        R13, $+2
+	JGT         endif158
+	VMASKMOVPS  (R12), Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
+
+endif158:
+endif157:
+	JMP endif151
+
+endif152:
+	CMPQ        R12, $+4
+	JNE         endif160
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif161
+	VMASKMOVPS  (R12), Y1, Y6
+	VFMADD231PS Y2, Y6, Y0
+
+endif161:
+	CMPQ        R14, $+1
+	JLE         endif162
+	CMPQ        R13, $+1
+	JGT         endif163
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif163:
+endif162:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif164
+	CMPQ        R13, $+2
+	JGT         endif165
+	VMASKMOVPS  (R12), Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
+
+endif165:
+endif164:
+	CMPQ        R14, $+3
+	JLE         endif166
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PS Y5, Y2, Y0
+
+endif166:
+	JMP endif159
+
+endif160:
+	CMPQ        R12, $+2
+	JNE         endif168
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif169
+	CMPQ        R13, $+0
+	JGT         endif170
+	VMASKMOVPS  (R12), Y1, Y4
+	VFMADD231PS Y2, Y4, Y0
+
+endif170:
+endif169:
+	CMPQ        R14, $+1
+	JLE         endif171
+	CMPQ        R13, $+1
+	JGT         endif172
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif172:
+endif171:
+	JMP endif167
+
+endif168:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif173
+	CMPQ        R13, $+0
+	JGT         endif174
+	VMASKMOVPS  (R12), Y1, Y3
+	VFMADD231PS Y2, Y3, Y0
+
+endif174:
+endif173:
+endif167:
+endif159:
+endif151:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop149
+
+endif150:
+	MOVQ       128(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif175
+	MOVQ       136(AX), DX
+	IMULQ      BX, DX
+	MOVQ       128(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+endif175:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif176
+	VBROADCASTSS 152(AX), Y2
+	VBROADCASTSS 156(AX), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMINPS       Y0, Y3, Y0
+
+endif176:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       $+1, BX
+	MOVQ       BX, CX
+	ADDQ       $+1, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop147
+
+endif148:
+endif110:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif177
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
+
+endif177:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA table_ff1f6ee5d674<>+0(SB)/8, $0x0000000100000000
+DATA table_ff1f6ee5d674<>+8(SB)/8, $0x0000000300000002
+DATA table_ff1f6ee5d674<>+16(SB)/8, $0x0000000500000004
+DATA table_ff1f6ee5d674<>+24(SB)/8, $0x0000000700000006
+GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
+
+// func planarF32AVX2(a *SlideArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·planarF32AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif23
+	CMPQ    DX, $+1
+	JLT     endif5
 	PCALIGN $0x40
 
-loop22:
+loop4:
+	MOVQ         104(AX), DX
+	VBROADCASTSS (DX), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif7
+	PCALIGN      $0x40
+
+loop6:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Y7
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif9
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y8
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y9
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y10
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif10
+	VMOVUPS      (R12), Y11
+	VANDPS       Y11, Y7, Y11
+	VFMADD231PS  Y8, Y11, Y0
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y9, Y11, Y0
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
+	VMOVUPS     (R12), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y10, Y11, Y0
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	VMOVUPS     (R12)(DI*1), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
+	VMOVUPS     (R12), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y6
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y10, Y11, Y4
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y5
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
+	VMOVUPS     (R12), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PS Y10, Y8, Y6
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ         R12, $+4
+	JNE          endif17
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y8
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y9
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y10
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y11
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif18
+	VMOVUPS      (R12), Y12
+	VANDPS       Y12, Y7, Y12
+	VFMADD231PS  Y8, Y12, Y0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y1
+	VFMADD231PS Y9, Y12, Y0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y11, Y12, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     (R12)(DI*1), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y5
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y11, Y12, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y6
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y5
+	VFMADD231PS Y11, Y8, Y4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y11, Y8, Y5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PS Y11, Y8, Y6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ         R12, $+2
+	JNE          endif25
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y8
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y9
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif26
+	VMOVUPS      (R12), Y10
+	VANDPS       Y10, Y7, Y10
+	VFMADD231PS  Y8, Y10, Y0
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y10, Y0
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
+	VMOVUPS     (R12), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y1
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y10, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y3
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y9, Y10, Y4
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
+	VMOVUPS     (R12), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y5
+
+endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PS Y9, Y8, Y6
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y8
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif32
+	VMOVUPS      (R12), Y9
+	VANDPS       Y9, Y7, Y9
+	VFMADD231PS  Y8, Y9, Y0
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y1
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif39
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif40
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y6, Y6
+
+endif40:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif41
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+
+endif41:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	JMP     endif38
+
+endif39:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif42
+	MOVQ         136(AX), DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         136(AX), SI
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y0, Y0
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y1, Y1
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y2, Y2
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y3, Y3
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y4, Y4
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y5, Y5
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPS       Y7, Y6, Y6
+
+endif42:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif43
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y9
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y9, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y9, Y6
+
+endif43:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), SI
+	VMASKMOVPS Y0, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y1, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y2, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y3, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y4, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y5, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y6, Y8, (DX)
+
+endif38:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+1
+	JLT     endif47
+	PCALIGN $0x40
+
+loop46:
 	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Y0
 	VMOVAPS      Y0, Y1
@@ -1642,102 +2301,276 @@ loop22:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif49
 	PCALIGN      $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
+loop48:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Y3
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif51
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y5
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y6
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif52
+	VMOVUPS      (R12), Y7
+	VANDPS       Y7, Y3, Y7
+	VFMADD231PS  Y4, Y7, Y0
 
-loop25:
-	VBROADCASTSS (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif52:
+	CMPQ        R13, $+1
+	JGT         endif53
+	VMOVUPS     (R12)(DI*1), Y7
+	VANDPS      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y1
+	VFMADD231PS Y5, Y7, Y0
+
+endif53:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif54
+	CMPQ        R13, $+2
+	JGT         endif55
+	VMOVUPS     (R12), Y7
+	VANDPS      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y2
+	VFMADD231PS Y5, Y7, Y1
+	VFMADD231PS Y6, Y7, Y0
+
+endif55:
+endif54:
+	CMPQ        R14, $+3
+	JLE         endif56
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y1
+
+endif56:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif57
+	VMOVUPS     (R12), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PS Y6, Y4, Y2
+
+endif57:
+	JMP endif50
+
+endif51:
+	CMPQ         R12, $+4
+	JNE          endif59
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y5
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y6
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y7
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif60
+	VMOVUPS      (R12), Y8
+	VANDPS       Y8, Y3, Y8
+	VFMADD231PS  Y4, Y8, Y0
+
+endif60:
+	CMPQ        R13, $+1
+	JGT         endif61
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y1
+	VFMADD231PS Y5, Y8, Y0
+
+endif61:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif62
+	VMOVUPS     (R12), Y8
+	VANDPS      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y2
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y0
+
+endif62:
+	CMPQ        R14, $+3
+	JLE         endif63
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y7, Y4, Y0
+
+endif63:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif64
+	VMOVUPS     (R12), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PS Y6, Y4, Y2
+	VFMADD231PS Y7, Y4, Y1
+
+endif64:
+	CMPQ        R14, $+5
+	JLE         endif65
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PS Y7, Y4, Y2
+
+endif65:
+	JMP endif58
+
+endif59:
+	CMPQ         R12, $+2
+	JNE          endif67
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif68
 	VMOVUPS      (R12), Y6
-	VFMADD231PS  Y3, Y6, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y6
-	VFMADD231PS  Y3, Y6, Y1
+	VANDPS       Y6, Y3, Y6
 	VFMADD231PS  Y4, Y6, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y6
-	VFMADD231PS  Y3, Y6, Y2
-	VFMADD231PS  Y4, Y6, Y1
-	VFMADD231PS  Y5, Y6, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y3
-	VFMADD231PS  Y4, Y3, Y2
-	VFMADD231PS  Y5, Y3, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y3
-	VFMADD231PS  Y5, Y3, Y2
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop25
 
-endif26:
-	CMPQ         R11, $+2
-	JNE          endif27
-	VBROADCASTSS (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif68:
+	CMPQ        R14, $+1
+	JLE         endif69
+	CMPQ        R13, $+1
+	JGT         endif70
+	VMOVUPS     (R12)(DI*1), Y6
+	VANDPS      Y6, Y3, Y6
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y0
+
+endif70:
+endif69:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif71
+	CMPQ        R13, $+2
+	JGT         endif72
+	VMOVUPS     (R12), Y6
+	VANDPS      Y6, Y3, Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y1
+
+endif72:
+endif71:
+	CMPQ        R14, $+3
+	JLE         endif73
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PS Y5, Y4, Y2
+
+endif73:
+	JMP endif66
+
+endif67:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif74
+	CMPQ         R13, $+0
+	JGT          endif75
 	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y3, Y5, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y3, Y5, Y1
+	VANDPS       Y5, Y3, Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  Y3, Y5, Y2
-	VFMADD231PS  Y4, Y5, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y3
-	VFMADD231PS  Y4, Y3, Y2
 
-endif27:
-	CMPQ         R11, $+1
-	JNE          endif28
-	VBROADCASTSS (R9), Y3
-	VMOVUPS      (R10), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y4
-	VFMADD231PS  Y3, Y4, Y2
+endif75:
+endif74:
+	CMPQ        R14, $+1
+	JLE         endif76
+	CMPQ        R13, $+1
+	JGT         endif77
+	VMOVUPS     (R12)(DI*1), Y5
+	VANDPS      Y5, Y3, Y5
+	VFMADD231PS Y4, Y5, Y1
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif77:
+endif76:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif78
+	CMPQ        R13, $+2
+	JGT         endif79
+	VMOVUPS     (R12), Y5
+	VANDPS      Y5, Y3, Y5
+	VFMADD231PS Y4, Y5, Y2
+
+endif79:
+endif78:
+endif66:
+endif58:
+endif50:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop48
+
+endif49:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif81
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif82
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -1753,10 +2586,10 @@ endif28:
 	VMOVUPS (DX), Y3
 	VADDPS  Y3, Y2, Y2
 
-endif29:
+endif82:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif83
 	VBROADCASTSS 152(AX), Y3
 	VBROADCASTSS 156(AX), Y4
 	VMAXPS       Y0, Y3, Y0
@@ -1766,7 +2599,1228 @@ endif29:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
+endif83:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	JMP     endif80
+
+endif81:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif84
+	MOVQ         136(AX), DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         136(AX), SI
+	VMASKMOVPS   (DX), Y4, Y3
+	VADDPS       Y3, Y0, Y0
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y4, Y3
+	VADDPS       Y3, Y1, Y1
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y4, Y3
+	VADDPS       Y3, Y2, Y2
+
+endif84:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif85
+	VBROADCASTSS 152(AX), Y3
+	VBROADCASTSS 156(AX), Y5
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y5, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y5, Y2
+
+endif85:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), SI
+	VMASKMOVPS Y0, Y4, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y1, Y4, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y2, Y4, (DX)
+
+endif80:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop46
+
+endif47:
+	ADDQ $+3, BX
+	MOVQ BX, CX
+	ADDQ $+3, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop44
+
+endif45:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif87
+	PCALIGN $0x40
+
+loop86:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+1
+	JLT     endif89
+	PCALIGN $0x40
+
+loop88:
+	MOVQ         104(AX), DX
+	VBROADCASTSS (DX), Y0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif91
+	PCALIGN      $0x40
+
+loop90:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Y1
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif93
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y2
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y3
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif94
+	CMPQ         R13, $+0
+	JGT          endif95
+	VMOVUPS      (R12), Y5
+	VANDPS       Y5, Y1, Y5
+	VFMADD231PS  Y2, Y5, Y0
+
+endif95:
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif96
+	CMPQ        R13, $+1
+	JGT         endif97
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif97:
+endif96:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif98
+	CMPQ        R13, $+2
+	JGT         endif99
+	VMOVUPS     (R12), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
+
+endif99:
+endif98:
+	JMP endif92
+
+endif93:
+	CMPQ         R12, $+4
+	JNE          endif101
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y2
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y3
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif102
+	VMOVUPS      (R12), Y6
+	VANDPS       Y6, Y1, Y6
+	VFMADD231PS  Y2, Y6, Y0
+
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif103
+	CMPQ        R13, $+1
+	JGT         endif104
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif104:
+endif103:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif105
+	CMPQ        R13, $+2
+	JGT         endif106
+	VMOVUPS     (R12), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
+
+endif106:
+endif105:
+	CMPQ        R14, $+3
+	JLE         endif107
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PS Y5, Y2, Y0
+
+endif107:
+	JMP endif100
+
+endif101:
+	CMPQ         R12, $+2
+	JNE          endif109
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y2
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Y3
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif110
+	CMPQ         R13, $+0
+	JGT          endif111
+	VMOVUPS      (R12), Y4
+	VANDPS       Y4, Y1, Y4
+	VFMADD231PS  Y2, Y4, Y0
+
+endif111:
+endif110:
+	CMPQ        R14, $+1
+	JLE         endif112
+	CMPQ        R13, $+1
+	JGT         endif113
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif113:
+endif112:
+	JMP endif108
+
+endif109:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Y2
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif114
+	CMPQ         R13, $+0
+	JGT          endif115
+	VMOVUPS      (R12), Y3
+	VANDPS       Y3, Y1, Y3
+	VFMADD231PS  Y2, Y3, Y0
+
+endif115:
+endif114:
+endif108:
+endif100:
+endif92:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop90
+
+endif91:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif117
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif118
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y1
+	VADDPS  Y1, Y0, Y0
+
+endif118:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif119
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+
+endif119:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Y0, (DX)
+	JMP     endif116
+
+endif117:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif120
+	MOVQ         136(AX), DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	VMASKMOVPS   (DX), Y2, Y1
+	VADDPS       Y1, Y0, Y0
+
+endif120:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif121
+	VBROADCASTSS 152(AX), Y1
+	VBROADCASTSS 156(AX), Y3
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y3, Y0
+
+endif121:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS Y0, Y2, (DX)
+
+endif116:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop88
+
+endif89:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop86
+
+endif87:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif122
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
+
+endif122:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func mixingF32AVX2(a *SlideArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mixingF32AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y7
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif9
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif10
+	VMOVUPS     (R12), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y0
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y1
+	VFMADD231PS Y9, Y11, Y0
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
+	VMOVUPS     (R12), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y2
+	VFMADD231PS Y9, Y11, Y1
+	VFMADD231PS Y10, Y11, Y0
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y3
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y4
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+	VMOVUPS     (R12)(DI*1), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y5
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
+	VMOVUPS     (R12), Y11
+	VPERMD      Y11, Y7, Y11
+	VFMADD231PS Y8, Y11, Y6
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y10, Y11, Y4
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Y8
+	VPERMD      Y8, Y7, Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y5
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
+	VMOVUPS     (R12), Y8
+	VPERMD      Y8, Y7, Y8
+	VFMADD231PS Y10, Y8, Y6
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R12, $+4
+	JNE         endif17
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y10
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y11
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif18
+	VMOVUPS     (R12), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y1
+	VFMADD231PS Y9, Y12, Y0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y2
+	VFMADD231PS Y9, Y12, Y1
+	VFMADD231PS Y10, Y12, Y0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y3
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y10, Y12, Y1
+	VFMADD231PS Y11, Y12, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y4
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y1
+	VMOVUPS     (R12)(DI*1), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y5
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y11, Y12, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y12
+	VPERMD      Y12, Y7, Y12
+	VFMADD231PS Y8, Y12, Y6
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Y8
+	VPERMD      Y8, Y7, Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y5
+	VFMADD231PS Y11, Y8, Y4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Y8
+	VPERMD      Y8, Y7, Y8
+	VFMADD231PS Y10, Y8, Y6
+	VFMADD231PS Y11, Y8, Y5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Y8
+	VPERMD      Y8, Y7, Y8
+	VFMADD231PS Y11, Y8, Y6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R12, $+2
+	JNE         endif25
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif26
+	VMOVUPS     (R12), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y0
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y10, Y0
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
+	VMOVUPS     (R12), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y10, Y1
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y10, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VFMADD231PS Y9, Y10, Y3
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VFMADD231PS Y9, Y10, Y4
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
+	VMOVUPS     (R12), Y10
+	VPERMD      Y10, Y7, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VFMADD231PS Y9, Y10, Y5
+
 endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Y8
+	VPERMD      Y8, Y7, Y8
+	VFMADD231PS Y9, Y8, Y6
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif32
+	VMOVUPS     (R12), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y0
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y1
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y2
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y5
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Y9
+	VPERMD      Y9, Y7, Y9
+	VFMADD231PS Y8, Y9, Y6
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif38
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPS  Y7, Y6, Y6
+
+endif38:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif39
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
+	VMAXPS       Y0, Y7, Y0
+	VMINPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y7, Y1
+	VMINPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y7, Y3
+	VMINPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMINPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMINPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+
+endif39:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	ADDQ    $+32, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y3
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif47
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif48
+	VMOVUPS     (R12), Y7
+	VPERMD      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y0
+
+endif48:
+	CMPQ        R13, $+1
+	JGT         endif49
+	VMOVUPS     (R12)(DI*1), Y7
+	VPERMD      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y1
+	VFMADD231PS Y5, Y7, Y0
+
+endif49:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif50
+	CMPQ        R13, $+2
+	JGT         endif51
+	VMOVUPS     (R12), Y7
+	VPERMD      Y7, Y3, Y7
+	VFMADD231PS Y4, Y7, Y2
+	VFMADD231PS Y5, Y7, Y1
+	VFMADD231PS Y6, Y7, Y0
+
+endif51:
+endif50:
+	CMPQ        R14, $+3
+	JLE         endif52
+	VMOVUPS     (R12)(DI*1), Y4
+	VPERMD      Y4, Y3, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y1
+
+endif52:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif53
+	VMOVUPS     (R12), Y4
+	VPERMD      Y4, Y3, Y4
+	VFMADD231PS Y6, Y4, Y2
+
+endif53:
+	JMP endif46
+
+endif47:
+	CMPQ        R12, $+4
+	JNE         endif55
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y6
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif56
+	VMOVUPS     (R12), Y8
+	VPERMD      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y0
+
+endif56:
+	CMPQ        R13, $+1
+	JGT         endif57
+	VMOVUPS     (R12)(DI*1), Y8
+	VPERMD      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y1
+	VFMADD231PS Y5, Y8, Y0
+
+endif57:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif58
+	VMOVUPS     (R12), Y8
+	VPERMD      Y8, Y3, Y8
+	VFMADD231PS Y4, Y8, Y2
+	VFMADD231PS Y5, Y8, Y1
+	VFMADD231PS Y6, Y8, Y0
+
+endif58:
+	CMPQ        R14, $+3
+	JLE         endif59
+	VMOVUPS     (R12)(DI*1), Y4
+	VPERMD      Y4, Y3, Y4
+	VFMADD231PS Y5, Y4, Y2
+	VFMADD231PS Y6, Y4, Y1
+	VFMADD231PS Y7, Y4, Y0
+
+endif59:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif60
+	VMOVUPS     (R12), Y4
+	VPERMD      Y4, Y3, Y4
+	VFMADD231PS Y6, Y4, Y2
+	VFMADD231PS Y7, Y4, Y1
+
+endif60:
+	CMPQ        R14, $+5
+	JLE         endif61
+	VMOVUPS     (R12)(DI*1), Y4
+	VPERMD      Y4, Y3, Y4
+	VFMADD231PS Y7, Y4, Y2
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R12, $+2
+	JNE         endif63
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif64
+	VMOVUPS     (R12), Y6
+	VPERMD      Y6, Y3, Y6
+	VFMADD231PS Y4, Y6, Y0
+
+endif64:
+	CMPQ        R14, $+1
+	JLE         endif65
+	CMPQ        R13, $+1
+	JGT         endif66
+	VMOVUPS     (R12)(DI*1), Y6
+	VPERMD      Y6, Y3, Y6
+	VFMADD231PS Y4, Y6, Y1
+	VFMADD231PS Y5, Y6, Y0
+
+endif66:
+endif65:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif67
+	CMPQ        R13, $+2
+	JGT         endif68
+	VMOVUPS     (R12), Y6
+	VPERMD      Y6, Y3, Y6
+	VFMADD231PS Y4, Y6, Y2
+	VFMADD231PS Y5, Y6, Y1
+
+endif68:
+endif67:
+	CMPQ        R14, $+3
+	JLE         endif69
+	VMOVUPS     (R12)(DI*1), Y4
+	VPERMD      Y4, Y3, Y4
+	VFMADD231PS Y5, Y4, Y2
+
+endif69:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif70
+	CMPQ        R13, $+0
+	JGT         endif71
+	VMOVUPS     (R12), Y5
+	VPERMD      Y5, Y3, Y5
+	VFMADD231PS Y4, Y5, Y0
+
+endif71:
+endif70:
+	CMPQ        R14, $+1
+	JLE         endif72
+	CMPQ        R13, $+1
+	JGT         endif73
+	VMOVUPS     (R12)(DI*1), Y5
+	VPERMD      Y5, Y3, Y5
+	VFMADD231PS Y4, Y5, Y1
+
+endif73:
+endif72:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif74
+	CMPQ        R13, $+2
+	JGT         endif75
+	VMOVUPS     (R12), Y5
+	VPERMD      Y5, Y3, Y5
+	VFMADD231PS Y4, Y5, Y2
+
+endif75:
+endif74:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop44
+
+endif45:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif76
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Y3
+	VADDPS  Y3, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y3
+	VADDPS  Y3, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y3
+	VADDPS  Y3, Y2, Y2
+
+endif76:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif77
+	VBROADCASTSS 152(AX), Y3
+	VBROADCASTSS 156(AX), Y4
+	VMAXPS       Y0, Y3, Y0
+	VMINPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y2, Y4, Y2
+
+endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -1784,269 +3838,240 @@ endif30:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop22
+	JGE     loop42
 
-endif23:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif31
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VBROADCASTSS (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y6
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y7
-	VFMADD231PS  Y4, Y7, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y7
-	VFMADD231PS  Y4, Y7, Y2
-	VFMADD231PS  Y5, Y7, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y7
-	VFMADD231PS  Y4, Y7, Y3
-	VFMADD231PS  Y5, Y7, Y2
-	VFMADD231PS  Y6, Y7, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y4
-	VFMADD231PS  Y5, Y4, Y3
-	VFMADD231PS  Y6, Y4, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y4
-	VFMADD231PS  Y6, Y4, Y3
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop33
-
-endif34:
-	CMPQ         R11, $+2
-	JNE          endif35
-	VBROADCASTSS (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y6
-	VFMADD231PS  Y4, Y6, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y6
-	VFMADD231PS  Y4, Y6, Y3
-	VFMADD231PS  Y5, Y6, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y4
-	VFMADD231PS  Y5, Y4, Y3
-
-endif35:
-	CMPQ         R11, $+1
-	JNE          endif36
-	VBROADCASTSS (R9), Y4
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PS  Y4, Y5, Y2
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PS  Y4, Y5, Y3
-
-endif36:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop32
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif37
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPS     Y4, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPS     Y4, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPS     Y4, Y3, Y3
-
-endif37:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif38
-	VBROADCASTSS 152(AX), Y4
-	VBROADCASTSS 156(AX), Y5
-	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
-	VMAXPS       Y3, Y4, Y3
-	VMINPS       Y3, Y5, Y3
-
-endif38:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-
-endif31:
+endif43:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop20
+	JLE  loop40
 
-endif21:
+endif41:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif40
+	JGT     endif79
 	PCALIGN $0x40
 
-loop39:
+loop78:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif42
+	JLT     endif81
 	PCALIGN $0x40
 
-loop41:
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Y0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
+loop80:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif83
 	PCALIGN $0x40
 
-loop44:
-	VBROADCASTSS (R9), Y1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Y4
-	VFMADD231PS  Y1, Y4, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y1
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y1
-	VFMADD231PS  Y3, Y1, Y0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop44
+loop82:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y1
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif85
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif86
+	CMPQ        R13, $+0
+	JGT         endif87
+	VMOVUPS     (R12), Y5
+	VPERMD      Y5, Y1, Y5
+	VFMADD231PS Y2, Y5, Y0
 
-endif45:
-	CMPQ         R11, $+2
-	JNE          endif46
-	VBROADCASTSS (R9), Y1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Y3
-	VFMADD231PS  Y1, Y3, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y1
-	VFMADD231PS  Y2, Y1, Y0
-	ADDQ         SI, R10
+endif87:
+endif86:
+	CMPQ        R14, $+1
+	JLE         endif88
+	CMPQ        R13, $+1
+	JGT         endif89
+	VMOVUPS     (R12)(DI*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
 
-endif46:
-	CMPQ         R11, $+1
-	JNE          endif47
-	VBROADCASTSS (R9), Y1
-	VMOVUPS      (R10), Y2
-	VFMADD231PS  Y1, Y2, Y0
+endif89:
+endif88:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif90
+	CMPQ        R13, $+2
+	JGT         endif91
+	VMOVUPS     (R12), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
 
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
+endif91:
+endif90:
+	JMP endif84
+
+endif85:
+	CMPQ        R12, $+4
+	JNE         endif93
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif94
+	VMOVUPS     (R12), Y6
+	VPERMD      Y6, Y1, Y6
+	VFMADD231PS Y2, Y6, Y0
+
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif95
+	CMPQ        R13, $+1
+	JGT         endif96
+	VMOVUPS     (R12)(DI*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif96:
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif97
+	CMPQ        R13, $+2
+	JGT         endif98
+	VMOVUPS     (R12), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y4, Y2, Y0
+
+endif98:
+endif97:
+	CMPQ        R14, $+3
+	JLE         endif99
+	VMOVUPS     (R12)(DI*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y5, Y2, Y0
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ        R12, $+2
+	JNE         endif101
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif102
+	CMPQ        R13, $+0
+	JGT         endif103
+	VMOVUPS     (R12), Y4
+	VPERMD      Y4, Y1, Y4
+	VFMADD231PS Y2, Y4, Y0
+
+endif103:
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif104
+	CMPQ        R13, $+1
+	JGT         endif105
+	VMOVUPS     (R12)(DI*1), Y2
+	VPERMD      Y2, Y1, Y2
+	VFMADD231PS Y3, Y2, Y0
+
+endif105:
+endif104:
+	JMP endif100
+
+endif101:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif106
+	CMPQ        R13, $+0
+	JGT         endif107
+	VMOVUPS     (R12), Y3
+	VPERMD      Y3, Y1, Y3
+	VFMADD231PS Y2, Y3, Y0
+
+endif107:
+endif106:
+endif100:
+endif92:
+endif84:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop82
+
+endif83:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif48
+	JEQ     endif108
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -2055,16 +4080,16 @@ endif47:
 	VMOVUPS (DX), Y1
 	VADDPS  Y1, Y0, Y0
 
-endif48:
+endif108:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif49
+	JLE          endif109
 	VBROADCASTSS 152(AX), Y1
 	VBROADCASTSS 156(AX), Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-endif49:
+endif109:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -2077,96 +4102,692 @@ endif49:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop41
+	JGE     loop80
 
-endif42:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif50
-	VMOVQ        DX, X0
+endif81:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop78
+
+endif79:
+	MOVQ         8(AX), BX
+	ANDQ         $+7, BX
+	CMPQ         BX, $+0
+	JLE          endif110
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Y0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         $+0, BX
+	MOVQ         BX, CX
+	ADDQ         $+7, CX
+	MOVQ         (AX), DX
+	CMPQ         CX, DX
+	JGT          endif112
 	PCALIGN      $0x40
 
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
+loop111:
+	MOVQ       8(AX), CX
+	ANDQ       $-8, CX
+	SHLQ       $0x02, CX
+	MOVQ       104(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	VMOVAPS    Y0, Y2
+	VMOVAPS    Y0, Y3
+	VMOVAPS    Y0, Y4
+	VMOVAPS    Y0, Y5
+	VMOVAPS    Y0, Y6
+	VMOVAPS    Y0, Y7
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	MOVQ       24(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       256(AX), SI
+	ADDQ       SI, DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       264(AX), DI
+	MOVQ       BX, R8
+	ADDQ       DI, R8
+	MOVQ       32(AX), DI
+	MOVQ       56(AX), R9
+	MOVQ       240(AX), R10
+	MOVQ       248(AX), R11
+	IMUL3Q     $+48, R11, R11
+	ADDQ       R10, R11
+	CMPQ       R10, R11
+	JGE        endif114
+	PCALIGN    $0x40
 
-loop52:
-	VBROADCASTSS (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PS  Y2, Y5, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y2
-	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y2
-	VFMADD231PS  Y4, Y2, Y0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop52
+loop113:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y8
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif116
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y11
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif117
+	VMASKMOVPS  (R12), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y0
 
-endif53:
-	CMPQ         R11, $+2
-	JNE          endif54
-	VBROADCASTSS (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMASKMOVPS   (R10), Y1, Y4
-	VFMADD231PS  Y2, Y4, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y2
-	VFMADD231PS  Y3, Y2, Y0
-	ADDQ         SI, R10
+endif117:
+	CMPQ        R13, $+1
+	JGT         endif118
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y2
+	VFMADD231PS Y10, Y12, Y0
 
-endif54:
-	CMPQ         R11, $+1
-	JNE          endif55
-	VBROADCASTSS (R9), Y2
-	VMASKMOVPS   (R10), Y1, Y3
-	VFMADD231PS  Y2, Y3, Y0
+endif118:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif119
+	VMASKMOVPS  (R12), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y3
+	VFMADD231PS Y10, Y12, Y2
+	VFMADD231PS Y11, Y12, Y0
 
-endif55:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop51
+endif119:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y4
+	VFMADD231PS Y10, Y12, Y3
+	VFMADD231PS Y11, Y12, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y5
+	VFMADD231PS Y10, Y12, Y4
+	VFMADD231PS Y11, Y12, Y3
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y6
+	VFMADD231PS Y10, Y12, Y5
+	VFMADD231PS Y11, Y12, Y4
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif120
+	VMASKMOVPS  (R12), Y1, Y12
+	VPERMD      Y12, Y8, Y12
+	VFMADD231PS Y9, Y12, Y7
+	VFMADD231PS Y10, Y12, Y6
+	VFMADD231PS Y11, Y12, Y5
+
+endif120:
+	CMPQ        R14, $+7
+	JLE         endif121
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VPERMD      Y9, Y8, Y9
+	VFMADD231PS Y10, Y9, Y7
+	VFMADD231PS Y11, Y9, Y6
+
+endif121:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif122
+	VMASKMOVPS  (R12), Y1, Y9
+	VPERMD      Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y7
+
+endif122:
+	JMP endif115
+
+endif116:
+	CMPQ        R12, $+4
+	JNE         endif124
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y11
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y12
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif125
+	VMASKMOVPS  (R12), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y0
+
+endif125:
+	CMPQ        R13, $+1
+	JGT         endif126
+	VMASKMOVPS  (R12)(DI*1), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y2
+	VFMADD231PS Y10, Y13, Y0
+
+endif126:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif127
+	VMASKMOVPS  (R12), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y3
+	VFMADD231PS Y10, Y13, Y2
+	VFMADD231PS Y11, Y13, Y0
+
+endif127:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y4
+	VFMADD231PS Y10, Y13, Y3
+	VFMADD231PS Y11, Y13, Y2
+	VFMADD231PS Y12, Y13, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y5
+	VFMADD231PS Y10, Y13, Y4
+	VFMADD231PS Y11, Y13, Y3
+	VFMADD231PS Y12, Y13, Y2
+	VMASKMOVPS  (R12)(DI*1), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y6
+	VFMADD231PS Y10, Y13, Y5
+	VFMADD231PS Y11, Y13, Y4
+	VFMADD231PS Y12, Y13, Y3
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y13
+	VPERMD      Y13, Y8, Y13
+	VFMADD231PS Y9, Y13, Y7
+	VFMADD231PS Y10, Y13, Y6
+	VFMADD231PS Y11, Y13, Y5
+	VFMADD231PS Y12, Y13, Y4
+	CMPQ        R14, $+7
+	JLE         endif128
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VPERMD      Y9, Y8, Y9
+	VFMADD231PS Y10, Y9, Y7
+	VFMADD231PS Y11, Y9, Y6
+	VFMADD231PS Y12, Y9, Y5
+
+endif128:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif129
+	VMASKMOVPS  (R12), Y1, Y9
+	VPERMD      Y9, Y8, Y9
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y6
+
+endif129:
+	CMPQ        R14, $+9
+	JLE         endif130
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VPERMD      Y9, Y8, Y9
+	VFMADD231PS Y12, Y9, Y7
+
+endif130:
+	JMP endif123
+
+endif124:
+	CMPQ        R12, $+2
+	JNE         endif132
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif133
+	VMASKMOVPS  (R12), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y0
+
+endif133:
+	CMPQ        R13, $+1
+	JGT         endif134
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y2
+	VFMADD231PS Y10, Y11, Y0
+
+endif134:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif135
+	VMASKMOVPS  (R12), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y3
+	VFMADD231PS Y10, Y11, Y2
+
+endif135:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y4
+	VFMADD231PS Y10, Y11, Y3
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y5
+	VFMADD231PS Y10, Y11, Y4
+	CMPQ        R14, $+5
+	JLE         endif136
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y6
+	VFMADD231PS Y10, Y11, Y5
+
+endif136:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif137
+	VMASKMOVPS  (R12), Y1, Y11
+	VPERMD      Y11, Y8, Y11
+	VFMADD231PS Y9, Y11, Y7
+	VFMADD231PS Y10, Y11, Y6
+
+endif137:
+	CMPQ        R14, $+7
+	JLE         endif138
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VPERMD      Y9, Y8, Y9
+	VFMADD231PS Y10, Y9, Y7
+
+endif138:
+	JMP endif131
+
+endif132:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif139
+	VMASKMOVPS  (R12), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y0
+
+endif139:
+	CMPQ        R13, $+1
+	JGT         endif140
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y2
+
+endif140:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif141
+	VMASKMOVPS  (R12), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y3
+
+endif141:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y4
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif142
+	VMASKMOVPS  (R12), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y5
+
+endif142:
+	CMPQ        R14, $+5
+	JLE         endif143
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y6
+
+endif143:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif144
+	VMASKMOVPS  (R12), Y1, Y10
+	VPERMD      Y10, Y8, Y10
+	VFMADD231PS Y9, Y10, Y7
+
+endif144:
+endif131:
+endif123:
+endif115:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop113
+
+endif114:
 	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
-	JEQ        endif56
+	JEQ        endif145
+	MOVQ       136(AX), DX
+	IMULQ      BX, DX
+	MOVQ       128(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       136(AX), SI
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y0, Y0
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y2, Y2
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y3, Y3
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y4, Y4
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y5, Y5
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y6, Y6
+	ADDQ       SI, DX
+	VMASKMOVPS (DX), Y1, Y8
+	VADDPS     Y8, Y7, Y7
+
+endif145:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif146
+	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 156(AX), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMINPS       Y0, Y9, Y0
+	VMAXPS       Y2, Y8, Y2
+	VMINPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMINPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMINPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMINPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMINPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y7, Y9, Y7
+
+endif146:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), CX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y2, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y3, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y4, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y5, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y6, Y1, (DX)
+	ADDQ       CX, DX
+	VMASKMOVPS Y7, Y1, (DX)
+	ADDQ       $+7, BX
+	MOVQ       BX, CX
+	ADDQ       $+7, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop111
+
+endif112:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif148
+	PCALIGN $0x40
+
+loop147:
+	MOVQ       8(AX), CX
+	ANDQ       $-8, CX
+	SHLQ       $0x02, CX
+	MOVQ       104(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	MOVQ       24(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       256(AX), SI
+	ADDQ       SI, DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       264(AX), DI
+	MOVQ       BX, R8
+	ADDQ       DI, R8
+	MOVQ       32(AX), DI
+	MOVQ       56(AX), R9
+	MOVQ       240(AX), R10
+	MOVQ       248(AX), R11
+	IMUL3Q     $+48, R11, R11
+	ADDQ       R10, R11
+	CMPQ       R10, R11
+	JGE        endif150
+	PCALIGN    $0x40
+
+loop149:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Y2
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif152
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif153
+	CMPQ        R13, $+0
+	JGT         endif154
+	VMASKMOVPS  (R12), Y1, Y6
+	VPERMD      Y6, Y2, Y6
+	VFMADD231PS Y3, Y6, Y0
+
+endif154:
+endif153:
+	CMPQ        R14, $+1
+	JLE         endif155
+	CMPQ        R13, $+1
+	JGT         endif156
+	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y4, Y3, Y0
+
+endif156:
+endif155:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif157
+	CMPQ        R13, $+2
+	JGT         endif158
+	VMASKMOVPS  (R12), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y5, Y3, Y0
+
+endif158:
+endif157:
+	JMP endif151
+
+endif152:
+	CMPQ        R12, $+4
+	JNE         endif160
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y5
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif161
+	VMASKMOVPS  (R12), Y1, Y7
+	VPERMD      Y7, Y2, Y7
+	VFMADD231PS Y3, Y7, Y0
+
+endif161:
+	CMPQ        R14, $+1
+	JLE         endif162
+	CMPQ        R13, $+1
+	JGT         endif163
+	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y4, Y3, Y0
+
+endif163:
+endif162:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif164
+	CMPQ        R13, $+2
+	JGT         endif165
+	VMASKMOVPS  (R12), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y5, Y3, Y0
+
+endif165:
+endif164:
+	CMPQ        R14, $+3
+	JLE         endif166
+	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y6, Y3, Y0
+
+endif166:
+	JMP endif159
+
+endif160:
+	CMPQ        R12, $+2
+	JNE         endif168
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif169
+	CMPQ        R13, $+0
+	JGT         endif170
+	VMASKMOVPS  (R12), Y1, Y5
+	VPERMD      Y5, Y2, Y5
+	VFMADD231PS Y3, Y5, Y0
+
+endif170:
+endif169:
+	CMPQ        R14, $+1
+	JLE         endif171
+	CMPQ        R13, $+1
+	JGT         endif172
+	VMASKMOVPS  (R12)(DI*1), Y1, Y3
+	VPERMD      Y3, Y2, Y3
+	VFMADD231PS Y4, Y3, Y0
+
+endif172:
+endif171:
+	JMP endif167
+
+endif168:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif173
+	CMPQ        R13, $+0
+	JGT         endif174
+	VMASKMOVPS  (R12), Y1, Y4
+	VPERMD      Y4, Y2, Y4
+	VFMADD231PS Y3, Y4, Y0
+
+endif174:
+endif173:
+endif167:
+endif159:
+endif151:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop149
+
+endif150:
+	MOVQ       128(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif175
 	MOVQ       136(AX), DX
 	IMULQ      BX, DX
 	MOVQ       128(AX), SI
@@ -2175,32 +4796,62 @@ endif55:
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-endif56:
+endif175:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif57
+	JLE          endif176
 	VBROADCASTSS 152(AX), Y2
 	VBROADCASTSS 156(AX), Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-endif57:
+endif176:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       $+1, BX
+	MOVQ       BX, CX
+	ADDQ       $+1, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop147
 
-endif50:
-	ADDQ $+1, BX
-	MOVQ BX, CX
-	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop39
+endif148:
+endif110:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif177
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
 
-endif40:
+endif177:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -3379,29 +6030,31 @@ endif21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF32AVX512(a *TileArgs)
+// func depthwiseF32AVX512(a *SlideArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·depthwiseF32AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+14, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
@@ -3423,235 +6076,429 @@ loop3:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (R9), Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z16
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif9
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z14
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z15
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z16
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif10
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z1
 	VFMADD231PS Z15, Z17, Z0
-	ADDQ        SI, R12
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z2
 	VFMADD231PS Z15, Z17, Z1
 	VFMADD231PS Z16, Z17, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z17
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z3
 	VFMADD231PS Z15, Z17, Z2
 	VFMADD231PS Z16, Z17, Z1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z4
 	VFMADD231PS Z15, Z17, Z3
 	VFMADD231PS Z16, Z17, Z2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z5
 	VFMADD231PS Z15, Z17, Z4
 	VFMADD231PS Z16, Z17, Z3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z6
 	VFMADD231PS Z15, Z17, Z5
 	VFMADD231PS Z16, Z17, Z4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z7
 	VFMADD231PS Z15, Z17, Z6
 	VFMADD231PS Z16, Z17, Z5
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z8
 	VFMADD231PS Z15, Z17, Z7
 	VFMADD231PS Z16, Z17, Z6
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z9
 	VFMADD231PS Z15, Z17, Z8
 	VFMADD231PS Z16, Z17, Z7
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z10
 	VFMADD231PS Z15, Z17, Z9
 	VFMADD231PS Z16, Z17, Z8
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z11
 	VFMADD231PS Z15, Z17, Z10
 	VFMADD231PS Z16, Z17, Z9
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z17
 	VFMADD231PS Z14, Z17, Z12
 	VFMADD231PS Z15, Z17, Z11
 	VFMADD231PS Z16, Z17, Z10
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
+	CMPQ        R14, $+13
+	JLE         endif13
+	VMOVUPS     (R12)(DI*1), Z17
 	VFMADD231PS Z14, Z17, Z13
 	VFMADD231PS Z15, Z17, Z12
 	VFMADD231PS Z16, Z17, Z11
-	ADDQ        SI, R12
+
+endif13:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif14
 	VMOVUPS     (R12), Z14
 	VFMADD231PS Z15, Z14, Z13
 	VFMADD231PS Z16, Z14, Z12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z14
-	VFMADD231PS Z16, Z14, Z13
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop6
 
-endif7:
-	CMPQ        R11, $+2
-	JNE         endif8
-	VMOVUPS     (R9), Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif14:
+	CMPQ        R14, $+15
+	JLE         endif15
+	VMOVUPS     (R12)(DI*1), Z14
+	VFMADD231PS Z16, Z14, Z13
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R12, $+4
+	JNE         endif17
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z14
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z15
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z16
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z17
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif18
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z1
+	VFMADD231PS Z15, Z18, Z0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z2
+	VFMADD231PS Z15, Z18, Z1
+	VFMADD231PS Z16, Z18, Z0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z3
+	VFMADD231PS Z15, Z18, Z2
+	VFMADD231PS Z16, Z18, Z1
+	VFMADD231PS Z17, Z18, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z4
+	VFMADD231PS Z15, Z18, Z3
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z18, Z1
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z5
+	VFMADD231PS Z15, Z18, Z4
+	VFMADD231PS Z16, Z18, Z3
+	VFMADD231PS Z17, Z18, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z6
+	VFMADD231PS Z15, Z18, Z5
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z18, Z3
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z7
+	VFMADD231PS Z15, Z18, Z6
+	VFMADD231PS Z16, Z18, Z5
+	VFMADD231PS Z17, Z18, Z4
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z8
+	VFMADD231PS Z15, Z18, Z7
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z18, Z5
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z9
+	VFMADD231PS Z15, Z18, Z8
+	VFMADD231PS Z16, Z18, Z7
+	VFMADD231PS Z17, Z18, Z6
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z10
+	VFMADD231PS Z15, Z18, Z9
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z18, Z7
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z11
+	VFMADD231PS Z15, Z18, Z10
+	VFMADD231PS Z16, Z18, Z9
+	VFMADD231PS Z17, Z18, Z8
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VFMADD231PS Z14, Z18, Z12
+	VFMADD231PS Z15, Z18, Z11
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z18, Z9
+	VMOVUPS     (R12)(DI*1), Z18
+	VFMADD231PS Z14, Z18, Z13
+	VFMADD231PS Z15, Z18, Z12
+	VFMADD231PS Z16, Z18, Z11
+	VFMADD231PS Z17, Z18, Z10
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif21
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z15, Z14, Z13
+	VFMADD231PS Z16, Z14, Z12
+	VFMADD231PS Z17, Z14, Z11
+
+endif21:
+	CMPQ        R14, $+15
+	JLE         endif22
+	VMOVUPS     (R12)(DI*1), Z14
+	VFMADD231PS Z16, Z14, Z13
+	VFMADD231PS Z17, Z14, Z12
+
+endif22:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+16
+	JLE         endif23
+	VMOVUPS     (R12), Z14
+	VFMADD231PS Z17, Z14, Z13
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R12, $+2
+	JNE         endif25
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z14
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z15
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif26
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z1
 	VFMADD231PS Z15, Z16, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z2
 	VFMADD231PS Z15, Z16, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z3
 	VFMADD231PS Z15, Z16, Z2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z4
 	VFMADD231PS Z15, Z16, Z3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z5
 	VFMADD231PS Z15, Z16, Z4
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z6
 	VFMADD231PS Z15, Z16, Z5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z7
 	VFMADD231PS Z15, Z16, Z6
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z8
 	VFMADD231PS Z15, Z16, Z7
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z9
 	VFMADD231PS Z15, Z16, Z8
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z10
 	VFMADD231PS Z15, Z16, Z9
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z11
 	VFMADD231PS Z15, Z16, Z10
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+12
+	JLE         endif29
 	VMOVUPS     (R12), Z16
 	VFMADD231PS Z14, Z16, Z12
 	VFMADD231PS Z15, Z16, Z11
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
+
+endif29:
+	CMPQ        R14, $+13
+	JLE         endif30
+	VMOVUPS     (R12)(DI*1), Z16
 	VFMADD231PS Z14, Z16, Z13
 	VFMADD231PS Z15, Z16, Z12
-	ADDQ        SI, R12
+
+endif30:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif31
 	VMOVUPS     (R12), Z14
 	VFMADD231PS Z15, Z14, Z13
 
-endif8:
-	CMPQ        R11, $+1
-	JNE         endif9
-	VMOVUPS     (R9), Z14
-	VMOVUPS     (R10), Z15
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z14
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif32
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z4
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z6
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z7
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z8
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z9
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z10
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+	CMPQ        R14, $+11
+	JLE         endif35
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z11
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+
+endif35:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+12
+	JLE         endif36
+	VMOVUPS     (R12), Z15
 	VFMADD231PS Z14, Z15, Z12
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
+
+endif36:
+	CMPQ        R14, $+13
+	JLE         endif37
+	VMOVUPS     (R12)(DI*1), Z15
 	VFMADD231PS Z14, Z15, Z13
 
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif10
+	JEQ     endif38
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -3700,10 +6547,10 @@ endif9:
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z13, Z13
 
-endif10:
+endif38:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif39
 	VBROADCASTSS 152(AX), Z14
 	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
@@ -3735,7 +6582,7 @@ endif10:
 	VMAXPS       Z13, Z14, Z13
 	VMINPS       Z13, Z15, Z13
 
-endif11:
+endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -3775,413 +6622,35 @@ endif11:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JGE     loop3
+	JGE     loop4
 
-endif4:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x02, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif12
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        104(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	VMOVAPS     Z0, Z3
-	VMOVAPS     Z0, Z4
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	VMOVAPS     Z0, Z8
-	VMOVAPS     Z0, Z9
-	VMOVAPS     Z0, Z10
-	VMOVAPS     Z0, Z11
-	VMOVAPS     Z0, Z12
-	VMOVAPS     Z0, Z13
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
-	PCALIGN     $0x40
-
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VMOVDQU32.Z (R9), K1, Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z16
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z1
-	VFMADD231PS Z15, Z17, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z2
-	VFMADD231PS Z15, Z17, Z1
-	VFMADD231PS Z16, Z17, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z3
-	VFMADD231PS Z15, Z17, Z2
-	VFMADD231PS Z16, Z17, Z1
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z4
-	VFMADD231PS Z15, Z17, Z3
-	VFMADD231PS Z16, Z17, Z2
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z5
-	VFMADD231PS Z15, Z17, Z4
-	VFMADD231PS Z16, Z17, Z3
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z6
-	VFMADD231PS Z15, Z17, Z5
-	VFMADD231PS Z16, Z17, Z4
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z7
-	VFMADD231PS Z15, Z17, Z6
-	VFMADD231PS Z16, Z17, Z5
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z8
-	VFMADD231PS Z15, Z17, Z7
-	VFMADD231PS Z16, Z17, Z6
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z9
-	VFMADD231PS Z15, Z17, Z8
-	VFMADD231PS Z16, Z17, Z7
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z10
-	VFMADD231PS Z15, Z17, Z9
-	VFMADD231PS Z16, Z17, Z8
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z11
-	VFMADD231PS Z15, Z17, Z10
-	VFMADD231PS Z16, Z17, Z9
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z12
-	VFMADD231PS Z15, Z17, Z11
-	VFMADD231PS Z16, Z17, Z10
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z17
-	VFMADD231PS Z14, Z17, Z13
-	VFMADD231PS Z15, Z17, Z12
-	VFMADD231PS Z16, Z17, Z11
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z14
-	VFMADD231PS Z15, Z14, Z13
-	VFMADD231PS Z16, Z14, Z12
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z14
-	VFMADD231PS Z16, Z14, Z13
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop14
-
-endif15:
-	CMPQ        R11, $+2
-	JNE         endif16
-	VMOVDQU32.Z (R9), K1, Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z1
-	VFMADD231PS Z15, Z16, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z2
-	VFMADD231PS Z15, Z16, Z1
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z3
-	VFMADD231PS Z15, Z16, Z2
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z4
-	VFMADD231PS Z15, Z16, Z3
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z5
-	VFMADD231PS Z15, Z16, Z4
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z6
-	VFMADD231PS Z15, Z16, Z5
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z7
-	VFMADD231PS Z15, Z16, Z6
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z8
-	VFMADD231PS Z15, Z16, Z7
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z9
-	VFMADD231PS Z15, Z16, Z8
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z10
-	VFMADD231PS Z15, Z16, Z9
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z11
-	VFMADD231PS Z15, Z16, Z10
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z12
-	VFMADD231PS Z15, Z16, Z11
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z16
-	VFMADD231PS Z14, Z16, Z13
-	VFMADD231PS Z15, Z16, Z12
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z14
-	VFMADD231PS Z15, Z14, Z13
-
-endif16:
-	CMPQ        R11, $+1
-	JNE         endif17
-	VMOVDQU32.Z (R9), K1, Z14
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z0
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z1
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z2
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z3
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z4
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z5
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z6
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z7
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z8
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z9
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z10
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z11
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z12
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z15
-	VFMADD231PS Z14, Z15, Z13
-
-endif17:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop13
-	MOVQ        128(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif18
-	MOVQ        136(AX), DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z6, Z6
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z7, Z7
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z8, Z8
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z9, Z9
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z10, Z10
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z11, Z11
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z12, Z12
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z14
-	VADDPS      Z14, Z13, Z13
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VBROADCASTSS 152(AX), Z14
-	VBROADCASTSS 156(AX), Z15
-	VMAXPS       Z0, Z14, Z0
-	VMINPS       Z0, Z15, Z0
-	VMAXPS       Z1, Z14, Z1
-	VMINPS       Z1, Z15, Z1
-	VMAXPS       Z2, Z14, Z2
-	VMINPS       Z2, Z15, Z2
-	VMAXPS       Z3, Z14, Z3
-	VMINPS       Z3, Z15, Z3
-	VMAXPS       Z4, Z14, Z4
-	VMINPS       Z4, Z15, Z4
-	VMAXPS       Z5, Z14, Z5
-	VMINPS       Z5, Z15, Z5
-	VMAXPS       Z6, Z14, Z6
-	VMINPS       Z6, Z15, Z6
-	VMAXPS       Z7, Z14, Z7
-	VMINPS       Z7, Z15, Z7
-	VMAXPS       Z8, Z14, Z8
-	VMINPS       Z8, Z15, Z8
-	VMAXPS       Z9, Z14, Z9
-	VMINPS       Z9, Z15, Z9
-	VMAXPS       Z10, Z14, Z10
-	VMINPS       Z10, Z15, Z10
-	VMAXPS       Z11, Z14, Z11
-	VMINPS       Z11, Z15, Z11
-	VMAXPS       Z12, Z14, Z12
-	VMINPS       Z12, Z15, Z12
-	VMAXPS       Z13, Z14, Z13
-	VMINPS       Z13, Z15, Z13
-
-endif19:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z6, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z7, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z8, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z9, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z10, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z11, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z12, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z13, K1, (DX)
-
-endif12:
+endif5:
 	ADDQ $+14, BX
 	MOVQ BX, CX
 	ADDQ $+14, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif41
 	PCALIGN $0x40
 
-loop20:
+loop40:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JLT     endif23
+	JLT     endif43
 	PCALIGN $0x40
 
-loop22:
+loop42:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
@@ -4196,151 +6665,317 @@ loop22:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif45
 	PCALIGN $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
-
-loop25:
-	VMOVUPS     (R9), Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+loop44:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif47
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif48
 	VMOVUPS     (R12), Z10
 	VFMADD231PS Z7, Z10, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z10
+
+endif48:
+	CMPQ        R13, $+1
+	JGT         endif49
+	VMOVUPS     (R12)(DI*1), Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
-	ADDQ        SI, R12
+
+endif49:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif50
 	VMOVUPS     (R12), Z10
 	VFMADD231PS Z7, Z10, Z2
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z10
+
+endif50:
+	VMOVUPS     (R12)(DI*1), Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(DI*1), Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif51
 	VMOVUPS     (R12), Z10
 	VFMADD231PS Z7, Z10, Z6
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z7
+
+endif51:
+	CMPQ        R14, $+7
+	JLE         endif52
+	VMOVUPS     (R12)(DI*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
-	ADDQ        SI, R12
+
+endif52:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif53
 	VMOVUPS     (R12), Z7
 	VFMADD231PS Z9, Z7, Z6
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop25
 
-endif26:
-	CMPQ        R11, $+2
-	JNE         endif27
-	VMOVUPS     (R9), Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif53:
+	JMP endif46
+
+endif47:
+	CMPQ        R12, $+4
+	JNE         endif55
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif56
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z7, Z11, Z0
+
+endif56:
+	CMPQ        R13, $+1
+	JGT         endif57
+	VMOVUPS     (R12)(DI*1), Z11
+	VFMADD231PS Z7, Z11, Z1
+	VFMADD231PS Z8, Z11, Z0
+
+endif57:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif58
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z7, Z11, Z2
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+
+endif58:
+	VMOVUPS     (R12)(DI*1), Z11
+	VFMADD231PS Z7, Z11, Z3
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z7, Z11, Z4
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	VMOVUPS     (R12)(DI*1), Z11
+	VFMADD231PS Z7, Z11, Z5
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PS Z7, Z11, Z6
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	CMPQ        R14, $+7
+	JLE         endif59
+	VMOVUPS     (R12)(DI*1), Z7
+	VFMADD231PS Z8, Z7, Z6
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z10, Z7, Z4
+
+endif59:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif60
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z9, Z7, Z6
+	VFMADD231PS Z10, Z7, Z5
+
+endif60:
+	CMPQ        R14, $+9
+	JLE         endif61
+	VMOVUPS     (R12)(DI*1), Z7
+	VFMADD231PS Z10, Z7, Z6
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R12, $+2
+	JNE         endif63
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif64
 	VMOVUPS     (R12), Z9
 	VFMADD231PS Z7, Z9, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
+
+endif64:
+	CMPQ        R13, $+1
+	JGT         endif65
+	VMOVUPS     (R12)(DI*1), Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif65:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif66
 	VMOVUPS     (R12), Z9
 	VFMADD231PS Z7, Z9, Z2
 	VFMADD231PS Z8, Z9, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
+
+endif66:
+	VMOVUPS     (R12)(DI*1), Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
+	CMPQ        R14, $+5
+	JLE         endif67
+	VMOVUPS     (R12)(DI*1), Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
-	ADDQ        SI, R12
+
+endif67:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif68
 	VMOVUPS     (R12), Z9
 	VFMADD231PS Z7, Z9, Z6
 	VFMADD231PS Z8, Z9, Z5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z7
+
+endif68:
+	CMPQ        R14, $+7
+	JLE         endif69
+	VMOVUPS     (R12)(DI*1), Z7
 	VFMADD231PS Z8, Z7, Z6
 
-endif27:
-	CMPQ        R11, $+1
-	JNE         endif28
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R10), Z8
+endif69:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif70
+	VMOVUPS     (R12), Z8
 	VFMADD231PS Z7, Z8, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif70:
+	CMPQ        R13, $+1
+	JGT         endif71
+	VMOVUPS     (R12)(DI*1), Z8
 	VFMADD231PS Z7, Z8, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif71:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif72
+	VMOVUPS     (R12), Z8
 	VFMADD231PS Z7, Z8, Z2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif72:
+	VMOVUPS     (R12)(DI*1), Z8
 	VFMADD231PS Z7, Z8, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif73
+	VMOVUPS     (R12), Z8
 	VFMADD231PS Z7, Z8, Z4
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif73:
+	CMPQ        R14, $+5
+	JLE         endif74
+	VMOVUPS     (R12)(DI*1), Z8
 	VFMADD231PS Z7, Z8, Z5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif74:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif75
+	VMOVUPS     (R12), Z8
 	VFMADD231PS Z7, Z8, Z6
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif75:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop44
+
+endif45:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif76
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -4368,10 +7003,10 @@ endif28:
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z6, Z6
 
-endif29:
+endif76:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif77
 	VBROADCASTSS 152(AX), Z7
 	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
@@ -4389,7 +7024,7 @@ endif29:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-endif30:
+endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -4415,18 +7050,612 @@ endif30:
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+16
-	JGE     loop22
+	JGE     loop42
 
-endif23:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x02, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif31
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
+endif43:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif79
+	PCALIGN $0x40
+
+loop78:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif81
+	PCALIGN $0x40
+
+loop80:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif83
+	PCALIGN $0x40
+
+loop82:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif85
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif86
+	VMOVUPS     (R12), Z6
+	VFMADD231PS Z3, Z6, Z0
+
+endif86:
+	CMPQ        R13, $+1
+	JGT         endif87
+	VMOVUPS     (R12)(DI*1), Z6
+	VFMADD231PS Z3, Z6, Z1
+	VFMADD231PS Z4, Z6, Z0
+
+endif87:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif88
+	CMPQ        R13, $+2
+	JGT         endif89
+	VMOVUPS     (R12), Z6
+	VFMADD231PS Z3, Z6, Z2
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z0
+
+endif89:
+endif88:
+	CMPQ        R14, $+3
+	JLE         endif90
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PS Z4, Z3, Z2
+	VFMADD231PS Z5, Z3, Z1
+
+endif90:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif91
+	VMOVUPS     (R12), Z3
+	VFMADD231PS Z5, Z3, Z2
+
+endif91:
+	JMP endif84
+
+endif85:
+	CMPQ        R12, $+4
+	JNE         endif93
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif94
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z3, Z7, Z0
+
+endif94:
+	CMPQ        R13, $+1
+	JGT         endif95
+	VMOVUPS     (R12)(DI*1), Z7
+	VFMADD231PS Z3, Z7, Z1
+	VFMADD231PS Z4, Z7, Z0
+
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif96
+	VMOVUPS     (R12), Z7
+	VFMADD231PS Z3, Z7, Z2
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z5, Z7, Z0
+
+endif96:
+	CMPQ        R14, $+3
+	JLE         endif97
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PS Z4, Z3, Z2
+	VFMADD231PS Z5, Z3, Z1
+	VFMADD231PS Z6, Z3, Z0
+
+endif97:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif98
+	VMOVUPS     (R12), Z3
+	VFMADD231PS Z5, Z3, Z2
+	VFMADD231PS Z6, Z3, Z1
+
+endif98:
+	CMPQ        R14, $+5
+	JLE         endif99
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PS Z6, Z3, Z2
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ        R12, $+2
+	JNE         endif101
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif102
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z3, Z5, Z0
+
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif103
+	CMPQ        R13, $+1
+	JGT         endif104
+	VMOVUPS     (R12)(DI*1), Z5
+	VFMADD231PS Z3, Z5, Z1
+	VFMADD231PS Z4, Z5, Z0
+
+endif104:
+endif103:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif105
+	CMPQ        R13, $+2
+	JGT         endif106
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z3, Z5, Z2
+	VFMADD231PS Z4, Z5, Z1
+
+endif106:
+endif105:
+	CMPQ        R14, $+3
+	JLE         endif107
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PS Z4, Z3, Z2
+
+endif107:
+	JMP endif100
+
+endif101:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif108
+	CMPQ        R13, $+0
+	JGT         endif109
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z3, Z4, Z0
+
+endif109:
+endif108:
+	CMPQ        R14, $+1
+	JLE         endif110
+	CMPQ        R13, $+1
+	JGT         endif111
+	VMOVUPS     (R12)(DI*1), Z4
+	VFMADD231PS Z3, Z4, Z1
+
+endif111:
+endif110:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif112
+	CMPQ        R13, $+2
+	JGT         endif113
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z3, Z4, Z2
+
+endif113:
+endif112:
+endif100:
+endif92:
+endif84:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop82
+
+endif83:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif114
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z2, Z2
+
+endif114:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif115
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+endif115:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop80
+
+endif81:
+	ADDQ $+3, BX
+	MOVQ BX, CX
+	ADDQ $+3, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop78
+
+endif79:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif117
+	PCALIGN $0x40
+
+loop116:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif119
+	PCALIGN $0x40
+
+loop118:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif121
+	PCALIGN $0x40
+
+loop120:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif123
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif124
+	CMPQ        R13, $+0
+	JGT         endif125
+	VMOVUPS     (R12), Z4
+	VFMADD231PS Z1, Z4, Z0
+
+endif125:
+endif124:
+	CMPQ        R14, $+1
+	JLE         endif126
+	CMPQ        R13, $+1
+	JGT         endif127
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif127:
+endif126:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif128
+	CMPQ        R13, $+2
+	JGT         endif129
+	VMOVUPS     (R12), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+endif129:
+endif128:
+	JMP endif122
+
+endif123:
+	CMPQ        R12, $+4
+	JNE         endif131
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif132
+	VMOVUPS     (R12), Z5
+	VFMADD231PS Z1, Z5, Z0
+
+endif132:
+	CMPQ        R14, $+1
+	JLE         endif133
+	CMPQ        R13, $+1
+	JGT         endif134
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif134:
+endif133:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif135
+	CMPQ        R13, $+2
+	JGT         endif136
+	VMOVUPS     (R12), Z1
+	VFMADD231PS Z3, Z1, Z0
+
+endif136:
+endif135:
+	CMPQ        R14, $+3
+	JLE         endif137
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PS Z4, Z1, Z0
+
+endif137:
+	JMP endif130
+
+endif131:
+	CMPQ        R12, $+2
+	JNE         endif139
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif140
+	CMPQ        R13, $+0
+	JGT         endif141
+	VMOVUPS     (R12), Z3
+	VFMADD231PS Z1, Z3, Z0
+
+endif141:
+endif140:
+	CMPQ        R14, $+1
+	JLE         endif142
+	CMPQ        R13, $+1
+	JGT         endif143
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif143:
+endif142:
+	JMP endif138
+
+endif139:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif144
+	CMPQ        R13, $+0
+	JGT         endif145
+	VMOVUPS     (R12), Z2
+	VFMADD231PS Z1, Z2, Z0
+
+endif145:
+endif144:
+endif138:
+endif130:
+endif122:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop120
+
+endif121:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif146
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif146:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif147
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif147:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop118
+
+endif119:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop116
+
+endif117:
+	MOVQ    8(AX), BX
+	ANDQ    $+15, BX
+	CMPQ    BX, $+0
+	JLE     endif148
+	MOVQ    $-1, CX
+	BZHIQ   BX, CX, BX
+	KMOVQ   BX, K1
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif150
+	PCALIGN $0x40
+
+loop149:
+	MOVQ        8(AX), CX
+	ANDQ        $-16, CX
+	SHLQ        $0x02, CX
 	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
@@ -4441,151 +7670,317 @@ endif23:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
+	MOVQ        256(AX), SI
+	ADDQ        SI, DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        264(AX), DI
+	MOVQ        BX, R8
+	ADDQ        DI, R8
+	MOVQ        32(AX), DI
+	MOVQ        56(AX), R9
+	MOVQ        240(AX), R10
+	MOVQ        248(AX), R11
+	IMUL3Q      $+48, R11, R11
+	ADDQ        R10, R11
+	CMPQ        R10, R11
+	JGE         endif152
 	PCALIGN     $0x40
 
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VMOVDQU32.Z (R9), K1, Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+loop151:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif154
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z7
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif155
 	VMOVDQU32.Z (R12), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z10
+
+endif155:
+	CMPQ        R13, $+1
+	JGT         endif156
+	VMOVDQU32.Z (R12)(DI*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z1
 	VFMADD231PS Z8, Z10, Z0
-	ADDQ        SI, R12
+
+endif156:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif157
 	VMOVDQU32.Z (R12), K1, Z10
 	VFMADD231PS Z7, Z10, Z2
 	VFMADD231PS Z8, Z10, Z1
 	VFMADD231PS Z9, Z10, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU32.Z (R12), K1, Z10
+
+endif157:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z3
 	VFMADD231PS Z8, Z10, Z2
 	VFMADD231PS Z9, Z10, Z1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVDQU32.Z (R12), K1, Z10
 	VFMADD231PS Z7, Z10, Z4
 	VFMADD231PS Z8, Z10, Z3
 	VFMADD231PS Z9, Z10, Z2
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z10
+	VMOVDQU32.Z (R12)(DI*1), K1, Z10
 	VFMADD231PS Z7, Z10, Z5
 	VFMADD231PS Z8, Z10, Z4
 	VFMADD231PS Z9, Z10, Z3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif158
 	VMOVDQU32.Z (R12), K1, Z10
 	VFMADD231PS Z7, Z10, Z6
 	VFMADD231PS Z8, Z10, Z5
 	VFMADD231PS Z9, Z10, Z4
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z7
+
+endif158:
+	CMPQ        R14, $+7
+	JLE         endif159
+	VMOVDQU32.Z (R12)(DI*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 	VFMADD231PS Z9, Z7, Z5
-	ADDQ        SI, R12
+
+endif159:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif160
 	VMOVDQU32.Z (R12), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop33
 
-endif34:
-	CMPQ        R11, $+2
-	JNE         endif35
-	VMOVDQU32.Z (R9), K1, Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif160:
+	JMP endif153
+
+endif154:
+	CMPQ        R12, $+4
+	JNE         endif162
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z7
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z9
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif163
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z7, Z11, Z0
+
+endif163:
+	CMPQ        R13, $+1
+	JGT         endif164
+	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VFMADD231PS Z7, Z11, Z1
+	VFMADD231PS Z8, Z11, Z0
+
+endif164:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif165
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z7, Z11, Z2
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+
+endif165:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VFMADD231PS Z7, Z11, Z3
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z7, Z11, Z4
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VFMADD231PS Z7, Z11, Z5
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VFMADD231PS Z7, Z11, Z6
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	CMPQ        R14, $+7
+	JLE         endif166
+	VMOVDQU32.Z (R12)(DI*1), K1, Z7
+	VFMADD231PS Z8, Z7, Z6
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z10, Z7, Z4
+
+endif166:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif167
+	VMOVDQU32.Z (R12), K1, Z7
+	VFMADD231PS Z9, Z7, Z6
+	VFMADD231PS Z10, Z7, Z5
+
+endif167:
+	CMPQ        R14, $+9
+	JLE         endif168
+	VMOVDQU32.Z (R12)(DI*1), K1, Z7
+	VFMADD231PS Z10, Z7, Z6
+
+endif168:
+	JMP endif161
+
+endif162:
+	CMPQ        R12, $+2
+	JNE         endif170
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z7
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif171
 	VMOVDQU32.Z (R12), K1, Z9
 	VFMADD231PS Z7, Z9, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z9
+
+endif171:
+	CMPQ        R13, $+1
+	JGT         endif172
+	VMOVDQU32.Z (R12)(DI*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z1
 	VFMADD231PS Z8, Z9, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif172:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif173
 	VMOVDQU32.Z (R12), K1, Z9
 	VFMADD231PS Z7, Z9, Z2
 	VFMADD231PS Z8, Z9, Z1
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z9
+
+endif173:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z3
 	VFMADD231PS Z8, Z9, Z2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVDQU32.Z (R12), K1, Z9
 	VFMADD231PS Z7, Z9, Z4
 	VFMADD231PS Z8, Z9, Z3
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z9
+	CMPQ        R14, $+5
+	JLE         endif174
+	VMOVDQU32.Z (R12)(DI*1), K1, Z9
 	VFMADD231PS Z7, Z9, Z5
 	VFMADD231PS Z8, Z9, Z4
-	ADDQ        SI, R12
+
+endif174:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif175
 	VMOVDQU32.Z (R12), K1, Z9
 	VFMADD231PS Z7, Z9, Z6
 	VFMADD231PS Z8, Z9, Z5
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z7
+
+endif175:
+	CMPQ        R14, $+7
+	JLE         endif176
+	VMOVDQU32.Z (R12)(DI*1), K1, Z7
 	VFMADD231PS Z8, Z7, Z6
 
-endif35:
-	CMPQ        R11, $+1
-	JNE         endif36
-	VMOVDQU32.Z (R9), K1, Z7
-	VMOVDQU32.Z (R10), K1, Z8
+endif176:
+	JMP endif169
+
+endif170:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif177
+	VMOVDQU32.Z (R12), K1, Z8
 	VFMADD231PS Z7, Z8, Z0
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z8
+
+endif177:
+	CMPQ        R13, $+1
+	JGT         endif178
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z1
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z8
+
+endif178:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif179
+	VMOVDQU32.Z (R12), K1, Z8
 	VFMADD231PS Z7, Z8, Z2
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z8
+
+endif179:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z3
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z8
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif180
+	VMOVDQU32.Z (R12), K1, Z8
 	VFMADD231PS Z7, Z8, Z4
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z8
+
+endif180:
+	CMPQ        R14, $+5
+	JLE         endif181
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
 	VFMADD231PS Z7, Z8, Z5
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z8
+
+endif181:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif182
+	VMOVDQU32.Z (R12), K1, Z8
 	VFMADD231PS Z7, Z8, Z6
 
-endif36:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop32
+endif182:
+endif169:
+endif161:
+endif153:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop151
+
+endif152:
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif37
+	JEQ         endif183
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -4613,10 +8008,10 @@ endif36:
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z6, Z6
 
-endif37:
+endif183:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif38
+	JLE          endif184
 	VBROADCASTSS 152(AX), Z7
 	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
@@ -4634,7 +8029,7 @@ endif37:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-endif38:
+endif184:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -4654,495 +8049,25 @@ endif38:
 	VMOVDQU32 Z5, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z6, K1, (DX)
+	ADDQ      $+7, BX
+	MOVQ      BX, CX
+	ADDQ      $+7, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop149
 
-endif31:
-	ADDQ $+7, BX
-	MOVQ BX, CX
-	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop20
-
-endif21:
-	MOVQ    BX, CX
-	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif40
-	PCALIGN $0x40
-
-loop39:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif42
-	PCALIGN $0x40
-
-loop41:
-	MOVQ    104(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS     (R9), Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z6
-	VFMADD231PS Z3, Z6, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z6
-	VFMADD231PS Z3, Z6, Z1
-	VFMADD231PS Z4, Z6, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z6
-	VFMADD231PS Z3, Z6, Z2
-	VFMADD231PS Z4, Z6, Z1
-	VFMADD231PS Z5, Z6, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z3
-	VFMADD231PS Z4, Z3, Z2
-	VFMADD231PS Z5, Z3, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z3
-	VFMADD231PS Z5, Z3, Z2
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop44
-
-endif45:
-	CMPQ        R11, $+2
-	JNE         endif46
-	VMOVUPS     (R9), Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z5
-	VFMADD231PS Z3, Z5, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z5
-	VFMADD231PS Z3, Z5, Z1
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z5
-	VFMADD231PS Z3, Z5, Z2
-	VFMADD231PS Z4, Z5, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z3
-	VFMADD231PS Z4, Z3, Z2
-
-endif46:
-	CMPQ        R11, $+1
-	JNE         endif47
-	VMOVUPS     (R9), Z3
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z3, Z4, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z3, Z4, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z3, Z4, Z2
-
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif48
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z2, Z2
-
-endif48:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif49
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-endif49:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop41
-
-endif42:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x02, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif50
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        104(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU32.Z (DX), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
-	PCALIGN     $0x40
-
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VMOVDQU32.Z (R9), K1, Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU32.Z (R12), K1, Z6
-	VFMADD231PS Z3, Z6, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z6
-	VFMADD231PS Z3, Z6, Z1
-	VFMADD231PS Z4, Z6, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z6
-	VFMADD231PS Z3, Z6, Z2
-	VFMADD231PS Z4, Z6, Z1
-	VFMADD231PS Z5, Z6, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU32.Z (R12), K1, Z3
-	VFMADD231PS Z4, Z3, Z2
-	VFMADD231PS Z5, Z3, Z1
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z3
-	VFMADD231PS Z5, Z3, Z2
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop52
-
-endif53:
-	CMPQ        R11, $+2
-	JNE         endif54
-	VMOVDQU32.Z (R9), K1, Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU32.Z (R12), K1, Z5
-	VFMADD231PS Z3, Z5, Z0
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z5
-	VFMADD231PS Z3, Z5, Z1
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU32.Z (R12), K1, Z5
-	VFMADD231PS Z3, Z5, Z2
-	VFMADD231PS Z4, Z5, Z1
-	ADDQ        SI, R12
-	VMOVDQU32.Z (R12), K1, Z3
-	VFMADD231PS Z4, Z3, Z2
-
-endif54:
-	CMPQ        R11, $+1
-	JNE         endif55
-	VMOVDQU32.Z (R9), K1, Z3
-	VMOVDQU32.Z (R10), K1, Z4
-	VFMADD231PS Z3, Z4, Z0
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z4
-	VFMADD231PS Z3, Z4, Z1
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z4
-	VFMADD231PS Z3, Z4, Z2
-
-endif55:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop51
-	MOVQ        128(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif56
-	MOVQ        136(AX), DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	VMOVDQU32.Z (DX), K1, Z3
-	VADDPS      Z3, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z3
-	VADDPS      Z3, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z3
-	VADDPS      Z3, Z2, Z2
-
-endif56:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif57
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-endif57:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-
-endif50:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop39
-
-endif40:
+endif150:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif59
+	JGT     endif186
 	PCALIGN $0x40
 
-loop58:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif61
-	PCALIGN $0x40
-
-loop60:
-	MOVQ    104(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop62:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif64
-	PCALIGN $0x40
-
-loop63:
-	VMOVUPS     (R9), Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z1, Z4, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z1
-	VFMADD231PS Z2, Z1, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z1
-	VFMADD231PS Z3, Z1, Z0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop63
-
-endif64:
-	CMPQ        R11, $+2
-	JNE         endif65
-	VMOVUPS     (R9), Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Z3
-	VFMADD231PS Z1, Z3, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z1
-	VFMADD231PS Z2, Z1, Z0
-	ADDQ        SI, R10
-
-endif65:
-	CMPQ        R11, $+1
-	JNE         endif66
-	VMOVUPS     (R9), Z1
-	VMOVUPS     (R10), Z2
-	VFMADD231PS Z1, Z2, Z0
-
-endif66:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop62
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif67
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	VADDPS  Z1, Z0, Z0
-
-endif67:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif68
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
-
-endif68:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop60
-
-endif61:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x02, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif69
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
+loop185:
+	MOVQ        8(AX), CX
+	ANDQ        $-16, CX
+	SHLQ        $0x02, CX
 	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU32.Z (DX), K1, Z0
@@ -5151,77 +8076,189 @@ endif61:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
+	MOVQ        256(AX), SI
+	ADDQ        SI, DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        264(AX), DI
+	MOVQ        BX, R8
+	ADDQ        DI, R8
+	MOVQ        32(AX), DI
+	MOVQ        56(AX), R9
+	MOVQ        240(AX), R10
+	MOVQ        248(AX), R11
+	IMUL3Q      $+48, R11, R11
+	ADDQ        R10, R11
+	CMPQ        R10, R11
+	JGE         endif188
 	PCALIGN     $0x40
 
-loop70:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif72
-	PCALIGN $0x40
-
-loop71:
-	VMOVDQU32.Z (R9), K1, Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R10), K1, Z4
+loop187:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif190
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z1
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif191
+	CMPQ        R13, $+0
+	JGT         endif192
+	VMOVDQU32.Z (R12), K1, Z4
 	VFMADD231PS Z1, Z4, Z0
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z1
+
+endif192:
+endif191:
+	CMPQ        R14, $+1
+	JLE         endif193
+	CMPQ        R13, $+1
+	JGT         endif194
+	VMOVDQU32.Z (R12)(DI*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z1
+
+endif194:
+endif193:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif195
+	CMPQ        R13, $+2
+	JGT         endif196
+	VMOVDQU32.Z (R12), K1, Z1
 	VFMADD231PS Z3, Z1, Z0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop71
 
-endif72:
-	CMPQ        R11, $+2
-	JNE         endif73
-	VMOVDQU32.Z (R9), K1, Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R9), K1, Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU32.Z (R10), K1, Z3
-	VFMADD231PS Z1, Z3, Z0
-	ADDQ        SI, R10
-	VMOVDQU32.Z (R10), K1, Z1
+endif196:
+endif195:
+	JMP endif189
+
+endif190:
+	CMPQ        R12, $+4
+	JNE         endif198
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z1
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z3
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif199
+	VMOVDQU32.Z (R12), K1, Z5
+	VFMADD231PS Z1, Z5, Z0
+
+endif199:
+	CMPQ        R14, $+1
+	JLE         endif200
+	CMPQ        R13, $+1
+	JGT         endif201
+	VMOVDQU32.Z (R12)(DI*1), K1, Z1
 	VFMADD231PS Z2, Z1, Z0
-	ADDQ        SI, R10
 
-endif73:
-	CMPQ        R11, $+1
-	JNE         endif74
-	VMOVDQU32.Z (R9), K1, Z1
-	VMOVDQU32.Z (R10), K1, Z2
+endif201:
+endif200:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif202
+	CMPQ        R13, $+2
+	JGT         endif203
+	VMOVDQU32.Z (R12), K1, Z1
+	VFMADD231PS Z3, Z1, Z0
+
+endif203:
+endif202:
+	CMPQ        R14, $+3
+	JLE         endif204
+	VMOVDQU32.Z (R12)(DI*1), K1, Z1
+	VFMADD231PS Z4, Z1, Z0
+
+endif204:
+	JMP endif197
+
+endif198:
+	CMPQ        R12, $+2
+	JNE         endif206
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z1
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif207
+	CMPQ        R13, $+0
+	JGT         endif208
+	VMOVDQU32.Z (R12), K1, Z3
+	VFMADD231PS Z1, Z3, Z0
+
+endif208:
+endif207:
+	CMPQ        R14, $+1
+	JLE         endif209
+	CMPQ        R13, $+1
+	JGT         endif210
+	VMOVDQU32.Z (R12)(DI*1), K1, Z1
+	VFMADD231PS Z2, Z1, Z0
+
+endif210:
+endif209:
+	JMP endif205
+
+endif206:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z1
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif211
+	CMPQ        R13, $+0
+	JGT         endif212
+	VMOVDQU32.Z (R12), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
 
-endif74:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop70
+endif212:
+endif211:
+endif205:
+endif197:
+endif189:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop187
+
+endif188:
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif75
+	JEQ         endif213
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -5230,58 +8267,90 @@ endif74:
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-endif75:
+endif213:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif76
+	JLE          endif214
 	VBROADCASTSS 152(AX), Z1
 	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif76:
+endif214:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop185
 
-endif69:
-	ADDQ $+1, BX
-	MOVQ BX, CX
-	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop58
+endif186:
+endif148:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif215
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
 
-endif59:
+endif215:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
-// func planarF32AVX512(a *TileArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// func planarF32AVX512(a *SlideArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·planarF32AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+14, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif4
+	CMPQ    DX, $+1
+	JLT     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -5302,234 +8371,502 @@ loop3:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif7
 	PCALIGN      $0x40
 
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
-	PCALIGN $0x40
-
 loop6:
-	VBROADCASTSS (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z16
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z1
-	VFMADD231PS  Z15, Z17, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z2
-	VFMADD231PS  Z15, Z17, Z1
-	VFMADD231PS  Z16, Z17, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z3
-	VFMADD231PS  Z15, Z17, Z2
-	VFMADD231PS  Z16, Z17, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z4
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z5
-	VFMADD231PS  Z15, Z17, Z4
-	VFMADD231PS  Z16, Z17, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z6
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z7
-	VFMADD231PS  Z15, Z17, Z6
-	VFMADD231PS  Z16, Z17, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z8
-	VFMADD231PS  Z15, Z17, Z7
-	VFMADD231PS  Z16, Z17, Z6
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z9
-	VFMADD231PS  Z15, Z17, Z8
-	VFMADD231PS  Z16, Z17, Z7
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z10
-	VFMADD231PS  Z15, Z17, Z9
-	VFMADD231PS  Z16, Z17, Z8
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z11
-	VFMADD231PS  Z15, Z17, Z10
-	VFMADD231PS  Z16, Z17, Z9
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z12
-	VFMADD231PS  Z15, Z17, Z11
-	VFMADD231PS  Z16, Z17, Z10
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PS  Z14, Z17, Z13
-	VFMADD231PS  Z15, Z17, Z12
-	VFMADD231PS  Z16, Z17, Z11
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z14
-	VFMADD231PS  Z15, Z14, Z13
-	VFMADD231PS  Z16, Z14, Z12
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z14
-	VFMADD231PS  Z16, Z14, Z13
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop6
-
-endif7:
-	CMPQ         R11, $+2
-	JNE          endif8
-	VBROADCASTSS (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z1
-	VFMADD231PS  Z15, Z16, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z3
-	VFMADD231PS  Z15, Z16, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z4
-	VFMADD231PS  Z15, Z16, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z5
-	VFMADD231PS  Z15, Z16, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z7
-	VFMADD231PS  Z15, Z16, Z6
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z8
-	VFMADD231PS  Z15, Z16, Z7
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z9
-	VFMADD231PS  Z15, Z16, Z8
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z9
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z11
-	VFMADD231PS  Z15, Z16, Z10
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z12
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PS  Z14, Z16, Z13
-	VFMADD231PS  Z15, Z16, Z12
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z14
-	VFMADD231PS  Z15, Z14, Z13
-
-endif8:
-	CMPQ         R11, $+1
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z14
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
 	JNE          endif9
-	VBROADCASTSS (R9), Z14
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z2
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z3
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z4
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z5
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z6
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z7
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z8
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z9
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z10
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z12
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PS  Z14, Z15, Z13
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z15
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z16
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z17
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif10
+	VMOVUPS      (R12), Z18
+	VANDPS       Z18, Z14, Z18
+	VFMADD231PS  Z15, Z18, Z0
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z1
+	VFMADD231PS Z16, Z18, Z0
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
+	VMOVUPS     (R12), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z2
+	VFMADD231PS Z16, Z18, Z1
+	VFMADD231PS Z17, Z18, Z0
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z3
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z18, Z1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z4
+	VFMADD231PS Z16, Z18, Z3
+	VFMADD231PS Z17, Z18, Z2
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z5
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z18, Z3
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z6
+	VFMADD231PS Z16, Z18, Z5
+	VFMADD231PS Z17, Z18, Z4
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z7
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z18, Z5
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z8
+	VFMADD231PS Z16, Z18, Z7
+	VFMADD231PS Z17, Z18, Z6
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z9
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z18, Z7
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z10
+	VFMADD231PS Z16, Z18, Z9
+	VFMADD231PS Z17, Z18, Z8
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z11
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z18, Z9
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z12
+	VFMADD231PS Z16, Z18, Z11
+	VFMADD231PS Z17, Z18, Z10
+	CMPQ        R14, $+13
+	JLE         endif13
+	VMOVUPS     (R12)(DI*1), Z18
+	VANDPS      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z13
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS Z17, Z18, Z11
+
+endif13:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif14
+	VMOVUPS     (R12), Z15
+	VANDPS      Z15, Z14, Z15
+	VFMADD231PS Z16, Z15, Z13
+	VFMADD231PS Z17, Z15, Z12
+
+endif14:
+	CMPQ        R14, $+15
+	JLE         endif15
+	VMOVUPS     (R12)(DI*1), Z15
+	VANDPS      Z15, Z14, Z15
+	VFMADD231PS Z17, Z15, Z13
+
+endif15:
+	JMP endif8
 
 endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
+	CMPQ         R12, $+4
+	JNE          endif17
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z15
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z16
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z17
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z18
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif18
+	VMOVUPS      (R12), Z19
+	VANDPS       Z19, Z14, Z19
+	VFMADD231PS  Z15, Z19, Z0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z1
+	VFMADD231PS Z16, Z19, Z0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z2
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z17, Z19, Z0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z3
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z18, Z19, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z4
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z18, Z19, Z1
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z5
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z18, Z19, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z6
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z18, Z19, Z3
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z7
+	VFMADD231PS Z16, Z19, Z6
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z18, Z19, Z4
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z8
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z18, Z19, Z5
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z9
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z18, Z19, Z6
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z10
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z18, Z19, Z7
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z11
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z18, Z19, Z8
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z12
+	VFMADD231PS Z16, Z19, Z11
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z18, Z19, Z9
+	VMOVUPS     (R12)(DI*1), Z19
+	VANDPS      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z13
+	VFMADD231PS Z16, Z19, Z12
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z18, Z19, Z10
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif21
+	VMOVUPS     (R12), Z15
+	VANDPS      Z15, Z14, Z15
+	VFMADD231PS Z16, Z15, Z13
+	VFMADD231PS Z17, Z15, Z12
+	VFMADD231PS Z18, Z15, Z11
+
+endif21:
+	CMPQ        R14, $+15
+	JLE         endif22
+	VMOVUPS     (R12)(DI*1), Z15
+	VANDPS      Z15, Z14, Z15
+	VFMADD231PS Z17, Z15, Z13
+	VFMADD231PS Z18, Z15, Z12
+
+endif22:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+16
+	JLE         endif23
+	VMOVUPS     (R12), Z15
+	VANDPS      Z15, Z14, Z15
+	VFMADD231PS Z18, Z15, Z13
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ         R12, $+2
+	JNE          endif25
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z15
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z16
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif26
+	VMOVUPS      (R12), Z17
+	VANDPS       Z17, Z14, Z17
+	VFMADD231PS  Z15, Z17, Z0
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z16, Z17, Z0
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
+	VMOVUPS     (R12), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z16, Z17, Z1
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z16, Z17, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z16, Z17, Z3
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z5
+	VFMADD231PS Z16, Z17, Z4
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z16, Z17, Z5
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z16, Z17, Z6
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z16, Z17, Z7
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z9
+	VFMADD231PS Z16, Z17, Z8
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z16, Z17, Z9
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z11
+	VFMADD231PS Z16, Z17, Z10
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+12
+	JLE         endif29
+	VMOVUPS     (R12), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z12
+	VFMADD231PS Z16, Z17, Z11
+
+endif29:
+	CMPQ        R14, $+13
+	JLE         endif30
+	VMOVUPS     (R12)(DI*1), Z17
+	VANDPS      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z13
+	VFMADD231PS Z16, Z17, Z12
+
+endif30:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif31
+	VMOVUPS     (R12), Z15
+	VANDPS      Z15, Z14, Z15
+	VFMADD231PS Z16, Z15, Z13
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z15
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif32
+	VMOVUPS      (R12), Z16
+	VANDPS       Z16, Z14, Z16
+	VFMADD231PS  Z15, Z16, Z0
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z1
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z2
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z3
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z4
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z5
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z6
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z7
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z8
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z9
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z10
+	CMPQ        R14, $+11
+	JLE         endif35
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z11
+
+endif35:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+12
+	JLE         endif36
+	VMOVUPS     (R12), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z12
+
+endif36:
+	CMPQ        R14, $+13
+	JLE         endif37
+	VMOVUPS     (R12)(DI*1), Z16
+	VANDPS      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z13
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif39
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif10
+	JEQ     endif40
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -5578,10 +8915,10 @@ endif9:
 	VMOVUPS (DX), Z14
 	VADDPS  Z14, Z13, Z13
 
-endif10:
+endif40:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif41
 	VBROADCASTSS 152(AX), Z14
 	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
@@ -5613,7 +8950,7 @@ endif10:
 	VMAXPS       Z13, Z14, Z13
 	VMINPS       Z13, Z15, Z13
 
-endif11:
+endif41:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -5647,272 +8984,19 @@ endif11:
 	VMOVUPS Z12, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Z13, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop3
+	JMP     endif38
 
-endif4:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif12
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VBROADCASTSS (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z16
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z1
-	VFMADD231PS  Z15, Z17, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z2
-	VFMADD231PS  Z15, Z17, Z1
-	VFMADD231PS  Z16, Z17, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z3
-	VFMADD231PS  Z15, Z17, Z2
-	VFMADD231PS  Z16, Z17, Z1
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z4
-	VFMADD231PS  Z15, Z17, Z3
-	VFMADD231PS  Z16, Z17, Z2
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z5
-	VFMADD231PS  Z15, Z17, Z4
-	VFMADD231PS  Z16, Z17, Z3
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z6
-	VFMADD231PS  Z15, Z17, Z5
-	VFMADD231PS  Z16, Z17, Z4
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z7
-	VFMADD231PS  Z15, Z17, Z6
-	VFMADD231PS  Z16, Z17, Z5
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z8
-	VFMADD231PS  Z15, Z17, Z7
-	VFMADD231PS  Z16, Z17, Z6
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z9
-	VFMADD231PS  Z15, Z17, Z8
-	VFMADD231PS  Z16, Z17, Z7
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z10
-	VFMADD231PS  Z15, Z17, Z9
-	VFMADD231PS  Z16, Z17, Z8
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z11
-	VFMADD231PS  Z15, Z17, Z10
-	VFMADD231PS  Z16, Z17, Z9
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z12
-	VFMADD231PS  Z15, Z17, Z11
-	VFMADD231PS  Z16, Z17, Z10
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z17
-	VFMADD231PS  Z14, Z17, Z13
-	VFMADD231PS  Z15, Z17, Z12
-	VFMADD231PS  Z16, Z17, Z11
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z14
-	VFMADD231PS  Z15, Z14, Z13
-	VFMADD231PS  Z16, Z14, Z12
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z14
-	VFMADD231PS  Z16, Z14, Z13
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop14
-
-endif15:
-	CMPQ         R11, $+2
-	JNE          endif16
-	VBROADCASTSS (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z1
-	VFMADD231PS  Z15, Z16, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z1
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z3
-	VFMADD231PS  Z15, Z16, Z2
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z4
-	VFMADD231PS  Z15, Z16, Z3
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z5
-	VFMADD231PS  Z15, Z16, Z4
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z5
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z7
-	VFMADD231PS  Z15, Z16, Z6
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z8
-	VFMADD231PS  Z15, Z16, Z7
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z9
-	VFMADD231PS  Z15, Z16, Z8
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z9
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z11
-	VFMADD231PS  Z15, Z16, Z10
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z12
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z16
-	VFMADD231PS  Z14, Z16, Z13
-	VFMADD231PS  Z15, Z16, Z12
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z14
-	VFMADD231PS  Z15, Z14, Z13
-
-endif16:
-	CMPQ         R11, $+1
-	JNE          endif17
-	VBROADCASTSS (R9), Z14
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z0
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z1
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z2
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z3
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z4
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z5
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z6
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z7
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z8
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z9
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z10
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z12
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z15
-	VFMADD231PS  Z14, Z15, Z13
-
-endif17:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop13
+endif39:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif18
+	JEQ         endif42
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -5961,10 +9045,10 @@ endif17:
 	VMOVDQU32.Z (DX), K1, Z14
 	VADDPS      Z14, Z13, Z13
 
-endif18:
+endif42:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif43
 	VBROADCASTSS 152(AX), Z14
 	VBROADCASTSS 156(AX), Z15
 	VMAXPS       Z0, Z14, Z0
@@ -5996,68 +9080,77 @@ endif18:
 	VMAXPS       Z13, Z14, Z13
 	VMINPS       Z13, Z15, Z13
 
-endif19:
+endif43:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
-	MOVQ      72(AX), CX
+	MOVQ      72(AX), SI
 	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z2, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z3, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z4, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z5, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z6, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z7, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z8, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z9, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z10, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z11, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z12, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU32 Z13, K1, (DX)
 
-endif12:
+endif38:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop4
+
+endif5:
 	ADDQ $+14, BX
 	MOVQ BX, CX
 	ADDQ $+14, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif45
 	PCALIGN $0x40
 
-loop20:
+loop44:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x02, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif23
+	CMPQ    DX, $+1
+	JLT     endif47
 	PCALIGN $0x40
 
-loop22:
+loop46:
 	MOVQ         104(AX), DX
 	VBROADCASTSS (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -6071,150 +9164,362 @@ loop22:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif49
 	PCALIGN      $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
+loop48:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z7
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif51
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z8
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z9
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z10
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif52
+	VMOVUPS      (R12), Z11
+	VANDPS       Z11, Z7, Z11
+	VFMADD231PS  Z8, Z11, Z0
 
-loop25:
-	VBROADCASTSS (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif52:
+	CMPQ        R13, $+1
+	JGT         endif53
+	VMOVUPS     (R12)(DI*1), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+
+endif53:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif54
+	VMOVUPS     (R12), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+
+endif54:
+	VMOVUPS     (R12)(DI*1), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	VMOVUPS     (R12)(DI*1), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif55
+	VMOVUPS     (R12), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z10, Z11, Z4
+
+endif55:
+	CMPQ        R14, $+7
+	JLE         endif56
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z5
+
+endif56:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif57
+	VMOVUPS     (R12), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+
+endif57:
+	JMP endif50
+
+endif51:
+	CMPQ         R12, $+4
+	JNE          endif59
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z8
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z9
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z10
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z11
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif60
+	VMOVUPS      (R12), Z12
+	VANDPS       Z12, Z7, Z12
+	VFMADD231PS  Z8, Z12, Z0
+
+endif60:
+	CMPQ        R13, $+1
+	JGT         endif61
+	VMOVUPS     (R12)(DI*1), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z9, Z12, Z0
+
+endif61:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif62
+	VMOVUPS     (R12), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z2
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z0
+
+endif62:
+	VMOVUPS     (R12)(DI*1), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z3
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z11, Z12, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z1
+	VMOVUPS     (R12)(DI*1), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z5
+	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z11, Z12, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z6
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z11, Z12, Z3
+	CMPQ        R14, $+7
+	JLE         endif63
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z11, Z8, Z4
+
+endif63:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif64
+	VMOVUPS     (R12), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z11, Z8, Z5
+
+endif64:
+	CMPQ        R14, $+9
+	JLE         endif65
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PS Z11, Z8, Z6
+
+endif65:
+	JMP endif58
+
+endif59:
+	CMPQ         R12, $+2
+	JNE          endif67
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z8
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z9
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif68
 	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z1
+	VANDPS       Z10, Z7, Z10
 	VFMADD231PS  Z8, Z10, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z2
-	VFMADD231PS  Z8, Z10, Z1
-	VFMADD231PS  Z9, Z10, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z3
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z4
-	VFMADD231PS  Z8, Z10, Z3
-	VFMADD231PS  Z9, Z10, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z5
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PS  Z7, Z10, Z6
-	VFMADD231PS  Z8, Z10, Z5
-	VFMADD231PS  Z9, Z10, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z7
-	VFMADD231PS  Z8, Z7, Z6
-	VFMADD231PS  Z9, Z7, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z7
-	VFMADD231PS  Z9, Z7, Z6
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop25
 
-endif26:
-	CMPQ         R11, $+2
-	JNE          endif27
-	VBROADCASTSS (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif68:
+	CMPQ        R13, $+1
+	JGT         endif69
+	VMOVUPS     (R12)(DI*1), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z0
+
+endif69:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif70
+	VMOVUPS     (R12), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z1
+
+endif70:
+	VMOVUPS     (R12)(DI*1), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z10, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z3
+	CMPQ        R14, $+5
+	JLE         endif71
+	VMOVUPS     (R12)(DI*1), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z9, Z10, Z4
+
+endif71:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif72
+	VMOVUPS     (R12), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z5
+
+endif72:
+	CMPQ        R14, $+7
+	JLE         endif73
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+
+endif73:
+	JMP endif66
+
+endif67:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z8
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif74
 	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z1
+	VANDPS       Z9, Z7, Z9
 	VFMADD231PS  Z8, Z9, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z2
-	VFMADD231PS  Z8, Z9, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z3
-	VFMADD231PS  Z8, Z9, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z5
-	VFMADD231PS  Z8, Z9, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PS  Z7, Z9, Z6
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z7
-	VFMADD231PS  Z8, Z7, Z6
 
-endif27:
-	CMPQ         R11, $+1
-	JNE          endif28
-	VBROADCASTSS (R9), Z7
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z2
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z4
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PS  Z7, Z8, Z6
+endif74:
+	CMPQ        R13, $+1
+	JGT         endif75
+	VMOVUPS     (R12)(DI*1), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z1
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif75:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif76
+	VMOVUPS     (R12), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+endif76:
+	VMOVUPS     (R12)(DI*1), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif77
+	VMOVUPS     (R12), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+endif77:
+	CMPQ        R14, $+5
+	JLE         endif78
+	VMOVUPS     (R12)(DI*1), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+endif78:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif79
+	VMOVUPS     (R12), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+endif79:
+endif66:
+endif58:
+endif50:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop48
+
+endif49:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif81
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif82
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -6242,10 +9547,10 @@ endif28:
 	VMOVUPS (DX), Z7
 	VADDPS  Z7, Z6, Z6
 
-endif29:
+endif82:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif83
 	VBROADCASTSS 152(AX), Z7
 	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
@@ -6263,7 +9568,7 @@ endif29:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-endif30:
+endif83:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -6283,181 +9588,19 @@ endif30:
 	VMOVUPS Z5, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Z6, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop22
+	JMP     endif80
 
-endif23:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif31
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VBROADCASTSS (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z1
-	VFMADD231PS  Z8, Z10, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z2
-	VFMADD231PS  Z8, Z10, Z1
-	VFMADD231PS  Z9, Z10, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z3
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z1
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z4
-	VFMADD231PS  Z8, Z10, Z3
-	VFMADD231PS  Z9, Z10, Z2
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z5
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z3
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z10
-	VFMADD231PS  Z7, Z10, Z6
-	VFMADD231PS  Z8, Z10, Z5
-	VFMADD231PS  Z9, Z10, Z4
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z7
-	VFMADD231PS  Z8, Z7, Z6
-	VFMADD231PS  Z9, Z7, Z5
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z7
-	VFMADD231PS  Z9, Z7, Z6
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop33
-
-endif34:
-	CMPQ         R11, $+2
-	JNE          endif35
-	VBROADCASTSS (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z2
-	VFMADD231PS  Z8, Z9, Z1
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z3
-	VFMADD231PS  Z8, Z9, Z2
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z3
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z5
-	VFMADD231PS  Z8, Z9, Z4
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z9
-	VFMADD231PS  Z7, Z9, Z6
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z7
-	VFMADD231PS  Z8, Z7, Z6
-
-endif35:
-	CMPQ         R11, $+1
-	JNE          endif36
-	VBROADCASTSS (R9), Z7
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z0
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z1
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z2
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z4
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z8
-	VFMADD231PS  Z7, Z8, Z6
-
-endif36:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop32
+endif81:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif37
+	JEQ         endif84
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -6485,10 +9628,10 @@ endif36:
 	VMOVDQU32.Z (DX), K1, Z7
 	VADDPS      Z7, Z6, Z6
 
-endif37:
+endif84:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif38
+	JLE          endif85
 	VBROADCASTSS 152(AX), Z7
 	VBROADCASTSS 156(AX), Z8
 	VMAXPS       Z0, Z7, Z0
@@ -6506,7 +9649,2975 @@ endif37:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
+endif85:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	MOVQ      72(AX), SI
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z2, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z3, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z4, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z5, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z6, K1, (DX)
+
+endif80:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop46
+
+endif47:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop44
+
+endif45:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif87
+	PCALIGN $0x40
+
+loop86:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+1
+	JLT     endif89
+	PCALIGN $0x40
+
+loop88:
+	MOVQ         104(AX), DX
+	VBROADCASTSS (DX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif91
+	PCALIGN      $0x40
+
+loop90:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z3
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif93
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z5
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z6
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif94
+	VMOVUPS      (R12), Z7
+	VANDPS       Z7, Z3, Z7
+	VFMADD231PS  Z4, Z7, Z0
+
+endif94:
+	CMPQ        R13, $+1
+	JGT         endif95
+	VMOVUPS     (R12)(DI*1), Z7
+	VANDPS      Z7, Z3, Z7
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z5, Z7, Z0
+
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif96
+	CMPQ        R13, $+2
+	JGT         endif97
+	VMOVUPS     (R12), Z7
+	VANDPS      Z7, Z3, Z7
+	VFMADD231PS Z4, Z7, Z2
+	VFMADD231PS Z5, Z7, Z1
+	VFMADD231PS Z6, Z7, Z0
+
+endif97:
+endif96:
+	CMPQ        R14, $+3
+	JLE         endif98
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PS Z5, Z4, Z2
+	VFMADD231PS Z6, Z4, Z1
+
+endif98:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif99
+	VMOVUPS     (R12), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PS Z6, Z4, Z2
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ         R12, $+4
+	JNE          endif101
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z5
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z6
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z7
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif102
+	VMOVUPS      (R12), Z8
+	VANDPS       Z8, Z3, Z8
+	VFMADD231PS  Z4, Z8, Z0
+
+endif102:
+	CMPQ        R13, $+1
+	JGT         endif103
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z3, Z8
+	VFMADD231PS Z4, Z8, Z1
+	VFMADD231PS Z5, Z8, Z0
+
+endif103:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif104
+	VMOVUPS     (R12), Z8
+	VANDPS      Z8, Z3, Z8
+	VFMADD231PS Z4, Z8, Z2
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z0
+
+endif104:
+	CMPQ        R14, $+3
+	JLE         endif105
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PS Z5, Z4, Z2
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z7, Z4, Z0
+
+endif105:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif106
+	VMOVUPS     (R12), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PS Z6, Z4, Z2
+	VFMADD231PS Z7, Z4, Z1
+
+endif106:
+	CMPQ        R14, $+5
+	JLE         endif107
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PS Z7, Z4, Z2
+
+endif107:
+	JMP endif100
+
+endif101:
+	CMPQ         R12, $+2
+	JNE          endif109
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif110
+	VMOVUPS      (R12), Z6
+	VANDPS       Z6, Z3, Z6
+	VFMADD231PS  Z4, Z6, Z0
+
+endif110:
+	CMPQ        R14, $+1
+	JLE         endif111
+	CMPQ        R13, $+1
+	JGT         endif112
+	VMOVUPS     (R12)(DI*1), Z6
+	VANDPS      Z6, Z3, Z6
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z0
+
+endif112:
+endif111:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif113
+	CMPQ        R13, $+2
+	JGT         endif114
+	VMOVUPS     (R12), Z6
+	VANDPS      Z6, Z3, Z6
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z1
+
+endif114:
+endif113:
+	CMPQ        R14, $+3
+	JLE         endif115
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PS Z5, Z4, Z2
+
+endif115:
+	JMP endif108
+
+endif109:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif116
+	CMPQ         R13, $+0
+	JGT          endif117
+	VMOVUPS      (R12), Z5
+	VANDPS       Z5, Z3, Z5
+	VFMADD231PS  Z4, Z5, Z0
+
+endif117:
+endif116:
+	CMPQ        R14, $+1
+	JLE         endif118
+	CMPQ        R13, $+1
+	JGT         endif119
+	VMOVUPS     (R12)(DI*1), Z5
+	VANDPS      Z5, Z3, Z5
+	VFMADD231PS Z4, Z5, Z1
+
+endif119:
+endif118:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif120
+	CMPQ        R13, $+2
+	JGT         endif121
+	VMOVUPS     (R12), Z5
+	VANDPS      Z5, Z3, Z5
+	VFMADD231PS Z4, Z5, Z2
+
+endif121:
+endif120:
+endif108:
+endif100:
+endif92:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop90
+
+endif91:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif123
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif124
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z2, Z2
+
+endif124:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif125
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+endif125:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	JMP     endif122
+
+endif123:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	MOVQ        128(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif126
+	MOVQ        136(AX), DX
+	IMULQ       BX, DX
+	MOVQ        128(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        136(AX), SI
+	VMOVDQU32.Z (DX), K1, Z3
+	VADDPS      Z3, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z3
+	VADDPS      Z3, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z3
+	VADDPS      Z3, Z2, Z2
+
+endif126:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif127
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+endif127:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	MOVQ      72(AX), SI
+	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z1, K1, (DX)
+	ADDQ      SI, DX
+	VMOVDQU32 Z2, K1, (DX)
+
+endif122:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop88
+
+endif89:
+	ADDQ $+3, BX
+	MOVQ BX, CX
+	ADDQ $+3, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop86
+
+endif87:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif129
+	PCALIGN $0x40
+
+loop128:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+1
+	JLT     endif131
+	PCALIGN $0x40
+
+loop130:
+	MOVQ         104(AX), DX
+	VBROADCASTSS (DX), Z0
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif133
+	PCALIGN      $0x40
+
+loop132:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z1
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif135
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z2
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z3
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif136
+	CMPQ         R13, $+0
+	JGT          endif137
+	VMOVUPS      (R12), Z5
+	VANDPS       Z5, Z1, Z5
+	VFMADD231PS  Z2, Z5, Z0
+
+endif137:
+endif136:
+	CMPQ        R14, $+1
+	JLE         endif138
+	CMPQ        R13, $+1
+	JGT         endif139
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif139:
+endif138:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif140
+	CMPQ        R13, $+2
+	JGT         endif141
+	VMOVUPS     (R12), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
+
+endif141:
+endif140:
+	JMP endif134
+
+endif135:
+	CMPQ         R12, $+4
+	JNE          endif143
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z2
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z3
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z4
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif144
+	VMOVUPS      (R12), Z6
+	VANDPS       Z6, Z1, Z6
+	VFMADD231PS  Z2, Z6, Z0
+
+endif144:
+	CMPQ        R14, $+1
+	JLE         endif145
+	CMPQ        R13, $+1
+	JGT         endif146
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif146:
+endif145:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif147
+	CMPQ        R13, $+2
+	JGT         endif148
+	VMOVUPS     (R12), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
+
+endif148:
+endif147:
+	CMPQ        R14, $+3
+	JLE         endif149
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PS Z5, Z2, Z0
+
+endif149:
+	JMP endif142
+
+endif143:
+	CMPQ         R12, $+2
+	JNE          endif151
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z2
+	ADDQ         R9, R13
+	VBROADCASTSS (R13), Z3
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif152
+	CMPQ         R13, $+0
+	JGT          endif153
+	VMOVUPS      (R12), Z4
+	VANDPS       Z4, Z1, Z4
+	VFMADD231PS  Z2, Z4, Z0
+
+endif153:
+endif152:
+	CMPQ        R14, $+1
+	JLE         endif154
+	CMPQ        R13, $+1
+	JGT         endif155
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif155:
+endif154:
+	JMP endif150
+
+endif151:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VBROADCASTSS (R13), Z2
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif156
+	CMPQ         R13, $+0
+	JGT          endif157
+	VMOVUPS      (R12), Z3
+	VANDPS       Z3, Z1, Z3
+	VFMADD231PS  Z2, Z3, Z0
+
+endif157:
+endif156:
+endif150:
+endif142:
+endif134:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop132
+
+endif133:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif159
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif160
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif160:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif161
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif161:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
+	JMP     endif158
+
+endif159:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x02, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
+	MOVQ        128(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif162
+	MOVQ        136(AX), DX
+	IMULQ       BX, DX
+	MOVQ        128(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z1
+	VADDPS      Z1, Z0, Z0
+
+endif162:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif163
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif163:
+	MOVQ      72(AX), DX
+	IMULQ     BX, DX
+	MOVQ      64(AX), SI
+	ADDQ      SI, DX
+	ADDQ      CX, DX
+	VMOVDQU32 Z0, K1, (DX)
+
+endif158:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop130
+
+endif131:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop128
+
+endif129:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif164
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
+
+endif164:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+// func mixingF32AVX512(a *SlideArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·mixingF32AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+14, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	VMOVAPS Z0, Z7
+	VMOVAPS Z0, Z8
+	VMOVAPS Z0, Z9
+	VMOVAPS Z0, Z10
+	VMOVAPS Z0, Z11
+	VMOVAPS Z0, Z12
+	VMOVAPS Z0, Z13
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif7
+	PCALIGN $0x40
+
+loop6:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z14
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif9
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z15
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z16
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z17
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif10
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z0
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z1
+	VFMADD231PS Z16, Z18, Z0
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z2
+	VFMADD231PS Z16, Z18, Z1
+	VFMADD231PS Z17, Z18, Z0
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z3
+	VFMADD231PS Z16, Z18, Z2
+	VFMADD231PS Z17, Z18, Z1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z4
+	VFMADD231PS Z16, Z18, Z3
+	VFMADD231PS Z17, Z18, Z2
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z5
+	VFMADD231PS Z16, Z18, Z4
+	VFMADD231PS Z17, Z18, Z3
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z6
+	VFMADD231PS Z16, Z18, Z5
+	VFMADD231PS Z17, Z18, Z4
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z7
+	VFMADD231PS Z16, Z18, Z6
+	VFMADD231PS Z17, Z18, Z5
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z8
+	VFMADD231PS Z16, Z18, Z7
+	VFMADD231PS Z17, Z18, Z6
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z9
+	VFMADD231PS Z16, Z18, Z8
+	VFMADD231PS Z17, Z18, Z7
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z10
+	VFMADD231PS Z16, Z18, Z9
+	VFMADD231PS Z17, Z18, Z8
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z11
+	VFMADD231PS Z16, Z18, Z10
+	VFMADD231PS Z17, Z18, Z9
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z12
+	VFMADD231PS Z16, Z18, Z11
+	VFMADD231PS Z17, Z18, Z10
+	CMPQ        R14, $+13
+	JLE         endif13
+	VMOVUPS     (R12)(DI*1), Z18
+	VPERMD      Z18, Z14, Z18
+	VFMADD231PS Z15, Z18, Z13
+	VFMADD231PS Z16, Z18, Z12
+	VFMADD231PS Z17, Z18, Z11
+
+endif13:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif14
+	VMOVUPS     (R12), Z15
+	VPERMD      Z15, Z14, Z15
+	VFMADD231PS Z16, Z15, Z13
+	VFMADD231PS Z17, Z15, Z12
+
+endif14:
+	CMPQ        R14, $+15
+	JLE         endif15
+	VMOVUPS     (R12)(DI*1), Z15
+	VPERMD      Z15, Z14, Z15
+	VFMADD231PS Z17, Z15, Z13
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R12, $+4
+	JNE         endif17
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z15
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z16
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z17
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z18
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif18
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z1
+	VFMADD231PS Z16, Z19, Z0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z2
+	VFMADD231PS Z16, Z19, Z1
+	VFMADD231PS Z17, Z19, Z0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z3
+	VFMADD231PS Z16, Z19, Z2
+	VFMADD231PS Z17, Z19, Z1
+	VFMADD231PS Z18, Z19, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z4
+	VFMADD231PS Z16, Z19, Z3
+	VFMADD231PS Z17, Z19, Z2
+	VFMADD231PS Z18, Z19, Z1
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z5
+	VFMADD231PS Z16, Z19, Z4
+	VFMADD231PS Z17, Z19, Z3
+	VFMADD231PS Z18, Z19, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z6
+	VFMADD231PS Z16, Z19, Z5
+	VFMADD231PS Z17, Z19, Z4
+	VFMADD231PS Z18, Z19, Z3
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z7
+	VFMADD231PS Z16, Z19, Z6
+	VFMADD231PS Z17, Z19, Z5
+	VFMADD231PS Z18, Z19, Z4
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z8
+	VFMADD231PS Z16, Z19, Z7
+	VFMADD231PS Z17, Z19, Z6
+	VFMADD231PS Z18, Z19, Z5
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z9
+	VFMADD231PS Z16, Z19, Z8
+	VFMADD231PS Z17, Z19, Z7
+	VFMADD231PS Z18, Z19, Z6
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z10
+	VFMADD231PS Z16, Z19, Z9
+	VFMADD231PS Z17, Z19, Z8
+	VFMADD231PS Z18, Z19, Z7
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z11
+	VFMADD231PS Z16, Z19, Z10
+	VFMADD231PS Z17, Z19, Z9
+	VFMADD231PS Z18, Z19, Z8
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z12
+	VFMADD231PS Z16, Z19, Z11
+	VFMADD231PS Z17, Z19, Z10
+	VFMADD231PS Z18, Z19, Z9
+	VMOVUPS     (R12)(DI*1), Z19
+	VPERMD      Z19, Z14, Z19
+	VFMADD231PS Z15, Z19, Z13
+	VFMADD231PS Z16, Z19, Z12
+	VFMADD231PS Z17, Z19, Z11
+	VFMADD231PS Z18, Z19, Z10
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif21
+	VMOVUPS     (R12), Z15
+	VPERMD      Z15, Z14, Z15
+	VFMADD231PS Z16, Z15, Z13
+	VFMADD231PS Z17, Z15, Z12
+	VFMADD231PS Z18, Z15, Z11
+
+endif21:
+	CMPQ        R14, $+15
+	JLE         endif22
+	VMOVUPS     (R12)(DI*1), Z15
+	VPERMD      Z15, Z14, Z15
+	VFMADD231PS Z17, Z15, Z13
+	VFMADD231PS Z18, Z15, Z12
+
+endif22:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+16
+	JLE         endif23
+	VMOVUPS     (R12), Z15
+	VPERMD      Z15, Z14, Z15
+	VFMADD231PS Z18, Z15, Z13
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R12, $+2
+	JNE         endif25
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z15
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z16
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif26
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z0
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z1
+	VFMADD231PS Z16, Z17, Z0
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z2
+	VFMADD231PS Z16, Z17, Z1
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z3
+	VFMADD231PS Z16, Z17, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z4
+	VFMADD231PS Z16, Z17, Z3
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z5
+	VFMADD231PS Z16, Z17, Z4
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z6
+	VFMADD231PS Z16, Z17, Z5
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z7
+	VFMADD231PS Z16, Z17, Z6
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z8
+	VFMADD231PS Z16, Z17, Z7
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z9
+	VFMADD231PS Z16, Z17, Z8
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z10
+	VFMADD231PS Z16, Z17, Z9
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z11
+	VFMADD231PS Z16, Z17, Z10
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+12
+	JLE         endif29
+	VMOVUPS     (R12), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z12
+	VFMADD231PS Z16, Z17, Z11
+
+endif29:
+	CMPQ        R14, $+13
+	JLE         endif30
+	VMOVUPS     (R12)(DI*1), Z17
+	VPERMD      Z17, Z14, Z17
+	VFMADD231PS Z15, Z17, Z13
+	VFMADD231PS Z16, Z17, Z12
+
+endif30:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+14
+	JLE         endif31
+	VMOVUPS     (R12), Z15
+	VPERMD      Z15, Z14, Z15
+	VFMADD231PS Z16, Z15, Z13
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z15
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif32
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z0
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z1
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z2
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z3
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z4
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z5
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z6
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z7
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z8
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z9
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z10
+	CMPQ        R14, $+11
+	JLE         endif35
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z11
+
+endif35:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+12
+	JLE         endif36
+	VMOVUPS     (R12), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z12
+
+endif36:
+	CMPQ        R14, $+13
+	JLE         endif37
+	VMOVUPS     (R12)(DI*1), Z16
+	VPERMD      Z16, Z14, Z16
+	VFMADD231PS Z15, Z16, Z13
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif38
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z6, Z6
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z7, Z7
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z8, Z8
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z9, Z9
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z10, Z10
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z11, Z11
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z12, Z12
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z14
+	VADDPS  Z14, Z13, Z13
+
 endif38:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif39
+	VBROADCASTSS 152(AX), Z14
+	VBROADCASTSS 156(AX), Z15
+	VMAXPS       Z0, Z14, Z0
+	VMINPS       Z0, Z15, Z0
+	VMAXPS       Z1, Z14, Z1
+	VMINPS       Z1, Z15, Z1
+	VMAXPS       Z2, Z14, Z2
+	VMINPS       Z2, Z15, Z2
+	VMAXPS       Z3, Z14, Z3
+	VMINPS       Z3, Z15, Z3
+	VMAXPS       Z4, Z14, Z4
+	VMINPS       Z4, Z15, Z4
+	VMAXPS       Z5, Z14, Z5
+	VMINPS       Z5, Z15, Z5
+	VMAXPS       Z6, Z14, Z6
+	VMINPS       Z6, Z15, Z6
+	VMAXPS       Z7, Z14, Z7
+	VMINPS       Z7, Z15, Z7
+	VMAXPS       Z8, Z14, Z8
+	VMINPS       Z8, Z15, Z8
+	VMAXPS       Z9, Z14, Z9
+	VMINPS       Z9, Z15, Z9
+	VMAXPS       Z10, Z14, Z10
+	VMINPS       Z10, Z15, Z10
+	VMAXPS       Z11, Z14, Z11
+	VMINPS       Z11, Z15, Z11
+	VMAXPS       Z12, Z14, Z12
+	VMINPS       Z12, Z15, Z12
+	VMAXPS       Z13, Z14, Z13
+	VMINPS       Z13, Z15, Z13
+
+endif39:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z7, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z8, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z9, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z10, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z11, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z12, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z13, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+endif5:
+	ADDQ $+14, BX
+	MOVQ BX, CX
+	ADDQ $+14, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	VMOVAPS Z0, Z4
+	VMOVAPS Z0, Z5
+	VMOVAPS Z0, Z6
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif47
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif48
+	VMOVUPS     (R12), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+endif48:
+	CMPQ        R13, $+1
+	JGT         endif49
+	VMOVUPS     (R12)(DI*1), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+
+endif49:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif50
+	VMOVUPS     (R12), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+
+endif50:
+	VMOVUPS     (R12)(DI*1), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	VMOVUPS     (R12)(DI*1), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif51
+	VMOVUPS     (R12), Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z10, Z11, Z4
+
+endif51:
+	CMPQ        R14, $+7
+	JLE         endif52
+	VMOVUPS     (R12)(DI*1), Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z5
+
+endif52:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif53
+	VMOVUPS     (R12), Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+
+endif53:
+	JMP endif46
+
+endif47:
+	CMPQ        R12, $+4
+	JNE         endif55
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z10
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z11
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif56
+	VMOVUPS     (R12), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z0
+
+endif56:
+	CMPQ        R13, $+1
+	JGT         endif57
+	VMOVUPS     (R12)(DI*1), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z9, Z12, Z0
+
+endif57:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif58
+	VMOVUPS     (R12), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z2
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z0
+
+endif58:
+	VMOVUPS     (R12)(DI*1), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z3
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z11, Z12, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z1
+	VMOVUPS     (R12)(DI*1), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z5
+	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z11, Z12, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z6
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z11, Z12, Z3
+	CMPQ        R14, $+7
+	JLE         endif59
+	VMOVUPS     (R12)(DI*1), Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z11, Z8, Z4
+
+endif59:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif60
+	VMOVUPS     (R12), Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z11, Z8, Z5
+
+endif60:
+	CMPQ        R14, $+9
+	JLE         endif61
+	VMOVUPS     (R12)(DI*1), Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z11, Z8, Z6
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R12, $+2
+	JNE         endif63
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif64
+	VMOVUPS     (R12), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z0
+
+endif64:
+	CMPQ        R13, $+1
+	JGT         endif65
+	VMOVUPS     (R12)(DI*1), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z0
+
+endif65:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif66
+	VMOVUPS     (R12), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z1
+
+endif66:
+	VMOVUPS     (R12)(DI*1), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z10, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z3
+	CMPQ        R14, $+5
+	JLE         endif67
+	VMOVUPS     (R12)(DI*1), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z9, Z10, Z4
+
+endif67:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif68
+	VMOVUPS     (R12), Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z5
+
+endif68:
+	CMPQ        R14, $+7
+	JLE         endif69
+	VMOVUPS     (R12)(DI*1), Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+
+endif69:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif70
+	VMOVUPS     (R12), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+endif70:
+	CMPQ        R13, $+1
+	JGT         endif71
+	VMOVUPS     (R12)(DI*1), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+endif71:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif72
+	VMOVUPS     (R12), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+endif72:
+	VMOVUPS     (R12)(DI*1), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif73
+	VMOVUPS     (R12), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+endif73:
+	CMPQ        R14, $+5
+	JLE         endif74
+	VMOVUPS     (R12)(DI*1), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+endif74:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif75
+	VMOVUPS     (R12), Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+endif75:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop44
+
+endif45:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif76
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z2, Z2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z3, Z3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z4, Z4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z5, Z5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z7
+	VADDPS  Z7, Z6, Z6
+
+endif76:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif77
+	VBROADCASTSS 152(AX), Z7
+	VBROADCASTSS 156(AX), Z8
+	VMAXPS       Z0, Z7, Z0
+	VMINPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMINPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMINPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMINPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMINPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z7, Z6
+	VMINPS       Z6, Z8, Z6
+
+endif77:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z6, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop42
+
+endif43:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif79
+	PCALIGN $0x40
+
+loop78:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif81
+	PCALIGN $0x40
+
+loop80:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif83
+	PCALIGN $0x40
+
+loop82:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z3
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif85
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif86
+	VMOVUPS     (R12), Z7
+	VPERMD      Z7, Z3, Z7
+	VFMADD231PS Z4, Z7, Z0
+
+endif86:
+	CMPQ        R13, $+1
+	JGT         endif87
+	VMOVUPS     (R12)(DI*1), Z7
+	VPERMD      Z7, Z3, Z7
+	VFMADD231PS Z4, Z7, Z1
+	VFMADD231PS Z5, Z7, Z0
+
+endif87:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif88
+	CMPQ        R13, $+2
+	JGT         endif89
+	VMOVUPS     (R12), Z7
+	VPERMD      Z7, Z3, Z7
+	VFMADD231PS Z4, Z7, Z2
+	VFMADD231PS Z5, Z7, Z1
+	VFMADD231PS Z6, Z7, Z0
+
+endif89:
+endif88:
+	CMPQ        R14, $+3
+	JLE         endif90
+	VMOVUPS     (R12)(DI*1), Z4
+	VPERMD      Z4, Z3, Z4
+	VFMADD231PS Z5, Z4, Z2
+	VFMADD231PS Z6, Z4, Z1
+
+endif90:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif91
+	VMOVUPS     (R12), Z4
+	VPERMD      Z4, Z3, Z4
+	VFMADD231PS Z6, Z4, Z2
+
+endif91:
+	JMP endif84
+
+endif85:
+	CMPQ        R12, $+4
+	JNE         endif93
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z6
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif94
+	VMOVUPS     (R12), Z8
+	VPERMD      Z8, Z3, Z8
+	VFMADD231PS Z4, Z8, Z0
+
+endif94:
+	CMPQ        R13, $+1
+	JGT         endif95
+	VMOVUPS     (R12)(DI*1), Z8
+	VPERMD      Z8, Z3, Z8
+	VFMADD231PS Z4, Z8, Z1
+	VFMADD231PS Z5, Z8, Z0
+
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif96
+	VMOVUPS     (R12), Z8
+	VPERMD      Z8, Z3, Z8
+	VFMADD231PS Z4, Z8, Z2
+	VFMADD231PS Z5, Z8, Z1
+	VFMADD231PS Z6, Z8, Z0
+
+endif96:
+	CMPQ        R14, $+3
+	JLE         endif97
+	VMOVUPS     (R12)(DI*1), Z4
+	VPERMD      Z4, Z3, Z4
+	VFMADD231PS Z5, Z4, Z2
+	VFMADD231PS Z6, Z4, Z1
+	VFMADD231PS Z7, Z4, Z0
+
+endif97:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif98
+	VMOVUPS     (R12), Z4
+	VPERMD      Z4, Z3, Z4
+	VFMADD231PS Z6, Z4, Z2
+	VFMADD231PS Z7, Z4, Z1
+
+endif98:
+	CMPQ        R14, $+5
+	JLE         endif99
+	VMOVUPS     (R12)(DI*1), Z4
+	VPERMD      Z4, Z3, Z4
+	VFMADD231PS Z7, Z4, Z2
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ        R12, $+2
+	JNE         endif101
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif102
+	VMOVUPS     (R12), Z6
+	VPERMD      Z6, Z3, Z6
+	VFMADD231PS Z4, Z6, Z0
+
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif103
+	CMPQ        R13, $+1
+	JGT         endif104
+	VMOVUPS     (R12)(DI*1), Z6
+	VPERMD      Z6, Z3, Z6
+	VFMADD231PS Z4, Z6, Z1
+	VFMADD231PS Z5, Z6, Z0
+
+endif104:
+endif103:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif105
+	CMPQ        R13, $+2
+	JGT         endif106
+	VMOVUPS     (R12), Z6
+	VPERMD      Z6, Z3, Z6
+	VFMADD231PS Z4, Z6, Z2
+	VFMADD231PS Z5, Z6, Z1
+
+endif106:
+endif105:
+	CMPQ        R14, $+3
+	JLE         endif107
+	VMOVUPS     (R12)(DI*1), Z4
+	VPERMD      Z4, Z3, Z4
+	VFMADD231PS Z5, Z4, Z2
+
+endif107:
+	JMP endif100
+
+endif101:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif108
+	CMPQ        R13, $+0
+	JGT         endif109
+	VMOVUPS     (R12), Z5
+	VPERMD      Z5, Z3, Z5
+	VFMADD231PS Z4, Z5, Z0
+
+endif109:
+endif108:
+	CMPQ        R14, $+1
+	JLE         endif110
+	CMPQ        R13, $+1
+	JGT         endif111
+	VMOVUPS     (R12)(DI*1), Z5
+	VPERMD      Z5, Z3, Z5
+	VFMADD231PS Z4, Z5, Z1
+
+endif111:
+endif110:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif112
+	CMPQ        R13, $+2
+	JGT         endif113
+	VMOVUPS     (R12), Z5
+	VPERMD      Z5, Z3, Z5
+	VFMADD231PS Z4, Z5, Z2
+
+endif113:
+endif112:
+endif100:
+endif92:
+endif84:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop82
+
+endif83:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif114
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPS  Z3, Z2, Z2
+
+endif114:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif115
+	VBROADCASTSS 152(AX), Z3
+	VBROADCASTSS 156(AX), Z4
+	VMAXPS       Z0, Z3, Z0
+	VMINPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z3, Z1
+	VMINPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z2, Z4, Z2
+
+endif115:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop80
+
+endif81:
+	ADDQ $+3, BX
+	MOVQ BX, CX
+	ADDQ $+3, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop78
+
+endif79:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif117
+	PCALIGN $0x40
+
+loop116:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif119
+	PCALIGN $0x40
+
+loop118:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif121
+	PCALIGN $0x40
+
+loop120:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z1
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif123
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif124
+	CMPQ        R13, $+0
+	JGT         endif125
+	VMOVUPS     (R12), Z5
+	VPERMD      Z5, Z1, Z5
+	VFMADD231PS Z2, Z5, Z0
+
+endif125:
+endif124:
+	CMPQ        R14, $+1
+	JLE         endif126
+	CMPQ        R13, $+1
+	JGT         endif127
+	VMOVUPS     (R12)(DI*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif127:
+endif126:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif128
+	CMPQ        R13, $+2
+	JGT         endif129
+	VMOVUPS     (R12), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
+
+endif129:
+endif128:
+	JMP endif122
+
+endif123:
+	CMPQ        R12, $+4
+	JNE         endif131
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif132
+	VMOVUPS     (R12), Z6
+	VPERMD      Z6, Z1, Z6
+	VFMADD231PS Z2, Z6, Z0
+
+endif132:
+	CMPQ        R14, $+1
+	JLE         endif133
+	CMPQ        R13, $+1
+	JGT         endif134
+	VMOVUPS     (R12)(DI*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif134:
+endif133:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif135
+	CMPQ        R13, $+2
+	JGT         endif136
+	VMOVUPS     (R12), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
+
+endif136:
+endif135:
+	CMPQ        R14, $+3
+	JLE         endif137
+	VMOVUPS     (R12)(DI*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z5, Z2, Z0
+
+endif137:
+	JMP endif130
+
+endif131:
+	CMPQ        R12, $+2
+	JNE         endif139
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif140
+	CMPQ        R13, $+0
+	JGT         endif141
+	VMOVUPS     (R12), Z4
+	VPERMD      Z4, Z1, Z4
+	VFMADD231PS Z2, Z4, Z0
+
+endif141:
+endif140:
+	CMPQ        R14, $+1
+	JLE         endif142
+	CMPQ        R13, $+1
+	JGT         endif143
+	VMOVUPS     (R12)(DI*1), Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
+
+endif143:
+endif142:
+	JMP endif138
+
+endif139:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif144
+	CMPQ        R13, $+0
+	JGT         endif145
+	VMOVUPS     (R12), Z3
+	VPERMD      Z3, Z1, Z3
+	VFMADD231PS Z2, Z3, Z0
+
+endif145:
+endif144:
+endif138:
+endif130:
+endif122:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop120
+
+endif121:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif146
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPS  Z1, Z0, Z0
+
+endif146:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif147
+	VBROADCASTSS 152(AX), Z1
+	VBROADCASTSS 156(AX), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+
+endif147:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JGE     loop118
+
+endif119:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop116
+
+endif117:
+	MOVQ    8(AX), BX
+	ANDQ    $+15, BX
+	CMPQ    BX, $+0
+	JLE     endif148
+	MOVQ    $-1, CX
+	BZHIQ   BX, CX, BX
+	KMOVQ   BX, K1
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif150
+	PCALIGN $0x40
+
+loop149:
+	MOVQ        8(AX), CX
+	ANDQ        $-16, CX
+	SHLQ        $0x02, CX
+	MOVQ        104(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	VMOVAPS     Z0, Z1
+	VMOVAPS     Z0, Z2
+	VMOVAPS     Z0, Z3
+	VMOVAPS     Z0, Z4
+	VMOVAPS     Z0, Z5
+	VMOVAPS     Z0, Z6
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	MOVQ        24(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        256(AX), SI
+	ADDQ        SI, DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        264(AX), DI
+	MOVQ        BX, R8
+	ADDQ        DI, R8
+	MOVQ        32(AX), DI
+	MOVQ        56(AX), R9
+	MOVQ        240(AX), R10
+	MOVQ        248(AX), R11
+	IMUL3Q      $+48, R11, R11
+	ADDQ        R10, R11
+	CMPQ        R10, R11
+	JGE         endif152
+	PCALIGN     $0x40
+
+loop151:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z7
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif154
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z9
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif155
+	VMOVDQU32.Z (R12), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+endif155:
+	CMPQ        R13, $+1
+	JGT         endif156
+	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z9, Z11, Z0
+
+endif156:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif157
+	VMOVDQU32.Z (R12), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z10, Z11, Z0
+
+endif157:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z10, Z11, Z1
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU32.Z (R12), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z10, Z11, Z2
+	VMOVDQU32.Z (R12)(DI*1), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z5
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z10, Z11, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif158
+	VMOVDQU32.Z (R12), K1, Z11
+	VPERMD      Z11, Z7, Z11
+	VFMADD231PS Z8, Z11, Z6
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z10, Z11, Z4
+
+endif158:
+	CMPQ        R14, $+7
+	JLE         endif159
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z5
+
+endif159:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif160
+	VMOVDQU32.Z (R12), K1, Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+
+endif160:
+	JMP endif153
+
+endif154:
+	CMPQ        R12, $+4
+	JNE         endif162
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z9
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z10
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z11
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif163
+	VMOVDQU32.Z (R12), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z0
+
+endif163:
+	CMPQ        R13, $+1
+	JGT         endif164
+	VMOVDQU32.Z (R12)(DI*1), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z1
+	VFMADD231PS Z9, Z12, Z0
+
+endif164:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif165
+	VMOVDQU32.Z (R12), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z2
+	VFMADD231PS Z9, Z12, Z1
+	VFMADD231PS Z10, Z12, Z0
+
+endif165:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z3
+	VFMADD231PS Z9, Z12, Z2
+	VFMADD231PS Z10, Z12, Z1
+	VFMADD231PS Z11, Z12, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU32.Z (R12), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z4
+	VFMADD231PS Z9, Z12, Z3
+	VFMADD231PS Z10, Z12, Z2
+	VFMADD231PS Z11, Z12, Z1
+	VMOVDQU32.Z (R12)(DI*1), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z5
+	VFMADD231PS Z9, Z12, Z4
+	VFMADD231PS Z10, Z12, Z3
+	VFMADD231PS Z11, Z12, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU32.Z (R12), K1, Z12
+	VPERMD      Z12, Z7, Z12
+	VFMADD231PS Z8, Z12, Z6
+	VFMADD231PS Z9, Z12, Z5
+	VFMADD231PS Z10, Z12, Z4
+	VFMADD231PS Z11, Z12, Z3
+	CMPQ        R14, $+7
+	JLE         endif166
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z5
+	VFMADD231PS Z11, Z8, Z4
+
+endif166:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif167
+	VMOVDQU32.Z (R12), K1, Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z11, Z8, Z5
+
+endif167:
+	CMPQ        R14, $+9
+	JLE         endif168
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z11, Z8, Z6
+
+endif168:
+	JMP endif161
+
+endif162:
+	CMPQ        R12, $+2
+	JNE         endif170
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif171
+	VMOVDQU32.Z (R12), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z0
+
+endif171:
+	CMPQ        R13, $+1
+	JGT         endif172
+	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z10, Z0
+
+endif172:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif173
+	VMOVDQU32.Z (R12), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z10, Z1
+
+endif173:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z10, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU32.Z (R12), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z9, Z10, Z3
+	CMPQ        R14, $+5
+	JLE         endif174
+	VMOVDQU32.Z (R12)(DI*1), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z9, Z10, Z4
+
+endif174:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif175
+	VMOVDQU32.Z (R12), K1, Z10
+	VPERMD      Z10, Z7, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VFMADD231PS Z9, Z10, Z5
+
+endif175:
+	CMPQ        R14, $+7
+	JLE         endif176
+	VMOVDQU32.Z (R12)(DI*1), K1, Z8
+	VPERMD      Z8, Z7, Z8
+	VFMADD231PS Z9, Z8, Z6
+
+endif176:
+	JMP endif169
+
+endif170:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif177
+	VMOVDQU32.Z (R12), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z0
+
+endif177:
+	CMPQ        R13, $+1
+	JGT         endif178
+	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z1
+
+endif178:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif179
+	VMOVDQU32.Z (R12), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z2
+
+endif179:
+	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif180
+	VMOVDQU32.Z (R12), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z4
+
+endif180:
+	CMPQ        R14, $+5
+	JLE         endif181
+	VMOVDQU32.Z (R12)(DI*1), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z5
+
+endif181:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif182
+	VMOVDQU32.Z (R12), K1, Z9
+	VPERMD      Z9, Z7, Z9
+	VFMADD231PS Z8, Z9, Z6
+
+endif182:
+endif169:
+endif161:
+endif153:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop151
+
+endif152:
+	MOVQ        128(AX), DX
+	CMPQ        DX, $+0
+	JEQ         endif183
+	MOVQ        136(AX), DX
+	IMULQ       BX, DX
+	MOVQ        128(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        136(AX), SI
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z0, Z0
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z1, Z1
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z2, Z2
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z3, Z3
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z4, Z4
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z5, Z5
+	ADDQ        SI, DX
+	VMOVDQU32.Z (DX), K1, Z7
+	VADDPS      Z7, Z6, Z6
+
+endif183:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif184
+	VBROADCASTSS 152(AX), Z7
+	VBROADCASTSS 156(AX), Z8
+	VMAXPS       Z0, Z7, Z0
+	VMINPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z7, Z1
+	VMINPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z7, Z2
+	VMINPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z7, Z3
+	VMINPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z7, Z4
+	VMINPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z7, Z5
+	VMINPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z7, Z6
+	VMINPS       Z6, Z8, Z6
+
+endif184:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -6526,566 +12637,230 @@ endif38:
 	VMOVDQU32 Z5, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU32 Z6, K1, (DX)
+	ADDQ      $+7, BX
+	MOVQ      BX, CX
+	ADDQ      $+7, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop149
 
-endif31:
-	ADDQ $+7, BX
-	MOVQ BX, CX
-	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop20
-
-endif21:
-	MOVQ    BX, CX
-	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif40
-	PCALIGN $0x40
-
-loop39:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif42
-	PCALIGN $0x40
-
-loop41:
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
-
-loop44:
-	VBROADCASTSS (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z6
-	VFMADD231PS  Z3, Z6, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z6
-	VFMADD231PS  Z3, Z6, Z1
-	VFMADD231PS  Z4, Z6, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z6
-	VFMADD231PS  Z3, Z6, Z2
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z3
-	VFMADD231PS  Z4, Z3, Z2
-	VFMADD231PS  Z5, Z3, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z3
-	VFMADD231PS  Z5, Z3, Z2
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop44
-
-endif45:
-	CMPQ         R11, $+2
-	JNE          endif46
-	VBROADCASTSS (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z3, Z5, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z3, Z5, Z1
-	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  Z3, Z5, Z2
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z3
-	VFMADD231PS  Z4, Z3, Z2
-
-endif46:
-	CMPQ         R11, $+1
-	JNE          endif47
-	VBROADCASTSS (R9), Z3
-	VMOVUPS      (R10), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z4
-	VFMADD231PS  Z3, Z4, Z2
-
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif48
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPS  Z3, Z2, Z2
-
-endif48:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif49
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-endif49:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop41
-
-endif42:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif50
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VBROADCASTSS (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU32.Z  (R12), K1, Z6
-	VFMADD231PS  Z3, Z6, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z6
-	VFMADD231PS  Z3, Z6, Z1
-	VFMADD231PS  Z4, Z6, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z6
-	VFMADD231PS  Z3, Z6, Z2
-	VFMADD231PS  Z4, Z6, Z1
-	VFMADD231PS  Z5, Z6, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU32.Z  (R12), K1, Z3
-	VFMADD231PS  Z4, Z3, Z2
-	VFMADD231PS  Z5, Z3, Z1
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z3
-	VFMADD231PS  Z5, Z3, Z2
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop52
-
-endif53:
-	CMPQ         R11, $+2
-	JNE          endif54
-	VBROADCASTSS (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU32.Z  (R12), K1, Z5
-	VFMADD231PS  Z3, Z5, Z0
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z5
-	VFMADD231PS  Z3, Z5, Z1
-	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU32.Z  (R12), K1, Z5
-	VFMADD231PS  Z3, Z5, Z2
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         SI, R12
-	VMOVDQU32.Z  (R12), K1, Z3
-	VFMADD231PS  Z4, Z3, Z2
-
-endif54:
-	CMPQ         R11, $+1
-	JNE          endif55
-	VBROADCASTSS (R9), Z3
-	VMOVDQU32.Z  (R10), K1, Z4
-	VFMADD231PS  Z3, Z4, Z0
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z4
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z4
-	VFMADD231PS  Z3, Z4, Z2
-
-endif55:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop51
-	MOVQ        128(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif56
-	MOVQ        136(AX), DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	VMOVDQU32.Z (DX), K1, Z3
-	VADDPS      Z3, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z3
-	VADDPS      Z3, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU32.Z (DX), K1, Z3
-	VADDPS      Z3, Z2, Z2
-
-endif56:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif57
-	VBROADCASTSS 152(AX), Z3
-	VBROADCASTSS 156(AX), Z4
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
-	VMAXPS       Z2, Z3, Z2
-	VMINPS       Z2, Z4, Z2
-
-endif57:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU32 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU32 Z2, K1, (DX)
-
-endif50:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop39
-
-endif40:
+endif150:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif59
+	JGT     endif186
 	PCALIGN $0x40
 
-loop58:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JLT     endif61
-	PCALIGN $0x40
+loop185:
+	MOVQ        8(AX), CX
+	ANDQ        $-16, CX
+	SHLQ        $0x02, CX
+	MOVQ        104(AX), DX
+	ADDQ        CX, DX
+	VMOVDQU32.Z (DX), K1, Z0
+	MOVQ        32(AX), DX
+	IMULQ       BX, DX
+	MOVQ        24(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        256(AX), SI
+	ADDQ        SI, DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        264(AX), DI
+	MOVQ        BX, R8
+	ADDQ        DI, R8
+	MOVQ        32(AX), DI
+	MOVQ        56(AX), R9
+	MOVQ        240(AX), R10
+	MOVQ        248(AX), R11
+	IMUL3Q      $+48, R11, R11
+	ADDQ        R10, R11
+	CMPQ        R10, R11
+	JGE         endif188
+	PCALIGN     $0x40
 
-loop60:
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Z0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
+loop187:
+	MOVQ        272(AX), R12
+	MOVQ        40(R10), R13
+	ADDQ        R13, R12
+	VMOVUPS     (R12), Z1
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif190
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z3
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif191
+	CMPQ        R13, $+0
+	JGT         endif192
+	VMOVDQU32.Z (R12), K1, Z5
+	VPERMD      Z5, Z1, Z5
+	VFMADD231PS Z2, Z5, Z0
 
-loop62:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif64
-	PCALIGN $0x40
+endif192:
+endif191:
+	CMPQ        R14, $+1
+	JLE         endif193
+	CMPQ        R13, $+1
+	JGT         endif194
+	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
 
-loop63:
-	VBROADCASTSS (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Z4
-	VFMADD231PS  Z1, Z4, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z1
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z1
-	VFMADD231PS  Z3, Z1, Z0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop63
+endif194:
+endif193:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif195
+	CMPQ        R13, $+2
+	JGT         endif196
+	VMOVDQU32.Z (R12), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
 
-endif64:
-	CMPQ         R11, $+2
-	JNE          endif65
-	VBROADCASTSS (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Z3
-	VFMADD231PS  Z1, Z3, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z1
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, R10
+endif196:
+endif195:
+	JMP endif189
 
-endif65:
-	CMPQ         R11, $+1
-	JNE          endif66
-	VBROADCASTSS (R9), Z1
-	VMOVUPS      (R10), Z2
-	VFMADD231PS  Z1, Z2, Z0
+endif190:
+	CMPQ        R12, $+4
+	JNE         endif198
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z3
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z4
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif199
+	VMOVDQU32.Z (R12), K1, Z6
+	VPERMD      Z6, Z1, Z6
+	VFMADD231PS Z2, Z6, Z0
 
-endif66:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop62
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif67
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	VADDPS  Z1, Z0, Z0
+endif199:
+	CMPQ        R14, $+1
+	JLE         endif200
+	CMPQ        R13, $+1
+	JGT         endif201
+	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
 
-endif67:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif68
-	VBROADCASTSS 152(AX), Z1
-	VBROADCASTSS 156(AX), Z2
-	VMAXPS       Z0, Z1, Z0
-	VMINPS       Z0, Z2, Z0
+endif201:
+endif200:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif202
+	CMPQ        R13, $+2
+	JGT         endif203
+	VMOVDQU32.Z (R12), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z4, Z2, Z0
 
-endif68:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x02, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+16
-	JGE     loop60
+endif203:
+endif202:
+	CMPQ        R14, $+3
+	JLE         endif204
+	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z5, Z2, Z0
 
-endif61:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif69
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VBROADCASTSS (DX), Z0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
+endif204:
+	JMP endif197
 
-loop70:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif72
-	PCALIGN $0x40
+endif198:
+	CMPQ        R12, $+2
+	JNE         endif206
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU32.Z (R13), K1, Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif207
+	CMPQ        R13, $+0
+	JGT         endif208
+	VMOVDQU32.Z (R12), K1, Z4
+	VPERMD      Z4, Z1, Z4
+	VFMADD231PS Z2, Z4, Z0
 
-loop71:
-	VBROADCASTSS (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVDQU32.Z  (R10), K1, Z4
-	VFMADD231PS  Z1, Z4, Z0
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z1
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z1
-	VFMADD231PS  Z3, Z1, Z0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop71
+endif208:
+endif207:
+	CMPQ        R14, $+1
+	JLE         endif209
+	CMPQ        R13, $+1
+	JGT         endif210
+	VMOVDQU32.Z (R12)(DI*1), K1, Z2
+	VPERMD      Z2, Z1, Z2
+	VFMADD231PS Z3, Z2, Z0
 
-endif72:
-	CMPQ         R11, $+2
-	JNE          endif73
-	VBROADCASTSS (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VBROADCASTSS (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVDQU32.Z  (R10), K1, Z3
-	VFMADD231PS  Z1, Z3, Z0
-	ADDQ         SI, R10
-	VMOVDQU32.Z  (R10), K1, Z1
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         SI, R10
+endif210:
+endif209:
+	JMP endif205
 
-endif73:
-	CMPQ         R11, $+1
-	JNE          endif74
-	VBROADCASTSS (R9), Z1
-	VMOVDQU32.Z  (R10), K1, Z2
-	VFMADD231PS  Z1, Z2, Z0
+endif206:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU32.Z (R13), K1, Z2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif211
+	CMPQ        R13, $+0
+	JGT         endif212
+	VMOVDQU32.Z (R12), K1, Z3
+	VPERMD      Z3, Z1, Z3
+	VFMADD231PS Z2, Z3, Z0
 
-endif74:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop70
+endif212:
+endif211:
+endif205:
+endif197:
+endif189:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop187
+
+endif188:
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif75
+	JEQ         endif213
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -7094,32 +12869,62 @@ endif74:
 	VMOVDQU32.Z (DX), K1, Z1
 	VADDPS      Z1, Z0, Z0
 
-endif75:
+endif213:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif76
+	JLE          endif214
 	VBROADCASTSS 152(AX), Z1
 	VBROADCASTSS 156(AX), Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-endif76:
+endif214:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
 	VMOVDQU32 Z0, K1, (DX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop185
 
-endif69:
-	ADDQ $+1, BX
-	MOVQ BX, CX
-	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop58
+endif186:
+endif148:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif215
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
 
-endif59:
+endif215:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -8241,29 +14046,31 @@ endif21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF64AVX2(a *TileArgs)
+// func depthwiseF64AVX2(a *SlideArgs)
 // Requires: AVX, AVX2, FMA3
 TEXT ·depthwiseF64AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
+	MOVQ a+0(FP), AX
+
+loop1:
 	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif2
+	JGT     endif3
 	PCALIGN $0x40
 
-loop1:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif4
+	JLT     endif5
 	PCALIGN $0x40
 
-loop3:
+loop4:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
@@ -8278,151 +14085,317 @@ loop3:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS     (R9), Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif9
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif10
 	VMOVUPS     (R12), Y10
 	VFMADD231PD Y7, Y10, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y10
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Y10
 	VFMADD231PD Y7, Y10, Y1
 	VFMADD231PD Y8, Y10, Y0
-	ADDQ        SI, R12
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
 	VMOVUPS     (R12), Y10
 	VFMADD231PD Y7, Y10, Y2
 	VFMADD231PD Y8, Y10, Y1
 	VFMADD231PD Y9, Y10, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Y10
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Y10
 	VFMADD231PD Y7, Y10, Y3
 	VFMADD231PD Y8, Y10, Y2
 	VFMADD231PD Y9, Y10, Y1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Y10
 	VFMADD231PD Y7, Y10, Y4
 	VFMADD231PD Y8, Y10, Y3
 	VFMADD231PD Y9, Y10, Y2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y10
+	VMOVUPS     (R12)(DI*1), Y10
 	VFMADD231PD Y7, Y10, Y5
 	VFMADD231PD Y8, Y10, Y4
 	VFMADD231PD Y9, Y10, Y3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
 	VMOVUPS     (R12), Y10
 	VFMADD231PD Y7, Y10, Y6
 	VFMADD231PD Y8, Y10, Y5
 	VFMADD231PD Y9, Y10, Y4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y7
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 	VFMADD231PD Y9, Y7, Y5
-	ADDQ        SI, R12
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
 	VMOVUPS     (R12), Y7
 	VFMADD231PD Y9, Y7, Y6
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop6
 
-endif7:
-	CMPQ        R11, $+2
-	JNE         endif8
-	VMOVUPS     (R9), Y7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R12, $+4
+	JNE         endif17
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif18
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y7, Y11, Y0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Y11
+	VFMADD231PD Y7, Y11, Y1
+	VFMADD231PD Y8, Y11, Y0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y7, Y11, Y2
+	VFMADD231PD Y8, Y11, Y1
+	VFMADD231PD Y9, Y11, Y0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Y11
+	VFMADD231PD Y7, Y11, Y3
+	VFMADD231PD Y8, Y11, Y2
+	VFMADD231PD Y9, Y11, Y1
+	VFMADD231PD Y10, Y11, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y7, Y11, Y4
+	VFMADD231PD Y8, Y11, Y3
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y1
+	VMOVUPS     (R12)(DI*1), Y11
+	VFMADD231PD Y7, Y11, Y5
+	VFMADD231PD Y8, Y11, Y4
+	VFMADD231PD Y9, Y11, Y3
+	VFMADD231PD Y10, Y11, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VFMADD231PD Y7, Y11, Y6
+	VFMADD231PD Y8, Y11, Y5
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Y7
+	VFMADD231PD Y8, Y7, Y6
+	VFMADD231PD Y9, Y7, Y5
+	VFMADD231PD Y10, Y7, Y4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y9, Y7, Y6
+	VFMADD231PD Y10, Y7, Y5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Y7
+	VFMADD231PD Y10, Y7, Y6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R12, $+2
+	JNE         endif25
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif26
 	VMOVUPS     (R12), Y9
 	VFMADD231PD Y7, Y9, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Y9
 	VFMADD231PD Y7, Y9, Y1
 	VFMADD231PD Y8, Y9, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
 	VMOVUPS     (R12), Y9
 	VFMADD231PD Y7, Y9, Y2
 	VFMADD231PD Y8, Y9, Y1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Y9
 	VFMADD231PD Y7, Y9, Y3
 	VFMADD231PD Y8, Y9, Y2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Y9
 	VFMADD231PD Y7, Y9, Y4
 	VFMADD231PD Y8, Y9, Y3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y9
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Y9
 	VFMADD231PD Y7, Y9, Y5
 	VFMADD231PD Y8, Y9, Y4
-	ADDQ        SI, R12
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
 	VMOVUPS     (R12), Y9
 	VFMADD231PD Y7, Y9, Y6
 	VFMADD231PD Y8, Y9, Y5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y7
+
+endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Y7
 	VFMADD231PD Y8, Y7, Y6
 
-endif8:
-	CMPQ        R11, $+1
-	JNE         endif9
-	VMOVUPS     (R9), Y7
-	VMOVUPS     (R10), Y8
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif32
+	VMOVUPS     (R12), Y8
 	VFMADD231PD Y7, Y8, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Y8
 	VFMADD231PD Y7, Y8, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Y8
 	VFMADD231PD Y7, Y8, Y2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Y8
 	VFMADD231PD Y7, Y8, Y3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Y8
 	VFMADD231PD Y7, Y8, Y4
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Y8
 	VFMADD231PD Y7, Y8, Y5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y8
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Y8
 	VFMADD231PD Y7, Y8, Y6
 
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif10
+	JEQ     endif38
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -8450,10 +14423,10 @@ endif9:
 	VMOVUPS (DX), Y7
 	VADDPD  Y7, Y6, Y6
 
-endif10:
+endif38:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif11
+	JLE          endif39
 	VPBROADCASTQ 160(AX), Y7
 	VPBROADCASTQ 168(AX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -8471,7 +14444,7 @@ endif10:
 	VMAXPD       Y6, Y7, Y6
 	VMINPD       Y6, Y8, Y6
 
-endif11:
+endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -8497,274 +14470,35 @@ endif11:
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JGE     loop3
+	JGE     loop4
 
-endif4:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif12
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VMASKMOVPS  (R9), Y1, Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y10
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y2
-	VFMADD231PD Y9, Y11, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y3
-	VFMADD231PD Y9, Y11, Y2
-	VFMADD231PD Y10, Y11, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y4
-	VFMADD231PD Y9, Y11, Y3
-	VFMADD231PD Y10, Y11, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y5
-	VFMADD231PD Y9, Y11, Y4
-	VFMADD231PD Y10, Y11, Y3
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y6
-	VFMADD231PD Y9, Y11, Y5
-	VFMADD231PD Y10, Y11, Y4
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y11
-	VFMADD231PD Y8, Y11, Y7
-	VFMADD231PD Y9, Y11, Y6
-	VFMADD231PD Y10, Y11, Y5
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PD Y9, Y8, Y7
-	VFMADD231PD Y10, Y8, Y6
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PD Y10, Y8, Y7
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop14
-
-endif15:
-	CMPQ        R11, $+2
-	JNE         endif16
-	VMASKMOVPS  (R9), Y1, Y8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y2
-	VFMADD231PD Y9, Y10, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y3
-	VFMADD231PD Y9, Y10, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y4
-	VFMADD231PD Y9, Y10, Y3
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y5
-	VFMADD231PD Y9, Y10, Y4
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y6
-	VFMADD231PD Y9, Y10, Y5
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y10
-	VFMADD231PD Y8, Y10, Y7
-	VFMADD231PD Y9, Y10, Y6
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y8
-	VFMADD231PD Y9, Y8, Y7
-
-endif16:
-	CMPQ        R11, $+1
-	JNE         endif17
-	VMASKMOVPS  (R9), Y1, Y8
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y2
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y3
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y4
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y5
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y6
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y9
-	VFMADD231PD Y8, Y9, Y7
-
-endif17:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop13
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif18
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y3, Y3
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y4, Y4
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y5, Y5
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y6, Y6
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y8
-	VADDPD     Y8, Y7, Y7
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Y8
-	VPBROADCASTQ 168(AX), Y9
-	VMAXPD       Y0, Y8, Y0
-	VMINPD       Y0, Y9, Y0
-	VMAXPD       Y2, Y8, Y2
-	VMINPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y8, Y3
-	VMINPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y8, Y4
-	VMINPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y8, Y5
-	VMINPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y8, Y6
-	VMINPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y8, Y7
-	VMINPD       Y7, Y9, Y7
-
-endif19:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y1, (DX)
-
-endif12:
+endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop1
+	JLE  loop2
 
-endif2:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif41
 	PCALIGN $0x40
 
-loop20:
+loop40:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif23
+	JLT     endif43
 	PCALIGN $0x40
 
-loop22:
+loop42:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
@@ -8775,103 +14509,247 @@ loop22:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif45
 	PCALIGN $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
-
-loop25:
-	VMOVUPS     (R9), Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+loop44:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif47
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif48
 	VMOVUPS     (R12), Y6
 	VFMADD231PD Y3, Y6, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y6
+
+endif48:
+	CMPQ        R13, $+1
+	JGT         endif49
+	VMOVUPS     (R12)(DI*1), Y6
 	VFMADD231PD Y3, Y6, Y1
 	VFMADD231PD Y4, Y6, Y0
-	ADDQ        SI, R12
+
+endif49:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif50
+	CMPQ        R13, $+2
+	JGT         endif51
 	VMOVUPS     (R12), Y6
 	VFMADD231PD Y3, Y6, Y2
 	VFMADD231PD Y4, Y6, Y1
 	VFMADD231PD Y5, Y6, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Y3
+
+endif51:
+endif50:
+	CMPQ        R14, $+3
+	JLE         endif52
+	VMOVUPS     (R12)(DI*1), Y3
 	VFMADD231PD Y4, Y3, Y2
 	VFMADD231PD Y5, Y3, Y1
-	ADDQ        SI, R12
+
+endif52:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif53
 	VMOVUPS     (R12), Y3
 	VFMADD231PD Y5, Y3, Y2
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop25
 
-endif26:
-	CMPQ        R11, $+2
-	JNE         endif27
-	VMOVUPS     (R9), Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif53:
+	JMP endif46
+
+endif47:
+	CMPQ        R12, $+4
+	JNE         endif55
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif56
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y3, Y7, Y0
+
+endif56:
+	CMPQ        R13, $+1
+	JGT         endif57
+	VMOVUPS     (R12)(DI*1), Y7
+	VFMADD231PD Y3, Y7, Y1
+	VFMADD231PD Y4, Y7, Y0
+
+endif57:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif58
+	VMOVUPS     (R12), Y7
+	VFMADD231PD Y3, Y7, Y2
+	VFMADD231PD Y4, Y7, Y1
+	VFMADD231PD Y5, Y7, Y0
+
+endif58:
+	CMPQ        R14, $+3
+	JLE         endif59
+	VMOVUPS     (R12)(DI*1), Y3
+	VFMADD231PD Y4, Y3, Y2
+	VFMADD231PD Y5, Y3, Y1
+	VFMADD231PD Y6, Y3, Y0
+
+endif59:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif60
+	VMOVUPS     (R12), Y3
+	VFMADD231PD Y5, Y3, Y2
+	VFMADD231PD Y6, Y3, Y1
+
+endif60:
+	CMPQ        R14, $+5
+	JLE         endif61
+	VMOVUPS     (R12)(DI*1), Y3
+	VFMADD231PD Y6, Y3, Y2
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R12, $+2
+	JNE         endif63
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif64
 	VMOVUPS     (R12), Y5
 	VFMADD231PD Y3, Y5, Y0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y5
+
+endif64:
+	CMPQ        R14, $+1
+	JLE         endif65
+	CMPQ        R13, $+1
+	JGT         endif66
+	VMOVUPS     (R12)(DI*1), Y5
 	VFMADD231PD Y3, Y5, Y1
 	VFMADD231PD Y4, Y5, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif66:
+endif65:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif67
+	CMPQ        R13, $+2
+	JGT         endif68
 	VMOVUPS     (R12), Y5
 	VFMADD231PD Y3, Y5, Y2
 	VFMADD231PD Y4, Y5, Y1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Y3
+
+endif68:
+endif67:
+	CMPQ        R14, $+3
+	JLE         endif69
+	VMOVUPS     (R12)(DI*1), Y3
 	VFMADD231PD Y4, Y3, Y2
 
-endif27:
-	CMPQ        R11, $+1
-	JNE         endif28
-	VMOVUPS     (R9), Y3
-	VMOVUPS     (R10), Y4
+endif69:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif70
+	CMPQ        R13, $+0
+	JGT         endif71
+	VMOVUPS     (R12), Y4
 	VFMADD231PD Y3, Y4, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
+
+endif71:
+endif70:
+	CMPQ        R14, $+1
+	JLE         endif72
+	CMPQ        R13, $+1
+	JGT         endif73
+	VMOVUPS     (R12)(DI*1), Y4
 	VFMADD231PD Y3, Y4, Y1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y4
+
+endif73:
+endif72:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif74
+	CMPQ        R13, $+2
+	JGT         endif75
+	VMOVUPS     (R12), Y4
 	VFMADD231PD Y3, Y4, Y2
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif75:
+endif74:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop44
+
+endif45:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif76
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -8887,10 +14765,10 @@ endif28:
 	VMOVUPS (DX), Y3
 	VADDPD  Y3, Y2, Y2
 
-endif29:
+endif76:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif77
 	VPBROADCASTQ 160(AX), Y3
 	VPBROADCASTQ 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -8900,7 +14778,7 @@ endif29:
 	VMAXPD       Y2, Y3, Y2
 	VMINPD       Y2, Y4, Y2
 
-endif30:
+endif77:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -8918,194 +14796,35 @@ endif30:
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JGE     loop22
+	JGE     loop42
 
-endif23:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif31
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VMASKMOVPS  (R9), Y1, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y6
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y7
-	VFMADD231PD Y4, Y7, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y7
-	VFMADD231PD Y4, Y7, Y2
-	VFMADD231PD Y5, Y7, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y7
-	VFMADD231PD Y4, Y7, Y3
-	VFMADD231PD Y5, Y7, Y2
-	VFMADD231PD Y6, Y7, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y4
-	VFMADD231PD Y5, Y4, Y3
-	VFMADD231PD Y6, Y4, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	VFMADD231PD Y6, Y4, Y3
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop33
-
-endif34:
-	CMPQ        R11, $+2
-	JNE         endif35
-	VMASKMOVPS  (R9), Y1, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMASKMOVPS  (R12), Y1, Y6
-	VFMADD231PD Y4, Y6, Y0
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y6
-	VFMADD231PD Y4, Y6, Y2
-	VFMADD231PD Y5, Y6, Y0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMASKMOVPS  (R12), Y1, Y6
-	VFMADD231PD Y4, Y6, Y3
-	VFMADD231PD Y5, Y6, Y2
-	ADDQ        SI, R12
-	VMASKMOVPS  (R12), Y1, Y4
-	VFMADD231PD Y5, Y4, Y3
-
-endif35:
-	CMPQ        R11, $+1
-	JNE         endif36
-	VMASKMOVPS  (R9), Y1, Y4
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PD Y4, Y5, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PD Y4, Y5, Y2
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PD Y4, Y5, Y3
-
-endif36:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop32
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif37
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPD     Y4, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPD     Y4, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPD     Y4, Y3, Y3
-
-endif37:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif38
-	VPBROADCASTQ 160(AX), Y4
-	VPBROADCASTQ 168(AX), Y5
-	VMAXPD       Y0, Y4, Y0
-	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y2, Y4, Y2
-	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
-
-endif38:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
-
-endif31:
+endif43:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop20
+	JLE  loop40
 
-endif21:
+endif41:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif40
+	JGT     endif79
 	PCALIGN $0x40
 
-loop39:
+loop78:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JLT     endif42
+	JLT     endif81
 	PCALIGN $0x40
 
-loop41:
+loop80:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
@@ -9114,77 +14833,189 @@ loop41:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif83
 	PCALIGN $0x40
 
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS     (R9), Y1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Y4
+loop82:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif85
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif86
+	CMPQ        R13, $+0
+	JGT         endif87
+	VMOVUPS     (R12), Y4
 	VFMADD231PD Y1, Y4, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y1
+
+endif87:
+endif86:
+	CMPQ        R14, $+1
+	JLE         endif88
+	CMPQ        R13, $+1
+	JGT         endif89
+	VMOVUPS     (R12)(DI*1), Y1
 	VFMADD231PD Y2, Y1, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y1
+
+endif89:
+endif88:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif90
+	CMPQ        R13, $+2
+	JGT         endif91
+	VMOVUPS     (R12), Y1
 	VFMADD231PD Y3, Y1, Y0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop44
 
-endif45:
-	CMPQ        R11, $+2
-	JNE         endif46
-	VMOVUPS     (R9), Y1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Y3
-	VFMADD231PD Y1, Y3, Y0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Y1
+endif91:
+endif90:
+	JMP endif84
+
+endif85:
+	CMPQ        R12, $+4
+	JNE         endif93
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif94
+	VMOVUPS     (R12), Y5
+	VFMADD231PD Y1, Y5, Y0
+
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif95
+	CMPQ        R13, $+1
+	JGT         endif96
+	VMOVUPS     (R12)(DI*1), Y1
 	VFMADD231PD Y2, Y1, Y0
-	ADDQ        SI, R10
 
-endif46:
-	CMPQ        R11, $+1
-	JNE         endif47
-	VMOVUPS     (R9), Y1
-	VMOVUPS     (R10), Y2
+endif96:
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif97
+	CMPQ        R13, $+2
+	JGT         endif98
+	VMOVUPS     (R12), Y1
+	VFMADD231PD Y3, Y1, Y0
+
+endif98:
+endif97:
+	CMPQ        R14, $+3
+	JLE         endif99
+	VMOVUPS     (R12)(DI*1), Y1
+	VFMADD231PD Y4, Y1, Y0
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ        R12, $+2
+	JNE         endif101
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Y2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif102
+	CMPQ        R13, $+0
+	JGT         endif103
+	VMOVUPS     (R12), Y3
+	VFMADD231PD Y1, Y3, Y0
+
+endif103:
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif104
+	CMPQ        R13, $+1
+	JGT         endif105
+	VMOVUPS     (R12)(DI*1), Y1
+	VFMADD231PD Y2, Y1, Y0
+
+endif105:
+endif104:
+	JMP endif100
+
+endif101:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Y1
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif106
+	CMPQ        R13, $+0
+	JGT         endif107
+	VMOVUPS     (R12), Y2
 	VFMADD231PD Y1, Y2, Y0
 
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
+endif107:
+endif106:
+endif100:
+endif92:
+endif84:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop82
+
+endif83:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif48
+	JEQ     endif108
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -9193,16 +15024,16 @@ endif47:
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
-endif48:
+endif108:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif49
+	JLE          endif109
 	VPBROADCASTQ 160(AX), Y1
 	VPBROADCASTQ 168(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
-endif49:
+endif109:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -9215,565 +15046,362 @@ endif49:
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+4
-	JGE     loop41
+	JGE     loop80
 
-endif42:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif50
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y1, Y0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VMASKMOVPS  (R9), Y1, Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R10), Y1, Y5
-	VFMADD231PD Y2, Y5, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y2
-	VFMADD231PD Y3, Y2, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y2
-	VFMADD231PD Y4, Y2, Y0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop52
-
-endif53:
-	CMPQ        R11, $+2
-	JNE         endif54
-	VMASKMOVPS  (R9), Y1, Y2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R9), Y1, Y3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMASKMOVPS  (R10), Y1, Y4
-	VFMADD231PD Y2, Y4, Y0
-	ADDQ        SI, R10
-	VMASKMOVPS  (R10), Y1, Y2
-	VFMADD231PD Y3, Y2, Y0
-	ADDQ        SI, R10
-
-endif54:
-	CMPQ        R11, $+1
-	JNE         endif55
-	VMASKMOVPS  (R9), Y1, Y2
-	VMASKMOVPS  (R10), Y1, Y3
-	VFMADD231PD Y2, Y3, Y0
-
-endif55:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop51
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif56
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
-
-endif56:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif57
-	VPBROADCASTQ 160(AX), Y2
-	VPBROADCASTQ 168(AX), Y3
-	VMAXPD       Y0, Y2, Y0
-	VMINPD       Y0, Y3, Y0
-
-endif57:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	VMASKMOVPS Y0, Y1, (DX)
-
-endif50:
+endif81:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop39
+	JLE  loop78
 
-endif40:
-	VZEROUPPER
-	RET
-
-DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
-DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
-DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
-DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
-GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
-
-// func planarF64AVX2(a *TileArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·planarF64AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+7, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x40
-
-loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JLT     endif4
-	PCALIGN $0x40
-
-loop3:
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Y0
-	VMOVAPS      Y0, Y1
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VPBROADCASTQ (R9), Y7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y1
-	VFMADD231PD  Y8, Y10, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y2
-	VFMADD231PD  Y8, Y10, Y1
-	VFMADD231PD  Y9, Y10, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y3
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y4
-	VFMADD231PD  Y8, Y10, Y3
-	VFMADD231PD  Y9, Y10, Y2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y5
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y10
-	VFMADD231PD  Y7, Y10, Y6
-	VFMADD231PD  Y8, Y10, Y5
-	VFMADD231PD  Y9, Y10, Y4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	VFMADD231PD  Y8, Y7, Y6
-	VFMADD231PD  Y9, Y7, Y5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	VFMADD231PD  Y9, Y7, Y6
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop6
-
-endif7:
-	CMPQ         R11, $+2
-	JNE          endif8
-	VPBROADCASTQ (R9), Y7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y1
-	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y2
-	VFMADD231PD  Y8, Y9, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y4
-	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y5
-	VFMADD231PD  Y8, Y9, Y4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y9
-	VFMADD231PD  Y7, Y9, Y6
-	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y7
-	VFMADD231PD  Y8, Y7, Y6
-
-endif8:
-	CMPQ         R11, $+1
-	JNE          endif9
-	VPBROADCASTQ (R9), Y7
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y2
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y3
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y4
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y8
-	VFMADD231PD  Y7, Y8, Y6
-
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif10
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y0, Y0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y1, Y1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y2, Y2
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y3, Y3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y4, Y4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y5, Y5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Y7
-	VADDPD  Y7, Y6, Y6
-
-endif10:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif11
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y8
-	VMAXPD       Y0, Y7, Y0
-	VMINPD       Y0, Y8, Y0
-	VMAXPD       Y1, Y7, Y1
-	VMINPD       Y1, Y8, Y1
-	VMAXPD       Y2, Y7, Y2
-	VMINPD       Y2, Y8, Y2
-	VMAXPD       Y3, Y7, Y3
-	VMINPD       Y3, Y8, Y3
-	VMAXPD       Y4, Y7, Y4
-	VMINPD       Y4, Y8, Y4
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y8, Y5
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y8, Y6
-
-endif11:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Y0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y2, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Y6, (DX)
-	ADDQ    $+32, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JGE     loop3
-
-endif4:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif12
-	VMOVQ        DX, X0
+endif79:
+	MOVQ         8(AX), BX
+	ANDQ         $+3, BX
+	CMPQ         BX, $+0
+	JLE          endif110
+	VMOVQ        BX, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
 	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	VMOVAPS      Y0, Y4
-	VMOVAPS      Y0, Y5
-	VMOVAPS      Y0, Y6
-	VMOVAPS      Y0, Y7
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         $+0, BX
+	MOVQ         BX, CX
+	ADDQ         $+7, CX
+	MOVQ         (AX), DX
+	CMPQ         CX, DX
+	JGT          endif112
 	PCALIGN      $0x40
 
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
+loop111:
+	MOVQ       8(AX), CX
+	ANDQ       $-4, CX
+	SHLQ       $0x03, CX
+	MOVQ       104(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	VMOVAPS    Y0, Y2
+	VMOVAPS    Y0, Y3
+	VMOVAPS    Y0, Y4
+	VMOVAPS    Y0, Y5
+	VMOVAPS    Y0, Y6
+	VMOVAPS    Y0, Y7
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	MOVQ       24(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       256(AX), SI
+	ADDQ       SI, DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       264(AX), DI
+	MOVQ       BX, R8
+	ADDQ       DI, R8
+	MOVQ       32(AX), DI
+	MOVQ       56(AX), R9
+	MOVQ       240(AX), R10
+	MOVQ       248(AX), R11
+	IMUL3Q     $+48, R11, R11
+	ADDQ       R10, R11
+	CMPQ       R10, R11
+	JGE        endif114
+	PCALIGN    $0x40
 
-loop14:
-	VPBROADCASTQ (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y10
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y2
-	VFMADD231PD  Y9, Y11, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y3
-	VFMADD231PD  Y9, Y11, Y2
-	VFMADD231PD  Y10, Y11, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y4
-	VFMADD231PD  Y9, Y11, Y3
-	VFMADD231PD  Y10, Y11, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y5
-	VFMADD231PD  Y9, Y11, Y4
-	VFMADD231PD  Y10, Y11, Y3
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y6
-	VFMADD231PD  Y9, Y11, Y5
-	VFMADD231PD  Y10, Y11, Y4
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y11
-	VFMADD231PD  Y8, Y11, Y7
-	VFMADD231PD  Y9, Y11, Y6
-	VFMADD231PD  Y10, Y11, Y5
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y8
-	VFMADD231PD  Y9, Y8, Y7
-	VFMADD231PD  Y10, Y8, Y6
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y8
-	VFMADD231PD  Y10, Y8, Y7
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop14
+loop113:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif116
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif117
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y8, Y11, Y0
 
-endif15:
-	CMPQ         R11, $+2
-	JNE          endif16
-	VPBROADCASTQ (R9), Y8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y3
-	VFMADD231PD  Y9, Y10, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y3
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y5
-	VFMADD231PD  Y9, Y10, Y4
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y5
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y10
-	VFMADD231PD  Y8, Y10, Y7
-	VFMADD231PD  Y9, Y10, Y6
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y8
-	VFMADD231PD  Y9, Y8, Y7
+endif117:
+	CMPQ        R13, $+1
+	JGT         endif118
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VFMADD231PD Y8, Y11, Y2
+	VFMADD231PD Y9, Y11, Y0
 
-endif16:
-	CMPQ         R11, $+1
-	JNE          endif17
-	VPBROADCASTQ (R9), Y8
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y2
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y3
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y4
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y5
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y6
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y9
-	VFMADD231PD  Y8, Y9, Y7
+endif118:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif119
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y8, Y11, Y3
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y0
 
-endif17:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop13
+endif119:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VFMADD231PD Y8, Y11, Y4
+	VFMADD231PD Y9, Y11, Y3
+	VFMADD231PD Y10, Y11, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y8, Y11, Y5
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y3
+	VMASKMOVPS  (R12)(DI*1), Y1, Y11
+	VFMADD231PD Y8, Y11, Y6
+	VFMADD231PD Y9, Y11, Y5
+	VFMADD231PD Y10, Y11, Y4
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif120
+	VMASKMOVPS  (R12), Y1, Y11
+	VFMADD231PD Y8, Y11, Y7
+	VFMADD231PD Y9, Y11, Y6
+	VFMADD231PD Y10, Y11, Y5
+
+endif120:
+	CMPQ        R14, $+7
+	JLE         endif121
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PD Y9, Y8, Y7
+	VFMADD231PD Y10, Y8, Y6
+
+endif121:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif122
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PD Y10, Y8, Y7
+
+endif122:
+	JMP endif115
+
+endif116:
+	CMPQ        R12, $+4
+	JNE         endif124
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y10
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y11
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif125
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y8, Y12, Y0
+
+endif125:
+	CMPQ        R13, $+1
+	JGT         endif126
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VFMADD231PD Y8, Y12, Y2
+	VFMADD231PD Y9, Y12, Y0
+
+endif126:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif127
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y8, Y12, Y3
+	VFMADD231PD Y9, Y12, Y2
+	VFMADD231PD Y10, Y12, Y0
+
+endif127:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y8, Y12, Y5
+	VFMADD231PD Y9, Y12, Y4
+	VFMADD231PD Y10, Y12, Y3
+	VFMADD231PD Y11, Y12, Y2
+	VMASKMOVPS  (R12)(DI*1), Y1, Y12
+	VFMADD231PD Y8, Y12, Y6
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y3
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y12
+	VFMADD231PD Y8, Y12, Y7
+	VFMADD231PD Y9, Y12, Y6
+	VFMADD231PD Y10, Y12, Y5
+	VFMADD231PD Y11, Y12, Y4
+	CMPQ        R14, $+7
+	JLE         endif128
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PD Y9, Y8, Y7
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y11, Y8, Y5
+
+endif128:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif129
+	VMASKMOVPS  (R12), Y1, Y8
+	VFMADD231PD Y10, Y8, Y7
+	VFMADD231PD Y11, Y8, Y6
+
+endif129:
+	CMPQ        R14, $+9
+	JLE         endif130
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PD Y11, Y8, Y7
+
+endif130:
+	JMP endif123
+
+endif124:
+	CMPQ        R12, $+2
+	JNE         endif132
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif133
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PD Y8, Y10, Y0
+
+endif133:
+	CMPQ        R13, $+1
+	JGT         endif134
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y0
+
+endif134:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif135
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PD Y8, Y10, Y3
+	VFMADD231PD Y9, Y10, Y2
+
+endif135:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y3
+	LEAQ        (R12)(DI*2), R12
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PD Y8, Y10, Y5
+	VFMADD231PD Y9, Y10, Y4
+	CMPQ        R14, $+5
+	JLE         endif136
+	VMASKMOVPS  (R12)(DI*1), Y1, Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y5
+
+endif136:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif137
+	VMASKMOVPS  (R12), Y1, Y10
+	VFMADD231PD Y8, Y10, Y7
+	VFMADD231PD Y9, Y10, Y6
+
+endif137:
+	CMPQ        R14, $+7
+	JLE         endif138
+	VMASKMOVPS  (R12)(DI*1), Y1, Y8
+	VFMADD231PD Y9, Y8, Y7
+
+endif138:
+	JMP endif131
+
+endif132:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif139
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y8, Y9, Y0
+
+endif139:
+	CMPQ        R13, $+1
+	JGT         endif140
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VFMADD231PD Y8, Y9, Y2
+
+endif140:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif141
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y8, Y9, Y3
+
+endif141:
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VFMADD231PD Y8, Y9, Y4
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif142
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y8, Y9, Y5
+
+endif142:
+	CMPQ        R14, $+5
+	JLE         endif143
+	VMASKMOVPS  (R12)(DI*1), Y1, Y9
+	VFMADD231PD Y8, Y9, Y6
+
+endif143:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif144
+	VMASKMOVPS  (R12), Y1, Y9
+	VFMADD231PD Y8, Y9, Y7
+
+endif144:
+endif131:
+endif123:
+endif115:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop113
+
+endif114:
 	MOVQ       128(AX), DX
 	CMPQ       DX, $+0
-	JEQ        endif18
+	JEQ        endif145
 	MOVQ       136(AX), DX
 	IMULQ      BX, DX
 	MOVQ       128(AX), SI
@@ -9801,10 +15429,10 @@ endif17:
 	VMASKMOVPS (DX), Y1, Y8
 	VADDPD     Y8, Y7, Y7
 
-endif18:
+endif145:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif19
+	JLE          endif146
 	VPBROADCASTQ 160(AX), Y8
 	VPBROADCASTQ 168(AX), Y9
 	VMAXPD       Y0, Y8, Y0
@@ -9822,7 +15450,7 @@ endif18:
 	VMAXPD       Y7, Y8, Y7
 	VMINPD       Y7, Y9, Y7
 
-endif19:
+endif146:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
@@ -9842,34 +15470,870 @@ endif19:
 	VMASKMOVPS Y6, Y1, (DX)
 	ADDQ       CX, DX
 	VMASKMOVPS Y7, Y1, (DX)
+	ADDQ       $+7, BX
+	MOVQ       BX, CX
+	ADDQ       $+7, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop111
 
-endif12:
-	ADDQ $+7, BX
-	MOVQ BX, CX
-	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop1
-
-endif2:
+endif112:
 	MOVQ    BX, CX
-	ADDQ    $+3, CX
+	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif148
 	PCALIGN $0x40
 
-loop20:
+loop147:
+	MOVQ       8(AX), CX
+	ANDQ       $-4, CX
+	SHLQ       $0x03, CX
+	MOVQ       104(AX), DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y0
+	MOVQ       32(AX), DX
+	IMULQ      BX, DX
+	MOVQ       24(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       256(AX), SI
+	ADDQ       SI, DX
+	MOVQ       48(AX), SI
+	ADDQ       CX, SI
+	MOVQ       264(AX), DI
+	MOVQ       BX, R8
+	ADDQ       DI, R8
+	MOVQ       32(AX), DI
+	MOVQ       56(AX), R9
+	MOVQ       240(AX), R10
+	MOVQ       248(AX), R11
+	IMUL3Q     $+48, R11, R11
+	ADDQ       R10, R11
+	CMPQ       R10, R11
+	JGE        endif150
+	PCALIGN    $0x40
+
+loop149:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif152
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif153
+	CMPQ        R13, $+0
+	JGT         endif154
+	VMASKMOVPS  (R12), Y1, Y5
+	VFMADD231PD Y2, Y5, Y0
+
+endif154:
+endif153:
+	CMPQ        R14, $+1
+	JLE         endif155
+	CMPQ        R13, $+1
+	JGT         endif156
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+
+endif156:
+endif155:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif157
+	CMPQ        R13, $+2
+	JGT         endif158
+	VMASKMOVPS  (R12), Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
+
+endif158:
+endif157:
+	JMP endif151
+
+endif152:
+	CMPQ        R12, $+4
+	JNE         endif160
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y4
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif161
+	VMASKMOVPS  (R12), Y1, Y6
+	VFMADD231PD Y2, Y6, Y0
+
+endif161:
+	CMPQ        R14, $+1
+	JLE         endif162
+	CMPQ        R13, $+1
+	JGT         endif163
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+
+endif163:
+endif162:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif164
+	CMPQ        R13, $+2
+	JGT         endif165
+	VMASKMOVPS  (R12), Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
+
+endif165:
+endif164:
+	CMPQ        R14, $+3
+	JLE         endif166
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PD Y5, Y2, Y0
+
+endif166:
+	JMP endif159
+
+endif160:
+	CMPQ        R12, $+2
+	JNE         endif168
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	ADDQ        R9, R13
+	VMASKMOVPS  (R13), Y1, Y3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif169
+	CMPQ        R13, $+0
+	JGT         endif170
+	VMASKMOVPS  (R12), Y1, Y4
+	VFMADD231PD Y2, Y4, Y0
+
+endif170:
+endif169:
+	CMPQ        R14, $+1
+	JLE         endif171
+	CMPQ        R13, $+1
+	JGT         endif172
+	VMASKMOVPS  (R12)(DI*1), Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+
+endif172:
+endif171:
+	JMP endif167
+
+endif168:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMASKMOVPS  (R13), Y1, Y2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif173
+	CMPQ        R13, $+0
+	JGT         endif174
+	VMASKMOVPS  (R12), Y1, Y3
+	VFMADD231PD Y2, Y3, Y0
+
+endif174:
+endif173:
+endif167:
+endif159:
+endif151:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop149
+
+endif150:
+	MOVQ       128(AX), DX
+	CMPQ       DX, $+0
+	JEQ        endif175
+	MOVQ       136(AX), DX
+	IMULQ      BX, DX
+	MOVQ       128(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+
+endif175:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif176
+	VPBROADCASTQ 160(AX), Y2
+	VPBROADCASTQ 168(AX), Y3
+	VMAXPD       Y0, Y2, Y0
+	VMINPD       Y0, Y3, Y0
+
+endif176:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	VMASKMOVPS Y0, Y1, (DX)
+	ADDQ       $+1, BX
+	MOVQ       BX, CX
+	ADDQ       $+1, CX
+	MOVQ       (AX), DX
+	CMPQ       CX, DX
+	JLE        loop147
+
+endif148:
+endif110:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif177
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
+
+endif177:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
+	VZEROUPPER
+	RET
+
+DATA table_daa961c1c1d1<>+0(SB)/8, $0x0000000000000000
+DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
+DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
+DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
+GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
+
+// func planarF64AVX2(a *SlideArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·planarF64AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+
+loop1:
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif3
+	PCALIGN $0x40
+
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JLT     endif23
+	CMPQ    DX, $+1
+	JLT     endif5
 	PCALIGN $0x40
 
-loop22:
+loop4:
+	MOVQ         104(AX), DX
+	VPBROADCASTQ (DX), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif7
+	PCALIGN      $0x40
+
+loop6:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Y7
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif9
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y8
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y9
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y10
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif10
+	VMOVUPS      (R12), Y11
+	VANDPS       Y11, Y7, Y11
+	VFMADD231PD  Y8, Y11, Y0
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PD Y8, Y11, Y1
+	VFMADD231PD Y9, Y11, Y0
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
+	VMOVUPS     (R12), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PD Y8, Y11, Y2
+	VFMADD231PD Y9, Y11, Y1
+	VFMADD231PD Y10, Y11, Y0
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PD Y8, Y11, Y3
+	VFMADD231PD Y9, Y11, Y2
+	VFMADD231PD Y10, Y11, Y1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PD Y8, Y11, Y4
+	VFMADD231PD Y9, Y11, Y3
+	VFMADD231PD Y10, Y11, Y2
+	VMOVUPS     (R12)(DI*1), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PD Y8, Y11, Y5
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y10, Y11, Y3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
+	VMOVUPS     (R12), Y11
+	VANDPS      Y11, Y7, Y11
+	VFMADD231PD Y8, Y11, Y6
+	VFMADD231PD Y9, Y11, Y5
+	VFMADD231PD Y10, Y11, Y4
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PD Y9, Y8, Y6
+	VFMADD231PD Y10, Y8, Y5
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
+	VMOVUPS     (R12), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PD Y10, Y8, Y6
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ         R12, $+4
+	JNE          endif17
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y8
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y9
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y10
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y11
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif18
+	VMOVUPS      (R12), Y12
+	VANDPS       Y12, Y7, Y12
+	VFMADD231PD  Y8, Y12, Y0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PD Y8, Y12, Y1
+	VFMADD231PD Y9, Y12, Y0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PD Y8, Y12, Y2
+	VFMADD231PD Y9, Y12, Y1
+	VFMADD231PD Y10, Y12, Y0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PD Y8, Y12, Y3
+	VFMADD231PD Y9, Y12, Y2
+	VFMADD231PD Y10, Y12, Y1
+	VFMADD231PD Y11, Y12, Y0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PD Y8, Y12, Y4
+	VFMADD231PD Y9, Y12, Y3
+	VFMADD231PD Y10, Y12, Y2
+	VFMADD231PD Y11, Y12, Y1
+	VMOVUPS     (R12)(DI*1), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PD Y8, Y12, Y5
+	VFMADD231PD Y9, Y12, Y4
+	VFMADD231PD Y10, Y12, Y3
+	VFMADD231PD Y11, Y12, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y12
+	VANDPS      Y12, Y7, Y12
+	VFMADD231PD Y8, Y12, Y6
+	VFMADD231PD Y9, Y12, Y5
+	VFMADD231PD Y10, Y12, Y4
+	VFMADD231PD Y11, Y12, Y3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PD Y9, Y8, Y6
+	VFMADD231PD Y10, Y8, Y5
+	VFMADD231PD Y11, Y8, Y4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PD Y10, Y8, Y6
+	VFMADD231PD Y11, Y8, Y5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PD Y11, Y8, Y6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ         R12, $+2
+	JNE          endif25
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y8
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y9
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif26
+	VMOVUPS      (R12), Y10
+	VANDPS       Y10, Y7, Y10
+	VFMADD231PD  Y8, Y10, Y0
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PD Y8, Y10, Y1
+	VFMADD231PD Y9, Y10, Y0
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
+	VMOVUPS     (R12), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y10, Y1
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PD Y8, Y10, Y3
+	VFMADD231PD Y9, Y10, Y2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y9, Y10, Y3
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PD Y8, Y10, Y5
+	VFMADD231PD Y9, Y10, Y4
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
+	VMOVUPS     (R12), Y10
+	VANDPS      Y10, Y7, Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y9, Y10, Y5
+
+endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y7, Y8
+	VFMADD231PD Y9, Y8, Y6
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y8
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif32
+	VMOVUPS      (R12), Y9
+	VANDPS       Y9, Y7, Y9
+	VFMADD231PD  Y8, Y9, Y0
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PD Y8, Y9, Y1
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PD Y8, Y9, Y2
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PD Y8, Y9, Y3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PD Y8, Y9, Y4
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PD Y8, Y9, Y5
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Y9
+	VANDPS      Y9, Y7, Y9
+	VFMADD231PD Y8, Y9, Y6
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif39
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif40
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y0, Y0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y1, Y1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y2, Y2
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y3, Y3
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y4, Y4
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y5, Y5
+	ADDQ    SI, DX
+	VMOVUPS (DX), Y7
+	VADDPD  Y7, Y6, Y6
+
+endif40:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif41
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y8
+	VMAXPD       Y0, Y7, Y0
+	VMINPD       Y0, Y8, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMINPD       Y1, Y8, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMINPD       Y2, Y8, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMINPD       Y3, Y8, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMINPD       Y4, Y8, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMINPD       Y5, Y8, Y5
+	VMAXPD       Y6, Y7, Y6
+	VMINPD       Y6, Y8, Y6
+
+endif41:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Y0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y3, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y4, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y5, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Y6, (DX)
+	JMP     endif38
+
+endif39:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Y7
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y8
+	VPCMPGTD     Y8, Y7, Y8
+	MOVQ         128(AX), DX
+	CMPQ         DX, $+0
+	JEQ          endif42
+	MOVQ         136(AX), DX
+	IMULQ        BX, DX
+	MOVQ         128(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         136(AX), SI
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y0, Y0
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y1, Y1
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y2, Y2
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y3, Y3
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y4, Y4
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y5, Y5
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y8, Y7
+	VADDPD       Y7, Y6, Y6
+
+endif42:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif43
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y9
+	VMAXPD       Y0, Y7, Y0
+	VMINPD       Y0, Y9, Y0
+	VMAXPD       Y1, Y7, Y1
+	VMINPD       Y1, Y9, Y1
+	VMAXPD       Y2, Y7, Y2
+	VMINPD       Y2, Y9, Y2
+	VMAXPD       Y3, Y7, Y3
+	VMINPD       Y3, Y9, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMINPD       Y4, Y9, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMINPD       Y5, Y9, Y5
+	VMAXPD       Y6, Y7, Y6
+	VMINPD       Y6, Y9, Y6
+
+endif43:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       72(AX), SI
+	VMASKMOVPS Y0, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y1, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y2, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y3, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y4, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y5, Y8, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y6, Y8, (DX)
+
+endif38:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop4
+
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+1
+	JLT     endif47
+	PCALIGN $0x40
+
+loop46:
 	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	VMOVAPS      Y0, Y1
@@ -9879,102 +16343,276 @@ loop22:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif49
 	PCALIGN      $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
+loop48:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Y3
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif51
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y5
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y6
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif52
+	VMOVUPS      (R12), Y7
+	VANDPS       Y7, Y3, Y7
+	VFMADD231PD  Y4, Y7, Y0
 
-loop25:
-	VPBROADCASTQ (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif52:
+	CMPQ        R13, $+1
+	JGT         endif53
+	VMOVUPS     (R12)(DI*1), Y7
+	VANDPS      Y7, Y3, Y7
+	VFMADD231PD Y4, Y7, Y1
+	VFMADD231PD Y5, Y7, Y0
+
+endif53:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif54
+	CMPQ        R13, $+2
+	JGT         endif55
+	VMOVUPS     (R12), Y7
+	VANDPS      Y7, Y3, Y7
+	VFMADD231PD Y4, Y7, Y2
+	VFMADD231PD Y5, Y7, Y1
+	VFMADD231PD Y6, Y7, Y0
+
+endif55:
+endif54:
+	CMPQ        R14, $+3
+	JLE         endif56
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PD Y5, Y4, Y2
+	VFMADD231PD Y6, Y4, Y1
+
+endif56:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif57
+	VMOVUPS     (R12), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PD Y6, Y4, Y2
+
+endif57:
+	JMP endif50
+
+endif51:
+	CMPQ         R12, $+4
+	JNE          endif59
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y5
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y6
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y7
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif60
+	VMOVUPS      (R12), Y8
+	VANDPS       Y8, Y3, Y8
+	VFMADD231PD  Y4, Y8, Y0
+
+endif60:
+	CMPQ        R13, $+1
+	JGT         endif61
+	VMOVUPS     (R12)(DI*1), Y8
+	VANDPS      Y8, Y3, Y8
+	VFMADD231PD Y4, Y8, Y1
+	VFMADD231PD Y5, Y8, Y0
+
+endif61:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif62
+	VMOVUPS     (R12), Y8
+	VANDPS      Y8, Y3, Y8
+	VFMADD231PD Y4, Y8, Y2
+	VFMADD231PD Y5, Y8, Y1
+	VFMADD231PD Y6, Y8, Y0
+
+endif62:
+	CMPQ        R14, $+3
+	JLE         endif63
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PD Y5, Y4, Y2
+	VFMADD231PD Y6, Y4, Y1
+	VFMADD231PD Y7, Y4, Y0
+
+endif63:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif64
+	VMOVUPS     (R12), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PD Y6, Y4, Y2
+	VFMADD231PD Y7, Y4, Y1
+
+endif64:
+	CMPQ        R14, $+5
+	JLE         endif65
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PD Y7, Y4, Y2
+
+endif65:
+	JMP endif58
+
+endif59:
+	CMPQ         R12, $+2
+	JNE          endif67
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif68
 	VMOVUPS      (R12), Y6
-	VFMADD231PD  Y3, Y6, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y6
-	VFMADD231PD  Y3, Y6, Y1
+	VANDPS       Y6, Y3, Y6
 	VFMADD231PD  Y4, Y6, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y6
-	VFMADD231PD  Y3, Y6, Y2
-	VFMADD231PD  Y4, Y6, Y1
-	VFMADD231PD  Y5, Y6, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y3
-	VFMADD231PD  Y4, Y3, Y2
-	VFMADD231PD  Y5, Y3, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y3
-	VFMADD231PD  Y5, Y3, Y2
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop25
 
-endif26:
-	CMPQ         R11, $+2
-	JNE          endif27
-	VPBROADCASTQ (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif68:
+	CMPQ        R14, $+1
+	JLE         endif69
+	CMPQ        R13, $+1
+	JGT         endif70
+	VMOVUPS     (R12)(DI*1), Y6
+	VANDPS      Y6, Y3, Y6
+	VFMADD231PD Y4, Y6, Y1
+	VFMADD231PD Y5, Y6, Y0
+
+endif70:
+endif69:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif71
+	CMPQ        R13, $+2
+	JGT         endif72
+	VMOVUPS     (R12), Y6
+	VANDPS      Y6, Y3, Y6
+	VFMADD231PD Y4, Y6, Y2
+	VFMADD231PD Y5, Y6, Y1
+
+endif72:
+endif71:
+	CMPQ        R14, $+3
+	JLE         endif73
+	VMOVUPS     (R12)(DI*1), Y4
+	VANDPS      Y4, Y3, Y4
+	VFMADD231PD Y5, Y4, Y2
+
+endif73:
+	JMP endif66
+
+endif67:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif74
+	CMPQ         R13, $+0
+	JGT          endif75
 	VMOVUPS      (R12), Y5
-	VFMADD231PD  Y3, Y5, Y0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y5
-	VFMADD231PD  Y3, Y5, Y1
+	VANDPS       Y5, Y3, Y5
 	VFMADD231PD  Y4, Y5, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Y5
-	VFMADD231PD  Y3, Y5, Y2
-	VFMADD231PD  Y4, Y5, Y1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Y3
-	VFMADD231PD  Y4, Y3, Y2
 
-endif27:
-	CMPQ         R11, $+1
-	JNE          endif28
-	VPBROADCASTQ (R9), Y3
-	VMOVUPS      (R10), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y4
-	VFMADD231PD  Y3, Y4, Y2
+endif75:
+endif74:
+	CMPQ        R14, $+1
+	JLE         endif76
+	CMPQ        R13, $+1
+	JGT         endif77
+	VMOVUPS     (R12)(DI*1), Y5
+	VANDPS      Y5, Y3, Y5
+	VFMADD231PD Y4, Y5, Y1
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif77:
+endif76:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif78
+	CMPQ        R13, $+2
+	JGT         endif79
+	VMOVUPS     (R12), Y5
+	VANDPS      Y5, Y3, Y5
+	VFMADD231PD Y4, Y5, Y2
+
+endif79:
+endif78:
+endif66:
+endif58:
+endif50:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop48
+
+endif49:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif81
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif82
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -9990,10 +16628,10 @@ endif28:
 	VMOVUPS (DX), Y3
 	VADDPD  Y3, Y2, Y2
 
-endif29:
+endif82:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif83
 	VPBROADCASTQ 160(AX), Y3
 	VPBROADCASTQ 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -10003,7 +16641,7 @@ endif29:
 	VMAXPD       Y2, Y3, Y2
 	VMINPD       Y2, Y4, Y2
 
-endif30:
+endif83:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -10015,198 +16653,97 @@ endif30:
 	VMOVUPS Y1, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Y2, (DX)
-	ADDQ    $+32, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JGE     loop22
+	JMP     endif80
 
-endif23:
+endif81:
 	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif31
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Y0
-	VMOVAPS      Y0, Y2
-	VMOVAPS      Y0, Y3
-	MOVQ         32(AX), DX
+	JEQ          endif84
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
+	MOVQ         136(AX), SI
+	VMASKMOVPS   (DX), Y4, Y3
+	VADDPD       Y3, Y0, Y0
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y4, Y3
+	VADDPD       Y3, Y1, Y1
+	ADDQ         SI, DX
+	VMASKMOVPS   (DX), Y4, Y3
+	VADDPD       Y3, Y2, Y2
 
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VPBROADCASTQ (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y6
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y7
-	VFMADD231PD  Y4, Y7, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y7
-	VFMADD231PD  Y4, Y7, Y2
-	VFMADD231PD  Y5, Y7, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y7
-	VFMADD231PD  Y4, Y7, Y3
-	VFMADD231PD  Y5, Y7, Y2
-	VFMADD231PD  Y6, Y7, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y4
-	VFMADD231PD  Y5, Y4, Y3
-	VFMADD231PD  Y6, Y4, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y4
-	VFMADD231PD  Y6, Y4, Y3
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop33
-
-endif34:
-	CMPQ         R11, $+2
-	JNE          endif35
-	VPBROADCASTQ (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMASKMOVPS   (R12), Y1, Y6
-	VFMADD231PD  Y4, Y6, Y0
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMASKMOVPS   (R12), Y1, Y6
-	VFMADD231PD  Y4, Y6, Y3
-	VFMADD231PD  Y5, Y6, Y2
-	ADDQ         SI, R12
-	VMASKMOVPS   (R12), Y1, Y4
-	VFMADD231PD  Y5, Y4, Y3
-
-endif35:
-	CMPQ         R11, $+1
-	JNE          endif36
-	VPBROADCASTQ (R9), Y4
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PD  Y4, Y5, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PD  Y4, Y5, Y2
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PD  Y4, Y5, Y3
-
-endif36:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop32
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif37
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPD     Y4, Y0, Y0
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPD     Y4, Y2, Y2
-	ADDQ       SI, DX
-	VMASKMOVPS (DX), Y1, Y4
-	VADDPD     Y4, Y3, Y3
-
-endif37:
+endif84:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif38
-	VPBROADCASTQ 160(AX), Y4
+	JLE          endif85
+	VPBROADCASTQ 160(AX), Y3
 	VPBROADCASTQ 168(AX), Y5
-	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y5, Y0
-	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y3, Y2
 	VMINPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y4, Y3
-	VMINPD       Y3, Y5, Y3
 
-endif38:
+endif85:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	MOVQ       72(AX), CX
-	VMASKMOVPS Y0, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y1, (DX)
-	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y1, (DX)
+	MOVQ       72(AX), SI
+	VMASKMOVPS Y0, Y4, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y1, Y4, (DX)
+	ADDQ       SI, DX
+	VMASKMOVPS Y2, Y4, (DX)
 
-endif31:
+endif80:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop46
+
+endif47:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop20
+	JLE  loop44
 
-endif21:
+endif45:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif40
+	JGT     endif87
 	PCALIGN $0x40
 
-loop39:
+loop86:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JLT     endif42
+	CMPQ    DX, $+1
+	JLT     endif89
 	PCALIGN $0x40
 
-loop41:
+loop88:
 	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Y0
 	MOVQ         32(AX), DX
@@ -10214,76 +16751,210 @@ loop41:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif91
 	PCALIGN      $0x40
 
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
+loop90:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Y1
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif93
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y2
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y3
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif94
+	CMPQ         R13, $+0
+	JGT          endif95
+	VMOVUPS      (R12), Y5
+	VANDPS       Y5, Y1, Y5
+	VFMADD231PD  Y2, Y5, Y0
 
-loop44:
-	VPBROADCASTQ (R9), Y1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Y4
-	VFMADD231PD  Y1, Y4, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y1
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y1
-	VFMADD231PD  Y3, Y1, Y0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop44
+endif95:
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif96
+	CMPQ        R13, $+1
+	JGT         endif97
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
 
-endif45:
-	CMPQ         R11, $+2
-	JNE          endif46
-	VPBROADCASTQ (R9), Y1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Y3
-	VFMADD231PD  Y1, Y3, Y0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Y1
-	VFMADD231PD  Y2, Y1, Y0
-	ADDQ         SI, R10
+endif97:
+endif96:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif98
+	CMPQ        R13, $+2
+	JGT         endif99
+	VMOVUPS     (R12), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
 
-endif46:
-	CMPQ         R11, $+1
-	JNE          endif47
-	VPBROADCASTQ (R9), Y1
-	VMOVUPS      (R10), Y2
-	VFMADD231PD  Y1, Y2, Y0
+endif99:
+endif98:
+	JMP endif92
 
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
+endif93:
+	CMPQ         R12, $+4
+	JNE          endif101
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y2
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y3
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif102
+	VMOVUPS      (R12), Y6
+	VANDPS       Y6, Y1, Y6
+	VFMADD231PD  Y2, Y6, Y0
+
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif103
+	CMPQ        R13, $+1
+	JGT         endif104
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+
+endif104:
+endif103:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif105
+	CMPQ        R13, $+2
+	JGT         endif106
+	VMOVUPS     (R12), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y4, Y2, Y0
+
+endif106:
+endif105:
+	CMPQ        R14, $+3
+	JLE         endif107
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y5, Y2, Y0
+
+endif107:
+	JMP endif100
+
+endif101:
+	CMPQ         R12, $+2
+	JNE          endif109
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y2
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Y3
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif110
+	CMPQ         R13, $+0
+	JGT          endif111
+	VMOVUPS      (R12), Y4
+	VANDPS       Y4, Y1, Y4
+	VFMADD231PD  Y2, Y4, Y0
+
+endif111:
+endif110:
+	CMPQ        R14, $+1
+	JLE         endif112
+	CMPQ        R13, $+1
+	JGT         endif113
+	VMOVUPS     (R12)(DI*1), Y2
+	VANDPS      Y2, Y1, Y2
+	VFMADD231PD Y3, Y2, Y0
+
+endif113:
+endif112:
+	JMP endif108
+
+endif109:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Y2
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif114
+	CMPQ         R13, $+0
+	JGT          endif115
+	VMOVUPS      (R12), Y3
+	VANDPS       Y3, Y1, Y3
+	VFMADD231PD  Y2, Y3, Y0
+
+endif115:
+endif114:
+endif108:
+endif100:
+endif92:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop90
+
+endif91:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif117
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif48
+	JEQ     endif118
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -10292,152 +16963,110 @@ endif47:
 	VMOVUPS (DX), Y1
 	VADDPD  Y1, Y0, Y0
 
-endif48:
+endif118:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif49
+	JLE          endif119
 	VPBROADCASTQ 160(AX), Y1
 	VPBROADCASTQ 168(AX), Y2
 	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y2, Y0
 
-endif49:
+endif119:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
-	ADDQ    $+32, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+4
-	JGE     loop41
+	JMP     endif116
 
-endif42:
+endif117:
 	MOVQ         8(AX), DX
 	MOVQ         CX, SI
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	MOVQ         128(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif50
-	VMOVQ        DX, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
-	VPCMPGTD     Y1, Y0, Y1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Y0
-	MOVQ         32(AX), DX
+	JEQ          endif120
+	MOVQ         136(AX), DX
 	IMULQ        BX, DX
-	MOVQ         24(AX), SI
+	MOVQ         128(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
+	VMASKMOVPS   (DX), Y2, Y1
+	VADDPD       Y1, Y0, Y0
 
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VPBROADCASTQ (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMASKMOVPS   (R10), Y1, Y5
-	VFMADD231PD  Y2, Y5, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y2
-	VFMADD231PD  Y3, Y2, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y2
-	VFMADD231PD  Y4, Y2, Y0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop52
-
-endif53:
-	CMPQ         R11, $+2
-	JNE          endif54
-	VPBROADCASTQ (R9), Y2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Y3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMASKMOVPS   (R10), Y1, Y4
-	VFMADD231PD  Y2, Y4, Y0
-	ADDQ         SI, R10
-	VMASKMOVPS   (R10), Y1, Y2
-	VFMADD231PD  Y3, Y2, Y0
-	ADDQ         SI, R10
-
-endif54:
-	CMPQ         R11, $+1
-	JNE          endif55
-	VPBROADCASTQ (R9), Y2
-	VMASKMOVPS   (R10), Y1, Y3
-	VFMADD231PD  Y2, Y3, Y0
-
-endif55:
-	ADDQ       $+16, DI
-	DECQ       R8
-	JNE        loop51
-	MOVQ       128(AX), DX
-	CMPQ       DX, $+0
-	JEQ        endif56
-	MOVQ       136(AX), DX
-	IMULQ      BX, DX
-	MOVQ       128(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	VMASKMOVPS (DX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
-
-endif56:
+endif120:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif57
-	VPBROADCASTQ 160(AX), Y2
+	JLE          endif121
+	VPBROADCASTQ 160(AX), Y1
 	VPBROADCASTQ 168(AX), Y3
-	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y0, Y1, Y0
 	VMINPD       Y0, Y3, Y0
 
-endif57:
+endif121:
 	MOVQ       72(AX), DX
 	IMULQ      BX, DX
 	MOVQ       64(AX), SI
 	ADDQ       SI, DX
 	ADDQ       CX, DX
-	VMASKMOVPS Y0, Y1, (DX)
+	VMASKMOVPS Y0, Y2, (DX)
 
-endif50:
+endif116:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop88
+
+endif89:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop39
+	JLE  loop86
 
-endif40:
+endif87:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif122
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
+
+endif122:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
@@ -11616,809 +18245,31 @@ endif21:
 	VZEROUPPER
 	RET
 
-// func depthwiseF64AVX512(a *TileArgs)
+// func depthwiseF64AVX512(a *SlideArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·depthwiseF64AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+14, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x40
+	MOVQ a+0(FP), AX
 
 loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif4
-	PCALIGN $0x40
-
-loop3:
-	MOVQ    104(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
-	VMOVAPS Z0, Z4
-	VMOVAPS Z0, Z5
-	VMOVAPS Z0, Z6
-	VMOVAPS Z0, Z7
-	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
-	VMOVAPS Z0, Z10
-	VMOVAPS Z0, Z11
-	VMOVAPS Z0, Z12
-	VMOVAPS Z0, Z13
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS     (R9), Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z16
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z1
-	VFMADD231PD Z15, Z17, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z2
-	VFMADD231PD Z15, Z17, Z1
-	VFMADD231PD Z16, Z17, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z3
-	VFMADD231PD Z15, Z17, Z2
-	VFMADD231PD Z16, Z17, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z4
-	VFMADD231PD Z15, Z17, Z3
-	VFMADD231PD Z16, Z17, Z2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z5
-	VFMADD231PD Z15, Z17, Z4
-	VFMADD231PD Z16, Z17, Z3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z6
-	VFMADD231PD Z15, Z17, Z5
-	VFMADD231PD Z16, Z17, Z4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z7
-	VFMADD231PD Z15, Z17, Z6
-	VFMADD231PD Z16, Z17, Z5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z8
-	VFMADD231PD Z15, Z17, Z7
-	VFMADD231PD Z16, Z17, Z6
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z9
-	VFMADD231PD Z15, Z17, Z8
-	VFMADD231PD Z16, Z17, Z7
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z10
-	VFMADD231PD Z15, Z17, Z9
-	VFMADD231PD Z16, Z17, Z8
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z11
-	VFMADD231PD Z15, Z17, Z10
-	VFMADD231PD Z16, Z17, Z9
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z12
-	VFMADD231PD Z15, Z17, Z11
-	VFMADD231PD Z16, Z17, Z10
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z17
-	VFMADD231PD Z14, Z17, Z13
-	VFMADD231PD Z15, Z17, Z12
-	VFMADD231PD Z16, Z17, Z11
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z14
-	VFMADD231PD Z15, Z14, Z13
-	VFMADD231PD Z16, Z14, Z12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z14
-	VFMADD231PD Z16, Z14, Z13
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop6
-
-endif7:
-	CMPQ        R11, $+2
-	JNE         endif8
-	VMOVUPS     (R9), Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z1
-	VFMADD231PD Z15, Z16, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z2
-	VFMADD231PD Z15, Z16, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z3
-	VFMADD231PD Z15, Z16, Z2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z4
-	VFMADD231PD Z15, Z16, Z3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z5
-	VFMADD231PD Z15, Z16, Z4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z6
-	VFMADD231PD Z15, Z16, Z5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z7
-	VFMADD231PD Z15, Z16, Z6
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z8
-	VFMADD231PD Z15, Z16, Z7
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z9
-	VFMADD231PD Z15, Z16, Z8
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z10
-	VFMADD231PD Z15, Z16, Z9
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z11
-	VFMADD231PD Z15, Z16, Z10
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z12
-	VFMADD231PD Z15, Z16, Z11
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z16
-	VFMADD231PD Z14, Z16, Z13
-	VFMADD231PD Z15, Z16, Z12
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z14
-	VFMADD231PD Z15, Z14, Z13
-
-endif8:
-	CMPQ        R11, $+1
-	JNE         endif9
-	VMOVUPS     (R9), Z14
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z4
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z6
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z7
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z8
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z9
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z10
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z11
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z12
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z15
-	VFMADD231PD Z14, Z15, Z13
-
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif10
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z2, Z2
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z3, Z3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z4, Z4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z5, Z5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z6, Z6
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z7, Z7
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z8, Z8
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z9, Z9
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z10, Z10
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z11, Z11
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z12, Z12
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z13, Z13
-
-endif10:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif11
-	VPBROADCASTQ 160(AX), Z14
-	VPBROADCASTQ 168(AX), Z15
-	VMAXPD       Z0, Z14, Z0
-	VMINPD       Z0, Z15, Z0
-	VMAXPD       Z1, Z14, Z1
-	VMINPD       Z1, Z15, Z1
-	VMAXPD       Z2, Z14, Z2
-	VMINPD       Z2, Z15, Z2
-	VMAXPD       Z3, Z14, Z3
-	VMINPD       Z3, Z15, Z3
-	VMAXPD       Z4, Z14, Z4
-	VMINPD       Z4, Z15, Z4
-	VMAXPD       Z5, Z14, Z5
-	VMINPD       Z5, Z15, Z5
-	VMAXPD       Z6, Z14, Z6
-	VMINPD       Z6, Z15, Z6
-	VMAXPD       Z7, Z14, Z7
-	VMINPD       Z7, Z15, Z7
-	VMAXPD       Z8, Z14, Z8
-	VMINPD       Z8, Z15, Z8
-	VMAXPD       Z9, Z14, Z9
-	VMINPD       Z9, Z15, Z9
-	VMAXPD       Z10, Z14, Z10
-	VMINPD       Z10, Z15, Z10
-	VMAXPD       Z11, Z14, Z11
-	VMINPD       Z11, Z15, Z11
-	VMAXPD       Z12, Z14, Z12
-	VMINPD       Z12, Z15, Z12
-	VMAXPD       Z13, Z14, Z13
-	VMINPD       Z13, Z15, Z13
-
-endif11:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z6, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z7, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z8, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z9, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z10, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z11, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z12, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z13, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop3
-
-endif4:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x03, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif12
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        104(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	VMOVAPS     Z0, Z3
-	VMOVAPS     Z0, Z4
-	VMOVAPS     Z0, Z5
-	VMOVAPS     Z0, Z6
-	VMOVAPS     Z0, Z7
-	VMOVAPS     Z0, Z8
-	VMOVAPS     Z0, Z9
-	VMOVAPS     Z0, Z10
-	VMOVAPS     Z0, Z11
-	VMOVAPS     Z0, Z12
-	VMOVAPS     Z0, Z13
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
-	PCALIGN     $0x40
-
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VMOVDQU64.Z (R9), K1, Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z16
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z1
-	VFMADD231PD Z15, Z17, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z2
-	VFMADD231PD Z15, Z17, Z1
-	VFMADD231PD Z16, Z17, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z3
-	VFMADD231PD Z15, Z17, Z2
-	VFMADD231PD Z16, Z17, Z1
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z4
-	VFMADD231PD Z15, Z17, Z3
-	VFMADD231PD Z16, Z17, Z2
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z5
-	VFMADD231PD Z15, Z17, Z4
-	VFMADD231PD Z16, Z17, Z3
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z6
-	VFMADD231PD Z15, Z17, Z5
-	VFMADD231PD Z16, Z17, Z4
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z7
-	VFMADD231PD Z15, Z17, Z6
-	VFMADD231PD Z16, Z17, Z5
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z8
-	VFMADD231PD Z15, Z17, Z7
-	VFMADD231PD Z16, Z17, Z6
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z9
-	VFMADD231PD Z15, Z17, Z8
-	VFMADD231PD Z16, Z17, Z7
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z10
-	VFMADD231PD Z15, Z17, Z9
-	VFMADD231PD Z16, Z17, Z8
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z11
-	VFMADD231PD Z15, Z17, Z10
-	VFMADD231PD Z16, Z17, Z9
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z12
-	VFMADD231PD Z15, Z17, Z11
-	VFMADD231PD Z16, Z17, Z10
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z17
-	VFMADD231PD Z14, Z17, Z13
-	VFMADD231PD Z15, Z17, Z12
-	VFMADD231PD Z16, Z17, Z11
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z14
-	VFMADD231PD Z15, Z14, Z13
-	VFMADD231PD Z16, Z14, Z12
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z14
-	VFMADD231PD Z16, Z14, Z13
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop14
-
-endif15:
-	CMPQ        R11, $+2
-	JNE         endif16
-	VMOVDQU64.Z (R9), K1, Z14
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z15
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z1
-	VFMADD231PD Z15, Z16, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z2
-	VFMADD231PD Z15, Z16, Z1
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z3
-	VFMADD231PD Z15, Z16, Z2
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z4
-	VFMADD231PD Z15, Z16, Z3
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z5
-	VFMADD231PD Z15, Z16, Z4
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z6
-	VFMADD231PD Z15, Z16, Z5
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z7
-	VFMADD231PD Z15, Z16, Z6
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z8
-	VFMADD231PD Z15, Z16, Z7
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z9
-	VFMADD231PD Z15, Z16, Z8
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z10
-	VFMADD231PD Z15, Z16, Z9
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z11
-	VFMADD231PD Z15, Z16, Z10
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z12
-	VFMADD231PD Z15, Z16, Z11
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z16
-	VFMADD231PD Z14, Z16, Z13
-	VFMADD231PD Z15, Z16, Z12
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z14
-	VFMADD231PD Z15, Z14, Z13
-
-endif16:
-	CMPQ        R11, $+1
-	JNE         endif17
-	VMOVDQU64.Z (R9), K1, Z14
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z0
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z1
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z2
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z3
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z4
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z5
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z6
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z7
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z8
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z9
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z10
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z11
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z12
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z15
-	VFMADD231PD Z14, Z15, Z13
-
-endif17:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop13
-	MOVQ        128(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif18
-	MOVQ        136(AX), DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z6, Z6
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z7, Z7
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z8, Z8
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z9, Z9
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z10, Z10
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z11, Z11
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z12, Z12
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z13, Z13
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z14
-	VPBROADCASTQ 168(AX), Z15
-	VMAXPD       Z0, Z14, Z0
-	VMINPD       Z0, Z15, Z0
-	VMAXPD       Z1, Z14, Z1
-	VMINPD       Z1, Z15, Z1
-	VMAXPD       Z2, Z14, Z2
-	VMINPD       Z2, Z15, Z2
-	VMAXPD       Z3, Z14, Z3
-	VMINPD       Z3, Z15, Z3
-	VMAXPD       Z4, Z14, Z4
-	VMINPD       Z4, Z15, Z4
-	VMAXPD       Z5, Z14, Z5
-	VMINPD       Z5, Z15, Z5
-	VMAXPD       Z6, Z14, Z6
-	VMINPD       Z6, Z15, Z6
-	VMAXPD       Z7, Z14, Z7
-	VMINPD       Z7, Z15, Z7
-	VMAXPD       Z8, Z14, Z8
-	VMINPD       Z8, Z15, Z8
-	VMAXPD       Z9, Z14, Z9
-	VMINPD       Z9, Z15, Z9
-	VMAXPD       Z10, Z14, Z10
-	VMINPD       Z10, Z15, Z10
-	VMAXPD       Z11, Z14, Z11
-	VMINPD       Z11, Z15, Z11
-	VMAXPD       Z12, Z14, Z12
-	VMINPD       Z12, Z15, Z12
-	VMAXPD       Z13, Z14, Z13
-	VMINPD       Z13, Z15, Z13
-
-endif19:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z6, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z7, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z8, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z9, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z10, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z11, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z12, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z13, K1, (DX)
-
-endif12:
-	ADDQ $+14, BX
-	MOVQ BX, CX
-	ADDQ $+14, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop1
-
-endif2:
+	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif3
 	PCALIGN $0x40
 
-loop20:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JLT     endif23
+	JLT     endif5
 	PCALIGN $0x40
 
-loop22:
+loop4:
 	MOVQ    104(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
@@ -12433,151 +18284,317 @@ loop22:
 	MOVQ    24(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif7
 	PCALIGN $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
-
-loop25:
-	VMOVUPS     (R9), Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+loop6:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif9
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif10
 	VMOVUPS     (R12), Z10
 	VFMADD231PD Z7, Z10, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z10
+
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Z10
 	VFMADD231PD Z7, Z10, Z1
 	VFMADD231PD Z8, Z10, Z0
-	ADDQ        SI, R12
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
 	VMOVUPS     (R12), Z10
 	VFMADD231PD Z7, Z10, Z2
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z10
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Z10
 	VFMADD231PD Z7, Z10, Z3
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z10
 	VFMADD231PD Z7, Z10, Z4
 	VFMADD231PD Z8, Z10, Z3
 	VFMADD231PD Z9, Z10, Z2
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z10
+	VMOVUPS     (R12)(DI*1), Z10
 	VFMADD231PD Z7, Z10, Z5
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
 	VMOVUPS     (R12), Z10
 	VFMADD231PD Z7, Z10, Z6
 	VFMADD231PD Z8, Z10, Z5
 	VFMADD231PD Z9, Z10, Z4
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z7
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 	VFMADD231PD Z9, Z7, Z5
-	ADDQ        SI, R12
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
 	VMOVUPS     (R12), Z7
 	VFMADD231PD Z9, Z7, Z6
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop25
 
-endif26:
-	CMPQ        R11, $+2
-	JNE         endif27
-	VMOVUPS     (R9), Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ        R12, $+4
+	JNE         endif17
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z8
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z9
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif18
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z7, Z11, Z0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Z11
+	VFMADD231PD Z7, Z11, Z1
+	VFMADD231PD Z8, Z11, Z0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z7, Z11, Z2
+	VFMADD231PD Z8, Z11, Z1
+	VFMADD231PD Z9, Z11, Z0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Z11
+	VFMADD231PD Z7, Z11, Z3
+	VFMADD231PD Z8, Z11, Z2
+	VFMADD231PD Z9, Z11, Z1
+	VFMADD231PD Z10, Z11, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z7, Z11, Z4
+	VFMADD231PD Z8, Z11, Z3
+	VFMADD231PD Z9, Z11, Z2
+	VFMADD231PD Z10, Z11, Z1
+	VMOVUPS     (R12)(DI*1), Z11
+	VFMADD231PD Z7, Z11, Z5
+	VFMADD231PD Z8, Z11, Z4
+	VFMADD231PD Z9, Z11, Z3
+	VFMADD231PD Z10, Z11, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VFMADD231PD Z7, Z11, Z6
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z9, Z11, Z4
+	VFMADD231PD Z10, Z11, Z3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Z7
+	VFMADD231PD Z8, Z7, Z6
+	VFMADD231PD Z9, Z7, Z5
+	VFMADD231PD Z10, Z7, Z4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z9, Z7, Z6
+	VFMADD231PD Z10, Z7, Z5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Z7
+	VFMADD231PD Z10, Z7, Z6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ        R12, $+2
+	JNE         endif25
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif26
 	VMOVUPS     (R12), Z9
 	VFMADD231PD Z7, Z9, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
+
+endif26:
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Z9
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif27:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
 	VMOVUPS     (R12), Z9
 	VFMADD231PD Z7, Z9, Z2
 	VFMADD231PD Z8, Z9, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
+
+endif28:
+	VMOVUPS     (R12)(DI*1), Z9
 	VFMADD231PD Z7, Z9, Z3
 	VFMADD231PD Z8, Z9, Z2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVUPS     (R12), Z9
 	VFMADD231PD Z7, Z9, Z4
 	VFMADD231PD Z8, Z9, Z3
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z9
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Z9
 	VFMADD231PD Z7, Z9, Z5
 	VFMADD231PD Z8, Z9, Z4
-	ADDQ        SI, R12
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
 	VMOVUPS     (R12), Z9
 	VFMADD231PD Z7, Z9, Z6
 	VFMADD231PD Z8, Z9, Z5
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z7
+
+endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Z7
 	VFMADD231PD Z8, Z7, Z6
 
-endif27:
-	CMPQ        R11, $+1
-	JNE         endif28
-	VMOVUPS     (R9), Z7
-	VMOVUPS     (R10), Z8
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif32
+	VMOVUPS     (R12), Z8
 	VFMADD231PD Z7, Z8, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Z8
 	VFMADD231PD Z7, Z8, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Z8
 	VFMADD231PD Z7, Z8, Z2
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Z8
 	VFMADD231PD Z7, Z8, Z3
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Z8
 	VFMADD231PD Z7, Z8, Z4
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Z8
 	VFMADD231PD Z7, Z8, Z5
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z8
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Z8
 	VFMADD231PD Z7, Z8, Z6
 
-endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif38
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -12605,10 +18622,10 @@ endif28:
 	VMOVUPS (DX), Z7
 	VADDPD  Z7, Z6, Z6
 
-endif29:
+endif38:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif39
 	VPBROADCASTQ 160(AX), Z7
 	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -12626,7 +18643,7 @@ endif29:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-endif30:
+endif39:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -12652,18 +18669,612 @@ endif30:
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
 	CMPQ    DX, $+8
-	JGE     loop22
+	JGE     loop4
 
-endif23:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x03, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif31
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
+endif5:
+	ADDQ $+7, BX
+	MOVQ BX, CX
+	ADDQ $+7, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop2
+
+endif3:
+	MOVQ    BX, CX
+	ADDQ    $+3, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif41
+	PCALIGN $0x40
+
+loop40:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif43
+	PCALIGN $0x40
+
+loop42:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif45
+	PCALIGN $0x40
+
+loop44:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif47
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif48
+	VMOVUPS     (R12), Z6
+	VFMADD231PD Z3, Z6, Z0
+
+endif48:
+	CMPQ        R13, $+1
+	JGT         endif49
+	VMOVUPS     (R12)(DI*1), Z6
+	VFMADD231PD Z3, Z6, Z1
+	VFMADD231PD Z4, Z6, Z0
+
+endif49:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif50
+	CMPQ        R13, $+2
+	JGT         endif51
+	VMOVUPS     (R12), Z6
+	VFMADD231PD Z3, Z6, Z2
+	VFMADD231PD Z4, Z6, Z1
+	VFMADD231PD Z5, Z6, Z0
+
+endif51:
+endif50:
+	CMPQ        R14, $+3
+	JLE         endif52
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PD Z4, Z3, Z2
+	VFMADD231PD Z5, Z3, Z1
+
+endif52:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif53
+	VMOVUPS     (R12), Z3
+	VFMADD231PD Z5, Z3, Z2
+
+endif53:
+	JMP endif46
+
+endif47:
+	CMPQ        R12, $+4
+	JNE         endif55
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z5
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z6
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif56
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z3, Z7, Z0
+
+endif56:
+	CMPQ        R13, $+1
+	JGT         endif57
+	VMOVUPS     (R12)(DI*1), Z7
+	VFMADD231PD Z3, Z7, Z1
+	VFMADD231PD Z4, Z7, Z0
+
+endif57:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif58
+	VMOVUPS     (R12), Z7
+	VFMADD231PD Z3, Z7, Z2
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z5, Z7, Z0
+
+endif58:
+	CMPQ        R14, $+3
+	JLE         endif59
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PD Z4, Z3, Z2
+	VFMADD231PD Z5, Z3, Z1
+	VFMADD231PD Z6, Z3, Z0
+
+endif59:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif60
+	VMOVUPS     (R12), Z3
+	VFMADD231PD Z5, Z3, Z2
+	VFMADD231PD Z6, Z3, Z1
+
+endif60:
+	CMPQ        R14, $+5
+	JLE         endif61
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PD Z6, Z3, Z2
+
+endif61:
+	JMP endif54
+
+endif55:
+	CMPQ        R12, $+2
+	JNE         endif63
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif64
+	VMOVUPS     (R12), Z5
+	VFMADD231PD Z3, Z5, Z0
+
+endif64:
+	CMPQ        R14, $+1
+	JLE         endif65
+	CMPQ        R13, $+1
+	JGT         endif66
+	VMOVUPS     (R12)(DI*1), Z5
+	VFMADD231PD Z3, Z5, Z1
+	VFMADD231PD Z4, Z5, Z0
+
+endif66:
+endif65:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif67
+	CMPQ        R13, $+2
+	JGT         endif68
+	VMOVUPS     (R12), Z5
+	VFMADD231PD Z3, Z5, Z2
+	VFMADD231PD Z4, Z5, Z1
+
+endif68:
+endif67:
+	CMPQ        R14, $+3
+	JLE         endif69
+	VMOVUPS     (R12)(DI*1), Z3
+	VFMADD231PD Z4, Z3, Z2
+
+endif69:
+	JMP endif62
+
+endif63:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif70
+	CMPQ        R13, $+0
+	JGT         endif71
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z3, Z4, Z0
+
+endif71:
+endif70:
+	CMPQ        R14, $+1
+	JLE         endif72
+	CMPQ        R13, $+1
+	JGT         endif73
+	VMOVUPS     (R12)(DI*1), Z4
+	VFMADD231PD Z3, Z4, Z1
+
+endif73:
+endif72:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif74
+	CMPQ        R13, $+2
+	JGT         endif75
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z3, Z4, Z2
+
+endif75:
+endif74:
+endif62:
+endif54:
+endif46:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop44
+
+endif45:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif76
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	VMOVUPS (DX), Z3
+	VADDPD  Z3, Z0, Z0
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPD  Z3, Z1, Z1
+	ADDQ    SI, DX
+	VMOVUPS (DX), Z3
+	VADDPD  Z3, Z2, Z2
+
+endif76:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif77
+	VPBROADCASTQ 160(AX), Z3
+	VPBROADCASTQ 168(AX), Z4
+	VMAXPD       Z0, Z3, Z0
+	VMINPD       Z0, Z4, Z0
+	VMAXPD       Z1, Z3, Z1
+	VMINPD       Z1, Z4, Z1
+	VMAXPD       Z2, Z3, Z2
+	VMINPD       Z2, Z4, Z2
+
+endif77:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    72(AX), SI
+	VMOVUPS Z0, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z1, (DX)
+	ADDQ    SI, DX
+	VMOVUPS Z2, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop42
+
+endif43:
+	ADDQ $+3, BX
+	MOVQ BX, CX
+	ADDQ $+3, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop40
+
+endif41:
+	MOVQ    BX, CX
+	ADDQ    $+1, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif79
+	PCALIGN $0x40
+
+loop78:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif81
+	PCALIGN $0x40
+
+loop80:
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z0
+	MOVQ    32(AX), DX
+	IMULQ   BX, DX
+	MOVQ    24(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    256(AX), SI
+	ADDQ    SI, DX
+	MOVQ    48(AX), SI
+	ADDQ    CX, SI
+	MOVQ    264(AX), DI
+	MOVQ    BX, R8
+	ADDQ    DI, R8
+	MOVQ    32(AX), DI
+	MOVQ    56(AX), R9
+	MOVQ    240(AX), R10
+	MOVQ    248(AX), R11
+	IMUL3Q  $+48, R11, R11
+	ADDQ    R10, R11
+	CMPQ    R10, R11
+	JGE     endif83
+	PCALIGN $0x40
+
+loop82:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif85
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif86
+	CMPQ        R13, $+0
+	JGT         endif87
+	VMOVUPS     (R12), Z4
+	VFMADD231PD Z1, Z4, Z0
+
+endif87:
+endif86:
+	CMPQ        R14, $+1
+	JLE         endif88
+	CMPQ        R13, $+1
+	JGT         endif89
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PD Z2, Z1, Z0
+
+endif89:
+endif88:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif90
+	CMPQ        R13, $+2
+	JGT         endif91
+	VMOVUPS     (R12), Z1
+	VFMADD231PD Z3, Z1, Z0
+
+endif91:
+endif90:
+	JMP endif84
+
+endif85:
+	CMPQ        R12, $+4
+	JNE         endif93
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z2
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z3
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif94
+	VMOVUPS     (R12), Z5
+	VFMADD231PD Z1, Z5, Z0
+
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif95
+	CMPQ        R13, $+1
+	JGT         endif96
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PD Z2, Z1, Z0
+
+endif96:
+endif95:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif97
+	CMPQ        R13, $+2
+	JGT         endif98
+	VMOVUPS     (R12), Z1
+	VFMADD231PD Z3, Z1, Z0
+
+endif98:
+endif97:
+	CMPQ        R14, $+3
+	JLE         endif99
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PD Z4, Z1, Z0
+
+endif99:
+	JMP endif92
+
+endif93:
+	CMPQ        R12, $+2
+	JNE         endif101
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	ADDQ        R9, R13
+	VMOVUPS     (R13), Z2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif102
+	CMPQ        R13, $+0
+	JGT         endif103
+	VMOVUPS     (R12), Z3
+	VFMADD231PD Z1, Z3, Z0
+
+endif103:
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif104
+	CMPQ        R13, $+1
+	JGT         endif105
+	VMOVUPS     (R12)(DI*1), Z1
+	VFMADD231PD Z2, Z1, Z0
+
+endif105:
+endif104:
+	JMP endif100
+
+endif101:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVUPS     (R13), Z1
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif106
+	CMPQ        R13, $+0
+	JGT         endif107
+	VMOVUPS     (R12), Z2
+	VFMADD231PD Z1, Z2, Z0
+
+endif107:
+endif106:
+endif100:
+endif92:
+endif84:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop82
+
+endif83:
+	MOVQ    128(AX), DX
+	CMPQ    DX, $+0
+	JEQ     endif108
+	MOVQ    136(AX), DX
+	IMULQ   BX, DX
+	MOVQ    128(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS (DX), Z1
+	VADDPD  Z1, Z0, Z0
+
+endif108:
+	MOVQ         144(AX), DX
+	CMPQ         DX, $+0
+	JLE          endif109
+	VPBROADCASTQ 160(AX), Z1
+	VPBROADCASTQ 168(AX), Z2
+	VMAXPD       Z0, Z1, Z0
+	VMINPD       Z0, Z2, Z0
+
+endif109:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JGE     loop80
+
+endif81:
+	ADDQ $+1, BX
+	MOVQ BX, CX
+	ADDQ $+1, CX
+	MOVQ (AX), DX
+	CMPQ CX, DX
+	JLE  loop78
+
+endif79:
+	MOVQ    8(AX), BX
+	ANDQ    $+7, BX
+	CMPQ    BX, $+0
+	JLE     endif110
+	MOVQ    $-1, CX
+	BZHIQ   BX, CX, BX
+	KMOVQ   BX, K1
+	MOVQ    $+0, BX
+	MOVQ    BX, CX
+	ADDQ    $+7, CX
+	MOVQ    (AX), DX
+	CMPQ    CX, DX
+	JGT     endif112
+	PCALIGN $0x40
+
+loop111:
+	MOVQ        8(AX), CX
+	ANDQ        $-8, CX
+	SHLQ        $0x03, CX
 	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
@@ -12678,151 +19289,317 @@ endif23:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
+	MOVQ        256(AX), SI
+	ADDQ        SI, DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        264(AX), DI
+	MOVQ        BX, R8
+	ADDQ        DI, R8
+	MOVQ        32(AX), DI
+	MOVQ        56(AX), R9
+	MOVQ        240(AX), R10
+	MOVQ        248(AX), R11
+	IMUL3Q      $+48, R11, R11
+	ADDQ        R10, R11
+	CMPQ        R10, R11
+	JGE         endif114
 	PCALIGN     $0x40
 
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VMOVDQU64.Z (R9), K1, Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z9
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+loop113:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif116
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z7
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z9
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif117
 	VMOVDQU64.Z (R12), K1, Z10
 	VFMADD231PD Z7, Z10, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z10
+
+endif117:
+	CMPQ        R13, $+1
+	JGT         endif118
+	VMOVDQU64.Z (R12)(DI*1), K1, Z10
 	VFMADD231PD Z7, Z10, Z1
 	VFMADD231PD Z8, Z10, Z0
-	ADDQ        SI, R12
+
+endif118:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif119
 	VMOVDQU64.Z (R12), K1, Z10
 	VFMADD231PD Z7, Z10, Z2
 	VFMADD231PD Z8, Z10, Z1
 	VFMADD231PD Z9, Z10, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU64.Z (R12), K1, Z10
+
+endif119:
+	VMOVDQU64.Z (R12)(DI*1), K1, Z10
 	VFMADD231PD Z7, Z10, Z3
 	VFMADD231PD Z8, Z10, Z2
 	VFMADD231PD Z9, Z10, Z1
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVDQU64.Z (R12), K1, Z10
 	VFMADD231PD Z7, Z10, Z4
 	VFMADD231PD Z8, Z10, Z3
 	VFMADD231PD Z9, Z10, Z2
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z10
+	VMOVDQU64.Z (R12)(DI*1), K1, Z10
 	VFMADD231PD Z7, Z10, Z5
 	VFMADD231PD Z8, Z10, Z4
 	VFMADD231PD Z9, Z10, Z3
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif120
 	VMOVDQU64.Z (R12), K1, Z10
 	VFMADD231PD Z7, Z10, Z6
 	VFMADD231PD Z8, Z10, Z5
 	VFMADD231PD Z9, Z10, Z4
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z7
+
+endif120:
+	CMPQ        R14, $+7
+	JLE         endif121
+	VMOVDQU64.Z (R12)(DI*1), K1, Z7
 	VFMADD231PD Z8, Z7, Z6
 	VFMADD231PD Z9, Z7, Z5
-	ADDQ        SI, R12
+
+endif121:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif122
 	VMOVDQU64.Z (R12), K1, Z7
 	VFMADD231PD Z9, Z7, Z6
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop33
 
-endif34:
-	CMPQ        R11, $+2
-	JNE         endif35
-	VMOVDQU64.Z (R9), K1, Z7
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z8
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
+endif122:
+	JMP endif115
+
+endif116:
+	CMPQ        R12, $+4
+	JNE         endif124
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z7
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z8
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z9
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z10
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif125
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z7, Z11, Z0
+
+endif125:
+	CMPQ        R13, $+1
+	JGT         endif126
+	VMOVDQU64.Z (R12)(DI*1), K1, Z11
+	VFMADD231PD Z7, Z11, Z1
+	VFMADD231PD Z8, Z11, Z0
+
+endif126:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif127
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z7, Z11, Z2
+	VFMADD231PD Z8, Z11, Z1
+	VFMADD231PD Z9, Z11, Z0
+
+endif127:
+	VMOVDQU64.Z (R12)(DI*1), K1, Z11
+	VFMADD231PD Z7, Z11, Z3
+	VFMADD231PD Z8, Z11, Z2
+	VFMADD231PD Z9, Z11, Z1
+	VFMADD231PD Z10, Z11, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z7, Z11, Z4
+	VFMADD231PD Z8, Z11, Z3
+	VFMADD231PD Z9, Z11, Z2
+	VFMADD231PD Z10, Z11, Z1
+	VMOVDQU64.Z (R12)(DI*1), K1, Z11
+	VFMADD231PD Z7, Z11, Z5
+	VFMADD231PD Z8, Z11, Z4
+	VFMADD231PD Z9, Z11, Z3
+	VFMADD231PD Z10, Z11, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVDQU64.Z (R12), K1, Z11
+	VFMADD231PD Z7, Z11, Z6
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z9, Z11, Z4
+	VFMADD231PD Z10, Z11, Z3
+	CMPQ        R14, $+7
+	JLE         endif128
+	VMOVDQU64.Z (R12)(DI*1), K1, Z7
+	VFMADD231PD Z8, Z7, Z6
+	VFMADD231PD Z9, Z7, Z5
+	VFMADD231PD Z10, Z7, Z4
+
+endif128:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif129
+	VMOVDQU64.Z (R12), K1, Z7
+	VFMADD231PD Z9, Z7, Z6
+	VFMADD231PD Z10, Z7, Z5
+
+endif129:
+	CMPQ        R14, $+9
+	JLE         endif130
+	VMOVDQU64.Z (R12)(DI*1), K1, Z7
+	VFMADD231PD Z10, Z7, Z6
+
+endif130:
+	JMP endif123
+
+endif124:
+	CMPQ        R12, $+2
+	JNE         endif132
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z7
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z8
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif133
 	VMOVDQU64.Z (R12), K1, Z9
 	VFMADD231PD Z7, Z9, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z9
+
+endif133:
+	CMPQ        R13, $+1
+	JGT         endif134
+	VMOVDQU64.Z (R12)(DI*1), K1, Z9
 	VFMADD231PD Z7, Z9, Z1
 	VFMADD231PD Z8, Z9, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
+
+endif134:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif135
 	VMOVDQU64.Z (R12), K1, Z9
 	VFMADD231PD Z7, Z9, Z2
 	VFMADD231PD Z8, Z9, Z1
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z9
+
+endif135:
+	VMOVDQU64.Z (R12)(DI*1), K1, Z9
 	VFMADD231PD Z7, Z9, Z3
 	VFMADD231PD Z8, Z9, Z2
-	ADDQ        SI, R12
+	LEAQ        (R12)(DI*2), R12
 	VMOVDQU64.Z (R12), K1, Z9
 	VFMADD231PD Z7, Z9, Z4
 	VFMADD231PD Z8, Z9, Z3
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z9
+	CMPQ        R14, $+5
+	JLE         endif136
+	VMOVDQU64.Z (R12)(DI*1), K1, Z9
 	VFMADD231PD Z7, Z9, Z5
 	VFMADD231PD Z8, Z9, Z4
-	ADDQ        SI, R12
+
+endif136:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif137
 	VMOVDQU64.Z (R12), K1, Z9
 	VFMADD231PD Z7, Z9, Z6
 	VFMADD231PD Z8, Z9, Z5
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z7
+
+endif137:
+	CMPQ        R14, $+7
+	JLE         endif138
+	VMOVDQU64.Z (R12)(DI*1), K1, Z7
 	VFMADD231PD Z8, Z7, Z6
 
-endif35:
-	CMPQ        R11, $+1
-	JNE         endif36
-	VMOVDQU64.Z (R9), K1, Z7
-	VMOVDQU64.Z (R10), K1, Z8
+endif138:
+	JMP endif131
+
+endif132:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z7
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif139
+	VMOVDQU64.Z (R12), K1, Z8
 	VFMADD231PD Z7, Z8, Z0
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z8
+
+endif139:
+	CMPQ        R13, $+1
+	JGT         endif140
+	VMOVDQU64.Z (R12)(DI*1), K1, Z8
 	VFMADD231PD Z7, Z8, Z1
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z8
+
+endif140:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif141
+	VMOVDQU64.Z (R12), K1, Z8
 	VFMADD231PD Z7, Z8, Z2
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z8
+
+endif141:
+	VMOVDQU64.Z (R12)(DI*1), K1, Z8
 	VFMADD231PD Z7, Z8, Z3
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z8
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif142
+	VMOVDQU64.Z (R12), K1, Z8
 	VFMADD231PD Z7, Z8, Z4
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z8
+
+endif142:
+	CMPQ        R14, $+5
+	JLE         endif143
+	VMOVDQU64.Z (R12)(DI*1), K1, Z8
 	VFMADD231PD Z7, Z8, Z5
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z8
+
+endif143:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif144
+	VMOVDQU64.Z (R12), K1, Z8
 	VFMADD231PD Z7, Z8, Z6
 
-endif36:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop32
+endif144:
+endif131:
+endif123:
+endif115:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop113
+
+endif114:
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif37
+	JEQ         endif145
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -12850,10 +19627,10 @@ endif36:
 	VMOVDQU64.Z (DX), K1, Z7
 	VADDPD      Z7, Z6, Z6
 
-endif37:
+endif145:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif38
+	JLE          endif146
 	VPBROADCASTQ 160(AX), Z7
 	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -12871,7 +19648,7 @@ endif37:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-endif38:
+endif146:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -12891,495 +19668,25 @@ endif38:
 	VMOVDQU64 Z5, K1, (DX)
 	ADDQ      CX, DX
 	VMOVDQU64 Z6, K1, (DX)
+	ADDQ      $+7, BX
+	MOVQ      BX, CX
+	ADDQ      $+7, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop111
 
-endif31:
-	ADDQ $+7, BX
-	MOVQ BX, CX
-	ADDQ $+7, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop20
-
-endif21:
-	MOVQ    BX, CX
-	ADDQ    $+3, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif40
-	PCALIGN $0x40
-
-loop39:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif42
-	PCALIGN $0x40
-
-loop41:
-	MOVQ    104(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	VMOVAPS Z0, Z1
-	VMOVAPS Z0, Z2
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
-
-loop44:
-	VMOVUPS     (R9), Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z6
-	VFMADD231PD Z3, Z6, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z6
-	VFMADD231PD Z3, Z6, Z1
-	VFMADD231PD Z4, Z6, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z6
-	VFMADD231PD Z3, Z6, Z2
-	VFMADD231PD Z4, Z6, Z1
-	VFMADD231PD Z5, Z6, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z3
-	VFMADD231PD Z4, Z3, Z2
-	VFMADD231PD Z5, Z3, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z3
-	VFMADD231PD Z5, Z3, Z2
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop44
-
-endif45:
-	CMPQ        R11, $+2
-	JNE         endif46
-	VMOVUPS     (R9), Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVUPS     (R12), Z5
-	VFMADD231PD Z3, Z5, Z0
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z5
-	VFMADD231PD Z3, Z5, Z1
-	VFMADD231PD Z4, Z5, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVUPS     (R12), Z5
-	VFMADD231PD Z3, Z5, Z2
-	VFMADD231PD Z4, Z5, Z1
-	ADDQ        SI, R12
-	VMOVUPS     (R12), Z3
-	VFMADD231PD Z4, Z3, Z2
-
-endif46:
-	CMPQ        R11, $+1
-	JNE         endif47
-	VMOVUPS     (R9), Z3
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z3, Z4, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z3, Z4, Z1
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z3, Z4, Z2
-
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif48
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z3
-	VADDPD  Z3, Z2, Z2
-
-endif48:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif49
-	VPBROADCASTQ 160(AX), Z3
-	VPBROADCASTQ 168(AX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
-
-endif49:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop41
-
-endif42:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x03, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif50
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
-	MOVQ        104(AX), DX
-	ADDQ        CX, DX
-	VMOVDQU64.Z (DX), K1, Z0
-	VMOVAPS     Z0, Z1
-	VMOVAPS     Z0, Z2
-	MOVQ        32(AX), DX
-	IMULQ       BX, DX
-	MOVQ        24(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
-	PCALIGN     $0x40
-
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VMOVDQU64.Z (R9), K1, Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z5
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU64.Z (R12), K1, Z6
-	VFMADD231PD Z3, Z6, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z6
-	VFMADD231PD Z3, Z6, Z1
-	VFMADD231PD Z4, Z6, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z6
-	VFMADD231PD Z3, Z6, Z2
-	VFMADD231PD Z4, Z6, Z1
-	VFMADD231PD Z5, Z6, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU64.Z (R12), K1, Z3
-	VFMADD231PD Z4, Z3, Z2
-	VFMADD231PD Z5, Z3, Z1
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z3
-	VFMADD231PD Z5, Z3, Z2
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop52
-
-endif53:
-	CMPQ        R11, $+2
-	JNE         endif54
-	VMOVDQU64.Z (R9), K1, Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z4
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	MOVQ        R10, R12
-	VMOVDQU64.Z (R12), K1, Z5
-	VFMADD231PD Z3, Z5, Z0
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z5
-	VFMADD231PD Z3, Z5, Z1
-	VFMADD231PD Z4, Z5, Z0
-	ADDQ        SI, R12
-	MOVQ        R12, R10
-	VMOVDQU64.Z (R12), K1, Z5
-	VFMADD231PD Z3, Z5, Z2
-	VFMADD231PD Z4, Z5, Z1
-	ADDQ        SI, R12
-	VMOVDQU64.Z (R12), K1, Z3
-	VFMADD231PD Z4, Z3, Z2
-
-endif54:
-	CMPQ        R11, $+1
-	JNE         endif55
-	VMOVDQU64.Z (R9), K1, Z3
-	VMOVDQU64.Z (R10), K1, Z4
-	VFMADD231PD Z3, Z4, Z0
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z4
-	VFMADD231PD Z3, Z4, Z1
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z4
-	VFMADD231PD Z3, Z4, Z2
-
-endif55:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop51
-	MOVQ        128(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif56
-	MOVQ        136(AX), DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	VMOVDQU64.Z (DX), K1, Z3
-	VADDPD      Z3, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z3
-	VADDPD      Z3, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z3
-	VADDPD      Z3, Z2, Z2
-
-endif56:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif57
-	VPBROADCASTQ 160(AX), Z3
-	VPBROADCASTQ 168(AX), Z4
-	VMAXPD       Z0, Z3, Z0
-	VMINPD       Z0, Z4, Z0
-	VMAXPD       Z1, Z3, Z1
-	VMINPD       Z1, Z4, Z1
-	VMAXPD       Z2, Z3, Z2
-	VMINPD       Z2, Z4, Z2
-
-endif57:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z2, K1, (DX)
-
-endif50:
-	ADDQ $+3, BX
-	MOVQ BX, CX
-	ADDQ $+3, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop39
-
-endif40:
+endif112:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif59
+	JGT     endif148
 	PCALIGN $0x40
 
-loop58:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif61
-	PCALIGN $0x40
-
-loop60:
-	MOVQ    104(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
-	MOVQ    32(AX), DX
-	IMULQ   BX, DX
-	MOVQ    24(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    32(AX), SI
-	MOVQ    80(AX), DI
-	MOVQ    88(AX), R8
-	PCALIGN $0x40
-
-loop62:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif64
-	PCALIGN $0x40
-
-loop63:
-	VMOVUPS     (R9), Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Z4
-	VFMADD231PD Z1, Z4, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z1
-	VFMADD231PD Z2, Z1, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z1
-	VFMADD231PD Z3, Z1, Z0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop63
-
-endif64:
-	CMPQ        R11, $+2
-	JNE         endif65
-	VMOVUPS     (R9), Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R9), Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVUPS     (R10), Z3
-	VFMADD231PD Z1, Z3, Z0
-	ADDQ        SI, R10
-	VMOVUPS     (R10), Z1
-	VFMADD231PD Z2, Z1, Z0
-	ADDQ        SI, R10
-
-endif65:
-	CMPQ        R11, $+1
-	JNE         endif66
-	VMOVUPS     (R9), Z1
-	VMOVUPS     (R10), Z2
-	VFMADD231PD Z1, Z2, Z0
-
-endif66:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop62
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif67
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z1
-	VADDPD  Z1, Z0, Z0
-
-endif67:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif68
-	VPBROADCASTQ 160(AX), Z1
-	VPBROADCASTQ 168(AX), Z2
-	VMAXPD       Z0, Z1, Z0
-	VMINPD       Z0, Z2, Z0
-
-endif68:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	VMOVUPS Z0, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop60
-
-endif61:
-	MOVQ        8(AX), DX
-	MOVQ        CX, SI
-	SARQ        $0x03, SI
-	SUBQ        SI, DX
-	CMPQ        DX, $+0
-	JLE         endif69
-	MOVQ        $-1, SI
-	BZHIQ       DX, SI, DX
-	KMOVQ       DX, K1
+loop147:
+	MOVQ        8(AX), CX
+	ANDQ        $-8, CX
+	SHLQ        $0x03, CX
 	MOVQ        104(AX), DX
 	ADDQ        CX, DX
 	VMOVDQU64.Z (DX), K1, Z0
@@ -13388,77 +19695,189 @@ endif61:
 	MOVQ        24(AX), SI
 	ADDQ        SI, DX
 	ADDQ        CX, DX
-	MOVQ        32(AX), SI
-	MOVQ        80(AX), DI
-	MOVQ        88(AX), R8
+	MOVQ        256(AX), SI
+	ADDQ        SI, DX
+	MOVQ        48(AX), SI
+	ADDQ        CX, SI
+	MOVQ        264(AX), DI
+	MOVQ        BX, R8
+	ADDQ        DI, R8
+	MOVQ        32(AX), DI
+	MOVQ        56(AX), R9
+	MOVQ        240(AX), R10
+	MOVQ        248(AX), R11
+	IMUL3Q      $+48, R11, R11
+	ADDQ        R10, R11
+	CMPQ        R10, R11
+	JGE         endif150
 	PCALIGN     $0x40
 
-loop70:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	ADDQ    CX, R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif72
-	PCALIGN $0x40
-
-loop71:
-	VMOVDQU64.Z (R9), K1, Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z3
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R10), K1, Z4
+loop149:
+	MOVQ        16(R10), R12
+	CMPQ        R12, $+3
+	JNE         endif152
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z1
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z3
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif153
+	CMPQ        R13, $+0
+	JGT         endif154
+	VMOVDQU64.Z (R12), K1, Z4
 	VFMADD231PD Z1, Z4, Z0
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z1
+
+endif154:
+endif153:
+	CMPQ        R14, $+1
+	JLE         endif155
+	CMPQ        R13, $+1
+	JGT         endif156
+	VMOVDQU64.Z (R12)(DI*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z1
+
+endif156:
+endif155:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif157
+	CMPQ        R13, $+2
+	JGT         endif158
+	VMOVDQU64.Z (R12), K1, Z1
 	VFMADD231PD Z3, Z1, Z0
-	ADDQ        SI, R10
-	ADDQ        $-3, R11
-	CMPQ        R11, $+3
-	JGE         loop71
 
-endif72:
-	CMPQ        R11, $+2
-	JNE         endif73
-	VMOVDQU64.Z (R9), K1, Z1
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R9), K1, Z2
-	MOVQ        56(AX), R12
-	ADDQ        R12, R9
-	VMOVDQU64.Z (R10), K1, Z3
-	VFMADD231PD Z1, Z3, Z0
-	ADDQ        SI, R10
-	VMOVDQU64.Z (R10), K1, Z1
+endif158:
+endif157:
+	JMP endif151
+
+endif152:
+	CMPQ        R12, $+4
+	JNE         endif160
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z1
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z2
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z3
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z4
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R13, $+0
+	JGT         endif161
+	VMOVDQU64.Z (R12), K1, Z5
+	VFMADD231PD Z1, Z5, Z0
+
+endif161:
+	CMPQ        R14, $+1
+	JLE         endif162
+	CMPQ        R13, $+1
+	JGT         endif163
+	VMOVDQU64.Z (R12)(DI*1), K1, Z1
 	VFMADD231PD Z2, Z1, Z0
-	ADDQ        SI, R10
 
-endif73:
-	CMPQ        R11, $+1
-	JNE         endif74
-	VMOVDQU64.Z (R9), K1, Z1
-	VMOVDQU64.Z (R10), K1, Z2
+endif163:
+endif162:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif164
+	CMPQ        R13, $+2
+	JGT         endif165
+	VMOVDQU64.Z (R12), K1, Z1
+	VFMADD231PD Z3, Z1, Z0
+
+endif165:
+endif164:
+	CMPQ        R14, $+3
+	JLE         endif166
+	VMOVDQU64.Z (R12)(DI*1), K1, Z1
+	VFMADD231PD Z4, Z1, Z0
+
+endif166:
+	JMP endif159
+
+endif160:
+	CMPQ        R12, $+2
+	JNE         endif168
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z1
+	ADDQ        R9, R13
+	VMOVDQU64.Z (R13), K1, Z2
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif169
+	CMPQ        R13, $+0
+	JGT         endif170
+	VMOVDQU64.Z (R12), K1, Z3
+	VFMADD231PD Z1, Z3, Z0
+
+endif170:
+endif169:
+	CMPQ        R14, $+1
+	JLE         endif171
+	CMPQ        R13, $+1
+	JGT         endif172
+	VMOVDQU64.Z (R12)(DI*1), K1, Z1
+	VFMADD231PD Z2, Z1, Z0
+
+endif172:
+endif171:
+	JMP endif167
+
+endif168:
+	MOVQ        8(R10), R12
+	MOVQ        SI, R13
+	ADDQ        R12, R13
+	VMOVDQU64.Z (R13), K1, Z1
+	MOVQ        (R10), R12
+	ADDQ        DX, R12
+	MOVQ        24(R10), R13
+	SUBQ        R8, R13
+	MOVQ        32(R10), R14
+	SUBQ        R8, R14
+	CMPQ        R14, $+0
+	JLE         endif173
+	CMPQ        R13, $+0
+	JGT         endif174
+	VMOVDQU64.Z (R12), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-endif74:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop70
+endif174:
+endif173:
+endif167:
+endif159:
+endif151:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop149
+
+endif150:
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif75
+	JEQ         endif175
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -13467,834 +19886,90 @@ endif74:
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-endif75:
+endif175:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif76
+	JLE          endif176
 	VPBROADCASTQ 160(AX), Z1
 	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif76:
+endif176:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
 	VMOVDQU64 Z0, K1, (DX)
+	ADDQ      $+1, BX
+	MOVQ      BX, CX
+	ADDQ      $+1, CX
+	MOVQ      (AX), DX
+	CMPQ      CX, DX
+	JLE       loop147
 
-endif69:
-	ADDQ $+1, BX
-	MOVQ BX, CX
-	ADDQ $+1, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop58
+endif148:
+endif110:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif177
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
 
-endif59:
+endif177:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 
-// func planarF64AVX512(a *TileArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// func planarF64AVX512(a *SlideArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·planarF64AVX512(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	MOVQ    $+0, BX
-	MOVQ    BX, CX
-	ADDQ    $+14, CX
-	MOVQ    (AX), DX
-	CMPQ    CX, DX
-	JGT     endif2
-	PCALIGN $0x40
+	MOVQ a+0(FP), AX
 
 loop1:
-	MOVQ    $+0, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif4
-	PCALIGN $0x40
-
-loop3:
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop5:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VPBROADCASTQ (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z16
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z1
-	VFMADD231PD  Z15, Z17, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z2
-	VFMADD231PD  Z15, Z17, Z1
-	VFMADD231PD  Z16, Z17, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z3
-	VFMADD231PD  Z15, Z17, Z2
-	VFMADD231PD  Z16, Z17, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z4
-	VFMADD231PD  Z15, Z17, Z3
-	VFMADD231PD  Z16, Z17, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z5
-	VFMADD231PD  Z15, Z17, Z4
-	VFMADD231PD  Z16, Z17, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z6
-	VFMADD231PD  Z15, Z17, Z5
-	VFMADD231PD  Z16, Z17, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z7
-	VFMADD231PD  Z15, Z17, Z6
-	VFMADD231PD  Z16, Z17, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z8
-	VFMADD231PD  Z15, Z17, Z7
-	VFMADD231PD  Z16, Z17, Z6
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z9
-	VFMADD231PD  Z15, Z17, Z8
-	VFMADD231PD  Z16, Z17, Z7
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z10
-	VFMADD231PD  Z15, Z17, Z9
-	VFMADD231PD  Z16, Z17, Z8
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z11
-	VFMADD231PD  Z15, Z17, Z10
-	VFMADD231PD  Z16, Z17, Z9
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z12
-	VFMADD231PD  Z15, Z17, Z11
-	VFMADD231PD  Z16, Z17, Z10
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z17
-	VFMADD231PD  Z14, Z17, Z13
-	VFMADD231PD  Z15, Z17, Z12
-	VFMADD231PD  Z16, Z17, Z11
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z14
-	VFMADD231PD  Z15, Z14, Z13
-	VFMADD231PD  Z16, Z14, Z12
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z14
-	VFMADD231PD  Z16, Z14, Z13
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop6
-
-endif7:
-	CMPQ         R11, $+2
-	JNE          endif8
-	VPBROADCASTQ (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z1
-	VFMADD231PD  Z15, Z16, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z2
-	VFMADD231PD  Z15, Z16, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z3
-	VFMADD231PD  Z15, Z16, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z4
-	VFMADD231PD  Z15, Z16, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z5
-	VFMADD231PD  Z15, Z16, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z6
-	VFMADD231PD  Z15, Z16, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z7
-	VFMADD231PD  Z15, Z16, Z6
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z8
-	VFMADD231PD  Z15, Z16, Z7
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z9
-	VFMADD231PD  Z15, Z16, Z8
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z10
-	VFMADD231PD  Z15, Z16, Z9
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z11
-	VFMADD231PD  Z15, Z16, Z10
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z12
-	VFMADD231PD  Z15, Z16, Z11
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z16
-	VFMADD231PD  Z14, Z16, Z13
-	VFMADD231PD  Z15, Z16, Z12
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z14
-	VFMADD231PD  Z15, Z14, Z13
-
-endif8:
-	CMPQ         R11, $+1
-	JNE          endif9
-	VPBROADCASTQ (R9), Z14
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z2
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z3
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z4
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z5
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z6
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z7
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z8
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z9
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z10
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z12
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z15
-	VFMADD231PD  Z14, Z15, Z13
-
-endif9:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop5
-	MOVQ    128(AX), DX
-	CMPQ    DX, $+0
-	JEQ     endif10
-	MOVQ    136(AX), DX
-	IMULQ   BX, DX
-	MOVQ    128(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z0, Z0
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z1, Z1
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z2, Z2
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z3, Z3
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z4, Z4
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z5, Z5
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z6, Z6
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z7, Z7
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z8, Z8
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z9, Z9
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z10, Z10
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z11, Z11
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z12, Z12
-	ADDQ    SI, DX
-	VMOVUPS (DX), Z14
-	VADDPD  Z14, Z13, Z13
-
-endif10:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif11
-	VPBROADCASTQ 160(AX), Z14
-	VPBROADCASTQ 168(AX), Z15
-	VMAXPD       Z0, Z14, Z0
-	VMINPD       Z0, Z15, Z0
-	VMAXPD       Z1, Z14, Z1
-	VMINPD       Z1, Z15, Z1
-	VMAXPD       Z2, Z14, Z2
-	VMINPD       Z2, Z15, Z2
-	VMAXPD       Z3, Z14, Z3
-	VMINPD       Z3, Z15, Z3
-	VMAXPD       Z4, Z14, Z4
-	VMINPD       Z4, Z15, Z4
-	VMAXPD       Z5, Z14, Z5
-	VMINPD       Z5, Z15, Z5
-	VMAXPD       Z6, Z14, Z6
-	VMINPD       Z6, Z15, Z6
-	VMAXPD       Z7, Z14, Z7
-	VMINPD       Z7, Z15, Z7
-	VMAXPD       Z8, Z14, Z8
-	VMINPD       Z8, Z15, Z8
-	VMAXPD       Z9, Z14, Z9
-	VMINPD       Z9, Z15, Z9
-	VMAXPD       Z10, Z14, Z10
-	VMINPD       Z10, Z15, Z10
-	VMAXPD       Z11, Z14, Z11
-	VMINPD       Z11, Z15, Z11
-	VMAXPD       Z12, Z14, Z12
-	VMINPD       Z12, Z15, Z12
-	VMAXPD       Z13, Z14, Z13
-	VMINPD       Z13, Z15, Z13
-
-endif11:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    72(AX), SI
-	VMOVUPS Z0, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z1, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z2, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z3, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z4, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z5, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z6, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z7, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z8, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z9, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z10, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z11, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z12, (DX)
-	ADDQ    SI, DX
-	VMOVUPS Z13, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop3
-
-endif4:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif12
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop13:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif15
-	PCALIGN $0x40
-
-loop14:
-	VPBROADCASTQ (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z16
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z1
-	VFMADD231PD  Z15, Z17, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z2
-	VFMADD231PD  Z15, Z17, Z1
-	VFMADD231PD  Z16, Z17, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z3
-	VFMADD231PD  Z15, Z17, Z2
-	VFMADD231PD  Z16, Z17, Z1
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z4
-	VFMADD231PD  Z15, Z17, Z3
-	VFMADD231PD  Z16, Z17, Z2
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z5
-	VFMADD231PD  Z15, Z17, Z4
-	VFMADD231PD  Z16, Z17, Z3
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z6
-	VFMADD231PD  Z15, Z17, Z5
-	VFMADD231PD  Z16, Z17, Z4
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z7
-	VFMADD231PD  Z15, Z17, Z6
-	VFMADD231PD  Z16, Z17, Z5
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z8
-	VFMADD231PD  Z15, Z17, Z7
-	VFMADD231PD  Z16, Z17, Z6
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z9
-	VFMADD231PD  Z15, Z17, Z8
-	VFMADD231PD  Z16, Z17, Z7
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z10
-	VFMADD231PD  Z15, Z17, Z9
-	VFMADD231PD  Z16, Z17, Z8
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z11
-	VFMADD231PD  Z15, Z17, Z10
-	VFMADD231PD  Z16, Z17, Z9
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z12
-	VFMADD231PD  Z15, Z17, Z11
-	VFMADD231PD  Z16, Z17, Z10
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z17
-	VFMADD231PD  Z14, Z17, Z13
-	VFMADD231PD  Z15, Z17, Z12
-	VFMADD231PD  Z16, Z17, Z11
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z14
-	VFMADD231PD  Z15, Z14, Z13
-	VFMADD231PD  Z16, Z14, Z12
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z14
-	VFMADD231PD  Z16, Z14, Z13
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop14
-
-endif15:
-	CMPQ         R11, $+2
-	JNE          endif16
-	VPBROADCASTQ (R9), Z14
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z15
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z1
-	VFMADD231PD  Z15, Z16, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z2
-	VFMADD231PD  Z15, Z16, Z1
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z3
-	VFMADD231PD  Z15, Z16, Z2
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z4
-	VFMADD231PD  Z15, Z16, Z3
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z5
-	VFMADD231PD  Z15, Z16, Z4
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z6
-	VFMADD231PD  Z15, Z16, Z5
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z7
-	VFMADD231PD  Z15, Z16, Z6
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z8
-	VFMADD231PD  Z15, Z16, Z7
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z9
-	VFMADD231PD  Z15, Z16, Z8
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z10
-	VFMADD231PD  Z15, Z16, Z9
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z11
-	VFMADD231PD  Z15, Z16, Z10
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z12
-	VFMADD231PD  Z15, Z16, Z11
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z16
-	VFMADD231PD  Z14, Z16, Z13
-	VFMADD231PD  Z15, Z16, Z12
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z14
-	VFMADD231PD  Z15, Z14, Z13
-
-endif16:
-	CMPQ         R11, $+1
-	JNE          endif17
-	VPBROADCASTQ (R9), Z14
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z0
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z1
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z2
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z3
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z4
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z5
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z6
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z7
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z8
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z9
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z10
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z11
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z12
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z15
-	VFMADD231PD  Z14, Z15, Z13
-
-endif17:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop13
-	MOVQ        128(AX), DX
-	CMPQ        DX, $+0
-	JEQ         endif18
-	MOVQ        136(AX), DX
-	IMULQ       BX, DX
-	MOVQ        128(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z0, Z0
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z1, Z1
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z2, Z2
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z3, Z3
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z4, Z4
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z5, Z5
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z6, Z6
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z7, Z7
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z8, Z8
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z9, Z9
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z10, Z10
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z11, Z11
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z12, Z12
-	ADDQ        SI, DX
-	VMOVDQU64.Z (DX), K1, Z14
-	VADDPD      Z14, Z13, Z13
-
-endif18:
-	MOVQ         144(AX), DX
-	CMPQ         DX, $+0
-	JLE          endif19
-	VPBROADCASTQ 160(AX), Z14
-	VPBROADCASTQ 168(AX), Z15
-	VMAXPD       Z0, Z14, Z0
-	VMINPD       Z0, Z15, Z0
-	VMAXPD       Z1, Z14, Z1
-	VMINPD       Z1, Z15, Z1
-	VMAXPD       Z2, Z14, Z2
-	VMINPD       Z2, Z15, Z2
-	VMAXPD       Z3, Z14, Z3
-	VMINPD       Z3, Z15, Z3
-	VMAXPD       Z4, Z14, Z4
-	VMINPD       Z4, Z15, Z4
-	VMAXPD       Z5, Z14, Z5
-	VMINPD       Z5, Z15, Z5
-	VMAXPD       Z6, Z14, Z6
-	VMINPD       Z6, Z15, Z6
-	VMAXPD       Z7, Z14, Z7
-	VMINPD       Z7, Z15, Z7
-	VMAXPD       Z8, Z14, Z8
-	VMINPD       Z8, Z15, Z8
-	VMAXPD       Z9, Z14, Z9
-	VMINPD       Z9, Z15, Z9
-	VMAXPD       Z10, Z14, Z10
-	VMINPD       Z10, Z15, Z10
-	VMAXPD       Z11, Z14, Z11
-	VMINPD       Z11, Z15, Z11
-	VMAXPD       Z12, Z14, Z12
-	VMINPD       Z12, Z15, Z12
-	VMAXPD       Z13, Z14, Z13
-	VMINPD       Z13, Z15, Z13
-
-endif19:
-	MOVQ      72(AX), DX
-	IMULQ     BX, DX
-	MOVQ      64(AX), SI
-	ADDQ      SI, DX
-	ADDQ      CX, DX
-	MOVQ      72(AX), CX
-	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z2, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z4, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z5, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z6, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z7, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z8, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z9, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z10, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z11, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z12, K1, (DX)
-	ADDQ      CX, DX
-	VMOVDQU64 Z13, K1, (DX)
-
-endif12:
-	ADDQ $+14, BX
-	MOVQ BX, CX
-	ADDQ $+14, CX
-	MOVQ (AX), DX
-	CMPQ CX, DX
-	JLE  loop1
-
-endif2:
+	MOVQ    $+0, BX
 	MOVQ    BX, CX
 	ADDQ    $+7, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif21
+	JGT     endif3
 	PCALIGN $0x40
 
-loop20:
+loop2:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif23
+	CMPQ    DX, $+1
+	JLT     endif5
 	PCALIGN $0x40
 
-loop22:
+loop4:
 	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -14308,150 +19983,362 @@ loop22:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif7
 	PCALIGN      $0x40
 
-loop24:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif26
-	PCALIGN $0x40
+loop6:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z7
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif9
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z8
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z9
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z10
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif10
+	VMOVUPS      (R12), Z11
+	VANDPS       Z11, Z7, Z11
+	VFMADD231PD  Z8, Z11, Z0
 
-loop25:
-	VPBROADCASTQ (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif10:
+	CMPQ        R13, $+1
+	JGT         endif11
+	VMOVUPS     (R12)(DI*1), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PD Z8, Z11, Z1
+	VFMADD231PD Z9, Z11, Z0
+
+endif11:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif12
+	VMOVUPS     (R12), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PD Z8, Z11, Z2
+	VFMADD231PD Z9, Z11, Z1
+	VFMADD231PD Z10, Z11, Z0
+
+endif12:
+	VMOVUPS     (R12)(DI*1), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PD Z8, Z11, Z3
+	VFMADD231PD Z9, Z11, Z2
+	VFMADD231PD Z10, Z11, Z1
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PD Z8, Z11, Z4
+	VFMADD231PD Z9, Z11, Z3
+	VFMADD231PD Z10, Z11, Z2
+	VMOVUPS     (R12)(DI*1), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PD Z8, Z11, Z5
+	VFMADD231PD Z9, Z11, Z4
+	VFMADD231PD Z10, Z11, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif13
+	VMOVUPS     (R12), Z11
+	VANDPS      Z11, Z7, Z11
+	VFMADD231PD Z8, Z11, Z6
+	VFMADD231PD Z9, Z11, Z5
+	VFMADD231PD Z10, Z11, Z4
+
+endif13:
+	CMPQ        R14, $+7
+	JLE         endif14
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PD Z9, Z8, Z6
+	VFMADD231PD Z10, Z8, Z5
+
+endif14:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif15
+	VMOVUPS     (R12), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PD Z10, Z8, Z6
+
+endif15:
+	JMP endif8
+
+endif9:
+	CMPQ         R12, $+4
+	JNE          endif17
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z8
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z9
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z10
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z11
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif18
+	VMOVUPS      (R12), Z12
+	VANDPS       Z12, Z7, Z12
+	VFMADD231PD  Z8, Z12, Z0
+
+endif18:
+	CMPQ        R13, $+1
+	JGT         endif19
+	VMOVUPS     (R12)(DI*1), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PD Z8, Z12, Z1
+	VFMADD231PD Z9, Z12, Z0
+
+endif19:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif20
+	VMOVUPS     (R12), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PD Z8, Z12, Z2
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z0
+
+endif20:
+	VMOVUPS     (R12)(DI*1), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PD Z8, Z12, Z3
+	VFMADD231PD Z9, Z12, Z2
+	VFMADD231PD Z10, Z12, Z1
+	VFMADD231PD Z11, Z12, Z0
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z3
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z1
+	VMOVUPS     (R12)(DI*1), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PD Z8, Z12, Z5
+	VFMADD231PD Z9, Z12, Z4
+	VFMADD231PD Z10, Z12, Z3
+	VFMADD231PD Z11, Z12, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z12
+	VANDPS      Z12, Z7, Z12
+	VFMADD231PD Z8, Z12, Z6
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z4
+	VFMADD231PD Z11, Z12, Z3
+	CMPQ        R14, $+7
+	JLE         endif21
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PD Z9, Z8, Z6
+	VFMADD231PD Z10, Z8, Z5
+	VFMADD231PD Z11, Z8, Z4
+
+endif21:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+8
+	JLE         endif22
+	VMOVUPS     (R12), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PD Z10, Z8, Z6
+	VFMADD231PD Z11, Z8, Z5
+
+endif22:
+	CMPQ        R14, $+9
+	JLE         endif23
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PD Z11, Z8, Z6
+
+endif23:
+	JMP endif16
+
+endif17:
+	CMPQ         R12, $+2
+	JNE          endif25
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z8
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z9
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif26
 	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z1
+	VANDPS       Z10, Z7, Z10
 	VFMADD231PD  Z8, Z10, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z2
-	VFMADD231PD  Z8, Z10, Z1
-	VFMADD231PD  Z9, Z10, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z3
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z4
-	VFMADD231PD  Z8, Z10, Z3
-	VFMADD231PD  Z9, Z10, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z5
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z10
-	VFMADD231PD  Z7, Z10, Z6
-	VFMADD231PD  Z8, Z10, Z5
-	VFMADD231PD  Z9, Z10, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z7
-	VFMADD231PD  Z8, Z7, Z6
-	VFMADD231PD  Z9, Z7, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z7
-	VFMADD231PD  Z9, Z7, Z6
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop25
 
 endif26:
-	CMPQ         R11, $+2
-	JNE          endif27
-	VPBROADCASTQ (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z2
-	VFMADD231PD  Z8, Z9, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z3
-	VFMADD231PD  Z8, Z9, Z2
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z3
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z5
-	VFMADD231PD  Z8, Z9, Z4
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z9
-	VFMADD231PD  Z7, Z9, Z6
-	VFMADD231PD  Z8, Z9, Z5
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z7
-	VFMADD231PD  Z8, Z7, Z6
+	CMPQ        R13, $+1
+	JGT         endif27
+	VMOVUPS     (R12)(DI*1), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PD Z8, Z10, Z1
+	VFMADD231PD Z9, Z10, Z0
 
 endif27:
-	CMPQ         R11, $+1
-	JNE          endif28
-	VPBROADCASTQ (R9), Z7
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z2
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z4
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z8
-	VFMADD231PD  Z7, Z8, Z6
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif28
+	VMOVUPS     (R12), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z10, Z1
 
 endif28:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop24
+	VMOVUPS     (R12)(DI*1), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PD Z8, Z10, Z3
+	VFMADD231PD Z9, Z10, Z2
+	LEAQ        (R12)(DI*2), R12
+	VMOVUPS     (R12), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z9, Z10, Z3
+	CMPQ        R14, $+5
+	JLE         endif29
+	VMOVUPS     (R12)(DI*1), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PD Z8, Z10, Z5
+	VFMADD231PD Z9, Z10, Z4
+
+endif29:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif30
+	VMOVUPS     (R12), Z10
+	VANDPS      Z10, Z7, Z10
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z9, Z10, Z5
+
+endif30:
+	CMPQ        R14, $+7
+	JLE         endif31
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z7, Z8
+	VFMADD231PD Z9, Z8, Z6
+
+endif31:
+	JMP endif24
+
+endif25:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z8
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif32
+	VMOVUPS      (R12), Z9
+	VANDPS       Z9, Z7, Z9
+	VFMADD231PD  Z8, Z9, Z0
+
+endif32:
+	CMPQ        R13, $+1
+	JGT         endif33
+	VMOVUPS     (R12)(DI*1), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PD Z8, Z9, Z1
+
+endif33:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif34
+	VMOVUPS     (R12), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PD Z8, Z9, Z2
+
+endif34:
+	VMOVUPS     (R12)(DI*1), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PD Z8, Z9, Z3
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif35
+	VMOVUPS     (R12), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PD Z8, Z9, Z4
+
+endif35:
+	CMPQ        R14, $+5
+	JLE         endif36
+	VMOVUPS     (R12)(DI*1), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PD Z8, Z9, Z5
+
+endif36:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+6
+	JLE         endif37
+	VMOVUPS     (R12), Z9
+	VANDPS      Z9, Z7, Z9
+	VFMADD231PD Z8, Z9, Z6
+
+endif37:
+endif24:
+endif16:
+endif8:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop6
+
+endif7:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif39
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif29
+	JEQ     endif40
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -14479,10 +20366,10 @@ endif28:
 	VMOVUPS (DX), Z7
 	VADDPD  Z7, Z6, Z6
 
-endif29:
+endif40:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif30
+	JLE          endif41
 	VPBROADCASTQ 160(AX), Z7
 	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -14500,7 +20387,7 @@ endif29:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-endif30:
+endif41:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -14520,181 +20407,19 @@ endif30:
 	VMOVUPS Z5, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Z6, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop22
+	JMP     endif38
 
-endif23:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif31
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop32:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif34
-	PCALIGN $0x40
-
-loop33:
-	VPBROADCASTQ (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z9
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z1
-	VFMADD231PD  Z8, Z10, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z2
-	VFMADD231PD  Z8, Z10, Z1
-	VFMADD231PD  Z9, Z10, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z3
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z1
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z4
-	VFMADD231PD  Z8, Z10, Z3
-	VFMADD231PD  Z9, Z10, Z2
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z5
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z3
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z10
-	VFMADD231PD  Z7, Z10, Z6
-	VFMADD231PD  Z8, Z10, Z5
-	VFMADD231PD  Z9, Z10, Z4
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z7
-	VFMADD231PD  Z8, Z7, Z6
-	VFMADD231PD  Z9, Z7, Z5
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z7
-	VFMADD231PD  Z9, Z7, Z6
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop33
-
-endif34:
-	CMPQ         R11, $+2
-	JNE          endif35
-	VPBROADCASTQ (R9), Z7
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z8
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z1
-	VFMADD231PD  Z8, Z9, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z2
-	VFMADD231PD  Z8, Z9, Z1
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z3
-	VFMADD231PD  Z8, Z9, Z2
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z4
-	VFMADD231PD  Z8, Z9, Z3
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z5
-	VFMADD231PD  Z8, Z9, Z4
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z9
-	VFMADD231PD  Z7, Z9, Z6
-	VFMADD231PD  Z8, Z9, Z5
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z7
-	VFMADD231PD  Z8, Z7, Z6
-
-endif35:
-	CMPQ         R11, $+1
-	JNE          endif36
-	VPBROADCASTQ (R9), Z7
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z0
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z1
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z2
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z3
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z4
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z8
-	VFMADD231PD  Z7, Z8, Z6
-
-endif36:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop32
+endif39:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif37
+	JEQ         endif42
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -14722,10 +20447,10 @@ endif36:
 	VMOVDQU64.Z (DX), K1, Z7
 	VADDPD      Z7, Z6, Z6
 
-endif37:
+endif42:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif38
+	JLE          endif43
 	VPBROADCASTQ 160(AX), Z7
 	VPBROADCASTQ 168(AX), Z8
 	VMAXPD       Z0, Z7, Z0
@@ -14743,54 +20468,63 @@ endif37:
 	VMAXPD       Z6, Z7, Z6
 	VMINPD       Z6, Z8, Z6
 
-endif38:
+endif43:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
-	MOVQ      72(AX), CX
+	MOVQ      72(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z2, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z3, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z4, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z5, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z6, K1, (DX)
 
-endif31:
+endif38:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop4
+
+endif5:
 	ADDQ $+7, BX
 	MOVQ BX, CX
 	ADDQ $+7, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop20
+	JLE  loop2
 
-endif21:
+endif3:
 	MOVQ    BX, CX
 	ADDQ    $+3, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif40
+	JGT     endif45
 	PCALIGN $0x40
 
-loop39:
+loop44:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif42
+	CMPQ    DX, $+1
+	JLT     endif47
 	PCALIGN $0x40
 
-loop41:
+loop46:
 	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	VMOVAPS      Z0, Z1
@@ -14800,102 +20534,276 @@ loop41:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif49
 	PCALIGN      $0x40
 
-loop43:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif45
-	PCALIGN $0x40
+loop48:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z3
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif51
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z5
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z6
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif52
+	VMOVUPS      (R12), Z7
+	VANDPS       Z7, Z3, Z7
+	VFMADD231PD  Z4, Z7, Z0
 
-loop44:
-	VPBROADCASTQ (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif52:
+	CMPQ        R13, $+1
+	JGT         endif53
+	VMOVUPS     (R12)(DI*1), Z7
+	VANDPS      Z7, Z3, Z7
+	VFMADD231PD Z4, Z7, Z1
+	VFMADD231PD Z5, Z7, Z0
+
+endif53:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif54
+	CMPQ        R13, $+2
+	JGT         endif55
+	VMOVUPS     (R12), Z7
+	VANDPS      Z7, Z3, Z7
+	VFMADD231PD Z4, Z7, Z2
+	VFMADD231PD Z5, Z7, Z1
+	VFMADD231PD Z6, Z7, Z0
+
+endif55:
+endif54:
+	CMPQ        R14, $+3
+	JLE         endif56
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PD Z5, Z4, Z2
+	VFMADD231PD Z6, Z4, Z1
+
+endif56:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif57
+	VMOVUPS     (R12), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PD Z6, Z4, Z2
+
+endif57:
+	JMP endif50
+
+endif51:
+	CMPQ         R12, $+4
+	JNE          endif59
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z5
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z6
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z7
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif60
+	VMOVUPS      (R12), Z8
+	VANDPS       Z8, Z3, Z8
+	VFMADD231PD  Z4, Z8, Z0
+
+endif60:
+	CMPQ        R13, $+1
+	JGT         endif61
+	VMOVUPS     (R12)(DI*1), Z8
+	VANDPS      Z8, Z3, Z8
+	VFMADD231PD Z4, Z8, Z1
+	VFMADD231PD Z5, Z8, Z0
+
+endif61:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R13, $+2
+	JGT         endif62
+	VMOVUPS     (R12), Z8
+	VANDPS      Z8, Z3, Z8
+	VFMADD231PD Z4, Z8, Z2
+	VFMADD231PD Z5, Z8, Z1
+	VFMADD231PD Z6, Z8, Z0
+
+endif62:
+	CMPQ        R14, $+3
+	JLE         endif63
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PD Z5, Z4, Z2
+	VFMADD231PD Z6, Z4, Z1
+	VFMADD231PD Z7, Z4, Z0
+
+endif63:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+4
+	JLE         endif64
+	VMOVUPS     (R12), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PD Z6, Z4, Z2
+	VFMADD231PD Z7, Z4, Z1
+
+endif64:
+	CMPQ        R14, $+5
+	JLE         endif65
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PD Z7, Z4, Z2
+
+endif65:
+	JMP endif58
+
+endif59:
+	CMPQ         R12, $+2
+	JNE          endif67
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif68
 	VMOVUPS      (R12), Z6
-	VFMADD231PD  Z3, Z6, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z6
-	VFMADD231PD  Z3, Z6, Z1
+	VANDPS       Z6, Z3, Z6
 	VFMADD231PD  Z4, Z6, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z6
-	VFMADD231PD  Z3, Z6, Z2
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z3
-	VFMADD231PD  Z4, Z3, Z2
-	VFMADD231PD  Z5, Z3, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z3
-	VFMADD231PD  Z5, Z3, Z2
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop44
 
-endif45:
-	CMPQ         R11, $+2
-	JNE          endif46
-	VPBROADCASTQ (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
+endif68:
+	CMPQ        R14, $+1
+	JLE         endif69
+	CMPQ        R13, $+1
+	JGT         endif70
+	VMOVUPS     (R12)(DI*1), Z6
+	VANDPS      Z6, Z3, Z6
+	VFMADD231PD Z4, Z6, Z1
+	VFMADD231PD Z5, Z6, Z0
+
+endif70:
+endif69:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif71
+	CMPQ        R13, $+2
+	JGT         endif72
+	VMOVUPS     (R12), Z6
+	VANDPS      Z6, Z3, Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z1
+
+endif72:
+endif71:
+	CMPQ        R14, $+3
+	JLE         endif73
+	VMOVUPS     (R12)(DI*1), Z4
+	VANDPS      Z4, Z3, Z4
+	VFMADD231PD Z5, Z4, Z2
+
+endif73:
+	JMP endif66
+
+endif67:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif74
+	CMPQ         R13, $+0
+	JGT          endif75
 	VMOVUPS      (R12), Z5
-	VFMADD231PD  Z3, Z5, Z0
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z5
-	VFMADD231PD  Z3, Z5, Z1
+	VANDPS       Z5, Z3, Z5
 	VFMADD231PD  Z4, Z5, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVUPS      (R12), Z5
-	VFMADD231PD  Z3, Z5, Z2
-	VFMADD231PD  Z4, Z5, Z1
-	ADDQ         SI, R12
-	VMOVUPS      (R12), Z3
-	VFMADD231PD  Z4, Z3, Z2
 
-endif46:
-	CMPQ         R11, $+1
-	JNE          endif47
-	VPBROADCASTQ (R9), Z3
-	VMOVUPS      (R10), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z4
-	VFMADD231PD  Z3, Z4, Z2
+endif75:
+endif74:
+	CMPQ        R14, $+1
+	JLE         endif76
+	CMPQ        R13, $+1
+	JGT         endif77
+	VMOVUPS     (R12)(DI*1), Z5
+	VANDPS      Z5, Z3, Z5
+	VFMADD231PD Z4, Z5, Z1
 
-endif47:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop43
+endif77:
+endif76:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif78
+	CMPQ        R13, $+2
+	JGT         endif79
+	VMOVUPS     (R12), Z5
+	VANDPS      Z5, Z3, Z5
+	VFMADD231PD Z4, Z5, Z2
+
+endif79:
+endif78:
+endif66:
+endif58:
+endif50:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop48
+
+endif49:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif81
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif48
+	JEQ     endif82
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -14911,10 +20819,10 @@ endif47:
 	VMOVUPS (DX), Z3
 	VADDPD  Z3, Z2, Z2
 
-endif48:
+endif82:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif49
+	JLE          endif83
 	VPBROADCASTQ 160(AX), Z3
 	VPBROADCASTQ 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -14924,7 +20832,7 @@ endif48:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-endif49:
+endif83:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
@@ -14936,129 +20844,19 @@ endif49:
 	VMOVUPS Z1, (DX)
 	ADDQ    SI, DX
 	VMOVUPS Z2, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop41
+	JMP     endif80
 
-endif42:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif50
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Z0
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop51:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif53
-	PCALIGN $0x40
-
-loop52:
-	VPBROADCASTQ (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z5
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU64.Z  (R12), K1, Z6
-	VFMADD231PD  Z3, Z6, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z6
-	VFMADD231PD  Z3, Z6, Z1
-	VFMADD231PD  Z4, Z6, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z6
-	VFMADD231PD  Z3, Z6, Z2
-	VFMADD231PD  Z4, Z6, Z1
-	VFMADD231PD  Z5, Z6, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU64.Z  (R12), K1, Z3
-	VFMADD231PD  Z4, Z3, Z2
-	VFMADD231PD  Z5, Z3, Z1
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z3
-	VFMADD231PD  Z5, Z3, Z2
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop52
-
-endif53:
-	CMPQ         R11, $+2
-	JNE          endif54
-	VPBROADCASTQ (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z4
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	MOVQ         R10, R12
-	VMOVDQU64.Z  (R12), K1, Z5
-	VFMADD231PD  Z3, Z5, Z0
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z5
-	VFMADD231PD  Z3, Z5, Z1
-	VFMADD231PD  Z4, Z5, Z0
-	ADDQ         SI, R12
-	MOVQ         R12, R10
-	VMOVDQU64.Z  (R12), K1, Z5
-	VFMADD231PD  Z3, Z5, Z2
-	VFMADD231PD  Z4, Z5, Z1
-	ADDQ         SI, R12
-	VMOVDQU64.Z  (R12), K1, Z3
-	VFMADD231PD  Z4, Z3, Z2
-
-endif54:
-	CMPQ         R11, $+1
-	JNE          endif55
-	VPBROADCASTQ (R9), Z3
-	VMOVDQU64.Z  (R10), K1, Z4
-	VFMADD231PD  Z3, Z4, Z0
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z4
-	VFMADD231PD  Z3, Z4, Z1
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z4
-	VFMADD231PD  Z3, Z4, Z2
-
-endif55:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop51
+endif81:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif56
+	JEQ         endif84
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -15074,10 +20872,10 @@ endif55:
 	VMOVDQU64.Z (DX), K1, Z3
 	VADDPD      Z3, Z2, Z2
 
-endif56:
+endif84:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif57
+	JLE          endif85
 	VPBROADCASTQ 160(AX), Z3
 	VPBROADCASTQ 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -15087,46 +20885,55 @@ endif56:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-endif57:
+endif85:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
 	ADDQ      SI, DX
 	ADDQ      CX, DX
-	MOVQ      72(AX), CX
+	MOVQ      72(AX), SI
 	VMOVDQU64 Z0, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z1, K1, (DX)
-	ADDQ      CX, DX
+	ADDQ      SI, DX
 	VMOVDQU64 Z2, K1, (DX)
 
-endif50:
+endif80:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop46
+
+endif47:
 	ADDQ $+3, BX
 	MOVQ BX, CX
 	ADDQ $+3, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop39
+	JLE  loop44
 
-endif40:
+endif45:
 	MOVQ    BX, CX
 	ADDQ    $+1, CX
 	MOVQ    (AX), DX
 	CMPQ    CX, DX
-	JGT     endif59
+	JGT     endif87
 	PCALIGN $0x40
 
-loop58:
+loop86:
 	MOVQ    $+0, CX
 	MOVQ    8(AX), DX
 	MOVQ    CX, SI
 	SARQ    $0x03, SI
 	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JLT     endif61
+	CMPQ    DX, $+1
+	JLT     endif89
 	PCALIGN $0x40
 
-loop60:
+loop88:
 	MOVQ         104(AX), DX
 	VPBROADCASTQ (DX), Z0
 	MOVQ         32(AX), DX
@@ -15134,76 +20941,210 @@ loop60:
 	MOVQ         24(AX), SI
 	ADDQ         SI, DX
 	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
+	MOVQ         256(AX), SI
+	ADDQ         SI, DX
+	MOVQ         48(AX), SI
+	MOVQ         264(AX), DI
+	MOVQ         BX, R8
+	ADDQ         DI, R8
+	MOVQ         32(AX), DI
+	MOVQ         56(AX), R9
+	MOVQ         240(AX), R10
+	MOVQ         248(AX), R11
+	IMUL3Q       $+48, R11, R11
+	ADDQ         R10, R11
+	CMPQ         R10, R11
+	JGE          endif91
 	PCALIGN      $0x40
 
-loop62:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif64
-	PCALIGN $0x40
+loop90:
+	MOVQ         272(AX), R12
+	MOVQ         40(R10), R13
+	ADDQ         R13, R12
+	MOVQ         280(AX), R13
+	ANDQ         CX, R13
+	VMOVUPS      (R12)(R13*1), Z1
+	MOVQ         16(R10), R12
+	CMPQ         R12, $+3
+	JNE          endif93
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z2
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z3
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z4
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif94
+	CMPQ         R13, $+0
+	JGT          endif95
+	VMOVUPS      (R12), Z5
+	VANDPS       Z5, Z1, Z5
+	VFMADD231PD  Z2, Z5, Z0
 
-loop63:
-	VPBROADCASTQ (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Z4
-	VFMADD231PD  Z1, Z4, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z1
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z1
-	VFMADD231PD  Z3, Z1, Z0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop63
+endif95:
+endif94:
+	CMPQ        R14, $+1
+	JLE         endif96
+	CMPQ        R13, $+1
+	JGT         endif97
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z3, Z2, Z0
 
-endif64:
-	CMPQ         R11, $+2
-	JNE          endif65
-	VPBROADCASTQ (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVUPS      (R10), Z3
-	VFMADD231PD  Z1, Z3, Z0
-	ADDQ         SI, R10
-	VMOVUPS      (R10), Z1
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         SI, R10
+endif97:
+endif96:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif98
+	CMPQ        R13, $+2
+	JGT         endif99
+	VMOVUPS     (R12), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z4, Z2, Z0
 
-endif65:
-	CMPQ         R11, $+1
-	JNE          endif66
-	VPBROADCASTQ (R9), Z1
-	VMOVUPS      (R10), Z2
-	VFMADD231PD  Z1, Z2, Z0
+endif99:
+endif98:
+	JMP endif92
 
-endif66:
-	ADDQ    $+16, DI
-	DECQ    R8
-	JNE     loop62
+endif93:
+	CMPQ         R12, $+4
+	JNE          endif101
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z2
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z3
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z4
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z5
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R13, $+0
+	JGT          endif102
+	VMOVUPS      (R12), Z6
+	VANDPS       Z6, Z1, Z6
+	VFMADD231PD  Z2, Z6, Z0
+
+endif102:
+	CMPQ        R14, $+1
+	JLE         endif103
+	CMPQ        R13, $+1
+	JGT         endif104
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z3, Z2, Z0
+
+endif104:
+endif103:
+	LEAQ        (R12)(DI*2), R12
+	CMPQ        R14, $+2
+	JLE         endif105
+	CMPQ        R13, $+2
+	JGT         endif106
+	VMOVUPS     (R12), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z4, Z2, Z0
+
+endif106:
+endif105:
+	CMPQ        R14, $+3
+	JLE         endif107
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z5, Z2, Z0
+
+endif107:
+	JMP endif100
+
+endif101:
+	CMPQ         R12, $+2
+	JNE          endif109
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z2
+	ADDQ         R9, R13
+	VPBROADCASTQ (R13), Z3
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif110
+	CMPQ         R13, $+0
+	JGT          endif111
+	VMOVUPS      (R12), Z4
+	VANDPS       Z4, Z1, Z4
+	VFMADD231PD  Z2, Z4, Z0
+
+endif111:
+endif110:
+	CMPQ        R14, $+1
+	JLE         endif112
+	CMPQ        R13, $+1
+	JGT         endif113
+	VMOVUPS     (R12)(DI*1), Z2
+	VANDPS      Z2, Z1, Z2
+	VFMADD231PD Z3, Z2, Z0
+
+endif113:
+endif112:
+	JMP endif108
+
+endif109:
+	MOVQ         8(R10), R12
+	MOVQ         SI, R13
+	ADDQ         R12, R13
+	VPBROADCASTQ (R13), Z2
+	MOVQ         (R10), R12
+	ADDQ         DX, R12
+	MOVQ         24(R10), R13
+	SUBQ         R8, R13
+	MOVQ         32(R10), R14
+	SUBQ         R8, R14
+	CMPQ         R14, $+0
+	JLE          endif114
+	CMPQ         R13, $+0
+	JGT          endif115
+	VMOVUPS      (R12), Z3
+	VANDPS       Z3, Z1, Z3
+	VFMADD231PD  Z2, Z3, Z0
+
+endif115:
+endif114:
+endif108:
+endif100:
+endif92:
+	ADDQ $+48, R10
+	CMPQ R10, R11
+	JLT  loop90
+
+endif91:
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif117
 	MOVQ    128(AX), DX
 	CMPQ    DX, $+0
-	JEQ     endif67
+	JEQ     endif118
 	MOVQ    136(AX), DX
 	IMULQ   BX, DX
 	MOVQ    128(AX), SI
@@ -15212,117 +21153,35 @@ endif66:
 	VMOVUPS (DX), Z1
 	VADDPD  Z1, Z0, Z0
 
-endif67:
+endif118:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif68
+	JLE          endif119
 	VPBROADCASTQ 160(AX), Z1
 	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif68:
+endif119:
 	MOVQ    72(AX), DX
 	IMULQ   BX, DX
 	MOVQ    64(AX), SI
 	ADDQ    SI, DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
-	ADDQ    $+64, CX
-	MOVQ    8(AX), DX
-	MOVQ    CX, SI
-	SARQ    $0x03, SI
-	SUBQ    SI, DX
-	CMPQ    DX, $+8
-	JGE     loop60
+	JMP     endif116
 
-endif61:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif69
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	MOVQ         104(AX), DX
-	VPBROADCASTQ (DX), Z0
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         32(AX), SI
-	MOVQ         80(AX), DI
-	MOVQ         88(AX), R8
-	PCALIGN      $0x40
-
-loop70:
-	MOVQ    (DI), R9
-	MOVQ    DX, R10
-	ADDQ    R9, R10
-	MOVQ    48(AX), R9
-	MOVQ    8(DI), R11
-	ADDQ    R11, R9
-	MOVQ    16(AX), R11
-	CMPQ    R11, $+3
-	JLT     endif72
-	PCALIGN $0x40
-
-loop71:
-	VPBROADCASTQ (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z3
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVDQU64.Z  (R10), K1, Z4
-	VFMADD231PD  Z1, Z4, Z0
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z1
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z1
-	VFMADD231PD  Z3, Z1, Z0
-	ADDQ         SI, R10
-	ADDQ         $-3, R11
-	CMPQ         R11, $+3
-	JGE          loop71
-
-endif72:
-	CMPQ         R11, $+2
-	JNE          endif73
-	VPBROADCASTQ (R9), Z1
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VPBROADCASTQ (R9), Z2
-	MOVQ         56(AX), R12
-	ADDQ         R12, R9
-	VMOVDQU64.Z  (R10), K1, Z3
-	VFMADD231PD  Z1, Z3, Z0
-	ADDQ         SI, R10
-	VMOVDQU64.Z  (R10), K1, Z1
-	VFMADD231PD  Z2, Z1, Z0
-	ADDQ         SI, R10
-
-endif73:
-	CMPQ         R11, $+1
-	JNE          endif74
-	VPBROADCASTQ (R9), Z1
-	VMOVDQU64.Z  (R10), K1, Z2
-	VFMADD231PD  Z1, Z2, Z0
-
-endif74:
-	ADDQ        $+16, DI
-	DECQ        R8
-	JNE         loop70
+endif117:
+	MOVQ        8(AX), DX
+	MOVQ        CX, SI
+	SARQ        $0x03, SI
+	SUBQ        SI, DX
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, DX
+	KMOVQ       DX, K1
 	MOVQ        128(AX), DX
 	CMPQ        DX, $+0
-	JEQ         endif75
+	JEQ         endif120
 	MOVQ        136(AX), DX
 	IMULQ       BX, DX
 	MOVQ        128(AX), SI
@@ -15331,16 +21190,16 @@ endif74:
 	VMOVDQU64.Z (DX), K1, Z1
 	VADDPD      Z1, Z0, Z0
 
-endif75:
+endif120:
 	MOVQ         144(AX), DX
 	CMPQ         DX, $+0
-	JLE          endif76
+	JLE          endif121
 	VPBROADCASTQ 160(AX), Z1
 	VPBROADCASTQ 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-endif76:
+endif121:
 	MOVQ      72(AX), DX
 	IMULQ     BX, DX
 	MOVQ      64(AX), SI
@@ -15348,15 +21207,55 @@ endif76:
 	ADDQ      CX, DX
 	VMOVDQU64 Z0, K1, (DX)
 
-endif69:
+endif116:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+1
+	JGE  loop88
+
+endif89:
 	ADDQ $+1, BX
 	MOVQ BX, CX
 	ADDQ $+1, CX
 	MOVQ (AX), DX
 	CMPQ CX, DX
-	JLE  loop58
+	JLE  loop86
 
-endif59:
+endif87:
+	MOVQ 176(AX), BX
+	SUBQ $+1, BX
+	MOVQ BX, 176(AX)
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JLT  endif122
+	MOVQ 24(AX), BX
+	MOVQ 184(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 24(AX)
+	MOVQ 48(AX), BX
+	MOVQ 192(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 48(AX)
+	MOVQ 64(AX), BX
+	MOVQ 200(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 64(AX)
+	MOVQ 104(AX), BX
+	MOVQ 208(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 104(AX)
+	MOVQ 128(AX), BX
+	MOVQ 216(AX), CX
+	ADDQ CX, BX
+	MOVQ BX, 128(AX)
+
+endif122:
+	MOVQ 176(AX), BX
+	CMPQ BX, $+0
+	JGE  loop1
 	VZEROUPPER
 	RET
 

@@ -53,10 +53,10 @@ var Conv64 = [Backends]Convolutions{
 }
 
 //go:noescape
-func depthwiseF32NEON(a *TileArgs)
+func depthwiseF32NEON(a *SlideArgs)
 
 //go:noescape
-func planarF32NEON(a *TileArgs)
+func planarF32NEON(a *SlideArgs)
 
 //go:noescape
 func winograd1InputF32NEON(a *TransformArgs)
@@ -83,10 +83,10 @@ func winograd2OutputF32NEON(a *TransformArgs)
 func winograd2FinishF32NEON(a *FinishArgs)
 
 //go:noescape
-func depthwiseF64NEON(a *TileArgs)
+func depthwiseF64NEON(a *SlideArgs)
 
 //go:noescape
-func planarF64NEON(a *TileArgs)
+func planarF64NEON(a *SlideArgs)
 
 //go:noescape
 func winograd1InputF64NEON(a *TransformArgs)

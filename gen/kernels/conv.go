@@ -19,10 +19,13 @@ func convFile() output.File {
 
 func convolutions(t vec.Type) func(*output.Backend) output.Literal {
 	return func(b *output.Backend) (all output.Literal) {
-		for _, name := range []string{"Depthwise", "Planar"} {
-			all.Set(name, output.Loop[abi.TileArgs](b, fmt.Sprint(name, t), func(f *vec.Func) {
-				depthwise{f: f, t: t, planar: name == "Planar"}.describe()
-			}))
+		add := func(name string, s sliding) {
+			all.Set(name, output.Loop[abi.SlideArgs](b, fmt.Sprint(name, t), s.describe))
+		}
+		add("Depthwise", sliding{t: t})
+		add("Planar", sliding{t: t, planar: true})
+		if t == vec.F32 && b.Bytes > vec.Block { // groups of 4 fill a narrower vector by themselves
+			add("Mixing", sliding{t: t, mixing: true})
 		}
 		var strides output.Literal
 		for stride := 1; stride <= 2; stride++ {
@@ -42,14 +45,16 @@ type columns struct {
 }
 
 func eachColumn(f *vec.Func, t vec.Type, body func(columns)) {
-	offset := f.Int(0)
-	left := func() vec.Int { return f.Arg("Columns").Sub(offset.Shr(t.Log())) }
-	f.While(f.Lazily(func() vec.Condition { return left().AtLeast(f.Lanes) }), func() {
-		body(columns{f, t, offset, nil})
-		offset.Advance(f.Bytes)
+	c := columns{f: f, t: t, offset: f.Int(0)}
+	f.While(f.Lazily(func() vec.Condition { return c.left().AtLeast(f.Lanes) }), func() {
+		body(c)
+		c.offset.Advance(f.Bytes)
 	})
-	loop.Tail(f, left(), func(s loop.Span) { body(columns{f, t, offset, s.Tail}) })
+	loop.Tail(f, c.left(), func(s loop.Span) { body(columns{f, t, c.offset, s.Tail}) })
 }
+
+// left returns how many columns there are from these on.
+func (c columns) left() vec.Int { return c.f.Arg("Columns").Sub(c.offset.Shr(c.t.Log())) }
 
 // in returns the columns' address in a row of one of the argument's matrices.
 func (c columns) in(matrix string, row vec.Int) vec.Int {
@@ -79,90 +84,6 @@ func loadEvery(load func(vec.Addr) vec.Value, at, stride vec.Int, count int) vec
 		at.Advance(stride)
 	}
 	return vec.Bundle(vectors...)
-}
-
-// A depthwise loop keeps a column of sums in registers, so that they share each tap's weights.
-type depthwise struct {
-	f      *vec.Func
-	t      vec.Type
-	planar bool
-}
-
-func (d depthwise) describe() {
-	f := d.f
-	f.Fit(d.t)
-	row := f.Int(0)
-	for _, height := range []int{abi.DepthwiseRows, 7, 3, 1} { // images are often a multiple of 7 wide
-		if height > f.Vectors/2 {
-			continue
-		}
-		f.While(f.Lazily(func() vec.Condition { return row.Add(height).AtMost(f.Arg("Rows")) }), func() {
-			eachColumn(f, d.t, func(c columns) { d.tile(c, row, height) })
-			row.Advance(height)
-		})
-	}
-}
-
-// weights returns where the columns' numbers are in Start or in B, which differ between columns only if those are channels.
-func (d depthwise) weights(c columns, matrix string) vec.Int {
-	if d.planar {
-		return d.f.Arg(matrix)
-	}
-	return d.f.Arg(matrix).Add(c.offset)
-}
-
-func (d depthwise) loadWeights(c columns, from vec.Int) vec.Value {
-	if d.planar {
-		return d.f.LoadSplat(d.t, from.At(0))
-	}
-	return c.load(from.At(0))
-}
-
-func (d depthwise) tile(c columns, row vec.Int, height int) {
-	f, start := d.f, d.loadWeights(c, d.weights(c, "Start"))
-	sums := make([]vec.Value, height)
-	for r := range sums {
-		sums[r] = start.Var()
-	}
-	first, stride, tap := c.in("A", row), f.Arg("AStride"), f.Arg("Taps")
-	f.CountDown(f.Arg("TapCount"), func() {
-		a, b := first.Add(f.LoadInt(vec.I64, tap.At(0))), d.weights(c, "B").Add(f.LoadInt(vec.I64, tap.At(8)))
-		depth := f.Arg("Depth")
-		f.While(depth.AtLeast(3), func() {
-			d.slide(c, sums, a, b, stride, 3)
-			depth.Advance(-3)
-		})
-		for width := 2; width > 0; width-- {
-			f.If(depth.Is(width), func() { d.slide(c, sums, a, b, stride, width) })
-		}
-		tap.Advance(16)
-	})
-	f.If(f.Arg("Residual").Is(0).Not(), func() {
-		eachStep(c.in("Residual", row), f.Arg("ResidualStride"), sums, func(at vec.Addr, sum vec.Value) { sum.Set(sum.Add(c.load(at))) })
-	})
-	clampSums(f, vec.Bundle(sums...))
-	eachStep(c.in("C", row), f.Arg("CStride"), sums, c.store)
-}
-
-// slide adds a few steps of the depth, and moves a and b past them. Each row of A is loaded once, for all the sums that it is in.
-func (d depthwise) slide(c columns, sums []vec.Value, a, b, stride vec.Int, width int) {
-	weights := make([]vec.Value, width)
-	for k := range weights {
-		weights[k] = d.loadWeights(c, b)
-		b.Advance(d.f.Arg("BStride"))
-	}
-	at := a.Copy()
-	for i := range len(sums) + width - 1 {
-		x := c.load(at.At(0))
-		for k, weight := range weights {
-			if r := i - k; r >= 0 && r < len(sums) {
-				sums[r].Set(x.MulAdd(weight, sums[r]))
-			}
-		}
-		if at.Advance(stride); i == width-1 {
-			a.Set(at)
-		}
-	}
 }
 
 // eachStep gives body each value, with addresses that lie stride bytes apart. It uses up at.

@@ -70,7 +70,9 @@ func (c *call) movingCycles(dim int) float64 {
 // directCycles estimates the time of direct sums with channels in the lanes.
 func (c *call) directCycles() float64 {
 	groups, filters, each := c.groups, c.outputs, toMultiply
-	if c.suitsDepthwise() {
+	if c.mixes {
+		groups, filters, each = 1, groups*filters, toSlide
+	} else if c.suitsDepthwise() {
 		groups, filters, each = filters, groups, toSlide
 	}
 	places, _ := c.places()

@@ -1,65 +1,215 @@
 package conv
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
-	"github.com/stridewise/stridewise/kernels/internal/gemm"
 )
 
-// runStrips runs the depthwise loop down strips so narrow that the inputs which their rows share stay in the nearest cache.
-func (t *thread) runStrips(p *gemm.Product) {
-	const pixels = asm.DepthwiseRows
-	perChannel := ((t.kernel[1]+1)*t.kernel[2]*(pixels+t.kernel[0]) + t.taps()) * t.Size
-	room := max(t.worker.Caches.L1*3/4/perChannel, t.Lanes)
-	strip, channels := *p, ints.RoundUp(ints.CeilDiv(p.Columns, ints.CeilDiv(p.Columns, room)), t.Lanes)
-	for c := 0; c < p.Columns; c += channels {
-		strip.Columns, strip.B.Ptr, strip.Start = min(channels, p.Columns-c), unsafe.Add(p.B.Ptr, c*t.Size), p.Start.At(0, c)
-		for r := 0; r < p.Rows; r += pixels {
-			strip.Rows = min(pixels, p.Rows-r)
-			strip.A, strip.C, strip.Residual = p.A.At(r, 0).Plus(c*t.Size), p.C.At(r, 0).Plus(c*t.Size), p.Residual.At(r, 0).Plus(c*t.Size)
-			t.runDepthwise(t.loops.Depthwise, &strip)
+// The sliding loops serve convolutions whose filters each read one channel, or a few that share
+// a vector. They keep the sums of several outputs along one dim in registers.
+
+// slideDims returns the dim that they slide along, and the other dim of a plane.
+func (c *call) slideDims() (along, across int) {
+	if columns := c.axis(column).Out; c.planar || columns < 3 && c.axis(row).Out > columns {
+		return row, column
+	}
+	return column, row
+}
+
+// overhang returns how much padding the outputs meet at either end, at most.
+func (a *Axis) overhang() int { return max(a.Before, a.span(a.Out)-a.Before-a.In) }
+
+// slidesOverPadding reports whether the loops can leave out the padding themselves.
+func (c *call) slidesOverPadding() bool {
+	along, _ := c.slideDims()
+	return c.skipsPadding && ints.CeilDiv(c.axis(along).overhang(), c.axis(along).Stride) <= asm.MaxSkipped
+}
+
+// slidesOverPlanes reports whether the planar loop can read the input in place. It reads past the
+// ends of a row and masks what it finds, so planes must follow each other with no gaps.
+func (c *call) slidesOverPlanes() bool {
+	columns, rows := c.axis(column), c.axis(row)
+	dense := c.x.stride[row] == columns.In*c.Size && c.x.stride[channel] == rows.In*c.x.stride[row]
+	narrow := c.blocks[column] == 1 && columns.span(1) <= 2*c.Lanes && columns.overhang() <= c.Lanes
+	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.slidesOverPadding()
+}
+
+// sumDepthwise does the job's sums, on the input in place as far as it can.
+func (t *thread) sumDepthwise(to *target) {
+	first, inner := column, t.box
+	if t.slidesOverPadding() {
+		first = slice
+	}
+	if t.planar && t.readsInPlace { // what lies before the first planes and after the last is not the input's
+		edge := ints.CeilDiv(2*t.Lanes*t.Size, t.x.stride[channel])
+		low, high := within(t.panel*t.Width-edge, 1, t.box.size[channel], max(t.outputs-2*edge, 0))
+		inner.from[channel], inner.size[channel] = low, high-low
+	}
+	if !t.readsInPlace || !t.meetsNoPadding(first, slice) || inner.size[channel] == 0 {
+		t.sumStaged(to, &t.box)
+		return
+	}
+	before, after := t.box, t.box
+	before.size[channel], after.from[channel] = inner.from[channel], inner.from[channel]+inner.size[channel]
+	after.size[channel] -= after.from[channel]
+	if before.size[channel] > 0 {
+		t.sumStaged(to, &before)
+	}
+	t.sumInPlace(to, &inner)
+	if after.size[channel] > 0 {
+		t.sumStaged(to, &after)
+	}
+}
+
+// listSlides returns the terms of each sum, by their tap across.
+func (t *thread) listSlides(x *source) []asm.Slide {
+	l := &x.terms.slides
+	if len(*l) > 0 {
+		return *l
+	}
+	along, across := t.slideDims()
+	kernel, a, period := t.summedTaps(), t.axis(along), t.slidePeriod(x)
+	for i := range kernel[across] {
+		for n := range kernel[slice] * t.inputs {
+			for phase := range min(period, kernel[along]) {
+				taps := ints.CeilDiv(kernel[along]-phase, period)
+				for done, depth := 0, 0; done < taps; done += depth {
+					depth = ints.CeilDiv(taps-done, ints.CeilDiv(taps-done, asm.MaxSlide))
+					tap := coords{slice: n / t.inputs, sample: n % t.inputs}
+					tap[across], tap[along] = i, phase+done*period
+					s := asm.Slide{A: x.tapOffset(&tap), B: t.weights.offset(&tap), Depth: depth, High: math.MaxInt}
+					if s.Key = tap[sample] * t.Lanes * t.Size; x.inPlace {
+						s.Low, s.High = within(tap[along]*a.Dilation-a.Before, a.Stride, a.Out+depth-1, a.In)
+					}
+					if x.inPlace && t.planar {
+						s.Key = i * t.axis(column).Dilation * t.Size
+					}
+					*l = append(*l, s)
+				}
+			}
+		}
+	}
+	return *l
+}
+
+// slidePeriod returns how many taps on is the one that meets the next output's input, or all of them if none does.
+func (t *thread) slidePeriod(x *source) int {
+	along, _ := t.slideDims()
+	if a := t.axis(along); a.Stride%a.Dilation == 0 && (x.inPlace || t.patch.period[along] == 1) {
+		return a.Stride / a.Dilation
+	}
+	return t.axis(along).Kernel
+}
+
+// loadKeys returns the table that the slides' keys point into.
+func (t *thread) loadKeys(x *source) unsafe.Pointer {
+	keys, columns := &x.terms.keys, t.axis(column)
+	switch {
+	case *keys != nil:
+	case t.planar:
+		low, high, end := 0, t.Lanes, t.Lanes
+		if x.inPlace {
+			end = columns.span(columns.Out) + t.Lanes
+			low, high = columns.Before, min(columns.Before+columns.In, end)
+		}
+		*keys = t.worker.Scratch(end * t.Size)
+		words := unsafe.Slice((*int32)(*keys), end*t.Size/4)
+		clear(words)
+		for i := low * t.Size / 4; i < high*t.Size/4; i++ {
+			words[i] = -1
+		}
+	case t.inputs > 1:
+		*keys = t.worker.Scratch(t.inputs * t.Lanes * t.Size)
+		lanes := unsafe.Slice((*int32)(*keys), t.inputs*t.Lanes)
+		for input := range t.inputs {
+			for lane := range t.Lanes {
+				lanes[input*t.Lanes+lane] = int32(lane&-t.inputs + input)
+			}
+		}
+	}
+	return *keys
+}
+
+// slide computes a box of sums.
+func (t *thread) slide(to *target, x *source, b *box) {
+	along, _ := t.slideDims()
+	a, slides := &t.slideArgs, t.listSlides(x)
+	a.Slides, a.SlideCount, a.Keys = &slides[0], len(slides), t.loadKeys(x)
+	a.AStride, a.CStride, a.ResidualStride = x.stride[along], to.out.stride[along], to.residual.stride[along]
+	a.BStride = t.slidePeriod(x) * t.weights.stride[along]
+	t.Activation.Clamp.Set(&a.TileArgs)
+	for n := range b.size[sample] {
+		if t.planar {
+			t.slidePlanes(to, x, b, n)
+		} else {
+			t.slideStrips(to, x, b, n, slides)
 		}
 	}
 }
 
-// runPlanes runs the planar loop for each of a few filters on one channel.
-func (t *thread) runPlanes(p gemm.Product, to *target, filters int) {
-	for {
-		t.runPlane(p)
-		if filters--; filters == 0 {
-			return
+// slideFrom runs a loop from an index in a box, and again at the next few along a dim.
+func (t *thread) slideFrom(loop func(*asm.SlideArgs), to *target, x *source, b *box, index *coords, dim, count int) {
+	a, first := &t.slideArgs, index[channel]
+	along, _ := t.slideDims()
+	a.A, a.Shift, a.First = x.ptr, x.shift+x.offset(index), b.from[along]+index[along]
+	a.C, a.Residual = to.out.address(index), to.residual.address(index)
+	a.B, a.Start = unsafe.Add(t.weights.ptr, (b.from[channel]+first)*t.weights.stride[channel]), unsafe.Add(to.bias, first*t.Size)
+	a.Repeats, a.ANext, a.CNext, a.ResidualNext, a.BNext, a.StartNext = count-1, x.stride[dim], to.out.stride[dim], to.residual.stride[dim], 0, 0
+	if dim == channel {
+		a.BNext, a.StartNext = t.weights.stride[channel], t.Size
+	}
+	dispatch.Call(loop, a)
+}
+
+// slideStrips goes down strips so narrow that the inputs which their lines share stay in the nearest cache.
+func (t *thread) slideStrips(to *target, x *source, b *box, n int, slides []asm.Slide) {
+	along, across := t.slideDims()
+	a, loop, lines, perTap := &t.slideArgs, t.loops.Depthwise, t.axis(across), len(slides)/t.summedTaps()[across]
+	if t.inputs > 1 {
+		loop = t.loops.Mixing
+	}
+	perPixel := ((lines.Kernel+lines.Stride)*t.kernel[2]*t.axis(along).Stride + 2) * t.Size
+	room := t.worker.Caches.L1 * 3 / 4
+	channels := max(room/(perPixel*(asm.SlideRows+2)+t.taps()*t.inputs*t.Size), t.Lanes)
+	channels = ints.RoundUp(ints.CeilDiv(b.size[channel], ints.CeilDiv(b.size[channel], channels)), t.Lanes)
+	pixels := max(room/(perPixel*channels*asm.SlideRows), 1) * asm.SlideRows
+	var plain, past int // the lines that meet no padding
+	if past = b.size[across]; x.inPlace {
+		plain, past = lines.interior(b.from[across], b.size[across])
+	}
+	for index := (coords{sample: n}); index[along] < b.size[along]; index[along] += pixels {
+		for index[channel] = 0; index[channel] < b.size[channel]; index[channel] += channels {
+			a.Rows, a.Columns = min(pixels, b.size[along]-index[along]), min(channels, b.size[channel]-index[channel])
+			for line, count := 0, 0; line < b.size[across]; line += count {
+				low, high := 0, len(slides)
+				if count = past - plain; line < plain || line >= past {
+					low, high = within((b.from[across]+line)*lines.Stride-lines.Before, lines.Dilation, lines.Kernel, lines.In)
+					low, high, count = low*perTap, high*perTap, 1
+				}
+				index[across], a.Slides, a.SlideCount = line, &slides[min(low, len(slides)-1)], high-low
+				t.slideFrom(loop, to, x, b, &index, across, count)
+			}
 		}
-		p.B.Ptr, p.Start = unsafe.Add(p.B.Ptr, t.weights.stride[channel]), p.Start.Plus(t.Size)
-		p.C, p.Residual = p.C.Plus(to.out.stride[channel]), p.Residual.Plus(to.residual.stride[channel])
 	}
 }
 
-// runPlane runs the planar loop. That works on several rows at once, so it takes a single one as a column of vectors.
-func (t *thread) runPlane(p gemm.Product) {
-	if vectors := p.Columns / t.Lanes; p.Rows == 1 && p.Depth == 1 && vectors > 1 {
-		folded, bytes := p, t.Lanes*t.Size
-		folded.Rows, folded.Columns, folded.A.Stride, folded.C.Stride, folded.Residual.Stride = vectors, t.Lanes, bytes, bytes, bytes
-		t.runDepthwise(t.loops.Planar, &folded)
-		if p.Columns %= t.Lanes; p.Columns == 0 {
-			return
-		}
-		p.A, p.C, p.Residual = p.A.Plus(vectors*bytes), p.C.Plus(vectors*bytes), p.Residual.Plus(vectors*bytes)
+// slidePlanes runs the planar loop. That works on several rows at once, so it takes a single one as a column of vectors.
+func (t *thread) slidePlanes(to *target, x *source, b *box, n int) {
+	a, index := &t.slideArgs, coords{sample: n}
+	a.Rows, a.Columns, a.KeyBits = b.size[row], b.size[column], 0
+	if x.inPlace {
+		a.KeyBits = -1
+	} else if vectors := a.Columns / t.Lanes; a.Rows == 1 && t.summedTaps()[row] == 1 && vectors > 1 {
+		bytes := t.Lanes * t.Size
+		a.Rows, a.Columns, a.AStride, a.CStride, a.ResidualStride = vectors, t.Lanes, bytes, bytes, bytes
+		t.slideFrom(t.loops.Planar, to, x, b, &index, channel, b.size[channel])
+		a.Rows, a.Columns, index[column] = 1, b.size[column]%t.Lanes, vectors*t.Lanes
 	}
-	t.runDepthwise(t.loops.Planar, &p)
-}
-
-func (t *thread) runDepthwise(loop func(*asm.TileArgs), p *gemm.Product) {
-	a := &t.args.TileArgs
-	a.Rows, a.Columns, a.Taps, a.TapCount = p.Rows, p.Columns, &p.Taps[0], len(p.Taps)
-	a.AStride, a.CStride, a.ResidualStride = p.A.Stride, p.C.Stride, p.Residual.Stride
-	a.B, a.BStride, a.Depth, a.Start = p.B.Ptr, p.B.Stride, p.Depth, p.Start.Ptr
-	p.Clamp.Set(a)
-	for i := range p.Count {
-		a.A, a.C = unsafe.Add(p.A.Ptr, i*p.Next.A), unsafe.Add(p.C.Ptr, i*p.Next.C)
-		a.Residual = advance(p.Residual.Ptr, i*p.Next.Residual)
-		dispatch.Call(loop, a)
+	if a.Columns > 0 {
+		t.slideFrom(t.loops.Planar, to, x, b, &index, channel, b.size[channel])
 	}
 }

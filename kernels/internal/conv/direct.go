@@ -3,47 +3,67 @@ package conv
 import (
 	"unsafe"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/internal/ints"
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
 )
 
-// A source is the input of some sums. Each output's first input lies at the output's own index.
+// A source is the input of some sums. Each output's first input lies shift bytes past the output's own index.
 type source struct {
 	view
-	tap   coords // the bytes from one tap's input to the next's
-	lists *[dims]tapList
+	shift int // may lead into the padding, where no pointer may go
+	// Taps a period apart along a dim meet inputs tap bytes apart, and those within a period phase bytes apart.
+	tap, phase, period coords
+	inPlace            bool
+	terms              *terms
 }
 
-// A tapList is the terms of each sum: for each tap, depth products that are evenly spaced.
-type tapList struct {
-	taps  []gemm.Tap
-	depth int // 0 until the list is made
+// tapOffset returns the bytes from the first tap's input to another's.
+func (x *source) tapOffset(tap *coords) (bytes int) {
+	for dim := column; dim <= slice; dim++ {
+		if period := x.period[dim]; period > 1 {
+			bytes += tap[dim]%period*x.phase[dim] + tap[dim]/period*x.tap[dim]
+		} else {
+			bytes += tap[dim] * x.tap[dim]
+		}
+	}
+	return bytes
 }
 
-// listTaps returns the terms of a product whose rows run along a dim.
-func (t *thread) listTaps(x *source, rows int) *tapList {
-	l, kernel, w := &x.lists[rows], t.panelSize(0), &t.weights
-	if l.depth > 0 {
+// terms lists what is in each sum over one source. The lists are made when they are first needed.
+type terms struct {
+	taps   []gemm.Tap
+	depth  int // of each tap: that many products are evenly spaced
+	slides []asm.Slide
+	keys   unsafe.Pointer
+}
+
+func (l *terms) reset() { l.taps, l.slides, l.keys = l.taps[:0], l.slides[:0], nil }
+
+// summedTaps returns how many taps along each dim are added at a time.
+func (c *call) summedTaps() coords {
+	if c.Transposed {
+		return coords{1, 1, 1, 1, 1}
+	}
+	return coords{1, c.kernel[0], c.kernel[1], c.kernel[2], 1}
+}
+
+// listTaps returns the terms of a product.
+func (t *thread) listTaps(x *source) *terms {
+	l, kernel, w := x.terms, t.summedTaps(), &t.weights
+	if len(l.taps) > 0 {
 		return l
 	}
-	l.taps, l.depth = l.taps[:0], t.inputs
-	switch {
-	case t.Transposed: // it adds one tap at a time
-		kernel = coords{1, 1, 1, 1, 1}
-	case t.usesDepthwiseLoop():
-		// Taps that meet the next rows' inputs share their loads.
-		if rows != sample && x.tap[rows] == x.stride[rows] {
-			l.depth, kernel[rows] = kernel[rows], 1
-		}
-	case x.tap[column] == t.inputs*x.stride[channel] && w.stride[column] == t.inputs*w.stride[sample]:
-		// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
+	// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
+	if l.depth = t.inputs; x.period[column] <= 1 && x.tap[column] == t.inputs*x.stride[channel] && w.stride[column] == t.inputs*w.stride[sample] {
 		l.depth, kernel[column] = l.depth*kernel[column], 1
 	}
 	for k := range kernel[slice] {
 		for j := range kernel[row] {
 			for i := range kernel[column] {
-				tap := gemm.Tap{A: i*x.tap[column] + j*x.tap[row] + k*x.tap[slice], B: w.offset(&coords{0, i, j, k, 0})}
-				if t.planar && !t.usesDepthwiseLoop() {
+				index := coords{0, i, j, k, 0}
+				tap := gemm.Tap{A: x.tapOffset(&index), B: w.offset(&index)}
+				if t.planar {
 					tap.A, tap.B = tap.B, tap.A
 				}
 				l.taps = append(l.taps, tap)
@@ -55,73 +75,68 @@ func (t *thread) listTaps(x *source, rows int) *tapList {
 
 // sumDirectly does the job's sums term by term.
 func (t *thread) sumDirectly(to *target) {
-	inner, ok := t.interior()
-	// Only a depthwise loop is so quick that it pays to stage the borders apart, and only if they are thin.
-	peels := t.depthwise && 8*inner.size[column] >= 7*t.box.size[column]
-	if !ok || !t.readsInPlace || inner != t.box && !peels {
-		t.sumStaged(to, t.box)
-		return
-	}
-	t.sumInPlace(to, inner)
-	rest := t.box
-	for _, dim := range [...]int{row, column} {
-		before, after := rest, rest
-		before.size[dim] = inner.from[dim] - rest.from[dim]
-		after.from[dim] = inner.from[dim] + inner.size[dim]
-		after.size[dim] -= before.size[dim] + inner.size[dim]
-		for _, border := range [...]box{before, after} {
-			if border.size[dim] > 0 {
-				t.sumStaged(to, border)
-			}
-		}
-		rest.from[dim], rest.size[dim] = inner.from[dim], inner.size[dim]
+	if t.depthwise {
+		t.sumDepthwise(to)
+	} else if t.readsInPlace && t.meetsNoPadding(column, slice) {
+		t.sumInPlace(to, &t.box)
+	} else {
+		t.sumStaged(to, &t.box)
 	}
 }
 
-// interior returns the job's outputs that meet no padding, and whether there are any.
-func (t *thread) interior() (inner box, ok bool) {
-	inner = t.box
-	for dim := column; dim <= slice; dim++ {
+// interior returns the range of count outputs, counted from the first of them, that meet no padding.
+func (a *Axis) interior(first, count int) (low, high int) {
+	if starts := a.In - a.span(1) + 1; starts > 0 {
+		return within(first*a.Stride-a.Before, a.Stride, count, starts)
+	}
+	return 0, 0
+}
+
+// meetsNoPadding reports whether that holds for the job's outputs, along the dims from first to last.
+func (t *thread) meetsNoPadding(first, last int) bool {
+	for dim := first; dim <= last; dim++ {
 		a := t.axis(dim)
-		starts := a.In - a.span(1) + 1
-		if starts <= 0 {
-			return inner, false
+		if start := t.box.from[dim]*a.Stride - a.Before; start < 0 || a.span(t.box.size[dim]) > a.In-start {
+			return false
 		}
-		low, high := within(inner.from[dim]*a.Stride-a.Before, a.Stride, inner.size[dim], starts)
-		if low == high {
-			return inner, false
-		}
-		inner.from[dim], inner.size[dim] = inner.from[dim]+low, high-low
 	}
-	return inner, true
+	return true
 }
 
-func (t *thread) sumStaged(to *target, b box) {
-	t.stage(b)
-	x := source{t.staged, t.patch.tap, &t.stagedTaps}
+func (t *thread) sumStaged(to *target, b *box) {
+	t.stage(*b)
+	x := source{view: t.staged, tap: t.patch.tap, phase: t.patch.phase, period: t.patch.period, terms: &t.stagedTerms}
 	x.stride = t.patch.step
-	t.multiply(to.at(b.from.minus(t.box.from)), &x, b.size)
+	t.sum(to, &x, b)
 }
 
-func (t *thread) sumInPlace(to *target, b box) {
-	x, first := source{view: t.x, lists: &t.inPlaceTaps}, b.from
+func (t *thread) sumInPlace(to *target, b *box) {
+	x, first := source{view: t.x.part(t.group, t.panel), inPlace: true, terms: &t.inPlaceTerms}, b.from
 	for dim := column; dim <= slice; dim++ {
 		a := t.axis(dim)
 		first[dim], x.tap[dim] = first[dim]*a.Stride-a.Before, x.stride[dim]*a.Dilation
 		x.stride[dim] *= a.Stride
 	}
-	x.ptr = t.x.part(t.group, t.panel).at(first).ptr
-	t.multiply(to.at(b.from.minus(t.box.from)), &x, b.size)
+	x.shift = t.x.offset(&first)
+	t.sum(to, &x, b)
 }
 
-func (to *target) at(index coords) target {
-	return target{to.out.at(index), to.residual.at(index), to.bias}
+// sum computes the job's sums, or those of some of its channels.
+func (t *thread) sum(to *target, x *source, b *box) {
+	if first := b.from[channel]; first > 0 {
+		to = &target{to.out.at(coords{channel: first}), to.residual.at(coords{channel: first}), unsafe.Add(to.bias, first*t.Size)}
+	}
+	if t.depthwise {
+		t.slide(to, x, b)
+	} else {
+		t.multiply(to, x, b.size)
+	}
 }
 
 // multiply computes a box of sums.
-func (t *thread) multiply(to target, x *source, size coords) {
-	rows, repeats, outer := t.orderLoops(&to, &x.view, &size)
-	l := t.listTaps(x, rows)
+func (t *thread) multiply(to *target, x *source, size coords) {
+	rows, repeats, outer := t.orderLoops(to, &x.view, &size)
+	l := t.listTaps(x)
 	p := gemm.Product{
 		Rows: size[rows], Columns: size[t.laneDim()], Depth: l.depth, Count: size[repeats], Taps: l.taps, Clamp: t.Activation.Clamp,
 		A:        gemm.Matrix{Stride: x.stride[rows], Step: x.stride[channel]},
@@ -132,33 +147,21 @@ func (t *thread) multiply(to target, x *source, size coords) {
 	}
 	p.Next.A, p.Next.C, p.Next.Residual = x.stride[repeats], to.out.stride[repeats], to.residual.stride[repeats]
 	input := &p.A.Ptr
-	if t.usesDepthwiseLoop() {
-		p.B.Stride = t.weights.stride[rows]
-	} else if t.planar { // the filters are the rows, and the input is B
+	if t.planar { // the filters are the rows, and the input is B
 		p.A = gemm.Matrix{Ptr: t.weights.ptr, Stride: t.weights.stride[channel], Step: t.weights.stride[sample]}
 		p.B, p.Start = gemm.Panels{Stride: x.stride[channel], Next: t.tiles.Width * t.Size}, p.Start.T()
 		input, p.Next.A, p.Next.B = &p.B.Ptr, 0, p.Next.A
 	}
 	for i := range size[outer] {
-		*input, p.C.Ptr = unsafe.Add(x.ptr, i*x.stride[outer]), unsafe.Add(to.out.ptr, i*to.out.stride[outer])
+		*input, p.C.Ptr = unsafe.Add(x.ptr, x.shift+i*x.stride[outer]), unsafe.Add(to.out.ptr, i*to.out.stride[outer])
 		p.Residual.Ptr = advance(to.residual.ptr, i*to.residual.stride[outer])
-		switch {
-		case t.depthwise:
-			t.runStrips(&p)
-		case t.usesDepthwiseLoop():
-			t.runPlanes(p, &to, size[channel])
-		default:
-			t.runInChunks(p)
-		}
+		t.runInChunks(p)
 	}
 }
 
 // orderLoops returns the dims that are a product's rows, its repeats, and the loop around it. It may merge dims.
 func (t *thread) orderLoops(to *target, x *view, size *coords) (rows, repeats, outer int) {
-	switch {
-	case t.planar && t.usesDepthwiseLoop():
-		return row, sample, slice
-	case t.planar:
+	if t.planar {
 		return channel, row, sample
 	}
 	for _, dim := range [...]int{row, sample} {

@@ -17,11 +17,10 @@ type thread struct {
 	worker *dispatch.Worker
 	job
 	scratch
-	tiles  gemm.Tiles
-	movers struct{ x, weights, bias, residual, out mover }
-	// The taps of sums over the patch, and over the input in place, by the dim of a product's rows.
-	stagedTaps, inPlaceTaps [dims]tapList
-	pointTaps               []gemm.Tap
+	tiles                     gemm.Tiles
+	movers                    struct{ x, weights, bias, residual, out mover }
+	stagedTerms, inPlaceTerms terms
+	pointTaps                 []gemm.Tap
 }
 
 // A job is one block of outputs by one panel of filters.
@@ -42,6 +41,7 @@ type scratch struct {
 
 	results, residuals, biases view
 	transformer                transformer
+	slideArgs                  asm.SlideArgs
 	args                       asm.FinishArgs
 }
 
@@ -66,9 +66,8 @@ func (c *call) Work(w *dispatch.Worker) {
 		m.forget()
 	}
 	t.tiles.Forget()
-	for dim := range dims {
-		t.stagedTaps[dim].depth, t.inPlaceTaps[dim].depth = 0, 0
-	}
+	t.stagedTerms.reset()
+	t.inPlaceTerms.reset()
 	t.call, t.worker, t.job, t.scratch = nil, nil, job{}, scratch{}
 	threads.Put(t)
 }

@@ -11,11 +11,12 @@ type patch struct {
 	view
 	size  coords // of one tap's
 	bytes int
-	// byTap marks an axis along which each tap has a patch of its own, with just the pixel that each output
-	// meets. That is smaller than the span of the input where strides or dilations skip most of it.
-	byTap [dims]bool
-	// step and tap are the bytes from one output's pixel to the next's, and from one tap's to the next's.
-	step, tap coords
+	// Along an axis that is staged apart, taps a period apart share a stretch of their own, with just the pixels that they
+	// meet. That is smaller than the span of the input where strides or dilations skip most of it, and has no gaps.
+	period coords
+	apart  [dims]bool // whether each axis is staged so
+	// step, tap and phase are the bytes from one output's pixel to the next's, and as in a source.
+	step, tap, phase coords
 }
 
 // patchChannels returns how many input channels a job reads, at most.
@@ -38,24 +39,30 @@ func (c *call) patchFor(block coords) (p patch) {
 	joins := c.joinsRows(block)
 	for dim := column; dim <= slice; dim++ {
 		a, n := c.axis(dim), block[dim]
+		p.period[dim] = 1
 		switch {
-		case dim == slice:
-			p.byTap[dim] = !c.Transposed
 		case c.Transposed:
-			p.size[dim] = a.inputsInPatch(n)
+			if dim != slice {
+				p.size[dim] = a.inputsInPatch(n)
+			}
 		case c.winograd.along(dim) != nil:
 			p.size[dim] = c.winograd.span(dim, n)
-		case a.span(n) > n*a.Kernel, joins && dim == column, (joins || dim == c.laneDim()) && a.Stride > 1:
-			p.byTap[dim] = true
+		case dim == slice, a.span(n) > n*a.Kernel, joins && dim == column:
+			p.apart[dim], p.period[dim] = true, a.Kernel
+		case (joins || dim == c.laneDim()) && a.Stride > 1:
+			if p.apart[dim], p.period[dim] = true, a.Kernel; a.Dilation == 1 {
+				p.period[dim] = min(a.Stride, a.Kernel)
+			}
+			p.size[dim] += (a.Kernel - 1) / p.period[dim]
 		default:
 			p.size[dim] = a.span(n)
 		}
 	}
 	p.view, p.bytes = dense(c.DType, p.size, c.scratchOrder())
-	p.step = p.stride
+	p.step, p.tap = p.stride, p.stride
 	for dim := column; dim <= slice; dim++ {
-		if a := c.axis(dim); p.byTap[dim] {
-			p.tap[dim], p.bytes = p.bytes, p.bytes*a.Kernel
+		if a := c.axis(dim); p.apart[dim] {
+			p.phase[dim], p.bytes = p.bytes, p.bytes*p.period[dim]
 		} else {
 			p.step[dim], p.tap[dim] = p.stride[dim]*a.Stride, p.stride[dim]*a.Dilation
 		}
@@ -84,19 +91,11 @@ type stretch struct {
 	input          int // the one at low
 }
 
-// stretches returns how many the patch has along an axis.
-func (t *thread) stretches(dim int) int {
-	if t.patch.byTap[dim] {
-		return t.axis(dim).Kernel
-	}
-	return 1
-}
-
-// stretch returns one of them, for some outputs.
+// stretch returns the one that starts with a tap, for some outputs.
 func (t *thread) stretch(b *box, dim, tap int) (s stretch) {
 	a, count, step := t.axis(dim), b.size[dim], 1
-	if t.patch.byTap[dim] {
-		step = a.Stride
+	if t.patch.apart[dim] {
+		count, step = count+(a.Kernel-1-tap)/t.patch.period[dim], a.Stride
 	} else {
 		count = a.span(count)
 	}
@@ -112,29 +111,29 @@ func (t *thread) stretch(b *box, dim, tap int) (s stretch) {
 // stage fills the patch for a box of outputs. It reports false if the patch held just that already.
 func (t *thread) stage(b box) bool {
 	x := t.x.part(t.group, t.panel)
-	b.size[channel] = t.inputChannels()
+	b.size[channel] = t.inputChannels(&b)
 	if t.staged.ptr != nil && t.stagedBox == b && t.stagedFrom == x.ptr {
 		return false
 	}
 	t.preparePatch()
 	// Another sample or channel of the same pixels leaves the padding where it is.
 	last := t.stagedBox
-	last.from[sample] = b.from[sample]
+	last.from[sample], last.from[channel], last.size[channel] = b.from[sample], b.from[channel], b.size[channel]
 	t.stagedBox, t.stagedFrom = b, x.ptr
-	for k := range t.stretches(slice) {
+	for k := range t.patch.period[slice] {
 		slices := t.stretch(&b, slice, k)
-		for j := range t.stretches(row) {
+		for j := range t.patch.period[row] {
 			rows := t.stretch(&b, row, j)
 			if slices.low == slices.high {
 				rows.high = rows.low
 			}
-			for i := range t.stretches(column) {
-				columns, patch := t.stretch(&b, column, i), t.staged.plus(i*t.patch.tap[column]+j*t.patch.tap[row]+k*t.patch.tap[slice])
+			for i := range t.patch.period[column] {
+				columns, patch := t.stretch(&b, column, i), t.staged.plus(i*t.patch.phase[column]+j*t.patch.phase[row]+k*t.patch.phase[slice])
 				if last != b {
 					t.pad(patch.ptr, &b, rows, columns)
 				}
 				if rows.low < rows.high && columns.low < columns.high {
-					to, from := coords{column: columns.low, row: rows.low}, coords{0, columns.input, rows.input, slices.input, b.from[sample]}
+					to, from := coords{column: columns.low, row: rows.low}, coords{b.from[channel], columns.input, rows.input, slices.input, b.from[sample]}
 					size := coords{b.size[channel], columns.high - columns.low, rows.high - rows.low, 1, b.size[sample]}
 					t.movers.x.move(patch.at(to).ptr, x.at(from).ptr, size)
 				}
@@ -144,10 +143,10 @@ func (t *thread) stage(b box) bool {
 	return true
 }
 
-// inputChannels returns how many the job reads.
-func (t *thread) inputChannels() int {
+// inputChannels returns how many a box of outputs reads.
+func (t *thread) inputChannels(b *box) int {
 	if t.depthwise {
-		return t.box.size[channel]
+		return b.size[channel]
 	}
 	return t.inputs
 }
@@ -157,17 +156,17 @@ func (t *thread) preparePatch() {
 	if t.staged.ptr != nil {
 		return
 	}
-	t.staged, t.stagedBox = t.patch.in(t.worker.Scratch(t.patch.bytes)), box{}
+	t.staged, t.stagedBox = t.patch.in(t.worker.Scratch(t.patch.bytes+t.Lanes*t.Size)), box{}
 	x, size := t.x, t.patch.size
 	if size[channel] = t.patchChannels(); size[channel] < t.patch.size[channel] {
 		clearBytes(t.staged.ptr, 0, t.patch.bytes) // the transforms read whole vectors
 	}
 	for dim := column; dim <= slice; dim++ {
-		if a := t.axis(dim); t.patch.byTap[dim] {
+		if a := t.axis(dim); t.patch.apart[dim] {
 			x.stride[dim] *= min(a.Stride, a.In) // a longer stride reaches no second input
 		}
 	}
-	t.movers.x.prepare(t.worker, &t.staged, &x, size, [dims]bool{channel: !t.depthwise || t.panels() == 1}, nil)
+	t.movers.x.prepare(t.worker, &t.staged, &x, size, [dims]bool{channel: !t.depthwise || t.panels() == 1 && !t.planar}, nil)
 }
 
 // pad writes the zeros of one tap's patch.
@@ -175,7 +174,7 @@ func (t *thread) pad(at unsafe.Pointer, b *box, rows, columns stretch) {
 	pixel, line := t.staged.stride[column], t.staged.stride[row]
 	planes := b.size[sample]
 	if t.planar {
-		planes *= t.inputs
+		planes *= t.patch.size[channel]
 	}
 	for plane := range planes {
 		for y := range rows.end {

@@ -26,6 +26,8 @@ type plan struct {
 	block, blocks coords // the size of a block, and how many there are
 	patch         patch
 
+	// skipsPadding says that the weights are known to be finite, so that their products with padding may be left out.
+	skipsPadding                bool
 	readsInPlace, writesInPlace bool
 	nanos                       int
 }
@@ -36,9 +38,19 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 		packed = nil
 	}
 	c.chooseMethod(e, packed)
-	c.cut(c.suitsDepthwise() && !c.planar, &c.w, &c.out, &c.bias, &c.residual)
-	if c.depthwise {
-		c.x.stride[channel], c.x.group, c.x.panel = c.x.group, 0, c.Width*c.x.group
+	c.skipsPadding = packed != nil && packed.finite
+	depthwise, width := c.suitsDepthwise(), depthwiseWidth
+	if c.planar { // too few filters on one channel would not fill a register tile
+		in, out := c.pixels()
+		depthwise, width = c.inputs == 1 && c.outputs < c.Height, int(float64(e.Caches.L2/8/c.Size*c.samples)/(in+out))
+		width = min(max(width, 1), depthwiseWidth)
+	}
+	c.cut(depthwise, width, &c.w, &c.out, &c.bias, &c.residual)
+	if depthwise && !c.mixes {
+		c.x.stride[channel], c.x.group = c.x.group, 0
+	}
+	if depthwise {
+		c.x.panel = c.Width * c.x.stride[channel]
 	}
 	c.chooseWeights(e.Caches, packed)
 	c.chooseBlock(e.Caches)
@@ -71,6 +83,9 @@ func (c *call) chooseMethod(e *dispatch.Executor, packed *Packed) {
 
 // suitsPlanarInPlace reports whether planes are read so few times that a compact copy would not repay itself.
 func (c *call) suitsPlanarInPlace() bool {
+	if c.depthwise {
+		return c.slidesOverPlanes()
+	}
 	adjacent := c.Transposed || c.axis(column).Stride == 1
 	return adjacent && c.outputs <= 2*c.Height && (c.taps() == 1 || c.inputs == 1)
 }
@@ -141,9 +156,9 @@ func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int)
 	}
 	perPixel := (c.patchChannels() + min(c.outputs, c.Width)) * c.Size
 	units = max(caches.L2/4/perPixel, 8*c.Height)
-	if c.usesDepthwiseLoop() {
+	if c.depthwise {
 		const productsPerCall = 1 << 22 // so that the runtime soon gets its turn
-		units = min(4*units, productsPerCall/c.taps()/min(c.outputs, c.Width))
+		units = min(4*units, productsPerCall/c.taps()/c.inputs/min(c.outputs, c.Width))
 	} else {
 		const productsPerJob = 1 << 23 // so that threads have enough jobs to share
 		taps := c.taps()
@@ -194,11 +209,6 @@ func (c *call) blockCount() int {
 }
 
 func (c *call) jobs() int { return c.blockCount() * c.groups * c.panels() }
-
-// usesDepthwiseLoop reports whether each sum reads one channel, with too few filters on it to fill a register tile.
-func (c *call) usesDepthwiseLoop() bool {
-	return c.depthwise || c.planar && c.inputs == 1 && c.outputs < c.Height
-}
 
 func (c *call) method() string {
 	switch {

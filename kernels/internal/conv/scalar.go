@@ -26,31 +26,32 @@ func loopsFor(isa dispatch.ISA, compute strided.DType) *asm.Convolutions {
 	return &asm.Conv64[isa]
 }
 
-// scalarDepthwise is the loop that asm.Convolutions describes.
-func scalarDepthwise[T float32 | float64](a *asm.TileArgs) {
+// scalarDepthwise is the loop that asm.SlideArgs describes, where only A, C and Residual move on between repeats.
+func scalarDepthwise[T float32 | float64](a *asm.SlideArgs) {
 	run := func(base unsafe.Pointer, offset int) []T {
 		return unsafe.Slice((*T)(unsafe.Add(base, offset)), a.Columns)
 	}
 	var room [depthwiseWidth]T
 	sums := room[:a.Columns]
-	for r := range a.Rows {
+	for i := range (a.Repeats + 1) * a.Rows {
+		line, r := i/a.Rows, i%a.Rows
 		copy(sums, run(a.Start, 0))
-		for _, tap := range unsafe.Slice(a.Taps, a.TapCount) {
-			for k := range a.Depth {
-				weights := run(a.B, k*a.BStride+tap.B)
-				for c, x := range run(a.A, (r+k)*a.AStride+tap.A) {
+		for _, s := range unsafe.Slice(a.Slides, a.SlideCount) {
+			for k := max(s.Low-a.First-r, 0); k < min(s.Depth, s.High-a.First-r); k++ {
+				weights := run(a.B, k*a.BStride+s.B)
+				for c, x := range run(a.A, a.Shift+line*a.ANext+(r+k)*a.AStride+s.A) {
 					sums[c] += x * weights[c]
 				}
 			}
 		}
 		if a.Residual != nil {
-			for c, x := range run(a.Residual, r*a.ResidualStride) {
+			for c, x := range run(a.Residual, line*a.ResidualNext+r*a.ResidualStride) {
 				sums[c] += x
 			}
 		}
 		for c := 0; c < len(sums) && a.Clamps != 0; c++ {
 			sums[c] = min(max(sums[c], T(a.Limits64[0])), T(a.Limits64[1]))
 		}
-		copy(run(a.C, r*a.CStride), sums)
+		copy(run(a.C, line*a.CNext+r*a.CStride), sums)
 	}
 }

@@ -75,13 +75,13 @@ func (t *thread) addTap(out view, tap coords, phase int) {
 	if !t.readsInPlace {
 		x = t.stageForTap(inputs)
 	}
-	t.multiply(target{out, out, unsafe.Pointer(&zeros)}, &source{view: x, lists: &t.stagedTaps}, inputs.size)
+	t.sum(&target{out, out, unsafe.Pointer(&zeros)}, &source{view: x, terms: &t.stagedTerms}, &inputs)
 }
 
 // stageForTap returns some inputs in the patch, which also gets those of the job's other taps where it has room.
 func (t *thread) stageForTap(inputs box) view {
 	b, x := inputs, t.x.part(t.group, t.panel)
-	b.size[channel] = t.inputChannels()
+	b.size[channel] = t.inputChannels(&b)
 	for dim := column; dim <= row; dim++ {
 		if a := t.axis(dim); !a.reachesFar(t.block[dim]) {
 			reach := (a.Kernel - 1) * a.Dilation

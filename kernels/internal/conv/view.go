@@ -83,6 +83,9 @@ func (v *view) offset(index *coords) int {
 	return index[0]*s[0] + index[1]*s[1] + index[2]*s[2] + index[3]*s[3] + index[4]*s[4]
 }
 
+// address returns that of an index, or nil if the view is left out.
+func (v *view) address(index *coords) unsafe.Pointer { return advance(v.ptr, v.offset(index)) }
+
 func (v view) at(index coords) view { return v.plus(v.offset(&index)) }
 
 func (v view) part(group, panel int) view { return v.plus(group*v.group + panel*v.panel) }

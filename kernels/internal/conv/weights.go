@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
@@ -25,6 +26,8 @@ type bank struct {
 	// depthwise says that groups and outputs have changed places, so that a vector holds one
 	// filter from each of several groups, and each lane reads an input channel of its own.
 	depthwise bool
+	// mixes says that the groups have as many filters as inputs, and that several fill a vector.
+	mixes bool
 }
 
 // bankOf returns the shape of w, and its view. The value of a Scalar goes in room.
@@ -40,20 +43,24 @@ func bankOf(isa dispatch.ISA, p *Problem, w *strided.Tensor, room *[16]byte) (ba
 		b.inputs, b.outputs = b.outputs, b.inputs
 		v.stride[channel], v.stride[sample] = v.stride[sample], v.stride[channel]
 	}
+	b.mixes = !p.Transposed && b.loops.Mixing != nil && b.groups > 1 && b.inputs == b.outputs && b.inputs > 1 && b.inputs < b.Lanes && b.Lanes%b.inputs == 0
 	return b, v
 }
 
-func (b *bank) suitsDepthwise() bool { return b.inputs == 1 && b.groups > b.outputs }
+func (b *bank) suitsDepthwise() bool { return b.mixes || b.inputs == 1 && b.groups > b.outputs }
 
 // cut settles the panels, and gives their distance to each view that has a channel for each filter.
-func (b *bank) cut(depthwise bool, views ...*view) {
+// A depthwise panel has at most width filters.
+func (b *bank) cut(depthwise bool, width int, views ...*view) {
 	if b.depthwise = depthwise; depthwise {
-		b.groups, b.outputs = b.outputs, b.groups
-		b.Width = ints.RoundUp(ints.CeilDiv(b.outputs, ints.CeilDiv(b.outputs, depthwiseWidth)), b.Lanes)
+		if b.groups, b.outputs = b.outputs, b.groups; b.mixes {
+			b.groups, b.outputs = 1, b.groups*b.outputs
+		}
+		b.Width = min(ints.RoundUp(ints.CeilDiv(b.outputs, ints.CeilDiv(b.outputs, width)), b.Lanes), width)
 	}
 	b.Width = min(b.Width, ints.RoundUp(b.outputs, b.Lanes))
 	for _, v := range views {
-		if depthwise {
+		if depthwise && !b.mixes {
 			v.stride[channel], v.group = v.group, v.stride[channel]
 		}
 		v.panel = b.Width * v.stride[channel]
@@ -73,7 +80,9 @@ func (b *bank) panelSize(panel int) coords {
 // packedLayout returns the layout of panels that the loops read in order: by tap, then input, then filter.
 func (b *bank) packedLayout(dtype strided.DType) view {
 	size := b.panelSize(0)
-	size[channel] = b.Width
+	if size[channel] = b.Width; b.depthwise { // an odd number of vectors spreads a channel's weights over the cache's sets
+		size[channel] |= b.Lanes
+	}
 	v, bytes := dense(dtype, size, coords{channel, sample, column, row, slice})
 	v.panel, v.group = bytes, bytes*b.panels()
 	return v
@@ -93,11 +102,12 @@ type Packed struct {
 	panels   view
 	winograd winograd // has no transforms if there are no points
 	points   view
+	finite   bool // so that a product with padding is zero
 }
 
 // suits reports whether the form was made for a bank, which has not been cut.
 func (p *Packed) suits(b bank) bool {
-	b.cut(b.suitsDepthwise())
+	b.cut(b.suitsDepthwise(), depthwiseWidth)
 	return b == p.bank
 }
 
@@ -106,12 +116,12 @@ func (p *Packed) suits(b bank) bool {
 func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	p.simplifyAxes(w.Rank() - 2)
 	b, src := bankOf(e.ISA, p, w, new([16]byte))
-	b.cut(b.suitsDepthwise(), &src)
+	b.cut(b.suitsDepthwise(), depthwiseWidth, &src)
 	const mostGrowth = 9 // of Winograd's points over the taps
 	if mostGrowth*float64(w.Len()/b.outputs)*float64(b.panels()*b.Width*b.Size) > strided.MaxAlloc {
 		return nil
 	}
-	form := &Packed{bank: b, panels: b.packedLayout(w.DType())}
+	form := &Packed{bank: b, panels: b.packedLayout(w.DType()), finite: true}
 	form.panels.ptr = gemm.Allocate(b.groups * form.panels.group)
 
 	worker := e.Acquire()
@@ -130,12 +140,30 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 		for panel := range b.panels() {
 			dst := form.panels.part(group, panel)
 			b.pack(worker, &m, dst, src.part(group, panel), panel)
+			form.finite = form.finite && isFinite(dst)
 			if form.winograd.applies() {
 				transformer.weights(worker, &b, form.winograd, form.points.part(group, panel).ptr, dst)
 			}
 		}
 	}
 	return form
+}
+
+// isFinite reports whether every element of a packed panel is.
+func isFinite(panel view) bool {
+	switch panel.dtype {
+	case strided.Float16:
+		return noneHas[uint16](panel, 0x7c00)
+	case strided.BFloat16:
+		return noneHas[uint16](panel, 0x7f80)
+	case strided.Float32:
+		return noneHas[uint32](panel, 0x7f8<<20)
+	}
+	return noneHas[uint64](panel, 0x7ff<<52)
+}
+
+func noneHas[T uint16 | uint32 | uint64](panel view, exponent T) bool {
+	return !slices.ContainsFunc(unsafe.Slice((*T)(panel.ptr), panel.panel/panel.dtype.Size()), func(bits T) bool { return bits&exponent == exponent })
 }
 
 // A slot is scratch for the weights of one panel, which had not been packed.

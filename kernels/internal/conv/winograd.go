@@ -19,7 +19,7 @@ type winograd [2]*asm.Transforms
 // winogradFor returns the transforms that suit a convolution, which may be none.
 func winogradFor(p *Problem, b *bank) (w winograd) {
 	const fewestInputs = 4 // below which the transforms cost more than they can save
-	if p.Transposed || b.inputs < fewestInputs || b.loops.Winograd[0].Points == 0 {
+	if p.Transposed || b.mixes || b.inputs < fewestInputs || b.loops.Winograd[0].Points == 0 {
 		return winograd{}
 	}
 	for i, a := range p.Axes[:len(w)] {
@@ -160,7 +160,7 @@ func (t *thread) sumByWinograd(to *target) bool {
 	for z := range t.kernel[2] {
 		tap := gemm.Tap{A: z * points * tiles * pixel, B: z * t.points.stride[slice]}
 		if t.pointTaps = append(t.pointTaps, tap); restaged {
-			t.transformInput(unsafe.Add(tr.inputs, tap.A), t.staged.plus(z*t.patch.tap[slice]))
+			t.transformInput(unsafe.Add(tr.inputs, tap.A), t.staged.plus(z*t.patch.phase[slice]))
 		}
 	}
 	perPoint := t.points.panel / points

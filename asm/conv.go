@@ -13,8 +13,8 @@ type Convolutions struct {
 	// Planar takes Start[0] and (B + slide.B)[k][0] for all the columns. It reads whole vectors of A, and keeps
 	// the bits of column c that are set at Keys + slide.Key: in element c if KeyBits is -1, or in the first vector if it is 0.
 	Planar func(*SlideArgs)
-	// Winograd is indexed by the convolution's stride less one.
-	Winograd [2]Transforms
+	// These are the steps of Winograd's method. The weights take TwoOutputs as FourOutputs.
+	TransformWeights, TransformInput, TransformOutput func(*TransformArgs)
 }
 
 // SlideArgs describes sums that each have a column to themselves. Columns are adjacent in every operand. A loop equals
@@ -54,33 +54,43 @@ const (
 	SlideRows = 14
 )
 
-// WinogradTile is how many outputs along an axis come of one set of points.
-const WinogradTile = 4
+// A Scheme is a way to do a kernel along one axis. The products of some inputs and
+// weights, each transformed into as many points, give a tile of outputs.
+type Scheme int
 
-// Transforms are the steps of Winograd's method along one axis, for a kernel of size 3. The
-// products of Points inputs and Points weights, each transformed, give WinogradTile outputs.
-type Transforms struct {
-	Points                int
-	Input, Weight, Output func(*TransformArgs)
-	// Finish is Output for the last axis.
-	Finish func(*FinishArgs)
-}
+// The first is for a kernel of size 1, and the rest for size 3. The points of TwoOutputs are the last of FourOutputs.
+const (
+	Untransformed Scheme = iota
+	TwoOutputs
+	FourOutputs
+	FourAtStride2
+)
 
-// TransformArgs describes three nested loops, the innermost first. Each turn reads a few whole
-// vectors that lie SrcPoint bytes apart, and writes their transform DstPoint bytes apart.
+// MaxPoints is the most that a scheme has.
+const MaxPoints = 9
+
+// Points returns how many a tile has, which is also how many inputs it reads.
+func (s Scheme) Points() int { return [...]int{1, 4, 6, MaxPoints}[s] }
+
+// Outputs returns how many a tile has.
+func (s Scheme) Outputs() int { return [...]int{1, 2, 4, 4}[s] }
+
+// TransformArgs describes Rows tiles of Columns channels, from A + Shift on, whose transforms go to C. Each
+// pair is for a tile's columns and then its rows. Points are read and written as whole vectors.
 type TransformArgs struct {
-	Dst, Src             unsafe.Pointer
-	DstPoint, SrcPoint   int
-	Count                [3]int
-	DstStride, SrcStride [3]int
-}
-
-// FinishArgs describes Rows runs of Columns elements, each transformed from points that lie APoint
-// bytes apart. The first Outputs of the results get Start[c], a residual and a clamp as in a tile.
-type FinishArgs struct {
 	TileArgs
-	APoint, CPoint, ResidualPoint int
-	Outputs                       int
-	// Spoiled is set to 1 if a transform comes out infinite or NaN, and is otherwise left alone.
+	Shift   int
+	Room    unsafe.Pointer // for MaxPoints² vectors
+	Schemes [2]Scheme
+	// Between is a tile's size once the scheme of its rows is applied. For outputs it may leave out the last rows.
+	Between                       [2]int
+	AApart, CApart, ResidualApart [2]int
+
+	// Column j of tile i is at First + i*Step + j*Dilation, where outputs take Dilation to be 1. An
+	// input is zero unless that is from 0 to below Limit and its row is among RowBits.
+	First, Step, Dilation, Limit, RowBits int
+
+	// Outputs below Limit get Start[c], a residual and a clamp as in a register tile.
+	// Spoiled is set to 1 if one comes out infinite or NaN before those, and is otherwise left alone.
 	Spoiled int
 }

@@ -7,90 +7,38 @@ package asm
 // Conv32 holds the convolutions' loops for float32.
 var Conv32 = [Backends]Convolutions{
 	AVX2: {
-		Depthwise: depthwiseF32AVX2,
-		Planar:    planarF32AVX2,
-		Mixing:    mixingF32AVX2,
-		Winograd: [2]Transforms{
-			0: {
-				Points: 6,
-				Input:  winograd1InputF32AVX2,
-				Weight: winograd1WeightF32AVX2,
-				Output: winograd1OutputF32AVX2,
-				Finish: winograd1FinishF32AVX2,
-			},
-			1: {
-				Points: 9,
-				Input:  winograd2InputF32AVX2,
-				Weight: winograd2WeightF32AVX2,
-				Output: winograd2OutputF32AVX2,
-				Finish: winograd2FinishF32AVX2,
-			},
-		},
+		Depthwise:        depthwiseF32AVX2,
+		Planar:           planarF32AVX2,
+		Mixing:           mixingF32AVX2,
+		TransformWeights: transformWeightsF32AVX2,
+		TransformInput:   transformInputF32AVX2,
+		TransformOutput:  transformOutputF32AVX2,
 	},
 	AVX512: {
-		Depthwise: depthwiseF32AVX512,
-		Planar:    planarF32AVX512,
-		Mixing:    mixingF32AVX512,
-		Winograd: [2]Transforms{
-			0: {
-				Points: 6,
-				Input:  winograd1InputF32AVX512,
-				Weight: winograd1WeightF32AVX512,
-				Output: winograd1OutputF32AVX512,
-				Finish: winograd1FinishF32AVX512,
-			},
-			1: {
-				Points: 9,
-				Input:  winograd2InputF32AVX512,
-				Weight: winograd2WeightF32AVX512,
-				Output: winograd2OutputF32AVX512,
-				Finish: winograd2FinishF32AVX512,
-			},
-		},
+		Depthwise:        depthwiseF32AVX512,
+		Planar:           planarF32AVX512,
+		Mixing:           mixingF32AVX512,
+		TransformWeights: transformWeightsF32AVX512,
+		TransformInput:   transformInputF32AVX512,
+		TransformOutput:  transformOutputF32AVX512,
 	},
 }
 
 // Conv64 holds the convolutions' loops for float64.
 var Conv64 = [Backends]Convolutions{
 	AVX2: {
-		Depthwise: depthwiseF64AVX2,
-		Planar:    planarF64AVX2,
-		Winograd: [2]Transforms{
-			0: {
-				Points: 6,
-				Input:  winograd1InputF64AVX2,
-				Weight: winograd1WeightF64AVX2,
-				Output: winograd1OutputF64AVX2,
-				Finish: winograd1FinishF64AVX2,
-			},
-			1: {
-				Points: 9,
-				Input:  winograd2InputF64AVX2,
-				Weight: winograd2WeightF64AVX2,
-				Output: winograd2OutputF64AVX2,
-				Finish: winograd2FinishF64AVX2,
-			},
-		},
+		Depthwise:        depthwiseF64AVX2,
+		Planar:           planarF64AVX2,
+		TransformWeights: transformWeightsF64AVX2,
+		TransformInput:   transformInputF64AVX2,
+		TransformOutput:  transformOutputF64AVX2,
 	},
 	AVX512: {
-		Depthwise: depthwiseF64AVX512,
-		Planar:    planarF64AVX512,
-		Winograd: [2]Transforms{
-			0: {
-				Points: 6,
-				Input:  winograd1InputF64AVX512,
-				Weight: winograd1WeightF64AVX512,
-				Output: winograd1OutputF64AVX512,
-				Finish: winograd1FinishF64AVX512,
-			},
-			1: {
-				Points: 9,
-				Input:  winograd2InputF64AVX512,
-				Weight: winograd2WeightF64AVX512,
-				Output: winograd2OutputF64AVX512,
-				Finish: winograd2FinishF64AVX512,
-			},
-		},
+		Depthwise:        depthwiseF64AVX512,
+		Planar:           planarF64AVX512,
+		TransformWeights: transformWeightsF64AVX512,
+		TransformInput:   transformInputF64AVX512,
+		TransformOutput:  transformOutputF64AVX512,
 	},
 }
 
@@ -104,28 +52,13 @@ func planarF32AVX2(a *SlideArgs)
 func mixingF32AVX2(a *SlideArgs)
 
 //go:noescape
-func winograd1InputF32AVX2(a *TransformArgs)
+func transformWeightsF32AVX2(a *TransformArgs)
 
 //go:noescape
-func winograd1WeightF32AVX2(a *TransformArgs)
+func transformInputF32AVX2(a *TransformArgs)
 
 //go:noescape
-func winograd1OutputF32AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd1FinishF32AVX2(a *FinishArgs)
-
-//go:noescape
-func winograd2InputF32AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd2WeightF32AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd2OutputF32AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd2FinishF32AVX2(a *FinishArgs)
+func transformOutputF32AVX2(a *TransformArgs)
 
 //go:noescape
 func depthwiseF32AVX512(a *SlideArgs)
@@ -137,28 +70,13 @@ func planarF32AVX512(a *SlideArgs)
 func mixingF32AVX512(a *SlideArgs)
 
 //go:noescape
-func winograd1InputF32AVX512(a *TransformArgs)
+func transformWeightsF32AVX512(a *TransformArgs)
 
 //go:noescape
-func winograd1WeightF32AVX512(a *TransformArgs)
+func transformInputF32AVX512(a *TransformArgs)
 
 //go:noescape
-func winograd1OutputF32AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd1FinishF32AVX512(a *FinishArgs)
-
-//go:noescape
-func winograd2InputF32AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd2WeightF32AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd2OutputF32AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd2FinishF32AVX512(a *FinishArgs)
+func transformOutputF32AVX512(a *TransformArgs)
 
 //go:noescape
 func depthwiseF64AVX2(a *SlideArgs)
@@ -167,28 +85,13 @@ func depthwiseF64AVX2(a *SlideArgs)
 func planarF64AVX2(a *SlideArgs)
 
 //go:noescape
-func winograd1InputF64AVX2(a *TransformArgs)
+func transformWeightsF64AVX2(a *TransformArgs)
 
 //go:noescape
-func winograd1WeightF64AVX2(a *TransformArgs)
+func transformInputF64AVX2(a *TransformArgs)
 
 //go:noescape
-func winograd1OutputF64AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd1FinishF64AVX2(a *FinishArgs)
-
-//go:noescape
-func winograd2InputF64AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd2WeightF64AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd2OutputF64AVX2(a *TransformArgs)
-
-//go:noescape
-func winograd2FinishF64AVX2(a *FinishArgs)
+func transformOutputF64AVX2(a *TransformArgs)
 
 //go:noescape
 func depthwiseF64AVX512(a *SlideArgs)
@@ -197,25 +100,10 @@ func depthwiseF64AVX512(a *SlideArgs)
 func planarF64AVX512(a *SlideArgs)
 
 //go:noescape
-func winograd1InputF64AVX512(a *TransformArgs)
+func transformWeightsF64AVX512(a *TransformArgs)
 
 //go:noescape
-func winograd1WeightF64AVX512(a *TransformArgs)
+func transformInputF64AVX512(a *TransformArgs)
 
 //go:noescape
-func winograd1OutputF64AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd1FinishF64AVX512(a *FinishArgs)
-
-//go:noescape
-func winograd2InputF64AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd2WeightF64AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd2OutputF64AVX512(a *TransformArgs)
-
-//go:noescape
-func winograd2FinishF64AVX512(a *FinishArgs)
+func transformOutputF64AVX512(a *TransformArgs)

@@ -4855,213 +4855,490 @@ endif177:
 	VZEROUPPER
 	RET
 
-// func winograd1InputF32AVX2(a *TransformArgs)
-// Requires: AVX, FMA3
-TEXT ·winograd1InputF32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_40100000<>+0(SB), Y0
-	VBROADCASTSS bits_3f200000<>+0(SB), Y1
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y2
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y3
-	VBROADCASTSS bits_40290000<>+0(SB), Y4
+// func transformWeightsF32AVX2(a *TransformArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·transformWeightsF32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_3fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_3df4c401<>+0(SB), Y1
+	VBROADCASTSS bits_bfc00000<>+0(SB), Y2
+	VBROADCASTSS bits_3f200000<>+0(SB), Y3
+	VBROADCASTSS bits_bf303b34<>+0(SB), Y4
+	VBROADCASTSS bits_bf200000<>+0(SB), Y5
+	VBROADCASTSS bits_3f91a2b4<>+0(SB), Y6
+	VBROADCASTSS bits_3e379301<>+0(SB), Y7
 	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif3
 	PCALIGN $0x40
 
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Y5
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y10
+loop2:
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Y9
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Y10
+	VMOVAPS     Y9, Y11
+	VFMADD231PS Y0, Y10, Y11
+	VFMADD213PS Y8, Y0, Y11
+	VMULPS      Y1, Y11, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD231PS Y2, Y10, Y12
+	VFMADD213PS Y8, Y2, Y12
+	VMULPS      Y1, Y12, Y12
+	VMOVAPS     Y9, Y13
+	VFMADD231PS Y3, Y10, Y13
+	VFMADD213PS Y8, Y3, Y13
+	VMULPS      Y4, Y13, Y13
+	VFMADD231PS Y5, Y10, Y9
+	VFMADD213PS Y8, Y5, Y9
+	VMULPS      Y4, Y9, Y9
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     Y11, (SI)
+	VMOVUPS     Y12, 288(SI)
+	VMOVUPS     Y13, 576(SI)
+	VMOVUPS     Y9, 864(SI)
+	VMOVUPS     Y10, 1152(SI)
+	VMOVUPS     Y8, 1440(SI)
+	ADDQ        DI, DX
+	ADDQ        $+32, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop6
+	JMP         endif4
+
+endif5:
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Y8
+	VMOVUPS Y8, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+32, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
+
+endif8:
+loop10:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
 	VMOVAPS      Y8, Y11
-	VFNMADD231PS Y0, Y6, Y11
-	VMOVAPS      Y9, Y12
-	VFNMADD231PS Y0, Y7, Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y1, Y11, Y13
-	VFNMADD231PS Y1, Y11, Y12
+	VFMADD231PS  Y0, Y10, Y11
+	VMULPS       Y7, Y11, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y2, Y10, Y12
+	VBROADCASTSS bits_be379301<>+0(SB), Y13
+	VMULPS       Y13, Y12, Y13
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Y14
+	VMULPS       Y14, Y12, Y14
+	VFMADD231PS  Y5, Y10, Y8
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Y12
+	VMULPS       Y12, Y8, Y12
+	VMOVUPS      Y11, (SI)
+	VMOVUPS      Y13, 288(SI)
+	VMOVUPS      Y14, 576(SI)
+	VMOVUPS      Y12, 864(SI)
+	VMOVUPS      Y10, 1152(SI)
+	VMOVUPS      Y9, 1440(SI)
+	VMOVUPS      Y9, 1728(SI)
+	VMOVUPS      Y9, 2016(SI)
+	VMOVUPS      Y9, 2304(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop10
+
+endif7:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif12
+
+loop13:
+	VMOVUPS     (R8), Y8
+	VMOVUPS     32(R8), Y9
+	VMOVUPS     64(R8), Y10
+	VMOVAPS     Y9, Y11
+	VFMADD231PS Y0, Y10, Y11
+	VFMADD213PS Y8, Y0, Y11
+	VMULPS      Y1, Y11, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD231PS Y2, Y10, Y12
+	VFMADD213PS Y8, Y2, Y12
+	VMULPS      Y1, Y12, Y12
+	VMOVAPS     Y9, Y13
+	VFMADD231PS Y3, Y10, Y13
+	VFMADD213PS Y8, Y3, Y13
+	VMULPS      Y4, Y13, Y13
+	VFMADD231PS Y5, Y10, Y9
+	VFMADD213PS Y8, Y5, Y9
+	VMULPS      Y4, Y9, Y9
+	VMULPS      Y6, Y8, Y8
+	MOVQ        DX, R10
+	VMOVUPS     Y11, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y9, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y10, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+288, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop13
+	JMP         endif11
+
+endif12:
+	CMPQ R10, $+0
+	JNE  endif15
+
+loop16:
+	VMOVUPS (R8), Y8
+	VMOVUPS Y8, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop16
+	JMP     endif14
+
+endif15:
+loop17:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VMOVUPS      64(R8), Y10
 	VMOVAPS      Y8, Y11
-	VFNMADD231PS Y2, Y6, Y11
-	VMOVAPS      Y9, Y14
-	VFNMADD231PS Y2, Y7, Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y3, Y11, Y15
-	VFNMADD231PS Y3, Y11, Y14
-	VFNMADD231PS Y4, Y8, Y10
-	VBROADCASTSS bits_3f610000<>+0(SB), Y8
-	VFMADD231PS  Y8, Y6, Y10
-	VFNMADD231PS Y4, Y7, Y9
-	VBROADCASTSS bits_3f610000<>+0(SB), Y6
-	VFMADD231PS  Y6, Y5, Y9
-	MOVQ         R8, R12
-	VMOVUPS      Y13, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y12, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y15, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y10, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y9, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
+	VFMADD231PS  Y0, Y10, Y11
+	VMULPS       Y7, Y11, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y2, Y10, Y12
+	VBROADCASTSS bits_be379301<>+0(SB), Y13
+	VMULPS       Y13, Y12, Y13
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Y14
+	VMULPS       Y14, Y12, Y14
+	VFMADD231PS  Y5, Y10, Y8
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Y12
+	VMULPS       Y12, Y8, Y12
+	MOVQ         DX, R10
+	VMOVUPS      Y11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y13, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y14, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop17
+
+endif14:
+endif11:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+endif3:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         240(AX), SI
+	ADDQ         SI, DX
+	MOVQ         248(AX), SI
+	MOVQ         288(AX), DI
+	MOVQ         296(AX), R8
+	MOVQ         272(AX), R9
+	MOVQ         264(AX), R10
+	CMPQ         R10, $+2
+	JNE          endif20
+
+loop21:
+	MOVQ        DX, R10
+	VMASKMOVPS  (R10), Y9, Y8
+	ADDQ        R8, R10
+	VMASKMOVPS  (R10), Y9, Y10
+	ADDQ        R8, R10
+	VMASKMOVPS  (R10), Y9, Y11
+	VMOVAPS     Y10, Y12
+	VFMADD231PS Y0, Y11, Y12
+	VFMADD213PS Y8, Y0, Y12
+	VMULPS      Y1, Y12, Y12
+	VMOVAPS     Y10, Y13
+	VFMADD231PS Y2, Y11, Y13
+	VFMADD213PS Y8, Y2, Y13
+	VMULPS      Y1, Y13, Y13
+	VMOVAPS     Y10, Y14
+	VFMADD231PS Y3, Y11, Y14
+	VFMADD213PS Y8, Y3, Y14
+	VMULPS      Y4, Y14, Y14
+	VFMADD231PS Y5, Y11, Y10
+	VFMADD213PS Y8, Y5, Y10
+	VMULPS      Y4, Y10, Y10
+	VMULPS      Y6, Y8, Y8
+	VMOVUPS     Y12, (SI)
+	VMOVUPS     Y13, 288(SI)
+	VMOVUPS     Y14, 576(SI)
+	VMOVUPS     Y10, 864(SI)
+	VMOVUPS     Y11, 1152(SI)
+	VMOVUPS     Y8, 1440(SI)
+	ADDQ        DI, DX
+	ADDQ        $+32, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop21
+	JMP         endif19
+
+endif20:
+	CMPQ R10, $+0
+	JNE  endif23
+
+loop24:
+	VMASKMOVPS (DX), Y9, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, DX
+	ADDQ       $+32, SI
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop24
+	JMP        endif22
+
+endif23:
+loop25:
+	MOVQ         DX, R10
+	VMASKMOVPS   (R10), Y9, Y8
+	ADDQ         R8, R10
+	VMASKMOVPS   (R10), Y9, Y10
+	ADDQ         R8, R10
+	VMASKMOVPS   (R10), Y9, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y0, Y11, Y12
+	VMULPS       Y7, Y12, Y12
+	VMOVAPS      Y8, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VBROADCASTSS bits_be379301<>+0(SB), Y14
+	VMULPS       Y14, Y13, Y14
+	VMOVAPS      Y8, Y13
+	VFMADD231PS  Y3, Y11, Y13
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Y15
+	VMULPS       Y15, Y13, Y15
+	VFMADD231PS  Y5, Y11, Y8
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Y13
+	VMULPS       Y13, Y8, Y13
+	VMOVUPS      Y12, (SI)
+	VMOVUPS      Y14, 288(SI)
+	VMOVUPS      Y15, 576(SI)
+	VMOVUPS      Y13, 864(SI)
+	VMOVUPS      Y11, 1152(SI)
+	VMOVUPS      Y10, 1440(SI)
+	VMOVUPS      Y10, 1728(SI)
+	VMOVUPS      Y10, 2016(SI)
+	VMOVUPS      Y10, 2304(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop25
+
+endif22:
+endif19:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif27
+
+loop28:
+	VMOVUPS     (DI), Y8
+	VMOVUPS     32(DI), Y9
+	VMOVUPS     64(DI), Y10
+	VMOVAPS     Y9, Y11
+	VFMADD231PS Y0, Y10, Y11
+	VFMADD213PS Y8, Y0, Y11
+	VMULPS      Y1, Y11, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD231PS Y2, Y10, Y12
+	VFMADD213PS Y8, Y2, Y12
+	VMULPS      Y1, Y12, Y12
+	VMOVAPS     Y9, Y13
+	VFMADD231PS Y3, Y10, Y13
+	VFMADD213PS Y8, Y3, Y13
+	VMULPS      Y4, Y13, Y13
+	VFMADD231PS Y5, Y10, Y9
+	VFMADD213PS Y8, Y5, Y9
+	VMULPS      Y4, Y9, Y9
+	VMULPS      Y6, Y8, Y8
+	MOVQ        DX, R9
+	VMOVUPS     Y11, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y13, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y9, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y10, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y8, (R9)
+	ADDQ        SI, DX
+	ADDQ        $+288, DI
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop28
+	JMP         endif26
+
+endif27:
+	CMPQ R9, $+0
+	JNE  endif30
+
+loop31:
+	VMOVUPS (DI), Y8
+	VMOVUPS Y8, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+288, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop31
+	JMP     endif29
+
+endif30:
+loop32:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y0, Y10, Y11
+	VMULPS       Y7, Y11, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y2, Y10, Y12
+	VBROADCASTSS bits_be379301<>+0(SB), Y13
+	VMULPS       Y13, Y12, Y13
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y3, Y10, Y12
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Y14
+	VMULPS       Y14, Y12, Y14
+	VFMADD231PS  Y5, Y10, Y8
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Y12
+	VMULPS       Y12, Y8, Y12
+	MOVQ         DX, R9
+	VMOVUPS      Y11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y13, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y14, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop32
+
+endif29:
+endif26:
+endif18:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
-
-DATA bits_40100000<>+0(SB)/4, $0x40100000
-GLOBL bits_40100000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3f200000<>+0(SB)/4, $0x3f200000
-GLOBL bits_3f200000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3ec80000<>+0(SB)/4, $0x3ec80000
-GLOBL bits_3ec80000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3fc00000<>+0(SB)/4, $0x3fc00000
 GLOBL bits_3fc00000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_40290000<>+0(SB)/4, $0x40290000
-GLOBL bits_40290000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3f610000<>+0(SB)/4, $0x3f610000
-GLOBL bits_3f610000<>(SB), RODATA|NOPTR, $4
-
-// func winograd1WeightF32AVX2(a *TransformArgs)
-// Requires: AVX, FMA3
-TEXT ·winograd1WeightF32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f200000<>+0(SB), Y0
-	VBROADCASTSS bits_bf303b34<>+0(SB), Y1
-	VBROADCASTSS bits_bf200000<>+0(SB), Y2
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y3
-	VBROADCASTSS bits_3df4c401<>+0(SB), Y4
-	VBROADCASTSS bits_bfc00000<>+0(SB), Y5
-	VBROADCASTSS bits_3f91a2b4<>+0(SB), Y6
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	VMOVAPS     Y8, Y10
-	VFMADD231PS Y0, Y9, Y10
-	VFMADD213PS Y7, Y0, Y10
-	VMULPS      Y1, Y10, Y10
-	VMOVAPS     Y8, Y11
-	VFMADD231PS Y2, Y9, Y11
-	VFMADD213PS Y7, Y2, Y11
-	VMULPS      Y1, Y11, Y11
-	VMOVAPS     Y8, Y12
-	VFMADD231PS Y3, Y9, Y12
-	VFMADD213PS Y7, Y3, Y12
-	VMULPS      Y4, Y12, Y12
-	VFMADD231PS Y5, Y9, Y8
-	VFMADD213PS Y7, Y5, Y8
-	VMULPS      Y4, Y8, Y8
-	VMULPS      Y6, Y7, Y7
-	MOVQ        R8, R12
-	VMOVUPS     Y10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y7, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-DATA bits_bf303b34<>+0(SB)/4, $0xbf303b34
-GLOBL bits_bf303b34<>(SB), RODATA|NOPTR, $4
-
-DATA bits_bf200000<>+0(SB)/4, $0xbf200000
-GLOBL bits_bf200000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3df4c401<>+0(SB)/4, $0x3df4c401
 GLOBL bits_3df4c401<>(SB), RODATA|NOPTR, $4
@@ -5069,91 +5346,2116 @@ GLOBL bits_3df4c401<>(SB), RODATA|NOPTR, $4
 DATA bits_bfc00000<>+0(SB)/4, $0xbfc00000
 GLOBL bits_bfc00000<>(SB), RODATA|NOPTR, $4
 
+DATA bits_3f200000<>+0(SB)/4, $0x3f200000
+GLOBL bits_3f200000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_bf303b34<>+0(SB)/4, $0xbf303b34
+GLOBL bits_bf303b34<>(SB), RODATA|NOPTR, $4
+
+DATA bits_bf200000<>+0(SB)/4, $0xbf200000
+GLOBL bits_bf200000<>(SB), RODATA|NOPTR, $4
+
 DATA bits_3f91a2b4<>+0(SB)/4, $0x3f91a2b4
 GLOBL bits_3f91a2b4<>(SB), RODATA|NOPTR, $4
 
-// func winograd1OutputF32AVX2(a *TransformArgs)
-// Requires: AVX, FMA3
-TEXT ·winograd1OutputF32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_3f200000<>+0(SB), Y1
-	VBROADCASTSS bits_40100000<>+0(SB), Y2
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y3
-	VBROADCASTSS bits_40580000<>+0(SB), Y4
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Y5
+DATA bits_3e379301<>+0(SB)/4, $0x3e379301
+GLOBL bits_3e379301<>(SB), RODATA|NOPTR, $4
+
+DATA bits_be379301<>+0(SB)/4, $0xbe379301
+GLOBL bits_be379301<>(SB), RODATA|NOPTR, $4
+
+DATA bits_bedc4a01<>+0(SB)/4, $0xbedc4a01
+GLOBL bits_bedc4a01<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3edc4a01<>+0(SB)/4, $0x3edc4a01
+GLOBL bits_3edc4a01<>(SB), RODATA|NOPTR, $4
+
+// func transformInputF32AVX2(a *TransformArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·transformInputF32AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y0
+	VBROADCASTSS bits_3fc00000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif3
 	PCALIGN $0x40
 
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y11
-	VADDPS      Y7, Y6, Y12
-	VSUBPS      Y7, Y6, Y7
-	VADDPS      Y9, Y8, Y6
-	VSUBPS      Y9, Y8, Y9
-	VADDPS      Y6, Y12, Y8
-	VADDPS      Y11, Y8, Y11
-	VMULPS      Y0, Y9, Y8
-	VFMADD231PS Y1, Y7, Y8
-	VMULPS      Y2, Y6, Y6
-	VFMADD231PS Y3, Y12, Y6
-	VFMADD231PS Y4, Y9, Y10
-	VFMADD231PS Y5, Y7, Y10
-	MOVQ        R8, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y6, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y10, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
+loop2:
+	MOVQ  344(AX), DX
+	IMULQ BX, DX
+	MOVQ  336(AX), SI
+	ADDQ  SI, DX
+	MOVQ  32(AX), SI
+	IMULQ BX, SI
+	MOVQ  24(AX), DI
+	ADDQ  DI, SI
+	ADDQ  CX, SI
+	MOVQ  240(AX), DI
+	ADDQ  DI, SI
+	MOVQ  248(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
+	MOVQ  264(AX), R11
+	CMPQ  R11, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif9
+	VMOVUPS (R11), Y2
+
+endif9:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif10
+	VMOVUPS (R11), Y3
+
+endif10:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif11
+	VMOVUPS (R11), Y4
+
+endif11:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif12
+	VMOVUPS (R11), Y5
+
+endif12:
+	ADDQ    R9, R11
+	VXORPS  X6, X6, X6
+	TESTQ   $+16, R12
+	JEQ     endif13
+	VMOVUPS (R11), Y6
+
+endif13:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+32, R12
+	JEQ     endif14
+	VMOVUPS (R11), Y7
+
+endif14:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y5, Y8
+	VFNMADD231PS Y0, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD231PS Y0, Y4, Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VFNMADD231PS Y1, Y8, Y9
+	VBROADCASTSS bits_40100000<>+0(SB), Y8
+	VFNMADD213PS Y5, Y3, Y8
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VFNMADD213PS Y6, Y4, Y11
+	VBROADCASTSS bits_3f200000<>+0(SB), Y12
+	VFMADD213PS  Y11, Y8, Y12
+	VBROADCASTSS bits_3f200000<>+0(SB), Y13
+	VFNMADD231PS Y13, Y8, Y11
+	VBROADCASTSS bits_40290000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y7
+	VBROADCASTSS bits_3f610000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS bits_40290000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y4, Y6
+	VBROADCASTSS bits_3f610000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y2, Y6
+	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y9, 288(DI)
+	VMOVUPS      Y12, 576(DI)
+	VMOVUPS      Y11, 864(DI)
+	VMOVUPS      Y7, 1152(DI)
+	VMOVUPS      Y6, 1440(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop6
+	JMP          endif4
+
+endif5:
+	CMPQ R11, $+0
+	JNE  endif16
+
+loop17:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely18
+
+endif19:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R9
+	JEQ     endif20
+	VMOVUPS (SI), Y2
+
+endif20:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop17
+	JMP     endif15
+
+endif16:
+	CMPQ R11, $+3
+	JNE  endif22
+
+loop23:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely24
+
+endif25:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif26
+	VMOVUPS (R11), Y2
+
+endif26:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif27
+	VMOVUPS (R11), Y3
+
+endif27:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif28
+	VMOVUPS (R11), Y4
+
+endif28:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif29
+	VMOVUPS (R11), Y5
+
+endif29:
+	ADDQ    R9, R11
+	VXORPS  X6, X6, X6
+	TESTQ   $+16, R12
+	JEQ     endif30
+	VMOVUPS (R11), Y6
+
+endif30:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+32, R12
+	JEQ     endif31
+	VMOVUPS (R11), Y7
+
+endif31:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+64, R12
+	JEQ     endif32
+	VMOVUPS (R11), Y8
+
+endif32:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+128, R12
+	JEQ     endif33
+	VMOVUPS (R11), Y9
+
+endif33:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+256, R12
+	JEQ     endif34
+	VMOVUPS (R11), Y10
+
+endif34:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y6, Y11
+	VFNMADD231PS Y0, Y2, Y11
+	VMOVAPS      Y8, Y12
+	VFNMADD231PS Y0, Y4, Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VFNMADD231PS Y1, Y11, Y12
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VFNMADD213PS Y6, Y2, Y11
+	VBROADCASTSS bits_40100000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y4, Y8
+	VBROADCASTSS bits_3f200000<>+0(SB), Y4
+	VFMADD213PS  Y8, Y11, Y4
+	VBROADCASTSS bits_3f200000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y11, Y8
+	VBROADCASTSS bits_40290000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y10
+	VBROADCASTSS bits_3f610000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y10
+	VMOVUPS      Y13, (DI)
+	VMOVUPS      Y12, 288(DI)
+	VMOVUPS      Y4, 576(DI)
+	VMOVUPS      Y8, 864(DI)
+	VMOVUPS      Y10, 1152(DI)
+	VMOVUPS      Y3, 1440(DI)
+	VMOVUPS      Y5, 1728(DI)
+	VMOVUPS      Y7, 2016(DI)
+	VMOVUPS      Y9, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop23
+	JMP          endif21
+
+endif22:
+loop35:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely36
+
+endif37:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif38
+	VMOVUPS (R11), Y2
+
+endif38:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif39
+	VMOVUPS (R11), Y3
+
+endif39:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif40
+	VMOVUPS (R11), Y4
+
+endif40:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif41
+	VMOVUPS (R11), Y5
+
+endif41:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VBROADCASTSS bits_3f200000<>+0(SB), Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFNMADD213PS Y4, Y3, Y7
+	VFNMADD231PS Y0, Y3, Y5
+	VFNMADD231PS Y0, Y2, Y4
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y7, 288(DI)
+	VMOVUPS      Y5, 576(DI)
+	VMOVUPS      Y4, 864(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop35
+
+endif21:
+endif15:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif43
+
+loop44:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD231PS Y0, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD231PS Y0, Y4, Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VFNMADD231PS Y1, Y8, Y9
+	VBROADCASTSS bits_40100000<>+0(SB), Y8
+	VFNMADD213PS Y5, Y3, Y8
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VFNMADD213PS Y6, Y4, Y11
+	VBROADCASTSS bits_3f200000<>+0(SB), Y12
+	VFMADD213PS  Y11, Y8, Y12
+	VBROADCASTSS bits_3f200000<>+0(SB), Y13
+	VFNMADD231PS Y13, Y8, Y11
+	VBROADCASTSS bits_40290000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y7
+	VBROADCASTSS bits_3f610000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS bits_40290000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y4, Y6
+	VBROADCASTSS bits_3f610000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y2, Y6
+	MOVQ         DX, R10
+	VMOVUPS      Y10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop44
+	JMP          endif42
+
+endif43:
+	CMPQ R10, $+0
+	JNE  endif46
+
+loop47:
+	VMOVUPS (R8), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop47
+	JMP     endif45
+
+endif46:
+	CMPQ R10, $+3
+	JNE  endif49
+
+loop50:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
+	VMOVUPS      256(R8), Y10
+	VMOVAPS      Y6, Y11
+	VFNMADD231PS Y0, Y2, Y11
+	VMOVAPS      Y8, Y12
+	VFNMADD231PS Y0, Y4, Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VFNMADD231PS Y1, Y11, Y12
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VFNMADD213PS Y6, Y2, Y11
+	VBROADCASTSS bits_40100000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y4, Y8
+	VBROADCASTSS bits_3f200000<>+0(SB), Y4
+	VFMADD213PS  Y8, Y11, Y4
+	VBROADCASTSS bits_3f200000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y11, Y8
+	VBROADCASTSS bits_40290000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y10
+	VBROADCASTSS bits_3f610000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y10
+	MOVQ         DX, R10
+	VMOVUPS      Y13, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y8, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop50
+	JMP          endif48
+
+endif49:
+loop51:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VBROADCASTSS bits_3f200000<>+0(SB), Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFNMADD213PS Y4, Y3, Y7
+	VFNMADD231PS Y0, Y3, Y5
+	VFNMADD231PS Y0, Y2, Y4
+	MOVQ         DX, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop51
+
+endif48:
+endif45:
+endif42:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+endif3:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif52
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         344(AX), DX
+	IMULQ        BX, DX
+	MOVQ         336(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	ADDQ         CX, SI
+	MOVQ         240(AX), DI
+	ADDQ         DI, SI
+	MOVQ         248(AX), DI
+	MOVQ         288(AX), R8
+	MOVQ         296(AX), R9
+	MOVQ         272(AX), R10
+	MOVQ         264(AX), R11
+	CMPQ         R11, $+2
+	JNE          endif54
+
+loop55:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif58
+	VMASKMOVPS (R11), Y3, Y2
+
+endif58:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif59
+	VMASKMOVPS (R11), Y3, Y4
+
+endif59:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif60
+	VMASKMOVPS (R11), Y3, Y5
+
+endif60:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif61
+	VMASKMOVPS (R11), Y3, Y6
+
+endif61:
+	ADDQ       R9, R11
+	VXORPS     X7, X7, X7
+	TESTQ      $+16, R12
+	JEQ        endif62
+	VMASKMOVPS (R11), Y3, Y7
+
+endif62:
+	ADDQ       R9, R11
+	VXORPS     X8, X8, X8
+	TESTQ      $+32, R12
+	JEQ        endif63
+	VMASKMOVPS (R11), Y3, Y8
+
+endif63:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y6, Y9
+	VFNMADD231PS Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFNMADD231PS Y0, Y5, Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VFNMADD231PS Y1, Y9, Y10
+	VBROADCASTSS bits_40100000<>+0(SB), Y9
+	VFNMADD213PS Y6, Y4, Y9
+	VBROADCASTSS bits_40100000<>+0(SB), Y12
+	VFNMADD213PS Y7, Y5, Y12
+	VBROADCASTSS bits_3f200000<>+0(SB), Y13
+	VFMADD213PS  Y12, Y9, Y13
+	VBROADCASTSS bits_3f200000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y9, Y12
+	VBROADCASTSS bits_40290000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y6, Y8
+	VBROADCASTSS bits_3f610000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y8
+	VBROADCASTSS bits_40290000<>+0(SB), Y4
+	VFNMADD231PS Y4, Y5, Y7
+	VBROADCASTSS bits_3f610000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y2, Y7
+	VMOVUPS      Y11, (DI)
+	VMOVUPS      Y10, 288(DI)
+	VMOVUPS      Y13, 576(DI)
+	VMOVUPS      Y12, 864(DI)
+	VMOVUPS      Y8, 1152(DI)
+	VMOVUPS      Y7, 1440(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop55
+	JMP          endif53
+
+endif54:
+	CMPQ R11, $+0
+	JNE  endif65
+
+loop66:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely67
+
+endif68:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R9
+	JEQ        endif69
+	VMASKMOVPS (SI), Y3, Y2
+
+endif69:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop66
+	JMP     endif64
+
+endif65:
+	CMPQ R11, $+3
+	JNE  endif71
+
+loop72:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely73
+
+endif74:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif75
+	VMASKMOVPS (R11), Y3, Y2
+
+endif75:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif76
+	VMASKMOVPS (R11), Y3, Y4
+
+endif76:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif77
+	VMASKMOVPS (R11), Y3, Y5
+
+endif77:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif78
+	VMASKMOVPS (R11), Y3, Y6
+
+endif78:
+	ADDQ       R9, R11
+	VXORPS     X7, X7, X7
+	TESTQ      $+16, R12
+	JEQ        endif79
+	VMASKMOVPS (R11), Y3, Y7
+
+endif79:
+	ADDQ       R9, R11
+	VXORPS     X8, X8, X8
+	TESTQ      $+32, R12
+	JEQ        endif80
+	VMASKMOVPS (R11), Y3, Y8
+
+endif80:
+	ADDQ       R9, R11
+	VXORPS     X9, X9, X9
+	TESTQ      $+64, R12
+	JEQ        endif81
+	VMASKMOVPS (R11), Y3, Y9
+
+endif81:
+	ADDQ       R9, R11
+	VXORPS     X10, X10, X10
+	TESTQ      $+128, R12
+	JEQ        endif82
+	VMASKMOVPS (R11), Y3, Y10
+
+endif82:
+	ADDQ       R9, R11
+	VXORPS     X11, X11, X11
+	TESTQ      $+256, R12
+	JEQ        endif83
+	VMASKMOVPS (R11), Y3, Y11
+
+endif83:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y7, Y12
+	VFNMADD231PS Y0, Y2, Y12
+	VMOVAPS      Y9, Y13
+	VFNMADD231PS Y0, Y5, Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PS  Y1, Y12, Y14
+	VFNMADD231PS Y1, Y12, Y13
+	VBROADCASTSS bits_40100000<>+0(SB), Y12
+	VFNMADD213PS Y7, Y2, Y12
+	VBROADCASTSS bits_40100000<>+0(SB), Y15
+	VFNMADD231PS Y15, Y5, Y9
+	VBROADCASTSS bits_3f200000<>+0(SB), Y5
+	VFMADD213PS  Y9, Y12, Y5
+	VBROADCASTSS bits_3f200000<>+0(SB), Y15
+	VFNMADD231PS Y15, Y12, Y9
+	VBROADCASTSS bits_40290000<>+0(SB), Y12
+	VFNMADD231PS Y12, Y7, Y11
+	VBROADCASTSS bits_3f610000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y2, Y11
+	VMOVUPS      Y14, (DI)
+	VMOVUPS      Y13, 288(DI)
+	VMOVUPS      Y5, 576(DI)
+	VMOVUPS      Y9, 864(DI)
+	VMOVUPS      Y11, 1152(DI)
+	VMOVUPS      Y4, 1440(DI)
+	VMOVUPS      Y6, 1728(DI)
+	VMOVUPS      Y8, 2016(DI)
+	VMOVUPS      Y10, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop72
+	JMP          endif70
+
+endif71:
+loop84:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely85
+
+endif86:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif87
+	VMASKMOVPS (R11), Y3, Y2
+
+endif87:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif88
+	VMASKMOVPS (R11), Y3, Y4
+
+endif88:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif89
+	VMASKMOVPS (R11), Y3, Y5
+
+endif89:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif90
+	VMASKMOVPS (R11), Y3, Y6
+
+endif90:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFMADD213PS  Y5, Y4, Y7
+	VBROADCASTSS bits_3f200000<>+0(SB), Y8
+	VFNMADD213PS Y5, Y4, Y8
+	VFNMADD231PS Y0, Y4, Y6
+	VFNMADD231PS Y0, Y2, Y5
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      Y8, 288(DI)
+	VMOVUPS      Y6, 576(DI)
+	VMOVUPS      Y5, 864(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop84
+
+endif70:
+endif64:
+endif53:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif92
+
+loop93:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VMOVUPS      128(DI), Y6
+	VMOVUPS      160(DI), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD231PS Y0, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD231PS Y0, Y4, Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y1, Y8, Y10
+	VFNMADD231PS Y1, Y8, Y9
+	VBROADCASTSS bits_40100000<>+0(SB), Y8
+	VFNMADD213PS Y5, Y3, Y8
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VFNMADD213PS Y6, Y4, Y11
+	VBROADCASTSS bits_3f200000<>+0(SB), Y12
+	VFMADD213PS  Y11, Y8, Y12
+	VBROADCASTSS bits_3f200000<>+0(SB), Y13
+	VFNMADD231PS Y13, Y8, Y11
+	VBROADCASTSS bits_40290000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y5, Y7
+	VBROADCASTSS bits_3f610000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y3, Y7
+	VBROADCASTSS bits_40290000<>+0(SB), Y3
+	VFNMADD231PS Y3, Y4, Y6
+	VBROADCASTSS bits_3f610000<>+0(SB), Y3
+	VFMADD231PS  Y3, Y2, Y6
+	MOVQ         DX, R9
+	VMOVUPS      Y10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y6, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop93
+	JMP          endif91
+
+endif92:
+	CMPQ R9, $+0
+	JNE  endif95
+
+loop96:
+	VMOVUPS (DI), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+288, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop96
+	JMP     endif94
+
+endif95:
+	CMPQ R9, $+3
+	JNE  endif98
+
+loop99:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VMOVUPS      128(DI), Y6
+	VMOVUPS      160(DI), Y7
+	VMOVUPS      192(DI), Y8
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      256(DI), Y10
+	VMOVAPS      Y6, Y11
+	VFNMADD231PS Y0, Y2, Y11
+	VMOVAPS      Y8, Y12
+	VFNMADD231PS Y0, Y4, Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VFNMADD231PS Y1, Y11, Y12
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VFNMADD213PS Y6, Y2, Y11
+	VBROADCASTSS bits_40100000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y4, Y8
+	VBROADCASTSS bits_3f200000<>+0(SB), Y4
+	VFMADD213PS  Y8, Y11, Y4
+	VBROADCASTSS bits_3f200000<>+0(SB), Y14
+	VFNMADD231PS Y14, Y11, Y8
+	VBROADCASTSS bits_40290000<>+0(SB), Y11
+	VFNMADD231PS Y11, Y6, Y10
+	VBROADCASTSS bits_3f610000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y2, Y10
+	MOVQ         DX, R9
+	VMOVUPS      Y13, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y4, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y8, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y3, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y5, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop99
+	JMP          endif97
+
+endif98:
+loop100:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VBROADCASTSS bits_3f200000<>+0(SB), Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VBROADCASTSS bits_3f200000<>+0(SB), Y7
+	VFNMADD213PS Y4, Y3, Y7
+	VFNMADD231PS Y0, Y3, Y5
+	VFNMADD231PS Y0, Y2, Y4
+	MOVQ         DX, R9
+	VMOVUPS      Y6, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y5, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y4, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop100
+
+endif97:
+endif94:
+endif91:
+endif52:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely7:
+	MOVQ $+0, R12
+	JMP  endif8
+
+rarely18:
+	MOVQ $+0, R9
+	JMP  endif19
+
+rarely24:
+	MOVQ $+0, R12
+	JMP  endif25
+
+rarely36:
+	MOVQ $+0, R12
+	JMP  endif37
+
+rarely56:
+	MOVQ $+0, R12
+	JMP  endif57
+
+rarely67:
+	MOVQ $+0, R9
+	JMP  endif68
+
+rarely73:
+	MOVQ $+0, R12
+	JMP  endif74
+
+rarely85:
+	MOVQ $+0, R12
+	JMP  endif86
+
+DATA bits_3ec80000<>+0(SB)/4, $0x3ec80000
+GLOBL bits_3ec80000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_40100000<>+0(SB)/4, $0x40100000
+GLOBL bits_40100000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_40290000<>+0(SB)/4, $0x40290000
+GLOBL bits_40290000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f610000<>+0(SB)/4, $0x3f610000
+GLOBL bits_3f610000<>(SB), RODATA|NOPTR, $4
+
+// func transformOutputF32AVX2(a *TransformArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·transformOutputF32AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_3fc00000<>+0(SB), Y1
+	VBROADCASTSS bits_3f200000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	MOVQ         $+0, BX
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	VADDPS       Y5, Y4, Y10
+	VSUBPS       Y5, Y4, Y5
+	VADDPS       Y7, Y6, Y4
+	VSUBPS       Y7, Y6, Y7
+	VADDPS       Y10, Y4, Y6
+	VADDPS       Y9, Y6, Y9
+	VMULPS       Y1, Y5, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VBROADCASTSS bits_40100000<>+0(SB), Y11
+	VMULPS       Y11, Y10, Y11
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y10
+	VFMADD231PS  Y10, Y4, Y11
+	VBROADCASTSS bits_40580000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y7, Y8
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y6, 288(SI)
+	VMOVUPS      Y11, 576(SI)
+	VMOVUPS      Y8, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop6
+	JMP          endif4
+
+endif5:
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Y4
+	VMOVUPS Y4, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+32, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
+
+endif8:
+	CMPQ R10, $+3
+	JNE  endif11
+
+loop12:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y12
+	VADDPS       Y5, Y4, Y13
+	VSUBPS       Y5, Y4, Y5
+	VADDPS       Y7, Y6, Y4
+	VSUBPS       Y7, Y6, Y7
+	VADDPS       Y12, Y8, Y12
+	VADDPS       Y13, Y4, Y6
+	VADDPS       Y9, Y6, Y9
+	VFMADD231PS  Y1, Y5, Y10
+	VFMADD231PS  Y2, Y7, Y10
+	VBROADCASTSS bits_40100000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y13, Y11
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y11
+	VBROADCASTSS bits_40580000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y12
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y7, Y12
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y10, 288(SI)
+	VMOVUPS      Y11, 576(SI)
+	VMOVUPS      Y12, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
+	JMP          endif10
+
+endif11:
+loop13:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	VADDPS       Y5, Y4, Y8
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y9
+	VMULPS       Y9, Y8, Y9
+	VBROADCASTSS bits_40100000<>+0(SB), Y8
+	VFNMADD231PS Y8, Y7, Y9
+	VSUBPS       Y5, Y4, Y5
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y6, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop13
+
+endif10:
+endif7:
+endif4:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	ADDQ    CX, SI
+	MOVQ    360(AX), DI
+	MOVQ    344(AX), R8
+	IMULQ   BX, R8
+	MOVQ    336(AX), R9
+	ADDQ    R9, R8
+	SUBQ    R8, DI
+	MOVQ    104(AX), R8
+	VMOVUPS (R8)(CX*1), Y4
+	MOVQ    248(AX), R8
+	MOVQ    280(AX), R9
+	MOVQ    256(AX), R10
+	CMPQ    R10, $+2
+	JNE     endif15
+
+loop16:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      96(R8), Y8
+	VMOVUPS      128(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VADDPS       Y6, Y5, Y11
+	VSUBPS       Y6, Y5, Y6
+	VADDPS       Y8, Y7, Y5
+	VSUBPS       Y8, Y7, Y8
+	VADDPS       Y11, Y5, Y7
+	VADDPS       Y10, Y7, Y10
+	VMULPS       Y1, Y6, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS bits_40100000<>+0(SB), Y12
+	VMULPS       Y12, Y11, Y12
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y11
+	VFMADD231PS  Y11, Y5, Y12
+	VBROADCASTSS bits_40580000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y9
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y8, Y9
+	VADDPS       Y7, Y10, Y5
+	VADDPS       Y12, Y5, Y5
+	VADDPS       Y9, Y5, Y5
+	VFMADD231PS  Y0, Y5, Y3
+	VADDPS       Y4, Y10, Y10
+	VADDPS       Y4, Y7, Y7
+	VADDPS       Y4, Y12, Y12
+	VADDPS       Y4, Y9, Y9
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif17
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y10, Y10
+	CMPQ         DI, $+1
+	JLE          endif18
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y7, Y7
+	CMPQ         DI, $+2
+	JLE          endif19
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y12, Y12
+	CMPQ         DI, $+3
+	JLE          endif20
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y9, Y9
+
+endif20:
+endif19:
+endif18:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif17:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif21
+	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 156(AX), Y6
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VMAXPS       Y7, Y5, Y7
+	VMINPS       Y7, Y6, Y7
+	VMAXPS       Y12, Y5, Y12
+	VMINPS       Y12, Y6, Y12
+	VMAXPS       Y9, Y5, Y9
+	VMINPS       Y9, Y6, Y9
+
+endif21:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Y10, (R10)
+	CMPQ    DI, $+1
+	JLE     endif22
+	ADDQ    R11, R10
+	VMOVUPS Y7, (R10)
+	CMPQ    DI, $+2
+	JLE     endif23
+	ADDQ    R11, R10
+	VMOVUPS Y12, (R10)
+	CMPQ    DI, $+3
+	JLE     endif24
+	ADDQ    R11, R10
+	VMOVUPS Y9, (R10)
+
+endif24:
+endif23:
+endif22:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+288, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop16
+	JMP  endif14
+
+endif15:
+	CMPQ R10, $+0
+	JNE  endif26
+
+loop27:
+	VMOVUPS     (R8), Y5
+	VFMADD231PS Y0, Y5, Y3
+	VADDPS      Y4, Y5, Y5
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif28
+	VMOVUPS     (SI), Y6
+	VADDPS      Y6, Y5, Y5
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif28:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif29
+	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 156(AX), Y7
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+
+endif29:
+	VMOVUPS Y5, (DX)
+	MOVQ    312(AX), DI
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop27
+	JMP     endif25
+
+endif26:
+	CMPQ R10, $+3
+	JNE  endif31
+
+loop32:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      96(R8), Y8
+	VMOVUPS      128(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VMOVUPS      192(R8), Y11
+	VMOVUPS      224(R8), Y12
+	VMOVUPS      256(R8), Y13
+	VADDPS       Y6, Y5, Y14
+	VSUBPS       Y6, Y5, Y6
+	VADDPS       Y8, Y7, Y5
+	VSUBPS       Y8, Y7, Y8
+	VADDPS       Y13, Y9, Y13
+	VADDPS       Y14, Y5, Y7
+	VADDPS       Y10, Y7, Y10
+	VFMADD231PS  Y1, Y6, Y11
+	VFMADD231PS  Y2, Y8, Y11
+	VBROADCASTSS bits_40100000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y14, Y12
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y5, Y12
+	VBROADCASTSS bits_40580000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y13
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y8, Y13
+	VADDPS       Y11, Y10, Y5
+	VADDPS       Y12, Y5, Y5
+	VADDPS       Y13, Y5, Y5
+	VFMADD231PS  Y0, Y5, Y3
+	VADDPS       Y4, Y10, Y10
+	VADDPS       Y4, Y11, Y11
+	VADDPS       Y4, Y12, Y12
+	VADDPS       Y4, Y13, Y13
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif33
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y10, Y10
+	CMPQ         DI, $+1
+	JLE          endif34
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y11, Y11
+	CMPQ         DI, $+2
+	JLE          endif35
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y12, Y12
+	CMPQ         DI, $+3
+	JLE          endif36
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y13, Y13
+
+endif36:
+endif35:
+endif34:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif33:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif37
+	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 156(AX), Y6
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VMAXPS       Y11, Y5, Y11
+	VMINPS       Y11, Y6, Y11
+	VMAXPS       Y12, Y5, Y12
+	VMINPS       Y12, Y6, Y12
+	VMAXPS       Y13, Y5, Y13
+	VMINPS       Y13, Y6, Y13
+
+endif37:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Y10, (R10)
+	CMPQ    DI, $+1
+	JLE     endif38
+	ADDQ    R11, R10
+	VMOVUPS Y11, (R10)
+	CMPQ    DI, $+2
+	JLE     endif39
+	ADDQ    R11, R10
+	VMOVUPS Y12, (R10)
+	CMPQ    DI, $+3
+	JLE     endif40
+	ADDQ    R11, R10
+	VMOVUPS Y13, (R10)
+
+endif40:
+endif39:
+endif38:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+288, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop32
+	JMP  endif30
+
+endif31:
+loop41:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      96(R8), Y8
+	VADDPS       Y6, Y5, Y9
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y10
+	VMULPS       Y10, Y9, Y10
+	VBROADCASTSS bits_40100000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y8, Y10
+	VSUBPS       Y6, Y5, Y6
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y5
+	VFMADD231PS  Y5, Y6, Y7
+	VADDPS       Y7, Y10, Y5
+	VFMADD231PS  Y0, Y5, Y3
+	VADDPS       Y4, Y10, Y10
+	VADDPS       Y4, Y7, Y7
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif42
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y10, Y10
+	CMPQ         DI, $+1
+	JLE          endif43
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPS       Y5, Y7, Y7
+
+endif43:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif42:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif44
+	VBROADCASTSS 152(AX), Y5
+	VBROADCASTSS 156(AX), Y6
+	VMAXPS       Y10, Y5, Y10
+	VMINPS       Y10, Y6, Y10
+	VMAXPS       Y7, Y5, Y7
+	VMINPS       Y7, Y6, Y7
+
+endif44:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Y10, (R10)
+	CMPQ    DI, $+1
+	JLE     endif45
+	ADDQ    R11, R10
+	VMOVUPS Y7, (R10)
+
+endif45:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+288, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop41
+
+endif30:
+endif25:
+endif14:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+endif3:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x02, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif46
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         240(AX), SI
+	ADDQ         SI, DX
+	MOVQ         248(AX), SI
+	MOVQ         288(AX), DI
+	MOVQ         296(AX), R8
+	MOVQ         272(AX), R9
+	MOVQ         264(AX), R10
+	CMPQ         R10, $+2
+	JNE          endif48
+
+loop49:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
+	VADDPS       Y6, Y4, Y11
+	VSUBPS       Y6, Y4, Y6
+	VADDPS       Y8, Y7, Y4
+	VSUBPS       Y8, Y7, Y8
+	VADDPS       Y11, Y4, Y7
+	VADDPS       Y10, Y7, Y10
+	VMULPS       Y1, Y6, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VBROADCASTSS bits_40100000<>+0(SB), Y12
+	VMULPS       Y12, Y11, Y12
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y11
+	VFMADD231PS  Y11, Y4, Y12
+	VBROADCASTSS bits_40580000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y9
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y8, Y9
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y7, 288(SI)
+	VMOVUPS      Y12, 576(SI)
+	VMOVUPS      Y9, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop49
+	JMP          endif47
+
+endif48:
+	CMPQ R10, $+0
+	JNE  endif51
+
+loop52:
+	VMOVUPS (DX), Y4
+	VMOVUPS Y4, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+32, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop52
+	JMP     endif50
+
+endif51:
+	CMPQ R10, $+3
+	JNE  endif54
+
+loop55:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y12
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y13
+	VADDPS       Y6, Y4, Y14
+	VSUBPS       Y6, Y4, Y6
+	VADDPS       Y8, Y7, Y4
+	VSUBPS       Y8, Y7, Y8
+	VADDPS       Y13, Y9, Y13
+	VADDPS       Y14, Y4, Y7
+	VADDPS       Y10, Y7, Y10
+	VFMADD231PS  Y1, Y6, Y11
+	VFMADD231PS  Y2, Y8, Y11
+	VBROADCASTSS bits_40100000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y14, Y12
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y7
+	VFMADD231PS  Y7, Y4, Y12
+	VBROADCASTSS bits_40580000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y13
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y8, Y13
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y11, 288(SI)
+	VMOVUPS      Y12, 576(SI)
+	VMOVUPS      Y13, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop55
+	JMP          endif53
+
+endif54:
+loop56:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	VADDPS       Y6, Y4, Y9
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y10
+	VMULPS       Y10, Y9, Y10
+	VBROADCASTSS bits_40100000<>+0(SB), Y9
+	VFNMADD231PS Y9, Y8, Y10
+	VSUBPS       Y6, Y4, Y6
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y4
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y7, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop56
+
+endif53:
+endif50:
+endif47:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       136(AX), SI
+	IMULQ      BX, SI
+	MOVQ       128(AX), DI
+	ADDQ       DI, SI
+	ADDQ       CX, SI
+	MOVQ       360(AX), DI
+	MOVQ       344(AX), R8
+	IMULQ      BX, R8
+	MOVQ       336(AX), R9
+	ADDQ       R9, R8
+	SUBQ       R8, DI
+	MOVQ       104(AX), R8
+	VMASKMOVPS (R8)(CX*1), Y5, Y4
+	MOVQ       248(AX), CX
+	MOVQ       280(AX), R8
+	MOVQ       256(AX), R9
+	CMPQ       R9, $+2
+	JNE        endif58
+
+loop59:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VMOVUPS      128(CX), Y10
+	VMOVUPS      160(CX), Y11
+	VADDPS       Y7, Y6, Y12
+	VSUBPS       Y7, Y6, Y7
+	VADDPS       Y9, Y8, Y6
+	VSUBPS       Y9, Y8, Y9
+	VADDPS       Y12, Y6, Y8
+	VADDPS       Y11, Y8, Y11
+	VMULPS       Y1, Y7, Y8
+	VFMADD231PS  Y2, Y9, Y8
+	VBROADCASTSS bits_40100000<>+0(SB), Y13
+	VMULPS       Y13, Y12, Y13
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y12
+	VFMADD231PS  Y12, Y6, Y13
+	VBROADCASTSS bits_40580000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y7, Y10
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y9, Y10
+	VADDPS       Y8, Y11, Y6
+	VADDPS       Y13, Y6, Y6
+	VADDPS       Y10, Y6, Y6
+	VFMADD231PS  Y0, Y6, Y3
+	VADDPS       Y4, Y11, Y11
+	VADDPS       Y4, Y8, Y8
+	VADDPS       Y4, Y13, Y13
+	VADDPS       Y4, Y10, Y10
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif60
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y11, Y11
+	CMPQ         DI, $+1
+	JLE          endif61
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y8, Y8
+	CMPQ         DI, $+2
+	JLE          endif62
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y13, Y13
+	CMPQ         DI, $+3
+	JLE          endif63
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y10, Y10
+
+endif63:
+endif62:
+endif61:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif60:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif64
+	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 156(AX), Y7
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VMAXPS       Y8, Y6, Y8
+	VMINPS       Y8, Y7, Y8
+	VMAXPS       Y13, Y6, Y13
+	VMINPS       Y13, Y7, Y13
+	VMAXPS       Y10, Y6, Y10
+	VMINPS       Y10, Y7, Y10
+
+endif64:
+	MOVQ       DX, R9
+	MOVQ       304(AX), R10
+	VMASKMOVPS Y11, Y5, (R9)
+	CMPQ       DI, $+1
+	JLE        endif65
+	ADDQ       R10, R9
+	VMASKMOVPS Y8, Y5, (R9)
+	CMPQ       DI, $+2
+	JLE        endif66
+	ADDQ       R10, R9
+	VMASKMOVPS Y13, Y5, (R9)
+	CMPQ       DI, $+3
+	JLE        endif67
+	ADDQ       R10, R9
+	VMASKMOVPS Y10, Y5, (R9)
+
+endif67:
+endif66:
+endif65:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+288, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop59
+	JMP  endif57
+
+endif58:
+	CMPQ R9, $+0
+	JNE  endif69
+
+loop70:
+	VMOVUPS     (CX), Y6
+	VFMADD231PS Y0, Y6, Y3
+	VADDPS      Y4, Y6, Y6
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif71
+	VMASKMOVPS  (SI), Y5, Y7
+	VADDPS      Y7, Y6, Y6
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif71:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif72
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+
+endif72:
+	VMASKMOVPS Y6, Y5, (DX)
+	MOVQ       312(AX), DI
+	ADDQ       DI, DX
+	ADDQ       $+288, CX
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop70
+	JMP        endif68
+
+endif69:
+	CMPQ R9, $+3
+	JNE  endif74
+
+loop75:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VMOVUPS      128(CX), Y10
+	VMOVUPS      160(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      224(CX), Y13
+	VMOVUPS      256(CX), Y14
+	VADDPS       Y7, Y6, Y15
+	VSUBPS       Y7, Y6, Y7
+	VADDPS       Y9, Y8, Y6
+	VSUBPS       Y9, Y8, Y9
+	VADDPS       Y14, Y10, Y14
+	VADDPS       Y15, Y6, Y8
+	VADDPS       Y11, Y8, Y11
+	VFMADD231PS  Y1, Y7, Y12
+	VFMADD231PS  Y2, Y9, Y12
+	VBROADCASTSS bits_40100000<>+0(SB), Y8
+	VFMADD231PS  Y8, Y15, Y13
+	VBROADCASTSS bits_3ec80000<>+0(SB), Y8
+	VFMADD231PS  Y8, Y6, Y13
+	VBROADCASTSS bits_40580000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y7, Y14
+	VBROADCASTSS bits_3e7a0000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y9, Y14
+	VADDPS       Y12, Y11, Y6
+	VADDPS       Y13, Y6, Y6
+	VADDPS       Y14, Y6, Y6
+	VFMADD231PS  Y0, Y6, Y3
+	VADDPS       Y4, Y11, Y11
+	VADDPS       Y4, Y12, Y12
+	VADDPS       Y4, Y13, Y13
+	VADDPS       Y4, Y14, Y14
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif76
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y11, Y11
+	CMPQ         DI, $+1
+	JLE          endif77
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y12, Y12
+	CMPQ         DI, $+2
+	JLE          endif78
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y13, Y13
+	CMPQ         DI, $+3
+	JLE          endif79
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y14, Y14
+
+endif79:
+endif78:
+endif77:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif76:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif80
+	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 156(AX), Y7
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VMAXPS       Y12, Y6, Y12
+	VMINPS       Y12, Y7, Y12
+	VMAXPS       Y13, Y6, Y13
+	VMINPS       Y13, Y7, Y13
+	VMAXPS       Y14, Y6, Y14
+	VMINPS       Y14, Y7, Y14
+
+endif80:
+	MOVQ       DX, R9
+	MOVQ       304(AX), R10
+	VMASKMOVPS Y11, Y5, (R9)
+	CMPQ       DI, $+1
+	JLE        endif81
+	ADDQ       R10, R9
+	VMASKMOVPS Y12, Y5, (R9)
+	CMPQ       DI, $+2
+	JLE        endif82
+	ADDQ       R10, R9
+	VMASKMOVPS Y13, Y5, (R9)
+	CMPQ       DI, $+3
+	JLE        endif83
+	ADDQ       R10, R9
+	VMASKMOVPS Y14, Y5, (R9)
+
+endif83:
+endif82:
+endif81:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+288, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop75
+	JMP  endif73
+
+endif74:
+loop84:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VADDPS       Y7, Y6, Y10
+	VBROADCASTSS bits_bfee0000<>+0(SB), Y11
+	VMULPS       Y11, Y10, Y11
+	VBROADCASTSS bits_40100000<>+0(SB), Y10
+	VFNMADD231PS Y10, Y9, Y11
+	VSUBPS       Y7, Y6, Y7
+	VBROADCASTSS bits_bf94c000<>+0(SB), Y6
+	VFMADD231PS  Y6, Y7, Y8
+	VADDPS       Y8, Y11, Y6
+	VFMADD231PS  Y0, Y6, Y3
+	VADDPS       Y4, Y11, Y11
+	VADDPS       Y4, Y8, Y8
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif85
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y11, Y11
+	CMPQ         DI, $+1
+	JLE          endif86
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPS       Y6, Y8, Y8
+
+endif86:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif85:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif87
+	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 156(AX), Y7
+	VMAXPS       Y11, Y6, Y11
+	VMINPS       Y11, Y7, Y11
+	VMAXPS       Y8, Y6, Y8
+	VMINPS       Y8, Y7, Y8
+
+endif87:
+	MOVQ       DX, R9
+	MOVQ       304(AX), R10
+	VMASKMOVPS Y11, Y5, (R9)
+	CMPQ       DI, $+1
+	JLE        endif88
+	ADDQ       R10, R9
+	VMASKMOVPS Y8, Y5, (R9)
+
+endif88:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+288, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop84
+
+endif73:
+endif68:
+endif57:
+endif46:
+	ADDQ   $+1, BX
+	MOVQ   (AX), CX
+	CMPQ   BX, CX
+	JLT    loop1
+	VCMPPS $0x04, Y3, Y3, Y3
+	VPTEST Y3, Y3
+	JEQ    endif89
+	MOVQ   $+1, BX
+	MOVQ   BX, 376(AX)
+
+endif89:
 	VZEROUPPER
 	RET
 
@@ -5163,872 +7465,11 @@ GLOBL bits_40580000<>(SB), RODATA|NOPTR, $4
 DATA bits_3e7a0000<>+0(SB)/4, $0x3e7a0000
 GLOBL bits_3e7a0000<>(SB), RODATA|NOPTR, $4
 
-// func winograd1FinishF32AVX2(a *FinishArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd1FinishF32AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y1
-	VBROADCASTSS bits_3f200000<>+0(SB), Y2
-	VBROADCASTSS bits_40100000<>+0(SB), Y3
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y4
-	VBROADCASTSS bits_40580000<>+0(SB), Y5
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Y6
-	MOVQ         a+0(FP), AX
-	VMOVAPS      Y0, Y7
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
+DATA bits_bfee0000<>+0(SB)/4, $0xbfee0000
+GLOBL bits_bfee0000<>(SB), RODATA|NOPTR, $4
 
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x02, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+8
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVUPS     (SI), Y8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y12
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y13
-	VADDPS      Y9, Y8, Y14
-	VSUBPS      Y9, Y8, Y9
-	VADDPS      Y11, Y10, Y8
-	VSUBPS      Y11, Y10, Y11
-	VADDPS      Y8, Y14, Y10
-	VADDPS      Y13, Y10, Y13
-	VMULPS      Y1, Y11, Y10
-	VFMADD231PS Y2, Y9, Y10
-	VMULPS      Y3, Y8, Y8
-	VFMADD231PS Y4, Y14, Y8
-	VFMADD231PS Y5, Y11, Y12
-	VFMADD231PS Y6, Y9, Y12
-	VADDPS      Y10, Y13, Y9
-	VADDPS      Y12, Y8, Y11
-	VADDPS      Y11, Y9, Y11
-	VFMADD231PS Y0, Y11, Y7
-	MOVQ        104(AX), SI
-	VMOVUPS     (SI)(DX*1), Y9
-	VADDPS      Y9, Y13, Y13
-	VADDPS      Y9, Y10, Y10
-	VADDPS      Y9, Y8, Y8
-	VADDPS      Y9, Y12, Y9
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif4
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVUPS     (SI), Y11
-	VADDPS      Y11, Y13, Y13
-	CMPQ        BX, $+1
-	JLE         endif5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	VADDPS      Y11, Y10, Y10
-	CMPQ        BX, $+2
-	JLE         endif6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	VADDPS      Y11, Y8, Y8
-	CMPQ        BX, $+3
-	JLE         endif7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	VADDPS      Y11, Y9, Y9
-
-endif7:
-endif6:
-endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VBROADCASTSS 152(AX), Y11
-	VBROADCASTSS 156(AX), Y12
-	VMAXPS       Y13, Y11, Y13
-	VMINPS       Y13, Y12, Y13
-	VMAXPS       Y10, Y11, Y10
-	VMINPS       Y10, Y12, Y10
-	VMAXPS       Y8, Y11, Y8
-	VMINPS       Y8, Y12, Y8
-	VMAXPS       Y9, Y11, Y9
-	VMINPS       Y9, Y12, Y9
-
-endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Y13, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Y10, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Y8, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Y9, (SI)
-
-endif11:
-endif10:
-endif9:
-	ADDQ $+32, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x02, DI
-	SUBQ DI, SI
-	CMPQ SI, $+8
-	JGE  loop2
-
-endif3:
-	MOVQ         8(AX), SI
-	MOVQ         DX, DI
-	SARQ         $0x02, DI
-	SUBQ         DI, SI
-	CMPQ         SI, $+0
-	JLE          endif12
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	MOVQ         32(AX), SI
-	IMULQ        CX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         240(AX), DI
-	VMASKMOVPS   (SI), Y9, Y8
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y10
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y11
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y13
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y14
-	VADDPS       Y10, Y8, Y15
-	VSUBPS       Y10, Y8, Y10
-	VADDPS       Y12, Y11, Y8
-	VSUBPS       Y12, Y11, Y12
-	VADDPS       Y8, Y15, Y11
-	VADDPS       Y14, Y11, Y14
-	VMULPS       Y1, Y12, Y11
-	VFMADD231PS  Y2, Y10, Y11
-	VMULPS       Y3, Y8, Y8
-	VFMADD231PS  Y4, Y15, Y8
-	VFMADD231PS  Y5, Y12, Y13
-	VFMADD231PS  Y6, Y10, Y13
-	VADDPS       Y11, Y14, Y10
-	VADDPS       Y13, Y8, Y12
-	VADDPS       Y12, Y10, Y12
-	VFMADD231PS  Y0, Y12, Y7
-	MOVQ         104(AX), SI
-	VMASKMOVPS   (SI)(DX*1), Y9, Y10
-	VADDPS       Y10, Y14, Y14
-	VADDPS       Y10, Y11, Y11
-	VADDPS       Y10, Y8, Y8
-	VADDPS       Y10, Y13, Y10
-	MOVQ         128(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif13
-	MOVQ         136(AX), SI
-	IMULQ        CX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         256(AX), DI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPS       Y12, Y14, Y14
-	CMPQ         BX, $+1
-	JLE          endif14
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPS       Y12, Y11, Y11
-	CMPQ         BX, $+2
-	JLE          endif15
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPS       Y12, Y8, Y8
-	CMPQ         BX, $+3
-	JLE          endif16
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPS       Y12, Y10, Y10
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VBROADCASTSS 152(AX), Y12
-	VBROADCASTSS 156(AX), Y13
-	VMAXPS       Y14, Y12, Y14
-	VMINPS       Y14, Y13, Y14
-	VMAXPS       Y11, Y12, Y11
-	VMINPS       Y11, Y13, Y11
-	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
-	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
-
-endif17:
-	MOVQ       72(AX), SI
-	IMULQ      CX, SI
-	MOVQ       64(AX), DI
-	ADDQ       DI, SI
-	ADDQ       DX, SI
-	MOVQ       248(AX), DX
-	VMASKMOVPS Y14, Y9, (SI)
-	CMPQ       BX, $+1
-	JLE        endif18
-	ADDQ       DX, SI
-	VMASKMOVPS Y11, Y9, (SI)
-	CMPQ       BX, $+2
-	JLE        endif19
-	ADDQ       DX, SI
-	VMASKMOVPS Y8, Y9, (SI)
-	CMPQ       BX, $+3
-	JLE        endif20
-	ADDQ       DX, SI
-	VMASKMOVPS Y10, Y9, (SI)
-
-endif20:
-endif19:
-endif18:
-endif12:
-	ADDQ   $+1, CX
-	MOVQ   (AX), DX
-	CMPQ   CX, DX
-	JLT    loop1
-	VCMPPS $0x04, Y7, Y7, Y7
-	VPTEST Y7, Y7
-	JEQ    endif21
-	MOVQ   $+1, BX
-	MOVQ   BX, 272(AX)
-
-endif21:
-	VZEROUPPER
-	RET
-
-// func winograd2InputF32AVX2(a *TransformArgs)
-// Requires: AVX, FMA3
-TEXT ·winograd2InputF32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_40100000<>+0(SB), Y0
-	VBROADCASTSS bits_3f200000<>+0(SB), Y1
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y2
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Y4
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y5
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y10
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y11
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y12
-	VMOVAPS      Y8, Y13
-	VFNMADD231PS Y0, Y4, Y13
-	VMOVAPS      Y10, Y14
-	VFNMADD231PS Y0, Y6, Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PS  Y1, Y13, Y15
-	VFNMADD231PS Y1, Y13, Y14
-	VMOVAPS      Y8, Y13
-	VFNMADD231PS Y2, Y4, Y13
-	VFNMADD231PS Y2, Y6, Y10
-	VMOVAPS      Y10, Y6
-	VFMADD231PS  Y3, Y13, Y6
-	VFNMADD231PS Y3, Y13, Y10
-	VBROADCASTSS bits_40290000<>+0(SB), Y13
-	VFNMADD231PS Y13, Y8, Y12
-	VBROADCASTSS bits_3f610000<>+0(SB), Y8
-	VFMADD231PS  Y8, Y4, Y12
-	MOVQ         R8, R12
-	VMOVUPS      Y15, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y6, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y10, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y12, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y5, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y7, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y9, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y11, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
-	VZEROUPPER
-	RET
-
-// func winograd2WeightF32AVX2(a *TransformArgs)
-// Requires: AVX, FMA3
-TEXT ·winograd2WeightF32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f200000<>+0(SB), Y0
-	VBROADCASTSS bits_bedc4a01<>+0(SB), Y1
-	VBROADCASTSS bits_bf200000<>+0(SB), Y2
-	VBROADCASTSS bits_3edc4a01<>+0(SB), Y3
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y4
-	VBROADCASTSS bits_3e379301<>+0(SB), Y5
-	VBROADCASTSS bits_bfc00000<>+0(SB), Y6
-	VBROADCASTSS bits_be379301<>+0(SB), Y7
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
-	VMOVAPS     Y8, Y11
-	VFMADD231PS Y0, Y10, Y11
-	VMULPS      Y1, Y11, Y11
-	VMOVAPS     Y8, Y12
-	VFMADD231PS Y2, Y10, Y12
-	VMULPS      Y3, Y12, Y12
-	VMOVAPS     Y8, Y13
-	VFMADD231PS Y4, Y10, Y13
-	VMULPS      Y5, Y13, Y13
-	VFMADD231PS Y6, Y10, Y8
-	VMULPS      Y7, Y8, Y8
-	MOVQ        R8, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-DATA bits_bedc4a01<>+0(SB)/4, $0xbedc4a01
-GLOBL bits_bedc4a01<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3edc4a01<>+0(SB)/4, $0x3edc4a01
-GLOBL bits_3edc4a01<>(SB), RODATA|NOPTR, $4
-
-DATA bits_3e379301<>+0(SB)/4, $0x3e379301
-GLOBL bits_3e379301<>(SB), RODATA|NOPTR, $4
-
-DATA bits_be379301<>+0(SB)/4, $0xbe379301
-GLOBL bits_be379301<>(SB), RODATA|NOPTR, $4
-
-// func winograd2OutputF32AVX2(a *TransformArgs)
-// Requires: AVX, FMA3
-TEXT ·winograd2OutputF32AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_3f200000<>+0(SB), Y1
-	VBROADCASTSS bits_40100000<>+0(SB), Y2
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y3
-	VBROADCASTSS bits_40580000<>+0(SB), Y4
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Y5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y11
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y12
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y13
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y14
-	VADDPS      Y7, Y6, Y15
-	VSUBPS      Y7, Y6, Y7
-	VADDPS      Y9, Y8, Y6
-	VSUBPS      Y9, Y8, Y9
-	VADDPS      Y14, Y10, Y14
-	VADDPS      Y6, Y15, Y8
-	VADDPS      Y11, Y8, Y11
-	VFMADD231PS Y0, Y9, Y12
-	VFMADD231PS Y1, Y7, Y12
-	VFMADD231PS Y2, Y6, Y13
-	VFMADD231PS Y3, Y15, Y13
-	VFMADD231PS Y4, Y9, Y14
-	VFMADD231PS Y5, Y7, Y14
-	MOVQ        R8, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y14, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-// func winograd2FinishF32AVX2(a *FinishArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd2FinishF32AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_3fc00000<>+0(SB), Y1
-	VBROADCASTSS bits_3f200000<>+0(SB), Y2
-	VBROADCASTSS bits_40100000<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	VMOVAPS      Y0, Y4
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x02, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+8
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ         32(AX), SI
-	IMULQ        CX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         240(AX), DI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y10
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y11
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y12
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y13
-	VADDPS       Y6, Y5, Y14
-	VSUBPS       Y6, Y5, Y6
-	VADDPS       Y8, Y7, Y5
-	VSUBPS       Y8, Y7, Y8
-	VADDPS       Y13, Y9, Y13
-	VADDPS       Y5, Y14, Y7
-	VADDPS       Y10, Y7, Y10
-	VFMADD231PS  Y1, Y8, Y11
-	VFMADD231PS  Y2, Y6, Y11
-	VFMADD231PS  Y3, Y5, Y12
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y5
-	VFMADD231PS  Y5, Y14, Y12
-	VBROADCASTSS bits_40580000<>+0(SB), Y5
-	VFMADD231PS  Y5, Y8, Y13
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Y5
-	VFMADD231PS  Y5, Y6, Y13
-	VADDPS       Y11, Y10, Y5
-	VADDPS       Y13, Y12, Y6
-	VADDPS       Y6, Y5, Y6
-	VFMADD231PS  Y0, Y6, Y4
-	MOVQ         104(AX), SI
-	VMOVUPS      (SI)(DX*1), Y5
-	VADDPS       Y5, Y10, Y10
-	VADDPS       Y5, Y11, Y11
-	VADDPS       Y5, Y12, Y12
-	VADDPS       Y5, Y13, Y5
-	MOVQ         128(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif4
-	MOVQ         136(AX), SI
-	IMULQ        CX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         256(AX), DI
-	VMOVUPS      (SI), Y6
-	VADDPS       Y6, Y10, Y10
-	CMPQ         BX, $+1
-	JLE          endif5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	VADDPS       Y6, Y11, Y11
-	CMPQ         BX, $+2
-	JLE          endif6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	VADDPS       Y6, Y12, Y12
-	CMPQ         BX, $+3
-	JLE          endif7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	VADDPS       Y6, Y5, Y5
-
-endif7:
-endif6:
-endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VBROADCASTSS 152(AX), Y6
-	VBROADCASTSS 156(AX), Y7
-	VMAXPS       Y10, Y6, Y10
-	VMINPS       Y10, Y7, Y10
-	VMAXPS       Y11, Y6, Y11
-	VMINPS       Y11, Y7, Y11
-	VMAXPS       Y12, Y6, Y12
-	VMINPS       Y12, Y7, Y12
-	VMAXPS       Y5, Y6, Y5
-	VMINPS       Y5, Y7, Y5
-
-endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Y10, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Y11, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Y12, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Y5, (SI)
-
-endif11:
-endif10:
-endif9:
-	ADDQ $+32, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x02, DI
-	SUBQ DI, SI
-	CMPQ SI, $+8
-	JGE  loop2
-
-endif3:
-	MOVQ         8(AX), SI
-	MOVQ         DX, DI
-	SARQ         $0x02, DI
-	SUBQ         DI, SI
-	CMPQ         SI, $+0
-	JLE          endif12
-	VMOVQ        SI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	MOVQ         32(AX), SI
-	IMULQ        CX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         240(AX), DI
-	VMASKMOVPS   (SI), Y6, Y5
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y8
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y9
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y10
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y11
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y12
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y13
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y14
-	VADDPS       Y7, Y5, Y15
-	VSUBPS       Y7, Y5, Y7
-	VADDPS       Y9, Y8, Y5
-	VSUBPS       Y9, Y8, Y9
-	VADDPS       Y14, Y10, Y14
-	VADDPS       Y5, Y15, Y8
-	VADDPS       Y11, Y8, Y11
-	VFMADD231PS  Y1, Y9, Y12
-	VFMADD231PS  Y2, Y7, Y12
-	VFMADD231PS  Y3, Y5, Y13
-	VBROADCASTSS bits_3ec80000<>+0(SB), Y5
-	VFMADD231PS  Y5, Y15, Y13
-	VBROADCASTSS bits_40580000<>+0(SB), Y5
-	VFMADD231PS  Y5, Y9, Y14
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Y5
-	VFMADD231PS  Y5, Y7, Y14
-	VADDPS       Y12, Y11, Y5
-	VADDPS       Y14, Y13, Y7
-	VADDPS       Y7, Y5, Y7
-	VFMADD231PS  Y0, Y7, Y4
-	MOVQ         104(AX), SI
-	VMASKMOVPS   (SI)(DX*1), Y6, Y5
-	VADDPS       Y5, Y11, Y11
-	VADDPS       Y5, Y12, Y12
-	VADDPS       Y5, Y13, Y13
-	VADDPS       Y5, Y14, Y5
-	MOVQ         128(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif13
-	MOVQ         136(AX), SI
-	IMULQ        CX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         256(AX), DI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPS       Y7, Y11, Y11
-	CMPQ         BX, $+1
-	JLE          endif14
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPS       Y7, Y12, Y12
-	CMPQ         BX, $+2
-	JLE          endif15
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPS       Y7, Y13, Y13
-	CMPQ         BX, $+3
-	JLE          endif16
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPS       Y7, Y5, Y5
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
-	VMAXPS       Y11, Y7, Y11
-	VMINPS       Y11, Y8, Y11
-	VMAXPS       Y12, Y7, Y12
-	VMINPS       Y12, Y8, Y12
-	VMAXPS       Y13, Y7, Y13
-	VMINPS       Y13, Y8, Y13
-	VMAXPS       Y5, Y7, Y5
-	VMINPS       Y5, Y8, Y5
-
-endif17:
-	MOVQ       72(AX), SI
-	IMULQ      CX, SI
-	MOVQ       64(AX), DI
-	ADDQ       DI, SI
-	ADDQ       DX, SI
-	MOVQ       248(AX), DX
-	VMASKMOVPS Y11, Y6, (SI)
-	CMPQ       BX, $+1
-	JLE        endif18
-	ADDQ       DX, SI
-	VMASKMOVPS Y12, Y6, (SI)
-	CMPQ       BX, $+2
-	JLE        endif19
-	ADDQ       DX, SI
-	VMASKMOVPS Y13, Y6, (SI)
-	CMPQ       BX, $+3
-	JLE        endif20
-	ADDQ       DX, SI
-	VMASKMOVPS Y5, Y6, (SI)
-
-endif20:
-endif19:
-endif18:
-endif12:
-	ADDQ   $+1, CX
-	MOVQ   (AX), DX
-	CMPQ   CX, DX
-	JLT    loop1
-	VCMPPS $0x04, Y4, Y4, Y4
-	VPTEST Y4, Y4
-	JEQ    endif21
-	MOVQ   $+1, BX
-	MOVQ   BX, 272(AX)
-
-endif21:
-	VZEROUPPER
-	RET
+DATA bits_bf94c000<>+0(SB)/4, $0xbf94c000
+GLOBL bits_bf94c000<>(SB), RODATA|NOPTR, $4
 
 // func depthwiseF32AVX512(a *SlideArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12928,56 +14369,576 @@ endif215:
 	VZEROUPPER
 	RET
 
-// func winograd1InputF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd1InputF32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_40100000<>+0(SB), Z0
-	VBROADCASTSS bits_3f200000<>+0(SB), Z1
-	VBROADCASTSS bits_3ec80000<>+0(SB), Z2
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z3
+// func transformWeightsF32AVX512(a *TransformArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·transformWeightsF32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_3fc00000<>+0(SB), Z0
+	VBROADCASTSS bits_3df4c401<>+0(SB), Z1
+	VBROADCASTSS bits_bfc00000<>+0(SB), Z2
+	VBROADCASTSS bits_3f200000<>+0(SB), Z3
+	VBROADCASTSS bits_bf303b34<>+0(SB), Z4
+	VBROADCASTSS bits_bf200000<>+0(SB), Z5
+	VBROADCASTSS bits_3f91a2b4<>+0(SB), Z6
+	VBROADCASTSS bits_3e379301<>+0(SB), Z7
+	VBROADCASTSS bits_be379301<>+0(SB), Z8
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Z9
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Z10
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VFMADD213PS Z11, Z0, Z14
+	VMULPS      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VFMADD213PS Z11, Z2, Z15
+	VMULPS      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VFMADD213PS Z11, Z3, Z16
+	VMULPS      Z4, Z16, Z16
+	VFMADD231PS Z5, Z13, Z12
+	VFMADD213PS Z11, Z5, Z12
+	VMULPS      Z4, Z12, Z12
+	VMULPS      Z6, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z12, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z11, 2880(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop6
+	JMP         endif4
+
+endif5:
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Z11
+	VMOVUPS Z11, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
+
+endif8:
+loop10:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VMULPS      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VMULPS      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VMULPS      Z9, Z16, Z16
+	VFMADD231PS Z5, Z13, Z11
+	VMULPS      Z10, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z11, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z12, 2880(SI)
+	VMOVUPS     Z12, 3456(SI)
+	VMOVUPS     Z12, 4032(SI)
+	VMOVUPS     Z12, 4608(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop10
+
+endif7:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif12
+
+loop13:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VFMADD213PS Z11, Z0, Z14
+	VMULPS      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VFMADD213PS Z11, Z2, Z15
+	VMULPS      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VFMADD213PS Z11, Z3, Z16
+	VMULPS      Z4, Z16, Z16
+	VFMADD231PS Z5, Z13, Z12
+	VFMADD213PS Z11, Z5, Z12
+	VMULPS      Z4, Z12, Z12
+	VMULPS      Z6, Z11, Z11
+	MOVQ        DX, R10
+	VMOVUPS     Z14, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z15, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z16, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z11, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+576, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop13
+	JMP         endif11
+
+endif12:
+	CMPQ R10, $+0
+	JNE  endif15
+
+loop16:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop16
+	JMP     endif14
+
+endif15:
+loop17:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VMULPS      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VMULPS      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VMULPS      Z9, Z16, Z16
+	VFMADD231PS Z5, Z13, Z11
+	VMULPS      Z10, Z11, Z11
+	MOVQ        DX, R10
+	VMOVUPS     Z14, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z15, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z16, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z11, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+576, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop17
+
+endif14:
+endif11:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+16
+	JGE  loop2
+
+endif3:
+	MOVQ  8(AX), DX
+	MOVQ  CX, SI
+	SARQ  $0x02, SI
+	SUBQ  SI, DX
+	CMPQ  DX, $+0
+	JLE   endif18
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif20
+
+loop21:
+	MOVQ        DX, R10
+	VMOVDQU32.Z (R10), K1, Z11
+	ADDQ        R8, R10
+	VMOVDQU32.Z (R10), K1, Z12
+	ADDQ        R8, R10
+	VMOVDQU32.Z (R10), K1, Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VFMADD213PS Z11, Z0, Z14
+	VMULPS      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VFMADD213PS Z11, Z2, Z15
+	VMULPS      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VFMADD213PS Z11, Z3, Z16
+	VMULPS      Z4, Z16, Z16
+	VFMADD231PS Z5, Z13, Z12
+	VFMADD213PS Z11, Z5, Z12
+	VMULPS      Z4, Z12, Z12
+	VMULPS      Z6, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z12, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z11, 2880(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop21
+	JMP         endif19
+
+endif20:
+	CMPQ R10, $+0
+	JNE  endif23
+
+loop24:
+	VMOVDQU32.Z (DX), K1, Z11
+	VMOVUPS     Z11, (SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop24
+	JMP         endif22
+
+endif23:
+loop25:
+	MOVQ        DX, R10
+	VMOVDQU32.Z (R10), K1, Z11
+	ADDQ        R8, R10
+	VMOVDQU32.Z (R10), K1, Z12
+	ADDQ        R8, R10
+	VMOVDQU32.Z (R10), K1, Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VMULPS      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VMULPS      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VMULPS      Z9, Z16, Z16
+	VFMADD231PS Z5, Z13, Z11
+	VMULPS      Z10, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z11, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z12, 2880(SI)
+	VMOVUPS     Z12, 3456(SI)
+	VMOVUPS     Z12, 4032(SI)
+	VMOVUPS     Z12, 4608(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop25
+
+endif22:
+endif19:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif27
+
+loop28:
+	VMOVUPS     (DI), Z11
+	VMOVUPS     64(DI), Z12
+	VMOVUPS     128(DI), Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VFMADD213PS Z11, Z0, Z14
+	VMULPS      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VFMADD213PS Z11, Z2, Z15
+	VMULPS      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VFMADD213PS Z11, Z3, Z16
+	VMULPS      Z4, Z16, Z16
+	VFMADD231PS Z5, Z13, Z12
+	VFMADD213PS Z11, Z5, Z12
+	VMULPS      Z4, Z12, Z12
+	VMULPS      Z6, Z11, Z11
+	MOVQ        DX, R9
+	VMOVUPS     Z14, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z15, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z16, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z13, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z11, (R9)
+	ADDQ        SI, DX
+	ADDQ        $+576, DI
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop28
+	JMP         endif26
+
+endif27:
+	CMPQ R9, $+0
+	JNE  endif30
+
+loop31:
+	VMOVUPS (DI), Z11
+	VMOVUPS Z11, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+576, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop31
+	JMP     endif29
+
+endif30:
+loop32:
+	VMOVUPS     (DI), Z11
+	VMOVUPS     64(DI), Z12
+	VMOVUPS     128(DI), Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PS Z0, Z13, Z14
+	VMULPS      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PS Z2, Z13, Z15
+	VMULPS      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PS Z3, Z13, Z16
+	VMULPS      Z9, Z16, Z16
+	VFMADD231PS Z5, Z13, Z11
+	VMULPS      Z10, Z11, Z11
+	MOVQ        DX, R9
+	VMOVUPS     Z14, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z15, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z16, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z11, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z13, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        SI, DX
+	ADDQ        $+576, DI
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop32
+
+endif29:
+endif26:
+endif18:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func transformInputF32AVX512(a *TransformArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·transformInputF32AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_3ec80000<>+0(SB), Z0
+	VBROADCASTSS bits_3fc00000<>+0(SB), Z1
+	VBROADCASTSS bits_40100000<>+0(SB), Z2
+	VBROADCASTSS bits_3f200000<>+0(SB), Z3
 	VBROADCASTSS bits_40290000<>+0(SB), Z4
 	VBROADCASTSS bits_3f610000<>+0(SB), Z5
 	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
+	JLT     endif3
 	PCALIGN $0x40
 
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Z6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z10
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z11
+loop2:
+	MOVQ  344(AX), DX
+	IMULQ BX, DX
+	MOVQ  336(AX), SI
+	ADDQ  SI, DX
+	MOVQ  32(AX), SI
+	IMULQ BX, SI
+	MOVQ  24(AX), DI
+	ADDQ  DI, SI
+	ADDQ  CX, SI
+	MOVQ  240(AX), DI
+	ADDQ  DI, SI
+	MOVQ  248(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
+	MOVQ  264(AX), R11
+	CMPQ  R11, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif9
+	VMOVUPS (R11), Z6
+
+endif9:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif10
+	VMOVUPS (R11), Z7
+
+endif10:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif11
+	VMOVUPS (R11), Z8
+
+endif11:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif12
+	VMOVUPS (R11), Z9
+
+endif12:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+16, R12
+	JEQ     endif13
+	VMOVUPS (R11), Z10
+
+endif13:
+	ADDQ    R9, R11
+	VXORPS  X11, X11, X11
+	TESTQ   $+32, R12
+	JEQ     endif14
+	VMOVUPS (R11), Z11
+
+endif14:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PS Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -12996,537 +14957,132 @@ loop3:
 	VFMADD231PS  Z5, Z7, Z11
 	VFNMADD231PS Z4, Z8, Z10
 	VFMADD231PS  Z5, Z6, Z10
-	MOVQ         R8, R12
-	VMOVUPS      Z14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z13, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z16, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z15, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z11, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z10, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
-	VZEROUPPER
-	RET
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z13, 576(DI)
+	VMOVUPS      Z16, 1152(DI)
+	VMOVUPS      Z15, 1728(DI)
+	VMOVUPS      Z11, 2304(DI)
+	VMOVUPS      Z10, 2880(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop6
+	JMP          endif4
 
-// func winograd1WeightF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd1WeightF32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f200000<>+0(SB), Z0
-	VBROADCASTSS bits_bf303b34<>+0(SB), Z1
-	VBROADCASTSS bits_bf200000<>+0(SB), Z2
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z3
-	VBROADCASTSS bits_3df4c401<>+0(SB), Z4
-	VBROADCASTSS bits_bfc00000<>+0(SB), Z5
-	VBROADCASTSS bits_3f91a2b4<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	VMOVAPS     Z8, Z10
-	VFMADD231PS Z0, Z9, Z10
-	VFMADD213PS Z7, Z0, Z10
-	VMULPS      Z1, Z10, Z10
-	VMOVAPS     Z8, Z11
-	VFMADD231PS Z2, Z9, Z11
-	VFMADD213PS Z7, Z2, Z11
-	VMULPS      Z1, Z11, Z11
-	VMOVAPS     Z8, Z12
-	VFMADD231PS Z3, Z9, Z12
-	VFMADD213PS Z7, Z3, Z12
-	VMULPS      Z4, Z12, Z12
-	VFMADD231PS Z5, Z9, Z8
-	VFMADD213PS Z7, Z5, Z8
-	VMULPS      Z4, Z8, Z8
-	VMULPS      Z6, Z7, Z7
-	MOVQ        R8, R12
-	VMOVUPS     Z10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z7, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-// func winograd1OutputF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd1OutputF32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z0
-	VBROADCASTSS bits_3f200000<>+0(SB), Z1
-	VBROADCASTSS bits_40100000<>+0(SB), Z2
-	VBROADCASTSS bits_3ec80000<>+0(SB), Z3
-	VBROADCASTSS bits_40580000<>+0(SB), Z4
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z11
-	VADDPS      Z7, Z6, Z12
-	VSUBPS      Z7, Z6, Z7
-	VADDPS      Z9, Z8, Z6
-	VSUBPS      Z9, Z8, Z9
-	VADDPS      Z6, Z12, Z8
-	VADDPS      Z11, Z8, Z11
-	VMULPS      Z0, Z9, Z8
-	VFMADD231PS Z1, Z7, Z8
-	VMULPS      Z2, Z6, Z6
-	VFMADD231PS Z3, Z12, Z6
-	VFMADD231PS Z4, Z9, Z10
-	VFMADD231PS Z5, Z7, Z10
-	MOVQ        R8, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z6, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z10, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-// func winograd1FinishF32AVX512(a *FinishArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·winograd1FinishF32AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z1
-	VBROADCASTSS bits_3f200000<>+0(SB), Z2
-	VBROADCASTSS bits_40100000<>+0(SB), Z3
-	VBROADCASTSS bits_3ec80000<>+0(SB), Z4
-	VBROADCASTSS bits_40580000<>+0(SB), Z5
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	VMOVAPS      Z0, Z7
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x02, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+16
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z12
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z13
-	VADDPS      Z9, Z8, Z14
-	VSUBPS      Z9, Z8, Z9
-	VADDPS      Z11, Z10, Z8
-	VSUBPS      Z11, Z10, Z11
-	VADDPS      Z8, Z14, Z10
-	VADDPS      Z13, Z10, Z13
-	VMULPS      Z1, Z11, Z10
-	VFMADD231PS Z2, Z9, Z10
-	VMULPS      Z3, Z8, Z8
-	VFMADD231PS Z4, Z14, Z8
-	VFMADD231PS Z5, Z11, Z12
-	VFMADD231PS Z6, Z9, Z12
-	VADDPS      Z10, Z13, Z9
-	VADDPS      Z12, Z8, Z11
-	VADDPS      Z11, Z9, Z11
-	VFMADD231PS Z0, Z11, Z7
-	MOVQ        104(AX), SI
-	VMOVUPS     (SI)(DX*1), Z9
-	VADDPS      Z9, Z13, Z13
-	VADDPS      Z9, Z10, Z10
-	VADDPS      Z9, Z8, Z8
-	VADDPS      Z9, Z12, Z9
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif4
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVUPS     (SI), Z11
-	VADDPS      Z11, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	VADDPS      Z11, Z10, Z10
-	CMPQ        BX, $+2
-	JLE         endif6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	VADDPS      Z11, Z8, Z8
-	CMPQ        BX, $+3
-	JLE         endif7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	VADDPS      Z11, Z9, Z9
-
-endif7:
-endif6:
 endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
-	VMAXPS       Z13, Z11, Z13
-	VMINPS       Z13, Z12, Z13
-	VMAXPS       Z10, Z11, Z10
-	VMINPS       Z10, Z12, Z10
-	VMAXPS       Z8, Z11, Z8
-	VMINPS       Z8, Z12, Z8
-	VMAXPS       Z9, Z11, Z9
-	VMINPS       Z9, Z12, Z9
+	CMPQ R11, $+0
+	JNE  endif16
 
-endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Z13, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Z10, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Z8, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Z9, (SI)
+loop17:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely18
 
-endif11:
-endif10:
-endif9:
-	ADDQ $+64, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x02, DI
-	SUBQ DI, SI
-	CMPQ SI, $+16
-	JGE  loop2
-
-endif3:
-	MOVQ        8(AX), SI
-	MOVQ        DX, DI
-	SARQ        $0x02, DI
-	SUBQ        DI, SI
-	CMPQ        SI, $+0
-	JLE         endif12
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVDQU32.Z (SI), K1, Z8
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z9
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z10
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z11
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z12
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z13
-	VADDPS      Z9, Z8, Z14
-	VSUBPS      Z9, Z8, Z9
-	VADDPS      Z11, Z10, Z8
-	VSUBPS      Z11, Z10, Z11
-	VADDPS      Z8, Z14, Z10
-	VADDPS      Z13, Z10, Z13
-	VMULPS      Z1, Z11, Z10
-	VFMADD231PS Z2, Z9, Z10
-	VMULPS      Z3, Z8, Z8
-	VFMADD231PS Z4, Z14, Z8
-	VFMADD231PS Z5, Z11, Z12
-	VFMADD231PS Z6, Z9, Z12
-	VADDPS      Z10, Z13, Z9
-	VADDPS      Z12, Z8, Z11
-	VADDPS      Z11, Z9, Z11
-	VFMADD231PS Z0, Z11, Z7
-	MOVQ        104(AX), SI
-	VMOVDQU32.Z (SI)(DX*1), K1, Z9
-	VADDPS      Z9, Z13, Z13
-	VADDPS      Z9, Z10, Z10
-	VADDPS      Z9, Z8, Z8
-	VADDPS      Z9, Z12, Z9
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif13
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVDQU32.Z (SI), K1, Z11
-	VADDPS      Z11, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif14
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z11
-	VADDPS      Z11, Z10, Z10
-	CMPQ        BX, $+2
-	JLE         endif15
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z11
-	VADDPS      Z11, Z8, Z8
-	CMPQ        BX, $+3
-	JLE         endif16
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z11
-	VADDPS      Z11, Z9, Z9
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VBROADCASTSS 152(AX), Z11
-	VBROADCASTSS 156(AX), Z12
-	VMAXPS       Z13, Z11, Z13
-	VMINPS       Z13, Z12, Z13
-	VMAXPS       Z10, Z11, Z10
-	VMINPS       Z10, Z12, Z10
-	VMAXPS       Z8, Z11, Z8
-	VMINPS       Z8, Z12, Z8
-	VMAXPS       Z9, Z11, Z9
-	VMINPS       Z9, Z12, Z9
-
-endif17:
-	MOVQ      72(AX), SI
-	IMULQ     CX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
-	ADDQ      DX, SI
-	MOVQ      248(AX), DX
-	VMOVDQU32 Z13, K1, (SI)
-	CMPQ      BX, $+1
-	JLE       endif18
-	ADDQ      DX, SI
-	VMOVDQU32 Z10, K1, (SI)
-	CMPQ      BX, $+2
-	JLE       endif19
-	ADDQ      DX, SI
-	VMOVDQU32 Z8, K1, (SI)
-	CMPQ      BX, $+3
-	JLE       endif20
-	ADDQ      DX, SI
-	VMOVDQU32 Z9, K1, (SI)
+endif19:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R9
+	JEQ     endif20
+	VMOVUPS (SI), Z6
 
 endif20:
-endif19:
-endif18:
-endif12:
-	ADDQ     $+1, CX
-	MOVQ     (AX), DX
-	CMPQ     CX, DX
-	JLT      loop1
-	VCMPPS   $0x04, Z7, Z7, K1
-	KORTESTW K1, K1
-	JEQ      endif21
-	MOVQ     $+1, BX
-	MOVQ     BX, 272(AX)
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop17
+	JMP     endif15
 
-endif21:
-	VZEROUPPER
-	RET
+endif16:
+	CMPQ R11, $+3
+	JNE  endif22
 
-// func winograd2InputF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd2InputF32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_40100000<>+0(SB), Z0
-	VBROADCASTSS bits_3f200000<>+0(SB), Z1
-	VBROADCASTSS bits_3ec80000<>+0(SB), Z2
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z3
-	VBROADCASTSS bits_40290000<>+0(SB), Z4
-	VBROADCASTSS bits_3f610000<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+loop23:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely24
 
-loop1:
-	MOVQ $+0, SI
+endif25:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif26
+	VMOVUPS (R11), Z6
 
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
+endif26:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif27
+	VMOVUPS (R11), Z7
 
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Z6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z10
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z11
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z12
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z13
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z14
+endif27:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif28
+	VMOVUPS (R11), Z8
+
+endif28:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif29
+	VMOVUPS (R11), Z9
+
+endif29:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+16, R12
+	JEQ     endif30
+	VMOVUPS (R11), Z10
+
+endif30:
+	ADDQ    R9, R11
+	VXORPS  X11, X11, X11
+	TESTQ   $+32, R12
+	JEQ     endif31
+	VMOVUPS (R11), Z11
+
+endif31:
+	ADDQ    R9, R11
+	VXORPS  X12, X12, X12
+	TESTQ   $+64, R12
+	JEQ     endif32
+	VMOVUPS (R11), Z12
+
+endif32:
+	ADDQ    R9, R11
+	VXORPS  X13, X13, X13
+	TESTQ   $+128, R12
+	JEQ     endif33
+	VMOVUPS (R11), Z13
+
+endif33:
+	ADDQ    R9, R11
+	VXORPS  X14, X14, X14
+	TESTQ   $+256, R12
+	JEQ     endif34
+	VMOVUPS (R11), Z14
+
+endif34:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PS Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -13542,224 +15098,765 @@ loop3:
 	VFNMADD231PS Z3, Z15, Z12
 	VFNMADD231PS Z4, Z10, Z14
 	VFMADD231PS  Z5, Z6, Z14
-	MOVQ         R8, R12
-	VMOVUPS      Z17, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z16, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z8, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z12, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z7, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z9, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z11, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z13, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
+	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z16, 576(DI)
+	VMOVUPS      Z8, 1152(DI)
+	VMOVUPS      Z12, 1728(DI)
+	VMOVUPS      Z14, 2304(DI)
+	VMOVUPS      Z7, 2880(DI)
+	VMOVUPS      Z9, 3456(DI)
+	VMOVUPS      Z11, 4032(DI)
+	VMOVUPS      Z13, 4608(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop23
+	JMP          endif21
+
+endif22:
+loop35:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely36
+
+endif37:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif38
+	VMOVUPS (R11), Z6
+
+endif38:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif39
+	VMOVUPS (R11), Z7
+
+endif39:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif40
+	VMOVUPS (R11), Z8
+
+endif40:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif41
+	VMOVUPS (R11), Z9
+
+endif41:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PS Z3, Z7, Z11
+	VFNMADD231PS Z0, Z7, Z9
+	VFNMADD231PS Z0, Z6, Z8
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 576(DI)
+	VMOVUPS      Z9, 1152(DI)
+	VMOVUPS      Z8, 1728(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop35
+
+endif21:
+endif15:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif43
+
+loop44:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVUPS      256(R8), Z10
+	VMOVUPS      320(R8), Z11
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS Z0, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD231PS Z0, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VFNMADD231PS Z1, Z12, Z13
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS Z2, Z7, Z12
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z2, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z3, Z12, Z16
+	VFNMADD231PS Z3, Z12, Z15
+	VFNMADD231PS Z4, Z9, Z11
+	VFMADD231PS  Z5, Z7, Z11
+	VFNMADD231PS Z4, Z8, Z10
+	VFMADD231PS  Z5, Z6, Z10
+	MOVQ         DX, R10
+	VMOVUPS      Z14, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z13, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z16, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z15, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop44
+	JMP          endif42
+
+endif43:
+	CMPQ R10, $+0
+	JNE  endif46
+
+loop47:
+	VMOVUPS (R8), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop47
+	JMP     endif45
+
+endif46:
+	CMPQ R10, $+3
+	JNE  endif49
+
+loop50:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVUPS      256(R8), Z10
+	VMOVUPS      320(R8), Z11
+	VMOVUPS      384(R8), Z12
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      512(R8), Z14
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z0, Z6, Z15
+	VMOVAPS      Z12, Z16
+	VFNMADD231PS Z0, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VFNMADD231PS Z1, Z15, Z16
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z2, Z6, Z15
+	VFNMADD231PS Z2, Z8, Z12
+	VMOVAPS      Z12, Z8
+	VFMADD231PS  Z3, Z15, Z8
+	VFNMADD231PS Z3, Z15, Z12
+	VFNMADD231PS Z4, Z10, Z14
+	VFMADD231PS  Z5, Z6, Z14
+	MOVQ         DX, R10
+	VMOVUPS      Z17, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z16, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z14, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z13, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop50
+	JMP          endif48
+
+endif49:
+loop51:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PS Z3, Z7, Z11
+	VFNMADD231PS Z0, Z7, Z9
+	VFNMADD231PS Z0, Z6, Z8
+	MOVQ         DX, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop51
+
+endif48:
+endif45:
+endif42:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+16
+	JGE  loop2
+
+endif3:
+	MOVQ  8(AX), DX
+	MOVQ  CX, SI
+	SARQ  $0x02, SI
+	SUBQ  SI, DX
+	CMPQ  DX, $+0
+	JLE   endif52
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  344(AX), DX
+	IMULQ BX, DX
+	MOVQ  336(AX), SI
+	ADDQ  SI, DX
+	MOVQ  32(AX), SI
+	IMULQ BX, SI
+	MOVQ  24(AX), DI
+	ADDQ  DI, SI
+	ADDQ  CX, SI
+	MOVQ  240(AX), DI
+	ADDQ  DI, SI
+	MOVQ  248(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
+	MOVQ  264(AX), R11
+	CMPQ  R11, $+2
+	JNE   endif54
+
+loop55:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif58
+	VMOVDQU32.Z (R11), K1, Z6
+
+endif58:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif59
+	VMOVDQU32.Z (R11), K1, Z7
+
+endif59:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif60
+	VMOVDQU32.Z (R11), K1, Z8
+
+endif60:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif61
+	VMOVDQU32.Z (R11), K1, Z9
+
+endif61:
+	ADDQ        R9, R11
+	VXORPS      X10, X10, X10
+	TESTQ       $+16, R12
+	JEQ         endif62
+	VMOVDQU32.Z (R11), K1, Z10
+
+endif62:
+	ADDQ        R9, R11
+	VXORPS      X11, X11, X11
+	TESTQ       $+32, R12
+	JEQ         endif63
+	VMOVDQU32.Z (R11), K1, Z11
+
+endif63:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS Z0, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD231PS Z0, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VFNMADD231PS Z1, Z12, Z13
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS Z2, Z7, Z12
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z2, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z3, Z12, Z16
+	VFNMADD231PS Z3, Z12, Z15
+	VFNMADD231PS Z4, Z9, Z11
+	VFMADD231PS  Z5, Z7, Z11
+	VFNMADD231PS Z4, Z8, Z10
+	VFMADD231PS  Z5, Z6, Z10
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z13, 576(DI)
+	VMOVUPS      Z16, 1152(DI)
+	VMOVUPS      Z15, 1728(DI)
+	VMOVUPS      Z11, 2304(DI)
+	VMOVUPS      Z10, 2880(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop55
+	JMP          endif53
+
+endif54:
+	CMPQ R11, $+0
+	JNE  endif65
+
+loop66:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely67
+
+endif68:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R9
+	JEQ         endif69
+	VMOVDQU32.Z (SI), K1, Z6
+
+endif69:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop66
+	JMP     endif64
+
+endif65:
+	CMPQ R11, $+3
+	JNE  endif71
+
+loop72:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely73
+
+endif74:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif75
+	VMOVDQU32.Z (R11), K1, Z6
+
+endif75:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif76
+	VMOVDQU32.Z (R11), K1, Z7
+
+endif76:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif77
+	VMOVDQU32.Z (R11), K1, Z8
+
+endif77:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif78
+	VMOVDQU32.Z (R11), K1, Z9
+
+endif78:
+	ADDQ        R9, R11
+	VXORPS      X10, X10, X10
+	TESTQ       $+16, R12
+	JEQ         endif79
+	VMOVDQU32.Z (R11), K1, Z10
+
+endif79:
+	ADDQ        R9, R11
+	VXORPS      X11, X11, X11
+	TESTQ       $+32, R12
+	JEQ         endif80
+	VMOVDQU32.Z (R11), K1, Z11
+
+endif80:
+	ADDQ        R9, R11
+	VXORPS      X12, X12, X12
+	TESTQ       $+64, R12
+	JEQ         endif81
+	VMOVDQU32.Z (R11), K1, Z12
+
+endif81:
+	ADDQ        R9, R11
+	VXORPS      X13, X13, X13
+	TESTQ       $+128, R12
+	JEQ         endif82
+	VMOVDQU32.Z (R11), K1, Z13
+
+endif82:
+	ADDQ        R9, R11
+	VXORPS      X14, X14, X14
+	TESTQ       $+256, R12
+	JEQ         endif83
+	VMOVDQU32.Z (R11), K1, Z14
+
+endif83:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z0, Z6, Z15
+	VMOVAPS      Z12, Z16
+	VFNMADD231PS Z0, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VFNMADD231PS Z1, Z15, Z16
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z2, Z6, Z15
+	VFNMADD231PS Z2, Z8, Z12
+	VMOVAPS      Z12, Z8
+	VFMADD231PS  Z3, Z15, Z8
+	VFNMADD231PS Z3, Z15, Z12
+	VFNMADD231PS Z4, Z10, Z14
+	VFMADD231PS  Z5, Z6, Z14
+	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z16, 576(DI)
+	VMOVUPS      Z8, 1152(DI)
+	VMOVUPS      Z12, 1728(DI)
+	VMOVUPS      Z14, 2304(DI)
+	VMOVUPS      Z7, 2880(DI)
+	VMOVUPS      Z9, 3456(DI)
+	VMOVUPS      Z11, 4032(DI)
+	VMOVUPS      Z13, 4608(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop72
+	JMP          endif70
+
+endif71:
+loop84:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely85
+
+endif86:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif87
+	VMOVDQU32.Z (R11), K1, Z6
+
+endif87:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif88
+	VMOVDQU32.Z (R11), K1, Z7
+
+endif88:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif89
+	VMOVDQU32.Z (R11), K1, Z8
+
+endif89:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif90
+	VMOVDQU32.Z (R11), K1, Z9
+
+endif90:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PS Z3, Z7, Z11
+	VFNMADD231PS Z0, Z7, Z9
+	VFNMADD231PS Z0, Z6, Z8
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 576(DI)
+	VMOVUPS      Z9, 1152(DI)
+	VMOVUPS      Z8, 1728(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop84
+
+endif70:
+endif64:
+endif53:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif92
+
+loop93:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      256(DI), Z10
+	VMOVUPS      320(DI), Z11
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS Z0, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD231PS Z0, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PS  Z1, Z12, Z14
+	VFNMADD231PS Z1, Z12, Z13
+	VMOVAPS      Z9, Z12
+	VFNMADD231PS Z2, Z7, Z12
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z2, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z3, Z12, Z16
+	VFNMADD231PS Z3, Z12, Z15
+	VFNMADD231PS Z4, Z9, Z11
+	VFMADD231PS  Z5, Z7, Z11
+	VFNMADD231PS Z4, Z8, Z10
+	VFMADD231PS  Z5, Z6, Z10
+	MOVQ         DX, R9
+	VMOVUPS      Z14, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z13, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z16, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z15, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z10, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop93
+	JMP          endif91
+
+endif92:
+	CMPQ R9, $+0
+	JNE  endif95
+
+loop96:
+	VMOVUPS (DI), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+576, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop96
+	JMP     endif94
+
+endif95:
+	CMPQ R9, $+3
+	JNE  endif98
+
+loop99:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      256(DI), Z10
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      384(DI), Z12
+	VMOVUPS      448(DI), Z13
+	VMOVUPS      512(DI), Z14
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z0, Z6, Z15
+	VMOVAPS      Z12, Z16
+	VFNMADD231PS Z0, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PS  Z1, Z15, Z17
+	VFNMADD231PS Z1, Z15, Z16
+	VMOVAPS      Z10, Z15
+	VFNMADD231PS Z2, Z6, Z15
+	VFNMADD231PS Z2, Z8, Z12
+	VMOVAPS      Z12, Z8
+	VFMADD231PS  Z3, Z15, Z8
+	VFNMADD231PS Z3, Z15, Z12
+	VFNMADD231PS Z4, Z10, Z14
+	VFMADD231PS  Z5, Z6, Z14
+	MOVQ         DX, R9
+	VMOVUPS      Z17, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z16, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z8, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z14, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z13, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop99
+	JMP          endif97
+
+endif98:
+loop100:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PS Z3, Z7, Z11
+	VFNMADD231PS Z0, Z7, Z9
+	VFNMADD231PS Z0, Z6, Z8
+	MOVQ         DX, R9
+	VMOVUPS      Z10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z8, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop100
+
+endif97:
+endif94:
+endif91:
+endif52:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-// func winograd2WeightF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd2WeightF32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3f200000<>+0(SB), Z0
-	VBROADCASTSS bits_bedc4a01<>+0(SB), Z1
-	VBROADCASTSS bits_bf200000<>+0(SB), Z2
-	VBROADCASTSS bits_3edc4a01<>+0(SB), Z3
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z4
-	VBROADCASTSS bits_3e379301<>+0(SB), Z5
-	VBROADCASTSS bits_bfc00000<>+0(SB), Z6
-	VBROADCASTSS bits_be379301<>+0(SB), Z7
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+rarely7:
+	MOVQ $+0, R12
+	JMP  endif8
 
-loop1:
-	MOVQ $+0, SI
+rarely18:
+	MOVQ $+0, R9
+	JMP  endif19
 
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
+rarely24:
+	MOVQ $+0, R12
+	JMP  endif25
 
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
-	VMOVAPS     Z8, Z11
-	VFMADD231PS Z0, Z10, Z11
-	VMULPS      Z1, Z11, Z11
-	VMOVAPS     Z8, Z12
-	VFMADD231PS Z2, Z10, Z12
-	VMULPS      Z3, Z12, Z12
-	VMOVAPS     Z8, Z13
-	VFMADD231PS Z4, Z10, Z13
-	VMULPS      Z5, Z13, Z13
-	VFMADD231PS Z6, Z10, Z8
-	VMULPS      Z7, Z8, Z8
-	MOVQ        R8, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
+rarely36:
+	MOVQ $+0, R12
+	JMP  endif37
 
-// func winograd2OutputF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd2OutputF32AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_3fc00000<>+0(SB), Z0
-	VBROADCASTSS bits_3f200000<>+0(SB), Z1
-	VBROADCASTSS bits_40100000<>+0(SB), Z2
-	VBROADCASTSS bits_3ec80000<>+0(SB), Z3
-	VBROADCASTSS bits_40580000<>+0(SB), Z4
-	VBROADCASTSS bits_3e7a0000<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+rarely56:
+	MOVQ $+0, R12
+	JMP  endif57
 
-loop1:
-	MOVQ $+0, SI
+rarely67:
+	MOVQ $+0, R9
+	JMP  endif68
 
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
+rarely73:
+	MOVQ $+0, R12
+	JMP  endif74
 
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z11
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z12
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z13
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z14
-	VADDPS      Z7, Z6, Z15
-	VSUBPS      Z7, Z6, Z7
-	VADDPS      Z9, Z8, Z6
-	VSUBPS      Z9, Z8, Z9
-	VADDPS      Z14, Z10, Z14
-	VADDPS      Z6, Z15, Z8
-	VADDPS      Z11, Z8, Z11
-	VFMADD231PS Z0, Z9, Z12
-	VFMADD231PS Z1, Z7, Z12
-	VFMADD231PS Z2, Z6, Z13
-	VFMADD231PS Z3, Z15, Z13
-	VFMADD231PS Z4, Z9, Z14
-	VFMADD231PS Z5, Z7, Z14
-	MOVQ        R8, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z14, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
+rarely85:
+	MOVQ $+0, R12
+	JMP  endif86
 
-// func winograd2FinishF32AVX512(a *FinishArgs)
+// func transformOutputF32AVX512(a *TransformArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·winograd2FinishF32AVX512(SB), NOSPLIT, $0-8
+TEXT ·transformOutputF32AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_3fc00000<>+0(SB), Z1
 	VBROADCASTSS bits_3f200000<>+0(SB), Z2
@@ -13767,282 +15864,985 @@ TEXT ·winograd2FinishF32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3ec80000<>+0(SB), Z4
 	VBROADCASTSS bits_40580000<>+0(SB), Z5
 	VBROADCASTSS bits_3e7a0000<>+0(SB), Z6
+	VBROADCASTSS bits_bfee0000<>+0(SB), Z7
+	VBROADCASTSS bits_bf94c000<>+0(SB), Z8
 	MOVQ         a+0(FP), AX
-	VMOVAPS      Z0, Z7
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
+	VMOVAPS      Z0, Z9
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x02, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+16
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x02, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+16
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z12
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z13
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z14
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z15
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z16
-	VADDPS      Z9, Z8, Z17
-	VSUBPS      Z9, Z8, Z9
-	VADDPS      Z11, Z10, Z8
-	VSUBPS      Z11, Z10, Z11
-	VADDPS      Z16, Z12, Z16
-	VADDPS      Z8, Z17, Z10
-	VADDPS      Z13, Z10, Z13
-	VFMADD231PS Z1, Z11, Z14
-	VFMADD231PS Z2, Z9, Z14
-	VFMADD231PS Z3, Z8, Z15
-	VFMADD231PS Z4, Z17, Z15
-	VFMADD231PS Z5, Z11, Z16
-	VFMADD231PS Z6, Z9, Z16
-	VADDPS      Z14, Z13, Z8
-	VADDPS      Z16, Z15, Z9
-	VADDPS      Z9, Z8, Z9
-	VFMADD231PS Z0, Z9, Z7
-	MOVQ        104(AX), SI
-	VMOVUPS     (SI)(DX*1), Z8
-	VADDPS      Z8, Z13, Z13
-	VADDPS      Z8, Z14, Z14
-	VADDPS      Z8, Z15, Z15
-	VADDPS      Z8, Z16, Z8
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif4
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVUPS     (SI), Z9
-	VADDPS      Z9, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	VADDPS      Z9, Z14, Z14
-	CMPQ        BX, $+2
-	JLE         endif6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	VADDPS      Z9, Z15, Z15
-	CMPQ        BX, $+3
-	JLE         endif7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	VADDPS      Z9, Z8, Z8
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
 
-endif7:
-endif6:
+loop6:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	VADDPS      Z11, Z10, Z16
+	VSUBPS      Z11, Z10, Z11
+	VADDPS      Z13, Z12, Z10
+	VSUBPS      Z13, Z12, Z13
+	VADDPS      Z16, Z10, Z12
+	VADDPS      Z15, Z12, Z15
+	VMULPS      Z1, Z11, Z12
+	VFMADD231PS Z2, Z13, Z12
+	VMULPS      Z3, Z16, Z16
+	VFMADD231PS Z4, Z10, Z16
+	VFMADD231PS Z5, Z11, Z14
+	VFMADD231PS Z6, Z13, Z14
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z12, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z14, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop6
+	JMP         endif4
+
 endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VBROADCASTSS 152(AX), Z9
-	VBROADCASTSS 156(AX), Z10
-	VMAXPS       Z13, Z9, Z13
-	VMINPS       Z13, Z10, Z13
-	VMAXPS       Z14, Z9, Z14
-	VMINPS       Z14, Z10, Z14
-	VMAXPS       Z15, Z9, Z15
-	VMINPS       Z15, Z10, Z15
-	VMAXPS       Z8, Z9, Z8
-	VMINPS       Z8, Z10, Z8
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Z10
+	VMOVUPS Z10, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
 
 endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Z13, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Z14, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Z15, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Z8, (SI)
+	CMPQ R10, $+3
+	JNE  endif11
+
+loop12:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z16
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z17
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z18
+	VADDPS      Z11, Z10, Z19
+	VSUBPS      Z11, Z10, Z11
+	VADDPS      Z13, Z12, Z10
+	VSUBPS      Z13, Z12, Z13
+	VADDPS      Z18, Z14, Z18
+	VADDPS      Z19, Z10, Z12
+	VADDPS      Z15, Z12, Z15
+	VFMADD231PS Z1, Z11, Z16
+	VFMADD231PS Z2, Z13, Z16
+	VFMADD231PS Z3, Z19, Z17
+	VFMADD231PS Z4, Z10, Z17
+	VFMADD231PS Z5, Z11, Z18
+	VFMADD231PS Z6, Z13, Z18
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z16, 576(SI)
+	VMOVUPS     Z17, 1152(SI)
+	VMOVUPS     Z18, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop12
+	JMP         endif10
 
 endif11:
+loop13:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Z10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z13
+	VADDPS       Z11, Z10, Z14
+	VMULPS       Z7, Z14, Z14
+	VFNMADD231PS Z3, Z13, Z14
+	VSUBPS       Z11, Z10, Z11
+	VFMADD231PS  Z8, Z11, Z12
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z12, 576(SI)
+	ADDQ         DI, DX
+	ADDQ         $+64, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop13
+
 endif10:
-endif9:
-	ADDQ $+64, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x02, DI
-	SUBQ DI, SI
-	CMPQ SI, $+16
-	JGE  loop2
+endif7:
+endif4:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	ADDQ    CX, SI
+	MOVQ    360(AX), DI
+	MOVQ    344(AX), R8
+	IMULQ   BX, R8
+	MOVQ    336(AX), R9
+	ADDQ    R9, R8
+	SUBQ    R8, DI
+	MOVQ    104(AX), R8
+	VMOVUPS (R8)(CX*1), Z10
+	MOVQ    248(AX), R8
+	MOVQ    280(AX), R9
+	MOVQ    256(AX), R10
+	CMPQ    R10, $+2
+	JNE     endif15
 
-endif3:
-	MOVQ        8(AX), SI
-	MOVQ        DX, DI
-	SARQ        $0x02, DI
-	SUBQ        DI, SI
-	CMPQ        SI, $+0
-	JLE         endif12
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVDQU32.Z (SI), K1, Z8
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z9
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z10
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z11
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z12
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z13
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z14
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z15
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z16
-	VADDPS      Z9, Z8, Z17
-	VSUBPS      Z9, Z8, Z9
-	VADDPS      Z11, Z10, Z8
-	VSUBPS      Z11, Z10, Z11
-	VADDPS      Z16, Z12, Z16
-	VADDPS      Z8, Z17, Z10
-	VADDPS      Z13, Z10, Z13
-	VFMADD231PS Z1, Z11, Z14
-	VFMADD231PS Z2, Z9, Z14
-	VFMADD231PS Z3, Z8, Z15
-	VFMADD231PS Z4, Z17, Z15
-	VFMADD231PS Z5, Z11, Z16
-	VFMADD231PS Z6, Z9, Z16
-	VADDPS      Z14, Z13, Z8
-	VADDPS      Z16, Z15, Z9
-	VADDPS      Z9, Z8, Z9
-	VFMADD231PS Z0, Z9, Z7
-	MOVQ        104(AX), SI
-	VMOVDQU32.Z (SI)(DX*1), K1, Z8
-	VADDPS      Z8, Z13, Z13
-	VADDPS      Z8, Z14, Z14
-	VADDPS      Z8, Z15, Z15
-	VADDPS      Z8, Z16, Z8
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif13
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVDQU32.Z (SI), K1, Z9
-	VADDPS      Z9, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif14
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z9
-	VADDPS      Z9, Z14, Z14
-	CMPQ        BX, $+2
-	JLE         endif15
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z9
-	VADDPS      Z9, Z15, Z15
-	CMPQ        BX, $+3
-	JLE         endif16
-	ADDQ        DI, SI
-	VMOVDQU32.Z (SI), K1, Z9
-	VADDPS      Z9, Z8, Z8
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VBROADCASTSS 152(AX), Z9
-	VBROADCASTSS 156(AX), Z10
-	VMAXPS       Z13, Z9, Z13
-	VMINPS       Z13, Z10, Z13
-	VMAXPS       Z14, Z9, Z14
-	VMINPS       Z14, Z10, Z14
-	VMAXPS       Z15, Z9, Z15
-	VMINPS       Z15, Z10, Z15
-	VMAXPS       Z8, Z9, Z8
-	VMINPS       Z8, Z10, Z8
-
-endif17:
-	MOVQ      72(AX), SI
-	IMULQ     CX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
-	ADDQ      DX, SI
-	MOVQ      248(AX), DX
-	VMOVDQU32 Z13, K1, (SI)
-	CMPQ      BX, $+1
-	JLE       endif18
-	ADDQ      DX, SI
-	VMOVDQU32 Z14, K1, (SI)
-	CMPQ      BX, $+2
-	JLE       endif19
-	ADDQ      DX, SI
-	VMOVDQU32 Z15, K1, (SI)
-	CMPQ      BX, $+3
-	JLE       endif20
-	ADDQ      DX, SI
-	VMOVDQU32 Z8, K1, (SI)
+loop16:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVUPS     192(R8), Z14
+	VMOVUPS     256(R8), Z15
+	VMOVUPS     320(R8), Z16
+	VADDPS      Z12, Z11, Z17
+	VSUBPS      Z12, Z11, Z12
+	VADDPS      Z14, Z13, Z11
+	VSUBPS      Z14, Z13, Z14
+	VADDPS      Z17, Z11, Z13
+	VADDPS      Z16, Z13, Z16
+	VMULPS      Z1, Z12, Z13
+	VFMADD231PS Z2, Z14, Z13
+	VMULPS      Z3, Z17, Z17
+	VFMADD231PS Z4, Z11, Z17
+	VFMADD231PS Z5, Z12, Z15
+	VFMADD231PS Z6, Z14, Z15
+	VADDPS      Z13, Z16, Z11
+	VADDPS      Z17, Z11, Z11
+	VADDPS      Z15, Z11, Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z16, Z16
+	VADDPS      Z10, Z13, Z13
+	VADDPS      Z10, Z17, Z17
+	VADDPS      Z10, Z15, Z15
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif17
+	MOVQ        SI, R10
+	MOVQ        320(AX), R11
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif18
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z13, Z13
+	CMPQ        DI, $+2
+	JLE         endif19
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z17, Z17
+	CMPQ        DI, $+3
+	JLE         endif20
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z15, Z15
 
 endif20:
 endif19:
 endif18:
-endif12:
-	ADDQ     $+1, CX
-	MOVQ     (AX), DX
-	CMPQ     CX, DX
-	JLT      loop1
-	VCMPPS   $0x04, Z7, Z7, K1
-	KORTESTW K1, K1
-	JEQ      endif21
-	MOVQ     $+1, BX
-	MOVQ     BX, 272(AX)
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif17:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif21
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
+	VMAXPS       Z16, Z11, Z16
+	VMINPS       Z16, Z12, Z16
+	VMAXPS       Z13, Z11, Z13
+	VMINPS       Z13, Z12, Z13
+	VMAXPS       Z17, Z11, Z17
+	VMINPS       Z17, Z12, Z17
+	VMAXPS       Z15, Z11, Z15
+	VMINPS       Z15, Z12, Z15
 
 endif21:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Z16, (R10)
+	CMPQ    DI, $+1
+	JLE     endif22
+	ADDQ    R11, R10
+	VMOVUPS Z13, (R10)
+	CMPQ    DI, $+2
+	JLE     endif23
+	ADDQ    R11, R10
+	VMOVUPS Z17, (R10)
+	CMPQ    DI, $+3
+	JLE     endif24
+	ADDQ    R11, R10
+	VMOVUPS Z15, (R10)
+
+endif24:
+endif23:
+endif22:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+576, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop16
+	JMP  endif14
+
+endif15:
+	CMPQ R10, $+0
+	JNE  endif26
+
+loop27:
+	VMOVUPS     (R8), Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z11, Z11
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif28
+	VMOVUPS     (SI), Z12
+	VADDPS      Z12, Z11, Z11
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif28:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif29
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif29:
+	VMOVUPS Z11, (DX)
+	MOVQ    312(AX), DI
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop27
+	JMP     endif25
+
+endif26:
+	CMPQ R10, $+3
+	JNE  endif31
+
+loop32:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVUPS     192(R8), Z14
+	VMOVUPS     256(R8), Z15
+	VMOVUPS     320(R8), Z16
+	VMOVUPS     384(R8), Z17
+	VMOVUPS     448(R8), Z18
+	VMOVUPS     512(R8), Z19
+	VADDPS      Z12, Z11, Z20
+	VSUBPS      Z12, Z11, Z12
+	VADDPS      Z14, Z13, Z11
+	VSUBPS      Z14, Z13, Z14
+	VADDPS      Z19, Z15, Z19
+	VADDPS      Z20, Z11, Z13
+	VADDPS      Z16, Z13, Z16
+	VFMADD231PS Z1, Z12, Z17
+	VFMADD231PS Z2, Z14, Z17
+	VFMADD231PS Z3, Z20, Z18
+	VFMADD231PS Z4, Z11, Z18
+	VFMADD231PS Z5, Z12, Z19
+	VFMADD231PS Z6, Z14, Z19
+	VADDPS      Z17, Z16, Z11
+	VADDPS      Z18, Z11, Z11
+	VADDPS      Z19, Z11, Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z16, Z16
+	VADDPS      Z10, Z17, Z17
+	VADDPS      Z10, Z18, Z18
+	VADDPS      Z10, Z19, Z19
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif33
+	MOVQ        SI, R10
+	MOVQ        320(AX), R11
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif34
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z17, Z17
+	CMPQ        DI, $+2
+	JLE         endif35
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z18, Z18
+	CMPQ        DI, $+3
+	JLE         endif36
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPS      Z11, Z19, Z19
+
+endif36:
+endif35:
+endif34:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif33:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif37
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
+	VMAXPS       Z16, Z11, Z16
+	VMINPS       Z16, Z12, Z16
+	VMAXPS       Z17, Z11, Z17
+	VMINPS       Z17, Z12, Z17
+	VMAXPS       Z18, Z11, Z18
+	VMINPS       Z18, Z12, Z18
+	VMAXPS       Z19, Z11, Z19
+	VMINPS       Z19, Z12, Z19
+
+endif37:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Z16, (R10)
+	CMPQ    DI, $+1
+	JLE     endif38
+	ADDQ    R11, R10
+	VMOVUPS Z17, (R10)
+	CMPQ    DI, $+2
+	JLE     endif39
+	ADDQ    R11, R10
+	VMOVUPS Z18, (R10)
+	CMPQ    DI, $+3
+	JLE     endif40
+	ADDQ    R11, R10
+	VMOVUPS Z19, (R10)
+
+endif40:
+endif39:
+endif38:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+576, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop32
+	JMP  endif30
+
+endif31:
+loop41:
+	VMOVUPS      (R8), Z11
+	VMOVUPS      64(R8), Z12
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      192(R8), Z14
+	VADDPS       Z12, Z11, Z15
+	VMULPS       Z7, Z15, Z15
+	VFNMADD231PS Z3, Z14, Z15
+	VSUBPS       Z12, Z11, Z12
+	VFMADD231PS  Z8, Z12, Z13
+	VADDPS       Z13, Z15, Z11
+	VFMADD231PS  Z0, Z11, Z9
+	VADDPS       Z10, Z15, Z15
+	VADDPS       Z10, Z13, Z13
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif42
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Z11
+	VADDPS       Z11, Z15, Z15
+	CMPQ         DI, $+1
+	JLE          endif43
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z11
+	VADDPS       Z11, Z13, Z13
+
+endif43:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif42:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif44
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
+	VMAXPS       Z15, Z11, Z15
+	VMINPS       Z15, Z12, Z15
+	VMAXPS       Z13, Z11, Z13
+	VMINPS       Z13, Z12, Z13
+
+endif44:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Z15, (R10)
+	CMPQ    DI, $+1
+	JLE     endif45
+	ADDQ    R11, R10
+	VMOVUPS Z13, (R10)
+
+endif45:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+576, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop41
+
+endif30:
+endif25:
+endif14:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x02, SI
+	SUBQ SI, DX
+	CMPQ DX, $+16
+	JGE  loop2
+
+endif3:
+	MOVQ  8(AX), DX
+	MOVQ  CX, SI
+	SARQ  $0x02, SI
+	SUBQ  SI, DX
+	CMPQ  DX, $+0
+	JLE   endif46
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif48
+
+loop49:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	VADDPS      Z11, Z10, Z16
+	VSUBPS      Z11, Z10, Z11
+	VADDPS      Z13, Z12, Z10
+	VSUBPS      Z13, Z12, Z13
+	VADDPS      Z16, Z10, Z12
+	VADDPS      Z15, Z12, Z15
+	VMULPS      Z1, Z11, Z12
+	VFMADD231PS Z2, Z13, Z12
+	VMULPS      Z3, Z16, Z16
+	VFMADD231PS Z4, Z10, Z16
+	VFMADD231PS Z5, Z11, Z14
+	VFMADD231PS Z6, Z13, Z14
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z12, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z14, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop49
+	JMP         endif47
+
+endif48:
+	CMPQ R10, $+0
+	JNE  endif51
+
+loop52:
+	VMOVUPS (DX), Z10
+	VMOVUPS Z10, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop52
+	JMP     endif50
+
+endif51:
+	CMPQ R10, $+3
+	JNE  endif54
+
+loop55:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z16
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z17
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z18
+	VADDPS      Z11, Z10, Z19
+	VSUBPS      Z11, Z10, Z11
+	VADDPS      Z13, Z12, Z10
+	VSUBPS      Z13, Z12, Z13
+	VADDPS      Z18, Z14, Z18
+	VADDPS      Z19, Z10, Z12
+	VADDPS      Z15, Z12, Z15
+	VFMADD231PS Z1, Z11, Z16
+	VFMADD231PS Z2, Z13, Z16
+	VFMADD231PS Z3, Z19, Z17
+	VFMADD231PS Z4, Z10, Z17
+	VFMADD231PS Z5, Z11, Z18
+	VFMADD231PS Z6, Z13, Z18
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z16, 576(SI)
+	VMOVUPS     Z17, 1152(SI)
+	VMOVUPS     Z18, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop55
+	JMP         endif53
+
+endif54:
+loop56:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Z10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z13
+	VADDPS       Z11, Z10, Z14
+	VMULPS       Z7, Z14, Z14
+	VFNMADD231PS Z3, Z13, Z14
+	VSUBPS       Z11, Z10, Z11
+	VFMADD231PS  Z8, Z11, Z12
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z12, 576(SI)
+	ADDQ         DI, DX
+	ADDQ         $+64, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop56
+
+endif53:
+endif50:
+endif47:
+	MOVQ        72(AX), DX
+	IMULQ       BX, DX
+	MOVQ        64(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        136(AX), SI
+	IMULQ       BX, SI
+	MOVQ        128(AX), DI
+	ADDQ        DI, SI
+	ADDQ        CX, SI
+	MOVQ        360(AX), DI
+	MOVQ        344(AX), R8
+	IMULQ       BX, R8
+	MOVQ        336(AX), R9
+	ADDQ        R9, R8
+	SUBQ        R8, DI
+	MOVQ        104(AX), R8
+	VMOVDQU32.Z (R8)(CX*1), K1, Z10
+	MOVQ        248(AX), CX
+	MOVQ        280(AX), R8
+	MOVQ        256(AX), R9
+	CMPQ        R9, $+2
+	JNE         endif58
+
+loop59:
+	VMOVUPS     (CX), Z11
+	VMOVUPS     64(CX), Z12
+	VMOVUPS     128(CX), Z13
+	VMOVUPS     192(CX), Z14
+	VMOVUPS     256(CX), Z15
+	VMOVUPS     320(CX), Z16
+	VADDPS      Z12, Z11, Z17
+	VSUBPS      Z12, Z11, Z12
+	VADDPS      Z14, Z13, Z11
+	VSUBPS      Z14, Z13, Z14
+	VADDPS      Z17, Z11, Z13
+	VADDPS      Z16, Z13, Z16
+	VMULPS      Z1, Z12, Z13
+	VFMADD231PS Z2, Z14, Z13
+	VMULPS      Z3, Z17, Z17
+	VFMADD231PS Z4, Z11, Z17
+	VFMADD231PS Z5, Z12, Z15
+	VFMADD231PS Z6, Z14, Z15
+	VADDPS      Z13, Z16, Z11
+	VADDPS      Z17, Z11, Z11
+	VADDPS      Z15, Z11, Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z16, Z16
+	VADDPS      Z10, Z13, Z13
+	VADDPS      Z10, Z17, Z17
+	VADDPS      Z10, Z15, Z15
+	MOVQ        128(AX), R9
+	CMPQ        R9, $+0
+	JEQ         endif60
+	MOVQ        SI, R9
+	MOVQ        320(AX), R10
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif61
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z13, Z13
+	CMPQ        DI, $+2
+	JLE         endif62
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z17, Z17
+	CMPQ        DI, $+3
+	JLE         endif63
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z15, Z15
+
+endif63:
+endif62:
+endif61:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif60:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif64
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
+	VMAXPS       Z16, Z11, Z16
+	VMINPS       Z16, Z12, Z16
+	VMAXPS       Z13, Z11, Z13
+	VMINPS       Z13, Z12, Z13
+	VMAXPS       Z17, Z11, Z17
+	VMINPS       Z17, Z12, Z17
+	VMAXPS       Z15, Z11, Z15
+	VMINPS       Z15, Z12, Z15
+
+endif64:
+	MOVQ      DX, R9
+	MOVQ      304(AX), R10
+	VMOVDQU32 Z16, K1, (R9)
+	CMPQ      DI, $+1
+	JLE       endif65
+	ADDQ      R10, R9
+	VMOVDQU32 Z13, K1, (R9)
+	CMPQ      DI, $+2
+	JLE       endif66
+	ADDQ      R10, R9
+	VMOVDQU32 Z17, K1, (R9)
+	CMPQ      DI, $+3
+	JLE       endif67
+	ADDQ      R10, R9
+	VMOVDQU32 Z15, K1, (R9)
+
+endif67:
+endif66:
+endif65:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+576, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop59
+	JMP  endif57
+
+endif58:
+	CMPQ R9, $+0
+	JNE  endif69
+
+loop70:
+	VMOVUPS     (CX), Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z11, Z11
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif71
+	VMOVDQU32.Z (SI), K1, Z12
+	VADDPS      Z12, Z11, Z11
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif71:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif72
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif72:
+	VMOVDQU32 Z11, K1, (DX)
+	MOVQ      312(AX), DI
+	ADDQ      DI, DX
+	ADDQ      $+576, CX
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
+	JGT       loop70
+	JMP       endif68
+
+endif69:
+	CMPQ R9, $+3
+	JNE  endif74
+
+loop75:
+	VMOVUPS     (CX), Z11
+	VMOVUPS     64(CX), Z12
+	VMOVUPS     128(CX), Z13
+	VMOVUPS     192(CX), Z14
+	VMOVUPS     256(CX), Z15
+	VMOVUPS     320(CX), Z16
+	VMOVUPS     384(CX), Z17
+	VMOVUPS     448(CX), Z18
+	VMOVUPS     512(CX), Z19
+	VADDPS      Z12, Z11, Z20
+	VSUBPS      Z12, Z11, Z12
+	VADDPS      Z14, Z13, Z11
+	VSUBPS      Z14, Z13, Z14
+	VADDPS      Z19, Z15, Z19
+	VADDPS      Z20, Z11, Z13
+	VADDPS      Z16, Z13, Z16
+	VFMADD231PS Z1, Z12, Z17
+	VFMADD231PS Z2, Z14, Z17
+	VFMADD231PS Z3, Z20, Z18
+	VFMADD231PS Z4, Z11, Z18
+	VFMADD231PS Z5, Z12, Z19
+	VFMADD231PS Z6, Z14, Z19
+	VADDPS      Z17, Z16, Z11
+	VADDPS      Z18, Z11, Z11
+	VADDPS      Z19, Z11, Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z16, Z16
+	VADDPS      Z10, Z17, Z17
+	VADDPS      Z10, Z18, Z18
+	VADDPS      Z10, Z19, Z19
+	MOVQ        128(AX), R9
+	CMPQ        R9, $+0
+	JEQ         endif76
+	MOVQ        SI, R9
+	MOVQ        320(AX), R10
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif77
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z17, Z17
+	CMPQ        DI, $+2
+	JLE         endif78
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z18, Z18
+	CMPQ        DI, $+3
+	JLE         endif79
+	ADDQ        R10, R9
+	VMOVDQU32.Z (R9), K1, Z11
+	VADDPS      Z11, Z19, Z19
+
+endif79:
+endif78:
+endif77:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif76:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif80
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
+	VMAXPS       Z16, Z11, Z16
+	VMINPS       Z16, Z12, Z16
+	VMAXPS       Z17, Z11, Z17
+	VMINPS       Z17, Z12, Z17
+	VMAXPS       Z18, Z11, Z18
+	VMINPS       Z18, Z12, Z18
+	VMAXPS       Z19, Z11, Z19
+	VMINPS       Z19, Z12, Z19
+
+endif80:
+	MOVQ      DX, R9
+	MOVQ      304(AX), R10
+	VMOVDQU32 Z16, K1, (R9)
+	CMPQ      DI, $+1
+	JLE       endif81
+	ADDQ      R10, R9
+	VMOVDQU32 Z17, K1, (R9)
+	CMPQ      DI, $+2
+	JLE       endif82
+	ADDQ      R10, R9
+	VMOVDQU32 Z18, K1, (R9)
+	CMPQ      DI, $+3
+	JLE       endif83
+	ADDQ      R10, R9
+	VMOVDQU32 Z19, K1, (R9)
+
+endif83:
+endif82:
+endif81:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+576, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop75
+	JMP  endif73
+
+endif74:
+loop84:
+	VMOVUPS      (CX), Z11
+	VMOVUPS      64(CX), Z12
+	VMOVUPS      128(CX), Z13
+	VMOVUPS      192(CX), Z14
+	VADDPS       Z12, Z11, Z15
+	VMULPS       Z7, Z15, Z15
+	VFNMADD231PS Z3, Z14, Z15
+	VSUBPS       Z12, Z11, Z12
+	VFMADD231PS  Z8, Z12, Z13
+	VADDPS       Z13, Z15, Z11
+	VFMADD231PS  Z0, Z11, Z9
+	VADDPS       Z10, Z15, Z15
+	VADDPS       Z10, Z13, Z13
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif85
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMOVDQU32.Z  (R9), K1, Z11
+	VADDPS       Z11, Z15, Z15
+	CMPQ         DI, $+1
+	JLE          endif86
+	ADDQ         R10, R9
+	VMOVDQU32.Z  (R9), K1, Z11
+	VADDPS       Z11, Z13, Z13
+
+endif86:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif85:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif87
+	VBROADCASTSS 152(AX), Z11
+	VBROADCASTSS 156(AX), Z12
+	VMAXPS       Z15, Z11, Z15
+	VMINPS       Z15, Z12, Z15
+	VMAXPS       Z13, Z11, Z13
+	VMINPS       Z13, Z12, Z13
+
+endif87:
+	MOVQ      DX, R9
+	MOVQ      304(AX), R10
+	VMOVDQU32 Z15, K1, (R9)
+	CMPQ      DI, $+1
+	JLE       endif88
+	ADDQ      R10, R9
+	VMOVDQU32 Z13, K1, (R9)
+
+endif88:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+576, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop84
+
+endif73:
+endif68:
+endif57:
+endif46:
+	ADDQ     $+1, BX
+	MOVQ     (AX), CX
+	CMPQ     BX, CX
+	JLT      loop1
+	VCMPPS   $0x04, Z9, Z9, K1
+	KORTESTW K1, K1
+	JEQ      endif89
+	MOVQ     $+1, BX
+	MOVQ     BX, 376(AX)
+
+endif89:
 	VZEROUPPER
 	RET
 
@@ -17070,213 +19870,490 @@ endif122:
 	VZEROUPPER
 	RET
 
-// func winograd1InputF64AVX2(a *TransformArgs)
+// func transformWeightsF64AVX2(a *TransformArgs)
 // Requires: AVX, AVX2, FMA3
-TEXT ·winograd1InputF64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y3
-	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y4
+TEXT ·transformWeightsF64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_3fbe98801e98801f<>+0(SB), Y1
+	VPBROADCASTQ bits_bff8000000000000<>+0(SB), Y2
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y3
+	VPBROADCASTQ bits_bfe607667c6dcce3<>+0(SB), Y4
+	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Y5
+	VPBROADCASTQ bits_3ff23456789abcdf<>+0(SB), Y6
+	VPBROADCASTQ bits_3fc6f26016f26017<>+0(SB), Y7
 	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Y5
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y10
+loop2:
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Y8
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Y9
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Y10
+	VMOVAPS     Y9, Y11
+	VFMADD231PD Y0, Y10, Y11
+	VFMADD213PD Y8, Y0, Y11
+	VMULPD      Y1, Y11, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD231PD Y2, Y10, Y12
+	VFMADD213PD Y8, Y2, Y12
+	VMULPD      Y1, Y12, Y12
+	VMOVAPS     Y9, Y13
+	VFMADD231PD Y3, Y10, Y13
+	VFMADD213PD Y8, Y3, Y13
+	VMULPD      Y4, Y13, Y13
+	VFMADD231PD Y5, Y10, Y9
+	VFMADD213PD Y8, Y5, Y9
+	VMULPD      Y4, Y9, Y9
+	VMULPD      Y6, Y8, Y8
+	VMOVUPS     Y11, (SI)
+	VMOVUPS     Y12, 288(SI)
+	VMOVUPS     Y13, 576(SI)
+	VMOVUPS     Y9, 864(SI)
+	VMOVUPS     Y10, 1152(SI)
+	VMOVUPS     Y8, 1440(SI)
+	ADDQ        DI, DX
+	ADDQ        $+32, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop6
+	JMP         endif4
+
+endif5:
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Y8
+	VMOVUPS Y8, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+32, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
+
+endif8:
+loop10:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
 	VMOVAPS      Y8, Y11
-	VFNMADD231PD Y0, Y6, Y11
-	VMOVAPS      Y9, Y12
-	VFNMADD231PD Y0, Y7, Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PD  Y1, Y11, Y13
-	VFNMADD231PD Y1, Y11, Y12
+	VFMADD231PD  Y0, Y10, Y11
+	VMULPD       Y7, Y11, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y2, Y10, Y12
+	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y13
+	VMULPD       Y13, Y12, Y13
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y3, Y10, Y12
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y14
+	VMULPD       Y14, Y12, Y14
+	VFMADD231PD  Y5, Y10, Y8
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y12
+	VMULPD       Y12, Y8, Y12
+	VMOVUPS      Y11, (SI)
+	VMOVUPS      Y13, 288(SI)
+	VMOVUPS      Y14, 576(SI)
+	VMOVUPS      Y12, 864(SI)
+	VMOVUPS      Y10, 1152(SI)
+	VMOVUPS      Y9, 1440(SI)
+	VMOVUPS      Y9, 1728(SI)
+	VMOVUPS      Y9, 2016(SI)
+	VMOVUPS      Y9, 2304(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop10
+
+endif7:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif12
+
+loop13:
+	VMOVUPS     (R8), Y8
+	VMOVUPS     32(R8), Y9
+	VMOVUPS     64(R8), Y10
+	VMOVAPS     Y9, Y11
+	VFMADD231PD Y0, Y10, Y11
+	VFMADD213PD Y8, Y0, Y11
+	VMULPD      Y1, Y11, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD231PD Y2, Y10, Y12
+	VFMADD213PD Y8, Y2, Y12
+	VMULPD      Y1, Y12, Y12
+	VMOVAPS     Y9, Y13
+	VFMADD231PD Y3, Y10, Y13
+	VFMADD213PD Y8, Y3, Y13
+	VMULPD      Y4, Y13, Y13
+	VFMADD231PD Y5, Y10, Y9
+	VFMADD213PD Y8, Y5, Y9
+	VMULPD      Y4, Y9, Y9
+	VMULPD      Y6, Y8, Y8
+	MOVQ        DX, R10
+	VMOVUPS     Y11, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y9, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y10, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+288, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop13
+	JMP         endif11
+
+endif12:
+	CMPQ R10, $+0
+	JNE  endif15
+
+loop16:
+	VMOVUPS (R8), Y8
+	VMOVUPS Y8, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop16
+	JMP     endif14
+
+endif15:
+loop17:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VMOVUPS      64(R8), Y10
 	VMOVAPS      Y8, Y11
-	VFNMADD231PD Y2, Y6, Y11
-	VMOVAPS      Y9, Y14
-	VFNMADD231PD Y2, Y7, Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y3, Y11, Y15
-	VFNMADD231PD Y3, Y11, Y14
-	VFNMADD231PD Y4, Y8, Y10
-	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y8
-	VFMADD231PD  Y8, Y6, Y10
-	VFNMADD231PD Y4, Y7, Y9
-	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y6
-	VFMADD231PD  Y6, Y5, Y9
-	MOVQ         R8, R12
-	VMOVUPS      Y13, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y12, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y15, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y10, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y9, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
+	VFMADD231PD  Y0, Y10, Y11
+	VMULPD       Y7, Y11, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y2, Y10, Y12
+	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y13
+	VMULPD       Y13, Y12, Y13
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y3, Y10, Y12
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y14
+	VMULPD       Y14, Y12, Y14
+	VFMADD231PD  Y5, Y10, Y8
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y12
+	VMULPD       Y12, Y8, Y12
+	MOVQ         DX, R10
+	VMOVUPS      Y11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y13, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y14, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop17
+
+endif14:
+endif11:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif3:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif18
+	VMOVQ        DX, X8
+	VPBROADCASTD X8, Y8
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
+	VPCMPGTD     Y9, Y8, Y9
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         240(AX), SI
+	ADDQ         SI, DX
+	MOVQ         248(AX), SI
+	MOVQ         288(AX), DI
+	MOVQ         296(AX), R8
+	MOVQ         272(AX), R9
+	MOVQ         264(AX), R10
+	CMPQ         R10, $+2
+	JNE          endif20
+
+loop21:
+	MOVQ        DX, R10
+	VMASKMOVPS  (R10), Y9, Y8
+	ADDQ        R8, R10
+	VMASKMOVPS  (R10), Y9, Y10
+	ADDQ        R8, R10
+	VMASKMOVPS  (R10), Y9, Y11
+	VMOVAPS     Y10, Y12
+	VFMADD231PD Y0, Y11, Y12
+	VFMADD213PD Y8, Y0, Y12
+	VMULPD      Y1, Y12, Y12
+	VMOVAPS     Y10, Y13
+	VFMADD231PD Y2, Y11, Y13
+	VFMADD213PD Y8, Y2, Y13
+	VMULPD      Y1, Y13, Y13
+	VMOVAPS     Y10, Y14
+	VFMADD231PD Y3, Y11, Y14
+	VFMADD213PD Y8, Y3, Y14
+	VMULPD      Y4, Y14, Y14
+	VFMADD231PD Y5, Y11, Y10
+	VFMADD213PD Y8, Y5, Y10
+	VMULPD      Y4, Y10, Y10
+	VMULPD      Y6, Y8, Y8
+	VMOVUPS     Y12, (SI)
+	VMOVUPS     Y13, 288(SI)
+	VMOVUPS     Y14, 576(SI)
+	VMOVUPS     Y10, 864(SI)
+	VMOVUPS     Y11, 1152(SI)
+	VMOVUPS     Y8, 1440(SI)
+	ADDQ        DI, DX
+	ADDQ        $+32, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop21
+	JMP         endif19
+
+endif20:
+	CMPQ R10, $+0
+	JNE  endif23
+
+loop24:
+	VMASKMOVPS (DX), Y9, Y8
+	VMOVUPS    Y8, (SI)
+	ADDQ       DI, DX
+	ADDQ       $+32, SI
+	ADDQ       $-1, R9
+	CMPQ       R9, $+0
+	JGT        loop24
+	JMP        endif22
+
+endif23:
+loop25:
+	MOVQ         DX, R10
+	VMASKMOVPS   (R10), Y9, Y8
+	ADDQ         R8, R10
+	VMASKMOVPS   (R10), Y9, Y10
+	ADDQ         R8, R10
+	VMASKMOVPS   (R10), Y9, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y0, Y11, Y12
+	VMULPD       Y7, Y12, Y12
+	VMOVAPS      Y8, Y13
+	VFMADD231PD  Y2, Y11, Y13
+	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y14
+	VMULPD       Y14, Y13, Y14
+	VMOVAPS      Y8, Y13
+	VFMADD231PD  Y3, Y11, Y13
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y15
+	VMULPD       Y15, Y13, Y15
+	VFMADD231PD  Y5, Y11, Y8
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y13
+	VMULPD       Y13, Y8, Y13
+	VMOVUPS      Y12, (SI)
+	VMOVUPS      Y14, 288(SI)
+	VMOVUPS      Y15, 576(SI)
+	VMOVUPS      Y13, 864(SI)
+	VMOVUPS      Y11, 1152(SI)
+	VMOVUPS      Y10, 1440(SI)
+	VMOVUPS      Y10, 1728(SI)
+	VMOVUPS      Y10, 2016(SI)
+	VMOVUPS      Y10, 2304(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop25
+
+endif22:
+endif19:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif27
+
+loop28:
+	VMOVUPS     (DI), Y8
+	VMOVUPS     32(DI), Y9
+	VMOVUPS     64(DI), Y10
+	VMOVAPS     Y9, Y11
+	VFMADD231PD Y0, Y10, Y11
+	VFMADD213PD Y8, Y0, Y11
+	VMULPD      Y1, Y11, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD231PD Y2, Y10, Y12
+	VFMADD213PD Y8, Y2, Y12
+	VMULPD      Y1, Y12, Y12
+	VMOVAPS     Y9, Y13
+	VFMADD231PD Y3, Y10, Y13
+	VFMADD213PD Y8, Y3, Y13
+	VMULPD      Y4, Y13, Y13
+	VFMADD231PD Y5, Y10, Y9
+	VFMADD213PD Y8, Y5, Y9
+	VMULPD      Y4, Y9, Y9
+	VMULPD      Y6, Y8, Y8
+	MOVQ        DX, R9
+	VMOVUPS     Y11, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y13, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y9, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y10, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Y8, (R9)
+	ADDQ        SI, DX
+	ADDQ        $+288, DI
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop28
+	JMP         endif26
+
+endif27:
+	CMPQ R9, $+0
+	JNE  endif30
+
+loop31:
+	VMOVUPS (DI), Y8
+	VMOVUPS Y8, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+288, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop31
+	JMP     endif29
+
+endif30:
+loop32:
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VMOVUPS      64(DI), Y10
+	VMOVAPS      Y8, Y11
+	VFMADD231PD  Y0, Y10, Y11
+	VMULPD       Y7, Y11, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y2, Y10, Y12
+	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y13
+	VMULPD       Y13, Y12, Y13
+	VMOVAPS      Y8, Y12
+	VFMADD231PD  Y3, Y10, Y12
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y14
+	VMULPD       Y14, Y12, Y14
+	VFMADD231PD  Y5, Y10, Y8
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y12
+	VMULPD       Y12, Y8, Y12
+	MOVQ         DX, R9
+	VMOVUPS      Y11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y13, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y14, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop32
+
+endif29:
+endif26:
+endif18:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
-
-DATA bits_4002000000000000<>+0(SB)/8, $0x4002000000000000
-GLOBL bits_4002000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3fe4000000000000<>+0(SB)/8, $0x3fe4000000000000
-GLOBL bits_3fe4000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3fd9000000000000<>+0(SB)/8, $0x3fd9000000000000
-GLOBL bits_3fd9000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA bits_3ff8000000000000<>+0(SB)/8, $0x3ff8000000000000
 GLOBL bits_3ff8000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_4005200000000000<>+0(SB)/8, $0x4005200000000000
-GLOBL bits_4005200000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3fec200000000000<>+0(SB)/8, $0x3fec200000000000
-GLOBL bits_3fec200000000000<>(SB), RODATA|NOPTR, $8
-
-// func winograd1WeightF64AVX2(a *TransformArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd1WeightF64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_bfe607667c6dcce3<>+0(SB), Y1
-	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y3
-	VPBROADCASTQ bits_3fbe98801e98801f<>+0(SB), Y4
-	VPBROADCASTQ bits_bff8000000000000<>+0(SB), Y5
-	VPBROADCASTQ bits_3ff23456789abcdf<>+0(SB), Y6
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	VMOVAPS     Y8, Y10
-	VFMADD231PD Y0, Y9, Y10
-	VFMADD213PD Y7, Y0, Y10
-	VMULPD      Y1, Y10, Y10
-	VMOVAPS     Y8, Y11
-	VFMADD231PD Y2, Y9, Y11
-	VFMADD213PD Y7, Y2, Y11
-	VMULPD      Y1, Y11, Y11
-	VMOVAPS     Y8, Y12
-	VFMADD231PD Y3, Y9, Y12
-	VFMADD213PD Y7, Y3, Y12
-	VMULPD      Y4, Y12, Y12
-	VFMADD231PD Y5, Y9, Y8
-	VFMADD213PD Y7, Y5, Y8
-	VMULPD      Y4, Y8, Y8
-	VMULPD      Y6, Y7, Y7
-	MOVQ        R8, R12
-	VMOVUPS     Y10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y7, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-DATA bits_bfe607667c6dcce3<>+0(SB)/8, $0xbfe607667c6dcce3
-GLOBL bits_bfe607667c6dcce3<>(SB), RODATA|NOPTR, $8
-
-DATA bits_bfe4000000000000<>+0(SB)/8, $0xbfe4000000000000
-GLOBL bits_bfe4000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA bits_3fbe98801e98801f<>+0(SB)/8, $0x3fbe98801e98801f
 GLOBL bits_3fbe98801e98801f<>(SB), RODATA|NOPTR, $8
@@ -17284,91 +20361,2116 @@ GLOBL bits_3fbe98801e98801f<>(SB), RODATA|NOPTR, $8
 DATA bits_bff8000000000000<>+0(SB)/8, $0xbff8000000000000
 GLOBL bits_bff8000000000000<>(SB), RODATA|NOPTR, $8
 
+DATA bits_3fe4000000000000<>+0(SB)/8, $0x3fe4000000000000
+GLOBL bits_3fe4000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_bfe607667c6dcce3<>+0(SB)/8, $0xbfe607667c6dcce3
+GLOBL bits_bfe607667c6dcce3<>(SB), RODATA|NOPTR, $8
+
+DATA bits_bfe4000000000000<>+0(SB)/8, $0xbfe4000000000000
+GLOBL bits_bfe4000000000000<>(SB), RODATA|NOPTR, $8
+
 DATA bits_3ff23456789abcdf<>+0(SB)/8, $0x3ff23456789abcdf
 GLOBL bits_3ff23456789abcdf<>(SB), RODATA|NOPTR, $8
 
-// func winograd1OutputF64AVX2(a *TransformArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd1OutputF64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y3
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y4
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y5
+DATA bits_3fc6f26016f26017<>+0(SB)/8, $0x3fc6f26016f26017
+GLOBL bits_3fc6f26016f26017<>(SB), RODATA|NOPTR, $8
+
+DATA bits_bfc6f26016f26017<>+0(SB)/8, $0xbfc6f26016f26017
+GLOBL bits_bfc6f26016f26017<>(SB), RODATA|NOPTR, $8
+
+DATA bits_bfdb89401b89401c<>+0(SB)/8, $0xbfdb89401b89401c
+GLOBL bits_bfdb89401b89401c<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3fdb89401b89401c<>+0(SB)/8, $0x3fdb89401b89401c
+GLOBL bits_3fdb89401b89401c<>(SB), RODATA|NOPTR, $8
+
+// func transformInputF64AVX2(a *TransformArgs)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·transformInputF64AVX2(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif3
 	PCALIGN $0x40
 
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y11
-	VADDPD      Y7, Y6, Y12
-	VSUBPD      Y7, Y6, Y7
-	VADDPD      Y9, Y8, Y6
-	VSUBPD      Y9, Y8, Y9
-	VADDPD      Y6, Y12, Y8
-	VADDPD      Y11, Y8, Y11
-	VMULPD      Y0, Y9, Y8
-	VFMADD231PD Y1, Y7, Y8
-	VMULPD      Y2, Y6, Y6
-	VFMADD231PD Y3, Y12, Y6
-	VFMADD231PD Y4, Y9, Y10
-	VFMADD231PD Y5, Y7, Y10
-	MOVQ        R8, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y6, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y10, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
+loop2:
+	MOVQ  344(AX), DX
+	IMULQ BX, DX
+	MOVQ  336(AX), SI
+	ADDQ  SI, DX
+	MOVQ  32(AX), SI
+	IMULQ BX, SI
+	MOVQ  24(AX), DI
+	ADDQ  DI, SI
+	ADDQ  CX, SI
+	MOVQ  240(AX), DI
+	ADDQ  DI, SI
+	MOVQ  248(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
+	MOVQ  264(AX), R11
+	CMPQ  R11, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif9
+	VMOVUPS (R11), Y2
+
+endif9:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif10
+	VMOVUPS (R11), Y3
+
+endif10:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif11
+	VMOVUPS (R11), Y4
+
+endif11:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif12
+	VMOVUPS (R11), Y5
+
+endif12:
+	ADDQ    R9, R11
+	VXORPS  X6, X6, X6
+	TESTQ   $+16, R12
+	JEQ     endif13
+	VMOVUPS (R11), Y6
+
+endif13:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+32, R12
+	JEQ     endif14
+	VMOVUPS (R11), Y7
+
+endif14:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y5, Y8
+	VFNMADD231PD Y0, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD231PD Y0, Y4, Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PD  Y1, Y8, Y10
+	VFNMADD231PD Y1, Y8, Y9
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y8
+	VFNMADD213PD Y5, Y3, Y8
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VFNMADD213PD Y6, Y4, Y11
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y12
+	VFMADD213PD  Y11, Y8, Y12
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y13
+	VFNMADD231PD Y13, Y8, Y11
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y7
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y3, Y7
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y4, Y6
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y3
+	VFMADD231PD  Y3, Y2, Y6
+	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y9, 288(DI)
+	VMOVUPS      Y12, 576(DI)
+	VMOVUPS      Y11, 864(DI)
+	VMOVUPS      Y7, 1152(DI)
+	VMOVUPS      Y6, 1440(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop6
+	JMP          endif4
+
+endif5:
+	CMPQ R11, $+0
+	JNE  endif16
+
+loop17:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely18
+
+endif19:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R9
+	JEQ     endif20
+	VMOVUPS (SI), Y2
+
+endif20:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop17
+	JMP     endif15
+
+endif16:
+	CMPQ R11, $+3
+	JNE  endif22
+
+loop23:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely24
+
+endif25:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif26
+	VMOVUPS (R11), Y2
+
+endif26:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif27
+	VMOVUPS (R11), Y3
+
+endif27:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif28
+	VMOVUPS (R11), Y4
+
+endif28:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif29
+	VMOVUPS (R11), Y5
+
+endif29:
+	ADDQ    R9, R11
+	VXORPS  X6, X6, X6
+	TESTQ   $+16, R12
+	JEQ     endif30
+	VMOVUPS (R11), Y6
+
+endif30:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+32, R12
+	JEQ     endif31
+	VMOVUPS (R11), Y7
+
+endif31:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+64, R12
+	JEQ     endif32
+	VMOVUPS (R11), Y8
+
+endif32:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+128, R12
+	JEQ     endif33
+	VMOVUPS (R11), Y9
+
+endif33:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+256, R12
+	JEQ     endif34
+	VMOVUPS (R11), Y10
+
+endif34:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y6, Y11
+	VFNMADD231PD Y0, Y2, Y11
+	VMOVAPS      Y8, Y12
+	VFNMADD231PD Y0, Y4, Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PD  Y1, Y11, Y13
+	VFNMADD231PD Y1, Y11, Y12
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VFNMADD213PD Y6, Y2, Y11
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y4, Y8
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y4
+	VFMADD213PD  Y8, Y11, Y4
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y11, Y8
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y10
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y2, Y10
+	VMOVUPS      Y13, (DI)
+	VMOVUPS      Y12, 288(DI)
+	VMOVUPS      Y4, 576(DI)
+	VMOVUPS      Y8, 864(DI)
+	VMOVUPS      Y10, 1152(DI)
+	VMOVUPS      Y3, 1440(DI)
+	VMOVUPS      Y5, 1728(DI)
+	VMOVUPS      Y7, 2016(DI)
+	VMOVUPS      Y9, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop23
+	JMP          endif21
+
+endif22:
+loop35:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely36
+
+endif37:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R12
+	JEQ     endif38
+	VMOVUPS (R11), Y2
+
+endif38:
+	ADDQ    R9, R11
+	VXORPS  X3, X3, X3
+	TESTQ   $+2, R12
+	JEQ     endif39
+	VMOVUPS (R11), Y3
+
+endif39:
+	ADDQ    R9, R11
+	VXORPS  X4, X4, X4
+	TESTQ   $+4, R12
+	JEQ     endif40
+	VMOVUPS (R11), Y4
+
+endif40:
+	ADDQ    R9, R11
+	VXORPS  X5, X5, X5
+	TESTQ   $+8, R12
+	JEQ     endif41
+	VMOVUPS (R11), Y5
+
+endif41:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFNMADD213PD Y4, Y3, Y7
+	VFNMADD231PD Y0, Y3, Y5
+	VFNMADD231PD Y0, Y2, Y4
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y7, 288(DI)
+	VMOVUPS      Y5, 576(DI)
+	VMOVUPS      Y4, 864(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop35
+
+endif21:
+endif15:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif43
+
+loop44:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD231PD Y0, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD231PD Y0, Y4, Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PD  Y1, Y8, Y10
+	VFNMADD231PD Y1, Y8, Y9
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y8
+	VFNMADD213PD Y5, Y3, Y8
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VFNMADD213PD Y6, Y4, Y11
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y12
+	VFMADD213PD  Y11, Y8, Y12
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y13
+	VFNMADD231PD Y13, Y8, Y11
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y7
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y3, Y7
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y4, Y6
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y3
+	VFMADD231PD  Y3, Y2, Y6
+	MOVQ         DX, R10
+	VMOVUPS      Y10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop44
+	JMP          endif42
+
+endif43:
+	CMPQ R10, $+0
+	JNE  endif46
+
+loop47:
+	VMOVUPS (R8), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop47
+	JMP     endif45
+
+endif46:
+	CMPQ R10, $+3
+	JNE  endif49
+
+loop50:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      128(R8), Y6
+	VMOVUPS      160(R8), Y7
+	VMOVUPS      192(R8), Y8
+	VMOVUPS      224(R8), Y9
+	VMOVUPS      256(R8), Y10
+	VMOVAPS      Y6, Y11
+	VFNMADD231PD Y0, Y2, Y11
+	VMOVAPS      Y8, Y12
+	VFNMADD231PD Y0, Y4, Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PD  Y1, Y11, Y13
+	VFNMADD231PD Y1, Y11, Y12
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VFNMADD213PD Y6, Y2, Y11
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y4, Y8
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y4
+	VFMADD213PD  Y8, Y11, Y4
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y11, Y8
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y10
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y2, Y10
+	MOVQ         DX, R10
+	VMOVUPS      Y13, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y8, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y3, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y9, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop50
+	JMP          endif48
+
+endif49:
+loop51:
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      64(R8), Y4
+	VMOVUPS      96(R8), Y5
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFNMADD213PD Y4, Y3, Y7
+	VFNMADD231PD Y0, Y3, Y5
+	VFNMADD231PD Y0, Y2, Y4
+	MOVQ         DX, R10
+	VMOVUPS      Y6, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y5, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Y4, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+288, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop51
+
+endif48:
+endif45:
+endif42:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif3:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif52
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	MOVQ         344(AX), DX
+	IMULQ        BX, DX
+	MOVQ         336(AX), SI
+	ADDQ         SI, DX
+	MOVQ         32(AX), SI
+	IMULQ        BX, SI
+	MOVQ         24(AX), DI
+	ADDQ         DI, SI
+	ADDQ         CX, SI
+	MOVQ         240(AX), DI
+	ADDQ         DI, SI
+	MOVQ         248(AX), DI
+	MOVQ         288(AX), R8
+	MOVQ         296(AX), R9
+	MOVQ         272(AX), R10
+	MOVQ         264(AX), R11
+	CMPQ         R11, $+2
+	JNE          endif54
+
+loop55:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif58
+	VMASKMOVPS (R11), Y3, Y2
+
+endif58:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif59
+	VMASKMOVPS (R11), Y3, Y4
+
+endif59:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif60
+	VMASKMOVPS (R11), Y3, Y5
+
+endif60:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif61
+	VMASKMOVPS (R11), Y3, Y6
+
+endif61:
+	ADDQ       R9, R11
+	VXORPS     X7, X7, X7
+	TESTQ      $+16, R12
+	JEQ        endif62
+	VMASKMOVPS (R11), Y3, Y7
+
+endif62:
+	ADDQ       R9, R11
+	VXORPS     X8, X8, X8
+	TESTQ      $+32, R12
+	JEQ        endif63
+	VMASKMOVPS (R11), Y3, Y8
+
+endif63:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y6, Y9
+	VFNMADD231PD Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFNMADD231PD Y0, Y5, Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PD  Y1, Y9, Y11
+	VFNMADD231PD Y1, Y9, Y10
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y9
+	VFNMADD213PD Y6, Y4, Y9
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y12
+	VFNMADD213PD Y7, Y5, Y12
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y13
+	VFMADD213PD  Y12, Y9, Y13
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y9, Y12
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y9
+	VFNMADD231PD Y9, Y6, Y8
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y4, Y8
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y4
+	VFNMADD231PD Y4, Y5, Y7
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y2, Y7
+	VMOVUPS      Y11, (DI)
+	VMOVUPS      Y10, 288(DI)
+	VMOVUPS      Y13, 576(DI)
+	VMOVUPS      Y12, 864(DI)
+	VMOVUPS      Y8, 1152(DI)
+	VMOVUPS      Y7, 1440(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop55
+	JMP          endif53
+
+endif54:
+	CMPQ R11, $+0
+	JNE  endif65
+
+loop66:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely67
+
+endif68:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R9
+	JEQ        endif69
+	VMASKMOVPS (SI), Y3, Y2
+
+endif69:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop66
+	JMP     endif64
+
+endif65:
+	CMPQ R11, $+3
+	JNE  endif71
+
+loop72:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely73
+
+endif74:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif75
+	VMASKMOVPS (R11), Y3, Y2
+
+endif75:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif76
+	VMASKMOVPS (R11), Y3, Y4
+
+endif76:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif77
+	VMASKMOVPS (R11), Y3, Y5
+
+endif77:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif78
+	VMASKMOVPS (R11), Y3, Y6
+
+endif78:
+	ADDQ       R9, R11
+	VXORPS     X7, X7, X7
+	TESTQ      $+16, R12
+	JEQ        endif79
+	VMASKMOVPS (R11), Y3, Y7
+
+endif79:
+	ADDQ       R9, R11
+	VXORPS     X8, X8, X8
+	TESTQ      $+32, R12
+	JEQ        endif80
+	VMASKMOVPS (R11), Y3, Y8
+
+endif80:
+	ADDQ       R9, R11
+	VXORPS     X9, X9, X9
+	TESTQ      $+64, R12
+	JEQ        endif81
+	VMASKMOVPS (R11), Y3, Y9
+
+endif81:
+	ADDQ       R9, R11
+	VXORPS     X10, X10, X10
+	TESTQ      $+128, R12
+	JEQ        endif82
+	VMASKMOVPS (R11), Y3, Y10
+
+endif82:
+	ADDQ       R9, R11
+	VXORPS     X11, X11, X11
+	TESTQ      $+256, R12
+	JEQ        endif83
+	VMASKMOVPS (R11), Y3, Y11
+
+endif83:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Y7, Y12
+	VFNMADD231PD Y0, Y2, Y12
+	VMOVAPS      Y9, Y13
+	VFNMADD231PD Y0, Y5, Y13
+	VMOVAPS      Y13, Y14
+	VFMADD231PD  Y1, Y12, Y14
+	VFNMADD231PD Y1, Y12, Y13
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y12
+	VFNMADD213PD Y7, Y2, Y12
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y15
+	VFNMADD231PD Y15, Y5, Y9
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y5
+	VFMADD213PD  Y9, Y12, Y5
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y15
+	VFNMADD231PD Y15, Y12, Y9
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y12
+	VFNMADD231PD Y12, Y7, Y11
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y7
+	VFMADD231PD  Y7, Y2, Y11
+	VMOVUPS      Y14, (DI)
+	VMOVUPS      Y13, 288(DI)
+	VMOVUPS      Y5, 576(DI)
+	VMOVUPS      Y9, 864(DI)
+	VMOVUPS      Y11, 1152(DI)
+	VMOVUPS      Y4, 1440(DI)
+	VMOVUPS      Y6, 1728(DI)
+	VMOVUPS      Y8, 2016(DI)
+	VMOVUPS      Y10, 2304(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop72
+	JMP          endif70
+
+endif71:
+loop84:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely85
+
+endif86:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R12
+	JEQ        endif87
+	VMASKMOVPS (R11), Y3, Y2
+
+endif87:
+	ADDQ       R9, R11
+	VXORPS     X4, X4, X4
+	TESTQ      $+2, R12
+	JEQ        endif88
+	VMASKMOVPS (R11), Y3, Y4
+
+endif88:
+	ADDQ       R9, R11
+	VXORPS     X5, X5, X5
+	TESTQ      $+4, R12
+	JEQ        endif89
+	VMASKMOVPS (R11), Y3, Y5
+
+endif89:
+	ADDQ       R9, R11
+	VXORPS     X6, X6, X6
+	TESTQ      $+8, R12
+	JEQ        endif90
+	VMASKMOVPS (R11), Y3, Y6
+
+endif90:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFMADD213PD  Y5, Y4, Y7
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y8
+	VFNMADD213PD Y5, Y4, Y8
+	VFNMADD231PD Y0, Y4, Y6
+	VFNMADD231PD Y0, Y2, Y5
+	VMOVUPS      Y7, (DI)
+	VMOVUPS      Y8, 288(DI)
+	VMOVUPS      Y6, 576(DI)
+	VMOVUPS      Y5, 864(DI)
+	ADDQ         R8, SI
+	ADDQ         $+32, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop84
+
+endif70:
+endif64:
+endif53:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif92
+
+loop93:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VMOVUPS      128(DI), Y6
+	VMOVUPS      160(DI), Y7
+	VMOVAPS      Y5, Y8
+	VFNMADD231PD Y0, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFNMADD231PD Y0, Y4, Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PD  Y1, Y8, Y10
+	VFNMADD231PD Y1, Y8, Y9
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y8
+	VFNMADD213PD Y5, Y3, Y8
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VFNMADD213PD Y6, Y4, Y11
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y12
+	VFMADD213PD  Y11, Y8, Y12
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y13
+	VFNMADD231PD Y13, Y8, Y11
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y7
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y3, Y7
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y4, Y6
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y3
+	VFMADD231PD  Y3, Y2, Y6
+	MOVQ         DX, R9
+	VMOVUPS      Y10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y6, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop93
+	JMP          endif91
+
+endif92:
+	CMPQ R9, $+0
+	JNE  endif95
+
+loop96:
+	VMOVUPS (DI), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+288, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop96
+	JMP     endif94
+
+endif95:
+	CMPQ R9, $+3
+	JNE  endif98
+
+loop99:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VMOVUPS      128(DI), Y6
+	VMOVUPS      160(DI), Y7
+	VMOVUPS      192(DI), Y8
+	VMOVUPS      224(DI), Y9
+	VMOVUPS      256(DI), Y10
+	VMOVAPS      Y6, Y11
+	VFNMADD231PD Y0, Y2, Y11
+	VMOVAPS      Y8, Y12
+	VFNMADD231PD Y0, Y4, Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PD  Y1, Y11, Y13
+	VFNMADD231PD Y1, Y11, Y12
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VFNMADD213PD Y6, Y2, Y11
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y4, Y8
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y4
+	VFMADD213PD  Y8, Y11, Y4
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y14
+	VFNMADD231PD Y14, Y11, Y8
+	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y11
+	VFNMADD231PD Y11, Y6, Y10
+	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y2, Y10
+	MOVQ         DX, R9
+	VMOVUPS      Y13, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y4, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y8, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y3, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y5, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y9, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop99
+	JMP          endif97
+
+endif98:
+loop100:
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y7
+	VFNMADD213PD Y4, Y3, Y7
+	VFNMADD231PD Y0, Y3, Y5
+	VFNMADD231PD Y0, Y2, Y4
+	MOVQ         DX, R9
+	VMOVUPS      Y6, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y5, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Y4, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+288, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop100
+
+endif97:
+endif94:
+endif91:
+endif52:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely7:
+	MOVQ $+0, R12
+	JMP  endif8
+
+rarely18:
+	MOVQ $+0, R9
+	JMP  endif19
+
+rarely24:
+	MOVQ $+0, R12
+	JMP  endif25
+
+rarely36:
+	MOVQ $+0, R12
+	JMP  endif37
+
+rarely56:
+	MOVQ $+0, R12
+	JMP  endif57
+
+rarely67:
+	MOVQ $+0, R9
+	JMP  endif68
+
+rarely73:
+	MOVQ $+0, R12
+	JMP  endif74
+
+rarely85:
+	MOVQ $+0, R12
+	JMP  endif86
+
+DATA bits_3fd9000000000000<>+0(SB)/8, $0x3fd9000000000000
+GLOBL bits_3fd9000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4002000000000000<>+0(SB)/8, $0x4002000000000000
+GLOBL bits_4002000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4005200000000000<>+0(SB)/8, $0x4005200000000000
+GLOBL bits_4005200000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3fec200000000000<>+0(SB)/8, $0x3fec200000000000
+GLOBL bits_3fec200000000000<>(SB), RODATA|NOPTR, $8
+
+// func transformOutputF64AVX2(a *TransformArgs)
+// Requires: AVX, AVX2, FMA3
+TEXT ·transformOutputF64AVX2(SB), NOSPLIT, $0-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y1
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVAPS      Y0, Y3
+	MOVQ         $+0, BX
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+4
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	VADDPD       Y5, Y4, Y10
+	VSUBPD       Y5, Y4, Y5
+	VADDPD       Y7, Y6, Y4
+	VSUBPD       Y7, Y6, Y7
+	VADDPD       Y10, Y4, Y6
+	VADDPD       Y9, Y6, Y9
+	VMULPD       Y1, Y5, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y11
+	VMULPD       Y11, Y10, Y11
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y10
+	VFMADD231PD  Y10, Y4, Y11
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y8
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y7, Y8
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y6, 288(SI)
+	VMOVUPS      Y11, 576(SI)
+	VMOVUPS      Y8, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop6
+	JMP          endif4
+
+endif5:
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Y4
+	VMOVUPS Y4, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+32, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
+
+endif8:
+	CMPQ R10, $+3
+	JNE  endif11
+
+loop12:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y12
+	VADDPD       Y5, Y4, Y13
+	VSUBPD       Y5, Y4, Y5
+	VADDPD       Y7, Y6, Y4
+	VSUBPD       Y7, Y6, Y7
+	VADDPD       Y12, Y8, Y12
+	VADDPD       Y13, Y4, Y6
+	VADDPD       Y9, Y6, Y9
+	VFMADD231PD  Y1, Y5, Y10
+	VFMADD231PD  Y2, Y7, Y10
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y13, Y11
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y4, Y11
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y12
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y7, Y12
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y10, 288(SI)
+	VMOVUPS      Y11, 576(SI)
+	VMOVUPS      Y12, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop12
+	JMP          endif10
+
+endif11:
+loop13:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y5
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	VADDPD       Y5, Y4, Y8
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y9
+	VMULPD       Y9, Y8, Y9
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y7, Y9
+	VSUBPD       Y5, Y4, Y5
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y9, (SI)
+	VMOVUPS      Y6, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop13
+
+endif10:
+endif7:
+endif4:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	ADDQ    CX, SI
+	MOVQ    360(AX), DI
+	MOVQ    344(AX), R8
+	IMULQ   BX, R8
+	MOVQ    336(AX), R9
+	ADDQ    R9, R8
+	SUBQ    R8, DI
+	MOVQ    104(AX), R8
+	VMOVUPS (R8)(CX*1), Y4
+	MOVQ    248(AX), R8
+	MOVQ    280(AX), R9
+	MOVQ    256(AX), R10
+	CMPQ    R10, $+2
+	JNE     endif15
+
+loop16:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      96(R8), Y8
+	VMOVUPS      128(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VADDPD       Y6, Y5, Y11
+	VSUBPD       Y6, Y5, Y6
+	VADDPD       Y8, Y7, Y5
+	VSUBPD       Y8, Y7, Y8
+	VADDPD       Y11, Y5, Y7
+	VADDPD       Y10, Y7, Y10
+	VMULPD       Y1, Y6, Y7
+	VFMADD231PD  Y2, Y8, Y7
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y12
+	VMULPD       Y12, Y11, Y12
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y11
+	VFMADD231PD  Y11, Y5, Y12
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y9
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y8, Y9
+	VADDPD       Y7, Y10, Y5
+	VADDPD       Y12, Y5, Y5
+	VADDPD       Y9, Y5, Y5
+	VFMADD231PD  Y0, Y5, Y3
+	VADDPD       Y4, Y10, Y10
+	VADDPD       Y4, Y7, Y7
+	VADDPD       Y4, Y12, Y12
+	VADDPD       Y4, Y9, Y9
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif17
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y10, Y10
+	CMPQ         DI, $+1
+	JLE          endif18
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y7, Y7
+	CMPQ         DI, $+2
+	JLE          endif19
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y12, Y12
+	CMPQ         DI, $+3
+	JLE          endif20
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y9, Y9
+
+endif20:
+endif19:
+endif18:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif17:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif21
+	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 168(AX), Y6
+	VMAXPD       Y10, Y5, Y10
+	VMINPD       Y10, Y6, Y10
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y7, Y6, Y7
+	VMAXPD       Y12, Y5, Y12
+	VMINPD       Y12, Y6, Y12
+	VMAXPD       Y9, Y5, Y9
+	VMINPD       Y9, Y6, Y9
+
+endif21:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Y10, (R10)
+	CMPQ    DI, $+1
+	JLE     endif22
+	ADDQ    R11, R10
+	VMOVUPS Y7, (R10)
+	CMPQ    DI, $+2
+	JLE     endif23
+	ADDQ    R11, R10
+	VMOVUPS Y12, (R10)
+	CMPQ    DI, $+3
+	JLE     endif24
+	ADDQ    R11, R10
+	VMOVUPS Y9, (R10)
+
+endif24:
+endif23:
+endif22:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+288, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop16
+	JMP  endif14
+
+endif15:
+	CMPQ R10, $+0
+	JNE  endif26
+
+loop27:
+	VMOVUPS     (R8), Y5
+	VFMADD231PD Y0, Y5, Y3
+	VADDPD      Y4, Y5, Y5
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif28
+	VMOVUPS     (SI), Y6
+	VADDPD      Y6, Y5, Y5
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif28:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif29
+	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 168(AX), Y7
+	VMAXPD       Y5, Y6, Y5
+	VMINPD       Y5, Y7, Y5
+
+endif29:
+	VMOVUPS Y5, (DX)
+	MOVQ    312(AX), DI
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop27
+	JMP     endif25
+
+endif26:
+	CMPQ R10, $+3
+	JNE  endif31
+
+loop32:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      96(R8), Y8
+	VMOVUPS      128(R8), Y9
+	VMOVUPS      160(R8), Y10
+	VMOVUPS      192(R8), Y11
+	VMOVUPS      224(R8), Y12
+	VMOVUPS      256(R8), Y13
+	VADDPD       Y6, Y5, Y14
+	VSUBPD       Y6, Y5, Y6
+	VADDPD       Y8, Y7, Y5
+	VSUBPD       Y8, Y7, Y8
+	VADDPD       Y13, Y9, Y13
+	VADDPD       Y14, Y5, Y7
+	VADDPD       Y10, Y7, Y10
+	VFMADD231PD  Y1, Y6, Y11
+	VFMADD231PD  Y2, Y8, Y11
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y7
+	VFMADD231PD  Y7, Y14, Y12
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y7
+	VFMADD231PD  Y7, Y5, Y12
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y13
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y8, Y13
+	VADDPD       Y11, Y10, Y5
+	VADDPD       Y12, Y5, Y5
+	VADDPD       Y13, Y5, Y5
+	VFMADD231PD  Y0, Y5, Y3
+	VADDPD       Y4, Y10, Y10
+	VADDPD       Y4, Y11, Y11
+	VADDPD       Y4, Y12, Y12
+	VADDPD       Y4, Y13, Y13
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif33
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y10, Y10
+	CMPQ         DI, $+1
+	JLE          endif34
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y11, Y11
+	CMPQ         DI, $+2
+	JLE          endif35
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y12, Y12
+	CMPQ         DI, $+3
+	JLE          endif36
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y13, Y13
+
+endif36:
+endif35:
+endif34:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif33:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif37
+	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 168(AX), Y6
+	VMAXPD       Y10, Y5, Y10
+	VMINPD       Y10, Y6, Y10
+	VMAXPD       Y11, Y5, Y11
+	VMINPD       Y11, Y6, Y11
+	VMAXPD       Y12, Y5, Y12
+	VMINPD       Y12, Y6, Y12
+	VMAXPD       Y13, Y5, Y13
+	VMINPD       Y13, Y6, Y13
+
+endif37:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Y10, (R10)
+	CMPQ    DI, $+1
+	JLE     endif38
+	ADDQ    R11, R10
+	VMOVUPS Y11, (R10)
+	CMPQ    DI, $+2
+	JLE     endif39
+	ADDQ    R11, R10
+	VMOVUPS Y12, (R10)
+	CMPQ    DI, $+3
+	JLE     endif40
+	ADDQ    R11, R10
+	VMOVUPS Y13, (R10)
+
+endif40:
+endif39:
+endif38:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+288, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop32
+	JMP  endif30
+
+endif31:
+loop41:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VMOVUPS      64(R8), Y7
+	VMOVUPS      96(R8), Y8
+	VADDPD       Y6, Y5, Y9
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y10
+	VMULPD       Y10, Y9, Y10
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y9
+	VFNMADD231PD Y9, Y8, Y10
+	VSUBPD       Y6, Y5, Y6
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y6, Y7
+	VADDPD       Y7, Y10, Y5
+	VFMADD231PD  Y0, Y5, Y3
+	VADDPD       Y4, Y10, Y10
+	VADDPD       Y4, Y7, Y7
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif42
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y10, Y10
+	CMPQ         DI, $+1
+	JLE          endif43
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y5
+	VADDPD       Y5, Y7, Y7
+
+endif43:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif42:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif44
+	VPBROADCASTQ 160(AX), Y5
+	VPBROADCASTQ 168(AX), Y6
+	VMAXPD       Y10, Y5, Y10
+	VMINPD       Y10, Y6, Y10
+	VMAXPD       Y7, Y5, Y7
+	VMINPD       Y7, Y6, Y7
+
+endif44:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Y10, (R10)
+	CMPQ    DI, $+1
+	JLE     endif45
+	ADDQ    R11, R10
+	VMOVUPS Y7, (R10)
+
+endif45:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+288, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop41
+
+endif30:
+endif25:
+endif14:
+	ADDQ $+32, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+4
+	JGE  loop2
+
+endif3:
+	MOVQ         8(AX), DX
+	MOVQ         CX, SI
+	SARQ         $0x03, SI
+	SUBQ         SI, DX
+	CMPQ         DX, $+0
+	JLE          endif46
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         240(AX), SI
+	ADDQ         SI, DX
+	MOVQ         248(AX), SI
+	MOVQ         288(AX), DI
+	MOVQ         296(AX), R8
+	MOVQ         272(AX), R9
+	MOVQ         264(AX), R10
+	CMPQ         R10, $+2
+	JNE          endif48
+
+loop49:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
+	VADDPD       Y6, Y4, Y11
+	VSUBPD       Y6, Y4, Y6
+	VADDPD       Y8, Y7, Y4
+	VSUBPD       Y8, Y7, Y8
+	VADDPD       Y11, Y4, Y7
+	VADDPD       Y10, Y7, Y10
+	VMULPD       Y1, Y6, Y7
+	VFMADD231PD  Y2, Y8, Y7
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y12
+	VMULPD       Y12, Y11, Y12
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y11
+	VFMADD231PD  Y11, Y4, Y12
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y9
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y8, Y9
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y7, 288(SI)
+	VMOVUPS      Y12, 576(SI)
+	VMOVUPS      Y9, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop49
+	JMP          endif47
+
+endif48:
+	CMPQ R10, $+0
+	JNE  endif51
+
+loop52:
+	VMOVUPS (DX), Y4
+	VMOVUPS Y4, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+32, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop52
+	JMP     endif50
+
+endif51:
+	CMPQ R10, $+3
+	JNE  endif54
+
+loop55:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y9
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y12
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y13
+	VADDPD       Y6, Y4, Y14
+	VSUBPD       Y6, Y4, Y6
+	VADDPD       Y8, Y7, Y4
+	VSUBPD       Y8, Y7, Y8
+	VADDPD       Y13, Y9, Y13
+	VADDPD       Y14, Y4, Y7
+	VADDPD       Y10, Y7, Y10
+	VFMADD231PD  Y1, Y6, Y11
+	VFMADD231PD  Y2, Y8, Y11
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y7
+	VFMADD231PD  Y7, Y14, Y12
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y12
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y13
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y8, Y13
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y11, 288(SI)
+	VMOVUPS      Y12, 576(SI)
+	VMOVUPS      Y13, 864(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop55
+	JMP          endif53
+
+endif54:
+loop56:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y4
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y6
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Y8
+	VADDPD       Y6, Y4, Y9
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y10
+	VMULPD       Y10, Y9, Y10
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y9
+	VFNMADD231PD Y9, Y8, Y10
+	VSUBPD       Y6, Y4, Y6
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      Y7, 288(SI)
+	ADDQ         DI, DX
+	ADDQ         $+32, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop56
+
+endif53:
+endif50:
+endif47:
+	MOVQ       72(AX), DX
+	IMULQ      BX, DX
+	MOVQ       64(AX), SI
+	ADDQ       SI, DX
+	ADDQ       CX, DX
+	MOVQ       136(AX), SI
+	IMULQ      BX, SI
+	MOVQ       128(AX), DI
+	ADDQ       DI, SI
+	ADDQ       CX, SI
+	MOVQ       360(AX), DI
+	MOVQ       344(AX), R8
+	IMULQ      BX, R8
+	MOVQ       336(AX), R9
+	ADDQ       R9, R8
+	SUBQ       R8, DI
+	MOVQ       104(AX), R8
+	VMASKMOVPS (R8)(CX*1), Y5, Y4
+	MOVQ       248(AX), CX
+	MOVQ       280(AX), R8
+	MOVQ       256(AX), R9
+	CMPQ       R9, $+2
+	JNE        endif58
+
+loop59:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VMOVUPS      128(CX), Y10
+	VMOVUPS      160(CX), Y11
+	VADDPD       Y7, Y6, Y12
+	VSUBPD       Y7, Y6, Y7
+	VADDPD       Y9, Y8, Y6
+	VSUBPD       Y9, Y8, Y9
+	VADDPD       Y12, Y6, Y8
+	VADDPD       Y11, Y8, Y11
+	VMULPD       Y1, Y7, Y8
+	VFMADD231PD  Y2, Y9, Y8
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y13
+	VMULPD       Y13, Y12, Y13
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y12
+	VFMADD231PD  Y12, Y6, Y13
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y7, Y10
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y9, Y10
+	VADDPD       Y8, Y11, Y6
+	VADDPD       Y13, Y6, Y6
+	VADDPD       Y10, Y6, Y6
+	VFMADD231PD  Y0, Y6, Y3
+	VADDPD       Y4, Y11, Y11
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y4, Y13, Y13
+	VADDPD       Y4, Y10, Y10
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif60
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y11, Y11
+	CMPQ         DI, $+1
+	JLE          endif61
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y8, Y8
+	CMPQ         DI, $+2
+	JLE          endif62
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y13, Y13
+	CMPQ         DI, $+3
+	JLE          endif63
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y10, Y10
+
+endif63:
+endif62:
+endif61:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif60:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif64
+	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 168(AX), Y7
+	VMAXPD       Y11, Y6, Y11
+	VMINPD       Y11, Y7, Y11
+	VMAXPD       Y8, Y6, Y8
+	VMINPD       Y8, Y7, Y8
+	VMAXPD       Y13, Y6, Y13
+	VMINPD       Y13, Y7, Y13
+	VMAXPD       Y10, Y6, Y10
+	VMINPD       Y10, Y7, Y10
+
+endif64:
+	MOVQ       DX, R9
+	MOVQ       304(AX), R10
+	VMASKMOVPS Y11, Y5, (R9)
+	CMPQ       DI, $+1
+	JLE        endif65
+	ADDQ       R10, R9
+	VMASKMOVPS Y8, Y5, (R9)
+	CMPQ       DI, $+2
+	JLE        endif66
+	ADDQ       R10, R9
+	VMASKMOVPS Y13, Y5, (R9)
+	CMPQ       DI, $+3
+	JLE        endif67
+	ADDQ       R10, R9
+	VMASKMOVPS Y10, Y5, (R9)
+
+endif67:
+endif66:
+endif65:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+288, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop59
+	JMP  endif57
+
+endif58:
+	CMPQ R9, $+0
+	JNE  endif69
+
+loop70:
+	VMOVUPS     (CX), Y6
+	VFMADD231PD Y0, Y6, Y3
+	VADDPD      Y4, Y6, Y6
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif71
+	VMASKMOVPS  (SI), Y5, Y7
+	VADDPD      Y7, Y6, Y6
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif71:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif72
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y8
+	VMAXPD       Y6, Y7, Y6
+	VMINPD       Y6, Y8, Y6
+
+endif72:
+	VMASKMOVPS Y6, Y5, (DX)
+	MOVQ       312(AX), DI
+	ADDQ       DI, DX
+	ADDQ       $+288, CX
+	ADDQ       $-1, R8
+	CMPQ       R8, $+0
+	JGT        loop70
+	JMP        endif68
+
+endif69:
+	CMPQ R9, $+3
+	JNE  endif74
+
+loop75:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VMOVUPS      128(CX), Y10
+	VMOVUPS      160(CX), Y11
+	VMOVUPS      192(CX), Y12
+	VMOVUPS      224(CX), Y13
+	VMOVUPS      256(CX), Y14
+	VADDPD       Y7, Y6, Y15
+	VSUBPD       Y7, Y6, Y7
+	VADDPD       Y9, Y8, Y6
+	VSUBPD       Y9, Y8, Y9
+	VADDPD       Y14, Y10, Y14
+	VADDPD       Y15, Y6, Y8
+	VADDPD       Y11, Y8, Y11
+	VFMADD231PD  Y1, Y7, Y12
+	VFMADD231PD  Y2, Y9, Y12
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y8
+	VFMADD231PD  Y8, Y15, Y13
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y8
+	VFMADD231PD  Y8, Y6, Y13
+	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y7, Y14
+	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y9, Y14
+	VADDPD       Y12, Y11, Y6
+	VADDPD       Y13, Y6, Y6
+	VADDPD       Y14, Y6, Y6
+	VFMADD231PD  Y0, Y6, Y3
+	VADDPD       Y4, Y11, Y11
+	VADDPD       Y4, Y12, Y12
+	VADDPD       Y4, Y13, Y13
+	VADDPD       Y4, Y14, Y14
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif76
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y11, Y11
+	CMPQ         DI, $+1
+	JLE          endif77
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y12, Y12
+	CMPQ         DI, $+2
+	JLE          endif78
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y13, Y13
+	CMPQ         DI, $+3
+	JLE          endif79
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y14, Y14
+
+endif79:
+endif78:
+endif77:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif76:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif80
+	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 168(AX), Y7
+	VMAXPD       Y11, Y6, Y11
+	VMINPD       Y11, Y7, Y11
+	VMAXPD       Y12, Y6, Y12
+	VMINPD       Y12, Y7, Y12
+	VMAXPD       Y13, Y6, Y13
+	VMINPD       Y13, Y7, Y13
+	VMAXPD       Y14, Y6, Y14
+	VMINPD       Y14, Y7, Y14
+
+endif80:
+	MOVQ       DX, R9
+	MOVQ       304(AX), R10
+	VMASKMOVPS Y11, Y5, (R9)
+	CMPQ       DI, $+1
+	JLE        endif81
+	ADDQ       R10, R9
+	VMASKMOVPS Y12, Y5, (R9)
+	CMPQ       DI, $+2
+	JLE        endif82
+	ADDQ       R10, R9
+	VMASKMOVPS Y13, Y5, (R9)
+	CMPQ       DI, $+3
+	JLE        endif83
+	ADDQ       R10, R9
+	VMASKMOVPS Y14, Y5, (R9)
+
+endif83:
+endif82:
+endif81:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+288, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop75
+	JMP  endif73
+
+endif74:
+loop84:
+	VMOVUPS      (CX), Y6
+	VMOVUPS      32(CX), Y7
+	VMOVUPS      64(CX), Y8
+	VMOVUPS      96(CX), Y9
+	VADDPD       Y7, Y6, Y10
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y11
+	VMULPD       Y11, Y10, Y11
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y10
+	VFNMADD231PD Y10, Y9, Y11
+	VSUBPD       Y7, Y6, Y7
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y7, Y8
+	VADDPD       Y8, Y11, Y6
+	VFMADD231PD  Y0, Y6, Y3
+	VADDPD       Y4, Y11, Y11
+	VADDPD       Y4, Y8, Y8
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif85
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y11, Y11
+	CMPQ         DI, $+1
+	JLE          endif86
+	ADDQ         R10, R9
+	VMASKMOVPS   (R9), Y5, Y6
+	VADDPD       Y6, Y8, Y8
+
+endif86:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif85:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif87
+	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 168(AX), Y7
+	VMAXPD       Y11, Y6, Y11
+	VMINPD       Y11, Y7, Y11
+	VMAXPD       Y8, Y6, Y8
+	VMINPD       Y8, Y7, Y8
+
+endif87:
+	MOVQ       DX, R9
+	MOVQ       304(AX), R10
+	VMASKMOVPS Y11, Y5, (R9)
+	CMPQ       DI, $+1
+	JLE        endif88
+	ADDQ       R10, R9
+	VMASKMOVPS Y8, Y5, (R9)
+
+endif88:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+288, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop84
+
+endif73:
+endif68:
+endif57:
+endif46:
+	ADDQ   $+1, BX
+	MOVQ   (AX), CX
+	CMPQ   BX, CX
+	JLT    loop1
+	VCMPPD $0x04, Y3, Y3, Y3
+	VPTEST Y3, Y3
+	JEQ    endif89
+	MOVQ   $+1, BX
+	MOVQ   BX, 376(AX)
+
+endif89:
 	VZEROUPPER
 	RET
 
@@ -17378,872 +22480,11 @@ GLOBL bits_400b000000000000<>(SB), RODATA|NOPTR, $8
 DATA bits_3fcf400000000000<>+0(SB)/8, $0x3fcf400000000000
 GLOBL bits_3fcf400000000000<>(SB), RODATA|NOPTR, $8
 
-// func winograd1FinishF64AVX2(a *FinishArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd1FinishF64AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y3
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y4
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y5
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y6
-	MOVQ         a+0(FP), AX
-	VMOVAPS      Y0, Y7
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
+DATA bits_bffdc00000000000<>+0(SB)/8, $0xbffdc00000000000
+GLOBL bits_bffdc00000000000<>(SB), RODATA|NOPTR, $8
 
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x03, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVUPS     (SI), Y8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y12
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y13
-	VADDPD      Y9, Y8, Y14
-	VSUBPD      Y9, Y8, Y9
-	VADDPD      Y11, Y10, Y8
-	VSUBPD      Y11, Y10, Y11
-	VADDPD      Y8, Y14, Y10
-	VADDPD      Y13, Y10, Y13
-	VMULPD      Y1, Y11, Y10
-	VFMADD231PD Y2, Y9, Y10
-	VMULPD      Y3, Y8, Y8
-	VFMADD231PD Y4, Y14, Y8
-	VFMADD231PD Y5, Y11, Y12
-	VFMADD231PD Y6, Y9, Y12
-	VADDPD      Y10, Y13, Y9
-	VADDPD      Y12, Y8, Y11
-	VADDPD      Y11, Y9, Y11
-	VFMADD231PD Y0, Y11, Y7
-	MOVQ        104(AX), SI
-	VMOVUPS     (SI)(DX*1), Y9
-	VADDPD      Y9, Y13, Y13
-	VADDPD      Y9, Y10, Y10
-	VADDPD      Y9, Y8, Y8
-	VADDPD      Y9, Y12, Y9
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif4
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVUPS     (SI), Y11
-	VADDPD      Y11, Y13, Y13
-	CMPQ        BX, $+1
-	JLE         endif5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	VADDPD      Y11, Y10, Y10
-	CMPQ        BX, $+2
-	JLE         endif6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	VADDPD      Y11, Y8, Y8
-	CMPQ        BX, $+3
-	JLE         endif7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Y11
-	VADDPD      Y11, Y9, Y9
-
-endif7:
-endif6:
-endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VPBROADCASTQ 160(AX), Y11
-	VPBROADCASTQ 168(AX), Y12
-	VMAXPD       Y13, Y11, Y13
-	VMINPD       Y13, Y12, Y13
-	VMAXPD       Y10, Y11, Y10
-	VMINPD       Y10, Y12, Y10
-	VMAXPD       Y8, Y11, Y8
-	VMINPD       Y8, Y12, Y8
-	VMAXPD       Y9, Y11, Y9
-	VMINPD       Y9, Y12, Y9
-
-endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Y13, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Y10, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Y8, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Y9, (SI)
-
-endif11:
-endif10:
-endif9:
-	ADDQ $+32, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x03, DI
-	SUBQ DI, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif3:
-	MOVQ         8(AX), SI
-	MOVQ         DX, DI
-	SARQ         $0x03, DI
-	SUBQ         DI, SI
-	CMPQ         SI, $+0
-	JLE          endif12
-	VMOVQ        SI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	MOVQ         32(AX), SI
-	IMULQ        CX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         240(AX), DI
-	VMASKMOVPS   (SI), Y9, Y8
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y10
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y11
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y13
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y14
-	VADDPD       Y10, Y8, Y15
-	VSUBPD       Y10, Y8, Y10
-	VADDPD       Y12, Y11, Y8
-	VSUBPD       Y12, Y11, Y12
-	VADDPD       Y8, Y15, Y11
-	VADDPD       Y14, Y11, Y14
-	VMULPD       Y1, Y12, Y11
-	VFMADD231PD  Y2, Y10, Y11
-	VMULPD       Y3, Y8, Y8
-	VFMADD231PD  Y4, Y15, Y8
-	VFMADD231PD  Y5, Y12, Y13
-	VFMADD231PD  Y6, Y10, Y13
-	VADDPD       Y11, Y14, Y10
-	VADDPD       Y13, Y8, Y12
-	VADDPD       Y12, Y10, Y12
-	VFMADD231PD  Y0, Y12, Y7
-	MOVQ         104(AX), SI
-	VMASKMOVPS   (SI)(DX*1), Y9, Y10
-	VADDPD       Y10, Y14, Y14
-	VADDPD       Y10, Y11, Y11
-	VADDPD       Y10, Y8, Y8
-	VADDPD       Y10, Y13, Y10
-	MOVQ         128(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif13
-	MOVQ         136(AX), SI
-	IMULQ        CX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         256(AX), DI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPD       Y12, Y14, Y14
-	CMPQ         BX, $+1
-	JLE          endif14
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPD       Y12, Y11, Y11
-	CMPQ         BX, $+2
-	JLE          endif15
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPD       Y12, Y8, Y8
-	CMPQ         BX, $+3
-	JLE          endif16
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y9, Y12
-	VADDPD       Y12, Y10, Y10
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VPBROADCASTQ 160(AX), Y12
-	VPBROADCASTQ 168(AX), Y13
-	VMAXPD       Y14, Y12, Y14
-	VMINPD       Y14, Y13, Y14
-	VMAXPD       Y11, Y12, Y11
-	VMINPD       Y11, Y13, Y11
-	VMAXPD       Y8, Y12, Y8
-	VMINPD       Y8, Y13, Y8
-	VMAXPD       Y10, Y12, Y10
-	VMINPD       Y10, Y13, Y10
-
-endif17:
-	MOVQ       72(AX), SI
-	IMULQ      CX, SI
-	MOVQ       64(AX), DI
-	ADDQ       DI, SI
-	ADDQ       DX, SI
-	MOVQ       248(AX), DX
-	VMASKMOVPS Y14, Y9, (SI)
-	CMPQ       BX, $+1
-	JLE        endif18
-	ADDQ       DX, SI
-	VMASKMOVPS Y11, Y9, (SI)
-	CMPQ       BX, $+2
-	JLE        endif19
-	ADDQ       DX, SI
-	VMASKMOVPS Y8, Y9, (SI)
-	CMPQ       BX, $+3
-	JLE        endif20
-	ADDQ       DX, SI
-	VMASKMOVPS Y10, Y9, (SI)
-
-endif20:
-endif19:
-endif18:
-endif12:
-	ADDQ   $+1, CX
-	MOVQ   (AX), DX
-	CMPQ   CX, DX
-	JLT    loop1
-	VCMPPD $0x04, Y7, Y7, Y7
-	VPTEST Y7, Y7
-	JEQ    endif21
-	MOVQ   $+1, BX
-	MOVQ   BX, 272(AX)
-
-endif21:
-	VZEROUPPER
-	RET
-
-// func winograd2InputF64AVX2(a *TransformArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd2InputF64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Y4
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y5
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y10
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y11
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Y12
-	VMOVAPS      Y8, Y13
-	VFNMADD231PD Y0, Y4, Y13
-	VMOVAPS      Y10, Y14
-	VFNMADD231PD Y0, Y6, Y14
-	VMOVAPS      Y14, Y15
-	VFMADD231PD  Y1, Y13, Y15
-	VFNMADD231PD Y1, Y13, Y14
-	VMOVAPS      Y8, Y13
-	VFNMADD231PD Y2, Y4, Y13
-	VFNMADD231PD Y2, Y6, Y10
-	VMOVAPS      Y10, Y6
-	VFMADD231PD  Y3, Y13, Y6
-	VFNMADD231PD Y3, Y13, Y10
-	VPBROADCASTQ bits_4005200000000000<>+0(SB), Y13
-	VFNMADD231PD Y13, Y8, Y12
-	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Y8
-	VFMADD231PD  Y8, Y4, Y12
-	MOVQ         R8, R12
-	VMOVUPS      Y15, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y6, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y10, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y12, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y5, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y7, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y9, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Y11, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
-	VZEROUPPER
-	RET
-
-// func winograd2WeightF64AVX2(a *TransformArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd2WeightF64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y1
-	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y3
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y4
-	VPBROADCASTQ bits_3fc6f26016f26017<>+0(SB), Y5
-	VPBROADCASTQ bits_bff8000000000000<>+0(SB), Y6
-	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y7
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
-	VMOVAPS     Y8, Y11
-	VFMADD231PD Y0, Y10, Y11
-	VMULPD      Y1, Y11, Y11
-	VMOVAPS     Y8, Y12
-	VFMADD231PD Y2, Y10, Y12
-	VMULPD      Y3, Y12, Y12
-	VMOVAPS     Y8, Y13
-	VFMADD231PD Y4, Y10, Y13
-	VMULPD      Y5, Y13, Y13
-	VFMADD231PD Y6, Y10, Y8
-	VMULPD      Y7, Y8, Y8
-	MOVQ        R8, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y9, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-DATA bits_bfdb89401b89401c<>+0(SB)/8, $0xbfdb89401b89401c
-GLOBL bits_bfdb89401b89401c<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3fdb89401b89401c<>+0(SB)/8, $0x3fdb89401b89401c
-GLOBL bits_3fdb89401b89401c<>(SB), RODATA|NOPTR, $8
-
-DATA bits_3fc6f26016f26017<>+0(SB)/8, $0x3fc6f26016f26017
-GLOBL bits_3fc6f26016f26017<>(SB), RODATA|NOPTR, $8
-
-DATA bits_bfc6f26016f26017<>+0(SB)/8, $0xbfc6f26016f26017
-GLOBL bits_bfc6f26016f26017<>(SB), RODATA|NOPTR, $8
-
-// func winograd2OutputF64AVX2(a *TransformArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd2OutputF64AVX2(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y3
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y4
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Y6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y11
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y12
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y13
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Y14
-	VADDPD      Y7, Y6, Y15
-	VSUBPD      Y7, Y6, Y7
-	VADDPD      Y9, Y8, Y6
-	VSUBPD      Y9, Y8, Y9
-	VADDPD      Y14, Y10, Y14
-	VADDPD      Y6, Y15, Y8
-	VADDPD      Y11, Y8, Y11
-	VFMADD231PD Y0, Y9, Y12
-	VFMADD231PD Y1, Y7, Y12
-	VFMADD231PD Y2, Y6, Y13
-	VFMADD231PD Y3, Y15, Y13
-	VFMADD231PD Y4, Y9, Y14
-	VFMADD231PD Y5, Y7, Y14
-	MOVQ        R8, R12
-	VMOVUPS     Y11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Y14, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-// func winograd2FinishF64AVX2(a *FinishArgs)
-// Requires: AVX, AVX2, FMA3
-TEXT ·winograd2FinishF64AVX2(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Y1
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Y2
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	VMOVAPS      Y0, Y4
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x03, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+4
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ         32(AX), SI
-	IMULQ        CX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         240(AX), DI
-	VMOVUPS      (SI), Y5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y8
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y9
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y10
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y11
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y12
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y13
-	VADDPD       Y6, Y5, Y14
-	VSUBPD       Y6, Y5, Y6
-	VADDPD       Y8, Y7, Y5
-	VSUBPD       Y8, Y7, Y8
-	VADDPD       Y13, Y9, Y13
-	VADDPD       Y5, Y14, Y7
-	VADDPD       Y10, Y7, Y10
-	VFMADD231PD  Y1, Y8, Y11
-	VFMADD231PD  Y2, Y6, Y11
-	VFMADD231PD  Y3, Y5, Y12
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y5
-	VFMADD231PD  Y5, Y14, Y12
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y5
-	VFMADD231PD  Y5, Y8, Y13
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y5
-	VFMADD231PD  Y5, Y6, Y13
-	VADDPD       Y11, Y10, Y5
-	VADDPD       Y13, Y12, Y6
-	VADDPD       Y6, Y5, Y6
-	VFMADD231PD  Y0, Y6, Y4
-	MOVQ         104(AX), SI
-	VMOVUPS      (SI)(DX*1), Y5
-	VADDPD       Y5, Y10, Y10
-	VADDPD       Y5, Y11, Y11
-	VADDPD       Y5, Y12, Y12
-	VADDPD       Y5, Y13, Y5
-	MOVQ         128(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif4
-	MOVQ         136(AX), SI
-	IMULQ        CX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         256(AX), DI
-	VMOVUPS      (SI), Y6
-	VADDPD       Y6, Y10, Y10
-	CMPQ         BX, $+1
-	JLE          endif5
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	VADDPD       Y6, Y11, Y11
-	CMPQ         BX, $+2
-	JLE          endif6
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	VADDPD       Y6, Y12, Y12
-	CMPQ         BX, $+3
-	JLE          endif7
-	ADDQ         DI, SI
-	VMOVUPS      (SI), Y6
-	VADDPD       Y6, Y5, Y5
-
-endif7:
-endif6:
-endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VPBROADCASTQ 160(AX), Y6
-	VPBROADCASTQ 168(AX), Y7
-	VMAXPD       Y10, Y6, Y10
-	VMINPD       Y10, Y7, Y10
-	VMAXPD       Y11, Y6, Y11
-	VMINPD       Y11, Y7, Y11
-	VMAXPD       Y12, Y6, Y12
-	VMINPD       Y12, Y7, Y12
-	VMAXPD       Y5, Y6, Y5
-	VMINPD       Y5, Y7, Y5
-
-endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Y10, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Y11, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Y12, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Y5, (SI)
-
-endif11:
-endif10:
-endif9:
-	ADDQ $+32, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x03, DI
-	SUBQ DI, SI
-	CMPQ SI, $+4
-	JGE  loop2
-
-endif3:
-	MOVQ         8(AX), SI
-	MOVQ         DX, DI
-	SARQ         $0x03, DI
-	SUBQ         DI, SI
-	CMPQ         SI, $+0
-	JLE          endif12
-	VMOVQ        SI, X5
-	VPBROADCASTD X5, Y5
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y6
-	MOVQ         32(AX), SI
-	IMULQ        CX, SI
-	MOVQ         24(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         240(AX), DI
-	VMASKMOVPS   (SI), Y6, Y5
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y8
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y9
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y10
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y11
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y12
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y13
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y14
-	VADDPD       Y7, Y5, Y15
-	VSUBPD       Y7, Y5, Y7
-	VADDPD       Y9, Y8, Y5
-	VSUBPD       Y9, Y8, Y9
-	VADDPD       Y14, Y10, Y14
-	VADDPD       Y5, Y15, Y8
-	VADDPD       Y11, Y8, Y11
-	VFMADD231PD  Y1, Y9, Y12
-	VFMADD231PD  Y2, Y7, Y12
-	VFMADD231PD  Y3, Y5, Y13
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Y5
-	VFMADD231PD  Y5, Y15, Y13
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Y5
-	VFMADD231PD  Y5, Y9, Y14
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Y5
-	VFMADD231PD  Y5, Y7, Y14
-	VADDPD       Y12, Y11, Y5
-	VADDPD       Y14, Y13, Y7
-	VADDPD       Y7, Y5, Y7
-	VFMADD231PD  Y0, Y7, Y4
-	MOVQ         104(AX), SI
-	VMASKMOVPS   (SI)(DX*1), Y6, Y5
-	VADDPD       Y5, Y11, Y11
-	VADDPD       Y5, Y12, Y12
-	VADDPD       Y5, Y13, Y13
-	VADDPD       Y5, Y14, Y5
-	MOVQ         128(AX), SI
-	CMPQ         SI, $+0
-	JEQ          endif13
-	MOVQ         136(AX), SI
-	IMULQ        CX, SI
-	MOVQ         128(AX), DI
-	ADDQ         DI, SI
-	ADDQ         DX, SI
-	MOVQ         256(AX), DI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPD       Y7, Y11, Y11
-	CMPQ         BX, $+1
-	JLE          endif14
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPD       Y7, Y12, Y12
-	CMPQ         BX, $+2
-	JLE          endif15
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPD       Y7, Y13, Y13
-	CMPQ         BX, $+3
-	JLE          endif16
-	ADDQ         DI, SI
-	VMASKMOVPS   (SI), Y6, Y7
-	VADDPD       Y7, Y5, Y5
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y8
-	VMAXPD       Y11, Y7, Y11
-	VMINPD       Y11, Y8, Y11
-	VMAXPD       Y12, Y7, Y12
-	VMINPD       Y12, Y8, Y12
-	VMAXPD       Y13, Y7, Y13
-	VMINPD       Y13, Y8, Y13
-	VMAXPD       Y5, Y7, Y5
-	VMINPD       Y5, Y8, Y5
-
-endif17:
-	MOVQ       72(AX), SI
-	IMULQ      CX, SI
-	MOVQ       64(AX), DI
-	ADDQ       DI, SI
-	ADDQ       DX, SI
-	MOVQ       248(AX), DX
-	VMASKMOVPS Y11, Y6, (SI)
-	CMPQ       BX, $+1
-	JLE        endif18
-	ADDQ       DX, SI
-	VMASKMOVPS Y12, Y6, (SI)
-	CMPQ       BX, $+2
-	JLE        endif19
-	ADDQ       DX, SI
-	VMASKMOVPS Y13, Y6, (SI)
-	CMPQ       BX, $+3
-	JLE        endif20
-	ADDQ       DX, SI
-	VMASKMOVPS Y5, Y6, (SI)
-
-endif20:
-endif19:
-endif18:
-endif12:
-	ADDQ   $+1, CX
-	MOVQ   (AX), DX
-	CMPQ   CX, DX
-	JLT    loop1
-	VCMPPD $0x04, Y4, Y4, Y4
-	VPTEST Y4, Y4
-	JEQ    endif21
-	MOVQ   $+1, BX
-	MOVQ   BX, 272(AX)
-
-endif21:
-	VZEROUPPER
-	RET
+DATA bits_bff2980000000000<>+0(SB)/8, $0xbff2980000000000
+GLOBL bits_bff2980000000000<>(SB), RODATA|NOPTR, $8
 
 // func depthwiseF64AVX512(a *SlideArgs)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21259,56 +25500,576 @@ endif122:
 	VZEROUPPER
 	RET
 
-// func winograd1InputF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd1InputF64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z3
+// func transformWeightsF64AVX512(a *TransformArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·transformWeightsF64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_3fbe98801e98801f<>+0(SB), Z1
+	VPBROADCASTQ bits_bff8000000000000<>+0(SB), Z2
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z3
+	VPBROADCASTQ bits_bfe607667c6dcce3<>+0(SB), Z4
+	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Z5
+	VPBROADCASTQ bits_3ff23456789abcdf<>+0(SB), Z6
+	VPBROADCASTQ bits_3fc6f26016f26017<>+0(SB), Z7
+	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Z8
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Z9
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Z10
+	MOVQ         a+0(FP), AX
+	MOVQ         $+0, BX
+
+loop1:
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif3
+	PCALIGN $0x40
+
+loop2:
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VFMADD213PD Z11, Z0, Z14
+	VMULPD      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VFMADD213PD Z11, Z2, Z15
+	VMULPD      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VFMADD213PD Z11, Z3, Z16
+	VMULPD      Z4, Z16, Z16
+	VFMADD231PD Z5, Z13, Z12
+	VFMADD213PD Z11, Z5, Z12
+	VMULPD      Z4, Z12, Z12
+	VMULPD      Z6, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z12, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z11, 2880(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop6
+	JMP         endif4
+
+endif5:
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Z11
+	VMOVUPS Z11, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
+
+endif8:
+loop10:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VMULPD      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VMULPD      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VMULPD      Z9, Z16, Z16
+	VFMADD231PD Z5, Z13, Z11
+	VMULPD      Z10, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z11, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z12, 2880(SI)
+	VMOVUPS     Z12, 3456(SI)
+	VMOVUPS     Z12, 4032(SI)
+	VMOVUPS     Z12, 4608(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop10
+
+endif7:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif12
+
+loop13:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VFMADD213PD Z11, Z0, Z14
+	VMULPD      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VFMADD213PD Z11, Z2, Z15
+	VMULPD      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VFMADD213PD Z11, Z3, Z16
+	VMULPD      Z4, Z16, Z16
+	VFMADD231PD Z5, Z13, Z12
+	VFMADD213PD Z11, Z5, Z12
+	VMULPD      Z4, Z12, Z12
+	VMULPD      Z6, Z11, Z11
+	MOVQ        DX, R10
+	VMOVUPS     Z14, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z15, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z16, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z11, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+576, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop13
+	JMP         endif11
+
+endif12:
+	CMPQ R10, $+0
+	JNE  endif15
+
+loop16:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop16
+	JMP     endif14
+
+endif15:
+loop17:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VMULPD      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VMULPD      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VMULPD      Z9, Z16, Z16
+	VFMADD231PD Z5, Z13, Z11
+	VMULPD      Z10, Z11, Z11
+	MOVQ        DX, R10
+	VMOVUPS     Z14, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z15, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z16, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z11, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Z12, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+576, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop17
+
+endif14:
+endif11:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+endif3:
+	MOVQ  8(AX), DX
+	MOVQ  CX, SI
+	SARQ  $0x03, SI
+	SUBQ  SI, DX
+	CMPQ  DX, $+0
+	JLE   endif18
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif20
+
+loop21:
+	MOVQ        DX, R10
+	VMOVDQU64.Z (R10), K1, Z11
+	ADDQ        R8, R10
+	VMOVDQU64.Z (R10), K1, Z12
+	ADDQ        R8, R10
+	VMOVDQU64.Z (R10), K1, Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VFMADD213PD Z11, Z0, Z14
+	VMULPD      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VFMADD213PD Z11, Z2, Z15
+	VMULPD      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VFMADD213PD Z11, Z3, Z16
+	VMULPD      Z4, Z16, Z16
+	VFMADD231PD Z5, Z13, Z12
+	VFMADD213PD Z11, Z5, Z12
+	VMULPD      Z4, Z12, Z12
+	VMULPD      Z6, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z12, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z11, 2880(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop21
+	JMP         endif19
+
+endif20:
+	CMPQ R10, $+0
+	JNE  endif23
+
+loop24:
+	VMOVDQU64.Z (DX), K1, Z11
+	VMOVUPS     Z11, (SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop24
+	JMP         endif22
+
+endif23:
+loop25:
+	MOVQ        DX, R10
+	VMOVDQU64.Z (R10), K1, Z11
+	ADDQ        R8, R10
+	VMOVDQU64.Z (R10), K1, Z12
+	ADDQ        R8, R10
+	VMOVDQU64.Z (R10), K1, Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VMULPD      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VMULPD      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VMULPD      Z9, Z16, Z16
+	VFMADD231PD Z5, Z13, Z11
+	VMULPD      Z10, Z11, Z11
+	VMOVUPS     Z14, (SI)
+	VMOVUPS     Z15, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z11, 1728(SI)
+	VMOVUPS     Z13, 2304(SI)
+	VMOVUPS     Z12, 2880(SI)
+	VMOVUPS     Z12, 3456(SI)
+	VMOVUPS     Z12, 4032(SI)
+	VMOVUPS     Z12, 4608(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop25
+
+endif22:
+endif19:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif27
+
+loop28:
+	VMOVUPS     (DI), Z11
+	VMOVUPS     64(DI), Z12
+	VMOVUPS     128(DI), Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VFMADD213PD Z11, Z0, Z14
+	VMULPD      Z1, Z14, Z14
+	VMOVAPS     Z12, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VFMADD213PD Z11, Z2, Z15
+	VMULPD      Z1, Z15, Z15
+	VMOVAPS     Z12, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VFMADD213PD Z11, Z3, Z16
+	VMULPD      Z4, Z16, Z16
+	VFMADD231PD Z5, Z13, Z12
+	VFMADD213PD Z11, Z5, Z12
+	VMULPD      Z4, Z12, Z12
+	VMULPD      Z6, Z11, Z11
+	MOVQ        DX, R9
+	VMOVUPS     Z14, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z15, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z16, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z13, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z11, (R9)
+	ADDQ        SI, DX
+	ADDQ        $+576, DI
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop28
+	JMP         endif26
+
+endif27:
+	CMPQ R9, $+0
+	JNE  endif30
+
+loop31:
+	VMOVUPS (DI), Z11
+	VMOVUPS Z11, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+576, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop31
+	JMP     endif29
+
+endif30:
+loop32:
+	VMOVUPS     (DI), Z11
+	VMOVUPS     64(DI), Z12
+	VMOVUPS     128(DI), Z13
+	VMOVAPS     Z11, Z14
+	VFMADD231PD Z0, Z13, Z14
+	VMULPD      Z7, Z14, Z14
+	VMOVAPS     Z11, Z15
+	VFMADD231PD Z2, Z13, Z15
+	VMULPD      Z8, Z15, Z15
+	VMOVAPS     Z11, Z16
+	VFMADD231PD Z3, Z13, Z16
+	VMULPD      Z9, Z16, Z16
+	VFMADD231PD Z5, Z13, Z11
+	VMULPD      Z10, Z11, Z11
+	MOVQ        DX, R9
+	VMOVUPS     Z14, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z15, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z16, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z11, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z13, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        CX, R9
+	VMOVUPS     Z12, (R9)
+	ADDQ        SI, DX
+	ADDQ        $+576, DI
+	ADDQ        $-1, R8
+	CMPQ        R8, $+0
+	JGT         loop32
+
+endif29:
+endif26:
+endif18:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+// func transformInputF64AVX512(a *TransformArgs)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+TEXT ·transformInputF64AVX512(SB), NOSPLIT, $0-8
+	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z1
+	VPBROADCASTQ bits_4002000000000000<>+0(SB), Z2
+	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z3
 	VPBROADCASTQ bits_4005200000000000<>+0(SB), Z4
 	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Z5
 	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
+	JLT     endif3
 	PCALIGN $0x40
 
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Z6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z10
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z11
+loop2:
+	MOVQ  344(AX), DX
+	IMULQ BX, DX
+	MOVQ  336(AX), SI
+	ADDQ  SI, DX
+	MOVQ  32(AX), SI
+	IMULQ BX, SI
+	MOVQ  24(AX), DI
+	ADDQ  DI, SI
+	ADDQ  CX, SI
+	MOVQ  240(AX), DI
+	ADDQ  DI, SI
+	MOVQ  248(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
+	MOVQ  264(AX), R11
+	CMPQ  R11, $+2
+	JNE   endif5
+
+loop6:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif9
+	VMOVUPS (R11), Z6
+
+endif9:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif10
+	VMOVUPS (R11), Z7
+
+endif10:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif11
+	VMOVUPS (R11), Z8
+
+endif11:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif12
+	VMOVUPS (R11), Z9
+
+endif12:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+16, R12
+	JEQ     endif13
+	VMOVUPS (R11), Z10
+
+endif13:
+	ADDQ    R9, R11
+	VXORPS  X11, X11, X11
+	TESTQ   $+32, R12
+	JEQ     endif14
+	VMOVUPS (R11), Z11
+
+endif14:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
 	VFNMADD231PD Z0, Z7, Z12
 	VMOVAPS      Z10, Z13
@@ -21327,537 +26088,132 @@ loop3:
 	VFMADD231PD  Z5, Z7, Z11
 	VFNMADD231PD Z4, Z8, Z10
 	VFMADD231PD  Z5, Z6, Z10
-	MOVQ         R8, R12
-	VMOVUPS      Z14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z13, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z16, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z15, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z11, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z10, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
-	VZEROUPPER
-	RET
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z13, 576(DI)
+	VMOVUPS      Z16, 1152(DI)
+	VMOVUPS      Z15, 1728(DI)
+	VMOVUPS      Z11, 2304(DI)
+	VMOVUPS      Z10, 2880(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop6
+	JMP          endif4
 
-// func winograd1WeightF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd1WeightF64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_bfe607667c6dcce3<>+0(SB), Z1
-	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z3
-	VPBROADCASTQ bits_3fbe98801e98801f<>+0(SB), Z4
-	VPBROADCASTQ bits_bff8000000000000<>+0(SB), Z5
-	VPBROADCASTQ bits_3ff23456789abcdf<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	VMOVAPS     Z8, Z10
-	VFMADD231PD Z0, Z9, Z10
-	VFMADD213PD Z7, Z0, Z10
-	VMULPD      Z1, Z10, Z10
-	VMOVAPS     Z8, Z11
-	VFMADD231PD Z2, Z9, Z11
-	VFMADD213PD Z7, Z2, Z11
-	VMULPD      Z1, Z11, Z11
-	VMOVAPS     Z8, Z12
-	VFMADD231PD Z3, Z9, Z12
-	VFMADD213PD Z7, Z3, Z12
-	VMULPD      Z4, Z12, Z12
-	VFMADD231PD Z5, Z9, Z8
-	VFMADD213PD Z7, Z5, Z8
-	VMULPD      Z4, Z8, Z8
-	VMULPD      Z6, Z7, Z7
-	MOVQ        R8, R12
-	VMOVUPS     Z10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z7, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-// func winograd1OutputF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd1OutputF64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z3
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
-
-loop1:
-	MOVQ $+0, SI
-
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
-
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z11
-	VADDPD      Z7, Z6, Z12
-	VSUBPD      Z7, Z6, Z7
-	VADDPD      Z9, Z8, Z6
-	VSUBPD      Z9, Z8, Z9
-	VADDPD      Z6, Z12, Z8
-	VADDPD      Z11, Z8, Z11
-	VMULPD      Z0, Z9, Z8
-	VFMADD231PD Z1, Z7, Z8
-	VMULPD      Z2, Z6, Z6
-	VFMADD231PD Z3, Z12, Z6
-	VFMADD231PD Z4, Z9, Z10
-	VFMADD231PD Z5, Z7, Z10
-	MOVQ        R8, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z6, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z10, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
-
-// func winograd1FinishF64AVX512(a *FinishArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·winograd1FinishF64AVX512(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Z3
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Z5
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z6
-	MOVQ         a+0(FP), AX
-	VMOVAPS      Z0, Z7
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
-
-loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x03, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+8
-	JLT     endif3
-	PCALIGN $0x40
-
-loop2:
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z12
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z13
-	VADDPD      Z9, Z8, Z14
-	VSUBPD      Z9, Z8, Z9
-	VADDPD      Z11, Z10, Z8
-	VSUBPD      Z11, Z10, Z11
-	VADDPD      Z8, Z14, Z10
-	VADDPD      Z13, Z10, Z13
-	VMULPD      Z1, Z11, Z10
-	VFMADD231PD Z2, Z9, Z10
-	VMULPD      Z3, Z8, Z8
-	VFMADD231PD Z4, Z14, Z8
-	VFMADD231PD Z5, Z11, Z12
-	VFMADD231PD Z6, Z9, Z12
-	VADDPD      Z10, Z13, Z9
-	VADDPD      Z12, Z8, Z11
-	VADDPD      Z11, Z9, Z11
-	VFMADD231PD Z0, Z11, Z7
-	MOVQ        104(AX), SI
-	VMOVUPS     (SI)(DX*1), Z9
-	VADDPD      Z9, Z13, Z13
-	VADDPD      Z9, Z10, Z10
-	VADDPD      Z9, Z8, Z8
-	VADDPD      Z9, Z12, Z9
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif4
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVUPS     (SI), Z11
-	VADDPD      Z11, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	VADDPD      Z11, Z10, Z10
-	CMPQ        BX, $+2
-	JLE         endif6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	VADDPD      Z11, Z8, Z8
-	CMPQ        BX, $+3
-	JLE         endif7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	VADDPD      Z11, Z9, Z9
-
-endif7:
-endif6:
 endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
-	VMAXPD       Z13, Z11, Z13
-	VMINPD       Z13, Z12, Z13
-	VMAXPD       Z10, Z11, Z10
-	VMINPD       Z10, Z12, Z10
-	VMAXPD       Z8, Z11, Z8
-	VMINPD       Z8, Z12, Z8
-	VMAXPD       Z9, Z11, Z9
-	VMINPD       Z9, Z12, Z9
+	CMPQ R11, $+0
+	JNE  endif16
 
-endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Z13, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Z10, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Z8, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Z9, (SI)
+loop17:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely18
 
-endif11:
-endif10:
-endif9:
-	ADDQ $+64, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x03, DI
-	SUBQ DI, SI
-	CMPQ SI, $+8
-	JGE  loop2
-
-endif3:
-	MOVQ        8(AX), SI
-	MOVQ        DX, DI
-	SARQ        $0x03, DI
-	SUBQ        DI, SI
-	CMPQ        SI, $+0
-	JLE         endif12
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVDQU64.Z (SI), K1, Z8
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z9
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z10
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z11
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z12
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z13
-	VADDPD      Z9, Z8, Z14
-	VSUBPD      Z9, Z8, Z9
-	VADDPD      Z11, Z10, Z8
-	VSUBPD      Z11, Z10, Z11
-	VADDPD      Z8, Z14, Z10
-	VADDPD      Z13, Z10, Z13
-	VMULPD      Z1, Z11, Z10
-	VFMADD231PD Z2, Z9, Z10
-	VMULPD      Z3, Z8, Z8
-	VFMADD231PD Z4, Z14, Z8
-	VFMADD231PD Z5, Z11, Z12
-	VFMADD231PD Z6, Z9, Z12
-	VADDPD      Z10, Z13, Z9
-	VADDPD      Z12, Z8, Z11
-	VADDPD      Z11, Z9, Z11
-	VFMADD231PD Z0, Z11, Z7
-	MOVQ        104(AX), SI
-	VMOVDQU64.Z (SI)(DX*1), K1, Z9
-	VADDPD      Z9, Z13, Z13
-	VADDPD      Z9, Z10, Z10
-	VADDPD      Z9, Z8, Z8
-	VADDPD      Z9, Z12, Z9
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif13
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVDQU64.Z (SI), K1, Z11
-	VADDPD      Z11, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif14
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z11
-	VADDPD      Z11, Z10, Z10
-	CMPQ        BX, $+2
-	JLE         endif15
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z11
-	VADDPD      Z11, Z8, Z8
-	CMPQ        BX, $+3
-	JLE         endif16
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z11
-	VADDPD      Z11, Z9, Z9
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VPBROADCASTQ 160(AX), Z11
-	VPBROADCASTQ 168(AX), Z12
-	VMAXPD       Z13, Z11, Z13
-	VMINPD       Z13, Z12, Z13
-	VMAXPD       Z10, Z11, Z10
-	VMINPD       Z10, Z12, Z10
-	VMAXPD       Z8, Z11, Z8
-	VMINPD       Z8, Z12, Z8
-	VMAXPD       Z9, Z11, Z9
-	VMINPD       Z9, Z12, Z9
-
-endif17:
-	MOVQ      72(AX), SI
-	IMULQ     CX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
-	ADDQ      DX, SI
-	MOVQ      248(AX), DX
-	VMOVDQU64 Z13, K1, (SI)
-	CMPQ      BX, $+1
-	JLE       endif18
-	ADDQ      DX, SI
-	VMOVDQU64 Z10, K1, (SI)
-	CMPQ      BX, $+2
-	JLE       endif19
-	ADDQ      DX, SI
-	VMOVDQU64 Z8, K1, (SI)
-	CMPQ      BX, $+3
-	JLE       endif20
-	ADDQ      DX, SI
-	VMOVDQU64 Z9, K1, (SI)
+endif19:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R9
+	JEQ     endif20
+	VMOVUPS (SI), Z6
 
 endif20:
-endif19:
-endif18:
-endif12:
-	ADDQ     $+1, CX
-	MOVQ     (AX), DX
-	CMPQ     CX, DX
-	JLT      loop1
-	VCMPPD   $0x04, Z7, Z7, K1
-	KORTESTB K1, K1
-	JEQ      endif21
-	MOVQ     $+1, BX
-	MOVQ     BX, 272(AX)
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop17
+	JMP     endif15
 
-endif21:
-	VZEROUPPER
-	RET
+endif16:
+	CMPQ R11, $+3
+	JNE  endif22
 
-// func winograd2InputF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd2InputF64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z3
-	VPBROADCASTQ bits_4005200000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_3fec200000000000<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+loop23:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely24
 
-loop1:
-	MOVQ $+0, SI
+endif25:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif26
+	VMOVUPS (R11), Z6
 
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
+endif26:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif27
+	VMOVUPS (R11), Z7
 
-loop3:
-	MOVQ         DI, R12
-	VMOVUPS      (R12), Z6
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z7
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z8
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z9
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z10
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z11
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z12
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z13
-	ADDQ         BX, R12
-	VMOVUPS      (R12), Z14
+endif27:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif28
+	VMOVUPS (R11), Z8
+
+endif28:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif29
+	VMOVUPS (R11), Z9
+
+endif29:
+	ADDQ    R9, R11
+	VXORPS  X10, X10, X10
+	TESTQ   $+16, R12
+	JEQ     endif30
+	VMOVUPS (R11), Z10
+
+endif30:
+	ADDQ    R9, R11
+	VXORPS  X11, X11, X11
+	TESTQ   $+32, R12
+	JEQ     endif31
+	VMOVUPS (R11), Z11
+
+endif31:
+	ADDQ    R9, R11
+	VXORPS  X12, X12, X12
+	TESTQ   $+64, R12
+	JEQ     endif32
+	VMOVUPS (R11), Z12
+
+endif32:
+	ADDQ    R9, R11
+	VXORPS  X13, X13, X13
+	TESTQ   $+128, R12
+	JEQ     endif33
+	VMOVUPS (R11), Z13
+
+endif33:
+	ADDQ    R9, R11
+	VXORPS  X14, X14, X14
+	TESTQ   $+256, R12
+	JEQ     endif34
+	VMOVUPS (R11), Z14
+
+endif34:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
 	VMOVAPS      Z10, Z15
 	VFNMADD231PD Z0, Z6, Z15
 	VMOVAPS      Z12, Z16
@@ -21873,224 +26229,765 @@ loop3:
 	VFNMADD231PD Z3, Z15, Z12
 	VFNMADD231PD Z4, Z10, Z14
 	VFMADD231PD  Z5, Z6, Z14
-	MOVQ         R8, R12
-	VMOVUPS      Z17, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z16, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z8, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z12, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z14, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z7, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z9, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z11, (R12)
-	ADDQ         CX, R12
-	VMOVUPS      Z13, (R12)
-	ADDQ         R9, DI
-	ADDQ         R10, R8
-	DECQ         R11
-	JNE          loop3
-	ADDQ         $+1, SI
-	MOVQ         40(AX), DI
-	CMPQ         SI, DI
-	JLT          loop2
-	ADDQ         $+1, DX
-	MOVQ         48(AX), SI
-	CMPQ         DX, SI
-	JLT          loop1
+	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z16, 576(DI)
+	VMOVUPS      Z8, 1152(DI)
+	VMOVUPS      Z12, 1728(DI)
+	VMOVUPS      Z14, 2304(DI)
+	VMOVUPS      Z7, 2880(DI)
+	VMOVUPS      Z9, 3456(DI)
+	VMOVUPS      Z11, 4032(DI)
+	VMOVUPS      Z13, 4608(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop23
+	JMP          endif21
+
+endif22:
+loop35:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely36
+
+endif37:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R12
+	JEQ     endif38
+	VMOVUPS (R11), Z6
+
+endif38:
+	ADDQ    R9, R11
+	VXORPS  X7, X7, X7
+	TESTQ   $+2, R12
+	JEQ     endif39
+	VMOVUPS (R11), Z7
+
+endif39:
+	ADDQ    R9, R11
+	VXORPS  X8, X8, X8
+	TESTQ   $+4, R12
+	JEQ     endif40
+	VMOVUPS (R11), Z8
+
+endif40:
+	ADDQ    R9, R11
+	VXORPS  X9, X9, X9
+	TESTQ   $+8, R12
+	JEQ     endif41
+	VMOVUPS (R11), Z9
+
+endif41:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PD Z3, Z7, Z11
+	VFNMADD231PD Z0, Z7, Z9
+	VFNMADD231PD Z0, Z6, Z8
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 576(DI)
+	VMOVUPS      Z9, 1152(DI)
+	VMOVUPS      Z8, 1728(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop35
+
+endif21:
+endif15:
+endif4:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), SI
+	MOVQ  312(AX), DI
+	MOVQ  248(AX), R8
+	MOVQ  280(AX), R9
+	MOVQ  256(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif43
+
+loop44:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVUPS      256(R8), Z10
+	VMOVUPS      320(R8), Z11
+	VMOVAPS      Z9, Z12
+	VFNMADD231PD Z0, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD231PD Z0, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PD  Z1, Z12, Z14
+	VFNMADD231PD Z1, Z12, Z13
+	VMOVAPS      Z9, Z12
+	VFNMADD231PD Z2, Z7, Z12
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z2, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PD  Z3, Z12, Z16
+	VFNMADD231PD Z3, Z12, Z15
+	VFNMADD231PD Z4, Z9, Z11
+	VFMADD231PD  Z5, Z7, Z11
+	VFNMADD231PD Z4, Z8, Z10
+	VFMADD231PD  Z5, Z6, Z10
+	MOVQ         DX, R10
+	VMOVUPS      Z14, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z13, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z16, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z15, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop44
+	JMP          endif42
+
+endif43:
+	CMPQ R10, $+0
+	JNE  endif46
+
+loop47:
+	VMOVUPS (R8), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop47
+	JMP     endif45
+
+endif46:
+	CMPQ R10, $+3
+	JNE  endif49
+
+loop50:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVUPS      256(R8), Z10
+	VMOVUPS      320(R8), Z11
+	VMOVUPS      384(R8), Z12
+	VMOVUPS      448(R8), Z13
+	VMOVUPS      512(R8), Z14
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z0, Z6, Z15
+	VMOVAPS      Z12, Z16
+	VFNMADD231PD Z0, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PD  Z1, Z15, Z17
+	VFNMADD231PD Z1, Z15, Z16
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z2, Z6, Z15
+	VFNMADD231PD Z2, Z8, Z12
+	VMOVAPS      Z12, Z8
+	VFMADD231PD  Z3, Z15, Z8
+	VFNMADD231PD Z3, Z15, Z12
+	VFNMADD231PD Z4, Z10, Z14
+	VFMADD231PD  Z5, Z6, Z14
+	MOVQ         DX, R10
+	VMOVUPS      Z17, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z16, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z12, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z14, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z7, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z13, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop50
+	JMP          endif48
+
+endif49:
+loop51:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VMOVUPS      128(R8), Z8
+	VMOVUPS      192(R8), Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PD Z3, Z7, Z11
+	VFNMADD231PD Z0, Z7, Z9
+	VFNMADD231PD Z0, Z6, Z8
+	MOVQ         DX, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         SI, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         DI, DX
+	ADDQ         $+576, R8
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop51
+
+endif48:
+endif45:
+endif42:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+endif3:
+	MOVQ  8(AX), DX
+	MOVQ  CX, SI
+	SARQ  $0x03, SI
+	SUBQ  SI, DX
+	CMPQ  DX, $+0
+	JLE   endif52
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  344(AX), DX
+	IMULQ BX, DX
+	MOVQ  336(AX), SI
+	ADDQ  SI, DX
+	MOVQ  32(AX), SI
+	IMULQ BX, SI
+	MOVQ  24(AX), DI
+	ADDQ  DI, SI
+	ADDQ  CX, SI
+	MOVQ  240(AX), DI
+	ADDQ  DI, SI
+	MOVQ  248(AX), DI
+	MOVQ  288(AX), R8
+	MOVQ  296(AX), R9
+	MOVQ  272(AX), R10
+	MOVQ  264(AX), R11
+	CMPQ  R11, $+2
+	JNE   endif54
+
+loop55:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif58
+	VMOVDQU64.Z (R11), K1, Z6
+
+endif58:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif59
+	VMOVDQU64.Z (R11), K1, Z7
+
+endif59:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif60
+	VMOVDQU64.Z (R11), K1, Z8
+
+endif60:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif61
+	VMOVDQU64.Z (R11), K1, Z9
+
+endif61:
+	ADDQ        R9, R11
+	VXORPS      X10, X10, X10
+	TESTQ       $+16, R12
+	JEQ         endif62
+	VMOVDQU64.Z (R11), K1, Z10
+
+endif62:
+	ADDQ        R9, R11
+	VXORPS      X11, X11, X11
+	TESTQ       $+32, R12
+	JEQ         endif63
+	VMOVDQU64.Z (R11), K1, Z11
+
+endif63:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z9, Z12
+	VFNMADD231PD Z0, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD231PD Z0, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PD  Z1, Z12, Z14
+	VFNMADD231PD Z1, Z12, Z13
+	VMOVAPS      Z9, Z12
+	VFNMADD231PD Z2, Z7, Z12
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z2, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PD  Z3, Z12, Z16
+	VFNMADD231PD Z3, Z12, Z15
+	VFNMADD231PD Z4, Z9, Z11
+	VFMADD231PD  Z5, Z7, Z11
+	VFNMADD231PD Z4, Z8, Z10
+	VFMADD231PD  Z5, Z6, Z10
+	VMOVUPS      Z14, (DI)
+	VMOVUPS      Z13, 576(DI)
+	VMOVUPS      Z16, 1152(DI)
+	VMOVUPS      Z15, 1728(DI)
+	VMOVUPS      Z11, 2304(DI)
+	VMOVUPS      Z10, 2880(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop55
+	JMP          endif53
+
+endif54:
+	CMPQ R11, $+0
+	JNE  endif65
+
+loop66:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely67
+
+endif68:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R9
+	JEQ         endif69
+	VMOVDQU64.Z (SI), K1, Z6
+
+endif69:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop66
+	JMP     endif64
+
+endif65:
+	CMPQ R11, $+3
+	JNE  endif71
+
+loop72:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely73
+
+endif74:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif75
+	VMOVDQU64.Z (R11), K1, Z6
+
+endif75:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif76
+	VMOVDQU64.Z (R11), K1, Z7
+
+endif76:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif77
+	VMOVDQU64.Z (R11), K1, Z8
+
+endif77:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif78
+	VMOVDQU64.Z (R11), K1, Z9
+
+endif78:
+	ADDQ        R9, R11
+	VXORPS      X10, X10, X10
+	TESTQ       $+16, R12
+	JEQ         endif79
+	VMOVDQU64.Z (R11), K1, Z10
+
+endif79:
+	ADDQ        R9, R11
+	VXORPS      X11, X11, X11
+	TESTQ       $+32, R12
+	JEQ         endif80
+	VMOVDQU64.Z (R11), K1, Z11
+
+endif80:
+	ADDQ        R9, R11
+	VXORPS      X12, X12, X12
+	TESTQ       $+64, R12
+	JEQ         endif81
+	VMOVDQU64.Z (R11), K1, Z12
+
+endif81:
+	ADDQ        R9, R11
+	VXORPS      X13, X13, X13
+	TESTQ       $+128, R12
+	JEQ         endif82
+	VMOVDQU64.Z (R11), K1, Z13
+
+endif82:
+	ADDQ        R9, R11
+	VXORPS      X14, X14, X14
+	TESTQ       $+256, R12
+	JEQ         endif83
+	VMOVDQU64.Z (R11), K1, Z14
+
+endif83:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z0, Z6, Z15
+	VMOVAPS      Z12, Z16
+	VFNMADD231PD Z0, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PD  Z1, Z15, Z17
+	VFNMADD231PD Z1, Z15, Z16
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z2, Z6, Z15
+	VFNMADD231PD Z2, Z8, Z12
+	VMOVAPS      Z12, Z8
+	VFMADD231PD  Z3, Z15, Z8
+	VFNMADD231PD Z3, Z15, Z12
+	VFNMADD231PD Z4, Z10, Z14
+	VFMADD231PD  Z5, Z6, Z14
+	VMOVUPS      Z17, (DI)
+	VMOVUPS      Z16, 576(DI)
+	VMOVUPS      Z8, 1152(DI)
+	VMOVUPS      Z12, 1728(DI)
+	VMOVUPS      Z14, 2304(DI)
+	VMOVUPS      Z7, 2880(DI)
+	VMOVUPS      Z9, 3456(DI)
+	VMOVUPS      Z11, 4032(DI)
+	VMOVUPS      Z13, 4608(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop72
+	JMP          endif70
+
+endif71:
+loop84:
+	MOVQ    SI, R11
+	MOVQ    368(AX), R12
+	MOVQ    360(AX), R13
+	SUBQ    DX, R13
+	MOVQ    DX, R14
+	ADDQ    $+1, R14
+	CMPQ    R13, R14
+	CMOVQGT R14, R13
+	CMPQ    R13, $+0
+	JLE     rarely85
+
+endif86:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R12
+	JEQ         endif87
+	VMOVDQU64.Z (R11), K1, Z6
+
+endif87:
+	ADDQ        R9, R11
+	VXORPS      X7, X7, X7
+	TESTQ       $+2, R12
+	JEQ         endif88
+	VMOVDQU64.Z (R11), K1, Z7
+
+endif88:
+	ADDQ        R9, R11
+	VXORPS      X8, X8, X8
+	TESTQ       $+4, R12
+	JEQ         endif89
+	VMOVDQU64.Z (R11), K1, Z8
+
+endif89:
+	ADDQ        R9, R11
+	VXORPS      X9, X9, X9
+	TESTQ       $+8, R12
+	JEQ         endif90
+	VMOVDQU64.Z (R11), K1, Z9
+
+endif90:
+	MOVQ         352(AX), R11
+	ADDQ         R11, DX
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PD Z3, Z7, Z11
+	VFNMADD231PD Z0, Z7, Z9
+	VFNMADD231PD Z0, Z6, Z8
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, 576(DI)
+	VMOVUPS      Z9, 1152(DI)
+	VMOVUPS      Z8, 1728(DI)
+	ADDQ         R8, SI
+	ADDQ         $+64, DI
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop84
+
+endif70:
+endif64:
+endif53:
+	MOVQ  72(AX), DX
+	IMULQ BX, DX
+	MOVQ  64(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  304(AX), CX
+	MOVQ  312(AX), SI
+	MOVQ  248(AX), DI
+	MOVQ  280(AX), R8
+	MOVQ  256(AX), R9
+	CMPQ  R9, $+2
+	JNE   endif92
+
+loop93:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      256(DI), Z10
+	VMOVUPS      320(DI), Z11
+	VMOVAPS      Z9, Z12
+	VFNMADD231PD Z0, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFNMADD231PD Z0, Z8, Z13
+	VMOVAPS      Z13, Z14
+	VFMADD231PD  Z1, Z12, Z14
+	VFNMADD231PD Z1, Z12, Z13
+	VMOVAPS      Z9, Z12
+	VFNMADD231PD Z2, Z7, Z12
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z2, Z8, Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PD  Z3, Z12, Z16
+	VFNMADD231PD Z3, Z12, Z15
+	VFNMADD231PD Z4, Z9, Z11
+	VFMADD231PD  Z5, Z7, Z11
+	VFNMADD231PD Z4, Z8, Z10
+	VFMADD231PD  Z5, Z6, Z10
+	MOVQ         DX, R9
+	VMOVUPS      Z14, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z13, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z16, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z15, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z10, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop93
+	JMP          endif91
+
+endif92:
+	CMPQ R9, $+0
+	JNE  endif95
+
+loop96:
+	VMOVUPS (DI), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+576, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop96
+	JMP     endif94
+
+endif95:
+	CMPQ R9, $+3
+	JNE  endif98
+
+loop99:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVUPS      256(DI), Z10
+	VMOVUPS      320(DI), Z11
+	VMOVUPS      384(DI), Z12
+	VMOVUPS      448(DI), Z13
+	VMOVUPS      512(DI), Z14
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z0, Z6, Z15
+	VMOVAPS      Z12, Z16
+	VFNMADD231PD Z0, Z8, Z16
+	VMOVAPS      Z16, Z17
+	VFMADD231PD  Z1, Z15, Z17
+	VFNMADD231PD Z1, Z15, Z16
+	VMOVAPS      Z10, Z15
+	VFNMADD231PD Z2, Z6, Z15
+	VFNMADD231PD Z2, Z8, Z12
+	VMOVAPS      Z12, Z8
+	VFMADD231PD  Z3, Z15, Z8
+	VFNMADD231PD Z3, Z15, Z12
+	VFNMADD231PD Z4, Z10, Z14
+	VFMADD231PD  Z5, Z6, Z14
+	MOVQ         DX, R9
+	VMOVUPS      Z17, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z16, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z8, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z12, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z14, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z7, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z13, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop99
+	JMP          endif97
+
+endif98:
+loop100:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VMOVUPS      128(DI), Z8
+	VMOVUPS      192(DI), Z9
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z3, Z7, Z10
+	VMOVAPS      Z8, Z11
+	VFNMADD231PD Z3, Z7, Z11
+	VFNMADD231PD Z0, Z7, Z9
+	VFNMADD231PD Z0, Z6, Z8
+	MOVQ         DX, R9
+	VMOVUPS      Z10, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z11, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z9, (R9)
+	ADDQ         CX, R9
+	VMOVUPS      Z8, (R9)
+	ADDQ         SI, DX
+	ADDQ         $+576, DI
+	ADDQ         $-1, R8
+	CMPQ         R8, $+0
+	JGT          loop100
+
+endif97:
+endif94:
+endif91:
+endif52:
+	ADDQ $+1, BX
+	MOVQ (AX), CX
+	CMPQ BX, CX
+	JLT  loop1
 	VZEROUPPER
 	RET
 
-// func winograd2WeightF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd2WeightF64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Z1
-	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Z3
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_3fc6f26016f26017<>+0(SB), Z5
-	VPBROADCASTQ bits_bff8000000000000<>+0(SB), Z6
-	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Z7
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+rarely7:
+	MOVQ $+0, R12
+	JMP  endif8
 
-loop1:
-	MOVQ $+0, SI
+rarely18:
+	MOVQ $+0, R9
+	JMP  endif19
 
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
+rarely24:
+	MOVQ $+0, R12
+	JMP  endif25
 
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
-	VMOVAPS     Z8, Z11
-	VFMADD231PD Z0, Z10, Z11
-	VMULPD      Z1, Z11, Z11
-	VMOVAPS     Z8, Z12
-	VFMADD231PD Z2, Z10, Z12
-	VMULPD      Z3, Z12, Z12
-	VMOVAPS     Z8, Z13
-	VFMADD231PD Z4, Z10, Z13
-	VMULPD      Z5, Z13, Z13
-	VFMADD231PD Z6, Z10, Z8
-	VMULPD      Z7, Z8, Z8
-	MOVQ        R8, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z8, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z10, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z9, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
+rarely36:
+	MOVQ $+0, R12
+	JMP  endif37
 
-// func winograd2OutputF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512F
-TEXT ·winograd2OutputF64AVX512(SB), NOSPLIT, $0-8
-	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z0
-	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z1
-	VPBROADCASTQ bits_4002000000000000<>+0(SB), Z2
-	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z3
-	VPBROADCASTQ bits_400b000000000000<>+0(SB), Z4
-	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         24(AX), BX
-	MOVQ         16(AX), CX
-	MOVQ         $+0, DX
+rarely56:
+	MOVQ $+0, R12
+	JMP  endif57
 
-loop1:
-	MOVQ $+0, SI
+rarely67:
+	MOVQ $+0, R9
+	JMP  endif68
 
-loop2:
-	MOVQ    96(AX), DI
-	IMULQ   DX, DI
-	MOVQ    88(AX), R8
-	IMULQ   SI, R8
-	ADDQ    R8, DI
-	MOVQ    8(AX), R8
-	ADDQ    R8, DI
-	MOVQ    72(AX), R8
-	IMULQ   DX, R8
-	MOVQ    64(AX), R9
-	IMULQ   SI, R9
-	ADDQ    R9, R8
-	MOVQ    (AX), R9
-	ADDQ    R9, R8
-	MOVQ    80(AX), R9
-	MOVQ    56(AX), R10
-	MOVQ    32(AX), R11
-	PCALIGN $0x40
+rarely73:
+	MOVQ $+0, R12
+	JMP  endif74
 
-loop3:
-	MOVQ        DI, R12
-	VMOVUPS     (R12), Z6
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z7
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z8
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z9
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z10
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z11
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z12
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z13
-	ADDQ        BX, R12
-	VMOVUPS     (R12), Z14
-	VADDPD      Z7, Z6, Z15
-	VSUBPD      Z7, Z6, Z7
-	VADDPD      Z9, Z8, Z6
-	VSUBPD      Z9, Z8, Z9
-	VADDPD      Z14, Z10, Z14
-	VADDPD      Z6, Z15, Z8
-	VADDPD      Z11, Z8, Z11
-	VFMADD231PD Z0, Z9, Z12
-	VFMADD231PD Z1, Z7, Z12
-	VFMADD231PD Z2, Z6, Z13
-	VFMADD231PD Z3, Z15, Z13
-	VFMADD231PD Z4, Z9, Z14
-	VFMADD231PD Z5, Z7, Z14
-	MOVQ        R8, R12
-	VMOVUPS     Z11, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z12, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z13, (R12)
-	ADDQ        CX, R12
-	VMOVUPS     Z14, (R12)
-	ADDQ        R9, DI
-	ADDQ        R10, R8
-	DECQ        R11
-	JNE         loop3
-	ADDQ        $+1, SI
-	MOVQ        40(AX), DI
-	CMPQ        SI, DI
-	JLT         loop2
-	ADDQ        $+1, DX
-	MOVQ        48(AX), SI
-	CMPQ        DX, SI
-	JLT         loop1
-	VZEROUPPER
-	RET
+rarely85:
+	MOVQ $+0, R12
+	JMP  endif86
 
-// func winograd2FinishF64AVX512(a *FinishArgs)
+// func transformOutputF64AVX512(a *TransformArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·winograd2FinishF64AVX512(SB), NOSPLIT, $0-8
+TEXT ·transformOutputF64AVX512(SB), NOSPLIT, $0-8
 	VXORPS       X0, X0, X0
 	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z1
 	VPBROADCASTQ bits_3fe4000000000000<>+0(SB), Z2
@@ -22098,281 +26995,984 @@ TEXT ·winograd2FinishF64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3fd9000000000000<>+0(SB), Z4
 	VPBROADCASTQ bits_400b000000000000<>+0(SB), Z5
 	VPBROADCASTQ bits_3fcf400000000000<>+0(SB), Z6
+	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Z7
+	VPBROADCASTQ bits_bff2980000000000<>+0(SB), Z8
 	MOVQ         a+0(FP), AX
-	VMOVAPS      Z0, Z7
-	MOVQ         264(AX), BX
-	MOVQ         $+0, CX
+	VMOVAPS      Z0, Z9
+	MOVQ         $+0, BX
 
 loop1:
-	MOVQ    $+0, DX
-	MOVQ    8(AX), SI
-	MOVQ    DX, DI
-	SARQ    $0x03, DI
-	SUBQ    DI, SI
-	CMPQ    SI, $+8
+	MOVQ    $+0, CX
+	MOVQ    8(AX), DX
+	MOVQ    CX, SI
+	SARQ    $0x03, SI
+	SUBQ    SI, DX
+	CMPQ    DX, $+8
 	JLT     endif3
 	PCALIGN $0x40
 
 loop2:
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVUPS     (SI), Z8
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z10
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z11
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z12
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z13
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z14
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z15
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z16
-	VADDPD      Z9, Z8, Z17
-	VSUBPD      Z9, Z8, Z9
-	VADDPD      Z11, Z10, Z8
-	VSUBPD      Z11, Z10, Z11
-	VADDPD      Z16, Z12, Z16
-	VADDPD      Z8, Z17, Z10
-	VADDPD      Z13, Z10, Z13
-	VFMADD231PD Z1, Z11, Z14
-	VFMADD231PD Z2, Z9, Z14
-	VFMADD231PD Z3, Z8, Z15
-	VFMADD231PD Z4, Z17, Z15
-	VFMADD231PD Z5, Z11, Z16
-	VFMADD231PD Z6, Z9, Z16
-	VADDPD      Z14, Z13, Z8
-	VADDPD      Z16, Z15, Z9
-	VADDPD      Z9, Z8, Z9
-	VFMADD231PD Z0, Z9, Z7
-	MOVQ        104(AX), SI
-	VMOVUPS     (SI)(DX*1), Z8
-	VADDPD      Z8, Z13, Z13
-	VADDPD      Z8, Z14, Z14
-	VADDPD      Z8, Z15, Z15
-	VADDPD      Z8, Z16, Z8
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif4
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVUPS     (SI), Z9
-	VADDPD      Z9, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif5
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	VADDPD      Z9, Z14, Z14
-	CMPQ        BX, $+2
-	JLE         endif6
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	VADDPD      Z9, Z15, Z15
-	CMPQ        BX, $+3
-	JLE         endif7
-	ADDQ        DI, SI
-	VMOVUPS     (SI), Z9
-	VADDPD      Z9, Z8, Z8
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif5
 
-endif7:
-endif6:
+loop6:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	VADDPD      Z11, Z10, Z16
+	VSUBPD      Z11, Z10, Z11
+	VADDPD      Z13, Z12, Z10
+	VSUBPD      Z13, Z12, Z13
+	VADDPD      Z16, Z10, Z12
+	VADDPD      Z15, Z12, Z15
+	VMULPD      Z1, Z11, Z12
+	VFMADD231PD Z2, Z13, Z12
+	VMULPD      Z3, Z16, Z16
+	VFMADD231PD Z4, Z10, Z16
+	VFMADD231PD Z5, Z11, Z14
+	VFMADD231PD Z6, Z13, Z14
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z12, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z14, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop6
+	JMP         endif4
+
 endif5:
-endif4:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif8
-	VPBROADCASTQ 160(AX), Z9
-	VPBROADCASTQ 168(AX), Z10
-	VMAXPD       Z13, Z9, Z13
-	VMINPD       Z13, Z10, Z13
-	VMAXPD       Z14, Z9, Z14
-	VMINPD       Z14, Z10, Z14
-	VMAXPD       Z15, Z9, Z15
-	VMINPD       Z15, Z10, Z15
-	VMAXPD       Z8, Z9, Z8
-	VMINPD       Z8, Z10, Z8
+	CMPQ R10, $+0
+	JNE  endif8
+
+loop9:
+	VMOVUPS (DX), Z10
+	VMOVUPS Z10, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop9
+	JMP     endif7
 
 endif8:
-	MOVQ    72(AX), SI
-	IMULQ   CX, SI
-	MOVQ    64(AX), DI
-	ADDQ    DI, SI
-	ADDQ    DX, SI
-	MOVQ    248(AX), DI
-	VMOVUPS Z13, (SI)
-	CMPQ    BX, $+1
-	JLE     endif9
-	ADDQ    DI, SI
-	VMOVUPS Z14, (SI)
-	CMPQ    BX, $+2
-	JLE     endif10
-	ADDQ    DI, SI
-	VMOVUPS Z15, (SI)
-	CMPQ    BX, $+3
-	JLE     endif11
-	ADDQ    DI, SI
-	VMOVUPS Z8, (SI)
+	CMPQ R10, $+3
+	JNE  endif11
+
+loop12:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z16
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z17
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z18
+	VADDPD      Z11, Z10, Z19
+	VSUBPD      Z11, Z10, Z11
+	VADDPD      Z13, Z12, Z10
+	VSUBPD      Z13, Z12, Z13
+	VADDPD      Z18, Z14, Z18
+	VADDPD      Z19, Z10, Z12
+	VADDPD      Z15, Z12, Z15
+	VFMADD231PD Z1, Z11, Z16
+	VFMADD231PD Z2, Z13, Z16
+	VFMADD231PD Z3, Z19, Z17
+	VFMADD231PD Z4, Z10, Z17
+	VFMADD231PD Z5, Z11, Z18
+	VFMADD231PD Z6, Z13, Z18
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z16, 576(SI)
+	VMOVUPS     Z17, 1152(SI)
+	VMOVUPS     Z18, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop12
+	JMP         endif10
 
 endif11:
+loop13:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Z10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z13
+	VADDPD       Z11, Z10, Z14
+	VMULPD       Z7, Z14, Z14
+	VFNMADD231PD Z3, Z13, Z14
+	VSUBPD       Z11, Z10, Z11
+	VFMADD231PD  Z8, Z11, Z12
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z12, 576(SI)
+	ADDQ         DI, DX
+	ADDQ         $+64, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop13
+
 endif10:
-endif9:
-	ADDQ $+64, DX
-	MOVQ 8(AX), SI
-	MOVQ DX, DI
-	SARQ $0x03, DI
-	SUBQ DI, SI
-	CMPQ SI, $+8
-	JGE  loop2
+endif7:
+endif4:
+	MOVQ    72(AX), DX
+	IMULQ   BX, DX
+	MOVQ    64(AX), SI
+	ADDQ    SI, DX
+	ADDQ    CX, DX
+	MOVQ    136(AX), SI
+	IMULQ   BX, SI
+	MOVQ    128(AX), DI
+	ADDQ    DI, SI
+	ADDQ    CX, SI
+	MOVQ    360(AX), DI
+	MOVQ    344(AX), R8
+	IMULQ   BX, R8
+	MOVQ    336(AX), R9
+	ADDQ    R9, R8
+	SUBQ    R8, DI
+	MOVQ    104(AX), R8
+	VMOVUPS (R8)(CX*1), Z10
+	MOVQ    248(AX), R8
+	MOVQ    280(AX), R9
+	MOVQ    256(AX), R10
+	CMPQ    R10, $+2
+	JNE     endif15
 
-endif3:
-	MOVQ        8(AX), SI
-	MOVQ        DX, DI
-	SARQ        $0x03, DI
-	SUBQ        DI, SI
-	CMPQ        SI, $+0
-	JLE         endif12
-	MOVQ        $-1, DI
-	BZHIQ       SI, DI, SI
-	KMOVQ       SI, K1
-	MOVQ        32(AX), SI
-	IMULQ       CX, SI
-	MOVQ        24(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        240(AX), DI
-	VMOVDQU64.Z (SI), K1, Z8
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z9
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z10
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z11
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z12
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z13
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z14
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z15
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z16
-	VADDPD      Z9, Z8, Z17
-	VSUBPD      Z9, Z8, Z9
-	VADDPD      Z11, Z10, Z8
-	VSUBPD      Z11, Z10, Z11
-	VADDPD      Z16, Z12, Z16
-	VADDPD      Z8, Z17, Z10
-	VADDPD      Z13, Z10, Z13
-	VFMADD231PD Z1, Z11, Z14
-	VFMADD231PD Z2, Z9, Z14
-	VFMADD231PD Z3, Z8, Z15
-	VFMADD231PD Z4, Z17, Z15
-	VFMADD231PD Z5, Z11, Z16
-	VFMADD231PD Z6, Z9, Z16
-	VADDPD      Z14, Z13, Z8
-	VADDPD      Z16, Z15, Z9
-	VADDPD      Z9, Z8, Z9
-	VFMADD231PD Z0, Z9, Z7
-	MOVQ        104(AX), SI
-	VMOVDQU64.Z (SI)(DX*1), K1, Z8
-	VADDPD      Z8, Z13, Z13
-	VADDPD      Z8, Z14, Z14
-	VADDPD      Z8, Z15, Z15
-	VADDPD      Z8, Z16, Z8
-	MOVQ        128(AX), SI
-	CMPQ        SI, $+0
-	JEQ         endif13
-	MOVQ        136(AX), SI
-	IMULQ       CX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        DX, SI
-	MOVQ        256(AX), DI
-	VMOVDQU64.Z (SI), K1, Z9
-	VADDPD      Z9, Z13, Z13
-	CMPQ        BX, $+1
-	JLE         endif14
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z9
-	VADDPD      Z9, Z14, Z14
-	CMPQ        BX, $+2
-	JLE         endif15
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z9
-	VADDPD      Z9, Z15, Z15
-	CMPQ        BX, $+3
-	JLE         endif16
-	ADDQ        DI, SI
-	VMOVDQU64.Z (SI), K1, Z9
-	VADDPD      Z9, Z8, Z8
-
-endif16:
-endif15:
-endif14:
-endif13:
-	MOVQ         144(AX), SI
-	CMPQ         SI, $+0
-	JLE          endif17
-	VPBROADCASTQ 160(AX), Z9
-	VPBROADCASTQ 168(AX), Z10
-	VMAXPD       Z13, Z9, Z13
-	VMINPD       Z13, Z10, Z13
-	VMAXPD       Z14, Z9, Z14
-	VMINPD       Z14, Z10, Z14
-	VMAXPD       Z15, Z9, Z15
-	VMINPD       Z15, Z10, Z15
-	VMAXPD       Z8, Z9, Z8
-	VMINPD       Z8, Z10, Z8
-
-endif17:
-	MOVQ      72(AX), SI
-	IMULQ     CX, SI
-	MOVQ      64(AX), DI
-	ADDQ      DI, SI
-	ADDQ      DX, SI
-	MOVQ      248(AX), DX
-	VMOVDQU64 Z13, K1, (SI)
-	CMPQ      BX, $+1
-	JLE       endif18
-	ADDQ      DX, SI
-	VMOVDQU64 Z14, K1, (SI)
-	CMPQ      BX, $+2
-	JLE       endif19
-	ADDQ      DX, SI
-	VMOVDQU64 Z15, K1, (SI)
-	CMPQ      BX, $+3
-	JLE       endif20
-	ADDQ      DX, SI
-	VMOVDQU64 Z8, K1, (SI)
+loop16:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVUPS     192(R8), Z14
+	VMOVUPS     256(R8), Z15
+	VMOVUPS     320(R8), Z16
+	VADDPD      Z12, Z11, Z17
+	VSUBPD      Z12, Z11, Z12
+	VADDPD      Z14, Z13, Z11
+	VSUBPD      Z14, Z13, Z14
+	VADDPD      Z17, Z11, Z13
+	VADDPD      Z16, Z13, Z16
+	VMULPD      Z1, Z12, Z13
+	VFMADD231PD Z2, Z14, Z13
+	VMULPD      Z3, Z17, Z17
+	VFMADD231PD Z4, Z11, Z17
+	VFMADD231PD Z5, Z12, Z15
+	VFMADD231PD Z6, Z14, Z15
+	VADDPD      Z13, Z16, Z11
+	VADDPD      Z17, Z11, Z11
+	VADDPD      Z15, Z11, Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z16, Z16
+	VADDPD      Z10, Z13, Z13
+	VADDPD      Z10, Z17, Z17
+	VADDPD      Z10, Z15, Z15
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif17
+	MOVQ        SI, R10
+	MOVQ        320(AX), R11
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif18
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z13, Z13
+	CMPQ        DI, $+2
+	JLE         endif19
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z17, Z17
+	CMPQ        DI, $+3
+	JLE         endif20
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z15, Z15
 
 endif20:
 endif19:
 endif18:
-endif12:
-	ADDQ     $+1, CX
-	MOVQ     (AX), DX
-	CMPQ     CX, DX
-	JLT      loop1
-	VCMPPD   $0x04, Z7, Z7, K1
-	KORTESTB K1, K1
-	JEQ      endif21
-	MOVQ     $+1, BX
-	MOVQ     BX, 272(AX)
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif17:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif21
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
+	VMAXPD       Z16, Z11, Z16
+	VMINPD       Z16, Z12, Z16
+	VMAXPD       Z13, Z11, Z13
+	VMINPD       Z13, Z12, Z13
+	VMAXPD       Z17, Z11, Z17
+	VMINPD       Z17, Z12, Z17
+	VMAXPD       Z15, Z11, Z15
+	VMINPD       Z15, Z12, Z15
 
 endif21:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Z16, (R10)
+	CMPQ    DI, $+1
+	JLE     endif22
+	ADDQ    R11, R10
+	VMOVUPS Z13, (R10)
+	CMPQ    DI, $+2
+	JLE     endif23
+	ADDQ    R11, R10
+	VMOVUPS Z17, (R10)
+	CMPQ    DI, $+3
+	JLE     endif24
+	ADDQ    R11, R10
+	VMOVUPS Z15, (R10)
+
+endif24:
+endif23:
+endif22:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+576, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop16
+	JMP  endif14
+
+endif15:
+	CMPQ R10, $+0
+	JNE  endif26
+
+loop27:
+	VMOVUPS     (R8), Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z11, Z11
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif28
+	VMOVUPS     (SI), Z12
+	VADDPD      Z12, Z11, Z11
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif28:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif29
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+
+endif29:
+	VMOVUPS Z11, (DX)
+	MOVQ    312(AX), DI
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop27
+	JMP     endif25
+
+endif26:
+	CMPQ R10, $+3
+	JNE  endif31
+
+loop32:
+	VMOVUPS     (R8), Z11
+	VMOVUPS     64(R8), Z12
+	VMOVUPS     128(R8), Z13
+	VMOVUPS     192(R8), Z14
+	VMOVUPS     256(R8), Z15
+	VMOVUPS     320(R8), Z16
+	VMOVUPS     384(R8), Z17
+	VMOVUPS     448(R8), Z18
+	VMOVUPS     512(R8), Z19
+	VADDPD      Z12, Z11, Z20
+	VSUBPD      Z12, Z11, Z12
+	VADDPD      Z14, Z13, Z11
+	VSUBPD      Z14, Z13, Z14
+	VADDPD      Z19, Z15, Z19
+	VADDPD      Z20, Z11, Z13
+	VADDPD      Z16, Z13, Z16
+	VFMADD231PD Z1, Z12, Z17
+	VFMADD231PD Z2, Z14, Z17
+	VFMADD231PD Z3, Z20, Z18
+	VFMADD231PD Z4, Z11, Z18
+	VFMADD231PD Z5, Z12, Z19
+	VFMADD231PD Z6, Z14, Z19
+	VADDPD      Z17, Z16, Z11
+	VADDPD      Z18, Z11, Z11
+	VADDPD      Z19, Z11, Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z16, Z16
+	VADDPD      Z10, Z17, Z17
+	VADDPD      Z10, Z18, Z18
+	VADDPD      Z10, Z19, Z19
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif33
+	MOVQ        SI, R10
+	MOVQ        320(AX), R11
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif34
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z17, Z17
+	CMPQ        DI, $+2
+	JLE         endif35
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z18, Z18
+	CMPQ        DI, $+3
+	JLE         endif36
+	ADDQ        R11, R10
+	VMOVUPS     (R10), Z11
+	VADDPD      Z11, Z19, Z19
+
+endif36:
+endif35:
+endif34:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif33:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif37
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
+	VMAXPD       Z16, Z11, Z16
+	VMINPD       Z16, Z12, Z16
+	VMAXPD       Z17, Z11, Z17
+	VMINPD       Z17, Z12, Z17
+	VMAXPD       Z18, Z11, Z18
+	VMINPD       Z18, Z12, Z18
+	VMAXPD       Z19, Z11, Z19
+	VMINPD       Z19, Z12, Z19
+
+endif37:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Z16, (R10)
+	CMPQ    DI, $+1
+	JLE     endif38
+	ADDQ    R11, R10
+	VMOVUPS Z17, (R10)
+	CMPQ    DI, $+2
+	JLE     endif39
+	ADDQ    R11, R10
+	VMOVUPS Z18, (R10)
+	CMPQ    DI, $+3
+	JLE     endif40
+	ADDQ    R11, R10
+	VMOVUPS Z19, (R10)
+
+endif40:
+endif39:
+endif38:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+576, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop32
+	JMP  endif30
+
+endif31:
+loop41:
+	VMOVUPS      (R8), Z11
+	VMOVUPS      64(R8), Z12
+	VMOVUPS      128(R8), Z13
+	VMOVUPS      192(R8), Z14
+	VADDPD       Z12, Z11, Z15
+	VMULPD       Z7, Z15, Z15
+	VFNMADD231PD Z3, Z14, Z15
+	VSUBPD       Z12, Z11, Z12
+	VFMADD231PD  Z8, Z12, Z13
+	VADDPD       Z13, Z15, Z11
+	VFMADD231PD  Z0, Z11, Z9
+	VADDPD       Z10, Z15, Z15
+	VADDPD       Z10, Z13, Z13
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif42
+	MOVQ         SI, R10
+	MOVQ         320(AX), R11
+	VMOVUPS      (R10), Z11
+	VADDPD       Z11, Z15, Z15
+	CMPQ         DI, $+1
+	JLE          endif43
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z11
+	VADDPD       Z11, Z13, Z13
+
+endif43:
+	MOVQ 328(AX), R10
+	ADDQ R10, SI
+
+endif42:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif44
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
+	VMAXPD       Z15, Z11, Z15
+	VMINPD       Z15, Z12, Z15
+	VMAXPD       Z13, Z11, Z13
+	VMINPD       Z13, Z12, Z13
+
+endif44:
+	MOVQ    DX, R10
+	MOVQ    304(AX), R11
+	VMOVUPS Z15, (R10)
+	CMPQ    DI, $+1
+	JLE     endif45
+	ADDQ    R11, R10
+	VMOVUPS Z13, (R10)
+
+endif45:
+	MOVQ 312(AX), R10
+	ADDQ R10, DX
+	ADDQ $+576, R8
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop41
+
+endif30:
+endif25:
+endif14:
+	ADDQ $+64, CX
+	MOVQ 8(AX), DX
+	MOVQ CX, SI
+	SARQ $0x03, SI
+	SUBQ SI, DX
+	CMPQ DX, $+8
+	JGE  loop2
+
+endif3:
+	MOVQ  8(AX), DX
+	MOVQ  CX, SI
+	SARQ  $0x03, SI
+	SUBQ  SI, DX
+	CMPQ  DX, $+0
+	JLE   endif46
+	MOVQ  $-1, SI
+	BZHIQ DX, SI, DX
+	KMOVQ DX, K1
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  248(AX), SI
+	MOVQ  288(AX), DI
+	MOVQ  296(AX), R8
+	MOVQ  272(AX), R9
+	MOVQ  264(AX), R10
+	CMPQ  R10, $+2
+	JNE   endif48
+
+loop49:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	VADDPD      Z11, Z10, Z16
+	VSUBPD      Z11, Z10, Z11
+	VADDPD      Z13, Z12, Z10
+	VSUBPD      Z13, Z12, Z13
+	VADDPD      Z16, Z10, Z12
+	VADDPD      Z15, Z12, Z15
+	VMULPD      Z1, Z11, Z12
+	VFMADD231PD Z2, Z13, Z12
+	VMULPD      Z3, Z16, Z16
+	VFMADD231PD Z4, Z10, Z16
+	VFMADD231PD Z5, Z11, Z14
+	VFMADD231PD Z6, Z13, Z14
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z12, 576(SI)
+	VMOVUPS     Z16, 1152(SI)
+	VMOVUPS     Z14, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop49
+	JMP         endif47
+
+endif48:
+	CMPQ R10, $+0
+	JNE  endif51
+
+loop52:
+	VMOVUPS (DX), Z10
+	VMOVUPS Z10, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop52
+	JMP     endif50
+
+endif51:
+	CMPQ R10, $+3
+	JNE  endif54
+
+loop55:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z10
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z11
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z12
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z13
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z14
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z15
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z16
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z17
+	ADDQ        R8, R10
+	VMOVUPS     (R10), Z18
+	VADDPD      Z11, Z10, Z19
+	VSUBPD      Z11, Z10, Z11
+	VADDPD      Z13, Z12, Z10
+	VSUBPD      Z13, Z12, Z13
+	VADDPD      Z18, Z14, Z18
+	VADDPD      Z19, Z10, Z12
+	VADDPD      Z15, Z12, Z15
+	VFMADD231PD Z1, Z11, Z16
+	VFMADD231PD Z2, Z13, Z16
+	VFMADD231PD Z3, Z19, Z17
+	VFMADD231PD Z4, Z10, Z17
+	VFMADD231PD Z5, Z11, Z18
+	VFMADD231PD Z6, Z13, Z18
+	VMOVUPS     Z15, (SI)
+	VMOVUPS     Z16, 576(SI)
+	VMOVUPS     Z17, 1152(SI)
+	VMOVUPS     Z18, 1728(SI)
+	ADDQ        DI, DX
+	ADDQ        $+64, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop55
+	JMP         endif53
+
+endif54:
+loop56:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Z10
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z11
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z12
+	ADDQ         R8, R10
+	VMOVUPS      (R10), Z13
+	VADDPD       Z11, Z10, Z14
+	VMULPD       Z7, Z14, Z14
+	VFNMADD231PD Z3, Z13, Z14
+	VSUBPD       Z11, Z10, Z11
+	VFMADD231PD  Z8, Z11, Z12
+	VMOVUPS      Z14, (SI)
+	VMOVUPS      Z12, 576(SI)
+	ADDQ         DI, DX
+	ADDQ         $+64, SI
+	ADDQ         $-1, R9
+	CMPQ         R9, $+0
+	JGT          loop56
+
+endif53:
+endif50:
+endif47:
+	MOVQ        72(AX), DX
+	IMULQ       BX, DX
+	MOVQ        64(AX), SI
+	ADDQ        SI, DX
+	ADDQ        CX, DX
+	MOVQ        136(AX), SI
+	IMULQ       BX, SI
+	MOVQ        128(AX), DI
+	ADDQ        DI, SI
+	ADDQ        CX, SI
+	MOVQ        360(AX), DI
+	MOVQ        344(AX), R8
+	IMULQ       BX, R8
+	MOVQ        336(AX), R9
+	ADDQ        R9, R8
+	SUBQ        R8, DI
+	MOVQ        104(AX), R8
+	VMOVDQU64.Z (R8)(CX*1), K1, Z10
+	MOVQ        248(AX), CX
+	MOVQ        280(AX), R8
+	MOVQ        256(AX), R9
+	CMPQ        R9, $+2
+	JNE         endif58
+
+loop59:
+	VMOVUPS     (CX), Z11
+	VMOVUPS     64(CX), Z12
+	VMOVUPS     128(CX), Z13
+	VMOVUPS     192(CX), Z14
+	VMOVUPS     256(CX), Z15
+	VMOVUPS     320(CX), Z16
+	VADDPD      Z12, Z11, Z17
+	VSUBPD      Z12, Z11, Z12
+	VADDPD      Z14, Z13, Z11
+	VSUBPD      Z14, Z13, Z14
+	VADDPD      Z17, Z11, Z13
+	VADDPD      Z16, Z13, Z16
+	VMULPD      Z1, Z12, Z13
+	VFMADD231PD Z2, Z14, Z13
+	VMULPD      Z3, Z17, Z17
+	VFMADD231PD Z4, Z11, Z17
+	VFMADD231PD Z5, Z12, Z15
+	VFMADD231PD Z6, Z14, Z15
+	VADDPD      Z13, Z16, Z11
+	VADDPD      Z17, Z11, Z11
+	VADDPD      Z15, Z11, Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z16, Z16
+	VADDPD      Z10, Z13, Z13
+	VADDPD      Z10, Z17, Z17
+	VADDPD      Z10, Z15, Z15
+	MOVQ        128(AX), R9
+	CMPQ        R9, $+0
+	JEQ         endif60
+	MOVQ        SI, R9
+	MOVQ        320(AX), R10
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif61
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z13, Z13
+	CMPQ        DI, $+2
+	JLE         endif62
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z17, Z17
+	CMPQ        DI, $+3
+	JLE         endif63
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z15, Z15
+
+endif63:
+endif62:
+endif61:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif60:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif64
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
+	VMAXPD       Z16, Z11, Z16
+	VMINPD       Z16, Z12, Z16
+	VMAXPD       Z13, Z11, Z13
+	VMINPD       Z13, Z12, Z13
+	VMAXPD       Z17, Z11, Z17
+	VMINPD       Z17, Z12, Z17
+	VMAXPD       Z15, Z11, Z15
+	VMINPD       Z15, Z12, Z15
+
+endif64:
+	MOVQ      DX, R9
+	MOVQ      304(AX), R10
+	VMOVDQU64 Z16, K1, (R9)
+	CMPQ      DI, $+1
+	JLE       endif65
+	ADDQ      R10, R9
+	VMOVDQU64 Z13, K1, (R9)
+	CMPQ      DI, $+2
+	JLE       endif66
+	ADDQ      R10, R9
+	VMOVDQU64 Z17, K1, (R9)
+	CMPQ      DI, $+3
+	JLE       endif67
+	ADDQ      R10, R9
+	VMOVDQU64 Z15, K1, (R9)
+
+endif67:
+endif66:
+endif65:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+576, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop59
+	JMP  endif57
+
+endif58:
+	CMPQ R9, $+0
+	JNE  endif69
+
+loop70:
+	VMOVUPS     (CX), Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z11, Z11
+	MOVQ        128(AX), DI
+	CMPQ        DI, $+0
+	JEQ         endif71
+	VMOVDQU64.Z (SI), K1, Z12
+	VADDPD      Z12, Z11, Z11
+	MOVQ        328(AX), DI
+	ADDQ        DI, SI
+
+endif71:
+	MOVQ         144(AX), DI
+	CMPQ         DI, $+0
+	JLE          endif72
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+
+endif72:
+	VMOVDQU64 Z11, K1, (DX)
+	MOVQ      312(AX), DI
+	ADDQ      DI, DX
+	ADDQ      $+576, CX
+	ADDQ      $-1, R8
+	CMPQ      R8, $+0
+	JGT       loop70
+	JMP       endif68
+
+endif69:
+	CMPQ R9, $+3
+	JNE  endif74
+
+loop75:
+	VMOVUPS     (CX), Z11
+	VMOVUPS     64(CX), Z12
+	VMOVUPS     128(CX), Z13
+	VMOVUPS     192(CX), Z14
+	VMOVUPS     256(CX), Z15
+	VMOVUPS     320(CX), Z16
+	VMOVUPS     384(CX), Z17
+	VMOVUPS     448(CX), Z18
+	VMOVUPS     512(CX), Z19
+	VADDPD      Z12, Z11, Z20
+	VSUBPD      Z12, Z11, Z12
+	VADDPD      Z14, Z13, Z11
+	VSUBPD      Z14, Z13, Z14
+	VADDPD      Z19, Z15, Z19
+	VADDPD      Z20, Z11, Z13
+	VADDPD      Z16, Z13, Z16
+	VFMADD231PD Z1, Z12, Z17
+	VFMADD231PD Z2, Z14, Z17
+	VFMADD231PD Z3, Z20, Z18
+	VFMADD231PD Z4, Z11, Z18
+	VFMADD231PD Z5, Z12, Z19
+	VFMADD231PD Z6, Z14, Z19
+	VADDPD      Z17, Z16, Z11
+	VADDPD      Z18, Z11, Z11
+	VADDPD      Z19, Z11, Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z16, Z16
+	VADDPD      Z10, Z17, Z17
+	VADDPD      Z10, Z18, Z18
+	VADDPD      Z10, Z19, Z19
+	MOVQ        128(AX), R9
+	CMPQ        R9, $+0
+	JEQ         endif76
+	MOVQ        SI, R9
+	MOVQ        320(AX), R10
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z16, Z16
+	CMPQ        DI, $+1
+	JLE         endif77
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z17, Z17
+	CMPQ        DI, $+2
+	JLE         endif78
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z18, Z18
+	CMPQ        DI, $+3
+	JLE         endif79
+	ADDQ        R10, R9
+	VMOVDQU64.Z (R9), K1, Z11
+	VADDPD      Z11, Z19, Z19
+
+endif79:
+endif78:
+endif77:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif76:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif80
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
+	VMAXPD       Z16, Z11, Z16
+	VMINPD       Z16, Z12, Z16
+	VMAXPD       Z17, Z11, Z17
+	VMINPD       Z17, Z12, Z17
+	VMAXPD       Z18, Z11, Z18
+	VMINPD       Z18, Z12, Z18
+	VMAXPD       Z19, Z11, Z19
+	VMINPD       Z19, Z12, Z19
+
+endif80:
+	MOVQ      DX, R9
+	MOVQ      304(AX), R10
+	VMOVDQU64 Z16, K1, (R9)
+	CMPQ      DI, $+1
+	JLE       endif81
+	ADDQ      R10, R9
+	VMOVDQU64 Z17, K1, (R9)
+	CMPQ      DI, $+2
+	JLE       endif82
+	ADDQ      R10, R9
+	VMOVDQU64 Z18, K1, (R9)
+	CMPQ      DI, $+3
+	JLE       endif83
+	ADDQ      R10, R9
+	VMOVDQU64 Z19, K1, (R9)
+
+endif83:
+endif82:
+endif81:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+576, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop75
+	JMP  endif73
+
+endif74:
+loop84:
+	VMOVUPS      (CX), Z11
+	VMOVUPS      64(CX), Z12
+	VMOVUPS      128(CX), Z13
+	VMOVUPS      192(CX), Z14
+	VADDPD       Z12, Z11, Z15
+	VMULPD       Z7, Z15, Z15
+	VFNMADD231PD Z3, Z14, Z15
+	VSUBPD       Z12, Z11, Z12
+	VFMADD231PD  Z8, Z12, Z13
+	VADDPD       Z13, Z15, Z11
+	VFMADD231PD  Z0, Z11, Z9
+	VADDPD       Z10, Z15, Z15
+	VADDPD       Z10, Z13, Z13
+	MOVQ         128(AX), R9
+	CMPQ         R9, $+0
+	JEQ          endif85
+	MOVQ         SI, R9
+	MOVQ         320(AX), R10
+	VMOVDQU64.Z  (R9), K1, Z11
+	VADDPD       Z11, Z15, Z15
+	CMPQ         DI, $+1
+	JLE          endif86
+	ADDQ         R10, R9
+	VMOVDQU64.Z  (R9), K1, Z11
+	VADDPD       Z11, Z13, Z13
+
+endif86:
+	MOVQ 328(AX), R9
+	ADDQ R9, SI
+
+endif85:
+	MOVQ         144(AX), R9
+	CMPQ         R9, $+0
+	JLE          endif87
+	VPBROADCASTQ 160(AX), Z11
+	VPBROADCASTQ 168(AX), Z12
+	VMAXPD       Z15, Z11, Z15
+	VMINPD       Z15, Z12, Z15
+	VMAXPD       Z13, Z11, Z13
+	VMINPD       Z13, Z12, Z13
+
+endif87:
+	MOVQ      DX, R9
+	MOVQ      304(AX), R10
+	VMOVDQU64 Z15, K1, (R9)
+	CMPQ      DI, $+1
+	JLE       endif88
+	ADDQ      R10, R9
+	VMOVDQU64 Z13, K1, (R9)
+
+endif88:
+	MOVQ 312(AX), R9
+	ADDQ R9, DX
+	ADDQ $+576, CX
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop84
+
+endif73:
+endif68:
+endif57:
+endif46:
+	ADDQ     $+1, BX
+	MOVQ     (AX), CX
+	CMPQ     BX, CX
+	JLT      loop1
+	VCMPPD   $0x04, Z9, Z9, K1
+	KORTESTB K1, K1
+	JEQ      endif89
+	MOVQ     $+1, BX
+	MOVQ     BX, 376(AX)
+
+endif89:
 	VZEROUPPER
 	RET

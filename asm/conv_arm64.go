@@ -7,48 +7,22 @@ package asm
 // Conv32 holds the convolutions' loops for float32.
 var Conv32 = [Backends]Convolutions{
 	NEON: {
-		Depthwise: depthwiseF32NEON,
-		Planar:    planarF32NEON,
-		Winograd: [2]Transforms{
-			0: {
-				Points: 6,
-				Input:  winograd1InputF32NEON,
-				Weight: winograd1WeightF32NEON,
-				Output: winograd1OutputF32NEON,
-				Finish: winograd1FinishF32NEON,
-			},
-			1: {
-				Points: 9,
-				Input:  winograd2InputF32NEON,
-				Weight: winograd2WeightF32NEON,
-				Output: winograd2OutputF32NEON,
-				Finish: winograd2FinishF32NEON,
-			},
-		},
+		Depthwise:        depthwiseF32NEON,
+		Planar:           planarF32NEON,
+		TransformWeights: transformWeightsF32NEON,
+		TransformInput:   transformInputF32NEON,
+		TransformOutput:  transformOutputF32NEON,
 	},
 }
 
 // Conv64 holds the convolutions' loops for float64.
 var Conv64 = [Backends]Convolutions{
 	NEON: {
-		Depthwise: depthwiseF64NEON,
-		Planar:    planarF64NEON,
-		Winograd: [2]Transforms{
-			0: {
-				Points: 6,
-				Input:  winograd1InputF64NEON,
-				Weight: winograd1WeightF64NEON,
-				Output: winograd1OutputF64NEON,
-				Finish: winograd1FinishF64NEON,
-			},
-			1: {
-				Points: 9,
-				Input:  winograd2InputF64NEON,
-				Weight: winograd2WeightF64NEON,
-				Output: winograd2OutputF64NEON,
-				Finish: winograd2FinishF64NEON,
-			},
-		},
+		Depthwise:        depthwiseF64NEON,
+		Planar:           planarF64NEON,
+		TransformWeights: transformWeightsF64NEON,
+		TransformInput:   transformInputF64NEON,
+		TransformOutput:  transformOutputF64NEON,
 	},
 }
 
@@ -59,28 +33,13 @@ func depthwiseF32NEON(a *SlideArgs)
 func planarF32NEON(a *SlideArgs)
 
 //go:noescape
-func winograd1InputF32NEON(a *TransformArgs)
+func transformWeightsF32NEON(a *TransformArgs)
 
 //go:noescape
-func winograd1WeightF32NEON(a *TransformArgs)
+func transformInputF32NEON(a *TransformArgs)
 
 //go:noescape
-func winograd1OutputF32NEON(a *TransformArgs)
-
-//go:noescape
-func winograd1FinishF32NEON(a *FinishArgs)
-
-//go:noescape
-func winograd2InputF32NEON(a *TransformArgs)
-
-//go:noescape
-func winograd2WeightF32NEON(a *TransformArgs)
-
-//go:noescape
-func winograd2OutputF32NEON(a *TransformArgs)
-
-//go:noescape
-func winograd2FinishF32NEON(a *FinishArgs)
+func transformOutputF32NEON(a *TransformArgs)
 
 //go:noescape
 func depthwiseF64NEON(a *SlideArgs)
@@ -89,25 +48,10 @@ func depthwiseF64NEON(a *SlideArgs)
 func planarF64NEON(a *SlideArgs)
 
 //go:noescape
-func winograd1InputF64NEON(a *TransformArgs)
+func transformWeightsF64NEON(a *TransformArgs)
 
 //go:noescape
-func winograd1WeightF64NEON(a *TransformArgs)
+func transformInputF64NEON(a *TransformArgs)
 
 //go:noescape
-func winograd1OutputF64NEON(a *TransformArgs)
-
-//go:noescape
-func winograd1FinishF64NEON(a *FinishArgs)
-
-//go:noescape
-func winograd2InputF64NEON(a *TransformArgs)
-
-//go:noescape
-func winograd2WeightF64NEON(a *TransformArgs)
-
-//go:noescape
-func winograd2OutputF64NEON(a *TransformArgs)
-
-//go:noescape
-func winograd2FinishF64NEON(a *FinishArgs)
+func transformOutputF64NEON(a *TransformArgs)

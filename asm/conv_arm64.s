@@ -5135,8 +5135,8 @@ endif264:
 	BGE loop1
 	RET
 
-// func winograd1InputF32NEON(a *TransformArgs)
-TEXT ·winograd1InputF32NEON(SB), NOSPLIT, $0-8
+// func transformWeightsF32NEON(a *TransformArgs)
+TEXT ·transformWeightsF32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
@@ -5144,47 +5144,688 @@ TEXT ·winograd1InputF32NEON(SB), NOSPLIT, $0-8
 	FMOVQ 48(R26), F3
 	FMOVQ 64(R26), F4
 	FMOVQ 80(R26), F5
+	FMOVQ 96(R26), F6
+	FMOVQ 112(R26), F7
+	FMOVQ 128(R26), F8
+	FMOVQ 144(R26), F9
+	FMOVQ 160(R26), F10
 	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+	MOVD $0, R1
 
 loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif3
 	PCALIGN $16
 
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
+loop2:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 240(R0), R3
+	ADD R3, R4, R3
+	MOVD 248(R0), R4
+	MOVD 288(R0), R5
+	MOVD 296(R0), R6
+	MOVD 272(R0), R7
+	MOVD 264(R0), R8
+	CMP $2, R8
+	BNE endif5
+
+loop6:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	VMOV V12.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	VMOV V11.B16, V15.B16
+	VFMLA V0.S4, V14.S4, V15.S4
+	WORD $0x6e21ddef // fmul v15.4s, v15.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V2.S4, V13.S4, V14.S4
+	VMOV V11.B16, V16.B16
+	VFMLA V2.S4, V14.S4, V16.S4
+	WORD $0x6e21de10 // fmul v16.4s, v16.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V3.S4, V13.S4, V14.S4
+	VMOV V11.B16, V17.B16
+	VFMLA V3.S4, V14.S4, V17.S4
+	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
+	VFMLA V5.S4, V13.S4, V12.S4
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V12.S4, V14.S4
+	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	FMOVQ F15, 0(R4)
+	FMOVQ F16, 144(R4)
+	FMOVQ F17, 288(R4)
+	FMOVQ F14, 432(R4)
+	FMOVQ F13, 576(R4)
+	FMOVQ F11, 720(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop6
+	B endif4
+
+endif5:
+	CMP $0, R8
+	BNE endif8
+
+loop9:
+	FMOVQ 0(R3), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop9
+	B endif7
+
+endif8:
+
+loop10:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	VMOV V11.B16, V15.B16
+	VFMLA V2.S4, V13.S4, V15.S4
+	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s
+	VMOV V11.B16, V16.B16
+	VFMLA V3.S4, V13.S4, V16.S4
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	VFMLA V5.S4, V13.S4, V11.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	FMOVQ F14, 0(R4)
+	FMOVQ F15, 144(R4)
+	FMOVQ F16, 288(R4)
+	FMOVQ F11, 432(R4)
+	FMOVQ F13, 576(R4)
+	FMOVQ F12, 720(R4)
+	FMOVQ F12, 864(R4)
+	FMOVQ F12, 1008(R4)
+	FMOVQ F12, 1152(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop10
+
+endif7:
+
+endif4:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 304(R0), R3
+	MOVD 312(R0), R5
+	MOVD 248(R0), R6
+	MOVD 280(R0), R7
+	MOVD 256(R0), R8
+	CMP $2, R8
+	BNE endif12
+
+loop13:
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	VMOV V12.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	VMOV V11.B16, V15.B16
+	VFMLA V0.S4, V14.S4, V15.S4
+	WORD $0x6e21ddef // fmul v15.4s, v15.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V2.S4, V13.S4, V14.S4
+	VMOV V11.B16, V16.B16
+	VFMLA V2.S4, V14.S4, V16.S4
+	WORD $0x6e21de10 // fmul v16.4s, v16.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V3.S4, V13.S4, V14.S4
+	VMOV V11.B16, V17.B16
+	VFMLA V3.S4, V14.S4, V17.S4
+	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
+	VFMLA V5.S4, V13.S4, V12.S4
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V12.S4, V14.S4
+	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	MOVD R4, R8
+	FMOVQ F15, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F17, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop13
+	B endif11
+
+endif12:
+	CMP $0, R8
+	BNE endif15
+
+loop16:
+	FMOVQ 0(R6), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop16
+	B endif14
+
+endif15:
+
+loop17:
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	VMOV V11.B16, V15.B16
+	VFMLA V2.S4, V13.S4, V15.S4
+	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s
+	VMOV V11.B16, V16.B16
+	VFMLA V3.S4, V13.S4, V16.S4
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	VFMLA V5.S4, V13.S4, V11.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	MOVD R4, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F15, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop17
+
+endif14:
+
+endif11:
+	ADD $16, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop2
+
+endif3:
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif18
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 248(R0), R5
+	MOVD 288(R0), R6
+	MOVD 296(R0), R7
+	MOVD 272(R0), R8
+	MOVD 264(R0), R9
+	CMP $2, R9
+	BNE endif20
+
+loop21:
+	MOVD R3, R9
+	VMOVI $0, V11.B16
+	ADD R4<<2, R9, R10
+	TST $1, R4
+	BEQ piece22
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece22:
+	TST $2, R4
+	BEQ piece23
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece23:
+	ADD R7, R9, R9
+	VMOVI $0, V12.B16
+	ADD R4<<2, R9, R10
+	TST $1, R4
+	BEQ piece24
+	SUB $4, R10, R10
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R10), V12.S[0]
+
+piece24:
+	TST $2, R4
+	BEQ piece25
+	SUB $8, R10, R10
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R10), V12.D[0]
+
+piece25:
+	ADD R7, R9, R9
+	VMOVI $0, V13.B16
+	ADD R4<<2, R9, R9
+	TST $1, R4
+	BEQ piece26
+	SUB $4, R9, R9
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R9), V13.S[0]
+
+piece26:
+	TST $2, R4
+	BEQ piece27
+	SUB $8, R9, R9
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R9), V13.D[0]
+
+piece27:
+	VMOV V12.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	VMOV V11.B16, V15.B16
+	VFMLA V0.S4, V14.S4, V15.S4
+	WORD $0x6e21ddef // fmul v15.4s, v15.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V2.S4, V13.S4, V14.S4
+	VMOV V11.B16, V16.B16
+	VFMLA V2.S4, V14.S4, V16.S4
+	WORD $0x6e21de10 // fmul v16.4s, v16.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V3.S4, V13.S4, V14.S4
+	VMOV V11.B16, V17.B16
+	VFMLA V3.S4, V14.S4, V17.S4
+	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
+	VFMLA V5.S4, V13.S4, V12.S4
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V12.S4, V14.S4
+	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	FMOVQ F15, 0(R5)
+	FMOVQ F16, 144(R5)
+	FMOVQ F17, 288(R5)
+	FMOVQ F14, 432(R5)
+	FMOVQ F13, 576(R5)
+	FMOVQ F11, 720(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop21
+	B endif19
+
+endif20:
+	CMP $0, R9
+	BNE endif29
+
+loop30:
+	VMOVI $0, V11.B16
+	ADD R4<<2, R3, R7
+	TST $1, R4
+	BEQ piece31
+	SUB $4, R7, R7
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R7), V11.S[0]
+
+piece31:
+	TST $2, R4
+	BEQ piece32
+	SUB $8, R7, R7
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R7), V11.D[0]
+
+piece32:
+	FMOVQ F11, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop30
+	B endif28
+
+endif29:
+
+loop33:
+	MOVD R3, R9
+	VMOVI $0, V11.B16
+	ADD R4<<2, R9, R10
+	TST $1, R4
+	BEQ piece34
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece34:
+	TST $2, R4
+	BEQ piece35
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece35:
+	ADD R7, R9, R9
+	VMOVI $0, V12.B16
+	ADD R4<<2, R9, R10
+	TST $1, R4
+	BEQ piece36
+	SUB $4, R10, R10
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R10), V12.S[0]
+
+piece36:
+	TST $2, R4
+	BEQ piece37
+	SUB $8, R10, R10
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R10), V12.D[0]
+
+piece37:
+	ADD R7, R9, R9
+	VMOVI $0, V13.B16
+	ADD R4<<2, R9, R9
+	TST $1, R4
+	BEQ piece38
+	SUB $4, R9, R9
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R9), V13.S[0]
+
+piece38:
+	TST $2, R4
+	BEQ piece39
+	SUB $8, R9, R9
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R9), V13.D[0]
+
+piece39:
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	VMOV V11.B16, V15.B16
+	VFMLA V2.S4, V13.S4, V15.S4
+	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s
+	VMOV V11.B16, V16.B16
+	VFMLA V3.S4, V13.S4, V16.S4
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	VFMLA V5.S4, V13.S4, V11.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 144(R5)
+	FMOVQ F16, 288(R5)
+	FMOVQ F11, 432(R5)
+	FMOVQ F13, 576(R5)
+	FMOVQ F12, 720(R5)
+	FMOVQ F12, 864(R5)
+	FMOVQ F12, 1008(R5)
+	FMOVQ F12, 1152(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop33
+
+endif28:
+
+endif19:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R2
+	MOVD 304(R0), R3
+	MOVD 312(R0), R4
+	MOVD 248(R0), R5
+	MOVD 280(R0), R6
+	MOVD 256(R0), R7
+	CMP $2, R7
+	BNE endif41
+
+loop42:
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	VMOV V12.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	VMOV V11.B16, V15.B16
+	VFMLA V0.S4, V14.S4, V15.S4
+	WORD $0x6e21ddef // fmul v15.4s, v15.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V2.S4, V13.S4, V14.S4
+	VMOV V11.B16, V16.B16
+	VFMLA V2.S4, V14.S4, V16.S4
+	WORD $0x6e21de10 // fmul v16.4s, v16.4s, v1.4s
+	VMOV V12.B16, V14.B16
+	VFMLA V3.S4, V13.S4, V14.S4
+	VMOV V11.B16, V17.B16
+	VFMLA V3.S4, V14.S4, V17.S4
+	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
+	VFMLA V5.S4, V13.S4, V12.S4
+	VMOV V11.B16, V14.B16
+	VFMLA V5.S4, V12.S4, V14.S4
+	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
+	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
+	MOVD R2, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop42
+	B endif40
+
+endif41:
+	CMP $0, R7
+	BNE endif44
+
+loop45:
+	FMOVQ 0(R5), F11
+	FMOVQ F11, 0(R2)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop45
+	B endif43
+
+endif44:
+
+loop46:
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	VMOV V11.B16, V14.B16
+	VFMLA V0.S4, V13.S4, V14.S4
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	VMOV V11.B16, V15.B16
+	VFMLA V2.S4, V13.S4, V15.S4
+	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s
+	VMOV V11.B16, V16.B16
+	VFMLA V3.S4, V13.S4, V16.S4
+	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
+	VFMLA V5.S4, V13.S4, V11.S4
+	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
+	MOVD R2, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop46
+
+endif43:
+
+endif40:
+
+endif18:
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func transformInputF32NEON(a *TransformArgs)
+TEXT ·transformInputF32NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 176(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 192(R26), F2
+	FMOVQ 48(R26), F3
+	FMOVQ 208(R26), F4
+	FMOVQ 224(R26), F5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+
+loop1:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD 344(R0), R3
+	MUL R1, R3, R3
+	MOVD 336(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 248(R0), R5
+	MOVD 288(R0), R6
+	MOVD 296(R0), R7
+	MOVD 272(R0), R8
+	MOVD 264(R0), R9
+	CMP $2, R9
+	BNE endif5
+
+loop6:
+	MOVD R3, R9
+	MOVD 368(R0), R10
+	MOVD 360(R0), R11
+	SUB R4, R11, R11
+	ADD $1, R4, R12
+	CMP R12, R11
+	CSEL LT, R11, R12, R12
+	CMP $0, R12
+	BLE rarely7
+
+endif8:
+	VMOVI $0, V6.B16
+	TST $1, R10
+	BEQ endif9
+	FMOVQ 0(R9), F6
+
+endif9:
+	ADD R7, R9, R9
+	VMOVI $0, V7.B16
+	TST $2, R10
+	BEQ endif10
+	FMOVQ 0(R9), F7
+
+endif10:
+	ADD R7, R9, R9
+	VMOVI $0, V8.B16
+	TST $4, R10
+	BEQ endif11
+	FMOVQ 0(R9), F8
+
+endif11:
+	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	TST $8, R10
+	BEQ endif12
+	FMOVQ 0(R9), F9
+
+endif12:
+	ADD R7, R9, R9
+	VMOVI $0, V10.B16
+	TST $16, R10
+	BEQ endif13
+	FMOVQ 0(R9), F10
+
+endif13:
+	ADD R7, R9, R9
+	VMOVI $0, V11.B16
+	TST $32, R10
+	BEQ endif14
+	FMOVQ 0(R9), F11
+
+endif14:
+	MOVD 352(R0), R9
+	ADD R9, R4, R4
 	VMOV V9.B16, V12.B16
 	VFMLS V0.S4, V7.S4, V12.S4
 	VMOV V10.B16, V13.B16
@@ -5203,767 +5844,130 @@ loop3:
 	VFMLA V5.S4, V7.S4, V11.S4
 	VFMLS V4.S4, V8.S4, V10.S4
 	VFMLA V5.S4, V6.S4, V10.S4
-	MOVD R6, R10
-	FMOVQ F14, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F16, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F15, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-// func winograd1WeightF32NEON(a *TransformArgs)
-TEXT ·winograd1WeightF32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
-	FMOVQ 96(R26), F1
-	FMOVQ 112(R26), F2
-	FMOVQ 48(R26), F3
-	FMOVQ 128(R26), F4
-	FMOVQ 144(R26), F5
-	FMOVQ 160(R26), F6
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
-
-loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
-
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	VMOV V8.B16, V10.B16
-	VFMLA V0.S4, V9.S4, V10.S4
-	VMOV V7.B16, V11.B16
-	VFMLA V0.S4, V10.S4, V11.S4
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	VMOV V8.B16, V10.B16
-	VFMLA V2.S4, V9.S4, V10.S4
-	VMOV V7.B16, V12.B16
-	VFMLA V2.S4, V10.S4, V12.S4
-	WORD $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	VMOV V8.B16, V10.B16
-	VFMLA V3.S4, V9.S4, V10.S4
-	VMOV V7.B16, V13.B16
-	VFMLA V3.S4, V10.S4, V13.S4
-	WORD $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
-	VFMLA V5.S4, V9.S4, V8.S4
-	VMOV V7.B16, V10.B16
-	VFMLA V5.S4, V8.S4, V10.S4
-	WORD $0x6e24dd4a // fmul v10.4s, v10.4s, v4.4s
-	WORD $0x6e26dce7 // fmul v7.4s, v7.4s, v6.4s
-	MOVD R6, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F7, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-// func winograd1OutputF32NEON(a *TransformArgs)
-TEXT ·winograd1OutputF32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
-	FMOVQ 16(R26), F1
-	FMOVQ 0(R26), F2
-	FMOVQ 32(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F5
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
-
-loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
-
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e27d4cc // fadd v12.4s, v6.4s, v7.4s
-	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD $0x4e29d507 // fadd v7.4s, v8.4s, v9.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e27d589 // fadd v9.4s, v12.4s, v7.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x6e20dd0b // fmul v11.4s, v8.4s, v0.4s
-	VFMLA V1.S4, V6.S4, V11.S4
-	WORD $0x6e22dce7 // fmul v7.4s, v7.4s, v2.4s
-	VFMLA V3.S4, V12.S4, V7.S4
-	VFMLA V4.S4, V8.S4, V10.S4
-	VFMLA V5.S4, V6.S4, V10.S4
-	MOVD R6, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F7, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-// func winograd1FinishF32NEON(a *FinishArgs)
-TEXT ·winograd1FinishF32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $0, V0.B16
-	FMOVQ 48(R26), F1
-	FMOVQ 16(R26), F2
-	FMOVQ 0(R26), F3
-	FMOVQ 32(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 192(R26), F6
-	MOVD a+0(FP), R0
-	VMOV V0.B16, V7.B16
-	MOVD 264(R0), R1
-	MOVD $0, R2
-
-loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	ASR $2, R3, R5
-	SUB R5, R4, R5
-	CMP $4, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 240(R0), R4
-	FMOVQ 0(R5), F8
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F9
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F10
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F11
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F12
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F13
-	WORD $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e2bd549 // fadd v9.4s, v10.4s, v11.4s
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD $0x4e29d5cb // fadd v11.4s, v14.4s, v9.4s
-	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x6e21dd4d // fmul v13.4s, v10.4s, v1.4s
-	VFMLA V2.S4, V8.S4, V13.S4
-	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
-	VFMLA V4.S4, V14.S4, V9.S4
-	VFMLA V5.S4, V10.S4, V12.S4
-	VFMLA V6.S4, V8.S4, V12.S4
-	WORD $0x4e2dd568 // fadd v8.4s, v11.4s, v13.4s
-	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 104(R0), R4
-	ADD R3<<0, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
-	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 128(R0), R4
-	CMP $0, R4
-	BEQ endif4
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 256(R0), R4
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	CMP $1, R1
-	BLE endif5
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
-	CMP $2, R1
-	BLE endif6
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
-	CMP $3, R1
-	BLE endif7
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-
-endif7:
-
-endif6:
+	FMOVQ F14, 0(R5)
+	FMOVQ F13, 144(R5)
+	FMOVQ F16, 288(R5)
+	FMOVQ F15, 432(R5)
+	FMOVQ F11, 576(R5)
+	FMOVQ F10, 720(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop6
+	B endif4
 
 endif5:
+	CMP $0, R9
+	BNE endif16
 
-endif4:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif8
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $156, R0, R4
-	VLD1R (R4), [V10.S4]
-	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
-	WORD $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
-	WORD $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
-	WORD $0x4eadf54d // fmin v13.4s, v10.4s, v13.4s
-	WORD $0x4e29f509 // fmax v9.4s, v8.4s, v9.4s
-	WORD $0x4ea9f549 // fmin v9.4s, v10.4s, v9.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4ea8f54c // fmin v12.4s, v10.4s, v8.4s
+loop17:
+	MOVD 368(R0), R7
+	MOVD 360(R0), R9
+	SUB R4, R9, R9
+	ADD $1, R4, R10
+	CMP R10, R9
+	CSEL LT, R9, R10, R10
+	CMP $0, R10
+	BLE rarely18
 
-endif8:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 248(R0), R4
-	FMOVQ F11, 0(R5)
-	CMP $1, R1
-	BLE endif9
-	ADD R4, R5, R5
-	FMOVQ F13, 0(R5)
-	CMP $2, R1
-	BLE endif10
-	ADD R4, R5, R5
-	FMOVQ F9, 0(R5)
-	CMP $3, R1
-	BLE endif11
-	ADD R4, R5, R5
-	FMOVQ F12, 0(R5)
+endif19:
+	VMOVI $0, V6.B16
+	TST $1, R7
+	BEQ endif20
+	FMOVQ 0(R3), F6
 
-endif11:
+endif20:
+	MOVD 352(R0), R7
+	ADD R7, R4, R4
+	FMOVQ F6, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop17
+	B endif15
 
-endif10:
+endif16:
+	CMP $3, R9
+	BNE endif22
 
-endif9:
-	ADD $16, R3, R3
-	MOVD 8(R0), R4
-	ASR $2, R3, R5
-	SUB R5, R4, R5
-	CMP $4, R5
-	BGE loop2
+loop23:
+	MOVD R3, R9
+	MOVD 368(R0), R10
+	MOVD 360(R0), R11
+	SUB R4, R11, R11
+	ADD $1, R4, R12
+	CMP R12, R11
+	CSEL LT, R11, R12, R12
+	CMP $0, R12
+	BLE rarely24
 
-endif3:
-	MOVD 8(R0), R4
-	ASR $2, R3, R5
-	SUB R5, R4, R5
-	CMP $0, R5
-	BLE endif12
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 240(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece13
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
+endif25:
+	VMOVI $0, V6.B16
+	TST $1, R10
+	BEQ endif26
+	FMOVQ 0(R9), F6
 
-piece13:
-	TST $2, R5
-	BEQ piece14
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece14:
-	ADD R4, R6, R6
-	VMOVI $0, V9.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece15
-	SUB $4, R7, R7
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R7), V9.S[0]
-
-piece15:
-	TST $2, R5
-	BEQ piece16
-	SUB $8, R7, R7
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R7), V9.D[0]
-
-piece16:
-	ADD R4, R6, R6
-	VMOVI $0, V10.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece17
-	SUB $4, R7, R7
-	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	VLD1 (R7), V10.S[0]
-
-piece17:
-	TST $2, R5
-	BEQ piece18
-	SUB $8, R7, R7
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R7), V10.D[0]
-
-piece18:
-	ADD R4, R6, R6
-	VMOVI $0, V11.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece19
-	SUB $4, R7, R7
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R7), V11.S[0]
-
-piece19:
-	TST $2, R5
-	BEQ piece20
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece20:
-	ADD R4, R6, R6
-	VMOVI $0, V12.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece21
-	SUB $4, R7, R7
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R7), V12.S[0]
-
-piece21:
-	TST $2, R5
-	BEQ piece22
-	SUB $8, R7, R7
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R7), V12.D[0]
-
-piece22:
-	ADD R4, R6, R6
-	VMOVI $0, V13.B16
-	ADD R5<<2, R6, R6
-	TST $1, R5
-	BEQ piece23
-	SUB $4, R6, R6
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R6), V13.S[0]
-
-piece23:
-	TST $2, R5
-	BEQ piece24
-	SUB $8, R6, R6
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
-
-piece24:
-	WORD $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e2bd549 // fadd v9.4s, v10.4s, v11.4s
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD $0x4e29d5cb // fadd v11.4s, v14.4s, v9.4s
-	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD $0x6e21dd4d // fmul v13.4s, v10.4s, v1.4s
-	VFMLA V2.S4, V8.S4, V13.S4
-	WORD $0x6e23dd29 // fmul v9.4s, v9.4s, v3.4s
-	VFMLA V4.S4, V14.S4, V9.S4
-	VFMLA V5.S4, V10.S4, V12.S4
-	VFMLA V6.S4, V8.S4, V12.S4
-	WORD $0x4e2dd568 // fadd v8.4s, v11.4s, v13.4s
-	WORD $0x4e2cd52a // fadd v10.4s, v9.4s, v12.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 104(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<2, R4, R4
-	TST $1, R5
-	BEQ piece25
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	ADD R3<<0, R4, R6
-	VLD1 (R6), V8.S[0]
-
-piece25:
-	TST $2, R5
-	BEQ piece26
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V8.D[0]
-
-piece26:
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
-	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 128(R0), R4
-	CMP $0, R4
+endif26:
+	ADD R7, R9, R9
+	VMOVI $0, V7.B16
+	TST $2, R10
 	BEQ endif27
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 256(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece28
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
-
-piece28:
-	TST $2, R5
-	BEQ piece29
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece29:
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	CMP $1, R1
-	BLE endif30
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece31
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
-
-piece31:
-	TST $2, R5
-	BEQ piece32
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece32:
-	WORD $0x4e28d5ad // fadd v13.4s, v13.4s, v8.4s
-	CMP $2, R1
-	BLE endif33
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece34
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
-
-piece34:
-	TST $2, R5
-	BEQ piece35
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece35:
-	WORD $0x4e28d529 // fadd v9.4s, v9.4s, v8.4s
-	CMP $3, R1
-	BLE endif36
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R6
-	TST $1, R5
-	BEQ piece37
-	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
-
-piece37:
-	TST $2, R5
-	BEQ piece38
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
-
-piece38:
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-
-endif36:
-
-endif33:
-
-endif30:
+	FMOVQ 0(R9), F7
 
 endif27:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif39
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $156, R0, R4
-	VLD1R (R4), [V10.S4]
-	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
-	WORD $0x4eabf54b // fmin v11.4s, v10.4s, v11.4s
-	WORD $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
-	WORD $0x4eadf54d // fmin v13.4s, v10.4s, v13.4s
-	WORD $0x4e29f509 // fmax v9.4s, v8.4s, v9.4s
-	WORD $0x4ea9f549 // fmin v9.4s, v10.4s, v9.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4ea8f54c // fmin v12.4s, v10.4s, v8.4s
+	ADD R7, R9, R9
+	VMOVI $0, V8.B16
+	TST $4, R10
+	BEQ endif28
+	FMOVQ 0(R9), F8
 
-endif39:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R3
-	MOVD 248(R0), R4
-	MOVD R3, R6
-	TST $2, R5
-	BEQ piece40
-	FMOVD F11, 0(R6)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	ADD $8, R6, R6
+endif28:
+	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	TST $8, R10
+	BEQ endif29
+	FMOVQ 0(R9), F9
 
-piece40:
-	TST $1, R5
-	BEQ piece41
-	FMOVS F11, 0(R6)
+endif29:
+	ADD R7, R9, R9
+	VMOVI $0, V10.B16
+	TST $16, R10
+	BEQ endif30
+	FMOVQ 0(R9), F10
 
-piece41:
-	CMP $1, R1
-	BLE endif42
-	ADD R4, R3, R3
-	MOVD R3, R6
-	TST $2, R5
-	BEQ piece43
-	FMOVD F13, 0(R6)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R6, R6
+endif30:
+	ADD R7, R9, R9
+	VMOVI $0, V11.B16
+	TST $32, R10
+	BEQ endif31
+	FMOVQ 0(R9), F11
 
-piece43:
-	TST $1, R5
-	BEQ piece44
-	FMOVS F13, 0(R6)
+endif31:
+	ADD R7, R9, R9
+	VMOVI $0, V12.B16
+	TST $64, R10
+	BEQ endif32
+	FMOVQ 0(R9), F12
 
-piece44:
-	CMP $2, R1
-	BLE endif45
-	ADD R4, R3, R3
-	MOVD R3, R6
-	TST $2, R5
-	BEQ piece46
-	FMOVD F9, 0(R6)
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	ADD $8, R6, R6
+endif32:
+	ADD R7, R9, R9
+	VMOVI $0, V13.B16
+	TST $128, R10
+	BEQ endif33
+	FMOVQ 0(R9), F13
 
-piece46:
-	TST $1, R5
-	BEQ piece47
-	FMOVS F9, 0(R6)
+endif33:
+	ADD R7, R9, R9
+	VMOVI $0, V14.B16
+	TST $256, R10
+	BEQ endif34
+	FMOVQ 0(R9), F14
 
-piece47:
-	CMP $3, R1
-	BLE endif48
-	ADD R4, R3, R3
-	TST $2, R5
-	BEQ piece49
-	FMOVD F12, 0(R3)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R3, R3
-
-piece49:
-	TST $1, R5
-	BEQ piece50
-	FMOVS F12, 0(R3)
-
-piece50:
-
-endif48:
-
-endif45:
-
-endif42:
-
-endif12:
-	ADD $1, R2, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLT loop1
-	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R1
-	CMP $0, R1
-	BEQ endif51
-	MOVD $1, R1
-	MOVD R1, 272(R0)
-
-endif51:
-	RET
-
-// func winograd2InputF32NEON(a *TransformArgs)
-TEXT ·winograd2InputF32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
-	FMOVQ 48(R26), F3
-	FMOVQ 64(R26), F4
-	FMOVQ 80(R26), F5
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
-
-loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
-
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F14
+endif34:
+	MOVD 352(R0), R9
+	ADD R9, R4, R4
 	VMOV V10.B16, V15.B16
 	VFMLS V0.S4, V6.S4, V15.S4
 	VMOV V12.B16, V16.B16
@@ -5979,779 +5983,2407 @@ loop3:
 	VFMLS V3.S4, V15.S4, V12.S4
 	VFMLS V4.S4, V10.S4, V14.S4
 	VFMLA V5.S4, V6.S4, V14.S4
-	MOVD R6, R10
-	FMOVQ F17, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F16, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F8, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F14, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F7, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
+	FMOVQ F17, 0(R5)
+	FMOVQ F16, 144(R5)
+	FMOVQ F8, 288(R5)
+	FMOVQ F12, 432(R5)
+	FMOVQ F14, 576(R5)
+	FMOVQ F7, 720(R5)
+	FMOVQ F9, 864(R5)
+	FMOVQ F11, 1008(R5)
+	FMOVQ F13, 1152(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop23
+	B endif21
 
-// func winograd2WeightF32NEON(a *TransformArgs)
-TEXT ·winograd2WeightF32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
-	FMOVQ 208(R26), F1
-	FMOVQ 112(R26), F2
-	FMOVQ 224(R26), F3
-	FMOVQ 48(R26), F4
-	FMOVQ 240(R26), F5
-	FMOVQ 144(R26), F6
-	FMOVQ 256(R26), F7
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+endif22:
 
-loop1:
-	MOVD $0, R4
+loop35:
+	MOVD R3, R9
+	MOVD 368(R0), R10
+	MOVD 360(R0), R11
+	SUB R4, R11, R11
+	ADD $1, R4, R12
+	CMP R12, R11
+	CSEL LT, R11, R12, R12
+	CMP $0, R12
+	BLE rarely36
 
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
+endif37:
+	VMOVI $0, V6.B16
+	TST $1, R10
+	BEQ endif38
+	FMOVQ 0(R9), F6
 
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
+endif38:
+	ADD R7, R9, R9
+	VMOVI $0, V7.B16
+	TST $2, R10
+	BEQ endif39
+	FMOVQ 0(R9), F7
+
+endif39:
+	ADD R7, R9, R9
+	VMOVI $0, V8.B16
+	TST $4, R10
+	BEQ endif40
+	FMOVQ 0(R9), F8
+
+endif40:
+	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	TST $8, R10
+	BEQ endif41
+	FMOVQ 0(R9), F9
+
+endif41:
+	MOVD 352(R0), R9
+	ADD R9, R4, R4
+	VMOV V8.B16, V10.B16
+	VFMLA V3.S4, V7.S4, V10.S4
 	VMOV V8.B16, V11.B16
-	VFMLA V0.S4, V10.S4, V11.S4
-	WORD $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	VMOV V8.B16, V12.B16
-	VFMLA V2.S4, V10.S4, V12.S4
-	WORD $0x6e23dd8c // fmul v12.4s, v12.4s, v3.4s
-	VMOV V8.B16, V13.B16
-	VFMLA V4.S4, V10.S4, V13.S4
-	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
-	VFMLA V6.S4, V10.S4, V8.S4
-	WORD $0x6e27dd08 // fmul v8.4s, v8.4s, v7.4s
-	MOVD R6, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F8, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
+	VFMLS V3.S4, V7.S4, V11.S4
+	VFMLS V0.S4, V7.S4, V9.S4
+	VFMLS V0.S4, V6.S4, V8.S4
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 144(R5)
+	FMOVQ F9, 288(R5)
+	FMOVQ F8, 432(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop35
 
-// func winograd2OutputF32NEON(a *TransformArgs)
-TEXT ·winograd2OutputF32NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
-	FMOVQ 16(R26), F1
-	FMOVQ 0(R26), F2
-	FMOVQ 32(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 192(R26), F5
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+endif21:
 
-loop1:
-	MOVD $0, R4
+endif15:
 
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
+endif4:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 304(R0), R3
+	MOVD 312(R0), R5
+	MOVD 248(R0), R6
+	MOVD 280(R0), R7
+	MOVD 256(R0), R8
+	CMP $2, R8
+	BNE endif43
 
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F14
-	WORD $0x4e27d4cf // fadd v15.4s, v6.4s, v7.4s
-	WORD $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
-	WORD $0x4e29d507 // fadd v7.4s, v8.4s, v9.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e2ed54a // fadd v10.4s, v10.4s, v14.4s
-	WORD $0x4e27d5e9 // fadd v9.4s, v15.4s, v7.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	VFMLA V0.S4, V8.S4, V12.S4
-	VFMLA V1.S4, V6.S4, V12.S4
-	VFMLA V2.S4, V7.S4, V13.S4
-	VFMLA V3.S4, V15.S4, V13.S4
-	VFMLA V4.S4, V8.S4, V10.S4
+loop44:
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	VMOV V9.B16, V12.B16
+	VFMLS V0.S4, V7.S4, V12.S4
+	VMOV V10.B16, V13.B16
+	VFMLS V0.S4, V8.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V1.S4, V12.S4, V14.S4
+	VFMLS V1.S4, V12.S4, V13.S4
+	VMOV V9.B16, V12.B16
+	VFMLS V2.S4, V7.S4, V12.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V2.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V3.S4, V12.S4, V16.S4
+	VFMLS V3.S4, V12.S4, V15.S4
+	VFMLS V4.S4, V9.S4, V11.S4
+	VFMLA V5.S4, V7.S4, V11.S4
+	VFMLS V4.S4, V8.S4, V10.S4
 	VFMLA V5.S4, V6.S4, V10.S4
-	MOVD R6, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
+	MOVD R4, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F15, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F10, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop44
+	B endif42
+
+endif43:
+	CMP $0, R8
+	BNE endif46
+
+loop47:
+	FMOVQ 0(R6), F6
+	FMOVQ F6, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop47
+	B endif45
+
+endif46:
+	CMP $3, R8
+	BNE endif49
+
+loop50:
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	FMOVQ 96(R6), F12
+	FMOVQ 112(R6), F13
+	FMOVQ 128(R6), F14
+	VMOV V10.B16, V15.B16
+	VFMLS V0.S4, V6.S4, V15.S4
+	VMOV V12.B16, V16.B16
+	VFMLS V0.S4, V8.S4, V16.S4
+	VMOV V16.B16, V17.B16
+	VFMLA V1.S4, V15.S4, V17.S4
+	VFMLS V1.S4, V15.S4, V16.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V2.S4, V6.S4, V15.S4
+	VFMLS V2.S4, V8.S4, V12.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V3.S4, V15.S4, V8.S4
+	VFMLS V3.S4, V15.S4, V12.S4
+	VFMLS V4.S4, V10.S4, V14.S4
+	VFMLA V5.S4, V6.S4, V14.S4
+	MOVD R4, R8
+	FMOVQ F17, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F8, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F7, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F9, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop50
+	B endif48
+
+endif49:
+
+loop51:
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VMOV V8.B16, V10.B16
+	VFMLA V3.S4, V7.S4, V10.S4
+	VMOV V8.B16, V11.B16
+	VFMLS V3.S4, V7.S4, V11.S4
+	VFMLS V0.S4, V7.S4, V9.S4
+	VFMLS V0.S4, V6.S4, V8.S4
+	MOVD R4, R8
+	FMOVQ F10, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F9, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F8, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop51
+
+endif48:
+
+endif45:
+
+endif42:
+	ADD $16, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
+	BGE loop2
+
+endif3:
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif52
+	MOVD 344(R0), R3
+	MUL R1, R3, R3
+	MOVD 336(R0), R5
+	ADD R5, R3, R5
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	ADD R2, R6, R6
+	MOVD 240(R0), R3
+	ADD R3, R6, R3
+	MOVD 248(R0), R6
+	MOVD 288(R0), R7
+	MOVD 296(R0), R8
+	MOVD 272(R0), R9
+	MOVD 264(R0), R10
+	CMP $2, R10
+	BNE endif54
+
+loop55:
+	MOVD R3, R10
+	MOVD 368(R0), R11
+	MOVD 360(R0), R12
+	SUB R5, R12, R12
+	ADD $1, R5, R13
+	CMP R13, R12
+	CSEL LT, R12, R13, R13
+	CMP $0, R13
+	BLE rarely56
+
+endif57:
+	VMOVI $0, V6.B16
+	TST $1, R11
+	BEQ endif58
+	VMOVI $0, V6.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece59
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece59:
+	TST $2, R4
+	BEQ piece60
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece60:
+
+endif58:
+	ADD R8, R10, R10
+	VMOVI $0, V7.B16
+	TST $2, R11
+	BEQ endif61
+	VMOVI $0, V7.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece62
+	SUB $4, R12, R12
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R12), V7.S[0]
+
+piece62:
+	TST $2, R4
+	BEQ piece63
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece63:
+
+endif61:
+	ADD R8, R10, R10
+	VMOVI $0, V8.B16
+	TST $4, R11
+	BEQ endif64
+	VMOVI $0, V8.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece65
+	SUB $4, R12, R12
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R12), V8.S[0]
+
+piece65:
+	TST $2, R4
+	BEQ piece66
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece66:
+
+endif64:
+	ADD R8, R10, R10
+	VMOVI $0, V9.B16
+	TST $8, R11
+	BEQ endif67
+	VMOVI $0, V9.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece68
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece68:
+	TST $2, R4
+	BEQ piece69
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece69:
+
+endif67:
+	ADD R8, R10, R10
+	VMOVI $0, V10.B16
+	TST $16, R11
+	BEQ endif70
+	VMOVI $0, V10.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece71
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece71:
+	TST $2, R4
+	BEQ piece72
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece72:
+
+endif70:
+	ADD R8, R10, R10
+	VMOVI $0, V11.B16
+	TST $32, R11
+	BEQ endif73
+	VMOVI $0, V11.B16
+	ADD R4<<2, R10, R10
+	TST $1, R4
+	BEQ piece74
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece74:
+	TST $2, R4
+	BEQ piece75
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece75:
+
+endif73:
+	MOVD 352(R0), R10
+	ADD R10, R5, R5
+	VMOV V9.B16, V12.B16
+	VFMLS V0.S4, V7.S4, V12.S4
+	VMOV V10.B16, V13.B16
+	VFMLS V0.S4, V8.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V1.S4, V12.S4, V14.S4
+	VFMLS V1.S4, V12.S4, V13.S4
+	VMOV V9.B16, V12.B16
+	VFMLS V2.S4, V7.S4, V12.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V2.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V3.S4, V12.S4, V16.S4
+	VFMLS V3.S4, V12.S4, V15.S4
+	VFMLS V4.S4, V9.S4, V11.S4
+	VFMLA V5.S4, V7.S4, V11.S4
+	VFMLS V4.S4, V8.S4, V10.S4
+	VFMLA V5.S4, V6.S4, V10.S4
+	FMOVQ F14, 0(R6)
+	FMOVQ F13, 144(R6)
+	FMOVQ F16, 288(R6)
+	FMOVQ F15, 432(R6)
+	FMOVQ F11, 576(R6)
+	FMOVQ F10, 720(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
+	BGT loop55
+	B endif53
+
+endif54:
+	CMP $0, R10
+	BNE endif77
+
+loop78:
+	MOVD 368(R0), R8
+	MOVD 360(R0), R10
+	SUB R5, R10, R10
+	ADD $1, R5, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+	CMP $0, R11
+	BLE rarely79
+
+endif80:
+	VMOVI $0, V6.B16
+	TST $1, R8
+	BEQ endif81
+	VMOVI $0, V6.B16
+	ADD R4<<2, R3, R8
+	TST $1, R4
+	BEQ piece82
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece82:
+	TST $2, R4
+	BEQ piece83
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece83:
+
+endif81:
+	MOVD 352(R0), R8
+	ADD R8, R5, R5
+	FMOVQ F6, 0(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop78
+	B endif76
+
+endif77:
+	CMP $3, R10
+	BNE endif85
+
+loop86:
+	MOVD R3, R10
+	MOVD 368(R0), R11
+	MOVD 360(R0), R12
+	SUB R5, R12, R12
+	ADD $1, R5, R13
+	CMP R13, R12
+	CSEL LT, R12, R13, R13
+	CMP $0, R13
+	BLE rarely87
+
+endif88:
+	VMOVI $0, V6.B16
+	TST $1, R11
+	BEQ endif89
+	VMOVI $0, V6.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece90
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece90:
+	TST $2, R4
+	BEQ piece91
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece91:
+
+endif89:
+	ADD R8, R10, R10
+	VMOVI $0, V7.B16
+	TST $2, R11
+	BEQ endif92
+	VMOVI $0, V7.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece93
+	SUB $4, R12, R12
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R12), V7.S[0]
+
+piece93:
+	TST $2, R4
+	BEQ piece94
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece94:
+
+endif92:
+	ADD R8, R10, R10
+	VMOVI $0, V8.B16
+	TST $4, R11
+	BEQ endif95
+	VMOVI $0, V8.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece96
+	SUB $4, R12, R12
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R12), V8.S[0]
+
+piece96:
+	TST $2, R4
+	BEQ piece97
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece97:
+
+endif95:
+	ADD R8, R10, R10
+	VMOVI $0, V9.B16
+	TST $8, R11
+	BEQ endif98
+	VMOVI $0, V9.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece99
+	SUB $4, R12, R12
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R12), V9.S[0]
+
+piece99:
+	TST $2, R4
+	BEQ piece100
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece100:
+
+endif98:
+	ADD R8, R10, R10
+	VMOVI $0, V10.B16
+	TST $16, R11
+	BEQ endif101
+	VMOVI $0, V10.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece102
+	SUB $4, R12, R12
+	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	VLD1 (R12), V10.S[0]
+
+piece102:
+	TST $2, R4
+	BEQ piece103
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece103:
+
+endif101:
+	ADD R8, R10, R10
+	VMOVI $0, V11.B16
+	TST $32, R11
+	BEQ endif104
+	VMOVI $0, V11.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece105
+	SUB $4, R12, R12
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R12), V11.S[0]
+
+piece105:
+	TST $2, R4
+	BEQ piece106
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece106:
+
+endif104:
+	ADD R8, R10, R10
+	VMOVI $0, V12.B16
+	TST $64, R11
+	BEQ endif107
+	VMOVI $0, V12.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece108
+	SUB $4, R12, R12
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R12), V12.S[0]
+
+piece108:
+	TST $2, R4
+	BEQ piece109
+	SUB $8, R12, R12
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R12), V12.D[0]
+
+piece109:
+
+endif107:
+	ADD R8, R10, R10
+	VMOVI $0, V13.B16
+	TST $128, R11
+	BEQ endif110
+	VMOVI $0, V13.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece111
+	SUB $4, R12, R12
+	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
+	VLD1 (R12), V13.S[0]
+
+piece111:
+	TST $2, R4
+	BEQ piece112
+	SUB $8, R12, R12
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R12), V13.D[0]
+
+piece112:
+
+endif110:
+	ADD R8, R10, R10
+	VMOVI $0, V14.B16
+	TST $256, R11
+	BEQ endif113
+	VMOVI $0, V14.B16
+	ADD R4<<2, R10, R10
+	TST $1, R4
+	BEQ piece114
+	SUB $4, R10, R10
+	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	VLD1 (R10), V14.S[0]
+
+piece114:
+	TST $2, R4
+	BEQ piece115
+	SUB $8, R10, R10
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R10), V14.D[0]
+
+piece115:
+
+endif113:
+	MOVD 352(R0), R10
+	ADD R10, R5, R5
+	VMOV V10.B16, V15.B16
+	VFMLS V0.S4, V6.S4, V15.S4
+	VMOV V12.B16, V16.B16
+	VFMLS V0.S4, V8.S4, V16.S4
+	VMOV V16.B16, V17.B16
+	VFMLA V1.S4, V15.S4, V17.S4
+	VFMLS V1.S4, V15.S4, V16.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V2.S4, V6.S4, V15.S4
+	VFMLS V2.S4, V8.S4, V12.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V3.S4, V15.S4, V8.S4
+	VFMLS V3.S4, V15.S4, V12.S4
+	VFMLS V4.S4, V10.S4, V14.S4
+	VFMLA V5.S4, V6.S4, V14.S4
+	FMOVQ F17, 0(R6)
+	FMOVQ F16, 144(R6)
+	FMOVQ F8, 288(R6)
+	FMOVQ F12, 432(R6)
+	FMOVQ F14, 576(R6)
+	FMOVQ F7, 720(R6)
+	FMOVQ F9, 864(R6)
+	FMOVQ F11, 1008(R6)
+	FMOVQ F13, 1152(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop86
+	B endif84
+
+endif85:
+
+loop116:
+	MOVD R3, R10
+	MOVD 368(R0), R11
+	MOVD 360(R0), R12
+	SUB R5, R12, R12
+	ADD $1, R5, R13
+	CMP R13, R12
+	CSEL LT, R12, R13, R13
+	CMP $0, R13
+	BLE rarely117
+
+endif118:
+	VMOVI $0, V6.B16
+	TST $1, R11
+	BEQ endif119
+	VMOVI $0, V6.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece120
+	SUB $4, R12, R12
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R12), V6.S[0]
+
+piece120:
+	TST $2, R4
+	BEQ piece121
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece121:
+
+endif119:
+	ADD R8, R10, R10
+	VMOVI $0, V7.B16
+	TST $2, R11
+	BEQ endif122
+	VMOVI $0, V7.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece123
+	SUB $4, R12, R12
+	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
+	VLD1 (R12), V7.S[0]
+
+piece123:
+	TST $2, R4
+	BEQ piece124
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece124:
+
+endif122:
+	ADD R8, R10, R10
+	VMOVI $0, V8.B16
+	TST $4, R11
+	BEQ endif125
+	VMOVI $0, V8.B16
+	ADD R4<<2, R10, R12
+	TST $1, R4
+	BEQ piece126
+	SUB $4, R12, R12
+	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
+	VLD1 (R12), V8.S[0]
+
+piece126:
+	TST $2, R4
+	BEQ piece127
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece127:
+
+endif125:
+	ADD R8, R10, R10
+	VMOVI $0, V9.B16
+	TST $8, R11
+	BEQ endif128
+	VMOVI $0, V9.B16
+	ADD R4<<2, R10, R10
+	TST $1, R4
+	BEQ piece129
+	SUB $4, R10, R10
+	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
+	VLD1 (R10), V9.S[0]
+
+piece129:
+	TST $2, R4
+	BEQ piece130
+	SUB $8, R10, R10
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R10), V9.D[0]
+
+piece130:
+
+endif128:
+	MOVD 352(R0), R10
+	ADD R10, R5, R5
+	VMOV V8.B16, V10.B16
+	VFMLA V3.S4, V7.S4, V10.S4
+	VMOV V8.B16, V11.B16
+	VFMLS V3.S4, V7.S4, V11.S4
+	VFMLS V0.S4, V7.S4, V9.S4
+	VFMLS V0.S4, V6.S4, V8.S4
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 144(R6)
+	FMOVQ F9, 288(R6)
+	FMOVQ F8, 432(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop116
+
+endif84:
+
+endif76:
+
+endif53:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R2
+	MOVD 304(R0), R3
+	MOVD 312(R0), R4
+	MOVD 248(R0), R5
+	MOVD 280(R0), R6
+	MOVD 256(R0), R7
+	CMP $2, R7
+	BNE endif132
+
+loop133:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	FMOVQ 64(R5), F10
+	FMOVQ 80(R5), F11
+	VMOV V9.B16, V12.B16
+	VFMLS V0.S4, V7.S4, V12.S4
+	VMOV V10.B16, V13.B16
+	VFMLS V0.S4, V8.S4, V13.S4
+	VMOV V13.B16, V14.B16
+	VFMLA V1.S4, V12.S4, V14.S4
+	VFMLS V1.S4, V12.S4, V13.S4
+	VMOV V9.B16, V12.B16
+	VFMLS V2.S4, V7.S4, V12.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V2.S4, V8.S4, V15.S4
+	VMOV V15.B16, V16.B16
+	VFMLA V3.S4, V12.S4, V16.S4
+	VFMLS V3.S4, V12.S4, V15.S4
+	VFMLS V4.S4, V9.S4, V11.S4
+	VFMLA V5.S4, V7.S4, V11.S4
+	VFMLS V4.S4, V8.S4, V10.S4
+	VFMLA V5.S4, V6.S4, V10.S4
+	MOVD R2, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F10, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop133
+	B endif131
+
+endif132:
+	CMP $0, R7
+	BNE endif135
+
+loop136:
+	FMOVQ 0(R5), F6
+	FMOVQ F6, 0(R2)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop136
+	B endif134
+
+endif135:
+	CMP $3, R7
+	BNE endif138
+
+loop139:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	FMOVQ 64(R5), F10
+	FMOVQ 80(R5), F11
+	FMOVQ 96(R5), F12
+	FMOVQ 112(R5), F13
+	FMOVQ 128(R5), F14
+	VMOV V10.B16, V15.B16
+	VFMLS V0.S4, V6.S4, V15.S4
+	VMOV V12.B16, V16.B16
+	VFMLS V0.S4, V8.S4, V16.S4
+	VMOV V16.B16, V17.B16
+	VFMLA V1.S4, V15.S4, V17.S4
+	VFMLS V1.S4, V15.S4, V16.S4
+	VMOV V10.B16, V15.B16
+	VFMLS V2.S4, V6.S4, V15.S4
+	VFMLS V2.S4, V8.S4, V12.S4
+	VMOV V12.B16, V8.B16
+	VFMLA V3.S4, V15.S4, V8.S4
+	VFMLS V3.S4, V15.S4, V12.S4
+	VFMLS V4.S4, V10.S4, V14.S4
+	VFMLA V5.S4, V6.S4, V14.S4
+	MOVD R2, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F7, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F9, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop139
+	B endif137
+
+endif138:
+
+loop140:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	VMOV V8.B16, V10.B16
+	VFMLA V3.S4, V7.S4, V10.S4
+	VMOV V8.B16, V11.B16
+	VFMLS V3.S4, V7.S4, V11.S4
+	VFMLS V0.S4, V7.S4, V9.S4
+	VFMLS V0.S4, V6.S4, V8.S4
+	MOVD R2, R7
+	FMOVQ F10, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F9, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop140
+
+endif137:
+
+endif134:
+
+endif131:
+
+endif52:
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
 	BLT loop1
 	RET
 
-// func winograd2FinishF32NEON(a *FinishArgs)
-TEXT ·winograd2FinishF32NEON(SB), NOSPLIT, $0-8
+rarely7:
+	MOVD $0, R10
+	B endif8
+
+rarely18:
+	MOVD $0, R7
+	B endif19
+
+rarely24:
+	MOVD $0, R10
+	B endif25
+
+rarely36:
+	MOVD $0, R10
+	B endif37
+
+rarely56:
+	MOVD $0, R11
+	B endif57
+
+rarely79:
+	MOVD $0, R8
+	B endif80
+
+rarely87:
+	MOVD $0, R11
+	B endif88
+
+rarely117:
+	MOVD $0, R11
+	B endif118
+
+// func transformOutputF32NEON(a *TransformArgs)
+TEXT ·transformOutputF32NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 48(R26), F1
-	FMOVQ 16(R26), F2
-	FMOVQ 0(R26), F3
-	FMOVQ 32(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 192(R26), F6
+	FMOVQ 0(R26), F1
+	FMOVQ 48(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 176(R26), F4
+	FMOVQ 240(R26), F5
+	FMOVQ 256(R26), F6
+	FMOVQ 272(R26), F7
+	FMOVQ 288(R26), F8
 	MOVD a+0(FP), R0
-	VMOV V0.B16, V7.B16
-	MOVD 264(R0), R1
-	MOVD $0, R2
+	VMOV V0.B16, V9.B16
+	MOVD $0, R1
 
 loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	ASR $2, R3, R5
-	SUB R5, R4, R5
-	CMP $4, R5
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 240(R0), R4
-	FMOVQ 0(R5), F8
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F9
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F10
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F11
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F12
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F13
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F14
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F15
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F16
-	WORD $0x4e29d511 // fadd v17.4s, v8.4s, v9.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e2bd549 // fadd v9.4s, v10.4s, v11.4s
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 240(R0), R3
+	ADD R3, R4, R3
+	MOVD 248(R0), R4
+	MOVD 288(R0), R5
+	MOVD 296(R0), R6
+	MOVD 272(R0), R7
+	MOVD 264(R0), R8
+	CMP $2, R8
+	BNE endif5
+
+loop6:
+	MOVD R3, R8
+	FMOVQ 0(R8), F10
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F14
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F15
+	WORD $0x4e2bd550 // fadd v16.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4e29d62b // fadd v11.4s, v17.4s, v9.4s
-	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	VFMLA V1.S4, V10.S4, V14.S4
-	VFMLA V2.S4, V8.S4, V14.S4
-	VFMLA V3.S4, V9.S4, V15.S4
-	VFMLA V4.S4, V17.S4, V15.S4
-	VFMLA V5.S4, V10.S4, V12.S4
-	VFMLA V6.S4, V8.S4, V12.S4
-	WORD $0x4e2ed568 // fadd v8.4s, v11.4s, v14.4s
-	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 104(R0), R4
-	ADD R3<<0, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
-	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 128(R0), R4
-	CMP $0, R4
-	BEQ endif4
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 256(R0), R4
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	CMP $1, R1
-	BLE endif5
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
-	CMP $2, R1
-	BLE endif6
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
-	CMP $3, R1
-	BLE endif7
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-
-endif7:
-
-endif6:
+	WORD $0x4e2dd58b // fadd v11.4s, v12.4s, v13.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e30d56d // fadd v13.4s, v11.4s, v16.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x6e21dd4f // fmul v15.4s, v10.4s, v1.4s
+	VFMLA V2.S4, V12.S4, V15.S4
+	WORD $0x6e23de10 // fmul v16.4s, v16.4s, v3.4s
+	VFMLA V4.S4, V11.S4, V16.S4
+	VFMLA V5.S4, V10.S4, V14.S4
+	VFMLA V6.S4, V12.S4, V14.S4
+	FMOVQ F13, 0(R4)
+	FMOVQ F15, 144(R4)
+	FMOVQ F16, 288(R4)
+	FMOVQ F14, 432(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop6
+	B endif4
 
 endif5:
+	CMP $0, R8
+	BNE endif8
 
-endif4:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif8
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $156, R0, R4
-	VLD1R (R4), [V9.S4]
-	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
-	WORD $0x4eabf52b // fmin v11.4s, v9.4s, v11.4s
-	WORD $0x4e2ef50e // fmax v14.4s, v8.4s, v14.4s
-	WORD $0x4eaef52e // fmin v14.4s, v9.4s, v14.4s
-	WORD $0x4e2ff50f // fmax v15.4s, v8.4s, v15.4s
-	WORD $0x4eaff52f // fmin v15.4s, v9.4s, v15.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4ea8f52c // fmin v12.4s, v9.4s, v8.4s
+loop9:
+	FMOVQ 0(R3), F10
+	FMOVQ F10, 0(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop9
+	B endif7
 
 endif8:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 248(R0), R4
-	FMOVQ F11, 0(R5)
-	CMP $1, R1
-	BLE endif9
-	ADD R4, R5, R5
-	FMOVQ F14, 0(R5)
-	CMP $2, R1
-	BLE endif10
-	ADD R4, R5, R5
-	FMOVQ F15, 0(R5)
-	CMP $3, R1
-	BLE endif11
-	ADD R4, R5, R5
-	FMOVQ F12, 0(R5)
+	CMP $3, R8
+	BNE endif11
+
+loop12:
+	MOVD R3, R8
+	FMOVQ 0(R8), F10
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F14
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F15
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F16
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F17
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F18
+	WORD $0x4e2bd553 // fadd v19.4s, v10.4s, v11.4s
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	WORD $0x4e2dd58b // fadd v11.4s, v12.4s, v13.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e33d56d // fadd v13.4s, v11.4s, v19.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	VFMLA V1.S4, V10.S4, V16.S4
+	VFMLA V2.S4, V12.S4, V16.S4
+	VFMLA V3.S4, V19.S4, V17.S4
+	VFMLA V4.S4, V11.S4, V17.S4
+	VFMLA V5.S4, V10.S4, V14.S4
+	VFMLA V6.S4, V12.S4, V14.S4
+	FMOVQ F13, 0(R4)
+	FMOVQ F16, 144(R4)
+	FMOVQ F17, 288(R4)
+	FMOVQ F14, 432(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop12
+	B endif10
 
 endif11:
 
+loop13:
+	MOVD R3, R8
+	FMOVQ 0(R8), F10
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	VFMLS V3.S4, V13.S4, V14.S4
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	VFMLA V8.S4, V10.S4, V12.S4
+	FMOVQ F14, 0(R4)
+	FMOVQ F12, 144(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop13
+
 endif10:
 
-endif9:
-	ADD $16, R3, R3
-	MOVD 8(R0), R4
-	ASR $2, R3, R5
-	SUB R5, R4, R5
-	CMP $4, R5
+endif7:
+
+endif4:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 136(R0), R3
+	MUL R1, R3, R3
+	MOVD 128(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 360(R0), R3
+	MOVD 344(R0), R6
+	MUL R1, R6, R6
+	MOVD 336(R0), R7
+	ADD R7, R6, R7
+	SUB R7, R3, R7
+	MOVD 104(R0), R3
+	ADD R2<<0, R3, R3
+	FMOVQ 0(R3), F10
+	MOVD 248(R0), R3
+	MOVD 280(R0), R6
+	MOVD 256(R0), R8
+	CMP $2, R8
+	BNE endif15
+
+loop16:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	FMOVQ 64(R3), F15
+	FMOVQ 80(R3), F16
+	WORD $0x4e2cd571 // fadd v17.4s, v11.4s, v12.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e31d58e // fadd v14.4s, v12.4s, v17.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x6e21dd70 // fmul v16.4s, v11.4s, v1.4s
+	VFMLA V2.S4, V13.S4, V16.S4
+	WORD $0x6e23de31 // fmul v17.4s, v17.4s, v3.4s
+	VFMLA V4.S4, V12.S4, V17.S4
+	VFMLA V5.S4, V11.S4, V15.S4
+	VFMLA V6.S4, V13.S4, V15.S4
+	WORD $0x4e30d5cb // fadd v11.4s, v14.4s, v16.4s
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
+	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
+	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
+	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
+	MOVD 128(R0), R8
+	CMP $0, R8
+	BEQ endif17
+	MOVD R5, R8
+	MOVD 320(R0), R9
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+	CMP $1, R7
+	BLE endif18
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+	CMP $2, R7
+	BLE endif19
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	CMP $3, R7
+	BLE endif20
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+
+endif20:
+
+endif19:
+
+endif18:
+	MOVD 328(R0), R8
+	ADD R8, R5, R5
+
+endif17:
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BLE endif21
+	ADD $152, R0, R8
+	VLD1R (R8), [V11.S4]
+	ADD $156, R0, R8
+	VLD1R (R8), [V12.S4]
+	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
+	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
+	WORD $0x4e30f570 // fmax v16.4s, v11.4s, v16.4s
+	WORD $0x4eb0f590 // fmin v16.4s, v12.4s, v16.4s
+	WORD $0x4e31f571 // fmax v17.4s, v11.4s, v17.4s
+	WORD $0x4eb1f591 // fmin v17.4s, v12.4s, v17.4s
+	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
+
+endif21:
+	MOVD R4, R8
+	MOVD 304(R0), R9
+	FMOVQ F14, 0(R8)
+	CMP $1, R7
+	BLE endif22
+	ADD R9, R8, R8
+	FMOVQ F16, 0(R8)
+	CMP $2, R7
+	BLE endif23
+	ADD R9, R8, R8
+	FMOVQ F17, 0(R8)
+	CMP $3, R7
+	BLE endif24
+	ADD R9, R8, R8
+	FMOVQ F15, 0(R8)
+
+endif24:
+
+endif23:
+
+endif22:
+	MOVD 312(R0), R8
+	ADD R8, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop16
+	B endif14
+
+endif15:
+	CMP $0, R8
+	BNE endif26
+
+loop27:
+	FMOVQ 0(R3), F11
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif28
+	FMOVQ 0(R5), F12
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	MOVD 328(R0), R7
+	ADD R7, R5, R5
+
+endif28:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif29
+	ADD $152, R0, R7
+	VLD1R (R7), [V12.S4]
+	ADD $156, R0, R7
+	VLD1R (R7), [V13.S4]
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
+
+endif29:
+	FMOVQ F11, 0(R4)
+	MOVD 312(R0), R7
+	ADD R7, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop27
+	B endif25
+
+endif26:
+	CMP $3, R8
+	BNE endif31
+
+loop32:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	FMOVQ 64(R3), F15
+	FMOVQ 80(R3), F16
+	FMOVQ 96(R3), F17
+	FMOVQ 112(R3), F18
+	FMOVQ 128(R3), F19
+	WORD $0x4e2cd574 // fadd v20.4s, v11.4s, v12.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x4e34d58e // fadd v14.4s, v12.4s, v20.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	VFMLA V1.S4, V11.S4, V17.S4
+	VFMLA V2.S4, V13.S4, V17.S4
+	VFMLA V3.S4, V20.S4, V18.S4
+	VFMLA V4.S4, V12.S4, V18.S4
+	VFMLA V5.S4, V11.S4, V15.S4
+	VFMLA V6.S4, V13.S4, V15.S4
+	WORD $0x4e31d5cb // fadd v11.4s, v14.4s, v17.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
+	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
+	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
+	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
+	MOVD 128(R0), R8
+	CMP $0, R8
+	BEQ endif33
+	MOVD R5, R8
+	MOVD 320(R0), R9
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+	CMP $1, R7
+	BLE endif34
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	CMP $2, R7
+	BLE endif35
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd652 // fadd v18.4s, v18.4s, v11.4s
+	CMP $3, R7
+	BLE endif36
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+
+endif36:
+
+endif35:
+
+endif34:
+	MOVD 328(R0), R8
+	ADD R8, R5, R5
+
+endif33:
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BLE endif37
+	ADD $152, R0, R8
+	VLD1R (R8), [V11.S4]
+	ADD $156, R0, R8
+	VLD1R (R8), [V12.S4]
+	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
+	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
+	WORD $0x4e31f571 // fmax v17.4s, v11.4s, v17.4s
+	WORD $0x4eb1f591 // fmin v17.4s, v12.4s, v17.4s
+	WORD $0x4e32f572 // fmax v18.4s, v11.4s, v18.4s
+	WORD $0x4eb2f592 // fmin v18.4s, v12.4s, v18.4s
+	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
+
+endif37:
+	MOVD R4, R8
+	MOVD 304(R0), R9
+	FMOVQ F14, 0(R8)
+	CMP $1, R7
+	BLE endif38
+	ADD R9, R8, R8
+	FMOVQ F17, 0(R8)
+	CMP $2, R7
+	BLE endif39
+	ADD R9, R8, R8
+	FMOVQ F18, 0(R8)
+	CMP $3, R7
+	BLE endif40
+	ADD R9, R8, R8
+	FMOVQ F15, 0(R8)
+
+endif40:
+
+endif39:
+
+endif38:
+	MOVD 312(R0), R8
+	ADD R8, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop32
+	B endif30
+
+endif31:
+
+loop41:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	VFMLS V3.S4, V14.S4, V15.S4
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	VFMLA V8.S4, V11.S4, V13.S4
+	WORD $0x4e2dd5eb // fadd v11.4s, v15.4s, v13.4s
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
+	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
+	MOVD 128(R0), R8
+	CMP $0, R8
+	BEQ endif42
+	MOVD R5, R8
+	MOVD 320(R0), R9
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+	CMP $1, R7
+	BLE endif43
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+
+endif43:
+	MOVD 328(R0), R8
+	ADD R8, R5, R5
+
+endif42:
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BLE endif44
+	ADD $152, R0, R8
+	VLD1R (R8), [V11.S4]
+	ADD $156, R0, R8
+	VLD1R (R8), [V12.S4]
+	WORD $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
+	WORD $0x4eaff58f // fmin v15.4s, v12.4s, v15.4s
+	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+
+endif44:
+	MOVD R4, R8
+	MOVD 304(R0), R9
+	FMOVQ F15, 0(R8)
+	CMP $1, R7
+	BLE endif45
+	ADD R9, R8, R8
+	FMOVQ F13, 0(R8)
+
+endif45:
+	MOVD 312(R0), R8
+	ADD R8, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop41
+
+endif30:
+
+endif25:
+
+endif14:
+	ADD $16, R2, R2
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $4, R4
 	BGE loop2
 
 endif3:
-	MOVD 8(R0), R4
-	ASR $2, R3, R5
-	SUB R5, R4, R5
-	CMP $0, R5
-	BLE endif12
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 240(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece13
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
+	MOVD 8(R0), R3
+	ASR $2, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif46
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 248(R0), R5
+	MOVD 288(R0), R6
+	MOVD 296(R0), R7
+	MOVD 272(R0), R8
+	MOVD 264(R0), R9
+	CMP $2, R9
+	BNE endif48
 
-piece13:
-	TST $2, R5
-	BEQ piece14
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+loop49:
+	MOVD R3, R9
+	FMOVQ 0(R9), F10
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F12
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F13
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F14
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F15
+	WORD $0x4e2bd550 // fadd v16.4s, v10.4s, v11.4s
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	WORD $0x4e2dd58b // fadd v11.4s, v12.4s, v13.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e30d56d // fadd v13.4s, v11.4s, v16.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD $0x6e21dd4f // fmul v15.4s, v10.4s, v1.4s
+	VFMLA V2.S4, V12.S4, V15.S4
+	WORD $0x6e23de10 // fmul v16.4s, v16.4s, v3.4s
+	VFMLA V4.S4, V11.S4, V16.S4
+	VFMLA V5.S4, V10.S4, V14.S4
+	VFMLA V6.S4, V12.S4, V14.S4
+	FMOVQ F13, 0(R5)
+	FMOVQ F15, 144(R5)
+	FMOVQ F16, 288(R5)
+	FMOVQ F14, 432(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop49
+	B endif47
 
-piece14:
-	ADD R4, R6, R6
-	VMOVI $0, V9.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece15
-	SUB $4, R7, R7
-	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
-	VLD1 (R7), V9.S[0]
+endif48:
+	CMP $0, R9
+	BNE endif51
 
-piece15:
-	TST $2, R5
-	BEQ piece16
-	SUB $8, R7, R7
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R7), V9.D[0]
+loop52:
+	FMOVQ 0(R3), F10
+	FMOVQ F10, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop52
+	B endif50
 
-piece16:
-	ADD R4, R6, R6
+endif51:
+	CMP $3, R9
+	BNE endif54
+
+loop55:
+	MOVD R3, R9
+	FMOVQ 0(R9), F10
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F12
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F13
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F14
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F15
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F16
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F17
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e2bd553 // fadd v19.4s, v10.4s, v11.4s
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	WORD $0x4e2dd58b // fadd v11.4s, v12.4s, v13.4s
+	WORD $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	WORD $0x4e33d56d // fadd v13.4s, v11.4s, v19.4s
+	WORD $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	VFMLA V1.S4, V10.S4, V16.S4
+	VFMLA V2.S4, V12.S4, V16.S4
+	VFMLA V3.S4, V19.S4, V17.S4
+	VFMLA V4.S4, V11.S4, V17.S4
+	VFMLA V5.S4, V10.S4, V14.S4
+	VFMLA V6.S4, V12.S4, V14.S4
+	FMOVQ F13, 0(R5)
+	FMOVQ F16, 144(R5)
+	FMOVQ F17, 288(R5)
+	FMOVQ F14, 432(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop55
+	B endif53
+
+endif54:
+
+loop56:
+	MOVD R3, R9
+	FMOVQ 0(R9), F10
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F12
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F13
+	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
+	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
+	VFMLS V3.S4, V13.S4, V14.S4
+	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	VFMLA V8.S4, V10.S4, V12.S4
+	FMOVQ F14, 0(R5)
+	FMOVQ F12, 144(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop56
+
+endif53:
+
+endif50:
+
+endif47:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 136(R0), R3
+	MUL R1, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R3, R6
+	ADD R2, R6, R6
+	MOVD 360(R0), R3
+	MOVD 344(R0), R7
+	MUL R1, R7, R7
+	MOVD 336(R0), R8
+	ADD R8, R7, R8
+	SUB R8, R3, R8
+	MOVD 104(R0), R3
 	VMOVI $0, V10.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece17
-	SUB $4, R7, R7
+	ADD R4<<2, R3, R3
+	TST $1, R4
+	BEQ piece57
+	SUB $4, R3, R3
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
+	ADD R2<<0, R3, R7
 	VLD1 (R7), V10.S[0]
 
-piece17:
-	TST $2, R5
-	BEQ piece18
-	SUB $8, R7, R7
+piece57:
+	TST $2, R4
+	BEQ piece58
+	SUB $8, R3, R3
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R7), V10.D[0]
+	ADD R2<<0, R3, R2
+	VLD1 (R2), V10.D[0]
 
-piece18:
-	ADD R4, R6, R6
+piece58:
+	MOVD 248(R0), R2
+	MOVD 280(R0), R3
+	MOVD 256(R0), R7
+	CMP $2, R7
+	BNE endif60
+
+loop61:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F14
+	FMOVQ 64(R2), F15
+	FMOVQ 80(R2), F16
+	WORD $0x4e2cd571 // fadd v17.4s, v11.4s, v12.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e31d58e // fadd v14.4s, v12.4s, v17.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD $0x6e21dd70 // fmul v16.4s, v11.4s, v1.4s
+	VFMLA V2.S4, V13.S4, V16.S4
+	WORD $0x6e23de31 // fmul v17.4s, v17.4s, v3.4s
+	VFMLA V4.S4, V12.S4, V17.S4
+	VFMLA V5.S4, V11.S4, V15.S4
+	VFMLA V6.S4, V13.S4, V15.S4
+	WORD $0x4e30d5cb // fadd v11.4s, v14.4s, v16.4s
+	WORD $0x4e31d56b // fadd v11.4s, v11.4s, v17.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
+	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
+	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
+	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif62
+	MOVD R6, R7
+	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece19
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece63
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece63:
+	TST $2, R4
+	BEQ piece64
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece64:
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+	CMP $1, R8
+	BLE endif65
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece66
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece66:
+	TST $2, R4
+	BEQ piece67
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece67:
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+	CMP $2, R8
+	BLE endif68
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece69
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece69:
+	TST $2, R4
+	BEQ piece70
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece70:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	CMP $3, R8
+	BLE endif71
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R7
+	TST $1, R4
+	BEQ piece72
 	SUB $4, R7, R7
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R7), V11.S[0]
 
-piece19:
-	TST $2, R5
-	BEQ piece20
+piece72:
+	TST $2, R4
+	BEQ piece73
 	SUB $8, R7, R7
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R7), V11.D[0]
 
-piece20:
-	ADD R4, R6, R6
+piece73:
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+
+endif71:
+
+endif68:
+
+endif65:
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
+
+endif62:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif74
+	ADD $152, R0, R7
+	VLD1R (R7), [V11.S4]
+	ADD $156, R0, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
+	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
+	WORD $0x4e30f570 // fmax v16.4s, v11.4s, v16.4s
+	WORD $0x4eb0f590 // fmin v16.4s, v12.4s, v16.4s
+	WORD $0x4e31f571 // fmax v17.4s, v11.4s, v17.4s
+	WORD $0x4eb1f591 // fmin v17.4s, v12.4s, v17.4s
+	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
+
+endif74:
+	MOVD R5, R7
+	MOVD 304(R0), R9
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece75
+	FMOVD F14, 0(R10)
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	ADD $8, R10, R10
+
+piece75:
+	TST $1, R4
+	BEQ piece76
+	FMOVS F14, 0(R10)
+
+piece76:
+	CMP $1, R8
+	BLE endif77
+	ADD R9, R7, R7
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece78
+	FMOVD F16, 0(R10)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R10, R10
+
+piece78:
+	TST $1, R4
+	BEQ piece79
+	FMOVS F16, 0(R10)
+
+piece79:
+	CMP $2, R8
+	BLE endif80
+	ADD R9, R7, R7
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece81
+	FMOVD F17, 0(R10)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R10, R10
+
+piece81:
+	TST $1, R4
+	BEQ piece82
+	FMOVS F17, 0(R10)
+
+piece82:
+	CMP $3, R8
+	BLE endif83
+	ADD R9, R7, R7
+	TST $2, R4
+	BEQ piece84
+	FMOVD F15, 0(R7)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R7, R7
+
+piece84:
+	TST $1, R4
+	BEQ piece85
+	FMOVS F15, 0(R7)
+
+piece85:
+
+endif83:
+
+endif80:
+
+endif77:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop61
+	B endif59
+
+endif60:
+	CMP $0, R7
+	BNE endif87
+
+loop88:
+	FMOVQ 0(R2), F11
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif89
 	VMOVI $0, V12.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece21
+	ADD R4<<2, R6, R7
+	TST $1, R4
+	BEQ piece90
 	SUB $4, R7, R7
 	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
 	VLD1 (R7), V12.S[0]
 
-piece21:
-	TST $2, R5
-	BEQ piece22
+piece90:
+	TST $2, R4
+	BEQ piece91
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
-piece22:
-	ADD R4, R6, R6
-	VMOVI $0, V13.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece23
-	SUB $4, R7, R7
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R7), V13.S[0]
+piece91:
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
 
-piece23:
-	TST $2, R5
-	BEQ piece24
-	SUB $8, R7, R7
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R7), V13.D[0]
+endif89:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif92
+	ADD $152, R0, R7
+	VLD1R (R7), [V12.S4]
+	ADD $156, R0, R7
+	VLD1R (R7), [V13.S4]
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
 
-piece24:
-	ADD R4, R6, R6
-	VMOVI $0, V14.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece25
-	SUB $4, R7, R7
-	WORD $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
-	VLD1 (R7), V14.S[0]
-
-piece25:
-	TST $2, R5
-	BEQ piece26
-	SUB $8, R7, R7
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R7), V14.D[0]
-
-piece26:
-	ADD R4, R6, R6
-	VMOVI $0, V15.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece27
-	SUB $4, R7, R7
-	WORD $0x6e0f61ef // ext v15.16b, v15.16b, v15.16b, #12
-	VLD1 (R7), V15.S[0]
-
-piece27:
-	TST $2, R5
-	BEQ piece28
-	SUB $8, R7, R7
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R7), V15.D[0]
-
-piece28:
-	ADD R4, R6, R6
-	VMOVI $0, V16.B16
-	ADD R5<<2, R6, R6
-	TST $1, R5
-	BEQ piece29
-	SUB $4, R6, R6
-	WORD $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
-	VLD1 (R6), V16.S[0]
-
-piece29:
-	TST $2, R5
-	BEQ piece30
-	SUB $8, R6, R6
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R6), V16.D[0]
-
-piece30:
-	WORD $0x4e29d511 // fadd v17.4s, v8.4s, v9.4s
-	WORD $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
-	WORD $0x4e2bd549 // fadd v9.4s, v10.4s, v11.4s
-	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD $0x4e30d58c // fadd v12.4s, v12.4s, v16.4s
-	WORD $0x4e29d62b // fadd v11.4s, v17.4s, v9.4s
-	WORD $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	VFMLA V1.S4, V10.S4, V14.S4
-	VFMLA V2.S4, V8.S4, V14.S4
-	VFMLA V3.S4, V9.S4, V15.S4
-	VFMLA V4.S4, V17.S4, V15.S4
-	VFMLA V5.S4, V10.S4, V12.S4
-	VFMLA V6.S4, V8.S4, V12.S4
-	WORD $0x4e2ed568 // fadd v8.4s, v11.4s, v14.4s
-	WORD $0x4e2cd5e9 // fadd v9.4s, v15.4s, v12.4s
-	WORD $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	VFMLA V0.S4, V8.S4, V7.S4
-	MOVD 104(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<2, R4, R4
-	TST $1, R5
-	BEQ piece31
-	SUB $4, R4, R4
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	ADD R3<<0, R4, R6
-	VLD1 (R6), V8.S[0]
-
-piece31:
-	TST $2, R5
-	BEQ piece32
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V8.D[0]
-
-piece32:
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
-	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-	MOVD 128(R0), R4
-	CMP $0, R4
-	BEQ endif33
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 256(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece34
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
-
-piece34:
-	TST $2, R5
-	BEQ piece35
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece35:
-	WORD $0x4e28d56b // fadd v11.4s, v11.4s, v8.4s
-	CMP $1, R1
-	BLE endif36
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece37
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
-
-piece37:
-	TST $2, R5
-	BEQ piece38
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece38:
-	WORD $0x4e28d5ce // fadd v14.4s, v14.4s, v8.4s
-	CMP $2, R1
-	BLE endif39
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R7
-	TST $1, R5
-	BEQ piece40
-	SUB $4, R7, R7
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R7), V8.S[0]
-
-piece40:
-	TST $2, R5
-	BEQ piece41
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece41:
-	WORD $0x4e28d5ef // fadd v15.4s, v15.4s, v8.4s
-	CMP $3, R1
-	BLE endif42
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<2, R6, R6
-	TST $1, R5
-	BEQ piece43
-	SUB $4, R6, R6
-	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
-	VLD1 (R6), V8.S[0]
-
-piece43:
-	TST $2, R5
-	BEQ piece44
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
-
-piece44:
-	WORD $0x4e28d58c // fadd v12.4s, v12.4s, v8.4s
-
-endif42:
-
-endif39:
-
-endif36:
-
-endif33:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif45
-	ADD $152, R0, R4
-	VLD1R (R4), [V8.S4]
-	ADD $156, R0, R4
-	VLD1R (R4), [V9.S4]
-	WORD $0x4e2bf50b // fmax v11.4s, v8.4s, v11.4s
-	WORD $0x4eabf52b // fmin v11.4s, v9.4s, v11.4s
-	WORD $0x4e2ef50e // fmax v14.4s, v8.4s, v14.4s
-	WORD $0x4eaef52e // fmin v14.4s, v9.4s, v14.4s
-	WORD $0x4e2ff50f // fmax v15.4s, v8.4s, v15.4s
-	WORD $0x4eaff52f // fmin v15.4s, v9.4s, v15.4s
-	WORD $0x4e2cf508 // fmax v8.4s, v8.4s, v12.4s
-	WORD $0x4ea8f52c // fmin v12.4s, v9.4s, v8.4s
-
-endif45:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R3
-	MOVD 248(R0), R4
-	MOVD R3, R6
-	TST $2, R5
-	BEQ piece46
-	FMOVD F11, 0(R6)
+endif92:
+	MOVD R5, R7
+	TST $2, R4
+	BEQ piece93
+	FMOVD F11, 0(R7)
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R7, R7
 
-piece46:
-	TST $1, R5
-	BEQ piece47
-	FMOVS F11, 0(R6)
+piece93:
+	TST $1, R4
+	BEQ piece94
+	FMOVS F11, 0(R7)
 
-piece47:
-	CMP $1, R1
-	BLE endif48
-	ADD R4, R3, R3
-	MOVD R3, R6
-	TST $2, R5
-	BEQ piece49
-	FMOVD F14, 0(R6)
+piece94:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop88
+	B endif86
+
+endif87:
+	CMP $3, R7
+	BNE endif96
+
+loop97:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F14
+	FMOVQ 64(R2), F15
+	FMOVQ 80(R2), F16
+	FMOVQ 96(R2), F17
+	FMOVQ 112(R2), F18
+	FMOVQ 128(R2), F19
+	WORD $0x4e2cd574 // fadd v20.4s, v11.4s, v12.4s
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
+	WORD $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
+	WORD $0x4e34d58e // fadd v14.4s, v12.4s, v20.4s
+	WORD $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	VFMLA V1.S4, V11.S4, V17.S4
+	VFMLA V2.S4, V13.S4, V17.S4
+	VFMLA V3.S4, V20.S4, V18.S4
+	VFMLA V4.S4, V12.S4, V18.S4
+	VFMLA V5.S4, V11.S4, V15.S4
+	VFMLA V6.S4, V13.S4, V15.S4
+	WORD $0x4e31d5cb // fadd v11.4s, v14.4s, v17.4s
+	WORD $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	WORD $0x4e2fd56b // fadd v11.4s, v11.4s, v15.4s
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad5ce // fadd v14.4s, v14.4s, v10.4s
+	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
+	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
+	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif98
+	MOVD R6, R7
+	MOVD 320(R0), R9
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece99
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece99:
+	TST $2, R4
+	BEQ piece100
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece100:
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+	CMP $1, R8
+	BLE endif101
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece102
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece102:
+	TST $2, R4
+	BEQ piece103
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece103:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	CMP $2, R8
+	BLE endif104
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece105
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
+
+piece105:
+	TST $2, R4
+	BEQ piece106
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece106:
+	WORD $0x4e2bd652 // fadd v18.4s, v18.4s, v11.4s
+	CMP $3, R8
+	BLE endif107
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R7
+	TST $1, R4
+	BEQ piece108
+	SUB $4, R7, R7
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R7), V11.S[0]
+
+piece108:
+	TST $2, R4
+	BEQ piece109
+	SUB $8, R7, R7
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R7), V11.D[0]
+
+piece109:
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+
+endif107:
+
+endif104:
+
+endif101:
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
+
+endif98:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif110
+	ADD $152, R0, R7
+	VLD1R (R7), [V11.S4]
+	ADD $156, R0, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
+	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
+	WORD $0x4e31f571 // fmax v17.4s, v11.4s, v17.4s
+	WORD $0x4eb1f591 // fmin v17.4s, v12.4s, v17.4s
+	WORD $0x4e32f572 // fmax v18.4s, v11.4s, v18.4s
+	WORD $0x4eb2f592 // fmin v18.4s, v12.4s, v18.4s
+	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
+
+endif110:
+	MOVD R5, R7
+	MOVD 304(R0), R9
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece111
+	FMOVD F14, 0(R10)
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R10, R10
 
-piece49:
-	TST $1, R5
-	BEQ piece50
-	FMOVS F14, 0(R6)
+piece111:
+	TST $1, R4
+	BEQ piece112
+	FMOVS F14, 0(R10)
 
-piece50:
-	CMP $2, R1
-	BLE endif51
-	ADD R4, R3, R3
-	MOVD R3, R6
-	TST $2, R5
-	BEQ piece52
-	FMOVD F15, 0(R6)
+piece112:
+	CMP $1, R8
+	BLE endif113
+	ADD R9, R7, R7
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece114
+	FMOVD F17, 0(R10)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R10, R10
+
+piece114:
+	TST $1, R4
+	BEQ piece115
+	FMOVS F17, 0(R10)
+
+piece115:
+	CMP $2, R8
+	BLE endif116
+	ADD R9, R7, R7
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece117
+	FMOVD F18, 0(R10)
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD $8, R10, R10
+
+piece117:
+	TST $1, R4
+	BEQ piece118
+	FMOVS F18, 0(R10)
+
+piece118:
+	CMP $3, R8
+	BLE endif119
+	ADD R9, R7, R7
+	TST $2, R4
+	BEQ piece120
+	FMOVD F15, 0(R7)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R6, R6
+	ADD $8, R7, R7
 
-piece52:
-	TST $1, R5
-	BEQ piece53
-	FMOVS F15, 0(R6)
+piece120:
+	TST $1, R4
+	BEQ piece121
+	FMOVS F15, 0(R7)
 
-piece53:
-	CMP $3, R1
-	BLE endif54
-	ADD R4, R3, R3
-	TST $2, R5
-	BEQ piece55
-	FMOVD F12, 0(R3)
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	ADD $8, R3, R3
+piece121:
 
-piece55:
-	TST $1, R5
-	BEQ piece56
-	FMOVS F12, 0(R3)
+endif119:
 
-piece56:
+endif116:
 
-endif54:
+endif113:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop97
+	B endif95
 
-endif51:
+endif96:
 
-endif48:
+loop122:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F14
+	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	VFMLS V3.S4, V14.S4, V15.S4
+	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	VFMLA V8.S4, V11.S4, V13.S4
+	WORD $0x4e2dd5eb // fadd v11.4s, v15.4s, v13.4s
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
+	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif123
+	MOVD R6, R7
+	MOVD 320(R0), R9
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R10
+	TST $1, R4
+	BEQ piece124
+	SUB $4, R10, R10
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R10), V11.S[0]
 
-endif12:
-	ADD $1, R2, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
+piece124:
+	TST $2, R4
+	BEQ piece125
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece125:
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+	CMP $1, R8
+	BLE endif126
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<2, R7, R7
+	TST $1, R4
+	BEQ piece127
+	SUB $4, R7, R7
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R7), V11.S[0]
+
+piece127:
+	TST $2, R4
+	BEQ piece128
+	SUB $8, R7, R7
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R7), V11.D[0]
+
+piece128:
+	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
+
+endif126:
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
+
+endif123:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif129
+	ADD $152, R0, R7
+	VLD1R (R7), [V11.S4]
+	ADD $156, R0, R7
+	VLD1R (R7), [V12.S4]
+	WORD $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
+	WORD $0x4eaff58f // fmin v15.4s, v12.4s, v15.4s
+	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
+
+endif129:
+	MOVD R5, R7
+	MOVD 304(R0), R9
+	MOVD R7, R10
+	TST $2, R4
+	BEQ piece130
+	FMOVD F15, 0(R10)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R10, R10
+
+piece130:
+	TST $1, R4
+	BEQ piece131
+	FMOVS F15, 0(R10)
+
+piece131:
+	CMP $1, R8
+	BLE endif132
+	ADD R9, R7, R7
+	TST $2, R4
+	BEQ piece133
+	FMOVD F13, 0(R7)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R7, R7
+
+piece133:
+	TST $1, R4
+	BEQ piece134
+	FMOVS F13, 0(R7)
+
+piece134:
+
+endif132:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop122
+
+endif95:
+
+endif86:
+
+endif59:
+
+endif46:
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
 	BLT loop1
-	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R1
+	WORD $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R1
 	CMP $0, R1
-	BEQ endif57
+	BEQ endif135
 	MOVD $1, R1
-	MOVD R1, 272(R0)
+	MOVD R1, 376(R0)
 
-endif57:
+endif135:
 	RET
 
 // func depthwiseF64NEON(a *SlideArgs)
@@ -9733,56 +11365,648 @@ endif144:
 	BGE loop1
 	RET
 
-// func winograd1InputF64NEON(a *TransformArgs)
-TEXT ·winograd1InputF64NEON(SB), NOSPLIT, $0-8
+// func transformWeightsF64NEON(a *TransformArgs)
+TEXT ·transformWeightsF64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 272(R26), F0
-	FMOVQ 288(R26), F1
-	FMOVQ 304(R26), F2
-	FMOVQ 320(R26), F3
-	FMOVQ 336(R26), F4
-	FMOVQ 352(R26), F5
+	FMOVQ 304(R26), F0
+	FMOVQ 320(R26), F1
+	FMOVQ 336(R26), F2
+	FMOVQ 352(R26), F3
+	FMOVQ 368(R26), F4
+	FMOVQ 384(R26), F5
+	FMOVQ 400(R26), F6
+	FMOVQ 416(R26), F7
+	FMOVQ 432(R26), F8
+	FMOVQ 448(R26), F9
+	FMOVQ 464(R26), F10
 	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+	MOVD $0, R1
 
 loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif3
 	PCALIGN $16
 
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
+loop2:
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 240(R0), R3
+	ADD R3, R4, R3
+	MOVD 248(R0), R4
+	MOVD 288(R0), R5
+	MOVD 296(R0), R6
+	MOVD 272(R0), R7
+	MOVD 264(R0), R8
+	CMP $2, R8
+	BNE endif5
+
+loop6:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	VMOV V12.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	VMOV V11.B16, V15.B16
+	VFMLA V0.D2, V14.D2, V15.D2
+	WORD $0x6e61ddef // fmul v15.2d, v15.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V2.D2, V13.D2, V14.D2
+	VMOV V11.B16, V16.B16
+	VFMLA V2.D2, V14.D2, V16.D2
+	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V3.D2, V13.D2, V14.D2
+	VMOV V11.B16, V17.B16
+	VFMLA V3.D2, V14.D2, V17.D2
+	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
+	VFMLA V5.D2, V13.D2, V12.D2
+	VMOV V11.B16, V14.B16
+	VFMLA V5.D2, V12.D2, V14.D2
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
+	FMOVQ F15, 0(R4)
+	FMOVQ F16, 144(R4)
+	FMOVQ F17, 288(R4)
+	FMOVQ F14, 432(R4)
+	FMOVQ F13, 576(R4)
+	FMOVQ F11, 720(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop6
+	B endif4
+
+endif5:
+	CMP $0, R8
+	BNE endif8
+
+loop9:
+	FMOVQ 0(R3), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop9
+	B endif7
+
+endif8:
+
+loop10:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	VMOV V11.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	VMOV V11.B16, V15.B16
+	VFMLA V2.D2, V13.D2, V15.D2
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	VMOV V11.B16, V16.B16
+	VFMLA V3.D2, V13.D2, V16.D2
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	VFMLA V5.D2, V13.D2, V11.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	FMOVQ F14, 0(R4)
+	FMOVQ F15, 144(R4)
+	FMOVQ F16, 288(R4)
+	FMOVQ F11, 432(R4)
+	FMOVQ F13, 576(R4)
+	FMOVQ F12, 720(R4)
+	FMOVQ F12, 864(R4)
+	FMOVQ F12, 1008(R4)
+	FMOVQ F12, 1152(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop10
+
+endif7:
+
+endif4:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 304(R0), R3
+	MOVD 312(R0), R5
+	MOVD 248(R0), R6
+	MOVD 280(R0), R7
+	MOVD 256(R0), R8
+	CMP $2, R8
+	BNE endif12
+
+loop13:
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	VMOV V12.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	VMOV V11.B16, V15.B16
+	VFMLA V0.D2, V14.D2, V15.D2
+	WORD $0x6e61ddef // fmul v15.2d, v15.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V2.D2, V13.D2, V14.D2
+	VMOV V11.B16, V16.B16
+	VFMLA V2.D2, V14.D2, V16.D2
+	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V3.D2, V13.D2, V14.D2
+	VMOV V11.B16, V17.B16
+	VFMLA V3.D2, V14.D2, V17.D2
+	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
+	VFMLA V5.D2, V13.D2, V12.D2
+	VMOV V11.B16, V14.B16
+	VFMLA V5.D2, V12.D2, V14.D2
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
+	MOVD R4, R8
+	FMOVQ F15, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F17, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop13
+	B endif11
+
+endif12:
+	CMP $0, R8
+	BNE endif15
+
+loop16:
+	FMOVQ 0(R6), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop16
+	B endif14
+
+endif15:
+
+loop17:
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	VMOV V11.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	VMOV V11.B16, V15.B16
+	VFMLA V2.D2, V13.D2, V15.D2
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	VMOV V11.B16, V16.B16
+	VFMLA V3.D2, V13.D2, V16.D2
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	VFMLA V5.D2, V13.D2, V11.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	MOVD R4, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F15, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop17
+
+endif14:
+
+endif11:
+	ADD $16, R2, R2
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop2
+
+endif3:
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif18
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 248(R0), R5
+	MOVD 288(R0), R6
+	MOVD 296(R0), R7
+	MOVD 272(R0), R8
+	MOVD 264(R0), R9
+	CMP $2, R9
+	BNE endif20
+
+loop21:
+	MOVD R3, R9
+	VMOVI $0, V11.B16
+	ADD R4<<3, R9, R10
+	TST $1, R4
+	BEQ piece22
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece22:
+	ADD R7, R9, R9
+	VMOVI $0, V12.B16
+	ADD R4<<3, R9, R10
+	TST $1, R4
+	BEQ piece23
+	SUB $8, R10, R10
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R10), V12.D[0]
+
+piece23:
+	ADD R7, R9, R9
+	VMOVI $0, V13.B16
+	ADD R4<<3, R9, R9
+	TST $1, R4
+	BEQ piece24
+	SUB $8, R9, R9
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R9), V13.D[0]
+
+piece24:
+	VMOV V12.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	VMOV V11.B16, V15.B16
+	VFMLA V0.D2, V14.D2, V15.D2
+	WORD $0x6e61ddef // fmul v15.2d, v15.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V2.D2, V13.D2, V14.D2
+	VMOV V11.B16, V16.B16
+	VFMLA V2.D2, V14.D2, V16.D2
+	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V3.D2, V13.D2, V14.D2
+	VMOV V11.B16, V17.B16
+	VFMLA V3.D2, V14.D2, V17.D2
+	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
+	VFMLA V5.D2, V13.D2, V12.D2
+	VMOV V11.B16, V14.B16
+	VFMLA V5.D2, V12.D2, V14.D2
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
+	FMOVQ F15, 0(R5)
+	FMOVQ F16, 144(R5)
+	FMOVQ F17, 288(R5)
+	FMOVQ F14, 432(R5)
+	FMOVQ F13, 576(R5)
+	FMOVQ F11, 720(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop21
+	B endif19
+
+endif20:
+	CMP $0, R9
+	BNE endif26
+
+loop27:
+	VMOVI $0, V11.B16
+	ADD R4<<3, R3, R7
+	TST $1, R4
+	BEQ piece28
+	SUB $8, R7, R7
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R7), V11.D[0]
+
+piece28:
+	FMOVQ F11, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop27
+	B endif25
+
+endif26:
+
+loop29:
+	MOVD R3, R9
+	VMOVI $0, V11.B16
+	ADD R4<<3, R9, R10
+	TST $1, R4
+	BEQ piece30
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece30:
+	ADD R7, R9, R9
+	VMOVI $0, V12.B16
+	ADD R4<<3, R9, R10
+	TST $1, R4
+	BEQ piece31
+	SUB $8, R10, R10
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R10), V12.D[0]
+
+piece31:
+	ADD R7, R9, R9
+	VMOVI $0, V13.B16
+	ADD R4<<3, R9, R9
+	TST $1, R4
+	BEQ piece32
+	SUB $8, R9, R9
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R9), V13.D[0]
+
+piece32:
+	VMOV V11.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	VMOV V11.B16, V15.B16
+	VFMLA V2.D2, V13.D2, V15.D2
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	VMOV V11.B16, V16.B16
+	VFMLA V3.D2, V13.D2, V16.D2
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	VFMLA V5.D2, V13.D2, V11.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	FMOVQ F14, 0(R5)
+	FMOVQ F15, 144(R5)
+	FMOVQ F16, 288(R5)
+	FMOVQ F11, 432(R5)
+	FMOVQ F13, 576(R5)
+	FMOVQ F12, 720(R5)
+	FMOVQ F12, 864(R5)
+	FMOVQ F12, 1008(R5)
+	FMOVQ F12, 1152(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop29
+
+endif25:
+
+endif19:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R2
+	MOVD 304(R0), R3
+	MOVD 312(R0), R4
+	MOVD 248(R0), R5
+	MOVD 280(R0), R6
+	MOVD 256(R0), R7
+	CMP $2, R7
+	BNE endif34
+
+loop35:
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	VMOV V12.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	VMOV V11.B16, V15.B16
+	VFMLA V0.D2, V14.D2, V15.D2
+	WORD $0x6e61ddef // fmul v15.2d, v15.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V2.D2, V13.D2, V14.D2
+	VMOV V11.B16, V16.B16
+	VFMLA V2.D2, V14.D2, V16.D2
+	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
+	VMOV V12.B16, V14.B16
+	VFMLA V3.D2, V13.D2, V14.D2
+	VMOV V11.B16, V17.B16
+	VFMLA V3.D2, V14.D2, V17.D2
+	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
+	VFMLA V5.D2, V13.D2, V12.D2
+	VMOV V11.B16, V14.B16
+	VFMLA V5.D2, V12.D2, V14.D2
+	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
+	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
+	MOVD R2, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop35
+	B endif33
+
+endif34:
+	CMP $0, R7
+	BNE endif37
+
+loop38:
+	FMOVQ 0(R5), F11
+	FMOVQ F11, 0(R2)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop38
+	B endif36
+
+endif37:
+
+loop39:
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	VMOV V11.B16, V14.B16
+	VFMLA V0.D2, V13.D2, V14.D2
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	VMOV V11.B16, V15.B16
+	VFMLA V2.D2, V13.D2, V15.D2
+	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	VMOV V11.B16, V16.B16
+	VFMLA V3.D2, V13.D2, V16.D2
+	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
+	VFMLA V5.D2, V13.D2, V11.D2
+	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
+	MOVD R2, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop39
+
+endif36:
+
+endif33:
+
+endif18:
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
+	BLT loop1
+	RET
+
+// func transformInputF64NEON(a *TransformArgs)
+TEXT ·transformInputF64NEON(SB), NOSPLIT, $0-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 480(R26), F0
+	FMOVQ 304(R26), F1
+	FMOVQ 496(R26), F2
+	FMOVQ 352(R26), F3
+	FMOVQ 512(R26), F4
+	FMOVQ 528(R26), F5
+	MOVD a+0(FP), R0
+	MOVD $0, R1
+
+loop1:
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BLT endif3
+	PCALIGN $16
+
+loop2:
+	MOVD 344(R0), R3
+	MUL R1, R3, R3
+	MOVD 336(R0), R4
+	ADD R4, R3, R4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 248(R0), R5
+	MOVD 288(R0), R6
+	MOVD 296(R0), R7
+	MOVD 272(R0), R8
+	MOVD 264(R0), R9
+	CMP $2, R9
+	BNE endif5
+
+loop6:
+	MOVD R3, R9
+	MOVD 368(R0), R10
+	MOVD 360(R0), R11
+	SUB R4, R11, R11
+	ADD $1, R4, R12
+	CMP R12, R11
+	CSEL LT, R11, R12, R12
+	CMP $0, R12
+	BLE rarely7
+
+endif8:
+	VMOVI $0, V6.B16
+	TST $1, R10
+	BEQ endif9
+	FMOVQ 0(R9), F6
+
+endif9:
+	ADD R7, R9, R9
+	VMOVI $0, V7.B16
+	TST $2, R10
+	BEQ endif10
+	FMOVQ 0(R9), F7
+
+endif10:
+	ADD R7, R9, R9
+	VMOVI $0, V8.B16
+	TST $4, R10
+	BEQ endif11
+	FMOVQ 0(R9), F8
+
+endif11:
+	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	TST $8, R10
+	BEQ endif12
+	FMOVQ 0(R9), F9
+
+endif12:
+	ADD R7, R9, R9
+	VMOVI $0, V10.B16
+	TST $16, R10
+	BEQ endif13
+	FMOVQ 0(R9), F10
+
+endif13:
+	ADD R7, R9, R9
+	VMOVI $0, V11.B16
+	TST $32, R10
+	BEQ endif14
+	FMOVQ 0(R9), F11
+
+endif14:
+	MOVD 352(R0), R9
+	ADD R9, R4, R4
 	VMOV V9.B16, V12.B16
 	VFMLS V0.D2, V7.D2, V12.D2
 	VMOV V10.B16, V13.B16
@@ -9801,658 +12025,130 @@ loop3:
 	VFMLA V5.D2, V7.D2, V11.D2
 	VFMLS V4.D2, V8.D2, V10.D2
 	VFMLA V5.D2, V6.D2, V10.D2
-	MOVD R6, R10
-	FMOVQ F14, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F16, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F15, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-// func winograd1WeightF64NEON(a *TransformArgs)
-TEXT ·winograd1WeightF64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 288(R26), F0
-	FMOVQ 368(R26), F1
-	FMOVQ 384(R26), F2
-	FMOVQ 320(R26), F3
-	FMOVQ 400(R26), F4
-	FMOVQ 416(R26), F5
-	FMOVQ 432(R26), F6
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
-
-loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
-
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	VMOV V8.B16, V10.B16
-	VFMLA V0.D2, V9.D2, V10.D2
-	VMOV V7.B16, V11.B16
-	VFMLA V0.D2, V10.D2, V11.D2
-	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
-	VMOV V8.B16, V10.B16
-	VFMLA V2.D2, V9.D2, V10.D2
-	VMOV V7.B16, V12.B16
-	VFMLA V2.D2, V10.D2, V12.D2
-	WORD $0x6e61dd8c // fmul v12.2d, v12.2d, v1.2d
-	VMOV V8.B16, V10.B16
-	VFMLA V3.D2, V9.D2, V10.D2
-	VMOV V7.B16, V13.B16
-	VFMLA V3.D2, V10.D2, V13.D2
-	WORD $0x6e64ddad // fmul v13.2d, v13.2d, v4.2d
-	VFMLA V5.D2, V9.D2, V8.D2
-	VMOV V7.B16, V10.B16
-	VFMLA V5.D2, V8.D2, V10.D2
-	WORD $0x6e64dd4a // fmul v10.2d, v10.2d, v4.2d
-	WORD $0x6e66dce7 // fmul v7.2d, v7.2d, v6.2d
-	MOVD R6, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F7, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-// func winograd1OutputF64NEON(a *TransformArgs)
-TEXT ·winograd1OutputF64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 320(R26), F0
-	FMOVQ 288(R26), F1
-	FMOVQ 272(R26), F2
-	FMOVQ 304(R26), F3
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
-
-loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
-
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
-	WORD $0x4e67d4cc // fadd v12.2d, v6.2d, v7.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4e69d507 // fadd v7.2d, v8.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4e67d589 // fadd v9.2d, v12.2d, v7.2d
-	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	WORD $0x6e60dd0b // fmul v11.2d, v8.2d, v0.2d
-	VFMLA V1.D2, V6.D2, V11.D2
-	WORD $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
-	VFMLA V3.D2, V12.D2, V7.D2
-	VFMLA V4.D2, V8.D2, V10.D2
-	VFMLA V5.D2, V6.D2, V10.D2
-	MOVD R6, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F7, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
-
-// func winograd1FinishF64NEON(a *FinishArgs)
-TEXT ·winograd1FinishF64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $0, V0.B16
-	FMOVQ 320(R26), F1
-	FMOVQ 288(R26), F2
-	FMOVQ 272(R26), F3
-	FMOVQ 304(R26), F4
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
-	MOVD a+0(FP), R0
-	VMOV V0.B16, V7.B16
-	MOVD 264(R0), R1
-	MOVD $0, R2
-
-loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	ASR $3, R3, R5
-	SUB R5, R4, R5
-	CMP $2, R5
-	BLT endif3
-	PCALIGN $16
-
-loop2:
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 240(R0), R4
-	FMOVQ 0(R5), F8
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F9
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F10
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F11
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F12
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F13
-	WORD $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4e6bd549 // fadd v9.2d, v10.2d, v11.2d
-	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	WORD $0x4e69d5cb // fadd v11.2d, v14.2d, v9.2d
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x6e61dd4d // fmul v13.2d, v10.2d, v1.2d
-	VFMLA V2.D2, V8.D2, V13.D2
-	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
-	VFMLA V4.D2, V14.D2, V9.D2
-	VFMLA V5.D2, V10.D2, V12.D2
-	VFMLA V6.D2, V8.D2, V12.D2
-	WORD $0x4e6dd568 // fadd v8.2d, v11.2d, v13.2d
-	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 104(R0), R4
-	ADD R3<<0, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
-	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 128(R0), R4
-	CMP $0, R4
-	BEQ endif4
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 256(R0), R4
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	CMP $1, R1
-	BLE endif5
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
-	CMP $2, R1
-	BLE endif6
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
-	CMP $3, R1
-	BLE endif7
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-
-endif7:
-
-endif6:
+	FMOVQ F14, 0(R5)
+	FMOVQ F13, 144(R5)
+	FMOVQ F16, 288(R5)
+	FMOVQ F15, 432(R5)
+	FMOVQ F11, 576(R5)
+	FMOVQ F10, 720(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop6
+	B endif4
 
 endif5:
+	CMP $0, R9
+	BNE endif16
 
-endif4:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif8
-	ADD $160, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $168, R0, R4
-	VLD1R (R4), [V10.D2]
-	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
-	WORD $0x4eebf54b // fmin v11.2d, v10.2d, v11.2d
-	WORD $0x4e6df50d // fmax v13.2d, v8.2d, v13.2d
-	WORD $0x4eedf54d // fmin v13.2d, v10.2d, v13.2d
-	WORD $0x4e69f509 // fmax v9.2d, v8.2d, v9.2d
-	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4ee8f54c // fmin v12.2d, v10.2d, v8.2d
+loop17:
+	MOVD 368(R0), R7
+	MOVD 360(R0), R9
+	SUB R4, R9, R9
+	ADD $1, R4, R10
+	CMP R10, R9
+	CSEL LT, R9, R10, R10
+	CMP $0, R10
+	BLE rarely18
 
-endif8:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 248(R0), R4
-	FMOVQ F11, 0(R5)
-	CMP $1, R1
-	BLE endif9
-	ADD R4, R5, R5
-	FMOVQ F13, 0(R5)
-	CMP $2, R1
-	BLE endif10
-	ADD R4, R5, R5
-	FMOVQ F9, 0(R5)
-	CMP $3, R1
-	BLE endif11
-	ADD R4, R5, R5
-	FMOVQ F12, 0(R5)
-
-endif11:
-
-endif10:
-
-endif9:
-	ADD $16, R3, R3
-	MOVD 8(R0), R4
-	ASR $3, R3, R5
-	SUB R5, R4, R5
-	CMP $2, R5
-	BGE loop2
-
-endif3:
-	MOVD 8(R0), R4
-	ASR $3, R3, R5
-	SUB R5, R4, R5
-	CMP $0, R5
-	BLE endif12
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 240(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece13
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece13:
-	ADD R4, R6, R6
-	VMOVI $0, V9.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece14
-	SUB $8, R7, R7
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R7), V9.D[0]
-
-piece14:
-	ADD R4, R6, R6
-	VMOVI $0, V10.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece15
-	SUB $8, R7, R7
-	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R7), V10.D[0]
-
-piece15:
-	ADD R4, R6, R6
-	VMOVI $0, V11.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece16
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece16:
-	ADD R4, R6, R6
-	VMOVI $0, V12.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece17
-	SUB $8, R7, R7
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R7), V12.D[0]
-
-piece17:
-	ADD R4, R6, R6
-	VMOVI $0, V13.B16
-	ADD R5<<3, R6, R6
-	TST $1, R5
-	BEQ piece18
-	SUB $8, R6, R6
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R6), V13.D[0]
-
-piece18:
-	WORD $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4e6bd549 // fadd v9.2d, v10.2d, v11.2d
-	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	WORD $0x4e69d5cb // fadd v11.2d, v14.2d, v9.2d
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD $0x6e61dd4d // fmul v13.2d, v10.2d, v1.2d
-	VFMLA V2.D2, V8.D2, V13.D2
-	WORD $0x6e63dd29 // fmul v9.2d, v9.2d, v3.2d
-	VFMLA V4.D2, V14.D2, V9.D2
-	VFMLA V5.D2, V10.D2, V12.D2
-	VFMLA V6.D2, V8.D2, V12.D2
-	WORD $0x4e6dd568 // fadd v8.2d, v11.2d, v13.2d
-	WORD $0x4e6cd52a // fadd v10.2d, v9.2d, v12.2d
-	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 104(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<3, R4, R4
-	TST $1, R5
-	BEQ piece19
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V8.D[0]
-
-piece19:
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
-	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 128(R0), R4
-	CMP $0, R4
+endif19:
+	VMOVI $0, V6.B16
+	TST $1, R7
 	BEQ endif20
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 256(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece21
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece21:
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	CMP $1, R1
-	BLE endif22
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece23
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece23:
-	WORD $0x4e68d5ad // fadd v13.2d, v13.2d, v8.2d
-	CMP $2, R1
-	BLE endif24
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece25
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
-
-piece25:
-	WORD $0x4e68d529 // fadd v9.2d, v9.2d, v8.2d
-	CMP $3, R1
-	BLE endif26
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R6
-	TST $1, R5
-	BEQ piece27
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
-
-piece27:
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-
-endif26:
-
-endif24:
-
-endif22:
+	FMOVQ 0(R3), F6
 
 endif20:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif28
-	ADD $160, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $168, R0, R4
-	VLD1R (R4), [V10.D2]
-	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
-	WORD $0x4eebf54b // fmin v11.2d, v10.2d, v11.2d
-	WORD $0x4e6df50d // fmax v13.2d, v8.2d, v13.2d
-	WORD $0x4eedf54d // fmin v13.2d, v10.2d, v13.2d
-	WORD $0x4e69f509 // fmax v9.2d, v8.2d, v9.2d
-	WORD $0x4ee9f549 // fmin v9.2d, v10.2d, v9.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4ee8f54c // fmin v12.2d, v10.2d, v8.2d
+	MOVD 352(R0), R7
+	ADD R7, R4, R4
+	FMOVQ F6, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop17
+	B endif15
+
+endif16:
+	CMP $3, R9
+	BNE endif22
+
+loop23:
+	MOVD R3, R9
+	MOVD 368(R0), R10
+	MOVD 360(R0), R11
+	SUB R4, R11, R11
+	ADD $1, R4, R12
+	CMP R12, R11
+	CSEL LT, R11, R12, R12
+	CMP $0, R12
+	BLE rarely24
+
+endif25:
+	VMOVI $0, V6.B16
+	TST $1, R10
+	BEQ endif26
+	FMOVQ 0(R9), F6
+
+endif26:
+	ADD R7, R9, R9
+	VMOVI $0, V7.B16
+	TST $2, R10
+	BEQ endif27
+	FMOVQ 0(R9), F7
+
+endif27:
+	ADD R7, R9, R9
+	VMOVI $0, V8.B16
+	TST $4, R10
+	BEQ endif28
+	FMOVQ 0(R9), F8
 
 endif28:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R3
-	MOVD 248(R0), R4
-	TST $1, R5
-	BEQ piece29
-	FMOVD F11, 0(R3)
+	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	TST $8, R10
+	BEQ endif29
+	FMOVQ 0(R9), F9
 
-piece29:
-	CMP $1, R1
-	BLE endif30
-	ADD R4, R3, R3
-	TST $1, R5
-	BEQ piece31
-	FMOVD F13, 0(R3)
-
-piece31:
-	CMP $2, R1
-	BLE endif32
-	ADD R4, R3, R3
-	TST $1, R5
-	BEQ piece33
-	FMOVD F9, 0(R3)
-
-piece33:
-	CMP $3, R1
-	BLE endif34
-	ADD R4, R3, R3
-	TST $1, R5
-	BEQ piece35
-	FMOVD F12, 0(R3)
-
-piece35:
-
-endif34:
-
-endif32:
+endif29:
+	ADD R7, R9, R9
+	VMOVI $0, V10.B16
+	TST $16, R10
+	BEQ endif30
+	FMOVQ 0(R9), F10
 
 endif30:
+	ADD R7, R9, R9
+	VMOVI $0, V11.B16
+	TST $32, R10
+	BEQ endif31
+	FMOVQ 0(R9), F11
 
-endif12:
-	ADD $1, R2, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
-	BLT loop1
-	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R1
-	CMP $0, R1
-	BEQ endif36
-	MOVD $1, R1
-	MOVD R1, 272(R0)
+endif31:
+	ADD R7, R9, R9
+	VMOVI $0, V12.B16
+	TST $64, R10
+	BEQ endif32
+	FMOVQ 0(R9), F12
 
-endif36:
-	RET
+endif32:
+	ADD R7, R9, R9
+	VMOVI $0, V13.B16
+	TST $128, R10
+	BEQ endif33
+	FMOVQ 0(R9), F13
 
-// func winograd2InputF64NEON(a *TransformArgs)
-TEXT ·winograd2InputF64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 272(R26), F0
-	FMOVQ 288(R26), F1
-	FMOVQ 304(R26), F2
-	FMOVQ 320(R26), F3
-	FMOVQ 336(R26), F4
-	FMOVQ 352(R26), F5
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+endif33:
+	ADD R7, R9, R9
+	VMOVI $0, V14.B16
+	TST $256, R10
+	BEQ endif34
+	FMOVQ 0(R9), F14
 
-loop1:
-	MOVD $0, R4
-
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
-
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F14
+endif34:
+	MOVD 352(R0), R9
+	ADD R9, R4, R4
 	VMOV V10.B16, V15.B16
 	VFMLS V0.D2, V6.D2, V15.D2
 	VMOV V12.B16, V16.B16
@@ -10468,717 +12164,2174 @@ loop3:
 	VFMLS V3.D2, V15.D2, V12.D2
 	VFMLS V4.D2, V10.D2, V14.D2
 	VFMLA V5.D2, V6.D2, V14.D2
-	MOVD R6, R10
-	FMOVQ F17, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F16, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F8, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F14, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F7, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
+	FMOVQ F17, 0(R5)
+	FMOVQ F16, 144(R5)
+	FMOVQ F8, 288(R5)
+	FMOVQ F12, 432(R5)
+	FMOVQ F14, 576(R5)
+	FMOVQ F7, 720(R5)
+	FMOVQ F9, 864(R5)
+	FMOVQ F11, 1008(R5)
+	FMOVQ F13, 1152(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop23
+	B endif21
 
-// func winograd2WeightF64NEON(a *TransformArgs)
-TEXT ·winograd2WeightF64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 288(R26), F0
-	FMOVQ 480(R26), F1
-	FMOVQ 384(R26), F2
-	FMOVQ 496(R26), F3
-	FMOVQ 320(R26), F4
-	FMOVQ 512(R26), F5
-	FMOVQ 416(R26), F6
-	FMOVQ 528(R26), F7
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+endif22:
 
-loop1:
-	MOVD $0, R4
+loop35:
+	MOVD R3, R9
+	MOVD 368(R0), R10
+	MOVD 360(R0), R11
+	SUB R4, R11, R11
+	ADD $1, R4, R12
+	CMP R12, R11
+	CSEL LT, R11, R12, R12
+	CMP $0, R12
+	BLE rarely36
 
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
+endif37:
+	VMOVI $0, V6.B16
+	TST $1, R10
+	BEQ endif38
+	FMOVQ 0(R9), F6
 
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
+endif38:
+	ADD R7, R9, R9
+	VMOVI $0, V7.B16
+	TST $2, R10
+	BEQ endif39
+	FMOVQ 0(R9), F7
+
+endif39:
+	ADD R7, R9, R9
+	VMOVI $0, V8.B16
+	TST $4, R10
+	BEQ endif40
+	FMOVQ 0(R9), F8
+
+endif40:
+	ADD R7, R9, R9
+	VMOVI $0, V9.B16
+	TST $8, R10
+	BEQ endif41
+	FMOVQ 0(R9), F9
+
+endif41:
+	MOVD 352(R0), R9
+	ADD R9, R4, R4
+	VMOV V8.B16, V10.B16
+	VFMLA V3.D2, V7.D2, V10.D2
 	VMOV V8.B16, V11.B16
-	VFMLA V0.D2, V10.D2, V11.D2
-	WORD $0x6e61dd6b // fmul v11.2d, v11.2d, v1.2d
-	VMOV V8.B16, V12.B16
-	VFMLA V2.D2, V10.D2, V12.D2
-	WORD $0x6e63dd8c // fmul v12.2d, v12.2d, v3.2d
-	VMOV V8.B16, V13.B16
-	VFMLA V4.D2, V10.D2, V13.D2
-	WORD $0x6e65ddad // fmul v13.2d, v13.2d, v5.2d
-	VFMLA V6.D2, V10.D2, V8.D2
-	WORD $0x6e67dd08 // fmul v8.2d, v8.2d, v7.2d
-	MOVD R6, R10
-	FMOVQ F11, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F8, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F9, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
-	BLT loop1
-	RET
+	VFMLS V3.D2, V7.D2, V11.D2
+	VFMLS V0.D2, V7.D2, V9.D2
+	VFMLS V0.D2, V6.D2, V8.D2
+	FMOVQ F10, 0(R5)
+	FMOVQ F11, 144(R5)
+	FMOVQ F9, 288(R5)
+	FMOVQ F8, 432(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop35
 
-// func winograd2OutputF64NEON(a *TransformArgs)
-TEXT ·winograd2OutputF64NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 320(R26), F0
-	FMOVQ 288(R26), F1
-	FMOVQ 272(R26), F2
-	FMOVQ 304(R26), F3
-	FMOVQ 448(R26), F4
-	FMOVQ 464(R26), F5
-	MOVD a+0(FP), R0
-	MOVD 24(R0), R1
-	MOVD 16(R0), R2
-	MOVD $0, R3
+endif21:
 
-loop1:
-	MOVD $0, R4
+endif15:
 
-loop2:
-	MOVD 96(R0), R5
-	MUL R3, R5, R5
-	MOVD 88(R0), R6
-	MUL R4, R6, R6
-	ADD R6, R5, R6
-	MOVD 8(R0), R5
-	ADD R5, R6, R5
-	MOVD 72(R0), R6
-	MUL R3, R6, R6
-	MOVD 64(R0), R7
-	MUL R4, R7, R7
-	ADD R7, R6, R7
-	MOVD 0(R0), R6
-	ADD R6, R7, R6
-	MOVD 80(R0), R7
-	MOVD 56(R0), R8
-	MOVD 32(R0), R9
-	PCALIGN $16
+endif4:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 304(R0), R3
+	MOVD 312(R0), R5
+	MOVD 248(R0), R6
+	MOVD 280(R0), R7
+	MOVD 256(R0), R8
+	CMP $2, R8
+	BNE endif43
 
-loop3:
-	MOVD R5, R10
-	FMOVQ 0(R10), F6
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F7
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F8
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10, R10
-	FMOVQ 0(R10), F14
-	WORD $0x4e67d4cf // fadd v15.2d, v6.2d, v7.2d
-	WORD $0x4ee7d4c6 // fsub v6.2d, v6.2d, v7.2d
-	WORD $0x4e69d507 // fadd v7.2d, v8.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4e6ed54a // fadd v10.2d, v10.2d, v14.2d
-	WORD $0x4e67d5e9 // fadd v9.2d, v15.2d, v7.2d
-	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
-	VFMLA V0.D2, V8.D2, V12.D2
-	VFMLA V1.D2, V6.D2, V12.D2
-	VFMLA V2.D2, V7.D2, V13.D2
-	VFMLA V3.D2, V15.D2, V13.D2
-	VFMLA V4.D2, V8.D2, V10.D2
+loop44:
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	VMOV V9.B16, V12.B16
+	VFMLS V0.D2, V7.D2, V12.D2
+	VMOV V10.B16, V13.B16
+	VFMLS V0.D2, V8.D2, V13.D2
+	VMOV V13.B16, V14.B16
+	VFMLA V1.D2, V12.D2, V14.D2
+	VFMLS V1.D2, V12.D2, V13.D2
+	VMOV V9.B16, V12.B16
+	VFMLS V2.D2, V7.D2, V12.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V2.D2, V8.D2, V15.D2
+	VMOV V15.B16, V16.B16
+	VFMLA V3.D2, V12.D2, V16.D2
+	VFMLS V3.D2, V12.D2, V15.D2
+	VFMLS V4.D2, V9.D2, V11.D2
+	VFMLA V5.D2, V7.D2, V11.D2
+	VFMLS V4.D2, V8.D2, V10.D2
 	VFMLA V5.D2, V6.D2, V10.D2
-	MOVD R6, R10
-	FMOVQ F9, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F12, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F13, 0(R10)
-	ADD R2, R10, R10
-	FMOVQ F10, 0(R10)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
+	MOVD R4, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F15, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F10, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop44
+	B endif42
+
+endif43:
+	CMP $0, R8
+	BNE endif46
+
+loop47:
+	FMOVQ 0(R6), F6
+	FMOVQ F6, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop47
+	B endif45
+
+endif46:
+	CMP $3, R8
+	BNE endif49
+
+loop50:
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	FMOVQ 96(R6), F12
+	FMOVQ 112(R6), F13
+	FMOVQ 128(R6), F14
+	VMOV V10.B16, V15.B16
+	VFMLS V0.D2, V6.D2, V15.D2
+	VMOV V12.B16, V16.B16
+	VFMLS V0.D2, V8.D2, V16.D2
+	VMOV V16.B16, V17.B16
+	VFMLA V1.D2, V15.D2, V17.D2
+	VFMLS V1.D2, V15.D2, V16.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V2.D2, V6.D2, V15.D2
+	VFMLS V2.D2, V8.D2, V12.D2
+	VMOV V12.B16, V8.B16
+	VFMLA V3.D2, V15.D2, V8.D2
+	VFMLS V3.D2, V15.D2, V12.D2
+	VFMLS V4.D2, V10.D2, V14.D2
+	VFMLA V5.D2, V6.D2, V14.D2
+	MOVD R4, R8
+	FMOVQ F17, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F8, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F14, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F7, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F9, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop50
+	B endif48
+
+endif49:
+
+loop51:
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	VMOV V8.B16, V10.B16
+	VFMLA V3.D2, V7.D2, V10.D2
+	VMOV V8.B16, V11.B16
+	VFMLS V3.D2, V7.D2, V11.D2
+	VFMLS V0.D2, V7.D2, V9.D2
+	VFMLS V0.D2, V6.D2, V8.D2
+	MOVD R4, R8
+	FMOVQ F10, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F9, 0(R8)
+	ADD R3, R8, R8
+	FMOVQ F8, 0(R8)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop51
+
+endif48:
+
+endif45:
+
+endif42:
+	ADD $16, R2, R2
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
+	BGE loop2
+
+endif3:
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif52
+	MOVD 344(R0), R3
+	MUL R1, R3, R3
+	MOVD 336(R0), R5
+	ADD R5, R3, R5
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R6
+	ADD R6, R3, R6
+	ADD R2, R6, R6
+	MOVD 240(R0), R3
+	ADD R3, R6, R3
+	MOVD 248(R0), R6
+	MOVD 288(R0), R7
+	MOVD 296(R0), R8
+	MOVD 272(R0), R9
+	MOVD 264(R0), R10
+	CMP $2, R10
+	BNE endif54
+
+loop55:
+	MOVD R3, R10
+	MOVD 368(R0), R11
+	MOVD 360(R0), R12
+	SUB R5, R12, R12
+	ADD $1, R5, R13
+	CMP R13, R12
+	CSEL LT, R12, R13, R13
+	CMP $0, R13
+	BLE rarely56
+
+endif57:
+	VMOVI $0, V6.B16
+	TST $1, R11
+	BEQ endif58
+	VMOVI $0, V6.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece59
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece59:
+
+endif58:
+	ADD R8, R10, R10
+	VMOVI $0, V7.B16
+	TST $2, R11
+	BEQ endif60
+	VMOVI $0, V7.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece61
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece61:
+
+endif60:
+	ADD R8, R10, R10
+	VMOVI $0, V8.B16
+	TST $4, R11
+	BEQ endif62
+	VMOVI $0, V8.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece63
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece63:
+
+endif62:
+	ADD R8, R10, R10
+	VMOVI $0, V9.B16
+	TST $8, R11
+	BEQ endif64
+	VMOVI $0, V9.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece65
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece65:
+
+endif64:
+	ADD R8, R10, R10
+	VMOVI $0, V10.B16
+	TST $16, R11
+	BEQ endif66
+	VMOVI $0, V10.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece67
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece67:
+
+endif66:
+	ADD R8, R10, R10
+	VMOVI $0, V11.B16
+	TST $32, R11
+	BEQ endif68
+	VMOVI $0, V11.B16
+	ADD R4<<3, R10, R10
+	TST $1, R4
+	BEQ piece69
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece69:
+
+endif68:
+	MOVD 352(R0), R10
+	ADD R10, R5, R5
+	VMOV V9.B16, V12.B16
+	VFMLS V0.D2, V7.D2, V12.D2
+	VMOV V10.B16, V13.B16
+	VFMLS V0.D2, V8.D2, V13.D2
+	VMOV V13.B16, V14.B16
+	VFMLA V1.D2, V12.D2, V14.D2
+	VFMLS V1.D2, V12.D2, V13.D2
+	VMOV V9.B16, V12.B16
+	VFMLS V2.D2, V7.D2, V12.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V2.D2, V8.D2, V15.D2
+	VMOV V15.B16, V16.B16
+	VFMLA V3.D2, V12.D2, V16.D2
+	VFMLS V3.D2, V12.D2, V15.D2
+	VFMLS V4.D2, V9.D2, V11.D2
+	VFMLA V5.D2, V7.D2, V11.D2
+	VFMLS V4.D2, V8.D2, V10.D2
+	VFMLA V5.D2, V6.D2, V10.D2
+	FMOVQ F14, 0(R6)
+	FMOVQ F13, 144(R6)
+	FMOVQ F16, 288(R6)
+	FMOVQ F15, 432(R6)
+	FMOVQ F11, 576(R6)
+	FMOVQ F10, 720(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop3
-	ADD $1, R4, R4
-	MOVD 40(R0), R5
-	CMP R5, R4
-	BLT loop2
-	ADD $1, R3, R3
-	MOVD 48(R0), R4
-	CMP R4, R3
+	BGT loop55
+	B endif53
+
+endif54:
+	CMP $0, R10
+	BNE endif71
+
+loop72:
+	MOVD 368(R0), R8
+	MOVD 360(R0), R10
+	SUB R5, R10, R10
+	ADD $1, R5, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+	CMP $0, R11
+	BLE rarely73
+
+endif74:
+	VMOVI $0, V6.B16
+	TST $1, R8
+	BEQ endif75
+	VMOVI $0, V6.B16
+	ADD R4<<3, R3, R8
+	TST $1, R4
+	BEQ piece76
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece76:
+
+endif75:
+	MOVD 352(R0), R8
+	ADD R8, R5, R5
+	FMOVQ F6, 0(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop72
+	B endif70
+
+endif71:
+	CMP $3, R10
+	BNE endif78
+
+loop79:
+	MOVD R3, R10
+	MOVD 368(R0), R11
+	MOVD 360(R0), R12
+	SUB R5, R12, R12
+	ADD $1, R5, R13
+	CMP R13, R12
+	CSEL LT, R12, R13, R13
+	CMP $0, R13
+	BLE rarely80
+
+endif81:
+	VMOVI $0, V6.B16
+	TST $1, R11
+	BEQ endif82
+	VMOVI $0, V6.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece83
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece83:
+
+endif82:
+	ADD R8, R10, R10
+	VMOVI $0, V7.B16
+	TST $2, R11
+	BEQ endif84
+	VMOVI $0, V7.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece85
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece85:
+
+endif84:
+	ADD R8, R10, R10
+	VMOVI $0, V8.B16
+	TST $4, R11
+	BEQ endif86
+	VMOVI $0, V8.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece87
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece87:
+
+endif86:
+	ADD R8, R10, R10
+	VMOVI $0, V9.B16
+	TST $8, R11
+	BEQ endif88
+	VMOVI $0, V9.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece89
+	SUB $8, R12, R12
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R12), V9.D[0]
+
+piece89:
+
+endif88:
+	ADD R8, R10, R10
+	VMOVI $0, V10.B16
+	TST $16, R11
+	BEQ endif90
+	VMOVI $0, V10.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece91
+	SUB $8, R12, R12
+	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
+	VLD1 (R12), V10.D[0]
+
+piece91:
+
+endif90:
+	ADD R8, R10, R10
+	VMOVI $0, V11.B16
+	TST $32, R11
+	BEQ endif92
+	VMOVI $0, V11.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece93
+	SUB $8, R12, R12
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R12), V11.D[0]
+
+piece93:
+
+endif92:
+	ADD R8, R10, R10
+	VMOVI $0, V12.B16
+	TST $64, R11
+	BEQ endif94
+	VMOVI $0, V12.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece95
+	SUB $8, R12, R12
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R12), V12.D[0]
+
+piece95:
+
+endif94:
+	ADD R8, R10, R10
+	VMOVI $0, V13.B16
+	TST $128, R11
+	BEQ endif96
+	VMOVI $0, V13.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece97
+	SUB $8, R12, R12
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	VLD1 (R12), V13.D[0]
+
+piece97:
+
+endif96:
+	ADD R8, R10, R10
+	VMOVI $0, V14.B16
+	TST $256, R11
+	BEQ endif98
+	VMOVI $0, V14.B16
+	ADD R4<<3, R10, R10
+	TST $1, R4
+	BEQ piece99
+	SUB $8, R10, R10
+	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
+	VLD1 (R10), V14.D[0]
+
+piece99:
+
+endif98:
+	MOVD 352(R0), R10
+	ADD R10, R5, R5
+	VMOV V10.B16, V15.B16
+	VFMLS V0.D2, V6.D2, V15.D2
+	VMOV V12.B16, V16.B16
+	VFMLS V0.D2, V8.D2, V16.D2
+	VMOV V16.B16, V17.B16
+	VFMLA V1.D2, V15.D2, V17.D2
+	VFMLS V1.D2, V15.D2, V16.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V2.D2, V6.D2, V15.D2
+	VFMLS V2.D2, V8.D2, V12.D2
+	VMOV V12.B16, V8.B16
+	VFMLA V3.D2, V15.D2, V8.D2
+	VFMLS V3.D2, V15.D2, V12.D2
+	VFMLS V4.D2, V10.D2, V14.D2
+	VFMLA V5.D2, V6.D2, V14.D2
+	FMOVQ F17, 0(R6)
+	FMOVQ F16, 144(R6)
+	FMOVQ F8, 288(R6)
+	FMOVQ F12, 432(R6)
+	FMOVQ F14, 576(R6)
+	FMOVQ F7, 720(R6)
+	FMOVQ F9, 864(R6)
+	FMOVQ F11, 1008(R6)
+	FMOVQ F13, 1152(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop79
+	B endif77
+
+endif78:
+
+loop100:
+	MOVD R3, R10
+	MOVD 368(R0), R11
+	MOVD 360(R0), R12
+	SUB R5, R12, R12
+	ADD $1, R5, R13
+	CMP R13, R12
+	CSEL LT, R12, R13, R13
+	CMP $0, R13
+	BLE rarely101
+
+endif102:
+	VMOVI $0, V6.B16
+	TST $1, R11
+	BEQ endif103
+	VMOVI $0, V6.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece104
+	SUB $8, R12, R12
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R12), V6.D[0]
+
+piece104:
+
+endif103:
+	ADD R8, R10, R10
+	VMOVI $0, V7.B16
+	TST $2, R11
+	BEQ endif105
+	VMOVI $0, V7.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece106
+	SUB $8, R12, R12
+	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
+	VLD1 (R12), V7.D[0]
+
+piece106:
+
+endif105:
+	ADD R8, R10, R10
+	VMOVI $0, V8.B16
+	TST $4, R11
+	BEQ endif107
+	VMOVI $0, V8.B16
+	ADD R4<<3, R10, R12
+	TST $1, R4
+	BEQ piece108
+	SUB $8, R12, R12
+	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
+	VLD1 (R12), V8.D[0]
+
+piece108:
+
+endif107:
+	ADD R8, R10, R10
+	VMOVI $0, V9.B16
+	TST $8, R11
+	BEQ endif109
+	VMOVI $0, V9.B16
+	ADD R4<<3, R10, R10
+	TST $1, R4
+	BEQ piece110
+	SUB $8, R10, R10
+	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
+	VLD1 (R10), V9.D[0]
+
+piece110:
+
+endif109:
+	MOVD 352(R0), R10
+	ADD R10, R5, R5
+	VMOV V8.B16, V10.B16
+	VFMLA V3.D2, V7.D2, V10.D2
+	VMOV V8.B16, V11.B16
+	VFMLS V3.D2, V7.D2, V11.D2
+	VFMLS V0.D2, V7.D2, V9.D2
+	VFMLS V0.D2, V6.D2, V8.D2
+	FMOVQ F10, 0(R6)
+	FMOVQ F11, 144(R6)
+	FMOVQ F9, 288(R6)
+	FMOVQ F8, 432(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop100
+
+endif77:
+
+endif70:
+
+endif53:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R2
+	MOVD 304(R0), R3
+	MOVD 312(R0), R4
+	MOVD 248(R0), R5
+	MOVD 280(R0), R6
+	MOVD 256(R0), R7
+	CMP $2, R7
+	BNE endif112
+
+loop113:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	FMOVQ 64(R5), F10
+	FMOVQ 80(R5), F11
+	VMOV V9.B16, V12.B16
+	VFMLS V0.D2, V7.D2, V12.D2
+	VMOV V10.B16, V13.B16
+	VFMLS V0.D2, V8.D2, V13.D2
+	VMOV V13.B16, V14.B16
+	VFMLA V1.D2, V12.D2, V14.D2
+	VFMLS V1.D2, V12.D2, V13.D2
+	VMOV V9.B16, V12.B16
+	VFMLS V2.D2, V7.D2, V12.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V2.D2, V8.D2, V15.D2
+	VMOV V15.B16, V16.B16
+	VFMLA V3.D2, V12.D2, V16.D2
+	VFMLS V3.D2, V12.D2, V15.D2
+	VFMLS V4.D2, V9.D2, V11.D2
+	VFMLA V5.D2, V7.D2, V11.D2
+	VFMLS V4.D2, V8.D2, V10.D2
+	VFMLA V5.D2, V6.D2, V10.D2
+	MOVD R2, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F15, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F10, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop113
+	B endif111
+
+endif112:
+	CMP $0, R7
+	BNE endif115
+
+loop116:
+	FMOVQ 0(R5), F6
+	FMOVQ F6, 0(R2)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop116
+	B endif114
+
+endif115:
+	CMP $3, R7
+	BNE endif118
+
+loop119:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	FMOVQ 64(R5), F10
+	FMOVQ 80(R5), F11
+	FMOVQ 96(R5), F12
+	FMOVQ 112(R5), F13
+	FMOVQ 128(R5), F14
+	VMOV V10.B16, V15.B16
+	VFMLS V0.D2, V6.D2, V15.D2
+	VMOV V12.B16, V16.B16
+	VFMLS V0.D2, V8.D2, V16.D2
+	VMOV V16.B16, V17.B16
+	VFMLA V1.D2, V15.D2, V17.D2
+	VFMLS V1.D2, V15.D2, V16.D2
+	VMOV V10.B16, V15.B16
+	VFMLS V2.D2, V6.D2, V15.D2
+	VFMLS V2.D2, V8.D2, V12.D2
+	VMOV V12.B16, V8.B16
+	VFMLA V3.D2, V15.D2, V8.D2
+	VFMLS V3.D2, V15.D2, V12.D2
+	VFMLS V4.D2, V10.D2, V14.D2
+	VFMLA V5.D2, V6.D2, V14.D2
+	MOVD R2, R7
+	FMOVQ F17, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F16, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F12, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F14, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F7, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F9, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F13, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop119
+	B endif117
+
+endif118:
+
+loop120:
+	FMOVQ 0(R5), F6
+	FMOVQ 16(R5), F7
+	FMOVQ 32(R5), F8
+	FMOVQ 48(R5), F9
+	VMOV V8.B16, V10.B16
+	VFMLA V3.D2, V7.D2, V10.D2
+	VMOV V8.B16, V11.B16
+	VFMLS V3.D2, V7.D2, V11.D2
+	VFMLS V0.D2, V7.D2, V9.D2
+	VFMLS V0.D2, V6.D2, V8.D2
+	MOVD R2, R7
+	FMOVQ F10, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F11, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F9, 0(R7)
+	ADD R3, R7, R7
+	FMOVQ F8, 0(R7)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop120
+
+endif117:
+
+endif114:
+
+endif111:
+
+endif52:
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
 	BLT loop1
 	RET
 
-// func winograd2FinishF64NEON(a *FinishArgs)
-TEXT ·winograd2FinishF64NEON(SB), NOSPLIT, $0-8
+rarely7:
+	MOVD $0, R10
+	B endif8
+
+rarely18:
+	MOVD $0, R7
+	B endif19
+
+rarely24:
+	MOVD $0, R10
+	B endif25
+
+rarely36:
+	MOVD $0, R10
+	B endif37
+
+rarely56:
+	MOVD $0, R11
+	B endif57
+
+rarely73:
+	MOVD $0, R8
+	B endif74
+
+rarely80:
+	MOVD $0, R11
+	B endif81
+
+rarely101:
+	MOVD $0, R11
+	B endif102
+
+// func transformOutputF64NEON(a *TransformArgs)
+TEXT ·transformOutputF64NEON(SB), NOSPLIT, $0-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 320(R26), F1
-	FMOVQ 288(R26), F2
-	FMOVQ 272(R26), F3
-	FMOVQ 304(R26), F4
-	FMOVQ 448(R26), F5
-	FMOVQ 464(R26), F6
+	FMOVQ 304(R26), F1
+	FMOVQ 352(R26), F2
+	FMOVQ 496(R26), F3
+	FMOVQ 480(R26), F4
+	FMOVQ 544(R26), F5
+	FMOVQ 560(R26), F6
+	FMOVQ 576(R26), F7
+	FMOVQ 592(R26), F8
 	MOVD a+0(FP), R0
-	VMOV V0.B16, V7.B16
-	MOVD 264(R0), R1
-	MOVD $0, R2
+	VMOV V0.B16, V9.B16
+	MOVD $0, R1
 
 loop1:
-	MOVD $0, R3
-	MOVD 8(R0), R4
-	ASR $3, R3, R5
-	SUB R5, R4, R5
-	CMP $2, R5
+	MOVD $0, R2
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
 	BLT endif3
 	PCALIGN $16
 
 loop2:
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 240(R0), R4
-	FMOVQ 0(R5), F8
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F9
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F10
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F11
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F12
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F13
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F14
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F15
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F16
-	WORD $0x4e69d511 // fadd v17.2d, v8.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4e6bd549 // fadd v9.2d, v10.2d, v11.2d
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 240(R0), R3
+	ADD R3, R4, R3
+	MOVD 248(R0), R4
+	MOVD 288(R0), R5
+	MOVD 296(R0), R6
+	MOVD 272(R0), R7
+	MOVD 264(R0), R8
+	CMP $2, R8
+	BNE endif5
+
+loop6:
+	MOVD R3, R8
+	FMOVQ 0(R8), F10
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F14
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F15
+	WORD $0x4e6bd550 // fadd v16.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	WORD $0x4e69d62b // fadd v11.2d, v17.2d, v9.2d
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	VFMLA V1.D2, V10.D2, V14.D2
-	VFMLA V2.D2, V8.D2, V14.D2
-	VFMLA V3.D2, V9.D2, V15.D2
-	VFMLA V4.D2, V17.D2, V15.D2
-	VFMLA V5.D2, V10.D2, V12.D2
-	VFMLA V6.D2, V8.D2, V12.D2
-	WORD $0x4e6ed568 // fadd v8.2d, v11.2d, v14.2d
-	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 104(R0), R4
-	ADD R3<<0, R4, R4
-	FMOVQ 0(R4), F8
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
-	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 128(R0), R4
-	CMP $0, R4
-	BEQ endif4
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 256(R0), R4
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	CMP $1, R1
-	BLE endif5
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
-	CMP $2, R1
-	BLE endif6
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
-	CMP $3, R1
-	BLE endif7
-	ADD R4, R5, R5
-	FMOVQ 0(R5), F8
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-
-endif7:
-
-endif6:
+	WORD $0x4e6dd58b // fadd v11.2d, v12.2d, v13.2d
+	WORD $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x4e70d56d // fadd v13.2d, v11.2d, v16.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x6e61dd4f // fmul v15.2d, v10.2d, v1.2d
+	VFMLA V2.D2, V12.D2, V15.D2
+	WORD $0x6e63de10 // fmul v16.2d, v16.2d, v3.2d
+	VFMLA V4.D2, V11.D2, V16.D2
+	VFMLA V5.D2, V10.D2, V14.D2
+	VFMLA V6.D2, V12.D2, V14.D2
+	FMOVQ F13, 0(R4)
+	FMOVQ F15, 144(R4)
+	FMOVQ F16, 288(R4)
+	FMOVQ F14, 432(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop6
+	B endif4
 
 endif5:
+	CMP $0, R8
+	BNE endif8
 
-endif4:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif8
-	ADD $160, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $168, R0, R4
-	VLD1R (R4), [V9.D2]
-	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
-	WORD $0x4eebf52b // fmin v11.2d, v9.2d, v11.2d
-	WORD $0x4e6ef50e // fmax v14.2d, v8.2d, v14.2d
-	WORD $0x4eeef52e // fmin v14.2d, v9.2d, v14.2d
-	WORD $0x4e6ff50f // fmax v15.2d, v8.2d, v15.2d
-	WORD $0x4eeff52f // fmin v15.2d, v9.2d, v15.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4ee8f52c // fmin v12.2d, v9.2d, v8.2d
+loop9:
+	FMOVQ 0(R3), F10
+	FMOVQ F10, 0(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop9
+	B endif7
 
 endif8:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R5
-	ADD R5, R4, R5
-	ADD R3, R5, R5
-	MOVD 248(R0), R4
-	FMOVQ F11, 0(R5)
-	CMP $1, R1
-	BLE endif9
-	ADD R4, R5, R5
-	FMOVQ F14, 0(R5)
-	CMP $2, R1
-	BLE endif10
-	ADD R4, R5, R5
-	FMOVQ F15, 0(R5)
-	CMP $3, R1
-	BLE endif11
-	ADD R4, R5, R5
-	FMOVQ F12, 0(R5)
+	CMP $3, R8
+	BNE endif11
+
+loop12:
+	MOVD R3, R8
+	FMOVQ 0(R8), F10
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F14
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F15
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F16
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F17
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F18
+	WORD $0x4e6bd553 // fadd v19.2d, v10.2d, v11.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4e6dd58b // fadd v11.2d, v12.2d, v13.2d
+	WORD $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4e73d56d // fadd v13.2d, v11.2d, v19.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	VFMLA V1.D2, V10.D2, V16.D2
+	VFMLA V2.D2, V12.D2, V16.D2
+	VFMLA V3.D2, V19.D2, V17.D2
+	VFMLA V4.D2, V11.D2, V17.D2
+	VFMLA V5.D2, V10.D2, V14.D2
+	VFMLA V6.D2, V12.D2, V14.D2
+	FMOVQ F13, 0(R4)
+	FMOVQ F16, 144(R4)
+	FMOVQ F17, 288(R4)
+	FMOVQ F14, 432(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop12
+	B endif10
 
 endif11:
 
+loop13:
+	MOVD R3, R8
+	FMOVQ 0(R8), F10
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F11
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F12
+	ADD R6, R8, R8
+	FMOVQ 0(R8), F13
+	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	VFMLS V3.D2, V13.D2, V14.D2
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	VFMLA V8.D2, V10.D2, V12.D2
+	FMOVQ F14, 0(R4)
+	FMOVQ F12, 144(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop13
+
 endif10:
 
-endif9:
-	ADD $16, R3, R3
-	MOVD 8(R0), R4
-	ASR $3, R3, R5
-	SUB R5, R4, R5
-	CMP $2, R5
+endif7:
+
+endif4:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 136(R0), R3
+	MUL R1, R3, R3
+	MOVD 128(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 360(R0), R3
+	MOVD 344(R0), R6
+	MUL R1, R6, R6
+	MOVD 336(R0), R7
+	ADD R7, R6, R7
+	SUB R7, R3, R7
+	MOVD 104(R0), R3
+	ADD R2<<0, R3, R3
+	FMOVQ 0(R3), F10
+	MOVD 248(R0), R3
+	MOVD 280(R0), R6
+	MOVD 256(R0), R8
+	CMP $2, R8
+	BNE endif15
+
+loop16:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	FMOVQ 64(R3), F15
+	FMOVQ 80(R3), F16
+	WORD $0x4e6cd571 // fadd v17.2d, v11.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4e71d58e // fadd v14.2d, v12.2d, v17.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x6e61dd70 // fmul v16.2d, v11.2d, v1.2d
+	VFMLA V2.D2, V13.D2, V16.D2
+	WORD $0x6e63de31 // fmul v17.2d, v17.2d, v3.2d
+	VFMLA V4.D2, V12.D2, V17.D2
+	VFMLA V5.D2, V11.D2, V15.D2
+	VFMLA V6.D2, V13.D2, V15.D2
+	WORD $0x4e70d5cb // fadd v11.2d, v14.2d, v16.2d
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
+	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
+	MOVD 128(R0), R8
+	CMP $0, R8
+	BEQ endif17
+	MOVD R5, R8
+	MOVD 320(R0), R9
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
+	CMP $1, R7
+	BLE endif18
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd610 // fadd v16.2d, v16.2d, v11.2d
+	CMP $2, R7
+	BLE endif19
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	CMP $3, R7
+	BLE endif20
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+
+endif20:
+
+endif19:
+
+endif18:
+	MOVD 328(R0), R8
+	ADD R8, R5, R5
+
+endif17:
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BLE endif21
+	ADD $160, R0, R8
+	VLD1R (R8), [V11.D2]
+	ADD $168, R0, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
+	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
+	WORD $0x4e70f570 // fmax v16.2d, v11.2d, v16.2d
+	WORD $0x4ef0f590 // fmin v16.2d, v12.2d, v16.2d
+	WORD $0x4e71f571 // fmax v17.2d, v11.2d, v17.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
+
+endif21:
+	MOVD R4, R8
+	MOVD 304(R0), R9
+	FMOVQ F14, 0(R8)
+	CMP $1, R7
+	BLE endif22
+	ADD R9, R8, R8
+	FMOVQ F16, 0(R8)
+	CMP $2, R7
+	BLE endif23
+	ADD R9, R8, R8
+	FMOVQ F17, 0(R8)
+	CMP $3, R7
+	BLE endif24
+	ADD R9, R8, R8
+	FMOVQ F15, 0(R8)
+
+endif24:
+
+endif23:
+
+endif22:
+	MOVD 312(R0), R8
+	ADD R8, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop16
+	B endif14
+
+endif15:
+	CMP $0, R8
+	BNE endif26
+
+loop27:
+	FMOVQ 0(R3), F11
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif28
+	FMOVQ 0(R5), F12
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	MOVD 328(R0), R7
+	ADD R7, R5, R5
+
+endif28:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif29
+	ADD $160, R0, R7
+	VLD1R (R7), [V12.D2]
+	ADD $168, R0, R7
+	VLD1R (R7), [V13.D2]
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
+
+endif29:
+	FMOVQ F11, 0(R4)
+	MOVD 312(R0), R7
+	ADD R7, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop27
+	B endif25
+
+endif26:
+	CMP $3, R8
+	BNE endif31
+
+loop32:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	FMOVQ 64(R3), F15
+	FMOVQ 80(R3), F16
+	FMOVQ 96(R3), F17
+	FMOVQ 112(R3), F18
+	FMOVQ 128(R3), F19
+	WORD $0x4e6cd574 // fadd v20.2d, v11.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e74d58e // fadd v14.2d, v12.2d, v20.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	VFMLA V1.D2, V11.D2, V17.D2
+	VFMLA V2.D2, V13.D2, V17.D2
+	VFMLA V3.D2, V20.D2, V18.D2
+	VFMLA V4.D2, V12.D2, V18.D2
+	VFMLA V5.D2, V11.D2, V15.D2
+	VFMLA V6.D2, V13.D2, V15.D2
+	WORD $0x4e71d5cb // fadd v11.2d, v14.2d, v17.2d
+	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
+	MOVD 128(R0), R8
+	CMP $0, R8
+	BEQ endif33
+	MOVD R5, R8
+	MOVD 320(R0), R9
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
+	CMP $1, R7
+	BLE endif34
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	CMP $2, R7
+	BLE endif35
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd652 // fadd v18.2d, v18.2d, v11.2d
+	CMP $3, R7
+	BLE endif36
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+
+endif36:
+
+endif35:
+
+endif34:
+	MOVD 328(R0), R8
+	ADD R8, R5, R5
+
+endif33:
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BLE endif37
+	ADD $160, R0, R8
+	VLD1R (R8), [V11.D2]
+	ADD $168, R0, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
+	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
+	WORD $0x4e71f571 // fmax v17.2d, v11.2d, v17.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4e72f572 // fmax v18.2d, v11.2d, v18.2d
+	WORD $0x4ef2f592 // fmin v18.2d, v12.2d, v18.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
+
+endif37:
+	MOVD R4, R8
+	MOVD 304(R0), R9
+	FMOVQ F14, 0(R8)
+	CMP $1, R7
+	BLE endif38
+	ADD R9, R8, R8
+	FMOVQ F17, 0(R8)
+	CMP $2, R7
+	BLE endif39
+	ADD R9, R8, R8
+	FMOVQ F18, 0(R8)
+	CMP $3, R7
+	BLE endif40
+	ADD R9, R8, R8
+	FMOVQ F15, 0(R8)
+
+endif40:
+
+endif39:
+
+endif38:
+	MOVD 312(R0), R8
+	ADD R8, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop32
+	B endif30
+
+endif31:
+
+loop41:
+	FMOVQ 0(R3), F11
+	FMOVQ 16(R3), F12
+	FMOVQ 32(R3), F13
+	FMOVQ 48(R3), F14
+	WORD $0x4e6cd56f // fadd v15.2d, v11.2d, v12.2d
+	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
+	VFMLS V3.D2, V14.D2, V15.D2
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	VFMLA V8.D2, V11.D2, V13.D2
+	WORD $0x4e6dd5eb // fadd v11.2d, v15.2d, v13.2d
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
+	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
+	MOVD 128(R0), R8
+	CMP $0, R8
+	BEQ endif42
+	MOVD R5, R8
+	MOVD 320(R0), R9
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	CMP $1, R7
+	BLE endif43
+	ADD R9, R8, R8
+	FMOVQ 0(R8), F11
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
+
+endif43:
+	MOVD 328(R0), R8
+	ADD R8, R5, R5
+
+endif42:
+	MOVD 144(R0), R8
+	CMP $0, R8
+	BLE endif44
+	ADD $160, R0, R8
+	VLD1R (R8), [V11.D2]
+	ADD $168, R0, R8
+	VLD1R (R8), [V12.D2]
+	WORD $0x4e6ff56f // fmax v15.2d, v11.2d, v15.2d
+	WORD $0x4eeff58f // fmin v15.2d, v12.2d, v15.2d
+	WORD $0x4e6df56b // fmax v11.2d, v11.2d, v13.2d
+	WORD $0x4eebf58d // fmin v13.2d, v12.2d, v11.2d
+
+endif44:
+	MOVD R4, R8
+	MOVD 304(R0), R9
+	FMOVQ F15, 0(R8)
+	CMP $1, R7
+	BLE endif45
+	ADD R9, R8, R8
+	FMOVQ F13, 0(R8)
+
+endif45:
+	MOVD 312(R0), R8
+	ADD R8, R4, R4
+	ADD $144, R3, R3
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop41
+
+endif30:
+
+endif25:
+
+endif14:
+	ADD $16, R2, R2
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $2, R4
 	BGE loop2
 
 endif3:
-	MOVD 8(R0), R4
-	ASR $3, R3, R5
-	SUB R5, R4, R5
-	CMP $0, R5
-	BLE endif12
-	MOVD 32(R0), R4
-	MUL R2, R4, R4
-	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 240(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece13
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+	MOVD 8(R0), R3
+	ASR $3, R2, R4
+	SUB R4, R3, R4
+	CMP $0, R4
+	BLE endif46
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 248(R0), R5
+	MOVD 288(R0), R6
+	MOVD 296(R0), R7
+	MOVD 272(R0), R8
+	MOVD 264(R0), R9
+	CMP $2, R9
+	BNE endif48
 
-piece13:
-	ADD R4, R6, R6
-	VMOVI $0, V9.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece14
-	SUB $8, R7, R7
-	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
-	VLD1 (R7), V9.D[0]
+loop49:
+	MOVD R3, R9
+	FMOVQ 0(R9), F10
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F12
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F13
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F14
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F15
+	WORD $0x4e6bd550 // fadd v16.2d, v10.2d, v11.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4e6dd58b // fadd v11.2d, v12.2d, v13.2d
+	WORD $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x4e70d56d // fadd v13.2d, v11.2d, v16.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD $0x6e61dd4f // fmul v15.2d, v10.2d, v1.2d
+	VFMLA V2.D2, V12.D2, V15.D2
+	WORD $0x6e63de10 // fmul v16.2d, v16.2d, v3.2d
+	VFMLA V4.D2, V11.D2, V16.D2
+	VFMLA V5.D2, V10.D2, V14.D2
+	VFMLA V6.D2, V12.D2, V14.D2
+	FMOVQ F13, 0(R5)
+	FMOVQ F15, 144(R5)
+	FMOVQ F16, 288(R5)
+	FMOVQ F14, 432(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop49
+	B endif47
 
-piece14:
-	ADD R4, R6, R6
+endif48:
+	CMP $0, R9
+	BNE endif51
+
+loop52:
+	FMOVQ 0(R3), F10
+	FMOVQ F10, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop52
+	B endif50
+
+endif51:
+	CMP $3, R9
+	BNE endif54
+
+loop55:
+	MOVD R3, R9
+	FMOVQ 0(R9), F10
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F12
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F13
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F14
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F15
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F16
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F17
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e6bd553 // fadd v19.2d, v10.2d, v11.2d
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD $0x4e6dd58b // fadd v11.2d, v12.2d, v13.2d
+	WORD $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	WORD $0x4e73d56d // fadd v13.2d, v11.2d, v19.2d
+	WORD $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	VFMLA V1.D2, V10.D2, V16.D2
+	VFMLA V2.D2, V12.D2, V16.D2
+	VFMLA V3.D2, V19.D2, V17.D2
+	VFMLA V4.D2, V11.D2, V17.D2
+	VFMLA V5.D2, V10.D2, V14.D2
+	VFMLA V6.D2, V12.D2, V14.D2
+	FMOVQ F13, 0(R5)
+	FMOVQ F16, 144(R5)
+	FMOVQ F17, 288(R5)
+	FMOVQ F14, 432(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop55
+	B endif53
+
+endif54:
+
+loop56:
+	MOVD R3, R9
+	FMOVQ 0(R9), F10
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F11
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F12
+	ADD R7, R9, R9
+	FMOVQ 0(R9), F13
+	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
+	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
+	VFMLS V3.D2, V13.D2, V14.D2
+	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	VFMLA V8.D2, V10.D2, V12.D2
+	FMOVQ F14, 0(R5)
+	FMOVQ F12, 144(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop56
+
+endif53:
+
+endif50:
+
+endif47:
+	MOVD 72(R0), R3
+	MUL R1, R3, R3
+	MOVD 64(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 136(R0), R3
+	MUL R1, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R3, R6
+	ADD R2, R6, R6
+	MOVD 360(R0), R3
+	MOVD 344(R0), R7
+	MUL R1, R7, R7
+	MOVD 336(R0), R8
+	ADD R8, R7, R8
+	SUB R8, R3, R8
+	MOVD 104(R0), R3
 	VMOVI $0, V10.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece15
-	SUB $8, R7, R7
+	ADD R4<<3, R3, R3
+	TST $1, R4
+	BEQ piece57
+	SUB $8, R3, R3
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	VLD1 (R7), V10.D[0]
+	ADD R2<<0, R3, R2
+	VLD1 (R2), V10.D[0]
 
-piece15:
-	ADD R4, R6, R6
+piece57:
+	MOVD 248(R0), R2
+	MOVD 280(R0), R3
+	MOVD 256(R0), R7
+	CMP $2, R7
+	BNE endif59
+
+loop60:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F14
+	FMOVQ 64(R2), F15
+	FMOVQ 80(R2), F16
+	WORD $0x4e6cd571 // fadd v17.2d, v11.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4e71d58e // fadd v14.2d, v12.2d, v17.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD $0x6e61dd70 // fmul v16.2d, v11.2d, v1.2d
+	VFMLA V2.D2, V13.D2, V16.D2
+	WORD $0x6e63de31 // fmul v17.2d, v17.2d, v3.2d
+	VFMLA V4.D2, V12.D2, V17.D2
+	VFMLA V5.D2, V11.D2, V15.D2
+	VFMLA V6.D2, V13.D2, V15.D2
+	WORD $0x4e70d5cb // fadd v11.2d, v14.2d, v16.2d
+	WORD $0x4e71d56b // fadd v11.2d, v11.2d, v17.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
+	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
+	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif61
+	MOVD R6, R7
+	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece62
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece62:
+	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
+	CMP $1, R8
+	BLE endif63
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece64
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece64:
+	WORD $0x4e6bd610 // fadd v16.2d, v16.2d, v11.2d
+	CMP $2, R8
+	BLE endif65
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece66
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece66:
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	CMP $3, R8
+	BLE endif67
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R7
+	TST $1, R4
+	BEQ piece68
 	SUB $8, R7, R7
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R7), V11.D[0]
 
-piece16:
-	ADD R4, R6, R6
+piece68:
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+
+endif67:
+
+endif65:
+
+endif63:
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
+
+endif61:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif69
+	ADD $160, R0, R7
+	VLD1R (R7), [V11.D2]
+	ADD $168, R0, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
+	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
+	WORD $0x4e70f570 // fmax v16.2d, v11.2d, v16.2d
+	WORD $0x4ef0f590 // fmin v16.2d, v12.2d, v16.2d
+	WORD $0x4e71f571 // fmax v17.2d, v11.2d, v17.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
+
+endif69:
+	MOVD R5, R7
+	MOVD 304(R0), R9
+	TST $1, R4
+	BEQ piece70
+	FMOVD F14, 0(R7)
+
+piece70:
+	CMP $1, R8
+	BLE endif71
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece72
+	FMOVD F16, 0(R7)
+
+piece72:
+	CMP $2, R8
+	BLE endif73
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece74
+	FMOVD F17, 0(R7)
+
+piece74:
+	CMP $3, R8
+	BLE endif75
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece76
+	FMOVD F15, 0(R7)
+
+piece76:
+
+endif75:
+
+endif73:
+
+endif71:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop60
+	B endif58
+
+endif59:
+	CMP $0, R7
+	BNE endif78
+
+loop79:
+	FMOVQ 0(R2), F11
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif80
 	VMOVI $0, V12.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece17
+	ADD R4<<3, R6, R7
+	TST $1, R4
+	BEQ piece81
 	SUB $8, R7, R7
 	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
 	VLD1 (R7), V12.D[0]
 
-piece17:
-	ADD R4, R6, R6
-	VMOVI $0, V13.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece18
+piece81:
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
+
+endif80:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif82
+	ADD $160, R0, R7
+	VLD1R (R7), [V12.D2]
+	ADD $168, R0, R7
+	VLD1R (R7), [V13.D2]
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
+
+endif82:
+	MOVD R5, R7
+	TST $1, R4
+	BEQ piece83
+	FMOVD F11, 0(R7)
+
+piece83:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop79
+	B endif77
+
+endif78:
+	CMP $3, R7
+	BNE endif85
+
+loop86:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F14
+	FMOVQ 64(R2), F15
+	FMOVQ 80(R2), F16
+	FMOVQ 96(R2), F17
+	FMOVQ 112(R2), F18
+	FMOVQ 128(R2), F19
+	WORD $0x4e6cd574 // fadd v20.2d, v11.2d, v12.2d
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
+	WORD $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
+	WORD $0x4e74d58e // fadd v14.2d, v12.2d, v20.2d
+	WORD $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	VFMLA V1.D2, V11.D2, V17.D2
+	VFMLA V2.D2, V13.D2, V17.D2
+	VFMLA V3.D2, V20.D2, V18.D2
+	VFMLA V4.D2, V12.D2, V18.D2
+	VFMLA V5.D2, V11.D2, V15.D2
+	VFMLA V6.D2, V13.D2, V15.D2
+	WORD $0x4e71d5cb // fadd v11.2d, v14.2d, v17.2d
+	WORD $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
+	WORD $0x4e6fd56b // fadd v11.2d, v11.2d, v15.2d
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad5ce // fadd v14.2d, v14.2d, v10.2d
+	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
+	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
+	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif87
+	MOVD R6, R7
+	MOVD 320(R0), R9
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece88
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece88:
+	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
+	CMP $1, R8
+	BLE endif89
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece90
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece90:
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	CMP $2, R8
+	BLE endif91
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece92
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece92:
+	WORD $0x4e6bd652 // fadd v18.2d, v18.2d, v11.2d
+	CMP $3, R8
+	BLE endif93
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R7
+	TST $1, R4
+	BEQ piece94
 	SUB $8, R7, R7
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R7), V13.D[0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R7), V11.D[0]
 
-piece18:
-	ADD R4, R6, R6
-	VMOVI $0, V14.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece19
+piece94:
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+
+endif93:
+
+endif91:
+
+endif89:
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
+
+endif87:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif95
+	ADD $160, R0, R7
+	VLD1R (R7), [V11.D2]
+	ADD $168, R0, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
+	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
+	WORD $0x4e71f571 // fmax v17.2d, v11.2d, v17.2d
+	WORD $0x4ef1f591 // fmin v17.2d, v12.2d, v17.2d
+	WORD $0x4e72f572 // fmax v18.2d, v11.2d, v18.2d
+	WORD $0x4ef2f592 // fmin v18.2d, v12.2d, v18.2d
+	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
+	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
+
+endif95:
+	MOVD R5, R7
+	MOVD 304(R0), R9
+	TST $1, R4
+	BEQ piece96
+	FMOVD F14, 0(R7)
+
+piece96:
+	CMP $1, R8
+	BLE endif97
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece98
+	FMOVD F17, 0(R7)
+
+piece98:
+	CMP $2, R8
+	BLE endif99
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece100
+	FMOVD F18, 0(R7)
+
+piece100:
+	CMP $3, R8
+	BLE endif101
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece102
+	FMOVD F15, 0(R7)
+
+piece102:
+
+endif101:
+
+endif99:
+
+endif97:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop86
+	B endif84
+
+endif85:
+
+loop103:
+	FMOVQ 0(R2), F11
+	FMOVQ 16(R2), F12
+	FMOVQ 32(R2), F13
+	FMOVQ 48(R2), F14
+	WORD $0x4e6cd56f // fadd v15.2d, v11.2d, v12.2d
+	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
+	VFMLS V3.D2, V14.D2, V15.D2
+	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
+	VFMLA V8.D2, V11.D2, V13.D2
+	WORD $0x4e6dd5eb // fadd v11.2d, v15.2d, v13.2d
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
+	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
+	MOVD 128(R0), R7
+	CMP $0, R7
+	BEQ endif104
+	MOVD R6, R7
+	MOVD 320(R0), R9
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R10
+	TST $1, R4
+	BEQ piece105
+	SUB $8, R10, R10
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R10), V11.D[0]
+
+piece105:
+	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
+	CMP $1, R8
+	BLE endif106
+	ADD R9, R7, R7
+	VMOVI $0, V11.B16
+	ADD R4<<3, R7, R7
+	TST $1, R4
+	BEQ piece107
 	SUB $8, R7, R7
-	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	VLD1 (R7), V14.D[0]
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R7), V11.D[0]
 
-piece19:
-	ADD R4, R6, R6
-	VMOVI $0, V15.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece20
-	SUB $8, R7, R7
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	VLD1 (R7), V15.D[0]
+piece107:
+	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 
-piece20:
-	ADD R4, R6, R6
-	VMOVI $0, V16.B16
-	ADD R5<<3, R6, R6
-	TST $1, R5
-	BEQ piece21
-	SUB $8, R6, R6
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	VLD1 (R6), V16.D[0]
+endif106:
+	MOVD 328(R0), R7
+	ADD R7, R6, R6
 
-piece21:
-	WORD $0x4e69d511 // fadd v17.2d, v8.2d, v9.2d
-	WORD $0x4ee9d508 // fsub v8.2d, v8.2d, v9.2d
-	WORD $0x4e6bd549 // fadd v9.2d, v10.2d, v11.2d
-	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	WORD $0x4e70d58c // fadd v12.2d, v12.2d, v16.2d
-	WORD $0x4e69d62b // fadd v11.2d, v17.2d, v9.2d
-	WORD $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	VFMLA V1.D2, V10.D2, V14.D2
-	VFMLA V2.D2, V8.D2, V14.D2
-	VFMLA V3.D2, V9.D2, V15.D2
-	VFMLA V4.D2, V17.D2, V15.D2
-	VFMLA V5.D2, V10.D2, V12.D2
-	VFMLA V6.D2, V8.D2, V12.D2
-	WORD $0x4e6ed568 // fadd v8.2d, v11.2d, v14.2d
-	WORD $0x4e6cd5e9 // fadd v9.2d, v15.2d, v12.2d
-	WORD $0x4e69d508 // fadd v8.2d, v8.2d, v9.2d
-	VFMLA V0.D2, V8.D2, V7.D2
-	MOVD 104(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<3, R4, R4
-	TST $1, R5
-	BEQ piece22
-	SUB $8, R4, R4
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	ADD R3<<0, R4, R4
-	VLD1 (R4), V8.D[0]
+endif104:
+	MOVD 144(R0), R7
+	CMP $0, R7
+	BLE endif108
+	ADD $160, R0, R7
+	VLD1R (R7), [V11.D2]
+	ADD $168, R0, R7
+	VLD1R (R7), [V12.D2]
+	WORD $0x4e6ff56f // fmax v15.2d, v11.2d, v15.2d
+	WORD $0x4eeff58f // fmin v15.2d, v12.2d, v15.2d
+	WORD $0x4e6df56b // fmax v11.2d, v11.2d, v13.2d
+	WORD $0x4eebf58d // fmin v13.2d, v12.2d, v11.2d
 
-piece22:
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
-	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
-	MOVD 128(R0), R4
-	CMP $0, R4
-	BEQ endif23
-	MOVD 136(R0), R4
-	MUL R2, R4, R4
-	MOVD 128(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R6
-	MOVD 256(R0), R4
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece24
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+endif108:
+	MOVD R5, R7
+	MOVD 304(R0), R9
+	TST $1, R4
+	BEQ piece109
+	FMOVD F15, 0(R7)
 
-piece24:
-	WORD $0x4e68d56b // fadd v11.2d, v11.2d, v8.2d
-	CMP $1, R1
-	BLE endif25
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece26
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+piece109:
+	CMP $1, R8
+	BLE endif110
+	ADD R9, R7, R7
+	TST $1, R4
+	BEQ piece111
+	FMOVD F13, 0(R7)
 
-piece26:
-	WORD $0x4e68d5ce // fadd v14.2d, v14.2d, v8.2d
-	CMP $2, R1
-	BLE endif27
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R7
-	TST $1, R5
-	BEQ piece28
-	SUB $8, R7, R7
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R7), V8.D[0]
+piece111:
 
-piece28:
-	WORD $0x4e68d5ef // fadd v15.2d, v15.2d, v8.2d
-	CMP $3, R1
-	BLE endif29
-	ADD R4, R6, R6
-	VMOVI $0, V8.B16
-	ADD R5<<3, R6, R6
-	TST $1, R5
-	BEQ piece30
-	SUB $8, R6, R6
-	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
-	VLD1 (R6), V8.D[0]
+endif110:
+	MOVD 312(R0), R7
+	ADD R7, R5, R5
+	ADD $144, R2, R2
+	ADD $-1, R3, R3
+	CMP $0, R3
+	BGT loop103
 
-piece30:
-	WORD $0x4e68d58c // fadd v12.2d, v12.2d, v8.2d
+endif84:
 
-endif29:
+endif77:
 
-endif27:
+endif58:
 
-endif25:
-
-endif23:
-	MOVD 144(R0), R4
-	CMP $0, R4
-	BLE endif31
-	ADD $160, R0, R4
-	VLD1R (R4), [V8.D2]
-	ADD $168, R0, R4
-	VLD1R (R4), [V9.D2]
-	WORD $0x4e6bf50b // fmax v11.2d, v8.2d, v11.2d
-	WORD $0x4eebf52b // fmin v11.2d, v9.2d, v11.2d
-	WORD $0x4e6ef50e // fmax v14.2d, v8.2d, v14.2d
-	WORD $0x4eeef52e // fmin v14.2d, v9.2d, v14.2d
-	WORD $0x4e6ff50f // fmax v15.2d, v8.2d, v15.2d
-	WORD $0x4eeff52f // fmin v15.2d, v9.2d, v15.2d
-	WORD $0x4e6cf508 // fmax v8.2d, v8.2d, v12.2d
-	WORD $0x4ee8f52c // fmin v12.2d, v9.2d, v8.2d
-
-endif31:
-	MOVD 72(R0), R4
-	MUL R2, R4, R4
-	MOVD 64(R0), R6
-	ADD R6, R4, R6
-	ADD R3, R6, R3
-	MOVD 248(R0), R4
-	TST $1, R5
-	BEQ piece32
-	FMOVD F11, 0(R3)
-
-piece32:
-	CMP $1, R1
-	BLE endif33
-	ADD R4, R3, R3
-	TST $1, R5
-	BEQ piece34
-	FMOVD F14, 0(R3)
-
-piece34:
-	CMP $2, R1
-	BLE endif35
-	ADD R4, R3, R3
-	TST $1, R5
-	BEQ piece36
-	FMOVD F15, 0(R3)
-
-piece36:
-	CMP $3, R1
-	BLE endif37
-	ADD R4, R3, R3
-	TST $1, R5
-	BEQ piece38
-	FMOVD F12, 0(R3)
-
-piece38:
-
-endif37:
-
-endif35:
-
-endif33:
-
-endif12:
-	ADD $1, R2, R2
-	MOVD 0(R0), R3
-	CMP R3, R2
+endif46:
+	ADD $1, R1, R1
+	MOVD 0(R0), R2
+	CMP R2, R1
 	BLT loop1
-	WORD $0x4e67e4e7 // fcmeq v7.2d, v7.2d, v7.2d
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x6ea7a4e7 // umaxp v7.4s, v7.4s, v7.4s
-	VMOV V7.D[0], R1
+	WORD $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
+	WORD $0x6e205929 // mvn v9.16b, v9.16b
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R1
 	CMP $0, R1
-	BEQ endif39
+	BEQ endif112
 	MOVD $1, R1
-	MOVD R1, 272(R0)
+	MOVD R1, 376(R0)
 
-endif39:
+endif112:
 	RET
 
-DATA constants<>+0(SB)/8, $0x4010000040100000
-DATA constants<>+8(SB)/8, $0x4010000040100000
-DATA constants<>+16(SB)/8, $0x3f2000003f200000
-DATA constants<>+24(SB)/8, $0x3f2000003f200000
-DATA constants<>+32(SB)/8, $0x3ec800003ec80000
-DATA constants<>+40(SB)/8, $0x3ec800003ec80000
-DATA constants<>+48(SB)/8, $0x3fc000003fc00000
-DATA constants<>+56(SB)/8, $0x3fc000003fc00000
-DATA constants<>+64(SB)/8, $0x4029000040290000
-DATA constants<>+72(SB)/8, $0x4029000040290000
-DATA constants<>+80(SB)/8, $0x3f6100003f610000
-DATA constants<>+88(SB)/8, $0x3f6100003f610000
-DATA constants<>+96(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+104(SB)/8, $0xbf303b34bf303b34
-DATA constants<>+112(SB)/8, $0xbf200000bf200000
-DATA constants<>+120(SB)/8, $0xbf200000bf200000
-DATA constants<>+128(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+136(SB)/8, $0x3df4c4013df4c401
-DATA constants<>+144(SB)/8, $0xbfc00000bfc00000
-DATA constants<>+152(SB)/8, $0xbfc00000bfc00000
-DATA constants<>+160(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+168(SB)/8, $0x3f91a2b43f91a2b4
-DATA constants<>+176(SB)/8, $0x4058000040580000
-DATA constants<>+184(SB)/8, $0x4058000040580000
-DATA constants<>+192(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+200(SB)/8, $0x3e7a00003e7a0000
-DATA constants<>+208(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+216(SB)/8, $0xbedc4a01bedc4a01
-DATA constants<>+224(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+232(SB)/8, $0x3edc4a013edc4a01
-DATA constants<>+240(SB)/8, $0x3e3793013e379301
-DATA constants<>+248(SB)/8, $0x3e3793013e379301
-DATA constants<>+256(SB)/8, $0xbe379301be379301
-DATA constants<>+264(SB)/8, $0xbe379301be379301
-DATA constants<>+272(SB)/8, $0x4002000000000000
-DATA constants<>+280(SB)/8, $0x4002000000000000
-DATA constants<>+288(SB)/8, $0x3fe4000000000000
-DATA constants<>+296(SB)/8, $0x3fe4000000000000
-DATA constants<>+304(SB)/8, $0x3fd9000000000000
-DATA constants<>+312(SB)/8, $0x3fd9000000000000
-DATA constants<>+320(SB)/8, $0x3ff8000000000000
-DATA constants<>+328(SB)/8, $0x3ff8000000000000
-DATA constants<>+336(SB)/8, $0x4005200000000000
-DATA constants<>+344(SB)/8, $0x4005200000000000
-DATA constants<>+352(SB)/8, $0x3fec200000000000
-DATA constants<>+360(SB)/8, $0x3fec200000000000
+DATA constants<>+0(SB)/8, $0x3fc000003fc00000
+DATA constants<>+8(SB)/8, $0x3fc000003fc00000
+DATA constants<>+16(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+24(SB)/8, $0x3df4c4013df4c401
+DATA constants<>+32(SB)/8, $0xbfc00000bfc00000
+DATA constants<>+40(SB)/8, $0xbfc00000bfc00000
+DATA constants<>+48(SB)/8, $0x3f2000003f200000
+DATA constants<>+56(SB)/8, $0x3f2000003f200000
+DATA constants<>+64(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+72(SB)/8, $0xbf303b34bf303b34
+DATA constants<>+80(SB)/8, $0xbf200000bf200000
+DATA constants<>+88(SB)/8, $0xbf200000bf200000
+DATA constants<>+96(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+104(SB)/8, $0x3f91a2b43f91a2b4
+DATA constants<>+112(SB)/8, $0x3e3793013e379301
+DATA constants<>+120(SB)/8, $0x3e3793013e379301
+DATA constants<>+128(SB)/8, $0xbe379301be379301
+DATA constants<>+136(SB)/8, $0xbe379301be379301
+DATA constants<>+144(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+152(SB)/8, $0xbedc4a01bedc4a01
+DATA constants<>+160(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+168(SB)/8, $0x3edc4a013edc4a01
+DATA constants<>+176(SB)/8, $0x3ec800003ec80000
+DATA constants<>+184(SB)/8, $0x3ec800003ec80000
+DATA constants<>+192(SB)/8, $0x4010000040100000
+DATA constants<>+200(SB)/8, $0x4010000040100000
+DATA constants<>+208(SB)/8, $0x4029000040290000
+DATA constants<>+216(SB)/8, $0x4029000040290000
+DATA constants<>+224(SB)/8, $0x3f6100003f610000
+DATA constants<>+232(SB)/8, $0x3f6100003f610000
+DATA constants<>+240(SB)/8, $0x4058000040580000
+DATA constants<>+248(SB)/8, $0x4058000040580000
+DATA constants<>+256(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+264(SB)/8, $0x3e7a00003e7a0000
+DATA constants<>+272(SB)/8, $0xbfee0000bfee0000
+DATA constants<>+280(SB)/8, $0xbfee0000bfee0000
+DATA constants<>+288(SB)/8, $0xbf94c000bf94c000
+DATA constants<>+296(SB)/8, $0xbf94c000bf94c000
+DATA constants<>+304(SB)/8, $0x3ff8000000000000
+DATA constants<>+312(SB)/8, $0x3ff8000000000000
+DATA constants<>+320(SB)/8, $0x3fbe98801e98801f
+DATA constants<>+328(SB)/8, $0x3fbe98801e98801f
+DATA constants<>+336(SB)/8, $0xbff8000000000000
+DATA constants<>+344(SB)/8, $0xbff8000000000000
+DATA constants<>+352(SB)/8, $0x3fe4000000000000
+DATA constants<>+360(SB)/8, $0x3fe4000000000000
 DATA constants<>+368(SB)/8, $0xbfe607667c6dcce3
 DATA constants<>+376(SB)/8, $0xbfe607667c6dcce3
 DATA constants<>+384(SB)/8, $0xbfe4000000000000
 DATA constants<>+392(SB)/8, $0xbfe4000000000000
-DATA constants<>+400(SB)/8, $0x3fbe98801e98801f
-DATA constants<>+408(SB)/8, $0x3fbe98801e98801f
-DATA constants<>+416(SB)/8, $0xbff8000000000000
-DATA constants<>+424(SB)/8, $0xbff8000000000000
-DATA constants<>+432(SB)/8, $0x3ff23456789abcdf
-DATA constants<>+440(SB)/8, $0x3ff23456789abcdf
-DATA constants<>+448(SB)/8, $0x400b000000000000
-DATA constants<>+456(SB)/8, $0x400b000000000000
-DATA constants<>+464(SB)/8, $0x3fcf400000000000
-DATA constants<>+472(SB)/8, $0x3fcf400000000000
-DATA constants<>+480(SB)/8, $0xbfdb89401b89401c
-DATA constants<>+488(SB)/8, $0xbfdb89401b89401c
-DATA constants<>+496(SB)/8, $0x3fdb89401b89401c
-DATA constants<>+504(SB)/8, $0x3fdb89401b89401c
-DATA constants<>+512(SB)/8, $0x3fc6f26016f26017
-DATA constants<>+520(SB)/8, $0x3fc6f26016f26017
-DATA constants<>+528(SB)/8, $0xbfc6f26016f26017
-DATA constants<>+536(SB)/8, $0xbfc6f26016f26017
-GLOBL constants<>(SB), RODATA|NOPTR, $544
+DATA constants<>+400(SB)/8, $0x3ff23456789abcdf
+DATA constants<>+408(SB)/8, $0x3ff23456789abcdf
+DATA constants<>+416(SB)/8, $0x3fc6f26016f26017
+DATA constants<>+424(SB)/8, $0x3fc6f26016f26017
+DATA constants<>+432(SB)/8, $0xbfc6f26016f26017
+DATA constants<>+440(SB)/8, $0xbfc6f26016f26017
+DATA constants<>+448(SB)/8, $0xbfdb89401b89401c
+DATA constants<>+456(SB)/8, $0xbfdb89401b89401c
+DATA constants<>+464(SB)/8, $0x3fdb89401b89401c
+DATA constants<>+472(SB)/8, $0x3fdb89401b89401c
+DATA constants<>+480(SB)/8, $0x3fd9000000000000
+DATA constants<>+488(SB)/8, $0x3fd9000000000000
+DATA constants<>+496(SB)/8, $0x4002000000000000
+DATA constants<>+504(SB)/8, $0x4002000000000000
+DATA constants<>+512(SB)/8, $0x4005200000000000
+DATA constants<>+520(SB)/8, $0x4005200000000000
+DATA constants<>+528(SB)/8, $0x3fec200000000000
+DATA constants<>+536(SB)/8, $0x3fec200000000000
+DATA constants<>+544(SB)/8, $0x400b000000000000
+DATA constants<>+552(SB)/8, $0x400b000000000000
+DATA constants<>+560(SB)/8, $0x3fcf400000000000
+DATA constants<>+568(SB)/8, $0x3fcf400000000000
+DATA constants<>+576(SB)/8, $0xbffdc00000000000
+DATA constants<>+584(SB)/8, $0xbffdc00000000000
+DATA constants<>+592(SB)/8, $0xbff2980000000000
+DATA constants<>+600(SB)/8, $0xbff2980000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $608

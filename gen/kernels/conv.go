@@ -27,11 +27,12 @@ func convolutions(t vec.Type) func(*output.Backend) output.Literal {
 		if t == vec.F32 && b.Bytes > vec.Block { // groups of 4 fill a narrower vector by themselves
 			add("Mixing", sliding{t: t, mixing: true})
 		}
-		var strides output.Literal
-		for stride := 1; stride <= 2; stride++ {
-			strides.Set(stride-1, winograd(stride).transforms(b, t))
+		addTransform := func(name string, describe func(*vec.Func, vec.Type)) {
+			all.Set(name, output.Loop[abi.TransformArgs](b, fmt.Sprint(name, t), func(f *vec.Func) { describe(f, t) }))
 		}
-		all.Set("Winograd", strides.Of("[2]Transforms"))
+		addTransform("TransformWeights", transformWeights)
+		addTransform("TransformInput", transformInput)
+		addTransform("TransformOutput", transformOutput)
 		return all
 	}
 }
@@ -74,16 +75,6 @@ func (c columns) store(to vec.Addr, x vec.Value) {
 	} else {
 		x.Store(to)
 	}
-}
-
-// loadEvery returns a bundle of count vectors, which lie stride bytes apart. It uses up at.
-func loadEvery(load func(vec.Addr) vec.Value, at, stride vec.Int, count int) vec.Value {
-	vectors := make([]vec.Value, count)
-	for i := range vectors {
-		vectors[i] = load(at.At(0))
-		at.Advance(stride)
-	}
-	return vec.Bundle(vectors...)
 }
 
 // eachStep gives body each value, with addresses that lie stride bytes apart. It uses up at.

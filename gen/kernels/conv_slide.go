@@ -170,10 +170,10 @@ func (s sliding) finish(c columns, row vec.Int, sums []vec.Value) {
 }
 
 // choose runs body for the one of the cases that n is.
-func choose(f *vec.Func, n vec.Int, cases []int, body func(int)) {
+func choose[T ~int](f *vec.Func, n vec.Int, cases []T, body func(T)) {
 	if len(cases) == 1 {
 		body(cases[0])
 		return
 	}
-	f.IfElse(n.Is(cases[0]), func() { body(cases[0]) }, func() { choose(f, n, cases[1:], body) })
+	f.IfElse(n.Is(int(cases[0])), func() { body(cases[0]) }, func() { choose(f, n, cases[1:], body) })
 }

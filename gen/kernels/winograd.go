@@ -1,50 +1,35 @@
 package kernels
 
 import (
-	"fmt"
-
 	"github.com/stridewise/stridewise/gen/abi"
-	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-// A winograd is the stride of a convolution of size 3 along one axis, done as a product of
-// polynomials that are evaluated at a few points.
+// Winograd's method does a kernel of size 3 as a product of polynomials that are evaluated at a few points.
 //
-// At stride 1 the points are ±near, ±far, infinity and 0: six products for four outputs. At stride 2
-// the outer taps meet only the even inputs, as a kernel of size 2 that takes the first five
-// points, and the middle tap meets the four odd inputs directly: nine products.
-type winograd int
+// For four outputs those are ±far, ±near, infinity and 0, and for two outputs the last four of them.
+// At stride 2 the outer taps meet only the even inputs, as a kernel of size 2 that takes the first
+// five points, and the middle tap meets the four odd inputs directly.
 
 // These points are exact in binary, and lose far less to rounding than the usual 1 and 2.
 const near, far = 0.625, 1.5
 
-func (stride winograd) points() int { return 3 + 3*int(stride) }
-
-func (stride winograd) transforms(b *output.Backend, t vec.Type) (all output.Literal) {
-	stem := func(step string) string { return fmt.Sprintf("winograd%d%s%v", stride, step, t) }
-	add := func(step string, reads int, body func([]vec.Value) []vec.Value) {
-		all.Set(step, output.Loop[abi.TransformArgs](b, stem(step), func(f *vec.Func) { transform(f, t, reads, body) }))
-	}
-	all.Set("Points", stride.points())
-	add("Input", stride.points(), stride.input)
-	add("Weight", 3, stride.weight)
-	add("Output", stride.points(), stride.output)
-	all.Set("Finish", output.Loop[abi.FinishArgs](b, stem("Finish"), func(f *vec.Func) { stride.finish(f, t) }))
-	return all
-}
-
-func (stride winograd) input(d []vec.Value) []vec.Value {
-	if stride == 1 {
+func winogradInput(s abi.Scheme, d []vec.Value) []vec.Value {
+	switch s {
+	case abi.TwoOutputs:
+		return []vec.Value{d[1].MulAdd(near, d[2]), d[1].NegMulAdd(near, d[2]), d[1].NegMulAdd(near*near, d[3]), d[0].NegMulAdd(near*near, d[2])}
+	case abi.FourOutputs:
 		return append(sharedPoints(d[1], d[2], d[3], d[4], d[5]), atInfinity(d[0], d[2], d[4]))
+	case abi.FourAtStride2:
+		return append(sharedPoints(d[0], d[2], d[4], d[6], d[8]), d[1], d[3], d[5], d[7])
 	}
-	return append(sharedPoints(d[0], d[2], d[4], d[6], d[8]), d[1], d[3], d[5], d[7])
+	return d
 }
 
 // sharedPoints weighs five inputs by the coefficients of (x²-near²)(x²-far²): without the
 // factor that is zero at each finite point, and then whole.
 func sharedPoints(d0, d1, d2, d3, d4 vec.Value) (points []vec.Value) {
-	for _, p := range [][2]float64{{near, far}, {far, near}} {
+	for _, p := range [][2]float64{{far, near}, {near, far}} {
 		even, odd := d0.NegMulAdd(p[1]*p[1], d2), d1.NegMulAdd(p[1]*p[1], d3)
 		points = append(points, even.MulAdd(p[0], odd), even.NegMulAdd(p[0], odd))
 	}
@@ -55,12 +40,15 @@ func atInfinity(d0, d2, d4 vec.Value) vec.Value {
 	return d0.MulAdd(near*near*far*far, d2.NegMulAdd(near*near+far*far, d4))
 }
 
-// weight evaluates the kernel at each point, and divides by what input's polynomial is there.
-func (stride winograd) weight(g []vec.Value) (points []vec.Value) {
-	for _, p := range [][2]float64{{near, far}, {far, near}} {
+// winogradWeight evaluates the kernel at each point, and divides by what the input's polynomial is there.
+func winogradWeight(s abi.Scheme, g []vec.Value) (points []vec.Value) {
+	if s == abi.Untransformed {
+		return g
+	}
+	for _, p := range [][2]float64{{far, near}, {near, far}} {
 		x, divisor := p[0], 2*p[0]*(p[0]*p[0]-p[1]*p[1])
 		for _, x := range []float64{x, -x} {
-			if stride == 1 {
+			if s == abi.FourOutputs {
 				points = append(points, g[2].MulAdd(x, g[1]).MulAdd(x, g[0]).Mul(1/(divisor*x)))
 			} else {
 				points = append(points, g[2].MulAdd(x, g[0]).Mul(1/divisor))
@@ -68,23 +56,30 @@ func (stride winograd) weight(g []vec.Value) (points []vec.Value) {
 			divisor = -divisor
 		}
 	}
-	if stride == 1 {
+	if s == abi.FourOutputs {
 		return append(points, g[2], g[0].Mul(1/(near*near*far*far)))
 	}
 	return append(points, g[2], g[1], g[1], g[1], g[1])
 }
 
-// output sums the products, each weighed by a power of its point.
-func (stride winograd) output(m []vec.Value) []vec.Value {
-	nearSum, nearDiff, farSum, farDiff := m[0].Add(m[1]), m[0].Sub(m[1]), m[2].Add(m[3]), m[2].Sub(m[3])
+// winogradOutput sums the products, each weighed by a power of its point.
+func winogradOutput(s abi.Scheme, m []vec.Value) []vec.Value {
+	switch s {
+	case abi.Untransformed:
+		return m
+	case abi.TwoOutputs: // these factors undo what the weights were divided by for the points ±far
+		const gap = near*near - far*far
+		return []vec.Value{m[3].NegMulAdd(far*far, m[0].Add(m[1]).Mul(gap)), m[0].Sub(m[1]).MulAdd(near*gap, m[2])}
+	}
+	farSum, farDiff, nearSum, nearDiff := m[0].Add(m[1]), m[0].Sub(m[1]), m[2].Add(m[3]), m[2].Sub(m[3])
 	term := func(x vec.Value, weight float64, direct int) vec.Value {
-		if stride == 1 {
+		if s == abi.FourOutputs {
 			return x.Mul(weight)
 		}
 		return x.MulAdd(weight, m[direct])
 	}
 	last := m[4]
-	if stride == 2 {
+	if s == abi.FourAtStride2 {
 		last = last.Add(m[8])
 	}
 	return []vec.Value{
@@ -95,65 +90,146 @@ func (stride winograd) output(m []vec.Value) []vec.Value {
 	}
 }
 
-// transform writes a whole loop on an abi.TransformArgs.
-func transform(f *vec.Func, t vec.Type, reads int, body func([]vec.Value) []vec.Value) {
-	f.Fit(t)
-	load := func(from vec.Addr) vec.Value { return f.Load(t, from) }
-	srcPoint, dstPoint := f.Arg("SrcPoint"), f.Arg("DstPoint")
-	countTo(f, "Count", []int{2}, func(plane vec.Int) {
-		countTo(f, "Count", []int{1}, func(row vec.Int) {
-			start := func(side string) vec.Int {
-				return f.Arg(side+"Stride", 2).Mul(plane).Add(f.Arg(side+"Stride", 1).Mul(row)).Add(f.Arg(side))
+// A transform is a loop on an abi.TransformArgs. For each vector of each tile, it goes
+// down the columns, keeps what comes of them in its Room, and then goes along those rows.
+type transform struct {
+	f       *vec.Func
+	t       vec.Type
+	schemes []abi.Scheme
+	reads   func(abi.Scheme) int
+	apply   func(abi.Scheme, []vec.Value) []vec.Value
+}
+
+// The most likely come first.
+var allSchemes = []abi.Scheme{abi.FourOutputs, abi.Untransformed, abi.FourAtStride2, abi.TwoOutputs}
+
+func transformWeights(f *vec.Func, t vec.Type) {
+	x := transform{f, t, allSchemes[:3], func(s abi.Scheme) int { return min(s.Points(), 3) }, winogradWeight}
+	x.eachTile(func(c columns, tile vec.Int) {
+		x.downColumns(c, tile, x.loadAll(c))
+		x.storePoints(c, tile)
+	})
+}
+
+func transformInput(f *vec.Func, t vec.Type) {
+	x := transform{f, t, allSchemes, abi.Scheme.Points, winogradInput}
+	x.eachTile(func(c columns, tile vec.Int) {
+		place := x.place(tile)
+		x.downColumns(c, tile, func(at, stride vec.Int, count int) []vec.Value {
+			bits, column := f.Arg("RowBits"), make([]vec.Value, count)
+			f.Rarely(f.Lazily(func() vec.Condition { return f.Arg("Limit").Sub(place).Min(place.Add(1)).AtMost(0) }), func() { bits.Set(f.Int(0)) })
+			for i := range column {
+				column[i] = f.Zero(t)
+				f.If(bits.HasBits(1<<i), func() { column[i].Set(c.load(at.At(0))) })
+				at.Advance(stride)
 			}
-			src, dst := start("Src"), start("Dst")
-			srcStep, dstStep := f.Arg("SrcStride", 0), f.Arg("DstStride", 0)
-			f.CountDown(f.Arg("Count", 0), func() {
-				points := body(loadEvery(load, src.Copy(), srcPoint, reads).Split())
-				eachStep(dst.Copy(), dstPoint, points, func(to vec.Addr, point vec.Value) { point.Store(to) })
-				src.Advance(srcStep)
-				dst.Advance(dstStep)
-			})
+			place.Advance(f.Arg("Dilation"))
+			return column
 		})
+		x.storePoints(c, tile)
 	})
 }
 
-// countTo runs body for each index below a field of the argument, which is at least 1.
-func countTo(f *vec.Func, field string, element []int, body func(index vec.Int)) {
-	index := f.Int(0)
-	f.DoWhile(f.Lazily(func() vec.Condition { return index.Below(f.Arg(field, element...)) }), func() {
-		body(index)
-		index.Advance(1)
-	})
-}
-
-// finish writes a whole loop on an abi.FinishArgs.
-func (stride winograd) finish(f *vec.Func, t vec.Type) {
-	f.Fit(t)
-	spoiled, outputs := f.Const(t, 0).Var(), f.Arg("Outputs")
-	countTo(f, "Rows", nil, func(row vec.Int) {
-		eachColumn(f, t, func(c columns) {
-			y := stride.output(loadEvery(c.load, c.in("A", row), f.Arg("APoint"), stride.points()).Split())
-			spoiled.Set(y[0].Add(y[1]).Add(y[2].Add(y[3])).MulAdd(0, spoiled))
-			sums := vec.Bundle(y...).Add(c.load(f.Arg("Start").Indexed(c.offset, 1))).Var()
+func transformOutput(f *vec.Func, t vec.Type) {
+	x, spoiled := transform{f, t, allSchemes, abi.Scheme.Points, winogradOutput}, f.Const(t, 0).Var()
+	x.eachTile(func(c columns, tile vec.Int) {
+		x.downColumns(c, tile, x.loadAll(columns{f: f, t: t}))
+		out, residual, left := c.in("C", tile), c.in("Residual", tile), f.Arg("Limit").Sub(x.place(tile))
+		bias := c.load(f.Arg("Start").Indexed(c.offset, 1))
+		x.alongRows(func(y []vec.Value) {
+			total := y[0]
+			for _, v := range y[1:] {
+				total = total.Add(v)
+			}
+			spoiled.Set(total.MulAdd(0, spoiled))
+			sums := vec.Bundle(y...).Add(bias).Var()
 			f.If(f.Arg("Residual").Is(0).Not(), func() {
-				eachOutput(f, c.in("Residual", row), f.Arg("ResidualPoint"), outputs, sums.Split(), func(at vec.Addr, sum vec.Value) {
+				eachOutput(f, residual.Copy(), f.Arg("ResidualApart", 0), left, 0, sums.Split(), func(at vec.Addr, sum vec.Value) {
 					sum.Set(sum.Add(c.load(at)))
 				})
+				residual.Advance(f.Arg("ResidualApart", 1))
 			})
 			clampSums(f, sums)
-			eachOutput(f, c.in("C", row), f.Arg("CPoint"), outputs, sums.Split(), c.store)
+			eachOutput(f, out.Copy(), f.Arg("CApart", 0), left, 0, sums.Split(), c.store)
+			out.Advance(f.Arg("CApart", 1))
 		})
 	})
 	f.If(spoiled.IsNaN().Any(), func() { f.Int(1).Store(vec.I64, f.Field("Spoiled")) })
 }
 
-// eachOutput gives body the first count of a tile's sums, with their addresses. It uses up at.
-func eachOutput(f *vec.Func, at, apart, count vec.Int, sums []vec.Value, body func(vec.Addr, vec.Value)) {
-	body(at.At(0), sums[0])
-	if len(sums) > 1 {
-		f.If(count.Above(abi.WinogradTile-len(sums)+1), func() {
+// eachOutput gives body those of a row's sums, from the i-th on, that are below count, with their addresses. It uses up at.
+func eachOutput(f *vec.Func, at, apart, count vec.Int, i int, sums []vec.Value, body func(vec.Addr, vec.Value)) {
+	if body(at.At(0), sums[i]); i+1 < len(sums) {
+		f.If(count.Above(i+1), func() {
 			at.Advance(apart)
-			eachOutput(f, at, apart, count, sums[1:], body)
+			eachOutput(f, at, apart, count, i+1, sums, body)
 		})
 	}
+}
+
+func (x transform) eachTile(body func(c columns, tile vec.Int)) {
+	f := x.f
+	f.Fit(x.t)
+	tile := f.Int(0)
+	f.DoWhile(f.Lazily(func() vec.Condition { return tile.Below(f.Arg("Rows")) }), func() {
+		eachColumn(f, x.t, func(c columns) { body(c, tile) })
+		tile.Advance(1)
+	})
+}
+
+// place returns where a tile's first column is, as Limit counts.
+func (x transform) place(tile vec.Int) vec.Int {
+	return x.f.Arg("Step").Mul(tile).Add(x.f.Arg("First"))
+}
+
+// A columnLoader returns count vectors that lie stride bytes apart. It uses up at.
+type columnLoader func(at, stride vec.Int, count int) []vec.Value
+
+func (x transform) loadAll(c columns) columnLoader {
+	return func(at, stride vec.Int, count int) []vec.Value {
+		column := make([]vec.Value, count)
+		for i := range column {
+			column[i] = c.load(at.At(0))
+			at.Advance(stride)
+		}
+		return column
+	}
+}
+
+func (x transform) downColumns(c columns, tile vec.Int, load columnLoader) {
+	f := x.f
+	from, to := c.in("A", tile).Add(f.Arg("Shift")), f.Arg("Room")
+	next, stride, count := f.Arg("AApart", 0), f.Arg("AApart", 1), f.Arg("Between", 0)
+	choose(f, f.Arg("Schemes", 1), x.schemes, func(s abi.Scheme) {
+		f.Repeat(count, func() {
+			for i, v := range x.apply(s, load(from.Copy(), stride, x.reads(s))) {
+				v.Store(to.At(i * abi.MaxPoints * f.Bytes))
+			}
+			from.Advance(next)
+			to.Advance(f.Bytes)
+		})
+	})
+}
+
+func (x transform) alongRows(deliver func([]vec.Value)) {
+	f := x.f
+	from, count := f.Arg("Room"), f.Arg("Between", 1)
+	choose(f, f.Arg("Schemes", 0), x.schemes, func(s abi.Scheme) {
+		f.Repeat(count, func() {
+			row := make([]vec.Value, x.reads(s))
+			for i := range row {
+				row[i] = f.Load(x.t, from.At(i*f.Bytes))
+			}
+			deliver(x.apply(s, row))
+			from.Advance(abi.MaxPoints * f.Bytes)
+		})
+	})
+}
+
+func (x transform) storePoints(c columns, tile vec.Int) {
+	to, apart, next := c.in("C", tile), x.f.Arg("CApart", 0), x.f.Arg("CApart", 1)
+	x.alongRows(func(points []vec.Value) {
+		eachStep(to.Copy(), apart, points, func(at vec.Addr, point vec.Value) { point.Store(at) })
+		to.Advance(next)
+	})
 }

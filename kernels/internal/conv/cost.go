@@ -97,7 +97,8 @@ func (c *call) planarCycles() float64 {
 // winogradCycles estimates the time of Winograd's method.
 func (c *call) winogradCycles(w winograd, caches dispatch.Caches, hasPoints bool) float64 {
 	filters, points := float64(ints.CeilDiv(c.outputs, c.Lanes)), float64(c.groups*w.allPoints())
-	tiles, weights, fetch := float64(w.tilesIn(c.extent())), float64(c.kernel[2]*c.inputs)*filters, toFetch*float64(c.Lanes*c.Size)/64
+	size := c.extent()
+	tiles, weights, fetch := float64(c.tilesIn(w, &size)), float64(c.kernel[2]*c.inputs)*filters, toFetch*float64(c.Lanes*c.Size)/64
 	switch bytes := points * weights * float64(c.Lanes*c.Size); {
 	case bytes < float64(caches.L2/2):
 		fetch = 0

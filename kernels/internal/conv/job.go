@@ -28,7 +28,7 @@ type job struct {
 	box          box
 	group, panel int
 	weights      view
-	transformed  unsafe.Pointer // the weights' points
+	weightPoints unsafe.Pointer
 }
 
 // scratch is what a thread keeps from job to job. Memory is taken when it is first needed.
@@ -40,9 +40,10 @@ type scratch struct {
 	stagedFrom unsafe.Pointer
 
 	results, residuals, biases view
-	transformer                transformer
+	transformed                transformed
+	tileRow                    tileRow
 	slideArgs                  asm.SlideArgs
-	args                       asm.FinishArgs
+	transformArgs              asm.TransformArgs
 }
 
 // A target is where some sums go, and what is added to them on the way. The loops can take all of it.
@@ -58,6 +59,9 @@ func (c *call) Work(w *dispatch.Worker) {
 	t := threads.Get()
 	t.call, t.worker = c, w
 	t.tiles.Reset(w.ISA, c.DType)
+	if c.winograd.applies() {
+		t.transformArgs.Room = c.transformRoom(w)
+	}
 	for part := range w.Parts {
 		t.locate(part)
 		t.run()

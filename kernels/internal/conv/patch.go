@@ -2,8 +2,6 @@ package conv
 
 import (
 	"unsafe"
-
-	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A patch is the layout of scratch for the input that one block sees.
@@ -33,9 +31,6 @@ func (a *Axis) span(n int) int { return (n-1)*a.Stride + (a.Kernel-1)*a.Dilation
 func (c *call) patchFor(block coords) (p patch) {
 	p.size = block
 	p.size[channel] = c.patchChannels()
-	if c.winograd.applies() {
-		p.size[channel] = ints.RoundUp(c.inputs, c.Lanes)
-	}
 	joins := c.joinsRows(block)
 	for dim := column; dim <= slice; dim++ {
 		a, n := c.axis(dim), block[dim]
@@ -45,8 +40,8 @@ func (c *call) patchFor(block coords) (p patch) {
 			if dim != slice {
 				p.size[dim] = a.inputsInPatch(n)
 			}
-		case c.winograd.along(dim) != nil:
-			p.size[dim] = c.winograd.span(dim, n)
+		case c.winograd.applies() && dim != slice:
+			p.size[dim] = a.span(n)
 		case dim == slice, a.span(n) > n*a.Kernel, joins && dim == column:
 			p.apart[dim], p.period[dim] = true, a.Kernel
 		case (joins || dim == c.laneDim()) && a.Stride > 1:
@@ -99,9 +94,7 @@ func (t *thread) stretch(b *box, dim, tap int) (s stretch) {
 	} else {
 		count = a.span(count)
 	}
-	if s.end = count; t.winograd.along(dim) != nil {
-		s.end = t.winograd.span(dim, b.size[dim])
-	}
+	s.end = count
 	first := b.from[dim]*a.Stride + tap*a.Dilation - a.Before
 	s.low, s.high = within(first, step, count, a.In)
 	s.input = first + s.low*step
@@ -143,6 +136,19 @@ func (t *thread) stage(b box) bool {
 	return true
 }
 
+// stageWhole returns a box of the job's input, which it copies to the patch unless that holds it already.
+func (t *thread) stageWhole(b *box) view {
+	x := t.x.part(t.group, t.panel)
+	if t.preparePatch(); t.stagedBox != *b || t.stagedFrom != x.ptr || t.winograd.applies() {
+		t.stagedBox, t.stagedFrom = *b, x.ptr
+		t.movers.x.move(t.staged.ptr, x.address(&b.from), b.size)
+	}
+	if t.winograd.applies() { // direct sums, should it fall back on them, stage the padding too
+		t.stagedBox = box{}
+	}
+	return t.staged
+}
+
 // inputChannels returns how many a box of outputs reads.
 func (t *thread) inputChannels(b *box) int {
 	if t.depthwise {
@@ -158,9 +164,6 @@ func (t *thread) preparePatch() {
 	}
 	t.staged, t.stagedBox = t.patch.in(t.worker.Scratch(t.patch.bytes+t.Lanes*t.Size)), box{}
 	x, size := t.x, t.patch.size
-	if size[channel] = t.patchChannels(); size[channel] < t.patch.size[channel] {
-		clearBytes(t.staged.ptr, 0, t.patch.bytes) // the transforms read whole vectors
-	}
 	for dim := column; dim <= slice; dim++ {
 		if a := t.axis(dim); t.patch.apart[dim] {
 			x.stride[dim] *= min(a.Stride, a.In) // a longer stride reaches no second input

@@ -3,6 +3,7 @@ package conv
 import (
 	"math"
 
+	"github.com/stridewise/stridewise/asm"
 	"github.com/stridewise/stridewise/dispatch"
 	"github.com/stridewise/stridewise/internal/ints"
 )
@@ -59,7 +60,7 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 	if c.chunk = terms; !c.depthwise && !c.planar && terms > e.Caches.L2/4/perTerm {
 		c.chunk = max(e.Caches.L2/8/perTerm, 1)
 	}
-	c.readsInPlace = c.isNative(&c.x) && !c.winograd.applies() && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
+	c.readsInPlace = c.isNative(&c.x) && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
 	// A job that may write its results twice must not do so over the residual.
 	c.writesInPlace = c.isNative(&c.out) && c.phases() == 1 && (!c.overwritesResidual || c.chunk == terms && !c.winograd.applies())
 }
@@ -68,8 +69,12 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 func (c *call) chooseMethod(e *dispatch.Executor, packed *Packed) {
 	least := c.directCycles()
 	if w := winogradFor(&c.Problem, &c.bank); w.applies() {
-		if cycles := c.winogradCycles(w, e.Caches, packed != nil && packed.winograd == w); cycles < least {
-			c.winograd, least = w, cycles
+		// Smaller tiles read fewer of the weights' points, and waste less at the edges.
+		smaller := func(axes ...int) winograd { return w.replacing(asm.FourOutputs, asm.TwoOutputs, axes...) }
+		for _, w := range [...]winograd{w, smaller(0), smaller(1), smaller(0, 1)} {
+			if cycles := c.winogradCycles(w, e.Caches, packed != nil && packed.winograd == w.ofWeights()); cycles < least {
+				c.winograd, least = w, cycles
+			}
 		}
 	}
 	if c.loops.Planar != nil {
@@ -116,7 +121,7 @@ func (c *call) chooseWeights(caches dispatch.Caches, packed *Packed) {
 	}
 	ready := c.source.dtype == c.DType && (isPacked || c.planar || c.isPanel(&c.source))
 	if c.winograd.applies() {
-		if ready = isPacked && packed.winograd == c.winograd; ready {
+		if ready = isPacked && packed.winograd == c.winograd.ofWeights(); ready {
 			c.points = packed.points
 		} else {
 			c.points = c.winograd.pointsLayout(&c.bank)
@@ -151,8 +156,8 @@ func (c *call) chooseBlock(caches dispatch.Caches) {
 func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int) {
 	unit = coords{1, 1, 1, 1, 1}
 	if c.winograd.applies() {
-		unit[column], unit[row] = c.winograd.tile(column), c.winograd.tile(row)
-		return unit, c.winograd.tilesPerBlock(&c.bank, caches), math.MaxInt
+		unit[column], unit[row] = c.winograd[0].Outputs()*c.Axes[0].Dilation, c.winograd[1].Outputs()*c.Axes[1].Dilation
+		return unit, max(c.winograd.tilesPerBlock(&c.bank, caches)/c.tilesIn(c.winograd, &unit), 1), math.MaxInt
 	}
 	perPixel := (c.patchChannels() + min(c.outputs, c.Width)) * c.Size
 	units = max(caches.L2/4/perPixel, 8*c.Height)

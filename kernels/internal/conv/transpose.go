@@ -80,7 +80,7 @@ func (t *thread) addTap(out view, tap coords, phase int) {
 
 // stageForTap returns some inputs in the patch, which also gets those of the job's other taps where it has room.
 func (t *thread) stageForTap(inputs box) view {
-	b, x := inputs, t.x.part(t.group, t.panel)
+	b := inputs
 	b.size[channel] = t.inputChannels(&b)
 	for dim := column; dim <= row; dim++ {
 		if a := t.axis(dim); !a.reachesFar(t.block[dim]) {
@@ -89,9 +89,5 @@ func (t *thread) stageForTap(inputs box) view {
 			b.from[dim], b.size[dim] = low, high-low
 		}
 	}
-	if t.preparePatch(); t.stagedBox != b || t.stagedFrom != x.ptr {
-		t.stagedBox, t.stagedFrom = b, x.ptr
-		t.movers.x.move(t.staged.ptr, x.at(b.from).ptr, b.size)
-	}
-	return t.staged.at(inputs.from.minus(b.from))
+	return t.stageWhole(&b).at(inputs.from.minus(b.from))
 }

@@ -86,6 +86,9 @@ func (v *view) offset(index *coords) int {
 // address returns that of an index, or nil if the view is left out.
 func (v *view) address(index *coords) unsafe.Pointer { return advance(v.ptr, v.offset(index)) }
 
+// plane returns the strides of the columns and the rows.
+func (v *view) plane() [2]int { return [2]int{v.stride[column], v.stride[row]} }
+
 func (v view) at(index coords) view { return v.plus(v.offset(&index)) }
 
 func (v view) part(group, panel int) view { return v.plus(group*v.group + panel*v.panel) }

@@ -128,9 +128,9 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 	defer worker.Release()
 	// Points of narrow weights would lose too much if they were narrow too.
 	if w.DType() == b.DType {
-		form.winograd = winogradFor(p, &b)
+		form.winograd = winogradFor(p, &b).ofWeights()
 	}
-	var transformer transformer
+	args := &asm.TransformArgs{Room: b.transformRoom(worker)}
 	if form.winograd.applies() {
 		form.points = form.winograd.pointsLayout(&b)
 		form.points.ptr = gemm.Allocate(b.groups * form.points.group)
@@ -142,7 +142,8 @@ func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
 			b.pack(worker, &m, dst, src.part(group, panel), panel)
 			form.finite = form.finite && isFinite(dst)
 			if form.winograd.applies() {
-				transformer.weights(worker, &b, form.winograd, form.points.part(group, panel).ptr, dst)
+				points := form.points.part(group, panel)
+				form.winograd.transformWeights(args, &b, &points, &dst)
 			}
 		}
 	}
@@ -174,7 +175,7 @@ type slot struct {
 
 // loadWeights points the thread at the weights of its job, and packs them if it must.
 func (t *thread) loadWeights() {
-	t.weights, t.transformed = t.source.part(t.group, t.panel), t.points.part(t.group, t.panel).ptr
+	t.weights, t.weightPoints = t.source.part(t.group, t.panel), t.points.part(t.group, t.panel).ptr
 	if t.slots == 0 {
 		return
 	}
@@ -190,10 +191,11 @@ func (t *thread) loadWeights() {
 	if layout.ptr = s.panels; s.holds != index {
 		t.pack(t.worker, &t.movers.weights, layout, t.weights, t.panel)
 		if t.winograd.applies() {
-			t.transformer.weights(t.worker, &t.bank, t.winograd, s.points, layout)
+			points := t.points.in(s.points)
+			t.winograd.transformWeights(&t.transformArgs, &t.bank, &points, &layout)
 		}
 	}
-	s.holds, t.weights, t.transformed = index, layout, s.points
+	s.holds, t.weights, t.weightPoints = index, layout, s.points
 }
 
 // ahead returns some bytes of the packed panels, from an offset in the job's on, or as many as are left.

@@ -9,24 +9,29 @@ import (
 	"github.com/stridewise/stridewise/kernels/internal/gemm"
 )
 
-// A winograd holds the transforms along columns and along rows. An axis whose kernel has
-// size 1 has none. Slices are never transformed: their taps lengthen the sums instead.
+// A winograd holds the schemes along columns and along rows. Slices are never transformed: their taps lengthen the sums instead.
 //
-// Tiles of the patch, and the weights, are transformed into points. One matrix product for
+// Tiles of the input, and the weights, are transformed into points. One matrix product for
 // each point then sums over the input channels, and the products are transformed into outputs.
-type winograd [2]*asm.Transforms
+type winograd [2]asm.Scheme
 
-// winogradFor returns the transforms that suit a convolution, which may be none.
+// winogradFor returns the largest schemes that suit a convolution, which may be none.
 func winogradFor(p *Problem, b *bank) (w winograd) {
 	const fewestInputs = 4 // below which the transforms cost more than they can save
-	if p.Transposed || b.mixes || b.inputs < fewestInputs || b.loops.Winograd[0].Points == 0 {
+	const reach = 3        // how far apart a tile's outputs may be, as they share their rounding errors
+	if p.Transposed || b.mixes || b.inputs < fewestInputs || b.loops.TransformInput == nil {
 		return winograd{}
 	}
 	for i, a := range p.Axes[:len(w)] {
 		switch {
-		case a.Kernel == 3 && a.Dilation == 1 && a.Stride <= len(b.loops.Winograd):
-			w[i] = &b.loops.Winograd[a.Stride-1]
-		case a.Kernel > 1:
+		case a.Kernel == 1 && a.Stride <= 2:
+		case a.Kernel == 3 && a.Stride == 1 && a.Dilation == 1:
+			w[i] = asm.FourOutputs
+		case a.Kernel == 3 && a.Stride == 1 && a.Dilation <= reach:
+			w[i] = asm.TwoOutputs
+		case a.Kernel == 3 && a.Stride == 2 && a.Dilation == 1:
+			w[i] = asm.FourAtStride2
+		default:
 			return winograd{}
 		}
 	}
@@ -35,50 +40,47 @@ func winogradFor(p *Problem, b *bank) (w winograd) {
 
 func (w winograd) applies() bool { return w != winograd{} }
 
-// along returns the transforms along any dim, or nil.
-func (w winograd) along(dim int) *asm.Transforms {
-	if dim != column && dim != row {
-		return nil
+func (w winograd) allPoints() int { return w[0].Points() * w[1].Points() }
+
+// replacing returns w with one scheme in place of another.
+func (w winograd) replacing(old, s asm.Scheme, axes ...int) winograd {
+	for _, i := range axes {
+		if w[i] == old {
+			w[i] = s
+		}
 	}
-	return w[dim-column]
+	return w
 }
 
-// tile returns a tile's outputs along a dim, and points its points.
-func (w winograd) tile(dim int) int {
-	if w.along(dim) == nil {
-		return 1
-	}
-	return asm.WinogradTile
+// ofWeights returns the schemes by which the weights are transformed.
+func (w winograd) ofWeights() winograd { return w.replacing(asm.TwoOutputs, asm.FourOutputs, 0, 1) }
+
+// tiles returns how many cover n outputs. Under a dilation, each tile has outputs that lie that far apart.
+func (a *Axis) tiles(s asm.Scheme, n int) int {
+	period := s.Outputs() * a.Dilation
+	return n/period*a.Dilation + min(n%period, a.Dilation)
 }
-
-func (w winograd) points(dim int) int {
-	if w.along(dim) == nil {
-		return 1
-	}
-	return w.along(dim).Points
-}
-
-// step returns the inputs from one tile to the next along a transformed dim. Its last few are the next one's first.
-func (w winograd) step(dim int) int { return w.points(dim) / asm.WinogradTile * asm.WinogradTile }
-
-// span returns how many inputs the whole tiles that cover n outputs read.
-func (w winograd) span(dim, n int) int {
-	return (ints.CeilDiv(n, w.tile(dim))-1)*w.step(dim) + w.points(dim)
-}
-
-func (w winograd) allPoints() int { return w.points(column) * w.points(row) }
 
 // tilesIn returns how many tiles cover a box of outputs.
-func (w winograd) tilesIn(size coords) int {
-	return ints.CeilDiv(size[column], w.tile(column)) * ints.CeilDiv(size[row], w.tile(row)) * size[slice] * size[sample]
+func (p *Problem) tilesIn(w winograd, size *coords) int {
+	return p.Axes[0].tiles(w[0], size[column]) * p.Axes[1].tiles(w[1], size[row]) * size[slice] * size[sample]
 }
 
 // pointsLayout returns the layout of transformed weights: by point, then slice, then input, then filter.
 func (w winograd) pointsLayout(b *bank) view {
-	size := coords{b.Width, w.points(column), w.points(row), b.kernel[2], b.inputs}
-	v, bytes := dense(b.DType, size, coords{channel, sample, slice, row, column})
-	v.panel, v.group = bytes, bytes*b.panels()
+	w = w.ofWeights()
+	v, bytes := dense(b.DType, coords{b.Width, 1, 1, b.kernel[2], b.inputs}, coords{channel, sample, slice, row, column})
+	v.stride[column] = spread(bytes)
+	v.stride[row] = w[0].Points() * v.stride[column]
+	v.panel = w[1].Points() * v.stride[row]
+	v.group = v.panel * b.panels()
 	return v
+}
+
+// spread rounds bytes up to an odd number of cache lines, so that runs that far apart fall in different sets of a cache.
+func spread(bytes int) int {
+	const line = 64
+	return ints.RoundUp(bytes, line) | line
 }
 
 // tilesPerBlock keeps a block's points in cache, but has enough tiles to repay fetching the weights for them.
@@ -87,158 +89,159 @@ func (w winograd) tilesPerBlock(b *bank, caches dispatch.Caches) int {
 	return max(caches.L2/4/perTile, 6*b.Height)
 }
 
-// A transformer runs the transforms on one thread.
-type transformer struct {
-	args asm.TransformArgs
-	// The points of the patch, the products, and the points after one of two transforms.
-	inputs, products, half, halfWeights unsafe.Pointer
+func (b *bank) transformRoom(w *dispatch.Worker) unsafe.Pointer {
+	return w.Scratch(asm.MaxPoints * asm.MaxPoints * b.Lanes * b.Size)
 }
 
-// A level is one loop of a transform, or its points: how many, and the bytes between them on each side.
-type level struct{ count, dst, src int }
-
-// run transforms runs of some bytes, within two more loops.
-func (tr *transformer) run(loop func(*asm.TransformArgs), b *bank, dst, src unsafe.Pointer, bytes int, points, inner, outer level) {
-	vector := b.Lanes * b.Size
-	levels := [...]level{{bytes / vector, vector, vector}, inner, outer}
-	for levels[0].count == 1 && levels[1].count*levels[2].count > 1 {
-		levels = [...]level{levels[1], levels[2], levels[0]}
-	}
-	a := &tr.args
-	a.Dst, a.Src, a.DstPoint, a.SrcPoint = dst, src, points.dst, points.src
-	for i, l := range levels {
-		a.Count[i], a.DstStride[i], a.SrcStride[i] = l.count, l.dst, l.src
-	}
-	dispatch.Call(loop, a)
-}
-
-// weights transforms one packed panel, a few inputs at a time so that the half-done points stay in cache.
-func (tr *transformer) weights(worker *dispatch.Worker, b *bank, w winograd, dst unsafe.Pointer, panel view) {
-	const inputs = 4
-	line, once := panel.stride[sample], level{count: 1}
-	if tr.halfWeights == nil {
-		tr.halfWeights = worker.Scratch(w.points(row) * b.kernel[0] * inputs * line)
-	}
-	points := w.pointsLayout(b).in(dst)
+// transformWeights turns one packed panel into points.
+func (w winograd) transformWeights(a *asm.TransformArgs, b *bank, points, panel *view) {
+	const inputs = 256 // in one call
+	a.Schemes, a.Between = w.ofWeights(), [2]int{b.kernel[0], w.ofWeights()[1].Points()}
+	a.Columns, a.Shift, a.AStride, a.CStride = b.Width, 0, panel.stride[sample], points.stride[sample]
+	a.AApart, a.CApart = panel.plane(), points.plane()
 	for z := range b.kernel[2] {
-		for first := 0; first < b.inputs; first += inputs {
-			index, bytes := coords{slice: z, sample: first}, min(inputs, b.inputs-first)*line
-			from, to := panel.at(index), points.at(index)
-			if rows := w.along(row); rows != nil {
-				half := to
-				if w.along(column) != nil {
-					half = view{ptr: tr.halfWeights, stride: coords{column: bytes, row: b.kernel[0] * bytes}}
-				}
-				tr.run(rows.Weight, b, half.ptr, from.ptr, bytes, across(row, 0, &half, &from), across(column, b.kernel[0], &half, &from), once)
-				from = half
-			}
-			if columns := w.along(column); columns != nil {
-				tr.run(columns.Weight, b, to.ptr, from.ptr, bytes, across(column, 0, &to, &from), across(row, w.points(row), &to, &from), once)
-			}
+		for index := (coords{slice: z}); index[sample] < b.inputs; index[sample] += inputs {
+			a.A, a.C, a.Rows = panel.address(&index), points.address(&index), min(inputs, b.inputs-index[sample])
+			dispatch.Call(b.loops.TransformWeights, a)
 		}
 	}
 }
 
-// across returns the level that runs along one dim of two views.
-func across(dim, count int, dst, src *view) level {
-	return level{count, dst.stride[dim], src.stride[dim]}
+// transformed is a thread's scratch for Winograd's method. In its views the samples are tiles, and the pixels their points.
+type transformed struct {
+	inputs, products view
+	box              box // whose inputs it holds
+	group            int
+}
+
+// pointsScratch returns room for that many channels of each point of a block.
+func (t *thread) pointsScratch(channels, slices int) (v view) {
+	v.stride[sample] = ints.RoundUp(channels, t.Lanes) * t.Size
+	v.stride[slice] = v.stride[sample] * t.tilesIn(t.winograd, &t.block)
+	v.stride[column] = spread(slices * v.stride[slice])
+	v.stride[row] = t.winograd[0].Points() * v.stride[column]
+	return v.in(t.worker.Scratch(t.winograd[1].Points() * v.stride[row]))
 }
 
 // sumByWinograd does the job's sums. It reports false if some are not finite, for then an
 // infinity or a NaN may have spread through a tile, and they must be done again directly.
 func (t *thread) sumByWinograd(to *target) bool {
-	w, tr := t.winograd, &t.transformer
-	pixel, filters, points := t.patch.stride[column], t.Width*t.Size, w.allPoints()
-	if tr.inputs == nil {
-		most := points * w.tilesIn(t.block)
-		tr.inputs, tr.products = t.worker.Scratch(t.kernel[2]*most*pixel), t.worker.Scratch(most*filters)
-		tr.half = t.worker.Scratch(most * max(pixel, filters))
+	tr, b := &t.transformed, t.box
+	if tr.inputs.ptr == nil {
+		tr.inputs, tr.products = t.pointsScratch(t.inputs, t.kernel[2]), t.pointsScratch(t.Width, 1)
 	}
-	tiles := w.tilesIn(t.box.size)
-	restaged := t.stage(t.box)
-	t.pointTaps = t.pointTaps[:0]
-	for z := range t.kernel[2] {
-		tap := gemm.Tap{A: z * points * tiles * pixel, B: z * t.points.stride[slice]}
-		if t.pointTaps = append(t.pointTaps, tap); restaged {
-			t.transformInput(unsafe.Add(tr.inputs, tap.A), t.staged.plus(z*t.patch.phase[slice]))
+	if b.size[channel] = t.inputs; tr.box != b || tr.group != t.group {
+		tr.box, tr.group = b, t.group
+		for z := range t.kernel[2] {
+			t.transformInput(z)
 		}
 	}
-	perPoint := t.points.panel / points
-	p := gemm.Product{
-		Rows: tiles, Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Count: points, Taps: t.pointTaps,
-		A: gemm.Matrix{Ptr: tr.inputs, Stride: pixel, Step: t.Size},
-		B: gemm.Panels{Ptr: t.transformed, Stride: filters},
-		C: gemm.Matrix{Ptr: tr.products, Stride: filters},
-	}
-	p.Next.A, p.Next.B, p.Next.C = tiles*pixel, perPoint, tiles*filters
-	t.tiles.Run(&p)
-	return t.transformOutput(to, tiles)
+	t.multiplyPoints()
+	return t.transformOutput(to)
 }
 
-// transformInput turns one slice of the patch into points: by column point, then row point, then tile.
-func (t *thread) transformInput(dst unsafe.Pointer, x view) {
-	w, tr, size := t.winograd, &t.transformer, &t.box.size
-	pixel, across := x.stride[column], ints.CeilDiv(size[column], w.tile(column))
-	lines := level{count: size[sample] * size[row], src: x.stride[row]}
-	if rows := w.along(row); rows != nil {
-		half, line, down := dst, size[column]*pixel, ints.CeilDiv(size[row], w.tile(row))
-		if w.along(column) != nil {
-			half, line = tr.half, w.span(column, size[column])*pixel
+func (t *thread) multiplyPoints() {
+	w, x, products := t.winograd, &t.transformed.inputs, &t.transformed.products
+	t.pointTaps = t.pointTaps[:0]
+	for z := range t.kernel[2] {
+		t.pointTaps = append(t.pointTaps, gemm.Tap{A: z * x.stride[slice], B: z * t.points.stride[slice]})
+	}
+	p := gemm.Product{
+		Rows: t.tilesIn(w, &t.box.size), Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Count: w[0].Points(), Taps: t.pointTaps,
+		A: gemm.Matrix{Stride: x.stride[sample], Step: t.Size},
+		B: gemm.Panels{Stride: t.points.stride[sample]},
+		C: gemm.Matrix{Stride: products.stride[sample]},
+	}
+	p.Next.A, p.Next.B, p.Next.C = x.stride[column], t.points.stride[column], products.stride[column]
+	skipped := coords{column: w.ofWeights()[0].Points() - w[0].Points(), row: w.ofWeights()[1].Points() - w[1].Points()}
+	for point := (coords{}); point[row] < w[1].Points(); point[row]++ {
+		weights := t.points.offset(&point) + t.points.offset(&skipped)
+		p.A.Ptr, p.B.Ptr, p.C.Ptr = x.address(&point), unsafe.Add(t.weightPoints, weights), products.address(&point)
+		t.tiles.Run(&p)
+	}
+}
+
+// A tileRow is the tiles along the columns of a job that start a tile's period apart.
+type tileRow struct {
+	from  coords // its first output, within the job
+	first int    // its first tile, within the job
+	tiles int
+}
+
+// tileRows yields those that cover the job.
+func (t *thread) tileRows(yield func(*tileRow) bool) {
+	r, size, columns, rows := &t.tileRow, &t.box.size, t.axis(column), t.axis(row)
+	*r = tileRow{}
+	for r.from[sample] = 0; r.from[sample] < size[sample]; r.from[sample]++ {
+		for top := 0; top < size[row]; top += t.winograd[1].Outputs() * rows.Dilation {
+			for r.from[row] = top; r.from[row] < min(top+rows.Dilation, size[row]); r.from[row]++ {
+				for r.from[column] = 0; r.from[column] < min(columns.Dilation, size[column]); r.from[column]++ {
+					r.tiles = ints.CeilDiv(size[column]-r.from[column], t.winograd[0].Outputs()*columns.Dilation)
+					if !yield(r) {
+						return
+					}
+					r.first += r.tiles
+				}
+			}
 		}
-		tr.run(rows.Input, &t.bank, half, x.ptr, line, level{dst: size[sample] * down * line, src: x.stride[row]},
-			level{down, line, w.step(row) * x.stride[row]}, level{size[sample], down * line, x.stride[sample]})
-		x.ptr, lines = half, level{count: rows.Points * size[sample] * down, src: line}
 	}
-	if columns := w.along(column); columns != nil {
-		lines.dst = across * pixel
-		tr.run(columns.Input, &t.bank, dst, x.ptr, pixel, level{dst: lines.count * lines.dst, src: pixel},
-			level{across, pixel, w.step(column) * pixel}, lines)
+}
+
+// transformInput turns the inputs that one tap along the slices meets into points.
+func (t *thread) transformInput(z int) {
+	a, w, points, columns, rows := &t.transformArgs, t.winograd, &t.transformed.inputs, t.axis(column), t.axis(row)
+	seen := t.inputsSeen(z)
+	x, origin := t.x.part(t.group, 0), coords{}
+	if !t.readsInPlace && seen.size[column]*seen.size[row]*seen.size[slice] > 0 {
+		x, origin = t.stageWhole(&seen), seen.from
 	}
+	a.Schemes, a.Between, a.Columns = w, [2]int{w[0].Points(), w[1].Points()}, t.inputs
+	a.Step, a.Dilation, a.Limit = w[0].Outputs()*columns.Stride*columns.Dilation, columns.Dilation, seen.size[column]
+	a.A, a.AStride, a.AApart = x.ptr, a.Step*x.stride[column], [2]int{columns.Dilation * x.stride[column], rows.Dilation * x.stride[row]}
+	a.CStride, a.CApart = points.stride[sample], points.plane()
+	for r := range t.tileRows {
+		index := coords{
+			column: (t.box.from[column]+r.from[column])*columns.Stride - columns.Before,
+			row:    (t.box.from[row]+r.from[row])*rows.Stride - rows.Before,
+			slice:  seen.from[slice], sample: t.box.from[sample] + r.from[sample],
+		}
+		low, high := within(index[row]-seen.from[row], rows.Dilation, w[1].Points(), seen.size[row]*seen.size[slice])
+		a.Shift, a.First, a.RowBits = x.offset(&index)-x.offset(&origin), index[column]-seen.from[column], 1<<high-1<<low
+		a.C, a.Rows = unsafe.Add(points.ptr, z*points.stride[slice]+r.first*a.CStride), r.tiles
+		dispatch.Call(t.loops.TransformInput, a)
+	}
+}
+
+// inputsSeen returns the inputs that the job's outputs meet, by one tap along the slices. There may be none.
+func (t *thread) inputsSeen(z int) box {
+	b := t.transformed.box
+	for dim := column; dim <= slice; dim++ {
+		a := t.axis(dim)
+		first, count := b.from[dim]*a.Stride-a.Before, a.span(b.size[dim])
+		if dim == slice {
+			first, count = first+z*a.Dilation, 1
+		}
+		low, high := within(first, 1, count, a.In)
+		b.from[dim], b.size[dim] = first+low, high-low
+	}
+	return b
 }
 
 // transformOutput turns the products into the job's outputs, and reports whether all were finite.
-func (t *thread) transformOutput(to *target, tiles int) bool {
-	w, tr, size := t.winograd, &t.transformer, &t.box.size
-	filters, src, last := t.Width*t.Size, tr.products, row
-	across, down := ints.CeilDiv(size[column], w.tile(column)), ints.CeilDiv(size[row], w.tile(row))
-	line := across * filters
-	if columns := w.along(column); w.along(row) == nil {
-		last = column
-	} else if columns != nil {
-		count := w.points(row) * tiles
-		tr.run(columns.Output, &t.bank, tr.half, src, ints.RoundUp(size[channel], t.Lanes)*t.Size, level{dst: filters, src: count * filters},
-			level{count, asm.WinogradTile * filters, filters}, level{count: 1})
-		src, line = tr.half, asm.WinogradTile*line
+func (t *thread) transformOutput(to *target) bool {
+	a, w, products, size := &t.transformArgs, t.winograd, &t.transformed.products, &t.box.size
+	apart := func(v *view) [2]int {
+		return [2]int{t.axis(column).Dilation * v.stride[column], t.axis(row).Dilation * v.stride[row]}
 	}
-
-	a := &t.args
-	a.Columns, a.Start, a.Spoiled = size[channel], to.bias, 0
-	a.APoint, a.CPoint, a.ResidualPoint = size[sample]*down*line, to.out.stride[last], to.residual.stride[last]
-	a.AStride, a.CStride, a.ResidualStride = filters, to.out.stride[column], to.residual.stride[column]
-	if last == column {
-		a.CStride, a.ResidualStride = asm.WinogradTile*a.CStride, asm.WinogradTile*a.ResidualStride
-	}
+	a.Schemes, a.Columns, a.Start, a.Spoiled, a.First, a.Step = w, size[channel], to.bias, 0, 0, w[0].Outputs()
+	a.A, a.AStride, a.AApart, a.CApart, a.ResidualApart = products.ptr, products.stride[sample], products.plane(), apart(&to.out), apart(&to.residual)
+	a.CStride, a.ResidualStride = a.Step*a.CApart[0], a.Step*a.ResidualApart[0]
 	t.Activation.Clamp.Set(&a.TileArgs)
-	finish := func(src unsafe.Pointer, index *coords, rows, outputs int) {
-		a.A, a.C = src, unsafe.Add(to.out.ptr, to.out.offset(index))
-		a.Residual, a.Rows, a.Outputs = advance(to.residual.ptr, to.residual.offset(index)), rows, outputs
-		dispatch.Call(w.along(last).Finish, a)
-	}
-	for n := range size[sample] {
-		for y := range down {
-			from, index := unsafe.Add(src, (n*down+y)*line), coords{row: y * w.tile(row), sample: n}
-			if last == row {
-				finish(from, &index, size[column], size[row]-index[row])
-				continue
-			}
-			whole := size[column] / asm.WinogradTile
-			if whole > 0 {
-				finish(from, &index, whole, asm.WinogradTile)
-			}
-			if index[column] = whole * asm.WinogradTile; whole < across {
-				finish(unsafe.Add(from, whole*filters), &index, 1, size[column]-index[column])
-			}
-		}
+	for r := range t.tileRows {
+		a.Shift, a.C, a.Residual, a.Rows = r.first*a.AStride, to.out.address(&r.from), to.residual.address(&r.from), r.tiles
+		a.Limit = ints.CeilDiv(size[column]-r.from[column], t.axis(column).Dilation)
+		a.Between = [2]int{w[0].Points(), min(w[1].Outputs(), ints.CeilDiv(size[row]-r.from[row], t.axis(row).Dilation))}
+		dispatch.Call(t.loops.TransformOutput, a)
 	}
 	return a.Spoiled == 0
 }

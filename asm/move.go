@@ -13,20 +13,44 @@ type Moves struct {
 	Copy [5]Loop
 	// Fence ignores its argument. It is nil on a back end that never streams.
 	Fence Loop
-	// Transposes lists the largest tile first.
-	Transposes [5][4]Transpose
+	// Stamps holds the loops for any strides, and then those that transpose.
+	Stamps [5][]Stamp
 	// Gather packs a few cells into a run, and Scatter is its inverse.
 	Gather, Scatter [5]func(*Cells)
 	// ShuffleBytes has lanes of 1 byte, and ShuffleWords of 4. ShuffleWide
 	// replaces ShuffleBytes on a CPU that has AVX512-VBMI.
-	ShuffleBytes, ShuffleWords, ShuffleWide Shuffle
+	ShuffleBytes, ShuffleWords, ShuffleWide Shuffles
 }
 
-// A Transpose copies an input whose Stride is the element's size, at any Step.
-// The last tile of a run, or of the rows, overlaps the one before it.
-type Transpose struct {
-	N, Rows int // of one tile, and so the least that the loop takes
-	Loop    Loop
+// A Walk is three nested loops, the innermost first, that move Dst and Src. Pairs of numbers are bytes, for those two.
+// Each loop equals
+//
+//	for left := Count; left > 0; left-- {
+//		inner()
+//		if Dst, Src = Dst+Next[0], Src+Next[1]; left == 2 {
+//			Dst, Src = Dst+Back[0], Src+Back[1]
+//		}
+//	}
+//
+// where Count is at least 1, and Back lets the last turn overlap the one before it.
+type Walk struct {
+	Dst, Src   unsafe.Pointer
+	Count      [3]int
+	Next, Back [3][2]int
+	// Step and Stride lead to the next element and the next row of a Stamp. Stream is as in Args.
+	Step, Stride [2]int
+	Stream       int
+}
+
+// PlainStamps is how many of a list of stamps take any strides.
+const PlainStamps = 2
+
+// A Stamp copies Rows rows of N elements at each turn of a Walk. One with several
+// rows transposes: Dst's Step and Src's Stride must be the element's size.
+type Stamp struct {
+	N, Rows int
+	Cost    int // about the cycles of a turn
+	Loop    func(*Walk)
 }
 
 // Cells describes elements along four dims, the innermost first, and a run of as many. Each Size is at least 1.
@@ -35,33 +59,35 @@ type Cells struct {
 	Size, Stride [4]int // Stride is in bytes
 }
 
-// MaxSources is the most vectors that a Shuffle picks one vector's lanes from.
-const MaxSources = 6
+// The most vectors that a Shuffle reads and writes in a turn.
+const MaxSources, MaxOutputs = 8, 4
 
-// A Shuffle is a family of loops, by their number of sources less one, each equal to
-//
-//	for range Count {
-//		for lane := range lanes {
-//			for s, index := range Index[:sources] {
-//				if index[lane] >= 0 {
-//					Dst[lane] = (Src + Offset[s])[index[lane]]
-//				}
-//			}
-//		}
-//		Dst, Src = Dst+DstStride, Src+SrcStride
-//	}
-//
-// A loop reads the whole of each source. Unless it is Masked, every lane must have a source.
-type Shuffle struct {
+// Shuffles is a family of loops for one size of lane. It lists first those with the most outputs, and of those, the fewest sources.
+type Shuffles struct {
 	Lane, Bytes int // the sizes of a lane and of a vector
-	Masked      bool
-	Loops       [MaxSources]func(*ShuffleArgs)
+	// Masked says that a loop with one output leaves a lane alone if its Source is negative.
+	Masked bool
+	Loops  []Shuffle
 }
 
-// ShuffleArgs describes Count vectors of output; Count is at least 1.
+// A Shuffle reads whole vectors, and at each turn of its Walk does
+//
+//	for o := range Outputs {
+//		for lane := range lanes {
+//			(Dst + To[o])[lane] = (Src + From[Source[o][lane]])[Index[o][lane]%lanes]
+//		}
+//	}
+//
+// An Index is at least lanes if its Source is odd, and To[0] is 0.
+type Shuffle struct {
+	Sources, Outputs int
+	Loop             func(*ShuffleArgs)
+}
+
+// ShuffleArgs describes the same rearrangement of vectors at each turn.
 type ShuffleArgs struct {
-	Index                       [MaxSources][64]byte // signed lanes
-	Offset                      [MaxSources]int
-	Dst, Src                    unsafe.Pointer
-	DstStride, SrcStride, Count int
+	Walk
+	To            [MaxOutputs]int
+	From          [MaxSources]int
+	Source, Index [MaxOutputs][64]byte // signed lanes
 }

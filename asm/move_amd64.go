@@ -16,63 +16,147 @@ var Move = [Backends]Moves{
 			4: copy16AVX2,
 		},
 		Fence: fenceAVX2,
-		Transposes: [5][4]Transpose{
+		Stamps: [5][]Stamp{
 			0: {
 				0: {
-					N:    32,
-					Rows: 16,
-					Loop: transpose1AVX2,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of1AVX2Half,
 				},
 				1: {
-					N:    16,
-					Rows: 16,
-					Loop: transpose1AVX2Half,
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of1AVX2Half,
 				},
 				2: {
+					N:    32,
+					Rows: 16,
+					Cost: 60,
+					Loop: stamp32x16Of1AVX2,
+				},
+				3: {
+					N:    16,
+					Rows: 16,
+					Cost: 52,
+					Loop: stamp16x16Of1AVX2Half,
+				},
+				4: {
 					N:    8,
 					Rows: 8,
-					Loop: transposeSmall1AVX2Half,
+					Cost: 20,
+					Loop: stamp8x8Of1AVX2Half,
 				},
 			},
 			1: {
 				0: {
-					N:    16,
-					Rows: 8,
-					Loop: transpose2AVX2,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of2AVX2Half,
 				},
 				1: {
-					N:    8,
-					Rows: 8,
-					Loop: transpose2AVX2Half,
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of2AVX2Half,
 				},
 				2: {
+					N:    16,
+					Rows: 8,
+					Cost: 28,
+					Loop: stamp16x8Of2AVX2,
+				},
+				3: {
+					N:    8,
+					Rows: 8,
+					Cost: 24,
+					Loop: stamp8x8Of2AVX2Half,
+				},
+				4: {
 					N:    4,
 					Rows: 4,
-					Loop: transposeSmall2AVX2Half,
+					Cost: 11,
+					Loop: stamp4x4Of2AVX2Half,
 				},
 			},
 			2: {
 				0: {
-					N:    8,
-					Rows: 8,
-					Loop: transpose4AVX2,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of4AVX2Half,
 				},
 				1: {
 					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of4AVX2Half,
+				},
+				2: {
+					N:    8,
+					Rows: 8,
+					Cost: 20,
+					Loop: stamp8x8Of4AVX2,
+				},
+				3: {
+					N:    8,
 					Rows: 4,
-					Loop: transpose4AVX2Half,
+					Cost: 14,
+					Loop: stamp8x4Of4AVX2,
+				},
+				4: {
+					N:    4,
+					Rows: 4,
+					Cost: 12,
+					Loop: stamp4x4Of4AVX2Half,
 				},
 			},
 			3: {
 				0: {
-					N:    4,
-					Rows: 4,
-					Loop: transpose8AVX2,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of8AVX2Half,
 				},
 				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of8AVX2Half,
+				},
+				2: {
+					N:    4,
+					Rows: 4,
+					Cost: 10,
+					Loop: stamp4x4Of8AVX2,
+				},
+				3: {
+					N:    4,
+					Rows: 2,
+					Cost: 8,
+					Loop: stamp4x2Of8AVX2,
+				},
+				4: {
 					N:    2,
 					Rows: 2,
-					Loop: transpose8AVX2Half,
+					Cost: 7,
+					Loop: stamp2x2Of8AVX2Half,
+				},
+			},
+			4: {
+				0: {
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of16AVX2Half,
+				},
+				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of16AVX2Half,
 				},
 			},
 		},
@@ -90,30 +174,138 @@ var Move = [Backends]Moves{
 			3: scatter8AVX2Half,
 			4: scatter16AVX2Half,
 		},
-		ShuffleBytes: Shuffle{
+		ShuffleBytes: Shuffles{
 			Lane:   1,
 			Bytes:  16,
 			Masked: false,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle1From1AVX2Half,
-				1: shuffle1From2AVX2Half,
-				2: shuffle1From3AVX2Half,
-				3: shuffle1From4AVX2Half,
-				4: shuffle1From5AVX2Half,
-				5: shuffle1From6AVX2Half,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of1AVX2Half,
+				},
+				1: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of1AVX2Half,
+				},
+				2: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of1AVX2Half,
+				},
+				3: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of1AVX2Half,
+				},
+				4: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of1AVX2Half,
+				},
+				5: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of1AVX2Half,
+				},
+				6: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of1AVX2Half,
+				},
+				7: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of1AVX2Half,
+				},
+				8: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of1AVX2Half,
+				},
+				9: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of1AVX2Half,
+				},
+				10: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of1AVX2Half,
+				},
+				11: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of1AVX2Half,
+				},
 			},
 		},
-		ShuffleWords: Shuffle{
+		ShuffleWords: Shuffles{
 			Lane:   4,
 			Bytes:  32,
 			Masked: false,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle4From1AVX2,
-				1: shuffle4From2AVX2,
-				2: shuffle4From3AVX2,
-				3: shuffle4From4AVX2,
-				4: shuffle4From5AVX2,
-				5: shuffle4From6AVX2,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of4AVX2,
+				},
+				1: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of4AVX2,
+				},
+				2: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of4AVX2,
+				},
+				3: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of4AVX2,
+				},
+				4: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of4AVX2,
+				},
+				5: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of4AVX2,
+				},
+				6: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of4AVX2,
+				},
+				7: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of4AVX2,
+				},
+				8: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of4AVX2,
+				},
+				9: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of4AVX2,
+				},
+				10: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of4AVX2,
+				},
+				11: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of4AVX2,
+				},
 			},
 		},
 	},
@@ -127,83 +319,201 @@ var Move = [Backends]Moves{
 			4: copy16AVX512,
 		},
 		Fence: fenceAVX512,
-		Transposes: [5][4]Transpose{
+		Stamps: [5][]Stamp{
 			0: {
 				0: {
-					N:    64,
-					Rows: 16,
-					Loop: transpose1AVX512,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of1AVX2Half,
 				},
 				1: {
-					N:    32,
-					Rows: 16,
-					Loop: transpose1AVX2,
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of1AVX2Half,
 				},
 				2: {
-					N:    16,
+					N:    64,
 					Rows: 16,
-					Loop: transpose1AVX2Half,
+					Cost: 76,
+					Loop: stamp64x16Of1AVX512,
 				},
 				3: {
+					N:    32,
+					Rows: 16,
+					Cost: 60,
+					Loop: stamp32x16Of1AVX2,
+				},
+				4: {
+					N:    16,
+					Rows: 16,
+					Cost: 52,
+					Loop: stamp16x16Of1AVX2Half,
+				},
+				5: {
 					N:    8,
 					Rows: 8,
-					Loop: transposeSmall1AVX2Half,
+					Cost: 20,
+					Loop: stamp8x8Of1AVX2Half,
 				},
 			},
 			1: {
 				0: {
-					N:    32,
-					Rows: 16,
-					Loop: transpose2AVX512,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of2AVX2Half,
 				},
 				1: {
-					N:    16,
-					Rows: 8,
-					Loop: transpose2AVX2,
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of2AVX2Half,
 				},
 				2: {
-					N:    8,
-					Rows: 8,
-					Loop: transpose2AVX2Half,
+					N:    32,
+					Rows: 16,
+					Cost: 52,
+					Loop: stamp32x16Of2AVX512,
 				},
 				3: {
+					N:    32,
+					Rows: 8,
+					Cost: 36,
+					Loop: stamp32x8Of2AVX512,
+				},
+				4: {
+					N:    16,
+					Rows: 8,
+					Cost: 28,
+					Loop: stamp16x8Of2AVX2,
+				},
+				5: {
+					N:    8,
+					Rows: 8,
+					Cost: 24,
+					Loop: stamp8x8Of2AVX2Half,
+				},
+				6: {
 					N:    4,
 					Rows: 4,
-					Loop: transposeSmall2AVX2Half,
+					Cost: 11,
+					Loop: stamp4x4Of2AVX2Half,
 				},
 			},
 			2: {
 				0: {
-					N:    16,
-					Rows: 16,
-					Loop: transpose4AVX512,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of4AVX2Half,
 				},
 				1: {
-					N:    8,
-					Rows: 8,
-					Loop: transpose4AVX2,
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of4AVX2Half,
 				},
 				2: {
+					N:    16,
+					Rows: 16,
+					Cost: 36,
+					Loop: stamp16x16Of4AVX512,
+				},
+				3: {
+					N:    16,
+					Rows: 8,
+					Cost: 24,
+					Loop: stamp16x8Of4AVX512,
+				},
+				4: {
+					N:    16,
+					Rows: 4,
+					Cost: 18,
+					Loop: stamp16x4Of4AVX512,
+				},
+				5: {
+					N:    8,
+					Rows: 8,
+					Cost: 20,
+					Loop: stamp8x8Of4AVX2,
+				},
+				6: {
+					N:    8,
+					Rows: 4,
+					Cost: 14,
+					Loop: stamp8x4Of4AVX2,
+				},
+				7: {
 					N:    4,
 					Rows: 4,
-					Loop: transpose4AVX2Half,
+					Cost: 12,
+					Loop: stamp4x4Of4AVX2Half,
 				},
 			},
 			3: {
 				0: {
-					N:    8,
-					Rows: 8,
-					Loop: transpose8AVX512,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of8AVX2Half,
 				},
 				1: {
 					N:    4,
-					Rows: 4,
-					Loop: transpose8AVX2,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of8AVX2Half,
 				},
 				2: {
+					N:    8,
+					Rows: 8,
+					Cost: 16,
+					Loop: stamp8x8Of8AVX512,
+				},
+				3: {
+					N:    8,
+					Rows: 4,
+					Cost: 12,
+					Loop: stamp8x4Of8AVX512,
+				},
+				4: {
+					N:    8,
+					Rows: 2,
+					Cost: 10,
+					Loop: stamp8x2Of8AVX512,
+				},
+				5: {
+					N:    4,
+					Rows: 4,
+					Cost: 10,
+					Loop: stamp4x4Of8AVX2,
+				},
+				6: {
+					N:    4,
+					Rows: 2,
+					Cost: 8,
+					Loop: stamp4x2Of8AVX2,
+				},
+				7: {
 					N:    2,
 					Rows: 2,
-					Loop: transpose8AVX2Half,
+					Cost: 7,
+					Loop: stamp2x2Of8AVX2Half,
+				},
+			},
+			4: {
+				0: {
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of16AVX2Half,
+				},
+				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of16AVX2Half,
 				},
 			},
 		},
@@ -221,43 +531,235 @@ var Move = [Backends]Moves{
 			3: scatter8AVX2Half,
 			4: scatter16AVX2Half,
 		},
-		ShuffleBytes: Shuffle{
+		ShuffleBytes: Shuffles{
 			Lane:   1,
 			Bytes:  16,
 			Masked: false,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle1From1AVX2Half,
-				1: shuffle1From2AVX2Half,
-				2: shuffle1From3AVX2Half,
-				3: shuffle1From4AVX2Half,
-				4: shuffle1From5AVX2Half,
-				5: shuffle1From6AVX2Half,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of1AVX2Half,
+				},
+				1: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of1AVX2Half,
+				},
+				2: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of1AVX2Half,
+				},
+				3: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of1AVX2Half,
+				},
+				4: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of1AVX2Half,
+				},
+				5: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of1AVX2Half,
+				},
+				6: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of1AVX2Half,
+				},
+				7: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of1AVX2Half,
+				},
+				8: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of1AVX2Half,
+				},
+				9: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of1AVX2Half,
+				},
+				10: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of1AVX2Half,
+				},
+				11: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of1AVX2Half,
+				},
 			},
 		},
-		ShuffleWords: Shuffle{
+		ShuffleWords: Shuffles{
 			Lane:   4,
 			Bytes:  64,
 			Masked: true,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle4From1AVX512,
-				1: shuffle4From2AVX512,
-				2: shuffle4From3AVX512,
-				3: shuffle4From4AVX512,
-				4: shuffle4From5AVX512,
-				5: shuffle4From6AVX512,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of4AVX512,
+				},
+				1: {
+					Sources: 4,
+					Outputs: 4,
+					Loop:    shuffle4x4Of4AVX512,
+				},
+				2: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of4AVX512,
+				},
+				3: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of4AVX512,
+				},
+				4: {
+					Sources: 6,
+					Outputs: 3,
+					Loop:    shuffle3x6Of4AVX512,
+				},
+				5: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of4AVX512,
+				},
+				6: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of4AVX512,
+				},
+				7: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of4AVX512,
+				},
+				8: {
+					Sources: 8,
+					Outputs: 2,
+					Loop:    shuffle2x8Of4AVX512,
+				},
+				9: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of4AVX512,
+				},
+				10: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of4AVX512,
+				},
+				11: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of4AVX512,
+				},
+				12: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of4AVX512,
+				},
+				13: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of4AVX512,
+				},
+				14: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of4AVX512,
+				},
 			},
 		},
-		ShuffleWide: Shuffle{
+		ShuffleWide: Shuffles{
 			Lane:   1,
 			Bytes:  64,
 			Masked: true,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle1From1AVX512VBMI,
-				1: shuffle1From2AVX512VBMI,
-				2: shuffle1From3AVX512VBMI,
-				3: shuffle1From4AVX512VBMI,
-				4: shuffle1From5AVX512VBMI,
-				5: shuffle1From6AVX512VBMI,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of1AVX512VBMI,
+				},
+				1: {
+					Sources: 4,
+					Outputs: 4,
+					Loop:    shuffle4x4Of1AVX512VBMI,
+				},
+				2: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of1AVX512VBMI,
+				},
+				3: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of1AVX512VBMI,
+				},
+				4: {
+					Sources: 6,
+					Outputs: 3,
+					Loop:    shuffle3x6Of1AVX512VBMI,
+				},
+				5: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of1AVX512VBMI,
+				},
+				6: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of1AVX512VBMI,
+				},
+				7: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of1AVX512VBMI,
+				},
+				8: {
+					Sources: 8,
+					Outputs: 2,
+					Loop:    shuffle2x8Of1AVX512VBMI,
+				},
+				9: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of1AVX512VBMI,
+				},
+				10: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of1AVX512VBMI,
+				},
+				11: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of1AVX512VBMI,
+				},
+				12: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of1AVX512VBMI,
+				},
+				13: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of1AVX512VBMI,
+				},
+				14: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of1AVX512VBMI,
+				},
 			},
 		},
 	},
@@ -273,13 +775,19 @@ func gather1AVX2Half(a *Cells)
 func scatter1AVX2Half(a *Cells)
 
 //go:noescape
-func transpose1AVX2(a *Args)
+func stamp1x1Of1AVX2Half(a *Walk)
 
 //go:noescape
-func transpose1AVX2Half(a *Args)
+func stamp4x1Of1AVX2Half(a *Walk)
 
 //go:noescape
-func transposeSmall1AVX2Half(a *Args)
+func stamp32x16Of1AVX2(a *Walk)
+
+//go:noescape
+func stamp16x16Of1AVX2Half(a *Walk)
+
+//go:noescape
+func stamp8x8Of1AVX2Half(a *Walk)
 
 //go:noescape
 func copy2AVX2(a *Args)
@@ -291,13 +799,19 @@ func gather2AVX2Half(a *Cells)
 func scatter2AVX2Half(a *Cells)
 
 //go:noescape
-func transpose2AVX2(a *Args)
+func stamp1x1Of2AVX2Half(a *Walk)
 
 //go:noescape
-func transpose2AVX2Half(a *Args)
+func stamp4x1Of2AVX2Half(a *Walk)
 
 //go:noescape
-func transposeSmall2AVX2Half(a *Args)
+func stamp16x8Of2AVX2(a *Walk)
+
+//go:noescape
+func stamp8x8Of2AVX2Half(a *Walk)
+
+//go:noescape
+func stamp4x4Of2AVX2Half(a *Walk)
 
 //go:noescape
 func copy4AVX2(a *Args)
@@ -309,10 +823,19 @@ func gather4AVX2Half(a *Cells)
 func scatter4AVX2Half(a *Cells)
 
 //go:noescape
-func transpose4AVX2(a *Args)
+func stamp1x1Of4AVX2Half(a *Walk)
 
 //go:noescape
-func transpose4AVX2Half(a *Args)
+func stamp4x1Of4AVX2Half(a *Walk)
+
+//go:noescape
+func stamp8x8Of4AVX2(a *Walk)
+
+//go:noescape
+func stamp8x4Of4AVX2(a *Walk)
+
+//go:noescape
+func stamp4x4Of4AVX2Half(a *Walk)
 
 //go:noescape
 func copy8AVX2(a *Args)
@@ -324,10 +847,19 @@ func gather8AVX2Half(a *Cells)
 func scatter8AVX2Half(a *Cells)
 
 //go:noescape
-func transpose8AVX2(a *Args)
+func stamp1x1Of8AVX2Half(a *Walk)
 
 //go:noescape
-func transpose8AVX2Half(a *Args)
+func stamp4x1Of8AVX2Half(a *Walk)
+
+//go:noescape
+func stamp4x4Of8AVX2(a *Walk)
+
+//go:noescape
+func stamp4x2Of8AVX2(a *Walk)
+
+//go:noescape
+func stamp2x2Of8AVX2Half(a *Walk)
 
 //go:noescape
 func copy16AVX2(a *Args)
@@ -339,67 +871,124 @@ func gather16AVX2Half(a *Cells)
 func scatter16AVX2Half(a *Cells)
 
 //go:noescape
+func stamp1x1Of16AVX2Half(a *Walk)
+
+//go:noescape
+func stamp4x1Of16AVX2Half(a *Walk)
+
+//go:noescape
 func fenceAVX2(a *Args)
 
 //go:noescape
-func shuffle1From1AVX2Half(a *ShuffleArgs)
+func shuffle4x1Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From2AVX2Half(a *ShuffleArgs)
+func shuffle3x1Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From3AVX2Half(a *ShuffleArgs)
+func shuffle3x3Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From4AVX2Half(a *ShuffleArgs)
+func shuffle2x1Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From5AVX2Half(a *ShuffleArgs)
+func shuffle2x2Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From6AVX2Half(a *ShuffleArgs)
+func shuffle2x4Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From1AVX2(a *ShuffleArgs)
+func shuffle1x1Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From2AVX2(a *ShuffleArgs)
+func shuffle1x2Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From3AVX2(a *ShuffleArgs)
+func shuffle1x3Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From4AVX2(a *ShuffleArgs)
+func shuffle1x4Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From5AVX2(a *ShuffleArgs)
+func shuffle1x6Of1AVX2Half(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From6AVX2(a *ShuffleArgs)
+func shuffle1x8Of1AVX2Half(a *ShuffleArgs)
+
+//go:noescape
+func shuffle4x1Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle3x1Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle3x3Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x1Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x2Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x4Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x1Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x2Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x3Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x4Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x6Of4AVX2(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x8Of4AVX2(a *ShuffleArgs)
 
 //go:noescape
 func copy1AVX512(a *Args)
 
 //go:noescape
-func transpose1AVX512(a *Args)
+func stamp64x16Of1AVX512(a *Walk)
 
 //go:noescape
 func copy2AVX512(a *Args)
 
 //go:noescape
-func transpose2AVX512(a *Args)
+func stamp32x16Of2AVX512(a *Walk)
+
+//go:noescape
+func stamp32x8Of2AVX512(a *Walk)
 
 //go:noescape
 func copy4AVX512(a *Args)
 
 //go:noescape
-func transpose4AVX512(a *Args)
+func stamp16x16Of4AVX512(a *Walk)
+
+//go:noescape
+func stamp16x8Of4AVX512(a *Walk)
+
+//go:noescape
+func stamp16x4Of4AVX512(a *Walk)
 
 //go:noescape
 func copy8AVX512(a *Args)
 
 //go:noescape
-func transpose8AVX512(a *Args)
+func stamp8x8Of8AVX512(a *Walk)
+
+//go:noescape
+func stamp8x4Of8AVX512(a *Walk)
+
+//go:noescape
+func stamp8x2Of8AVX512(a *Walk)
 
 //go:noescape
 func copy16AVX512(a *Args)
@@ -408,37 +997,91 @@ func copy16AVX512(a *Args)
 func fenceAVX512(a *Args)
 
 //go:noescape
-func shuffle4From1AVX512(a *ShuffleArgs)
+func shuffle4x1Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From2AVX512(a *ShuffleArgs)
+func shuffle4x4Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From3AVX512(a *ShuffleArgs)
+func shuffle3x1Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From4AVX512(a *ShuffleArgs)
+func shuffle3x3Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From5AVX512(a *ShuffleArgs)
+func shuffle3x6Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From6AVX512(a *ShuffleArgs)
+func shuffle2x1Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From1AVX512VBMI(a *ShuffleArgs)
+func shuffle2x2Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From2AVX512VBMI(a *ShuffleArgs)
+func shuffle2x4Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From3AVX512VBMI(a *ShuffleArgs)
+func shuffle2x8Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From4AVX512VBMI(a *ShuffleArgs)
+func shuffle1x1Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From5AVX512VBMI(a *ShuffleArgs)
+func shuffle1x2Of4AVX512(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From6AVX512VBMI(a *ShuffleArgs)
+func shuffle1x3Of4AVX512(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x4Of4AVX512(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x6Of4AVX512(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x8Of4AVX512(a *ShuffleArgs)
+
+//go:noescape
+func shuffle4x1Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle4x4Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle3x1Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle3x3Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle3x6Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x1Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x2Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x4Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle2x8Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x1Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x2Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x3Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x4Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x6Of1AVX512VBMI(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x8Of1AVX512VBMI(a *ShuffleArgs)

@@ -700,120 +700,263 @@ endif1:
 	VZEROUPPER
 	RET
 
-// func transpose1AVX2(a *Args)
-// Requires: AVX, AVX2, CMOV
-TEXT ·transpose1AVX2(SB), NOSPLIT, $0-8
+// func stamp1x1Of1AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp1x1Of1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-16, DX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 40(AX), DX
+	MOVQ 48(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+16, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    24(AX), DI
-	MOVQ    DX, R8
-	ADDQ    DI, R8
-	MOVQ    $-32, DI
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ        $+32, DI
-	MOVQ        (AX), R9
-	SUBQ        $+32, R9
-	CMPQ        DI, R9
-	CMOVQGT     R9, DI
-	MOVQ        DI, R9
-	ADDQ        SI, R9
-	MOVQ        DI, R10
-	IMULQ       BX, R10
-	ADDQ        R8, R10
-	MOVQ        R10, R11
-	MOVQ        BX, R12
-	SHLQ        $0x03, R12
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X1
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y1, Y1
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVBLZX (CX), R10
+	MOVB    R10, (BX)
+	ADDQ    DX, BX
+	ADDQ    SI, CX
+	CMPQ    R9, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func stamp4x1Of1AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x1Of1AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 136(AX), BX
+	MOVQ 144(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVBLZX (SI), R12
+	MOVB    R12, (DX)
+	MOVBLZX (SI)(CX*1), R12
+	MOVB    R12, (DX)(BX*1)
+	MOVQ    DX, R12
+	MOVQ    SI, R13
+	LEAQ    (R12)(BX*2), R12
+	LEAQ    (R13)(CX*2), R13
+	MOVBLZX (R13), R14
+	MOVB    R14, (R12)
+	MOVBLZX (R13)(CX*1), R13
+	MOVB    R13, (R12)(BX*1)
+	ADDQ    DI, DX
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func stamp32x16Of1AVX2(a *Walk)
+// Requires: AVX, AVX2
+TEXT ·stamp32x16Of1AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
+	MOVQ        BX, R11
+	SHLQ        $0x03, R11
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X1
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y1, Y1
 	VPUNPCKLBW  Y1, Y0, Y1
-	ADDQ        BX, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X2
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y2, Y2
+	ADDQ        BX, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X2
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y2, Y2
 	VPUNPCKLBW  Y2, Y0, Y2
-	ADDQ        BX, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X3
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y3, Y3
+	ADDQ        BX, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X3
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y3, Y3
 	VPUNPCKLBW  Y3, Y0, Y3
-	ADDQ        BX, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X4
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y4, Y4
+	ADDQ        BX, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X4
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y4, Y4
 	VPUNPCKLBW  Y4, Y0, Y4
-	ADDQ        BX, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X5
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y5, Y5
+	ADDQ        BX, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X5
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y5, Y5
 	VPUNPCKLBW  Y5, Y0, Y5
-	ADDQ        BX, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X6
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y6, Y6
+	ADDQ        BX, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X6
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y6, Y6
 	VPUNPCKLBW  Y6, Y0, Y6
-	ADDQ        BX, R11
-	MOVQ        R11, R13
-	VMOVUPS     (R13), X0
-	ADDQ        R12, R13
-	VMOVUPS     (R13), X7
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y0, Y0
-	ADDQ        R12, R13
-	VINSERTF128 $0x01, (R13), Y7, Y7
+	ADDQ        BX, R10
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X7
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y7, Y7
 	VPUNPCKLBW  Y7, Y0, Y7
-	ADDQ        BX, R11
-	VMOVUPS     (R11), X0
-	ADDQ        R12, R11
-	VMOVUPS     (R11), X8
-	ADDQ        R12, R11
-	VINSERTF128 $0x01, (R11), Y0, Y0
-	ADDQ        R12, R11
-	VINSERTF128 $0x01, (R11), Y8, Y8
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X0
+	ADDQ        R11, R10
+	VMOVUPS     (R10), X8
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y8, Y8
 	VPUNPCKLBW  Y8, Y0, Y8
 	VPUNPCKLBW  Y5, Y1, Y0
 	VPUNPCKHBW  Y5, Y1, Y5
@@ -839,22 +982,23 @@ loop2:
 	VPUNPCKHBW  Y1, Y0, Y1
 	VPUNPCKLBW  Y8, Y7, Y0
 	VPUNPCKHBW  Y8, Y7, Y8
-	VMOVUPS     Y6, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y5, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y3, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y2, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y0, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        CX, R9
+	MOVQ        DX, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y1, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y0, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y8, (R10)
+	MOVQ        SI, R10
 	MOVQ        BX, R11
 	SHLQ        $0x03, R11
 	MOVQ        R10, R12
@@ -959,114 +1103,146 @@ loop2:
 	VPUNPCKHBW  Y1, Y0, Y1
 	VPUNPCKLBW  Y8, Y7, Y0
 	VPUNPCKHBW  Y8, Y7, Y8
-	VMOVUPS     Y6, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y5, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y3, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y2, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y0, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	MOVQ        (AX), R9
-	SUBQ        $+32, R9
-	CMPQ        DI, R9
-	JLT         loop2
-	MOVQ        8(AX), SI
-	SUBQ        $+16, SI
-	CMPQ        DX, SI
-	JLT         loop1
+	MOVQ        DX, R10
+	IMUL3Q      $+8, CX, R11
+	ADDQ        R11, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y5, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y1, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y0, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y8, (R10)
+	MOVQ        40(AX), R10
+	ADDQ        R10, DX
+	MOVQ        48(AX), R10
+	ADDQ        R10, SI
+	CMPQ        R9, $+2
+	JEQ         rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func transpose1AVX2Half(a *Args)
-// Requires: AVX, CMOV
-TEXT ·transpose1AVX2Half(SB), NOSPLIT, $0-8
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp16x16Of1AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp16x16Of1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-16, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+16, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    24(AX), DI
-	MOVQ    DX, R8
-	ADDQ    DI, R8
-	MOVQ    $-16, DI
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+16, DI
-	MOVQ       (AX), R9
-	SUBQ       $+16, R9
-	CMPQ       DI, R9
-	CMOVQGT    R9, DI
-	MOVQ       DI, R9
-	ADDQ       SI, R9
-	MOVQ       DI, R10
-	IMULQ      BX, R10
-	ADDQ       R8, R10
-	MOVQ       R10, R11
-	MOVQ       BX, R12
-	SHLQ       $0x03, R12
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X1
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       SI, R10
+	MOVQ       BX, R11
+	SHLQ       $0x03, R11
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X1
 	VPUNPCKLBW X1, X0, X1
-	ADDQ       BX, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X2
+	ADDQ       BX, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X2
 	VPUNPCKLBW X2, X0, X2
-	ADDQ       BX, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X3
+	ADDQ       BX, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X3
 	VPUNPCKLBW X3, X0, X3
-	ADDQ       BX, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X4
+	ADDQ       BX, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X4
 	VPUNPCKLBW X4, X0, X4
-	ADDQ       BX, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X5
+	ADDQ       BX, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X5
 	VPUNPCKLBW X5, X0, X5
-	ADDQ       BX, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X6
+	ADDQ       BX, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X6
 	VPUNPCKLBW X6, X0, X6
-	ADDQ       BX, R11
-	MOVQ       R11, R13
-	VMOVUPS    (R13), X0
-	ADDQ       R12, R13
-	VMOVUPS    (R13), X7
+	ADDQ       BX, R10
+	MOVQ       R10, R12
+	VMOVUPS    (R12), X0
+	ADDQ       R11, R12
+	VMOVUPS    (R12), X7
 	VPUNPCKLBW X7, X0, X7
-	ADDQ       BX, R11
-	VMOVUPS    (R11), X0
-	ADDQ       R12, R11
-	VMOVUPS    (R11), X8
+	ADDQ       BX, R10
+	VMOVUPS    (R10), X0
+	ADDQ       R11, R10
+	VMOVUPS    (R10), X8
 	VPUNPCKLBW X8, X0, X8
 	VPUNPCKLBW X5, X1, X0
 	VPUNPCKHBW X5, X1, X5
@@ -1092,22 +1268,23 @@ loop2:
 	VPUNPCKHBW X1, X0, X1
 	VPUNPCKLBW X8, X7, X0
 	VPUNPCKHBW X8, X7, X8
-	VMOVUPS    X6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X0, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X8, (R9)
-	ADDQ       CX, R9
+	MOVQ       DX, R10
+	VMOVUPS    X6, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X5, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X4, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X3, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X2, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X1, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X0, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X8, (R10)
+	MOVQ       SI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x03, R11
 	MOVQ       R10, R12
@@ -1180,81 +1357,115 @@ loop2:
 	VPUNPCKHBW X1, X0, X1
 	VPUNPCKLBW X8, X7, X0
 	VPUNPCKHBW X8, X7, X8
-	VMOVUPS    X6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X0, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X8, (R9)
-	MOVQ       (AX), R9
-	SUBQ       $+16, R9
-	CMPQ       DI, R9
-	JLT        loop2
-	MOVQ       8(AX), SI
-	SUBQ       $+16, SI
-	CMPQ       DX, SI
-	JLT        loop1
+	MOVQ       DX, R10
+	IMUL3Q     $+8, CX, R11
+	ADDQ       R11, R10
+	VMOVUPS    X6, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X5, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X4, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X3, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X2, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X1, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X0, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X8, (R10)
+	MOVQ       40(AX), R10
+	ADDQ       R10, DX
+	MOVQ       48(AX), R10
+	ADDQ       R10, SI
+	CMPQ       R9, $+2
+	JEQ        rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func transposeSmall1AVX2Half(a *Args)
-// Requires: AVX, CMOV
-TEXT ·transposeSmall1AVX2Half(SB), NOSPLIT, $0-8
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp8x8Of1AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp8x8Of1AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-8, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    24(AX), DI
-	MOVQ    DX, R8
-	ADDQ    DI, R8
-	MOVQ    $-8, DI
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+8, DI
-	MOVQ       (AX), R9
-	SUBQ       $+8, R9
-	CMPQ       DI, R9
-	CMOVQGT    R9, DI
-	MOVQ       DI, R9
-	ADDQ       SI, R9
-	MOVQ       DI, R10
-	IMULQ      BX, R10
-	ADDQ       R8, R10
-	VMOVQ      (R10), X0
-	ADDQ       BX, R10
-	VMOVQ      (R10), X1
-	ADDQ       BX, R10
-	VMOVQ      (R10), X2
-	ADDQ       BX, R10
-	VMOVQ      (R10), X3
-	ADDQ       BX, R10
-	VMOVQ      (R10), X4
-	ADDQ       BX, R10
-	VMOVQ      (R10), X5
-	ADDQ       BX, R10
-	VMOVQ      (R10), X6
-	ADDQ       BX, R10
-	VMOVQ      (R10), X7
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       DX, R10
+	MOVQ       SI, R11
+	VMOVQ      (R11), X0
+	ADDQ       BX, R11
+	VMOVQ      (R11), X1
+	ADDQ       BX, R11
+	VMOVQ      (R11), X2
+	ADDQ       BX, R11
+	VMOVQ      (R11), X3
+	ADDQ       BX, R11
+	VMOVQ      (R11), X4
+	ADDQ       BX, R11
+	VMOVQ      (R11), X5
+	ADDQ       BX, R11
+	VMOVQ      (R11), X6
+	ADDQ       BX, R11
+	VMOVQ      (R11), X7
 	VPUNPCKLBW X4, X0, X4
 	VPUNPCKLBW X5, X1, X5
 	VPUNPCKLBW X6, X2, X6
@@ -1268,34 +1479,80 @@ loop2:
 	VPUNPCKLBW X7, X6, X0
 	VPUNPCKHBW X7, X6, X7
 	VSHUFPS    $0x4e, X2, X2, X3
-	VMOVQ      X2, (R9)
-	ADDQ       CX, R9
-	VMOVQ      X3, (R9)
-	ADDQ       CX, R9
+	VMOVQ      X2, (R10)
+	ADDQ       CX, R10
+	VMOVQ      X3, (R10)
+	ADDQ       CX, R10
 	VSHUFPS    $0x4e, X1, X1, X2
-	VMOVQ      X1, (R9)
-	ADDQ       CX, R9
-	VMOVQ      X2, (R9)
-	ADDQ       CX, R9
+	VMOVQ      X1, (R10)
+	ADDQ       CX, R10
+	VMOVQ      X2, (R10)
+	ADDQ       CX, R10
 	VSHUFPS    $0x4e, X0, X0, X1
-	VMOVQ      X0, (R9)
-	ADDQ       CX, R9
-	VMOVQ      X1, (R9)
-	ADDQ       CX, R9
+	VMOVQ      X0, (R10)
+	ADDQ       CX, R10
+	VMOVQ      X1, (R10)
+	ADDQ       CX, R10
 	VSHUFPS    $0x4e, X7, X7, X0
-	VMOVQ      X7, (R9)
-	ADDQ       CX, R9
-	VMOVQ      X0, (R9)
-	MOVQ       (AX), R9
-	SUBQ       $+8, R9
-	CMPQ       DI, R9
-	JLT        loop2
-	MOVQ       8(AX), SI
-	SUBQ       $+8, SI
-	CMPQ       DX, SI
-	JLT        loop1
+	VMOVQ      X7, (R10)
+	ADDQ       CX, R10
+	VMOVQ      X0, (R10)
+	MOVQ       40(AX), R10
+	ADDQ       R10, DX
+	MOVQ       48(AX), R10
+	ADDQ       R10, SI
+	CMPQ       R9, $+2
+	JEQ        rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
 
 // func copy2AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1972,42 +2229,184 @@ endif1:
 	VZEROUPPER
 	RET
 
-// func transpose2AVX2(a *Args)
-// Requires: AVX, AVX2, CMOV
-TEXT ·transpose2AVX2(SB), NOSPLIT, $0-8
+// func stamp1x1Of2AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp1x1Of2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-8, DX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 40(AX), DX
+	MOVQ 48(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-16, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ        $+16, R8
-	MOVQ        (AX), R9
-	SUBQ        $+16, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        R8, R9
-	SHLQ        $0x01, R9
-	ADDQ        SI, R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVWLZX (CX), R10
+	MOVW    R10, (BX)
+	ADDQ    DX, BX
+	ADDQ    SI, CX
+	CMPQ    R9, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func stamp4x1Of2AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x1Of2AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 136(AX), BX
+	MOVQ 144(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVWLZX (SI), R12
+	MOVW    R12, (DX)
+	MOVWLZX (SI)(CX*1), R12
+	MOVW    R12, (DX)(BX*1)
+	MOVQ    DX, R12
+	MOVQ    SI, R13
+	LEAQ    (R12)(BX*2), R12
+	LEAQ    (R13)(CX*2), R13
+	MOVWLZX (R13), R14
+	MOVW    R14, (R12)
+	MOVWLZX (R13)(CX*1), R13
+	MOVW    R13, (R12)(BX*1)
+	ADDQ    DI, DX
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func stamp16x8Of2AVX2(a *Walk)
+// Requires: AVX, AVX2
+TEXT ·stamp16x8Of2AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
 	MOVQ        BX, R11
 	SHLQ        $0x02, R11
 	MOVQ        R10, R12
@@ -2068,68 +2467,97 @@ loop2:
 	VPUNPCKHWD  Y4, Y2, Y4
 	VPUNPCKLWD  Y7, Y5, Y2
 	VPUNPCKHWD  Y7, Y5, Y7
-	VMOVUPS     Y3, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y1, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y0, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y6, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y2, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y7, (R9)
-	MOVQ        (AX), R9
-	SUBQ        $+16, R9
-	CMPQ        R8, R9
-	JLT         loop2
-	MOVQ        8(AX), SI
-	SUBQ        $+8, SI
-	CMPQ        DX, SI
-	JLT         loop1
+	MOVQ        DX, R10
+	VMOVUPS     Y3, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y1, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y0, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y8, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y6, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y7, (R10)
+	MOVQ        40(AX), R10
+	ADDQ        R10, DX
+	MOVQ        48(AX), R10
+	ADDQ        R10, SI
+	CMPQ        R9, $+2
+	JEQ         rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func transpose2AVX2Half(a *Args)
-// Requires: AVX, CMOV
-TEXT ·transpose2AVX2Half(SB), NOSPLIT, $0-8
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp8x8Of2AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp8x8Of2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-8, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-8, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+8, R8
-	MOVQ       (AX), R9
-	SUBQ       $+8, R9
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	MOVQ       R8, R9
-	SHLQ       $0x01, R9
-	ADDQ       SI, R9
-	MOVQ       R8, R10
-	IMULQ      BX, R10
-	ADDQ       DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       SI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x02, R11
 	MOVQ       R10, R12
@@ -2174,98 +2602,174 @@ loop2:
 	VPUNPCKHWD X4, X2, X4
 	VPUNPCKLWD X7, X5, X2
 	VPUNPCKHWD X7, X5, X7
-	VMOVUPS    X3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X0, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X8, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X7, (R9)
-	MOVQ       (AX), R9
-	SUBQ       $+8, R9
-	CMPQ       R8, R9
-	JLT        loop2
-	MOVQ       8(AX), SI
-	SUBQ       $+8, SI
-	CMPQ       DX, SI
-	JLT        loop1
+	MOVQ       DX, R10
+	VMOVUPS    X3, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X1, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X0, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X8, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X6, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X4, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X2, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X7, (R10)
+	MOVQ       40(AX), R10
+	ADDQ       R10, DX
+	MOVQ       48(AX), R10
+	ADDQ       R10, SI
+	CMPQ       R9, $+2
+	JEQ        rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func transposeSmall2AVX2Half(a *Args)
-// Requires: AVX, CMOV
-TEXT ·transposeSmall2AVX2Half(SB), NOSPLIT, $0-8
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp4x4Of2AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x4Of2AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-4, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+4, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-4, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+4, R8
-	MOVQ       (AX), R9
-	SUBQ       $+4, R9
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	MOVQ       R8, R9
-	SHLQ       $0x01, R9
-	ADDQ       SI, R9
-	MOVQ       R8, R10
-	IMULQ      BX, R10
-	ADDQ       DI, R10
-	VMOVQ      (R10), X0
-	ADDQ       BX, R10
-	VMOVQ      (R10), X1
-	ADDQ       BX, R10
-	VMOVQ      (R10), X2
-	ADDQ       BX, R10
-	VMOVQ      (R10), X3
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       DX, R10
+	MOVQ       SI, R11
+	VMOVQ      (R11), X0
+	ADDQ       BX, R11
+	VMOVQ      (R11), X1
+	ADDQ       BX, R11
+	VMOVQ      (R11), X2
+	ADDQ       BX, R11
+	VMOVQ      (R11), X3
 	VPUNPCKLWD X2, X0, X2
 	VPUNPCKLWD X3, X1, X3
 	VPUNPCKLWD X3, X2, X0
 	VPUNPCKHWD X3, X2, X3
 	VSHUFPS    $0x4e, X0, X0, X1
-	VMOVQ      X0, (R9)
-	ADDQ       CX, R9
-	VMOVQ      X1, (R9)
-	ADDQ       CX, R9
+	VMOVQ      X0, (R10)
+	ADDQ       CX, R10
+	VMOVQ      X1, (R10)
+	ADDQ       CX, R10
 	VSHUFPS    $0x4e, X3, X3, X0
-	VMOVQ      X3, (R9)
-	ADDQ       CX, R9
-	VMOVQ      X0, (R9)
-	MOVQ       (AX), R9
-	SUBQ       $+4, R9
-	CMPQ       R8, R9
-	JLT        loop2
-	MOVQ       8(AX), SI
-	SUBQ       $+4, SI
-	CMPQ       DX, SI
-	JLT        loop1
+	VMOVQ      X3, (R10)
+	ADDQ       CX, R10
+	VMOVQ      X0, (R10)
+	MOVQ       40(AX), R10
+	ADDQ       R10, DX
+	MOVQ       48(AX), R10
+	ADDQ       R10, SI
+	CMPQ       R9, $+2
+	JEQ        rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
 
 // func copy4AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -2877,42 +3381,184 @@ endif1:
 	VZEROUPPER
 	RET
 
-// func transpose4AVX2(a *Args)
-// Requires: AVX, AVX2, CMOV
-TEXT ·transpose4AVX2(SB), NOSPLIT, $0-8
+// func stamp1x1Of4AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp1x1Of4AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-8, DX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 40(AX), DX
+	MOVQ 48(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-8, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+8, R8
-	MOVQ       (AX), R9
-	SUBQ       $+8, R9
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	MOVQ       R8, R9
-	SHLQ       $0x02, R9
-	ADDQ       SI, R9
-	MOVQ       R8, R10
-	IMULQ      BX, R10
-	ADDQ       DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVL (CX), R10
+	MOVL R10, (BX)
+	ADDQ DX, BX
+	ADDQ SI, CX
+	CMPQ R9, $+2
+	JEQ  rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func stamp4x1Of4AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x1Of4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 136(AX), BX
+	MOVQ 144(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVL (SI), R12
+	MOVL R12, (DX)
+	MOVL (SI)(CX*1), R12
+	MOVL R12, (DX)(BX*1)
+	MOVQ DX, R12
+	MOVQ SI, R13
+	LEAQ (R12)(BX*2), R12
+	LEAQ (R13)(CX*2), R13
+	MOVL (R13), R14
+	MOVL R14, (R12)
+	MOVL (R13)(CX*1), R13
+	MOVL R13, (R12)(BX*1)
+	ADDQ DI, DX
+	ADDQ R8, SI
+	CMPQ R11, $+2
+	JEQ  rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func stamp8x8Of4AVX2(a *Walk)
+// Requires: AVX, AVX2
+TEXT ·stamp8x8Of4AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       SI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
 	MOVQ       R10, R12
@@ -2956,68 +3602,206 @@ loop2:
 	VPERM2I128 $0x31, Y6, Y2, Y6
 	VPERM2I128 $0x20, Y7, Y3, Y2
 	VPERM2I128 $0x31, Y7, Y3, Y7
-	VMOVUPS    Y5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y0, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y8, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Y7, (R9)
-	MOVQ       (AX), R9
-	SUBQ       $+8, R9
-	CMPQ       R8, R9
-	JLT        loop2
-	MOVQ       8(AX), SI
-	SUBQ       $+8, SI
-	CMPQ       DX, SI
-	JLT        loop1
+	MOVQ       DX, R10
+	VMOVUPS    Y5, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y0, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y4, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y2, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y1, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y8, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y6, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Y7, (R10)
+	MOVQ       40(AX), R10
+	ADDQ       R10, DX
+	MOVQ       48(AX), R10
+	ADDQ       R10, SI
+	CMPQ       R9, $+2
+	JEQ        rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func transpose4AVX2Half(a *Args)
-// Requires: AVX, CMOV
-TEXT ·transpose4AVX2Half(SB), NOSPLIT, $0-8
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp8x4Of4AVX2(a *Walk)
+// Requires: AVX, AVX2
+TEXT ·stamp8x4Of4AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-4, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+4, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-4, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+4, R8
-	MOVQ       (AX), R9
-	SUBQ       $+4, R9
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	MOVQ       R8, R9
-	SHLQ       $0x02, R9
-	ADDQ       SI, R9
-	MOVQ       R8, R10
-	IMULQ      BX, R10
-	ADDQ       DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
+	MOVQ        BX, R11
+	SHLQ        $0x01, R11
+	MOVQ        R10, R12
+	VMOVUPS     (R12), X0
+	ADDQ        R11, R12
+	VMOVUPS     (R12), X1
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y0, Y0
+	ADDQ        R11, R12
+	VINSERTF128 $0x01, (R12), Y1, Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y1
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X0
+	ADDQ        R11, R10
+	VMOVUPS     (R10), X3
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        R11, R10
+	VINSERTF128 $0x01, (R10), Y3, Y3
+	VPUNPCKLDQ  Y3, Y0, Y4
+	VPUNPCKHDQ  Y3, Y0, Y3
+	VPUNPCKLDQ  Y4, Y2, Y0
+	VPUNPCKHDQ  Y4, Y2, Y4
+	VPUNPCKLDQ  Y3, Y1, Y2
+	VPUNPCKHDQ  Y3, Y1, Y3
+	MOVQ        DX, R10
+	VMOVUPS     Y0, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y3, (R10)
+	MOVQ        40(AX), R10
+	ADDQ        R10, DX
+	MOVQ        48(AX), R10
+	ADDQ        R10, SI
+	CMPQ        R9, $+2
+	JEQ         rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp4x4Of4AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x4Of4AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       SI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
 	MOVQ       R10, R12
@@ -3036,23 +3820,70 @@ loop2:
 	VPUNPCKHDQ X4, X2, X4
 	VPUNPCKLDQ X3, X1, X2
 	VPUNPCKHDQ X3, X1, X3
-	VMOVUPS    X0, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    X3, (R9)
-	MOVQ       (AX), R9
-	SUBQ       $+4, R9
-	CMPQ       R8, R9
-	JLT        loop2
-	MOVQ       8(AX), SI
-	SUBQ       $+4, SI
-	CMPQ       DX, SI
-	JLT        loop1
+	MOVQ       DX, R10
+	VMOVUPS    X0, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X4, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X2, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    X3, (R10)
+	MOVQ       40(AX), R10
+	ADDQ       R10, DX
+	MOVQ       48(AX), R10
+	ADDQ       R10, SI
+	CMPQ       R9, $+2
+	JEQ        rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
 
 // func copy8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3664,42 +4495,184 @@ endif1:
 	VZEROUPPER
 	RET
 
-// func transpose8AVX2(a *Args)
-// Requires: AVX, AVX2, CMOV
-TEXT ·transpose8AVX2(SB), NOSPLIT, $0-8
+// func stamp1x1Of8AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp1x1Of8AVX2Half(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-4, DX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 40(AX), DX
+	MOVQ 48(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+4, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+4, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x03, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-4, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ        $+4, R8
-	MOVQ        (AX), R9
-	SUBQ        $+4, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	ADDQ        SI, R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ (CX), R10
+	MOVQ R10, (BX)
+	ADDQ DX, BX
+	ADDQ SI, CX
+	CMPQ R9, $+2
+	JEQ  rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func stamp4x1Of8AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x1Of8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 136(AX), BX
+	MOVQ 144(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ (SI), R12
+	MOVQ R12, (DX)
+	MOVQ (SI)(CX*1), R12
+	MOVQ R12, (DX)(BX*1)
+	MOVQ DX, R12
+	MOVQ SI, R13
+	LEAQ (R12)(BX*2), R12
+	LEAQ (R13)(CX*2), R13
+	MOVQ (R13), R14
+	MOVQ R14, (R12)
+	MOVQ (R13)(CX*1), R13
+	MOVQ R13, (R12)(BX*1)
+	ADDQ DI, DX
+	ADDQ R8, SI
+	CMPQ R11, $+2
+	JEQ  rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func stamp4x4Of8AVX2(a *Walk)
+// Requires: AVX, AVX2
+TEXT ·stamp4x4Of8AVX2(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
 	VMOVUPS     (R10), Y0
 	ADDQ        BX, R10
 	VMOVUPS     (R10), Y1
@@ -3715,78 +4688,242 @@ loop2:
 	VPERM2I128  $0x31, Y4, Y2, Y4
 	VPERM2I128  $0x20, Y3, Y1, Y2
 	VPERM2I128  $0x31, Y3, Y1, Y3
-	VMOVUPS     Y0, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y2, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y3, (R9)
-	MOVQ        (AX), R9
-	SUBQ        $+4, R9
-	CMPQ        R8, R9
-	JLT         loop2
-	MOVQ        8(AX), SI
-	SUBQ        $+4, SI
-	CMPQ        DX, SI
-	JLT         loop1
+	MOVQ        DX, R10
+	VMOVUPS     Y0, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y4, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y3, (R10)
+	MOVQ        40(AX), R10
+	ADDQ        R10, DX
+	MOVQ        48(AX), R10
+	ADDQ        R10, SI
+	CMPQ        R9, $+2
+	JEQ         rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func transpose8AVX2Half(a *Args)
-// Requires: AVX, CMOV
-TEXT ·transpose8AVX2Half(SB), NOSPLIT, $0-8
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp4x2Of8AVX2(a *Walk)
+// Requires: AVX, AVX2
+TEXT ·stamp4x2Of8AVX2(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-2, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+2, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+2, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x03, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-2, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ        $+2, R8
-	MOVQ        (AX), R9
-	SUBQ        $+2, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	ADDQ        SI, R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
+	VMOVUPS     (R10), X0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y1
+	MOVQ        DX, R10
+	VMOVUPS     Y2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Y1, (R10)
+	MOVQ        40(AX), R10
+	ADDQ        R10, DX
+	MOVQ        48(AX), R10
+	ADDQ        R10, SI
+	CMPQ        R9, $+2
+	JEQ         rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
+
+// func stamp2x2Of8AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp2x2Of8AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
 	VMOVUPS     (R10), X0
 	ADDQ        BX, R10
 	VMOVUPS     (R10), X1
 	VPUNPCKLQDQ X1, X0, X2
 	VPUNPCKHQDQ X1, X0, X1
-	VMOVUPS     X2, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     X1, (R9)
-	MOVQ        (AX), R9
-	SUBQ        $+2, R9
-	CMPQ        R8, R9
-	JLT         loop2
-	MOVQ        8(AX), SI
-	SUBQ        $+2, SI
-	CMPQ        DX, SI
-	JLT         loop1
+	MOVQ        DX, R10
+	VMOVUPS     X2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     X1, (R10)
+	MOVQ        40(AX), R10
+	ADDQ        R10, DX
+	MOVQ        48(AX), R10
+	ADDQ        R10, SI
+	CMPQ        R9, $+2
+	JEQ         rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif9
 
 // func copy16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4396,6 +5533,166 @@ endif1:
 	VZEROUPPER
 	RET
 
+// func stamp1x1Of16AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp1x1Of16AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ (AX), BX
+	MOVQ 8(AX), CX
+	MOVQ 40(AX), DX
+	MOVQ 48(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	VMOVUPS (CX), X0
+	VMOVUPS X0, (BX)
+	ADDQ    DX, BX
+	ADDQ    SI, CX
+	CMPQ    R9, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func stamp4x1Of16AVX2Half(a *Walk)
+// Requires: AVX
+TEXT ·stamp4x1Of16AVX2Half(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 136(AX), BX
+	MOVQ 144(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 40(AX), DI
+	MOVQ 48(AX), R8
+	MOVQ 32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	VMOVUPS (SI), X0
+	VMOVUPS X0, (DX)
+	VMOVUPS (SI)(CX*1), X0
+	VMOVUPS X0, (DX)(BX*1)
+	MOVQ    DX, R12
+	MOVQ    SI, R13
+	LEAQ    (R12)(BX*2), R12
+	LEAQ    (R13)(CX*2), R13
+	VMOVUPS (R13), X0
+	VMOVUPS X0, (R12)
+	VMOVUPS (R13)(CX*1), X0
+	VMOVUPS X0, (R12)(BX*1)
+	ADDQ    DI, DX
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
 // func fenceAVX2(a *Args)
 // Requires: AVX, MMX+
 TEXT ·fenceAVX2(SB), NOSPLIT, $0-8
@@ -4403,486 +5700,2403 @@ TEXT ·fenceAVX2(SB), NOSPLIT, $0-8
 	VZEROUPPER
 	RET
 
-// func shuffle1From1AVX2Half(a *ShuffleArgs)
+// func shuffle4x1Of1AVX2Half(a *ShuffleArgs)
 // Requires: AVX
-TEXT ·shuffle1From1AVX2Half(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	VMOVUPS (AX), X0
-	MOVQ    384(AX), BX
-	MOVQ    432(AX), CX
-	MOVQ    440(AX), DX
-	MOVQ    448(AX), SI
-	MOVQ    456(AX), DI
-	MOVQ    464(AX), AX
+TEXT ·shuffle4x1Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), X1
+	VANDPS       X1, X0, X1
+	VMOVUPS      592(AX), X2
+	VANDPS       X2, X0, X2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), X3
+	VANDPS       X3, X0, X3
+	MOVQ         192(AX), CX
+	VMOVUPS      720(AX), X4
+	VANDPS       X4, X0, X4
+	MOVQ         200(AX), DX
+	MOVQ         (AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         40(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         32(AX), R10
 
 loop1:
-	VMOVUPS (DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVUPS X1, (CX)
-	ADDQ    SI, CX
+	MOVQ 24(AX), R11
+
+loop2:
+	MOVQ 16(AX), R12
+
+loop3:
+	MOVQ    208(AX), R13
+	VMOVUPS (DI)(R13*1), X0
+	VPSHUFB X1, X0, X5
+	VPSHUFB X2, X0, X6
+	VPSHUFB X3, X0, X7
+	VPSHUFB X4, X0, X0
+	VMOVUPS X5, (SI)
+	VMOVUPS X6, (SI)(BX*1)
+	VMOVUPS X7, (SI)(CX*1)
+	VMOVUPS X0, (SI)(DX*1)
+	ADDQ    R8, SI
+	ADDQ    R9, DI
+	CMPQ    R12, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R12
+	CMPQ R12, $+0
+	JGT  loop3
+	MOVQ 56(AX), R12
+	ADDQ R12, SI
+	MOVQ 64(AX), R12
+	ADDQ R12, DI
+	CMPQ R11, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop2
+	MOVQ 72(AX), R11
+	ADDQ R11, SI
+	MOVQ 80(AX), R11
+	ADDQ R11, DI
+	CMPQ R10, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R13
+	ADDQ R13, SI
+	MOVQ 96(AX), R13
+	ADDQ R13, DI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R12
+	ADDQ R12, SI
+	MOVQ 112(AX), R12
+	ADDQ R12, DI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R11
+	ADDQ R11, SI
+	MOVQ 128(AX), R11
+	ADDQ R11, DI
+	JMP  endif9
+
+DATA bits_0f0f0f0f<>+0(SB)/4, $0x0f0f0f0f
+GLOBL bits_0f0f0f0f<>(SB), RODATA|NOPTR, $4
+
+// func shuffle3x1Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle3x1Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), X1
+	VANDPS       X1, X0, X1
+	VMOVUPS      592(AX), X2
+	VANDPS       X2, X0, X2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), X3
+	VANDPS       X3, X0, X3
+	MOVQ         192(AX), CX
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ    208(AX), R12
+	VMOVUPS (SI)(R12*1), X0
+	VPSHUFB X1, X0, X4
+	VPSHUFB X2, X0, X5
+	VPSHUFB X3, X0, X0
+	VMOVUPS X4, (DX)
+	VMOVUPS X5, (DX)(BX*1)
+	VMOVUPS X0, (DX)(CX*1)
 	ADDQ    DI, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
-	JGT     loop1
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From2AVX2Half(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle3x3Of1AVX2Half(a *ShuffleArgs)
 // Requires: AVX
-TEXT ·shuffle1From2AVX2Half(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), X0
+TEXT ·shuffle3x3Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_01010101<>+0(SB), X2
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), X1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), X2
-	MOVQ         392(AX), CX
-	VPCMPGTB     X0, X2, X0
-	MOVQ         432(AX), DX
-	MOVQ         440(AX), SI
-	MOVQ         448(AX), DI
-	MOVQ         456(AX), R8
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), X3
+	VMOVUPS      528(AX), X4
+	VANDPS       X4, X0, X4
+	VPCMPGTB     X1, X3, X5
+	VPCMPGTB     X2, X3, X3
+	VMOVUPS      336(AX), X6
+	VMOVUPS      592(AX), X7
+	VANDPS       X7, X0, X7
+	MOVQ         184(AX), BX
+	VPCMPGTB     X1, X6, X8
+	VPCMPGTB     X2, X6, X6
+	VMOVUPS      400(AX), X9
+	VMOVUPS      656(AX), X10
+	VANDPS       X10, X0, X10
+	MOVQ         192(AX), CX
+	VPCMPGTB     X1, X9, X1
+	VPCMPGTB     X2, X9, X2
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
 
 loop1:
-	VMOVUPS   (SI)(BX*1), X3
-	VPSHUFB   X1, X3, X3
-	VMOVUPS   (SI)(CX*1), X4
-	VPSHUFB   X2, X4, X4
-	VPBLENDVB X0, X4, X3, X4
-	VMOVUPS   X4, (DX)
-	ADDQ      DI, DX
-	ADDQ      R8, SI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
-	VZEROUPPER
-	RET
+	MOVQ 24(AX), R10
 
-DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
-GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
+loop2:
+	MOVQ 16(AX), R11
 
-// func shuffle1From3AVX2Half(a *ShuffleArgs)
-// Requires: AVX
-TEXT ·shuffle1From3AVX2Half(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), X0
-	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), X1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), X2
-	MOVQ         392(AX), CX
-	VPCMPGTB     X0, X2, X3
-	VMOVUPS      128(AX), X4
-	MOVQ         400(AX), DX
-	VPCMPGTB     X0, X4, X0
-	MOVQ         432(AX), SI
-	MOVQ         440(AX), DI
-	MOVQ         448(AX), R8
-	MOVQ         456(AX), R9
-	MOVQ         464(AX), AX
-
-loop1:
-	VMOVUPS   (DI)(BX*1), X5
-	VPSHUFB   X1, X5, X5
-	VMOVUPS   (DI)(CX*1), X6
-	VPSHUFB   X2, X6, X6
-	VPBLENDVB X3, X6, X5, X6
-	VMOVUPS   (DI)(DX*1), X5
-	VPSHUFB   X4, X5, X5
-	VPBLENDVB X0, X5, X6, X5
-	VMOVUPS   X5, (SI)
-	ADDQ      R8, SI
-	ADDQ      R9, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
-	VZEROUPPER
-	RET
-
-// func shuffle1From4AVX2Half(a *ShuffleArgs)
-// Requires: AVX
-TEXT ·shuffle1From4AVX2Half(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), X0
-	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), X1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), X2
-	MOVQ         392(AX), CX
-	VPCMPGTB     X0, X2, X3
-	VMOVUPS      128(AX), X4
-	MOVQ         400(AX), DX
-	VPCMPGTB     X0, X4, X5
-	VMOVUPS      192(AX), X6
-	MOVQ         408(AX), SI
-	VPCMPGTB     X0, X6, X0
-	MOVQ         432(AX), DI
-	MOVQ         440(AX), R8
-	MOVQ         448(AX), R9
-	MOVQ         456(AX), R10
-	MOVQ         464(AX), AX
-
-loop1:
-	VMOVUPS   (R8)(BX*1), X7
-	VPSHUFB   X1, X7, X7
-	VMOVUPS   (R8)(CX*1), X8
-	VPSHUFB   X2, X8, X8
-	VPBLENDVB X3, X8, X7, X8
-	VMOVUPS   (R8)(DX*1), X7
-	VPSHUFB   X4, X7, X7
-	VPBLENDVB X5, X7, X8, X7
-	VMOVUPS   (R8)(SI*1), X8
-	VPSHUFB   X6, X8, X8
-	VPBLENDVB X0, X8, X7, X8
-	VMOVUPS   X8, (DI)
-	ADDQ      R9, DI
-	ADDQ      R10, R8
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
-	VZEROUPPER
-	RET
-
-// func shuffle1From5AVX2Half(a *ShuffleArgs)
-// Requires: AVX
-TEXT ·shuffle1From5AVX2Half(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), X0
-	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), X1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), X2
-	MOVQ         392(AX), CX
-	VPCMPGTB     X0, X2, X3
-	VMOVUPS      128(AX), X4
-	MOVQ         400(AX), DX
-	VPCMPGTB     X0, X4, X5
-	VMOVUPS      192(AX), X6
-	MOVQ         408(AX), SI
-	VPCMPGTB     X0, X6, X7
-	VMOVUPS      256(AX), X8
-	MOVQ         416(AX), DI
-	VPCMPGTB     X0, X8, X0
-	MOVQ         432(AX), R8
-	MOVQ         440(AX), R9
-	MOVQ         448(AX), R10
-	MOVQ         456(AX), R11
-	MOVQ         464(AX), AX
-
-loop1:
-	VMOVUPS   (R9)(BX*1), X9
-	VPSHUFB   X1, X9, X9
-	VMOVUPS   (R9)(CX*1), X10
-	VPSHUFB   X2, X10, X10
-	VPBLENDVB X3, X10, X9, X10
-	VMOVUPS   (R9)(DX*1), X9
-	VPSHUFB   X4, X9, X9
-	VPBLENDVB X5, X9, X10, X9
-	VMOVUPS   (R9)(SI*1), X10
-	VPSHUFB   X6, X10, X10
-	VPBLENDVB X7, X10, X9, X10
-	VMOVUPS   (R9)(DI*1), X9
-	VPSHUFB   X8, X9, X9
-	VPBLENDVB X0, X9, X10, X9
-	VMOVUPS   X9, (R8)
-	ADDQ      R10, R8
-	ADDQ      R11, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
-	VZEROUPPER
-	RET
-
-// func shuffle1From6AVX2Half(a *ShuffleArgs)
-// Requires: AVX
-TEXT ·shuffle1From6AVX2Half(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), X0
-	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), X1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), X2
-	MOVQ         392(AX), CX
-	VPCMPGTB     X0, X2, X3
-	VMOVUPS      128(AX), X4
-	MOVQ         400(AX), DX
-	VPCMPGTB     X0, X4, X5
-	VMOVUPS      192(AX), X6
-	MOVQ         408(AX), SI
-	VPCMPGTB     X0, X6, X7
-	VMOVUPS      256(AX), X8
-	MOVQ         416(AX), DI
-	VPCMPGTB     X0, X8, X9
-	VMOVUPS      320(AX), X10
-	MOVQ         424(AX), R8
-	VPCMPGTB     X0, X10, X0
-	MOVQ         432(AX), R9
-	MOVQ         440(AX), R10
-	MOVQ         448(AX), R11
-	MOVQ         456(AX), R12
-	MOVQ         464(AX), AX
-
-loop1:
-	VMOVUPS   (R10)(BX*1), X11
-	VPSHUFB   X1, X11, X11
-	VMOVUPS   (R10)(CX*1), X12
-	VPSHUFB   X2, X12, X12
-	VPBLENDVB X3, X12, X11, X12
-	VMOVUPS   (R10)(DX*1), X11
-	VPSHUFB   X4, X11, X11
-	VPBLENDVB X5, X11, X12, X11
-	VMOVUPS   (R10)(SI*1), X12
-	VPSHUFB   X6, X12, X12
-	VPBLENDVB X7, X12, X11, X12
-	VMOVUPS   (R10)(DI*1), X11
-	VPSHUFB   X8, X11, X11
-	VPBLENDVB X9, X11, X12, X11
-	VMOVUPS   (R10)(R8*1), X12
+loop3:
+	MOVQ      208(AX), R12
+	VMOVUPS   (SI)(R12*1), X0
+	VPSHUFB   X4, X0, X9
+	VPSHUFB   X7, X0, X11
+	VPSHUFB   X10, X0, X0
+	MOVQ      216(AX), R12
+	VMOVUPS   (SI)(R12*1), X12
+	VPSHUFB   X4, X12, X13
+	VPBLENDVB X5, X13, X9, X13
+	VPSHUFB   X7, X12, X9
+	VPBLENDVB X8, X9, X11, X9
 	VPSHUFB   X10, X12, X12
-	VPBLENDVB X0, X12, X11, X12
-	VMOVUPS   X12, (R9)
-	ADDQ      R11, R9
-	ADDQ      R12, R10
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
-	VZEROUPPER
-	RET
-
-// func shuffle4From1AVX2(a *ShuffleArgs)
-// Requires: AVX, AVX2
-TEXT ·shuffle4From1AVX2(SB), NOSPLIT, $0-8
-	MOVQ    a+0(FP), AX
-	VMOVUPS (AX), Y0
-	MOVQ    384(AX), BX
-	MOVQ    432(AX), CX
-	MOVQ    440(AX), DX
-	MOVQ    448(AX), SI
-	MOVQ    456(AX), DI
-	MOVQ    464(AX), AX
-
-loop1:
-	VMOVUPS (DX)(BX*1), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, (CX)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	ADDQ    $-1, AX
-	CMPQ    AX, $+0
-	JGT     loop1
-	VZEROUPPER
-	RET
-
-// func shuffle4From2AVX2(a *ShuffleArgs)
-// Requires: AVX, AVX2
-TEXT ·shuffle4From2AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
-	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Y1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), Y2
-	MOVQ         392(AX), CX
-	VPCMPGTD     Y0, Y2, Y0
-	MOVQ         432(AX), DX
-	MOVQ         440(AX), SI
-	MOVQ         448(AX), DI
-	MOVQ         456(AX), R8
-	MOVQ         464(AX), AX
-
-loop1:
-	VMOVUPS   (SI)(BX*1), Y3
-	VPERMD    Y3, Y1, Y3
-	VMOVUPS   (SI)(CX*1), Y4
-	VPERMD    Y4, Y2, Y4
-	VBLENDVPS Y0, Y4, Y3, Y4
-	VMOVUPS   Y4, (DX)
+	VPBLENDVB X1, X12, X0, X12
+	MOVQ      224(AX), R12
+	VMOVUPS   (SI)(R12*1), X0
+	VPSHUFB   X4, X0, X11
+	VPBLENDVB X3, X11, X13, X11
+	VPSHUFB   X7, X0, X13
+	VPBLENDVB X6, X13, X9, X13
+	VPSHUFB   X10, X0, X0
+	VPBLENDVB X2, X0, X12, X0
+	VMOVUPS   X11, (DX)
+	VMOVUPS   X13, (DX)(BX*1)
+	VMOVUPS   X0, (DX)(CX*1)
 	ADDQ      DI, DX
 	ADDQ      R8, SI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	CMPQ      R11, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From3AVX2(a *ShuffleArgs)
-// Requires: AVX, AVX2
-TEXT ·shuffle4From3AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+DATA bits_01010101<>+0(SB)/4, $0x01010101
+GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
+
+// func shuffle2x1Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle2x1Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Y1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), Y2
-	MOVQ         392(AX), CX
-	VPCMPGTD     Y0, Y2, Y3
-	VMOVUPS      128(AX), Y4
-	MOVQ         400(AX), DX
-	VPCMPGTD     Y0, Y4, Y0
-	MOVQ         432(AX), SI
-	MOVQ         440(AX), DI
-	MOVQ         448(AX), R8
-	MOVQ         456(AX), R9
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), X1
+	VANDPS       X1, X0, X1
+	VMOVUPS      592(AX), X2
+	VANDPS       X2, X0, X2
+	MOVQ         184(AX), BX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (DI)(BX*1), Y5
-	VPERMD    Y5, Y1, Y5
-	VMOVUPS   (DI)(CX*1), Y6
-	VPERMD    Y6, Y2, Y6
-	VBLENDVPS Y3, Y6, Y5, Y6
-	VMOVUPS   (DI)(DX*1), Y5
-	VPERMD    Y5, Y4, Y5
-	VBLENDVPS Y0, Y5, Y6, Y5
-	VMOVUPS   Y5, (SI)
-	ADDQ      R8, SI
-	ADDQ      R9, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ    208(AX), R11
+	VMOVUPS (DX)(R11*1), X0
+	VPSHUFB X1, X0, X3
+	VPSHUFB X2, X0, X0
+	VMOVUPS X3, (CX)
+	VMOVUPS X0, (CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	CMPQ    R10, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From4AVX2(a *ShuffleArgs)
-// Requires: AVX, AVX2
-TEXT ·shuffle4From4AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x2Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle2x2Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Y1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), Y2
-	MOVQ         392(AX), CX
-	VPCMPGTD     Y0, Y2, Y3
-	VMOVUPS      128(AX), Y4
-	MOVQ         400(AX), DX
-	VPCMPGTD     Y0, Y4, Y5
-	VMOVUPS      192(AX), Y6
-	MOVQ         408(AX), SI
-	VPCMPGTD     Y0, Y6, Y0
-	MOVQ         432(AX), DI
-	MOVQ         440(AX), R8
-	MOVQ         448(AX), R9
-	MOVQ         456(AX), R10
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), X2
+	VMOVUPS      528(AX), X3
+	VANDPS       X3, X0, X3
+	VPCMPGTB     X1, X2, X2
+	VMOVUPS      336(AX), X4
+	VMOVUPS      592(AX), X5
+	VANDPS       X5, X0, X5
+	MOVQ         184(AX), BX
+	VPCMPGTB     X1, X4, X1
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (R8)(BX*1), Y7
-	VPERMD    Y7, Y1, Y7
-	VMOVUPS   (R8)(CX*1), Y8
-	VPERMD    Y8, Y2, Y8
-	VBLENDVPS Y3, Y8, Y7, Y8
-	VMOVUPS   (R8)(DX*1), Y7
-	VPERMD    Y7, Y4, Y7
-	VBLENDVPS Y5, Y7, Y8, Y7
-	VMOVUPS   (R8)(SI*1), Y8
-	VPERMD    Y8, Y6, Y8
-	VBLENDVPS Y0, Y8, Y7, Y8
-	VMOVUPS   Y8, (DI)
-	ADDQ      R9, DI
-	ADDQ      R10, R8
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), X0
+	VPSHUFB   X3, X0, X4
+	VPSHUFB   X5, X0, X0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), X6
+	VPSHUFB   X3, X6, X7
+	VPBLENDVB X2, X7, X4, X7
+	VPSHUFB   X5, X6, X6
+	VPBLENDVB X1, X6, X0, X6
+	VMOVUPS   X7, (CX)
+	VMOVUPS   X6, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From5AVX2(a *ShuffleArgs)
-// Requires: AVX, AVX2
-TEXT ·shuffle4From5AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x4Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle2x4Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_01010101<>+0(SB), X2
+	VBROADCASTSS bits_02020202<>+0(SB), X3
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Y1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), Y2
-	MOVQ         392(AX), CX
-	VPCMPGTD     Y0, Y2, Y3
-	VMOVUPS      128(AX), Y4
-	MOVQ         400(AX), DX
-	VPCMPGTD     Y0, Y4, Y5
-	VMOVUPS      192(AX), Y6
-	MOVQ         408(AX), SI
-	VPCMPGTD     Y0, Y6, Y7
-	VMOVUPS      256(AX), Y8
-	MOVQ         416(AX), DI
-	VPCMPGTD     Y0, Y8, Y0
-	MOVQ         432(AX), R8
-	MOVQ         440(AX), R9
-	MOVQ         448(AX), R10
-	MOVQ         456(AX), R11
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), X4
+	VMOVUPS      528(AX), X5
+	VANDPS       X5, X0, X5
+	VPCMPGTB     X1, X4, X6
+	VPCMPGTB     X2, X4, X7
+	VPCMPGTB     X3, X4, X4
+	VMOVUPS      336(AX), X8
+	VMOVUPS      592(AX), X9
+	VANDPS       X9, X0, X9
+	MOVQ         184(AX), BX
+	VPCMPGTB     X1, X8, X1
+	VPCMPGTB     X2, X8, X2
+	VPCMPGTB     X3, X8, X3
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (R9)(BX*1), Y9
-	VPERMD    Y9, Y1, Y9
-	VMOVUPS   (R9)(CX*1), Y10
-	VPERMD    Y10, Y2, Y10
-	VBLENDVPS Y3, Y10, Y9, Y10
-	VMOVUPS   (R9)(DX*1), Y9
-	VPERMD    Y9, Y4, Y9
-	VBLENDVPS Y5, Y9, Y10, Y9
-	VMOVUPS   (R9)(SI*1), Y10
-	VPERMD    Y10, Y6, Y10
-	VBLENDVPS Y7, Y10, Y9, Y10
-	VMOVUPS   (R9)(DI*1), Y9
-	VPERMD    Y9, Y8, Y9
-	VBLENDVPS Y0, Y9, Y10, Y9
-	VMOVUPS   Y9, (R8)
-	ADDQ      R10, R8
-	ADDQ      R11, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), X0
+	VPSHUFB   X5, X0, X8
+	VPSHUFB   X9, X0, X0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), X10
+	VPSHUFB   X5, X10, X11
+	VPBLENDVB X6, X11, X8, X11
+	VPSHUFB   X9, X10, X10
+	VPBLENDVB X1, X10, X0, X10
+	MOVQ      224(AX), R11
+	VMOVUPS   (DX)(R11*1), X0
+	VPSHUFB   X5, X0, X8
+	VPBLENDVB X7, X8, X11, X8
+	VPSHUFB   X9, X0, X0
+	VPBLENDVB X2, X0, X10, X0
+	MOVQ      232(AX), R11
+	VMOVUPS   (DX)(R11*1), X10
+	VPSHUFB   X5, X10, X11
+	VPBLENDVB X4, X11, X8, X11
+	VPSHUFB   X9, X10, X10
+	VPBLENDVB X3, X10, X0, X10
+	VMOVUPS   X11, (CX)
+	VMOVUPS   X10, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From6AVX2(a *ShuffleArgs)
-// Requires: AVX, AVX2
-TEXT ·shuffle4From6AVX2(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Y0
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+DATA bits_02020202<>+0(SB)/4, $0x02020202
+GLOBL bits_02020202<>(SB), RODATA|NOPTR, $4
+
+// func shuffle1x1Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle1x1Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Y1
-	MOVQ         384(AX), BX
-	VMOVUPS      64(AX), Y2
-	MOVQ         392(AX), CX
-	VPCMPGTD     Y0, Y2, Y3
-	VMOVUPS      128(AX), Y4
-	MOVQ         400(AX), DX
-	VPCMPGTD     Y0, Y4, Y5
-	VMOVUPS      192(AX), Y6
-	MOVQ         408(AX), SI
-	VPCMPGTD     Y0, Y6, Y7
-	VMOVUPS      256(AX), Y8
-	MOVQ         416(AX), DI
-	VPCMPGTD     Y0, Y8, Y9
-	VMOVUPS      320(AX), Y10
-	MOVQ         424(AX), R8
-	VPCMPGTD     Y0, Y10, Y0
-	MOVQ         432(AX), R9
-	MOVQ         440(AX), R10
-	MOVQ         448(AX), R11
-	MOVQ         456(AX), R12
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), X1
+	VANDPS       X1, X0, X1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
 
 loop1:
-	VMOVUPS   (R10)(BX*1), Y11
-	VPERMD    Y11, Y1, Y11
-	VMOVUPS   (R10)(CX*1), Y12
-	VPERMD    Y12, Y2, Y12
-	VBLENDVPS Y3, Y12, Y11, Y12
-	VMOVUPS   (R10)(DX*1), Y11
-	VPERMD    Y11, Y4, Y11
-	VBLENDVPS Y5, Y11, Y12, Y11
-	VMOVUPS   (R10)(SI*1), Y12
-	VPERMD    Y12, Y6, Y12
-	VBLENDVPS Y7, Y12, Y11, Y12
-	VMOVUPS   (R10)(DI*1), Y11
-	VPERMD    Y11, Y8, Y11
-	VBLENDVPS Y9, Y11, Y12, Y11
-	VMOVUPS   (R10)(R8*1), Y12
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ    208(AX), R10
+	VMOVUPS (CX)(R10*1), X0
+	VPSHUFB X1, X0, X0
+	VMOVUPS X0, (BX)
+	ADDQ    DX, BX
+	ADDQ    SI, CX
+	CMPQ    R9, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x2Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle1x2Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), X2
+	VMOVUPS      528(AX), X3
+	VANDPS       X3, X0, X3
+	VPCMPGTB     X1, X2, X1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X3, X0, X0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), X2
+	VPSHUFB   X3, X2, X2
+	VPBLENDVB X1, X2, X0, X2
+	VMOVUPS   X2, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x3Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle1x3Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_01010101<>+0(SB), X2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), X3
+	VMOVUPS      528(AX), X4
+	VANDPS       X4, X0, X4
+	VPCMPGTB     X1, X3, X1
+	VPCMPGTB     X2, X3, X2
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X4, X0, X0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), X3
+	VPSHUFB   X4, X3, X3
+	VPBLENDVB X1, X3, X0, X3
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X4, X0, X0
+	VPBLENDVB X2, X0, X3, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x4Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle1x4Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_01010101<>+0(SB), X2
+	VBROADCASTSS bits_02020202<>+0(SB), X3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), X4
+	VMOVUPS      528(AX), X5
+	VANDPS       X5, X0, X5
+	VPCMPGTB     X1, X4, X1
+	VPCMPGTB     X2, X4, X2
+	VPCMPGTB     X3, X4, X3
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X5, X0, X0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), X4
+	VPSHUFB   X5, X4, X4
+	VPBLENDVB X1, X4, X0, X4
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X5, X0, X0
+	VPBLENDVB X2, X0, X4, X0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), X4
+	VPSHUFB   X5, X4, X4
+	VPBLENDVB X3, X4, X0, X4
+	VMOVUPS   X4, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x6Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle1x6Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_01010101<>+0(SB), X2
+	VBROADCASTSS bits_02020202<>+0(SB), X3
+	VBROADCASTSS bits_03030303<>+0(SB), X4
+	VBROADCASTSS bits_04040404<>+0(SB), X5
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), X6
+	VMOVUPS      528(AX), X7
+	VANDPS       X7, X0, X7
+	VPCMPGTB     X1, X6, X1
+	VPCMPGTB     X2, X6, X2
+	VPCMPGTB     X3, X6, X3
+	VPCMPGTB     X4, X6, X4
+	VPCMPGTB     X5, X6, X5
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X7, X0, X0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), X6
+	VPSHUFB   X7, X6, X6
+	VPBLENDVB X1, X6, X0, X6
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X7, X0, X0
+	VPBLENDVB X2, X0, X6, X0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), X6
+	VPSHUFB   X7, X6, X6
+	VPBLENDVB X3, X6, X0, X6
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X7, X0, X0
+	VPBLENDVB X4, X0, X6, X0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), X6
+	VPSHUFB   X7, X6, X6
+	VPBLENDVB X5, X6, X0, X6
+	VMOVUPS   X6, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+DATA bits_03030303<>+0(SB)/4, $0x03030303
+GLOBL bits_03030303<>(SB), RODATA|NOPTR, $4
+
+DATA bits_04040404<>+0(SB)/4, $0x04040404
+GLOBL bits_04040404<>(SB), RODATA|NOPTR, $4
+
+// func shuffle1x8Of1AVX2Half(a *ShuffleArgs)
+// Requires: AVX
+TEXT ·shuffle1x8Of1AVX2Half(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0f0f0f0f<>+0(SB), X0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_01010101<>+0(SB), X2
+	VBROADCASTSS bits_02020202<>+0(SB), X3
+	VBROADCASTSS bits_03030303<>+0(SB), X4
+	VBROADCASTSS bits_04040404<>+0(SB), X5
+	VBROADCASTSS bits_05050505<>+0(SB), X6
+	VBROADCASTSS bits_06060606<>+0(SB), X7
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), X8
+	VMOVUPS      528(AX), X9
+	VANDPS       X9, X0, X9
+	VPCMPGTB     X1, X8, X1
+	VPCMPGTB     X2, X8, X2
+	VPCMPGTB     X3, X8, X3
+	VPCMPGTB     X4, X8, X4
+	VPCMPGTB     X5, X8, X5
+	VPCMPGTB     X6, X8, X6
+	VPCMPGTB     X7, X8, X7
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X9, X0, X0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), X8
+	VPSHUFB   X9, X8, X8
+	VPBLENDVB X1, X8, X0, X8
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X9, X0, X0
+	VPBLENDVB X2, X0, X8, X0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), X8
+	VPSHUFB   X9, X8, X8
+	VPBLENDVB X3, X8, X0, X8
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X9, X0, X0
+	VPBLENDVB X4, X0, X8, X0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), X8
+	VPSHUFB   X9, X8, X8
+	VPBLENDVB X5, X8, X0, X8
+	MOVQ      256(AX), R10
+	VMOVUPS   (CX)(R10*1), X0
+	VPSHUFB   X9, X0, X0
+	VPBLENDVB X6, X0, X8, X0
+	MOVQ      264(AX), R10
+	VMOVUPS   (CX)(R10*1), X8
+	VPSHUFB   X9, X8, X8
+	VPBLENDVB X7, X8, X0, X8
+	VMOVUPS   X8, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+DATA bits_05050505<>+0(SB)/4, $0x05050505
+GLOBL bits_05050505<>(SB), RODATA|NOPTR, $4
+
+DATA bits_06060606<>+0(SB)/4, $0x06060606
+GLOBL bits_06060606<>(SB), RODATA|NOPTR, $4
+
+// func shuffle4x1Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle4x1Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Y1
+	VANDPS       Y1, Y0, Y1
+	VMOVUPS      592(AX), Y2
+	VANDPS       Y2, Y0, Y2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), Y3
+	VANDPS       Y3, Y0, Y3
+	MOVQ         192(AX), CX
+	VMOVUPS      720(AX), Y4
+	VANDPS       Y4, Y0, Y4
+	MOVQ         200(AX), DX
+	MOVQ         (AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         40(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         32(AX), R10
+
+loop1:
+	MOVQ 24(AX), R11
+
+loop2:
+	MOVQ 16(AX), R12
+
+loop3:
+	MOVQ    208(AX), R13
+	VMOVUPS (DI)(R13*1), Y0
+	VPERMD  Y0, Y1, Y5
+	VPERMD  Y0, Y2, Y6
+	VPERMD  Y0, Y3, Y7
+	VPERMD  Y0, Y4, Y0
+	VMOVUPS Y5, (SI)
+	VMOVUPS Y6, (SI)(BX*1)
+	VMOVUPS Y7, (SI)(CX*1)
+	VMOVUPS Y0, (SI)(DX*1)
+	ADDQ    R8, SI
+	ADDQ    R9, DI
+	CMPQ    R12, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R12
+	CMPQ R12, $+0
+	JGT  loop3
+	MOVQ 56(AX), R12
+	ADDQ R12, SI
+	MOVQ 64(AX), R12
+	ADDQ R12, DI
+	CMPQ R11, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop2
+	MOVQ 72(AX), R11
+	ADDQ R11, SI
+	MOVQ 80(AX), R11
+	ADDQ R11, DI
+	CMPQ R10, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R13
+	ADDQ R13, SI
+	MOVQ 96(AX), R13
+	ADDQ R13, DI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R12
+	ADDQ R12, SI
+	MOVQ 112(AX), R12
+	ADDQ R12, DI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R11
+	ADDQ R11, SI
+	MOVQ 128(AX), R11
+	ADDQ R11, DI
+	JMP  endif9
+
+DATA bits_00000007<>+0(SB)/4, $0x00000007
+GLOBL bits_00000007<>(SB), RODATA|NOPTR, $4
+
+// func shuffle3x1Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle3x1Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Y1
+	VANDPS       Y1, Y0, Y1
+	VMOVUPS      592(AX), Y2
+	VANDPS       Y2, Y0, Y2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), Y3
+	VANDPS       Y3, Y0, Y3
+	MOVQ         192(AX), CX
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ    208(AX), R12
+	VMOVUPS (SI)(R12*1), Y0
+	VPERMD  Y0, Y1, Y4
+	VPERMD  Y0, Y2, Y5
+	VPERMD  Y0, Y3, Y0
+	VMOVUPS Y4, (DX)
+	VMOVUPS Y5, (DX)(BX*1)
+	VMOVUPS Y0, (DX)(CX*1)
+	ADDQ    DI, DX
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle3x3Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle3x3Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y3
+	VMOVUPS      528(AX), Y4
+	VANDPS       Y4, Y0, Y4
+	VPCMPGTD     Y1, Y3, Y5
+	VPCMPGTD     Y2, Y3, Y3
+	VMOVUPS      336(AX), Y6
+	VMOVUPS      592(AX), Y7
+	VANDPS       Y7, Y0, Y7
+	MOVQ         184(AX), BX
+	VPCMPGTD     Y1, Y6, Y8
+	VPCMPGTD     Y2, Y6, Y6
+	VMOVUPS      400(AX), Y9
+	VMOVUPS      656(AX), Y10
+	VANDPS       Y10, Y0, Y10
+	MOVQ         192(AX), CX
+	VPCMPGTD     Y1, Y9, Y1
+	VPCMPGTD     Y2, Y9, Y2
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ      208(AX), R12
+	VMOVUPS   (SI)(R12*1), Y0
+	VPERMD    Y0, Y4, Y9
+	VPERMD    Y0, Y7, Y11
+	VPERMD    Y0, Y10, Y0
+	MOVQ      216(AX), R12
+	VMOVUPS   (SI)(R12*1), Y12
+	VPERMD    Y12, Y4, Y13
+	VBLENDVPS Y5, Y13, Y9, Y13
+	VPERMD    Y12, Y7, Y9
+	VBLENDVPS Y8, Y9, Y11, Y9
 	VPERMD    Y12, Y10, Y12
-	VBLENDVPS Y0, Y12, Y11, Y12
-	VMOVUPS   Y12, (R9)
-	ADDQ      R11, R9
-	ADDQ      R12, R10
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	VBLENDVPS Y1, Y12, Y0, Y12
+	MOVQ      224(AX), R12
+	VMOVUPS   (SI)(R12*1), Y0
+	VPERMD    Y0, Y4, Y11
+	VBLENDVPS Y3, Y11, Y13, Y11
+	VPERMD    Y0, Y7, Y13
+	VBLENDVPS Y6, Y13, Y9, Y13
+	VPERMD    Y0, Y10, Y0
+	VBLENDVPS Y2, Y0, Y12, Y0
+	VMOVUPS   Y11, (DX)
+	VMOVUPS   Y13, (DX)(BX*1)
+	VMOVUPS   Y0, (DX)(CX*1)
+	ADDQ      DI, DX
+	ADDQ      R8, SI
+	CMPQ      R11, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+// func shuffle2x1Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle2x1Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Y1
+	VANDPS       Y1, Y0, Y1
+	VMOVUPS      592(AX), Y2
+	VANDPS       Y2, Y0, Y2
+	MOVQ         184(AX), BX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
+
+loop1:
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ    208(AX), R11
+	VMOVUPS (DX)(R11*1), Y0
+	VPERMD  Y0, Y1, Y3
+	VPERMD  Y0, Y2, Y0
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y0, (CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	CMPQ    R10, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x2Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle2x2Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y2
+	VMOVUPS      528(AX), Y3
+	VANDPS       Y3, Y0, Y3
+	VPCMPGTD     Y1, Y2, Y2
+	VMOVUPS      336(AX), Y4
+	VMOVUPS      592(AX), Y5
+	VANDPS       Y5, Y0, Y5
+	MOVQ         184(AX), BX
+	VPCMPGTD     Y1, Y4, Y1
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
+
+loop1:
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), Y0
+	VPERMD    Y0, Y3, Y4
+	VPERMD    Y0, Y5, Y0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), Y6
+	VPERMD    Y6, Y3, Y7
+	VBLENDVPS Y2, Y7, Y4, Y7
+	VPERMD    Y6, Y5, Y6
+	VBLENDVPS Y1, Y6, Y0, Y6
+	VMOVUPS   Y7, (CX)
+	VMOVUPS   Y6, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x4Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle2x4Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00000002<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y4
+	VMOVUPS      528(AX), Y5
+	VANDPS       Y5, Y0, Y5
+	VPCMPGTD     Y1, Y4, Y6
+	VPCMPGTD     Y2, Y4, Y7
+	VPCMPGTD     Y3, Y4, Y4
+	VMOVUPS      336(AX), Y8
+	VMOVUPS      592(AX), Y9
+	VANDPS       Y9, Y0, Y9
+	MOVQ         184(AX), BX
+	VPCMPGTD     Y1, Y8, Y1
+	VPCMPGTD     Y2, Y8, Y2
+	VPCMPGTD     Y3, Y8, Y3
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
+
+loop1:
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), Y0
+	VPERMD    Y0, Y5, Y8
+	VPERMD    Y0, Y9, Y0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), Y10
+	VPERMD    Y10, Y5, Y11
+	VBLENDVPS Y6, Y11, Y8, Y11
+	VPERMD    Y10, Y9, Y10
+	VBLENDVPS Y1, Y10, Y0, Y10
+	MOVQ      224(AX), R11
+	VMOVUPS   (DX)(R11*1), Y0
+	VPERMD    Y0, Y5, Y8
+	VBLENDVPS Y7, Y8, Y11, Y8
+	VPERMD    Y0, Y9, Y0
+	VBLENDVPS Y2, Y0, Y10, Y0
+	MOVQ      232(AX), R11
+	VMOVUPS   (DX)(R11*1), Y10
+	VPERMD    Y10, Y5, Y11
+	VBLENDVPS Y4, Y11, Y8, Y11
+	VPERMD    Y10, Y9, Y10
+	VBLENDVPS Y3, Y10, Y0, Y10
+	VMOVUPS   Y11, (CX)
+	VMOVUPS   Y10, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+DATA bits_00000002<>+0(SB)/4, $0x00000002
+GLOBL bits_00000002<>(SB), RODATA|NOPTR, $4
+
+// func shuffle1x1Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle1x1Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Y1
+	VANDPS       Y1, Y0, Y1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ    208(AX), R10
+	VMOVUPS (CX)(R10*1), Y0
+	VPERMD  Y0, Y1, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    DX, BX
+	ADDQ    SI, CX
+	CMPQ    R9, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x2Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle1x2Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y2
+	VMOVUPS      528(AX), Y3
+	VANDPS       Y3, Y0, Y3
+	VPCMPGTD     Y1, Y2, Y1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y3, Y0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Y2
+	VPERMD    Y2, Y3, Y2
+	VBLENDVPS Y1, Y2, Y0, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x3Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle1x3Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y3
+	VMOVUPS      528(AX), Y4
+	VANDPS       Y4, Y0, Y4
+	VPCMPGTD     Y1, Y3, Y1
+	VPCMPGTD     Y2, Y3, Y2
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y4, Y0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Y3
+	VPERMD    Y3, Y4, Y3
+	VBLENDVPS Y1, Y3, Y0, Y3
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y4, Y0
+	VBLENDVPS Y2, Y0, Y3, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x4Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle1x4Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00000002<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y4
+	VMOVUPS      528(AX), Y5
+	VANDPS       Y5, Y0, Y5
+	VPCMPGTD     Y1, Y4, Y1
+	VPCMPGTD     Y2, Y4, Y2
+	VPCMPGTD     Y3, Y4, Y3
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y5, Y0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Y4
+	VPERMD    Y4, Y5, Y4
+	VBLENDVPS Y1, Y4, Y0, Y4
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y5, Y0
+	VBLENDVPS Y2, Y0, Y4, Y0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Y4
+	VPERMD    Y4, Y5, Y4
+	VBLENDVPS Y3, Y4, Y0, Y4
+	VMOVUPS   Y4, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x6Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle1x6Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00000002<>+0(SB), Y3
+	VBROADCASTSS bits_00000003<>+0(SB), Y4
+	VBROADCASTSS bits_00000004<>+0(SB), Y5
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y6
+	VMOVUPS      528(AX), Y7
+	VANDPS       Y7, Y0, Y7
+	VPCMPGTD     Y1, Y6, Y1
+	VPCMPGTD     Y2, Y6, Y2
+	VPCMPGTD     Y3, Y6, Y3
+	VPCMPGTD     Y4, Y6, Y4
+	VPCMPGTD     Y5, Y6, Y5
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y7, Y0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Y6
+	VPERMD    Y6, Y7, Y6
+	VBLENDVPS Y1, Y6, Y0, Y6
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y7, Y0
+	VBLENDVPS Y2, Y0, Y6, Y0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Y6
+	VPERMD    Y6, Y7, Y6
+	VBLENDVPS Y3, Y6, Y0, Y6
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y7, Y0
+	VBLENDVPS Y4, Y0, Y6, Y0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), Y6
+	VPERMD    Y6, Y7, Y6
+	VBLENDVPS Y5, Y6, Y0, Y6
+	VMOVUPS   Y6, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+DATA bits_00000003<>+0(SB)/4, $0x00000003
+GLOBL bits_00000003<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00000004<>+0(SB)/4, $0x00000004
+GLOBL bits_00000004<>(SB), RODATA|NOPTR, $4
+
+// func shuffle1x8Of4AVX2(a *ShuffleArgs)
+// Requires: AVX, AVX2
+TEXT ·shuffle1x8Of4AVX2(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_00000007<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00000002<>+0(SB), Y3
+	VBROADCASTSS bits_00000003<>+0(SB), Y4
+	VBROADCASTSS bits_00000004<>+0(SB), Y5
+	VBROADCASTSS bits_00000005<>+0(SB), Y6
+	VBROADCASTSS bits_00000006<>+0(SB), Y7
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Y8
+	VMOVUPS      528(AX), Y9
+	VANDPS       Y9, Y0, Y9
+	VPCMPGTD     Y1, Y8, Y1
+	VPCMPGTD     Y2, Y8, Y2
+	VPCMPGTD     Y3, Y8, Y3
+	VPCMPGTD     Y4, Y8, Y4
+	VPCMPGTD     Y5, Y8, Y5
+	VPCMPGTD     Y6, Y8, Y6
+	VPCMPGTD     Y7, Y8, Y7
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y9, Y0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Y8
+	VPERMD    Y8, Y9, Y8
+	VBLENDVPS Y1, Y8, Y0, Y8
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y9, Y0
+	VBLENDVPS Y2, Y0, Y8, Y0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Y8
+	VPERMD    Y8, Y9, Y8
+	VBLENDVPS Y3, Y8, Y0, Y8
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y9, Y0
+	VBLENDVPS Y4, Y0, Y8, Y0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), Y8
+	VPERMD    Y8, Y9, Y8
+	VBLENDVPS Y5, Y8, Y0, Y8
+	MOVQ      256(AX), R10
+	VMOVUPS   (CX)(R10*1), Y0
+	VPERMD    Y0, Y9, Y0
+	VBLENDVPS Y6, Y0, Y8, Y0
+	MOVQ      264(AX), R10
+	VMOVUPS   (CX)(R10*1), Y8
+	VPERMD    Y8, Y9, Y8
+	VBLENDVPS Y7, Y8, Y0, Y8
+	VMOVUPS   Y8, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+DATA bits_00000005<>+0(SB)/4, $0x00000005
+GLOBL bits_00000005<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00000006<>+0(SB)/4, $0x00000006
+GLOBL bits_00000006<>(SB), RODATA|NOPTR, $4
 
 // func copy1AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -5064,40 +8278,24 @@ endif19:
 endif18:
 	JMP endif17
 
-// func transpose1AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·transpose1AVX512(SB), NOSPLIT, $0-8
+// func stamp64x16Of1AVX512(a *Walk)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·stamp64x16Of1AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-16, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+16, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    24(AX), DI
-	MOVQ    DX, R8
-	ADDQ    DI, R8
-	MOVQ    $-64, DI
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ         $+64, DI
-	MOVQ         (AX), R9
-	SUBQ         $+64, R9
-	CMPQ         DI, R9
-	CMOVQGT      R9, DI
-	MOVQ         DI, R9
-	ADDQ         SI, R9
-	MOVQ         DI, R10
-	IMULQ        BX, R10
-	ADDQ         R8, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
 	MOVQ         BX, R11
 	SHLQ         $0x03, R11
 	MOVQ         R10, R12
@@ -5298,126 +8496,173 @@ loop2:
 	VPUNPCKHBW   Z4, Z2, Z4
 	VPUNPCKLBW   Z15, Z13, Z2
 	VPUNPCKHBW   Z15, Z13, Z15
-	MOVQ         R9, R10
-	ORQ          CX, R10
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely3
-	VMOVUPS      Z11, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z7, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z5, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z3, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z1, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z0, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z16, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z14, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z12, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z10, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z8, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z6, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z4, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z2, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z15, (R9)
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z11, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z7, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z5, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z3, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z1, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z0, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z16, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z14, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z12, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z6, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z4, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z15, (R10)
 
-endif4:
-	MOVQ (AX), R9
-	SUBQ $+64, R9
-	CMPQ DI, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-	CMPQ DX, SI
-	JLT  loop1
+endif5:
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-rarely3:
-	TESTQ   $+63, R10
-	JEQ     endif6
-	VMOVUPS Z11, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z9, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z7, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z3, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z1, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z0, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z16, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z14, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z12, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z10, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z8, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z4, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z15, (R9)
-	JMP     endif5
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z11, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z9, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z7, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z16, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z14, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z12, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z10, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z15, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z11, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z9, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z7, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z5, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z3, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z16, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z14, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z12, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z10, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z8, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z6, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z15, (R10)
 
 endif6:
-	VMOVNTPS Z11, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z9, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z7, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z5, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z3, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z1, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z0, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z16, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z14, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z12, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z10, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z8, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z6, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z4, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z2, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z15, (R9)
+	JMP endif5
 
-endif5:
-	JMP endif4
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
 
 // func copy2AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -5599,42 +8844,24 @@ endif19:
 endif18:
 	JMP endif17
 
-// func transpose2AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·transpose2AVX512(SB), NOSPLIT, $0-8
+// func stamp32x16Of2AVX512(a *Walk)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·stamp32x16Of2AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-16, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+16, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-32, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ         $+32, R8
-	MOVQ         (AX), R9
-	SUBQ         $+32, R9
-	CMPQ         R8, R9
-	CMOVQGT      R9, R8
-	MOVQ         R8, R9
-	SHLQ         $0x01, R9
-	ADDQ         SI, R9
-	MOVQ         R8, R10
-	IMULQ        BX, R10
-	ADDQ         DI, R10
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
 	MOVQ         BX, R11
 	SHLQ         $0x02, R11
 	MOVQ         R10, R12
@@ -5770,126 +8997,403 @@ loop2:
 	VSHUFI64X2   $0xdd, Z10, Z2, Z10
 	VSHUFI64X2   $0x88, Z15, Z7, Z2
 	VSHUFI64X2   $0xdd, Z15, Z7, Z15
-	MOVQ         R9, R10
-	ORQ          CX, R10
-	MOVQ         112(AX), R11
-	CMPQ         R11, $+0
-	JNE          rarely3
-	VMOVUPS      Z13, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z3, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z1, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z0, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z8, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z6, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z4, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z2, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z11, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z5, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z16, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z14, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z12, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z10, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Z15, (R9)
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z13, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z3, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z1, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z0, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z6, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z4, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z11, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z9, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z5, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z16, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z14, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z12, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z10, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z15, (R10)
 
-endif4:
-	MOVQ (AX), R9
-	SUBQ $+32, R9
-	CMPQ R8, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-	CMPQ DX, SI
-	JLT  loop1
+endif5:
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-rarely3:
-	TESTQ   $+63, R10
-	JEQ     endif6
-	VMOVUPS Z13, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z3, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z1, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z0, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z8, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z4, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z11, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z9, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z16, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z14, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z12, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z10, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z15, (R9)
-	JMP     endif5
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z13, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z11, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z9, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z16, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z14, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z12, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z10, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z15, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z13, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z3, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z8, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z6, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z11, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z9, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z5, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z16, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z14, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z12, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z10, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z15, (R10)
 
 endif6:
-	VMOVNTPS Z13, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z3, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z1, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z0, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z8, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z6, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z4, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z2, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z11, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z9, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z5, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z16, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z14, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z12, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z10, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z15, (R9)
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
+
+// func stamp32x8Of2AVX512(a *Walk)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·stamp32x8Of2AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
+	MOVQ         BX, R11
+	SHLQ         $0x02, R11
+	MOVQ         R10, R12
+	VMOVUPS      (R12), X0
+	ADDQ         R11, R12
+	VMOVUPS      (R12), X1
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z1, Z1
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z1, Z1
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z1, Z1
+	VPUNPCKLWD   Z1, Z0, Z2
+	VPUNPCKHWD   Z1, Z0, Z1
+	ADDQ         BX, R10
+	MOVQ         R10, R12
+	VMOVUPS      (R12), X0
+	ADDQ         R11, R12
+	VMOVUPS      (R12), X3
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z3, Z3
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z3, Z3
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z3, Z3
+	VPUNPCKLWD   Z3, Z0, Z4
+	VPUNPCKHWD   Z3, Z0, Z3
+	ADDQ         BX, R10
+	MOVQ         R10, R12
+	VMOVUPS      (R12), X0
+	ADDQ         R11, R12
+	VMOVUPS      (R12), X5
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z5, Z5
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z5, Z5
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z5, Z5
+	VPUNPCKLWD   Z5, Z0, Z6
+	VPUNPCKHWD   Z5, Z0, Z5
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X0
+	ADDQ         R11, R10
+	VMOVUPS      (R10), X7
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x01, (R10), Z7, Z7
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x02, (R10), Z7, Z7
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x03, (R10), Z7, Z7
+	VPUNPCKLWD   Z7, Z0, Z8
+	VPUNPCKHWD   Z7, Z0, Z7
+	VPUNPCKLWD   Z6, Z2, Z0
+	VPUNPCKHWD   Z6, Z2, Z6
+	VPUNPCKLWD   Z5, Z1, Z2
+	VPUNPCKHWD   Z5, Z1, Z5
+	VPUNPCKLWD   Z8, Z4, Z1
+	VPUNPCKHWD   Z8, Z4, Z8
+	VPUNPCKLWD   Z7, Z3, Z4
+	VPUNPCKHWD   Z7, Z3, Z7
+	VPUNPCKLWD   Z1, Z0, Z3
+	VPUNPCKHWD   Z1, Z0, Z1
+	VPUNPCKLWD   Z8, Z6, Z0
+	VPUNPCKHWD   Z8, Z6, Z8
+	VPUNPCKLWD   Z4, Z2, Z6
+	VPUNPCKHWD   Z4, Z2, Z4
+	VPUNPCKLWD   Z7, Z5, Z2
+	VPUNPCKHWD   Z7, Z5, Z7
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z3, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z1, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z0, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z6, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z4, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z7, (R10)
 
 endif5:
-	JMP endif4
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z7, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z3, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z8, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z6, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z7, (R10)
+
+endif6:
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
 
 // func copy4AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6071,74 +9575,56 @@ endif19:
 endif18:
 	JMP endif17
 
-// func transpose4AVX512(a *Args)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose4AVX512(SB), NOSPLIT, $0-8
+// func stamp16x16Of4AVX512(a *Walk)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·stamp16x16Of4AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-16, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+16, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+16, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x02, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-16, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ       $+16, R8
-	MOVQ       (AX), R9
-	SUBQ       $+16, R9
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	MOVQ       R8, R9
-	SHLQ       $0x02, R9
-	ADDQ       SI, R9
-	MOVQ       R8, R10
-	IMULQ      BX, R10
-	ADDQ       DI, R10
-	MOVQ       R10, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
-	ADDQ       BX, R11
-	PREFETCHT0 64(R11)
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ       SI, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	ADDQ       BX, R10
+	PREFETCHT0 64(R10)
+	MOVQ       SI, R10
 	MOVQ       BX, R11
 	SHLQ       $0x01, R11
 	MOVQ       R10, R12
@@ -6240,126 +9726,526 @@ loop2:
 	VSHUFI64X2 $0xdd, Z3, Z6, Z3
 	VSHUFI64X2 $0x88, Z15, Z7, Z6
 	VSHUFI64X2 $0xdd, Z15, Z7, Z15
-	MOVQ       R9, R10
-	ORQ        CX, R10
-	MOVQ       112(AX), R11
-	CMPQ       R11, $+0
-	JNE        rarely3
-	VMOVUPS    Z5, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z12, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z10, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z11, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z13, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z1, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z8, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z6, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z0, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z4, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z2, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z3, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z9, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z16, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z14, (R9)
-	ADDQ       CX, R9
-	VMOVUPS    Z15, (R9)
+	MOVQ       DX, R10
+	MOVQ       R10, R11
+	ORQ        CX, R11
+	MOVQ       168(AX), R12
+	CMPQ       R12, $+0
+	JNE        rarely4
+	VMOVUPS    Z5, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z12, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z10, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z11, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z13, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z1, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z8, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z6, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z0, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z4, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z2, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z3, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z9, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z16, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z14, (R10)
+	ADDQ       CX, R10
+	VMOVUPS    Z15, (R10)
 
-endif4:
-	MOVQ (AX), R9
-	SUBQ $+16, R9
-	CMPQ R8, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+16, SI
-	CMPQ DX, SI
-	JLT  loop1
+endif5:
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-rarely3:
-	TESTQ   $+63, R10
-	JEQ     endif6
-	VMOVUPS Z5, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z12, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z10, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z11, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z13, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z1, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z8, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z6, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z0, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z4, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z3, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z9, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z16, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z14, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z15, (R9)
-	JMP     endif5
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z12, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z10, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z11, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z13, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z9, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z16, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z14, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z15, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z5, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z12, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z10, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z11, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z13, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z8, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z6, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z3, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z9, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z16, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z14, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z15, (R10)
 
 endif6:
-	VMOVNTPS Z5, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z12, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z10, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z11, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z13, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z1, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z8, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z6, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z0, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z4, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z2, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z3, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z9, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z16, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z14, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z15, (R9)
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
+
+// func stamp16x8Of4AVX512(a *Walk)
+// Requires: AVX, AVX512F
+TEXT ·stamp16x8Of4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
+	MOVQ         BX, R11
+	SHLQ         $0x01, R11
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y0
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y1
+	ADDQ         R11, R12
+	VINSERTF64X4 $0x01, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF64X4 $0x01, (R12), Z1, Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z3, Z3
+	VPUNPCKLDQ   Z3, Z0, Z4
+	VPUNPCKHDQ   Z3, Z0, Z3
+	ADDQ         BX, R10
+	VPUNPCKLDQ   Z4, Z2, Z0
+	VPUNPCKHDQ   Z4, Z2, Z4
+	VPUNPCKLDQ   Z3, Z1, Z2
+	VPUNPCKHDQ   Z3, Z1, Z3
+	MOVQ         R10, R12
+	VMOVUPS      (R12), Y1
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y5
+	ADDQ         R11, R12
+	VINSERTF64X4 $0x01, (R12), Z1, Z1
+	ADDQ         R11, R12
+	VINSERTF64X4 $0x01, (R12), Z5, Z5
+	VPUNPCKLDQ   Z5, Z1, Z6
+	VPUNPCKHDQ   Z5, Z1, Z5
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y7
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z1, Z1
+	ADDQ         R11, R10
+	VINSERTF64X4 $0x01, (R10), Z7, Z7
+	VPUNPCKLDQ   Z7, Z1, Z8
+	VPUNPCKHDQ   Z7, Z1, Z7
+	VPUNPCKLDQ   Z8, Z6, Z1
+	VPUNPCKHDQ   Z8, Z6, Z8
+	VPUNPCKLDQ   Z7, Z5, Z6
+	VPUNPCKHDQ   Z7, Z5, Z7
+	VSHUFI64X2   $0x88, Z1, Z0, Z5
+	VSHUFI64X2   $0xdd, Z1, Z0, Z1
+	VSHUFI64X2   $0x88, Z8, Z4, Z0
+	VSHUFI64X2   $0xdd, Z8, Z4, Z8
+	VSHUFI64X2   $0x88, Z6, Z2, Z4
+	VSHUFI64X2   $0xdd, Z6, Z2, Z6
+	VSHUFI64X2   $0x88, Z7, Z3, Z2
+	VSHUFI64X2   $0xdd, Z7, Z3, Z7
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z5, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z0, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z4, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z1, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z8, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z6, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z7, (R10)
 
 endif5:
-	JMP endif4
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z7, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z5, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z8, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z6, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z7, (R10)
+
+endif6:
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
+
+// func stamp16x4Of4AVX512(a *Walk)
+// Requires: AVX, AVX512F
+TEXT ·stamp16x4Of4AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
+	MOVQ         BX, R11
+	SHLQ         $0x01, R11
+	MOVQ         R10, R12
+	VMOVUPS      (R12), X0
+	ADDQ         R11, R12
+	VMOVUPS      (R12), X1
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x01, (R12), Z1, Z1
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x02, (R12), Z1, Z1
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z0, Z0
+	ADDQ         R11, R12
+	VINSERTF32X4 $0x03, (R12), Z1, Z1
+	VPUNPCKLDQ   Z1, Z0, Z2
+	VPUNPCKHDQ   Z1, Z0, Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X0
+	ADDQ         R11, R10
+	VMOVUPS      (R10), X3
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x01, (R10), Z3, Z3
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x02, (R10), Z3, Z3
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         R11, R10
+	VINSERTF32X4 $0x03, (R10), Z3, Z3
+	VPUNPCKLDQ   Z3, Z0, Z4
+	VPUNPCKHDQ   Z3, Z0, Z3
+	VPUNPCKLDQ   Z4, Z2, Z0
+	VPUNPCKHDQ   Z4, Z2, Z4
+	VPUNPCKLDQ   Z3, Z1, Z2
+	VPUNPCKHDQ   Z3, Z1, Z3
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z0, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z4, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z3, (R10)
+
+endif5:
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z3, (R10)
+
+endif6:
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
 
 // func copy8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6541,58 +10427,40 @@ endif19:
 endif18:
 	JMP endif17
 
-// func transpose8AVX512(a *Args)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·transpose8AVX512(SB), NOSPLIT, $0-8
+// func stamp8x8Of8AVX512(a *Walk)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·stamp8x8Of8AVX512(SB), NOSPLIT, $0-8
 	MOVQ a+0(FP), AX
-	MOVQ 56(AX), BX
-	MOVQ 80(AX), CX
-	MOVQ $-8, DX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
 
 loop1:
-	ADDQ    $+8, DX
-	MOVQ    8(AX), SI
-	SUBQ    $+8, SI
-	CMPQ    DX, SI
-	CMOVQGT SI, DX
-	MOVQ    DX, SI
-	IMULQ   CX, SI
-	MOVQ    16(AX), DI
-	ADDQ    DI, SI
-	MOVQ    DX, DI
-	SHLQ    $0x03, DI
-	MOVQ    24(AX), R8
-	ADDQ    R8, DI
-	MOVQ    $-8, R8
+	MOVQ 24(AX), R8
 
 loop2:
-	ADDQ        $+8, R8
-	MOVQ        (AX), R9
-	SUBQ        $+8, R9
-	CMPQ        R8, R9
-	CMOVQGT     R9, R8
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	ADDQ        SI, R9
-	MOVQ        R8, R10
-	IMULQ       BX, R10
-	ADDQ        DI, R10
-	MOVQ        R10, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
-	ADDQ        BX, R11
-	PREFETCHT0  64(R11)
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ        SI, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	ADDQ        BX, R10
+	PREFETCHT0  64(R10)
+	MOVQ        SI, R10
 	VMOVUPS     (R10), Z0
 	ADDQ        BX, R10
 	VMOVUPS     (R10), Z1
@@ -6632,78 +10500,381 @@ loop2:
 	VSHUFI64X2  $0xdd, Z1, Z4, Z1
 	VSHUFI64X2  $0x88, Z7, Z3, Z4
 	VSHUFI64X2  $0xdd, Z7, Z3, Z7
-	MOVQ        R9, R10
-	ORQ         CX, R10
-	MOVQ        112(AX), R11
-	CMPQ        R11, $+0
-	JNE         rarely3
-	VMOVUPS     Z6, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z5, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z0, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z4, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z2, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z1, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z8, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z7, (R9)
+	MOVQ        DX, R10
+	MOVQ        R10, R11
+	ORQ         CX, R11
+	MOVQ        168(AX), R12
+	CMPQ        R12, $+0
+	JNE         rarely4
+	VMOVUPS     Z6, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z5, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z0, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z4, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z2, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z1, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z8, (R10)
+	ADDQ        CX, R10
+	VMOVUPS     Z7, (R10)
 
-endif4:
-	MOVQ (AX), R9
-	SUBQ $+8, R9
-	CMPQ R8, R9
-	JLT  loop2
-	MOVQ 8(AX), SI
-	SUBQ $+8, SI
-	CMPQ DX, SI
-	JLT  loop1
+endif5:
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-rarely3:
-	TESTQ   $+63, R10
-	JEQ     endif6
-	VMOVUPS Z6, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z5, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z0, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z4, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z2, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z1, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z8, (R9)
-	ADDQ    CX, R9
-	VMOVUPS Z7, (R9)
-	JMP     endif5
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z6, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z5, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z8, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z7, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z6, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z5, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z8, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z7, (R10)
 
 endif6:
-	VMOVNTPS Z6, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z5, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z0, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z4, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z2, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z1, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z8, (R9)
-	ADDQ     CX, R9
-	VMOVNTPS Z7, (R9)
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
+
+// func stamp8x4Of8AVX512(a *Walk)
+// Requires: AVX, AVX512F
+TEXT ·stamp8x4Of8AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y1
+	ADDQ         BX, R10
+	VINSERTF64X4 $0x01, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF64X4 $0x01, (R10), Z1, Z1
+	VPUNPCKLQDQ  Z1, Z0, Z2
+	VPUNPCKHQDQ  Z1, Z0, Z1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), Y3
+	ADDQ         BX, R10
+	VINSERTF64X4 $0x01, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF64X4 $0x01, (R10), Z3, Z3
+	VPUNPCKLQDQ  Z3, Z0, Z4
+	VPUNPCKHQDQ  Z3, Z0, Z3
+	VSHUFI64X2   $0x88, Z4, Z2, Z0
+	VSHUFI64X2   $0xdd, Z4, Z2, Z4
+	VSHUFI64X2   $0x88, Z3, Z1, Z2
+	VSHUFI64X2   $0xdd, Z3, Z1, Z3
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z0, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z4, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z3, (R10)
 
 endif5:
-	JMP endif4
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z0, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z4, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z3, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z0, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z4, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z3, (R10)
+
+endif6:
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
+
+// func stamp8x2Of8AVX512(a *Walk)
+// Requires: AVX, AVX512F
+TEXT ·stamp8x2Of8AVX512(SB), NOSPLIT, $0-8
+	MOVQ a+0(FP), AX
+	MOVQ 144(AX), BX
+	MOVQ 152(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), SI
+	MOVQ 32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ         SI, R10
+	VMOVUPS      (R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z1, Z1
+	VPUNPCKLQDQ  Z1, Z0, Z2
+	VPUNPCKHQDQ  Z1, Z0, Z1
+	MOVQ         DX, R10
+	MOVQ         R10, R11
+	ORQ          CX, R11
+	MOVQ         168(AX), R12
+	CMPQ         R12, $+0
+	JNE          rarely4
+	VMOVUPS      Z2, (R10)
+	ADDQ         CX, R10
+	VMOVUPS      Z1, (R10)
+
+endif5:
+	MOVQ 40(AX), R10
+	ADDQ R10, DX
+	MOVQ 48(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, DX
+	MOVQ 64(AX), R9
+	ADDQ R9, SI
+	CMPQ R8, $+2
+	JEQ  rarely10
+
+endif11:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, DX
+	MOVQ 80(AX), R8
+	ADDQ R8, SI
+	CMPQ DI, $+2
+	JEQ  rarely12
+
+endif13:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	TESTQ   $+63, R11
+	JEQ     endif7
+	VMOVUPS Z2, (R10)
+	ADDQ    CX, R10
+	VMOVUPS Z1, (R10)
+	JMP     endif6
+
+endif7:
+	VMOVNTPS Z2, (R10)
+	ADDQ     CX, R10
+	VMOVNTPS Z1, (R10)
+
+endif6:
+	JMP endif5
+
+rarely8:
+	MOVQ 88(AX), R10
+	ADDQ R10, DX
+	MOVQ 96(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+rarely10:
+	MOVQ 104(AX), R9
+	ADDQ R9, DX
+	MOVQ 112(AX), R9
+	ADDQ R9, SI
+	JMP  endif11
+
+rarely12:
+	MOVQ 120(AX), R8
+	ADDQ R8, DX
+	MOVQ 128(AX), R8
+	ADDQ R8, SI
+	JMP  endif13
 
 // func copy16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -6898,536 +11069,3049 @@ TEXT ·fenceAVX512(SB), NOSPLIT, $0-8
 	VZEROUPPER
 	RET
 
-// func shuffle4From1AVX512(a *ShuffleArgs)
+// func shuffle4x1Of4AVX512(a *ShuffleArgs)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·shuffle4From1AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle4x1Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VPCMPD       $0x01, Z2, Z0, K1
-	MOVQ         432(AX), CX
-	MOVQ         440(AX), DX
-	MOVQ         448(AX), SI
-	MOVQ         456(AX), DI
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	MOVQ         192(AX), CX
+	VMOVUPS      720(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         200(AX), DX
+	MOVQ         (AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         40(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         32(AX), R10
 
 loop1:
-	VMOVUPS   (DX)(BX*1), Z0
-	VPERMD    Z0, Z1, Z0
-	VMOVDQU32 Z0, K1, (CX)
-	ADDQ      SI, CX
-	ADDQ      DI, DX
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R11
+
+loop2:
+	MOVQ 16(AX), R12
+
+loop3:
+	MOVQ    208(AX), R13
+	VMOVUPS (DI)(R13*1), Z0
+	VPERMD  Z0, Z1, Z5
+	VPERMD  Z0, Z2, Z6
+	VPERMD  Z0, Z3, Z7
+	VPERMD  Z0, Z4, Z0
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z6, (SI)(BX*1)
+	VMOVUPS Z7, (SI)(CX*1)
+	VMOVUPS Z0, (SI)(DX*1)
+	ADDQ    R8, SI
+	ADDQ    R9, DI
+	CMPQ    R12, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R12
+	CMPQ R12, $+0
+	JGT  loop3
+	MOVQ 56(AX), R12
+	ADDQ R12, SI
+	MOVQ 64(AX), R12
+	ADDQ R12, DI
+	CMPQ R11, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop2
+	MOVQ 72(AX), R11
+	ADDQ R11, SI
+	MOVQ 80(AX), R11
+	ADDQ R11, DI
+	CMPQ R10, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From2AVX512(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R13
+	ADDQ R13, SI
+	MOVQ 96(AX), R13
+	ADDQ R13, DI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R12
+	ADDQ R12, SI
+	MOVQ 112(AX), R12
+	ADDQ R12, DI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R11
+	ADDQ R11, SI
+	MOVQ 128(AX), R11
+	ADDQ R11, DI
+	JMP  endif9
+
+DATA bits_0000001f<>+0(SB)/4, $0x0000001f
+GLOBL bits_0000001f<>(SB), RODATA|NOPTR, $4
+
+// func shuffle4x4Of4AVX512(a *ShuffleArgs)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·shuffle4From2AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle4x4Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPD       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VPCMPD       $0x01, Z2, Z0, K2
-	MOVQ         432(AX), DX
-	MOVQ         440(AX), SI
-	MOVQ         448(AX), DI
-	MOVQ         456(AX), R8
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPD       $0x01, Z2, Z1, K1
+	VMOVUPS      336(AX), Z2
+	VMOVUPS      592(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         184(AX), BX
+	VPCMPD       $0x01, Z2, Z1, K2
+	VMOVUPS      400(AX), Z2
+	VMOVUPS      656(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	MOVQ         192(AX), CX
+	VPCMPD       $0x01, Z2, Z1, K3
+	VMOVUPS      464(AX), Z2
+	VMOVUPS      720(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	MOVQ         200(AX), DX
+	VPCMPD       $0x01, Z2, Z1, K4
+	MOVQ         (AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         40(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         32(AX), R10
 
 loop1:
-	VMOVUPS   (SI)(BX*1), Z0
-	VPERMD    Z0, Z1, Z0
-	VMOVUPS   (SI)(CX*1), Z2
-	VPERMD    Z2, Z3, Z2
-	VPBLENDMD Z2, Z0, K1, Z2
-	VMOVDQU32 Z2, K2, (DX)
-	ADDQ      DI, DX
-	ADDQ      R8, SI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
-	VZEROUPPER
-	RET
+	MOVQ 24(AX), R11
 
-// func shuffle4From3AVX512(a *ShuffleArgs)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·shuffle4From3AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
-	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPD       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPD       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VPCMPD       $0x01, Z2, Z0, K3
-	MOVQ         432(AX), SI
-	MOVQ         440(AX), DI
-	MOVQ         448(AX), R8
-	MOVQ         456(AX), R9
-	MOVQ         464(AX), AX
+loop2:
+	MOVQ 16(AX), R12
 
-loop1:
-	VMOVUPS   (DI)(BX*1), Z0
-	VPERMD    Z0, Z1, Z0
-	VMOVUPS   (DI)(CX*1), Z2
-	VPERMD    Z2, Z3, Z2
-	VPBLENDMD Z2, Z0, K1, Z2
-	VMOVUPS   (DI)(DX*1), Z0
-	VPERMD    Z0, Z4, Z0
-	VPBLENDMD Z0, Z2, K2, Z0
-	VMOVDQU32 Z0, K3, (SI)
+loop3:
+	MOVQ      208(AX), R13
+	VMOVUPS   (DI)(R13*1), Z0
+	MOVQ      216(AX), R13
+	VMOVUPS   (DI)(R13*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VMOVAPS   Z4, Z7
+	VPERMI2D  Z1, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMI2D  Z1, Z0, Z8
+	VMOVAPS   Z6, Z9
+	VPERMI2D  Z1, Z0, Z9
+	MOVQ      224(AX), R13
+	VMOVUPS   (DI)(R13*1), Z0
+	MOVQ      232(AX), R13
+	VMOVUPS   (DI)(R13*1), Z1
+	VMOVAPS   Z3, Z10
+	VPERMI2D  Z1, Z0, Z10
+	VPBLENDMD Z10, Z2, K1, Z10
+	VMOVAPS   Z4, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z7, K2, Z2
+	VMOVAPS   Z5, Z7
+	VPERMI2D  Z1, Z0, Z7
+	VPBLENDMD Z7, Z8, K3, Z7
+	VMOVAPS   Z6, Z8
+	VPERMI2D  Z1, Z0, Z8
+	VPBLENDMD Z8, Z9, K4, Z8
+	VMOVUPS   Z10, (SI)
+	VMOVUPS   Z2, (SI)(BX*1)
+	VMOVUPS   Z7, (SI)(CX*1)
+	VMOVUPS   Z8, (SI)(DX*1)
 	ADDQ      R8, SI
 	ADDQ      R9, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	CMPQ      R12, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R12
+	CMPQ R12, $+0
+	JGT  loop3
+	MOVQ 56(AX), R12
+	ADDQ R12, SI
+	MOVQ 64(AX), R12
+	ADDQ R12, DI
+	CMPQ R11, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop2
+	MOVQ 72(AX), R11
+	ADDQ R11, SI
+	MOVQ 80(AX), R11
+	ADDQ R11, DI
+	CMPQ R10, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From4AVX512(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R13
+	ADDQ R13, SI
+	MOVQ 96(AX), R13
+	ADDQ R13, DI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R12
+	ADDQ R12, SI
+	MOVQ 112(AX), R12
+	ADDQ R12, DI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R11
+	ADDQ R11, SI
+	MOVQ 128(AX), R11
+	ADDQ R11, DI
+	JMP  endif9
+
+// func shuffle3x1Of4AVX512(a *ShuffleArgs)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·shuffle4From4AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle3x1Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPD       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPD       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VMOVUPS      192(AX), Z5
-	MOVQ         408(AX), SI
-	VPCMPD       $0x01, Z5, Z0, K3
-	VANDPS       Z2, Z5, Z2
-	VPCMPD       $0x01, Z2, Z0, K4
-	MOVQ         432(AX), DI
-	MOVQ         440(AX), R8
-	MOVQ         448(AX), R9
-	MOVQ         456(AX), R10
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	MOVQ         192(AX), CX
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
 
 loop1:
-	VMOVUPS   (R8)(BX*1), Z0
-	VPERMD    Z0, Z1, Z0
-	VMOVUPS   (R8)(CX*1), Z2
-	VPERMD    Z2, Z3, Z2
-	VPBLENDMD Z2, Z0, K1, Z2
-	VMOVUPS   (R8)(DX*1), Z0
-	VPERMD    Z0, Z4, Z0
-	VPBLENDMD Z0, Z2, K2, Z0
-	VMOVUPS   (R8)(SI*1), Z2
-	VPERMD    Z2, Z5, Z2
-	VPBLENDMD Z2, Z0, K3, Z2
-	VMOVDQU32 Z2, K4, (DI)
-	ADDQ      R9, DI
-	ADDQ      R10, R8
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ    208(AX), R12
+	VMOVUPS (SI)(R12*1), Z0
+	VPERMD  Z0, Z1, Z4
+	VPERMD  Z0, Z2, Z5
+	VPERMD  Z0, Z3, Z0
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, (DX)(BX*1)
+	VMOVUPS Z0, (DX)(CX*1)
+	ADDQ    DI, DX
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From5AVX512(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle3x3Of4AVX512(a *ShuffleArgs)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·shuffle4From5AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle3x3Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPD       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPD       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VMOVUPS      192(AX), Z5
-	MOVQ         408(AX), SI
-	VPCMPD       $0x01, Z5, Z0, K3
-	VANDPS       Z2, Z5, Z2
-	VMOVUPS      256(AX), Z6
-	MOVQ         416(AX), DI
-	VPCMPD       $0x01, Z6, Z0, K4
-	VANDPS       Z2, Z6, Z2
-	VPCMPD       $0x01, Z2, Z0, K5
-	MOVQ         432(AX), R8
-	MOVQ         440(AX), R9
-	MOVQ         448(AX), R10
-	MOVQ         456(AX), R11
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPD       $0x01, Z2, Z1, K1
+	VMOVUPS      336(AX), Z2
+	VMOVUPS      592(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         184(AX), BX
+	VPCMPD       $0x01, Z2, Z1, K2
+	VMOVUPS      400(AX), Z2
+	VMOVUPS      656(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	MOVQ         192(AX), CX
+	VPCMPD       $0x01, Z2, Z1, K3
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
 
 loop1:
-	VMOVUPS   (R9)(BX*1), Z0
-	VPERMD    Z0, Z1, Z0
-	VMOVUPS   (R9)(CX*1), Z2
-	VPERMD    Z2, Z3, Z2
-	VPBLENDMD Z2, Z0, K1, Z2
-	VMOVUPS   (R9)(DX*1), Z0
-	VPERMD    Z0, Z4, Z0
-	VPBLENDMD Z0, Z2, K2, Z0
-	VMOVUPS   (R9)(SI*1), Z2
-	VPERMD    Z2, Z5, Z2
-	VPBLENDMD Z2, Z0, K3, Z2
-	VMOVUPS   (R9)(DI*1), Z0
-	VPERMD    Z0, Z6, Z0
-	VPBLENDMD Z0, Z2, K4, Z0
-	VMOVDQU32 Z0, K5, (R8)
-	ADDQ      R10, R8
-	ADDQ      R11, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ      208(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      216(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VMOVAPS   Z4, Z6
+	VPERMI2D  Z1, Z0, Z6
+	VMOVAPS   Z5, Z7
+	VPERMI2D  Z1, Z0, Z7
+	MOVQ      224(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	VPERMD    Z0, Z3, Z1
+	VPBLENDMD Z1, Z2, K1, Z1
+	VPERMD    Z0, Z4, Z2
+	VPBLENDMD Z2, Z6, K2, Z2
+	VPERMD    Z0, Z5, Z0
+	VPBLENDMD Z0, Z7, K3, Z0
+	VMOVUPS   Z1, (DX)
+	VMOVUPS   Z2, (DX)(BX*1)
+	VMOVUPS   Z0, (DX)(CX*1)
+	ADDQ      DI, DX
+	ADDQ      R8, SI
+	CMPQ      R11, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle4From6AVX512(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle3x6Of4AVX512(a *ShuffleArgs)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·shuffle4From6AVX512(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle3x6Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00000003<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPD       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPD       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VMOVUPS      192(AX), Z5
-	MOVQ         408(AX), SI
-	VPCMPD       $0x01, Z5, Z0, K3
-	VANDPS       Z2, Z5, Z2
-	VMOVUPS      256(AX), Z6
-	MOVQ         416(AX), DI
-	VPCMPD       $0x01, Z6, Z0, K4
-	VANDPS       Z2, Z6, Z2
-	VMOVUPS      320(AX), Z7
-	MOVQ         424(AX), R8
-	VPCMPD       $0x01, Z7, Z0, K5
-	VANDPS       Z2, Z7, Z2
-	VPCMPD       $0x01, Z2, Z0, K6
-	MOVQ         432(AX), R9
-	MOVQ         440(AX), R10
-	MOVQ         448(AX), R11
-	MOVQ         456(AX), R12
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), Z3
+	VMOVUPS      528(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	VPCMPD       $0x01, Z3, Z1, K1
+	VPCMPD       $0x01, Z3, Z2, K2
+	VMOVUPS      336(AX), Z3
+	VMOVUPS      592(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	MOVQ         184(AX), BX
+	VPCMPD       $0x01, Z3, Z1, K3
+	VPCMPD       $0x01, Z3, Z2, K4
+	VMOVUPS      400(AX), Z3
+	VMOVUPS      656(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	MOVQ         192(AX), CX
+	VPCMPD       $0x01, Z3, Z1, K5
+	VPCMPD       $0x01, Z3, Z2, K6
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
 
 loop1:
-	VMOVUPS   (R10)(BX*1), Z0
-	VPERMD    Z0, Z1, Z0
-	VMOVUPS   (R10)(CX*1), Z2
-	VPERMD    Z2, Z3, Z2
-	VPBLENDMD Z2, Z0, K1, Z2
-	VMOVUPS   (R10)(DX*1), Z0
-	VPERMD    Z0, Z4, Z0
-	VPBLENDMD Z0, Z2, K2, Z0
-	VMOVUPS   (R10)(SI*1), Z2
-	VPERMD    Z2, Z5, Z2
-	VPBLENDMD Z2, Z0, K3, Z2
-	VMOVUPS   (R10)(DI*1), Z0
-	VPERMD    Z0, Z6, Z0
-	VPBLENDMD Z0, Z2, K4, Z0
-	VMOVUPS   (R10)(R8*1), Z2
-	VPERMD    Z2, Z7, Z2
-	VPBLENDMD Z2, Z0, K5, Z2
-	VMOVDQU32 Z2, K6, (R9)
-	ADDQ      R11, R9
-	ADDQ      R12, R10
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ      208(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      216(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z4, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VMOVAPS   Z5, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VMOVAPS   Z6, Z7
+	VPERMI2D  Z1, Z0, Z7
+	MOVQ      224(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      232(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z4, Z8
+	VPERMI2D  Z1, Z0, Z8
+	VPBLENDMD Z8, Z2, K1, Z8
+	VMOVAPS   Z5, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z3, K3, Z2
+	VMOVAPS   Z6, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z7, K5, Z3
+	MOVQ      240(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      248(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z4, Z7
+	VPERMI2D  Z1, Z0, Z7
+	VPBLENDMD Z7, Z8, K2, Z7
+	VMOVAPS   Z5, Z8
+	VPERMI2D  Z1, Z0, Z8
+	VPBLENDMD Z8, Z2, K4, Z8
+	VMOVAPS   Z6, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z3, K6, Z2
+	VMOVUPS   Z7, (DX)
+	VMOVUPS   Z8, (DX)(BX*1)
+	VMOVUPS   Z2, (DX)(CX*1)
+	ADDQ      DI, DX
+	ADDQ      R8, SI
+	CMPQ      R11, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From1AVX512VBMI(a *ShuffleArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
-TEXT ·shuffle1From1AVX512VBMI(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle2x1Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle2x1Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VPCMPB       $0x01, Z2, Z0, K1
-	MOVQ         432(AX), CX
-	MOVQ         440(AX), DX
-	MOVQ         448(AX), SI
-	MOVQ         456(AX), DI
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS  (DX)(BX*1), Z0
-	VPERMB   Z0, Z1, Z0
-	VMOVDQU8 Z0, K1, (CX)
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ    208(AX), R11
+	VMOVUPS (DX)(R11*1), Z0
+	VPERMD  Z0, Z1, Z3
+	VPERMD  Z0, Z2, Z0
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z0, (CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	CMPQ    R10, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x2Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle2x2Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
+
+loop1:
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ     208(AX), R11
+	VMOVUPS  (DX)(R11*1), Z0
+	MOVQ     216(AX), R11
+	VMOVUPS  (DX)(R11*1), Z3
+	VMOVAPS  Z1, Z4
+	VPERMI2D Z3, Z0, Z4
+	VMOVAPS  Z2, Z5
+	VPERMI2D Z3, Z0, Z5
+	VMOVUPS  Z4, (CX)
+	VMOVUPS  Z5, (CX)(BX*1)
 	ADDQ     SI, CX
 	ADDQ     DI, DX
-	ADDQ     $-1, AX
-	CMPQ     AX, $+0
-	JGT      loop1
+	CMPQ     R10, $+2
+	JEQ      rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From2AVX512VBMI(a *ShuffleArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
-TEXT ·shuffle1From2AVX512VBMI(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x4Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle2x4Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPB       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VPCMPB       $0x01, Z2, Z0, K2
-	MOVQ         432(AX), DX
-	MOVQ         440(AX), SI
-	MOVQ         448(AX), DI
-	MOVQ         456(AX), R8
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPD       $0x01, Z2, Z1, K1
+	VMOVUPS      336(AX), Z2
+	VMOVUPS      592(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         184(AX), BX
+	VPCMPD       $0x01, Z2, Z1, K2
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (SI)(BX*1), Z0
-	VPERMB    Z0, Z1, Z0
-	VMOVUPS   (SI)(CX*1), Z2
-	VPERMB    Z2, Z3, Z2
-	VPBLENDMB Z2, Z0, K1, Z2
-	VMOVDQU8  Z2, K2, (DX)
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VMOVAPS   Z4, Z5
+	VPERMI2D  Z1, Z0, Z5
+	MOVQ      224(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      232(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z3, Z6
+	VPERMI2D  Z1, Z0, Z6
+	VPBLENDMD Z6, Z2, K1, Z6
+	VMOVAPS   Z4, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z5, K2, Z2
+	VMOVUPS   Z6, (CX)
+	VMOVUPS   Z2, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x8Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle2x8Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_00000003<>+0(SB), Z2
+	VBROADCASTSS bits_00000005<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z4
+	VMOVUPS      528(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	VPCMPD       $0x01, Z4, Z1, K1
+	VPCMPD       $0x01, Z4, Z2, K2
+	VPCMPD       $0x01, Z4, Z3, K3
+	VMOVUPS      336(AX), Z4
+	VMOVUPS      592(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	MOVQ         184(AX), BX
+	VPCMPD       $0x01, Z4, Z1, K4
+	VPCMPD       $0x01, Z4, Z2, K5
+	VPCMPD       $0x01, Z4, Z3, K6
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
+
+loop1:
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VMOVAPS   Z6, Z3
+	VPERMI2D  Z1, Z0, Z3
+	MOVQ      224(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      232(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z4
+	VPERMI2D  Z1, Z0, Z4
+	VPBLENDMD Z4, Z2, K1, Z4
+	VMOVAPS   Z6, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z3, K4, Z2
+	MOVQ      240(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      248(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z4, K2, Z3
+	VMOVAPS   Z6, Z4
+	VPERMI2D  Z1, Z0, Z4
+	VPBLENDMD Z4, Z2, K5, Z4
+	MOVQ      256(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      264(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z3, K3, Z2
+	VMOVAPS   Z6, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z4, K6, Z3
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle1x1Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle1x1Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPD       $0x01, Z2, Z1, K1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	VPERMD    Z0, Z3, Z0
+	VMOVDQU32 Z0, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
+
+// func shuffle1x2Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle1x2Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPD       $0x01, Z2, Z1, K1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VMOVDQU32 Z2, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x3Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle1x3Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z3
+	VMOVUPS      528(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	VPCMPD       $0x01, Z3, Z1, K1
+	VPCMPD       $0x01, Z3, Z2, K2
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z4, Z2
+	VPERMI2D  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	VPERMD    Z0, Z4, Z0
+	VPBLENDMD Z0, Z2, K2, Z0
+	VMOVDQU32 Z0, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x4Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle1x4Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z3
+	VMOVUPS      528(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	VPCMPD       $0x01, Z3, Z1, K1
+	VPCMPD       $0x01, Z3, Z2, K2
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z4, Z2
+	VPERMI2D  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z4, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z2, K2, Z3
+	VMOVDQU32 Z3, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x6Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle1x6Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	VBROADCASTSS bits_00000003<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z4
+	VMOVUPS      528(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	VPCMPD       $0x01, Z4, Z1, K1
+	VPCMPD       $0x01, Z4, Z2, K2
+	VPCMPD       $0x01, Z4, Z3, K3
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2D  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z5, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z2, K2, Z3
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z3, K3, Z2
+	VMOVDQU32 Z2, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x8Of4AVX512(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·shuffle1x8Of4AVX512(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_0000001f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	VBROADCASTSS bits_00000003<>+0(SB), Z3
+	VBROADCASTSS bits_00000005<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z5
+	VMOVUPS      528(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	VPCMPD       $0x01, Z5, Z1, K1
+	VPCMPD       $0x01, Z5, Z2, K2
+	VPCMPD       $0x01, Z5, Z3, K3
+	VPCMPD       $0x01, Z5, Z4, K4
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z2
+	VPERMI2D  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z2, K2, Z3
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z2
+	VPERMI2D  Z1, Z0, Z2
+	VPBLENDMD Z2, Z3, K3, Z2
+	MOVQ      256(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      264(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z3
+	VPERMI2D  Z1, Z0, Z3
+	VPBLENDMD Z3, Z2, K4, Z3
+	VMOVDQU32 Z3, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle4x1Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle4x1Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	MOVQ         192(AX), CX
+	VMOVUPS      720(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         200(AX), DX
+	MOVQ         (AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         40(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         32(AX), R10
+
+loop1:
+	MOVQ 24(AX), R11
+
+loop2:
+	MOVQ 16(AX), R12
+
+loop3:
+	MOVQ    208(AX), R13
+	VMOVUPS (DI)(R13*1), Z0
+	VPERMB  Z0, Z1, Z5
+	VPERMB  Z0, Z2, Z6
+	VPERMB  Z0, Z3, Z7
+	VPERMB  Z0, Z4, Z0
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z6, (SI)(BX*1)
+	VMOVUPS Z7, (SI)(CX*1)
+	VMOVUPS Z0, (SI)(DX*1)
+	ADDQ    R8, SI
+	ADDQ    R9, DI
+	CMPQ    R12, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R12
+	CMPQ R12, $+0
+	JGT  loop3
+	MOVQ 56(AX), R12
+	ADDQ R12, SI
+	MOVQ 64(AX), R12
+	ADDQ R12, DI
+	CMPQ R11, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop2
+	MOVQ 72(AX), R11
+	ADDQ R11, SI
+	MOVQ 80(AX), R11
+	ADDQ R11, DI
+	CMPQ R10, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R13
+	ADDQ R13, SI
+	MOVQ 96(AX), R13
+	ADDQ R13, DI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R12
+	ADDQ R12, SI
+	MOVQ 112(AX), R12
+	ADDQ R12, DI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R11
+	ADDQ R11, SI
+	MOVQ 128(AX), R11
+	ADDQ R11, DI
+	JMP  endif9
+
+DATA bits_7f7f7f7f<>+0(SB)/4, $0x7f7f7f7f
+GLOBL bits_7f7f7f7f<>(SB), RODATA|NOPTR, $4
+
+// func shuffle4x4Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle4x4Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPB       $0x01, Z2, Z1, K1
+	VMOVUPS      336(AX), Z2
+	VMOVUPS      592(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         184(AX), BX
+	VPCMPB       $0x01, Z2, Z1, K2
+	VMOVUPS      400(AX), Z2
+	VMOVUPS      656(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	MOVQ         192(AX), CX
+	VPCMPB       $0x01, Z2, Z1, K3
+	VMOVUPS      464(AX), Z2
+	VMOVUPS      720(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	MOVQ         200(AX), DX
+	VPCMPB       $0x01, Z2, Z1, K4
+	MOVQ         (AX), SI
+	MOVQ         8(AX), DI
+	MOVQ         40(AX), R8
+	MOVQ         48(AX), R9
+	MOVQ         32(AX), R10
+
+loop1:
+	MOVQ 24(AX), R11
+
+loop2:
+	MOVQ 16(AX), R12
+
+loop3:
+	MOVQ      208(AX), R13
+	VMOVUPS   (DI)(R13*1), Z0
+	MOVQ      216(AX), R13
+	VMOVUPS   (DI)(R13*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VMOVAPS   Z4, Z7
+	VPERMI2B  Z1, Z0, Z7
+	VMOVAPS   Z5, Z8
+	VPERMI2B  Z1, Z0, Z8
+	VMOVAPS   Z6, Z9
+	VPERMI2B  Z1, Z0, Z9
+	MOVQ      224(AX), R13
+	VMOVUPS   (DI)(R13*1), Z0
+	MOVQ      232(AX), R13
+	VMOVUPS   (DI)(R13*1), Z1
+	VMOVAPS   Z3, Z10
+	VPERMI2B  Z1, Z0, Z10
+	VPBLENDMB Z10, Z2, K1, Z10
+	VMOVAPS   Z4, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z7, K2, Z2
+	VMOVAPS   Z5, Z7
+	VPERMI2B  Z1, Z0, Z7
+	VPBLENDMB Z7, Z8, K3, Z7
+	VMOVAPS   Z6, Z8
+	VPERMI2B  Z1, Z0, Z8
+	VPBLENDMB Z8, Z9, K4, Z8
+	VMOVUPS   Z10, (SI)
+	VMOVUPS   Z2, (SI)(BX*1)
+	VMOVUPS   Z7, (SI)(CX*1)
+	VMOVUPS   Z8, (SI)(DX*1)
+	ADDQ      R8, SI
+	ADDQ      R9, DI
+	CMPQ      R12, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R12
+	CMPQ R12, $+0
+	JGT  loop3
+	MOVQ 56(AX), R12
+	ADDQ R12, SI
+	MOVQ 64(AX), R12
+	ADDQ R12, DI
+	CMPQ R11, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop2
+	MOVQ 72(AX), R11
+	ADDQ R11, SI
+	MOVQ 80(AX), R11
+	ADDQ R11, DI
+	CMPQ R10, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R13
+	ADDQ R13, SI
+	MOVQ 96(AX), R13
+	ADDQ R13, DI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R12
+	ADDQ R12, SI
+	MOVQ 112(AX), R12
+	ADDQ R12, DI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R11
+	ADDQ R11, SI
+	MOVQ 128(AX), R11
+	ADDQ R11, DI
+	JMP  endif9
+
+// func shuffle3x1Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle3x1Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	VMOVUPS      656(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	MOVQ         192(AX), CX
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ    208(AX), R12
+	VMOVUPS (SI)(R12*1), Z0
+	VPERMB  Z0, Z1, Z4
+	VPERMB  Z0, Z2, Z5
+	VPERMB  Z0, Z3, Z0
+	VMOVUPS Z4, (DX)
+	VMOVUPS Z5, (DX)(BX*1)
+	VMOVUPS Z0, (DX)(CX*1)
+	ADDQ    DI, DX
+	ADDQ    R8, SI
+	CMPQ    R11, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle3x3Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle3x3Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPB       $0x01, Z2, Z1, K1
+	VMOVUPS      336(AX), Z2
+	VMOVUPS      592(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         184(AX), BX
+	VPCMPB       $0x01, Z2, Z1, K2
+	VMOVUPS      400(AX), Z2
+	VMOVUPS      656(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	MOVQ         192(AX), CX
+	VPCMPB       $0x01, Z2, Z1, K3
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
+
+loop1:
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ      208(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      216(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VMOVAPS   Z4, Z6
+	VPERMI2B  Z1, Z0, Z6
+	VMOVAPS   Z5, Z7
+	VPERMI2B  Z1, Z0, Z7
+	MOVQ      224(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	VPERMB    Z0, Z3, Z1
+	VPBLENDMB Z1, Z2, K1, Z1
+	VPERMB    Z0, Z4, Z2
+	VPBLENDMB Z2, Z6, K2, Z2
+	VPERMB    Z0, Z5, Z0
+	VPBLENDMB Z0, Z7, K3, Z0
+	VMOVUPS   Z1, (DX)
+	VMOVUPS   Z2, (DX)(BX*1)
+	VMOVUPS   Z0, (DX)(CX*1)
 	ADDQ      DI, DX
 	ADDQ      R8, SI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	CMPQ      R11, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From3AVX512VBMI(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle3x6Of1AVX512VBMI(a *ShuffleArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
-TEXT ·shuffle1From3AVX512VBMI(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle3x6Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
+	VBROADCASTSS bits_03030303<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPB       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPB       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VPCMPB       $0x01, Z2, Z0, K3
-	MOVQ         432(AX), SI
-	MOVQ         440(AX), DI
-	MOVQ         448(AX), R8
-	MOVQ         456(AX), R9
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), Z3
+	VMOVUPS      528(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	VPCMPB       $0x01, Z3, Z1, K1
+	VPCMPB       $0x01, Z3, Z2, K2
+	VMOVUPS      336(AX), Z3
+	VMOVUPS      592(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	MOVQ         184(AX), BX
+	VPCMPB       $0x01, Z3, Z1, K3
+	VPCMPB       $0x01, Z3, Z2, K4
+	VMOVUPS      400(AX), Z3
+	VMOVUPS      656(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	MOVQ         192(AX), CX
+	VPCMPB       $0x01, Z3, Z1, K5
+	VPCMPB       $0x01, Z3, Z2, K6
+	MOVQ         (AX), DX
+	MOVQ         8(AX), SI
+	MOVQ         40(AX), DI
+	MOVQ         48(AX), R8
+	MOVQ         32(AX), R9
 
 loop1:
-	VMOVUPS   (DI)(BX*1), Z0
-	VPERMB    Z0, Z1, Z0
-	VMOVUPS   (DI)(CX*1), Z2
-	VPERMB    Z2, Z3, Z2
-	VPBLENDMB Z2, Z0, K1, Z2
-	VMOVUPS   (DI)(DX*1), Z0
-	VPERMB    Z0, Z4, Z0
-	VPBLENDMB Z0, Z2, K2, Z0
-	VMOVDQU8  Z0, K3, (SI)
+	MOVQ 24(AX), R10
+
+loop2:
+	MOVQ 16(AX), R11
+
+loop3:
+	MOVQ      208(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      216(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z4, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VMOVAPS   Z5, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VMOVAPS   Z6, Z7
+	VPERMI2B  Z1, Z0, Z7
+	MOVQ      224(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      232(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z4, Z8
+	VPERMI2B  Z1, Z0, Z8
+	VPBLENDMB Z8, Z2, K1, Z8
+	VMOVAPS   Z5, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z3, K3, Z2
+	VMOVAPS   Z6, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z7, K5, Z3
+	MOVQ      240(AX), R12
+	VMOVUPS   (SI)(R12*1), Z0
+	MOVQ      248(AX), R12
+	VMOVUPS   (SI)(R12*1), Z1
+	VMOVAPS   Z4, Z7
+	VPERMI2B  Z1, Z0, Z7
+	VPBLENDMB Z7, Z8, K2, Z7
+	VMOVAPS   Z5, Z8
+	VPERMI2B  Z1, Z0, Z8
+	VPBLENDMB Z8, Z2, K4, Z8
+	VMOVAPS   Z6, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z3, K6, Z2
+	VMOVUPS   Z7, (DX)
+	VMOVUPS   Z8, (DX)(BX*1)
+	VMOVUPS   Z2, (DX)(CX*1)
+	ADDQ      DI, DX
 	ADDQ      R8, SI
-	ADDQ      R9, DI
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	CMPQ      R11, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R11
+	CMPQ R11, $+0
+	JGT  loop3
+	MOVQ 56(AX), R11
+	ADDQ R11, DX
+	MOVQ 64(AX), R11
+	ADDQ R11, SI
+	CMPQ R10, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop2
+	MOVQ 72(AX), R10
+	ADDQ R10, DX
+	MOVQ 80(AX), R10
+	ADDQ R10, SI
+	CMPQ R9, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From4AVX512VBMI(a *ShuffleArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
-TEXT ·shuffle1From4AVX512VBMI(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+rarely4:
+	MOVQ 88(AX), R12
+	ADDQ R12, DX
+	MOVQ 96(AX), R12
+	ADDQ R12, SI
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R11
+	ADDQ R11, DX
+	MOVQ 112(AX), R11
+	ADDQ R11, SI
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R10
+	ADDQ R10, DX
+	MOVQ 128(AX), R10
+	ADDQ R10, SI
+	JMP  endif9
+
+// func shuffle2x1Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle2x1Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPB       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPB       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VMOVUPS      192(AX), Z5
-	MOVQ         408(AX), SI
-	VPCMPB       $0x01, Z5, Z0, K3
-	VANDPS       Z2, Z5, Z2
-	VPCMPB       $0x01, Z2, Z0, K4
-	MOVQ         432(AX), DI
-	MOVQ         440(AX), R8
-	MOVQ         448(AX), R9
-	MOVQ         456(AX), R10
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (R8)(BX*1), Z0
-	VPERMB    Z0, Z1, Z0
-	VMOVUPS   (R8)(CX*1), Z2
-	VPERMB    Z2, Z3, Z2
-	VPBLENDMB Z2, Z0, K1, Z2
-	VMOVUPS   (R8)(DX*1), Z0
-	VPERMB    Z0, Z4, Z0
-	VPBLENDMB Z0, Z2, K2, Z0
-	VMOVUPS   (R8)(SI*1), Z2
-	VPERMB    Z2, Z5, Z2
-	VPBLENDMB Z2, Z0, K3, Z2
-	VMOVDQU8  Z2, K4, (DI)
-	ADDQ      R9, DI
-	ADDQ      R10, R8
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ    208(AX), R11
+	VMOVUPS (DX)(R11*1), Z0
+	VPERMB  Z0, Z1, Z3
+	VPERMB  Z0, Z2, Z0
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z0, (CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	CMPQ    R10, $+2
+	JEQ     rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From5AVX512VBMI(a *ShuffleArgs)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
-TEXT ·shuffle1From5AVX512VBMI(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x2Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle2x2Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPB       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPB       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VMOVUPS      192(AX), Z5
-	MOVQ         408(AX), SI
-	VPCMPB       $0x01, Z5, Z0, K3
-	VANDPS       Z2, Z5, Z2
-	VMOVUPS      256(AX), Z6
-	MOVQ         416(AX), DI
-	VPCMPB       $0x01, Z6, Z0, K4
-	VANDPS       Z2, Z6, Z2
-	VPCMPB       $0x01, Z2, Z0, K5
-	MOVQ         432(AX), R8
-	MOVQ         440(AX), R9
-	MOVQ         448(AX), R10
-	MOVQ         456(AX), R11
-	MOVQ         464(AX), AX
+	VMOVUPS      528(AX), Z1
+	VANDPS       Z1, Z0, Z1
+	VMOVUPS      592(AX), Z2
+	VANDPS       Z2, Z0, Z2
+	MOVQ         184(AX), BX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (R9)(BX*1), Z0
-	VPERMB    Z0, Z1, Z0
-	VMOVUPS   (R9)(CX*1), Z2
-	VPERMB    Z2, Z3, Z2
-	VPBLENDMB Z2, Z0, K1, Z2
-	VMOVUPS   (R9)(DX*1), Z0
-	VPERMB    Z0, Z4, Z0
-	VPBLENDMB Z0, Z2, K2, Z0
-	VMOVUPS   (R9)(SI*1), Z2
-	VPERMB    Z2, Z5, Z2
-	VPBLENDMB Z2, Z0, K3, Z2
-	VMOVUPS   (R9)(DI*1), Z0
-	VPERMB    Z0, Z6, Z0
-	VPBLENDMB Z0, Z2, K4, Z0
-	VMOVDQU8  Z0, K5, (R8)
-	ADDQ      R10, R8
-	ADDQ      R11, R9
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ     208(AX), R11
+	VMOVUPS  (DX)(R11*1), Z0
+	MOVQ     216(AX), R11
+	VMOVUPS  (DX)(R11*1), Z3
+	VMOVAPS  Z1, Z4
+	VPERMI2B Z3, Z0, Z4
+	VMOVAPS  Z2, Z5
+	VPERMI2B Z3, Z0, Z5
+	VMOVUPS  Z4, (CX)
+	VMOVUPS  Z5, (CX)(BX*1)
+	ADDQ     SI, CX
+	ADDQ     DI, DX
+	CMPQ     R10, $+2
+	JEQ      rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
 
-// func shuffle1From6AVX512VBMI(a *ShuffleArgs)
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x4Of1AVX512VBMI(a *ShuffleArgs)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
-TEXT ·shuffle1From6AVX512VBMI(SB), NOSPLIT, $0-8
-	VBROADCASTSS bits_ffffffff<>+0(SB), Z0
+TEXT ·shuffle2x4Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
-	VMOVUPS      (AX), Z1
-	MOVQ         384(AX), BX
-	VANDPS       Z0, Z1, Z2
-	VMOVUPS      64(AX), Z3
-	MOVQ         392(AX), CX
-	VPCMPB       $0x01, Z3, Z0, K1
-	VANDPS       Z2, Z3, Z2
-	VMOVUPS      128(AX), Z4
-	MOVQ         400(AX), DX
-	VPCMPB       $0x01, Z4, Z0, K2
-	VANDPS       Z2, Z4, Z2
-	VMOVUPS      192(AX), Z5
-	MOVQ         408(AX), SI
-	VPCMPB       $0x01, Z5, Z0, K3
-	VANDPS       Z2, Z5, Z2
-	VMOVUPS      256(AX), Z6
-	MOVQ         416(AX), DI
-	VPCMPB       $0x01, Z6, Z0, K4
-	VANDPS       Z2, Z6, Z2
-	VMOVUPS      320(AX), Z7
-	MOVQ         424(AX), R8
-	VPCMPB       $0x01, Z7, Z0, K5
-	VANDPS       Z2, Z7, Z2
-	VPCMPB       $0x01, Z2, Z0, K6
-	MOVQ         432(AX), R9
-	MOVQ         440(AX), R10
-	MOVQ         448(AX), R11
-	MOVQ         456(AX), R12
-	MOVQ         464(AX), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPB       $0x01, Z2, Z1, K1
+	VMOVUPS      336(AX), Z2
+	VMOVUPS      592(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	MOVQ         184(AX), BX
+	VPCMPB       $0x01, Z2, Z1, K2
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
 
 loop1:
-	VMOVUPS   (R10)(BX*1), Z0
-	VPERMB    Z0, Z1, Z0
-	VMOVUPS   (R10)(CX*1), Z2
-	VPERMB    Z2, Z3, Z2
-	VPBLENDMB Z2, Z0, K1, Z2
-	VMOVUPS   (R10)(DX*1), Z0
-	VPERMB    Z0, Z4, Z0
-	VPBLENDMB Z0, Z2, K2, Z0
-	VMOVUPS   (R10)(SI*1), Z2
-	VPERMB    Z2, Z5, Z2
-	VPBLENDMB Z2, Z0, K3, Z2
-	VMOVUPS   (R10)(DI*1), Z0
-	VPERMB    Z0, Z6, Z0
-	VPBLENDMB Z0, Z2, K4, Z0
-	VMOVUPS   (R10)(R8*1), Z2
-	VPERMB    Z2, Z7, Z2
-	VPBLENDMB Z2, Z0, K5, Z2
-	VMOVDQU8  Z2, K6, (R9)
-	ADDQ      R11, R9
-	ADDQ      R12, R10
-	ADDQ      $-1, AX
-	CMPQ      AX, $+0
-	JGT       loop1
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z3, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VMOVAPS   Z4, Z5
+	VPERMI2B  Z1, Z0, Z5
+	MOVQ      224(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      232(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z3, Z6
+	VPERMI2B  Z1, Z0, Z6
+	VPBLENDMB Z6, Z2, K1, Z6
+	VMOVAPS   Z4, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z5, K2, Z2
+	VMOVUPS   Z6, (CX)
+	VMOVUPS   Z2, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
 	VZEROUPPER
 	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle2x8Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle2x8Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_01010101<>+0(SB), Z1
+	VBROADCASTSS bits_03030303<>+0(SB), Z2
+	VBROADCASTSS bits_05050505<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z4
+	VMOVUPS      528(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	VPCMPB       $0x01, Z4, Z1, K1
+	VPCMPB       $0x01, Z4, Z2, K2
+	VPCMPB       $0x01, Z4, Z3, K3
+	VMOVUPS      336(AX), Z4
+	VMOVUPS      592(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	MOVQ         184(AX), BX
+	VPCMPB       $0x01, Z4, Z1, K4
+	VPCMPB       $0x01, Z4, Z2, K5
+	VPCMPB       $0x01, Z4, Z3, K6
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         40(AX), SI
+	MOVQ         48(AX), DI
+	MOVQ         32(AX), R8
+
+loop1:
+	MOVQ 24(AX), R9
+
+loop2:
+	MOVQ 16(AX), R10
+
+loop3:
+	MOVQ      208(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      216(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VMOVAPS   Z6, Z3
+	VPERMI2B  Z1, Z0, Z3
+	MOVQ      224(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      232(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z4
+	VPERMI2B  Z1, Z0, Z4
+	VPBLENDMB Z4, Z2, K1, Z4
+	VMOVAPS   Z6, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z3, K4, Z2
+	MOVQ      240(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      248(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z4, K2, Z3
+	VMOVAPS   Z6, Z4
+	VPERMI2B  Z1, Z0, Z4
+	VPBLENDMB Z4, Z2, K5, Z4
+	MOVQ      256(AX), R11
+	VMOVUPS   (DX)(R11*1), Z0
+	MOVQ      264(AX), R11
+	VMOVUPS   (DX)(R11*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z3, K3, Z2
+	VMOVAPS   Z6, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z4, K6, Z3
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, (CX)(BX*1)
+	ADDQ      SI, CX
+	ADDQ      DI, DX
+	CMPQ      R10, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop3
+	MOVQ 56(AX), R10
+	ADDQ R10, CX
+	MOVQ 64(AX), R10
+	ADDQ R10, DX
+	CMPQ R9, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop2
+	MOVQ 72(AX), R9
+	ADDQ R9, CX
+	MOVQ 80(AX), R9
+	ADDQ R9, DX
+	CMPQ R8, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R11
+	ADDQ R11, CX
+	MOVQ 96(AX), R11
+	ADDQ R11, DX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R10
+	ADDQ R10, CX
+	MOVQ 112(AX), R10
+	ADDQ R10, DX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R9
+	ADDQ R9, CX
+	MOVQ 128(AX), R9
+	ADDQ R9, DX
+	JMP  endif9
+
+// func shuffle1x1Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle1x1Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPB       $0x01, Z2, Z1, K1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ     208(AX), R10
+	VMOVUPS  (CX)(R10*1), Z0
+	VPERMB   Z0, Z3, Z0
+	VMOVDQU8 Z0, K1, (BX)
+	ADDQ     DX, BX
+	ADDQ     SI, CX
+	CMPQ     R9, $+2
+	JEQ      rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x2Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle1x2Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z2
+	VMOVUPS      528(AX), Z3
+	VANDPS       Z3, Z0, Z3
+	VPCMPB       $0x01, Z2, Z1, K1
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ     208(AX), R10
+	VMOVUPS  (CX)(R10*1), Z0
+	MOVQ     216(AX), R10
+	VMOVUPS  (CX)(R10*1), Z1
+	VMOVAPS  Z3, Z2
+	VPERMI2B Z1, Z0, Z2
+	VMOVDQU8 Z2, K1, (BX)
+	ADDQ     DX, BX
+	ADDQ     SI, CX
+	CMPQ     R9, $+2
+	JEQ      rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x3Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle1x3Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_01010101<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z3
+	VMOVUPS      528(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	VPCMPB       $0x01, Z3, Z1, K1
+	VPCMPB       $0x01, Z3, Z2, K2
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z4, Z2
+	VPERMI2B  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	VPERMB    Z0, Z4, Z0
+	VPBLENDMB Z0, Z2, K2, Z0
+	VMOVDQU8  Z0, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x4Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle1x4Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_01010101<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z3
+	VMOVUPS      528(AX), Z4
+	VANDPS       Z4, Z0, Z4
+	VPCMPB       $0x01, Z3, Z1, K1
+	VPCMPB       $0x01, Z3, Z2, K2
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z4, Z2
+	VPERMI2B  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z4, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z2, K2, Z3
+	VMOVDQU8  Z3, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x6Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle1x6Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_01010101<>+0(SB), Z2
+	VBROADCASTSS bits_03030303<>+0(SB), Z3
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z4
+	VMOVUPS      528(AX), Z5
+	VANDPS       Z5, Z0, Z5
+	VPCMPB       $0x01, Z4, Z1, K1
+	VPCMPB       $0x01, Z4, Z2, K2
+	VPCMPB       $0x01, Z4, Z3, K3
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2B  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z5, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z2, K2, Z3
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z5, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z3, K3, Z2
+	VMOVDQU8  Z2, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9
+
+// func shuffle1x8Of1AVX512VBMI(a *ShuffleArgs)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VBMI
+TEXT ·shuffle1x8Of1AVX512VBMI(SB), NOSPLIT, $0-8
+	VBROADCASTSS bits_7f7f7f7f<>+0(SB), Z0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Z1
+	VBROADCASTSS bits_01010101<>+0(SB), Z2
+	VBROADCASTSS bits_03030303<>+0(SB), Z3
+	VBROADCASTSS bits_05050505<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	VMOVUPS      272(AX), Z5
+	VMOVUPS      528(AX), Z6
+	VANDPS       Z6, Z0, Z6
+	VPCMPB       $0x01, Z5, Z1, K1
+	VPCMPB       $0x01, Z5, Z2, K2
+	VPCMPB       $0x01, Z5, Z3, K3
+	VPCMPB       $0x01, Z5, Z4, K4
+	MOVQ         (AX), BX
+	MOVQ         8(AX), CX
+	MOVQ         40(AX), DX
+	MOVQ         48(AX), SI
+	MOVQ         32(AX), DI
+
+loop1:
+	MOVQ 24(AX), R8
+
+loop2:
+	MOVQ 16(AX), R9
+
+loop3:
+	MOVQ      208(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      216(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z2
+	VPERMI2B  Z1, Z0, Z2
+	MOVQ      224(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      232(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z2, K2, Z3
+	MOVQ      240(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      248(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z2
+	VPERMI2B  Z1, Z0, Z2
+	VPBLENDMB Z2, Z3, K3, Z2
+	MOVQ      256(AX), R10
+	VMOVUPS   (CX)(R10*1), Z0
+	MOVQ      264(AX), R10
+	VMOVUPS   (CX)(R10*1), Z1
+	VMOVAPS   Z6, Z3
+	VPERMI2B  Z1, Z0, Z3
+	VPBLENDMB Z3, Z2, K4, Z3
+	VMOVDQU8  Z3, K1, (BX)
+	ADDQ      DX, BX
+	ADDQ      SI, CX
+	CMPQ      R9, $+2
+	JEQ       rarely4
+
+endif5:
+	ADDQ $-1, R9
+	CMPQ R9, $+0
+	JGT  loop3
+	MOVQ 56(AX), R9
+	ADDQ R9, BX
+	MOVQ 64(AX), R9
+	ADDQ R9, CX
+	CMPQ R8, $+2
+	JEQ  rarely6
+
+endif7:
+	ADDQ $-1, R8
+	CMPQ R8, $+0
+	JGT  loop2
+	MOVQ 72(AX), R8
+	ADDQ R8, BX
+	MOVQ 80(AX), R8
+	ADDQ R8, CX
+	CMPQ DI, $+2
+	JEQ  rarely8
+
+endif9:
+	ADDQ $-1, DI
+	CMPQ DI, $+0
+	JGT  loop1
+	VZEROUPPER
+	RET
+
+rarely4:
+	MOVQ 88(AX), R10
+	ADDQ R10, BX
+	MOVQ 96(AX), R10
+	ADDQ R10, CX
+	JMP  endif5
+
+rarely6:
+	MOVQ 104(AX), R9
+	ADDQ R9, BX
+	MOVQ 112(AX), R9
+	ADDQ R9, CX
+	JMP  endif7
+
+rarely8:
+	MOVQ 120(AX), R8
+	ADDQ R8, BX
+	MOVQ 128(AX), R8
+	ADDQ R8, CX
+	JMP  endif9

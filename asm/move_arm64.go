@@ -15,43 +15,111 @@ var Move = [Backends]Moves{
 			3: copy8NEON,
 			4: copy16NEON,
 		},
-		Transposes: [5][4]Transpose{
+		Stamps: [5][]Stamp{
 			0: {
 				0: {
-					N:    16,
-					Rows: 16,
-					Loop: transpose1NEON,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of1NEON,
 				},
 				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of1NEON,
+				},
+				2: {
+					N:    16,
+					Rows: 16,
+					Cost: 52,
+					Loop: stamp16x16Of1NEON,
+				},
+				3: {
 					N:    8,
 					Rows: 8,
-					Loop: transposeSmall1NEON,
+					Cost: 20,
+					Loop: stamp8x8Of1NEON,
 				},
 			},
 			1: {
 				0: {
-					N:    8,
-					Rows: 8,
-					Loop: transpose2NEON,
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of2NEON,
 				},
 				1: {
 					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of2NEON,
+				},
+				2: {
+					N:    8,
+					Rows: 8,
+					Cost: 24,
+					Loop: stamp8x8Of2NEON,
+				},
+				3: {
+					N:    4,
 					Rows: 4,
-					Loop: transposeSmall2NEON,
+					Cost: 11,
+					Loop: stamp4x4Of2NEON,
 				},
 			},
 			2: {
 				0: {
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of4NEON,
+				},
+				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of4NEON,
+				},
+				2: {
 					N:    4,
 					Rows: 4,
-					Loop: transpose4NEON,
+					Cost: 12,
+					Loop: stamp4x4Of4NEON,
 				},
 			},
 			3: {
 				0: {
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of8NEON,
+				},
+				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of8NEON,
+				},
+				2: {
 					N:    2,
 					Rows: 2,
-					Loop: transpose8NEON,
+					Cost: 7,
+					Loop: stamp2x2Of8NEON,
+				},
+			},
+			4: {
+				0: {
+					N:    1,
+					Rows: 1,
+					Cost: 3,
+					Loop: stamp1x1Of16NEON,
+				},
+				1: {
+					N:    4,
+					Rows: 1,
+					Cost: 6,
+					Loop: stamp4x1Of16NEON,
 				},
 			},
 		},
@@ -69,30 +137,168 @@ var Move = [Backends]Moves{
 			3: scatter8NEON,
 			4: scatter16NEON,
 		},
-		ShuffleBytes: Shuffle{
+		ShuffleBytes: Shuffles{
 			Lane:   1,
 			Bytes:  16,
 			Masked: false,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle1From1NEON,
-				1: shuffle1From2NEON,
-				2: shuffle1From3NEON,
-				3: shuffle1From4NEON,
-				4: shuffle1From5NEON,
-				5: shuffle1From6NEON,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of1NEON,
+				},
+				1: {
+					Sources: 4,
+					Outputs: 4,
+					Loop:    shuffle4x4Of1NEON,
+				},
+				2: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of1NEON,
+				},
+				3: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of1NEON,
+				},
+				4: {
+					Sources: 6,
+					Outputs: 3,
+					Loop:    shuffle3x6Of1NEON,
+				},
+				5: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of1NEON,
+				},
+				6: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of1NEON,
+				},
+				7: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of1NEON,
+				},
+				8: {
+					Sources: 8,
+					Outputs: 2,
+					Loop:    shuffle2x8Of1NEON,
+				},
+				9: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of1NEON,
+				},
+				10: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of1NEON,
+				},
+				11: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of1NEON,
+				},
+				12: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of1NEON,
+				},
+				13: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of1NEON,
+				},
+				14: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of1NEON,
+				},
 			},
 		},
-		ShuffleWords: Shuffle{
-			Lane:   4,
+		ShuffleWords: Shuffles{
+			Lane:   1,
 			Bytes:  16,
 			Masked: false,
-			Loops: [MaxSources]func(*ShuffleArgs){
-				0: shuffle4From1NEON,
-				1: shuffle4From2NEON,
-				2: shuffle4From3NEON,
-				3: shuffle4From4NEON,
-				4: shuffle4From5NEON,
-				5: shuffle4From6NEON,
+			Loops: []Shuffle{
+				0: {
+					Sources: 1,
+					Outputs: 4,
+					Loop:    shuffle4x1Of1NEON,
+				},
+				1: {
+					Sources: 4,
+					Outputs: 4,
+					Loop:    shuffle4x4Of1NEON,
+				},
+				2: {
+					Sources: 1,
+					Outputs: 3,
+					Loop:    shuffle3x1Of1NEON,
+				},
+				3: {
+					Sources: 3,
+					Outputs: 3,
+					Loop:    shuffle3x3Of1NEON,
+				},
+				4: {
+					Sources: 6,
+					Outputs: 3,
+					Loop:    shuffle3x6Of1NEON,
+				},
+				5: {
+					Sources: 1,
+					Outputs: 2,
+					Loop:    shuffle2x1Of1NEON,
+				},
+				6: {
+					Sources: 2,
+					Outputs: 2,
+					Loop:    shuffle2x2Of1NEON,
+				},
+				7: {
+					Sources: 4,
+					Outputs: 2,
+					Loop:    shuffle2x4Of1NEON,
+				},
+				8: {
+					Sources: 8,
+					Outputs: 2,
+					Loop:    shuffle2x8Of1NEON,
+				},
+				9: {
+					Sources: 1,
+					Outputs: 1,
+					Loop:    shuffle1x1Of1NEON,
+				},
+				10: {
+					Sources: 2,
+					Outputs: 1,
+					Loop:    shuffle1x2Of1NEON,
+				},
+				11: {
+					Sources: 3,
+					Outputs: 1,
+					Loop:    shuffle1x3Of1NEON,
+				},
+				12: {
+					Sources: 4,
+					Outputs: 1,
+					Loop:    shuffle1x4Of1NEON,
+				},
+				13: {
+					Sources: 6,
+					Outputs: 1,
+					Loop:    shuffle1x6Of1NEON,
+				},
+				14: {
+					Sources: 8,
+					Outputs: 1,
+					Loop:    shuffle1x8Of1NEON,
+				},
 			},
 		},
 	},
@@ -108,10 +314,16 @@ func gather1NEON(a *Cells)
 func scatter1NEON(a *Cells)
 
 //go:noescape
-func transpose1NEON(a *Args)
+func stamp1x1Of1NEON(a *Walk)
 
 //go:noescape
-func transposeSmall1NEON(a *Args)
+func stamp4x1Of1NEON(a *Walk)
+
+//go:noescape
+func stamp16x16Of1NEON(a *Walk)
+
+//go:noescape
+func stamp8x8Of1NEON(a *Walk)
 
 //go:noescape
 func copy2NEON(a *Args)
@@ -123,10 +335,16 @@ func gather2NEON(a *Cells)
 func scatter2NEON(a *Cells)
 
 //go:noescape
-func transpose2NEON(a *Args)
+func stamp1x1Of2NEON(a *Walk)
 
 //go:noescape
-func transposeSmall2NEON(a *Args)
+func stamp4x1Of2NEON(a *Walk)
+
+//go:noescape
+func stamp8x8Of2NEON(a *Walk)
+
+//go:noescape
+func stamp4x4Of2NEON(a *Walk)
 
 //go:noescape
 func copy4NEON(a *Args)
@@ -138,7 +356,13 @@ func gather4NEON(a *Cells)
 func scatter4NEON(a *Cells)
 
 //go:noescape
-func transpose4NEON(a *Args)
+func stamp1x1Of4NEON(a *Walk)
+
+//go:noescape
+func stamp4x1Of4NEON(a *Walk)
+
+//go:noescape
+func stamp4x4Of4NEON(a *Walk)
 
 //go:noescape
 func copy8NEON(a *Args)
@@ -150,7 +374,13 @@ func gather8NEON(a *Cells)
 func scatter8NEON(a *Cells)
 
 //go:noescape
-func transpose8NEON(a *Args)
+func stamp1x1Of8NEON(a *Walk)
+
+//go:noescape
+func stamp4x1Of8NEON(a *Walk)
+
+//go:noescape
+func stamp2x2Of8NEON(a *Walk)
 
 //go:noescape
 func copy16NEON(a *Args)
@@ -162,37 +392,52 @@ func gather16NEON(a *Cells)
 func scatter16NEON(a *Cells)
 
 //go:noescape
-func shuffle1From1NEON(a *ShuffleArgs)
+func stamp1x1Of16NEON(a *Walk)
 
 //go:noescape
-func shuffle1From2NEON(a *ShuffleArgs)
+func stamp4x1Of16NEON(a *Walk)
 
 //go:noescape
-func shuffle1From3NEON(a *ShuffleArgs)
+func shuffle4x1Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From4NEON(a *ShuffleArgs)
+func shuffle4x4Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From5NEON(a *ShuffleArgs)
+func shuffle3x1Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle1From6NEON(a *ShuffleArgs)
+func shuffle3x3Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From1NEON(a *ShuffleArgs)
+func shuffle3x6Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From2NEON(a *ShuffleArgs)
+func shuffle2x1Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From3NEON(a *ShuffleArgs)
+func shuffle2x2Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From4NEON(a *ShuffleArgs)
+func shuffle2x4Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From5NEON(a *ShuffleArgs)
+func shuffle2x8Of1NEON(a *ShuffleArgs)
 
 //go:noescape
-func shuffle4From6NEON(a *ShuffleArgs)
+func shuffle1x1Of1NEON(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x2Of1NEON(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x3Of1NEON(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x4Of1NEON(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x6Of1NEON(a *ShuffleArgs)
+
+//go:noescape
+func shuffle1x8Of1NEON(a *ShuffleArgs)

@@ -648,35 +648,183 @@ endif6:
 endif1:
 	RET
 
-// func transpose1NEON(a *Args)
-TEXT ·transpose1NEON(SB), NOSPLIT, $0-8
+// func stamp1x1Of1NEON(a *Walk)
+TEXT ·stamp1x1Of1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 80(R0), R2
-	MOVD $-16, R3
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD $16, R3, R3
-	MOVD 8(R0), R4
-	SUB $16, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R3
-	MUL R2, R3, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD $-16, R6
+	MOVD 24(R0), R6
 
 loop2:
-	ADD $16, R6, R6
-	MOVD 0(R0), R7
-	SUB $16, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	ADD R5, R6, R7
-	MUL R1, R6, R8
-	ADD R4, R8, R8
+	MOVD 16(R0), R7
+
+loop3:
+	MOVBU 0(R2), R8
+	MOVB R8, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func stamp4x1Of1NEON(a *Walk)
+TEXT ·stamp4x1Of1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 136(R0), R1
+	MOVD 144(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
+
+loop1:
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVBU 0(R4), R10
+	MOVB R10, 0(R3)
+	ADD R2<<0, R4, R10
+	MOVBU 0(R10), R10
+	ADD R1<<0, R3, R11
+	MOVB R10, 0(R11)
+	MOVD R3, R10
+	MOVD R4, R11
+	ADD R1<<1, R10, R10
+	ADD R2<<1, R11, R11
+	MOVBU 0(R11), R12
+	MOVB R12, 0(R10)
+	ADD R2<<0, R11, R11
+	MOVBU 0(R11), R11
+	ADD R1<<0, R10, R10
+	MOVB R11, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func stamp16x16Of1NEON(a *Walk)
+TEXT ·stamp16x16Of1NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 144(R0), R1
+	MOVD 152(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD R4, R8
 	LSL $3, R1, R9
 	MOVD R8, R10
 	FMOVQ 0(R10), F0
@@ -780,91 +928,127 @@ loop2:
 	VZIP2 V16.B16, V14.B16, V14.B16
 	VZIP1 V1.B16, V0.B16, V16.B16
 	VZIP2 V1.B16, V0.B16, V0.B16
-	FMOVQ F5, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F13, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F3, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F15, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F7, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F9, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F11, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F6, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F8, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F10, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F14, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F16, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F0, 0(R7)
-	MOVD 0(R0), R7
-	SUB $16, R7, R7
-	CMP R7, R6
-	BLT loop2
-	MOVD 8(R0), R4
-	SUB $16, R4, R4
-	CMP R4, R3
-	BLT loop1
+	MOVD R3, R8
+	FMOVQ F5, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F13, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F3, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F15, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F7, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F9, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F11, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F4, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F6, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F8, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F10, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F12, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F14, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F16, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F0, 0(R8)
+	MOVD 40(R0), R8
+	ADD R8, R3, R3
+	MOVD 48(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R3, R3
+	MOVD 64(R0), R7
+	ADD R7, R4, R4
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R4, R4
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
 	RET
 
-// func transposeSmall1NEON(a *Args)
-TEXT ·transposeSmall1NEON(SB), NOSPLIT, $0-8
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R3, R3
+	MOVD 96(R0), R8
+	ADD R8, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R3, R3
+	MOVD 112(R0), R7
+	ADD R7, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R4, R4
+	B endif9
+
+// func stamp8x8Of1NEON(a *Walk)
+TEXT ·stamp8x8Of1NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 80(R0), R2
-	MOVD $-8, R3
+	MOVD 144(R0), R1
+	MOVD 152(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD $8, R3, R3
-	MOVD 8(R0), R4
-	SUB $8, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R3
-	MUL R2, R3, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	MOVD 24(R0), R4
-	ADD R4, R3, R4
-	MOVD $-8, R6
+	MOVD 24(R0), R6
 
 loop2:
-	ADD $8, R6, R6
-	MOVD 0(R0), R7
-	SUB $8, R7, R7
-	CMP R7, R6
-	CSEL LT, R6, R7, R6
-	ADD R5, R6, R7
-	MUL R1, R6, R8
-	ADD R4, R8, R8
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R8), F1
-	ADD R1, R8, R8
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
-	ADD R1, R8, R8
-	FMOVD 0(R8), F4
-	ADD R1, R8, R8
-	FMOVD 0(R8), F5
-	ADD R1, R8, R8
-	FMOVD 0(R8), F6
-	ADD R1, R8, R8
-	FMOVD 0(R8), F7
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD R3, R8
+	MOVD R4, R9
+	FMOVD 0(R9), F0
+	ADD R1, R9, R9
+	FMOVD 0(R9), F1
+	ADD R1, R9, R9
+	FMOVD 0(R9), F2
+	ADD R1, R9, R9
+	FMOVD 0(R9), F3
+	ADD R1, R9, R9
+	FMOVD 0(R9), F4
+	ADD R1, R9, R9
+	FMOVD 0(R9), F5
+	ADD R1, R9, R9
+	FMOVD 0(R9), F6
+	ADD R1, R9, R9
+	FMOVD 0(R9), F7
 	VZIP1 V4.B16, V0.B16, V0.B16
 	VZIP1 V5.B16, V1.B16, V1.B16
 	VZIP1 V6.B16, V2.B16, V2.B16
@@ -878,33 +1062,79 @@ loop2:
 	VZIP1 V1.B16, V0.B16, V2.B16
 	VZIP2 V1.B16, V0.B16, V0.B16
 	WORD $0x6e034061 // ext v1.16b, v3.16b, v3.16b, #8
-	FMOVD F3, 0(R7)
-	ADD R2, R7, R7
-	FMOVD F1, 0(R7)
-	ADD R2, R7, R7
+	FMOVD F3, 0(R8)
+	ADD R2, R8, R8
+	FMOVD F1, 0(R8)
+	ADD R2, R8, R8
 	WORD $0x6e044081 // ext v1.16b, v4.16b, v4.16b, #8
-	FMOVD F4, 0(R7)
-	ADD R2, R7, R7
-	FMOVD F1, 0(R7)
-	ADD R2, R7, R7
+	FMOVD F4, 0(R8)
+	ADD R2, R8, R8
+	FMOVD F1, 0(R8)
+	ADD R2, R8, R8
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	FMOVD F2, 0(R7)
-	ADD R2, R7, R7
-	FMOVD F1, 0(R7)
-	ADD R2, R7, R7
+	FMOVD F2, 0(R8)
+	ADD R2, R8, R8
+	FMOVD F1, 0(R8)
+	ADD R2, R8, R8
 	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	FMOVD F0, 0(R7)
-	ADD R2, R7, R7
-	FMOVD F1, 0(R7)
-	MOVD 0(R0), R7
-	SUB $8, R7, R7
-	CMP R7, R6
-	BLT loop2
-	MOVD 8(R0), R4
-	SUB $8, R4, R4
-	CMP R4, R3
-	BLT loop1
+	FMOVD F0, 0(R8)
+	ADD R2, R8, R8
+	FMOVD F1, 0(R8)
+	MOVD 40(R0), R8
+	ADD R8, R3, R3
+	MOVD 48(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R3, R3
+	MOVD 64(R0), R7
+	ADD R7, R4, R4
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R4, R4
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
 	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R3, R3
+	MOVD 96(R0), R8
+	ADD R8, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R3, R3
+	MOVD 112(R0), R7
+	ADD R7, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R4, R4
+	B endif9
 
 // func copy2NEON(a *Args)
 TEXT ·copy2NEON(SB), NOSPLIT, $0-8
@@ -1529,37 +1759,183 @@ endif6:
 endif1:
 	RET
 
-// func transpose2NEON(a *Args)
-TEXT ·transpose2NEON(SB), NOSPLIT, $0-8
+// func stamp1x1Of2NEON(a *Walk)
+TEXT ·stamp1x1Of2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 80(R0), R2
-	MOVD $-8, R3
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD $8, R3, R3
-	MOVD 8(R0), R4
-	SUB $8, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R3
-	MUL R2, R3, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	LSL $1, R3, R4
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD $-8, R4
 
 loop2:
-	ADD $8, R4, R4
-	MOVD 0(R0), R7
-	SUB $8, R7, R7
-	CMP R7, R4
-	CSEL LT, R4, R7, R4
-	LSL $1, R4, R7
-	ADD R5, R7, R7
-	MUL R1, R4, R8
-	ADD R6, R8, R8
+	MOVD 16(R0), R7
+
+loop3:
+	MOVHU 0(R2), R8
+	MOVH R8, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func stamp4x1Of2NEON(a *Walk)
+TEXT ·stamp4x1Of2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 136(R0), R1
+	MOVD 144(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
+
+loop1:
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVHU 0(R4), R10
+	MOVH R10, 0(R3)
+	ADD R2<<0, R4, R10
+	MOVHU 0(R10), R10
+	ADD R1<<0, R3, R11
+	MOVH R10, 0(R11)
+	MOVD R3, R10
+	MOVD R4, R11
+	ADD R1<<1, R10, R10
+	ADD R2<<1, R11, R11
+	MOVHU 0(R11), R12
+	MOVH R12, 0(R10)
+	ADD R2<<0, R11, R11
+	MOVHU 0(R11), R11
+	ADD R1<<0, R10, R10
+	MOVH R11, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func stamp8x8Of2NEON(a *Walk)
+TEXT ·stamp8x8Of2NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 144(R0), R1
+	MOVD 152(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD R4, R8
 	LSL $2, R1, R9
 	MOVD R8, R10
 	FMOVQ 0(R10), F0
@@ -1603,91 +1979,171 @@ loop2:
 	VZIP2 V8.H8, V6.H8, V6.H8
 	VZIP1 V1.H8, V0.H8, V8.H8
 	VZIP2 V1.H8, V0.H8, V0.H8
-	FMOVQ F5, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F7, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F3, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F6, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F8, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F0, 0(R7)
-	MOVD 0(R0), R7
-	SUB $8, R7, R7
-	CMP R7, R4
-	BLT loop2
-	MOVD 8(R0), R4
-	SUB $8, R4, R4
-	CMP R4, R3
-	BLT loop1
+	MOVD R3, R8
+	FMOVQ F5, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F7, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F3, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F4, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F6, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F8, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F0, 0(R8)
+	MOVD 40(R0), R8
+	ADD R8, R3, R3
+	MOVD 48(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R3, R3
+	MOVD 64(R0), R7
+	ADD R7, R4, R4
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R4, R4
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
 	RET
 
-// func transposeSmall2NEON(a *Args)
-TEXT ·transposeSmall2NEON(SB), NOSPLIT, $0-8
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R3, R3
+	MOVD 96(R0), R8
+	ADD R8, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R3, R3
+	MOVD 112(R0), R7
+	ADD R7, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R4, R4
+	B endif9
+
+// func stamp4x4Of2NEON(a *Walk)
+TEXT ·stamp4x4Of2NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 80(R0), R2
-	MOVD $-4, R3
+	MOVD 144(R0), R1
+	MOVD 152(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD $4, R3, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R3
-	MUL R2, R3, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	LSL $1, R3, R4
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD $-4, R4
 
 loop2:
-	ADD $4, R4, R4
-	MOVD 0(R0), R7
-	SUB $4, R7, R7
-	CMP R7, R4
-	CSEL LT, R4, R7, R4
-	LSL $1, R4, R7
-	ADD R5, R7, R7
-	MUL R1, R4, R8
-	ADD R6, R8, R8
-	FMOVD 0(R8), F0
-	ADD R1, R8, R8
-	FMOVD 0(R8), F1
-	ADD R1, R8, R8
-	FMOVD 0(R8), F2
-	ADD R1, R8, R8
-	FMOVD 0(R8), F3
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD R3, R8
+	MOVD R4, R9
+	FMOVD 0(R9), F0
+	ADD R1, R9, R9
+	FMOVD 0(R9), F1
+	ADD R1, R9, R9
+	FMOVD 0(R9), F2
+	ADD R1, R9, R9
+	FMOVD 0(R9), F3
 	VZIP1 V2.H8, V0.H8, V0.H8
 	VZIP1 V3.H8, V1.H8, V1.H8
 	VZIP1 V1.H8, V0.H8, V2.H8
 	VZIP2 V1.H8, V0.H8, V0.H8
 	WORD $0x6e024041 // ext v1.16b, v2.16b, v2.16b, #8
-	FMOVD F2, 0(R7)
-	ADD R2, R7, R7
-	FMOVD F1, 0(R7)
-	ADD R2, R7, R7
+	FMOVD F2, 0(R8)
+	ADD R2, R8, R8
+	FMOVD F1, 0(R8)
+	ADD R2, R8, R8
 	WORD $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	FMOVD F0, 0(R7)
-	ADD R2, R7, R7
-	FMOVD F1, 0(R7)
-	MOVD 0(R0), R7
-	SUB $4, R7, R7
-	CMP R7, R4
-	BLT loop2
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	CMP R4, R3
-	BLT loop1
+	FMOVD F0, 0(R8)
+	ADD R2, R8, R8
+	FMOVD F1, 0(R8)
+	MOVD 40(R0), R8
+	ADD R8, R3, R3
+	MOVD 48(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R3, R3
+	MOVD 64(R0), R7
+	ADD R7, R4, R4
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R4, R4
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
 	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R3, R3
+	MOVD 96(R0), R8
+	ADD R8, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R3, R3
+	MOVD 112(R0), R7
+	ADD R7, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R4, R4
+	B endif9
 
 // func copy4NEON(a *Args)
 TEXT ·copy4NEON(SB), NOSPLIT, $0-8
@@ -2291,37 +2747,183 @@ endif6:
 endif1:
 	RET
 
-// func transpose4NEON(a *Args)
-TEXT ·transpose4NEON(SB), NOSPLIT, $0-8
+// func stamp1x1Of4NEON(a *Walk)
+TEXT ·stamp1x1Of4NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 80(R0), R2
-	MOVD $-4, R3
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD $4, R3, R3
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R3
-	MUL R2, R3, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	LSL $2, R3, R4
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD $-4, R4
 
 loop2:
-	ADD $4, R4, R4
-	MOVD 0(R0), R7
-	SUB $4, R7, R7
-	CMP R7, R4
-	CSEL LT, R4, R7, R4
-	LSL $2, R4, R7
-	ADD R5, R7, R7
-	MUL R1, R4, R8
-	ADD R6, R8, R8
+	MOVD 16(R0), R7
+
+loop3:
+	MOVWU 0(R2), R8
+	MOVW R8, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func stamp4x1Of4NEON(a *Walk)
+TEXT ·stamp4x1Of4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 136(R0), R1
+	MOVD 144(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
+
+loop1:
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVWU 0(R4), R10
+	MOVW R10, 0(R3)
+	ADD R2<<0, R4, R10
+	MOVWU 0(R10), R10
+	ADD R1<<0, R3, R11
+	MOVW R10, 0(R11)
+	MOVD R3, R10
+	MOVD R4, R11
+	ADD R1<<1, R10, R10
+	ADD R2<<1, R11, R11
+	MOVWU 0(R11), R12
+	MOVW R12, 0(R10)
+	ADD R2<<0, R11, R11
+	MOVWU 0(R11), R11
+	ADD R1<<0, R10, R10
+	MOVW R11, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func stamp4x4Of4NEON(a *Walk)
+TEXT ·stamp4x4Of4NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 144(R0), R1
+	MOVD 152(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD R4, R8
 	LSL $1, R1, R9
 	MOVD R8, R10
 	FMOVQ 0(R10), F0
@@ -2339,22 +2941,69 @@ loop2:
 	VZIP2 V4.S4, V2.S4, V2.S4
 	VZIP1 V1.S4, V0.S4, V4.S4
 	VZIP2 V1.S4, V0.S4, V0.S4
-	FMOVQ F3, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F2, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F4, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F0, 0(R7)
-	MOVD 0(R0), R7
-	SUB $4, R7, R7
-	CMP R7, R4
-	BLT loop2
-	MOVD 8(R0), R4
-	SUB $4, R4, R4
-	CMP R4, R3
-	BLT loop1
+	MOVD R3, R8
+	FMOVQ F3, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F2, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F4, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F0, 0(R8)
+	MOVD 40(R0), R8
+	ADD R8, R3, R3
+	MOVD 48(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R3, R3
+	MOVD 64(R0), R7
+	ADD R7, R4, R4
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R4, R4
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
 	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R3, R3
+	MOVD 96(R0), R8
+	ADD R8, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R3, R3
+	MOVD 112(R0), R7
+	ADD R7, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R4, R4
+	B endif9
 
 // func copy8NEON(a *Args)
 TEXT ·copy8NEON(SB), NOSPLIT, $0-8
@@ -2935,54 +3584,247 @@ endif6:
 endif1:
 	RET
 
-// func transpose8NEON(a *Args)
-TEXT ·transpose8NEON(SB), NOSPLIT, $0-8
+// func stamp1x1Of8NEON(a *Walk)
+TEXT ·stamp1x1Of8NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	MOVD 56(R0), R1
-	MOVD 80(R0), R2
-	MOVD $-2, R3
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD $2, R3, R3
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	CMP R4, R3
-	CSEL LT, R3, R4, R3
-	MUL R2, R3, R4
-	MOVD 16(R0), R5
-	ADD R5, R4, R5
-	LSL $3, R3, R4
 	MOVD 24(R0), R6
-	ADD R6, R4, R6
-	MOVD $-2, R4
 
 loop2:
-	ADD $2, R4, R4
-	MOVD 0(R0), R7
-	SUB $2, R7, R7
-	CMP R7, R4
-	CSEL LT, R4, R7, R4
-	LSL $3, R4, R7
-	ADD R5, R7, R7
-	MUL R1, R4, R8
-	ADD R6, R8, R8
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 0(R2), R8
+	MOVD R8, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func stamp4x1Of8NEON(a *Walk)
+TEXT ·stamp4x1Of8NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 136(R0), R1
+	MOVD 144(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
+
+loop1:
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVD 0(R4), R10
+	MOVD R10, 0(R3)
+	ADD R2<<0, R4, R10
+	MOVD 0(R10), R10
+	ADD R1<<0, R3, R11
+	MOVD R10, 0(R11)
+	MOVD R3, R10
+	MOVD R4, R11
+	ADD R1<<1, R10, R10
+	ADD R2<<1, R11, R11
+	MOVD 0(R11), R12
+	MOVD R12, 0(R10)
+	ADD R2<<0, R11, R11
+	MOVD 0(R11), R11
+	ADD R1<<0, R10, R10
+	MOVD R11, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func stamp2x2Of8NEON(a *Walk)
+TEXT ·stamp2x2Of8NEON(SB), NOSPLIT, $0-8
+	MOVD a+0(FP), R0
+	MOVD 144(R0), R1
+	MOVD 152(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD R4, R8
 	FMOVQ 0(R8), F0
 	ADD R1, R8, R8
 	FMOVQ 0(R8), F1
 	VZIP1 V1.D2, V0.D2, V2.D2
 	VZIP2 V1.D2, V0.D2, V0.D2
-	FMOVQ F2, 0(R7)
-	ADD R2, R7, R7
-	FMOVQ F0, 0(R7)
-	MOVD 0(R0), R7
-	SUB $2, R7, R7
-	CMP R7, R4
-	BLT loop2
-	MOVD 8(R0), R4
-	SUB $2, R4, R4
-	CMP R4, R3
-	BLT loop1
+	MOVD R3, R8
+	FMOVQ F2, 0(R8)
+	ADD R2, R8, R8
+	FMOVQ F0, 0(R8)
+	MOVD 40(R0), R8
+	ADD R8, R3, R3
+	MOVD 48(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R3, R3
+	MOVD 64(R0), R7
+	ADD R7, R4, R4
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R3, R3
+	MOVD 80(R0), R6
+	ADD R6, R4, R4
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
 	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R3, R3
+	MOVD 96(R0), R8
+	ADD R8, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R3, R3
+	MOVD 112(R0), R7
+	ADD R7, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R3, R3
+	MOVD 128(R0), R6
+	ADD R6, R4, R4
+	B endif9
 
 // func copy16NEON(a *Args)
 TEXT ·copy16NEON(SB), NOSPLIT, $0-8
@@ -3567,591 +4409,1824 @@ endif6:
 endif1:
 	RET
 
-// func shuffle1From1NEON(a *ShuffleArgs)
-TEXT ·shuffle1From1NEON(SB), NOSPLIT, $0-8
+// func stamp1x1Of16NEON(a *Walk)
+TEXT ·stamp1x1Of16NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F0
-	MOVD 384(R0), R1
-	MOVD 432(R0), R2
-	MOVD 440(R0), R3
-	MOVD 448(R0), R4
-	MOVD 456(R0), R5
-	MOVD 464(R0), R0
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD R1<<0, R3, R6
-	FMOVQ 0(R6), F1
-	WORD $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, 0(R2)
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	FMOVQ 0(R2), F0
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
 	ADD R4, R2, R2
-	ADD R5, R3, R3
-	ADD $-1, R0, R0
-	CMP $0, R0
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop1
 	RET
 
-// func shuffle1From2NEON(a *ShuffleArgs)
-TEXT ·shuffle1From2NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func stamp4x1Of16NEON(a *Walk)
+TEXT ·stamp4x1Of16NEON(SB), NOSPLIT, $0-8
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F1
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F2
-	MOVD 392(R0), R2
-	WORD $0x4e203440 // cmgt v0.16b, v2.16b, v0.16b
-	MOVD 432(R0), R3
-	MOVD 440(R0), R4
-	MOVD 448(R0), R5
-	MOVD 456(R0), R6
-	MOVD 464(R0), R0
+	MOVD 136(R0), R1
+	MOVD 144(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
 
 loop1:
-	ADD R1<<0, R4, R7
-	FMOVQ 0(R7), F3
-	WORD $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
-	ADD R2<<0, R4, R7
-	FMOVQ 0(R7), F4
-	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
-	VBIT V0.B16, V4.B16, V3.B16
-	FMOVQ F3, 0(R3)
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	FMOVQ 0(R4), F0
+	FMOVQ F0, 0(R3)
+	ADD R2<<0, R4, R10
+	FMOVQ 0(R10), F0
+	ADD R1<<0, R3, R10
+	FMOVQ F0, 0(R10)
+	MOVD R3, R10
+	MOVD R4, R11
+	ADD R1<<1, R10, R10
+	ADD R2<<1, R11, R11
+	FMOVQ 0(R11), F0
+	FMOVQ F0, 0(R10)
+	ADD R2<<0, R11, R11
+	FMOVQ 0(R11), F0
+	ADD R1<<0, R10, R10
+	FMOVQ F0, 0(R10)
 	ADD R5, R3, R3
 	ADD R6, R4, R4
-	ADD $-1, R0, R0
-	CMP $0, R0
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET
 
-// func shuffle1From3NEON(a *ShuffleArgs)
-TEXT ·shuffle1From3NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func shuffle4x1Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle4x1Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F1
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F2
-	MOVD 392(R0), R2
-	WORD $0x4e203443 // cmgt v3.16b, v2.16b, v0.16b
-	FMOVQ 128(R0), F4
-	MOVD 400(R0), R3
-	WORD $0x4e203480 // cmgt v0.16b, v4.16b, v0.16b
-	MOVD 432(R0), R4
-	MOVD 440(R0), R5
-	MOVD 448(R0), R6
-	MOVD 456(R0), R7
-	MOVD 464(R0), R0
+	FMOVQ 528(R0), F1
+	VAND V0.B16, V1.B16, V1.B16
+	FMOVQ 592(R0), F2
+	VAND V0.B16, V2.B16, V2.B16
+	MOVD 184(R0), R1
+	FMOVQ 656(R0), F3
+	VAND V0.B16, V3.B16, V3.B16
+	MOVD 192(R0), R2
+	FMOVQ 720(R0), F4
+	VAND V0.B16, V4.B16, V4.B16
+	MOVD 200(R0), R3
+	MOVD 0(R0), R4
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 32(R0), R8
 
 loop1:
-	ADD R1<<0, R5, R8
-	FMOVQ 0(R8), F5
-	WORD $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
-	ADD R2<<0, R5, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
-	VBIT V3.B16, V6.B16, V5.B16
-	ADD R3<<0, R5, R8
-	FMOVQ 0(R8), F6
-	WORD $0x4e0400c6 // tbl v6.16b, {v6.16b}, v4.16b
-	VBIT V0.B16, V6.B16, V5.B16
+	MOVD 24(R0), R9
+
+loop2:
+	MOVD 16(R0), R10
+
+loop3:
+	MOVD 208(R0), R11
+	ADD R11<<0, R5, R11
+	FMOVQ 0(R11), F0
+	WORD $0x4e010005 // tbl v5.16b, {v0.16b}, v1.16b
+	WORD $0x4e020006 // tbl v6.16b, {v0.16b}, v2.16b
+	WORD $0x4e030007 // tbl v7.16b, {v0.16b}, v3.16b
+	WORD $0x4e040000 // tbl v0.16b, {v0.16b}, v4.16b
 	FMOVQ F5, 0(R4)
+	ADD R1<<0, R4, R11
+	FMOVQ F6, 0(R11)
+	ADD R2<<0, R4, R11
+	FMOVQ F7, 0(R11)
+	ADD R3<<0, R4, R11
+	FMOVQ F0, 0(R11)
 	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD $-1, R0, R0
-	CMP $0, R0
+	CMP $2, R10
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop3
+	MOVD 56(R0), R10
+	ADD R10, R4, R4
+	MOVD 64(R0), R10
+	ADD R10, R5, R5
+	CMP $2, R9
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop2
+	MOVD 72(R0), R9
+	ADD R9, R4, R4
+	MOVD 80(R0), R9
+	ADD R9, R5, R5
+	CMP $2, R8
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop1
 	RET
 
-// func shuffle1From4NEON(a *ShuffleArgs)
-TEXT ·shuffle1From4NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
+rarely4:
+	MOVD 88(R0), R11
+	ADD R11, R4, R4
+	MOVD 96(R0), R11
+	ADD R11, R5, R5
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R10
+	ADD R10, R4, R4
+	MOVD 112(R0), R10
+	ADD R10, R5, R5
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R9
+	ADD R9, R4, R4
+	MOVD 128(R0), R9
+	ADD R9, R5, R5
+	B endif9
+
+// func shuffle4x4Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle4x4Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F1
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F2
-	MOVD 392(R0), R2
-	WORD $0x4e203443 // cmgt v3.16b, v2.16b, v0.16b
-	FMOVQ 128(R0), F4
-	MOVD 400(R0), R3
-	WORD $0x4e203485 // cmgt v5.16b, v4.16b, v0.16b
-	FMOVQ 192(R0), F6
-	MOVD 408(R0), R4
-	WORD $0x4e2034c0 // cmgt v0.16b, v6.16b, v0.16b
-	MOVD 432(R0), R5
-	MOVD 440(R0), R6
-	MOVD 448(R0), R7
-	MOVD 456(R0), R8
-	MOVD 464(R0), R0
+	FMOVQ 272(R0), F4
+	FMOVQ 528(R0), F5
+	VAND V0.B16, V5.B16, V5.B16
+	WORD $0x4e213486 // cmgt v6.16b, v4.16b, v1.16b
+	WORD $0x4e223487 // cmgt v7.16b, v4.16b, v2.16b
+	WORD $0x4e233484 // cmgt v4.16b, v4.16b, v3.16b
+	FMOVQ 336(R0), F8
+	FMOVQ 592(R0), F9
+	VAND V0.B16, V9.B16, V9.B16
+	MOVD 184(R0), R1
+	WORD $0x4e21350a // cmgt v10.16b, v8.16b, v1.16b
+	WORD $0x4e22350b // cmgt v11.16b, v8.16b, v2.16b
+	WORD $0x4e233508 // cmgt v8.16b, v8.16b, v3.16b
+	FMOVQ 400(R0), F12
+	FMOVQ 656(R0), F13
+	VAND V0.B16, V13.B16, V13.B16
+	MOVD 192(R0), R2
+	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
+	WORD $0x4e22358f // cmgt v15.16b, v12.16b, v2.16b
+	WORD $0x4e23358c // cmgt v12.16b, v12.16b, v3.16b
+	FMOVQ 464(R0), F16
+	FMOVQ 720(R0), F17
+	VAND V0.B16, V17.B16, V17.B16
+	MOVD 200(R0), R3
+	WORD $0x4e213601 // cmgt v1.16b, v16.16b, v1.16b
+	WORD $0x4e223602 // cmgt v2.16b, v16.16b, v2.16b
+	WORD $0x4e233610 // cmgt v16.16b, v16.16b, v3.16b
+	MOVD 0(R0), R4
+	MOVD 8(R0), R5
+	MOVD 40(R0), R6
+	MOVD 48(R0), R7
+	MOVD 32(R0), R8
 
 loop1:
-	ADD R1<<0, R6, R9
-	FMOVQ 0(R9), F7
-	WORD $0x4e0100e7 // tbl v7.16b, {v7.16b}, v1.16b
-	ADD R2<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e020108 // tbl v8.16b, {v8.16b}, v2.16b
-	VBIT V3.B16, V8.B16, V7.B16
-	ADD R3<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e040108 // tbl v8.16b, {v8.16b}, v4.16b
-	VBIT V5.B16, V8.B16, V7.B16
-	ADD R4<<0, R6, R9
-	FMOVQ 0(R9), F8
-	WORD $0x4e060108 // tbl v8.16b, {v8.16b}, v6.16b
-	VBIT V0.B16, V8.B16, V7.B16
-	FMOVQ F7, 0(R5)
+	MOVD 24(R0), R9
+
+loop2:
+	MOVD 16(R0), R10
+
+loop3:
+	MOVD 208(R0), R11
+	ADD R11<<0, R5, R11
+	FMOVQ 0(R11), F0
+	WORD $0x4e050003 // tbl v3.16b, {v0.16b}, v5.16b
+	WORD $0x4e090012 // tbl v18.16b, {v0.16b}, v9.16b
+	WORD $0x4e0d0013 // tbl v19.16b, {v0.16b}, v13.16b
+	WORD $0x4e110000 // tbl v0.16b, {v0.16b}, v17.16b
+	MOVD 216(R0), R11
+	ADD R11<<0, R5, R11
+	FMOVQ 0(R11), F20
+	WORD $0x4e050295 // tbl v21.16b, {v20.16b}, v5.16b
+	VBIT V6.B16, V21.B16, V3.B16
+	WORD $0x4e090295 // tbl v21.16b, {v20.16b}, v9.16b
+	VBIT V10.B16, V21.B16, V18.B16
+	WORD $0x4e0d0295 // tbl v21.16b, {v20.16b}, v13.16b
+	VBIT V14.B16, V21.B16, V19.B16
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VBIT V1.B16, V20.B16, V0.B16
+	MOVD 224(R0), R11
+	ADD R11<<0, R5, R11
+	FMOVQ 0(R11), F20
+	WORD $0x4e050295 // tbl v21.16b, {v20.16b}, v5.16b
+	VBIT V7.B16, V21.B16, V3.B16
+	WORD $0x4e090295 // tbl v21.16b, {v20.16b}, v9.16b
+	VBIT V11.B16, V21.B16, V18.B16
+	WORD $0x4e0d0295 // tbl v21.16b, {v20.16b}, v13.16b
+	VBIT V15.B16, V21.B16, V19.B16
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VBIT V2.B16, V20.B16, V0.B16
+	MOVD 232(R0), R11
+	ADD R11<<0, R5, R11
+	FMOVQ 0(R11), F20
+	WORD $0x4e050295 // tbl v21.16b, {v20.16b}, v5.16b
+	VBIT V4.B16, V21.B16, V3.B16
+	WORD $0x4e090295 // tbl v21.16b, {v20.16b}, v9.16b
+	VBIT V8.B16, V21.B16, V18.B16
+	WORD $0x4e0d0295 // tbl v21.16b, {v20.16b}, v13.16b
+	VBIT V12.B16, V21.B16, V19.B16
+	WORD $0x4e110294 // tbl v20.16b, {v20.16b}, v17.16b
+	VBIT V16.B16, V20.B16, V0.B16
+	FMOVQ F3, 0(R4)
+	ADD R1<<0, R4, R11
+	FMOVQ F18, 0(R11)
+	ADD R2<<0, R4, R11
+	FMOVQ F19, 0(R11)
+	ADD R3<<0, R4, R11
+	FMOVQ F0, 0(R11)
+	ADD R6, R4, R4
 	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R0, R0
-	CMP $0, R0
+	CMP $2, R10
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R10, R10
+	CMP $0, R10
+	BGT loop3
+	MOVD 56(R0), R10
+	ADD R10, R4, R4
+	MOVD 64(R0), R10
+	ADD R10, R5, R5
+	CMP $2, R9
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop2
+	MOVD 72(R0), R9
+	ADD R9, R4, R4
+	MOVD 80(R0), R9
+	ADD R9, R5, R5
+	CMP $2, R8
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R8, R8
+	CMP $0, R8
 	BGT loop1
 	RET
 
-// func shuffle1From5NEON(a *ShuffleArgs)
-TEXT ·shuffle1From5NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
+rarely4:
+	MOVD 88(R0), R11
+	ADD R11, R4, R4
+	MOVD 96(R0), R11
+	ADD R11, R5, R5
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R10
+	ADD R10, R4, R4
+	MOVD 112(R0), R10
+	ADD R10, R5, R5
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R9
+	ADD R9, R4, R4
+	MOVD 128(R0), R9
+	ADD R9, R5, R5
+	B endif9
+
+// func shuffle3x1Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle3x1Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F1
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F2
-	MOVD 392(R0), R2
-	WORD $0x4e203443 // cmgt v3.16b, v2.16b, v0.16b
-	FMOVQ 128(R0), F4
-	MOVD 400(R0), R3
-	WORD $0x4e203485 // cmgt v5.16b, v4.16b, v0.16b
-	FMOVQ 192(R0), F6
-	MOVD 408(R0), R4
-	WORD $0x4e2034c7 // cmgt v7.16b, v6.16b, v0.16b
-	FMOVQ 256(R0), F8
-	MOVD 416(R0), R5
-	WORD $0x4e203500 // cmgt v0.16b, v8.16b, v0.16b
-	MOVD 432(R0), R6
-	MOVD 440(R0), R7
-	MOVD 448(R0), R8
-	MOVD 456(R0), R9
-	MOVD 464(R0), R0
+	FMOVQ 528(R0), F1
+	VAND V0.B16, V1.B16, V1.B16
+	FMOVQ 592(R0), F2
+	VAND V0.B16, V2.B16, V2.B16
+	MOVD 184(R0), R1
+	FMOVQ 656(R0), F3
+	VAND V0.B16, V3.B16, V3.B16
+	MOVD 192(R0), R2
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
 
 loop1:
-	ADD R1<<0, R7, R10
-	FMOVQ 0(R10), F9
-	WORD $0x4e010129 // tbl v9.16b, {v9.16b}, v1.16b
-	ADD R2<<0, R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e02014a // tbl v10.16b, {v10.16b}, v2.16b
-	VBIT V3.B16, V10.B16, V9.B16
-	ADD R3<<0, R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e04014a // tbl v10.16b, {v10.16b}, v4.16b
-	VBIT V5.B16, V10.B16, V9.B16
-	ADD R4<<0, R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e06014a // tbl v10.16b, {v10.16b}, v6.16b
-	VBIT V7.B16, V10.B16, V9.B16
-	ADD R5<<0, R7, R10
-	FMOVQ 0(R10), F10
-	WORD $0x4e08014a // tbl v10.16b, {v10.16b}, v8.16b
-	VBIT V0.B16, V10.B16, V9.B16
-	FMOVQ F9, 0(R6)
-	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R0, R0
-	CMP $0, R0
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVD 208(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F0
+	WORD $0x4e010004 // tbl v4.16b, {v0.16b}, v1.16b
+	WORD $0x4e020005 // tbl v5.16b, {v0.16b}, v2.16b
+	WORD $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	FMOVQ F4, 0(R3)
+	ADD R1<<0, R3, R10
+	FMOVQ F5, 0(R10)
+	ADD R2<<0, R3, R10
+	FMOVQ F0, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET
 
-// func shuffle1From6NEON(a *ShuffleArgs)
-TEXT ·shuffle1From6NEON(SB), NOSPLIT, $0-8
-	VMOVI $255, V0.B16
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func shuffle3x3Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle3x3Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F1
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F2
-	MOVD 392(R0), R2
-	WORD $0x4e203443 // cmgt v3.16b, v2.16b, v0.16b
-	FMOVQ 128(R0), F4
-	MOVD 400(R0), R3
-	WORD $0x4e203485 // cmgt v5.16b, v4.16b, v0.16b
-	FMOVQ 192(R0), F6
-	MOVD 408(R0), R4
-	WORD $0x4e2034c7 // cmgt v7.16b, v6.16b, v0.16b
-	FMOVQ 256(R0), F8
-	MOVD 416(R0), R5
-	WORD $0x4e203509 // cmgt v9.16b, v8.16b, v0.16b
-	FMOVQ 320(R0), F10
-	MOVD 424(R0), R6
-	WORD $0x4e203540 // cmgt v0.16b, v10.16b, v0.16b
-	MOVD 432(R0), R7
-	MOVD 440(R0), R8
-	MOVD 448(R0), R9
-	MOVD 456(R0), R10
-	MOVD 464(R0), R0
+	FMOVQ 272(R0), F3
+	FMOVQ 528(R0), F4
+	VAND V0.B16, V4.B16, V4.B16
+	WORD $0x4e213465 // cmgt v5.16b, v3.16b, v1.16b
+	WORD $0x4e223463 // cmgt v3.16b, v3.16b, v2.16b
+	FMOVQ 336(R0), F6
+	FMOVQ 592(R0), F7
+	VAND V0.B16, V7.B16, V7.B16
+	MOVD 184(R0), R1
+	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
+	WORD $0x4e2234c6 // cmgt v6.16b, v6.16b, v2.16b
+	FMOVQ 400(R0), F9
+	FMOVQ 656(R0), F10
+	VAND V0.B16, V10.B16, V10.B16
+	MOVD 192(R0), R2
+	WORD $0x4e213521 // cmgt v1.16b, v9.16b, v1.16b
+	WORD $0x4e223529 // cmgt v9.16b, v9.16b, v2.16b
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
 
 loop1:
-	ADD R1<<0, R8, R11
-	FMOVQ 0(R11), F11
-	WORD $0x4e01016b // tbl v11.16b, {v11.16b}, v1.16b
-	ADD R2<<0, R8, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e02018c // tbl v12.16b, {v12.16b}, v2.16b
-	VBIT V3.B16, V12.B16, V11.B16
-	ADD R3<<0, R8, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e04018c // tbl v12.16b, {v12.16b}, v4.16b
-	VBIT V5.B16, V12.B16, V11.B16
-	ADD R4<<0, R8, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e06018c // tbl v12.16b, {v12.16b}, v6.16b
-	VBIT V7.B16, V12.B16, V11.B16
-	ADD R5<<0, R8, R11
-	FMOVQ 0(R11), F12
-	WORD $0x4e08018c // tbl v12.16b, {v12.16b}, v8.16b
-	VBIT V9.B16, V12.B16, V11.B16
-	ADD R6<<0, R8, R11
-	FMOVQ 0(R11), F12
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVD 208(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F0
+	WORD $0x4e040002 // tbl v2.16b, {v0.16b}, v4.16b
+	WORD $0x4e07000b // tbl v11.16b, {v0.16b}, v7.16b
+	WORD $0x4e0a0000 // tbl v0.16b, {v0.16b}, v10.16b
+	MOVD 216(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e04018d // tbl v13.16b, {v12.16b}, v4.16b
+	VBIT V5.B16, V13.B16, V2.B16
+	WORD $0x4e07018d // tbl v13.16b, {v12.16b}, v7.16b
+	VBIT V8.B16, V13.B16, V11.B16
 	WORD $0x4e0a018c // tbl v12.16b, {v12.16b}, v10.16b
-	VBIT V0.B16, V12.B16, V11.B16
-	FMOVQ F11, 0(R7)
-	ADD R9, R7, R7
-	ADD R10, R8, R8
-	ADD $-1, R0, R0
-	CMP $0, R0
+	VBIT V1.B16, V12.B16, V0.B16
+	MOVD 224(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e04018d // tbl v13.16b, {v12.16b}, v4.16b
+	VBIT V3.B16, V13.B16, V2.B16
+	WORD $0x4e07018d // tbl v13.16b, {v12.16b}, v7.16b
+	VBIT V6.B16, V13.B16, V11.B16
+	WORD $0x4e0a018c // tbl v12.16b, {v12.16b}, v10.16b
+	VBIT V9.B16, V12.B16, V0.B16
+	FMOVQ F2, 0(R3)
+	ADD R1<<0, R3, R10
+	FMOVQ F11, 0(R10)
+	ADD R2<<0, R3, R10
+	FMOVQ F0, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
 	BGT loop1
 	RET
 
-// func shuffle4From1NEON(a *ShuffleArgs)
-TEXT ·shuffle4From1NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $4, V0.B16
-	FMOVQ 0(R26), F1
-	FMOVQ 16(R26), F2
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func shuffle3x6Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle3x6Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
+	VMOVI $3, V4.B16
+	VMOVI $4, V5.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F3
-	MOVD 384(R0), R1
-	MOVD 432(R0), R2
-	MOVD 440(R0), R3
-	MOVD 448(R0), R4
-	MOVD 456(R0), R5
-	MOVD 464(R0), R0
+	FMOVQ 272(R0), F6
+	FMOVQ 528(R0), F7
+	VAND V0.B16, V7.B16, V7.B16
+	WORD $0x4e2134c8 // cmgt v8.16b, v6.16b, v1.16b
+	WORD $0x4e2234c9 // cmgt v9.16b, v6.16b, v2.16b
+	WORD $0x4e2334ca // cmgt v10.16b, v6.16b, v3.16b
+	WORD $0x4e2434cb // cmgt v11.16b, v6.16b, v4.16b
+	WORD $0x4e2534c6 // cmgt v6.16b, v6.16b, v5.16b
+	FMOVQ 336(R0), F12
+	FMOVQ 592(R0), F13
+	VAND V0.B16, V13.B16, V13.B16
+	MOVD 184(R0), R1
+	WORD $0x4e21358e // cmgt v14.16b, v12.16b, v1.16b
+	WORD $0x4e22358f // cmgt v15.16b, v12.16b, v2.16b
+	WORD $0x4e233590 // cmgt v16.16b, v12.16b, v3.16b
+	WORD $0x4e243591 // cmgt v17.16b, v12.16b, v4.16b
+	WORD $0x4e25358c // cmgt v12.16b, v12.16b, v5.16b
+	FMOVQ 400(R0), F18
+	FMOVQ 656(R0), F19
+	VAND V0.B16, V19.B16, V19.B16
+	MOVD 192(R0), R2
+	WORD $0x4e213641 // cmgt v1.16b, v18.16b, v1.16b
+	WORD $0x4e223642 // cmgt v2.16b, v18.16b, v2.16b
+	WORD $0x4e233643 // cmgt v3.16b, v18.16b, v3.16b
+	WORD $0x4e243644 // cmgt v4.16b, v18.16b, v4.16b
+	WORD $0x4e253652 // cmgt v18.16b, v18.16b, v5.16b
+	MOVD 0(R0), R3
+	MOVD 8(R0), R4
+	MOVD 40(R0), R5
+	MOVD 48(R0), R6
+	MOVD 32(R0), R7
 
 loop1:
-	ADD R1<<0, R3, R6
-	FMOVQ 0(R6), F4
-	VAND V1.B16, V3.B16, V5.B16
-	WORD $0x4ea09ca5 // mul v5.4s, v5.4s, v0.4s
-	VORR V2.B16, V5.B16, V5.B16
-	WORD $0x4e050084 // tbl v4.16b, {v4.16b}, v5.16b
-	FMOVQ F4, 0(R2)
+	MOVD 24(R0), R8
+
+loop2:
+	MOVD 16(R0), R9
+
+loop3:
+	MOVD 208(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F0
+	WORD $0x4e070005 // tbl v5.16b, {v0.16b}, v7.16b
+	WORD $0x4e0d0014 // tbl v20.16b, {v0.16b}, v13.16b
+	WORD $0x4e130000 // tbl v0.16b, {v0.16b}, v19.16b
+	MOVD 216(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F21
+	WORD $0x4e0702b6 // tbl v22.16b, {v21.16b}, v7.16b
+	VBIT V8.B16, V22.B16, V5.B16
+	WORD $0x4e0d02b6 // tbl v22.16b, {v21.16b}, v13.16b
+	VBIT V14.B16, V22.B16, V20.B16
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VBIT V1.B16, V21.B16, V0.B16
+	MOVD 224(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F21
+	WORD $0x4e0702b6 // tbl v22.16b, {v21.16b}, v7.16b
+	VBIT V9.B16, V22.B16, V5.B16
+	WORD $0x4e0d02b6 // tbl v22.16b, {v21.16b}, v13.16b
+	VBIT V15.B16, V22.B16, V20.B16
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VBIT V2.B16, V21.B16, V0.B16
+	MOVD 232(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F21
+	WORD $0x4e0702b6 // tbl v22.16b, {v21.16b}, v7.16b
+	VBIT V10.B16, V22.B16, V5.B16
+	WORD $0x4e0d02b6 // tbl v22.16b, {v21.16b}, v13.16b
+	VBIT V16.B16, V22.B16, V20.B16
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VBIT V3.B16, V21.B16, V0.B16
+	MOVD 240(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F21
+	WORD $0x4e0702b6 // tbl v22.16b, {v21.16b}, v7.16b
+	VBIT V11.B16, V22.B16, V5.B16
+	WORD $0x4e0d02b6 // tbl v22.16b, {v21.16b}, v13.16b
+	VBIT V17.B16, V22.B16, V20.B16
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VBIT V4.B16, V21.B16, V0.B16
+	MOVD 248(R0), R10
+	ADD R10<<0, R4, R10
+	FMOVQ 0(R10), F21
+	WORD $0x4e0702b6 // tbl v22.16b, {v21.16b}, v7.16b
+	VBIT V6.B16, V22.B16, V5.B16
+	WORD $0x4e0d02b6 // tbl v22.16b, {v21.16b}, v13.16b
+	VBIT V12.B16, V22.B16, V20.B16
+	WORD $0x4e1302b5 // tbl v21.16b, {v21.16b}, v19.16b
+	VBIT V18.B16, V21.B16, V0.B16
+	FMOVQ F5, 0(R3)
+	ADD R1<<0, R3, R10
+	FMOVQ F20, 0(R10)
+	ADD R2<<0, R3, R10
+	FMOVQ F0, 0(R10)
+	ADD R5, R3, R3
+	ADD R6, R4, R4
+	CMP $2, R9
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop3
+	MOVD 56(R0), R9
+	ADD R9, R3, R3
+	MOVD 64(R0), R9
+	ADD R9, R4, R4
+	CMP $2, R8
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop2
+	MOVD 72(R0), R8
+	ADD R8, R3, R3
+	MOVD 80(R0), R8
+	ADD R8, R4, R4
+	CMP $2, R7
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R10
+	ADD R10, R3, R3
+	MOVD 96(R0), R10
+	ADD R10, R4, R4
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R9
+	ADD R9, R3, R3
+	MOVD 112(R0), R9
+	ADD R9, R4, R4
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R8
+	ADD R8, R3, R3
+	MOVD 128(R0), R8
+	ADD R8, R4, R4
+	B endif9
+
+// func shuffle2x1Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle2x1Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	MOVD a+0(FP), R0
+	FMOVQ 528(R0), F1
+	VAND V0.B16, V1.B16, V1.B16
+	FMOVQ 592(R0), F2
+	VAND V0.B16, V2.B16, V2.B16
+	MOVD 184(R0), R1
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
+	MOVD 40(R0), R4
+	MOVD 48(R0), R5
+	MOVD 32(R0), R6
+
+loop1:
+	MOVD 24(R0), R7
+
+loop2:
+	MOVD 16(R0), R8
+
+loop3:
+	MOVD 208(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F0
+	WORD $0x4e010003 // tbl v3.16b, {v0.16b}, v1.16b
+	WORD $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
+	FMOVQ F3, 0(R2)
+	ADD R1<<0, R2, R9
+	FMOVQ F0, 0(R9)
 	ADD R4, R2, R2
 	ADD R5, R3, R3
-	ADD $-1, R0, R0
-	CMP $0, R0
+	CMP $2, R8
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	MOVD 56(R0), R8
+	ADD R8, R2, R2
+	MOVD 64(R0), R8
+	ADD R8, R3, R3
+	CMP $2, R7
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop2
+	MOVD 72(R0), R7
+	ADD R7, R2, R2
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	CMP $2, R6
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop1
 	RET
 
-// func shuffle4From2NEON(a *ShuffleArgs)
-TEXT ·shuffle4From2NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $255, V0.B16
-	VMOVI $4, V1.B16
-	FMOVQ 0(R26), F2
-	FMOVQ 16(R26), F3
+rarely4:
+	MOVD 88(R0), R9
+	ADD R9, R2, R2
+	MOVD 96(R0), R9
+	ADD R9, R3, R3
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R8
+	ADD R8, R2, R2
+	MOVD 112(R0), R8
+	ADD R8, R3, R3
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R7
+	ADD R7, R2, R2
+	MOVD 128(R0), R7
+	ADD R7, R3, R3
+	B endif9
+
+// func shuffle2x2Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle2x2Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F4
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F5
-	MOVD 392(R0), R2
-	WORD $0x4ea034a0 // cmgt v0.4s, v5.4s, v0.4s
-	MOVD 432(R0), R3
-	MOVD 440(R0), R4
-	MOVD 448(R0), R5
-	MOVD 456(R0), R6
-	MOVD 464(R0), R0
+	FMOVQ 272(R0), F2
+	FMOVQ 528(R0), F3
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4e213442 // cmgt v2.16b, v2.16b, v1.16b
+	FMOVQ 336(R0), F4
+	FMOVQ 592(R0), F5
+	VAND V0.B16, V5.B16, V5.B16
+	MOVD 184(R0), R1
+	WORD $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
+	MOVD 40(R0), R4
+	MOVD 48(R0), R5
+	MOVD 32(R0), R6
 
 loop1:
-	ADD R1<<0, R4, R7
-	FMOVQ 0(R7), F6
-	VAND V2.B16, V4.B16, V7.B16
-	WORD $0x4ea19ce7 // mul v7.4s, v7.4s, v1.4s
-	VORR V3.B16, V7.B16, V7.B16
-	WORD $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
-	ADD R2<<0, R4, R7
-	FMOVQ 0(R7), F7
-	VAND V2.B16, V5.B16, V8.B16
-	WORD $0x4ea19d08 // mul v8.4s, v8.4s, v1.4s
-	VORR V3.B16, V8.B16, V8.B16
-	WORD $0x4e0800e7 // tbl v7.16b, {v7.16b}, v8.16b
-	VBIT V0.B16, V7.B16, V6.B16
-	FMOVQ F6, 0(R3)
+	MOVD 24(R0), R7
+
+loop2:
+	MOVD 16(R0), R8
+
+loop3:
+	MOVD 208(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F0
+	WORD $0x4e030001 // tbl v1.16b, {v0.16b}, v3.16b
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	MOVD 216(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e0300c7 // tbl v7.16b, {v6.16b}, v3.16b
+	VBIT V2.B16, V7.B16, V1.B16
+	WORD $0x4e0500c6 // tbl v6.16b, {v6.16b}, v5.16b
+	VBIT V4.B16, V6.B16, V0.B16
+	FMOVQ F1, 0(R2)
+	ADD R1<<0, R2, R9
+	FMOVQ F0, 0(R9)
+	ADD R4, R2, R2
 	ADD R5, R3, R3
-	ADD R6, R4, R4
-	ADD $-1, R0, R0
-	CMP $0, R0
+	CMP $2, R8
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	MOVD 56(R0), R8
+	ADD R8, R2, R2
+	MOVD 64(R0), R8
+	ADD R8, R3, R3
+	CMP $2, R7
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop2
+	MOVD 72(R0), R7
+	ADD R7, R2, R2
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	CMP $2, R6
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop1
 	RET
 
-// func shuffle4From3NEON(a *ShuffleArgs)
-TEXT ·shuffle4From3NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $255, V0.B16
-	VMOVI $4, V1.B16
-	FMOVQ 0(R26), F2
-	FMOVQ 16(R26), F3
+rarely4:
+	MOVD 88(R0), R9
+	ADD R9, R2, R2
+	MOVD 96(R0), R9
+	ADD R9, R3, R3
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R8
+	ADD R8, R2, R2
+	MOVD 112(R0), R8
+	ADD R8, R3, R3
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R7
+	ADD R7, R2, R2
+	MOVD 128(R0), R7
+	ADD R7, R3, R3
+	B endif9
+
+// func shuffle2x4Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle2x4Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F4
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F5
-	MOVD 392(R0), R2
-	WORD $0x4ea034a6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 128(R0), F7
-	MOVD 400(R0), R3
-	WORD $0x4ea034e0 // cmgt v0.4s, v7.4s, v0.4s
-	MOVD 432(R0), R4
-	MOVD 440(R0), R5
-	MOVD 448(R0), R6
-	MOVD 456(R0), R7
-	MOVD 464(R0), R0
+	FMOVQ 272(R0), F4
+	FMOVQ 528(R0), F5
+	VAND V0.B16, V5.B16, V5.B16
+	WORD $0x4e213486 // cmgt v6.16b, v4.16b, v1.16b
+	WORD $0x4e223487 // cmgt v7.16b, v4.16b, v2.16b
+	WORD $0x4e233484 // cmgt v4.16b, v4.16b, v3.16b
+	FMOVQ 336(R0), F8
+	FMOVQ 592(R0), F9
+	VAND V0.B16, V9.B16, V9.B16
+	MOVD 184(R0), R1
+	WORD $0x4e213501 // cmgt v1.16b, v8.16b, v1.16b
+	WORD $0x4e223502 // cmgt v2.16b, v8.16b, v2.16b
+	WORD $0x4e233508 // cmgt v8.16b, v8.16b, v3.16b
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
+	MOVD 40(R0), R4
+	MOVD 48(R0), R5
+	MOVD 32(R0), R6
 
 loop1:
-	ADD R1<<0, R5, R8
-	FMOVQ 0(R8), F8
-	VAND V2.B16, V4.B16, V9.B16
-	WORD $0x4ea19d29 // mul v9.4s, v9.4s, v1.4s
-	VORR V3.B16, V9.B16, V9.B16
-	WORD $0x4e090108 // tbl v8.16b, {v8.16b}, v9.16b
-	ADD R2<<0, R5, R8
-	FMOVQ 0(R8), F9
-	VAND V2.B16, V5.B16, V10.B16
-	WORD $0x4ea19d4a // mul v10.4s, v10.4s, v1.4s
-	VORR V3.B16, V10.B16, V10.B16
-	WORD $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
-	VBIT V6.B16, V9.B16, V8.B16
-	ADD R3<<0, R5, R8
-	FMOVQ 0(R8), F9
-	VAND V2.B16, V7.B16, V10.B16
-	WORD $0x4ea19d4a // mul v10.4s, v10.4s, v1.4s
-	VORR V3.B16, V10.B16, V10.B16
-	WORD $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
-	VBIT V0.B16, V9.B16, V8.B16
-	FMOVQ F8, 0(R4)
-	ADD R6, R4, R4
-	ADD R7, R5, R5
-	ADD $-1, R0, R0
-	CMP $0, R0
-	BGT loop1
-	RET
+	MOVD 24(R0), R7
 
-// func shuffle4From4NEON(a *ShuffleArgs)
-TEXT ·shuffle4From4NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $255, V0.B16
-	VMOVI $4, V1.B16
-	FMOVQ 0(R26), F2
-	FMOVQ 16(R26), F3
-	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F4
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F5
-	MOVD 392(R0), R2
-	WORD $0x4ea034a6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 128(R0), F7
-	MOVD 400(R0), R3
-	WORD $0x4ea034e8 // cmgt v8.4s, v7.4s, v0.4s
-	FMOVQ 192(R0), F9
-	MOVD 408(R0), R4
-	WORD $0x4ea03520 // cmgt v0.4s, v9.4s, v0.4s
-	MOVD 432(R0), R5
-	MOVD 440(R0), R6
-	MOVD 448(R0), R7
-	MOVD 456(R0), R8
-	MOVD 464(R0), R0
+loop2:
+	MOVD 16(R0), R8
 
-loop1:
-	ADD R1<<0, R6, R9
+loop3:
+	MOVD 208(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F0
+	WORD $0x4e050003 // tbl v3.16b, {v0.16b}, v5.16b
+	WORD $0x4e090000 // tbl v0.16b, {v0.16b}, v9.16b
+	MOVD 216(R0), R9
+	ADD R9<<0, R3, R9
 	FMOVQ 0(R9), F10
-	VAND V2.B16, V4.B16, V11.B16
-	WORD $0x4ea19d6b // mul v11.4s, v11.4s, v1.4s
-	VORR V3.B16, V11.B16, V11.B16
-	WORD $0x4e0b014a // tbl v10.16b, {v10.16b}, v11.16b
-	ADD R2<<0, R6, R9
-	FMOVQ 0(R9), F11
-	VAND V2.B16, V5.B16, V12.B16
-	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
-	VORR V3.B16, V12.B16, V12.B16
-	WORD $0x4e0c016b // tbl v11.16b, {v11.16b}, v12.16b
-	VBIT V6.B16, V11.B16, V10.B16
-	ADD R3<<0, R6, R9
-	FMOVQ 0(R9), F11
-	VAND V2.B16, V7.B16, V12.B16
-	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
-	VORR V3.B16, V12.B16, V12.B16
-	WORD $0x4e0c016b // tbl v11.16b, {v11.16b}, v12.16b
-	VBIT V8.B16, V11.B16, V10.B16
-	ADD R4<<0, R6, R9
-	FMOVQ 0(R9), F11
-	VAND V2.B16, V9.B16, V12.B16
-	WORD $0x4ea19d8c // mul v12.4s, v12.4s, v1.4s
-	VORR V3.B16, V12.B16, V12.B16
-	WORD $0x4e0c016b // tbl v11.16b, {v11.16b}, v12.16b
-	VBIT V0.B16, V11.B16, V10.B16
-	FMOVQ F10, 0(R5)
-	ADD R7, R5, R5
-	ADD R8, R6, R6
-	ADD $-1, R0, R0
-	CMP $0, R0
+	WORD $0x4e05014b // tbl v11.16b, {v10.16b}, v5.16b
+	VBIT V6.B16, V11.B16, V3.B16
+	WORD $0x4e09014a // tbl v10.16b, {v10.16b}, v9.16b
+	VBIT V1.B16, V10.B16, V0.B16
+	MOVD 224(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e05014b // tbl v11.16b, {v10.16b}, v5.16b
+	VBIT V7.B16, V11.B16, V3.B16
+	WORD $0x4e09014a // tbl v10.16b, {v10.16b}, v9.16b
+	VBIT V2.B16, V10.B16, V0.B16
+	MOVD 232(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e05014b // tbl v11.16b, {v10.16b}, v5.16b
+	VBIT V4.B16, V11.B16, V3.B16
+	WORD $0x4e09014a // tbl v10.16b, {v10.16b}, v9.16b
+	VBIT V8.B16, V10.B16, V0.B16
+	FMOVQ F3, 0(R2)
+	ADD R1<<0, R2, R9
+	FMOVQ F0, 0(R9)
+	ADD R4, R2, R2
+	ADD R5, R3, R3
+	CMP $2, R8
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	MOVD 56(R0), R8
+	ADD R8, R2, R2
+	MOVD 64(R0), R8
+	ADD R8, R3, R3
+	CMP $2, R7
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop2
+	MOVD 72(R0), R7
+	ADD R7, R2, R2
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	CMP $2, R6
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop1
 	RET
 
-// func shuffle4From5NEON(a *ShuffleArgs)
-TEXT ·shuffle4From5NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $255, V0.B16
-	VMOVI $4, V1.B16
-	FMOVQ 0(R26), F2
-	FMOVQ 16(R26), F3
+rarely4:
+	MOVD 88(R0), R9
+	ADD R9, R2, R2
+	MOVD 96(R0), R9
+	ADD R9, R3, R3
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R8
+	ADD R8, R2, R2
+	MOVD 112(R0), R8
+	ADD R8, R3, R3
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R7
+	ADD R7, R2, R2
+	MOVD 128(R0), R7
+	ADD R7, R3, R3
+	B endif9
+
+// func shuffle2x8Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle2x8Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
+	VMOVI $3, V4.B16
+	VMOVI $4, V5.B16
+	VMOVI $5, V6.B16
+	VMOVI $6, V7.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F4
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F5
-	MOVD 392(R0), R2
-	WORD $0x4ea034a6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 128(R0), F7
-	MOVD 400(R0), R3
-	WORD $0x4ea034e8 // cmgt v8.4s, v7.4s, v0.4s
-	FMOVQ 192(R0), F9
-	MOVD 408(R0), R4
-	WORD $0x4ea0352a // cmgt v10.4s, v9.4s, v0.4s
-	FMOVQ 256(R0), F11
-	MOVD 416(R0), R5
-	WORD $0x4ea03560 // cmgt v0.4s, v11.4s, v0.4s
-	MOVD 432(R0), R6
-	MOVD 440(R0), R7
-	MOVD 448(R0), R8
-	MOVD 456(R0), R9
-	MOVD 464(R0), R0
+	FMOVQ 272(R0), F8
+	FMOVQ 528(R0), F9
+	VAND V0.B16, V9.B16, V9.B16
+	WORD $0x4e21350a // cmgt v10.16b, v8.16b, v1.16b
+	WORD $0x4e22350b // cmgt v11.16b, v8.16b, v2.16b
+	WORD $0x4e23350c // cmgt v12.16b, v8.16b, v3.16b
+	WORD $0x4e24350d // cmgt v13.16b, v8.16b, v4.16b
+	WORD $0x4e25350e // cmgt v14.16b, v8.16b, v5.16b
+	WORD $0x4e26350f // cmgt v15.16b, v8.16b, v6.16b
+	WORD $0x4e273508 // cmgt v8.16b, v8.16b, v7.16b
+	FMOVQ 336(R0), F16
+	FMOVQ 592(R0), F17
+	VAND V0.B16, V17.B16, V17.B16
+	MOVD 184(R0), R1
+	WORD $0x4e213601 // cmgt v1.16b, v16.16b, v1.16b
+	WORD $0x4e223602 // cmgt v2.16b, v16.16b, v2.16b
+	WORD $0x4e233603 // cmgt v3.16b, v16.16b, v3.16b
+	WORD $0x4e243604 // cmgt v4.16b, v16.16b, v4.16b
+	WORD $0x4e253605 // cmgt v5.16b, v16.16b, v5.16b
+	WORD $0x4e263606 // cmgt v6.16b, v16.16b, v6.16b
+	WORD $0x4e273610 // cmgt v16.16b, v16.16b, v7.16b
+	MOVD 0(R0), R2
+	MOVD 8(R0), R3
+	MOVD 40(R0), R4
+	MOVD 48(R0), R5
+	MOVD 32(R0), R6
 
 loop1:
-	ADD R1<<0, R7, R10
-	FMOVQ 0(R10), F12
-	VAND V2.B16, V4.B16, V13.B16
-	WORD $0x4ea19dad // mul v13.4s, v13.4s, v1.4s
-	VORR V3.B16, V13.B16, V13.B16
-	WORD $0x4e0d018c // tbl v12.16b, {v12.16b}, v13.16b
-	ADD R2<<0, R7, R10
-	FMOVQ 0(R10), F13
-	VAND V2.B16, V5.B16, V14.B16
-	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	VORR V3.B16, V14.B16, V14.B16
-	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	VBIT V6.B16, V13.B16, V12.B16
-	ADD R3<<0, R7, R10
-	FMOVQ 0(R10), F13
-	VAND V2.B16, V7.B16, V14.B16
-	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	VORR V3.B16, V14.B16, V14.B16
-	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	VBIT V8.B16, V13.B16, V12.B16
-	ADD R4<<0, R7, R10
-	FMOVQ 0(R10), F13
-	VAND V2.B16, V9.B16, V14.B16
-	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	VORR V3.B16, V14.B16, V14.B16
-	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	VBIT V10.B16, V13.B16, V12.B16
-	ADD R5<<0, R7, R10
-	FMOVQ 0(R10), F13
-	VAND V2.B16, V11.B16, V14.B16
-	WORD $0x4ea19dce // mul v14.4s, v14.4s, v1.4s
-	VORR V3.B16, V14.B16, V14.B16
-	WORD $0x4e0e01ad // tbl v13.16b, {v13.16b}, v14.16b
-	VBIT V0.B16, V13.B16, V12.B16
-	FMOVQ F12, 0(R6)
-	ADD R8, R6, R6
-	ADD R9, R7, R7
-	ADD $-1, R0, R0
-	CMP $0, R0
+	MOVD 24(R0), R7
+
+loop2:
+	MOVD 16(R0), R8
+
+loop3:
+	MOVD 208(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F0
+	WORD $0x4e090007 // tbl v7.16b, {v0.16b}, v9.16b
+	WORD $0x4e110000 // tbl v0.16b, {v0.16b}, v17.16b
+	MOVD 216(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V10.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V1.B16, V18.B16, V0.B16
+	MOVD 224(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V11.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V2.B16, V18.B16, V0.B16
+	MOVD 232(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V12.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V3.B16, V18.B16, V0.B16
+	MOVD 240(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V13.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V4.B16, V18.B16, V0.B16
+	MOVD 248(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V14.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V5.B16, V18.B16, V0.B16
+	MOVD 256(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V15.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V6.B16, V18.B16, V0.B16
+	MOVD 264(R0), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R9), F18
+	WORD $0x4e090253 // tbl v19.16b, {v18.16b}, v9.16b
+	VBIT V8.B16, V19.B16, V7.B16
+	WORD $0x4e110252 // tbl v18.16b, {v18.16b}, v17.16b
+	VBIT V16.B16, V18.B16, V0.B16
+	FMOVQ F7, 0(R2)
+	ADD R1<<0, R2, R9
+	FMOVQ F0, 0(R9)
+	ADD R4, R2, R2
+	ADD R5, R3, R3
+	CMP $2, R8
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop3
+	MOVD 56(R0), R8
+	ADD R8, R2, R2
+	MOVD 64(R0), R8
+	ADD R8, R3, R3
+	CMP $2, R7
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop2
+	MOVD 72(R0), R7
+	ADD R7, R2, R2
+	MOVD 80(R0), R7
+	ADD R7, R3, R3
+	CMP $2, R6
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R6, R6
+	CMP $0, R6
 	BGT loop1
 	RET
 
-// func shuffle4From6NEON(a *ShuffleArgs)
-TEXT ·shuffle4From6NEON(SB), NOSPLIT, $0-8
-	MOVD $constants<>(SB), R26
-	VMOVI $255, V0.B16
-	VMOVI $4, V1.B16
-	FMOVQ 0(R26), F2
-	FMOVQ 16(R26), F3
+rarely4:
+	MOVD 88(R0), R9
+	ADD R9, R2, R2
+	MOVD 96(R0), R9
+	ADD R9, R3, R3
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R8
+	ADD R8, R2, R2
+	MOVD 112(R0), R8
+	ADD R8, R3, R3
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R7
+	ADD R7, R2, R2
+	MOVD 128(R0), R7
+	ADD R7, R3, R3
+	B endif9
+
+// func shuffle1x1Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle1x1Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
 	MOVD a+0(FP), R0
-	FMOVQ 0(R0), F4
-	MOVD 384(R0), R1
-	FMOVQ 64(R0), F5
-	MOVD 392(R0), R2
-	WORD $0x4ea034a6 // cmgt v6.4s, v5.4s, v0.4s
-	FMOVQ 128(R0), F7
-	MOVD 400(R0), R3
-	WORD $0x4ea034e8 // cmgt v8.4s, v7.4s, v0.4s
-	FMOVQ 192(R0), F9
-	MOVD 408(R0), R4
-	WORD $0x4ea0352a // cmgt v10.4s, v9.4s, v0.4s
-	FMOVQ 256(R0), F11
-	MOVD 416(R0), R5
-	WORD $0x4ea0356c // cmgt v12.4s, v11.4s, v0.4s
-	FMOVQ 320(R0), F13
-	MOVD 424(R0), R6
-	WORD $0x4ea035a0 // cmgt v0.4s, v13.4s, v0.4s
-	MOVD 432(R0), R7
-	MOVD 440(R0), R8
-	MOVD 448(R0), R9
-	MOVD 456(R0), R10
-	MOVD 464(R0), R0
+	FMOVQ 528(R0), F1
+	VAND V0.B16, V1.B16, V1.B16
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
 
 loop1:
-	ADD R1<<0, R8, R11
-	FMOVQ 0(R11), F14
-	VAND V2.B16, V4.B16, V15.B16
-	WORD $0x4ea19def // mul v15.4s, v15.4s, v1.4s
-	VORR V3.B16, V15.B16, V15.B16
-	WORD $0x4e0f01ce // tbl v14.16b, {v14.16b}, v15.16b
-	ADD R2<<0, R8, R11
-	FMOVQ 0(R11), F15
-	VAND V2.B16, V5.B16, V16.B16
-	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	VORR V3.B16, V16.B16, V16.B16
-	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	VBIT V6.B16, V15.B16, V14.B16
-	ADD R3<<0, R8, R11
-	FMOVQ 0(R11), F15
-	VAND V2.B16, V7.B16, V16.B16
-	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	VORR V3.B16, V16.B16, V16.B16
-	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	VBIT V8.B16, V15.B16, V14.B16
-	ADD R4<<0, R8, R11
-	FMOVQ 0(R11), F15
-	VAND V2.B16, V9.B16, V16.B16
-	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	VORR V3.B16, V16.B16, V16.B16
-	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	VBIT V10.B16, V15.B16, V14.B16
-	ADD R5<<0, R8, R11
-	FMOVQ 0(R11), F15
-	VAND V2.B16, V11.B16, V16.B16
-	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	VORR V3.B16, V16.B16, V16.B16
-	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	VBIT V12.B16, V15.B16, V14.B16
-	ADD R6<<0, R8, R11
-	FMOVQ 0(R11), F15
-	VAND V2.B16, V13.B16, V16.B16
-	WORD $0x4ea19e10 // mul v16.4s, v16.4s, v1.4s
-	VORR V3.B16, V16.B16, V16.B16
-	WORD $0x4e1001ef // tbl v15.16b, {v15.16b}, v16.16b
-	VBIT V0.B16, V15.B16, V14.B16
-	FMOVQ F14, 0(R7)
-	ADD R9, R7, R7
-	ADD R10, R8, R8
-	ADD $-1, R0, R0
-	CMP $0, R0
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 208(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F0
+	WORD $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
 	BGT loop1
 	RET
 
-DATA constants<>+0(SB)/8, $0x0000000300000003
-DATA constants<>+8(SB)/8, $0x0000000300000003
-DATA constants<>+16(SB)/8, $0x0302010003020100
-DATA constants<>+24(SB)/8, $0x0302010003020100
-GLOBL constants<>(SB), RODATA|NOPTR, $32
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func shuffle1x2Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle1x2Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	MOVD a+0(FP), R0
+	FMOVQ 272(R0), F2
+	FMOVQ 528(R0), F3
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4e213442 // cmgt v2.16b, v2.16b, v1.16b
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 208(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F0
+	WORD $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	MOVD 216(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F1
+	WORD $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
+	VBIT V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func shuffle1x3Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle1x3Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	MOVD a+0(FP), R0
+	FMOVQ 272(R0), F3
+	FMOVQ 528(R0), F4
+	VAND V0.B16, V4.B16, V4.B16
+	WORD $0x4e213461 // cmgt v1.16b, v3.16b, v1.16b
+	WORD $0x4e223463 // cmgt v3.16b, v3.16b, v2.16b
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 208(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F0
+	WORD $0x4e040000 // tbl v0.16b, {v0.16b}, v4.16b
+	MOVD 216(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
+	VBIT V1.B16, V2.B16, V0.B16
+	MOVD 224(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F2
+	WORD $0x4e040042 // tbl v2.16b, {v2.16b}, v4.16b
+	VBIT V3.B16, V2.B16, V0.B16
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func shuffle1x4Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle1x4Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
+	MOVD a+0(FP), R0
+	FMOVQ 272(R0), F4
+	FMOVQ 528(R0), F5
+	VAND V0.B16, V5.B16, V5.B16
+	WORD $0x4e213481 // cmgt v1.16b, v4.16b, v1.16b
+	WORD $0x4e223482 // cmgt v2.16b, v4.16b, v2.16b
+	WORD $0x4e233484 // cmgt v4.16b, v4.16b, v3.16b
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 208(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F0
+	WORD $0x4e050000 // tbl v0.16b, {v0.16b}, v5.16b
+	MOVD 216(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	VBIT V1.B16, V3.B16, V0.B16
+	MOVD 224(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	VBIT V2.B16, V3.B16, V0.B16
+	MOVD 232(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F3
+	WORD $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
+	VBIT V4.B16, V3.B16, V0.B16
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func shuffle1x6Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle1x6Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
+	VMOVI $3, V4.B16
+	VMOVI $4, V5.B16
+	MOVD a+0(FP), R0
+	FMOVQ 272(R0), F6
+	FMOVQ 528(R0), F7
+	VAND V0.B16, V7.B16, V7.B16
+	WORD $0x4e2134c1 // cmgt v1.16b, v6.16b, v1.16b
+	WORD $0x4e2234c2 // cmgt v2.16b, v6.16b, v2.16b
+	WORD $0x4e2334c3 // cmgt v3.16b, v6.16b, v3.16b
+	WORD $0x4e2434c4 // cmgt v4.16b, v6.16b, v4.16b
+	WORD $0x4e2534c6 // cmgt v6.16b, v6.16b, v5.16b
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 208(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F0
+	WORD $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
+	MOVD 216(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	VBIT V1.B16, V5.B16, V0.B16
+	MOVD 224(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	VBIT V2.B16, V5.B16, V0.B16
+	MOVD 232(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	VBIT V3.B16, V5.B16, V0.B16
+	MOVD 240(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	VBIT V4.B16, V5.B16, V0.B16
+	MOVD 248(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F5
+	WORD $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	VBIT V6.B16, V5.B16, V0.B16
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9
+
+// func shuffle1x8Of1NEON(a *ShuffleArgs)
+TEXT ·shuffle1x8Of1NEON(SB), NOSPLIT, $0-8
+	VMOVI $15, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $1, V2.B16
+	VMOVI $2, V3.B16
+	VMOVI $3, V4.B16
+	VMOVI $4, V5.B16
+	VMOVI $5, V6.B16
+	VMOVI $6, V7.B16
+	MOVD a+0(FP), R0
+	FMOVQ 272(R0), F8
+	FMOVQ 528(R0), F9
+	VAND V0.B16, V9.B16, V9.B16
+	WORD $0x4e213501 // cmgt v1.16b, v8.16b, v1.16b
+	WORD $0x4e223502 // cmgt v2.16b, v8.16b, v2.16b
+	WORD $0x4e233503 // cmgt v3.16b, v8.16b, v3.16b
+	WORD $0x4e243504 // cmgt v4.16b, v8.16b, v4.16b
+	WORD $0x4e253505 // cmgt v5.16b, v8.16b, v5.16b
+	WORD $0x4e263506 // cmgt v6.16b, v8.16b, v6.16b
+	WORD $0x4e273508 // cmgt v8.16b, v8.16b, v7.16b
+	MOVD 0(R0), R1
+	MOVD 8(R0), R2
+	MOVD 40(R0), R3
+	MOVD 48(R0), R4
+	MOVD 32(R0), R5
+
+loop1:
+	MOVD 24(R0), R6
+
+loop2:
+	MOVD 16(R0), R7
+
+loop3:
+	MOVD 208(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F0
+	WORD $0x4e090000 // tbl v0.16b, {v0.16b}, v9.16b
+	MOVD 216(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V1.B16, V7.B16, V0.B16
+	MOVD 224(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V2.B16, V7.B16, V0.B16
+	MOVD 232(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V3.B16, V7.B16, V0.B16
+	MOVD 240(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V4.B16, V7.B16, V0.B16
+	MOVD 248(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V5.B16, V7.B16, V0.B16
+	MOVD 256(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V6.B16, V7.B16, V0.B16
+	MOVD 264(R0), R8
+	ADD R8<<0, R2, R8
+	FMOVQ 0(R8), F7
+	WORD $0x4e0900e7 // tbl v7.16b, {v7.16b}, v9.16b
+	VBIT V8.B16, V7.B16, V0.B16
+	FMOVQ F0, 0(R1)
+	ADD R3, R1, R1
+	ADD R4, R2, R2
+	CMP $2, R7
+	BEQ rarely4
+
+endif5:
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop3
+	MOVD 56(R0), R7
+	ADD R7, R1, R1
+	MOVD 64(R0), R7
+	ADD R7, R2, R2
+	CMP $2, R6
+	BEQ rarely6
+
+endif7:
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop2
+	MOVD 72(R0), R6
+	ADD R6, R1, R1
+	MOVD 80(R0), R6
+	ADD R6, R2, R2
+	CMP $2, R5
+	BEQ rarely8
+
+endif9:
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop1
+	RET
+
+rarely4:
+	MOVD 88(R0), R8
+	ADD R8, R1, R1
+	MOVD 96(R0), R8
+	ADD R8, R2, R2
+	B endif5
+
+rarely6:
+	MOVD 104(R0), R7
+	ADD R7, R1, R1
+	MOVD 112(R0), R7
+	ADD R7, R2, R2
+	B endif7
+
+rarely8:
+	MOVD 120(R0), R6
+	ADD R6, R1, R1
+	MOVD 128(R0), R6
+	ADD R6, R2, R2
+	B endif9

@@ -20,15 +20,18 @@ type pass struct {
 	outside  [asm.MaxOperands]struct{ slot, operand uint8 }
 	outsides int
 
-	// The first of these that is set does the work.
-	patterns   []pattern
-	transposes *[4]asm.Transpose
-	vector     asm.Loop
-	scalar     scalar.Func
+	// The first of these that is set, and can take the tile at hand, does the work.
+	patterns []pattern
+	stamps   []asm.Stamp
+	vector   asm.Loop
+	scalar   scalar.Func
 
-	dtype strided.DType // that scalar is given
-	lanes int           // elements in a pattern's vector
-	cell  int           // loops after the first that the patterns cover
+	dtype  strided.DType // that scalar is given
+	access Access        // of a move
+	lanes  int           // elements in a pattern's vector
+	whole  int           // loops after the first that the patterns cover
+	stamp  func(*asm.Walk)
+	walk   asm.Walk
 }
 
 type operandSet uint32
@@ -46,8 +49,11 @@ func (m *pass) fit(extent *Box) {
 		}
 	}
 	m.args.N, m.args.Rows = size[0], size[1]
-	if m.transposes != nil {
-		m.vector = largestTranspose(m.transposes, size[0], size[1])
+	switch m.stamp = nil; {
+	case m.patterns != nil && size[0] >= m.lanes:
+		m.fitShuffle()
+	case m.stamps != nil:
+		m.fitStamp()
 	}
 }
 
@@ -59,8 +65,18 @@ func (m *pass) run(operands *[1 + MaxInputs]unsafe.Pointer) {
 	for _, o := range m.outside[:m.outsides] {
 		a.Ptr[o.slot%asm.MaxOperands] = operands[o.operand%(1+MaxInputs)]
 	}
-	if m.patterns != nil && a.N >= m.lanes {
-		m.shuffle()
+	if m.stamp != nil {
+		m.walk.Dst, m.walk.Src = a.Ptr[0], a.Ptr[1]
+		m.stamp(&m.walk)
+		return
+	}
+	if m.patterns != nil {
+		for i := range m.patterns {
+			if pt := &m.patterns[i]; pt.loop != nil { // else it is all gaps
+				pt.args.Dst, pt.args.Src = unsafe.Add(a.Ptr[0], pt.at), a.Ptr[1]
+				pt.loop(&pt.args)
+			}
+		}
 		return
 	}
 	for plane := 1; ; plane++ {

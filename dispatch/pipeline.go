@@ -54,7 +54,7 @@ func (p *Pipeline) Compile(w *Worker, program *Program, tile Tile, blocks ...Blo
 	out := place{Block: blocks[0]}
 	if len(program.Steps) == 0 {
 		p.deliver(out, place{Block: blocks[1], operand: 1})
-		if p.passes[len(p.passes)-1].isScalar() && p.access[0]&Convert == 0 {
+		if m := &p.passes[len(p.passes)-1]; (m.access == Gather || m.vector == nil && m.stamps == nil) && p.access[0]&Convert == 0 {
 			p.isa = Scalar
 		}
 		return
@@ -152,6 +152,7 @@ func (p *Pipeline) Finish() {
 	for i := range p.passes {
 		pass := &p.passes[i]
 		clear(pass.args.Ptr[:])
+		pass.walk.Dst, pass.walk.Src = nil, nil
 		for j := range pass.patterns {
 			pass.patterns[j].args.Dst, pass.patterns[j].args.Src = nil, nil
 		}
@@ -201,8 +202,12 @@ func (p *Pipeline) loop(reads operandSet, vector asm.Loop, fallback scalar.Func,
 	p.bind(m, places)
 }
 
-// bind points a pass at its places. Its nest must be in its final order.
+// bind points a pass at its places. Its first loop must be settled.
 func (p *Pipeline) bind(m *pass, places []place) {
+	// Rows are the assembly's loop, and planes Go's.
+	if m.stamps == nil && m.size[1] < m.size[2] && m.size[0]*m.size[1]*m.dtype.Size() < 8*repeatedRun {
+		m.swap(1, 2)
+	}
 	m.args.Step, m.args.Stride = m.stride[0], m.stride[1]
 	for slot := range places {
 		at := &places[slot]
@@ -211,7 +216,7 @@ func (p *Pipeline) bind(m *pass, places []place) {
 			m.outsides++
 		}
 	}
-	if p.tile.Stream && places[0].scratch == nil && (m.vector != nil || m.transposes != nil) && p.worker.moves.Fence != nil {
+	if p.tile.Stream && places[0].scratch == nil && (m.vector != nil || m.access == Transpose) && p.worker.moves.Fence != nil {
 		m.args.Stream = 1
 		p.access[0] |= Stream
 	}
@@ -248,5 +253,3 @@ func (p *Pipeline) note(operand int, access Access) {
 		p.access[operand] |= access
 	}
 }
-
-func (m *pass) isScalar() bool { return m.vector == nil && m.transposes == nil && m.patterns == nil }

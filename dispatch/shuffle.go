@@ -3,15 +3,15 @@ package dispatch
 import (
 	"encoding/binary"
 	"math"
-	"unsafe"
 
 	"github.com/stridewise/stridewise/asm"
+	"github.com/stridewise/stridewise/internal/ints"
 )
 
 // A shuffle moves elements whose runs are short, reversed or a few apart. It
 // takes the short inner loops whole, as a cell, and the next loop one vector's
-// lanes at a time. Such a group of cells fills a whole number of vectors, and
-// each of those is the same pattern of a few vectors of the source, in every group.
+// lanes at a time. Such a group of cells fills a whole number of vectors, and a few of
+// those at a time are the same pattern of a few vectors of the source, in every group.
 type pattern struct {
 	loop func(*asm.ShuffleArgs)
 	args asm.ShuffleArgs
@@ -27,152 +27,192 @@ const (
 	gap = math.MinInt
 )
 
+// A group is what a shuffle moves at a turn. Offsets are in bytes from its first element.
+type group struct {
+	family      *asm.Shuffles
+	size, lanes int
+	// cell holds the source of each element from one cell to the next, and pitch is how many there are.
+	cell            [maxCell]int
+	pitch, srcPitch int
+	gapped          bool
+	// planes is how many indices of one more loop the group takes, which are these bytes apart.
+	planes, dstPlane, srcPlane int
+	// high is where what the group may read ends.
+	high int
+}
+
 // planShuffle makes m a shuffle, if it can be one.
 func (p *Pipeline) planShuffle(m *pass) bool {
-	size, family := m.dtype.Size(), &p.worker.moves.ShuffleWords
-	if size < family.Lane {
-		family = &p.worker.moves.ShuffleBytes
+	g := group{family: &p.worker.moves.ShuffleWords, size: m.dtype.Size()}
+	if g.size < g.family.Lane {
+		g.family = &p.worker.moves.ShuffleBytes
 	}
-	lanes, along, cell := family.Bytes/size, 0, 1
-	for ; m.size[along] < lanes; along++ {
-		if along == 2 || m.ragged[along] {
-			return false
-		}
-		cell *= m.size[along]
-	}
-	pitch, srcPitch := m.stride[along][0]/size, m.stride[along][1]
-	if lanes < 4 || pitch > maxCell || pitch > 8*cell || pitch != cell && !family.Masked ||
-		p.tile.Total < groupsToRepay*lanes*pitch {
+	g.lanes = g.family.Bytes / g.size
+	along, ok := g.describe(m)
+	if !ok || p.tile.Total < groupsToRepay*g.lanes*g.pitch*g.planes {
 		return false
 	}
-
-	// Find the source of each element of the first cell, and what the first group may read.
-	var sources [maxCell]int
-	for i := range pitch {
-		sources[i] = gap
-	}
-	low, high := 0, 0
-	for i := range cell {
-		dst, src := 0, 0
-		for loop := range along {
-			dst += i % m.size[loop] * m.stride[loop][0] / size
-			src += i % m.size[loop] * m.stride[loop][1]
-			i /= m.size[loop]
-		}
-		if dst >= pitch {
-			return false
-		}
-		sources[dst], low, high = src, min(low, src), max(high, src)
-	}
-	low, high = low+min(0, (lanes-1)*srcPitch), high+max(0, (lanes-1)*srcPitch)+size
-	if high-low < family.Bytes {
-		return false
-	}
-
-	first, at, start := len(p.patterns), 0, 0
-	for vector := range pitch {
-		var offsets [64]int
-		for lane := range lanes {
-			if offsets[lane] = sources[at]; sources[at] != gap {
-				offsets[lane] += start
-			}
-			if at++; at == pitch {
-				at, start = 0, start+srcPitch
-			}
-		}
-		p.patterns = append(p.patterns, pattern{at: vector * family.Bytes})
-		if !p.patterns[len(p.patterns)-1].pick(family, offsets[:lanes], size, high) {
+	first := len(p.patterns)
+	for vector := 0; vector < g.pitch*g.planes; {
+		p.patterns = append(p.patterns, pattern{})
+		outputs := g.pick(&p.patterns[len(p.patterns)-1], vector)
+		if vector += outputs; outputs == 0 {
 			p.patterns = p.patterns[:first]
 			return false
 		}
 	}
-	m.patterns, m.lanes = p.patterns[first:], lanes
-	m.takeCell(along)
-	return true
-}
-
-// pick covers the offsets with vectors of the source that end by high. It reports whether few enough do.
-func (pt *pattern) pick(family *asm.Shuffle, offsets []int, size, high int) bool {
-	for source := 0; ; source++ {
-		start := math.MaxInt
-		for _, offset := range offsets {
-			if offset != gap {
-				start = min(start, offset)
-			}
-		}
-		if start == math.MaxInt {
-			return true
-		}
-		// One source for each element would be no better than scalar moves.
-		if source == min(asm.MaxSources, len(offsets)-1) {
-			return false
-		}
-		start = min(start, high-family.Bytes)
-		pt.loop, pt.args.Offset[source] = family.Loops[source], start
-		index := pt.args.Index[source][:]
-		for i, offset := range offsets {
-			taken := offset != gap && offset < start+family.Bytes
-			for part := 0; part < size; part += family.Lane {
-				from := -1
-				if taken {
-					from, offsets[i] = offset-start+part, gap
-				}
-				if family.Lane == 1 {
-					index[i*size+part] = byte(from)
-				} else {
-					binary.LittleEndian.PutUint32(index[i*size+part:], uint32(from>>2))
-				}
-			}
-		}
+	m.patterns, m.lanes, m.whole = p.patterns[first:], g.lanes, along
+	if g.planes > 1 {
+		m.whole++
 	}
-}
-
-// takeCell makes the given loop the first. The loops that were inside it are now the patterns' business.
-func (m *pass) takeCell(along int) {
-	m.cell = along
 	for loop := along; loop > 0; loop-- {
 		m.swap(loop, loop-1)
 	}
+	m.stamps = p.worker.moves.Stamps[log2(g.size)][:asm.PlainStamps] // for a tile that is too short
+	return true
 }
 
-// shuffle runs the patterns over a tile, whose first loop holds at least one group.
-func (m *pass) shuffle() {
-	size := &m.now
-	for loop := 1; loop <= m.cell; loop++ {
-		size[loop] = 1
-	}
-	long, other := 1, 2
-	if size[2] > size[1] {
-		long, other = 2, 1
-	}
-	step, groups, last := &m.stride[0], size[0]/m.lanes, size[0]-m.lanes
-	for i := range size[other] {
-		dst, src := i*m.stride[other][0], i*m.stride[other][1]
-		// The assembly takes the longer way through the groups and rows.
-		at := 0
-		if groups > size[long] {
-			for row := range size[long] {
-				m.repeat(dst+row*m.stride[long][0], src+row*m.stride[long][1], groups, step[0]*m.lanes, step[1]*m.lanes)
-			}
-			at = groups * m.lanes
+// describe finds the group of a pass, and the loop that its lanes run along. It reports whether there is one.
+func (g *group) describe(m *pass) (along int, ok bool) {
+	cell := 1
+	for ; m.size[along] < g.lanes; along++ {
+		if along == 2 || m.ragged[along] {
+			return 0, false
 		}
-		for ; at < size[0]; at += m.lanes {
-			from := min(at, last) // the last group overlaps the one before
-			m.repeat(dst+from*step[0], src+from*step[1], size[long], m.stride[long][0], m.stride[long][1])
-		}
+		cell *= m.size[along]
 	}
+	g.pitch, g.srcPitch, g.planes = m.stride[along][0]/g.size, m.stride[along][1], 1
+	if g.gapped = g.pitch != cell; g.lanes < 4 || g.pitch > maxCell || g.pitch > 8*cell || g.gapped && !g.family.Masked {
+		return 0, false
+	}
+	for i := range g.pitch {
+		g.cell[i] = gap
+	}
+	low := 0
+	for i := range cell {
+		dst, src := 0, 0
+		for loop := range along {
+			dst += i % m.size[loop] * m.stride[loop][0] / g.size
+			src += i % m.size[loop] * m.stride[loop][1]
+			i /= m.size[loop]
+		}
+		if dst >= g.pitch {
+			return 0, false
+		}
+		g.cell[dst], low, g.high = src, min(low, src), max(g.high, src)
+	}
+	// Channels that interleave in the source are parted together, from one read.
+	if next := along + 1; next < 3 && !m.ragged[next] && m.size[next] <= asm.MaxSources && ints.Abs(m.stride[next][1]) < ints.Abs(g.srcPitch) {
+		g.planes, g.dstPlane, g.srcPlane = m.size[next], m.stride[next][0], m.stride[next][1]
+	}
+	for _, reach := range [...]int{(g.lanes - 1) * g.srcPitch, (g.planes - 1) * g.srcPlane} {
+		low, g.high = low+min(reach, 0), g.high+max(reach, 0)
+	}
+	g.high += g.size
+	return along, g.high-low >= g.family.Bytes
 }
 
-// repeat moves count groups, the first of which is at the given offsets.
-func (m *pass) repeat(dst, src, count, dstStride, srcStride int) {
-	for i := range m.patterns {
-		pt := &m.patterns[i]
-		if pt.loop == nil { // all gaps
+// vector lists the sources of one of the group's vectors, and returns where it goes.
+func (g *group) vector(v int, offsets []int) (at int) {
+	plane, v := v%g.planes, v/g.planes
+	i, start := v*g.lanes%g.pitch, v*g.lanes/g.pitch*g.srcPitch+plane*g.srcPlane
+	for lane := range offsets {
+		if offsets[lane] = g.cell[i]; g.cell[i] != gap {
+			offsets[lane] += start
+		}
+		if i++; i == g.pitch {
+			i, start = 0, start+g.srcPitch
+		}
+	}
+	return v*g.family.Bytes + plane*g.dstPlane
+}
+
+// pick makes pt write as many vectors as it can, from the given one on, and returns how many.
+func (g *group) pick(pt *pattern, first int) int {
+	var room [asm.MaxOutputs * 64]int
+	most := min(asm.MaxOutputs, g.pitch*g.planes-first)
+	if g.gapped {
+		most = 1
+	}
+	for o := range most {
+		at := g.vector(first+o, room[o*g.lanes:][:g.lanes])
+		if o == 0 {
+			pt.at = at
+		}
+		pt.args.To[o] = at - pt.at
+	}
+	sources, covered := 0, 0
+	for _, loop := range g.family.Loops {
+		if loop.Outputs > most {
 			continue
 		}
-		a := &pt.args
-		a.Dst, a.Src = unsafe.Add(m.args.Ptr[0], dst+pt.at), unsafe.Add(m.args.Ptr[1], src)
-		a.Count, a.DstStride, a.SrcStride = count, dstStride, srcStride
-		pt.loop(a)
+		offsets := room[:loop.Outputs*g.lanes]
+		if covered != loop.Outputs {
+			sources, covered = g.cover(&pt.args.From, offsets), loop.Outputs
+		}
+		// One source for each element would be no better than moving them one by one.
+		if sources <= loop.Sources && sources < len(offsets) {
+			if sources > 0 {
+				pt.loop = loop.Loop
+				g.index(&pt.args, offsets, sources)
+			}
+			return loop.Outputs
+		}
+	}
+	return 0
+}
+
+// cover finds vectors of the source that hold all the offsets, in rising order. It returns how many, or one too many.
+func (g *group) cover(from *[asm.MaxSources]int, offsets []int) int {
+	for sources, end := 0, gap+1; ; sources++ {
+		start := math.MaxInt
+		for _, offset := range offsets {
+			if offset >= end {
+				start = min(start, offset)
+			}
+		}
+		if start == math.MaxInt || sources == len(from) {
+			return sources + min(math.MaxInt-max(start, 0), 1)
+		}
+		start = min(start, g.high-g.family.Bytes)
+		for rest := sources; rest < len(from); rest++ { // a loop may read more than it needs
+			from[rest] = start
+		}
+		end = start + g.family.Bytes
+	}
+}
+
+// index tells each lane of the outputs its source, and its place there.
+func (g *group) index(a *asm.ShuffleArgs, offsets []int, sources int) {
+	lane, bytes := g.family.Lane, g.family.Bytes
+	put := func(vectors *[asm.MaxOutputs][64]byte, at, value int) {
+		if to := vectors[at>>log2(bytes)][at&(bytes-1):]; lane == 1 {
+			to[0] = byte(value)
+		} else {
+			binary.LittleEndian.PutUint32(to, uint32(value))
+		}
+	}
+	for i, offset := range offsets {
+		source := sources - 1
+		for source >= 0 && offset < a.From[source] {
+			source--
+		}
+		for part := 0; part < g.size; part += lane {
+			if put(&a.Source, i*g.size+part, source); source >= 0 {
+				put(&a.Index, i*g.size+part, (source%2*bytes+offset-a.From[source]+part)>>log2(lane))
+			}
+		}
+	}
+}
+
+// fitShuffle routes the patterns through the tile at hand, whose first loop holds at least one group.
+func (m *pass) fitShuffle() {
+	unit := Box{m.lanes, 1, 1}
+	for loop := 1; loop <= m.whole; loop++ {
+		unit[loop] = m.now[loop]
+	}
+	m.route(&m.walk, unit, Box{0, 1, 2})
+	for i := range m.patterns {
+		m.patterns[i].args.Walk = m.walk
 	}
 }

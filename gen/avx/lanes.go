@@ -62,7 +62,7 @@ func (a *assembler) Has(op Op, t Type) bool {
 	case Masking, Blend, AndElseOr, Mantissa, MinAbs:
 		return a.evex()
 	case Shuffle2:
-		return a.evex() && t.Size() > 1
+		return a.evex() && (t.Size() > 1 || slices.Contains(a.set.features, "AVX512VBMI"))
 	}
 	v := &Reg{Class: Vector}
 	operands := []any{v, v, v}

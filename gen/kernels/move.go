@@ -17,7 +17,7 @@ func moveFile() output.File {
 }
 
 func moves(b *output.Backend) (all output.Literal) {
-	var copies, transposes, gathers, scatters output.Literal
+	var copies, stamps, gathers, scatters output.Literal
 	for log := range 5 {
 		size := 1 << log
 		lane := machine.Unsigned(min(size, 8))
@@ -27,56 +27,84 @@ func moves(b *output.Backend) (all output.Literal) {
 		}))
 		gathers.Set(log, cellLoop(narrowest(b), size, true))
 		scatters.Set(log, cellLoop(narrowest(b), size, false))
-		if size == lane.Size() {
-			transposes.Set(log, transposeTiles(b, lane))
-		}
+		stamps.Set(log, stampsOf(b, size))
 	}
 	all.Set("Bytes", b.Bytes)
 	all.Set("Copy", copies.Of("[5]Loop"))
 	all.Set("Fence", output.LoopIfAble[abi.Args](b, "fence", (*vec.Func).Fence))
-	all.Set("Transposes", transposes.Of("[5][4]Transpose"))
+	all.Set("Stamps", stamps.Of("[5][]Stamp"))
 	all.Set("Gather", gathers.Of("[5]func(*Cells)"))
 	all.Set("Scatter", scatters.Of("[5]func(*Cells)"))
 
 	all.Set("ShuffleBytes", shuffles(narrowest(b), vec.I8))
-	all.Set("ShuffleWords", shuffles(b, vec.I32))
+	if b.Bytes > vec.Block {
+		all.Set("ShuffleWords", shuffles(b, vec.I32))
+	} else {
+		all.Set("ShuffleWords", shuffles(b, vec.I8))
+	}
 	if b.Richer != nil {
 		all.Set("ShuffleWide", shuffles(b.Richer, vec.I8))
 	}
 	return all
 }
 
-// transposeTiles returns a loop for each width of vector, so that short dims need no masks.
-func transposeTiles(b *output.Backend, lane vec.Type) (tiles output.Literal) {
-	add := func(b *output.Backend, stem string, n, rows int, move func(f *vec.Func, to, from, stride, step vec.Int)) {
-		var tile output.Literal
-		tile.Set("N", n)
-		tile.Set("Rows", rows)
-		tile.Set("Loop", output.Loop[abi.Args](b, fmt.Sprint(stem, lane.Size()), func(f *vec.Func) {
+// stampsOf returns stamps of several sizes, so that short dims need no masks.
+func stampsOf(b *output.Backend, size int) (stamps output.Literal) {
+	add := func(b *output.Backend, n, rows, cost int, describe func(*vec.Func)) {
+		var stamp output.Literal
+		stamp.Set("N", n)
+		stamp.Set("Rows", rows)
+		stamp.Set("Cost", cost)
+		stamp.Set("Loop", output.Loop[abi.Walk](b, fmt.Sprintf("stamp%dx%dOf%d", n, rows, size), describe))
+		stamps.Set(len(stamps), stamp)
+	}
+	for _, n := range []int{1, 4} {
+		add(narrowest(b), n, 1, 2+n, func(f *vec.Func) { moveElements(f, size, n) })
+	}
+	if size == vec.Block {
+		return stamps
+	}
+	lane := machine.Unsigned(size)
+	transposing := func(b *output.Backend, n, rows int, move func(f *vec.Func, to, from, stride, step vec.Int)) {
+		add(b, n, rows, 4+(n+rows)/2+n*rows*size/b.Bytes*(4-lane.Log())/2, func(f *vec.Func) {
 			f.Fit(lane)
 			step, stride := f.Arg("Step", 1), f.Arg("Stride", 0)
-			cover(f, "Rows", rows, func(row vec.Int) {
-				to, from := row.Mul(stride).Add(f.Arg("Ptr", 0)), row.Shl(lane.Log()).Add(f.Arg("Ptr", 1))
-				cover(f, "N", n, func(i vec.Int) {
-					move(f, i.Shl(lane.Log()).Add(to), i.Mul(step).Add(from), stride, step)
-				})
-			})
-		}))
-		tiles.Set(len(tiles), tile)
+			loop.Walk(f, false, func(dst, src vec.Int) { move(f, dst, src, stride, step) })
+		})
 	}
 	for b := b; b != nil; b = b.Narrower {
-		// A tile is as many columns as half the registers hold, and at least a Block of them.
-		bytes := max(min(b.Vectors/2*lane.Size(), b.Bytes), vec.Block)
-		add(b, "transpose", b.Bytes/lane.Size(), bytes/lane.Size(), func(f *vec.Func, to, from, stride, step vec.Int) {
-			transposeTile(f, lane, bytes, to, from, stride, step)
+		// The largest has as many columns as half the registers hold, and the smallest a Block of them.
+		for bytes := max(min(b.Vectors/2*size, b.Bytes), vec.Block); bytes >= vec.Block; bytes /= 2 {
+			transposing(b, b.Bytes/size, bytes/size, func(f *vec.Func, to, from, stride, step vec.Int) {
+				transposeTile(f, lane, bytes, to, from, stride, step)
+			})
+		}
+	}
+	if side := vec.Block / 2 / size; side >= 4 {
+		transposing(narrowest(b), side, side, func(f *vec.Func, to, from, stride, step vec.Int) {
+			transposeSmall(f, lane, to.Copy(), from.Copy(), stride, step)
 		})
 	}
-	if side := vec.Block / 2 / lane.Size(); side >= 4 {
-		add(narrowest(b), "transposeSmall", side, side, func(f *vec.Func, to, from, stride, step vec.Int) {
-			transposeSmall(f, lane, to, from, stride, step)
-		})
-	}
-	return tiles
+	return stamps
+}
+
+// moveElements moves 1 or 4 elements at each turn.
+func moveElements(f *vec.Func, size, n int) {
+	dstStep, srcStep := f.Arg("Step", 0), f.Arg("Step", 1)
+	loop.Walk(f, true, func(dst, src vec.Int) {
+		for i := range n {
+			if i == 2 {
+				dst, src = dst.Copy(), src.Copy()
+				dst.AdvanceTimes(dstStep, 2)
+				src.AdvanceTimes(srcStep, 2)
+			}
+			if i%2 == 0 {
+				moveElement(f, size, dst.At(0), src.At(0))
+			} else {
+				moveElement(f, size, dst.Indexed(dstStep, 1), src.Indexed(srcStep, 1))
+			}
+		}
+	})
 }
 
 func narrowest(b *output.Backend) *output.Backend {
@@ -98,6 +126,10 @@ func transposeTile(f *vec.Func, lane vec.Type, bytes int, to, from, stride, step
 	// Where the columns would fill the registers, each half of them is loaded apart.
 	for at, rows := 0, bytes/lane.Size(); at < rows; at += f.Vectors / 2 {
 		columns := f.LoadTransposed(lane, from, step, bytes)[at:min(at+f.Vectors/2, rows)]
+		to := to.Copy()
+		if at > 0 {
+			to.Advance(stride.Mul(at))
+		}
 		loop.StoreOrStream(f, to.Or(stride), f.Bytes == loop.Line, func(store func(vec.Value, vec.Addr)) {
 			for _, column := range columns {
 				store(column, to.At(0))
@@ -128,56 +160,4 @@ func transposeSmall(f *vec.Func, lane vec.Type, to, from, stride, step vec.Int) 
 			to.Advance(stride)
 		}
 	}
-}
-
-// cover runs body at each multiple of tile below a field's value, but moves the last tile back to end there.
-func cover(f *vec.Func, field string, tile int, body func(at vec.Int)) {
-	at, last := f.Int(-tile), func() vec.Int { return f.Arg(field).Sub(tile) }
-	f.DoWhile(vec.Anew(func() vec.Condition { return at.Below(last()) }), func() {
-		at.Set(at.Add(tile).Min(last()))
-		body(at)
-	})
-}
-
-func shuffles(b *output.Backend, lane vec.Type) string {
-	var family, loops output.Literal
-	masked := false
-	for sources := 1; sources <= abi.MaxSources; sources++ {
-		stem := fmt.Sprintf("shuffle%dFrom%d", lane.Size(), sources)
-		loops.Set(sources-1, output.Loop[abi.ShuffleArgs](b, stem, func(f *vec.Func) {
-			masked = f.Has(machine.Masking, lane)
-			shuffle(f, lane, sources)
-		}))
-	}
-	family.Set("Lane", lane.Size())
-	family.Set("Bytes", b.Bytes)
-	family.Set("Masked", masked)
-	family.Set("Loops", loops.Of("[MaxSources]func(*ShuffleArgs)"))
-	return family.Of("Shuffle")
-}
-
-func shuffle(f *vec.Func, lane vec.Type, sources int) {
-	f.Fit(lane)
-	indices, taken, offsets := make([]vec.Value, sources), make([]vec.Mask, sources), make([]vec.Int, sources)
-	none := f.Const(lane, -1)
-	for s := range sources {
-		indices[s], offsets[s] = f.Load(lane, f.Field("Index", s)), f.Arg("Offset", s)
-		taken[s], none = indices[s].Greater(-1), none.And(indices[s])
-	}
-	some := none.Greater(-1)
-	dst, src, dstStride, srcStride := f.Arg("Dst"), f.Arg("Src"), f.Arg("DstStride"), f.Arg("SrcStride")
-	f.Repeat(f.Arg("Count"), func() {
-		pick := func(s int) vec.Value { return f.Load(lane, src.Indexed(offsets[s], 1)).Shuffle(indices[s]) }
-		result := pick(0)
-		for s := 1; s < sources; s++ {
-			result = taken[s].Select(pick(s), result)
-		}
-		if f.Has(machine.Masking, lane) {
-			result.StoreMasked(dst.At(0), some)
-		} else {
-			result.Store(dst.At(0))
-		}
-		dst.Advance(dstStride)
-		src.Advance(srcStride)
-	})
 }

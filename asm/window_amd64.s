@@ -1947,14 +1947,13 @@ endif8:
 // func alongPickUint8From2AVX512VBMI(a *AlongArgs)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
 TEXT ·alongPickUint8From2AVX512VBMI(SB), NOSPLIT, $0-8
-	VXORPS       X0, X0, X0
-	VBROADCASTSS bits_3f3f3f3f<>+0(SB), Z1
-	MOVQ         a+0(FP), AX
-	MOVQ         (AX), BX
-	MOVQ         48(AX), CX
-	MOVQ         112(AX), DX
-	CMPQ         DX, $+4
-	JLT          endif1
+	VXORPS X0, X0, X0
+	MOVQ   a+0(FP), AX
+	MOVQ   (AX), BX
+	MOVQ   48(AX), CX
+	MOVQ   112(AX), DX
+	CMPQ   DX, $+4
+	JLT    endif1
 
 loop2:
 	MOVQ 32(AX), DX
@@ -1967,6 +1966,7 @@ loop3:
 	ADDQ    DI, SI
 	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
@@ -1974,7 +1974,6 @@ loop3:
 	VMOVAPS Z0, Z6
 	VMOVAPS Z0, Z7
 	VMOVAPS Z0, Z8
-	VMOVAPS Z0, Z9
 	MOVQ    16(AX), DI
 	MOVQ    24(AX), R8
 
@@ -1985,47 +1984,41 @@ loop4:
 	ADDQ    SI, R9
 	MOVQ    56(AX), R10
 	MOVQ    R9, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS (R11)(R10*1), Z3
+	VMOVUPS (R11), Z1
+	VMOVUPS (R11)(R10*1), Z2
 	LEAQ    (R11)(R10*2), R11
-	VMOVUPS (R11), Z4
-	VMOVUPS (R11)(R10*1), Z5
+	VMOVUPS (R11), Z3
+	VMOVUPS (R11)(R10*1), Z4
 	MOVQ    88(AX), R11
 	ADDQ    R11, R9
-	VMOVUPS (R9), Z6
-	VMOVUPS (R9)(R10*1), Z7
+	VMOVUPS (R9), Z5
+	VMOVUPS (R9)(R10*1), Z6
 	LEAQ    (R9)(R10*2), R9
-	VMOVUPS (R9), Z8
-	VMOVUPS (R9)(R10*1), Z9
+	VMOVUPS (R9), Z7
+	VMOVUPS (R9)(R10*1), Z8
 
 endif5:
-	VMOVUPS   (R8), Z10
-	VPCMPB    $0x01, Z10, Z1, K1
-	VPERMB    Z2, Z10, Z11
-	VPERMB    Z6, Z10, Z12
-	VPBLENDMB Z12, Z11, K1, Z12
-	VPERMB    Z3, Z10, Z11
-	VPERMB    Z7, Z10, Z13
-	VPBLENDMB Z13, Z11, K1, Z13
-	VPERMB    Z4, Z10, Z11
-	VPERMB    Z8, Z10, Z14
-	VPBLENDMB Z14, Z11, K1, Z14
-	VPERMB    Z5, Z10, Z11
-	VPERMB    Z9, Z10, Z10
-	VPBLENDMB Z10, Z11, K1, Z10
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	MOVLQSX   4(DI), R10
-	CMPQ      R9, $-2
-	JNE       endif7
-	MOVQ      BX, R9
-	ADDQ      CX, R9
-	VMOVUPS   Z12, (BX)
-	VMOVUPS   Z13, (R9)
-	VMOVUPS   Z14, (BX)(CX*2)
-	VMOVUPS   Z10, (R9)(CX*2)
-	JMP       endif6
+	VMOVUPS  (R8), Z9
+	VMOVAPS  Z9, Z10
+	VPERMI2B Z5, Z1, Z10
+	VMOVAPS  Z9, Z11
+	VPERMI2B Z6, Z2, Z11
+	VMOVAPS  Z9, Z12
+	VPERMI2B Z7, Z3, Z12
+	VPERMI2B Z8, Z4, Z9
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	MOVLQSX  4(DI), R10
+	CMPQ     R9, $-2
+	JNE      endif7
+	MOVQ     BX, R9
+	ADDQ     CX, R9
+	VMOVUPS  Z10, (BX)
+	VMOVUPS  Z11, (R9)
+	VMOVUPS  Z12, (BX)(CX*2)
+	VMOVUPS  Z9, (R9)(CX*2)
+	JMP      endif6
 
 endif7:
 	MOVQ     $-2, R11
@@ -2035,10 +2028,10 @@ endif7:
 	KMOVQ    R11, K1
 	MOVQ     BX, R9
 	ADDQ     CX, R9
-	VMOVDQU8 Z12, K1, (BX)
-	VMOVDQU8 Z13, K1, (R9)
-	VMOVDQU8 Z14, K1, (BX)(CX*2)
-	VMOVDQU8 Z10, K1, (R9)(CX*2)
+	VMOVDQU8 Z10, K1, (BX)
+	VMOVDQU8 Z11, K1, (R9)
+	VMOVDQU8 Z12, K1, (BX)(CX*2)
+	VMOVDQU8 Z9, K1, (R9)(CX*2)
 
 endif6:
 	ADDQ R10, BX
@@ -2084,8 +2077,8 @@ loop10:
 	ADDQ    DI, SI
 	MOVQ    104(AX), DI
 	ADDQ    DI, SI
+	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	VMOVAPS Z0, Z3
 	MOVQ    16(AX), DI
 	MOVQ    24(AX), R8
 
@@ -2094,25 +2087,22 @@ loop11:
 	CMPQ    R9, $+0
 	JLT     endif12
 	ADDQ    SI, R9
-	VMOVUPS (R9), Z2
+	VMOVUPS (R9), Z1
 	MOVQ    88(AX), R10
 	ADDQ    R10, R9
-	VMOVUPS (R9), Z3
+	VMOVUPS (R9), Z2
 
 endif12:
-	VMOVUPS   (R8), Z4
-	VPCMPB    $0x01, Z4, Z1, K1
-	VPERMB    Z2, Z4, Z5
-	VPERMB    Z3, Z4, Z4
-	VPBLENDMB Z4, Z5, K1, Z4
-	ADDQ      $+64, R8
-	ADDQ      $+4, DI
-	MOVLQSX   (DI), R9
-	MOVLQSX   4(DI), R10
-	CMPQ      R9, $-2
-	JNE       endif14
-	VMOVUPS   Z4, (BX)
-	JMP       endif13
+	VMOVUPS  (R8), Z3
+	VPERMI2B Z2, Z1, Z3
+	ADDQ     $+64, R8
+	ADDQ     $+4, DI
+	MOVLQSX  (DI), R9
+	MOVLQSX  4(DI), R10
+	CMPQ     R9, $-2
+	JNE      endif14
+	VMOVUPS  Z3, (BX)
+	JMP      endif13
 
 endif14:
 	MOVQ     $-2, R11
@@ -2120,7 +2110,7 @@ endif14:
 	MOVQ     $-1, R9
 	BZHIQ    R11, R9, R11
 	KMOVQ    R11, K1
-	VMOVDQU8 Z4, K1, (BX)
+	VMOVDQU8 Z3, K1, (BX)
 
 endif13:
 	ADDQ R10, BX
@@ -2151,9 +2141,6 @@ endif13:
 endif8:
 	VZEROUPPER
 	RET
-
-DATA bits_3f3f3f3f<>+0(SB)/4, $0x3f3f3f3f
-GLOBL bits_3f3f3f3f<>(SB), RODATA|NOPTR, $4
 
 // func acrossMaxFloat32By0AVX2(a *AcrossArgs)
 // Requires: AVX, AVX2, CMOV

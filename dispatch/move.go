@@ -93,7 +93,7 @@ func cheapest(stamps []asm.Stamp, n, rows int) (best *asm.Stamp) {
 func (m *pass) fitStamp() {
 	stamp, order := cheapest(m.stamps, m.now[0], m.now[1]), Box{0, 1, 2}
 	// Lines that crowd the cache are used up before they are pushed out.
-	if stamp.Rows > 1 && ints.Abs(m.stride[0][1])%crowded == 0 && Down {
+	if stamp.Rows > 1 && ints.Abs(m.stride[0][1])%crowded == 0 {
 		order = Box{1, 0, 2}
 	}
 	m.stamp = stamp.Loop

@@ -121,22 +121,23 @@ func (p *Pipeline) deliver(out, src place) {
 			return
 		}
 	}
-	if p.collides(out, src) {
+	if p.detours(out, src) {
 		src = p.pack(src, 0)
 	}
 	p.move(out, src)
 }
 
-// collides reports whether a transpose from src would write more rows of out at once than one
-// set of L1 holds, as when they lie whole pages apart. It then pays to go through scratch.
-// Wider elements write fewer rows, and narrower ones collide in src too, which scratch cannot help.
-func (p *Pipeline) collides(out, src place) bool {
-	size := out.DType.Size()
-	if p.tile.Stream || size != 4 || out.Stride[0] != size || p.tile.Extent[0]*size < 4*cacheLine {
-		return false
-	}
-	across := slices.Index(src.Stride[:], size)
-	return across > 0 && p.tile.Extent[across] >= 16 && out.Stride[across]%page == 0
+// detours reports whether a transpose from src to out should go through scratch.
+func (p *Pipeline) detours(out, src place) bool {
+	size, across := out.DType.Size(), slices.Index(src.Stride[:], out.DType.Size())
+	return !p.tile.Stream && out.Stride[0] == size && p.tile.Extent[0]*size >= 4*cacheLine &&
+		across > 0 && p.tile.Extent[across] >= 16 && collides(out.Stride[across], src.Stride[0], size)
+}
+
+// collides reports whether a transpose between rows with these strides would write more of them at once than one set of
+// L1 holds. Wider elements write fewer rows, and narrower ones collide in the source too, which scratch cannot help.
+func collides(dst, src, size int) bool {
+	return size == 4 && (dst%page == 0 || (dst|src)%(page/2) == 0)
 }
 
 // convert adds the next conversion on the way to a dtype. The last one goes straight to out, if given and if it can.

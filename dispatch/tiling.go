@@ -46,7 +46,11 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 	}
 	for d := 1; d < 3; d++ {
 		if crossed&(1<<d) != 0 {
-			t.Extent[d] = fit(s.Size[d], max(2*cacheLine/smallest, 16))
+			rows := max(2*cacheLine/smallest, 16)
+			if len(program.Steps) == 0 && s.Operands[0].DType == s.Operands[1].DType && !t.Stream {
+				rows, budget = s.spareCrowdedSets(d, rows, budget)
+			}
+			t.Extent[d] = fit(s.Size[d], rows)
 		}
 	}
 	for d := range t.Extent {
@@ -62,6 +66,19 @@ func (t *tiling) cut(e *Executor, s *Space, program *Program, nanos int) {
 		t.Ragged[d] = t.Extent[d] < s.Size[d]
 	}
 	t.orderGrid(s, crossed != 0)
+}
+
+// spareCrowdedSets adapts the rows and the budget of a transposing copy to strides that put a column into few
+// sets of L1. Lines there are soon pushed out, so the source's are read several in a row, and few of the output's are open at once.
+func (s *Space) spareCrowdedSets(across, rows, budget int) (int, int) {
+	dst, src := s.Operands[0].Stride[across], s.Operands[1].Stride[0]
+	switch detour := collides(dst, src, s.Operands[0].DType.Size()); {
+	case dst%(4*crowded) == 0 && !detour:
+		return rows / 2, budget / 2
+	case src%(2*crowded) == 0 && (detour || dst%(2*crowded) != 0):
+		return rows * 2, budget * 2
+	}
+	return rows, budget
 }
 
 // fit returns the extent that cuts size into pieces of about room. Pieces are

@@ -4856,7 +4856,7 @@ endif177:
 	RET
 
 // func transformWeightsF32AVX2(a *TransformArgs)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, FMA3
 TEXT ·transformWeightsF32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3fc00000<>+0(SB), Y0
 	VBROADCASTSS bits_3df4c401<>+0(SB), Y1
@@ -4866,6 +4866,7 @@ TEXT ·transformWeightsF32AVX2(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_bf200000<>+0(SB), Y5
 	VBROADCASTSS bits_3f91a2b4<>+0(SB), Y6
 	VBROADCASTSS bits_3e379301<>+0(SB), Y7
+	VBROADCASTSS bits_be379301<>+0(SB), Y8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 
@@ -4892,90 +4893,84 @@ loop2:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ        DX, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y9
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y10
-	VMOVAPS     Y9, Y11
-	VFMADD231PS Y0, Y10, Y11
-	VFMADD213PS Y8, Y0, Y11
-	VMULPS      Y1, Y11, Y11
-	VMOVAPS     Y9, Y12
-	VFMADD231PS Y2, Y10, Y12
-	VFMADD213PS Y8, Y2, Y12
-	VMULPS      Y1, Y12, Y12
-	VMOVAPS     Y9, Y13
-	VFMADD231PS Y3, Y10, Y13
-	VFMADD213PS Y8, Y3, Y13
-	VMULPS      Y4, Y13, Y13
-	VFMADD231PS Y5, Y10, Y9
-	VFMADD213PS Y8, Y5, Y9
-	VMULPS      Y4, Y9, Y9
-	VMULPS      Y6, Y8, Y8
-	VMOVUPS     Y11, (SI)
-	VMOVUPS     Y12, 288(SI)
-	VMOVUPS     Y13, 576(SI)
-	VMOVUPS     Y9, 864(SI)
-	VMOVUPS     Y10, 1152(SI)
-	VMOVUPS     Y8, 1440(SI)
-	ADDQ        DI, DX
-	ADDQ        $+32, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop6
-	JMP         endif4
-
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Y8
-	VMOVUPS Y8, (SI)
+	VMOVUPS (DX), Y9
+	VMOVUPS Y9, (SI)
 	ADDQ    DI, DX
 	ADDQ    $+32, SI
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R10, $+2
+	JNE  endif8
+
+loop9:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Y9
+	VMOVUPS     (R10)(R8*1), Y10
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Y11
+	VMOVAPS     Y10, Y12
+	VFMADD231PS Y0, Y11, Y12
+	VFMADD213PS Y9, Y0, Y12
+	VMULPS      Y1, Y12, Y12
+	VMOVAPS     Y10, Y13
+	VFMADD231PS Y2, Y11, Y13
+	VFMADD213PS Y9, Y2, Y13
+	VMULPS      Y1, Y13, Y13
+	VMOVAPS     Y10, Y14
+	VFMADD231PS Y3, Y11, Y14
+	VFMADD213PS Y9, Y3, Y14
+	VMULPS      Y4, Y14, Y14
+	VFMADD231PS Y5, Y11, Y10
+	VFMADD213PS Y9, Y5, Y10
+	VMULPS      Y4, Y10, Y10
+	VMULPS      Y6, Y9, Y9
+	VMOVUPS     Y12, (SI)
+	VMOVUPS     Y13, 288(SI)
+	VMOVUPS     Y14, 576(SI)
+	VMOVUPS     Y10, 864(SI)
+	VMOVUPS     Y11, 1152(SI)
+	VMOVUPS     Y9, 1440(SI)
+	ADDQ        DI, DX
+	ADDQ        $+32, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop9
+	JMP         endif7
 
 endif8:
 loop10:
 	MOVQ         DX, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
 	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VMULPS       Y7, Y11, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VBROADCASTSS bits_be379301<>+0(SB), Y13
-	VMULPS       Y13, Y12, Y13
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VBROADCASTSS bits_bedc4a01<>+0(SB), Y14
-	VMULPS       Y14, Y12, Y14
-	VFMADD231PS  Y5, Y10, Y8
-	VBROADCASTSS bits_3edc4a01<>+0(SB), Y12
-	VMULPS       Y12, Y8, Y12
-	VMOVUPS      Y11, (SI)
+	VMOVUPS      (R10)(R8*1), Y10
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y0, Y11, Y12
+	VMULPS       Y7, Y12, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMULPS       Y8, Y13, Y13
+	VMOVAPS      Y9, Y14
+	VFMADD231PS  Y3, Y11, Y14
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Y15
+	VMULPS       Y15, Y14, Y15
+	VFMADD231PS  Y5, Y11, Y9
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Y14
+	VMULPS       Y14, Y9, Y14
+	VMOVUPS      Y12, (SI)
 	VMOVUPS      Y13, 288(SI)
-	VMOVUPS      Y14, 576(SI)
-	VMOVUPS      Y12, 864(SI)
-	VMOVUPS      Y10, 1152(SI)
-	VMOVUPS      Y9, 1440(SI)
-	VMOVUPS      Y9, 1728(SI)
-	VMOVUPS      Y9, 2016(SI)
-	VMOVUPS      Y9, 2304(SI)
+	VMOVUPS      Y15, 576(SI)
+	VMOVUPS      Y14, 864(SI)
+	VMOVUPS      Y11, 1152(SI)
+	VMOVUPS      Y10, 1440(SI)
 	ADDQ         DI, DX
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
@@ -4994,99 +4989,92 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif12
 
 loop13:
-	VMOVUPS     (R8), Y8
-	VMOVUPS     32(R8), Y9
-	VMOVUPS     64(R8), Y10
-	VMOVAPS     Y9, Y11
-	VFMADD231PS Y0, Y10, Y11
-	VFMADD213PS Y8, Y0, Y11
-	VMULPS      Y1, Y11, Y11
-	VMOVAPS     Y9, Y12
-	VFMADD231PS Y2, Y10, Y12
-	VFMADD213PS Y8, Y2, Y12
-	VMULPS      Y1, Y12, Y12
-	VMOVAPS     Y9, Y13
-	VFMADD231PS Y3, Y10, Y13
-	VFMADD213PS Y8, Y3, Y13
-	VMULPS      Y4, Y13, Y13
-	VFMADD231PS Y5, Y10, Y9
-	VFMADD213PS Y8, Y5, Y9
-	VMULPS      Y4, Y9, Y9
-	VMULPS      Y6, Y8, Y8
-	MOVQ        DX, R10
-	VMOVUPS     Y11, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y13, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y9, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y10, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        DI, DX
-	ADDQ        $+288, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop13
-	JMP         endif11
-
-endif12:
-	CMPQ R10, $+0
-	JNE  endif15
-
-loop16:
-	VMOVUPS (R8), Y8
-	VMOVUPS Y8, (DX)
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (DX)
 	ADDQ    DI, DX
 	ADDQ    $+288, R8
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop16
-	JMP     endif14
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	CMPQ R10, $+2
+	JNE  endif15
+
+loop16:
+	VMOVUPS     (R8), Y9
+	VMOVUPS     32(R8), Y10
+	VMOVUPS     64(R8), Y11
+	VMOVAPS     Y10, Y12
+	VFMADD231PS Y0, Y11, Y12
+	VFMADD213PS Y9, Y0, Y12
+	VMULPS      Y1, Y12, Y12
+	VMOVAPS     Y10, Y13
+	VFMADD231PS Y2, Y11, Y13
+	VFMADD213PS Y9, Y2, Y13
+	VMULPS      Y1, Y13, Y13
+	VMOVAPS     Y10, Y14
+	VFMADD231PS Y3, Y11, Y14
+	VFMADD213PS Y9, Y3, Y14
+	VMULPS      Y4, Y14, Y14
+	VFMADD231PS Y5, Y11, Y10
+	VFMADD213PS Y9, Y5, Y10
+	VMULPS      Y4, Y10, Y10
+	VMULPS      Y6, Y9, Y9
+	MOVQ        DX, R10
+	VMOVUPS     Y12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y14, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y10, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y11, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y9, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+288, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop16
+	JMP         endif14
 
 endif15:
 loop17:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VMOVUPS      64(R8), Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VMULPS       Y7, Y11, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VBROADCASTSS bits_be379301<>+0(SB), Y13
-	VMULPS       Y13, Y12, Y13
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VBROADCASTSS bits_bedc4a01<>+0(SB), Y14
-	VMULPS       Y14, Y12, Y14
-	VFMADD231PS  Y5, Y10, Y8
-	VBROADCASTSS bits_3edc4a01<>+0(SB), Y12
-	VMULPS       Y12, Y8, Y12
+	VMOVUPS      (R8), Y9
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      64(R8), Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y0, Y11, Y12
+	VMULPS       Y7, Y12, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y2, Y11, Y13
+	VMULPS       Y8, Y13, Y13
+	VMOVAPS      Y9, Y14
+	VFMADD231PS  Y3, Y11, Y14
+	VBROADCASTSS bits_bedc4a01<>+0(SB), Y15
+	VMULPS       Y15, Y14, Y15
+	VFMADD231PS  Y5, Y11, Y9
+	VBROADCASTSS bits_3edc4a01<>+0(SB), Y14
+	VMULPS       Y14, Y9, Y14
 	MOVQ         DX, R10
-	VMOVUPS      Y11, (R10)
+	VMOVUPS      Y12, (R10)
 	ADDQ         SI, R10
 	VMOVUPS      Y13, (R10)
 	ADDQ         SI, R10
+	VMOVUPS      Y15, (R10)
+	ADDQ         SI, R10
 	VMOVUPS      Y14, (R10)
 	ADDQ         SI, R10
-	VMOVUPS      Y12, (R10)
+	VMOVUPS      Y11, (R10)
 	ADDQ         SI, R10
 	VMOVUPS      Y10, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
 	ADDQ         DI, DX
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
@@ -5104,231 +5092,12 @@ endif11:
 	JGE  loop2
 
 endif3:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x02, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif18
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         240(AX), SI
-	ADDQ         SI, DX
-	MOVQ         248(AX), SI
-	MOVQ         288(AX), DI
-	MOVQ         296(AX), R8
-	MOVQ         272(AX), R9
-	MOVQ         264(AX), R10
-	CMPQ         R10, $+2
-	JNE          endif20
+	MOVQ 8(AX), DX
+	SARQ $0x02, CX
+	SUBQ CX, DX
+	CMPQ DX, $+0
+	JLE  endif18
 
-loop21:
-	MOVQ        DX, R10
-	VMASKMOVPS  (R10), Y9, Y8
-	ADDQ        R8, R10
-	VMASKMOVPS  (R10), Y9, Y10
-	ADDQ        R8, R10
-	VMASKMOVPS  (R10), Y9, Y11
-	VMOVAPS     Y10, Y12
-	VFMADD231PS Y0, Y11, Y12
-	VFMADD213PS Y8, Y0, Y12
-	VMULPS      Y1, Y12, Y12
-	VMOVAPS     Y10, Y13
-	VFMADD231PS Y2, Y11, Y13
-	VFMADD213PS Y8, Y2, Y13
-	VMULPS      Y1, Y13, Y13
-	VMOVAPS     Y10, Y14
-	VFMADD231PS Y3, Y11, Y14
-	VFMADD213PS Y8, Y3, Y14
-	VMULPS      Y4, Y14, Y14
-	VFMADD231PS Y5, Y11, Y10
-	VFMADD213PS Y8, Y5, Y10
-	VMULPS      Y4, Y10, Y10
-	VMULPS      Y6, Y8, Y8
-	VMOVUPS     Y12, (SI)
-	VMOVUPS     Y13, 288(SI)
-	VMOVUPS     Y14, 576(SI)
-	VMOVUPS     Y10, 864(SI)
-	VMOVUPS     Y11, 1152(SI)
-	VMOVUPS     Y8, 1440(SI)
-	ADDQ        DI, DX
-	ADDQ        $+32, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop21
-	JMP         endif19
-
-endif20:
-	CMPQ R10, $+0
-	JNE  endif23
-
-loop24:
-	VMASKMOVPS (DX), Y9, Y8
-	VMOVUPS    Y8, (SI)
-	ADDQ       DI, DX
-	ADDQ       $+32, SI
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
-	JGT        loop24
-	JMP        endif22
-
-endif23:
-loop25:
-	MOVQ         DX, R10
-	VMASKMOVPS   (R10), Y9, Y8
-	ADDQ         R8, R10
-	VMASKMOVPS   (R10), Y9, Y10
-	ADDQ         R8, R10
-	VMASKMOVPS   (R10), Y9, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y0, Y11, Y12
-	VMULPS       Y7, Y12, Y12
-	VMOVAPS      Y8, Y13
-	VFMADD231PS  Y2, Y11, Y13
-	VBROADCASTSS bits_be379301<>+0(SB), Y14
-	VMULPS       Y14, Y13, Y14
-	VMOVAPS      Y8, Y13
-	VFMADD231PS  Y3, Y11, Y13
-	VBROADCASTSS bits_bedc4a01<>+0(SB), Y15
-	VMULPS       Y15, Y13, Y15
-	VFMADD231PS  Y5, Y11, Y8
-	VBROADCASTSS bits_3edc4a01<>+0(SB), Y13
-	VMULPS       Y13, Y8, Y13
-	VMOVUPS      Y12, (SI)
-	VMOVUPS      Y14, 288(SI)
-	VMOVUPS      Y15, 576(SI)
-	VMOVUPS      Y13, 864(SI)
-	VMOVUPS      Y11, 1152(SI)
-	VMOVUPS      Y10, 1440(SI)
-	VMOVUPS      Y10, 1728(SI)
-	VMOVUPS      Y10, 2016(SI)
-	VMOVUPS      Y10, 2304(SI)
-	ADDQ         DI, DX
-	ADDQ         $+32, SI
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop25
-
-endif22:
-endif19:
-	MOVQ  72(AX), DX
-	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
-	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
-	JNE   endif27
-
-loop28:
-	VMOVUPS     (DI), Y8
-	VMOVUPS     32(DI), Y9
-	VMOVUPS     64(DI), Y10
-	VMOVAPS     Y9, Y11
-	VFMADD231PS Y0, Y10, Y11
-	VFMADD213PS Y8, Y0, Y11
-	VMULPS      Y1, Y11, Y11
-	VMOVAPS     Y9, Y12
-	VFMADD231PS Y2, Y10, Y12
-	VFMADD213PS Y8, Y2, Y12
-	VMULPS      Y1, Y12, Y12
-	VMOVAPS     Y9, Y13
-	VFMADD231PS Y3, Y10, Y13
-	VFMADD213PS Y8, Y3, Y13
-	VMULPS      Y4, Y13, Y13
-	VFMADD231PS Y5, Y10, Y9
-	VFMADD213PS Y8, Y5, Y9
-	VMULPS      Y4, Y9, Y9
-	VMULPS      Y6, Y8, Y8
-	MOVQ        DX, R9
-	VMOVUPS     Y11, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y13, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y9, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y10, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        SI, DX
-	ADDQ        $+288, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop28
-	JMP         endif26
-
-endif27:
-	CMPQ R9, $+0
-	JNE  endif30
-
-loop31:
-	VMOVUPS (DI), Y8
-	VMOVUPS Y8, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+288, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop31
-	JMP     endif29
-
-endif30:
-loop32:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VMULPS       Y7, Y11, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VBROADCASTSS bits_be379301<>+0(SB), Y13
-	VMULPS       Y13, Y12, Y13
-	VMOVAPS      Y8, Y12
-	VFMADD231PS  Y3, Y10, Y12
-	VBROADCASTSS bits_bedc4a01<>+0(SB), Y14
-	VMULPS       Y14, Y12, Y14
-	VFMADD231PS  Y5, Y10, Y8
-	VBROADCASTSS bits_3edc4a01<>+0(SB), Y12
-	VMULPS       Y12, Y8, Y12
-	MOVQ         DX, R9
-	VMOVUPS      Y11, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y13, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y14, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y12, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y10, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         SI, DX
-	ADDQ         $+288, DI
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop32
-
-endif29:
-endif26:
 endif18:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
@@ -5405,10 +5174,42 @@ loop2:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	MOVQ  264(AX), R11
-	CMPQ  R11, $+2
+	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R9
+	JEQ     endif9
+	VMOVUPS (SI), Y2
+
+endif9:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R11, $+2
+	JNE  endif11
+
+loop12:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -5418,50 +5219,50 @@ loop6:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely7
+	JLE     rarely13
 
-endif8:
+endif14:
 	VXORPS  X2, X2, X2
 	TESTQ   $+1, R12
-	JEQ     endif9
+	JEQ     endif15
 	VMOVUPS (R11), Y2
 
-endif9:
+endif15:
 	ADDQ    R9, R11
 	VXORPS  X3, X3, X3
 	TESTQ   $+2, R12
-	JEQ     endif10
+	JEQ     endif16
 	VMOVUPS (R11), Y3
 
-endif10:
+endif16:
 	ADDQ    R9, R11
 	VXORPS  X4, X4, X4
 	TESTQ   $+4, R12
-	JEQ     endif11
+	JEQ     endif17
 	VMOVUPS (R11), Y4
 
-endif11:
+endif17:
 	ADDQ    R9, R11
 	VXORPS  X5, X5, X5
 	TESTQ   $+8, R12
-	JEQ     endif12
+	JEQ     endif18
 	VMOVUPS (R11), Y5
 
-endif12:
+endif18:
 	ADDQ    R9, R11
 	VXORPS  X6, X6, X6
 	TESTQ   $+16, R12
-	JEQ     endif13
+	JEQ     endif19
 	VMOVUPS (R11), Y6
 
-endif13:
+endif19:
 	ADDQ    R9, R11
 	VXORPS  X7, X7, X7
 	TESTQ   $+32, R12
-	JEQ     endif14
+	JEQ     endif20
 	VMOVUPS (R11), Y7
 
-endif14:
+endif20:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y5, Y8
@@ -5497,42 +5298,10 @@ endif14:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
-	JMP          endif4
+	JGT          loop12
+	JMP          endif10
 
-endif5:
-	CMPQ R11, $+0
-	JNE  endif16
-
-loop17:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely18
-
-endif19:
-	VXORPS  X2, X2, X2
-	TESTQ   $+1, R9
-	JEQ     endif20
-	VMOVUPS (SI), Y2
-
-endif20:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Y2, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+32, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop17
-	JMP     endif15
-
-endif16:
+endif11:
 	CMPQ R11, $+3
 	JNE  endif22
 
@@ -5708,7 +5477,7 @@ endif41:
 	JGT          loop35
 
 endif21:
-endif15:
+endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -5720,10 +5489,24 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif43
 
 loop44:
+	VMOVUPS (R8), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop44
+	JMP     endif42
+
+endif43:
+	CMPQ R10, $+2
+	JNE  endif46
+
+loop47:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -5769,22 +5552,8 @@ loop44:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop44
-	JMP          endif42
-
-endif43:
-	CMPQ R10, $+0
-	JNE  endif46
-
-loop47:
-	VMOVUPS (R8), Y2
-	VMOVUPS Y2, (DX)
-	ADDQ    DI, DX
-	ADDQ    $+288, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop47
-	JMP     endif45
+	JGT          loop47
+	JMP          endif45
 
 endif46:
 	CMPQ R10, $+3
@@ -5908,10 +5677,42 @@ endif3:
 	MOVQ         296(AX), R9
 	MOVQ         272(AX), R10
 	MOVQ         264(AX), R11
-	CMPQ         R11, $+2
+	CMPQ         R11, $+0
 	JNE          endif54
 
 loop55:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R9
+	JEQ        endif58
+	VMASKMOVPS (SI), Y3, Y2
+
+endif58:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop55
+	JMP     endif53
+
+endif54:
+	CMPQ R11, $+2
+	JNE  endif60
+
+loop61:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -5921,50 +5722,50 @@ loop55:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely56
+	JLE     rarely62
 
-endif57:
+endif63:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif58
+	JEQ        endif64
 	VMASKMOVPS (R11), Y3, Y2
 
-endif58:
+endif64:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif59
+	JEQ        endif65
 	VMASKMOVPS (R11), Y3, Y4
 
-endif59:
+endif65:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif60
+	JEQ        endif66
 	VMASKMOVPS (R11), Y3, Y5
 
-endif60:
+endif66:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif61
+	JEQ        endif67
 	VMASKMOVPS (R11), Y3, Y6
 
-endif61:
+endif67:
 	ADDQ       R9, R11
 	VXORPS     X7, X7, X7
 	TESTQ      $+16, R12
-	JEQ        endif62
+	JEQ        endif68
 	VMASKMOVPS (R11), Y3, Y7
 
-endif62:
+endif68:
 	ADDQ       R9, R11
 	VXORPS     X8, X8, X8
 	TESTQ      $+32, R12
-	JEQ        endif63
+	JEQ        endif69
 	VMASKMOVPS (R11), Y3, Y8
 
-endif63:
+endif69:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
@@ -6000,42 +5801,10 @@ endif63:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop55
-	JMP          endif53
+	JGT          loop61
+	JMP          endif59
 
-endif54:
-	CMPQ R11, $+0
-	JNE  endif65
-
-loop66:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely67
-
-endif68:
-	VXORPS     X2, X2, X2
-	TESTQ      $+1, R9
-	JEQ        endif69
-	VMASKMOVPS (SI), Y3, Y2
-
-endif69:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Y2, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+32, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop66
-	JMP     endif64
-
-endif65:
+endif60:
 	CMPQ R11, $+3
 	JNE  endif71
 
@@ -6211,7 +5980,7 @@ endif90:
 	JGT          loop84
 
 endif70:
-endif64:
+endif59:
 endif53:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -6223,10 +5992,24 @@ endif53:
 	MOVQ  248(AX), DI
 	MOVQ  280(AX), R8
 	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
+	CMPQ  R9, $+0
 	JNE   endif92
 
 loop93:
+	VMOVUPS (DI), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+288, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop93
+	JMP     endif91
+
+endif92:
+	CMPQ R9, $+2
+	JNE  endif95
+
+loop96:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -6272,22 +6055,8 @@ loop93:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop93
-	JMP          endif91
-
-endif92:
-	CMPQ R9, $+0
-	JNE  endif95
-
-loop96:
-	VMOVUPS (DI), Y2
-	VMOVUPS Y2, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+288, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop96
-	JMP     endif94
+	JGT          loop96
+	JMP          endif94
 
 endif95:
 	CMPQ R9, $+3
@@ -6385,12 +6154,12 @@ endif52:
 	RET
 
 rarely7:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif8
 
-rarely18:
-	MOVQ $+0, R9
-	JMP  endif19
+rarely13:
+	MOVQ $+0, R12
+	JMP  endif14
 
 rarely24:
 	MOVQ $+0, R12
@@ -6401,12 +6170,12 @@ rarely36:
 	JMP  endif37
 
 rarely56:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif57
 
-rarely67:
-	MOVQ $+0, R9
-	JMP  endif68
+rarely62:
+	MOVQ $+0, R12
+	JMP  endif63
 
 rarely73:
 	MOVQ $+0, R12
@@ -6456,27 +6225,35 @@ loop2:
 	ADDQ  CX, DX
 	MOVQ  240(AX), SI
 	ADDQ  SI, DX
+	MOVQ  288(AX), SI
+	MOVQ  264(AX), DI
+	CMPQ  DI, $+0
+	JEQ   endif4
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
 	MOVQ  248(AX), SI
 	MOVQ  288(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif5
+	JNE   endif6
 
-loop6:
+loop7:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y7
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y9
+	VMOVUPS      (R10)(R8*1), Y9
 	VADDPS       Y5, Y4, Y10
 	VSUBPS       Y5, Y4, Y5
 	VADDPS       Y7, Y6, Y4
@@ -6501,45 +6278,27 @@ loop6:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop6
-	JMP          endif4
+	JGT          loop7
+	JMP          endif5
 
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Y4
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+32, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
-
-endif8:
+endif6:
 	CMPQ R10, $+3
-	JNE  endif11
+	JNE  endif9
 
-loop12:
+loop10:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y7
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y9
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y10
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y11
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y11
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y12
 	VADDPS       Y5, Y4, Y13
 	VSUBPS       Y5, Y4, Y5
@@ -6566,19 +6325,17 @@ loop12:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop12
-	JMP          endif10
+	JGT          loop10
+	JMP          endif8
 
-endif11:
-loop13:
+endif9:
+loop11:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y7
+	VMOVUPS      (R10)(R8*1), Y7
 	VADDPS       Y5, Y4, Y8
 	VBROADCASTSS bits_bfee0000<>+0(SB), Y9
 	VMULPS       Y9, Y8, Y9
@@ -6593,42 +6350,82 @@ loop13:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop13
+	JGT          loop11
 
-endif10:
-endif7:
+endif8:
+endif5:
+	MOVQ 248(AX), DX
+	MOVQ $+32, SI
+
 endif4:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	IMULQ   BX, SI
-	MOVQ    128(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    360(AX), DI
-	MOVQ    344(AX), R8
+	MOVQ    72(AX), DI
+	IMULQ   BX, DI
+	MOVQ    64(AX), R8
+	ADDQ    R8, DI
+	ADDQ    CX, DI
+	MOVQ    136(AX), R8
 	IMULQ   BX, R8
-	MOVQ    336(AX), R9
+	MOVQ    128(AX), R9
 	ADDQ    R9, R8
-	SUBQ    R8, DI
-	MOVQ    104(AX), R8
-	VMOVUPS (R8)(CX*1), Y4
-	MOVQ    248(AX), R8
-	MOVQ    280(AX), R9
-	MOVQ    256(AX), R10
-	CMPQ    R10, $+2
-	JNE     endif15
+	ADDQ    CX, R8
+	MOVQ    360(AX), R9
+	MOVQ    344(AX), R10
+	IMULQ   BX, R10
+	MOVQ    336(AX), R11
+	ADDQ    R11, R10
+	SUBQ    R10, R9
+	MOVQ    104(AX), R10
+	VMOVUPS (R10)(CX*1), Y4
+	MOVQ    280(AX), R10
+	MOVQ    256(AX), R11
+	CMPQ    R11, $+0
+	JNE     endif13
 
-loop16:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VMOVUPS      64(R8), Y7
-	VMOVUPS      96(R8), Y8
-	VMOVUPS      128(R8), Y9
-	VMOVUPS      160(R8), Y10
+loop14:
+	VMOVUPS     (DX), Y5
+	VFMADD231PS Y0, Y5, Y3
+	VADDPS      Y4, Y5, Y5
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif15
+	VMOVUPS     (R8), Y6
+	VADDPS      Y6, Y5, Y5
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif15:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif16
+	VBROADCASTSS 152(AX), Y6
+	VBROADCASTSS 156(AX), Y7
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y5, Y7, Y5
+
+endif16:
+	VMOVUPS Y5, (DI)
+	MOVQ    312(AX), SI
+	ADDQ    SI, DI
+	ADDQ    $+288, DX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	JMP     endif12
+
+endif13:
+	CMPQ R11, $+2
+	JNE  endif18
+
+loop19:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R11)(SI*1), Y10
 	VADDPS       Y6, Y5, Y11
 	VSUBPS       Y6, Y5, Y6
 	VADDPS       Y8, Y7, Y5
@@ -6653,39 +6450,39 @@ loop16:
 	VADDPS       Y4, Y7, Y7
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y9, Y9
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif17
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Y5
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif20
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
-	CMPQ         DI, $+1
-	JLE          endif18
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+1
+	JLE          endif21
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y7, Y7
-	CMPQ         DI, $+2
-	JLE          endif19
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+2
+	JLE          endif22
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y12, Y12
-	CMPQ         DI, $+3
-	JLE          endif20
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+3
+	JLE          endif23
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y9, Y9
 
-endif20:
-endif19:
-endif18:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif23:
+endif22:
+endif21:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif17:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif21
+endif20:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif24
 	VBROADCASTSS 152(AX), Y5
 	VBROADCASTSS 156(AX), Y6
 	VMAXPS       Y10, Y5, Y10
@@ -6697,83 +6494,53 @@ endif17:
 	VMAXPS       Y9, Y5, Y9
 	VMINPS       Y9, Y6, Y9
 
-endif21:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Y10, (R10)
-	CMPQ    DI, $+1
-	JLE     endif22
-	ADDQ    R11, R10
-	VMOVUPS Y7, (R10)
-	CMPQ    DI, $+2
-	JLE     endif23
-	ADDQ    R11, R10
-	VMOVUPS Y12, (R10)
-	CMPQ    DI, $+3
-	JLE     endif24
-	ADDQ    R11, R10
-	VMOVUPS Y9, (R10)
-
 endif24:
-endif23:
-endif22:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+288, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop16
-	JMP  endif14
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Y10, (R11)
+	CMPQ    R9, $+1
+	JLE     endif25
+	ADDQ    R12, R11
+	VMOVUPS Y7, (R11)
+	CMPQ    R9, $+2
+	JLE     endif26
+	ADDQ    R12, R11
+	VMOVUPS Y12, (R11)
+	CMPQ    R9, $+3
+	JLE     endif27
+	ADDQ    R12, R11
+	VMOVUPS Y9, (R11)
 
-endif15:
-	CMPQ R10, $+0
-	JNE  endif26
-
-loop27:
-	VMOVUPS     (R8), Y5
-	VFMADD231PS Y0, Y5, Y3
-	VADDPS      Y4, Y5, Y5
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif28
-	VMOVUPS     (SI), Y6
-	VADDPS      Y6, Y5, Y5
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif28:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif29
-	VBROADCASTSS 152(AX), Y6
-	VBROADCASTSS 156(AX), Y7
-	VMAXPS       Y5, Y6, Y5
-	VMINPS       Y5, Y7, Y5
-
-endif29:
-	VMOVUPS Y5, (DX)
-	MOVQ    312(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $+288, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop27
-	JMP     endif25
-
+endif27:
 endif26:
-	CMPQ R10, $+3
-	JNE  endif31
+endif25:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	JMP  endif17
 
-loop32:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VMOVUPS      64(R8), Y7
-	VMOVUPS      96(R8), Y8
-	VMOVUPS      128(R8), Y9
-	VMOVUPS      160(R8), Y10
-	VMOVUPS      192(R8), Y11
-	VMOVUPS      224(R8), Y12
-	VMOVUPS      256(R8), Y13
+endif18:
+	CMPQ R11, $+3
+	JNE  endif29
+
+loop30:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R11)(SI*1), Y10
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y11
+	VMOVUPS      (R11)(SI*1), Y12
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y13
 	VADDPS       Y6, Y5, Y14
 	VSUBPS       Y6, Y5, Y6
 	VADDPS       Y8, Y7, Y5
@@ -6799,39 +6566,39 @@ loop32:
 	VADDPS       Y4, Y11, Y11
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y13, Y13
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif33
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Y5
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif31
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
-	CMPQ         DI, $+1
-	JLE          endif34
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+1
+	JLE          endif32
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y11, Y11
-	CMPQ         DI, $+2
-	JLE          endif35
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+2
+	JLE          endif33
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y12, Y12
-	CMPQ         DI, $+3
-	JLE          endif36
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+3
+	JLE          endif34
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y13, Y13
 
-endif36:
-endif35:
 endif34:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
-
 endif33:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif37
+endif32:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
+
+endif31:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif35
 	VBROADCASTSS 152(AX), Y5
 	VBROADCASTSS 156(AX), Y6
 	VMAXPS       Y10, Y5, Y10
@@ -6843,40 +6610,42 @@ endif33:
 	VMAXPS       Y13, Y5, Y13
 	VMINPS       Y13, Y6, Y13
 
-endif37:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Y10, (R10)
-	CMPQ    DI, $+1
+endif35:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Y10, (R11)
+	CMPQ    R9, $+1
+	JLE     endif36
+	ADDQ    R12, R11
+	VMOVUPS Y11, (R11)
+	CMPQ    R9, $+2
+	JLE     endif37
+	ADDQ    R12, R11
+	VMOVUPS Y12, (R11)
+	CMPQ    R9, $+3
 	JLE     endif38
-	ADDQ    R11, R10
-	VMOVUPS Y11, (R10)
-	CMPQ    DI, $+2
-	JLE     endif39
-	ADDQ    R11, R10
-	VMOVUPS Y12, (R10)
-	CMPQ    DI, $+3
-	JLE     endif40
-	ADDQ    R11, R10
-	VMOVUPS Y13, (R10)
+	ADDQ    R12, R11
+	VMOVUPS Y13, (R11)
 
-endif40:
-endif39:
 endif38:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+288, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop32
-	JMP  endif30
+endif37:
+endif36:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop30
+	JMP  endif28
 
-endif31:
-loop41:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VMOVUPS      64(R8), Y7
-	VMOVUPS      96(R8), Y8
+endif29:
+loop39:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
 	VADDPS       Y6, Y5, Y9
 	VBROADCASTSS bits_bfee0000<>+0(SB), Y10
 	VMULPS       Y10, Y9, Y10
@@ -6889,27 +6658,27 @@ loop41:
 	VFMADD231PS  Y0, Y5, Y3
 	VADDPS       Y4, Y10, Y10
 	VADDPS       Y4, Y7, Y7
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif42
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Y5
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif40
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y10, Y10
-	CMPQ         DI, $+1
-	JLE          endif43
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+1
+	JLE          endif41
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPS       Y5, Y7, Y7
 
-endif43:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif41:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif42:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif44
+endif40:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif42
 	VBROADCASTSS 152(AX), Y5
 	VBROADCASTSS 156(AX), Y6
 	VMAXPS       Y10, Y5, Y10
@@ -6917,26 +6686,26 @@ endif42:
 	VMAXPS       Y7, Y5, Y7
 	VMINPS       Y7, Y6, Y7
 
-endif44:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Y10, (R10)
-	CMPQ    DI, $+1
-	JLE     endif45
-	ADDQ    R11, R10
-	VMOVUPS Y7, (R10)
+endif42:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Y10, (R11)
+	CMPQ    R9, $+1
+	JLE     endif43
+	ADDQ    R12, R11
+	VMOVUPS Y7, (R11)
 
-endif45:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+288, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop41
+endif43:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop39
 
-endif30:
-endif25:
-endif14:
+endif28:
+endif17:
+endif12:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -6951,11 +6720,22 @@ endif3:
 	SARQ         $0x02, SI
 	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif46
+	JLE          endif44
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         240(AX), SI
+	ADDQ         SI, DX
+	MOVQ         288(AX), SI
+	MOVQ         264(AX), DI
+	CMPQ         DI, $+0
+	JEQ          endif45
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
@@ -6969,21 +6749,18 @@ endif3:
 	MOVQ         272(AX), R9
 	MOVQ         264(AX), R10
 	CMPQ         R10, $+2
-	JNE          endif48
+	JNE          endif47
 
-loop49:
+loop48:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y8
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y10
+	VMOVUPS      (R10)(R8*1), Y10
 	VADDPS       Y6, Y4, Y11
 	VSUBPS       Y6, Y4, Y6
 	VADDPS       Y8, Y7, Y4
@@ -7008,45 +6785,27 @@ loop49:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop49
-	JMP          endif47
+	JGT          loop48
+	JMP          endif46
 
-endif48:
-	CMPQ R10, $+0
-	JNE  endif51
-
-loop52:
-	VMOVUPS (DX), Y4
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+32, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop52
-	JMP     endif50
-
-endif51:
+endif47:
 	CMPQ R10, $+3
-	JNE  endif54
+	JNE  endif50
 
-loop55:
+loop51:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y8
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y10
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y10
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y11
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y12
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y12
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y13
 	VADDPS       Y6, Y4, Y14
 	VSUBPS       Y6, Y4, Y6
@@ -7073,19 +6832,17 @@ loop55:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop55
-	JMP          endif53
+	JGT          loop51
+	JMP          endif49
 
-endif54:
-loop56:
+endif50:
+loop52:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(R8*1), Y8
 	VADDPS       Y6, Y4, Y9
 	VBROADCASTSS bits_bfee0000<>+0(SB), Y10
 	VMULPS       Y10, Y9, Y10
@@ -7100,42 +6857,82 @@ loop56:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop56
+	JGT          loop52
 
-endif53:
-endif50:
-endif47:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	IMULQ      BX, SI
-	MOVQ       128(AX), DI
-	ADDQ       DI, SI
-	ADDQ       CX, SI
-	MOVQ       360(AX), DI
-	MOVQ       344(AX), R8
+endif49:
+endif46:
+	MOVQ 248(AX), DX
+	MOVQ $+32, SI
+
+endif45:
+	MOVQ       72(AX), DI
+	IMULQ      BX, DI
+	MOVQ       64(AX), R8
+	ADDQ       R8, DI
+	ADDQ       CX, DI
+	MOVQ       136(AX), R8
 	IMULQ      BX, R8
-	MOVQ       336(AX), R9
+	MOVQ       128(AX), R9
 	ADDQ       R9, R8
-	SUBQ       R8, DI
-	MOVQ       104(AX), R8
-	VMASKMOVPS (R8)(CX*1), Y5, Y4
-	MOVQ       248(AX), CX
-	MOVQ       280(AX), R8
-	MOVQ       256(AX), R9
-	CMPQ       R9, $+2
-	JNE        endif58
+	ADDQ       CX, R8
+	MOVQ       360(AX), R9
+	MOVQ       344(AX), R10
+	IMULQ      BX, R10
+	MOVQ       336(AX), R11
+	ADDQ       R11, R10
+	SUBQ       R10, R9
+	MOVQ       104(AX), R10
+	VMASKMOVPS (R10)(CX*1), Y5, Y4
+	MOVQ       280(AX), CX
+	MOVQ       256(AX), R10
+	CMPQ       R10, $+0
+	JNE        endif54
 
-loop59:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      160(CX), Y11
+loop55:
+	VMOVUPS     (DX), Y6
+	VFMADD231PS Y0, Y6, Y3
+	VADDPS      Y4, Y6, Y6
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif56
+	VMASKMOVPS  (R8), Y5, Y7
+	VADDPS      Y7, Y6, Y6
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif56:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif57
+	VBROADCASTSS 152(AX), Y7
+	VBROADCASTSS 156(AX), Y8
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y6, Y8, Y6
+
+endif57:
+	VMASKMOVPS Y6, Y5, (DI)
+	MOVQ       312(AX), SI
+	ADDQ       SI, DI
+	ADDQ       $+288, DX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+0
+	JGT        loop55
+	JMP        endif53
+
+endif54:
+	CMPQ R10, $+2
+	JNE  endif59
+
+loop60:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y10
+	VMOVUPS      (R10)(SI*1), Y11
 	VADDPS       Y7, Y6, Y12
 	VSUBPS       Y7, Y6, Y7
 	VADDPS       Y9, Y8, Y6
@@ -7160,39 +6957,39 @@ loop59:
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y13, Y13
 	VADDPS       Y4, Y10, Y10
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif60
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif61
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
-	CMPQ         DI, $+1
-	JLE          endif61
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
-	VADDPS       Y6, Y8, Y8
-	CMPQ         DI, $+2
+	CMPQ         R9, $+1
 	JLE          endif62
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
-	VADDPS       Y6, Y13, Y13
-	CMPQ         DI, $+3
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPS       Y6, Y8, Y8
+	CMPQ         R9, $+2
 	JLE          endif63
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPS       Y6, Y13, Y13
+	CMPQ         R9, $+3
+	JLE          endif64
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y10, Y10
 
+endif64:
 endif63:
 endif62:
-endif61:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif60:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif64
+endif61:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif65
 	VBROADCASTSS 152(AX), Y6
 	VBROADCASTSS 156(AX), Y7
 	VMAXPS       Y11, Y6, Y11
@@ -7204,83 +7001,53 @@ endif60:
 	VMAXPS       Y10, Y6, Y10
 	VMINPS       Y10, Y7, Y10
 
-endif64:
-	MOVQ       DX, R9
-	MOVQ       304(AX), R10
-	VMASKMOVPS Y11, Y5, (R9)
-	CMPQ       DI, $+1
-	JLE        endif65
-	ADDQ       R10, R9
-	VMASKMOVPS Y8, Y5, (R9)
-	CMPQ       DI, $+2
+endif65:
+	MOVQ       DI, R10
+	MOVQ       304(AX), R11
+	VMASKMOVPS Y11, Y5, (R10)
+	CMPQ       R9, $+1
 	JLE        endif66
-	ADDQ       R10, R9
-	VMASKMOVPS Y13, Y5, (R9)
-	CMPQ       DI, $+3
+	ADDQ       R11, R10
+	VMASKMOVPS Y8, Y5, (R10)
+	CMPQ       R9, $+2
 	JLE        endif67
-	ADDQ       R10, R9
-	VMASKMOVPS Y10, Y5, (R9)
+	ADDQ       R11, R10
+	VMASKMOVPS Y13, Y5, (R10)
+	CMPQ       R9, $+3
+	JLE        endif68
+	ADDQ       R11, R10
+	VMASKMOVPS Y10, Y5, (R10)
 
+endif68:
 endif67:
 endif66:
-endif65:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+288, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop59
-	JMP  endif57
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop60
+	JMP  endif58
 
-endif58:
-	CMPQ R9, $+0
-	JNE  endif69
+endif59:
+	CMPQ R10, $+3
+	JNE  endif70
 
-loop70:
-	VMOVUPS     (CX), Y6
-	VFMADD231PS Y0, Y6, Y3
-	VADDPS      Y4, Y6, Y6
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif71
-	VMASKMOVPS  (SI), Y5, Y7
-	VADDPS      Y7, Y6, Y6
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif71:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif72
-	VBROADCASTSS 152(AX), Y7
-	VBROADCASTSS 156(AX), Y8
-	VMAXPS       Y6, Y7, Y6
-	VMINPS       Y6, Y8, Y6
-
-endif72:
-	VMASKMOVPS Y6, Y5, (DX)
-	MOVQ       312(AX), DI
-	ADDQ       DI, DX
-	ADDQ       $+288, CX
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop70
-	JMP        endif68
-
-endif69:
-	CMPQ R9, $+3
-	JNE  endif74
-
-loop75:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      160(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      224(CX), Y13
-	VMOVUPS      256(CX), Y14
+loop71:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y10
+	VMOVUPS      (R10)(SI*1), Y11
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      (R10)(SI*1), Y13
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y14
 	VADDPS       Y7, Y6, Y15
 	VSUBPS       Y7, Y6, Y7
 	VADDPS       Y9, Y8, Y6
@@ -7306,39 +7073,39 @@ loop75:
 	VADDPS       Y4, Y12, Y12
 	VADDPS       Y4, Y13, Y13
 	VADDPS       Y4, Y14, Y14
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif76
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif72
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
-	CMPQ         DI, $+1
-	JLE          endif77
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+1
+	JLE          endif73
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y12, Y12
-	CMPQ         DI, $+2
-	JLE          endif78
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+2
+	JLE          endif74
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y13, Y13
-	CMPQ         DI, $+3
-	JLE          endif79
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+3
+	JLE          endif75
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y14, Y14
 
-endif79:
-endif78:
-endif77:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif75:
+endif74:
+endif73:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif76:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif80
+endif72:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif76
 	VBROADCASTSS 152(AX), Y6
 	VBROADCASTSS 156(AX), Y7
 	VMAXPS       Y11, Y6, Y11
@@ -7350,40 +7117,42 @@ endif76:
 	VMAXPS       Y14, Y6, Y14
 	VMINPS       Y14, Y7, Y14
 
-endif80:
-	MOVQ       DX, R9
-	MOVQ       304(AX), R10
-	VMASKMOVPS Y11, Y5, (R9)
-	CMPQ       DI, $+1
-	JLE        endif81
-	ADDQ       R10, R9
-	VMASKMOVPS Y12, Y5, (R9)
-	CMPQ       DI, $+2
-	JLE        endif82
-	ADDQ       R10, R9
-	VMASKMOVPS Y13, Y5, (R9)
-	CMPQ       DI, $+3
-	JLE        endif83
-	ADDQ       R10, R9
-	VMASKMOVPS Y14, Y5, (R9)
+endif76:
+	MOVQ       DI, R10
+	MOVQ       304(AX), R11
+	VMASKMOVPS Y11, Y5, (R10)
+	CMPQ       R9, $+1
+	JLE        endif77
+	ADDQ       R11, R10
+	VMASKMOVPS Y12, Y5, (R10)
+	CMPQ       R9, $+2
+	JLE        endif78
+	ADDQ       R11, R10
+	VMASKMOVPS Y13, Y5, (R10)
+	CMPQ       R9, $+3
+	JLE        endif79
+	ADDQ       R11, R10
+	VMASKMOVPS Y14, Y5, (R10)
 
-endif83:
-endif82:
-endif81:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+288, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop75
-	JMP  endif73
+endif79:
+endif78:
+endif77:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop71
+	JMP  endif69
 
-endif74:
-loop84:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
+endif70:
+loop80:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
 	VADDPS       Y7, Y6, Y10
 	VBROADCASTSS bits_bfee0000<>+0(SB), Y11
 	VMULPS       Y11, Y10, Y11
@@ -7396,27 +7165,27 @@ loop84:
 	VFMADD231PS  Y0, Y6, Y3
 	VADDPS       Y4, Y11, Y11
 	VADDPS       Y4, Y8, Y8
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif85
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif81
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y11, Y11
-	CMPQ         DI, $+1
-	JLE          endif86
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+1
+	JLE          endif82
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPS       Y6, Y8, Y8
 
-endif86:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif82:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif85:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif87
+endif81:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif83
 	VBROADCASTSS 152(AX), Y6
 	VBROADCASTSS 156(AX), Y7
 	VMAXPS       Y11, Y6, Y11
@@ -7424,38 +7193,38 @@ endif85:
 	VMAXPS       Y8, Y6, Y8
 	VMINPS       Y8, Y7, Y8
 
-endif87:
-	MOVQ       DX, R9
-	MOVQ       304(AX), R10
-	VMASKMOVPS Y11, Y5, (R9)
-	CMPQ       DI, $+1
-	JLE        endif88
-	ADDQ       R10, R9
-	VMASKMOVPS Y8, Y5, (R9)
+endif83:
+	MOVQ       DI, R10
+	MOVQ       304(AX), R11
+	VMASKMOVPS Y11, Y5, (R10)
+	CMPQ       R9, $+1
+	JLE        endif84
+	ADDQ       R11, R10
+	VMASKMOVPS Y8, Y5, (R10)
 
-endif88:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+288, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop84
+endif84:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop80
 
-endif73:
-endif68:
-endif57:
-endif46:
+endif69:
+endif58:
+endif53:
+endif44:
 	ADDQ   $+1, BX
 	MOVQ   (AX), CX
 	CMPQ   BX, CX
 	JLT    loop1
 	VCMPPS $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
-	JEQ    endif89
+	JEQ    endif85
 	MOVQ   $+1, BX
 	MOVQ   BX, 376(AX)
 
-endif89:
+endif85:
 	VZEROUPPER
 	RET
 
@@ -14370,7 +14139,7 @@ endif215:
 	RET
 
 // func transformWeightsF32AVX512(a *TransformArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512F
 TEXT ·transformWeightsF32AVX512(SB), NOSPLIT, $0-8
 	VBROADCASTSS bits_3fc00000<>+0(SB), Z0
 	VBROADCASTSS bits_3df4c401<>+0(SB), Z1
@@ -14409,15 +14178,28 @@ loop2:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif5
 
 loop6:
+	VMOVUPS (DX), Z11
+	VMOVUPS Z11, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R10, $+2
+	JNE  endif8
+
+loop9:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z12
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z13
 	VMOVAPS     Z12, Z14
 	VFMADD231PS Z0, Z13, Z14
@@ -14445,30 +14227,15 @@ loop6:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop6
-	JMP         endif4
-
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Z11
-	VMOVUPS Z11, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+64, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
+	JGT         loop9
+	JMP         endif7
 
 endif8:
 loop10:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z12
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z13
 	VMOVAPS     Z11, Z14
 	VFMADD231PS Z0, Z13, Z14
@@ -14487,9 +14254,6 @@ loop10:
 	VMOVUPS     Z11, 1728(SI)
 	VMOVUPS     Z13, 2304(SI)
 	VMOVUPS     Z12, 2880(SI)
-	VMOVUPS     Z12, 3456(SI)
-	VMOVUPS     Z12, 4032(SI)
-	VMOVUPS     Z12, 4608(SI)
 	ADDQ        DI, DX
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
@@ -14508,10 +14272,24 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif12
 
 loop13:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	CMPQ R10, $+2
+	JNE  endif15
+
+loop16:
 	VMOVUPS     (R8), Z11
 	VMOVUPS     64(R8), Z12
 	VMOVUPS     128(R8), Z13
@@ -14547,22 +14325,8 @@ loop13:
 	ADDQ        $+576, R8
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop13
-	JMP         endif11
-
-endif12:
-	CMPQ R10, $+0
-	JNE  endif15
-
-loop16:
-	VMOVUPS (R8), Z11
-	VMOVUPS Z11, (DX)
-	ADDQ    DI, DX
-	ADDQ    $+576, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop16
-	JMP     endif14
+	JGT         loop16
+	JMP         endif14
 
 endif15:
 loop17:
@@ -14592,12 +14356,6 @@ loop17:
 	VMOVUPS     Z13, (R10)
 	ADDQ        SI, R10
 	VMOVUPS     Z12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Z12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Z12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Z12, (R10)
 	ADDQ        DI, DX
 	ADDQ        $+576, R8
 	ADDQ        $-1, R9
@@ -14615,224 +14373,12 @@ endif11:
 	JGE  loop2
 
 endif3:
-	MOVQ  8(AX), DX
-	MOVQ  CX, SI
-	SARQ  $0x02, SI
-	SUBQ  SI, DX
-	CMPQ  DX, $+0
-	JLE   endif18
-	MOVQ  $-1, SI
-	BZHIQ DX, SI, DX
-	KMOVQ DX, K1
-	MOVQ  32(AX), DX
-	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
-	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
-	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
-	CMPQ  R10, $+2
-	JNE   endif20
+	MOVQ 8(AX), DX
+	SARQ $0x02, CX
+	SUBQ CX, DX
+	CMPQ DX, $+0
+	JLE  endif18
 
-loop21:
-	MOVQ        DX, R10
-	VMOVDQU32.Z (R10), K1, Z11
-	ADDQ        R8, R10
-	VMOVDQU32.Z (R10), K1, Z12
-	ADDQ        R8, R10
-	VMOVDQU32.Z (R10), K1, Z13
-	VMOVAPS     Z12, Z14
-	VFMADD231PS Z0, Z13, Z14
-	VFMADD213PS Z11, Z0, Z14
-	VMULPS      Z1, Z14, Z14
-	VMOVAPS     Z12, Z15
-	VFMADD231PS Z2, Z13, Z15
-	VFMADD213PS Z11, Z2, Z15
-	VMULPS      Z1, Z15, Z15
-	VMOVAPS     Z12, Z16
-	VFMADD231PS Z3, Z13, Z16
-	VFMADD213PS Z11, Z3, Z16
-	VMULPS      Z4, Z16, Z16
-	VFMADD231PS Z5, Z13, Z12
-	VFMADD213PS Z11, Z5, Z12
-	VMULPS      Z4, Z12, Z12
-	VMULPS      Z6, Z11, Z11
-	VMOVUPS     Z14, (SI)
-	VMOVUPS     Z15, 576(SI)
-	VMOVUPS     Z16, 1152(SI)
-	VMOVUPS     Z12, 1728(SI)
-	VMOVUPS     Z13, 2304(SI)
-	VMOVUPS     Z11, 2880(SI)
-	ADDQ        DI, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop21
-	JMP         endif19
-
-endif20:
-	CMPQ R10, $+0
-	JNE  endif23
-
-loop24:
-	VMOVDQU32.Z (DX), K1, Z11
-	VMOVUPS     Z11, (SI)
-	ADDQ        DI, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop24
-	JMP         endif22
-
-endif23:
-loop25:
-	MOVQ        DX, R10
-	VMOVDQU32.Z (R10), K1, Z11
-	ADDQ        R8, R10
-	VMOVDQU32.Z (R10), K1, Z12
-	ADDQ        R8, R10
-	VMOVDQU32.Z (R10), K1, Z13
-	VMOVAPS     Z11, Z14
-	VFMADD231PS Z0, Z13, Z14
-	VMULPS      Z7, Z14, Z14
-	VMOVAPS     Z11, Z15
-	VFMADD231PS Z2, Z13, Z15
-	VMULPS      Z8, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z3, Z13, Z16
-	VMULPS      Z9, Z16, Z16
-	VFMADD231PS Z5, Z13, Z11
-	VMULPS      Z10, Z11, Z11
-	VMOVUPS     Z14, (SI)
-	VMOVUPS     Z15, 576(SI)
-	VMOVUPS     Z16, 1152(SI)
-	VMOVUPS     Z11, 1728(SI)
-	VMOVUPS     Z13, 2304(SI)
-	VMOVUPS     Z12, 2880(SI)
-	VMOVUPS     Z12, 3456(SI)
-	VMOVUPS     Z12, 4032(SI)
-	VMOVUPS     Z12, 4608(SI)
-	ADDQ        DI, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop25
-
-endif22:
-endif19:
-	MOVQ  72(AX), DX
-	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
-	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
-	JNE   endif27
-
-loop28:
-	VMOVUPS     (DI), Z11
-	VMOVUPS     64(DI), Z12
-	VMOVUPS     128(DI), Z13
-	VMOVAPS     Z12, Z14
-	VFMADD231PS Z0, Z13, Z14
-	VFMADD213PS Z11, Z0, Z14
-	VMULPS      Z1, Z14, Z14
-	VMOVAPS     Z12, Z15
-	VFMADD231PS Z2, Z13, Z15
-	VFMADD213PS Z11, Z2, Z15
-	VMULPS      Z1, Z15, Z15
-	VMOVAPS     Z12, Z16
-	VFMADD231PS Z3, Z13, Z16
-	VFMADD213PS Z11, Z3, Z16
-	VMULPS      Z4, Z16, Z16
-	VFMADD231PS Z5, Z13, Z12
-	VFMADD213PS Z11, Z5, Z12
-	VMULPS      Z4, Z12, Z12
-	VMULPS      Z6, Z11, Z11
-	MOVQ        DX, R9
-	VMOVUPS     Z14, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z15, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z16, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z13, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z11, (R9)
-	ADDQ        SI, DX
-	ADDQ        $+576, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop28
-	JMP         endif26
-
-endif27:
-	CMPQ R9, $+0
-	JNE  endif30
-
-loop31:
-	VMOVUPS (DI), Z11
-	VMOVUPS Z11, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+576, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop31
-	JMP     endif29
-
-endif30:
-loop32:
-	VMOVUPS     (DI), Z11
-	VMOVUPS     64(DI), Z12
-	VMOVUPS     128(DI), Z13
-	VMOVAPS     Z11, Z14
-	VFMADD231PS Z0, Z13, Z14
-	VMULPS      Z7, Z14, Z14
-	VMOVAPS     Z11, Z15
-	VFMADD231PS Z2, Z13, Z15
-	VMULPS      Z8, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PS Z3, Z13, Z16
-	VMULPS      Z9, Z16, Z16
-	VFMADD231PS Z5, Z13, Z11
-	VMULPS      Z10, Z11, Z11
-	MOVQ        DX, R9
-	VMOVUPS     Z14, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z15, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z16, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z11, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z13, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        SI, DX
-	ADDQ        $+576, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop32
-
-endif29:
-endif26:
 endif18:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
@@ -14880,10 +14426,42 @@ loop2:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	MOVQ  264(AX), R11
-	CMPQ  R11, $+2
+	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R9
+	JEQ     endif9
+	VMOVUPS (SI), Z6
+
+endif9:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R11, $+2
+	JNE  endif11
+
+loop12:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -14893,50 +14471,50 @@ loop6:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely7
+	JLE     rarely13
 
-endif8:
+endif14:
 	VXORPS  X6, X6, X6
 	TESTQ   $+1, R12
-	JEQ     endif9
+	JEQ     endif15
 	VMOVUPS (R11), Z6
 
-endif9:
+endif15:
 	ADDQ    R9, R11
 	VXORPS  X7, X7, X7
 	TESTQ   $+2, R12
-	JEQ     endif10
+	JEQ     endif16
 	VMOVUPS (R11), Z7
 
-endif10:
+endif16:
 	ADDQ    R9, R11
 	VXORPS  X8, X8, X8
 	TESTQ   $+4, R12
-	JEQ     endif11
+	JEQ     endif17
 	VMOVUPS (R11), Z8
 
-endif11:
+endif17:
 	ADDQ    R9, R11
 	VXORPS  X9, X9, X9
 	TESTQ   $+8, R12
-	JEQ     endif12
+	JEQ     endif18
 	VMOVUPS (R11), Z9
 
-endif12:
+endif18:
 	ADDQ    R9, R11
 	VXORPS  X10, X10, X10
 	TESTQ   $+16, R12
-	JEQ     endif13
+	JEQ     endif19
 	VMOVUPS (R11), Z10
 
-endif13:
+endif19:
 	ADDQ    R9, R11
 	VXORPS  X11, X11, X11
 	TESTQ   $+32, R12
-	JEQ     endif14
+	JEQ     endif20
 	VMOVUPS (R11), Z11
 
-endif14:
+endif20:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
@@ -14967,42 +14545,10 @@ endif14:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
-	JMP          endif4
+	JGT          loop12
+	JMP          endif10
 
-endif5:
-	CMPQ R11, $+0
-	JNE  endif16
-
-loop17:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely18
-
-endif19:
-	VXORPS  X6, X6, X6
-	TESTQ   $+1, R9
-	JEQ     endif20
-	VMOVUPS (SI), Z6
-
-endif20:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+64, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop17
-	JMP     endif15
-
-endif16:
+endif11:
 	CMPQ R11, $+3
 	JNE  endif22
 
@@ -15174,7 +14720,7 @@ endif41:
 	JGT          loop35
 
 endif21:
-endif15:
+endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -15186,10 +14732,24 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif43
 
 loop44:
+	VMOVUPS (R8), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop44
+	JMP     endif42
+
+endif43:
+	CMPQ R10, $+2
+	JNE  endif46
+
+loop47:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -15230,22 +14790,8 @@ loop44:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop44
-	JMP          endif42
-
-endif43:
-	CMPQ R10, $+0
-	JNE  endif46
-
-loop47:
-	VMOVUPS (R8), Z6
-	VMOVUPS Z6, (DX)
-	ADDQ    DI, DX
-	ADDQ    $+576, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop47
-	JMP     endif45
+	JGT          loop47
+	JMP          endif45
 
 endif46:
 	CMPQ R10, $+3
@@ -15364,10 +14910,42 @@ endif3:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	MOVQ  264(AX), R11
-	CMPQ  R11, $+2
+	CMPQ  R11, $+0
 	JNE   endif54
 
 loop55:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R9
+	JEQ         endif58
+	VMOVDQU32.Z (SI), K1, Z6
+
+endif58:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop55
+	JMP     endif53
+
+endif54:
+	CMPQ R11, $+2
+	JNE  endif60
+
+loop61:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -15377,50 +14955,50 @@ loop55:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely56
+	JLE     rarely62
 
-endif57:
+endif63:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif58
+	JEQ         endif64
 	VMOVDQU32.Z (R11), K1, Z6
 
-endif58:
+endif64:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif59
+	JEQ         endif65
 	VMOVDQU32.Z (R11), K1, Z7
 
-endif59:
+endif65:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif60
+	JEQ         endif66
 	VMOVDQU32.Z (R11), K1, Z8
 
-endif60:
+endif66:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif61
+	JEQ         endif67
 	VMOVDQU32.Z (R11), K1, Z9
 
-endif61:
+endif67:
 	ADDQ        R9, R11
 	VXORPS      X10, X10, X10
 	TESTQ       $+16, R12
-	JEQ         endif62
+	JEQ         endif68
 	VMOVDQU32.Z (R11), K1, Z10
 
-endif62:
+endif68:
 	ADDQ        R9, R11
 	VXORPS      X11, X11, X11
 	TESTQ       $+32, R12
-	JEQ         endif63
+	JEQ         endif69
 	VMOVDQU32.Z (R11), K1, Z11
 
-endif63:
+endif69:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
@@ -15451,42 +15029,10 @@ endif63:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop55
-	JMP          endif53
+	JGT          loop61
+	JMP          endif59
 
-endif54:
-	CMPQ R11, $+0
-	JNE  endif65
-
-loop66:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely67
-
-endif68:
-	VXORPS      X6, X6, X6
-	TESTQ       $+1, R9
-	JEQ         endif69
-	VMOVDQU32.Z (SI), K1, Z6
-
-endif69:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+64, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop66
-	JMP     endif64
-
-endif65:
+endif60:
 	CMPQ R11, $+3
 	JNE  endif71
 
@@ -15658,7 +15204,7 @@ endif90:
 	JGT          loop84
 
 endif70:
-endif64:
+endif59:
 endif53:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -15670,10 +15216,24 @@ endif53:
 	MOVQ  248(AX), DI
 	MOVQ  280(AX), R8
 	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
+	CMPQ  R9, $+0
 	JNE   endif92
 
 loop93:
+	VMOVUPS (DI), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+576, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop93
+	JMP     endif91
+
+endif92:
+	CMPQ R9, $+2
+	JNE  endif95
+
+loop96:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -15714,22 +15274,8 @@ loop93:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop93
-	JMP          endif91
-
-endif92:
-	CMPQ R9, $+0
-	JNE  endif95
-
-loop96:
-	VMOVUPS (DI), Z6
-	VMOVUPS Z6, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+576, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop96
-	JMP     endif94
+	JGT          loop96
+	JMP          endif94
 
 endif95:
 	CMPQ R9, $+3
@@ -15823,12 +15369,12 @@ endif52:
 	RET
 
 rarely7:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif8
 
-rarely18:
-	MOVQ $+0, R9
-	JMP  endif19
+rarely13:
+	MOVQ $+0, R12
+	JMP  endif14
 
 rarely24:
 	MOVQ $+0, R12
@@ -15839,12 +15385,12 @@ rarely36:
 	JMP  endif37
 
 rarely56:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif57
 
-rarely67:
-	MOVQ $+0, R9
-	JMP  endif68
+rarely62:
+	MOVQ $+0, R12
+	JMP  endif63
 
 rarely73:
 	MOVQ $+0, R12
@@ -15888,27 +15434,35 @@ loop2:
 	ADDQ  CX, DX
 	MOVQ  240(AX), SI
 	ADDQ  SI, DX
+	MOVQ  288(AX), SI
+	MOVQ  264(AX), DI
+	CMPQ  DI, $+0
+	JEQ   endif4
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
 	MOVQ  248(AX), SI
 	MOVQ  288(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif5
+	JNE   endif6
 
-loop6:
+loop7:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(R8*1), Z15
 	VADDPS      Z11, Z10, Z16
 	VSUBPS      Z11, Z10, Z11
 	VADDPS      Z13, Z12, Z10
@@ -15929,45 +15483,27 @@ loop6:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop6
-	JMP         endif4
+	JGT         loop7
+	JMP         endif5
 
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Z10
-	VMOVUPS Z10, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+64, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
-
-endif8:
+endif6:
 	CMPQ R10, $+3
-	JNE  endif11
+	JNE  endif9
 
-loop12:
+loop10:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z15
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z16
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z17
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z17
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z18
 	VADDPS      Z11, Z10, Z19
 	VSUBPS      Z11, Z10, Z11
@@ -15990,19 +15526,17 @@ loop12:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop12
-	JMP         endif10
+	JGT         loop10
+	JMP         endif8
 
-endif11:
-loop13:
+endif9:
+loop11:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z11
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Z11
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Z12
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z13
+	VMOVUPS      (R10)(R8*1), Z13
 	VADDPS       Z11, Z10, Z14
 	VMULPS       Z7, Z14, Z14
 	VFNMADD231PS Z3, Z13, Z14
@@ -16014,42 +15548,82 @@ loop13:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop13
+	JGT          loop11
 
-endif10:
-endif7:
+endif8:
+endif5:
+	MOVQ 248(AX), DX
+	MOVQ $+64, SI
+
 endif4:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	IMULQ   BX, SI
-	MOVQ    128(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    360(AX), DI
-	MOVQ    344(AX), R8
+	MOVQ    72(AX), DI
+	IMULQ   BX, DI
+	MOVQ    64(AX), R8
+	ADDQ    R8, DI
+	ADDQ    CX, DI
+	MOVQ    136(AX), R8
 	IMULQ   BX, R8
-	MOVQ    336(AX), R9
+	MOVQ    128(AX), R9
 	ADDQ    R9, R8
-	SUBQ    R8, DI
-	MOVQ    104(AX), R8
-	VMOVUPS (R8)(CX*1), Z10
-	MOVQ    248(AX), R8
-	MOVQ    280(AX), R9
-	MOVQ    256(AX), R10
-	CMPQ    R10, $+2
-	JNE     endif15
+	ADDQ    CX, R8
+	MOVQ    360(AX), R9
+	MOVQ    344(AX), R10
+	IMULQ   BX, R10
+	MOVQ    336(AX), R11
+	ADDQ    R11, R10
+	SUBQ    R10, R9
+	MOVQ    104(AX), R10
+	VMOVUPS (R10)(CX*1), Z10
+	MOVQ    280(AX), R10
+	MOVQ    256(AX), R11
+	CMPQ    R11, $+0
+	JNE     endif13
 
-loop16:
-	VMOVUPS     (R8), Z11
-	VMOVUPS     64(R8), Z12
-	VMOVUPS     128(R8), Z13
-	VMOVUPS     192(R8), Z14
-	VMOVUPS     256(R8), Z15
-	VMOVUPS     320(R8), Z16
+loop14:
+	VMOVUPS     (DX), Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z11, Z11
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif15
+	VMOVUPS     (R8), Z12
+	VADDPS      Z12, Z11, Z11
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif15:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif16
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif16:
+	VMOVUPS Z11, (DI)
+	MOVQ    312(AX), SI
+	ADDQ    SI, DI
+	ADDQ    $+576, DX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	JMP     endif12
+
+endif13:
+	CMPQ R11, $+2
+	JNE  endif18
+
+loop19:
+	MOVQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VMOVUPS     (R11)(SI*1), Z12
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     (R11)(SI*1), Z14
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z15
+	VMOVUPS     (R11)(SI*1), Z16
 	VADDPS      Z12, Z11, Z17
 	VSUBPS      Z12, Z11, Z12
 	VADDPS      Z14, Z13, Z11
@@ -16070,39 +15644,39 @@ loop16:
 	VADDPS      Z10, Z13, Z13
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z15, Z15
-	MOVQ        128(AX), R10
-	CMPQ        R10, $+0
-	JEQ         endif17
-	MOVQ        SI, R10
-	MOVQ        320(AX), R11
-	VMOVUPS     (R10), Z11
+	MOVQ        128(AX), R11
+	CMPQ        R11, $+0
+	JEQ         endif20
+	MOVQ        R8, R11
+	MOVQ        320(AX), R12
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif18
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+1
+	JLE         endif21
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z13, Z13
-	CMPQ        DI, $+2
-	JLE         endif19
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+2
+	JLE         endif22
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z17, Z17
-	CMPQ        DI, $+3
-	JLE         endif20
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+3
+	JLE         endif23
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z15, Z15
 
-endif20:
-endif19:
-endif18:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif23:
+endif22:
+endif21:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif17:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif21
+endif20:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif24
 	VBROADCASTSS 152(AX), Z11
 	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -16114,83 +15688,53 @@ endif17:
 	VMAXPS       Z15, Z11, Z15
 	VMINPS       Z15, Z12, Z15
 
-endif21:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Z16, (R10)
-	CMPQ    DI, $+1
-	JLE     endif22
-	ADDQ    R11, R10
-	VMOVUPS Z13, (R10)
-	CMPQ    DI, $+2
-	JLE     endif23
-	ADDQ    R11, R10
-	VMOVUPS Z17, (R10)
-	CMPQ    DI, $+3
-	JLE     endif24
-	ADDQ    R11, R10
-	VMOVUPS Z15, (R10)
-
 endif24:
-endif23:
-endif22:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+576, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop16
-	JMP  endif14
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Z16, (R11)
+	CMPQ    R9, $+1
+	JLE     endif25
+	ADDQ    R12, R11
+	VMOVUPS Z13, (R11)
+	CMPQ    R9, $+2
+	JLE     endif26
+	ADDQ    R12, R11
+	VMOVUPS Z17, (R11)
+	CMPQ    R9, $+3
+	JLE     endif27
+	ADDQ    R12, R11
+	VMOVUPS Z15, (R11)
 
-endif15:
-	CMPQ R10, $+0
-	JNE  endif26
-
-loop27:
-	VMOVUPS     (R8), Z11
-	VFMADD231PS Z0, Z11, Z9
-	VADDPS      Z10, Z11, Z11
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif28
-	VMOVUPS     (SI), Z12
-	VADDPS      Z12, Z11, Z11
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif28:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif29
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
-	VMAXPS       Z11, Z12, Z11
-	VMINPS       Z11, Z13, Z11
-
-endif29:
-	VMOVUPS Z11, (DX)
-	MOVQ    312(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $+576, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop27
-	JMP     endif25
-
+endif27:
 endif26:
-	CMPQ R10, $+3
-	JNE  endif31
+endif25:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	JMP  endif17
 
-loop32:
-	VMOVUPS     (R8), Z11
-	VMOVUPS     64(R8), Z12
-	VMOVUPS     128(R8), Z13
-	VMOVUPS     192(R8), Z14
-	VMOVUPS     256(R8), Z15
-	VMOVUPS     320(R8), Z16
-	VMOVUPS     384(R8), Z17
-	VMOVUPS     448(R8), Z18
-	VMOVUPS     512(R8), Z19
+endif18:
+	CMPQ R11, $+3
+	JNE  endif29
+
+loop30:
+	MOVQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VMOVUPS     (R11)(SI*1), Z12
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     (R11)(SI*1), Z14
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z15
+	VMOVUPS     (R11)(SI*1), Z16
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z17
+	VMOVUPS     (R11)(SI*1), Z18
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z19
 	VADDPS      Z12, Z11, Z20
 	VSUBPS      Z12, Z11, Z12
 	VADDPS      Z14, Z13, Z11
@@ -16212,39 +15756,39 @@ loop32:
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z18, Z18
 	VADDPS      Z10, Z19, Z19
-	MOVQ        128(AX), R10
-	CMPQ        R10, $+0
-	JEQ         endif33
-	MOVQ        SI, R10
-	MOVQ        320(AX), R11
-	VMOVUPS     (R10), Z11
+	MOVQ        128(AX), R11
+	CMPQ        R11, $+0
+	JEQ         endif31
+	MOVQ        R8, R11
+	MOVQ        320(AX), R12
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif34
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+1
+	JLE         endif32
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z17, Z17
-	CMPQ        DI, $+2
-	JLE         endif35
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+2
+	JLE         endif33
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z18, Z18
-	CMPQ        DI, $+3
-	JLE         endif36
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+3
+	JLE         endif34
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPS      Z11, Z19, Z19
 
-endif36:
-endif35:
 endif34:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
-
 endif33:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif37
+endif32:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
+
+endif31:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif35
 	VBROADCASTSS 152(AX), Z11
 	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -16256,40 +15800,42 @@ endif33:
 	VMAXPS       Z19, Z11, Z19
 	VMINPS       Z19, Z12, Z19
 
-endif37:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Z16, (R10)
-	CMPQ    DI, $+1
+endif35:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Z16, (R11)
+	CMPQ    R9, $+1
+	JLE     endif36
+	ADDQ    R12, R11
+	VMOVUPS Z17, (R11)
+	CMPQ    R9, $+2
+	JLE     endif37
+	ADDQ    R12, R11
+	VMOVUPS Z18, (R11)
+	CMPQ    R9, $+3
 	JLE     endif38
-	ADDQ    R11, R10
-	VMOVUPS Z17, (R10)
-	CMPQ    DI, $+2
-	JLE     endif39
-	ADDQ    R11, R10
-	VMOVUPS Z18, (R10)
-	CMPQ    DI, $+3
-	JLE     endif40
-	ADDQ    R11, R10
-	VMOVUPS Z19, (R10)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (R11)
 
-endif40:
-endif39:
 endif38:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+576, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop32
-	JMP  endif30
+endif37:
+endif36:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop30
+	JMP  endif28
 
-endif31:
-loop41:
-	VMOVUPS      (R8), Z11
-	VMOVUPS      64(R8), Z12
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      192(R8), Z14
+endif29:
+loop39:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Z11
+	VMOVUPS      (R11)(SI*1), Z12
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Z13
+	VMOVUPS      (R11)(SI*1), Z14
 	VADDPS       Z12, Z11, Z15
 	VMULPS       Z7, Z15, Z15
 	VFNMADD231PS Z3, Z14, Z15
@@ -16299,27 +15845,27 @@ loop41:
 	VFMADD231PS  Z0, Z11, Z9
 	VADDPS       Z10, Z15, Z15
 	VADDPS       Z10, Z13, Z13
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif42
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Z11
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif40
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Z11
 	VADDPS       Z11, Z15, Z15
-	CMPQ         DI, $+1
-	JLE          endif43
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Z11
+	CMPQ         R9, $+1
+	JLE          endif41
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z11
 	VADDPS       Z11, Z13, Z13
 
-endif43:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif41:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif42:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif44
+endif40:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif42
 	VBROADCASTSS 152(AX), Z11
 	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z15, Z11, Z15
@@ -16327,26 +15873,26 @@ endif42:
 	VMAXPS       Z13, Z11, Z13
 	VMINPS       Z13, Z12, Z13
 
-endif44:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Z15, (R10)
-	CMPQ    DI, $+1
-	JLE     endif45
-	ADDQ    R11, R10
-	VMOVUPS Z13, (R10)
+endif42:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Z15, (R11)
+	CMPQ    R9, $+1
+	JLE     endif43
+	ADDQ    R12, R11
+	VMOVUPS Z13, (R11)
 
-endif45:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+576, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop41
+endif43:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop39
 
-endif30:
-endif25:
-endif14:
+endif28:
+endif17:
+endif12:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -16361,10 +15907,21 @@ endif3:
 	SARQ  $0x02, SI
 	SUBQ  SI, DX
 	CMPQ  DX, $+0
-	JLE   endif46
+	JLE   endif44
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  288(AX), SI
+	MOVQ  264(AX), DI
+	CMPQ  DI, $+0
+	JEQ   endif45
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
 	MOVQ  24(AX), SI
@@ -16378,21 +15935,18 @@ endif3:
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif48
+	JNE   endif47
 
-loop49:
+loop48:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(R8*1), Z15
 	VADDPS      Z11, Z10, Z16
 	VSUBPS      Z11, Z10, Z11
 	VADDPS      Z13, Z12, Z10
@@ -16413,45 +15967,27 @@ loop49:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop49
-	JMP         endif47
+	JGT         loop48
+	JMP         endif46
 
-endif48:
-	CMPQ R10, $+0
-	JNE  endif51
-
-loop52:
-	VMOVUPS (DX), Z10
-	VMOVUPS Z10, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+64, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop52
-	JMP     endif50
-
-endif51:
+endif47:
 	CMPQ R10, $+3
-	JNE  endif54
+	JNE  endif50
 
-loop55:
+loop51:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z15
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z16
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z17
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z17
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z18
 	VADDPS      Z11, Z10, Z19
 	VSUBPS      Z11, Z10, Z11
@@ -16474,19 +16010,17 @@ loop55:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop55
-	JMP         endif53
+	JGT         loop51
+	JMP         endif49
 
-endif54:
-loop56:
+endif50:
+loop52:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z11
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Z11
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Z12
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z13
+	VMOVUPS      (R10)(R8*1), Z13
 	VADDPS       Z11, Z10, Z14
 	VMULPS       Z7, Z14, Z14
 	VFNMADD231PS Z3, Z13, Z14
@@ -16498,42 +16032,82 @@ loop56:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop56
+	JGT          loop52
 
-endif53:
-endif50:
-endif47:
-	MOVQ        72(AX), DX
-	IMULQ       BX, DX
-	MOVQ        64(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	IMULQ       BX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        360(AX), DI
-	MOVQ        344(AX), R8
+endif49:
+endif46:
+	MOVQ 248(AX), DX
+	MOVQ $+64, SI
+
+endif45:
+	MOVQ        72(AX), DI
+	IMULQ       BX, DI
+	MOVQ        64(AX), R8
+	ADDQ        R8, DI
+	ADDQ        CX, DI
+	MOVQ        136(AX), R8
 	IMULQ       BX, R8
-	MOVQ        336(AX), R9
+	MOVQ        128(AX), R9
 	ADDQ        R9, R8
-	SUBQ        R8, DI
-	MOVQ        104(AX), R8
-	VMOVDQU32.Z (R8)(CX*1), K1, Z10
-	MOVQ        248(AX), CX
-	MOVQ        280(AX), R8
-	MOVQ        256(AX), R9
-	CMPQ        R9, $+2
-	JNE         endif58
+	ADDQ        CX, R8
+	MOVQ        360(AX), R9
+	MOVQ        344(AX), R10
+	IMULQ       BX, R10
+	MOVQ        336(AX), R11
+	ADDQ        R11, R10
+	SUBQ        R10, R9
+	MOVQ        104(AX), R10
+	VMOVDQU32.Z (R10)(CX*1), K1, Z10
+	MOVQ        280(AX), CX
+	MOVQ        256(AX), R10
+	CMPQ        R10, $+0
+	JNE         endif54
 
-loop59:
-	VMOVUPS     (CX), Z11
-	VMOVUPS     64(CX), Z12
-	VMOVUPS     128(CX), Z13
-	VMOVUPS     192(CX), Z14
-	VMOVUPS     256(CX), Z15
-	VMOVUPS     320(CX), Z16
+loop55:
+	VMOVUPS     (DX), Z11
+	VFMADD231PS Z0, Z11, Z9
+	VADDPS      Z10, Z11, Z11
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif56
+	VMOVDQU32.Z (R8), K1, Z12
+	VADDPS      Z12, Z11, Z11
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif56:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif57
+	VBROADCASTSS 152(AX), Z12
+	VBROADCASTSS 156(AX), Z13
+	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z11, Z13, Z11
+
+endif57:
+	VMOVDQU32 Z11, K1, (DI)
+	MOVQ      312(AX), SI
+	ADDQ      SI, DI
+	ADDQ      $+576, DX
+	ADDQ      $-1, CX
+	CMPQ      CX, $+0
+	JGT       loop55
+	JMP       endif53
+
+endif54:
+	CMPQ R10, $+2
+	JNE  endif59
+
+loop60:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	VMOVUPS     (R10)(SI*1), Z12
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     (R10)(SI*1), Z14
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(SI*1), Z16
 	VADDPS      Z12, Z11, Z17
 	VSUBPS      Z12, Z11, Z12
 	VADDPS      Z14, Z13, Z11
@@ -16554,39 +16128,39 @@ loop59:
 	VADDPS      Z10, Z13, Z13
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z15, Z15
-	MOVQ        128(AX), R9
-	CMPQ        R9, $+0
-	JEQ         endif60
-	MOVQ        SI, R9
-	MOVQ        320(AX), R10
-	VMOVDQU32.Z (R9), K1, Z11
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif61
+	MOVQ        R8, R10
+	MOVQ        320(AX), R11
+	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif61
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z11
-	VADDPS      Z11, Z13, Z13
-	CMPQ        DI, $+2
+	CMPQ        R9, $+1
 	JLE         endif62
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z11
-	VADDPS      Z11, Z17, Z17
-	CMPQ        DI, $+3
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
+	VADDPS      Z11, Z13, Z13
+	CMPQ        R9, $+2
 	JLE         endif63
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z11
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
+	VADDPS      Z11, Z17, Z17
+	CMPQ        R9, $+3
+	JLE         endif64
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z15, Z15
 
+endif64:
 endif63:
 endif62:
-endif61:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif60:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif64
+endif61:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif65
 	VBROADCASTSS 152(AX), Z11
 	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -16598,83 +16172,53 @@ endif60:
 	VMAXPS       Z15, Z11, Z15
 	VMINPS       Z15, Z12, Z15
 
-endif64:
-	MOVQ      DX, R9
-	MOVQ      304(AX), R10
-	VMOVDQU32 Z16, K1, (R9)
-	CMPQ      DI, $+1
-	JLE       endif65
-	ADDQ      R10, R9
-	VMOVDQU32 Z13, K1, (R9)
-	CMPQ      DI, $+2
+endif65:
+	MOVQ      DI, R10
+	MOVQ      304(AX), R11
+	VMOVDQU32 Z16, K1, (R10)
+	CMPQ      R9, $+1
 	JLE       endif66
-	ADDQ      R10, R9
-	VMOVDQU32 Z17, K1, (R9)
-	CMPQ      DI, $+3
+	ADDQ      R11, R10
+	VMOVDQU32 Z13, K1, (R10)
+	CMPQ      R9, $+2
 	JLE       endif67
-	ADDQ      R10, R9
-	VMOVDQU32 Z15, K1, (R9)
+	ADDQ      R11, R10
+	VMOVDQU32 Z17, K1, (R10)
+	CMPQ      R9, $+3
+	JLE       endif68
+	ADDQ      R11, R10
+	VMOVDQU32 Z15, K1, (R10)
 
+endif68:
 endif67:
 endif66:
-endif65:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+576, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop59
-	JMP  endif57
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop60
+	JMP  endif58
 
-endif58:
-	CMPQ R9, $+0
-	JNE  endif69
+endif59:
+	CMPQ R10, $+3
+	JNE  endif70
 
-loop70:
-	VMOVUPS     (CX), Z11
-	VFMADD231PS Z0, Z11, Z9
-	VADDPS      Z10, Z11, Z11
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif71
-	VMOVDQU32.Z (SI), K1, Z12
-	VADDPS      Z12, Z11, Z11
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif71:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif72
-	VBROADCASTSS 152(AX), Z12
-	VBROADCASTSS 156(AX), Z13
-	VMAXPS       Z11, Z12, Z11
-	VMINPS       Z11, Z13, Z11
-
-endif72:
-	VMOVDQU32 Z11, K1, (DX)
-	MOVQ      312(AX), DI
-	ADDQ      DI, DX
-	ADDQ      $+576, CX
-	ADDQ      $-1, R8
-	CMPQ      R8, $+0
-	JGT       loop70
-	JMP       endif68
-
-endif69:
-	CMPQ R9, $+3
-	JNE  endif74
-
-loop75:
-	VMOVUPS     (CX), Z11
-	VMOVUPS     64(CX), Z12
-	VMOVUPS     128(CX), Z13
-	VMOVUPS     192(CX), Z14
-	VMOVUPS     256(CX), Z15
-	VMOVUPS     320(CX), Z16
-	VMOVUPS     384(CX), Z17
-	VMOVUPS     448(CX), Z18
-	VMOVUPS     512(CX), Z19
+loop71:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	VMOVUPS     (R10)(SI*1), Z12
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     (R10)(SI*1), Z14
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(SI*1), Z16
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z17
+	VMOVUPS     (R10)(SI*1), Z18
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z19
 	VADDPS      Z12, Z11, Z20
 	VSUBPS      Z12, Z11, Z12
 	VADDPS      Z14, Z13, Z11
@@ -16696,39 +16240,39 @@ loop75:
 	VADDPS      Z10, Z17, Z17
 	VADDPS      Z10, Z18, Z18
 	VADDPS      Z10, Z19, Z19
-	MOVQ        128(AX), R9
-	CMPQ        R9, $+0
-	JEQ         endif76
-	MOVQ        SI, R9
-	MOVQ        320(AX), R10
-	VMOVDQU32.Z (R9), K1, Z11
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif72
+	MOVQ        R8, R10
+	MOVQ        320(AX), R11
+	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif77
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z11
+	CMPQ        R9, $+1
+	JLE         endif73
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z17, Z17
-	CMPQ        DI, $+2
-	JLE         endif78
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z11
+	CMPQ        R9, $+2
+	JLE         endif74
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z18, Z18
-	CMPQ        DI, $+3
-	JLE         endif79
-	ADDQ        R10, R9
-	VMOVDQU32.Z (R9), K1, Z11
+	CMPQ        R9, $+3
+	JLE         endif75
+	ADDQ        R11, R10
+	VMOVDQU32.Z (R10), K1, Z11
 	VADDPS      Z11, Z19, Z19
 
-endif79:
-endif78:
-endif77:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif75:
+endif74:
+endif73:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif76:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif80
+endif72:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif76
 	VBROADCASTSS 152(AX), Z11
 	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z16, Z11, Z16
@@ -16740,40 +16284,42 @@ endif76:
 	VMAXPS       Z19, Z11, Z19
 	VMINPS       Z19, Z12, Z19
 
-endif80:
-	MOVQ      DX, R9
-	MOVQ      304(AX), R10
-	VMOVDQU32 Z16, K1, (R9)
-	CMPQ      DI, $+1
-	JLE       endif81
-	ADDQ      R10, R9
-	VMOVDQU32 Z17, K1, (R9)
-	CMPQ      DI, $+2
-	JLE       endif82
-	ADDQ      R10, R9
-	VMOVDQU32 Z18, K1, (R9)
-	CMPQ      DI, $+3
-	JLE       endif83
-	ADDQ      R10, R9
-	VMOVDQU32 Z19, K1, (R9)
+endif76:
+	MOVQ      DI, R10
+	MOVQ      304(AX), R11
+	VMOVDQU32 Z16, K1, (R10)
+	CMPQ      R9, $+1
+	JLE       endif77
+	ADDQ      R11, R10
+	VMOVDQU32 Z17, K1, (R10)
+	CMPQ      R9, $+2
+	JLE       endif78
+	ADDQ      R11, R10
+	VMOVDQU32 Z18, K1, (R10)
+	CMPQ      R9, $+3
+	JLE       endif79
+	ADDQ      R11, R10
+	VMOVDQU32 Z19, K1, (R10)
 
-endif83:
-endif82:
-endif81:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+576, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop75
-	JMP  endif73
+endif79:
+endif78:
+endif77:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop71
+	JMP  endif69
 
-endif74:
-loop84:
-	VMOVUPS      (CX), Z11
-	VMOVUPS      64(CX), Z12
-	VMOVUPS      128(CX), Z13
-	VMOVUPS      192(CX), Z14
+endif70:
+loop80:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Z11
+	VMOVUPS      (R10)(SI*1), Z12
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Z13
+	VMOVUPS      (R10)(SI*1), Z14
 	VADDPS       Z12, Z11, Z15
 	VMULPS       Z7, Z15, Z15
 	VFNMADD231PS Z3, Z14, Z15
@@ -16783,27 +16329,27 @@ loop84:
 	VFMADD231PS  Z0, Z11, Z9
 	VADDPS       Z10, Z15, Z15
 	VADDPS       Z10, Z13, Z13
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif85
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMOVDQU32.Z  (R9), K1, Z11
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif81
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMOVDQU32.Z  (R10), K1, Z11
 	VADDPS       Z11, Z15, Z15
-	CMPQ         DI, $+1
-	JLE          endif86
-	ADDQ         R10, R9
-	VMOVDQU32.Z  (R9), K1, Z11
+	CMPQ         R9, $+1
+	JLE          endif82
+	ADDQ         R11, R10
+	VMOVDQU32.Z  (R10), K1, Z11
 	VADDPS       Z11, Z13, Z13
 
-endif86:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif82:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif85:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif87
+endif81:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif83
 	VBROADCASTSS 152(AX), Z11
 	VBROADCASTSS 156(AX), Z12
 	VMAXPS       Z15, Z11, Z15
@@ -16811,38 +16357,38 @@ endif85:
 	VMAXPS       Z13, Z11, Z13
 	VMINPS       Z13, Z12, Z13
 
-endif87:
-	MOVQ      DX, R9
-	MOVQ      304(AX), R10
-	VMOVDQU32 Z15, K1, (R9)
-	CMPQ      DI, $+1
-	JLE       endif88
-	ADDQ      R10, R9
-	VMOVDQU32 Z13, K1, (R9)
+endif83:
+	MOVQ      DI, R10
+	MOVQ      304(AX), R11
+	VMOVDQU32 Z15, K1, (R10)
+	CMPQ      R9, $+1
+	JLE       endif84
+	ADDQ      R11, R10
+	VMOVDQU32 Z13, K1, (R10)
 
-endif88:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+576, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop84
+endif84:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop80
 
-endif73:
-endif68:
-endif57:
-endif46:
+endif69:
+endif58:
+endif53:
+endif44:
 	ADDQ     $+1, BX
 	MOVQ     (AX), CX
 	CMPQ     BX, CX
 	JLT      loop1
 	VCMPPS   $0x04, Z9, Z9, K1
 	KORTESTW K1, K1
-	JEQ      endif89
+	JEQ      endif85
 	MOVQ     $+1, BX
 	MOVQ     BX, 376(AX)
 
-endif89:
+endif85:
 	VZEROUPPER
 	RET
 
@@ -19881,6 +19427,7 @@ TEXT ·transformWeightsF64AVX2(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_bfe4000000000000<>+0(SB), Y5
 	VPBROADCASTQ bits_3ff23456789abcdf<>+0(SB), Y6
 	VPBROADCASTQ bits_3fc6f26016f26017<>+0(SB), Y7
+	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y8
 	MOVQ         a+0(FP), AX
 	MOVQ         $+0, BX
 
@@ -19907,90 +19454,84 @@ loop2:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif5
 
 loop6:
-	MOVQ        DX, R10
-	VMOVUPS     (R10), Y8
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y9
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Y10
-	VMOVAPS     Y9, Y11
-	VFMADD231PD Y0, Y10, Y11
-	VFMADD213PD Y8, Y0, Y11
-	VMULPD      Y1, Y11, Y11
-	VMOVAPS     Y9, Y12
-	VFMADD231PD Y2, Y10, Y12
-	VFMADD213PD Y8, Y2, Y12
-	VMULPD      Y1, Y12, Y12
-	VMOVAPS     Y9, Y13
-	VFMADD231PD Y3, Y10, Y13
-	VFMADD213PD Y8, Y3, Y13
-	VMULPD      Y4, Y13, Y13
-	VFMADD231PD Y5, Y10, Y9
-	VFMADD213PD Y8, Y5, Y9
-	VMULPD      Y4, Y9, Y9
-	VMULPD      Y6, Y8, Y8
-	VMOVUPS     Y11, (SI)
-	VMOVUPS     Y12, 288(SI)
-	VMOVUPS     Y13, 576(SI)
-	VMOVUPS     Y9, 864(SI)
-	VMOVUPS     Y10, 1152(SI)
-	VMOVUPS     Y8, 1440(SI)
-	ADDQ        DI, DX
-	ADDQ        $+32, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop6
-	JMP         endif4
-
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Y8
-	VMOVUPS Y8, (SI)
+	VMOVUPS (DX), Y9
+	VMOVUPS Y9, (SI)
 	ADDQ    DI, DX
 	ADDQ    $+32, SI
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R10, $+2
+	JNE  endif8
+
+loop9:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Y9
+	VMOVUPS     (R10)(R8*1), Y10
+	LEAQ        (R10)(R8*2), R10
+	VMOVUPS     (R10), Y11
+	VMOVAPS     Y10, Y12
+	VFMADD231PD Y0, Y11, Y12
+	VFMADD213PD Y9, Y0, Y12
+	VMULPD      Y1, Y12, Y12
+	VMOVAPS     Y10, Y13
+	VFMADD231PD Y2, Y11, Y13
+	VFMADD213PD Y9, Y2, Y13
+	VMULPD      Y1, Y13, Y13
+	VMOVAPS     Y10, Y14
+	VFMADD231PD Y3, Y11, Y14
+	VFMADD213PD Y9, Y3, Y14
+	VMULPD      Y4, Y14, Y14
+	VFMADD231PD Y5, Y11, Y10
+	VFMADD213PD Y9, Y5, Y10
+	VMULPD      Y4, Y10, Y10
+	VMULPD      Y6, Y9, Y9
+	VMOVUPS     Y12, (SI)
+	VMOVUPS     Y13, 288(SI)
+	VMOVUPS     Y14, 576(SI)
+	VMOVUPS     Y10, 864(SI)
+	VMOVUPS     Y11, 1152(SI)
+	VMOVUPS     Y9, 1440(SI)
+	ADDQ        DI, DX
+	ADDQ        $+32, SI
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop9
+	JMP         endif7
 
 endif8:
 loop10:
 	MOVQ         DX, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
 	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PD  Y0, Y10, Y11
-	VMULPD       Y7, Y11, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y2, Y10, Y12
-	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y13
-	VMULPD       Y13, Y12, Y13
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y3, Y10, Y12
-	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y14
-	VMULPD       Y14, Y12, Y14
-	VFMADD231PD  Y5, Y10, Y8
-	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y12
-	VMULPD       Y12, Y8, Y12
-	VMOVUPS      Y11, (SI)
+	VMOVUPS      (R10)(R8*1), Y10
+	LEAQ         (R10)(R8*2), R10
+	VMOVUPS      (R10), Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PD  Y0, Y11, Y12
+	VMULPD       Y7, Y12, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PD  Y2, Y11, Y13
+	VMULPD       Y8, Y13, Y13
+	VMOVAPS      Y9, Y14
+	VFMADD231PD  Y3, Y11, Y14
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y15
+	VMULPD       Y15, Y14, Y15
+	VFMADD231PD  Y5, Y11, Y9
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y14
+	VMULPD       Y14, Y9, Y14
+	VMOVUPS      Y12, (SI)
 	VMOVUPS      Y13, 288(SI)
-	VMOVUPS      Y14, 576(SI)
-	VMOVUPS      Y12, 864(SI)
-	VMOVUPS      Y10, 1152(SI)
-	VMOVUPS      Y9, 1440(SI)
-	VMOVUPS      Y9, 1728(SI)
-	VMOVUPS      Y9, 2016(SI)
-	VMOVUPS      Y9, 2304(SI)
+	VMOVUPS      Y15, 576(SI)
+	VMOVUPS      Y14, 864(SI)
+	VMOVUPS      Y11, 1152(SI)
+	VMOVUPS      Y10, 1440(SI)
 	ADDQ         DI, DX
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
@@ -20009,99 +19550,92 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif12
 
 loop13:
-	VMOVUPS     (R8), Y8
-	VMOVUPS     32(R8), Y9
-	VMOVUPS     64(R8), Y10
-	VMOVAPS     Y9, Y11
-	VFMADD231PD Y0, Y10, Y11
-	VFMADD213PD Y8, Y0, Y11
-	VMULPD      Y1, Y11, Y11
-	VMOVAPS     Y9, Y12
-	VFMADD231PD Y2, Y10, Y12
-	VFMADD213PD Y8, Y2, Y12
-	VMULPD      Y1, Y12, Y12
-	VMOVAPS     Y9, Y13
-	VFMADD231PD Y3, Y10, Y13
-	VFMADD213PD Y8, Y3, Y13
-	VMULPD      Y4, Y13, Y13
-	VFMADD231PD Y5, Y10, Y9
-	VFMADD213PD Y8, Y5, Y9
-	VMULPD      Y4, Y9, Y9
-	VMULPD      Y6, Y8, Y8
-	MOVQ        DX, R10
-	VMOVUPS     Y11, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y13, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y9, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y10, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Y8, (R10)
-	ADDQ        DI, DX
-	ADDQ        $+288, R8
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop13
-	JMP         endif11
-
-endif12:
-	CMPQ R10, $+0
-	JNE  endif15
-
-loop16:
-	VMOVUPS (R8), Y8
-	VMOVUPS Y8, (DX)
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (DX)
 	ADDQ    DI, DX
 	ADDQ    $+288, R8
 	ADDQ    $-1, R9
 	CMPQ    R9, $+0
-	JGT     loop16
-	JMP     endif14
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	CMPQ R10, $+2
+	JNE  endif15
+
+loop16:
+	VMOVUPS     (R8), Y9
+	VMOVUPS     32(R8), Y10
+	VMOVUPS     64(R8), Y11
+	VMOVAPS     Y10, Y12
+	VFMADD231PD Y0, Y11, Y12
+	VFMADD213PD Y9, Y0, Y12
+	VMULPD      Y1, Y12, Y12
+	VMOVAPS     Y10, Y13
+	VFMADD231PD Y2, Y11, Y13
+	VFMADD213PD Y9, Y2, Y13
+	VMULPD      Y1, Y13, Y13
+	VMOVAPS     Y10, Y14
+	VFMADD231PD Y3, Y11, Y14
+	VFMADD213PD Y9, Y3, Y14
+	VMULPD      Y4, Y14, Y14
+	VFMADD231PD Y5, Y11, Y10
+	VFMADD213PD Y9, Y5, Y10
+	VMULPD      Y4, Y10, Y10
+	VMULPD      Y6, Y9, Y9
+	MOVQ        DX, R10
+	VMOVUPS     Y12, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y13, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y14, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y10, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y11, (R10)
+	ADDQ        SI, R10
+	VMOVUPS     Y9, (R10)
+	ADDQ        DI, DX
+	ADDQ        $+288, R8
+	ADDQ        $-1, R9
+	CMPQ        R9, $+0
+	JGT         loop16
+	JMP         endif14
 
 endif15:
 loop17:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VMOVUPS      64(R8), Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PD  Y0, Y10, Y11
-	VMULPD       Y7, Y11, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y2, Y10, Y12
-	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y13
-	VMULPD       Y13, Y12, Y13
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y3, Y10, Y12
-	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y14
-	VMULPD       Y14, Y12, Y14
-	VFMADD231PD  Y5, Y10, Y8
-	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y12
-	VMULPD       Y12, Y8, Y12
+	VMOVUPS      (R8), Y9
+	VMOVUPS      32(R8), Y10
+	VMOVUPS      64(R8), Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PD  Y0, Y11, Y12
+	VMULPD       Y7, Y12, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PD  Y2, Y11, Y13
+	VMULPD       Y8, Y13, Y13
+	VMOVAPS      Y9, Y14
+	VFMADD231PD  Y3, Y11, Y14
+	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y15
+	VMULPD       Y15, Y14, Y15
+	VFMADD231PD  Y5, Y11, Y9
+	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y14
+	VMULPD       Y14, Y9, Y14
 	MOVQ         DX, R10
-	VMOVUPS      Y11, (R10)
+	VMOVUPS      Y12, (R10)
 	ADDQ         SI, R10
 	VMOVUPS      Y13, (R10)
 	ADDQ         SI, R10
+	VMOVUPS      Y15, (R10)
+	ADDQ         SI, R10
 	VMOVUPS      Y14, (R10)
 	ADDQ         SI, R10
-	VMOVUPS      Y12, (R10)
+	VMOVUPS      Y11, (R10)
 	ADDQ         SI, R10
 	VMOVUPS      Y10, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
-	ADDQ         SI, R10
-	VMOVUPS      Y9, (R10)
 	ADDQ         DI, DX
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
@@ -20119,231 +19653,12 @@ endif11:
 	JGE  loop2
 
 endif3:
-	MOVQ         8(AX), DX
-	MOVQ         CX, SI
-	SARQ         $0x03, SI
-	SUBQ         SI, DX
-	CMPQ         DX, $+0
-	JLE          endif18
-	VMOVQ        DX, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	MOVQ         32(AX), DX
-	IMULQ        BX, DX
-	MOVQ         24(AX), SI
-	ADDQ         SI, DX
-	ADDQ         CX, DX
-	MOVQ         240(AX), SI
-	ADDQ         SI, DX
-	MOVQ         248(AX), SI
-	MOVQ         288(AX), DI
-	MOVQ         296(AX), R8
-	MOVQ         272(AX), R9
-	MOVQ         264(AX), R10
-	CMPQ         R10, $+2
-	JNE          endif20
+	MOVQ 8(AX), DX
+	SARQ $0x03, CX
+	SUBQ CX, DX
+	CMPQ DX, $+0
+	JLE  endif18
 
-loop21:
-	MOVQ        DX, R10
-	VMASKMOVPS  (R10), Y9, Y8
-	ADDQ        R8, R10
-	VMASKMOVPS  (R10), Y9, Y10
-	ADDQ        R8, R10
-	VMASKMOVPS  (R10), Y9, Y11
-	VMOVAPS     Y10, Y12
-	VFMADD231PD Y0, Y11, Y12
-	VFMADD213PD Y8, Y0, Y12
-	VMULPD      Y1, Y12, Y12
-	VMOVAPS     Y10, Y13
-	VFMADD231PD Y2, Y11, Y13
-	VFMADD213PD Y8, Y2, Y13
-	VMULPD      Y1, Y13, Y13
-	VMOVAPS     Y10, Y14
-	VFMADD231PD Y3, Y11, Y14
-	VFMADD213PD Y8, Y3, Y14
-	VMULPD      Y4, Y14, Y14
-	VFMADD231PD Y5, Y11, Y10
-	VFMADD213PD Y8, Y5, Y10
-	VMULPD      Y4, Y10, Y10
-	VMULPD      Y6, Y8, Y8
-	VMOVUPS     Y12, (SI)
-	VMOVUPS     Y13, 288(SI)
-	VMOVUPS     Y14, 576(SI)
-	VMOVUPS     Y10, 864(SI)
-	VMOVUPS     Y11, 1152(SI)
-	VMOVUPS     Y8, 1440(SI)
-	ADDQ        DI, DX
-	ADDQ        $+32, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop21
-	JMP         endif19
-
-endif20:
-	CMPQ R10, $+0
-	JNE  endif23
-
-loop24:
-	VMASKMOVPS (DX), Y9, Y8
-	VMOVUPS    Y8, (SI)
-	ADDQ       DI, DX
-	ADDQ       $+32, SI
-	ADDQ       $-1, R9
-	CMPQ       R9, $+0
-	JGT        loop24
-	JMP        endif22
-
-endif23:
-loop25:
-	MOVQ         DX, R10
-	VMASKMOVPS   (R10), Y9, Y8
-	ADDQ         R8, R10
-	VMASKMOVPS   (R10), Y9, Y10
-	ADDQ         R8, R10
-	VMASKMOVPS   (R10), Y9, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y0, Y11, Y12
-	VMULPD       Y7, Y12, Y12
-	VMOVAPS      Y8, Y13
-	VFMADD231PD  Y2, Y11, Y13
-	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y14
-	VMULPD       Y14, Y13, Y14
-	VMOVAPS      Y8, Y13
-	VFMADD231PD  Y3, Y11, Y13
-	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y15
-	VMULPD       Y15, Y13, Y15
-	VFMADD231PD  Y5, Y11, Y8
-	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y13
-	VMULPD       Y13, Y8, Y13
-	VMOVUPS      Y12, (SI)
-	VMOVUPS      Y14, 288(SI)
-	VMOVUPS      Y15, 576(SI)
-	VMOVUPS      Y13, 864(SI)
-	VMOVUPS      Y11, 1152(SI)
-	VMOVUPS      Y10, 1440(SI)
-	VMOVUPS      Y10, 1728(SI)
-	VMOVUPS      Y10, 2016(SI)
-	VMOVUPS      Y10, 2304(SI)
-	ADDQ         DI, DX
-	ADDQ         $+32, SI
-	ADDQ         $-1, R9
-	CMPQ         R9, $+0
-	JGT          loop25
-
-endif22:
-endif19:
-	MOVQ  72(AX), DX
-	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
-	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
-	JNE   endif27
-
-loop28:
-	VMOVUPS     (DI), Y8
-	VMOVUPS     32(DI), Y9
-	VMOVUPS     64(DI), Y10
-	VMOVAPS     Y9, Y11
-	VFMADD231PD Y0, Y10, Y11
-	VFMADD213PD Y8, Y0, Y11
-	VMULPD      Y1, Y11, Y11
-	VMOVAPS     Y9, Y12
-	VFMADD231PD Y2, Y10, Y12
-	VFMADD213PD Y8, Y2, Y12
-	VMULPD      Y1, Y12, Y12
-	VMOVAPS     Y9, Y13
-	VFMADD231PD Y3, Y10, Y13
-	VFMADD213PD Y8, Y3, Y13
-	VMULPD      Y4, Y13, Y13
-	VFMADD231PD Y5, Y10, Y9
-	VFMADD213PD Y8, Y5, Y9
-	VMULPD      Y4, Y9, Y9
-	VMULPD      Y6, Y8, Y8
-	MOVQ        DX, R9
-	VMOVUPS     Y11, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y13, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y9, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y10, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Y8, (R9)
-	ADDQ        SI, DX
-	ADDQ        $+288, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop28
-	JMP         endif26
-
-endif27:
-	CMPQ R9, $+0
-	JNE  endif30
-
-loop31:
-	VMOVUPS (DI), Y8
-	VMOVUPS Y8, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+288, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop31
-	JMP     endif29
-
-endif30:
-loop32:
-	VMOVUPS      (DI), Y8
-	VMOVUPS      32(DI), Y9
-	VMOVUPS      64(DI), Y10
-	VMOVAPS      Y8, Y11
-	VFMADD231PD  Y0, Y10, Y11
-	VMULPD       Y7, Y11, Y11
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y2, Y10, Y12
-	VPBROADCASTQ bits_bfc6f26016f26017<>+0(SB), Y13
-	VMULPD       Y13, Y12, Y13
-	VMOVAPS      Y8, Y12
-	VFMADD231PD  Y3, Y10, Y12
-	VPBROADCASTQ bits_bfdb89401b89401c<>+0(SB), Y14
-	VMULPD       Y14, Y12, Y14
-	VFMADD231PD  Y5, Y10, Y8
-	VPBROADCASTQ bits_3fdb89401b89401c<>+0(SB), Y12
-	VMULPD       Y12, Y8, Y12
-	MOVQ         DX, R9
-	VMOVUPS      Y11, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y13, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y14, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y12, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y10, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         CX, R9
-	VMOVUPS      Y9, (R9)
-	ADDQ         SI, DX
-	ADDQ         $+288, DI
-	ADDQ         $-1, R8
-	CMPQ         R8, $+0
-	JGT          loop32
-
-endif29:
-endif26:
 endif18:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
@@ -20420,10 +19735,42 @@ loop2:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	MOVQ  264(AX), R11
-	CMPQ  R11, $+2
+	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X2, X2, X2
+	TESTQ   $+1, R9
+	JEQ     endif9
+	VMOVUPS (SI), Y2
+
+endif9:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R11, $+2
+	JNE  endif11
+
+loop12:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -20433,50 +19780,50 @@ loop6:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely7
+	JLE     rarely13
 
-endif8:
+endif14:
 	VXORPS  X2, X2, X2
 	TESTQ   $+1, R12
-	JEQ     endif9
+	JEQ     endif15
 	VMOVUPS (R11), Y2
 
-endif9:
+endif15:
 	ADDQ    R9, R11
 	VXORPS  X3, X3, X3
 	TESTQ   $+2, R12
-	JEQ     endif10
+	JEQ     endif16
 	VMOVUPS (R11), Y3
 
-endif10:
+endif16:
 	ADDQ    R9, R11
 	VXORPS  X4, X4, X4
 	TESTQ   $+4, R12
-	JEQ     endif11
+	JEQ     endif17
 	VMOVUPS (R11), Y4
 
-endif11:
+endif17:
 	ADDQ    R9, R11
 	VXORPS  X5, X5, X5
 	TESTQ   $+8, R12
-	JEQ     endif12
+	JEQ     endif18
 	VMOVUPS (R11), Y5
 
-endif12:
+endif18:
 	ADDQ    R9, R11
 	VXORPS  X6, X6, X6
 	TESTQ   $+16, R12
-	JEQ     endif13
+	JEQ     endif19
 	VMOVUPS (R11), Y6
 
-endif13:
+endif19:
 	ADDQ    R9, R11
 	VXORPS  X7, X7, X7
 	TESTQ   $+32, R12
-	JEQ     endif14
+	JEQ     endif20
 	VMOVUPS (R11), Y7
 
-endif14:
+endif20:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y5, Y8
@@ -20512,42 +19859,10 @@ endif14:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
-	JMP          endif4
+	JGT          loop12
+	JMP          endif10
 
-endif5:
-	CMPQ R11, $+0
-	JNE  endif16
-
-loop17:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely18
-
-endif19:
-	VXORPS  X2, X2, X2
-	TESTQ   $+1, R9
-	JEQ     endif20
-	VMOVUPS (SI), Y2
-
-endif20:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Y2, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+32, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop17
-	JMP     endif15
-
-endif16:
+endif11:
 	CMPQ R11, $+3
 	JNE  endif22
 
@@ -20723,7 +20038,7 @@ endif41:
 	JGT          loop35
 
 endif21:
-endif15:
+endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -20735,10 +20050,24 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif43
 
 loop44:
+	VMOVUPS (R8), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+288, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop44
+	JMP     endif42
+
+endif43:
+	CMPQ R10, $+2
+	JNE  endif46
+
+loop47:
 	VMOVUPS      (R8), Y2
 	VMOVUPS      32(R8), Y3
 	VMOVUPS      64(R8), Y4
@@ -20784,22 +20113,8 @@ loop44:
 	ADDQ         $+288, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop44
-	JMP          endif42
-
-endif43:
-	CMPQ R10, $+0
-	JNE  endif46
-
-loop47:
-	VMOVUPS (R8), Y2
-	VMOVUPS Y2, (DX)
-	ADDQ    DI, DX
-	ADDQ    $+288, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop47
-	JMP     endif45
+	JGT          loop47
+	JMP          endif45
 
 endif46:
 	CMPQ R10, $+3
@@ -20923,10 +20238,42 @@ endif3:
 	MOVQ         296(AX), R9
 	MOVQ         272(AX), R10
 	MOVQ         264(AX), R11
-	CMPQ         R11, $+2
+	CMPQ         R11, $+0
 	JNE          endif54
 
 loop55:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS     X2, X2, X2
+	TESTQ      $+1, R9
+	JEQ        endif58
+	VMASKMOVPS (SI), Y3, Y2
+
+endif58:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Y2, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+32, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop55
+	JMP     endif53
+
+endif54:
+	CMPQ R11, $+2
+	JNE  endif60
+
+loop61:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -20936,50 +20283,50 @@ loop55:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely56
+	JLE     rarely62
 
-endif57:
+endif63:
 	VXORPS     X2, X2, X2
 	TESTQ      $+1, R12
-	JEQ        endif58
+	JEQ        endif64
 	VMASKMOVPS (R11), Y3, Y2
 
-endif58:
+endif64:
 	ADDQ       R9, R11
 	VXORPS     X4, X4, X4
 	TESTQ      $+2, R12
-	JEQ        endif59
+	JEQ        endif65
 	VMASKMOVPS (R11), Y3, Y4
 
-endif59:
+endif65:
 	ADDQ       R9, R11
 	VXORPS     X5, X5, X5
 	TESTQ      $+4, R12
-	JEQ        endif60
+	JEQ        endif66
 	VMASKMOVPS (R11), Y3, Y5
 
-endif60:
+endif66:
 	ADDQ       R9, R11
 	VXORPS     X6, X6, X6
 	TESTQ      $+8, R12
-	JEQ        endif61
+	JEQ        endif67
 	VMASKMOVPS (R11), Y3, Y6
 
-endif61:
+endif67:
 	ADDQ       R9, R11
 	VXORPS     X7, X7, X7
 	TESTQ      $+16, R12
-	JEQ        endif62
+	JEQ        endif68
 	VMASKMOVPS (R11), Y3, Y7
 
-endif62:
+endif68:
 	ADDQ       R9, R11
 	VXORPS     X8, X8, X8
 	TESTQ      $+32, R12
-	JEQ        endif63
+	JEQ        endif69
 	VMASKMOVPS (R11), Y3, Y8
 
-endif63:
+endif69:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Y6, Y9
@@ -21015,42 +20362,10 @@ endif63:
 	ADDQ         $+32, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop55
-	JMP          endif53
+	JGT          loop61
+	JMP          endif59
 
-endif54:
-	CMPQ R11, $+0
-	JNE  endif65
-
-loop66:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely67
-
-endif68:
-	VXORPS     X2, X2, X2
-	TESTQ      $+1, R9
-	JEQ        endif69
-	VMASKMOVPS (SI), Y3, Y2
-
-endif69:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Y2, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+32, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop66
-	JMP     endif64
-
-endif65:
+endif60:
 	CMPQ R11, $+3
 	JNE  endif71
 
@@ -21226,7 +20541,7 @@ endif90:
 	JGT          loop84
 
 endif70:
-endif64:
+endif59:
 endif53:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -21238,10 +20553,24 @@ endif53:
 	MOVQ  248(AX), DI
 	MOVQ  280(AX), R8
 	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
+	CMPQ  R9, $+0
 	JNE   endif92
 
 loop93:
+	VMOVUPS (DI), Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+288, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop93
+	JMP     endif91
+
+endif92:
+	CMPQ R9, $+2
+	JNE  endif95
+
+loop96:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VMOVUPS      64(DI), Y4
@@ -21287,22 +20616,8 @@ loop93:
 	ADDQ         $+288, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop93
-	JMP          endif91
-
-endif92:
-	CMPQ R9, $+0
-	JNE  endif95
-
-loop96:
-	VMOVUPS (DI), Y2
-	VMOVUPS Y2, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+288, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop96
-	JMP     endif94
+	JGT          loop96
+	JMP          endif94
 
 endif95:
 	CMPQ R9, $+3
@@ -21400,12 +20715,12 @@ endif52:
 	RET
 
 rarely7:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif8
 
-rarely18:
-	MOVQ $+0, R9
-	JMP  endif19
+rarely13:
+	MOVQ $+0, R12
+	JMP  endif14
 
 rarely24:
 	MOVQ $+0, R12
@@ -21416,12 +20731,12 @@ rarely36:
 	JMP  endif37
 
 rarely56:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif57
 
-rarely67:
-	MOVQ $+0, R9
-	JMP  endif68
+rarely62:
+	MOVQ $+0, R12
+	JMP  endif63
 
 rarely73:
 	MOVQ $+0, R12
@@ -21471,27 +20786,35 @@ loop2:
 	ADDQ  CX, DX
 	MOVQ  240(AX), SI
 	ADDQ  SI, DX
+	MOVQ  288(AX), SI
+	MOVQ  264(AX), DI
+	CMPQ  DI, $+0
+	JEQ   endif4
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
 	MOVQ  248(AX), SI
 	MOVQ  288(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif5
+	JNE   endif6
 
-loop6:
+loop7:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y7
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y9
+	VMOVUPS      (R10)(R8*1), Y9
 	VADDPD       Y5, Y4, Y10
 	VSUBPD       Y5, Y4, Y5
 	VADDPD       Y7, Y6, Y4
@@ -21516,45 +20839,27 @@ loop6:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop6
-	JMP          endif4
+	JGT          loop7
+	JMP          endif5
 
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Y4
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+32, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
-
-endif8:
+endif6:
 	CMPQ R10, $+3
-	JNE  endif11
+	JNE  endif9
 
-loop12:
+loop10:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y7
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y9
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y10
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y11
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y11
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y12
 	VADDPD       Y5, Y4, Y13
 	VSUBPD       Y5, Y4, Y5
@@ -21581,19 +20886,17 @@ loop12:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop12
-	JMP          endif10
+	JGT          loop10
+	JMP          endif8
 
-endif11:
-loop13:
+endif9:
+loop11:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y5
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y5
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y7
+	VMOVUPS      (R10)(R8*1), Y7
 	VADDPD       Y5, Y4, Y8
 	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y9
 	VMULPD       Y9, Y8, Y9
@@ -21608,42 +20911,82 @@ loop13:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop13
+	JGT          loop11
 
-endif10:
-endif7:
+endif8:
+endif5:
+	MOVQ 248(AX), DX
+	MOVQ $+32, SI
+
 endif4:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	IMULQ   BX, SI
-	MOVQ    128(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    360(AX), DI
-	MOVQ    344(AX), R8
+	MOVQ    72(AX), DI
+	IMULQ   BX, DI
+	MOVQ    64(AX), R8
+	ADDQ    R8, DI
+	ADDQ    CX, DI
+	MOVQ    136(AX), R8
 	IMULQ   BX, R8
-	MOVQ    336(AX), R9
+	MOVQ    128(AX), R9
 	ADDQ    R9, R8
-	SUBQ    R8, DI
-	MOVQ    104(AX), R8
-	VMOVUPS (R8)(CX*1), Y4
-	MOVQ    248(AX), R8
-	MOVQ    280(AX), R9
-	MOVQ    256(AX), R10
-	CMPQ    R10, $+2
-	JNE     endif15
+	ADDQ    CX, R8
+	MOVQ    360(AX), R9
+	MOVQ    344(AX), R10
+	IMULQ   BX, R10
+	MOVQ    336(AX), R11
+	ADDQ    R11, R10
+	SUBQ    R10, R9
+	MOVQ    104(AX), R10
+	VMOVUPS (R10)(CX*1), Y4
+	MOVQ    280(AX), R10
+	MOVQ    256(AX), R11
+	CMPQ    R11, $+0
+	JNE     endif13
 
-loop16:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VMOVUPS      64(R8), Y7
-	VMOVUPS      96(R8), Y8
-	VMOVUPS      128(R8), Y9
-	VMOVUPS      160(R8), Y10
+loop14:
+	VMOVUPS     (DX), Y5
+	VFMADD231PD Y0, Y5, Y3
+	VADDPD      Y4, Y5, Y5
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif15
+	VMOVUPS     (R8), Y6
+	VADDPD      Y6, Y5, Y5
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif15:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif16
+	VPBROADCASTQ 160(AX), Y6
+	VPBROADCASTQ 168(AX), Y7
+	VMAXPD       Y5, Y6, Y5
+	VMINPD       Y5, Y7, Y5
+
+endif16:
+	VMOVUPS Y5, (DI)
+	MOVQ    312(AX), SI
+	ADDQ    SI, DI
+	ADDQ    $+288, DX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	JMP     endif12
+
+endif13:
+	CMPQ R11, $+2
+	JNE  endif18
+
+loop19:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R11)(SI*1), Y10
 	VADDPD       Y6, Y5, Y11
 	VSUBPD       Y6, Y5, Y6
 	VADDPD       Y8, Y7, Y5
@@ -21668,39 +21011,39 @@ loop16:
 	VADDPD       Y4, Y7, Y7
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y9, Y9
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif17
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Y5
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif20
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
-	CMPQ         DI, $+1
-	JLE          endif18
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+1
+	JLE          endif21
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y7, Y7
-	CMPQ         DI, $+2
-	JLE          endif19
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+2
+	JLE          endif22
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y12, Y12
-	CMPQ         DI, $+3
-	JLE          endif20
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+3
+	JLE          endif23
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y9, Y9
 
-endif20:
-endif19:
-endif18:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif23:
+endif22:
+endif21:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif17:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif21
+endif20:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif24
 	VPBROADCASTQ 160(AX), Y5
 	VPBROADCASTQ 168(AX), Y6
 	VMAXPD       Y10, Y5, Y10
@@ -21712,83 +21055,53 @@ endif17:
 	VMAXPD       Y9, Y5, Y9
 	VMINPD       Y9, Y6, Y9
 
-endif21:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Y10, (R10)
-	CMPQ    DI, $+1
-	JLE     endif22
-	ADDQ    R11, R10
-	VMOVUPS Y7, (R10)
-	CMPQ    DI, $+2
-	JLE     endif23
-	ADDQ    R11, R10
-	VMOVUPS Y12, (R10)
-	CMPQ    DI, $+3
-	JLE     endif24
-	ADDQ    R11, R10
-	VMOVUPS Y9, (R10)
-
 endif24:
-endif23:
-endif22:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+288, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop16
-	JMP  endif14
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Y10, (R11)
+	CMPQ    R9, $+1
+	JLE     endif25
+	ADDQ    R12, R11
+	VMOVUPS Y7, (R11)
+	CMPQ    R9, $+2
+	JLE     endif26
+	ADDQ    R12, R11
+	VMOVUPS Y12, (R11)
+	CMPQ    R9, $+3
+	JLE     endif27
+	ADDQ    R12, R11
+	VMOVUPS Y9, (R11)
 
-endif15:
-	CMPQ R10, $+0
-	JNE  endif26
-
-loop27:
-	VMOVUPS     (R8), Y5
-	VFMADD231PD Y0, Y5, Y3
-	VADDPD      Y4, Y5, Y5
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif28
-	VMOVUPS     (SI), Y6
-	VADDPD      Y6, Y5, Y5
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif28:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif29
-	VPBROADCASTQ 160(AX), Y6
-	VPBROADCASTQ 168(AX), Y7
-	VMAXPD       Y5, Y6, Y5
-	VMINPD       Y5, Y7, Y5
-
-endif29:
-	VMOVUPS Y5, (DX)
-	MOVQ    312(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $+288, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop27
-	JMP     endif25
-
+endif27:
 endif26:
-	CMPQ R10, $+3
-	JNE  endif31
+endif25:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	JMP  endif17
 
-loop32:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VMOVUPS      64(R8), Y7
-	VMOVUPS      96(R8), Y8
-	VMOVUPS      128(R8), Y9
-	VMOVUPS      160(R8), Y10
-	VMOVUPS      192(R8), Y11
-	VMOVUPS      224(R8), Y12
-	VMOVUPS      256(R8), Y13
+endif18:
+	CMPQ R11, $+3
+	JNE  endif29
+
+loop30:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y9
+	VMOVUPS      (R11)(SI*1), Y10
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y11
+	VMOVUPS      (R11)(SI*1), Y12
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y13
 	VADDPD       Y6, Y5, Y14
 	VSUBPD       Y6, Y5, Y6
 	VADDPD       Y8, Y7, Y5
@@ -21814,39 +21127,39 @@ loop32:
 	VADDPD       Y4, Y11, Y11
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y13, Y13
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif33
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Y5
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif31
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
-	CMPQ         DI, $+1
-	JLE          endif34
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+1
+	JLE          endif32
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y11, Y11
-	CMPQ         DI, $+2
-	JLE          endif35
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+2
+	JLE          endif33
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y12, Y12
-	CMPQ         DI, $+3
-	JLE          endif36
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+3
+	JLE          endif34
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y13, Y13
 
-endif36:
-endif35:
 endif34:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
-
 endif33:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif37
+endif32:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
+
+endif31:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif35
 	VPBROADCASTQ 160(AX), Y5
 	VPBROADCASTQ 168(AX), Y6
 	VMAXPD       Y10, Y5, Y10
@@ -21858,40 +21171,42 @@ endif33:
 	VMAXPD       Y13, Y5, Y13
 	VMINPD       Y13, Y6, Y13
 
-endif37:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Y10, (R10)
-	CMPQ    DI, $+1
+endif35:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Y10, (R11)
+	CMPQ    R9, $+1
+	JLE     endif36
+	ADDQ    R12, R11
+	VMOVUPS Y11, (R11)
+	CMPQ    R9, $+2
+	JLE     endif37
+	ADDQ    R12, R11
+	VMOVUPS Y12, (R11)
+	CMPQ    R9, $+3
 	JLE     endif38
-	ADDQ    R11, R10
-	VMOVUPS Y11, (R10)
-	CMPQ    DI, $+2
-	JLE     endif39
-	ADDQ    R11, R10
-	VMOVUPS Y12, (R10)
-	CMPQ    DI, $+3
-	JLE     endif40
-	ADDQ    R11, R10
-	VMOVUPS Y13, (R10)
+	ADDQ    R12, R11
+	VMOVUPS Y13, (R11)
 
-endif40:
-endif39:
 endif38:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+288, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop32
-	JMP  endif30
+endif37:
+endif36:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop30
+	JMP  endif28
 
-endif31:
-loop41:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VMOVUPS      64(R8), Y7
-	VMOVUPS      96(R8), Y8
+endif29:
+loop39:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Y5
+	VMOVUPS      (R11)(SI*1), Y6
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Y7
+	VMOVUPS      (R11)(SI*1), Y8
 	VADDPD       Y6, Y5, Y9
 	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y10
 	VMULPD       Y10, Y9, Y10
@@ -21904,27 +21219,27 @@ loop41:
 	VFMADD231PD  Y0, Y5, Y3
 	VADDPD       Y4, Y10, Y10
 	VADDPD       Y4, Y7, Y7
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif42
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Y5
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif40
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y10, Y10
-	CMPQ         DI, $+1
-	JLE          endif43
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Y5
+	CMPQ         R9, $+1
+	JLE          endif41
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Y5
 	VADDPD       Y5, Y7, Y7
 
-endif43:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif41:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif42:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif44
+endif40:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif42
 	VPBROADCASTQ 160(AX), Y5
 	VPBROADCASTQ 168(AX), Y6
 	VMAXPD       Y10, Y5, Y10
@@ -21932,26 +21247,26 @@ endif42:
 	VMAXPD       Y7, Y5, Y7
 	VMINPD       Y7, Y6, Y7
 
-endif44:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Y10, (R10)
-	CMPQ    DI, $+1
-	JLE     endif45
-	ADDQ    R11, R10
-	VMOVUPS Y7, (R10)
+endif42:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Y10, (R11)
+	CMPQ    R9, $+1
+	JLE     endif43
+	ADDQ    R12, R11
+	VMOVUPS Y7, (R11)
 
-endif45:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+288, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop41
+endif43:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+288, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop39
 
-endif30:
-endif25:
-endif14:
+endif28:
+endif17:
+endif12:
 	ADDQ $+32, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -21966,11 +21281,22 @@ endif3:
 	SARQ         $0x03, SI
 	SUBQ         SI, DX
 	CMPQ         DX, $+0
-	JLE          endif46
+	JLE          endif44
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
+	MOVQ         32(AX), DX
+	IMULQ        BX, DX
+	MOVQ         24(AX), SI
+	ADDQ         SI, DX
+	ADDQ         CX, DX
+	MOVQ         240(AX), SI
+	ADDQ         SI, DX
+	MOVQ         288(AX), SI
+	MOVQ         264(AX), DI
+	CMPQ         DI, $+0
+	JEQ          endif45
 	MOVQ         32(AX), DX
 	IMULQ        BX, DX
 	MOVQ         24(AX), SI
@@ -21984,21 +21310,18 @@ endif3:
 	MOVQ         272(AX), R9
 	MOVQ         264(AX), R10
 	CMPQ         R10, $+2
-	JNE          endif48
+	JNE          endif47
 
-loop49:
+loop48:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y8
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y10
+	VMOVUPS      (R10)(R8*1), Y10
 	VADDPD       Y6, Y4, Y11
 	VSUBPD       Y6, Y4, Y6
 	VADDPD       Y8, Y7, Y4
@@ -22023,45 +21346,27 @@ loop49:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop49
-	JMP          endif47
+	JGT          loop48
+	JMP          endif46
 
-endif48:
-	CMPQ R10, $+0
-	JNE  endif51
-
-loop52:
-	VMOVUPS (DX), Y4
-	VMOVUPS Y4, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+32, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop52
-	JMP     endif50
-
-endif51:
+endif47:
 	CMPQ R10, $+3
-	JNE  endif54
+	JNE  endif50
 
-loop55:
+loop51:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y8
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y8
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y9
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y10
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y10
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y11
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y12
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y12
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y13
 	VADDPD       Y6, Y4, Y14
 	VSUBPD       Y6, Y4, Y6
@@ -22088,19 +21393,17 @@ loop55:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop55
-	JMP          endif53
+	JGT          loop51
+	JMP          endif49
 
-endif54:
-loop56:
+endif50:
+loop52:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Y4
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y6
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Y6
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Y7
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(R8*1), Y8
 	VADDPD       Y6, Y4, Y9
 	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y10
 	VMULPD       Y10, Y9, Y10
@@ -22115,42 +21418,82 @@ loop56:
 	ADDQ         $+32, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop56
+	JGT          loop52
 
-endif53:
-endif50:
-endif47:
-	MOVQ       72(AX), DX
-	IMULQ      BX, DX
-	MOVQ       64(AX), SI
-	ADDQ       SI, DX
-	ADDQ       CX, DX
-	MOVQ       136(AX), SI
-	IMULQ      BX, SI
-	MOVQ       128(AX), DI
-	ADDQ       DI, SI
-	ADDQ       CX, SI
-	MOVQ       360(AX), DI
-	MOVQ       344(AX), R8
+endif49:
+endif46:
+	MOVQ 248(AX), DX
+	MOVQ $+32, SI
+
+endif45:
+	MOVQ       72(AX), DI
+	IMULQ      BX, DI
+	MOVQ       64(AX), R8
+	ADDQ       R8, DI
+	ADDQ       CX, DI
+	MOVQ       136(AX), R8
 	IMULQ      BX, R8
-	MOVQ       336(AX), R9
+	MOVQ       128(AX), R9
 	ADDQ       R9, R8
-	SUBQ       R8, DI
-	MOVQ       104(AX), R8
-	VMASKMOVPS (R8)(CX*1), Y5, Y4
-	MOVQ       248(AX), CX
-	MOVQ       280(AX), R8
-	MOVQ       256(AX), R9
-	CMPQ       R9, $+2
-	JNE        endif58
+	ADDQ       CX, R8
+	MOVQ       360(AX), R9
+	MOVQ       344(AX), R10
+	IMULQ      BX, R10
+	MOVQ       336(AX), R11
+	ADDQ       R11, R10
+	SUBQ       R10, R9
+	MOVQ       104(AX), R10
+	VMASKMOVPS (R10)(CX*1), Y5, Y4
+	MOVQ       280(AX), CX
+	MOVQ       256(AX), R10
+	CMPQ       R10, $+0
+	JNE        endif54
 
-loop59:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      160(CX), Y11
+loop55:
+	VMOVUPS     (DX), Y6
+	VFMADD231PD Y0, Y6, Y3
+	VADDPD      Y4, Y6, Y6
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif56
+	VMASKMOVPS  (R8), Y5, Y7
+	VADDPD      Y7, Y6, Y6
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif56:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif57
+	VPBROADCASTQ 160(AX), Y7
+	VPBROADCASTQ 168(AX), Y8
+	VMAXPD       Y6, Y7, Y6
+	VMINPD       Y6, Y8, Y6
+
+endif57:
+	VMASKMOVPS Y6, Y5, (DI)
+	MOVQ       312(AX), SI
+	ADDQ       SI, DI
+	ADDQ       $+288, DX
+	ADDQ       $-1, CX
+	CMPQ       CX, $+0
+	JGT        loop55
+	JMP        endif53
+
+endif54:
+	CMPQ R10, $+2
+	JNE  endif59
+
+loop60:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y10
+	VMOVUPS      (R10)(SI*1), Y11
 	VADDPD       Y7, Y6, Y12
 	VSUBPD       Y7, Y6, Y7
 	VADDPD       Y9, Y8, Y6
@@ -22175,39 +21518,39 @@ loop59:
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y4, Y13, Y13
 	VADDPD       Y4, Y10, Y10
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif60
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif61
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
-	CMPQ         DI, $+1
-	JLE          endif61
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
-	VADDPD       Y6, Y8, Y8
-	CMPQ         DI, $+2
+	CMPQ         R9, $+1
 	JLE          endif62
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
-	VADDPD       Y6, Y13, Y13
-	CMPQ         DI, $+3
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPD       Y6, Y8, Y8
+	CMPQ         R9, $+2
 	JLE          endif63
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
+	VADDPD       Y6, Y13, Y13
+	CMPQ         R9, $+3
+	JLE          endif64
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y10, Y10
 
+endif64:
 endif63:
 endif62:
-endif61:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif60:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif64
+endif61:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif65
 	VPBROADCASTQ 160(AX), Y6
 	VPBROADCASTQ 168(AX), Y7
 	VMAXPD       Y11, Y6, Y11
@@ -22219,83 +21562,53 @@ endif60:
 	VMAXPD       Y10, Y6, Y10
 	VMINPD       Y10, Y7, Y10
 
-endif64:
-	MOVQ       DX, R9
-	MOVQ       304(AX), R10
-	VMASKMOVPS Y11, Y5, (R9)
-	CMPQ       DI, $+1
-	JLE        endif65
-	ADDQ       R10, R9
-	VMASKMOVPS Y8, Y5, (R9)
-	CMPQ       DI, $+2
+endif65:
+	MOVQ       DI, R10
+	MOVQ       304(AX), R11
+	VMASKMOVPS Y11, Y5, (R10)
+	CMPQ       R9, $+1
 	JLE        endif66
-	ADDQ       R10, R9
-	VMASKMOVPS Y13, Y5, (R9)
-	CMPQ       DI, $+3
+	ADDQ       R11, R10
+	VMASKMOVPS Y8, Y5, (R10)
+	CMPQ       R9, $+2
 	JLE        endif67
-	ADDQ       R10, R9
-	VMASKMOVPS Y10, Y5, (R9)
+	ADDQ       R11, R10
+	VMASKMOVPS Y13, Y5, (R10)
+	CMPQ       R9, $+3
+	JLE        endif68
+	ADDQ       R11, R10
+	VMASKMOVPS Y10, Y5, (R10)
 
+endif68:
 endif67:
 endif66:
-endif65:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+288, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop59
-	JMP  endif57
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop60
+	JMP  endif58
 
-endif58:
-	CMPQ R9, $+0
-	JNE  endif69
+endif59:
+	CMPQ R10, $+3
+	JNE  endif70
 
-loop70:
-	VMOVUPS     (CX), Y6
-	VFMADD231PD Y0, Y6, Y3
-	VADDPD      Y4, Y6, Y6
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif71
-	VMASKMOVPS  (SI), Y5, Y7
-	VADDPD      Y7, Y6, Y6
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif71:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif72
-	VPBROADCASTQ 160(AX), Y7
-	VPBROADCASTQ 168(AX), Y8
-	VMAXPD       Y6, Y7, Y6
-	VMINPD       Y6, Y8, Y6
-
-endif72:
-	VMASKMOVPS Y6, Y5, (DX)
-	MOVQ       312(AX), DI
-	ADDQ       DI, DX
-	ADDQ       $+288, CX
-	ADDQ       $-1, R8
-	CMPQ       R8, $+0
-	JGT        loop70
-	JMP        endif68
-
-endif69:
-	CMPQ R9, $+3
-	JNE  endif74
-
-loop75:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      160(CX), Y11
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      224(CX), Y13
-	VMOVUPS      256(CX), Y14
+loop71:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y10
+	VMOVUPS      (R10)(SI*1), Y11
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      (R10)(SI*1), Y13
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y14
 	VADDPD       Y7, Y6, Y15
 	VSUBPD       Y7, Y6, Y7
 	VADDPD       Y9, Y8, Y6
@@ -22321,39 +21634,39 @@ loop75:
 	VADDPD       Y4, Y12, Y12
 	VADDPD       Y4, Y13, Y13
 	VADDPD       Y4, Y14, Y14
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif76
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif72
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
-	CMPQ         DI, $+1
-	JLE          endif77
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+1
+	JLE          endif73
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y12, Y12
-	CMPQ         DI, $+2
-	JLE          endif78
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+2
+	JLE          endif74
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y13, Y13
-	CMPQ         DI, $+3
-	JLE          endif79
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+3
+	JLE          endif75
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y14, Y14
 
-endif79:
-endif78:
-endif77:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif75:
+endif74:
+endif73:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif76:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif80
+endif72:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif76
 	VPBROADCASTQ 160(AX), Y6
 	VPBROADCASTQ 168(AX), Y7
 	VMAXPD       Y11, Y6, Y11
@@ -22365,40 +21678,42 @@ endif76:
 	VMAXPD       Y14, Y6, Y14
 	VMINPD       Y14, Y7, Y14
 
-endif80:
-	MOVQ       DX, R9
-	MOVQ       304(AX), R10
-	VMASKMOVPS Y11, Y5, (R9)
-	CMPQ       DI, $+1
-	JLE        endif81
-	ADDQ       R10, R9
-	VMASKMOVPS Y12, Y5, (R9)
-	CMPQ       DI, $+2
-	JLE        endif82
-	ADDQ       R10, R9
-	VMASKMOVPS Y13, Y5, (R9)
-	CMPQ       DI, $+3
-	JLE        endif83
-	ADDQ       R10, R9
-	VMASKMOVPS Y14, Y5, (R9)
+endif76:
+	MOVQ       DI, R10
+	MOVQ       304(AX), R11
+	VMASKMOVPS Y11, Y5, (R10)
+	CMPQ       R9, $+1
+	JLE        endif77
+	ADDQ       R11, R10
+	VMASKMOVPS Y12, Y5, (R10)
+	CMPQ       R9, $+2
+	JLE        endif78
+	ADDQ       R11, R10
+	VMASKMOVPS Y13, Y5, (R10)
+	CMPQ       R9, $+3
+	JLE        endif79
+	ADDQ       R11, R10
+	VMASKMOVPS Y14, Y5, (R10)
 
-endif83:
-endif82:
-endif81:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+288, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop75
-	JMP  endif73
+endif79:
+endif78:
+endif77:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop71
+	JMP  endif69
 
-endif74:
-loop84:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
+endif70:
+loop80:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Y6
+	VMOVUPS      (R10)(SI*1), Y7
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Y8
+	VMOVUPS      (R10)(SI*1), Y9
 	VADDPD       Y7, Y6, Y10
 	VPBROADCASTQ bits_bffdc00000000000<>+0(SB), Y11
 	VMULPD       Y11, Y10, Y11
@@ -22411,27 +21726,27 @@ loop84:
 	VFMADD231PD  Y0, Y6, Y3
 	VADDPD       Y4, Y11, Y11
 	VADDPD       Y4, Y8, Y8
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif85
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMASKMOVPS   (R9), Y5, Y6
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif81
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y11, Y11
-	CMPQ         DI, $+1
-	JLE          endif86
-	ADDQ         R10, R9
-	VMASKMOVPS   (R9), Y5, Y6
+	CMPQ         R9, $+1
+	JLE          endif82
+	ADDQ         R11, R10
+	VMASKMOVPS   (R10), Y5, Y6
 	VADDPD       Y6, Y8, Y8
 
-endif86:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif82:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif85:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif87
+endif81:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif83
 	VPBROADCASTQ 160(AX), Y6
 	VPBROADCASTQ 168(AX), Y7
 	VMAXPD       Y11, Y6, Y11
@@ -22439,38 +21754,38 @@ endif85:
 	VMAXPD       Y8, Y6, Y8
 	VMINPD       Y8, Y7, Y8
 
-endif87:
-	MOVQ       DX, R9
-	MOVQ       304(AX), R10
-	VMASKMOVPS Y11, Y5, (R9)
-	CMPQ       DI, $+1
-	JLE        endif88
-	ADDQ       R10, R9
-	VMASKMOVPS Y8, Y5, (R9)
+endif83:
+	MOVQ       DI, R10
+	MOVQ       304(AX), R11
+	VMASKMOVPS Y11, Y5, (R10)
+	CMPQ       R9, $+1
+	JLE        endif84
+	ADDQ       R11, R10
+	VMASKMOVPS Y8, Y5, (R10)
 
-endif88:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+288, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop84
+endif84:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+288, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop80
 
-endif73:
-endif68:
-endif57:
-endif46:
+endif69:
+endif58:
+endif53:
+endif44:
 	ADDQ   $+1, BX
 	MOVQ   (AX), CX
 	CMPQ   BX, CX
 	JLT    loop1
 	VCMPPD $0x04, Y3, Y3, Y3
 	VPTEST Y3, Y3
-	JEQ    endif89
+	JEQ    endif85
 	MOVQ   $+1, BX
 	MOVQ   BX, 376(AX)
 
-endif89:
+endif85:
 	VZEROUPPER
 	RET
 
@@ -25501,7 +24816,7 @@ endif122:
 	RET
 
 // func transformWeightsF64AVX512(a *TransformArgs)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
+// Requires: AVX, AVX512F
 TEXT ·transformWeightsF64AVX512(SB), NOSPLIT, $0-8
 	VPBROADCASTQ bits_3ff8000000000000<>+0(SB), Z0
 	VPBROADCASTQ bits_3fbe98801e98801f<>+0(SB), Z1
@@ -25540,15 +24855,28 @@ loop2:
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif5
 
 loop6:
+	VMOVUPS (DX), Z11
+	VMOVUPS Z11, (SI)
+	ADDQ    DI, DX
+	ADDQ    $+64, SI
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R10, $+2
+	JNE  endif8
+
+loop9:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z12
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z13
 	VMOVAPS     Z12, Z14
 	VFMADD231PD Z0, Z13, Z14
@@ -25576,30 +24904,15 @@ loop6:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop6
-	JMP         endif4
-
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Z11
-	VMOVUPS Z11, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+64, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
+	JGT         loop9
+	JMP         endif7
 
 endif8:
 loop10:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z12
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z13
 	VMOVAPS     Z11, Z14
 	VFMADD231PD Z0, Z13, Z14
@@ -25618,9 +24931,6 @@ loop10:
 	VMOVUPS     Z11, 1728(SI)
 	VMOVUPS     Z13, 2304(SI)
 	VMOVUPS     Z12, 2880(SI)
-	VMOVUPS     Z12, 3456(SI)
-	VMOVUPS     Z12, 4032(SI)
-	VMOVUPS     Z12, 4608(SI)
 	ADDQ        DI, DX
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
@@ -25639,10 +24949,24 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif12
 
 loop13:
+	VMOVUPS (R8), Z11
+	VMOVUPS Z11, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop13
+	JMP     endif11
+
+endif12:
+	CMPQ R10, $+2
+	JNE  endif15
+
+loop16:
 	VMOVUPS     (R8), Z11
 	VMOVUPS     64(R8), Z12
 	VMOVUPS     128(R8), Z13
@@ -25678,22 +25002,8 @@ loop13:
 	ADDQ        $+576, R8
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop13
-	JMP         endif11
-
-endif12:
-	CMPQ R10, $+0
-	JNE  endif15
-
-loop16:
-	VMOVUPS (R8), Z11
-	VMOVUPS Z11, (DX)
-	ADDQ    DI, DX
-	ADDQ    $+576, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop16
-	JMP     endif14
+	JGT         loop16
+	JMP         endif14
 
 endif15:
 loop17:
@@ -25723,12 +25033,6 @@ loop17:
 	VMOVUPS     Z13, (R10)
 	ADDQ        SI, R10
 	VMOVUPS     Z12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Z12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Z12, (R10)
-	ADDQ        SI, R10
-	VMOVUPS     Z12, (R10)
 	ADDQ        DI, DX
 	ADDQ        $+576, R8
 	ADDQ        $-1, R9
@@ -25746,224 +25050,12 @@ endif11:
 	JGE  loop2
 
 endif3:
-	MOVQ  8(AX), DX
-	MOVQ  CX, SI
-	SARQ  $0x03, SI
-	SUBQ  SI, DX
-	CMPQ  DX, $+0
-	JLE   endif18
-	MOVQ  $-1, SI
-	BZHIQ DX, SI, DX
-	KMOVQ DX, K1
-	MOVQ  32(AX), DX
-	IMULQ BX, DX
-	MOVQ  24(AX), SI
-	ADDQ  SI, DX
-	ADDQ  CX, DX
-	MOVQ  240(AX), SI
-	ADDQ  SI, DX
-	MOVQ  248(AX), SI
-	MOVQ  288(AX), DI
-	MOVQ  296(AX), R8
-	MOVQ  272(AX), R9
-	MOVQ  264(AX), R10
-	CMPQ  R10, $+2
-	JNE   endif20
+	MOVQ 8(AX), DX
+	SARQ $0x03, CX
+	SUBQ CX, DX
+	CMPQ DX, $+0
+	JLE  endif18
 
-loop21:
-	MOVQ        DX, R10
-	VMOVDQU64.Z (R10), K1, Z11
-	ADDQ        R8, R10
-	VMOVDQU64.Z (R10), K1, Z12
-	ADDQ        R8, R10
-	VMOVDQU64.Z (R10), K1, Z13
-	VMOVAPS     Z12, Z14
-	VFMADD231PD Z0, Z13, Z14
-	VFMADD213PD Z11, Z0, Z14
-	VMULPD      Z1, Z14, Z14
-	VMOVAPS     Z12, Z15
-	VFMADD231PD Z2, Z13, Z15
-	VFMADD213PD Z11, Z2, Z15
-	VMULPD      Z1, Z15, Z15
-	VMOVAPS     Z12, Z16
-	VFMADD231PD Z3, Z13, Z16
-	VFMADD213PD Z11, Z3, Z16
-	VMULPD      Z4, Z16, Z16
-	VFMADD231PD Z5, Z13, Z12
-	VFMADD213PD Z11, Z5, Z12
-	VMULPD      Z4, Z12, Z12
-	VMULPD      Z6, Z11, Z11
-	VMOVUPS     Z14, (SI)
-	VMOVUPS     Z15, 576(SI)
-	VMOVUPS     Z16, 1152(SI)
-	VMOVUPS     Z12, 1728(SI)
-	VMOVUPS     Z13, 2304(SI)
-	VMOVUPS     Z11, 2880(SI)
-	ADDQ        DI, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop21
-	JMP         endif19
-
-endif20:
-	CMPQ R10, $+0
-	JNE  endif23
-
-loop24:
-	VMOVDQU64.Z (DX), K1, Z11
-	VMOVUPS     Z11, (SI)
-	ADDQ        DI, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop24
-	JMP         endif22
-
-endif23:
-loop25:
-	MOVQ        DX, R10
-	VMOVDQU64.Z (R10), K1, Z11
-	ADDQ        R8, R10
-	VMOVDQU64.Z (R10), K1, Z12
-	ADDQ        R8, R10
-	VMOVDQU64.Z (R10), K1, Z13
-	VMOVAPS     Z11, Z14
-	VFMADD231PD Z0, Z13, Z14
-	VMULPD      Z7, Z14, Z14
-	VMOVAPS     Z11, Z15
-	VFMADD231PD Z2, Z13, Z15
-	VMULPD      Z8, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PD Z3, Z13, Z16
-	VMULPD      Z9, Z16, Z16
-	VFMADD231PD Z5, Z13, Z11
-	VMULPD      Z10, Z11, Z11
-	VMOVUPS     Z14, (SI)
-	VMOVUPS     Z15, 576(SI)
-	VMOVUPS     Z16, 1152(SI)
-	VMOVUPS     Z11, 1728(SI)
-	VMOVUPS     Z13, 2304(SI)
-	VMOVUPS     Z12, 2880(SI)
-	VMOVUPS     Z12, 3456(SI)
-	VMOVUPS     Z12, 4032(SI)
-	VMOVUPS     Z12, 4608(SI)
-	ADDQ        DI, DX
-	ADDQ        $+64, SI
-	ADDQ        $-1, R9
-	CMPQ        R9, $+0
-	JGT         loop25
-
-endif22:
-endif19:
-	MOVQ  72(AX), DX
-	IMULQ BX, DX
-	MOVQ  64(AX), SI
-	ADDQ  SI, DX
-	ADDQ  CX, DX
-	MOVQ  304(AX), CX
-	MOVQ  312(AX), SI
-	MOVQ  248(AX), DI
-	MOVQ  280(AX), R8
-	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
-	JNE   endif27
-
-loop28:
-	VMOVUPS     (DI), Z11
-	VMOVUPS     64(DI), Z12
-	VMOVUPS     128(DI), Z13
-	VMOVAPS     Z12, Z14
-	VFMADD231PD Z0, Z13, Z14
-	VFMADD213PD Z11, Z0, Z14
-	VMULPD      Z1, Z14, Z14
-	VMOVAPS     Z12, Z15
-	VFMADD231PD Z2, Z13, Z15
-	VFMADD213PD Z11, Z2, Z15
-	VMULPD      Z1, Z15, Z15
-	VMOVAPS     Z12, Z16
-	VFMADD231PD Z3, Z13, Z16
-	VFMADD213PD Z11, Z3, Z16
-	VMULPD      Z4, Z16, Z16
-	VFMADD231PD Z5, Z13, Z12
-	VFMADD213PD Z11, Z5, Z12
-	VMULPD      Z4, Z12, Z12
-	VMULPD      Z6, Z11, Z11
-	MOVQ        DX, R9
-	VMOVUPS     Z14, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z15, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z16, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z13, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z11, (R9)
-	ADDQ        SI, DX
-	ADDQ        $+576, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop28
-	JMP         endif26
-
-endif27:
-	CMPQ R9, $+0
-	JNE  endif30
-
-loop31:
-	VMOVUPS (DI), Z11
-	VMOVUPS Z11, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+576, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop31
-	JMP     endif29
-
-endif30:
-loop32:
-	VMOVUPS     (DI), Z11
-	VMOVUPS     64(DI), Z12
-	VMOVUPS     128(DI), Z13
-	VMOVAPS     Z11, Z14
-	VFMADD231PD Z0, Z13, Z14
-	VMULPD      Z7, Z14, Z14
-	VMOVAPS     Z11, Z15
-	VFMADD231PD Z2, Z13, Z15
-	VMULPD      Z8, Z15, Z15
-	VMOVAPS     Z11, Z16
-	VFMADD231PD Z3, Z13, Z16
-	VMULPD      Z9, Z16, Z16
-	VFMADD231PD Z5, Z13, Z11
-	VMULPD      Z10, Z11, Z11
-	MOVQ        DX, R9
-	VMOVUPS     Z14, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z15, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z16, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z11, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z13, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        CX, R9
-	VMOVUPS     Z12, (R9)
-	ADDQ        SI, DX
-	ADDQ        $+576, DI
-	ADDQ        $-1, R8
-	CMPQ        R8, $+0
-	JGT         loop32
-
-endif29:
-endif26:
 endif18:
 	ADDQ $+1, BX
 	MOVQ (AX), CX
@@ -26011,10 +25103,42 @@ loop2:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	MOVQ  264(AX), R11
-	CMPQ  R11, $+2
+	CMPQ  R11, $+0
 	JNE   endif5
 
 loop6:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely7
+
+endif8:
+	VXORPS  X6, X6, X6
+	TESTQ   $+1, R9
+	JEQ     endif9
+	VMOVUPS (SI), Z6
+
+endif9:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop6
+	JMP     endif4
+
+endif5:
+	CMPQ R11, $+2
+	JNE  endif11
+
+loop12:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -26024,50 +25148,50 @@ loop6:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely7
+	JLE     rarely13
 
-endif8:
+endif14:
 	VXORPS  X6, X6, X6
 	TESTQ   $+1, R12
-	JEQ     endif9
+	JEQ     endif15
 	VMOVUPS (R11), Z6
 
-endif9:
+endif15:
 	ADDQ    R9, R11
 	VXORPS  X7, X7, X7
 	TESTQ   $+2, R12
-	JEQ     endif10
+	JEQ     endif16
 	VMOVUPS (R11), Z7
 
-endif10:
+endif16:
 	ADDQ    R9, R11
 	VXORPS  X8, X8, X8
 	TESTQ   $+4, R12
-	JEQ     endif11
+	JEQ     endif17
 	VMOVUPS (R11), Z8
 
-endif11:
+endif17:
 	ADDQ    R9, R11
 	VXORPS  X9, X9, X9
 	TESTQ   $+8, R12
-	JEQ     endif12
+	JEQ     endif18
 	VMOVUPS (R11), Z9
 
-endif12:
+endif18:
 	ADDQ    R9, R11
 	VXORPS  X10, X10, X10
 	TESTQ   $+16, R12
-	JEQ     endif13
+	JEQ     endif19
 	VMOVUPS (R11), Z10
 
-endif13:
+endif19:
 	ADDQ    R9, R11
 	VXORPS  X11, X11, X11
 	TESTQ   $+32, R12
-	JEQ     endif14
+	JEQ     endif20
 	VMOVUPS (R11), Z11
 
-endif14:
+endif20:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
@@ -26098,42 +25222,10 @@ endif14:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop6
-	JMP          endif4
+	JGT          loop12
+	JMP          endif10
 
-endif5:
-	CMPQ R11, $+0
-	JNE  endif16
-
-loop17:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely18
-
-endif19:
-	VXORPS  X6, X6, X6
-	TESTQ   $+1, R9
-	JEQ     endif20
-	VMOVUPS (SI), Z6
-
-endif20:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+64, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop17
-	JMP     endif15
-
-endif16:
+endif11:
 	CMPQ R11, $+3
 	JNE  endif22
 
@@ -26305,7 +25397,7 @@ endif41:
 	JGT          loop35
 
 endif21:
-endif15:
+endif10:
 endif4:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -26317,10 +25409,24 @@ endif4:
 	MOVQ  248(AX), R8
 	MOVQ  280(AX), R9
 	MOVQ  256(AX), R10
-	CMPQ  R10, $+2
+	CMPQ  R10, $+0
 	JNE   endif43
 
 loop44:
+	VMOVUPS (R8), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    DI, DX
+	ADDQ    $+576, R8
+	ADDQ    $-1, R9
+	CMPQ    R9, $+0
+	JGT     loop44
+	JMP     endif42
+
+endif43:
+	CMPQ R10, $+2
+	JNE  endif46
+
+loop47:
 	VMOVUPS      (R8), Z6
 	VMOVUPS      64(R8), Z7
 	VMOVUPS      128(R8), Z8
@@ -26361,22 +25467,8 @@ loop44:
 	ADDQ         $+576, R8
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop44
-	JMP          endif42
-
-endif43:
-	CMPQ R10, $+0
-	JNE  endif46
-
-loop47:
-	VMOVUPS (R8), Z6
-	VMOVUPS Z6, (DX)
-	ADDQ    DI, DX
-	ADDQ    $+576, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop47
-	JMP     endif45
+	JGT          loop47
+	JMP          endif45
 
 endif46:
 	CMPQ R10, $+3
@@ -26495,10 +25587,42 @@ endif3:
 	MOVQ  296(AX), R9
 	MOVQ  272(AX), R10
 	MOVQ  264(AX), R11
-	CMPQ  R11, $+2
+	CMPQ  R11, $+0
 	JNE   endif54
 
 loop55:
+	MOVQ    368(AX), R9
+	MOVQ    360(AX), R11
+	SUBQ    DX, R11
+	MOVQ    DX, R12
+	ADDQ    $+1, R12
+	CMPQ    R11, R12
+	CMOVQGT R12, R11
+	CMPQ    R11, $+0
+	JLE     rarely56
+
+endif57:
+	VXORPS      X6, X6, X6
+	TESTQ       $+1, R9
+	JEQ         endif58
+	VMOVDQU64.Z (SI), K1, Z6
+
+endif58:
+	MOVQ    352(AX), R9
+	ADDQ    R9, DX
+	VMOVUPS Z6, (DI)
+	ADDQ    R8, SI
+	ADDQ    $+64, DI
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop55
+	JMP     endif53
+
+endif54:
+	CMPQ R11, $+2
+	JNE  endif60
+
+loop61:
 	MOVQ    SI, R11
 	MOVQ    368(AX), R12
 	MOVQ    360(AX), R13
@@ -26508,50 +25632,50 @@ loop55:
 	CMPQ    R13, R14
 	CMOVQGT R14, R13
 	CMPQ    R13, $+0
-	JLE     rarely56
+	JLE     rarely62
 
-endif57:
+endif63:
 	VXORPS      X6, X6, X6
 	TESTQ       $+1, R12
-	JEQ         endif58
+	JEQ         endif64
 	VMOVDQU64.Z (R11), K1, Z6
 
-endif58:
+endif64:
 	ADDQ        R9, R11
 	VXORPS      X7, X7, X7
 	TESTQ       $+2, R12
-	JEQ         endif59
+	JEQ         endif65
 	VMOVDQU64.Z (R11), K1, Z7
 
-endif59:
+endif65:
 	ADDQ        R9, R11
 	VXORPS      X8, X8, X8
 	TESTQ       $+4, R12
-	JEQ         endif60
+	JEQ         endif66
 	VMOVDQU64.Z (R11), K1, Z8
 
-endif60:
+endif66:
 	ADDQ        R9, R11
 	VXORPS      X9, X9, X9
 	TESTQ       $+8, R12
-	JEQ         endif61
+	JEQ         endif67
 	VMOVDQU64.Z (R11), K1, Z9
 
-endif61:
+endif67:
 	ADDQ        R9, R11
 	VXORPS      X10, X10, X10
 	TESTQ       $+16, R12
-	JEQ         endif62
+	JEQ         endif68
 	VMOVDQU64.Z (R11), K1, Z10
 
-endif62:
+endif68:
 	ADDQ        R9, R11
 	VXORPS      X11, X11, X11
 	TESTQ       $+32, R12
-	JEQ         endif63
+	JEQ         endif69
 	VMOVDQU64.Z (R11), K1, Z11
 
-endif63:
+endif69:
 	MOVQ         352(AX), R11
 	ADDQ         R11, DX
 	VMOVAPS      Z9, Z12
@@ -26582,42 +25706,10 @@ endif63:
 	ADDQ         $+64, DI
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
-	JGT          loop55
-	JMP          endif53
+	JGT          loop61
+	JMP          endif59
 
-endif54:
-	CMPQ R11, $+0
-	JNE  endif65
-
-loop66:
-	MOVQ    368(AX), R9
-	MOVQ    360(AX), R11
-	SUBQ    DX, R11
-	MOVQ    DX, R12
-	ADDQ    $+1, R12
-	CMPQ    R11, R12
-	CMOVQGT R12, R11
-	CMPQ    R11, $+0
-	JLE     rarely67
-
-endif68:
-	VXORPS      X6, X6, X6
-	TESTQ       $+1, R9
-	JEQ         endif69
-	VMOVDQU64.Z (SI), K1, Z6
-
-endif69:
-	MOVQ    352(AX), R9
-	ADDQ    R9, DX
-	VMOVUPS Z6, (DI)
-	ADDQ    R8, SI
-	ADDQ    $+64, DI
-	ADDQ    $-1, R10
-	CMPQ    R10, $+0
-	JGT     loop66
-	JMP     endif64
-
-endif65:
+endif60:
 	CMPQ R11, $+3
 	JNE  endif71
 
@@ -26789,7 +25881,7 @@ endif90:
 	JGT          loop84
 
 endif70:
-endif64:
+endif59:
 endif53:
 	MOVQ  72(AX), DX
 	IMULQ BX, DX
@@ -26801,10 +25893,24 @@ endif53:
 	MOVQ  248(AX), DI
 	MOVQ  280(AX), R8
 	MOVQ  256(AX), R9
-	CMPQ  R9, $+2
+	CMPQ  R9, $+0
 	JNE   endif92
 
 loop93:
+	VMOVUPS (DI), Z6
+	VMOVUPS Z6, (DX)
+	ADDQ    SI, DX
+	ADDQ    $+576, DI
+	ADDQ    $-1, R8
+	CMPQ    R8, $+0
+	JGT     loop93
+	JMP     endif91
+
+endif92:
+	CMPQ R9, $+2
+	JNE  endif95
+
+loop96:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -26845,22 +25951,8 @@ loop93:
 	ADDQ         $+576, DI
 	ADDQ         $-1, R8
 	CMPQ         R8, $+0
-	JGT          loop93
-	JMP          endif91
-
-endif92:
-	CMPQ R9, $+0
-	JNE  endif95
-
-loop96:
-	VMOVUPS (DI), Z6
-	VMOVUPS Z6, (DX)
-	ADDQ    SI, DX
-	ADDQ    $+576, DI
-	ADDQ    $-1, R8
-	CMPQ    R8, $+0
-	JGT     loop96
-	JMP     endif94
+	JGT          loop96
+	JMP          endif94
 
 endif95:
 	CMPQ R9, $+3
@@ -26954,12 +26046,12 @@ endif52:
 	RET
 
 rarely7:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif8
 
-rarely18:
-	MOVQ $+0, R9
-	JMP  endif19
+rarely13:
+	MOVQ $+0, R12
+	JMP  endif14
 
 rarely24:
 	MOVQ $+0, R12
@@ -26970,12 +26062,12 @@ rarely36:
 	JMP  endif37
 
 rarely56:
-	MOVQ $+0, R12
+	MOVQ $+0, R9
 	JMP  endif57
 
-rarely67:
-	MOVQ $+0, R9
-	JMP  endif68
+rarely62:
+	MOVQ $+0, R12
+	JMP  endif63
 
 rarely73:
 	MOVQ $+0, R12
@@ -27019,27 +26111,35 @@ loop2:
 	ADDQ  CX, DX
 	MOVQ  240(AX), SI
 	ADDQ  SI, DX
+	MOVQ  288(AX), SI
+	MOVQ  264(AX), DI
+	CMPQ  DI, $+0
+	JEQ   endif4
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
 	MOVQ  248(AX), SI
 	MOVQ  288(AX), DI
 	MOVQ  296(AX), R8
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif5
+	JNE   endif6
 
-loop6:
+loop7:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(R8*1), Z15
 	VADDPD      Z11, Z10, Z16
 	VSUBPD      Z11, Z10, Z11
 	VADDPD      Z13, Z12, Z10
@@ -27060,45 +26160,27 @@ loop6:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop6
-	JMP         endif4
+	JGT         loop7
+	JMP         endif5
 
-endif5:
-	CMPQ R10, $+0
-	JNE  endif8
-
-loop9:
-	VMOVUPS (DX), Z10
-	VMOVUPS Z10, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+64, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop9
-	JMP     endif7
-
-endif8:
+endif6:
 	CMPQ R10, $+3
-	JNE  endif11
+	JNE  endif9
 
-loop12:
+loop10:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z15
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z16
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z17
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z17
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z18
 	VADDPD      Z11, Z10, Z19
 	VSUBPD      Z11, Z10, Z11
@@ -27121,19 +26203,17 @@ loop12:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop12
-	JMP         endif10
+	JGT         loop10
+	JMP         endif8
 
-endif11:
-loop13:
+endif9:
+loop11:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z11
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Z11
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Z12
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z13
+	VMOVUPS      (R10)(R8*1), Z13
 	VADDPD       Z11, Z10, Z14
 	VMULPD       Z7, Z14, Z14
 	VFNMADD231PD Z3, Z13, Z14
@@ -27145,42 +26225,82 @@ loop13:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop13
+	JGT          loop11
 
-endif10:
-endif7:
+endif8:
+endif5:
+	MOVQ 248(AX), DX
+	MOVQ $+64, SI
+
 endif4:
-	MOVQ    72(AX), DX
-	IMULQ   BX, DX
-	MOVQ    64(AX), SI
-	ADDQ    SI, DX
-	ADDQ    CX, DX
-	MOVQ    136(AX), SI
-	IMULQ   BX, SI
-	MOVQ    128(AX), DI
-	ADDQ    DI, SI
-	ADDQ    CX, SI
-	MOVQ    360(AX), DI
-	MOVQ    344(AX), R8
+	MOVQ    72(AX), DI
+	IMULQ   BX, DI
+	MOVQ    64(AX), R8
+	ADDQ    R8, DI
+	ADDQ    CX, DI
+	MOVQ    136(AX), R8
 	IMULQ   BX, R8
-	MOVQ    336(AX), R9
+	MOVQ    128(AX), R9
 	ADDQ    R9, R8
-	SUBQ    R8, DI
-	MOVQ    104(AX), R8
-	VMOVUPS (R8)(CX*1), Z10
-	MOVQ    248(AX), R8
-	MOVQ    280(AX), R9
-	MOVQ    256(AX), R10
-	CMPQ    R10, $+2
-	JNE     endif15
+	ADDQ    CX, R8
+	MOVQ    360(AX), R9
+	MOVQ    344(AX), R10
+	IMULQ   BX, R10
+	MOVQ    336(AX), R11
+	ADDQ    R11, R10
+	SUBQ    R10, R9
+	MOVQ    104(AX), R10
+	VMOVUPS (R10)(CX*1), Z10
+	MOVQ    280(AX), R10
+	MOVQ    256(AX), R11
+	CMPQ    R11, $+0
+	JNE     endif13
 
-loop16:
-	VMOVUPS     (R8), Z11
-	VMOVUPS     64(R8), Z12
-	VMOVUPS     128(R8), Z13
-	VMOVUPS     192(R8), Z14
-	VMOVUPS     256(R8), Z15
-	VMOVUPS     320(R8), Z16
+loop14:
+	VMOVUPS     (DX), Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z11, Z11
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif15
+	VMOVUPS     (R8), Z12
+	VADDPD      Z12, Z11, Z11
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif15:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif16
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+
+endif16:
+	VMOVUPS Z11, (DI)
+	MOVQ    312(AX), SI
+	ADDQ    SI, DI
+	ADDQ    $+576, DX
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop14
+	JMP     endif12
+
+endif13:
+	CMPQ R11, $+2
+	JNE  endif18
+
+loop19:
+	MOVQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VMOVUPS     (R11)(SI*1), Z12
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     (R11)(SI*1), Z14
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z15
+	VMOVUPS     (R11)(SI*1), Z16
 	VADDPD      Z12, Z11, Z17
 	VSUBPD      Z12, Z11, Z12
 	VADDPD      Z14, Z13, Z11
@@ -27201,39 +26321,39 @@ loop16:
 	VADDPD      Z10, Z13, Z13
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z15, Z15
-	MOVQ        128(AX), R10
-	CMPQ        R10, $+0
-	JEQ         endif17
-	MOVQ        SI, R10
-	MOVQ        320(AX), R11
-	VMOVUPS     (R10), Z11
+	MOVQ        128(AX), R11
+	CMPQ        R11, $+0
+	JEQ         endif20
+	MOVQ        R8, R11
+	MOVQ        320(AX), R12
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif18
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+1
+	JLE         endif21
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z13, Z13
-	CMPQ        DI, $+2
-	JLE         endif19
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+2
+	JLE         endif22
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z17, Z17
-	CMPQ        DI, $+3
-	JLE         endif20
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+3
+	JLE         endif23
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z15, Z15
 
-endif20:
-endif19:
-endif18:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif23:
+endif22:
+endif21:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif17:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif21
+endif20:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif24
 	VPBROADCASTQ 160(AX), Z11
 	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -27245,83 +26365,53 @@ endif17:
 	VMAXPD       Z15, Z11, Z15
 	VMINPD       Z15, Z12, Z15
 
-endif21:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Z16, (R10)
-	CMPQ    DI, $+1
-	JLE     endif22
-	ADDQ    R11, R10
-	VMOVUPS Z13, (R10)
-	CMPQ    DI, $+2
-	JLE     endif23
-	ADDQ    R11, R10
-	VMOVUPS Z17, (R10)
-	CMPQ    DI, $+3
-	JLE     endif24
-	ADDQ    R11, R10
-	VMOVUPS Z15, (R10)
-
 endif24:
-endif23:
-endif22:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+576, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop16
-	JMP  endif14
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Z16, (R11)
+	CMPQ    R9, $+1
+	JLE     endif25
+	ADDQ    R12, R11
+	VMOVUPS Z13, (R11)
+	CMPQ    R9, $+2
+	JLE     endif26
+	ADDQ    R12, R11
+	VMOVUPS Z17, (R11)
+	CMPQ    R9, $+3
+	JLE     endif27
+	ADDQ    R12, R11
+	VMOVUPS Z15, (R11)
 
-endif15:
-	CMPQ R10, $+0
-	JNE  endif26
-
-loop27:
-	VMOVUPS     (R8), Z11
-	VFMADD231PD Z0, Z11, Z9
-	VADDPD      Z10, Z11, Z11
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif28
-	VMOVUPS     (SI), Z12
-	VADDPD      Z12, Z11, Z11
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif28:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif29
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
-	VMAXPD       Z11, Z12, Z11
-	VMINPD       Z11, Z13, Z11
-
-endif29:
-	VMOVUPS Z11, (DX)
-	MOVQ    312(AX), DI
-	ADDQ    DI, DX
-	ADDQ    $+576, R8
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop27
-	JMP     endif25
-
+endif27:
 endif26:
-	CMPQ R10, $+3
-	JNE  endif31
+endif25:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop19
+	JMP  endif17
 
-loop32:
-	VMOVUPS     (R8), Z11
-	VMOVUPS     64(R8), Z12
-	VMOVUPS     128(R8), Z13
-	VMOVUPS     192(R8), Z14
-	VMOVUPS     256(R8), Z15
-	VMOVUPS     320(R8), Z16
-	VMOVUPS     384(R8), Z17
-	VMOVUPS     448(R8), Z18
-	VMOVUPS     512(R8), Z19
+endif18:
+	CMPQ R11, $+3
+	JNE  endif29
+
+loop30:
+	MOVQ        DX, R11
+	VMOVUPS     (R11), Z11
+	VMOVUPS     (R11)(SI*1), Z12
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z13
+	VMOVUPS     (R11)(SI*1), Z14
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z15
+	VMOVUPS     (R11)(SI*1), Z16
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z17
+	VMOVUPS     (R11)(SI*1), Z18
+	LEAQ        (R11)(SI*2), R11
+	VMOVUPS     (R11), Z19
 	VADDPD      Z12, Z11, Z20
 	VSUBPD      Z12, Z11, Z12
 	VADDPD      Z14, Z13, Z11
@@ -27343,39 +26433,39 @@ loop32:
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z18, Z18
 	VADDPD      Z10, Z19, Z19
-	MOVQ        128(AX), R10
-	CMPQ        R10, $+0
-	JEQ         endif33
-	MOVQ        SI, R10
-	MOVQ        320(AX), R11
-	VMOVUPS     (R10), Z11
+	MOVQ        128(AX), R11
+	CMPQ        R11, $+0
+	JEQ         endif31
+	MOVQ        R8, R11
+	MOVQ        320(AX), R12
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif34
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+1
+	JLE         endif32
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z17, Z17
-	CMPQ        DI, $+2
-	JLE         endif35
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+2
+	JLE         endif33
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z18, Z18
-	CMPQ        DI, $+3
-	JLE         endif36
-	ADDQ        R11, R10
-	VMOVUPS     (R10), Z11
+	CMPQ        R9, $+3
+	JLE         endif34
+	ADDQ        R12, R11
+	VMOVUPS     (R11), Z11
 	VADDPD      Z11, Z19, Z19
 
-endif36:
-endif35:
 endif34:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
-
 endif33:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif37
+endif32:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
+
+endif31:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif35
 	VPBROADCASTQ 160(AX), Z11
 	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -27387,40 +26477,42 @@ endif33:
 	VMAXPD       Z19, Z11, Z19
 	VMINPD       Z19, Z12, Z19
 
-endif37:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Z16, (R10)
-	CMPQ    DI, $+1
+endif35:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Z16, (R11)
+	CMPQ    R9, $+1
+	JLE     endif36
+	ADDQ    R12, R11
+	VMOVUPS Z17, (R11)
+	CMPQ    R9, $+2
+	JLE     endif37
+	ADDQ    R12, R11
+	VMOVUPS Z18, (R11)
+	CMPQ    R9, $+3
 	JLE     endif38
-	ADDQ    R11, R10
-	VMOVUPS Z17, (R10)
-	CMPQ    DI, $+2
-	JLE     endif39
-	ADDQ    R11, R10
-	VMOVUPS Z18, (R10)
-	CMPQ    DI, $+3
-	JLE     endif40
-	ADDQ    R11, R10
-	VMOVUPS Z19, (R10)
+	ADDQ    R12, R11
+	VMOVUPS Z19, (R11)
 
-endif40:
-endif39:
 endif38:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+576, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop32
-	JMP  endif30
+endif37:
+endif36:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop30
+	JMP  endif28
 
-endif31:
-loop41:
-	VMOVUPS      (R8), Z11
-	VMOVUPS      64(R8), Z12
-	VMOVUPS      128(R8), Z13
-	VMOVUPS      192(R8), Z14
+endif29:
+loop39:
+	MOVQ         DX, R11
+	VMOVUPS      (R11), Z11
+	VMOVUPS      (R11)(SI*1), Z12
+	LEAQ         (R11)(SI*2), R11
+	VMOVUPS      (R11), Z13
+	VMOVUPS      (R11)(SI*1), Z14
 	VADDPD       Z12, Z11, Z15
 	VMULPD       Z7, Z15, Z15
 	VFNMADD231PD Z3, Z14, Z15
@@ -27430,27 +26522,27 @@ loop41:
 	VFMADD231PD  Z0, Z11, Z9
 	VADDPD       Z10, Z15, Z15
 	VADDPD       Z10, Z13, Z13
-	MOVQ         128(AX), R10
-	CMPQ         R10, $+0
-	JEQ          endif42
-	MOVQ         SI, R10
-	MOVQ         320(AX), R11
-	VMOVUPS      (R10), Z11
+	MOVQ         128(AX), R11
+	CMPQ         R11, $+0
+	JEQ          endif40
+	MOVQ         R8, R11
+	MOVQ         320(AX), R12
+	VMOVUPS      (R11), Z11
 	VADDPD       Z11, Z15, Z15
-	CMPQ         DI, $+1
-	JLE          endif43
-	ADDQ         R11, R10
-	VMOVUPS      (R10), Z11
+	CMPQ         R9, $+1
+	JLE          endif41
+	ADDQ         R12, R11
+	VMOVUPS      (R11), Z11
 	VADDPD       Z11, Z13, Z13
 
-endif43:
-	MOVQ 328(AX), R10
-	ADDQ R10, SI
+endif41:
+	MOVQ 328(AX), R11
+	ADDQ R11, R8
 
-endif42:
-	MOVQ         144(AX), R10
-	CMPQ         R10, $+0
-	JLE          endif44
+endif40:
+	MOVQ         144(AX), R11
+	CMPQ         R11, $+0
+	JLE          endif42
 	VPBROADCASTQ 160(AX), Z11
 	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z15, Z11, Z15
@@ -27458,26 +26550,26 @@ endif42:
 	VMAXPD       Z13, Z11, Z13
 	VMINPD       Z13, Z12, Z13
 
-endif44:
-	MOVQ    DX, R10
-	MOVQ    304(AX), R11
-	VMOVUPS Z15, (R10)
-	CMPQ    DI, $+1
-	JLE     endif45
-	ADDQ    R11, R10
-	VMOVUPS Z13, (R10)
+endif42:
+	MOVQ    DI, R11
+	MOVQ    304(AX), R12
+	VMOVUPS Z15, (R11)
+	CMPQ    R9, $+1
+	JLE     endif43
+	ADDQ    R12, R11
+	VMOVUPS Z13, (R11)
 
-endif45:
-	MOVQ 312(AX), R10
-	ADDQ R10, DX
-	ADDQ $+576, R8
-	ADDQ $-1, R9
-	CMPQ R9, $+0
-	JGT  loop41
+endif43:
+	MOVQ 312(AX), R11
+	ADDQ R11, DI
+	ADDQ $+576, DX
+	ADDQ $-1, R10
+	CMPQ R10, $+0
+	JGT  loop39
 
-endif30:
-endif25:
-endif14:
+endif28:
+endif17:
+endif12:
 	ADDQ $+64, CX
 	MOVQ 8(AX), DX
 	MOVQ CX, SI
@@ -27492,10 +26584,21 @@ endif3:
 	SARQ  $0x03, SI
 	SUBQ  SI, DX
 	CMPQ  DX, $+0
-	JLE   endif46
+	JLE   endif44
 	MOVQ  $-1, SI
 	BZHIQ DX, SI, DX
 	KMOVQ DX, K1
+	MOVQ  32(AX), DX
+	IMULQ BX, DX
+	MOVQ  24(AX), SI
+	ADDQ  SI, DX
+	ADDQ  CX, DX
+	MOVQ  240(AX), SI
+	ADDQ  SI, DX
+	MOVQ  288(AX), SI
+	MOVQ  264(AX), DI
+	CMPQ  DI, $+0
+	JEQ   endif45
 	MOVQ  32(AX), DX
 	IMULQ BX, DX
 	MOVQ  24(AX), SI
@@ -27509,21 +26612,18 @@ endif3:
 	MOVQ  272(AX), R9
 	MOVQ  264(AX), R10
 	CMPQ  R10, $+2
-	JNE   endif48
+	JNE   endif47
 
-loop49:
+loop48:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(R8*1), Z15
 	VADDPD      Z11, Z10, Z16
 	VSUBPD      Z11, Z10, Z11
 	VADDPD      Z13, Z12, Z10
@@ -27544,45 +26644,27 @@ loop49:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop49
-	JMP         endif47
+	JGT         loop48
+	JMP         endif46
 
-endif48:
-	CMPQ R10, $+0
-	JNE  endif51
-
-loop52:
-	VMOVUPS (DX), Z10
-	VMOVUPS Z10, (SI)
-	ADDQ    DI, DX
-	ADDQ    $+64, SI
-	ADDQ    $-1, R9
-	CMPQ    R9, $+0
-	JGT     loop52
-	JMP     endif50
-
-endif51:
+endif47:
 	CMPQ R10, $+3
-	JNE  endif54
+	JNE  endif50
 
-loop55:
+loop51:
 	MOVQ        DX, R10
 	VMOVUPS     (R10), Z10
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z11
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z11
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z12
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z13
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z13
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z14
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z15
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z15
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z16
-	ADDQ        R8, R10
-	VMOVUPS     (R10), Z17
-	ADDQ        R8, R10
+	VMOVUPS     (R10)(R8*1), Z17
+	LEAQ        (R10)(R8*2), R10
 	VMOVUPS     (R10), Z18
 	VADDPD      Z11, Z10, Z19
 	VSUBPD      Z11, Z10, Z11
@@ -27605,19 +26687,17 @@ loop55:
 	ADDQ        $+64, SI
 	ADDQ        $-1, R9
 	CMPQ        R9, $+0
-	JGT         loop55
-	JMP         endif53
+	JGT         loop51
+	JMP         endif49
 
-endif54:
-loop56:
+endif50:
+loop52:
 	MOVQ         DX, R10
 	VMOVUPS      (R10), Z10
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z11
-	ADDQ         R8, R10
+	VMOVUPS      (R10)(R8*1), Z11
+	LEAQ         (R10)(R8*2), R10
 	VMOVUPS      (R10), Z12
-	ADDQ         R8, R10
-	VMOVUPS      (R10), Z13
+	VMOVUPS      (R10)(R8*1), Z13
 	VADDPD       Z11, Z10, Z14
 	VMULPD       Z7, Z14, Z14
 	VFNMADD231PD Z3, Z13, Z14
@@ -27629,42 +26709,82 @@ loop56:
 	ADDQ         $+64, SI
 	ADDQ         $-1, R9
 	CMPQ         R9, $+0
-	JGT          loop56
+	JGT          loop52
 
-endif53:
-endif50:
-endif47:
-	MOVQ        72(AX), DX
-	IMULQ       BX, DX
-	MOVQ        64(AX), SI
-	ADDQ        SI, DX
-	ADDQ        CX, DX
-	MOVQ        136(AX), SI
-	IMULQ       BX, SI
-	MOVQ        128(AX), DI
-	ADDQ        DI, SI
-	ADDQ        CX, SI
-	MOVQ        360(AX), DI
-	MOVQ        344(AX), R8
+endif49:
+endif46:
+	MOVQ 248(AX), DX
+	MOVQ $+64, SI
+
+endif45:
+	MOVQ        72(AX), DI
+	IMULQ       BX, DI
+	MOVQ        64(AX), R8
+	ADDQ        R8, DI
+	ADDQ        CX, DI
+	MOVQ        136(AX), R8
 	IMULQ       BX, R8
-	MOVQ        336(AX), R9
+	MOVQ        128(AX), R9
 	ADDQ        R9, R8
-	SUBQ        R8, DI
-	MOVQ        104(AX), R8
-	VMOVDQU64.Z (R8)(CX*1), K1, Z10
-	MOVQ        248(AX), CX
-	MOVQ        280(AX), R8
-	MOVQ        256(AX), R9
-	CMPQ        R9, $+2
-	JNE         endif58
+	ADDQ        CX, R8
+	MOVQ        360(AX), R9
+	MOVQ        344(AX), R10
+	IMULQ       BX, R10
+	MOVQ        336(AX), R11
+	ADDQ        R11, R10
+	SUBQ        R10, R9
+	MOVQ        104(AX), R10
+	VMOVDQU64.Z (R10)(CX*1), K1, Z10
+	MOVQ        280(AX), CX
+	MOVQ        256(AX), R10
+	CMPQ        R10, $+0
+	JNE         endif54
 
-loop59:
-	VMOVUPS     (CX), Z11
-	VMOVUPS     64(CX), Z12
-	VMOVUPS     128(CX), Z13
-	VMOVUPS     192(CX), Z14
-	VMOVUPS     256(CX), Z15
-	VMOVUPS     320(CX), Z16
+loop55:
+	VMOVUPS     (DX), Z11
+	VFMADD231PD Z0, Z11, Z9
+	VADDPD      Z10, Z11, Z11
+	MOVQ        128(AX), SI
+	CMPQ        SI, $+0
+	JEQ         endif56
+	VMOVDQU64.Z (R8), K1, Z12
+	VADDPD      Z12, Z11, Z11
+	MOVQ        328(AX), SI
+	ADDQ        SI, R8
+
+endif56:
+	MOVQ         144(AX), SI
+	CMPQ         SI, $+0
+	JLE          endif57
+	VPBROADCASTQ 160(AX), Z12
+	VPBROADCASTQ 168(AX), Z13
+	VMAXPD       Z11, Z12, Z11
+	VMINPD       Z11, Z13, Z11
+
+endif57:
+	VMOVDQU64 Z11, K1, (DI)
+	MOVQ      312(AX), SI
+	ADDQ      SI, DI
+	ADDQ      $+576, DX
+	ADDQ      $-1, CX
+	CMPQ      CX, $+0
+	JGT       loop55
+	JMP       endif53
+
+endif54:
+	CMPQ R10, $+2
+	JNE  endif59
+
+loop60:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	VMOVUPS     (R10)(SI*1), Z12
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     (R10)(SI*1), Z14
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(SI*1), Z16
 	VADDPD      Z12, Z11, Z17
 	VSUBPD      Z12, Z11, Z12
 	VADDPD      Z14, Z13, Z11
@@ -27685,39 +26805,39 @@ loop59:
 	VADDPD      Z10, Z13, Z13
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z15, Z15
-	MOVQ        128(AX), R9
-	CMPQ        R9, $+0
-	JEQ         endif60
-	MOVQ        SI, R9
-	MOVQ        320(AX), R10
-	VMOVDQU64.Z (R9), K1, Z11
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif61
+	MOVQ        R8, R10
+	MOVQ        320(AX), R11
+	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif61
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z11
-	VADDPD      Z11, Z13, Z13
-	CMPQ        DI, $+2
+	CMPQ        R9, $+1
 	JLE         endif62
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z11
-	VADDPD      Z11, Z17, Z17
-	CMPQ        DI, $+3
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
+	VADDPD      Z11, Z13, Z13
+	CMPQ        R9, $+2
 	JLE         endif63
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z11
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
+	VADDPD      Z11, Z17, Z17
+	CMPQ        R9, $+3
+	JLE         endif64
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z15, Z15
 
+endif64:
 endif63:
 endif62:
-endif61:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif60:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif64
+endif61:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif65
 	VPBROADCASTQ 160(AX), Z11
 	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -27729,83 +26849,53 @@ endif60:
 	VMAXPD       Z15, Z11, Z15
 	VMINPD       Z15, Z12, Z15
 
-endif64:
-	MOVQ      DX, R9
-	MOVQ      304(AX), R10
-	VMOVDQU64 Z16, K1, (R9)
-	CMPQ      DI, $+1
-	JLE       endif65
-	ADDQ      R10, R9
-	VMOVDQU64 Z13, K1, (R9)
-	CMPQ      DI, $+2
+endif65:
+	MOVQ      DI, R10
+	MOVQ      304(AX), R11
+	VMOVDQU64 Z16, K1, (R10)
+	CMPQ      R9, $+1
 	JLE       endif66
-	ADDQ      R10, R9
-	VMOVDQU64 Z17, K1, (R9)
-	CMPQ      DI, $+3
+	ADDQ      R11, R10
+	VMOVDQU64 Z13, K1, (R10)
+	CMPQ      R9, $+2
 	JLE       endif67
-	ADDQ      R10, R9
-	VMOVDQU64 Z15, K1, (R9)
+	ADDQ      R11, R10
+	VMOVDQU64 Z17, K1, (R10)
+	CMPQ      R9, $+3
+	JLE       endif68
+	ADDQ      R11, R10
+	VMOVDQU64 Z15, K1, (R10)
 
+endif68:
 endif67:
 endif66:
-endif65:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+576, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop59
-	JMP  endif57
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop60
+	JMP  endif58
 
-endif58:
-	CMPQ R9, $+0
-	JNE  endif69
+endif59:
+	CMPQ R10, $+3
+	JNE  endif70
 
-loop70:
-	VMOVUPS     (CX), Z11
-	VFMADD231PD Z0, Z11, Z9
-	VADDPD      Z10, Z11, Z11
-	MOVQ        128(AX), DI
-	CMPQ        DI, $+0
-	JEQ         endif71
-	VMOVDQU64.Z (SI), K1, Z12
-	VADDPD      Z12, Z11, Z11
-	MOVQ        328(AX), DI
-	ADDQ        DI, SI
-
-endif71:
-	MOVQ         144(AX), DI
-	CMPQ         DI, $+0
-	JLE          endif72
-	VPBROADCASTQ 160(AX), Z12
-	VPBROADCASTQ 168(AX), Z13
-	VMAXPD       Z11, Z12, Z11
-	VMINPD       Z11, Z13, Z11
-
-endif72:
-	VMOVDQU64 Z11, K1, (DX)
-	MOVQ      312(AX), DI
-	ADDQ      DI, DX
-	ADDQ      $+576, CX
-	ADDQ      $-1, R8
-	CMPQ      R8, $+0
-	JGT       loop70
-	JMP       endif68
-
-endif69:
-	CMPQ R9, $+3
-	JNE  endif74
-
-loop75:
-	VMOVUPS     (CX), Z11
-	VMOVUPS     64(CX), Z12
-	VMOVUPS     128(CX), Z13
-	VMOVUPS     192(CX), Z14
-	VMOVUPS     256(CX), Z15
-	VMOVUPS     320(CX), Z16
-	VMOVUPS     384(CX), Z17
-	VMOVUPS     448(CX), Z18
-	VMOVUPS     512(CX), Z19
+loop71:
+	MOVQ        DX, R10
+	VMOVUPS     (R10), Z11
+	VMOVUPS     (R10)(SI*1), Z12
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z13
+	VMOVUPS     (R10)(SI*1), Z14
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z15
+	VMOVUPS     (R10)(SI*1), Z16
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z17
+	VMOVUPS     (R10)(SI*1), Z18
+	LEAQ        (R10)(SI*2), R10
+	VMOVUPS     (R10), Z19
 	VADDPD      Z12, Z11, Z20
 	VSUBPD      Z12, Z11, Z12
 	VADDPD      Z14, Z13, Z11
@@ -27827,39 +26917,39 @@ loop75:
 	VADDPD      Z10, Z17, Z17
 	VADDPD      Z10, Z18, Z18
 	VADDPD      Z10, Z19, Z19
-	MOVQ        128(AX), R9
-	CMPQ        R9, $+0
-	JEQ         endif76
-	MOVQ        SI, R9
-	MOVQ        320(AX), R10
-	VMOVDQU64.Z (R9), K1, Z11
+	MOVQ        128(AX), R10
+	CMPQ        R10, $+0
+	JEQ         endif72
+	MOVQ        R8, R10
+	MOVQ        320(AX), R11
+	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z16, Z16
-	CMPQ        DI, $+1
-	JLE         endif77
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z11
+	CMPQ        R9, $+1
+	JLE         endif73
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z17, Z17
-	CMPQ        DI, $+2
-	JLE         endif78
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z11
+	CMPQ        R9, $+2
+	JLE         endif74
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z18, Z18
-	CMPQ        DI, $+3
-	JLE         endif79
-	ADDQ        R10, R9
-	VMOVDQU64.Z (R9), K1, Z11
+	CMPQ        R9, $+3
+	JLE         endif75
+	ADDQ        R11, R10
+	VMOVDQU64.Z (R10), K1, Z11
 	VADDPD      Z11, Z19, Z19
 
-endif79:
-endif78:
-endif77:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif75:
+endif74:
+endif73:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif76:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif80
+endif72:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif76
 	VPBROADCASTQ 160(AX), Z11
 	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z16, Z11, Z16
@@ -27871,40 +26961,42 @@ endif76:
 	VMAXPD       Z19, Z11, Z19
 	VMINPD       Z19, Z12, Z19
 
-endif80:
-	MOVQ      DX, R9
-	MOVQ      304(AX), R10
-	VMOVDQU64 Z16, K1, (R9)
-	CMPQ      DI, $+1
-	JLE       endif81
-	ADDQ      R10, R9
-	VMOVDQU64 Z17, K1, (R9)
-	CMPQ      DI, $+2
-	JLE       endif82
-	ADDQ      R10, R9
-	VMOVDQU64 Z18, K1, (R9)
-	CMPQ      DI, $+3
-	JLE       endif83
-	ADDQ      R10, R9
-	VMOVDQU64 Z19, K1, (R9)
+endif76:
+	MOVQ      DI, R10
+	MOVQ      304(AX), R11
+	VMOVDQU64 Z16, K1, (R10)
+	CMPQ      R9, $+1
+	JLE       endif77
+	ADDQ      R11, R10
+	VMOVDQU64 Z17, K1, (R10)
+	CMPQ      R9, $+2
+	JLE       endif78
+	ADDQ      R11, R10
+	VMOVDQU64 Z18, K1, (R10)
+	CMPQ      R9, $+3
+	JLE       endif79
+	ADDQ      R11, R10
+	VMOVDQU64 Z19, K1, (R10)
 
-endif83:
-endif82:
-endif81:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+576, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop75
-	JMP  endif73
+endif79:
+endif78:
+endif77:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop71
+	JMP  endif69
 
-endif74:
-loop84:
-	VMOVUPS      (CX), Z11
-	VMOVUPS      64(CX), Z12
-	VMOVUPS      128(CX), Z13
-	VMOVUPS      192(CX), Z14
+endif70:
+loop80:
+	MOVQ         DX, R10
+	VMOVUPS      (R10), Z11
+	VMOVUPS      (R10)(SI*1), Z12
+	LEAQ         (R10)(SI*2), R10
+	VMOVUPS      (R10), Z13
+	VMOVUPS      (R10)(SI*1), Z14
 	VADDPD       Z12, Z11, Z15
 	VMULPD       Z7, Z15, Z15
 	VFNMADD231PD Z3, Z14, Z15
@@ -27914,27 +27006,27 @@ loop84:
 	VFMADD231PD  Z0, Z11, Z9
 	VADDPD       Z10, Z15, Z15
 	VADDPD       Z10, Z13, Z13
-	MOVQ         128(AX), R9
-	CMPQ         R9, $+0
-	JEQ          endif85
-	MOVQ         SI, R9
-	MOVQ         320(AX), R10
-	VMOVDQU64.Z  (R9), K1, Z11
+	MOVQ         128(AX), R10
+	CMPQ         R10, $+0
+	JEQ          endif81
+	MOVQ         R8, R10
+	MOVQ         320(AX), R11
+	VMOVDQU64.Z  (R10), K1, Z11
 	VADDPD       Z11, Z15, Z15
-	CMPQ         DI, $+1
-	JLE          endif86
-	ADDQ         R10, R9
-	VMOVDQU64.Z  (R9), K1, Z11
+	CMPQ         R9, $+1
+	JLE          endif82
+	ADDQ         R11, R10
+	VMOVDQU64.Z  (R10), K1, Z11
 	VADDPD       Z11, Z13, Z13
 
-endif86:
-	MOVQ 328(AX), R9
-	ADDQ R9, SI
+endif82:
+	MOVQ 328(AX), R10
+	ADDQ R10, R8
 
-endif85:
-	MOVQ         144(AX), R9
-	CMPQ         R9, $+0
-	JLE          endif87
+endif81:
+	MOVQ         144(AX), R10
+	CMPQ         R10, $+0
+	JLE          endif83
 	VPBROADCASTQ 160(AX), Z11
 	VPBROADCASTQ 168(AX), Z12
 	VMAXPD       Z15, Z11, Z15
@@ -27942,37 +27034,37 @@ endif85:
 	VMAXPD       Z13, Z11, Z13
 	VMINPD       Z13, Z12, Z13
 
-endif87:
-	MOVQ      DX, R9
-	MOVQ      304(AX), R10
-	VMOVDQU64 Z15, K1, (R9)
-	CMPQ      DI, $+1
-	JLE       endif88
-	ADDQ      R10, R9
-	VMOVDQU64 Z13, K1, (R9)
+endif83:
+	MOVQ      DI, R10
+	MOVQ      304(AX), R11
+	VMOVDQU64 Z15, K1, (R10)
+	CMPQ      R9, $+1
+	JLE       endif84
+	ADDQ      R11, R10
+	VMOVDQU64 Z13, K1, (R10)
 
-endif88:
-	MOVQ 312(AX), R9
-	ADDQ R9, DX
-	ADDQ $+576, CX
-	ADDQ $-1, R8
-	CMPQ R8, $+0
-	JGT  loop84
+endif84:
+	MOVQ 312(AX), R10
+	ADDQ R10, DI
+	ADDQ $+576, DX
+	ADDQ $-1, CX
+	CMPQ CX, $+0
+	JGT  loop80
 
-endif73:
-endif68:
-endif57:
-endif46:
+endif69:
+endif58:
+endif53:
+endif44:
 	ADDQ     $+1, BX
 	MOVQ     (AX), CX
 	CMPQ     BX, CX
 	JLT      loop1
 	VCMPPD   $0x04, Z9, Z9, K1
 	KORTESTB K1, K1
-	JEQ      endif89
+	JEQ      endif85
 	MOVQ     $+1, BX
 	MOVQ     BX, 376(AX)
 
-endif89:
+endif85:
 	VZEROUPPER
 	RET

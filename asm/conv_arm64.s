@@ -5174,15 +5174,29 @@ loop2:
 	MOVD 296(R0), R6
 	MOVD 272(R0), R7
 	MOVD 264(R0), R8
-	CMP $2, R8
+	CMP $0, R8
 	BNE endif5
 
 loop6:
+	FMOVQ 0(R3), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop6
+	B endif4
+
+endif5:
+	CMP $2, R8
+	BNE endif8
+
+loop9:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F12
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
 	VMOV V12.B16, V14.B16
 	VFMLA V0.S4, V13.S4, V14.S4
@@ -5214,20 +5228,6 @@ loop6:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop6
-	B endif4
-
-endif5:
-	CMP $0, R8
-	BNE endif8
-
-loop9:
-	FMOVQ 0(R3), F11
-	FMOVQ F11, 0(R4)
-	ADD R5, R3, R3
-	ADD $16, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
 	BGT loop9
 	B endif7
 
@@ -5236,9 +5236,9 @@ endif8:
 loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F12
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
 	VMOV V11.B16, V14.B16
 	VFMLA V0.S4, V13.S4, V14.S4
@@ -5257,9 +5257,6 @@ loop10:
 	FMOVQ F11, 432(R4)
 	FMOVQ F13, 576(R4)
 	FMOVQ F12, 720(R4)
-	FMOVQ F12, 864(R4)
-	FMOVQ F12, 1008(R4)
-	FMOVQ F12, 1152(R4)
 	ADD R5, R3, R3
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
@@ -5279,10 +5276,24 @@ endif4:
 	MOVD 248(R0), R6
 	MOVD 280(R0), R7
 	MOVD 256(R0), R8
-	CMP $2, R8
+	CMP $0, R8
 	BNE endif12
 
 loop13:
+	FMOVQ 0(R6), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop13
+	B endif11
+
+endif12:
+	CMP $2, R8
+	BNE endif15
+
+loop16:
 	FMOVQ 0(R6), F11
 	FMOVQ 16(R6), F12
 	FMOVQ 32(R6), F13
@@ -5322,20 +5333,6 @@ loop13:
 	ADD $144, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop13
-	B endif11
-
-endif12:
-	CMP $0, R8
-	BNE endif15
-
-loop16:
-	FMOVQ 0(R6), F11
-	FMOVQ F11, 0(R4)
-	ADD R5, R4, R4
-	ADD $144, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
 	BGT loop16
 	B endif14
 
@@ -5368,12 +5365,6 @@ loop17:
 	FMOVQ F13, 0(R8)
 	ADD R3, R8, R8
 	FMOVQ F12, 0(R8)
-	ADD R3, R8, R8
-	FMOVQ F12, 0(R8)
-	ADD R3, R8, R8
-	FMOVQ F12, 0(R8)
-	ADD R3, R8, R8
-	FMOVQ F12, 0(R8)
 	ADD R5, R4, R4
 	ADD $144, R6, R6
 	ADD $-1, R7, R7
@@ -5392,336 +5383,10 @@ endif11:
 
 endif3:
 	MOVD 8(R0), R3
-	ASR $2, R2, R4
-	SUB R4, R3, R4
-	CMP $0, R4
+	ASR $2, R2, R2
+	SUB R2, R3, R2
+	CMP $0, R2
 	BLE endif18
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	ADD R2, R5, R5
-	MOVD 240(R0), R3
-	ADD R3, R5, R3
-	MOVD 248(R0), R5
-	MOVD 288(R0), R6
-	MOVD 296(R0), R7
-	MOVD 272(R0), R8
-	MOVD 264(R0), R9
-	CMP $2, R9
-	BNE endif20
-
-loop21:
-	MOVD R3, R9
-	VMOVI $0, V11.B16
-	ADD R4<<2, R9, R10
-	TST $1, R4
-	BEQ piece22
-	SUB $4, R10, R10
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
-
-piece22:
-	TST $2, R4
-	BEQ piece23
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece23:
-	ADD R7, R9, R9
-	VMOVI $0, V12.B16
-	ADD R4<<2, R9, R10
-	TST $1, R4
-	BEQ piece24
-	SUB $4, R10, R10
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R10), V12.S[0]
-
-piece24:
-	TST $2, R4
-	BEQ piece25
-	SUB $8, R10, R10
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R10), V12.D[0]
-
-piece25:
-	ADD R7, R9, R9
-	VMOVI $0, V13.B16
-	ADD R4<<2, R9, R9
-	TST $1, R4
-	BEQ piece26
-	SUB $4, R9, R9
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R9), V13.S[0]
-
-piece26:
-	TST $2, R4
-	BEQ piece27
-	SUB $8, R9, R9
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
-
-piece27:
-	VMOV V12.B16, V14.B16
-	VFMLA V0.S4, V13.S4, V14.S4
-	VMOV V11.B16, V15.B16
-	VFMLA V0.S4, V14.S4, V15.S4
-	WORD $0x6e21ddef // fmul v15.4s, v15.4s, v1.4s
-	VMOV V12.B16, V14.B16
-	VFMLA V2.S4, V13.S4, V14.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V2.S4, V14.S4, V16.S4
-	WORD $0x6e21de10 // fmul v16.4s, v16.4s, v1.4s
-	VMOV V12.B16, V14.B16
-	VFMLA V3.S4, V13.S4, V14.S4
-	VMOV V11.B16, V17.B16
-	VFMLA V3.S4, V14.S4, V17.S4
-	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
-	VFMLA V5.S4, V13.S4, V12.S4
-	VMOV V11.B16, V14.B16
-	VFMLA V5.S4, V12.S4, V14.S4
-	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
-	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	FMOVQ F15, 0(R5)
-	FMOVQ F16, 144(R5)
-	FMOVQ F17, 288(R5)
-	FMOVQ F14, 432(R5)
-	FMOVQ F13, 576(R5)
-	FMOVQ F11, 720(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop21
-	B endif19
-
-endif20:
-	CMP $0, R9
-	BNE endif29
-
-loop30:
-	VMOVI $0, V11.B16
-	ADD R4<<2, R3, R7
-	TST $1, R4
-	BEQ piece31
-	SUB $4, R7, R7
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R7), V11.S[0]
-
-piece31:
-	TST $2, R4
-	BEQ piece32
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece32:
-	FMOVQ F11, 0(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop30
-	B endif28
-
-endif29:
-
-loop33:
-	MOVD R3, R9
-	VMOVI $0, V11.B16
-	ADD R4<<2, R9, R10
-	TST $1, R4
-	BEQ piece34
-	SUB $4, R10, R10
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
-
-piece34:
-	TST $2, R4
-	BEQ piece35
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece35:
-	ADD R7, R9, R9
-	VMOVI $0, V12.B16
-	ADD R4<<2, R9, R10
-	TST $1, R4
-	BEQ piece36
-	SUB $4, R10, R10
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R10), V12.S[0]
-
-piece36:
-	TST $2, R4
-	BEQ piece37
-	SUB $8, R10, R10
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R10), V12.D[0]
-
-piece37:
-	ADD R7, R9, R9
-	VMOVI $0, V13.B16
-	ADD R4<<2, R9, R9
-	TST $1, R4
-	BEQ piece38
-	SUB $4, R9, R9
-	WORD $0x6e0d61ad // ext v13.16b, v13.16b, v13.16b, #12
-	VLD1 (R9), V13.S[0]
-
-piece38:
-	TST $2, R4
-	BEQ piece39
-	SUB $8, R9, R9
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
-
-piece39:
-	VMOV V11.B16, V14.B16
-	VFMLA V0.S4, V13.S4, V14.S4
-	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
-	VMOV V11.B16, V15.B16
-	VFMLA V2.S4, V13.S4, V15.S4
-	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s
-	VMOV V11.B16, V16.B16
-	VFMLA V3.S4, V13.S4, V16.S4
-	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
-	VFMLA V5.S4, V13.S4, V11.S4
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 144(R5)
-	FMOVQ F16, 288(R5)
-	FMOVQ F11, 432(R5)
-	FMOVQ F13, 576(R5)
-	FMOVQ F12, 720(R5)
-	FMOVQ F12, 864(R5)
-	FMOVQ F12, 1008(R5)
-	FMOVQ F12, 1152(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop33
-
-endif28:
-
-endif19:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	ADD R2, R4, R2
-	MOVD 304(R0), R3
-	MOVD 312(R0), R4
-	MOVD 248(R0), R5
-	MOVD 280(R0), R6
-	MOVD 256(R0), R7
-	CMP $2, R7
-	BNE endif41
-
-loop42:
-	FMOVQ 0(R5), F11
-	FMOVQ 16(R5), F12
-	FMOVQ 32(R5), F13
-	VMOV V12.B16, V14.B16
-	VFMLA V0.S4, V13.S4, V14.S4
-	VMOV V11.B16, V15.B16
-	VFMLA V0.S4, V14.S4, V15.S4
-	WORD $0x6e21ddef // fmul v15.4s, v15.4s, v1.4s
-	VMOV V12.B16, V14.B16
-	VFMLA V2.S4, V13.S4, V14.S4
-	VMOV V11.B16, V16.B16
-	VFMLA V2.S4, V14.S4, V16.S4
-	WORD $0x6e21de10 // fmul v16.4s, v16.4s, v1.4s
-	VMOV V12.B16, V14.B16
-	VFMLA V3.S4, V13.S4, V14.S4
-	VMOV V11.B16, V17.B16
-	VFMLA V3.S4, V14.S4, V17.S4
-	WORD $0x6e24de31 // fmul v17.4s, v17.4s, v4.4s
-	VFMLA V5.S4, V13.S4, V12.S4
-	VMOV V11.B16, V14.B16
-	VFMLA V5.S4, V12.S4, V14.S4
-	WORD $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
-	WORD $0x6e26dd6b // fmul v11.4s, v11.4s, v6.4s
-	MOVD R2, R7
-	FMOVQ F15, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F16, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F17, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F14, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F13, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F11, 0(R7)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop42
-	B endif40
-
-endif41:
-	CMP $0, R7
-	BNE endif44
-
-loop45:
-	FMOVQ 0(R5), F11
-	FMOVQ F11, 0(R2)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop45
-	B endif43
-
-endif44:
-
-loop46:
-	FMOVQ 0(R5), F11
-	FMOVQ 16(R5), F12
-	FMOVQ 32(R5), F13
-	VMOV V11.B16, V14.B16
-	VFMLA V0.S4, V13.S4, V14.S4
-	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
-	VMOV V11.B16, V15.B16
-	VFMLA V2.S4, V13.S4, V15.S4
-	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s
-	VMOV V11.B16, V16.B16
-	VFMLA V3.S4, V13.S4, V16.S4
-	WORD $0x6e29de10 // fmul v16.4s, v16.4s, v9.4s
-	VFMLA V5.S4, V13.S4, V11.S4
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	MOVD R2, R7
-	FMOVQ F14, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F15, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F16, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F11, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F13, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop46
-
-endif43:
-
-endif40:
 
 endif18:
 	ADD $1, R1, R1
@@ -5768,10 +5433,41 @@ loop2:
 	MOVD 296(R0), R7
 	MOVD 272(R0), R8
 	MOVD 264(R0), R9
-	CMP $2, R9
+	CMP $0, R9
 	BNE endif5
 
 loop6:
+	MOVD 368(R0), R7
+	MOVD 360(R0), R9
+	SUB R4, R9, R9
+	ADD $1, R4, R10
+	CMP R10, R9
+	CSEL LT, R9, R10, R10
+	CMP $0, R10
+	BLE rarely7
+
+endif8:
+	VMOVI $0, V6.B16
+	TST $1, R7
+	BEQ endif9
+	FMOVQ 0(R3), F6
+
+endif9:
+	MOVD 352(R0), R7
+	ADD R7, R4, R4
+	FMOVQ F6, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop6
+	B endif4
+
+endif5:
+	CMP $2, R9
+	BNE endif11
+
+loop12:
 	MOVD R3, R9
 	MOVD 368(R0), R10
 	MOVD 360(R0), R11
@@ -5780,50 +5476,50 @@ loop6:
 	CMP R12, R11
 	CSEL LT, R11, R12, R12
 	CMP $0, R12
-	BLE rarely7
+	BLE rarely13
 
-endif8:
+endif14:
 	VMOVI $0, V6.B16
 	TST $1, R10
-	BEQ endif9
+	BEQ endif15
 	FMOVQ 0(R9), F6
 
-endif9:
+endif15:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
 	TST $2, R10
-	BEQ endif10
+	BEQ endif16
 	FMOVQ 0(R9), F7
 
-endif10:
+endif16:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
 	TST $4, R10
-	BEQ endif11
+	BEQ endif17
 	FMOVQ 0(R9), F8
 
-endif11:
+endif17:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
 	TST $8, R10
-	BEQ endif12
+	BEQ endif18
 	FMOVQ 0(R9), F9
 
-endif12:
+endif18:
 	ADD R7, R9, R9
 	VMOVI $0, V10.B16
 	TST $16, R10
-	BEQ endif13
+	BEQ endif19
 	FMOVQ 0(R9), F10
 
-endif13:
+endif19:
 	ADD R7, R9, R9
 	VMOVI $0, V11.B16
 	TST $32, R10
-	BEQ endif14
+	BEQ endif20
 	FMOVQ 0(R9), F11
 
-endif14:
+endif20:
 	MOVD 352(R0), R9
 	ADD R9, R4, R4
 	VMOV V9.B16, V12.B16
@@ -5854,41 +5550,10 @@ endif14:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop6
-	B endif4
+	BGT loop12
+	B endif10
 
-endif5:
-	CMP $0, R9
-	BNE endif16
-
-loop17:
-	MOVD 368(R0), R7
-	MOVD 360(R0), R9
-	SUB R4, R9, R9
-	ADD $1, R4, R10
-	CMP R10, R9
-	CSEL LT, R9, R10, R10
-	CMP $0, R10
-	BLE rarely18
-
-endif19:
-	VMOVI $0, V6.B16
-	TST $1, R7
-	BEQ endif20
-	FMOVQ 0(R3), F6
-
-endif20:
-	MOVD 352(R0), R7
-	ADD R7, R4, R4
-	FMOVQ F6, 0(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop17
-	B endif15
-
-endif16:
+endif11:
 	CMP $3, R9
 	BNE endif22
 
@@ -6060,7 +5725,7 @@ endif41:
 
 endif21:
 
-endif15:
+endif10:
 
 endif4:
 	MOVD 72(R0), R3
@@ -6073,10 +5738,24 @@ endif4:
 	MOVD 248(R0), R6
 	MOVD 280(R0), R7
 	MOVD 256(R0), R8
-	CMP $2, R8
+	CMP $0, R8
 	BNE endif43
 
 loop44:
+	FMOVQ 0(R6), F6
+	FMOVQ F6, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop44
+	B endif42
+
+endif43:
+	CMP $2, R8
+	BNE endif46
+
+loop47:
 	FMOVQ 0(R6), F6
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
@@ -6113,20 +5792,6 @@ loop44:
 	FMOVQ F11, 0(R8)
 	ADD R3, R8, R8
 	FMOVQ F10, 0(R8)
-	ADD R5, R4, R4
-	ADD $144, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop44
-	B endif42
-
-endif43:
-	CMP $0, R8
-	BNE endif46
-
-loop47:
-	FMOVQ 0(R6), F6
-	FMOVQ F6, 0(R4)
 	ADD R5, R4, R4
 	ADD $144, R6, R6
 	ADD $-1, R7, R7
@@ -6249,10 +5914,56 @@ endif3:
 	MOVD 296(R0), R8
 	MOVD 272(R0), R9
 	MOVD 264(R0), R10
-	CMP $2, R10
+	CMP $0, R10
 	BNE endif54
 
 loop55:
+	MOVD 368(R0), R8
+	MOVD 360(R0), R10
+	SUB R5, R10, R10
+	ADD $1, R5, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+	CMP $0, R11
+	BLE rarely56
+
+endif57:
+	VMOVI $0, V6.B16
+	TST $1, R8
+	BEQ endif58
+	VMOVI $0, V6.B16
+	ADD R4<<2, R3, R8
+	TST $1, R4
+	BEQ piece59
+	SUB $4, R8, R8
+	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
+	VLD1 (R8), V6.S[0]
+
+piece59:
+	TST $2, R4
+	BEQ piece60
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece60:
+
+endif58:
+	MOVD 352(R0), R8
+	ADD R8, R5, R5
+	FMOVQ F6, 0(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop55
+	B endif53
+
+endif54:
+	CMP $2, R10
+	BNE endif62
+
+loop63:
 	MOVD R3, R10
 	MOVD 368(R0), R11
 	MOVD 360(R0), R12
@@ -6261,140 +5972,140 @@ loop55:
 	CMP R13, R12
 	CSEL LT, R12, R13, R13
 	CMP $0, R13
-	BLE rarely56
+	BLE rarely64
 
-endif57:
+endif65:
 	VMOVI $0, V6.B16
 	TST $1, R11
-	BEQ endif58
+	BEQ endif66
 	VMOVI $0, V6.B16
 	ADD R4<<2, R10, R12
 	TST $1, R4
-	BEQ piece59
+	BEQ piece67
 	SUB $4, R12, R12
 	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
 	VLD1 (R12), V6.S[0]
 
-piece59:
+piece67:
 	TST $2, R4
-	BEQ piece60
+	BEQ piece68
 	SUB $8, R12, R12
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R12), V6.D[0]
 
-piece60:
+piece68:
 
-endif58:
+endif66:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
 	TST $2, R11
-	BEQ endif61
+	BEQ endif69
 	VMOVI $0, V7.B16
 	ADD R4<<2, R10, R12
 	TST $1, R4
-	BEQ piece62
+	BEQ piece70
 	SUB $4, R12, R12
 	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
 	VLD1 (R12), V7.S[0]
 
-piece62:
+piece70:
 	TST $2, R4
-	BEQ piece63
+	BEQ piece71
 	SUB $8, R12, R12
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
-piece63:
+piece71:
 
-endif61:
+endif69:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
 	TST $4, R11
-	BEQ endif64
+	BEQ endif72
 	VMOVI $0, V8.B16
 	ADD R4<<2, R10, R12
 	TST $1, R4
-	BEQ piece65
+	BEQ piece73
 	SUB $4, R12, R12
 	WORD $0x6e086108 // ext v8.16b, v8.16b, v8.16b, #12
 	VLD1 (R12), V8.S[0]
 
-piece65:
+piece73:
 	TST $2, R4
-	BEQ piece66
+	BEQ piece74
 	SUB $8, R12, R12
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R12), V8.D[0]
 
-piece66:
+piece74:
 
-endif64:
+endif72:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
 	TST $8, R11
-	BEQ endif67
+	BEQ endif75
 	VMOVI $0, V9.B16
 	ADD R4<<2, R10, R12
 	TST $1, R4
-	BEQ piece68
+	BEQ piece76
 	SUB $4, R12, R12
 	WORD $0x6e096129 // ext v9.16b, v9.16b, v9.16b, #12
 	VLD1 (R12), V9.S[0]
 
-piece68:
+piece76:
 	TST $2, R4
-	BEQ piece69
+	BEQ piece77
 	SUB $8, R12, R12
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R12), V9.D[0]
 
-piece69:
+piece77:
 
-endif67:
+endif75:
 	ADD R8, R10, R10
 	VMOVI $0, V10.B16
 	TST $16, R11
-	BEQ endif70
+	BEQ endif78
 	VMOVI $0, V10.B16
 	ADD R4<<2, R10, R12
 	TST $1, R4
-	BEQ piece71
+	BEQ piece79
 	SUB $4, R12, R12
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
 	VLD1 (R12), V10.S[0]
 
-piece71:
+piece79:
 	TST $2, R4
-	BEQ piece72
+	BEQ piece80
 	SUB $8, R12, R12
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R12), V10.D[0]
 
-piece72:
+piece80:
 
-endif70:
+endif78:
 	ADD R8, R10, R10
 	VMOVI $0, V11.B16
 	TST $32, R11
-	BEQ endif73
+	BEQ endif81
 	VMOVI $0, V11.B16
 	ADD R4<<2, R10, R10
 	TST $1, R4
-	BEQ piece74
+	BEQ piece82
 	SUB $4, R10, R10
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
 	VLD1 (R10), V11.S[0]
 
-piece74:
+piece82:
 	TST $2, R4
-	BEQ piece75
+	BEQ piece83
 	SUB $8, R10, R10
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R10), V11.D[0]
 
-piece75:
+piece83:
 
-endif73:
+endif81:
 	MOVD 352(R0), R10
 	ADD R10, R5, R5
 	VMOV V9.B16, V12.B16
@@ -6425,56 +6136,10 @@ endif73:
 	ADD $16, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop55
-	B endif53
+	BGT loop63
+	B endif61
 
-endif54:
-	CMP $0, R10
-	BNE endif77
-
-loop78:
-	MOVD 368(R0), R8
-	MOVD 360(R0), R10
-	SUB R5, R10, R10
-	ADD $1, R5, R11
-	CMP R11, R10
-	CSEL LT, R10, R11, R11
-	CMP $0, R11
-	BLE rarely79
-
-endif80:
-	VMOVI $0, V6.B16
-	TST $1, R8
-	BEQ endif81
-	VMOVI $0, V6.B16
-	ADD R4<<2, R3, R8
-	TST $1, R4
-	BEQ piece82
-	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
-
-piece82:
-	TST $2, R4
-	BEQ piece83
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece83:
-
-endif81:
-	MOVD 352(R0), R8
-	ADD R8, R5, R5
-	FMOVQ F6, 0(R6)
-	ADD R7, R3, R3
-	ADD $16, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop78
-	B endif76
-
-endif77:
+endif62:
 	CMP $3, R10
 	BNE endif85
 
@@ -6841,7 +6506,7 @@ endif128:
 
 endif84:
 
-endif76:
+endif61:
 
 endif53:
 	MOVD 72(R0), R3
@@ -6854,10 +6519,24 @@ endif53:
 	MOVD 248(R0), R5
 	MOVD 280(R0), R6
 	MOVD 256(R0), R7
-	CMP $2, R7
+	CMP $0, R7
 	BNE endif132
 
 loop133:
+	FMOVQ 0(R5), F6
+	FMOVQ F6, 0(R2)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop133
+	B endif131
+
+endif132:
+	CMP $2, R7
+	BNE endif135
+
+loop136:
 	FMOVQ 0(R5), F6
 	FMOVQ 16(R5), F7
 	FMOVQ 32(R5), F8
@@ -6894,20 +6573,6 @@ loop133:
 	FMOVQ F11, 0(R7)
 	ADD R3, R7, R7
 	FMOVQ F10, 0(R7)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop133
-	B endif131
-
-endif132:
-	CMP $0, R7
-	BNE endif135
-
-loop136:
-	FMOVQ 0(R5), F6
-	FMOVQ F6, 0(R2)
 	ADD R4, R2, R2
 	ADD $144, R5, R5
 	ADD $-1, R6, R6
@@ -7010,12 +6675,12 @@ endif52:
 	RET
 
 rarely7:
-	MOVD $0, R10
+	MOVD $0, R7
 	B endif8
 
-rarely18:
-	MOVD $0, R7
-	B endif19
+rarely13:
+	MOVD $0, R10
+	B endif14
 
 rarely24:
 	MOVD $0, R10
@@ -7026,12 +6691,12 @@ rarely36:
 	B endif37
 
 rarely56:
-	MOVD $0, R11
+	MOVD $0, R8
 	B endif57
 
-rarely79:
-	MOVD $0, R8
-	B endif80
+rarely64:
+	MOVD $0, R11
+	B endif65
 
 rarely87:
 	MOVD $0, R11
@@ -7074,26 +6739,37 @@ loop2:
 	ADD R2, R4, R4
 	MOVD 240(R0), R3
 	ADD R3, R4, R3
+	MOVD 288(R0), R4
+	MOVD 264(R0), R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 240(R0), R3
+	ADD R3, R4, R3
 	MOVD 248(R0), R4
 	MOVD 288(R0), R5
 	MOVD 296(R0), R6
 	MOVD 272(R0), R7
 	MOVD 264(R0), R8
 	CMP $2, R8
-	BNE endif5
+	BNE endif6
 
-loop6:
+loop7:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F11
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F13
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F13
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F15
 	WORD $0x4e2bd550 // fadd v16.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
@@ -7115,45 +6791,31 @@ loop6:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop6
-	B endif4
+	BGT loop7
+	B endif5
 
-endif5:
-	CMP $0, R8
-	BNE endif8
-
-loop9:
-	FMOVQ 0(R3), F10
-	FMOVQ F10, 0(R4)
-	ADD R5, R3, R3
-	ADD $16, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop9
-	B endif7
-
-endif8:
+endif6:
 	CMP $3, R8
-	BNE endif11
+	BNE endif9
 
-loop12:
+loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F11
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F13
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F13
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F15
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F15
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F16
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F17
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F17
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F18
 	WORD $0x4e2bd553 // fadd v19.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
@@ -7176,19 +6838,19 @@ loop12:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop12
-	B endif10
+	BGT loop10
+	B endif8
 
-endif11:
+endif9:
 
-loop13:
+loop11:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F11
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F13
 	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
 	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
@@ -7201,45 +6863,89 @@ loop13:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop13
+	BGT loop11
 
-endif10:
+endif8:
 
-endif7:
+endif5:
+	MOVD 248(R0), R3
+	MOVD $16, R4
 
 endif4:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	ADD R2, R4, R4
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R5
-	ADD R5, R3, R5
-	ADD R2, R5, R5
-	MOVD 360(R0), R3
-	MOVD 344(R0), R6
-	MUL R1, R6, R6
-	MOVD 336(R0), R7
-	ADD R7, R6, R7
-	SUB R7, R3, R7
-	MOVD 104(R0), R3
-	ADD R2<<0, R3, R3
-	FMOVQ 0(R3), F10
-	MOVD 248(R0), R3
-	MOVD 280(R0), R6
+	MOVD 72(R0), R5
+	MUL R1, R5, R5
+	MOVD 64(R0), R6
+	ADD R6, R5, R6
+	ADD R2, R6, R6
+	MOVD 136(R0), R5
+	MUL R1, R5, R5
+	MOVD 128(R0), R7
+	ADD R7, R5, R7
+	ADD R2, R7, R7
+	MOVD 360(R0), R5
+	MOVD 344(R0), R8
+	MUL R1, R8, R8
+	MOVD 336(R0), R9
+	ADD R9, R8, R9
+	SUB R9, R5, R9
+	MOVD 104(R0), R5
+	ADD R2<<0, R5, R5
+	FMOVQ 0(R5), F10
+	MOVD 280(R0), R5
 	MOVD 256(R0), R8
-	CMP $2, R8
-	BNE endif15
+	CMP $0, R8
+	BNE endif13
 
-loop16:
+loop14:
 	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F12
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F14
-	FMOVQ 64(R3), F15
-	FMOVQ 80(R3), F16
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	MOVD 128(R0), R4
+	CMP $0, R4
+	BEQ endif15
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	MOVD 328(R0), R4
+	ADD R4, R7, R7
+
+endif15:
+	MOVD 144(R0), R4
+	CMP $0, R4
+	BLE endif16
+	ADD $152, R0, R4
+	VLD1R (R4), [V12.S4]
+	ADD $156, R0, R4
+	VLD1R (R4), [V13.S4]
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
+
+endif16:
+	FMOVQ F11, 0(R6)
+	MOVD 312(R0), R4
+	ADD R4, R6, R6
+	ADD $144, R3, R3
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	B endif12
+
+endif13:
+	CMP $2, R8
+	BNE endif18
+
+loop19:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F12
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F15
+	ADD R4<<0, R8, R8
+	FMOVQ 0(R8), F16
 	WORD $0x4e2cd571 // fadd v17.4s, v11.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
@@ -7262,39 +6968,39 @@ loop16:
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	MOVD 128(R0), R8
 	CMP $0, R8
-	BEQ endif17
-	MOVD R5, R8
-	MOVD 320(R0), R9
+	BEQ endif20
+	MOVD R7, R8
+	MOVD 320(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
-	CMP $1, R7
-	BLE endif18
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif21
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
-	CMP $2, R7
-	BLE endif19
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif22
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
-	CMP $3, R7
-	BLE endif20
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif23
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
 
-endif20:
+endif23:
 
-endif19:
+endif22:
 
-endif18:
+endif21:
 	MOVD 328(R0), R8
-	ADD R8, R5, R5
+	ADD R8, R7, R7
 
-endif17:
+endif20:
 	MOVD 144(R0), R8
 	CMP $0, R8
-	BLE endif21
+	BLE endif24
 	ADD $152, R0, R8
 	VLD1R (R8), [V11.S4]
 	ADD $156, R0, R8
@@ -7308,87 +7014,59 @@ endif17:
 	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
 	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
 
-endif21:
-	MOVD R4, R8
-	MOVD 304(R0), R9
+endif24:
+	MOVD R6, R8
+	MOVD 304(R0), R10
 	FMOVQ F14, 0(R8)
-	CMP $1, R7
-	BLE endif22
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif25
+	ADD R10, R8, R8
 	FMOVQ F16, 0(R8)
-	CMP $2, R7
-	BLE endif23
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif26
+	ADD R10, R8, R8
 	FMOVQ F17, 0(R8)
-	CMP $3, R7
-	BLE endif24
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif27
+	ADD R10, R8, R8
 	FMOVQ F15, 0(R8)
 
-endif24:
-
-endif23:
-
-endif22:
-	MOVD 312(R0), R8
-	ADD R8, R4, R4
-	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop16
-	B endif14
-
-endif15:
-	CMP $0, R8
-	BNE endif26
-
-loop27:
-	FMOVQ 0(R3), F11
-	VFMLA V0.S4, V11.S4, V9.S4
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif28
-	FMOVQ 0(R5), F12
-	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	MOVD 328(R0), R7
-	ADD R7, R5, R5
-
-endif28:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif29
-	ADD $152, R0, R7
-	VLD1R (R7), [V12.S4]
-	ADD $156, R0, R7
-	VLD1R (R7), [V13.S4]
-	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
-	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
-
-endif29:
-	FMOVQ F11, 0(R4)
-	MOVD 312(R0), R7
-	ADD R7, R4, R4
-	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop27
-	B endif25
+endif27:
 
 endif26:
-	CMP $3, R8
-	BNE endif31
 
-loop32:
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F12
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F14
-	FMOVQ 64(R3), F15
-	FMOVQ 80(R3), F16
-	FMOVQ 96(R3), F17
-	FMOVQ 112(R3), F18
-	FMOVQ 128(R3), F19
+endif25:
+	MOVD 312(R0), R8
+	ADD R8, R6, R6
+	ADD $144, R3, R3
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	B endif17
+
+endif18:
+	CMP $3, R8
+	BNE endif29
+
+loop30:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F12
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F15
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F16
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F17
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F18
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F19
 	WORD $0x4e2cd574 // fadd v20.4s, v11.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
@@ -7412,39 +7090,39 @@ loop32:
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	MOVD 128(R0), R8
 	CMP $0, R8
-	BEQ endif33
-	MOVD R5, R8
-	MOVD 320(R0), R9
+	BEQ endif31
+	MOVD R7, R8
+	MOVD 320(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
-	CMP $1, R7
-	BLE endif34
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif32
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
-	CMP $2, R7
-	BLE endif35
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif33
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd652 // fadd v18.4s, v18.4s, v11.4s
-	CMP $3, R7
-	BLE endif36
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif34
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
 
-endif36:
-
-endif35:
-
 endif34:
-	MOVD 328(R0), R8
-	ADD R8, R5, R5
 
 endif33:
+
+endif32:
+	MOVD 328(R0), R8
+	ADD R8, R7, R7
+
+endif31:
 	MOVD 144(R0), R8
 	CMP $0, R8
-	BLE endif37
+	BLE endif35
 	ADD $152, R0, R8
 	VLD1R (R8), [V11.S4]
 	ADD $156, R0, R8
@@ -7458,43 +7136,47 @@ endif33:
 	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
 	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
 
-endif37:
-	MOVD R4, R8
-	MOVD 304(R0), R9
+endif35:
+	MOVD R6, R8
+	MOVD 304(R0), R10
 	FMOVQ F14, 0(R8)
-	CMP $1, R7
-	BLE endif38
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif36
+	ADD R10, R8, R8
 	FMOVQ F17, 0(R8)
-	CMP $2, R7
-	BLE endif39
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif37
+	ADD R10, R8, R8
 	FMOVQ F18, 0(R8)
-	CMP $3, R7
-	BLE endif40
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif38
+	ADD R10, R8, R8
 	FMOVQ F15, 0(R8)
 
-endif40:
-
-endif39:
-
 endif38:
+
+endif37:
+
+endif36:
 	MOVD 312(R0), R8
-	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop32
-	B endif30
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop30
+	B endif28
 
-endif31:
+endif29:
 
-loop41:
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F12
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F14
+loop39:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F12
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R4<<0, R8, R8
+	FMOVQ 0(R8), F14
 	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
 	VFMLS V3.S4, V14.S4, V15.S4
@@ -7506,25 +7188,25 @@ loop41:
 	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
 	MOVD 128(R0), R8
 	CMP $0, R8
-	BEQ endif42
-	MOVD R5, R8
-	MOVD 320(R0), R9
+	BEQ endif40
+	MOVD R7, R8
+	MOVD 320(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
-	CMP $1, R7
-	BLE endif43
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif41
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
 
-endif43:
+endif41:
 	MOVD 328(R0), R8
-	ADD R8, R5, R5
+	ADD R8, R7, R7
 
-endif42:
+endif40:
 	MOVD 144(R0), R8
 	CMP $0, R8
-	BLE endif44
+	BLE endif42
 	ADD $152, R0, R8
 	VLD1R (R8), [V11.S4]
 	ADD $156, R0, R8
@@ -7534,28 +7216,28 @@ endif42:
 	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
 	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
 
-endif44:
-	MOVD R4, R8
-	MOVD 304(R0), R9
+endif42:
+	MOVD R6, R8
+	MOVD 304(R0), R10
 	FMOVQ F15, 0(R8)
-	CMP $1, R7
-	BLE endif45
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif43
+	ADD R10, R8, R8
 	FMOVQ F13, 0(R8)
 
-endif45:
+endif43:
 	MOVD 312(R0), R8
-	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop41
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop39
 
-endif30:
+endif28:
 
-endif25:
+endif17:
 
-endif14:
+endif12:
 	ADD $16, R2, R2
 	MOVD 8(R0), R3
 	ASR $2, R2, R4
@@ -7568,7 +7250,18 @@ endif3:
 	ASR $2, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif46
+	BLE endif44
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 288(R0), R5
+	MOVD 264(R0), R6
+	CMP $0, R6
+	BEQ endif45
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -7582,20 +7275,20 @@ endif3:
 	MOVD 272(R0), R8
 	MOVD 264(R0), R9
 	CMP $2, R9
-	BNE endif48
+	BNE endif47
 
-loop49:
+loop48:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F13
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F13
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R9
 	FMOVQ 0(R9), F15
 	WORD $0x4e2bd550 // fadd v16.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
@@ -7617,45 +7310,31 @@ loop49:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop49
-	B endif47
+	BGT loop48
+	B endif46
 
-endif48:
-	CMP $0, R9
-	BNE endif51
-
-loop52:
-	FMOVQ 0(R3), F10
-	FMOVQ F10, 0(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop52
-	B endif50
-
-endif51:
+endif47:
 	CMP $3, R9
-	BNE endif54
+	BNE endif50
 
-loop55:
+loop51:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F13
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F13
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F15
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F15
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F16
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F17
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F17
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F18
 	WORD $0x4e2bd553 // fadd v19.4s, v10.4s, v11.4s
 	WORD $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
@@ -7678,19 +7357,19 @@ loop55:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop55
-	B endif53
+	BGT loop51
+	B endif49
 
-endif54:
+endif50:
 
-loop56:
+loop52:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
 	WORD $0x6e27ddce // fmul v14.4s, v14.4s, v7.4s
@@ -7703,61 +7382,132 @@ loop56:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop56
+	BGT loop52
 
-endif53:
+endif49:
 
-endif50:
+endif46:
+	MOVD 248(R0), R3
+	MOVD $16, R5
 
-endif47:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R5
-	ADD R5, R3, R5
-	ADD R2, R5, R5
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R6
-	ADD R6, R3, R6
-	ADD R2, R6, R6
-	MOVD 360(R0), R3
-	MOVD 344(R0), R7
-	MUL R1, R7, R7
-	MOVD 336(R0), R8
-	ADD R8, R7, R8
-	SUB R8, R3, R8
-	MOVD 104(R0), R3
+endif45:
+	MOVD 72(R0), R6
+	MUL R1, R6, R6
+	MOVD 64(R0), R7
+	ADD R7, R6, R7
+	ADD R2, R7, R7
+	MOVD 136(R0), R6
+	MUL R1, R6, R6
+	MOVD 128(R0), R8
+	ADD R8, R6, R8
+	ADD R2, R8, R8
+	MOVD 360(R0), R6
+	MOVD 344(R0), R9
+	MUL R1, R9, R9
+	MOVD 336(R0), R10
+	ADD R10, R9, R10
+	SUB R10, R6, R10
+	MOVD 104(R0), R6
 	VMOVI $0, V10.B16
-	ADD R4<<2, R3, R3
+	ADD R4<<2, R6, R6
 	TST $1, R4
-	BEQ piece57
-	SUB $4, R3, R3
+	BEQ piece53
+	SUB $4, R6, R6
 	WORD $0x6e0a614a // ext v10.16b, v10.16b, v10.16b, #12
-	ADD R2<<0, R3, R7
-	VLD1 (R7), V10.S[0]
+	ADD R2<<0, R6, R9
+	VLD1 (R9), V10.S[0]
 
-piece57:
+piece53:
 	TST $2, R4
-	BEQ piece58
-	SUB $8, R3, R3
+	BEQ piece54
+	SUB $8, R6, R6
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R2<<0, R3, R2
+	ADD R2<<0, R6, R2
 	VLD1 (R2), V10.D[0]
 
-piece58:
-	MOVD 248(R0), R2
-	MOVD 280(R0), R3
-	MOVD 256(R0), R7
-	CMP $2, R7
-	BNE endif60
+piece54:
+	MOVD 280(R0), R2
+	MOVD 256(R0), R6
+	CMP $0, R6
+	BNE endif56
 
-loop61:
-	FMOVQ 0(R2), F11
-	FMOVQ 16(R2), F12
-	FMOVQ 32(R2), F13
-	FMOVQ 48(R2), F14
-	FMOVQ 64(R2), F15
-	FMOVQ 80(R2), F16
+loop57:
+	FMOVQ 0(R3), F11
+	VFMLA V0.S4, V11.S4, V9.S4
+	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
+	MOVD 128(R0), R5
+	CMP $0, R5
+	BEQ endif58
+	VMOVI $0, V12.B16
+	ADD R4<<2, R8, R5
+	TST $1, R4
+	BEQ piece59
+	SUB $4, R5, R5
+	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
+	VLD1 (R5), V12.S[0]
+
+piece59:
+	TST $2, R4
+	BEQ piece60
+	SUB $8, R5, R5
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R5), V12.D[0]
+
+piece60:
+	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	MOVD 328(R0), R5
+	ADD R5, R8, R8
+
+endif58:
+	MOVD 144(R0), R5
+	CMP $0, R5
+	BLE endif61
+	ADD $152, R0, R5
+	VLD1R (R5), [V12.S4]
+	ADD $156, R0, R5
+	VLD1R (R5), [V13.S4]
+	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
+	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
+
+endif61:
+	MOVD R7, R5
+	TST $2, R4
+	BEQ piece62
+	FMOVD F11, 0(R5)
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	ADD $8, R5, R5
+
+piece62:
+	TST $1, R4
+	BEQ piece63
+	FMOVS F11, 0(R5)
+
+piece63:
+	MOVD 312(R0), R5
+	ADD R5, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop57
+	B endif55
+
+endif56:
+	CMP $2, R6
+	BNE endif65
+
+loop66:
+	MOVD R3, R6
+	FMOVQ 0(R6), F11
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F12
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F13
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F14
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F15
+	ADD R5<<0, R6, R6
+	FMOVQ 0(R6), F16
 	WORD $0x4e2cd571 // fadd v17.4s, v11.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
@@ -7778,105 +7528,105 @@ loop61:
 	WORD $0x4e2ad610 // fadd v16.4s, v16.4s, v10.4s
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif62
-	MOVD R6, R7
+	MOVD 128(R0), R6
+	CMP $0, R6
+	BEQ endif67
+	MOVD R8, R6
 	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
+	ADD R4<<2, R6, R11
 	TST $1, R4
-	BEQ piece63
-	SUB $4, R10, R10
+	BEQ piece68
+	SUB $4, R11, R11
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
+	VLD1 (R11), V11.S[0]
 
-piece63:
+piece68:
 	TST $2, R4
-	BEQ piece64
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece64:
-	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
-	CMP $1, R8
-	BLE endif65
-	ADD R9, R7, R7
-	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
-	TST $1, R4
-	BEQ piece66
-	SUB $4, R10, R10
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
-
-piece66:
-	TST $2, R4
-	BEQ piece67
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece67:
-	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
-	CMP $2, R8
-	BLE endif68
-	ADD R9, R7, R7
-	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
-	TST $1, R4
 	BEQ piece69
-	SUB $4, R10, R10
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
 
 piece69:
-	TST $2, R4
-	BEQ piece70
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece70:
-	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
-	CMP $3, R8
-	BLE endif71
-	ADD R9, R7, R7
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+	CMP $1, R10
+	BLE endif70
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R7
+	ADD R4<<2, R6, R11
 	TST $1, R4
-	BEQ piece72
-	SUB $4, R7, R7
+	BEQ piece71
+	SUB $4, R11, R11
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R7), V11.S[0]
+	VLD1 (R11), V11.S[0]
+
+piece71:
+	TST $2, R4
+	BEQ piece72
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
 
 piece72:
-	TST $2, R4
-	BEQ piece73
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
+	WORD $0x4e2bd610 // fadd v16.4s, v16.4s, v11.4s
+	CMP $2, R10
+	BLE endif73
+	ADD R9, R6, R6
+	VMOVI $0, V11.B16
+	ADD R4<<2, R6, R11
+	TST $1, R4
+	BEQ piece74
+	SUB $4, R11, R11
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R11), V11.S[0]
 
-piece73:
+piece74:
+	TST $2, R4
+	BEQ piece75
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
+
+piece75:
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	CMP $3, R10
+	BLE endif76
+	ADD R9, R6, R6
+	VMOVI $0, V11.B16
+	ADD R4<<2, R6, R6
+	TST $1, R4
+	BEQ piece77
+	SUB $4, R6, R6
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R6), V11.S[0]
+
+piece77:
+	TST $2, R4
+	BEQ piece78
+	SUB $8, R6, R6
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R6), V11.D[0]
+
+piece78:
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
 
-endif71:
+endif76:
 
-endif68:
+endif73:
 
-endif65:
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
+endif70:
+	MOVD 328(R0), R6
+	ADD R6, R8, R8
 
-endif62:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif74
-	ADD $152, R0, R7
-	VLD1R (R7), [V11.S4]
-	ADD $156, R0, R7
-	VLD1R (R7), [V12.S4]
+endif67:
+	MOVD 144(R0), R6
+	CMP $0, R6
+	BLE endif79
+	ADD $152, R0, R6
+	VLD1R (R6), [V11.S4]
+	ADD $156, R0, R6
+	VLD1R (R6), [V12.S4]
 	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
 	WORD $0x4e30f570 // fmax v16.4s, v11.4s, v16.4s
@@ -7886,161 +7636,106 @@ endif62:
 	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
 	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
 
-endif74:
-	MOVD R5, R7
+endif79:
+	MOVD R7, R6
 	MOVD 304(R0), R9
-	MOVD R7, R10
+	MOVD R6, R11
 	TST $2, R4
-	BEQ piece75
-	FMOVD F14, 0(R10)
+	BEQ piece80
+	FMOVD F14, 0(R11)
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
 
-piece75:
+piece80:
 	TST $1, R4
-	BEQ piece76
-	FMOVS F14, 0(R10)
-
-piece76:
-	CMP $1, R8
-	BLE endif77
-	ADD R9, R7, R7
-	MOVD R7, R10
-	TST $2, R4
-	BEQ piece78
-	FMOVD F16, 0(R10)
-	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
-	ADD $8, R10, R10
-
-piece78:
-	TST $1, R4
-	BEQ piece79
-	FMOVS F16, 0(R10)
-
-piece79:
-	CMP $2, R8
-	BLE endif80
-	ADD R9, R7, R7
-	MOVD R7, R10
-	TST $2, R4
 	BEQ piece81
-	FMOVD F17, 0(R10)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD $8, R10, R10
+	FMOVS F14, 0(R11)
 
 piece81:
-	TST $1, R4
-	BEQ piece82
-	FMOVS F17, 0(R10)
-
-piece82:
-	CMP $3, R8
-	BLE endif83
-	ADD R9, R7, R7
+	CMP $1, R10
+	BLE endif82
+	ADD R9, R6, R6
+	MOVD R6, R11
 	TST $2, R4
+	BEQ piece83
+	FMOVD F16, 0(R11)
+	WORD $0x6e104210 // ext v16.16b, v16.16b, v16.16b, #8
+	ADD $8, R11, R11
+
+piece83:
+	TST $1, R4
 	BEQ piece84
-	FMOVD F15, 0(R7)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R7, R7
+	FMOVS F16, 0(R11)
 
 piece84:
+	CMP $2, R10
+	BLE endif85
+	ADD R9, R6, R6
+	MOVD R6, R11
+	TST $2, R4
+	BEQ piece86
+	FMOVD F17, 0(R11)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R11, R11
+
+piece86:
 	TST $1, R4
-	BEQ piece85
-	FMOVS F15, 0(R7)
+	BEQ piece87
+	FMOVS F17, 0(R11)
 
-piece85:
+piece87:
+	CMP $3, R10
+	BLE endif88
+	ADD R9, R6, R6
+	TST $2, R4
+	BEQ piece89
+	FMOVD F15, 0(R6)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R6, R6
 
-endif83:
-
-endif80:
-
-endif77:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop61
-	B endif59
-
-endif60:
-	CMP $0, R7
-	BNE endif87
-
-loop88:
-	FMOVQ 0(R2), F11
-	VFMLA V0.S4, V11.S4, V9.S4
-	WORD $0x4e2ad56b // fadd v11.4s, v11.4s, v10.4s
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif89
-	VMOVI $0, V12.B16
-	ADD R4<<2, R6, R7
+piece89:
 	TST $1, R4
 	BEQ piece90
-	SUB $4, R7, R7
-	WORD $0x6e0c618c // ext v12.16b, v12.16b, v12.16b, #12
-	VLD1 (R7), V12.S[0]
+	FMOVS F15, 0(R6)
 
 piece90:
-	TST $2, R4
-	BEQ piece91
-	SUB $8, R7, R7
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R7), V12.D[0]
 
-piece91:
-	WORD $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
+endif88:
 
-endif89:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif92
-	ADD $152, R0, R7
-	VLD1R (R7), [V12.S4]
-	ADD $156, R0, R7
-	VLD1R (R7), [V13.S4]
-	WORD $0x4e2bf58c // fmax v12.4s, v12.4s, v11.4s
-	WORD $0x4eacf5ab // fmin v11.4s, v13.4s, v12.4s
+endif85:
 
-endif92:
-	MOVD R5, R7
-	TST $2, R4
-	BEQ piece93
-	FMOVD F11, 0(R7)
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	ADD $8, R7, R7
+endif82:
+	MOVD 312(R0), R6
+	ADD R6, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop66
+	B endif64
 
-piece93:
-	TST $1, R4
-	BEQ piece94
-	FMOVS F11, 0(R7)
+endif65:
+	CMP $3, R6
+	BNE endif92
 
-piece94:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop88
-	B endif86
-
-endif87:
-	CMP $3, R7
-	BNE endif96
-
-loop97:
-	FMOVQ 0(R2), F11
-	FMOVQ 16(R2), F12
-	FMOVQ 32(R2), F13
-	FMOVQ 48(R2), F14
-	FMOVQ 64(R2), F15
-	FMOVQ 80(R2), F16
-	FMOVQ 96(R2), F17
-	FMOVQ 112(R2), F18
-	FMOVQ 128(R2), F19
+loop93:
+	MOVD R3, R6
+	FMOVQ 0(R6), F11
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F12
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F13
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F14
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F15
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F16
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F17
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F18
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e2cd574 // fadd v20.4s, v11.4s, v12.4s
 	WORD $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
 	WORD $0x4e2ed5ac // fadd v12.4s, v13.4s, v14.4s
@@ -8062,105 +7757,105 @@ loop97:
 	WORD $0x4e2ad631 // fadd v17.4s, v17.4s, v10.4s
 	WORD $0x4e2ad652 // fadd v18.4s, v18.4s, v10.4s
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif98
-	MOVD R6, R7
+	MOVD 128(R0), R6
+	CMP $0, R6
+	BEQ endif94
+	MOVD R8, R6
 	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
+	ADD R4<<2, R6, R11
 	TST $1, R4
-	BEQ piece99
-	SUB $4, R10, R10
+	BEQ piece95
+	SUB $4, R11, R11
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
+	VLD1 (R11), V11.S[0]
+
+piece95:
+	TST $2, R4
+	BEQ piece96
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
+
+piece96:
+	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
+	CMP $1, R10
+	BLE endif97
+	ADD R9, R6, R6
+	VMOVI $0, V11.B16
+	ADD R4<<2, R6, R11
+	TST $1, R4
+	BEQ piece98
+	SUB $4, R11, R11
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R11), V11.S[0]
+
+piece98:
+	TST $2, R4
+	BEQ piece99
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
 
 piece99:
-	TST $2, R4
-	BEQ piece100
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece100:
-	WORD $0x4e2bd5ce // fadd v14.4s, v14.4s, v11.4s
-	CMP $1, R8
-	BLE endif101
-	ADD R9, R7, R7
+	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
+	CMP $2, R10
+	BLE endif100
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
+	ADD R4<<2, R6, R11
 	TST $1, R4
-	BEQ piece102
-	SUB $4, R10, R10
+	BEQ piece101
+	SUB $4, R11, R11
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
+	VLD1 (R11), V11.S[0]
+
+piece101:
+	TST $2, R4
+	BEQ piece102
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
 
 piece102:
-	TST $2, R4
-	BEQ piece103
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece103:
-	WORD $0x4e2bd631 // fadd v17.4s, v17.4s, v11.4s
-	CMP $2, R8
-	BLE endif104
-	ADD R9, R7, R7
+	WORD $0x4e2bd652 // fadd v18.4s, v18.4s, v11.4s
+	CMP $3, R10
+	BLE endif103
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
+	ADD R4<<2, R6, R6
 	TST $1, R4
-	BEQ piece105
-	SUB $4, R10, R10
+	BEQ piece104
+	SUB $4, R6, R6
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
+	VLD1 (R6), V11.S[0]
+
+piece104:
+	TST $2, R4
+	BEQ piece105
+	SUB $8, R6, R6
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R6), V11.D[0]
 
 piece105:
-	TST $2, R4
-	BEQ piece106
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece106:
-	WORD $0x4e2bd652 // fadd v18.4s, v18.4s, v11.4s
-	CMP $3, R8
-	BLE endif107
-	ADD R9, R7, R7
-	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece108
-	SUB $4, R7, R7
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R7), V11.S[0]
-
-piece108:
-	TST $2, R4
-	BEQ piece109
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece109:
 	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
 
-endif107:
+endif103:
 
-endif104:
+endif100:
 
-endif101:
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
+endif97:
+	MOVD 328(R0), R6
+	ADD R6, R8, R8
 
-endif98:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif110
-	ADD $152, R0, R7
-	VLD1R (R7), [V11.S4]
-	ADD $156, R0, R7
-	VLD1R (R7), [V12.S4]
+endif94:
+	MOVD 144(R0), R6
+	CMP $0, R6
+	BLE endif106
+	ADD $152, R0, R6
+	VLD1R (R6), [V11.S4]
+	ADD $156, R0, R6
+	VLD1R (R6), [V12.S4]
 	WORD $0x4e2ef56e // fmax v14.4s, v11.4s, v14.4s
 	WORD $0x4eaef58e // fmin v14.4s, v12.4s, v14.4s
 	WORD $0x4e31f571 // fmax v17.4s, v11.4s, v17.4s
@@ -8170,90 +7865,94 @@ endif98:
 	WORD $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
 	WORD $0x4eabf58f // fmin v15.4s, v12.4s, v11.4s
 
-endif110:
-	MOVD R5, R7
+endif106:
+	MOVD R7, R6
 	MOVD 304(R0), R9
-	MOVD R7, R10
+	MOVD R6, R11
 	TST $2, R4
-	BEQ piece111
-	FMOVD F14, 0(R10)
+	BEQ piece107
+	FMOVD F14, 0(R11)
 	WORD $0x6e0e41ce // ext v14.16b, v14.16b, v14.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
+
+piece107:
+	TST $1, R4
+	BEQ piece108
+	FMOVS F14, 0(R11)
+
+piece108:
+	CMP $1, R10
+	BLE endif109
+	ADD R9, R6, R6
+	MOVD R6, R11
+	TST $2, R4
+	BEQ piece110
+	FMOVD F17, 0(R11)
+	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	ADD $8, R11, R11
+
+piece110:
+	TST $1, R4
+	BEQ piece111
+	FMOVS F17, 0(R11)
 
 piece111:
-	TST $1, R4
-	BEQ piece112
-	FMOVS F14, 0(R10)
-
-piece112:
-	CMP $1, R8
-	BLE endif113
-	ADD R9, R7, R7
-	MOVD R7, R10
+	CMP $2, R10
+	BLE endif112
+	ADD R9, R6, R6
+	MOVD R6, R11
 	TST $2, R4
+	BEQ piece113
+	FMOVD F18, 0(R11)
+	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	ADD $8, R11, R11
+
+piece113:
+	TST $1, R4
 	BEQ piece114
-	FMOVD F17, 0(R10)
-	WORD $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
-	ADD $8, R10, R10
+	FMOVS F18, 0(R11)
 
 piece114:
-	TST $1, R4
-	BEQ piece115
-	FMOVS F17, 0(R10)
-
-piece115:
-	CMP $2, R8
-	BLE endif116
-	ADD R9, R7, R7
-	MOVD R7, R10
+	CMP $3, R10
+	BLE endif115
+	ADD R9, R6, R6
 	TST $2, R4
+	BEQ piece116
+	FMOVD F15, 0(R6)
+	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	ADD $8, R6, R6
+
+piece116:
+	TST $1, R4
 	BEQ piece117
-	FMOVD F18, 0(R10)
-	WORD $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
-	ADD $8, R10, R10
+	FMOVS F15, 0(R6)
 
 piece117:
-	TST $1, R4
-	BEQ piece118
-	FMOVS F18, 0(R10)
 
-piece118:
-	CMP $3, R8
-	BLE endif119
-	ADD R9, R7, R7
-	TST $2, R4
-	BEQ piece120
-	FMOVD F15, 0(R7)
-	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R7, R7
+endif115:
 
-piece120:
-	TST $1, R4
-	BEQ piece121
-	FMOVS F15, 0(R7)
+endif112:
 
-piece121:
+endif109:
+	MOVD 312(R0), R6
+	ADD R6, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop93
+	B endif91
 
-endif119:
+endif92:
 
-endif116:
-
-endif113:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop97
-	B endif95
-
-endif96:
-
-loop122:
-	FMOVQ 0(R2), F11
-	FMOVQ 16(R2), F12
-	FMOVQ 32(R2), F13
-	FMOVQ 48(R2), F14
+loop118:
+	MOVD R3, R6
+	FMOVQ 0(R6), F11
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F12
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F13
+	ADD R5<<0, R6, R6
+	FMOVQ 0(R6), F14
 	WORD $0x4e2cd56f // fadd v15.4s, v11.4s, v12.4s
 	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
 	VFMLS V3.S4, V14.S4, V15.S4
@@ -8263,113 +7962,113 @@ loop122:
 	VFMLA V0.S4, V11.S4, V9.S4
 	WORD $0x4e2ad5ef // fadd v15.4s, v15.4s, v10.4s
 	WORD $0x4e2ad5ad // fadd v13.4s, v13.4s, v10.4s
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif123
-	MOVD R6, R7
+	MOVD 128(R0), R6
+	CMP $0, R6
+	BEQ endif119
+	MOVD R8, R6
 	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R10
+	ADD R4<<2, R6, R11
 	TST $1, R4
-	BEQ piece124
-	SUB $4, R10, R10
+	BEQ piece120
+	SUB $4, R11, R11
 	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R10), V11.S[0]
+	VLD1 (R11), V11.S[0]
+
+piece120:
+	TST $2, R4
+	BEQ piece121
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
+
+piece121:
+	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
+	CMP $1, R10
+	BLE endif122
+	ADD R9, R6, R6
+	VMOVI $0, V11.B16
+	ADD R4<<2, R6, R6
+	TST $1, R4
+	BEQ piece123
+	SUB $4, R6, R6
+	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
+	VLD1 (R6), V11.S[0]
+
+piece123:
+	TST $2, R4
+	BEQ piece124
+	SUB $8, R6, R6
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R6), V11.D[0]
 
 piece124:
-	TST $2, R4
-	BEQ piece125
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece125:
-	WORD $0x4e2bd5ef // fadd v15.4s, v15.4s, v11.4s
-	CMP $1, R8
-	BLE endif126
-	ADD R9, R7, R7
-	VMOVI $0, V11.B16
-	ADD R4<<2, R7, R7
-	TST $1, R4
-	BEQ piece127
-	SUB $4, R7, R7
-	WORD $0x6e0b616b // ext v11.16b, v11.16b, v11.16b, #12
-	VLD1 (R7), V11.S[0]
-
-piece127:
-	TST $2, R4
-	BEQ piece128
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece128:
 	WORD $0x4e2bd5ad // fadd v13.4s, v13.4s, v11.4s
 
-endif126:
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
+endif122:
+	MOVD 328(R0), R6
+	ADD R6, R8, R8
 
-endif123:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif129
-	ADD $152, R0, R7
-	VLD1R (R7), [V11.S4]
-	ADD $156, R0, R7
-	VLD1R (R7), [V12.S4]
+endif119:
+	MOVD 144(R0), R6
+	CMP $0, R6
+	BLE endif125
+	ADD $152, R0, R6
+	VLD1R (R6), [V11.S4]
+	ADD $156, R0, R6
+	VLD1R (R6), [V12.S4]
 	WORD $0x4e2ff56f // fmax v15.4s, v11.4s, v15.4s
 	WORD $0x4eaff58f // fmin v15.4s, v12.4s, v15.4s
 	WORD $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
 	WORD $0x4eabf58d // fmin v13.4s, v12.4s, v11.4s
 
-endif129:
-	MOVD R5, R7
+endif125:
+	MOVD R7, R6
 	MOVD 304(R0), R9
-	MOVD R7, R10
+	MOVD R6, R11
 	TST $2, R4
-	BEQ piece130
-	FMOVD F15, 0(R10)
+	BEQ piece126
+	FMOVD F15, 0(R11)
 	WORD $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
-	ADD $8, R10, R10
+	ADD $8, R11, R11
+
+piece126:
+	TST $1, R4
+	BEQ piece127
+	FMOVS F15, 0(R11)
+
+piece127:
+	CMP $1, R10
+	BLE endif128
+	ADD R9, R6, R6
+	TST $2, R4
+	BEQ piece129
+	FMOVD F13, 0(R6)
+	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
+	ADD $8, R6, R6
+
+piece129:
+	TST $1, R4
+	BEQ piece130
+	FMOVS F13, 0(R6)
 
 piece130:
-	TST $1, R4
-	BEQ piece131
-	FMOVS F15, 0(R10)
 
-piece131:
-	CMP $1, R8
-	BLE endif132
-	ADD R9, R7, R7
-	TST $2, R4
-	BEQ piece133
-	FMOVD F13, 0(R7)
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	ADD $8, R7, R7
+endif128:
+	MOVD 312(R0), R6
+	ADD R6, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop118
 
-piece133:
-	TST $1, R4
-	BEQ piece134
-	FMOVS F13, 0(R7)
+endif91:
 
-piece134:
+endif64:
 
-endif132:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop122
+endif55:
 
-endif95:
-
-endif86:
-
-endif59:
-
-endif46:
+endif44:
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	CMP R2, R1
@@ -8379,11 +8078,11 @@ endif46:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R1
 	CMP $0, R1
-	BEQ endif135
+	BEQ endif131
 	MOVD $1, R1
 	MOVD R1, 376(R0)
 
-endif135:
+endif131:
 	RET
 
 // func depthwiseF64NEON(a *SlideArgs)
@@ -11404,15 +11103,29 @@ loop2:
 	MOVD 296(R0), R6
 	MOVD 272(R0), R7
 	MOVD 264(R0), R8
-	CMP $2, R8
+	CMP $0, R8
 	BNE endif5
 
 loop6:
+	FMOVQ 0(R3), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R3, R3
+	ADD $16, R4, R4
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop6
+	B endif4
+
+endif5:
+	CMP $2, R8
+	BNE endif8
+
+loop9:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F12
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
 	VMOV V12.B16, V14.B16
 	VFMLA V0.D2, V13.D2, V14.D2
@@ -11444,20 +11157,6 @@ loop6:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop6
-	B endif4
-
-endif5:
-	CMP $0, R8
-	BNE endif8
-
-loop9:
-	FMOVQ 0(R3), F11
-	FMOVQ F11, 0(R4)
-	ADD R5, R3, R3
-	ADD $16, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
 	BGT loop9
 	B endif7
 
@@ -11466,9 +11165,9 @@ endif8:
 loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F12
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F13
 	VMOV V11.B16, V14.B16
 	VFMLA V0.D2, V13.D2, V14.D2
@@ -11487,9 +11186,6 @@ loop10:
 	FMOVQ F11, 432(R4)
 	FMOVQ F13, 576(R4)
 	FMOVQ F12, 720(R4)
-	FMOVQ F12, 864(R4)
-	FMOVQ F12, 1008(R4)
-	FMOVQ F12, 1152(R4)
 	ADD R5, R3, R3
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
@@ -11509,10 +11205,24 @@ endif4:
 	MOVD 248(R0), R6
 	MOVD 280(R0), R7
 	MOVD 256(R0), R8
-	CMP $2, R8
+	CMP $0, R8
 	BNE endif12
 
 loop13:
+	FMOVQ 0(R6), F11
+	FMOVQ F11, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop13
+	B endif11
+
+endif12:
+	CMP $2, R8
+	BNE endif15
+
+loop16:
 	FMOVQ 0(R6), F11
 	FMOVQ 16(R6), F12
 	FMOVQ 32(R6), F13
@@ -11552,20 +11262,6 @@ loop13:
 	ADD $144, R6, R6
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop13
-	B endif11
-
-endif12:
-	CMP $0, R8
-	BNE endif15
-
-loop16:
-	FMOVQ 0(R6), F11
-	FMOVQ F11, 0(R4)
-	ADD R5, R4, R4
-	ADD $144, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
 	BGT loop16
 	B endif14
 
@@ -11598,12 +11294,6 @@ loop17:
 	FMOVQ F13, 0(R8)
 	ADD R3, R8, R8
 	FMOVQ F12, 0(R8)
-	ADD R3, R8, R8
-	FMOVQ F12, 0(R8)
-	ADD R3, R8, R8
-	FMOVQ F12, 0(R8)
-	ADD R3, R8, R8
-	FMOVQ F12, 0(R8)
 	ADD R5, R4, R4
 	ADD $144, R6, R6
 	ADD $-1, R7, R7
@@ -11622,287 +11312,10 @@ endif11:
 
 endif3:
 	MOVD 8(R0), R3
-	ASR $3, R2, R4
-	SUB R4, R3, R4
-	CMP $0, R4
+	ASR $3, R2, R2
+	SUB R2, R3, R2
+	CMP $0, R2
 	BLE endif18
-	MOVD 32(R0), R3
-	MUL R1, R3, R3
-	MOVD 24(R0), R5
-	ADD R5, R3, R5
-	ADD R2, R5, R5
-	MOVD 240(R0), R3
-	ADD R3, R5, R3
-	MOVD 248(R0), R5
-	MOVD 288(R0), R6
-	MOVD 296(R0), R7
-	MOVD 272(R0), R8
-	MOVD 264(R0), R9
-	CMP $2, R9
-	BNE endif20
-
-loop21:
-	MOVD R3, R9
-	VMOVI $0, V11.B16
-	ADD R4<<3, R9, R10
-	TST $1, R4
-	BEQ piece22
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece22:
-	ADD R7, R9, R9
-	VMOVI $0, V12.B16
-	ADD R4<<3, R9, R10
-	TST $1, R4
-	BEQ piece23
-	SUB $8, R10, R10
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R10), V12.D[0]
-
-piece23:
-	ADD R7, R9, R9
-	VMOVI $0, V13.B16
-	ADD R4<<3, R9, R9
-	TST $1, R4
-	BEQ piece24
-	SUB $8, R9, R9
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
-
-piece24:
-	VMOV V12.B16, V14.B16
-	VFMLA V0.D2, V13.D2, V14.D2
-	VMOV V11.B16, V15.B16
-	VFMLA V0.D2, V14.D2, V15.D2
-	WORD $0x6e61ddef // fmul v15.2d, v15.2d, v1.2d
-	VMOV V12.B16, V14.B16
-	VFMLA V2.D2, V13.D2, V14.D2
-	VMOV V11.B16, V16.B16
-	VFMLA V2.D2, V14.D2, V16.D2
-	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
-	VMOV V12.B16, V14.B16
-	VFMLA V3.D2, V13.D2, V14.D2
-	VMOV V11.B16, V17.B16
-	VFMLA V3.D2, V14.D2, V17.D2
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	VFMLA V5.D2, V13.D2, V12.D2
-	VMOV V11.B16, V14.B16
-	VFMLA V5.D2, V12.D2, V14.D2
-	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
-	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
-	FMOVQ F15, 0(R5)
-	FMOVQ F16, 144(R5)
-	FMOVQ F17, 288(R5)
-	FMOVQ F14, 432(R5)
-	FMOVQ F13, 576(R5)
-	FMOVQ F11, 720(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop21
-	B endif19
-
-endif20:
-	CMP $0, R9
-	BNE endif26
-
-loop27:
-	VMOVI $0, V11.B16
-	ADD R4<<3, R3, R7
-	TST $1, R4
-	BEQ piece28
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece28:
-	FMOVQ F11, 0(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop27
-	B endif25
-
-endif26:
-
-loop29:
-	MOVD R3, R9
-	VMOVI $0, V11.B16
-	ADD R4<<3, R9, R10
-	TST $1, R4
-	BEQ piece30
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece30:
-	ADD R7, R9, R9
-	VMOVI $0, V12.B16
-	ADD R4<<3, R9, R10
-	TST $1, R4
-	BEQ piece31
-	SUB $8, R10, R10
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R10), V12.D[0]
-
-piece31:
-	ADD R7, R9, R9
-	VMOVI $0, V13.B16
-	ADD R4<<3, R9, R9
-	TST $1, R4
-	BEQ piece32
-	SUB $8, R9, R9
-	WORD $0x6e0d41ad // ext v13.16b, v13.16b, v13.16b, #8
-	VLD1 (R9), V13.D[0]
-
-piece32:
-	VMOV V11.B16, V14.B16
-	VFMLA V0.D2, V13.D2, V14.D2
-	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
-	VMOV V11.B16, V15.B16
-	VFMLA V2.D2, V13.D2, V15.D2
-	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
-	VMOV V11.B16, V16.B16
-	VFMLA V3.D2, V13.D2, V16.D2
-	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
-	VFMLA V5.D2, V13.D2, V11.D2
-	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
-	FMOVQ F14, 0(R5)
-	FMOVQ F15, 144(R5)
-	FMOVQ F16, 288(R5)
-	FMOVQ F11, 432(R5)
-	FMOVQ F13, 576(R5)
-	FMOVQ F12, 720(R5)
-	FMOVQ F12, 864(R5)
-	FMOVQ F12, 1008(R5)
-	FMOVQ F12, 1152(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop29
-
-endif25:
-
-endif19:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	ADD R2, R4, R2
-	MOVD 304(R0), R3
-	MOVD 312(R0), R4
-	MOVD 248(R0), R5
-	MOVD 280(R0), R6
-	MOVD 256(R0), R7
-	CMP $2, R7
-	BNE endif34
-
-loop35:
-	FMOVQ 0(R5), F11
-	FMOVQ 16(R5), F12
-	FMOVQ 32(R5), F13
-	VMOV V12.B16, V14.B16
-	VFMLA V0.D2, V13.D2, V14.D2
-	VMOV V11.B16, V15.B16
-	VFMLA V0.D2, V14.D2, V15.D2
-	WORD $0x6e61ddef // fmul v15.2d, v15.2d, v1.2d
-	VMOV V12.B16, V14.B16
-	VFMLA V2.D2, V13.D2, V14.D2
-	VMOV V11.B16, V16.B16
-	VFMLA V2.D2, V14.D2, V16.D2
-	WORD $0x6e61de10 // fmul v16.2d, v16.2d, v1.2d
-	VMOV V12.B16, V14.B16
-	VFMLA V3.D2, V13.D2, V14.D2
-	VMOV V11.B16, V17.B16
-	VFMLA V3.D2, V14.D2, V17.D2
-	WORD $0x6e64de31 // fmul v17.2d, v17.2d, v4.2d
-	VFMLA V5.D2, V13.D2, V12.D2
-	VMOV V11.B16, V14.B16
-	VFMLA V5.D2, V12.D2, V14.D2
-	WORD $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
-	WORD $0x6e66dd6b // fmul v11.2d, v11.2d, v6.2d
-	MOVD R2, R7
-	FMOVQ F15, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F16, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F17, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F14, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F13, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F11, 0(R7)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop35
-	B endif33
-
-endif34:
-	CMP $0, R7
-	BNE endif37
-
-loop38:
-	FMOVQ 0(R5), F11
-	FMOVQ F11, 0(R2)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop38
-	B endif36
-
-endif37:
-
-loop39:
-	FMOVQ 0(R5), F11
-	FMOVQ 16(R5), F12
-	FMOVQ 32(R5), F13
-	VMOV V11.B16, V14.B16
-	VFMLA V0.D2, V13.D2, V14.D2
-	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
-	VMOV V11.B16, V15.B16
-	VFMLA V2.D2, V13.D2, V15.D2
-	WORD $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
-	VMOV V11.B16, V16.B16
-	VFMLA V3.D2, V13.D2, V16.D2
-	WORD $0x6e69de10 // fmul v16.2d, v16.2d, v9.2d
-	VFMLA V5.D2, V13.D2, V11.D2
-	WORD $0x6e6add6b // fmul v11.2d, v11.2d, v10.2d
-	MOVD R2, R7
-	FMOVQ F14, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F15, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F16, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F11, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F13, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R3, R7, R7
-	FMOVQ F12, 0(R7)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop39
-
-endif36:
-
-endif33:
 
 endif18:
 	ADD $1, R1, R1
@@ -11949,10 +11362,41 @@ loop2:
 	MOVD 296(R0), R7
 	MOVD 272(R0), R8
 	MOVD 264(R0), R9
-	CMP $2, R9
+	CMP $0, R9
 	BNE endif5
 
 loop6:
+	MOVD 368(R0), R7
+	MOVD 360(R0), R9
+	SUB R4, R9, R9
+	ADD $1, R4, R10
+	CMP R10, R9
+	CSEL LT, R9, R10, R10
+	CMP $0, R10
+	BLE rarely7
+
+endif8:
+	VMOVI $0, V6.B16
+	TST $1, R7
+	BEQ endif9
+	FMOVQ 0(R3), F6
+
+endif9:
+	MOVD 352(R0), R7
+	ADD R7, R4, R4
+	FMOVQ F6, 0(R5)
+	ADD R6, R3, R3
+	ADD $16, R5, R5
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop6
+	B endif4
+
+endif5:
+	CMP $2, R9
+	BNE endif11
+
+loop12:
 	MOVD R3, R9
 	MOVD 368(R0), R10
 	MOVD 360(R0), R11
@@ -11961,50 +11405,50 @@ loop6:
 	CMP R12, R11
 	CSEL LT, R11, R12, R12
 	CMP $0, R12
-	BLE rarely7
+	BLE rarely13
 
-endif8:
+endif14:
 	VMOVI $0, V6.B16
 	TST $1, R10
-	BEQ endif9
+	BEQ endif15
 	FMOVQ 0(R9), F6
 
-endif9:
+endif15:
 	ADD R7, R9, R9
 	VMOVI $0, V7.B16
 	TST $2, R10
-	BEQ endif10
+	BEQ endif16
 	FMOVQ 0(R9), F7
 
-endif10:
+endif16:
 	ADD R7, R9, R9
 	VMOVI $0, V8.B16
 	TST $4, R10
-	BEQ endif11
+	BEQ endif17
 	FMOVQ 0(R9), F8
 
-endif11:
+endif17:
 	ADD R7, R9, R9
 	VMOVI $0, V9.B16
 	TST $8, R10
-	BEQ endif12
+	BEQ endif18
 	FMOVQ 0(R9), F9
 
-endif12:
+endif18:
 	ADD R7, R9, R9
 	VMOVI $0, V10.B16
 	TST $16, R10
-	BEQ endif13
+	BEQ endif19
 	FMOVQ 0(R9), F10
 
-endif13:
+endif19:
 	ADD R7, R9, R9
 	VMOVI $0, V11.B16
 	TST $32, R10
-	BEQ endif14
+	BEQ endif20
 	FMOVQ 0(R9), F11
 
-endif14:
+endif20:
 	MOVD 352(R0), R9
 	ADD R9, R4, R4
 	VMOV V9.B16, V12.B16
@@ -12035,41 +11479,10 @@ endif14:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop6
-	B endif4
+	BGT loop12
+	B endif10
 
-endif5:
-	CMP $0, R9
-	BNE endif16
-
-loop17:
-	MOVD 368(R0), R7
-	MOVD 360(R0), R9
-	SUB R4, R9, R9
-	ADD $1, R4, R10
-	CMP R10, R9
-	CSEL LT, R9, R10, R10
-	CMP $0, R10
-	BLE rarely18
-
-endif19:
-	VMOVI $0, V6.B16
-	TST $1, R7
-	BEQ endif20
-	FMOVQ 0(R3), F6
-
-endif20:
-	MOVD 352(R0), R7
-	ADD R7, R4, R4
-	FMOVQ F6, 0(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop17
-	B endif15
-
-endif16:
+endif11:
 	CMP $3, R9
 	BNE endif22
 
@@ -12241,7 +11654,7 @@ endif41:
 
 endif21:
 
-endif15:
+endif10:
 
 endif4:
 	MOVD 72(R0), R3
@@ -12254,10 +11667,24 @@ endif4:
 	MOVD 248(R0), R6
 	MOVD 280(R0), R7
 	MOVD 256(R0), R8
-	CMP $2, R8
+	CMP $0, R8
 	BNE endif43
 
 loop44:
+	FMOVQ 0(R6), F6
+	FMOVQ F6, 0(R4)
+	ADD R5, R4, R4
+	ADD $144, R6, R6
+	ADD $-1, R7, R7
+	CMP $0, R7
+	BGT loop44
+	B endif42
+
+endif43:
+	CMP $2, R8
+	BNE endif46
+
+loop47:
 	FMOVQ 0(R6), F6
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
@@ -12294,20 +11721,6 @@ loop44:
 	FMOVQ F11, 0(R8)
 	ADD R3, R8, R8
 	FMOVQ F10, 0(R8)
-	ADD R5, R4, R4
-	ADD $144, R6, R6
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop44
-	B endif42
-
-endif43:
-	CMP $0, R8
-	BNE endif46
-
-loop47:
-	FMOVQ 0(R6), F6
-	FMOVQ F6, 0(R4)
 	ADD R5, R4, R4
 	ADD $144, R6, R6
 	ADD $-1, R7, R7
@@ -12430,10 +11843,49 @@ endif3:
 	MOVD 296(R0), R8
 	MOVD 272(R0), R9
 	MOVD 264(R0), R10
-	CMP $2, R10
+	CMP $0, R10
 	BNE endif54
 
 loop55:
+	MOVD 368(R0), R8
+	MOVD 360(R0), R10
+	SUB R5, R10, R10
+	ADD $1, R5, R11
+	CMP R11, R10
+	CSEL LT, R10, R11, R11
+	CMP $0, R11
+	BLE rarely56
+
+endif57:
+	VMOVI $0, V6.B16
+	TST $1, R8
+	BEQ endif58
+	VMOVI $0, V6.B16
+	ADD R4<<3, R3, R8
+	TST $1, R4
+	BEQ piece59
+	SUB $8, R8, R8
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	VLD1 (R8), V6.D[0]
+
+piece59:
+
+endif58:
+	MOVD 352(R0), R8
+	ADD R8, R5, R5
+	FMOVQ F6, 0(R6)
+	ADD R7, R3, R3
+	ADD $16, R6, R6
+	ADD $-1, R9, R9
+	CMP $0, R9
+	BGT loop55
+	B endif53
+
+endif54:
+	CMP $2, R10
+	BNE endif61
+
+loop62:
 	MOVD R3, R10
 	MOVD 368(R0), R11
 	MOVD 360(R0), R12
@@ -12442,98 +11894,98 @@ loop55:
 	CMP R13, R12
 	CSEL LT, R12, R13, R13
 	CMP $0, R13
-	BLE rarely56
+	BLE rarely63
 
-endif57:
+endif64:
 	VMOVI $0, V6.B16
 	TST $1, R11
-	BEQ endif58
+	BEQ endif65
 	VMOVI $0, V6.B16
 	ADD R4<<3, R10, R12
 	TST $1, R4
-	BEQ piece59
+	BEQ piece66
 	SUB $8, R12, R12
 	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
 	VLD1 (R12), V6.D[0]
 
-piece59:
+piece66:
 
-endif58:
+endif65:
 	ADD R8, R10, R10
 	VMOVI $0, V7.B16
 	TST $2, R11
-	BEQ endif60
+	BEQ endif67
 	VMOVI $0, V7.B16
 	ADD R4<<3, R10, R12
 	TST $1, R4
-	BEQ piece61
+	BEQ piece68
 	SUB $8, R12, R12
 	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
 	VLD1 (R12), V7.D[0]
 
-piece61:
+piece68:
 
-endif60:
+endif67:
 	ADD R8, R10, R10
 	VMOVI $0, V8.B16
 	TST $4, R11
-	BEQ endif62
+	BEQ endif69
 	VMOVI $0, V8.B16
 	ADD R4<<3, R10, R12
 	TST $1, R4
-	BEQ piece63
+	BEQ piece70
 	SUB $8, R12, R12
 	WORD $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	VLD1 (R12), V8.D[0]
 
-piece63:
+piece70:
 
-endif62:
+endif69:
 	ADD R8, R10, R10
 	VMOVI $0, V9.B16
 	TST $8, R11
-	BEQ endif64
+	BEQ endif71
 	VMOVI $0, V9.B16
 	ADD R4<<3, R10, R12
 	TST $1, R4
-	BEQ piece65
+	BEQ piece72
 	SUB $8, R12, R12
 	WORD $0x6e094129 // ext v9.16b, v9.16b, v9.16b, #8
 	VLD1 (R12), V9.D[0]
 
-piece65:
+piece72:
 
-endif64:
+endif71:
 	ADD R8, R10, R10
 	VMOVI $0, V10.B16
 	TST $16, R11
-	BEQ endif66
+	BEQ endif73
 	VMOVI $0, V10.B16
 	ADD R4<<3, R10, R12
 	TST $1, R4
-	BEQ piece67
+	BEQ piece74
 	SUB $8, R12, R12
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
 	VLD1 (R12), V10.D[0]
 
-piece67:
+piece74:
 
-endif66:
+endif73:
 	ADD R8, R10, R10
 	VMOVI $0, V11.B16
 	TST $32, R11
-	BEQ endif68
+	BEQ endif75
 	VMOVI $0, V11.B16
 	ADD R4<<3, R10, R10
 	TST $1, R4
-	BEQ piece69
+	BEQ piece76
 	SUB $8, R10, R10
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
 	VLD1 (R10), V11.D[0]
 
-piece69:
+piece76:
 
-endif68:
+endif75:
 	MOVD 352(R0), R10
 	ADD R10, R5, R5
 	VMOV V9.B16, V12.B16
@@ -12564,49 +12016,10 @@ endif68:
 	ADD $16, R6, R6
 	ADD $-1, R9, R9
 	CMP $0, R9
-	BGT loop55
-	B endif53
+	BGT loop62
+	B endif60
 
-endif54:
-	CMP $0, R10
-	BNE endif71
-
-loop72:
-	MOVD 368(R0), R8
-	MOVD 360(R0), R10
-	SUB R5, R10, R10
-	ADD $1, R5, R11
-	CMP R11, R10
-	CSEL LT, R10, R11, R11
-	CMP $0, R11
-	BLE rarely73
-
-endif74:
-	VMOVI $0, V6.B16
-	TST $1, R8
-	BEQ endif75
-	VMOVI $0, V6.B16
-	ADD R4<<3, R3, R8
-	TST $1, R4
-	BEQ piece76
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece76:
-
-endif75:
-	MOVD 352(R0), R8
-	ADD R8, R5, R5
-	FMOVQ F6, 0(R6)
-	ADD R7, R3, R3
-	ADD $16, R6, R6
-	ADD $-1, R9, R9
-	CMP $0, R9
-	BGT loop72
-	B endif70
-
-endif71:
+endif61:
 	CMP $3, R10
 	BNE endif78
 
@@ -12882,7 +12295,7 @@ endif109:
 
 endif77:
 
-endif70:
+endif60:
 
 endif53:
 	MOVD 72(R0), R3
@@ -12895,10 +12308,24 @@ endif53:
 	MOVD 248(R0), R5
 	MOVD 280(R0), R6
 	MOVD 256(R0), R7
-	CMP $2, R7
+	CMP $0, R7
 	BNE endif112
 
 loop113:
+	FMOVQ 0(R5), F6
+	FMOVQ F6, 0(R2)
+	ADD R4, R2, R2
+	ADD $144, R5, R5
+	ADD $-1, R6, R6
+	CMP $0, R6
+	BGT loop113
+	B endif111
+
+endif112:
+	CMP $2, R7
+	BNE endif115
+
+loop116:
 	FMOVQ 0(R5), F6
 	FMOVQ 16(R5), F7
 	FMOVQ 32(R5), F8
@@ -12935,20 +12362,6 @@ loop113:
 	FMOVQ F11, 0(R7)
 	ADD R3, R7, R7
 	FMOVQ F10, 0(R7)
-	ADD R4, R2, R2
-	ADD $144, R5, R5
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop113
-	B endif111
-
-endif112:
-	CMP $0, R7
-	BNE endif115
-
-loop116:
-	FMOVQ 0(R5), F6
-	FMOVQ F6, 0(R2)
 	ADD R4, R2, R2
 	ADD $144, R5, R5
 	ADD $-1, R6, R6
@@ -13051,12 +12464,12 @@ endif52:
 	RET
 
 rarely7:
-	MOVD $0, R10
+	MOVD $0, R7
 	B endif8
 
-rarely18:
-	MOVD $0, R7
-	B endif19
+rarely13:
+	MOVD $0, R10
+	B endif14
 
 rarely24:
 	MOVD $0, R10
@@ -13067,12 +12480,12 @@ rarely36:
 	B endif37
 
 rarely56:
-	MOVD $0, R11
+	MOVD $0, R8
 	B endif57
 
-rarely73:
-	MOVD $0, R8
-	B endif74
+rarely63:
+	MOVD $0, R11
+	B endif64
 
 rarely80:
 	MOVD $0, R11
@@ -13115,26 +12528,37 @@ loop2:
 	ADD R2, R4, R4
 	MOVD 240(R0), R3
 	ADD R3, R4, R3
+	MOVD 288(R0), R4
+	MOVD 264(R0), R5
+	CMP $0, R5
+	BEQ endif4
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R4
+	ADD R4, R3, R4
+	ADD R2, R4, R4
+	MOVD 240(R0), R3
+	ADD R3, R4, R3
 	MOVD 248(R0), R4
 	MOVD 288(R0), R5
 	MOVD 296(R0), R6
 	MOVD 272(R0), R7
 	MOVD 264(R0), R8
 	CMP $2, R8
-	BNE endif5
+	BNE endif6
 
-loop6:
+loop7:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F11
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F13
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F13
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F15
 	WORD $0x4e6bd550 // fadd v16.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
@@ -13156,45 +12580,31 @@ loop6:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop6
-	B endif4
+	BGT loop7
+	B endif5
 
-endif5:
-	CMP $0, R8
-	BNE endif8
-
-loop9:
-	FMOVQ 0(R3), F10
-	FMOVQ F10, 0(R4)
-	ADD R5, R3, R3
-	ADD $16, R4, R4
-	ADD $-1, R7, R7
-	CMP $0, R7
-	BGT loop9
-	B endif7
-
-endif8:
+endif6:
 	CMP $3, R8
-	BNE endif11
+	BNE endif9
 
-loop12:
+loop10:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F11
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F13
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F13
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F14
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F15
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F15
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F16
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F17
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F17
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F18
 	WORD $0x4e6bd553 // fadd v19.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
@@ -13217,19 +12627,19 @@ loop12:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop12
-	B endif10
+	BGT loop10
+	B endif8
 
-endif11:
+endif9:
 
-loop13:
+loop11:
 	MOVD R3, R8
 	FMOVQ 0(R8), F10
-	ADD R6, R8, R8
-	FMOVQ 0(R8), F11
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R9
+	FMOVQ 0(R9), F11
+	ADD R6<<1, R8, R8
 	FMOVQ 0(R8), F12
-	ADD R6, R8, R8
+	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F13
 	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
 	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
@@ -13242,45 +12652,89 @@ loop13:
 	ADD $16, R4, R4
 	ADD $-1, R7, R7
 	CMP $0, R7
-	BGT loop13
+	BGT loop11
 
-endif10:
+endif8:
 
-endif7:
+endif5:
+	MOVD 248(R0), R3
+	MOVD $16, R4
 
 endif4:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R4
-	ADD R4, R3, R4
-	ADD R2, R4, R4
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R5
-	ADD R5, R3, R5
-	ADD R2, R5, R5
-	MOVD 360(R0), R3
-	MOVD 344(R0), R6
-	MUL R1, R6, R6
-	MOVD 336(R0), R7
-	ADD R7, R6, R7
-	SUB R7, R3, R7
-	MOVD 104(R0), R3
-	ADD R2<<0, R3, R3
-	FMOVQ 0(R3), F10
-	MOVD 248(R0), R3
-	MOVD 280(R0), R6
+	MOVD 72(R0), R5
+	MUL R1, R5, R5
+	MOVD 64(R0), R6
+	ADD R6, R5, R6
+	ADD R2, R6, R6
+	MOVD 136(R0), R5
+	MUL R1, R5, R5
+	MOVD 128(R0), R7
+	ADD R7, R5, R7
+	ADD R2, R7, R7
+	MOVD 360(R0), R5
+	MOVD 344(R0), R8
+	MUL R1, R8, R8
+	MOVD 336(R0), R9
+	ADD R9, R8, R9
+	SUB R9, R5, R9
+	MOVD 104(R0), R5
+	ADD R2<<0, R5, R5
+	FMOVQ 0(R5), F10
+	MOVD 280(R0), R5
 	MOVD 256(R0), R8
-	CMP $2, R8
-	BNE endif15
+	CMP $0, R8
+	BNE endif13
 
-loop16:
+loop14:
 	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F12
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F14
-	FMOVQ 64(R3), F15
-	FMOVQ 80(R3), F16
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	MOVD 128(R0), R4
+	CMP $0, R4
+	BEQ endif15
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	MOVD 328(R0), R4
+	ADD R4, R7, R7
+
+endif15:
+	MOVD 144(R0), R4
+	CMP $0, R4
+	BLE endif16
+	ADD $160, R0, R4
+	VLD1R (R4), [V12.D2]
+	ADD $168, R0, R4
+	VLD1R (R4), [V13.D2]
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
+
+endif16:
+	FMOVQ F11, 0(R6)
+	MOVD 312(R0), R4
+	ADD R4, R6, R6
+	ADD $144, R3, R3
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop14
+	B endif12
+
+endif13:
+	CMP $2, R8
+	BNE endif18
+
+loop19:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F12
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F15
+	ADD R4<<0, R8, R8
+	FMOVQ 0(R8), F16
 	WORD $0x4e6cd571 // fadd v17.2d, v11.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
@@ -13303,39 +12757,39 @@ loop16:
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	MOVD 128(R0), R8
 	CMP $0, R8
-	BEQ endif17
-	MOVD R5, R8
-	MOVD 320(R0), R9
+	BEQ endif20
+	MOVD R7, R8
+	MOVD 320(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
-	CMP $1, R7
-	BLE endif18
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif21
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd610 // fadd v16.2d, v16.2d, v11.2d
-	CMP $2, R7
-	BLE endif19
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif22
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
-	CMP $3, R7
-	BLE endif20
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif23
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
 
-endif20:
+endif23:
 
-endif19:
+endif22:
 
-endif18:
+endif21:
 	MOVD 328(R0), R8
-	ADD R8, R5, R5
+	ADD R8, R7, R7
 
-endif17:
+endif20:
 	MOVD 144(R0), R8
 	CMP $0, R8
-	BLE endif21
+	BLE endif24
 	ADD $160, R0, R8
 	VLD1R (R8), [V11.D2]
 	ADD $168, R0, R8
@@ -13349,87 +12803,59 @@ endif17:
 	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
 	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
 
-endif21:
-	MOVD R4, R8
-	MOVD 304(R0), R9
+endif24:
+	MOVD R6, R8
+	MOVD 304(R0), R10
 	FMOVQ F14, 0(R8)
-	CMP $1, R7
-	BLE endif22
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif25
+	ADD R10, R8, R8
 	FMOVQ F16, 0(R8)
-	CMP $2, R7
-	BLE endif23
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif26
+	ADD R10, R8, R8
 	FMOVQ F17, 0(R8)
-	CMP $3, R7
-	BLE endif24
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif27
+	ADD R10, R8, R8
 	FMOVQ F15, 0(R8)
 
-endif24:
-
-endif23:
-
-endif22:
-	MOVD 312(R0), R8
-	ADD R8, R4, R4
-	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop16
-	B endif14
-
-endif15:
-	CMP $0, R8
-	BNE endif26
-
-loop27:
-	FMOVQ 0(R3), F11
-	VFMLA V0.D2, V11.D2, V9.D2
-	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif28
-	FMOVQ 0(R5), F12
-	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
-	MOVD 328(R0), R7
-	ADD R7, R5, R5
-
-endif28:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif29
-	ADD $160, R0, R7
-	VLD1R (R7), [V12.D2]
-	ADD $168, R0, R7
-	VLD1R (R7), [V13.D2]
-	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
-	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
-
-endif29:
-	FMOVQ F11, 0(R4)
-	MOVD 312(R0), R7
-	ADD R7, R4, R4
-	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop27
-	B endif25
+endif27:
 
 endif26:
-	CMP $3, R8
-	BNE endif31
 
-loop32:
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F12
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F14
-	FMOVQ 64(R3), F15
-	FMOVQ 80(R3), F16
-	FMOVQ 96(R3), F17
-	FMOVQ 112(R3), F18
-	FMOVQ 128(R3), F19
+endif25:
+	MOVD 312(R0), R8
+	ADD R8, R6, R6
+	ADD $144, R3, R3
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop19
+	B endif17
+
+endif18:
+	CMP $3, R8
+	BNE endif29
+
+loop30:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F12
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F14
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F15
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F16
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F17
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F18
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F19
 	WORD $0x4e6cd574 // fadd v20.2d, v11.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
@@ -13453,39 +12879,39 @@ loop32:
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	MOVD 128(R0), R8
 	CMP $0, R8
-	BEQ endif33
-	MOVD R5, R8
-	MOVD 320(R0), R9
+	BEQ endif31
+	MOVD R7, R8
+	MOVD 320(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
-	CMP $1, R7
-	BLE endif34
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif32
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
-	CMP $2, R7
-	BLE endif35
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif33
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd652 // fadd v18.2d, v18.2d, v11.2d
-	CMP $3, R7
-	BLE endif36
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif34
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
 
-endif36:
-
-endif35:
-
 endif34:
-	MOVD 328(R0), R8
-	ADD R8, R5, R5
 
 endif33:
+
+endif32:
+	MOVD 328(R0), R8
+	ADD R8, R7, R7
+
+endif31:
 	MOVD 144(R0), R8
 	CMP $0, R8
-	BLE endif37
+	BLE endif35
 	ADD $160, R0, R8
 	VLD1R (R8), [V11.D2]
 	ADD $168, R0, R8
@@ -13499,43 +12925,47 @@ endif33:
 	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
 	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
 
-endif37:
-	MOVD R4, R8
-	MOVD 304(R0), R9
+endif35:
+	MOVD R6, R8
+	MOVD 304(R0), R10
 	FMOVQ F14, 0(R8)
-	CMP $1, R7
-	BLE endif38
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif36
+	ADD R10, R8, R8
 	FMOVQ F17, 0(R8)
-	CMP $2, R7
-	BLE endif39
-	ADD R9, R8, R8
+	CMP $2, R9
+	BLE endif37
+	ADD R10, R8, R8
 	FMOVQ F18, 0(R8)
-	CMP $3, R7
-	BLE endif40
-	ADD R9, R8, R8
+	CMP $3, R9
+	BLE endif38
+	ADD R10, R8, R8
 	FMOVQ F15, 0(R8)
 
-endif40:
-
-endif39:
-
 endif38:
+
+endif37:
+
+endif36:
 	MOVD 312(R0), R8
-	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop32
-	B endif30
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop30
+	B endif28
 
-endif31:
+endif29:
 
-loop41:
-	FMOVQ 0(R3), F11
-	FMOVQ 16(R3), F12
-	FMOVQ 32(R3), F13
-	FMOVQ 48(R3), F14
+loop39:
+	MOVD R3, R8
+	FMOVQ 0(R8), F11
+	ADD R4<<0, R8, R10
+	FMOVQ 0(R10), F12
+	ADD R4<<1, R8, R8
+	FMOVQ 0(R8), F13
+	ADD R4<<0, R8, R8
+	FMOVQ 0(R8), F14
 	WORD $0x4e6cd56f // fadd v15.2d, v11.2d, v12.2d
 	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
 	VFMLS V3.D2, V14.D2, V15.D2
@@ -13547,25 +12977,25 @@ loop41:
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
 	MOVD 128(R0), R8
 	CMP $0, R8
-	BEQ endif42
-	MOVD R5, R8
-	MOVD 320(R0), R9
+	BEQ endif40
+	MOVD R7, R8
+	MOVD 320(R0), R10
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
-	CMP $1, R7
-	BLE endif43
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif41
+	ADD R10, R8, R8
 	FMOVQ 0(R8), F11
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 
-endif43:
+endif41:
 	MOVD 328(R0), R8
-	ADD R8, R5, R5
+	ADD R8, R7, R7
 
-endif42:
+endif40:
 	MOVD 144(R0), R8
 	CMP $0, R8
-	BLE endif44
+	BLE endif42
 	ADD $160, R0, R8
 	VLD1R (R8), [V11.D2]
 	ADD $168, R0, R8
@@ -13575,28 +13005,28 @@ endif42:
 	WORD $0x4e6df56b // fmax v11.2d, v11.2d, v13.2d
 	WORD $0x4eebf58d // fmin v13.2d, v12.2d, v11.2d
 
-endif44:
-	MOVD R4, R8
-	MOVD 304(R0), R9
+endif42:
+	MOVD R6, R8
+	MOVD 304(R0), R10
 	FMOVQ F15, 0(R8)
-	CMP $1, R7
-	BLE endif45
-	ADD R9, R8, R8
+	CMP $1, R9
+	BLE endif43
+	ADD R10, R8, R8
 	FMOVQ F13, 0(R8)
 
-endif45:
+endif43:
 	MOVD 312(R0), R8
-	ADD R8, R4, R4
+	ADD R8, R6, R6
 	ADD $144, R3, R3
-	ADD $-1, R6, R6
-	CMP $0, R6
-	BGT loop41
+	ADD $-1, R5, R5
+	CMP $0, R5
+	BGT loop39
 
-endif30:
+endif28:
 
-endif25:
+endif17:
 
-endif14:
+endif12:
 	ADD $16, R2, R2
 	MOVD 8(R0), R3
 	ASR $3, R2, R4
@@ -13609,7 +13039,18 @@ endif3:
 	ASR $3, R2, R4
 	SUB R4, R3, R4
 	CMP $0, R4
-	BLE endif46
+	BLE endif44
+	MOVD 32(R0), R3
+	MUL R1, R3, R3
+	MOVD 24(R0), R5
+	ADD R5, R3, R5
+	ADD R2, R5, R5
+	MOVD 240(R0), R3
+	ADD R3, R5, R3
+	MOVD 288(R0), R5
+	MOVD 264(R0), R6
+	CMP $0, R6
+	BEQ endif45
 	MOVD 32(R0), R3
 	MUL R1, R3, R3
 	MOVD 24(R0), R5
@@ -13623,20 +13064,20 @@ endif3:
 	MOVD 272(R0), R8
 	MOVD 264(R0), R9
 	CMP $2, R9
-	BNE endif48
+	BNE endif47
 
-loop49:
+loop48:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F13
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F13
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R9
 	FMOVQ 0(R9), F15
 	WORD $0x4e6bd550 // fadd v16.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
@@ -13658,45 +13099,31 @@ loop49:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop49
-	B endif47
+	BGT loop48
+	B endif46
 
-endif48:
-	CMP $0, R9
-	BNE endif51
-
-loop52:
-	FMOVQ 0(R3), F10
-	FMOVQ F10, 0(R5)
-	ADD R6, R3, R3
-	ADD $16, R5, R5
-	ADD $-1, R8, R8
-	CMP $0, R8
-	BGT loop52
-	B endif50
-
-endif51:
+endif47:
 	CMP $3, R9
-	BNE endif54
+	BNE endif50
 
-loop55:
+loop51:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F13
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F13
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F14
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F15
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F15
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F16
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F17
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F17
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F18
 	WORD $0x4e6bd553 // fadd v19.2d, v10.2d, v11.2d
 	WORD $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
@@ -13719,19 +13146,19 @@ loop55:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop55
-	B endif53
+	BGT loop51
+	B endif49
 
-endif54:
+endif50:
 
-loop56:
+loop52:
 	MOVD R3, R9
 	FMOVQ 0(R9), F10
-	ADD R7, R9, R9
-	FMOVQ 0(R9), F11
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R9, R9
 	FMOVQ 0(R9), F12
-	ADD R7, R9, R9
+	ADD R7<<0, R9, R9
 	FMOVQ 0(R9), F13
 	WORD $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
 	WORD $0x6e67ddce // fmul v14.2d, v14.2d, v7.2d
@@ -13744,53 +13171,110 @@ loop56:
 	ADD $16, R5, R5
 	ADD $-1, R8, R8
 	CMP $0, R8
-	BGT loop56
+	BGT loop52
 
-endif53:
+endif49:
 
-endif50:
+endif46:
+	MOVD 248(R0), R3
+	MOVD $16, R5
 
-endif47:
-	MOVD 72(R0), R3
-	MUL R1, R3, R3
-	MOVD 64(R0), R5
-	ADD R5, R3, R5
-	ADD R2, R5, R5
-	MOVD 136(R0), R3
-	MUL R1, R3, R3
-	MOVD 128(R0), R6
-	ADD R6, R3, R6
-	ADD R2, R6, R6
-	MOVD 360(R0), R3
-	MOVD 344(R0), R7
-	MUL R1, R7, R7
-	MOVD 336(R0), R8
-	ADD R8, R7, R8
-	SUB R8, R3, R8
-	MOVD 104(R0), R3
+endif45:
+	MOVD 72(R0), R6
+	MUL R1, R6, R6
+	MOVD 64(R0), R7
+	ADD R7, R6, R7
+	ADD R2, R7, R7
+	MOVD 136(R0), R6
+	MUL R1, R6, R6
+	MOVD 128(R0), R8
+	ADD R8, R6, R8
+	ADD R2, R8, R8
+	MOVD 360(R0), R6
+	MOVD 344(R0), R9
+	MUL R1, R9, R9
+	MOVD 336(R0), R10
+	ADD R10, R9, R10
+	SUB R10, R6, R10
+	MOVD 104(R0), R6
 	VMOVI $0, V10.B16
-	ADD R4<<3, R3, R3
+	ADD R4<<3, R6, R6
 	TST $1, R4
-	BEQ piece57
-	SUB $8, R3, R3
+	BEQ piece53
+	SUB $8, R6, R6
 	WORD $0x6e0a414a // ext v10.16b, v10.16b, v10.16b, #8
-	ADD R2<<0, R3, R2
+	ADD R2<<0, R6, R2
 	VLD1 (R2), V10.D[0]
 
-piece57:
-	MOVD 248(R0), R2
-	MOVD 280(R0), R3
-	MOVD 256(R0), R7
-	CMP $2, R7
-	BNE endif59
+piece53:
+	MOVD 280(R0), R2
+	MOVD 256(R0), R6
+	CMP $0, R6
+	BNE endif55
 
-loop60:
-	FMOVQ 0(R2), F11
-	FMOVQ 16(R2), F12
-	FMOVQ 32(R2), F13
-	FMOVQ 48(R2), F14
-	FMOVQ 64(R2), F15
-	FMOVQ 80(R2), F16
+loop56:
+	FMOVQ 0(R3), F11
+	VFMLA V0.D2, V11.D2, V9.D2
+	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
+	MOVD 128(R0), R5
+	CMP $0, R5
+	BEQ endif57
+	VMOVI $0, V12.B16
+	ADD R4<<3, R8, R5
+	TST $1, R4
+	BEQ piece58
+	SUB $8, R5, R5
+	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
+	VLD1 (R5), V12.D[0]
+
+piece58:
+	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	MOVD 328(R0), R5
+	ADD R5, R8, R8
+
+endif57:
+	MOVD 144(R0), R5
+	CMP $0, R5
+	BLE endif59
+	ADD $160, R0, R5
+	VLD1R (R5), [V12.D2]
+	ADD $168, R0, R5
+	VLD1R (R5), [V13.D2]
+	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
+	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
+
+endif59:
+	MOVD R7, R5
+	TST $1, R4
+	BEQ piece60
+	FMOVD F11, 0(R5)
+
+piece60:
+	MOVD 312(R0), R5
+	ADD R5, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop56
+	B endif54
+
+endif55:
+	CMP $2, R6
+	BNE endif62
+
+loop63:
+	MOVD R3, R6
+	FMOVQ 0(R6), F11
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F12
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F13
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F14
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F15
+	ADD R5<<0, R6, R6
+	FMOVQ 0(R6), F16
 	WORD $0x4e6cd571 // fadd v17.2d, v11.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
@@ -13811,77 +13295,77 @@ loop60:
 	WORD $0x4e6ad610 // fadd v16.2d, v16.2d, v10.2d
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif61
-	MOVD R6, R7
+	MOVD 128(R0), R6
+	CMP $0, R6
+	BEQ endif64
+	MOVD R8, R6
 	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
+	ADD R4<<3, R6, R11
 	TST $1, R4
-	BEQ piece62
-	SUB $8, R10, R10
+	BEQ piece65
+	SUB $8, R11, R11
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
+	VLD1 (R11), V11.D[0]
 
-piece62:
+piece65:
 	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
-	CMP $1, R8
-	BLE endif63
-	ADD R9, R7, R7
+	CMP $1, R10
+	BLE endif66
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
+	ADD R4<<3, R6, R11
 	TST $1, R4
-	BEQ piece64
-	SUB $8, R10, R10
+	BEQ piece67
+	SUB $8, R11, R11
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
+	VLD1 (R11), V11.D[0]
 
-piece64:
+piece67:
 	WORD $0x4e6bd610 // fadd v16.2d, v16.2d, v11.2d
-	CMP $2, R8
-	BLE endif65
-	ADD R9, R7, R7
+	CMP $2, R10
+	BLE endif68
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
+	ADD R4<<3, R6, R11
 	TST $1, R4
-	BEQ piece66
-	SUB $8, R10, R10
+	BEQ piece69
+	SUB $8, R11, R11
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
+	VLD1 (R11), V11.D[0]
 
-piece66:
+piece69:
 	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
-	CMP $3, R8
-	BLE endif67
-	ADD R9, R7, R7
+	CMP $3, R10
+	BLE endif70
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R7
+	ADD R4<<3, R6, R6
 	TST $1, R4
-	BEQ piece68
-	SUB $8, R7, R7
+	BEQ piece71
+	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
+	VLD1 (R6), V11.D[0]
 
-piece68:
+piece71:
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
 
-endif67:
+endif70:
 
-endif65:
+endif68:
 
-endif63:
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
+endif66:
+	MOVD 328(R0), R6
+	ADD R6, R8, R8
 
-endif61:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif69
-	ADD $160, R0, R7
-	VLD1R (R7), [V11.D2]
-	ADD $168, R0, R7
-	VLD1R (R7), [V12.D2]
+endif64:
+	MOVD 144(R0), R6
+	CMP $0, R6
+	BLE endif72
+	ADD $160, R0, R6
+	VLD1R (R6), [V11.D2]
+	ADD $168, R0, R6
+	VLD1R (R6), [V12.D2]
 	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
 	WORD $0x4e70f570 // fmax v16.2d, v11.2d, v16.2d
@@ -13891,116 +13375,75 @@ endif61:
 	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
 	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
 
-endif69:
-	MOVD R5, R7
+endif72:
+	MOVD R7, R6
 	MOVD 304(R0), R9
 	TST $1, R4
-	BEQ piece70
-	FMOVD F14, 0(R7)
+	BEQ piece73
+	FMOVD F14, 0(R6)
 
-piece70:
-	CMP $1, R8
-	BLE endif71
-	ADD R9, R7, R7
+piece73:
+	CMP $1, R10
+	BLE endif74
+	ADD R9, R6, R6
 	TST $1, R4
-	BEQ piece72
-	FMOVD F16, 0(R7)
+	BEQ piece75
+	FMOVD F16, 0(R6)
 
-piece72:
-	CMP $2, R8
-	BLE endif73
-	ADD R9, R7, R7
+piece75:
+	CMP $2, R10
+	BLE endif76
+	ADD R9, R6, R6
 	TST $1, R4
-	BEQ piece74
-	FMOVD F17, 0(R7)
+	BEQ piece77
+	FMOVD F17, 0(R6)
 
-piece74:
-	CMP $3, R8
-	BLE endif75
-	ADD R9, R7, R7
+piece77:
+	CMP $3, R10
+	BLE endif78
+	ADD R9, R6, R6
 	TST $1, R4
-	BEQ piece76
-	FMOVD F15, 0(R7)
+	BEQ piece79
+	FMOVD F15, 0(R6)
 
-piece76:
-
-endif75:
-
-endif73:
-
-endif71:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop60
-	B endif58
-
-endif59:
-	CMP $0, R7
-	BNE endif78
-
-loop79:
-	FMOVQ 0(R2), F11
-	VFMLA V0.D2, V11.D2, V9.D2
-	WORD $0x4e6ad56b // fadd v11.2d, v11.2d, v10.2d
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif80
-	VMOVI $0, V12.B16
-	ADD R4<<3, R6, R7
-	TST $1, R4
-	BEQ piece81
-	SUB $8, R7, R7
-	WORD $0x6e0c418c // ext v12.16b, v12.16b, v12.16b, #8
-	VLD1 (R7), V12.D[0]
-
-piece81:
-	WORD $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
-
-endif80:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif82
-	ADD $160, R0, R7
-	VLD1R (R7), [V12.D2]
-	ADD $168, R0, R7
-	VLD1R (R7), [V13.D2]
-	WORD $0x4e6bf58c // fmax v12.2d, v12.2d, v11.2d
-	WORD $0x4eecf5ab // fmin v11.2d, v13.2d, v12.2d
-
-endif82:
-	MOVD R5, R7
-	TST $1, R4
-	BEQ piece83
-	FMOVD F11, 0(R7)
-
-piece83:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop79
-	B endif77
+piece79:
 
 endif78:
-	CMP $3, R7
-	BNE endif85
 
-loop86:
-	FMOVQ 0(R2), F11
-	FMOVQ 16(R2), F12
-	FMOVQ 32(R2), F13
-	FMOVQ 48(R2), F14
-	FMOVQ 64(R2), F15
-	FMOVQ 80(R2), F16
-	FMOVQ 96(R2), F17
-	FMOVQ 112(R2), F18
-	FMOVQ 128(R2), F19
+endif76:
+
+endif74:
+	MOVD 312(R0), R6
+	ADD R6, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop63
+	B endif61
+
+endif62:
+	CMP $3, R6
+	BNE endif81
+
+loop82:
+	MOVD R3, R6
+	FMOVQ 0(R6), F11
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F12
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F13
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F14
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F15
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F16
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F17
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F18
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F19
 	WORD $0x4e6cd574 // fadd v20.2d, v11.2d, v12.2d
 	WORD $0x4eecd56b // fsub v11.2d, v11.2d, v12.2d
 	WORD $0x4e6ed5ac // fadd v12.2d, v13.2d, v14.2d
@@ -14022,77 +13465,77 @@ loop86:
 	WORD $0x4e6ad631 // fadd v17.2d, v17.2d, v10.2d
 	WORD $0x4e6ad652 // fadd v18.2d, v18.2d, v10.2d
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif87
-	MOVD R6, R7
+	MOVD 128(R0), R6
+	CMP $0, R6
+	BEQ endif83
+	MOVD R8, R6
 	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
+	ADD R4<<3, R6, R11
+	TST $1, R4
+	BEQ piece84
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
+
+piece84:
+	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
+	CMP $1, R10
+	BLE endif85
+	ADD R9, R6, R6
+	VMOVI $0, V11.B16
+	ADD R4<<3, R6, R11
+	TST $1, R4
+	BEQ piece86
+	SUB $8, R11, R11
+	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
+	VLD1 (R11), V11.D[0]
+
+piece86:
+	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
+	CMP $2, R10
+	BLE endif87
+	ADD R9, R6, R6
+	VMOVI $0, V11.B16
+	ADD R4<<3, R6, R11
 	TST $1, R4
 	BEQ piece88
-	SUB $8, R10, R10
+	SUB $8, R11, R11
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
+	VLD1 (R11), V11.D[0]
 
 piece88:
-	WORD $0x4e6bd5ce // fadd v14.2d, v14.2d, v11.2d
-	CMP $1, R8
+	WORD $0x4e6bd652 // fadd v18.2d, v18.2d, v11.2d
+	CMP $3, R10
 	BLE endif89
-	ADD R9, R7, R7
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
+	ADD R4<<3, R6, R6
 	TST $1, R4
 	BEQ piece90
-	SUB $8, R10, R10
+	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
+	VLD1 (R6), V11.D[0]
 
 piece90:
-	WORD $0x4e6bd631 // fadd v17.2d, v17.2d, v11.2d
-	CMP $2, R8
-	BLE endif91
-	ADD R9, R7, R7
-	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
-	TST $1, R4
-	BEQ piece92
-	SUB $8, R10, R10
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
-
-piece92:
-	WORD $0x4e6bd652 // fadd v18.2d, v18.2d, v11.2d
-	CMP $3, R8
-	BLE endif93
-	ADD R9, R7, R7
-	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R7
-	TST $1, R4
-	BEQ piece94
-	SUB $8, R7, R7
-	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
-
-piece94:
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
 
-endif93:
-
-endif91:
-
 endif89:
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
 
 endif87:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif95
-	ADD $160, R0, R7
-	VLD1R (R7), [V11.D2]
-	ADD $168, R0, R7
-	VLD1R (R7), [V12.D2]
+
+endif85:
+	MOVD 328(R0), R6
+	ADD R6, R8, R8
+
+endif83:
+	MOVD 144(R0), R6
+	CMP $0, R6
+	BLE endif91
+	ADD $160, R0, R6
+	VLD1R (R6), [V11.D2]
+	ADD $168, R0, R6
+	VLD1R (R6), [V12.D2]
 	WORD $0x4e6ef56e // fmax v14.2d, v11.2d, v14.2d
 	WORD $0x4eeef58e // fmin v14.2d, v12.2d, v14.2d
 	WORD $0x4e71f571 // fmax v17.2d, v11.2d, v17.2d
@@ -14102,59 +13545,63 @@ endif87:
 	WORD $0x4e6ff56b // fmax v11.2d, v11.2d, v15.2d
 	WORD $0x4eebf58f // fmin v15.2d, v12.2d, v11.2d
 
-endif95:
-	MOVD R5, R7
+endif91:
+	MOVD R7, R6
 	MOVD 304(R0), R9
 	TST $1, R4
+	BEQ piece92
+	FMOVD F14, 0(R6)
+
+piece92:
+	CMP $1, R10
+	BLE endif93
+	ADD R9, R6, R6
+	TST $1, R4
+	BEQ piece94
+	FMOVD F17, 0(R6)
+
+piece94:
+	CMP $2, R10
+	BLE endif95
+	ADD R9, R6, R6
+	TST $1, R4
 	BEQ piece96
-	FMOVD F14, 0(R7)
+	FMOVD F18, 0(R6)
 
 piece96:
-	CMP $1, R8
+	CMP $3, R10
 	BLE endif97
-	ADD R9, R7, R7
+	ADD R9, R6, R6
 	TST $1, R4
 	BEQ piece98
-	FMOVD F17, 0(R7)
+	FMOVD F15, 0(R6)
 
 piece98:
-	CMP $2, R8
-	BLE endif99
-	ADD R9, R7, R7
-	TST $1, R4
-	BEQ piece100
-	FMOVD F18, 0(R7)
-
-piece100:
-	CMP $3, R8
-	BLE endif101
-	ADD R9, R7, R7
-	TST $1, R4
-	BEQ piece102
-	FMOVD F15, 0(R7)
-
-piece102:
-
-endif101:
-
-endif99:
 
 endif97:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop86
-	B endif84
 
-endif85:
+endif95:
 
-loop103:
-	FMOVQ 0(R2), F11
-	FMOVQ 16(R2), F12
-	FMOVQ 32(R2), F13
-	FMOVQ 48(R2), F14
+endif93:
+	MOVD 312(R0), R6
+	ADD R6, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop82
+	B endif80
+
+endif81:
+
+loop99:
+	MOVD R3, R6
+	FMOVQ 0(R6), F11
+	ADD R5<<0, R6, R9
+	FMOVQ 0(R9), F12
+	ADD R5<<1, R6, R6
+	FMOVQ 0(R6), F13
+	ADD R5<<0, R6, R6
+	FMOVQ 0(R6), F14
 	WORD $0x4e6cd56f // fadd v15.2d, v11.2d, v12.2d
 	WORD $0x6e67ddef // fmul v15.2d, v15.2d, v7.2d
 	VFMLS V3.D2, V14.D2, V15.D2
@@ -14164,84 +13611,84 @@ loop103:
 	VFMLA V0.D2, V11.D2, V9.D2
 	WORD $0x4e6ad5ef // fadd v15.2d, v15.2d, v10.2d
 	WORD $0x4e6ad5ad // fadd v13.2d, v13.2d, v10.2d
-	MOVD 128(R0), R7
-	CMP $0, R7
-	BEQ endif104
-	MOVD R6, R7
+	MOVD 128(R0), R6
+	CMP $0, R6
+	BEQ endif100
+	MOVD R8, R6
 	MOVD 320(R0), R9
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R10
+	ADD R4<<3, R6, R11
 	TST $1, R4
-	BEQ piece105
-	SUB $8, R10, R10
+	BEQ piece101
+	SUB $8, R11, R11
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R10), V11.D[0]
+	VLD1 (R11), V11.D[0]
 
-piece105:
+piece101:
 	WORD $0x4e6bd5ef // fadd v15.2d, v15.2d, v11.2d
-	CMP $1, R8
-	BLE endif106
-	ADD R9, R7, R7
+	CMP $1, R10
+	BLE endif102
+	ADD R9, R6, R6
 	VMOVI $0, V11.B16
-	ADD R4<<3, R7, R7
+	ADD R4<<3, R6, R6
 	TST $1, R4
-	BEQ piece107
-	SUB $8, R7, R7
+	BEQ piece103
+	SUB $8, R6, R6
 	WORD $0x6e0b416b // ext v11.16b, v11.16b, v11.16b, #8
-	VLD1 (R7), V11.D[0]
+	VLD1 (R6), V11.D[0]
 
-piece107:
+piece103:
 	WORD $0x4e6bd5ad // fadd v13.2d, v13.2d, v11.2d
 
-endif106:
-	MOVD 328(R0), R7
-	ADD R7, R6, R6
+endif102:
+	MOVD 328(R0), R6
+	ADD R6, R8, R8
 
-endif104:
-	MOVD 144(R0), R7
-	CMP $0, R7
-	BLE endif108
-	ADD $160, R0, R7
-	VLD1R (R7), [V11.D2]
-	ADD $168, R0, R7
-	VLD1R (R7), [V12.D2]
+endif100:
+	MOVD 144(R0), R6
+	CMP $0, R6
+	BLE endif104
+	ADD $160, R0, R6
+	VLD1R (R6), [V11.D2]
+	ADD $168, R0, R6
+	VLD1R (R6), [V12.D2]
 	WORD $0x4e6ff56f // fmax v15.2d, v11.2d, v15.2d
 	WORD $0x4eeff58f // fmin v15.2d, v12.2d, v15.2d
 	WORD $0x4e6df56b // fmax v11.2d, v11.2d, v13.2d
 	WORD $0x4eebf58d // fmin v13.2d, v12.2d, v11.2d
 
-endif108:
-	MOVD R5, R7
+endif104:
+	MOVD R7, R6
 	MOVD 304(R0), R9
 	TST $1, R4
-	BEQ piece109
-	FMOVD F15, 0(R7)
+	BEQ piece105
+	FMOVD F15, 0(R6)
 
-piece109:
-	CMP $1, R8
-	BLE endif110
-	ADD R9, R7, R7
+piece105:
+	CMP $1, R10
+	BLE endif106
+	ADD R9, R6, R6
 	TST $1, R4
-	BEQ piece111
-	FMOVD F13, 0(R7)
+	BEQ piece107
+	FMOVD F13, 0(R6)
 
-piece111:
+piece107:
 
-endif110:
-	MOVD 312(R0), R7
-	ADD R7, R5, R5
-	ADD $144, R2, R2
-	ADD $-1, R3, R3
-	CMP $0, R3
-	BGT loop103
+endif106:
+	MOVD 312(R0), R6
+	ADD R6, R7, R7
+	ADD $144, R3, R3
+	ADD $-1, R2, R2
+	CMP $0, R2
+	BGT loop99
 
-endif84:
+endif80:
 
-endif77:
+endif61:
 
-endif58:
+endif54:
 
-endif46:
+endif44:
 	ADD $1, R1, R1
 	MOVD 0(R0), R2
 	CMP R2, R1
@@ -14251,11 +13698,11 @@ endif46:
 	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
 	VMOV V9.D[0], R1
 	CMP $0, R1
-	BEQ endif112
+	BEQ endif108
 	MOVD $1, R1
 	MOVD R1, 376(R0)
 
-endif112:
+endif108:
 	RET
 
 DATA constants<>+0(SB)/8, $0x3fc000003fc00000

@@ -56,7 +56,7 @@ const (
 // weights, each transformed into as many points, give a tile of outputs.
 type Scheme int
 
-// The first is for a kernel of size 1, and the rest for size 3. The points of TwoOutputs are the last of FourOutputs.
+// The first is for a kernel of size 1, and the rest for size 3. TwoOutputs uses the weights' points of FourOutputs.
 const (
 	Untransformed Scheme = iota
 	TwoOutputs
@@ -69,6 +69,13 @@ const MaxPoints = 9
 
 // Points returns how many a tile has, which is also how many inputs it reads.
 func (s Scheme) Points() int { return [...]int{1, 4, 6, MaxPoints}[s] }
+
+// Weights returns how many points the weights have, and Weight which of them goes with one of a tile's.
+func (s Scheme) Weights() int { return [...]int{1, 6, 6, 6}[s] }
+
+func (s Scheme) Weight(point int) int {
+	return min(point+max(s.Weights()-s.Points(), 0), s.Weights()-1)
+}
 
 // Outputs returns how many a tile has.
 func (s Scheme) Outputs() int { return [...]int{1, 2, 4, 4}[s] }

@@ -47,7 +47,7 @@ type columns struct {
 
 func eachColumn(f *vec.Func, t vec.Type, body func(columns)) {
 	c := columns{f: f, t: t, offset: f.Int(0)}
-	f.While(f.Lazily(func() vec.Condition { return c.left().AtLeast(f.Lanes) }), func() {
+	f.While(vec.Anew(func() vec.Condition { return c.left().AtLeast(f.Lanes) }), func() {
 		body(c)
 		c.offset.Advance(f.Bytes)
 	})

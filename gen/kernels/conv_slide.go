@@ -26,7 +26,7 @@ func (s sliding) describe(f *vec.Func) {
 	if f.Bytes == vec.Block { // its tails are rare, and their loads long
 		short = short[1:]
 	}
-	f.DoWhile(f.Lazily(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
+	f.DoWhile(vec.Anew(func() vec.Condition { return f.Arg("Repeats").AtLeast(0) }), func() {
 		if s.planar {
 			s.eachTile(tall, func(row vec.Int, height int) { s.eachVector(row, height, 1) })
 		} else {
@@ -51,7 +51,7 @@ func (s sliding) eachTile(heights []int, body func(row vec.Int, height int)) {
 	f := s.f
 	row := f.Int(0)
 	for _, height := range heights {
-		f.While(f.Lazily(func() vec.Condition { return row.Add(height).AtMost(f.Arg("Rows")) }), func() {
+		f.While(vec.Anew(func() vec.Condition { return row.Add(height).AtMost(f.Arg("Rows")) }), func() {
 			body(row, height)
 			row.Advance(height)
 		})
@@ -61,7 +61,7 @@ func (s sliding) eachTile(heights []int, body func(row vec.Int, height int)) {
 // eachVector does a tile for each vector of the columns that has at least so many.
 func (s sliding) eachVector(row vec.Int, height, least int) {
 	c := columns{f: s.f, t: s.t, offset: s.f.Int(0)}
-	s.f.While(s.f.Lazily(func() vec.Condition { return c.left().AtLeast(least) }), func() {
+	s.f.While(vec.Anew(func() vec.Condition { return c.left().AtLeast(least) }), func() {
 		s.tile(c, row, height)
 		c.offset.Advance(s.f.Bytes)
 	})

@@ -59,7 +59,7 @@ func winogradWeight(s abi.Scheme, g []vec.Value) (points []vec.Value) {
 	if s == abi.FourOutputs {
 		return append(points, g[2], g[0].Mul(1/(near*near*far*far)))
 	}
-	return append(points, g[2], g[1], g[1], g[1], g[1])
+	return append(points, g[2], g[1])
 }
 
 // winogradOutput sums the products, each weighed by a power of its point.
@@ -100,14 +100,15 @@ type transform struct {
 	apply   func(abi.Scheme, []vec.Value) []vec.Value
 }
 
-// The most likely come first.
-var allSchemes = []abi.Scheme{abi.FourOutputs, abi.Untransformed, abi.FourAtStride2, abi.TwoOutputs}
+var allSchemes = []abi.Scheme{abi.Untransformed, abi.FourOutputs, abi.FourAtStride2, abi.TwoOutputs}
 
 func transformWeights(f *vec.Func, t vec.Type) {
 	x := transform{f, t, allSchemes[:3], func(s abi.Scheme) int { return min(s.Points(), 3) }, winogradWeight}
 	x.eachTile(func(c columns, tile vec.Int) {
-		x.downColumns(c, tile, x.loadAll(c))
-		x.storePoints(c, tile)
+		if c.tail == nil { // a panel is whole vectors
+			x.downColumns(c, tile, x.schemes, x.loadAll)
+			x.storePoints(c, tile)
+		}
 	})
 }
 
@@ -115,9 +116,9 @@ func transformInput(f *vec.Func, t vec.Type) {
 	x := transform{f, t, allSchemes, abi.Scheme.Points, winogradInput}
 	x.eachTile(func(c columns, tile vec.Int) {
 		place := x.place(tile)
-		x.downColumns(c, tile, func(at, stride vec.Int, count int) []vec.Value {
+		x.downColumns(c, tile, x.schemes, func(at, stride vec.Int, count int) []vec.Value {
 			bits, column := f.Arg("RowBits"), make([]vec.Value, count)
-			f.Rarely(f.Lazily(func() vec.Condition { return f.Arg("Limit").Sub(place).Min(place.Add(1)).AtMost(0) }), func() { bits.Set(f.Int(0)) })
+			f.Rarely(vec.Anew(func() vec.Condition { return f.Arg("Limit").Sub(place).Min(place.Add(1)).AtMost(0) }), func() { bits.Set(f.Int(0)) })
 			for i := range column {
 				column[i] = f.Zero(t)
 				f.If(bits.HasBits(1<<i), func() { column[i].Set(c.load(at.At(0))) })
@@ -133,10 +134,15 @@ func transformInput(f *vec.Func, t vec.Type) {
 func transformOutput(f *vec.Func, t vec.Type) {
 	x, spoiled := transform{f, t, allSchemes, abi.Scheme.Points, winogradOutput}, f.Const(t, 0).Var()
 	x.eachTile(func(c columns, tile vec.Int) {
-		x.downColumns(c, tile, x.loadAll(columns{f: f, t: t}))
+		rows, apart := c.in("A", tile).Add(f.Arg("Shift")), f.Arg("AApart", 0)
+		f.If(f.Arg("Schemes", 1).Is(int(abi.Untransformed)).Not(), func() {
+			x.downColumns(c, tile, allSchemes[1:], x.loadAll)
+			rows.Set(f.Arg("Room"))
+			apart.Set(f.Int(f.Bytes))
+		})
 		out, residual, left := c.in("C", tile), c.in("Residual", tile), f.Arg("Limit").Sub(x.place(tile))
 		bias := c.load(f.Arg("Start").Indexed(c.offset, 1))
-		x.alongRows(func(y []vec.Value) {
+		x.alongRows(rows, func(count int) []vec.Value { return x.loadAll(rows.Copy(), apart, count) }, func(y []vec.Value) {
 			total := y[0]
 			for _, v := range y[1:] {
 				total = total.Add(v)
@@ -171,7 +177,7 @@ func (x transform) eachTile(body func(c columns, tile vec.Int)) {
 	f := x.f
 	f.Fit(x.t)
 	tile := f.Int(0)
-	f.DoWhile(f.Lazily(func() vec.Condition { return tile.Below(f.Arg("Rows")) }), func() {
+	f.DoWhile(vec.Anew(func() vec.Condition { return tile.Below(f.Arg("Rows")) }), func() {
 		eachColumn(f, x.t, func(c columns) { body(c, tile) })
 		tile.Advance(1)
 	})
@@ -185,22 +191,23 @@ func (x transform) place(tile vec.Int) vec.Int {
 // A columnLoader returns count vectors that lie stride bytes apart. It uses up at.
 type columnLoader func(at, stride vec.Int, count int) []vec.Value
 
-func (x transform) loadAll(c columns) columnLoader {
-	return func(at, stride vec.Int, count int) []vec.Value {
-		column := make([]vec.Value, count)
-		for i := range column {
-			column[i] = c.load(at.At(0))
-			at.Advance(stride)
+func (x transform) loadAll(at, stride vec.Int, count int) []vec.Value {
+	vectors := make([]vec.Value, count)
+	for i := range vectors {
+		if i%2 == 0 {
+			vectors[i] = x.f.Load(x.t, at.At(0))
+		} else if vectors[i] = x.f.Load(x.t, at.Indexed(stride, 1)); i < count-1 {
+			at.AdvanceTimes(stride, 2)
 		}
-		return column
 	}
+	return vectors
 }
 
-func (x transform) downColumns(c columns, tile vec.Int, load columnLoader) {
+func (x transform) downColumns(c columns, tile vec.Int, schemes []abi.Scheme, load columnLoader) {
 	f := x.f
 	from, to := c.in("A", tile).Add(f.Arg("Shift")), f.Arg("Room")
 	next, stride, count := f.Arg("AApart", 0), f.Arg("AApart", 1), f.Arg("Between", 0)
-	choose(f, f.Arg("Schemes", 1), x.schemes, func(s abi.Scheme) {
+	choose(f, f.Arg("Schemes", 1), schemes, func(s abi.Scheme) {
 		f.Repeat(count, func() {
 			for i, v := range x.apply(s, load(from.Copy(), stride, x.reads(s))) {
 				v.Store(to.At(i * abi.MaxPoints * f.Bytes))
@@ -211,16 +218,11 @@ func (x transform) downColumns(c columns, tile vec.Int, load columnLoader) {
 	})
 }
 
-func (x transform) alongRows(deliver func([]vec.Value)) {
-	f := x.f
-	from, count := f.Arg("Room"), f.Arg("Between", 1)
+func (x transform) alongRows(from vec.Int, load func(count int) []vec.Value, deliver func([]vec.Value)) {
+	f, count := x.f, x.f.Arg("Between", 1)
 	choose(f, f.Arg("Schemes", 0), x.schemes, func(s abi.Scheme) {
 		f.Repeat(count, func() {
-			row := make([]vec.Value, x.reads(s))
-			for i := range row {
-				row[i] = f.Load(x.t, from.At(i*f.Bytes))
-			}
-			deliver(x.apply(s, row))
+			deliver(x.apply(s, load(x.reads(s))))
 			from.Advance(abi.MaxPoints * f.Bytes)
 		})
 	})
@@ -228,7 +230,14 @@ func (x transform) alongRows(deliver func([]vec.Value)) {
 
 func (x transform) storePoints(c columns, tile vec.Int) {
 	to, apart, next := c.in("C", tile), x.f.Arg("CApart", 0), x.f.Arg("CApart", 1)
-	x.alongRows(func(points []vec.Value) {
+	from := x.f.Arg("Room")
+	load := func(count int) (row []vec.Value) {
+		for i := range count {
+			row = append(row, x.f.Load(x.t, from.At(i*x.f.Bytes)))
+		}
+		return row
+	}
+	x.alongRows(from, load, func(points []vec.Value) {
 		eachStep(to.Copy(), apart, points, func(at vec.Addr, point vec.Value) { point.Store(at) })
 		to.Advance(next)
 	})

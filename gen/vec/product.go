@@ -38,10 +38,6 @@ func (x Value) AddScaledPairs(y Value, factors Addr) {
 	}
 }
 
-// Lazily returns a condition whose operands are worked out at each test, and so hold no registers between tests.
-func (f *Func) Lazily(condition func() Condition) Condition {
-	return func(want bool, to *machine.Label) { condition()(want, to) }
-}
 
 // CountDown is Repeat for an inner loop, which it aligns.
 func (f *Func) CountDown(count Int, body func()) {

@@ -49,6 +49,10 @@ var calls dispatch.Pool[call]
 // Run computes out, which is not empty. Bias and residual may be nil. Out
 // overlaps no input, except that it may be identical to the residual.
 func Run(e *dispatch.Executor, p *Problem, out, x, w, bias, residual *strided.Tensor) {
+	if p.isProduct(w.Rank() - 2) {
+		runProduct(e, p, out, x, w, bias, residual)
+		return
+	}
 	c := calls.Get()
 	c.bind(e.ISA, p, out, x, w, bias, residual)
 	packed, _ := w.Packed().(*Packed)
@@ -84,9 +88,6 @@ func (c *call) bind(isa dispatch.ISA, p *Problem, out, x, w, bias, residual *str
 		c.inputs = 1
 		c.w = view{ptr: unsafe.Pointer(&zeros), dtype: c.Compute}
 	}
-	for dim := row; dim <= sample && c.isPointwise(); dim++ {
-		c.foldIntoColumns(dim)
-	}
 }
 
 // simplifyAxes fills in the axes that the tensors lack, and drops attributes that have no effect.
@@ -104,38 +105,6 @@ func (p *Problem) simplifyAxes(axes int) {
 
 // axis returns the axis of one of the dims from column to slice.
 func (p *Problem) axis(dim int) *Axis { return &p.Axes[dim-column] }
-
-// isPointwise reports whether each output pixel comes of the same input pixel alone.
-func (p *Problem) isPointwise() bool {
-	for _, a := range p.Axes {
-		if a.Kernel > 1 || a.Stride > 1 || a.Before != 0 || a.In != a.Out {
-			return false
-		}
-	}
-	return true
-}
-
-// foldIntoColumns makes a dim of a pointwise convolution part of longer rows, if the strides allow.
-func (c *call) foldIntoColumns(dim int) {
-	columns, size := c.axis(column), c.extent()[dim]
-	views := [...]*view{&c.out, &c.x, &c.residual}
-	for _, v := range views {
-		if columns.Out > 1 && v.stride[dim] != v.stride[column]*columns.Out {
-			return
-		}
-	}
-	for _, v := range views {
-		if columns.Out == 1 {
-			v.stride[column] = v.stride[dim]
-		}
-	}
-	columns.In, columns.Out = columns.In*size, columns.Out*size
-	if dim == sample {
-		c.samples = 1
-	} else {
-		c.axis(dim).In, c.axis(dim).Out = 1, 1
-	}
-}
 
 // extent returns the size of one group's output.
 func (c *call) extent() coords {

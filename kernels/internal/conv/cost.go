@@ -77,6 +77,9 @@ func (c *call) directCycles() float64 {
 	}
 	places, _ := c.places()
 	sums := places * float64(ints.CeilDiv(filters, c.Lanes))
+	if joined := min(c.axis(column).Stride, c.kernel[0]); !c.suitsDepthwise() && c.suitsJoiningTaps() {
+		sums = places * float64(ints.CeilDiv(joined*filters, c.Lanes)) / float64(joined)
+	}
 	return float64(groups)*(sums*float64(c.taps()*c.inputs)*each+toStartJob) + c.movingCycles(channel)
 }
 
@@ -99,7 +102,7 @@ func (c *call) winogradCycles(w winograd, caches dispatch.Caches, hasPoints bool
 	filters, points := float64(ints.CeilDiv(c.outputs, c.Lanes)), float64(c.groups*w.allPoints())
 	size := c.extent()
 	tiles, weights, fetch := float64(c.tilesIn(w, &size)), float64(c.kernel[2]*c.inputs)*filters, toFetch*float64(c.Lanes*c.Size)/64
-	switch bytes := points * weights * float64(c.Lanes*c.Size); {
+	switch bytes := float64(c.groups*min(w[0].Points(), 6)*min(w[1].Points(), 6)) * weights * float64(c.Lanes*c.Size); {
 	case bytes < float64(caches.L2/2):
 		fetch = 0
 	case bytes > float64(caches.L3/2):

@@ -26,7 +26,7 @@ func (a *Axis) overhang() int { return max(a.Before, a.span(a.Out)-a.Before-a.In
 // slidesOverPadding reports whether the loops can leave out the padding themselves.
 func (c *call) slidesOverPadding() bool {
 	along, _ := c.slideDims()
-	return c.skipsPadding && ints.CeilDiv(c.axis(along).overhang(), c.axis(along).Stride) <= asm.MaxSkipped
+	return ints.CeilDiv(max(c.axis(along).overhang(), 0), c.axis(along).Stride) <= asm.MaxSkipped
 }
 
 // slidesOverPlanes reports whether the planar loop can read the input in place. It reads past the
@@ -35,33 +35,31 @@ func (c *call) slidesOverPlanes() bool {
 	columns, rows := c.axis(column), c.axis(row)
 	dense := c.x.stride[row] == columns.In*c.Size && c.x.stride[channel] == rows.In*c.x.stride[row]
 	narrow := c.blocks[column] == 1 && columns.span(1) <= 2*c.Lanes && columns.overhang() <= c.Lanes
-	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.slidesOverPadding()
+	return dense && narrow && columns.Stride == 1 && rows.In > 1 && columns.In > 0 && c.skips[row]
 }
 
 // sumDepthwise does the job's sums, on the input in place as far as it can.
 func (t *thread) sumDepthwise(to *target) {
-	first, inner := column, t.box
-	if t.slidesOverPadding() {
-		first = slice
+	var low, high int // the channels that are read in place
+	if t.readsInPlace && t.avoidsPadding() {
+		high = t.box.size[channel]
 	}
-	if t.planar && t.readsInPlace { // what lies before the first planes and after the last is not the input's
+	if t.planar && high > 0 { // what lies before the first planes and after the last is not the input's
 		edge := ints.CeilDiv(2*t.Lanes*t.Size, t.x.stride[channel])
-		low, high := within(t.panel*t.Width-edge, 1, t.box.size[channel], max(t.outputs-2*edge, 0))
-		inner.from[channel], inner.size[channel] = low, high-low
+		low, high = within(t.panel*t.Width-edge, 1, high, max(t.outputs-2*edge, 0))
 	}
-	if !t.readsInPlace || !t.meetsNoPadding(first, slice) || inner.size[channel] == 0 {
-		t.sumStaged(to, &t.box)
-		return
-	}
-	before, after := t.box, t.box
-	before.size[channel], after.from[channel] = inner.from[channel], inner.from[channel]+inner.size[channel]
-	after.size[channel] -= after.from[channel]
-	if before.size[channel] > 0 {
-		t.sumStaged(to, &before)
-	}
-	t.sumInPlace(to, &inner)
-	if after.size[channel] > 0 {
-		t.sumStaged(to, &after)
+	var x source
+	b, ends := t.box, [...]int{0, low, high, t.box.size[channel]}
+	for i, from := range ends[:3] {
+		switch b.from[channel], b.size[channel] = from, ends[i+1]-from; {
+		case b.size[channel] == 0:
+			continue
+		case i == 1:
+			t.findInPlace(&x, &b)
+		default:
+			t.findStaged(&x, &b)
+		}
+		t.slide(to, &x, &b)
 	}
 }
 
@@ -153,11 +151,12 @@ func (t *thread) slide(to *target, x *source, b *box) {
 
 // slideFrom runs a loop from an index in a box, and again at the next few along a dim.
 func (t *thread) slideFrom(loop func(*asm.SlideArgs), to *target, x *source, b *box, index *coords, dim, count int) {
-	a, first := &t.slideArgs, index[channel]
+	a, first := &t.slideArgs, b.from[channel]+index[channel]
 	along, _ := t.slideDims()
 	a.A, a.Shift, a.First = x.ptr, x.shift+x.offset(index), b.from[along]+index[along]
-	a.C, a.Residual = to.out.address(index), to.residual.address(index)
-	a.B, a.Start = unsafe.Add(t.weights.ptr, (b.from[channel]+first)*t.weights.stride[channel]), unsafe.Add(to.bias, first*t.Size)
+	a.C = unsafe.Add(to.out.address(index), b.from[channel]*to.out.stride[channel])
+	a.Residual = advance(to.residual.address(index), b.from[channel]*to.residual.stride[channel])
+	a.B, a.Start = unsafe.Add(t.weights.ptr, first*t.weights.stride[channel]), unsafe.Add(to.bias, first*t.Size)
 	a.Repeats, a.ANext, a.CNext, a.ResidualNext, a.BNext, a.StartNext = count-1, x.stride[dim], to.out.stride[dim], to.residual.stride[dim], 0, 0
 	if dim == channel {
 		a.BNext, a.StartNext = t.weights.stride[channel], t.Size

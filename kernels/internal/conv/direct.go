@@ -33,6 +33,7 @@ func (x *source) tapOffset(tap *coords) (bytes int) {
 // terms lists what is in each sum over one source. The lists are made when they are first needed.
 type terms struct {
 	taps   []gemm.Tap
+	of     box
 	depth  int // of each tap: that many products are evenly spaced
 	slides []asm.Slide
 	keys   unsafe.Pointer
@@ -48,21 +49,23 @@ func (c *call) summedTaps() coords {
 	return coords{1, c.kernel[0], c.kernel[1], c.kernel[2], 1}
 }
 
-// listTaps returns the terms of a product.
-func (t *thread) listTaps(x *source) *terms {
-	l, kernel, w := x.terms, t.summedTaps(), &t.weights
-	if len(l.taps) > 0 {
+// listTaps returns the terms of a product over a box of taps. Their inputs are counted from the first one's.
+func (t *thread) listTaps(x *source, taps *box) *terms {
+	l, kernel, w := x.terms, taps.size, &t.weights
+	if len(l.taps) > 0 && l.of == *taps {
 		return l
 	}
+	l.taps, l.of, l.depth = l.taps[:0], *taps, t.inputs
 	// A row of taps over adjacent pixels is one longer run, which matters where there are few channels.
-	if l.depth = t.inputs; x.period[column] <= 1 && x.tap[column] == t.inputs*x.stride[channel] && w.stride[column] == t.inputs*w.stride[sample] {
+	if x.period[column] <= 1 && x.tap[column] == t.inputs*x.stride[channel] && w.stride[column] == t.inputs*w.stride[sample] {
 		l.depth, kernel[column] = l.depth*kernel[column], 1
 	}
+	first := x.tapOffset(&taps.from)
 	for k := range kernel[slice] {
 		for j := range kernel[row] {
 			for i := range kernel[column] {
-				index := coords{0, i, j, k, 0}
-				tap := gemm.Tap{A: x.tapOffset(&index), B: w.offset(&index)}
+				index := coords{0, taps.from[column] + i, taps.from[row] + j, k, 0}
+				tap := gemm.Tap{A: x.tapOffset(&index) - first, B: w.offset(&index)}
 				if t.planar {
 					tap.A, tap.B = tap.B, tap.A
 				}
@@ -77,11 +80,38 @@ func (t *thread) listTaps(x *source) *terms {
 func (t *thread) sumDirectly(to *target) {
 	if t.depthwise {
 		t.sumDepthwise(to)
-	} else if t.readsInPlace && t.meetsNoPadding(column, slice) {
-		t.sumInPlace(to, &t.box)
-	} else {
-		t.sumStaged(to, &t.box)
+		return
 	}
+	var x source
+	if t.readsInPlace && t.avoidsPadding() {
+		t.findInPlace(&x, &t.box)
+	} else {
+		t.findStaged(&x, &t.box)
+	}
+	part, taps := box{size: t.box.size}, box{size: t.summedTaps()}
+	for ; part.from[row] < t.box.size[row]; part.from[row] += part.size[row] {
+		t.narrow(row, &part, &taps)
+		for part.from[column] = 0; part.from[column] < t.box.size[column]; part.from[column] += part.size[column] {
+			t.narrow(column, &part, &taps)
+			t.multiply(to, &x, part, &taps)
+		}
+	}
+}
+
+// narrow ends a part of the job, along a dim whose padding is skipped, where the taps that meet inputs change. It sets taps to those.
+func (t *thread) narrow(dim int, part, taps *box) {
+	if !t.skips[dim] {
+		return
+	}
+	a := t.axis(dim)
+	start := (t.box.from[dim]+part.from[dim])*a.Stride - a.Before
+	low, high := within(start, a.Dilation, a.Kernel, a.In)
+	same := a.In - start - (high-1)*a.Dilation // inputs on, the last tap leaves the image
+	if low > 0 {
+		same = min(same, -start-(low-1)*a.Dilation)
+	}
+	part.size[dim] = min(ints.CeilDiv(same, a.Stride), t.box.size[dim]-part.from[dim])
+	taps.from[dim], taps.size[dim] = low, high-low
 }
 
 // interior returns the range of count outputs, counted from the first of them, that meet no padding.
@@ -92,70 +122,59 @@ func (a *Axis) interior(first, count int) (low, high int) {
 	return 0, 0
 }
 
-// meetsNoPadding reports whether that holds for the job's outputs, along the dims from first to last.
-func (t *thread) meetsNoPadding(first, last int) bool {
-	for dim := first; dim <= last; dim++ {
+// avoidsPadding reports whether the job's outputs meet none that their sums do not skip.
+func (t *thread) avoidsPadding() bool {
+	for dim := column; dim <= slice; dim++ {
 		a := t.axis(dim)
-		if start := t.box.from[dim]*a.Stride - a.Before; start < 0 || a.span(t.box.size[dim]) > a.In-start {
+		if start := t.box.from[dim]*a.Stride - a.Before; !t.skips[dim] && (start < 0 || a.span(t.box.size[dim]) > a.In-start) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *thread) sumStaged(to *target, b *box) {
+// findStaged points x at the input of a box of outputs, which it stages.
+func (t *thread) findStaged(x *source, b *box) {
 	t.stage(*b)
-	x := source{view: t.staged, tap: t.patch.tap, phase: t.patch.phase, period: t.patch.period, terms: &t.stagedTerms}
-	x.stride = t.patch.step
-	t.sum(to, &x, b)
+	x.view, x.terms, x.shift, x.inPlace = t.staged, &t.stagedTerms, 0, false
+	x.stride, x.tap, x.phase, x.period = t.patch.step, t.patch.tap, t.patch.phase, t.patch.period
 }
 
-func (t *thread) sumInPlace(to *target, b *box) {
-	x, first := source{view: t.x.part(t.group, t.panel), inPlace: true, terms: &t.inPlaceTerms}, b.from
+// findInPlace points x at the input of a box of outputs, where it is.
+func (t *thread) findInPlace(x *source, b *box) {
+	x.view, x.terms, x.period, x.inPlace = t.x.part(t.group, t.panel), &t.inPlaceTerms, coords{}, true
+	first := b.from
 	for dim := column; dim <= slice; dim++ {
 		a := t.axis(dim)
 		first[dim], x.tap[dim] = first[dim]*a.Stride-a.Before, x.stride[dim]*a.Dilation
 		x.stride[dim] *= a.Stride
 	}
 	x.shift = t.x.offset(&first)
-	t.sum(to, &x, b)
 }
 
-// sum computes the job's sums, or those of some of its channels.
-func (t *thread) sum(to *target, x *source, b *box) {
-	if first := b.from[channel]; first > 0 {
-		to = &target{to.out.at(coords{channel: first}), to.residual.at(coords{channel: first}), unsafe.Add(to.bias, first*t.Size)}
-	}
-	if t.depthwise {
-		t.slide(to, x, b)
-	} else {
-		t.multiply(to, x, b.size)
-	}
-}
-
-// multiply computes a box of sums.
-func (t *thread) multiply(to *target, x *source, size coords) {
-	rows, repeats, outer := t.orderLoops(to, &x.view, &size)
-	l := t.listTaps(x)
+// multiply computes a part of the sums, over a box of taps.
+func (t *thread) multiply(to *target, x *source, part box, taps *box) {
+	rows, repeats, outer := t.orderLoops(to, &x.view, &part.size)
+	l, size := t.listTaps(x, taps), &part.size
 	p := gemm.Product{
 		Rows: size[rows], Columns: size[t.laneDim()], Depth: l.depth, Count: size[repeats], Taps: l.taps, Clamp: t.Activation.Clamp,
 		A:        gemm.Matrix{Stride: x.stride[rows], Step: x.stride[channel]},
-		B:        gemm.Panels{Ptr: t.weights.ptr, Stride: t.weights.stride[sample]},
+		B:        gemm.Panels{Ptr: t.weights.ptr, Stride: t.weights.stride[sample], Next: t.tiles.Width * t.Size},
 		C:        gemm.Matrix{Stride: to.out.stride[rows]},
 		Start:    gemm.Matrix{Ptr: to.bias, Step: t.Size},
 		Residual: gemm.Matrix{Stride: to.residual.stride[rows]},
 	}
 	p.Next.A, p.Next.C, p.Next.Residual = x.stride[repeats], to.out.stride[repeats], to.residual.stride[repeats]
-	input := &p.A.Ptr
+	input, shift := &p.A.Ptr, x.shift+x.tapOffset(&taps.from)
 	if t.planar { // the filters are the rows, and the input is B
 		p.A = gemm.Matrix{Ptr: t.weights.ptr, Stride: t.weights.stride[channel], Step: t.weights.stride[sample]}
-		p.B, p.Start = gemm.Panels{Stride: x.stride[channel], Next: t.tiles.Width * t.Size}, p.Start.T()
+		p.B.Stride, p.Start = x.stride[channel], p.Start.T()
 		input, p.Next.A, p.Next.B = &p.B.Ptr, 0, p.Next.A
 	}
-	for i := range size[outer] {
-		*input, p.C.Ptr = unsafe.Add(x.ptr, x.shift+i*x.stride[outer]), unsafe.Add(to.out.ptr, i*to.out.stride[outer])
-		p.Residual.Ptr = advance(to.residual.ptr, i*to.residual.stride[outer])
+	for index, i := &part.from, 0; i < size[outer]; i++ {
+		*input, p.C.Ptr, p.Residual.Ptr = unsafe.Add(x.ptr, shift+x.offset(index)), to.out.address(index), to.residual.address(index)
 		t.runInChunks(p)
+		index[outer]++
 	}
 }
 

@@ -122,8 +122,13 @@ func (t *thread) run() {
 // blockScratch returns scratch for a block's results, which it keeps in v.
 func (t *thread) blockScratch(v *view) view {
 	if v.ptr == nil {
-		layout, bytes := dense(t.DType, t.block, t.scratchOrder())
-		*v = layout.in(t.worker.Scratch(bytes))
+		size, margin := t.block, t.joinedTaps()-1 // joined taps reach past the ends of a row
+		size[column] += 2 * margin
+		layout, bytes := dense(t.DType, size, t.scratchOrder())
+		if *v = layout.in(t.worker.Scratch(bytes)); margin > 0 {
+			clearBytes(v.ptr, 0, bytes)
+			*v = v.at(coords{column: margin})
+		}
 	}
 	return *v
 }

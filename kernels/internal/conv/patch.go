@@ -69,7 +69,7 @@ func (c *call) patchFor(block coords) (p patch) {
 // filters, that it pays to stage them by tap: they then follow one another as one long row.
 func (c *call) joinsRows(block coords) bool {
 	ragged := block[column] < 3*c.Height && block[column]%c.Height != 0 && block[row] > 1
-	return ragged && !c.planar && !c.Transposed && !c.winograd.applies() && c.inputs >= c.Lanes && c.outputs >= 2*c.Width
+	return ragged && !c.skips[column] && !c.planar && !c.Transposed && !c.winograd.applies() && c.inputs >= c.Lanes && c.outputs >= 2*c.Width
 }
 
 // scratchOrder returns the dims of an image in scratch, from the innermost.

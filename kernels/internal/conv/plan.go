@@ -27,8 +27,10 @@ type plan struct {
 	block, blocks coords // the size of a block, and how many there are
 	patch         patch
 
-	// skipsPadding says that the weights are known to be finite, so that their products with padding may be left out.
-	skipsPadding                bool
+	// skips marks the dims along which products with padding are left out. That takes weights that are known to be finite.
+	skips [dims]bool
+	// joinsTaps says that a transposed convolution takes a stride's worth of taps along the columns for more filters.
+	joinsTaps                   bool
 	readsInPlace, writesInPlace bool
 	nanos                       int
 }
@@ -39,7 +41,6 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 		packed = nil
 	}
 	c.chooseMethod(e, packed)
-	c.skipsPadding = packed != nil && packed.finite
 	depthwise, width := c.suitsDepthwise(), depthwiseWidth
 	if c.planar { // too few filters on one channel would not fill a register tile
 		in, out := c.pixels()
@@ -53,6 +54,13 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 	if depthwise {
 		c.x.panel = c.Width * c.x.stride[channel]
 	}
+	if packed != nil && packed.finite {
+		c.chooseSkips()
+	}
+	c.joinsTaps = !c.planar && c.suitsJoiningTaps()
+	if c.joinsTaps {
+		c.Width = c.outputs
+	}
 	c.chooseWeights(e.Caches, packed)
 	c.chooseBlock(e.Caches)
 
@@ -62,7 +70,7 @@ func (c *call) choose(e *dispatch.Executor, packed *Packed) {
 	}
 	c.readsInPlace = c.isNative(&c.x) && !c.joinsRows(c.block) && (!c.planar || c.suitsPlanarInPlace())
 	// A job that may write its results twice must not do so over the residual.
-	c.writesInPlace = c.isNative(&c.out) && c.phases() == 1 && (!c.overwritesResidual || c.chunk == terms && !c.winograd.applies())
+	c.writesInPlace = c.isNative(&c.out) && c.phases() == 1 && !c.joinsTaps && (!c.overwritesResidual || c.chunk == terms && !c.winograd.applies())
 }
 
 // chooseMethod picks the one that should be quickest.
@@ -84,6 +92,28 @@ func (c *call) chooseMethod(e *dispatch.Executor, packed *Packed) {
 	}
 	const cyclesPerNano = 3
 	c.nanos = int(min(least/cyclesPerNano, math.MaxInt32))
+}
+
+// chooseSkips marks the dims whose padding is worth skipping. A register tile then takes the edges apart, in shorter rows.
+func (c *call) chooseSkips() {
+	if c.depthwise {
+		c.skips[column] = c.slidesOverPadding()
+		c.skips[row] = c.skips[column]
+		return
+	}
+	size := c.extent()
+	for dim := column; dim <= row && !c.winograd.applies(); dim++ {
+		a, least := c.axis(dim), 0.03
+		if reach := a.span(1); a.overhang() >= reach || a.In < a.Dilation || dim == c.laneDim() {
+			continue // some output might have no tap left
+		}
+		share := 0.0 // of the products that are with padding
+		for _, padding := range [...]int{a.Before, a.span(a.Out) - a.Before - a.In} {
+			p := float64(max(padding, 0))
+			share += p / float64(a.Stride) * (p/float64(a.Dilation) + 1) / 2 / float64(a.Out) / float64(a.Kernel)
+		}
+		c.skips[dim] = share > least && (c.planar || max(size[column+row-dim], c.samples) >= 4)
+	}
 }
 
 // suitsPlanarInPlace reports whether planes are read so few times that a compact copy would not repay itself.
@@ -133,8 +163,10 @@ func (c *call) chooseWeights(caches dispatch.Caches, packed *Packed) {
 	c.streamsWeights = isPacked && ready && c.groups*c.source.group > caches.L2/2
 }
 
-// isPanel reports whether weights as given are as good as packed: their filters are adjacent, and fit one panel.
-func (c *call) isPanel(w *view) bool { return w.stride[channel] == c.Size && c.outputs <= c.Width }
+// isPanel reports whether weights as given are as good as packed: their filters are adjacent, and fit one panel, and their inputs are close.
+func (c *call) isPanel(w *view) bool {
+	return w.stride[channel] == c.Size && c.outputs <= c.Width && w.stride[sample] <= c.Width*c.Size && !c.joinsTaps
+}
 
 // chooseBlock finds the largest block that suits the caches, and how many panels to keep while the blocks go by.
 func (c *call) chooseBlock(caches dispatch.Caches) {
@@ -146,7 +178,7 @@ func (c *call) chooseBlock(caches dispatch.Caches) {
 		}
 	}
 	if c.slots > 0 && c.blockCount() > 1 {
-		panel := c.packedLayout(c.DType).panel + c.points.panel
+		panel := c.slotLayout().panel + c.points.panel
 		c.slots = min(max(2*caches.L2/panel, 1), c.groups*c.panels(), maxSlots)
 	}
 }
@@ -178,6 +210,9 @@ func (c *call) blockUnits(caches dispatch.Caches) (unit coords, units, room int)
 	if c.Transposed { // each tap should still reach that many outputs, as far as their scratch allows
 		const mostGrowth = 8
 		stride := min(c.axis(column).Stride, mostGrowth)
+		if c.joinsTaps {
+			stride = c.axis(column).Stride
+		}
 		unit[column], units = unit[column]*stride, max(units, 8*c.Height*stride)
 	}
 	return unit, max(units/unit[column], 1), caches.L2 / 2

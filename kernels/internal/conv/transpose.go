@@ -1,6 +1,7 @@
 package conv
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/stridewise/stridewise/internal/ints"
@@ -17,7 +18,7 @@ func (a *Axis) inputsInPatch(n int) int {
 	if !a.reachesFar(n) {
 		n += (a.Kernel - 1) * a.Dilation
 	}
-	return max(min(ints.CeilDiv(n, a.Stride), a.In), 1)
+	return max(min(ints.CeilDiv(n, a.Stride)+1, a.In), 1)
 }
 
 // phases returns how many sets of columns a job does in turn. With pixels in the lanes, the
@@ -29,17 +30,51 @@ func (c *call) phases() int {
 	return min(c.axis(column).Stride, c.axis(column).Out)
 }
 
+// suitsJoiningTaps reports whether the filters would leave much of a vector empty. The adjacent outputs
+// that one input's taps reach can then fill it, up to those that the next input reaches too.
+func (c *call) suitsJoiningTaps() bool {
+	const mostColumns = 1024
+	a := c.axis(column)
+	return c.Transposed && !c.depthwise && c.outputs%c.Lanes != 0 && c.outputs <= c.Width &&
+		a.Dilation == 1 && min(a.Stride, a.Kernel) > 1 && a.Stride <= mostColumns/c.outputs
+}
+
+// joinedTaps returns how many along the columns are added at a time.
+func (c *call) joinedTaps() int {
+	if !c.joinsTaps {
+		return 1
+	}
+	return min(c.axis(column).Stride, c.kernel[0])
+}
+
+// reachesEachOnce reports whether every output comes of exactly one tap, so that nothing need be added up.
+func (p *Problem) reachesEachOnce() bool {
+	for _, a := range p.Axes {
+		if a.Kernel != a.Stride || a.Dilation > 1 || a.Before+a.Out > a.In*a.Stride {
+			return false
+		}
+	}
+	return true
+}
+
 // scatter does a job of a transposed convolution. It adds up the taps in sums, which may be out itself.
 func (t *thread) scatter(out, sums view) {
 	bias := view{ptr: t.loadBias(), dtype: t.DType, stride: coords{channel: t.Size}}
 	weights, size, phases := t.weights, t.box.size, t.phases()
 	for phase := range min(phases, size[column]) {
 		size[column] = ints.CeilDiv(t.box.size[column]-phase, phases)
-		t.moveBlock(&t.movers.residual, &sums, &bias, size, nil)
-		for n := range t.taps() {
-			tap := coords{0, n % t.kernel[0], n / t.kernel[0] % t.kernel[1], n / t.kernel[0] / t.kernel[1], 0}
-			t.weights = weights.at(tap)
-			t.addTap(sums, tap, phase)
+		start := bias.ptr
+		if t.joinsTaps || !t.reachesEachOnce() {
+			t.moveBlock(&t.movers.residual, &sums, &bias, size, nil)
+			start = nil
+		}
+		for tap := (coords{}); tap[slice] < t.kernel[2]; tap[slice]++ {
+			for tap[row] = 0; tap[row] < t.kernel[1]; tap[row]++ {
+				for tap[column] = 0; tap[column] < t.kernel[0]; tap[column] += t.joinedTaps() {
+					t.weights = weights.at(tap)
+					t.addTap(&sums, &tap, phase, start)
+				}
+			}
 		}
 		if !t.writesInPlace {
 			apart := out.at(coords{column: phase})
@@ -49,33 +84,42 @@ func (t *thread) scatter(out, sums view) {
 	}
 }
 
-func (t *thread) addTap(out view, tap coords, phase int) {
-	inputs := t.box
+// addTap adds a tap's products to sums, or sets those to them plus start if that is not nil.
+func (t *thread) addTap(sums *view, tap *coords, phase int, start unsafe.Pointer) {
+	inputs, joined := t.box, min(t.joinedTaps(), t.kernel[0]-tap[column])
 	var first, step coords // of the outputs that the tap reaches
-	for dim := column; dim <= slice; dim++ {
+	for dim, extra := column, joined-1; dim <= slice; dim, extra = dim+1, 0 {
 		a := t.axis(dim)
-		start := tap[dim]*a.Dilation - a.Before - t.box.from[dim]
-		low, high := within(start, a.Stride, a.In, t.box.size[dim])
-		if low == high {
+		at := tap[dim]*a.Dilation - a.Before - t.box.from[dim]
+		low, high := within(at+extra, a.Stride, a.In, t.box.size[dim]+extra)
+		if first[dim], step[dim] = at+low*a.Stride, a.Stride; low == high || t.planar && dim == column && first[dim]%a.Stride != phase {
 			return
 		}
-		inputs.from[dim], inputs.size[dim], first[dim], step[dim] = low, high-low, start+low*a.Stride, a.Stride
+		inputs.from[dim], inputs.size[dim] = low, high-low
 	}
 	if t.planar {
-		if first[column]%step[column] != phase {
-			return
-		}
 		first[column], step[column] = first[column]/step[column], 1
 	}
-	out = out.at(first)
+	to := target{out: sums.at(first), bias: start}
 	for dim := column; dim <= slice; dim++ {
-		out.stride[dim] *= step[dim]
+		to.out.stride[dim] *= step[dim]
 	}
-	x := t.x.part(t.group, t.panel).at(inputs.from)
-	if !t.readsInPlace {
-		x = t.stageForTap(inputs)
+	if start == nil {
+		to.residual = to.out
 	}
-	t.sum(&target{out, out, unsafe.Pointer(&zeros)}, &source{view: x, terms: &t.stagedTerms}, &inputs)
+	x := source{terms: &t.stagedTerms}
+	if t.readsInPlace {
+		x.view = t.x.part(t.group, t.panel).at(inputs.from)
+	} else {
+		x.view = t.stageForTap(inputs)
+	}
+	if t.depthwise {
+		to.bias = cmp.Or(start, unsafe.Pointer(&zeros))
+		t.slide(&to, &x, &inputs)
+		return
+	}
+	inputs.size[channel] *= joined
+	t.multiply(&to, &x, box{size: inputs.size}, &box{size: t.summedTaps()})
 }
 
 // stageForTap returns some inputs in the patch, which also gets those of the job's other taps where it has room.

@@ -98,6 +98,7 @@ func (b *bank) pack(w *dispatch.Worker, m *mover, dst, src view, panel int) {
 
 // Packed is weights in the forms that the loops read. It never changes once made.
 type Packed struct {
+	matrix   *strided.Tensor // if it is not nil, it is the only form
 	bank     bank
 	panels   view
 	winograd winograd // has no transforms if there are no points
@@ -114,6 +115,9 @@ func (p *Packed) suits(b bank) bool {
 // Pack returns the packed form of w, which is not empty, or nil if that would be too large.
 // Of p it reads Compute, Groups, and the axes' Kernel, Stride and Dilation.
 func Pack(e *dispatch.Executor, p *Problem, w *strided.Tensor) *Packed {
+	if p.hasOneTap(w.Rank() - 2) {
+		return packMatrix(e, p, w)
+	}
 	p.simplifyAxes(w.Rank() - 2)
 	b, src := bankOf(e.ISA, p, w, new([16]byte))
 	b.cut(b.suitsDepthwise(), depthwiseWidth, &src)
@@ -173,6 +177,16 @@ type slot struct {
 	panels, points unsafe.Pointer
 }
 
+// slotLayout returns the layout of a slot's panel.
+func (c *call) slotLayout() view {
+	if !c.joinsTaps {
+		return c.packedLayout(c.DType)
+	}
+	v, bytes := dense(c.DType, c.panelSize(0), coords{channel, column, sample, row, slice})
+	v.panel = bytes
+	return v
+}
+
 // loadWeights points the thread at the weights of its job, and packs them if it must.
 func (t *thread) loadWeights() {
 	t.weights, t.weightPoints = t.source.part(t.group, t.panel), t.points.part(t.group, t.panel).ptr
@@ -180,7 +194,7 @@ func (t *thread) loadWeights() {
 		return
 	}
 	index := t.group*t.panels() + t.panel
-	s, layout := &t.held[index%t.slots], t.packedLayout(t.DType)
+	s, layout := &t.held[index%t.slots], t.slotLayout()
 	if s.panels == nil {
 		s.holds, s.panels = -1, t.worker.Scratch(layout.panel)
 		if t.winograd.applies() {

@@ -68,11 +68,10 @@ func (p *Problem) tilesIn(w winograd, size *coords) int {
 
 // pointsLayout returns the layout of transformed weights: by point, then slice, then input, then filter.
 func (w winograd) pointsLayout(b *bank) view {
-	w = w.ofWeights()
 	v, bytes := dense(b.DType, coords{b.Width, 1, 1, b.kernel[2], b.inputs}, coords{channel, sample, slice, row, column})
 	v.stride[column] = spread(bytes)
-	v.stride[row] = w[0].Points() * v.stride[column]
-	v.panel = w[1].Points() * v.stride[row]
+	v.stride[row] = w[0].Weights() * v.stride[column]
+	v.panel = w[1].Weights() * v.stride[row]
 	v.group = v.panel * b.panels()
 	return v
 }
@@ -96,7 +95,7 @@ func (b *bank) transformRoom(w *dispatch.Worker) unsafe.Pointer {
 // transformWeights turns one packed panel into points.
 func (w winograd) transformWeights(a *asm.TransformArgs, b *bank, points, panel *view) {
 	const inputs = 256 // in one call
-	a.Schemes, a.Between = w.ofWeights(), [2]int{b.kernel[0], w.ofWeights()[1].Points()}
+	a.Schemes, a.Between = w.ofWeights(), [2]int{b.kernel[0], w[1].Weights()}
 	a.Columns, a.Shift, a.AStride, a.CStride = b.Width, 0, panel.stride[sample], points.stride[sample]
 	a.AApart, a.CApart = panel.plane(), points.plane()
 	for z := range b.kernel[2] {
@@ -147,17 +146,21 @@ func (t *thread) multiplyPoints() {
 		t.pointTaps = append(t.pointTaps, gemm.Tap{A: z * x.stride[slice], B: z * t.points.stride[slice]})
 	}
 	p := gemm.Product{
-		Rows: t.tilesIn(w, &t.box.size), Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Count: w[0].Points(), Taps: t.pointTaps,
+		Rows: t.tilesIn(w, &t.box.size), Columns: ints.RoundUp(t.box.size[channel], t.Lanes), Depth: t.inputs, Taps: t.pointTaps,
 		A: gemm.Matrix{Stride: x.stride[sample], Step: t.Size},
 		B: gemm.Panels{Stride: t.points.stride[sample]},
 		C: gemm.Matrix{Stride: products.stride[sample]},
 	}
-	p.Next.A, p.Next.B, p.Next.C = x.stride[column], t.points.stride[column], products.stride[column]
-	skipped := coords{column: w.ofWeights()[0].Points() - w[0].Points(), row: w.ofWeights()[1].Points() - w[1].Points()}
+	p.Next.A, p.Next.C = x.stride[column], products.stride[column]
 	for point := (coords{}); point[row] < w[1].Points(); point[row]++ {
-		weights := t.points.offset(&point) + t.points.offset(&skipped)
-		p.A.Ptr, p.B.Ptr, p.C.Ptr = x.address(&point), unsafe.Add(t.weightPoints, weights), products.address(&point)
-		t.tiles.Run(&p)
+		for point[column] = 0; point[column] < w[0].Points(); point[column] += p.Count {
+			weight := coords{column: w[0].Weight(point[column]), row: w[1].Weight(point[row])}
+			if p.Count, p.Next.B = w[0].Weights()-weight[column], t.points.stride[column]; point[column] > 0 {
+				p.Count, p.Next.B = w[0].Points()-point[column], 0 // the rest share the last weight
+			}
+			p.A.Ptr, p.B.Ptr, p.C.Ptr = x.address(&point), unsafe.Add(t.weightPoints, t.points.offset(&weight)), products.address(&point)
+			t.tiles.Run(&p)
+		}
 	}
 }
 

@@ -39,12 +39,16 @@ var Silu = Op{
 // Softplus holds that op's loops.
 var Softplus = Op{
 	AVX2: {
-		Float32: softplusFloat32AVX2,
-		Float64: softplusFloat64AVX2,
+		Float32:  softplusFloat32AVX2,
+		Float64:  softplusFloat64AVX2,
+		Float16:  softplusFloat16AVX2,
+		BFloat16: softplusBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: softplusFloat32AVX512,
-		Float64: softplusFloat64AVX512,
+		Float32:  softplusFloat32AVX512,
+		Float64:  softplusFloat64AVX512,
+		Float16:  softplusFloat16AVX512,
+		BFloat16: softplusBFloat16AVX512,
 	},
 }
 
@@ -60,6 +64,18 @@ var Elu = Op{
 	},
 }
 
+// EluScalar holds that op's loops.
+var EluScalar = Op{
+	AVX2: {
+		Float16:  eluScalarFloat16AVX2,
+		BFloat16: eluScalarBFloat16AVX2,
+	},
+	AVX512: {
+		Float16:  eluScalarFloat16AVX512,
+		BFloat16: eluScalarBFloat16AVX512,
+	},
+}
+
 // LeakyRelu holds that op's loops.
 var LeakyRelu = Op{
 	AVX2: {
@@ -69,6 +85,18 @@ var LeakyRelu = Op{
 	AVX512: {
 		Float32: leakyReluFloat32AVX512,
 		Float64: leakyReluFloat64AVX512,
+	},
+}
+
+// LeakyReluScalar holds that op's loops.
+var LeakyReluScalar = Op{
+	AVX2: {
+		Float16:  leakyReluScalarFloat16AVX2,
+		BFloat16: leakyReluScalarBFloat16AVX2,
+	},
+	AVX512: {
+		Float16:  leakyReluScalarFloat16AVX512,
+		BFloat16: leakyReluScalarBFloat16AVX512,
 	},
 }
 
@@ -107,24 +135,32 @@ var GeluTanh = Op{
 // Hardsigmoid holds that op's loops.
 var Hardsigmoid = Op{
 	AVX2: {
-		Float32: hardsigmoidFloat32AVX2,
-		Float64: hardsigmoidFloat64AVX2,
+		Float32:  hardsigmoidFloat32AVX2,
+		Float64:  hardsigmoidFloat64AVX2,
+		Float16:  hardsigmoidFloat16AVX2,
+		BFloat16: hardsigmoidBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: hardsigmoidFloat32AVX512,
-		Float64: hardsigmoidFloat64AVX512,
+		Float32:  hardsigmoidFloat32AVX512,
+		Float64:  hardsigmoidFloat64AVX512,
+		Float16:  hardsigmoidFloat16AVX512,
+		BFloat16: hardsigmoidBFloat16AVX512,
 	},
 }
 
 // Hardswish holds that op's loops.
 var Hardswish = Op{
 	AVX2: {
-		Float32: hardswishFloat32AVX2,
-		Float64: hardswishFloat64AVX2,
+		Float32:  hardswishFloat32AVX2,
+		Float64:  hardswishFloat64AVX2,
+		Float16:  hardswishFloat16AVX2,
+		BFloat16: hardswishBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: hardswishFloat32AVX512,
-		Float64: hardswishFloat64AVX512,
+		Float32:  hardswishFloat32AVX512,
+		Float64:  hardswishFloat64AVX512,
+		Float16:  hardswishFloat16AVX512,
+		BFloat16: hardswishBFloat16AVX512,
 	},
 }
 
@@ -183,10 +219,22 @@ func softplusFloat32AVX2(a *Args)
 func softplusFloat64AVX2(a *Args)
 
 //go:noescape
+func softplusFloat16AVX2(a *Args)
+
+//go:noescape
+func softplusBFloat16AVX2(a *Args)
+
+//go:noescape
 func softplusFloat32AVX512(a *Args)
 
 //go:noescape
 func softplusFloat64AVX512(a *Args)
+
+//go:noescape
+func softplusFloat16AVX512(a *Args)
+
+//go:noescape
+func softplusBFloat16AVX512(a *Args)
 
 //go:noescape
 func eluFloat32AVX2(a *Args)
@@ -201,6 +249,18 @@ func eluFloat32AVX512(a *Args)
 func eluFloat64AVX512(a *Args)
 
 //go:noescape
+func eluScalarFloat16AVX2(a *Args)
+
+//go:noescape
+func eluScalarBFloat16AVX2(a *Args)
+
+//go:noescape
+func eluScalarFloat16AVX512(a *Args)
+
+//go:noescape
+func eluScalarBFloat16AVX512(a *Args)
+
+//go:noescape
 func leakyReluFloat32AVX2(a *Args)
 
 //go:noescape
@@ -211,6 +271,18 @@ func leakyReluFloat32AVX512(a *Args)
 
 //go:noescape
 func leakyReluFloat64AVX512(a *Args)
+
+//go:noescape
+func leakyReluScalarFloat16AVX2(a *Args)
+
+//go:noescape
+func leakyReluScalarBFloat16AVX2(a *Args)
+
+//go:noescape
+func leakyReluScalarFloat16AVX512(a *Args)
+
+//go:noescape
+func leakyReluScalarBFloat16AVX512(a *Args)
 
 //go:noescape
 func geluFloat32AVX2(a *Args)
@@ -267,10 +339,22 @@ func hardsigmoidFloat32AVX2(a *Args)
 func hardsigmoidFloat64AVX2(a *Args)
 
 //go:noescape
+func hardsigmoidFloat16AVX2(a *Args)
+
+//go:noescape
+func hardsigmoidBFloat16AVX2(a *Args)
+
+//go:noescape
 func hardsigmoidFloat32AVX512(a *Args)
 
 //go:noescape
 func hardsigmoidFloat64AVX512(a *Args)
+
+//go:noescape
+func hardsigmoidFloat16AVX512(a *Args)
+
+//go:noescape
+func hardsigmoidBFloat16AVX512(a *Args)
 
 //go:noescape
 func hardswishFloat32AVX2(a *Args)
@@ -279,7 +363,19 @@ func hardswishFloat32AVX2(a *Args)
 func hardswishFloat64AVX2(a *Args)
 
 //go:noescape
+func hardswishFloat16AVX2(a *Args)
+
+//go:noescape
+func hardswishBFloat16AVX2(a *Args)
+
+//go:noescape
 func hardswishFloat32AVX512(a *Args)
 
 //go:noescape
 func hardswishFloat64AVX512(a *Args)
+
+//go:noescape
+func hardswishFloat16AVX512(a *Args)
+
+//go:noescape
+func hardswishBFloat16AVX512(a *Args)

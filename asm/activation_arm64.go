@@ -27,8 +27,10 @@ var Silu = Op{
 // Softplus holds that op's loops.
 var Softplus = Op{
 	NEON: {
-		Float32: softplusFloat32NEON,
-		Float64: softplusFloat64NEON,
+		Float32:  softplusFloat32NEON,
+		Float64:  softplusFloat64NEON,
+		Float16:  softplusFloat16NEON,
+		BFloat16: softplusBFloat16NEON,
 	},
 }
 
@@ -40,11 +42,27 @@ var Elu = Op{
 	},
 }
 
+// EluScalar holds that op's loops.
+var EluScalar = Op{
+	NEON: {
+		Float16:  eluScalarFloat16NEON,
+		BFloat16: eluScalarBFloat16NEON,
+	},
+}
+
 // LeakyRelu holds that op's loops.
 var LeakyRelu = Op{
 	NEON: {
 		Float32: leakyReluFloat32NEON,
 		Float64: leakyReluFloat64NEON,
+	},
+}
+
+// LeakyReluScalar holds that op's loops.
+var LeakyReluScalar = Op{
+	NEON: {
+		Float16:  leakyReluScalarFloat16NEON,
+		BFloat16: leakyReluScalarBFloat16NEON,
 	},
 }
 
@@ -71,16 +89,20 @@ var GeluTanh = Op{
 // Hardsigmoid holds that op's loops.
 var Hardsigmoid = Op{
 	NEON: {
-		Float32: hardsigmoidFloat32NEON,
-		Float64: hardsigmoidFloat64NEON,
+		Float32:  hardsigmoidFloat32NEON,
+		Float64:  hardsigmoidFloat64NEON,
+		Float16:  hardsigmoidFloat16NEON,
+		BFloat16: hardsigmoidBFloat16NEON,
 	},
 }
 
 // Hardswish holds that op's loops.
 var Hardswish = Op{
 	NEON: {
-		Float32: hardswishFloat32NEON,
-		Float64: hardswishFloat64NEON,
+		Float32:  hardswishFloat32NEON,
+		Float64:  hardswishFloat64NEON,
+		Float16:  hardswishFloat16NEON,
+		BFloat16: hardswishBFloat16NEON,
 	},
 }
 
@@ -115,16 +137,34 @@ func softplusFloat32NEON(a *Args)
 func softplusFloat64NEON(a *Args)
 
 //go:noescape
+func softplusFloat16NEON(a *Args)
+
+//go:noescape
+func softplusBFloat16NEON(a *Args)
+
+//go:noescape
 func eluFloat32NEON(a *Args)
 
 //go:noescape
 func eluFloat64NEON(a *Args)
 
 //go:noescape
+func eluScalarFloat16NEON(a *Args)
+
+//go:noescape
+func eluScalarBFloat16NEON(a *Args)
+
+//go:noescape
 func leakyReluFloat32NEON(a *Args)
 
 //go:noescape
 func leakyReluFloat64NEON(a *Args)
+
+//go:noescape
+func leakyReluScalarFloat16NEON(a *Args)
+
+//go:noescape
+func leakyReluScalarBFloat16NEON(a *Args)
 
 //go:noescape
 func geluFloat32NEON(a *Args)
@@ -157,7 +197,19 @@ func hardsigmoidFloat32NEON(a *Args)
 func hardsigmoidFloat64NEON(a *Args)
 
 //go:noescape
+func hardsigmoidFloat16NEON(a *Args)
+
+//go:noescape
+func hardsigmoidBFloat16NEON(a *Args)
+
+//go:noescape
 func hardswishFloat32NEON(a *Args)
 
 //go:noescape
 func hardswishFloat64NEON(a *Args)
+
+//go:noescape
+func hardswishFloat16NEON(a *Args)
+
+//go:noescape
+func hardswishBFloat16NEON(a *Args)

@@ -16,8 +16,14 @@ var Softplus = Op{}
 // Elu holds that op's loops.
 var Elu = Op{}
 
+// EluScalar holds that op's loops.
+var EluScalar = Op{}
+
 // LeakyRelu holds that op's loops.
 var LeakyRelu = Op{}
+
+// LeakyReluScalar holds that op's loops.
+var LeakyReluScalar = Op{}
 
 // Gelu holds that op's loops.
 var Gelu = Op{}

@@ -93,6 +93,8 @@ var Mul = Op{
 		Uint16:     mulInt16AVX2,
 		Int32:      mulInt32AVX2,
 		Uint32:     mulInt32AVX2,
+		Int64:      mulInt64AVX2,
+		Uint64:     mulInt64AVX2,
 		Complex32:  mulComplex32AVX2,
 		Complex64:  mulComplex64AVX2,
 		Complex128: mulComplex128AVX2,
@@ -132,6 +134,54 @@ var Div = Op{
 	},
 }
 
+// AddScalar holds that op's loops.
+var AddScalar = Op{
+	AVX2: {
+		Float16:  addScalarFloat16AVX2,
+		BFloat16: addScalarBFloat16AVX2,
+	},
+	AVX512: {
+		Float16:  addScalarFloat16AVX512,
+		BFloat16: addScalarBFloat16AVX512,
+	},
+}
+
+// SubScalar holds that op's loops.
+var SubScalar = Op{
+	AVX2: {
+		Float16:  subScalarFloat16AVX2,
+		BFloat16: subScalarBFloat16AVX2,
+	},
+	AVX512: {
+		Float16:  subScalarFloat16AVX512,
+		BFloat16: subScalarBFloat16AVX512,
+	},
+}
+
+// MulScalar holds that op's loops.
+var MulScalar = Op{
+	AVX2: {
+		Float16:  mulScalarFloat16AVX2,
+		BFloat16: mulScalarBFloat16AVX2,
+	},
+	AVX512: {
+		Float16:  mulScalarFloat16AVX512,
+		BFloat16: mulScalarBFloat16AVX512,
+	},
+}
+
+// DivScalar holds that op's loops.
+var DivScalar = Op{
+	AVX2: {
+		Float16:  divScalarFloat16AVX2,
+		BFloat16: divScalarBFloat16AVX2,
+	},
+	AVX512: {
+		Float16:  divScalarFloat16AVX512,
+		BFloat16: divScalarBFloat16AVX512,
+	},
+}
+
 // Neg holds that op's loops.
 var Neg = Op{
 	AVX2: {
@@ -147,6 +197,9 @@ var Neg = Op{
 		Uint32:     negInt32AVX2,
 		Int64:      negInt64AVX2,
 		Uint64:     negInt64AVX2,
+		Float16:    negFloat16AVX2,
+		BFloat16:   negFloat16AVX2,
+		Complex32:  negComplex32AVX2,
 	},
 	AVX512: {
 		Float32:    negFloat32AVX512,
@@ -161,88 +214,109 @@ var Neg = Op{
 		Uint32:     negInt32AVX512,
 		Int64:      negInt64AVX512,
 		Uint64:     negInt64AVX512,
+		Float16:    negFloat16AVX512,
+		BFloat16:   negFloat16AVX512,
+		Complex32:  negComplex32AVX512,
 	},
 }
 
 // Abs holds that op's loops.
 var Abs = Op{
 	AVX2: {
-		Float32:   absFloat32AVX2,
-		Float64:   absFloat64AVX2,
-		Int8:      absInt8AVX2,
-		Int16:     absInt16AVX2,
-		Int32:     absInt32AVX2,
-		Int64:     absInt64AVX2,
-		Complex64: absComplex64AVX2,
-		Uint8:     sameUint8AVX2,
-		Uint16:    sameUint16AVX2,
-		Uint32:    sameUint32AVX2,
-		Uint64:    sameUint64AVX2,
+		Float32:    absFloat32AVX2,
+		Float64:    absFloat64AVX2,
+		Int8:       absInt8AVX2,
+		Int16:      absInt16AVX2,
+		Int32:      absInt32AVX2,
+		Int64:      absInt64AVX2,
+		Complex64:  absComplex64AVX2,
+		Complex128: absComplex128AVX2,
+		Float16:    absFloat16AVX2,
+		BFloat16:   absFloat16AVX2,
+		Uint8:      sameUint8AVX2,
+		Uint16:     sameUint16AVX2,
+		Uint32:     sameUint32AVX2,
+		Uint64:     sameUint64AVX2,
 	},
 	AVX512: {
-		Float32:   absFloat32AVX512,
-		Float64:   absFloat64AVX512,
-		Int8:      absInt8AVX512,
-		Int16:     absInt16AVX512,
-		Int32:     absInt32AVX512,
-		Int64:     absInt64AVX512,
-		Complex64: absComplex64AVX512,
-		Uint8:     sameUint8AVX512,
-		Uint16:    sameUint16AVX512,
-		Uint32:    sameUint32AVX512,
-		Uint64:    sameUint64AVX512,
+		Float32:    absFloat32AVX512,
+		Float64:    absFloat64AVX512,
+		Int8:       absInt8AVX512,
+		Int16:      absInt16AVX512,
+		Int32:      absInt32AVX512,
+		Int64:      absInt64AVX512,
+		Complex64:  absComplex64AVX512,
+		Complex128: absComplex128AVX512,
+		Float16:    absFloat16AVX512,
+		BFloat16:   absFloat16AVX512,
+		Uint8:      sameUint8AVX512,
+		Uint16:     sameUint16AVX512,
+		Uint32:     sameUint32AVX512,
+		Uint64:     sameUint64AVX512,
 	},
 }
 
 // Sign holds that op's loops.
 var Sign = Op{
 	AVX2: {
-		Float32: signFloat32AVX2,
-		Float64: signFloat64AVX2,
-		Int8:    signInt8AVX2,
-		Int16:   signInt16AVX2,
-		Int32:   signInt32AVX2,
-		Int64:   signInt64AVX2,
-		Uint8:   signUint8AVX2,
-		Uint16:  signUint16AVX2,
-		Uint32:  signUint32AVX2,
-		Uint64:  signUint64AVX2,
+		Float32:  signFloat32AVX2,
+		Float64:  signFloat64AVX2,
+		Int8:     signInt8AVX2,
+		Int16:    signInt16AVX2,
+		Int32:    signInt32AVX2,
+		Int64:    signInt64AVX2,
+		Uint8:    signUint8AVX2,
+		Uint16:   signUint16AVX2,
+		Uint32:   signUint32AVX2,
+		Uint64:   signUint64AVX2,
+		Float16:  signFloat16AVX2,
+		BFloat16: signBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: signFloat32AVX512,
-		Float64: signFloat64AVX512,
-		Int8:    signInt8AVX512,
-		Int16:   signInt16AVX512,
-		Int32:   signInt32AVX512,
-		Int64:   signInt64AVX512,
-		Uint8:   signUint8AVX512,
-		Uint16:  signUint16AVX512,
-		Uint32:  signUint32AVX512,
-		Uint64:  signUint64AVX512,
+		Float32:  signFloat32AVX512,
+		Float64:  signFloat64AVX512,
+		Int8:     signInt8AVX512,
+		Int16:    signInt16AVX512,
+		Int32:    signInt32AVX512,
+		Int64:    signInt64AVX512,
+		Uint8:    signUint8AVX512,
+		Uint16:   signUint16AVX512,
+		Uint32:   signUint32AVX512,
+		Uint64:   signUint64AVX512,
+		Float16:  signFloat16AVX512,
+		BFloat16: signBFloat16AVX512,
 	},
 }
 
 // Sqrt holds that op's loops.
 var Sqrt = Op{
 	AVX2: {
-		Float32: sqrtFloat32AVX2,
-		Float64: sqrtFloat64AVX2,
+		Float32:  sqrtFloat32AVX2,
+		Float64:  sqrtFloat64AVX2,
+		Float16:  sqrtFloat16AVX2,
+		BFloat16: sqrtBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: sqrtFloat32AVX512,
-		Float64: sqrtFloat64AVX512,
+		Float32:  sqrtFloat32AVX512,
+		Float64:  sqrtFloat64AVX512,
+		Float16:  sqrtFloat16AVX512,
+		BFloat16: sqrtBFloat16AVX512,
 	},
 }
 
 // Reciprocal holds that op's loops.
 var Reciprocal = Op{
 	AVX2: {
-		Float32: reciprocalFloat32AVX2,
-		Float64: reciprocalFloat64AVX2,
+		Float32:  reciprocalFloat32AVX2,
+		Float64:  reciprocalFloat64AVX2,
+		Float16:  reciprocalFloat16AVX2,
+		BFloat16: reciprocalBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: reciprocalFloat32AVX512,
-		Float64: reciprocalFloat64AVX512,
+		Float32:  reciprocalFloat32AVX512,
+		Float64:  reciprocalFloat64AVX512,
+		Float16:  reciprocalFloat16AVX512,
+		BFloat16: reciprocalBFloat16AVX512,
 	},
 }
 
@@ -251,6 +325,7 @@ var Conj = Op{
 	AVX2: {
 		Complex64:  conjComplex64AVX2,
 		Complex128: conjComplex128AVX2,
+		Complex32:  conjComplex32AVX2,
 		Float32:    sameUint32AVX2,
 		Float64:    sameUint64AVX2,
 		Int8:       sameUint8AVX2,
@@ -265,6 +340,7 @@ var Conj = Op{
 	AVX512: {
 		Complex64:  conjComplex64AVX512,
 		Complex128: conjComplex128AVX512,
+		Complex32:  conjComplex32AVX512,
 		Float32:    sameUint32AVX512,
 		Float64:    sameUint64AVX512,
 		Int8:       sameUint8AVX512,
@@ -283,12 +359,12 @@ var Relu = Op{
 	AVX2: {
 		Float32:  reluFloat32AVX2,
 		Float64:  reluFloat64AVX2,
-		Float16:  reluFloat16AVX2,
-		BFloat16: reluBFloat16AVX2,
 		Int8:     reluInt8AVX2,
 		Int16:    reluInt16AVX2,
 		Int32:    reluInt32AVX2,
 		Int64:    reluInt64AVX2,
+		Float16:  reluFloat16AVX2,
+		BFloat16: reluBFloat16AVX2,
 		Uint8:    sameUint8AVX2,
 		Uint16:   sameUint16AVX2,
 		Uint32:   sameUint32AVX2,
@@ -297,12 +373,12 @@ var Relu = Op{
 	AVX512: {
 		Float32:  reluFloat32AVX512,
 		Float64:  reluFloat64AVX512,
-		Float16:  reluFloat16AVX512,
-		BFloat16: reluBFloat16AVX512,
 		Int8:     reluInt8AVX512,
 		Int16:    reluInt16AVX512,
 		Int32:    reluInt32AVX512,
 		Int64:    reluInt64AVX512,
+		Float16:  reluFloat16AVX512,
+		BFloat16: reluBFloat16AVX512,
 		Uint8:    sameUint8AVX512,
 		Uint16:   sameUint16AVX512,
 		Uint32:   sameUint32AVX512,
@@ -313,112 +389,128 @@ var Relu = Op{
 // Floor holds that op's loops.
 var Floor = Op{
 	AVX2: {
-		Float32: floorFloat32AVX2,
-		Float64: floorFloat64AVX2,
-		Int8:    sameUint8AVX2,
-		Int16:   sameUint16AVX2,
-		Int32:   sameUint32AVX2,
-		Int64:   sameUint64AVX2,
-		Uint8:   sameUint8AVX2,
-		Uint16:  sameUint16AVX2,
-		Uint32:  sameUint32AVX2,
-		Uint64:  sameUint64AVX2,
+		Float32:  floorFloat32AVX2,
+		Float64:  floorFloat64AVX2,
+		Float16:  floorFloat16AVX2,
+		BFloat16: floorBFloat16AVX2,
+		Int8:     sameUint8AVX2,
+		Int16:    sameUint16AVX2,
+		Int32:    sameUint32AVX2,
+		Int64:    sameUint64AVX2,
+		Uint8:    sameUint8AVX2,
+		Uint16:   sameUint16AVX2,
+		Uint32:   sameUint32AVX2,
+		Uint64:   sameUint64AVX2,
 	},
 	AVX512: {
-		Float32: floorFloat32AVX512,
-		Float64: floorFloat64AVX512,
-		Int8:    sameUint8AVX512,
-		Int16:   sameUint16AVX512,
-		Int32:   sameUint32AVX512,
-		Int64:   sameUint64AVX512,
-		Uint8:   sameUint8AVX512,
-		Uint16:  sameUint16AVX512,
-		Uint32:  sameUint32AVX512,
-		Uint64:  sameUint64AVX512,
+		Float32:  floorFloat32AVX512,
+		Float64:  floorFloat64AVX512,
+		Float16:  floorFloat16AVX512,
+		BFloat16: floorBFloat16AVX512,
+		Int8:     sameUint8AVX512,
+		Int16:    sameUint16AVX512,
+		Int32:    sameUint32AVX512,
+		Int64:    sameUint64AVX512,
+		Uint8:    sameUint8AVX512,
+		Uint16:   sameUint16AVX512,
+		Uint32:   sameUint32AVX512,
+		Uint64:   sameUint64AVX512,
 	},
 }
 
 // Ceil holds that op's loops.
 var Ceil = Op{
 	AVX2: {
-		Float32: ceilFloat32AVX2,
-		Float64: ceilFloat64AVX2,
-		Int8:    sameUint8AVX2,
-		Int16:   sameUint16AVX2,
-		Int32:   sameUint32AVX2,
-		Int64:   sameUint64AVX2,
-		Uint8:   sameUint8AVX2,
-		Uint16:  sameUint16AVX2,
-		Uint32:  sameUint32AVX2,
-		Uint64:  sameUint64AVX2,
+		Float32:  ceilFloat32AVX2,
+		Float64:  ceilFloat64AVX2,
+		Float16:  ceilFloat16AVX2,
+		BFloat16: ceilBFloat16AVX2,
+		Int8:     sameUint8AVX2,
+		Int16:    sameUint16AVX2,
+		Int32:    sameUint32AVX2,
+		Int64:    sameUint64AVX2,
+		Uint8:    sameUint8AVX2,
+		Uint16:   sameUint16AVX2,
+		Uint32:   sameUint32AVX2,
+		Uint64:   sameUint64AVX2,
 	},
 	AVX512: {
-		Float32: ceilFloat32AVX512,
-		Float64: ceilFloat64AVX512,
-		Int8:    sameUint8AVX512,
-		Int16:   sameUint16AVX512,
-		Int32:   sameUint32AVX512,
-		Int64:   sameUint64AVX512,
-		Uint8:   sameUint8AVX512,
-		Uint16:  sameUint16AVX512,
-		Uint32:  sameUint32AVX512,
-		Uint64:  sameUint64AVX512,
+		Float32:  ceilFloat32AVX512,
+		Float64:  ceilFloat64AVX512,
+		Float16:  ceilFloat16AVX512,
+		BFloat16: ceilBFloat16AVX512,
+		Int8:     sameUint8AVX512,
+		Int16:    sameUint16AVX512,
+		Int32:    sameUint32AVX512,
+		Int64:    sameUint64AVX512,
+		Uint8:    sameUint8AVX512,
+		Uint16:   sameUint16AVX512,
+		Uint32:   sameUint32AVX512,
+		Uint64:   sameUint64AVX512,
 	},
 }
 
 // Round holds that op's loops.
 var Round = Op{
 	AVX2: {
-		Float32: roundFloat32AVX2,
-		Float64: roundFloat64AVX2,
-		Int8:    sameUint8AVX2,
-		Int16:   sameUint16AVX2,
-		Int32:   sameUint32AVX2,
-		Int64:   sameUint64AVX2,
-		Uint8:   sameUint8AVX2,
-		Uint16:  sameUint16AVX2,
-		Uint32:  sameUint32AVX2,
-		Uint64:  sameUint64AVX2,
+		Float32:  roundFloat32AVX2,
+		Float64:  roundFloat64AVX2,
+		Float16:  roundFloat16AVX2,
+		BFloat16: roundBFloat16AVX2,
+		Int8:     sameUint8AVX2,
+		Int16:    sameUint16AVX2,
+		Int32:    sameUint32AVX2,
+		Int64:    sameUint64AVX2,
+		Uint8:    sameUint8AVX2,
+		Uint16:   sameUint16AVX2,
+		Uint32:   sameUint32AVX2,
+		Uint64:   sameUint64AVX2,
 	},
 	AVX512: {
-		Float32: roundFloat32AVX512,
-		Float64: roundFloat64AVX512,
-		Int8:    sameUint8AVX512,
-		Int16:   sameUint16AVX512,
-		Int32:   sameUint32AVX512,
-		Int64:   sameUint64AVX512,
-		Uint8:   sameUint8AVX512,
-		Uint16:  sameUint16AVX512,
-		Uint32:  sameUint32AVX512,
-		Uint64:  sameUint64AVX512,
+		Float32:  roundFloat32AVX512,
+		Float64:  roundFloat64AVX512,
+		Float16:  roundFloat16AVX512,
+		BFloat16: roundBFloat16AVX512,
+		Int8:     sameUint8AVX512,
+		Int16:    sameUint16AVX512,
+		Int32:    sameUint32AVX512,
+		Int64:    sameUint64AVX512,
+		Uint8:    sameUint8AVX512,
+		Uint16:   sameUint16AVX512,
+		Uint32:   sameUint32AVX512,
+		Uint64:   sameUint64AVX512,
 	},
 }
 
 // Trunc holds that op's loops.
 var Trunc = Op{
 	AVX2: {
-		Float32: truncFloat32AVX2,
-		Float64: truncFloat64AVX2,
-		Int8:    sameUint8AVX2,
-		Int16:   sameUint16AVX2,
-		Int32:   sameUint32AVX2,
-		Int64:   sameUint64AVX2,
-		Uint8:   sameUint8AVX2,
-		Uint16:  sameUint16AVX2,
-		Uint32:  sameUint32AVX2,
-		Uint64:  sameUint64AVX2,
+		Float32:  truncFloat32AVX2,
+		Float64:  truncFloat64AVX2,
+		Float16:  truncFloat16AVX2,
+		BFloat16: truncBFloat16AVX2,
+		Int8:     sameUint8AVX2,
+		Int16:    sameUint16AVX2,
+		Int32:    sameUint32AVX2,
+		Int64:    sameUint64AVX2,
+		Uint8:    sameUint8AVX2,
+		Uint16:   sameUint16AVX2,
+		Uint32:   sameUint32AVX2,
+		Uint64:   sameUint64AVX2,
 	},
 	AVX512: {
-		Float32: truncFloat32AVX512,
-		Float64: truncFloat64AVX512,
-		Int8:    sameUint8AVX512,
-		Int16:   sameUint16AVX512,
-		Int32:   sameUint32AVX512,
-		Int64:   sameUint64AVX512,
-		Uint8:   sameUint8AVX512,
-		Uint16:  sameUint16AVX512,
-		Uint32:  sameUint32AVX512,
-		Uint64:  sameUint64AVX512,
+		Float32:  truncFloat32AVX512,
+		Float64:  truncFloat64AVX512,
+		Float16:  truncFloat16AVX512,
+		BFloat16: truncBFloat16AVX512,
+		Int8:     sameUint8AVX512,
+		Int16:    sameUint16AVX512,
+		Int32:    sameUint32AVX512,
+		Int64:    sameUint64AVX512,
+		Uint8:    sameUint8AVX512,
+		Uint16:   sameUint16AVX512,
+		Uint32:   sameUint32AVX512,
+		Uint64:   sameUint64AVX512,
 	},
 }
 
@@ -612,6 +704,9 @@ func mulInt16AVX2(a *Args)
 func mulInt32AVX2(a *Args)
 
 //go:noescape
+func mulInt64AVX2(a *Args)
+
+//go:noescape
 func mulComplex32AVX2(a *Args)
 
 //go:noescape
@@ -678,6 +773,54 @@ func divFloat16AVX512(a *Args)
 func divBFloat16AVX512(a *Args)
 
 //go:noescape
+func addScalarFloat16AVX2(a *Args)
+
+//go:noescape
+func addScalarBFloat16AVX2(a *Args)
+
+//go:noescape
+func addScalarFloat16AVX512(a *Args)
+
+//go:noescape
+func addScalarBFloat16AVX512(a *Args)
+
+//go:noescape
+func subScalarFloat16AVX2(a *Args)
+
+//go:noescape
+func subScalarBFloat16AVX2(a *Args)
+
+//go:noescape
+func subScalarFloat16AVX512(a *Args)
+
+//go:noescape
+func subScalarBFloat16AVX512(a *Args)
+
+//go:noescape
+func mulScalarFloat16AVX2(a *Args)
+
+//go:noescape
+func mulScalarBFloat16AVX2(a *Args)
+
+//go:noescape
+func mulScalarFloat16AVX512(a *Args)
+
+//go:noescape
+func mulScalarBFloat16AVX512(a *Args)
+
+//go:noescape
+func divScalarFloat16AVX2(a *Args)
+
+//go:noescape
+func divScalarBFloat16AVX2(a *Args)
+
+//go:noescape
+func divScalarFloat16AVX512(a *Args)
+
+//go:noescape
+func divScalarBFloat16AVX512(a *Args)
+
+//go:noescape
 func negFloat32AVX2(a *Args)
 
 //go:noescape
@@ -700,6 +843,12 @@ func negInt32AVX2(a *Args)
 
 //go:noescape
 func negInt64AVX2(a *Args)
+
+//go:noescape
+func negFloat16AVX2(a *Args)
+
+//go:noescape
+func negComplex32AVX2(a *Args)
 
 //go:noescape
 func negFloat32AVX512(a *Args)
@@ -726,6 +875,12 @@ func negInt32AVX512(a *Args)
 func negInt64AVX512(a *Args)
 
 //go:noescape
+func negFloat16AVX512(a *Args)
+
+//go:noescape
+func negComplex32AVX512(a *Args)
+
+//go:noescape
 func absFloat32AVX2(a *Args)
 
 //go:noescape
@@ -745,6 +900,12 @@ func absInt64AVX2(a *Args)
 
 //go:noescape
 func absComplex64AVX2(a *Args)
+
+//go:noescape
+func absComplex128AVX2(a *Args)
+
+//go:noescape
+func absFloat16AVX2(a *Args)
 
 //go:noescape
 func sameUint8AVX2(a *Args)
@@ -778,6 +939,12 @@ func absInt64AVX512(a *Args)
 
 //go:noescape
 func absComplex64AVX512(a *Args)
+
+//go:noescape
+func absComplex128AVX512(a *Args)
+
+//go:noescape
+func absFloat16AVX512(a *Args)
 
 //go:noescape
 func sameUint8AVX512(a *Args)
@@ -822,6 +989,12 @@ func signUint32AVX2(a *Args)
 func signUint64AVX2(a *Args)
 
 //go:noescape
+func signFloat16AVX2(a *Args)
+
+//go:noescape
+func signBFloat16AVX2(a *Args)
+
+//go:noescape
 func signFloat32AVX512(a *Args)
 
 //go:noescape
@@ -852,10 +1025,22 @@ func signUint32AVX512(a *Args)
 func signUint64AVX512(a *Args)
 
 //go:noescape
+func signFloat16AVX512(a *Args)
+
+//go:noescape
+func signBFloat16AVX512(a *Args)
+
+//go:noescape
 func sqrtFloat32AVX2(a *Args)
 
 //go:noescape
 func sqrtFloat64AVX2(a *Args)
+
+//go:noescape
+func sqrtFloat16AVX2(a *Args)
+
+//go:noescape
+func sqrtBFloat16AVX2(a *Args)
 
 //go:noescape
 func sqrtFloat32AVX512(a *Args)
@@ -864,10 +1049,22 @@ func sqrtFloat32AVX512(a *Args)
 func sqrtFloat64AVX512(a *Args)
 
 //go:noescape
+func sqrtFloat16AVX512(a *Args)
+
+//go:noescape
+func sqrtBFloat16AVX512(a *Args)
+
+//go:noescape
 func reciprocalFloat32AVX2(a *Args)
 
 //go:noescape
 func reciprocalFloat64AVX2(a *Args)
+
+//go:noescape
+func reciprocalFloat16AVX2(a *Args)
+
+//go:noescape
+func reciprocalBFloat16AVX2(a *Args)
 
 //go:noescape
 func reciprocalFloat32AVX512(a *Args)
@@ -876,10 +1073,19 @@ func reciprocalFloat32AVX512(a *Args)
 func reciprocalFloat64AVX512(a *Args)
 
 //go:noescape
+func reciprocalFloat16AVX512(a *Args)
+
+//go:noescape
+func reciprocalBFloat16AVX512(a *Args)
+
+//go:noescape
 func conjComplex64AVX2(a *Args)
 
 //go:noescape
 func conjComplex128AVX2(a *Args)
+
+//go:noescape
+func conjComplex32AVX2(a *Args)
 
 //go:noescape
 func conjComplex64AVX512(a *Args)
@@ -888,16 +1094,13 @@ func conjComplex64AVX512(a *Args)
 func conjComplex128AVX512(a *Args)
 
 //go:noescape
+func conjComplex32AVX512(a *Args)
+
+//go:noescape
 func reluFloat32AVX2(a *Args)
 
 //go:noescape
 func reluFloat64AVX2(a *Args)
-
-//go:noescape
-func reluFloat16AVX2(a *Args)
-
-//go:noescape
-func reluBFloat16AVX2(a *Args)
 
 //go:noescape
 func reluInt8AVX2(a *Args)
@@ -912,16 +1115,16 @@ func reluInt32AVX2(a *Args)
 func reluInt64AVX2(a *Args)
 
 //go:noescape
+func reluFloat16AVX2(a *Args)
+
+//go:noescape
+func reluBFloat16AVX2(a *Args)
+
+//go:noescape
 func reluFloat32AVX512(a *Args)
 
 //go:noescape
 func reluFloat64AVX512(a *Args)
-
-//go:noescape
-func reluFloat16AVX512(a *Args)
-
-//go:noescape
-func reluBFloat16AVX512(a *Args)
 
 //go:noescape
 func reluInt8AVX512(a *Args)
@@ -936,10 +1139,22 @@ func reluInt32AVX512(a *Args)
 func reluInt64AVX512(a *Args)
 
 //go:noescape
+func reluFloat16AVX512(a *Args)
+
+//go:noescape
+func reluBFloat16AVX512(a *Args)
+
+//go:noescape
 func floorFloat32AVX2(a *Args)
 
 //go:noescape
 func floorFloat64AVX2(a *Args)
+
+//go:noescape
+func floorFloat16AVX2(a *Args)
+
+//go:noescape
+func floorBFloat16AVX2(a *Args)
 
 //go:noescape
 func floorFloat32AVX512(a *Args)
@@ -948,10 +1163,22 @@ func floorFloat32AVX512(a *Args)
 func floorFloat64AVX512(a *Args)
 
 //go:noescape
+func floorFloat16AVX512(a *Args)
+
+//go:noescape
+func floorBFloat16AVX512(a *Args)
+
+//go:noescape
 func ceilFloat32AVX2(a *Args)
 
 //go:noescape
 func ceilFloat64AVX2(a *Args)
+
+//go:noescape
+func ceilFloat16AVX2(a *Args)
+
+//go:noescape
+func ceilBFloat16AVX2(a *Args)
 
 //go:noescape
 func ceilFloat32AVX512(a *Args)
@@ -960,10 +1187,22 @@ func ceilFloat32AVX512(a *Args)
 func ceilFloat64AVX512(a *Args)
 
 //go:noescape
+func ceilFloat16AVX512(a *Args)
+
+//go:noescape
+func ceilBFloat16AVX512(a *Args)
+
+//go:noescape
 func roundFloat32AVX2(a *Args)
 
 //go:noescape
 func roundFloat64AVX2(a *Args)
+
+//go:noescape
+func roundFloat16AVX2(a *Args)
+
+//go:noescape
+func roundBFloat16AVX2(a *Args)
 
 //go:noescape
 func roundFloat32AVX512(a *Args)
@@ -972,16 +1211,34 @@ func roundFloat32AVX512(a *Args)
 func roundFloat64AVX512(a *Args)
 
 //go:noescape
+func roundFloat16AVX512(a *Args)
+
+//go:noescape
+func roundBFloat16AVX512(a *Args)
+
+//go:noescape
 func truncFloat32AVX2(a *Args)
 
 //go:noescape
 func truncFloat64AVX2(a *Args)
 
 //go:noescape
+func truncFloat16AVX2(a *Args)
+
+//go:noescape
+func truncBFloat16AVX2(a *Args)
+
+//go:noescape
 func truncFloat32AVX512(a *Args)
 
 //go:noescape
 func truncFloat64AVX512(a *Args)
+
+//go:noescape
+func truncFloat16AVX512(a *Args)
+
+//go:noescape
+func truncBFloat16AVX512(a *Args)
 
 //go:noescape
 func mulThenAddFloat32AVX2(a *Args)

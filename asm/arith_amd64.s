@@ -460,7 +460,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -468,25 +468,42 @@ loop6:
 	VCVTPH2PS (CX), Y0
 	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Y4
+	VCVTPH2PS (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VADDPS    Y2, Y0, Y2
-	VADDPS    Y3, Y1, Y3
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
+	VCVTPH2PS (SI), Y6
+	VCVTPH2PS (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VADDPS    Y4, Y0, Y4
+	VADDPS    Y5, Y1, Y5
+	VADDPS    Y6, Y2, Y6
+	VADDPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -497,82 +514,82 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -608,12 +625,29 @@ rarely4:
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
+
 // func addBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·addBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VBROADCASTSS bits_00010001<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -651,51 +685,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y5
-	VMOVUPS (SI)(DI*1), Y6
-	LEAQ    (SI)(DI*2), SI
-	VPSLLD  $0x10, Y3, Y7
-	VPSLLD  $0x10, Y4, Y8
-	VANDPS  Y3, Y0, Y3
-	VANDPS  Y4, Y0, Y4
-	VPSLLD  $0x10, Y5, Y9
-	VPSLLD  $0x10, Y6, Y10
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VADDPS  Y9, Y7, Y9
-	VADDPS  Y10, Y8, Y10
-	VADDPS  Y5, Y3, Y5
-	VADDPS  Y6, Y4, Y6
-	VPSRLD  $0x10, Y9, Y3
-	VPSRLD  $0x10, Y10, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y9, Y9
-	VPADDD  Y2, Y10, Y10
-	VPADDD  Y9, Y3, Y9
-	VPADDD  Y10, Y4, Y10
-	VPSRLD  $0x10, Y9, Y9
-	VPSRLD  $0x10, Y10, Y10
-	VPSRLD  $0x10, Y5, Y3
-	VPSRLD  $0x10, Y6, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y5, Y5
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y5, Y3, Y5
-	VPADDD  Y6, Y4, Y6
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VORPS   Y5, Y9, Y5
-	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI)(DI*1), Y5
+	LEAQ     (SI)(DI*2), SI
+	VPSLLD   $0x10, Y2, Y6
+	VPSLLD   $0x10, Y3, Y7
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VPSLLD   $0x10, Y4, Y8
+	VPSLLD   $0x10, Y5, Y9
+	VANDPS   Y4, Y0, Y4
+	VANDPS   Y5, Y0, Y5
+	VADDPS   Y8, Y6, Y8
+	VADDPS   Y9, Y7, Y9
+	VADDPS   Y4, Y2, Y4
+	VADDPS   Y5, Y3, Y5
+	VPSRLD   $0x10, Y8, Y2
+	VPSRLD   $0x10, Y9, Y3
+	VPBLENDW $0xaa, Y4, Y2, Y2
+	VPBLENDW $0xaa, Y5, Y3, Y3
+	VPSLLD   $0x10, Y4, Y4
+	VPSLLD   $0x10, Y5, Y5
+	VPBLENDW $0xaa, Y4, Y8, Y4
+	VPBLENDW $0xaa, Y5, Y9, Y5
+	VANDNPS  Y1, Y2, Y6
+	VANDNPS  Y1, Y3, Y7
+	VPSUBUSW Y6, Y4, Y6
+	VPSUBUSW Y7, Y5, Y7
+	VPSRLW   $0x0f, Y6, Y6
+	VPSRLW   $0x0f, Y7, Y7
+	VPADDW   Y6, Y2, Y6
+	VPADDW   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y6, (BX)
+	VMOVUPS  Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -708,113 +736,107 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y4
-	ADDQ    DI, SI
-	VPSLLD  $0x10, Y3, Y5
-	VANDPS  Y3, Y0, Y3
-	VPSLLD  $0x10, Y4, Y6
-	VANDPS  Y4, Y0, Y4
-	VADDPS  Y6, Y5, Y6
-	VADDPS  Y4, Y3, Y4
-	VPSRLD  $0x10, Y6, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y6, Y3, Y6
-	VPSRLD  $0x10, Y6, Y6
-	VPSRLD  $0x10, Y4, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y4, Y4
-	VPADDD  Y4, Y3, Y4
-	VANDPS  Y4, Y0, Y4
-	VORPS   Y4, Y6, Y4
-	VMOVUPS Y4, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y3
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y2, Y4
+	VANDPS   Y2, Y0, Y2
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y3, Y0, Y3
+	VADDPS   Y5, Y4, Y5
+	VADDPS   Y3, Y2, Y3
+	VPSRLD   $0x10, Y5, Y2
+	VPBLENDW $0xaa, Y3, Y2, Y2
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	VANDNPS  Y1, Y2, Y4
+	VPSUBUSW Y4, Y3, Y4
+	VPSRLW   $0x0f, Y4, Y4
+	VPADDW   Y4, Y2, Y4
+	VMOVUPS  Y4, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, R9
+	CMPQ     R9, $+16
+	JGE      loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X3, X3, X3
+	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece18:
-	VXORPS  X4, X4, X4
+	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece22:
+	VPSLLD       $0x10, Y2, Y4
+	VANDPS       Y2, Y0, Y2
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
-	VPSLLD       $0x10, Y4, Y6
-	VANDPS       Y4, Y0, Y4
-	VADDPS       Y6, Y5, Y6
-	VADDPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y6, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y3, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y4, Y6, Y4
+	VADDPS       Y5, Y4, Y5
+	VADDPS       Y3, Y2, Y3
+	VPSRLD       $0x10, Y5, Y2
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y5, Y3
+	VANDNPS      Y1, Y2, Y4
+	VPSUBUSW     Y4, Y3, Y4
+	VPSRLW       $0x0f, Y4, Y4
+	VPADDW       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
@@ -858,11 +880,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
+	VPBROADCASTW (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -870,24 +892,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
+	VPBROADCASTW (SI), Y2
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
 
 endif10:
 	JMP endif9
@@ -895,11 +917,8 @@ endif10:
 DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
 GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
 
-DATA bits_00000001<>+0(SB)/4, $0x00000001
-GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
-
-DATA bits_00007fff<>+0(SB)/4, $0x00007fff
-GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+DATA bits_00010001<>+0(SB)/4, $0x00010001
+GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
 
 // func addComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1246,7 +1265,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1254,25 +1273,42 @@ loop6:
 	VCVTPH2PS (CX), Y0
 	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Y4
+	VCVTPH2PS (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VADDPS    Y2, Y0, Y2
-	VADDPS    Y3, Y1, Y3
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
+	VCVTPH2PS (SI), Y6
+	VCVTPH2PS (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VADDPS    Y4, Y0, Y4
+	VADDPS    Y5, Y1, Y5
+	VADDPS    Y6, Y2, Y6
+	VADDPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -1283,82 +1319,82 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VADDPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -1393,6 +1429,24 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func addInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -1429,7 +1483,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1437,21 +1491,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPADDB  Y2, Y0, Y2
-	VPADDB  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPADDB  Y4, Y0, Y4
+	VPADDB  Y5, Y1, Y5
+	VPADDB  Y6, Y2, Y6
+	VPADDB  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -1621,13 +1685,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -1667,7 +1735,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1675,21 +1743,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPADDW  Y2, Y0, Y2
-	VPADDW  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPADDW  Y4, Y0, Y4
+	VPADDW  Y5, Y1, Y5
+	VPADDW  Y6, Y2, Y6
+	VPADDW  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -1838,13 +1916,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -1884,7 +1966,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1892,21 +1974,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPADDD  Y2, Y0, Y2
-	VPADDD  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPADDD  Y4, Y0, Y4
+	VPADDD  Y5, Y1, Y5
+	VPADDD  Y6, Y2, Y6
+	VPADDD  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -1976,13 +2068,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -2022,7 +2118,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2030,21 +2126,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPADDQ  Y2, Y0, Y2
-	VPADDQ  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPADDQ  Y4, Y0, Y4
+	VPADDQ  Y5, Y1, Y5
+	VPADDQ  Y6, Y2, Y6
+	VPADDQ  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -2114,13 +2220,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -2577,7 +2687,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2585,23 +2695,35 @@ loop6:
 	VCVTPH2PS (CX), Z0
 	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Z4
+	VCVTPH2PS (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
-	VADDPS    Z2, Z0, Z2
-	VADDPS    Z3, Z1, Z3
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS (SI), Z6
+	VCVTPH2PS (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VADDPS    Z4, Z0, Z4
+	VADDPS    Z5, Z1, Z5
+	VADDPS    Z6, Z2, Z6
+	VADDPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -2671,13 +2793,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -2686,8 +2812,7 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·addBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -2730,49 +2855,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Z3
-	VMOVUPS    (CX)(DX*1), Z4
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Z5
-	VMOVUPS    (SI)(DI*1), Z6
+	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI)(DI*1), Z5
 	LEAQ       (SI)(DI*2), SI
+	VPSLLD     $0x10, Z2, Z6
 	VPSLLD     $0x10, Z3, Z7
-	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z2, Z0, Z2
 	VANDPS     Z3, Z0, Z3
-	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z4, Z8
 	VPSLLD     $0x10, Z5, Z9
-	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z4, Z0, Z4
 	VANDPS     Z5, Z0, Z5
-	VANDPS     Z6, Z0, Z6
+	VADDPS     Z8, Z6, Z8
 	VADDPS     Z9, Z7, Z9
-	VADDPS     Z10, Z8, Z10
+	VADDPS     Z4, Z2, Z4
 	VADDPS     Z5, Z3, Z5
-	VADDPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z8, Z2
 	VPSRLD     $0x10, Z9, Z3
-	VPSRLD     $0x10, Z10, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z9, Z9
-	VPADDD     Z2, Z10, Z10
-	VPADDD     Z9, Z3, Z9
-	VPADDD     Z10, Z4, Z10
-	VPSRLD     $0x10, Z9, Z9
-	VPSRLD     $0x10, Z10, Z10
-	VPSRLD     $0x10, Z5, Z3
-	VPSRLD     $0x10, Z6, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z5, Z5
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z5, Z3, Z5
-	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z4, Z0, Z2
+	VPTERNLOGD $0xb8, Z5, Z0, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPSLLD     $0x10, Z5, Z5
+	VPTERNLOGD $0xb8, Z4, Z0, Z8
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
-	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	VANDNPS    Z1, Z2, Z4
+	VANDNPS    Z1, Z3, Z5
+	VPSUBUSW   Z4, Z8, Z4
+	VPSUBUSW   Z5, Z9, Z5
+	VPSRLW     $0x0f, Z4, Z4
+	VPSRLW     $0x0f, Z5, Z5
+	VPADDW     Z4, Z2, Z4
+	VPADDW     Z5, Z3, Z5
 	MOVQ       112(AX), R13
 	CMPQ       R13, $+0
 	JNE        rarely8
-	VMOVUPS    Z9, (BX)
-	VMOVUPS    Z10, 64(BX)
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -2785,27 +2906,25 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI), Z3
 	ADDQ       DI, SI
+	VPSLLD     $0x10, Z2, Z4
+	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
 	VANDPS     Z3, Z0, Z3
-	VPSLLD     $0x10, Z4, Z6
-	VANDPS     Z4, Z0, Z4
-	VADDPS     Z6, Z5, Z6
-	VADDPS     Z4, Z3, Z4
-	VPSRLD     $0x10, Z6, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z6, Z3, Z6
-	VPSRLD     $0x10, Z6, Z6
-	VPSRLD     $0x10, Z4, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z4, Z4
-	VPADDD     Z4, Z3, Z4
-	VPTERNLOGD $0xb8, Z4, Z0, Z6
-	VMOVUPS    Z6, (BX)
+	VADDPS     Z5, Z4, Z5
+	VADDPS     Z3, Z2, Z3
+	VPSRLD     $0x10, Z5, Z2
+	VPTERNLOGD $0xb8, Z3, Z0, Z2
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z0, Z5
+	VANDNPS    Z1, Z2, Z3
+	VPSUBUSW   Z3, Z5, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z2, Z3
+	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
@@ -2814,25 +2933,23 @@ loop13:
 endif12:
 	CMPQ        R9, $+0
 	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z3
-	VMOVDQU16.Z (SI), K1, Z4
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+	VPSLLD      $0x10, Z2, Z4
+	VANDPS      Z2, Z0, Z2
 	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPSLLD      $0x10, Z4, Z6
-	VANDPS      Z4, Z0, Z4
-	VADDPS      Z6, Z5, Z6
-	VADDPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z6, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z6, Z6
-	VPADDD      Z6, Z3, Z6
-	VPSRLD      $0x10, Z6, Z6
-	VPSRLD      $0x10, Z4, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z4, Z4
-	VPADDD      Z4, Z3, Z4
-	VPTERNLOGD  $0xb8, Z4, Z0, Z6
-	VMOVDQU16   Z6, K1, (BX)
+	VADDPS      Z5, Z4, Z5
+	VADDPS      Z3, Z2, Z3
+	VPSRLD      $0x10, Z5, Z2
+	VPTERNLOGD  $0xb8, Z3, Z0, Z2
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	VANDNPS     Z1, Z2, Z3
+	VPSUBUSW    Z3, Z5, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z2, Z3
+	VMOVDQU16   Z3, K1, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -2850,11 +2967,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
+	VPBROADCASTW (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -2862,24 +2979,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
+	VPBROADCASTW (SI), Z2
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
@@ -3239,7 +3356,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3247,23 +3364,35 @@ loop6:
 	VCVTPH2PS (CX), Z0
 	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Z4
+	VCVTPH2PS (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
-	VADDPS    Z2, Z0, Z2
-	VADDPS    Z3, Z1, Z3
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS (SI), Z6
+	VCVTPH2PS (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VADDPS    Z4, Z0, Z4
+	VADDPS    Z5, Z1, Z5
+	VADDPS    Z6, Z2, Z6
+	VADDPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -3333,13 +3462,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -3384,7 +3517,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3392,21 +3525,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPADDB  Z2, Z0, Z2
-	VPADDB  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPADDB  Z4, Z0, Z4
+	VPADDB  Z5, Z1, Z5
+	VPADDB  Z6, Z2, Z6
+	VPADDB  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -3472,13 +3615,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3523,7 +3670,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3531,21 +3678,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPADDW  Z2, Z0, Z2
-	VPADDW  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPADDW  Z4, Z0, Z4
+	VPADDW  Z5, Z1, Z5
+	VPADDW  Z6, Z2, Z6
+	VPADDW  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -3611,13 +3768,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3662,7 +3823,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3670,21 +3831,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPADDD  Z2, Z0, Z2
-	VPADDD  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPADDD  Z4, Z0, Z4
+	VPADDD  Z5, Z1, Z5
+	VPADDD  Z6, Z2, Z6
+	VPADDD  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -3750,13 +3921,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3801,7 +3976,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3809,21 +3984,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPADDQ  Z2, Z0, Z2
-	VPADDQ  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPADDQ  Z4, Z0, Z4
+	VPADDQ  Z5, Z1, Z5
+	VPADDQ  Z6, Z2, Z6
+	VPADDQ  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -3889,13 +4074,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -4344,7 +4533,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4352,25 +4541,42 @@ loop6:
 	VCVTPH2PS (CX), Y0
 	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Y4
+	VCVTPH2PS (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VSUBPS    Y2, Y0, Y2
-	VSUBPS    Y3, Y1, Y3
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
+	VCVTPH2PS (SI), Y6
+	VCVTPH2PS (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VSUBPS    Y4, Y0, Y4
+	VSUBPS    Y5, Y1, Y5
+	VSUBPS    Y6, Y2, Y6
+	VSUBPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -4381,82 +4587,82 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -4492,12 +4698,29 @@ rarely4:
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
+
 // func subBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·subBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VBROADCASTSS bits_00010001<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4535,51 +4758,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y5
-	VMOVUPS (SI)(DI*1), Y6
-	LEAQ    (SI)(DI*2), SI
-	VPSLLD  $0x10, Y3, Y7
-	VPSLLD  $0x10, Y4, Y8
-	VANDPS  Y3, Y0, Y3
-	VANDPS  Y4, Y0, Y4
-	VPSLLD  $0x10, Y5, Y9
-	VPSLLD  $0x10, Y6, Y10
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VSUBPS  Y9, Y7, Y9
-	VSUBPS  Y10, Y8, Y10
-	VSUBPS  Y5, Y3, Y5
-	VSUBPS  Y6, Y4, Y6
-	VPSRLD  $0x10, Y9, Y3
-	VPSRLD  $0x10, Y10, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y9, Y9
-	VPADDD  Y2, Y10, Y10
-	VPADDD  Y9, Y3, Y9
-	VPADDD  Y10, Y4, Y10
-	VPSRLD  $0x10, Y9, Y9
-	VPSRLD  $0x10, Y10, Y10
-	VPSRLD  $0x10, Y5, Y3
-	VPSRLD  $0x10, Y6, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y5, Y5
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y5, Y3, Y5
-	VPADDD  Y6, Y4, Y6
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VORPS   Y5, Y9, Y5
-	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI)(DI*1), Y5
+	LEAQ     (SI)(DI*2), SI
+	VPSLLD   $0x10, Y2, Y6
+	VPSLLD   $0x10, Y3, Y7
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VPSLLD   $0x10, Y4, Y8
+	VPSLLD   $0x10, Y5, Y9
+	VANDPS   Y4, Y0, Y4
+	VANDPS   Y5, Y0, Y5
+	VSUBPS   Y8, Y6, Y8
+	VSUBPS   Y9, Y7, Y9
+	VSUBPS   Y4, Y2, Y4
+	VSUBPS   Y5, Y3, Y5
+	VPSRLD   $0x10, Y8, Y2
+	VPSRLD   $0x10, Y9, Y3
+	VPBLENDW $0xaa, Y4, Y2, Y2
+	VPBLENDW $0xaa, Y5, Y3, Y3
+	VPSLLD   $0x10, Y4, Y4
+	VPSLLD   $0x10, Y5, Y5
+	VPBLENDW $0xaa, Y4, Y8, Y4
+	VPBLENDW $0xaa, Y5, Y9, Y5
+	VANDNPS  Y1, Y2, Y6
+	VANDNPS  Y1, Y3, Y7
+	VPSUBUSW Y6, Y4, Y6
+	VPSUBUSW Y7, Y5, Y7
+	VPSRLW   $0x0f, Y6, Y6
+	VPSRLW   $0x0f, Y7, Y7
+	VPADDW   Y6, Y2, Y6
+	VPADDW   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y6, (BX)
+	VMOVUPS  Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -4592,113 +4809,107 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y4
-	ADDQ    DI, SI
-	VPSLLD  $0x10, Y3, Y5
-	VANDPS  Y3, Y0, Y3
-	VPSLLD  $0x10, Y4, Y6
-	VANDPS  Y4, Y0, Y4
-	VSUBPS  Y6, Y5, Y6
-	VSUBPS  Y4, Y3, Y4
-	VPSRLD  $0x10, Y6, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y6, Y3, Y6
-	VPSRLD  $0x10, Y6, Y6
-	VPSRLD  $0x10, Y4, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y4, Y4
-	VPADDD  Y4, Y3, Y4
-	VANDPS  Y4, Y0, Y4
-	VORPS   Y4, Y6, Y4
-	VMOVUPS Y4, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y3
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y2, Y4
+	VANDPS   Y2, Y0, Y2
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y3, Y0, Y3
+	VSUBPS   Y5, Y4, Y5
+	VSUBPS   Y3, Y2, Y3
+	VPSRLD   $0x10, Y5, Y2
+	VPBLENDW $0xaa, Y3, Y2, Y2
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	VANDNPS  Y1, Y2, Y4
+	VPSUBUSW Y4, Y3, Y4
+	VPSRLW   $0x0f, Y4, Y4
+	VPADDW   Y4, Y2, Y4
+	VMOVUPS  Y4, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, R9
+	CMPQ     R9, $+16
+	JGE      loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X3, X3, X3
+	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece18:
-	VXORPS  X4, X4, X4
+	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece22:
+	VPSLLD       $0x10, Y2, Y4
+	VANDPS       Y2, Y0, Y2
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
-	VPSLLD       $0x10, Y4, Y6
-	VANDPS       Y4, Y0, Y4
-	VSUBPS       Y6, Y5, Y6
-	VSUBPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y6, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y3, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y4, Y6, Y4
+	VSUBPS       Y5, Y4, Y5
+	VSUBPS       Y3, Y2, Y3
+	VPSRLD       $0x10, Y5, Y2
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y5, Y3
+	VANDNPS      Y1, Y2, Y4
+	VPSUBUSW     Y4, Y3, Y4
+	VPSRLW       $0x0f, Y4, Y4
+	VPADDW       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
@@ -4742,11 +4953,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
+	VPBROADCASTW (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -4754,24 +4965,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
+	VPBROADCASTW (SI), Y2
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
 
 endif10:
 	JMP endif9
@@ -5121,7 +5332,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5129,25 +5340,42 @@ loop6:
 	VCVTPH2PS (CX), Y0
 	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Y4
+	VCVTPH2PS (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VSUBPS    Y2, Y0, Y2
-	VSUBPS    Y3, Y1, Y3
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
+	VCVTPH2PS (SI), Y6
+	VCVTPH2PS (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VSUBPS    Y4, Y0, Y4
+	VSUBPS    Y5, Y1, Y5
+	VSUBPS    Y6, Y2, Y6
+	VSUBPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -5158,82 +5386,82 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VSUBPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -5268,6 +5496,24 @@ rarely4:
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 // func subInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5304,7 +5550,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5312,21 +5558,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBB  Y2, Y0, Y2
-	VPSUBB  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBB  Y4, Y0, Y4
+	VPSUBB  Y5, Y1, Y5
+	VPSUBB  Y6, Y2, Y6
+	VPSUBB  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -5496,13 +5752,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5542,7 +5802,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5550,21 +5810,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBW  Y2, Y0, Y2
-	VPSUBW  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBW  Y4, Y0, Y4
+	VPSUBW  Y5, Y1, Y5
+	VPSUBW  Y6, Y2, Y6
+	VPSUBW  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -5713,13 +5983,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5759,7 +6033,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5767,21 +6041,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBD  Y2, Y0, Y2
-	VPSUBD  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBD  Y4, Y0, Y4
+	VPSUBD  Y5, Y1, Y5
+	VPSUBD  Y6, Y2, Y6
+	VPSUBD  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -5851,13 +6135,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5897,7 +6185,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5905,21 +6193,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBQ  Y2, Y0, Y2
-	VPSUBQ  Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBQ  Y4, Y0, Y4
+	VPSUBQ  Y5, Y1, Y5
+	VPSUBQ  Y6, Y2, Y6
+	VPSUBQ  Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -5989,13 +6287,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -6452,7 +6754,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6460,23 +6762,35 @@ loop6:
 	VCVTPH2PS (CX), Z0
 	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Z4
+	VCVTPH2PS (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
-	VSUBPS    Z2, Z0, Z2
-	VSUBPS    Z3, Z1, Z3
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS (SI), Z6
+	VCVTPH2PS (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VSUBPS    Z4, Z0, Z4
+	VSUBPS    Z5, Z1, Z5
+	VSUBPS    Z6, Z2, Z6
+	VSUBPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -6546,13 +6860,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -6561,8 +6879,7 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·subBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -6605,49 +6922,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Z3
-	VMOVUPS    (CX)(DX*1), Z4
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Z5
-	VMOVUPS    (SI)(DI*1), Z6
+	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI)(DI*1), Z5
 	LEAQ       (SI)(DI*2), SI
+	VPSLLD     $0x10, Z2, Z6
 	VPSLLD     $0x10, Z3, Z7
-	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z2, Z0, Z2
 	VANDPS     Z3, Z0, Z3
-	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z4, Z8
 	VPSLLD     $0x10, Z5, Z9
-	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z4, Z0, Z4
 	VANDPS     Z5, Z0, Z5
-	VANDPS     Z6, Z0, Z6
+	VSUBPS     Z8, Z6, Z8
 	VSUBPS     Z9, Z7, Z9
-	VSUBPS     Z10, Z8, Z10
+	VSUBPS     Z4, Z2, Z4
 	VSUBPS     Z5, Z3, Z5
-	VSUBPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z8, Z2
 	VPSRLD     $0x10, Z9, Z3
-	VPSRLD     $0x10, Z10, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z9, Z9
-	VPADDD     Z2, Z10, Z10
-	VPADDD     Z9, Z3, Z9
-	VPADDD     Z10, Z4, Z10
-	VPSRLD     $0x10, Z9, Z9
-	VPSRLD     $0x10, Z10, Z10
-	VPSRLD     $0x10, Z5, Z3
-	VPSRLD     $0x10, Z6, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z5, Z5
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z5, Z3, Z5
-	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z4, Z0, Z2
+	VPTERNLOGD $0xb8, Z5, Z0, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPSLLD     $0x10, Z5, Z5
+	VPTERNLOGD $0xb8, Z4, Z0, Z8
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
-	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	VANDNPS    Z1, Z2, Z4
+	VANDNPS    Z1, Z3, Z5
+	VPSUBUSW   Z4, Z8, Z4
+	VPSUBUSW   Z5, Z9, Z5
+	VPSRLW     $0x0f, Z4, Z4
+	VPSRLW     $0x0f, Z5, Z5
+	VPADDW     Z4, Z2, Z4
+	VPADDW     Z5, Z3, Z5
 	MOVQ       112(AX), R13
 	CMPQ       R13, $+0
 	JNE        rarely8
-	VMOVUPS    Z9, (BX)
-	VMOVUPS    Z10, 64(BX)
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -6660,27 +6973,25 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI), Z3
 	ADDQ       DI, SI
+	VPSLLD     $0x10, Z2, Z4
+	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
 	VANDPS     Z3, Z0, Z3
-	VPSLLD     $0x10, Z4, Z6
-	VANDPS     Z4, Z0, Z4
-	VSUBPS     Z6, Z5, Z6
-	VSUBPS     Z4, Z3, Z4
-	VPSRLD     $0x10, Z6, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z6, Z3, Z6
-	VPSRLD     $0x10, Z6, Z6
-	VPSRLD     $0x10, Z4, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z4, Z4
-	VPADDD     Z4, Z3, Z4
-	VPTERNLOGD $0xb8, Z4, Z0, Z6
-	VMOVUPS    Z6, (BX)
+	VSUBPS     Z5, Z4, Z5
+	VSUBPS     Z3, Z2, Z3
+	VPSRLD     $0x10, Z5, Z2
+	VPTERNLOGD $0xb8, Z3, Z0, Z2
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z0, Z5
+	VANDNPS    Z1, Z2, Z3
+	VPSUBUSW   Z3, Z5, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z2, Z3
+	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
@@ -6689,25 +7000,23 @@ loop13:
 endif12:
 	CMPQ        R9, $+0
 	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z3
-	VMOVDQU16.Z (SI), K1, Z4
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+	VPSLLD      $0x10, Z2, Z4
+	VANDPS      Z2, Z0, Z2
 	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPSLLD      $0x10, Z4, Z6
-	VANDPS      Z4, Z0, Z4
-	VSUBPS      Z6, Z5, Z6
-	VSUBPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z6, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z6, Z6
-	VPADDD      Z6, Z3, Z6
-	VPSRLD      $0x10, Z6, Z6
-	VPSRLD      $0x10, Z4, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z4, Z4
-	VPADDD      Z4, Z3, Z4
-	VPTERNLOGD  $0xb8, Z4, Z0, Z6
-	VMOVDQU16   Z6, K1, (BX)
+	VSUBPS      Z5, Z4, Z5
+	VSUBPS      Z3, Z2, Z3
+	VPSRLD      $0x10, Z5, Z2
+	VPTERNLOGD  $0xb8, Z3, Z0, Z2
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	VANDNPS     Z1, Z2, Z3
+	VPSUBUSW    Z3, Z5, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z2, Z3
+	VMOVDQU16   Z3, K1, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -6725,11 +7034,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
+	VPBROADCASTW (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -6737,24 +7046,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
+	VPBROADCASTW (SI), Z2
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
@@ -7114,7 +7423,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7122,23 +7431,35 @@ loop6:
 	VCVTPH2PS (CX), Z0
 	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Z4
+	VCVTPH2PS (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
-	VSUBPS    Z2, Z0, Z2
-	VSUBPS    Z3, Z1, Z3
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS (SI), Z6
+	VCVTPH2PS (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VSUBPS    Z4, Z0, Z4
+	VSUBPS    Z5, Z1, Z5
+	VSUBPS    Z6, Z2, Z6
+	VSUBPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -7208,13 +7529,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -7259,7 +7584,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7267,21 +7592,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBB  Z2, Z0, Z2
-	VPSUBB  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBB  Z4, Z0, Z4
+	VPSUBB  Z5, Z1, Z5
+	VPSUBB  Z6, Z2, Z6
+	VPSUBB  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -7347,13 +7682,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -7398,7 +7737,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7406,21 +7745,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBW  Z2, Z0, Z2
-	VPSUBW  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBW  Z4, Z0, Z4
+	VPSUBW  Z5, Z1, Z5
+	VPSUBW  Z6, Z2, Z6
+	VPSUBW  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -7486,13 +7835,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -7537,7 +7890,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7545,21 +7898,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBD  Z2, Z0, Z2
-	VPSUBD  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBD  Z4, Z0, Z4
+	VPSUBD  Z5, Z1, Z5
+	VPSUBD  Z6, Z2, Z6
+	VPSUBD  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -7625,13 +7988,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -7676,7 +8043,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7684,21 +8051,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPSUBQ  Z2, Z0, Z2
-	VPSUBQ  Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPSUBQ  Z4, Z0, Z4
+	VPSUBQ  Z5, Z1, Z5
+	VPSUBQ  Z6, Z2, Z6
+	VPSUBQ  Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -7764,13 +8141,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -8219,7 +8600,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8227,25 +8608,42 @@ loop6:
 	VCVTPH2PS (CX), Y0
 	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Y4
+	VCVTPH2PS (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VMULPS    Y2, Y0, Y2
-	VMULPS    Y3, Y1, Y3
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
+	VCVTPH2PS (SI), Y6
+	VCVTPH2PS (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VMULPS    Y4, Y0, Y4
+	VMULPS    Y5, Y1, Y5
+	VMULPS    Y6, Y2, Y6
+	VMULPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -8256,82 +8654,82 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VMULPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -8367,12 +8765,29 @@ rarely4:
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
+
 // func mulBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·mulBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VBROADCASTSS bits_00010001<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -8410,51 +8825,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y5
-	VMOVUPS (SI)(DI*1), Y6
-	LEAQ    (SI)(DI*2), SI
-	VPSLLD  $0x10, Y3, Y7
-	VPSLLD  $0x10, Y4, Y8
-	VANDPS  Y3, Y0, Y3
-	VANDPS  Y4, Y0, Y4
-	VPSLLD  $0x10, Y5, Y9
-	VPSLLD  $0x10, Y6, Y10
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VMULPS  Y9, Y7, Y9
-	VMULPS  Y10, Y8, Y10
-	VMULPS  Y5, Y3, Y5
-	VMULPS  Y6, Y4, Y6
-	VPSRLD  $0x10, Y9, Y3
-	VPSRLD  $0x10, Y10, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y9, Y9
-	VPADDD  Y2, Y10, Y10
-	VPADDD  Y9, Y3, Y9
-	VPADDD  Y10, Y4, Y10
-	VPSRLD  $0x10, Y9, Y9
-	VPSRLD  $0x10, Y10, Y10
-	VPSRLD  $0x10, Y5, Y3
-	VPSRLD  $0x10, Y6, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y5, Y5
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y5, Y3, Y5
-	VPADDD  Y6, Y4, Y6
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VORPS   Y5, Y9, Y5
-	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI)(DI*1), Y5
+	LEAQ     (SI)(DI*2), SI
+	VPSLLD   $0x10, Y2, Y6
+	VPSLLD   $0x10, Y3, Y7
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VPSLLD   $0x10, Y4, Y8
+	VPSLLD   $0x10, Y5, Y9
+	VANDPS   Y4, Y0, Y4
+	VANDPS   Y5, Y0, Y5
+	VMULPS   Y8, Y6, Y8
+	VMULPS   Y9, Y7, Y9
+	VMULPS   Y4, Y2, Y4
+	VMULPS   Y5, Y3, Y5
+	VPSRLD   $0x10, Y8, Y2
+	VPSRLD   $0x10, Y9, Y3
+	VPBLENDW $0xaa, Y4, Y2, Y2
+	VPBLENDW $0xaa, Y5, Y3, Y3
+	VPSLLD   $0x10, Y4, Y4
+	VPSLLD   $0x10, Y5, Y5
+	VPBLENDW $0xaa, Y4, Y8, Y4
+	VPBLENDW $0xaa, Y5, Y9, Y5
+	VANDNPS  Y1, Y2, Y6
+	VANDNPS  Y1, Y3, Y7
+	VPSUBUSW Y6, Y4, Y6
+	VPSUBUSW Y7, Y5, Y7
+	VPSRLW   $0x0f, Y6, Y6
+	VPSRLW   $0x0f, Y7, Y7
+	VPADDW   Y6, Y2, Y6
+	VPADDW   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y6, (BX)
+	VMOVUPS  Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -8467,113 +8876,107 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y4
-	ADDQ    DI, SI
-	VPSLLD  $0x10, Y3, Y5
-	VANDPS  Y3, Y0, Y3
-	VPSLLD  $0x10, Y4, Y6
-	VANDPS  Y4, Y0, Y4
-	VMULPS  Y6, Y5, Y6
-	VMULPS  Y4, Y3, Y4
-	VPSRLD  $0x10, Y6, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y6, Y3, Y6
-	VPSRLD  $0x10, Y6, Y6
-	VPSRLD  $0x10, Y4, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y4, Y4
-	VPADDD  Y4, Y3, Y4
-	VANDPS  Y4, Y0, Y4
-	VORPS   Y4, Y6, Y4
-	VMOVUPS Y4, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y3
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y2, Y4
+	VANDPS   Y2, Y0, Y2
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y3, Y0, Y3
+	VMULPS   Y5, Y4, Y5
+	VMULPS   Y3, Y2, Y3
+	VPSRLD   $0x10, Y5, Y2
+	VPBLENDW $0xaa, Y3, Y2, Y2
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	VANDNPS  Y1, Y2, Y4
+	VPSUBUSW Y4, Y3, Y4
+	VPSRLW   $0x0f, Y4, Y4
+	VPADDW   Y4, Y2, Y4
+	VMOVUPS  Y4, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, R9
+	CMPQ     R9, $+16
+	JGE      loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X3, X3, X3
+	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece18:
-	VXORPS  X4, X4, X4
+	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece22:
+	VPSLLD       $0x10, Y2, Y4
+	VANDPS       Y2, Y0, Y2
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
-	VPSLLD       $0x10, Y4, Y6
-	VANDPS       Y4, Y0, Y4
-	VMULPS       Y6, Y5, Y6
-	VMULPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y6, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y3, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y4, Y6, Y4
+	VMULPS       Y5, Y4, Y5
+	VMULPS       Y3, Y2, Y3
+	VPSRLD       $0x10, Y5, Y2
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y5, Y3
+	VANDNPS      Y1, Y2, Y4
+	VPSUBUSW     Y4, Y3, Y4
+	VPSRLW       $0x0f, Y4, Y4
+	VPADDW       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
@@ -8617,11 +9020,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
+	VPBROADCASTW (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -8629,24 +9032,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
+	VPBROADCASTW (SI), Y2
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
 
 endif10:
 	JMP endif9
@@ -8688,7 +9091,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8696,31 +9099,51 @@ loop6:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*1), Y5
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
 	LEAQ    (SI)(DI*2), SI
-	VPMULLW Y4, Y2, Y6
-	VPMULLW Y5, Y3, Y7
-	VANDPS  Y6, Y0, Y6
-	VANDPS  Y7, Y0, Y7
+	VMOVUPS (SI), Y8
+	VMOVUPS (SI)(DI*1), Y9
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Y6, Y2, Y10
+	VPMULLW Y7, Y3, Y11
+	VPMULLW Y8, Y4, Y12
+	VPMULLW Y9, Y5, Y13
+	VANDPS  Y10, Y0, Y10
+	VANDPS  Y11, Y0, Y11
+	VANDPS  Y12, Y0, Y12
+	VANDPS  Y13, Y0, Y13
 	VPSRLW  $0x08, Y2, Y2
 	VPSRLW  $0x08, Y3, Y3
-	VANDPS  Y4, Y1, Y4
-	VANDPS  Y5, Y1, Y5
-	VPMULLW Y4, Y2, Y4
-	VPMULLW Y5, Y3, Y5
-	VORPS   Y6, Y4, Y6
-	VORPS   Y7, Y5, Y7
+	VPSRLW  $0x08, Y4, Y4
+	VPSRLW  $0x08, Y5, Y5
+	VANDPS  Y6, Y1, Y6
+	VANDPS  Y7, Y1, Y7
+	VANDPS  Y8, Y1, Y8
+	VANDPS  Y9, Y1, Y9
+	VPMULLW Y6, Y2, Y6
+	VPMULLW Y7, Y3, Y7
+	VPMULLW Y8, Y4, Y8
+	VPMULLW Y9, Y5, Y9
+	VORPS   Y10, Y6, Y10
+	VORPS   Y11, Y7, Y11
+	VORPS   Y12, Y8, Y12
+	VORPS   Y13, Y9, Y13
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -8900,13 +9323,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y11, 32(BX)
+	VMOVNTPS Y12, 64(BX)
+	VMOVNTPS Y13, 96(BX)
 
 endif10:
 	JMP endif9
@@ -8952,7 +9379,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8960,21 +9387,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMULLW Y2, Y0, Y2
-	VPMULLW Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Y4, Y0, Y4
+	VPMULLW Y5, Y1, Y5
+	VPMULLW Y6, Y2, Y6
+	VPMULLW Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -9123,13 +9560,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -9169,7 +9610,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9177,21 +9618,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMULLD Y2, Y0, Y2
-	VPMULLD Y3, Y1, Y3
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMULLD Y4, Y0, Y4
+	VPMULLD Y5, Y1, Y5
+	VPMULLD Y6, Y2, Y6
+	VPMULLD Y7, Y3, Y7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -9261,47 +9712,48 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
 
-// func mulComplex32AVX2(a *Args)
-// Requires: AVX, AVX2, F16C, FMA3
-TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x02, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x02, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SHLQ         $0x01, R9
-	SARQ         $0x03, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+16, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+// func mulInt64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulInt64AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x02, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
 	MOVQ (AX), R9
-	SHLQ $0x01, R9
 	CMPQ DX, $+0
 	JEQ  rarely2
 
@@ -9315,134 +9767,101 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VCVTPH2PS   (CX), Y1
-	VCVTPH2PS   (CX)(DX*1), Y2
-	LEAQ        (CX)(DX*2), CX
-	VCVTPH2PS   (SI), Y3
-	VCVTPH2PS   (SI)(DI*1), Y4
-	LEAQ        (SI)(DI*2), SI
-	VMOVSLDUP   Y3, Y5
-	VMOVSLDUP   Y4, Y6
-	VMOVSHDUP   Y3, Y3
-	VMOVSHDUP   Y4, Y4
-	VXORPS      Y1, Y0, Y7
-	VXORPS      Y2, Y0, Y8
-	VSHUFPS     $0xb1, Y7, Y7, Y7
-	VSHUFPS     $0xb1, Y8, Y8, Y8
-	VMULPS      Y3, Y7, Y3
-	VMULPS      Y4, Y8, Y4
-	VFMADD231PS Y5, Y1, Y3
-	VFMADD231PS Y6, Y2, Y4
-	VCVTPS2PH   $0x00, Y3, X3
-	VCVTPS2PH   $0x00, Y4, X4
-	VMOVUPS     X3, (BX)
-	VMOVUPS     X4, 16(BX)
-	ADDQ        $+32, BX
-	ADDQ        $-16, R9
-	CMPQ        R9, $+16
-	JGE         loop6
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y1
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI)(DI*1), Y5
+	LEAQ     (SI)(DI*2), SI
+	VMOVUPS  (SI), Y6
+	VMOVUPS  (SI)(DI*1), Y7
+	LEAQ     (SI)(DI*2), SI
+	VSHUFPS  $0xb1, Y4, Y4, Y8
+	VSHUFPS  $0xb1, Y5, Y5, Y9
+	VSHUFPS  $0xb1, Y6, Y6, Y10
+	VSHUFPS  $0xb1, Y7, Y7, Y11
+	VPMULLD  Y8, Y0, Y8
+	VPMULLD  Y9, Y1, Y9
+	VPMULLD  Y10, Y2, Y10
+	VPMULLD  Y11, Y3, Y11
+	VPSRLQ   $0x20, Y8, Y12
+	VPSRLQ   $0x20, Y9, Y13
+	VPSRLQ   $0x20, Y10, Y14
+	VPSRLQ   $0x20, Y11, Y15
+	VPADDQ   Y8, Y12, Y8
+	VPADDQ   Y9, Y13, Y9
+	VPADDQ   Y10, Y14, Y10
+	VPADDQ   Y11, Y15, Y11
+	VPSLLQ   $0x20, Y8, Y8
+	VPSLLQ   $0x20, Y9, Y9
+	VPSLLQ   $0x20, Y10, Y10
+	VPSLLQ   $0x20, Y11, Y11
+	VPMULUDQ Y4, Y0, Y4
+	VPMULUDQ Y5, Y1, Y5
+	VPMULUDQ Y6, Y2, Y6
+	VPMULUDQ Y7, Y3, Y7
+	VPADDQ   Y4, Y8, Y4
+	VPADDQ   Y5, Y9, Y5
+	VPADDQ   Y6, Y10, Y6
+	VPADDQ   Y7, Y11, Y7
+	MOVQ     112(AX), R13
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y4, (BX)
+	VMOVUPS  Y5, 32(BX)
+	VMOVUPS  Y6, 64(BX)
+	VMOVUPS  Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
 
 endif7:
-	CMPQ R9, $+8
-	JLT  endif8
+	CMPQ R9, $+4
+	JLT  endif12
 
-loop9:
-	VCVTPH2PS   (CX), Y1
-	ADDQ        DX, CX
-	VCVTPH2PS   (SI), Y2
-	ADDQ        DI, SI
-	VMOVSLDUP   Y2, Y3
-	VMOVSHDUP   Y2, Y2
-	VXORPS      Y1, Y0, Y4
-	VSHUFPS     $0xb1, Y4, Y4, Y4
-	VMULPS      Y2, Y4, Y2
-	VFMADD231PS Y3, Y1, Y2
-	VCVTPS2PH   $0x00, Y2, X2
-	VMOVUPS     X2, (BX)
-	ADDQ        $+16, BX
-	ADDQ        $-8, R9
-	CMPQ        R9, $+8
-	JGE         loop9
+loop13:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y1
+	ADDQ     DI, SI
+	VSHUFPS  $0xb1, Y1, Y1, Y2
+	VPMULLD  Y2, Y0, Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPADDQ   Y2, Y3, Y2
+	VPSLLQ   $0x20, Y2, Y2
+	VPMULUDQ Y1, Y0, Y1
+	VPADDQ   Y1, Y2, Y1
+	VMOVUPS  Y1, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-4, R9
+	CMPQ     R9, $+4
+	JGE      loop13
 
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X1, X1, X1
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMASKMOVPS   (SI), Y1, Y2
+	VSHUFPS      $0xb1, Y2, Y2, Y3
+	VPMULLD      Y3, Y0, Y3
+	VPSRLQ       $0x20, Y3, Y4
+	VPADDQ       Y3, Y4, Y3
+	VPSLLQ       $0x20, Y3, Y3
+	VPMULUDQ     Y2, Y0, Y2
+	VPADDQ       Y2, Y3, Y2
+	VMASKMOVPS   Y2, Y1, (BX)
 
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece13:
-	VXORPS  X2, X2, X2
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece14
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
-
-piece14:
-	TESTQ   $+2, R9
-	JEQ     piece15
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
-
-piece15:
-	TESTQ   $+4, R9
-	JEQ     piece16
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
-
-piece16:
-	VCVTPH2PS   X1, Y1
-	VCVTPH2PS   X2, Y2
-	VMOVSLDUP   Y2, Y3
-	VMOVSHDUP   Y2, Y2
-	VXORPS      Y1, Y0, Y4
-	VSHUFPS     $0xb1, Y4, Y4, Y4
-	VMULPS      Y2, Y4, Y2
-	VFMADD231PS Y3, Y1, Y2
-	VCVTPS2PH   $0x00, Y2, X2
-	MOVQ        BX, R13
-	TESTQ       $+4, R9
-	JEQ         piece17
-	VMOVQ       X2, (R13)
-	VPSRLDQ     $0x08, X2, X2
-	ADDQ        $+8, R13
-
-piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X2, (R13)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R13
-
-piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X2, (R13)
-
-piece19:
-endif10:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -9458,11 +9877,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VBROADCASTSS (CX), Y1
+	VPBROADCASTQ (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
 rarely4:
@@ -9470,13 +9889,284 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VBROADCASTSS (SI), Y1
+	VPBROADCASTQ (SI), Y0
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y1, (SI)
+	VMOVUPS      Y0, (SI)
 	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
+
+// func mulComplex32AVX2(a *Args)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·mulComplex32AVX2(SB), NOSPLIT, $96-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SHLQ   $0x01, R9
+	SARQ   $0x03, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+16, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	SHLQ $0x01, R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VCVTPH2PS    (CX), Y0
+	VCVTPH2PS    (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
+	VCVTPH2PS    (CX), Y2
+	VCVTPH2PS    (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
+	VCVTPH2PS    (SI), Y4
+	VCVTPH2PS    (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
+	VCVTPH2PS    (SI), Y6
+	VCVTPH2PS    (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
+	VMOVSLDUP    Y4, Y8
+	VMOVSLDUP    Y5, Y9
+	VMOVSLDUP    Y6, Y10
+	VMOVSLDUP    Y7, Y11
+	VMOVSHDUP    Y4, Y4
+	VMOVSHDUP    Y5, Y5
+	VMOVSHDUP    Y6, Y6
+	VMOVSHDUP    Y7, Y7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y12
+	VXORPS       Y0, Y12, Y13
+	VXORPS       Y1, Y12, Y14
+	VXORPS       Y2, Y12, Y15
+	VXORPS       Y3, Y12, Y12
+	VSHUFPS      $0xb1, Y13, Y13, Y13
+	VSHUFPS      $0xb1, Y14, Y14, Y14
+	VSHUFPS      $0xb1, Y15, Y15, Y15
+	VSHUFPS      $0xb1, Y12, Y12, Y12
+	VMULPS       Y4, Y13, Y4
+	VMULPS       Y5, Y14, Y5
+	VMULPS       Y6, Y15, Y6
+	VMULPS       Y7, Y12, Y7
+	VFMADD231PS  Y8, Y0, Y4
+	VFMADD231PS  Y9, Y1, Y5
+	VFMADD231PS  Y10, Y2, Y6
+	VFMADD231PS  Y11, Y3, Y7
+	VCVTPS2PH    $0x00, Y4, X4
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPS2PH    $0x00, Y6, X6
+	VCVTPS2PH    $0x00, Y7, X7
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      X4, (BX)
+	VMOVUPS      X5, 16(BX)
+	VMOVUPS      X6, 32(BX)
+	VMOVUPS      X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+8
+	JLT  endif12
+
+loop13:
+	VCVTPH2PS    (CX), Y0
+	ADDQ         DX, CX
+	VCVTPH2PS    (SI), Y1
+	ADDQ         DI, SI
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	VMOVUPS      X1, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, R9
+	CMPQ         R9, $+8
+	JGE          loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
+
+piece17:
+	VXORPS  X1, X1, X1
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece18
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
+
+piece18:
+	TESTQ   $+2, R9
+	JEQ     piece19
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
+
+piece19:
+	TESTQ   $+4, R9
+	JEQ     piece20
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
+
+piece20:
+	VCVTPH2PS    X0, Y0
+	VCVTPH2PS    X1, Y1
+	VMOVSLDUP    Y1, Y2
+	VMOVSHDUP    Y1, Y1
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VXORPS       Y0, Y3, Y3
+	VSHUFPS      $0xb1, Y3, Y3, Y3
+	VMULPS       Y1, Y3, Y1
+	VFMADD231PS  Y2, Y0, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	MOVQ         BX, R13
+	TESTQ        $+4, R9
+	JEQ          piece21
+	VMOVQ        X1, (R13)
+	VPSRLDQ      $0x08, X1, X1
+	ADDQ         $+8, R13
+
+piece21:
+	TESTQ   $+2, R9
+	JEQ     piece22
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R13
+
+piece22:
+	TESTQ   $+1, R9
+	JEQ     piece23
+	VPEXTRW $0x00, X1, (R13)
+
+piece23:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y0, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
 
 DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
@@ -10311,7 +11001,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10319,23 +11009,35 @@ loop6:
 	VCVTPH2PS (CX), Z0
 	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Z4
+	VCVTPH2PS (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
-	VMULPS    Z2, Z0, Z2
-	VMULPS    Z3, Z1, Z3
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS (SI), Z6
+	VCVTPH2PS (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VMULPS    Z4, Z0, Z4
+	VMULPS    Z5, Z1, Z5
+	VMULPS    Z6, Z2, Z6
+	VMULPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -10405,13 +11107,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -10420,8 +11126,7 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·mulBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -10464,49 +11169,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Z3
-	VMOVUPS    (CX)(DX*1), Z4
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Z5
-	VMOVUPS    (SI)(DI*1), Z6
+	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI)(DI*1), Z5
 	LEAQ       (SI)(DI*2), SI
+	VPSLLD     $0x10, Z2, Z6
 	VPSLLD     $0x10, Z3, Z7
-	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z2, Z0, Z2
 	VANDPS     Z3, Z0, Z3
-	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z4, Z8
 	VPSLLD     $0x10, Z5, Z9
-	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z4, Z0, Z4
 	VANDPS     Z5, Z0, Z5
-	VANDPS     Z6, Z0, Z6
+	VMULPS     Z8, Z6, Z8
 	VMULPS     Z9, Z7, Z9
-	VMULPS     Z10, Z8, Z10
+	VMULPS     Z4, Z2, Z4
 	VMULPS     Z5, Z3, Z5
-	VMULPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z8, Z2
 	VPSRLD     $0x10, Z9, Z3
-	VPSRLD     $0x10, Z10, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z9, Z9
-	VPADDD     Z2, Z10, Z10
-	VPADDD     Z9, Z3, Z9
-	VPADDD     Z10, Z4, Z10
-	VPSRLD     $0x10, Z9, Z9
-	VPSRLD     $0x10, Z10, Z10
-	VPSRLD     $0x10, Z5, Z3
-	VPSRLD     $0x10, Z6, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z5, Z5
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z5, Z3, Z5
-	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z4, Z0, Z2
+	VPTERNLOGD $0xb8, Z5, Z0, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPSLLD     $0x10, Z5, Z5
+	VPTERNLOGD $0xb8, Z4, Z0, Z8
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
-	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	VANDNPS    Z1, Z2, Z4
+	VANDNPS    Z1, Z3, Z5
+	VPSUBUSW   Z4, Z8, Z4
+	VPSUBUSW   Z5, Z9, Z5
+	VPSRLW     $0x0f, Z4, Z4
+	VPSRLW     $0x0f, Z5, Z5
+	VPADDW     Z4, Z2, Z4
+	VPADDW     Z5, Z3, Z5
 	MOVQ       112(AX), R13
 	CMPQ       R13, $+0
 	JNE        rarely8
-	VMOVUPS    Z9, (BX)
-	VMOVUPS    Z10, 64(BX)
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -10519,27 +11220,25 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI), Z3
 	ADDQ       DI, SI
+	VPSLLD     $0x10, Z2, Z4
+	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
 	VANDPS     Z3, Z0, Z3
-	VPSLLD     $0x10, Z4, Z6
-	VANDPS     Z4, Z0, Z4
-	VMULPS     Z6, Z5, Z6
-	VMULPS     Z4, Z3, Z4
-	VPSRLD     $0x10, Z6, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z6, Z3, Z6
-	VPSRLD     $0x10, Z6, Z6
-	VPSRLD     $0x10, Z4, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z4, Z4
-	VPADDD     Z4, Z3, Z4
-	VPTERNLOGD $0xb8, Z4, Z0, Z6
-	VMOVUPS    Z6, (BX)
+	VMULPS     Z5, Z4, Z5
+	VMULPS     Z3, Z2, Z3
+	VPSRLD     $0x10, Z5, Z2
+	VPTERNLOGD $0xb8, Z3, Z0, Z2
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z0, Z5
+	VANDNPS    Z1, Z2, Z3
+	VPSUBUSW   Z3, Z5, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z2, Z3
+	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
@@ -10548,25 +11247,23 @@ loop13:
 endif12:
 	CMPQ        R9, $+0
 	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z3
-	VMOVDQU16.Z (SI), K1, Z4
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+	VPSLLD      $0x10, Z2, Z4
+	VANDPS      Z2, Z0, Z2
 	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPSLLD      $0x10, Z4, Z6
-	VANDPS      Z4, Z0, Z4
-	VMULPS      Z6, Z5, Z6
-	VMULPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z6, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z6, Z6
-	VPADDD      Z6, Z3, Z6
-	VPSRLD      $0x10, Z6, Z6
-	VPSRLD      $0x10, Z4, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z4, Z4
-	VPADDD      Z4, Z3, Z4
-	VPTERNLOGD  $0xb8, Z4, Z0, Z6
-	VMOVDQU16   Z6, K1, (BX)
+	VMULPS      Z5, Z4, Z5
+	VMULPS      Z3, Z2, Z3
+	VPSRLD      $0x10, Z5, Z2
+	VPTERNLOGD  $0xb8, Z3, Z0, Z2
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	VANDNPS     Z1, Z2, Z3
+	VPSUBUSW    Z3, Z5, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z2, Z3
+	VMOVDQU16   Z3, K1, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -10584,11 +11281,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
+	VPBROADCASTW (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -10596,24 +11293,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
+	VPBROADCASTW (SI), Z2
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
@@ -10660,7 +11357,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10668,31 +11365,51 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
 	LEAQ    (SI)(DI*2), SI
-	VPMULLW Z4, Z2, Z6
-	VPMULLW Z5, Z3, Z7
-	VANDPS  Z6, Z0, Z6
-	VANDPS  Z7, Z0, Z7
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(DI*1), Z9
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Z6, Z2, Z10
+	VPMULLW Z7, Z3, Z11
+	VPMULLW Z8, Z4, Z12
+	VPMULLW Z9, Z5, Z13
+	VANDPS  Z10, Z0, Z10
+	VANDPS  Z11, Z0, Z11
+	VANDPS  Z12, Z0, Z12
+	VANDPS  Z13, Z0, Z13
 	VPSRLW  $0x08, Z2, Z2
 	VPSRLW  $0x08, Z3, Z3
-	VANDPS  Z4, Z1, Z4
-	VANDPS  Z5, Z1, Z5
-	VPMULLW Z4, Z2, Z4
-	VPMULLW Z5, Z3, Z5
-	VORPS   Z6, Z4, Z6
-	VORPS   Z7, Z5, Z7
+	VPSRLW  $0x08, Z4, Z4
+	VPSRLW  $0x08, Z5, Z5
+	VANDPS  Z6, Z1, Z6
+	VANDPS  Z7, Z1, Z7
+	VANDPS  Z8, Z1, Z8
+	VANDPS  Z9, Z1, Z9
+	VPMULLW Z6, Z2, Z6
+	VPMULLW Z7, Z3, Z7
+	VPMULLW Z8, Z4, Z8
+	VPMULLW Z9, Z5, Z9
+	VORPS   Z10, Z6, Z10
+	VORPS   Z11, Z7, Z11
+	VORPS   Z12, Z8, Z12
+	VORPS   Z13, Z9, Z13
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -10768,13 +11485,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
+	VMOVNTPS Z10, (BX)
+	VMOVNTPS Z11, 64(BX)
+	VMOVNTPS Z12, 128(BX)
+	VMOVNTPS Z13, 192(BX)
 
 endif10:
 	JMP endif9
@@ -10819,7 +11540,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10827,21 +11548,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMULLW Z2, Z0, Z2
-	VPMULLW Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMULLW Z4, Z0, Z4
+	VPMULLW Z5, Z1, Z5
+	VPMULLW Z6, Z2, Z6
+	VPMULLW Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -10907,13 +11638,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -10958,7 +11693,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10966,21 +11701,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMULLD Z2, Z0, Z2
-	VPMULLD Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMULLD Z4, Z0, Z4
+	VPMULLD Z5, Z1, Z5
+	VPMULLD Z6, Z2, Z6
+	VPMULLD Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -11046,13 +11791,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -11097,7 +11846,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11105,21 +11854,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMULLQ Z2, Z0, Z2
-	VPMULLQ Z3, Z1, Z3
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMULLQ Z4, Z0, Z4
+	VPMULLQ Z5, Z1, Z5
+	VPMULLQ Z6, Z2, Z6
+	VPMULLQ Z7, Z3, Z7
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -11185,13 +11944,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z2, (BX)
-	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z2, (BX)
-	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
 
 endif10:
 	JMP endif9
@@ -11240,7 +12003,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -11248,33 +12011,55 @@ loop6:
 	VCVTPH2PS   (CX), Z1
 	VCVTPH2PS   (CX)(DX*1), Z2
 	LEAQ        (CX)(DX*2), CX
-	VCVTPH2PS   (SI), Z3
-	VCVTPH2PS   (SI)(DI*1), Z4
+	VCVTPH2PS   (CX), Z3
+	VCVTPH2PS   (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
+	VCVTPH2PS   (SI), Z5
+	VCVTPH2PS   (SI)(DI*1), Z6
 	LEAQ        (SI)(DI*2), SI
-	VMOVSLDUP   Z3, Z5
-	VMOVSLDUP   Z4, Z6
-	VMOVSHDUP   Z3, Z3
-	VMOVSHDUP   Z4, Z4
-	VXORPS      Z1, Z0, Z7
-	VXORPS      Z2, Z0, Z8
-	VSHUFPS     $0xb1, Z7, Z7, Z7
-	VSHUFPS     $0xb1, Z8, Z8, Z8
-	VMULPS      Z3, Z7, Z3
-	VMULPS      Z4, Z8, Z4
-	VFMADD231PS Z5, Z1, Z3
-	VFMADD231PS Z6, Z2, Z4
-	VCVTPS2PH   $0x00, Z3, Y3
-	VCVTPS2PH   $0x00, Z4, Y4
+	VCVTPH2PS   (SI), Z7
+	VCVTPH2PS   (SI)(DI*1), Z8
+	LEAQ        (SI)(DI*2), SI
+	VMOVSLDUP   Z5, Z9
+	VMOVSLDUP   Z6, Z10
+	VMOVSLDUP   Z7, Z11
+	VMOVSLDUP   Z8, Z12
+	VMOVSHDUP   Z5, Z5
+	VMOVSHDUP   Z6, Z6
+	VMOVSHDUP   Z7, Z7
+	VMOVSHDUP   Z8, Z8
+	VXORPS      Z1, Z0, Z13
+	VXORPS      Z2, Z0, Z14
+	VXORPS      Z3, Z0, Z15
+	VXORPS      Z4, Z0, Z16
+	VSHUFPS     $0xb1, Z13, Z13, Z13
+	VSHUFPS     $0xb1, Z14, Z14, Z14
+	VSHUFPS     $0xb1, Z15, Z15, Z15
+	VSHUFPS     $0xb1, Z16, Z16, Z16
+	VMULPS      Z5, Z13, Z5
+	VMULPS      Z6, Z14, Z6
+	VMULPS      Z7, Z15, Z7
+	VMULPS      Z8, Z16, Z8
+	VFMADD231PS Z9, Z1, Z5
+	VFMADD231PS Z10, Z2, Z6
+	VFMADD231PS Z11, Z3, Z7
+	VFMADD231PS Z12, Z4, Z8
+	VCVTPS2PH   $0x00, Z5, Y5
+	VCVTPS2PH   $0x00, Z6, Y6
+	VCVTPS2PH   $0x00, Z7, Y7
+	VCVTPS2PH   $0x00, Z8, Y8
 	MOVQ        112(AX), R13
 	CMPQ        R13, $+0
 	JNE         rarely8
-	VMOVUPS     Y3, (BX)
-	VMOVUPS     Y4, 32(BX)
+	VMOVUPS     Y5, (BX)
+	VMOVUPS     Y6, 32(BX)
+	VMOVUPS     Y7, 64(BX)
+	VMOVUPS     Y8, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -11354,13 +12139,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 
 endif10:
 	JMP endif9
@@ -12183,7 +12972,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -12191,25 +12980,42 @@ loop6:
 	VCVTPH2PS (CX), Y0
 	VCVTPH2PS (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Y4
+	VCVTPH2PS (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VDIVPS    Y2, Y0, Y2
-	VDIVPS    Y3, Y1, Y3
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VMOVUPS   X2, (BX)
-	VMOVUPS   X3, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
+	VCVTPH2PS (SI), Y6
+	VCVTPH2PS (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VDIVPS    Y4, Y0, Y4
+	VDIVPS    Y5, Y1, Y5
+	VDIVPS    Y6, Y2, Y6
+	VDIVPS    Y7, Y3, Y7
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VCVTPS2PH $0x00, Y7, X7
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   X4, (BX)
+	VMOVUPS   X5, 16(BX)
+	VMOVUPS   X6, 32(BX)
+	VMOVUPS   X7, 48(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
 
 endif7:
 	CMPQ R9, $+8
-	JLT  endif8
+	JLT  endif12
 
-loop9:
+loop13:
 	VCVTPH2PS (CX), Y0
 	ADDQ      DX, CX
 	VCVTPH2PS (SI), Y1
@@ -12220,82 +13026,82 @@ loop9:
 	ADDQ      $+16, BX
 	ADDQ      $-8, R9
 	CMPQ      R9, $+8
-	JGE       loop9
+	JGE       loop13
 
-endif8:
+endif12:
 	CMPQ    R9, $+0
-	JLE     endif10
+	JLE     endif14
 	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece11
+	JEQ     piece15
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (R13), X0, X0
 
-piece11:
+piece15:
 	TESTQ   $+2, R9
-	JEQ     piece12
+	JEQ     piece16
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (R13), X0, X0
 
-piece12:
+piece16:
 	TESTQ   $+4, R9
-	JEQ     piece13
+	JEQ     piece17
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X0, X0
 	VPINSRQ $0x00, (R13), X0, X0
 
-piece13:
+piece17:
 	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
-	JEQ     piece14
+	JEQ     piece18
 	SUBQ    $+2, R13
 	VPSLLDQ $0x02, X1, X1
 	VPINSRW $0x00, (R13), X1, X1
 
-piece14:
+piece18:
 	TESTQ   $+2, R9
-	JEQ     piece15
+	JEQ     piece19
 	SUBQ    $+4, R13
 	VPSLLDQ $0x04, X1, X1
 	VPINSRD $0x00, (R13), X1, X1
 
-piece15:
+piece19:
 	TESTQ   $+4, R9
-	JEQ     piece16
+	JEQ     piece20
 	SUBQ    $+8, R13
 	VPSLLDQ $0x08, X1, X1
 	VPINSRQ $0x00, (R13), X1, X1
 
-piece16:
+piece20:
 	VCVTPH2PS X0, Y0
 	VCVTPH2PS X1, Y1
 	VDIVPS    Y1, Y0, Y1
 	VCVTPS2PH $0x00, Y1, X1
 	MOVQ      BX, R13
 	TESTQ     $+4, R9
-	JEQ       piece17
+	JEQ       piece21
 	VMOVQ     X1, (R13)
 	VPSRLDQ   $0x08, X1, X1
 	ADDQ      $+8, R13
 
-piece17:
+piece21:
 	TESTQ   $+2, R9
-	JEQ     piece18
+	JEQ     piece22
 	VMOVD   X1, (R13)
 	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
-piece18:
+piece22:
 	TESTQ   $+1, R9
-	JEQ     piece19
+	JEQ     piece23
 	VPEXTRW $0x00, X1, (R13)
 
-piece19:
-endif10:
+piece23:
+endif14:
 	ADDQ $+1, R8
 	ADDQ R10, BX
 	ADDQ R11, CX
@@ -12331,12 +13137,29 @@ rarely4:
 	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS X4, (BX)
+	VMOVUPS X5, 16(BX)
+	VMOVUPS X6, 32(BX)
+	VMOVUPS X7, 48(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS X4, (BX)
+	VMOVNTPS X5, 16(BX)
+	VMOVNTPS X6, 32(BX)
+	VMOVNTPS X7, 48(BX)
+
+endif10:
+	JMP endif9
+
 // func divBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·divBFloat16AVX2(SB), NOSPLIT, $96-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+	VBROADCASTSS bits_00010001<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -12374,51 +13197,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y5
-	VMOVUPS (SI)(DI*1), Y6
-	LEAQ    (SI)(DI*2), SI
-	VPSLLD  $0x10, Y3, Y7
-	VPSLLD  $0x10, Y4, Y8
-	VANDPS  Y3, Y0, Y3
-	VANDPS  Y4, Y0, Y4
-	VPSLLD  $0x10, Y5, Y9
-	VPSLLD  $0x10, Y6, Y10
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VDIVPS  Y9, Y7, Y9
-	VDIVPS  Y10, Y8, Y10
-	VDIVPS  Y5, Y3, Y5
-	VDIVPS  Y6, Y4, Y6
-	VPSRLD  $0x10, Y9, Y3
-	VPSRLD  $0x10, Y10, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y9, Y9
-	VPADDD  Y2, Y10, Y10
-	VPADDD  Y9, Y3, Y9
-	VPADDD  Y10, Y4, Y10
-	VPSRLD  $0x10, Y9, Y9
-	VPSRLD  $0x10, Y10, Y10
-	VPSRLD  $0x10, Y5, Y3
-	VPSRLD  $0x10, Y6, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y5, Y5
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y5, Y3, Y5
-	VPADDD  Y6, Y4, Y6
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VORPS   Y5, Y9, Y5
-	VORPS   Y6, Y10, Y6
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (SI), Y4
+	VMOVUPS  (SI)(DI*1), Y5
+	LEAQ     (SI)(DI*2), SI
+	VPSLLD   $0x10, Y2, Y6
+	VPSLLD   $0x10, Y3, Y7
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VPSLLD   $0x10, Y4, Y8
+	VPSLLD   $0x10, Y5, Y9
+	VANDPS   Y4, Y0, Y4
+	VANDPS   Y5, Y0, Y5
+	VDIVPS   Y8, Y6, Y8
+	VDIVPS   Y9, Y7, Y9
+	VDIVPS   Y4, Y2, Y4
+	VDIVPS   Y5, Y3, Y5
+	VPSRLD   $0x10, Y8, Y2
+	VPSRLD   $0x10, Y9, Y3
+	VPBLENDW $0xaa, Y4, Y2, Y2
+	VPBLENDW $0xaa, Y5, Y3, Y3
+	VPSLLD   $0x10, Y4, Y4
+	VPSLLD   $0x10, Y5, Y5
+	VPBLENDW $0xaa, Y4, Y8, Y4
+	VPBLENDW $0xaa, Y5, Y9, Y5
+	VANDNPS  Y1, Y2, Y6
+	VANDNPS  Y1, Y3, Y7
+	VPSUBUSW Y6, Y4, Y6
+	VPSUBUSW Y7, Y5, Y7
+	VPSRLW   $0x0f, Y6, Y6
+	VPSRLW   $0x0f, Y7, Y7
+	VPADDW   Y6, Y2, Y6
+	VPADDW   Y7, Y3, Y7
+	MOVQ     112(AX), R13
+	CMPQ     R13, $+0
+	JNE      rarely8
+	VMOVUPS  Y6, (BX)
+	VMOVUPS  Y7, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -12431,113 +13248,107 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y4
-	ADDQ    DI, SI
-	VPSLLD  $0x10, Y3, Y5
-	VANDPS  Y3, Y0, Y3
-	VPSLLD  $0x10, Y4, Y6
-	VANDPS  Y4, Y0, Y4
-	VDIVPS  Y6, Y5, Y6
-	VDIVPS  Y4, Y3, Y4
-	VPSRLD  $0x10, Y6, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y6, Y6
-	VPADDD  Y6, Y3, Y6
-	VPSRLD  $0x10, Y6, Y6
-	VPSRLD  $0x10, Y4, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y4, Y4
-	VPADDD  Y4, Y3, Y4
-	VANDPS  Y4, Y0, Y4
-	VORPS   Y4, Y6, Y4
-	VMOVUPS Y4, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VMOVUPS  (SI), Y3
+	ADDQ     DI, SI
+	VPSLLD   $0x10, Y2, Y4
+	VANDPS   Y2, Y0, Y2
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y3, Y0, Y3
+	VDIVPS   Y5, Y4, Y5
+	VDIVPS   Y3, Y2, Y3
+	VPSRLD   $0x10, Y5, Y2
+	VPBLENDW $0xaa, Y3, Y2, Y2
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	VANDNPS  Y1, Y2, Y4
+	VPSUBUSW Y4, Y3, Y4
+	VPSRLW   $0x0f, Y4, Y4
+	VPADDW   Y4, Y2, Y4
+	VMOVUPS  Y4, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, R9
+	CMPQ     R9, $+16
+	JGE      loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X3, X3, X3
+	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece18:
-	VXORPS  X4, X4, X4
+	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece22:
+	VPSLLD       $0x10, Y2, Y4
+	VANDPS       Y2, Y0, Y2
 	VPSLLD       $0x10, Y3, Y5
 	VANDPS       Y3, Y0, Y3
-	VPSLLD       $0x10, Y4, Y6
-	VANDPS       Y4, Y0, Y4
-	VDIVPS       Y6, Y5, Y6
-	VDIVPS       Y4, Y3, Y4
-	VPSRLD       $0x10, Y6, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y6, Y6
-	VPADDD       Y6, Y3, Y6
-	VPSRLD       $0x10, Y6, Y6
-	VPSRLD       $0x10, Y4, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y3, Y4
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y4, Y6, Y4
+	VDIVPS       Y5, Y4, Y5
+	VDIVPS       Y3, Y2, Y3
+	VPSRLD       $0x10, Y5, Y2
+	VPBLENDW     $0xaa, Y3, Y2, Y2
+	VPSLLD       $0x10, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y5, Y3
+	VANDNPS      Y1, Y2, Y4
+	VPSUBUSW     Y4, Y3, Y4
+	VPSRLW       $0x0f, Y4, Y4
+	VPADDW       Y4, Y2, Y4
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
@@ -12581,11 +13392,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
+	VPBROADCASTW (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -12593,24 +13404,24 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
+	VPBROADCASTW (SI), Y2
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
 
 endif10:
 	JMP endif9
@@ -13067,7 +13878,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -13075,23 +13886,35 @@ loop6:
 	VCVTPH2PS (CX), Z0
 	VCVTPH2PS (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
+	VCVTPH2PS (CX), Z2
+	VCVTPH2PS (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (SI), Z4
+	VCVTPH2PS (SI)(DI*1), Z5
 	LEAQ      (SI)(DI*2), SI
-	VDIVPS    Z2, Z0, Z2
-	VDIVPS    Z3, Z1, Z3
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPH2PS (SI), Z6
+	VCVTPH2PS (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VDIVPS    Z4, Z0, Z4
+	VDIVPS    Z5, Z1, Z5
+	VDIVPS    Z6, Z2, Z6
+	VDIVPS    Z7, Z3, Z7
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, 64(BX)
+	VMOVUPS   Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -13161,13 +13984,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -13176,8 +14003,7 @@ endif10:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·divBFloat16AVX512(SB), NOSPLIT, $192-8
 	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -13220,49 +14046,45 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Z3
-	VMOVUPS    (CX)(DX*1), Z4
+	VMOVUPS    (CX), Z2
+	VMOVUPS    (CX)(DX*1), Z3
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Z5
-	VMOVUPS    (SI)(DI*1), Z6
+	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI)(DI*1), Z5
 	LEAQ       (SI)(DI*2), SI
+	VPSLLD     $0x10, Z2, Z6
 	VPSLLD     $0x10, Z3, Z7
-	VPSLLD     $0x10, Z4, Z8
+	VANDPS     Z2, Z0, Z2
 	VANDPS     Z3, Z0, Z3
-	VANDPS     Z4, Z0, Z4
+	VPSLLD     $0x10, Z4, Z8
 	VPSLLD     $0x10, Z5, Z9
-	VPSLLD     $0x10, Z6, Z10
+	VANDPS     Z4, Z0, Z4
 	VANDPS     Z5, Z0, Z5
-	VANDPS     Z6, Z0, Z6
+	VDIVPS     Z8, Z6, Z8
 	VDIVPS     Z9, Z7, Z9
-	VDIVPS     Z10, Z8, Z10
+	VDIVPS     Z4, Z2, Z4
 	VDIVPS     Z5, Z3, Z5
-	VDIVPS     Z6, Z4, Z6
+	VPSRLD     $0x10, Z8, Z2
 	VPSRLD     $0x10, Z9, Z3
-	VPSRLD     $0x10, Z10, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z9, Z9
-	VPADDD     Z2, Z10, Z10
-	VPADDD     Z9, Z3, Z9
-	VPADDD     Z10, Z4, Z10
-	VPSRLD     $0x10, Z9, Z9
-	VPSRLD     $0x10, Z10, Z10
-	VPSRLD     $0x10, Z5, Z3
-	VPSRLD     $0x10, Z6, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z5, Z5
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z5, Z3, Z5
-	VPADDD     Z6, Z4, Z6
+	VPTERNLOGD $0xb8, Z4, Z0, Z2
+	VPTERNLOGD $0xb8, Z5, Z0, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPSLLD     $0x10, Z5, Z5
+	VPTERNLOGD $0xb8, Z4, Z0, Z8
 	VPTERNLOGD $0xb8, Z5, Z0, Z9
-	VPTERNLOGD $0xb8, Z6, Z0, Z10
+	VANDNPS    Z1, Z2, Z4
+	VANDNPS    Z1, Z3, Z5
+	VPSUBUSW   Z4, Z8, Z4
+	VPSUBUSW   Z5, Z9, Z5
+	VPSRLW     $0x0f, Z4, Z4
+	VPSRLW     $0x0f, Z5, Z5
+	VPADDW     Z4, Z2, Z4
+	VPADDW     Z5, Z3, Z5
 	MOVQ       112(AX), R13
 	CMPQ       R13, $+0
 	JNE        rarely8
-	VMOVUPS    Z9, (BX)
-	VMOVUPS    Z10, 64(BX)
+	VMOVUPS    Z4, (BX)
+	VMOVUPS    Z5, 64(BX)
 
 endif9:
 	ADDQ $+128, BX
@@ -13275,27 +14097,25 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX), Z2
 	ADDQ       DX, CX
-	VMOVUPS    (SI), Z4
+	VMOVUPS    (SI), Z3
 	ADDQ       DI, SI
+	VPSLLD     $0x10, Z2, Z4
+	VANDPS     Z2, Z0, Z2
 	VPSLLD     $0x10, Z3, Z5
 	VANDPS     Z3, Z0, Z3
-	VPSLLD     $0x10, Z4, Z6
-	VANDPS     Z4, Z0, Z4
-	VDIVPS     Z6, Z5, Z6
-	VDIVPS     Z4, Z3, Z4
-	VPSRLD     $0x10, Z6, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z6, Z6
-	VPADDD     Z6, Z3, Z6
-	VPSRLD     $0x10, Z6, Z6
-	VPSRLD     $0x10, Z4, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z4, Z4
-	VPADDD     Z4, Z3, Z4
-	VPTERNLOGD $0xb8, Z4, Z0, Z6
-	VMOVUPS    Z6, (BX)
+	VDIVPS     Z5, Z4, Z5
+	VDIVPS     Z3, Z2, Z3
+	VPSRLD     $0x10, Z5, Z2
+	VPTERNLOGD $0xb8, Z3, Z0, Z2
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z0, Z5
+	VANDNPS    Z1, Z2, Z3
+	VPSUBUSW   Z3, Z5, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z2, Z3
+	VMOVUPS    Z3, (BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R9
 	CMPQ       R9, $+32
@@ -13304,25 +14124,23 @@ loop13:
 endif12:
 	CMPQ        R9, $+0
 	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z3
-	VMOVDQU16.Z (SI), K1, Z4
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+	VPSLLD      $0x10, Z2, Z4
+	VANDPS      Z2, Z0, Z2
 	VPSLLD      $0x10, Z3, Z5
 	VANDPS      Z3, Z0, Z3
-	VPSLLD      $0x10, Z4, Z6
-	VANDPS      Z4, Z0, Z4
-	VDIVPS      Z6, Z5, Z6
-	VDIVPS      Z4, Z3, Z4
-	VPSRLD      $0x10, Z6, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z6, Z6
-	VPADDD      Z6, Z3, Z6
-	VPSRLD      $0x10, Z6, Z6
-	VPSRLD      $0x10, Z4, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z4, Z4
-	VPADDD      Z4, Z3, Z4
-	VPTERNLOGD  $0xb8, Z4, Z0, Z6
-	VMOVDQU16   Z6, K1, (BX)
+	VDIVPS      Z5, Z4, Z5
+	VDIVPS      Z3, Z2, Z3
+	VPSRLD      $0x10, Z5, Z2
+	VPTERNLOGD  $0xb8, Z3, Z0, Z2
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	VANDNPS     Z1, Z2, Z3
+	VPSUBUSW    Z3, Z5, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z2, Z3
+	VMOVDQU16   Z3, K1, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -13340,11 +14158,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
+	VPBROADCASTW (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -13352,27 +14170,2686 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
+	VPBROADCASTW (SI), Z2
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z9, (BX)
-	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z9, (BX)
-	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif10:
 	JMP endif9
+
+// func addScalarFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·addScalarFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y1
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y3
+	VCVTPH2PS (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VADDPS    Y2, Y0, Y0
+	VADDPS    Y2, Y1, Y1
+	VADDPS    Y2, Y3, Y3
+	VADDPS    Y2, Y4, Y4
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X3, 32(BX)
+	VMOVUPS   X4, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VADDPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VADDPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X4, 48(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
+
+// func addScalarBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·addScalarBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y1
+	VBROADCASTSS bits_00010001<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y3
+	VCMPPS       $0x04, Y3, Y3, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y4
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y0, Y5
+	VPSLLD   $0x10, Y3, Y6
+	VANDPS   Y0, Y1, Y0
+	VANDPS   Y3, Y1, Y3
+	VADDPS   Y4, Y5, Y5
+	VADDPS   Y4, Y6, Y6
+	VADDPS   Y4, Y0, Y0
+	VADDPS   Y4, Y3, Y3
+	VPSRLD   $0x10, Y5, Y7
+	VPSRLD   $0x10, Y6, Y8
+	VPBLENDW $0xaa, Y0, Y7, Y7
+	VPBLENDW $0xaa, Y3, Y8, Y8
+	VPSLLD   $0x10, Y0, Y0
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y0, Y5, Y0
+	VPBLENDW $0xaa, Y3, Y6, Y3
+	VANDNPS  Y2, Y7, Y5
+	VANDNPS  Y2, Y8, Y6
+	VPSUBUSW Y5, Y0, Y5
+	VPSUBUSW Y6, Y3, Y6
+	VPSRLW   $0x0f, Y5, Y5
+	VPSRLW   $0x0f, Y6, Y6
+	VPADDW   Y5, Y7, Y5
+	VPADDW   Y6, Y8, Y6
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y5, (BX)
+	VMOVUPS  Y6, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y0, Y3
+	VANDPS   Y0, Y1, Y0
+	VADDPS   Y4, Y3, Y3
+	VADDPS   Y4, Y0, Y0
+	VPSRLD   $0x10, Y3, Y5
+	VPBLENDW $0xaa, Y0, Y5, Y5
+	VPSLLD   $0x10, Y0, Y0
+	VPBLENDW $0xaa, Y0, Y3, Y0
+	VANDNPS  Y2, Y5, Y3
+	VPSUBUSW Y3, Y0, Y3
+	VPSRLW   $0x0f, Y3, Y3
+	VPADDW   Y3, Y5, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece16:
+	VPSLLD       $0x10, Y0, Y3
+	VANDPS       Y0, Y1, Y0
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y4, Y0, Y0
+	VPSRLD       $0x10, Y3, Y5
+	VPBLENDW     $0xaa, Y0, Y5, Y5
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y0
+	VANDNPS      Y2, Y5, Y3
+	VPSUBUSW     Y3, Y0, Y3
+	VPSRLW       $0x0f, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X3, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif8:
+	JMP endif7
+
+// func addScalarFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·addScalarFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z1
+	VCMPPS       $0x04, Z1, Z1, K1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Z1
+	VCVTPH2PS (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Z3
+	VCVTPH2PS (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VADDPS    Z0, Z1, Z1
+	VADDPS    Z0, Z2, Z2
+	VADDPS    Z0, Z3, Z3
+	VADDPS    Z0, Z4, Z4
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Z1
+	ADDQ      DX, CX
+	VADDPS    Z0, Z1, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VADDPS      Z0, Z1, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func addScalarBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·addScalarBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z1
+	VBROADCASTSS bits_00010001<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z3
+	VCMPPS       $0x04, Z3, Z3, K1
+	VPBLENDMD    Z0, Z3, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
+	VPSLLD     $0x10, Z3, Z5
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VADDPS     Z0, Z5, Z5
+	VADDPS     Z0, Z6, Z6
+	VADDPS     Z0, Z3, Z3
+	VADDPS     Z0, Z4, Z4
+	VPSRLD     $0x10, Z5, Z7
+	VPSRLD     $0x10, Z6, Z8
+	VPTERNLOGD $0xb8, Z3, Z1, Z7
+	VPTERNLOGD $0xb8, Z4, Z1, Z8
+	VPSLLD     $0x10, Z3, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPTERNLOGD $0xb8, Z4, Z1, Z6
+	VANDNPS    Z2, Z7, Z3
+	VANDNPS    Z2, Z8, Z4
+	VPSUBUSW   Z3, Z5, Z3
+	VPSUBUSW   Z4, Z6, Z4
+	VPSRLW     $0x0f, Z3, Z3
+	VPSRLW     $0x0f, Z4, Z4
+	VPADDW     Z3, Z7, Z3
+	VPADDW     Z4, Z8, Z4
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z3, (BX)
+	VMOVUPS    Z4, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z3, Z4
+	VANDPS     Z3, Z1, Z3
+	VADDPS     Z0, Z4, Z4
+	VADDPS     Z0, Z3, Z3
+	VPSRLD     $0x10, Z4, Z5
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z1, Z4
+	VANDNPS    Z2, Z5, Z3
+	VPSUBUSW   Z3, Z4, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    Z3, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSLLD      $0x10, Z3, Z4
+	VANDPS      Z3, Z1, Z3
+	VADDPS      Z0, Z4, Z4
+	VADDPS      Z0, Z3, Z3
+	VPSRLD      $0x10, Z4, Z5
+	VPTERNLOGD  $0xb8, Z3, Z1, Z5
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z1, Z4
+	VANDNPS     Z2, Z5, Z3
+	VPSUBUSW    Z3, Z4, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z5, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif8:
+	JMP endif7
+
+// func subScalarFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·subScalarFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y1
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y3
+	VCVTPH2PS (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VSUBPS    Y2, Y0, Y0
+	VSUBPS    Y2, Y1, Y1
+	VSUBPS    Y2, Y3, Y3
+	VSUBPS    Y2, Y4, Y4
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X3, 32(BX)
+	VMOVUPS   X4, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VSUBPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VSUBPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X4, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func subScalarBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·subScalarBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y1
+	VBROADCASTSS bits_00010001<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y3
+	VCMPPS       $0x04, Y3, Y3, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y4
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y0, Y5
+	VPSLLD   $0x10, Y3, Y6
+	VANDPS   Y0, Y1, Y0
+	VANDPS   Y3, Y1, Y3
+	VSUBPS   Y4, Y5, Y5
+	VSUBPS   Y4, Y6, Y6
+	VSUBPS   Y4, Y0, Y0
+	VSUBPS   Y4, Y3, Y3
+	VPSRLD   $0x10, Y5, Y7
+	VPSRLD   $0x10, Y6, Y8
+	VPBLENDW $0xaa, Y0, Y7, Y7
+	VPBLENDW $0xaa, Y3, Y8, Y8
+	VPSLLD   $0x10, Y0, Y0
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y0, Y5, Y0
+	VPBLENDW $0xaa, Y3, Y6, Y3
+	VANDNPS  Y2, Y7, Y5
+	VANDNPS  Y2, Y8, Y6
+	VPSUBUSW Y5, Y0, Y5
+	VPSUBUSW Y6, Y3, Y6
+	VPSRLW   $0x0f, Y5, Y5
+	VPSRLW   $0x0f, Y6, Y6
+	VPADDW   Y5, Y7, Y5
+	VPADDW   Y6, Y8, Y6
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y5, (BX)
+	VMOVUPS  Y6, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y0, Y3
+	VANDPS   Y0, Y1, Y0
+	VSUBPS   Y4, Y3, Y3
+	VSUBPS   Y4, Y0, Y0
+	VPSRLD   $0x10, Y3, Y5
+	VPBLENDW $0xaa, Y0, Y5, Y5
+	VPSLLD   $0x10, Y0, Y0
+	VPBLENDW $0xaa, Y0, Y3, Y0
+	VANDNPS  Y2, Y5, Y3
+	VPSUBUSW Y3, Y0, Y3
+	VPSRLW   $0x0f, Y3, Y3
+	VPADDW   Y3, Y5, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece16:
+	VPSLLD       $0x10, Y0, Y3
+	VANDPS       Y0, Y1, Y0
+	VSUBPS       Y4, Y3, Y3
+	VSUBPS       Y4, Y0, Y0
+	VPSRLD       $0x10, Y3, Y5
+	VPBLENDW     $0xaa, Y0, Y5, Y5
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y0
+	VANDNPS      Y2, Y5, Y3
+	VPSUBUSW     Y3, Y0, Y3
+	VPSRLW       $0x0f, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X3, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif8:
+	JMP endif7
+
+// func subScalarFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·subScalarFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z1
+	VCMPPS       $0x04, Z1, Z1, K1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Z1
+	VCVTPH2PS (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Z3
+	VCVTPH2PS (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VSUBPS    Z0, Z1, Z1
+	VSUBPS    Z0, Z2, Z2
+	VSUBPS    Z0, Z3, Z3
+	VSUBPS    Z0, Z4, Z4
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Z1
+	ADDQ      DX, CX
+	VSUBPS    Z0, Z1, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VSUBPS      Z0, Z1, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func subScalarBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·subScalarBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z1
+	VBROADCASTSS bits_00010001<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z3
+	VCMPPS       $0x04, Z3, Z3, K1
+	VPBLENDMD    Z0, Z3, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
+	VPSLLD     $0x10, Z3, Z5
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VSUBPS     Z0, Z5, Z5
+	VSUBPS     Z0, Z6, Z6
+	VSUBPS     Z0, Z3, Z3
+	VSUBPS     Z0, Z4, Z4
+	VPSRLD     $0x10, Z5, Z7
+	VPSRLD     $0x10, Z6, Z8
+	VPTERNLOGD $0xb8, Z3, Z1, Z7
+	VPTERNLOGD $0xb8, Z4, Z1, Z8
+	VPSLLD     $0x10, Z3, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPTERNLOGD $0xb8, Z4, Z1, Z6
+	VANDNPS    Z2, Z7, Z3
+	VANDNPS    Z2, Z8, Z4
+	VPSUBUSW   Z3, Z5, Z3
+	VPSUBUSW   Z4, Z6, Z4
+	VPSRLW     $0x0f, Z3, Z3
+	VPSRLW     $0x0f, Z4, Z4
+	VPADDW     Z3, Z7, Z3
+	VPADDW     Z4, Z8, Z4
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z3, (BX)
+	VMOVUPS    Z4, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z3, Z4
+	VANDPS     Z3, Z1, Z3
+	VSUBPS     Z0, Z4, Z4
+	VSUBPS     Z0, Z3, Z3
+	VPSRLD     $0x10, Z4, Z5
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z1, Z4
+	VANDNPS    Z2, Z5, Z3
+	VPSUBUSW   Z3, Z4, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    Z3, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSLLD      $0x10, Z3, Z4
+	VANDPS      Z3, Z1, Z3
+	VSUBPS      Z0, Z4, Z4
+	VSUBPS      Z0, Z3, Z3
+	VPSRLD      $0x10, Z4, Z5
+	VPTERNLOGD  $0xb8, Z3, Z1, Z5
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z1, Z4
+	VANDNPS     Z2, Z5, Z3
+	VPSUBUSW    Z3, Z4, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z5, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif8:
+	JMP endif7
+
+// func mulScalarFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·mulScalarFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y1
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y3
+	VCVTPH2PS (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMULPS    Y2, Y0, Y0
+	VMULPS    Y2, Y1, Y1
+	VMULPS    Y2, Y3, Y3
+	VMULPS    Y2, Y4, Y4
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X3, 32(BX)
+	VMOVUPS   X4, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VMULPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VMULPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X4, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func mulScalarBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·mulScalarBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y1
+	VBROADCASTSS bits_00010001<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y3
+	VCMPPS       $0x04, Y3, Y3, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y4
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y0, Y5
+	VPSLLD   $0x10, Y3, Y6
+	VANDPS   Y0, Y1, Y0
+	VANDPS   Y3, Y1, Y3
+	VMULPS   Y4, Y5, Y5
+	VMULPS   Y4, Y6, Y6
+	VMULPS   Y4, Y0, Y0
+	VMULPS   Y4, Y3, Y3
+	VPSRLD   $0x10, Y5, Y7
+	VPSRLD   $0x10, Y6, Y8
+	VPBLENDW $0xaa, Y0, Y7, Y7
+	VPBLENDW $0xaa, Y3, Y8, Y8
+	VPSLLD   $0x10, Y0, Y0
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y0, Y5, Y0
+	VPBLENDW $0xaa, Y3, Y6, Y3
+	VANDNPS  Y2, Y7, Y5
+	VANDNPS  Y2, Y8, Y6
+	VPSUBUSW Y5, Y0, Y5
+	VPSUBUSW Y6, Y3, Y6
+	VPSRLW   $0x0f, Y5, Y5
+	VPSRLW   $0x0f, Y6, Y6
+	VPADDW   Y5, Y7, Y5
+	VPADDW   Y6, Y8, Y6
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y5, (BX)
+	VMOVUPS  Y6, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y0, Y3
+	VANDPS   Y0, Y1, Y0
+	VMULPS   Y4, Y3, Y3
+	VMULPS   Y4, Y0, Y0
+	VPSRLD   $0x10, Y3, Y5
+	VPBLENDW $0xaa, Y0, Y5, Y5
+	VPSLLD   $0x10, Y0, Y0
+	VPBLENDW $0xaa, Y0, Y3, Y0
+	VANDNPS  Y2, Y5, Y3
+	VPSUBUSW Y3, Y0, Y3
+	VPSRLW   $0x0f, Y3, Y3
+	VPADDW   Y3, Y5, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece16:
+	VPSLLD       $0x10, Y0, Y3
+	VANDPS       Y0, Y1, Y0
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	VPSRLD       $0x10, Y3, Y5
+	VPBLENDW     $0xaa, Y0, Y5, Y5
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y0
+	VANDNPS      Y2, Y5, Y3
+	VPSUBUSW     Y3, Y0, Y3
+	VPSRLW       $0x0f, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X3, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif8:
+	JMP endif7
+
+// func mulScalarFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·mulScalarFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z1
+	VCMPPS       $0x04, Z1, Z1, K1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Z1
+	VCVTPH2PS (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Z3
+	VCVTPH2PS (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VMULPS    Z0, Z1, Z1
+	VMULPS    Z0, Z2, Z2
+	VMULPS    Z0, Z3, Z3
+	VMULPS    Z0, Z4, Z4
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Z1
+	ADDQ      DX, CX
+	VMULPS    Z0, Z1, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VMULPS      Z0, Z1, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func mulScalarBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·mulScalarBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z1
+	VBROADCASTSS bits_00010001<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z3
+	VCMPPS       $0x04, Z3, Z3, K1
+	VPBLENDMD    Z0, Z3, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
+	VPSLLD     $0x10, Z3, Z5
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VMULPS     Z0, Z5, Z5
+	VMULPS     Z0, Z6, Z6
+	VMULPS     Z0, Z3, Z3
+	VMULPS     Z0, Z4, Z4
+	VPSRLD     $0x10, Z5, Z7
+	VPSRLD     $0x10, Z6, Z8
+	VPTERNLOGD $0xb8, Z3, Z1, Z7
+	VPTERNLOGD $0xb8, Z4, Z1, Z8
+	VPSLLD     $0x10, Z3, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPTERNLOGD $0xb8, Z4, Z1, Z6
+	VANDNPS    Z2, Z7, Z3
+	VANDNPS    Z2, Z8, Z4
+	VPSUBUSW   Z3, Z5, Z3
+	VPSUBUSW   Z4, Z6, Z4
+	VPSRLW     $0x0f, Z3, Z3
+	VPSRLW     $0x0f, Z4, Z4
+	VPADDW     Z3, Z7, Z3
+	VPADDW     Z4, Z8, Z4
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z3, (BX)
+	VMOVUPS    Z4, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z3, Z4
+	VANDPS     Z3, Z1, Z3
+	VMULPS     Z0, Z4, Z4
+	VMULPS     Z0, Z3, Z3
+	VPSRLD     $0x10, Z4, Z5
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z1, Z4
+	VANDNPS    Z2, Z5, Z3
+	VPSUBUSW   Z3, Z4, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    Z3, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSLLD      $0x10, Z3, Z4
+	VANDPS      Z3, Z1, Z3
+	VMULPS      Z0, Z4, Z4
+	VMULPS      Z0, Z3, Z3
+	VPSRLD      $0x10, Z4, Z5
+	VPTERNLOGD  $0xb8, Z3, Z1, Z5
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z1, Z4
+	VANDNPS     Z2, Z5, Z3
+	VPSUBUSW    Z3, Z4, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z5, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif8:
+	JMP endif7
+
+// func divScalarFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·divScalarFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y1
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y3
+	VCVTPH2PS (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VDIVPS    Y2, Y0, Y0
+	VDIVPS    Y2, Y1, Y1
+	VDIVPS    Y2, Y3, Y3
+	VDIVPS    Y2, Y4, Y4
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X3, 32(BX)
+	VMOVUPS   X4, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VDIVPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VDIVPS    Y2, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X4, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func divScalarBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·divScalarBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y1
+	VBROADCASTSS bits_00010001<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y3
+	VCMPPS       $0x04, Y3, Y3, Y4
+	VBLENDVPS    Y4, Y0, Y3, Y4
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y0
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y0, Y5
+	VPSLLD   $0x10, Y3, Y6
+	VANDPS   Y0, Y1, Y0
+	VANDPS   Y3, Y1, Y3
+	VDIVPS   Y4, Y5, Y5
+	VDIVPS   Y4, Y6, Y6
+	VDIVPS   Y4, Y0, Y0
+	VDIVPS   Y4, Y3, Y3
+	VPSRLD   $0x10, Y5, Y7
+	VPSRLD   $0x10, Y6, Y8
+	VPBLENDW $0xaa, Y0, Y7, Y7
+	VPBLENDW $0xaa, Y3, Y8, Y8
+	VPSLLD   $0x10, Y0, Y0
+	VPSLLD   $0x10, Y3, Y3
+	VPBLENDW $0xaa, Y0, Y5, Y0
+	VPBLENDW $0xaa, Y3, Y6, Y3
+	VANDNPS  Y2, Y7, Y5
+	VANDNPS  Y2, Y8, Y6
+	VPSUBUSW Y5, Y0, Y5
+	VPSUBUSW Y6, Y3, Y6
+	VPSRLW   $0x0f, Y5, Y5
+	VPSRLW   $0x0f, Y6, Y6
+	VPADDW   Y5, Y7, Y5
+	VPADDW   Y6, Y8, Y6
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y5, (BX)
+	VMOVUPS  Y6, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y0
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y0, Y3
+	VANDPS   Y0, Y1, Y0
+	VDIVPS   Y4, Y3, Y3
+	VDIVPS   Y4, Y0, Y0
+	VPSRLD   $0x10, Y3, Y5
+	VPBLENDW $0xaa, Y0, Y5, Y5
+	VPSLLD   $0x10, Y0, Y0
+	VPBLENDW $0xaa, Y0, Y3, Y0
+	VANDNPS  Y2, Y5, Y3
+	VPSUBUSW Y3, Y0, Y3
+	VPSRLW   $0x0f, Y3, Y3
+	VPADDW   Y3, Y5, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X0, Y3, Y0
+
+piece16:
+	VPSLLD       $0x10, Y0, Y3
+	VANDPS       Y0, Y1, Y0
+	VDIVPS       Y4, Y3, Y3
+	VDIVPS       Y4, Y0, Y0
+	VPSRLD       $0x10, Y3, Y5
+	VPBLENDW     $0xaa, Y0, Y5, Y5
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0xaa, Y0, Y3, Y0
+	VANDNPS      Y2, Y5, Y3
+	VPSUBUSW     Y3, Y0, Y3
+	VPSRLW       $0x0f, Y3, Y3
+	VPADDW       Y3, Y5, Y3
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X3, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+
+endif8:
+	JMP endif7
+
+// func divScalarFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·divScalarFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z1
+	VCMPPS       $0x04, Z1, Z1, K1
+	VPBLENDMD    Z0, Z1, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Z1
+	VCVTPH2PS (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Z3
+	VCVTPH2PS (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VDIVPS    Z0, Z1, Z1
+	VDIVPS    Z0, Z2, Z2
+	VDIVPS    Z0, Z3, Z3
+	VDIVPS    Z0, Z4, Z4
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Z1
+	ADDQ      DX, CX
+	VDIVPS    Z0, Z1, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VDIVPS      Z0, Z1, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func divScalarBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·divScalarBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z0
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z1
+	VBROADCASTSS bits_00010001<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z3
+	VCMPPS       $0x04, Z3, Z3, K1
+	VPBLENDMD    Z0, Z3, K1, Z0
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
+	VPSLLD     $0x10, Z3, Z5
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z3, Z1, Z3
+	VANDPS     Z4, Z1, Z4
+	VDIVPS     Z0, Z5, Z5
+	VDIVPS     Z0, Z6, Z6
+	VDIVPS     Z0, Z3, Z3
+	VDIVPS     Z0, Z4, Z4
+	VPSRLD     $0x10, Z5, Z7
+	VPSRLD     $0x10, Z6, Z8
+	VPTERNLOGD $0xb8, Z3, Z1, Z7
+	VPTERNLOGD $0xb8, Z4, Z1, Z8
+	VPSLLD     $0x10, Z3, Z3
+	VPSLLD     $0x10, Z4, Z4
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPTERNLOGD $0xb8, Z4, Z1, Z6
+	VANDNPS    Z2, Z7, Z3
+	VANDNPS    Z2, Z8, Z4
+	VPSUBUSW   Z3, Z5, Z3
+	VPSUBUSW   Z4, Z6, Z4
+	VPSRLW     $0x0f, Z3, Z3
+	VPSRLW     $0x0f, Z4, Z4
+	VPADDW     Z3, Z7, Z3
+	VPADDW     Z4, Z8, Z4
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z3, (BX)
+	VMOVUPS    Z4, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z3, Z4
+	VANDPS     Z3, Z1, Z3
+	VDIVPS     Z0, Z4, Z4
+	VDIVPS     Z0, Z3, Z3
+	VPSRLD     $0x10, Z4, Z5
+	VPTERNLOGD $0xb8, Z3, Z1, Z5
+	VPSLLD     $0x10, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z1, Z4
+	VANDNPS    Z2, Z5, Z3
+	VPSUBUSW   Z3, Z4, Z3
+	VPSRLW     $0x0f, Z3, Z3
+	VPADDW     Z3, Z5, Z3
+	VMOVUPS    Z3, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSLLD      $0x10, Z3, Z4
+	VANDPS      Z3, Z1, Z3
+	VDIVPS      Z0, Z4, Z4
+	VDIVPS      Z0, Z3, Z3
+	VPSRLD      $0x10, Z4, Z5
+	VPTERNLOGD  $0xb8, Z3, Z1, Z5
+	VPSLLD      $0x10, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z1, Z4
+	VANDNPS     Z2, Z5, Z3
+	VPSUBUSW    Z3, Z4, Z3
+	VPSRLW      $0x0f, Z3, Z3
+	VPADDW      Z3, Z5, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+
+endif8:
+	JMP endif7
 
 // func negFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -13882,7 +17359,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -13890,18 +17367,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBB  Y1, Y0, Y1
 	VPSUBB  Y2, Y0, Y2
+	VPSUBB  Y3, Y0, Y3
+	VPSUBB  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -14020,11 +17504,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -14054,7 +17542,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -14062,18 +17550,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBW  Y1, Y0, Y1
 	VPSUBW  Y2, Y0, Y2
+	VPSUBW  Y3, Y0, Y3
+	VPSUBW  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -14178,11 +17673,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -14212,7 +17711,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -14220,18 +17719,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBD  Y1, Y0, Y1
 	VPSUBD  Y2, Y0, Y2
+	VPSUBD  Y3, Y0, Y3
+	VPSUBD  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -14286,11 +17792,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -14320,7 +17830,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -14328,18 +17838,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBQ  Y1, Y0, Y1
 	VPSUBQ  Y2, Y0, Y2
+	VPSUBQ  Y3, Y0, Y3
+	VPSUBQ  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -14394,11 +17911,358 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func negFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80008000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VXORPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_80008000<>+0(SB)/4, $0x80008000
+GLOBL bits_80008000<>(SB), RODATA|NOPTR, $4
+
+// func negComplex32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·negComplex32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80008000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VXORPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -14919,7 +18783,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -14927,18 +18791,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBB  Z1, Z0, Z1
 	VPSUBB  Z2, Z0, Z2
+	VPSUBB  Z3, Z0, Z3
+	VPSUBB  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -14989,11 +18860,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -15028,7 +18903,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -15036,18 +18911,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBW  Z1, Z0, Z1
 	VPSUBW  Z2, Z0, Z2
+	VPSUBW  Z3, Z0, Z3
+	VPSUBW  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -15098,11 +18980,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -15137,7 +19023,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -15145,18 +19031,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBD  Z1, Z0, Z1
 	VPSUBD  Z2, Z0, Z2
+	VPSUBD  Z3, Z0, Z3
+	VPSUBD  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -15207,11 +19100,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -15246,7 +19143,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -15254,18 +19151,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPSUBQ  Z1, Z0, Z1
 	VPSUBQ  Z2, Z0, Z2
+	VPSUBQ  Z3, Z0, Z3
+	VPSUBQ  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -15316,11 +19220,258 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func negFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·negFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80008000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func negComplex32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·negComplex32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80008000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -15587,7 +19738,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -15595,18 +19746,25 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	VPABSB  Y0, Y0
 	VPABSB  Y1, Y1
+	VPABSB  Y2, Y2
+	VPABSB  Y3, Y3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -15725,11 +19883,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -15758,7 +19920,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -15766,18 +19928,25 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	VPABSW  Y0, Y0
 	VPABSW  Y1, Y1
+	VPABSW  Y2, Y2
+	VPABSW  Y3, Y3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -15882,11 +20051,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -15915,7 +20088,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -15923,18 +20096,25 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	VPABSD  Y0, Y0
 	VPABSD  Y1, Y1
+	VPABSD  Y2, Y2
+	VPABSD  Y3, Y3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -15989,11 +20169,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -16023,7 +20207,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -16031,22 +20215,33 @@ loop4:
 	VMOVUPS   (CX), Y1
 	VMOVUPS   (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VPCMPGTQ  Y1, Y0, Y3
-	VPCMPGTQ  Y2, Y0, Y4
-	VPSUBQ    Y1, Y0, Y5
-	VPSUBQ    Y2, Y0, Y6
-	VBLENDVPS Y3, Y5, Y1, Y3
-	VBLENDVPS Y4, Y6, Y2, Y4
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VPCMPGTQ  Y1, Y0, Y5
+	VPCMPGTQ  Y2, Y0, Y6
+	VPCMPGTQ  Y3, Y0, Y7
+	VPCMPGTQ  Y4, Y0, Y8
+	VPSUBQ    Y1, Y0, Y9
+	VPSUBQ    Y2, Y0, Y10
+	VPSUBQ    Y3, Y0, Y11
+	VPSUBQ    Y4, Y0, Y12
+	VBLENDVPS Y5, Y9, Y1, Y5
+	VBLENDVPS Y6, Y10, Y2, Y6
+	VBLENDVPS Y7, Y11, Y3, Y7
+	VBLENDVPS Y8, Y12, Y4, Y8
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
-	VMOVUPS   Y3, (BX)
-	VMOVUPS   Y4, 32(BX)
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y6, 32(BX)
+	VMOVUPS   Y7, 64(BX)
+	VMOVUPS   Y8, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -16103,23 +20298,27 @@ rarely2:
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 
 endif8:
 	JMP endif7
 
 // func absComplex64AVX2(a *Args)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·absComplex64AVX2(SB), NOSPLIT, $64-8
-	VBROADCASTSS bits_0d800000<>+0(SB), Y0
-	VBROADCASTSS bits_7f7fffff<>+0(SB), Y1
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y2
+	VBROADCASTSS bits_00800000<>+0(SB), Y0
+	VBROADCASTSS bits_0c800000<>+0(SB), Y1
+	VMOVUPS      table_adcbe87df9cf<>+0(SB), Y2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -16127,7 +20326,8 @@ TEXT ·absComplex64AVX2(SB), NOSPLIT, $64-8
 	SHLQ         $0x02, DX
 	MOVQ         $+0, SI
 	MOVQ         (AX), DI
-	SARQ         $0x02, DI
+	SHLQ         $0x01, DI
+	SARQ         $0x03, DI
 	MOVQ         80(AX), R8
 	IMUL3Q       $+16, DI, R9
 	SUBQ         R9, R8
@@ -16137,136 +20337,124 @@ TEXT ·absComplex64AVX2(SB), NOSPLIT, $64-8
 
 loop1:
 	MOVQ (AX), DI
+	SHLQ $0x01, DI
 	CMPQ DX, $+0
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Y5
-	VMOVUPS (CX)(DX*1), Y6
-	LEAQ    (CX)(DX*2), CX
-	VMULPS  Y3, Y3, Y7
-	VMULPS  Y4, Y4, Y8
-	VMULPS  Y5, Y5, Y9
-	VMULPS  Y6, Y6, Y10
-	VSHUFPS $0xb1, Y7, Y7, Y11
-	VSHUFPS $0xb1, Y8, Y8, Y12
-	VSHUFPS $0xb1, Y9, Y9, Y13
-	VSHUFPS $0xb1, Y10, Y10, Y14
-	VADDPS  Y11, Y7, Y11
-	VADDPS  Y12, Y8, Y12
-	VADDPS  Y13, Y9, Y13
-	VADDPS  Y14, Y10, Y14
-	VMAXPS  Y0, Y11, Y7
-	VMAXPS  Y0, Y12, Y8
-	VMAXPS  Y0, Y13, Y9
-	VMAXPS  Y0, Y14, Y10
-	VMINPS  Y7, Y1, Y7
-	VMINPS  Y8, Y1, Y8
-	VMINPS  Y9, Y1, Y9
-	VMINPS  Y10, Y1, Y10
-	VCMPPS  $0x04, Y11, Y7, Y7
-	VCMPPS  $0x04, Y12, Y8, Y8
-	VCMPPS  $0x04, Y13, Y9, Y9
-	VCMPPS  $0x04, Y14, Y10, Y10
-	VORPS   Y7, Y8, Y7
-	VORPS   Y7, Y9, Y7
-	VORPS   Y7, Y10, Y7
-	VPTEST  Y7, Y7
-	JNE     rarely6
-	VSQRTPS Y11, Y3
-	VSQRTPS Y12, Y4
-	VSQRTPS Y13, Y5
-	VSQRTPS Y14, Y6
+	VMOVUPS     (CX), Y3
+	VMOVUPS     (CX)(DX*1), Y4
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Y5
+	VMOVUPS     (CX)(DX*1), Y6
+	LEAQ        (CX)(DX*2), CX
+	VPUNPCKLDQ  Y4, Y3, Y7
+	VPUNPCKLDQ  Y6, Y5, Y8
+	VPUNPCKHDQ  Y4, Y3, Y4
+	VPUNPCKHDQ  Y6, Y5, Y6
+	VPUNPCKLQDQ Y4, Y7, Y3
+	VPUNPCKLQDQ Y6, Y8, Y5
+	VPUNPCKHQDQ Y4, Y7, Y4
+	VPUNPCKHQDQ Y6, Y8, Y6
+	VMULPS      Y4, Y4, Y7
+	VMULPS      Y6, Y6, Y8
+	VFMADD231PS Y3, Y3, Y7
+	VFMADD231PS Y5, Y5, Y8
+	VPADDD      Y0, Y7, Y9
+	VPADDD      Y0, Y8, Y10
+	VPCMPGTD    Y9, Y1, Y9
+	VPCMPGTD    Y10, Y1, Y10
+	VORPS       Y9, Y10, Y9
+	VPTEST      Y9, Y9
+	JNE         rarely6
+	VSQRTPS     Y7, Y3
+	VSQRTPS     Y8, Y5
 
 endif7:
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VPSHUFB      Y2, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X5
-	VPOR         X5, X6, X5
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
-	JNE          rarely9
-	VMOVUPS      X7, (BX)
-	VMOVUPS      X3, 16(BX)
-	VMOVUPS      X4, 32(BX)
-	VMOVUPS      X5, 48(BX)
-
-endif10:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JGE  loop4
+	VPERMD  Y3, Y2, Y3
+	VPERMD  Y5, Y2, Y5
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y5, 32(BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop4
 
 endif5:
-	CMPQ DI, $+4
-	JLT  endif13
+	CMPQ DI, $+8
+	JLT  endif9
 
-loop14:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMULPS  Y3, Y3, Y4
-	VSHUFPS $0xb1, Y4, Y4, Y5
-	VADDPS  Y5, Y4, Y5
-	VMAXPS  Y0, Y5, Y4
-	VMINPS  Y4, Y1, Y4
-	VCMPPS  $0x04, Y5, Y4, Y4
-	VPTEST  Y4, Y4
-	JNE     rarely15
-	VSQRTPS Y5, Y5
+loop10:
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VPUNPCKLDQ  Y3, Y3, Y4
+	VPUNPCKHDQ  Y3, Y3, Y3
+	VPUNPCKLQDQ Y3, Y4, Y5
+	VPUNPCKHQDQ Y3, Y4, Y3
+	VMULPS      Y3, Y3, Y4
+	VFMADD231PS Y5, Y5, Y4
+	VPADDD      Y0, Y4, Y6
+	VPCMPGTD    Y6, Y1, Y6
+	VPTEST      Y6, Y6
+	JNE         rarely11
+	VSQRTPS     Y4, Y4
 
-endif16:
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X3
-	VPOR         X3, X5, X3
-	VMOVUPS      X3, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-4, DI
-	CMPQ         DI, $+4
-	JGE          loop14
+endif12:
+	VPERMD  Y4, Y2, Y4
+	VMOVUPS X4, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop10
 
-endif13:
+endif9:
 	CMPQ         DI, $+0
-	JLE          endif17
+	JLE          endif13
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
 	VPCMPGTD     Y4, Y3, Y4
-	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
-	VPCMPGTD     Y5, Y3, Y5
-	VMASKMOVPS   (CX), Y5, Y5
-	VMULPS       Y5, Y5, Y3
-	VSHUFPS      $0xb1, Y3, Y3, Y6
-	VADDPS       Y6, Y3, Y6
-	VMAXPS       Y0, Y6, Y3
-	VMINPS       Y3, Y1, Y3
-	VCMPPS       $0x04, Y6, Y3, Y3
-	VPTEST       Y3, Y3
-	JNE          rarely18
-	VSQRTPS      Y6, Y6
+	VMASKMOVPS   (CX), Y4, Y4
+	VPUNPCKLDQ   Y4, Y4, Y3
+	VPUNPCKHDQ   Y4, Y4, Y4
+	VPUNPCKLQDQ  Y4, Y3, Y5
+	VPUNPCKHQDQ  Y4, Y3, Y4
+	VMULPS       Y4, Y4, Y3
+	VFMADD231PS  Y5, Y5, Y3
+	VPADDD       Y0, Y3, Y6
+	VPCMPGTD     Y6, Y1, Y6
+	VPTEST       Y6, Y6
+	JNE          rarely14
+	VSQRTPS      Y3, Y3
 
-endif19:
-	VPSHUFB      Y2, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X3
-	VPOR         X3, X6, X3
-	VMASKMOVPS   X3, X4, (BX)
+endif15:
+	VPERMD  Y3, Y2, Y3
+	MOVQ    BX, R10
+	TESTQ   $+4, DI
+	JEQ     piece16
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
 
-endif17:
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X3, (R10)
+
+piece18:
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -16289,142 +20477,563 @@ rarely2:
 	JMP          endif3
 
 rarely6:
-	MOVQ $+4, R10
+	MOVQ $+2, R10
 
 loop8:
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y7
-	VPSHUFB      Y7, Y3, Y7
-	VEXTRACTI128 $0x01, Y7, X8
-	VPOR         X8, X7, X8
-	VCVTPS2PD    X8, Y8
-	VPSRLQ       $0x20, Y3, Y3
-	VMOVUPS      table_8c6b75539414<>+0(SB), Y7
-	VPSHUFB      Y7, Y3, Y7
-	VEXTRACTI128 $0x01, Y7, X3
-	VPOR         X3, X7, X3
-	VCVTPS2PD    X3, Y3
-	VMULPD       Y8, Y8, Y8
-	VMULPD       Y3, Y3, Y3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
-	VCMPPD       $0x00, Y7, Y8, Y7
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
-	VCMPPD       $0x00, Y9, Y3, Y9
-	VORPS        Y7, Y9, Y7
-	VADDPD       Y3, Y8, Y3
-	VSQRTPD      Y3, Y3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
-	VBLENDVPS    Y7, Y8, Y3, Y7
-	VCVTPD2PSY   Y7, X7
-	VPMOVZXDQ    X7, Y7
-	VMAXPS       Y0, Y11, Y3
-	VMINPS       Y3, Y1, Y3
-	VCMPPS       $0x04, Y11, Y3, Y3
-	VSQRTPS      Y11, Y11
-	VBLENDVPS    Y3, Y7, Y11, Y7
-	VMOVAPS      Y4, Y3
-	VMOVAPS      Y5, Y4
-	VMOVAPS      Y6, Y5
-	VMOVAPS      Y7, Y6
-	VMOVAPS      Y12, Y11
-	VMOVAPS      Y13, Y12
-	VMOVAPS      Y14, Y13
+	VBROADCASTSS bits_0c000000<>+0(SB), Y9
+	VCMPPS       $0x11, Y9, Y7, Y9
+	VBROADCASTSS bits_7f800000<>+0(SB), Y10
+	VCMPPS       $0x00, Y10, Y7, Y10
+	VBROADCASTSS bits_10000000<>+0(SB), Y7
+	VBROADCASTSS bits_3f800000<>+0(SB), Y11
+	VBLENDVPS    Y10, Y7, Y11, Y10
+	VBROADCASTSS bits_6f000000<>+0(SB), Y7
+	VBLENDVPS    Y9, Y7, Y10, Y9
+	VMULPS       Y9, Y3, Y7
+	VMULPS       Y9, Y4, Y10
+	VBROADCASTSS bits_80000000<>+0(SB), Y11
+	VANDNPS      Y3, Y11, Y3
+	VBROADCASTSS bits_7f800000<>+0(SB), Y11
+	VCMPPS       $0x00, Y11, Y3, Y11
+	VBROADCASTSS bits_80000000<>+0(SB), Y3
+	VANDNPS      Y4, Y3, Y4
+	VBROADCASTSS bits_7f800000<>+0(SB), Y3
+	VCMPPS       $0x00, Y3, Y4, Y3
+	VORPS        Y11, Y3, Y11
+	VMULPS       Y10, Y10, Y10
+	VFMADD231PS  Y7, Y7, Y10
+	VSQRTPS      Y10, Y10
+	VDIVPS       Y9, Y10, Y9
+	VBROADCASTSS bits_7f800000<>+0(SB), Y3
+	VBLENDVPS    Y11, Y3, Y9, Y11
+	VMOVAPS      Y5, Y3
+	VMOVAPS      Y11, Y5
+	VMOVAPS      Y6, Y4
+	VMOVAPS      Y8, Y7
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
 	JGT          loop8
 	JMP          endif7
 
-rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS X7, (BX)
-	VMOVUPS X3, 16(BX)
-	VMOVUPS X4, 32(BX)
-	VMOVUPS X5, 48(BX)
-	JMP     endif11
+rarely11:
+	VBROADCASTSS bits_0c000000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y4, Y6
+	VBROADCASTSS bits_7f800000<>+0(SB), Y7
+	VCMPPS       $0x00, Y7, Y4, Y7
+	VBROADCASTSS bits_10000000<>+0(SB), Y4
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VBLENDVPS    Y7, Y4, Y8, Y7
+	VBROADCASTSS bits_6f000000<>+0(SB), Y4
+	VBLENDVPS    Y6, Y4, Y7, Y6
+	VMULPS       Y6, Y5, Y4
+	VMULPS       Y6, Y3, Y7
+	VBROADCASTSS bits_80000000<>+0(SB), Y8
+	VANDNPS      Y5, Y8, Y5
+	VBROADCASTSS bits_7f800000<>+0(SB), Y8
+	VCMPPS       $0x00, Y8, Y5, Y8
+	VBROADCASTSS bits_80000000<>+0(SB), Y5
+	VANDNPS      Y3, Y5, Y3
+	VBROADCASTSS bits_7f800000<>+0(SB), Y5
+	VCMPPS       $0x00, Y5, Y3, Y5
+	VORPS        Y8, Y5, Y8
+	VMULPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y4, Y7
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y6, Y7, Y6
+	VBROADCASTSS bits_7f800000<>+0(SB), Y3
+	VBLENDVPS    Y8, Y3, Y6, Y4
+	JMP          endif12
+
+rarely14:
+	VBROADCASTSS bits_0c000000<>+0(SB), Y6
+	VCMPPS       $0x11, Y6, Y3, Y6
+	VBROADCASTSS bits_7f800000<>+0(SB), Y7
+	VCMPPS       $0x00, Y7, Y3, Y7
+	VBROADCASTSS bits_10000000<>+0(SB), Y3
+	VBROADCASTSS bits_3f800000<>+0(SB), Y8
+	VBLENDVPS    Y7, Y3, Y8, Y7
+	VBROADCASTSS bits_6f000000<>+0(SB), Y3
+	VBLENDVPS    Y6, Y3, Y7, Y6
+	VMULPS       Y6, Y5, Y3
+	VMULPS       Y6, Y4, Y7
+	VBROADCASTSS bits_80000000<>+0(SB), Y8
+	VANDNPS      Y5, Y8, Y5
+	VBROADCASTSS bits_7f800000<>+0(SB), Y8
+	VCMPPS       $0x00, Y8, Y5, Y8
+	VBROADCASTSS bits_80000000<>+0(SB), Y5
+	VANDNPS      Y4, Y5, Y4
+	VBROADCASTSS bits_7f800000<>+0(SB), Y5
+	VCMPPS       $0x00, Y5, Y4, Y5
+	VORPS        Y8, Y5, Y8
+	VMULPS       Y7, Y7, Y7
+	VFMADD231PS  Y3, Y3, Y7
+	VSQRTPS      Y7, Y7
+	VDIVPS       Y6, Y7, Y6
+	VBROADCASTSS bits_7f800000<>+0(SB), Y3
+	VBLENDVPS    Y8, Y3, Y6, Y3
+	JMP          endif15
+
+DATA bits_00800000<>+0(SB)/4, $0x00800000
+GLOBL bits_00800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_0c800000<>+0(SB)/4, $0x0c800000
+GLOBL bits_0c800000<>(SB), RODATA|NOPTR, $4
+
+DATA table_adcbe87df9cf<>+0(SB)/8, $0x0000000200000000
+DATA table_adcbe87df9cf<>+8(SB)/8, $0x0000000600000004
+DATA table_adcbe87df9cf<>+16(SB)/8, $0x0000000300000001
+DATA table_adcbe87df9cf<>+24(SB)/8, $0x0000000700000005
+GLOBL table_adcbe87df9cf<>(SB), RODATA|NOPTR, $32
+
+DATA bits_0c000000<>+0(SB)/4, $0x0c000000
+GLOBL bits_0c000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_7f800000<>+0(SB)/4, $0x7f800000
+GLOBL bits_7f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_10000000<>+0(SB)/4, $0x10000000
+GLOBL bits_10000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f800000<>+0(SB)/4, $0x3f800000
+GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_6f000000<>+0(SB)/4, $0x6f000000
+GLOBL bits_6f000000<>(SB), RODATA|NOPTR, $4
+
+// func absComplex128AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·absComplex128AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_0360000000000000<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x01, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Y3
+	VMOVUPS     (CX)(DX*1), Y4
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Y5
+	VMOVUPS     (CX)(DX*1), Y6
+	LEAQ        (CX)(DX*2), CX
+	VPUNPCKLQDQ Y4, Y3, Y7
+	VPUNPCKLQDQ Y6, Y5, Y8
+	VPUNPCKHQDQ Y4, Y3, Y4
+	VPUNPCKHQDQ Y6, Y5, Y6
+	VMULPD      Y4, Y4, Y3
+	VMULPD      Y6, Y6, Y5
+	VFMADD231PD Y7, Y7, Y3
+	VFMADD231PD Y8, Y8, Y5
+	VPADDQ      Y0, Y3, Y9
+	VPADDQ      Y0, Y5, Y10
+	VPCMPGTQ    Y9, Y1, Y9
+	VPCMPGTQ    Y10, Y1, Y10
+	VORPS       Y9, Y10, Y9
+	VPTEST      Y9, Y9
+	JNE         rarely6
+	VSQRTPD     Y3, Y7
+	VSQRTPD     Y5, Y8
+
+endif7:
+	VPERMD  Y7, Y2, Y7
+	VPERMD  Y8, Y2, Y8
+	VMOVUPS Y7, (BX)
+	VMOVUPS Y8, 32(BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif9
+
+loop10:
+	VMOVUPS     (CX), Y3
+	ADDQ        DX, CX
+	VPUNPCKLQDQ Y3, Y3, Y4
+	VPUNPCKHQDQ Y3, Y3, Y3
+	VMULPD      Y3, Y3, Y5
+	VFMADD231PD Y4, Y4, Y5
+	VPADDQ      Y0, Y5, Y6
+	VPCMPGTQ    Y6, Y1, Y6
+	VPTEST      Y6, Y6
+	JNE         rarely11
+	VSQRTPD     Y5, Y5
 
 endif12:
-	VMOVNTPS X7, (BX)
-	VMOVNTPS X3, 16(BX)
-	VMOVNTPS X4, 32(BX)
-	VMOVNTPS X5, 48(BX)
+	VPERMD  Y5, Y2, Y5
+	VMOVUPS X5, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop10
 
-endif11:
-	JMP endif10
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif13
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VPUNPCKLQDQ  Y5, Y5, Y3
+	VPUNPCKHQDQ  Y5, Y5, Y5
+	VMULPD       Y5, Y5, Y6
+	VFMADD231PD  Y3, Y3, Y6
+	VPADDQ       Y0, Y6, Y7
+	VPCMPGTQ     Y7, Y1, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely14
+	VSQRTPD      Y6, Y6
 
-rarely15:
-	VPSHUFB      Y2, Y3, Y4
-	VEXTRACTI128 $0x01, Y4, X6
-	VPOR         X6, X4, X6
-	VCVTPS2PD    X6, Y6
-	VPSRLQ       $0x20, Y3, Y3
-	VPSHUFB      Y2, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X4
-	VPOR         X4, X3, X4
-	VCVTPS2PD    X4, Y4
-	VMULPD       Y6, Y6, Y6
-	VMULPD       Y4, Y4, Y4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y6, Y3
+endif15:
+	VPERMD     Y6, Y2, Y6
+	VMASKMOVPS X6, X4, (BX)
+
+endif13:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ           88(AX), CX
+	IMULQ          SI, CX
+	MOVQ           24(AX), R10
+	ADDQ           R10, CX
+	VBROADCASTF128 (CX), Y3
+	LEAQ           (SP), CX
+	ADDQ           $+31, CX
+	ANDQ           $-32, CX
+	VMOVUPS        Y3, (CX)
+	JMP            endif3
+
+rarely6:
+	MOVQ $+2, R10
+
+loop8:
+	VPBROADCASTQ bits_0350000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y9, Y3, Y9
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y10
+	VCMPPD       $0x00, Y10, Y3, Y10
+	VPBROADCASTQ bits_1000000000000000<>+0(SB), Y3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y11
+	VBLENDVPS    Y10, Y3, Y11, Y10
+	VPBROADCASTQ bits_6fe0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y9, Y3, Y10, Y9
+	VMULPD       Y9, Y7, Y3
+	VMULPD       Y9, Y4, Y10
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y11
+	VANDNPS      Y7, Y11, Y7
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x00, Y11, Y7, Y11
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y7
+	VANDNPS      Y4, Y7, Y4
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
 	VCMPPD       $0x00, Y7, Y4, Y7
-	VORPS        Y3, Y7, Y3
-	VADDPD       Y4, Y6, Y4
-	VSQRTPD      Y4, Y4
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y6
-	VBLENDVPS    Y3, Y6, Y4, Y3
-	VCVTPD2PSY   Y3, X3
-	VPMOVZXDQ    X3, Y3
-	VMAXPS       Y0, Y5, Y4
-	VMINPS       Y4, Y1, Y4
-	VCMPPS       $0x04, Y5, Y4, Y4
-	VSQRTPS      Y5, Y5
-	VBLENDVPS    Y4, Y3, Y5, Y5
-	JMP          endif16
+	VORPS        Y11, Y7, Y11
+	VMULPD       Y10, Y10, Y10
+	VFMADD231PD  Y3, Y3, Y10
+	VSQRTPD      Y10, Y10
+	VDIVPD       Y9, Y10, Y9
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y11, Y3, Y9, Y11
+	VMOVAPS      Y8, Y7
+	VMOVAPS      Y11, Y8
+	VMOVAPS      Y6, Y4
+	VMOVAPS      Y5, Y3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
 
-rarely18:
-	VPSHUFB      Y2, Y5, Y3
-	VEXTRACTI128 $0x01, Y3, X7
-	VPOR         X7, X3, X7
-	VCVTPS2PD    X7, Y7
-	VPSRLQ       $0x20, Y5, Y5
-	VPSHUFB      Y2, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X3
-	VPOR         X3, X5, X3
-	VCVTPS2PD    X3, Y3
-	VMULPD       Y7, Y7, Y7
-	VMULPD       Y3, Y3, Y3
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y5
-	VCMPPD       $0x00, Y5, Y7, Y5
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
-	VCMPPD       $0x00, Y8, Y3, Y8
-	VORPS        Y5, Y8, Y5
-	VADDPD       Y3, Y7, Y3
-	VSQRTPD      Y3, Y3
+rarely11:
+	VPBROADCASTQ bits_0350000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y5, Y6
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y7
-	VBLENDVPS    Y5, Y7, Y3, Y5
-	VCVTPD2PSY   Y5, X5
-	VPMOVZXDQ    X5, Y5
-	VMAXPS       Y0, Y6, Y3
-	VMINPS       Y3, Y1, Y3
-	VCMPPS       $0x04, Y6, Y3, Y3
-	VSQRTPS      Y6, Y6
-	VBLENDVPS    Y3, Y5, Y6, Y6
-	JMP          endif19
+	VCMPPD       $0x00, Y7, Y5, Y7
+	VPBROADCASTQ bits_1000000000000000<>+0(SB), Y5
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y8
+	VBLENDVPS    Y7, Y5, Y8, Y7
+	VPBROADCASTQ bits_6fe0000000000000<>+0(SB), Y5
+	VBLENDVPS    Y6, Y5, Y7, Y6
+	VMULPD       Y6, Y4, Y5
+	VMULPD       Y6, Y3, Y7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y8
+	VANDNPS      Y4, Y8, Y4
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
+	VCMPPD       $0x00, Y8, Y4, Y8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y4
+	VANDNPS      Y3, Y4, Y3
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y4, Y3, Y4
+	VORPS        Y8, Y4, Y8
+	VMULPD       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y5, Y7
+	VSQRTPD      Y7, Y7
+	VDIVPD       Y6, Y7, Y6
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y8, Y3, Y6, Y5
+	JMP          endif12
 
-DATA bits_0d800000<>+0(SB)/4, $0x0d800000
-GLOBL bits_0d800000<>(SB), RODATA|NOPTR, $4
+rarely14:
+	VPBROADCASTQ bits_0350000000000000<>+0(SB), Y7
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y8
+	VCMPPD       $0x00, Y8, Y6, Y8
+	VPBROADCASTQ bits_1000000000000000<>+0(SB), Y6
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Y9
+	VBLENDVPS    Y8, Y6, Y9, Y8
+	VPBROADCASTQ bits_6fe0000000000000<>+0(SB), Y6
+	VBLENDVPS    Y7, Y6, Y8, Y7
+	VMULPD       Y7, Y3, Y6
+	VMULPD       Y7, Y5, Y8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y9
+	VANDNPS      Y3, Y9, Y3
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y9, Y3, Y9
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y3
+	VANDNPS      Y5, Y3, Y5
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y5, Y3
+	VORPS        Y9, Y3, Y9
+	VMULPD       Y8, Y8, Y8
+	VFMADD231PD  Y6, Y6, Y8
+	VSQRTPD      Y8, Y8
+	VDIVPD       Y7, Y8, Y7
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Y3
+	VBLENDVPS    Y9, Y3, Y7, Y6
+	JMP          endif15
 
-DATA bits_7f7fffff<>+0(SB)/4, $0x7f7fffff
-GLOBL bits_7f7fffff<>(SB), RODATA|NOPTR, $4
+DATA bits_0010000000000000<>+0(SB)/8, $0x0010000000000000
+GLOBL bits_0010000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA table_8c6b75539414<>+0(SB)/8, $0x0b0a090803020100
-DATA table_8c6b75539414<>+8(SB)/8, $0x8080808080808080
-DATA table_8c6b75539414<>+16(SB)/8, $0x8080808080808080
-DATA table_8c6b75539414<>+24(SB)/8, $0x0b0a090803020100
-GLOBL table_8c6b75539414<>(SB), RODATA|NOPTR, $32
+DATA bits_0360000000000000<>+0(SB)/8, $0x0360000000000000
+GLOBL bits_0360000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA table_eb0599ab3e0a<>+0(SB)/8, $0x0000000100000000
+DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
+DATA table_eb0599ab3e0a<>+16(SB)/8, $0x0000000300000002
+DATA table_eb0599ab3e0a<>+24(SB)/8, $0x0000000700000006
+GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
+
+DATA bits_0350000000000000<>+0(SB)/8, $0x0350000000000000
+GLOBL bits_0350000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA bits_7ff0000000000000<>+0(SB)/8, $0x7ff0000000000000
 GLOBL bits_7ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_1000000000000000<>+0(SB)/8, $0x1000000000000000
+GLOBL bits_1000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_6fe0000000000000<>+0(SB)/8, $0x6fe0000000000000
+GLOBL bits_6fe0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func absFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·absFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fff7fff<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VANDPS  Y1, Y0, Y1
+	VANDPS  Y2, Y0, Y2
+	VANDPS  Y3, Y0, Y3
+	VANDPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VANDPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VANDPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_7fff7fff<>+0(SB)/4, $0x7fff7fff
+GLOBL bits_7fff7fff<>(SB), RODATA|NOPTR, $4
 
 // func sameUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -16450,7 +21059,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -16458,16 +21067,21 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -16584,11 +21198,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -16617,7 +21235,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -16625,16 +21243,21 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -16737,11 +21360,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -16770,7 +21397,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -16778,16 +21405,21 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -16840,11 +21472,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -16873,7 +21509,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -16881,16 +21517,21 @@ loop4:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -16943,11 +21584,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif8:
 	JMP endif7
@@ -17221,7 +21866,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -17229,18 +21874,25 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	VPABSB  Z0, Z0
 	VPABSB  Z1, Z1
+	VPABSB  Z2, Z2
+	VPABSB  Z3, Z3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -17291,11 +21943,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -17329,7 +21985,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -17337,18 +21993,25 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	VPABSW  Z0, Z0
 	VPABSW  Z1, Z1
+	VPABSW  Z2, Z2
+	VPABSW  Z3, Z3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -17399,11 +22062,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -17437,7 +22104,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -17445,18 +22112,25 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	VPABSD  Z0, Z0
 	VPABSD  Z1, Z1
+	VPABSD  Z2, Z2
+	VPABSD  Z3, Z3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -17507,11 +22181,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -17545,7 +22223,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -17553,18 +22231,25 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	VPABSQ  Z0, Z0
 	VPABSQ  Z1, Z1
+	VPABSQ  Z2, Z2
+	VPABSQ  Z3, Z3
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -17615,33 +22300,40 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
 
 // func absComplex64AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·absComplex64AVX512(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_0d800000<>+0(SB), Z0
-	VBROADCASTSS bits_7f7fffff<>+0(SB), Z1
+	VBROADCASTSS bits_00800000<>+0(SB), Z0
+	VBROADCASTSS bits_0c800000<>+0(SB), Z1
+	VMOVUPS      table_b223c408528c<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), SI
-	ANDQ         $+7, SI
+	SHLQ         $0x01, SI
+	ANDQ         $+15, SI
 	MOVQ         $-1, DI
 	BZHIQ        SI, DI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
 	MOVQ         (AX), DI
-	SARQ         $0x03, DI
+	SHLQ         $0x01, DI
+	SARQ         $0x04, DI
 	MOVQ         80(AX), R8
 	IMUL3Q       $+32, DI, R9
 	SUBQ         R9, R8
@@ -17651,118 +22343,102 @@ TEXT ·absComplex64AVX512(SB), NOSPLIT, $128-8
 
 loop1:
 	MOVQ (AX), DI
+	SHLQ $0x01, DI
 	CMPQ DX, $+0
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS  (CX), Z2
-	VMOVUPS  (CX)(DX*1), Z3
-	LEAQ     (CX)(DX*2), CX
-	VMOVUPS  (CX), Z4
-	VMOVUPS  (CX)(DX*1), Z5
-	LEAQ     (CX)(DX*2), CX
-	VMULPS   Z2, Z2, Z6
-	VMULPS   Z3, Z3, Z7
-	VMULPS   Z4, Z4, Z8
-	VMULPS   Z5, Z5, Z9
-	VSHUFPS  $0xb1, Z6, Z6, Z10
-	VSHUFPS  $0xb1, Z7, Z7, Z11
-	VSHUFPS  $0xb1, Z8, Z8, Z12
-	VSHUFPS  $0xb1, Z9, Z9, Z13
-	VADDPS   Z10, Z6, Z10
-	VADDPS   Z11, Z7, Z11
-	VADDPS   Z12, Z8, Z12
-	VADDPS   Z13, Z9, Z13
-	VMAXPS   Z0, Z10, Z6
-	VMAXPS   Z0, Z11, Z7
-	VMAXPS   Z0, Z12, Z8
-	VMAXPS   Z0, Z13, Z9
-	VMINPS   Z6, Z1, Z6
-	VMINPS   Z7, Z1, Z7
-	VMINPS   Z8, Z1, Z8
-	VMINPS   Z9, Z1, Z9
-	VCMPPS   $0x04, Z10, Z6, K2
-	VCMPPS   $0x04, Z11, Z7, K3
-	VCMPPS   $0x04, Z12, Z8, K4
-	VCMPPS   $0x04, Z13, Z9, K5
-	KORQ     K2, K3, K2
-	KORQ     K2, K4, K2
-	KORQ     K2, K5, K2
-	KORTESTW K2, K2
-	JNE      rarely6
-	VSQRTPS  Z10, Z2
-	VSQRTPS  Z11, Z3
-	VSQRTPS  Z12, Z4
-	VSQRTPS  Z13, Z5
+	VMOVUPS     (CX), Z3
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z5
+	VMOVUPS     (CX)(DX*1), Z6
+	LEAQ        (CX)(DX*2), CX
+	VPUNPCKLDQ  Z4, Z3, Z7
+	VPUNPCKLDQ  Z6, Z5, Z8
+	VPUNPCKHDQ  Z4, Z3, Z4
+	VPUNPCKHDQ  Z6, Z5, Z6
+	VPUNPCKLQDQ Z4, Z7, Z3
+	VPUNPCKLQDQ Z6, Z8, Z5
+	VPUNPCKHQDQ Z4, Z7, Z4
+	VPUNPCKHQDQ Z6, Z8, Z6
+	VMULPS      Z4, Z4, Z7
+	VMULPS      Z6, Z6, Z8
+	VFMADD231PS Z3, Z3, Z7
+	VFMADD231PS Z5, Z5, Z8
+	VPADDD      Z0, Z7, Z9
+	VPADDD      Z0, Z8, Z10
+	VPCMPD      $0x01, Z1, Z9, K2
+	VPCMPD      $0x01, Z1, Z10, K3
+	KORQ        K2, K3, K2
+	KORTESTW    K2, K2
+	JNE         rarely6
+	VSQRTPS     Z7, Z3
+	VSQRTPS     Z8, Z5
 
 endif7:
-	VPMOVQD Z2, Y2
-	VPMOVQD Z3, Y3
-	VPMOVQD Z4, Y4
-	VPMOVQD Z5, Y5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
-	JNE     rarely9
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-
-endif10:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop4
+	VPERMD  Z3, Z2, Z3
+	VPERMD  Z5, Z2, Z5
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z5, 64(BX)
+	ADDQ    $+128, BX
+	ADDQ    $-64, DI
+	CMPQ    DI, $+64
+	JGE     loop4
 
 endif5:
-	CMPQ DI, $+8
-	JLT  endif13
+	CMPQ DI, $+16
+	JLT  endif9
 
-loop14:
-	VMOVUPS  (CX), Z2
-	ADDQ     DX, CX
-	VMULPS   Z2, Z2, Z3
-	VSHUFPS  $0xb1, Z3, Z3, Z4
-	VADDPS   Z4, Z3, Z4
-	VMAXPS   Z0, Z4, Z3
-	VMINPS   Z3, Z1, Z3
-	VCMPPS   $0x04, Z4, Z3, K2
-	KORTESTW K2, K2
-	JNE      rarely15
-	VSQRTPS  Z4, Z4
-
-endif16:
-	VPMOVQD Z4, Y4
-	VMOVUPS Y4, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-8, DI
-	CMPQ    DI, $+8
-	JGE     loop14
-
-endif13:
-	CMPQ        DI, $+0
-	JLE         endif17
-	VMOVDQU64.Z (CX), K1, Z2
-	VMULPS      Z2, Z2, Z3
-	VSHUFPS     $0xb1, Z3, Z3, Z4
-	VADDPS      Z4, Z3, Z4
-	VMAXPS      Z0, Z4, Z3
-	VMINPS      Z3, Z1, Z3
-	VCMPPS      $0x04, Z4, Z3, K2
+loop10:
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VPUNPCKLDQ  Z3, Z3, Z4
+	VPUNPCKHDQ  Z3, Z3, Z3
+	VPUNPCKLQDQ Z3, Z4, Z5
+	VPUNPCKHQDQ Z3, Z4, Z3
+	VMULPS      Z3, Z3, Z4
+	VFMADD231PS Z5, Z5, Z4
+	VPADDD      Z0, Z4, Z6
+	VPCMPD      $0x01, Z1, Z6, K2
 	KORTESTW    K2, K2
-	JNE         rarely18
+	JNE         rarely11
 	VSQRTPS     Z4, Z4
 
-endif19:
-	VPMOVQD   Z4, Y4
-	VMOVDQU32 Y4, K1, (BX)
+endif12:
+	VPERMD  Z4, Z2, Z4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop10
 
-endif17:
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif13
+	VMOVDQU32.Z (CX), K1, Z3
+	VPUNPCKLDQ  Z3, Z3, Z4
+	VPUNPCKHDQ  Z3, Z3, Z3
+	VPUNPCKLQDQ Z3, Z4, Z5
+	VPUNPCKHQDQ Z3, Z4, Z3
+	VMULPS      Z3, Z3, Z4
+	VFMADD231PS Z5, Z5, Z4
+	VPADDD      Z0, Z4, Z6
+	VPCMPD      $0x01, Z1, Z6, K2
+	KORTESTW    K2, K2
+	JNE         rarely14
+	VSQRTPS     Z4, Z4
+
+endif15:
+	VPERMD    Z4, Z2, Z4
+	VMOVDQU16 Y4, K1, (BX)
+
+endif13:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -17777,121 +22453,485 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VPBROADCASTQ (CX), Z2
+	VPBROADCASTQ (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, (CX)
 	JMP          endif3
 
 rarely6:
-	MOVQ $+4, R10
+	MOVQ $+2, R10
 
 loop8:
-	VPMOVQD      Z2, Y6
-	VCVTPS2PD    Y6, Z6
-	VPSRLQ       $0x20, Z2, Z2
-	VPMOVQD      Z2, Y2
-	VCVTPS2PD    Y2, Z2
-	VMULPD       Z6, Z6, Z6
-	VMULPD       Z2, Z2, Z2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z7
-	VCMPPD       $0x00, Z7, Z6, K2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z7
-	VCMPPD       $0x00, Z7, Z2, K3
+	VBROADCASTSS bits_0c000000<>+0(SB), Z9
+	VCMPPS       $0x11, Z9, Z7, K2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z9
+	VCMPPS       $0x00, Z9, Z7, K3
+	VBROADCASTSS bits_10000000<>+0(SB), Z7
+	VBROADCASTSS bits_3f800000<>+0(SB), Z9
+	VPBLENDMD    Z7, Z9, K3, Z7
+	VBROADCASTSS bits_6f000000<>+0(SB), Z9
+	VPBLENDMD    Z9, Z7, K2, Z9
+	VMULPS       Z9, Z3, Z7
+	VMULPS       Z9, Z4, Z10
+	VBROADCASTSS bits_80000000<>+0(SB), Z11
+	VANDNPS      Z3, Z11, Z3
+	VBROADCASTSS bits_7f800000<>+0(SB), Z11
+	VCMPPS       $0x00, Z11, Z3, K2
+	VBROADCASTSS bits_80000000<>+0(SB), Z3
+	VANDNPS      Z4, Z3, Z4
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VCMPPS       $0x00, Z3, Z4, K3
 	KORQ         K2, K3, K2
-	VADDPD       Z2, Z6, Z2
-	VSQRTPD      Z2, Z2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z6
-	VPBLENDMQ    Z6, Z2, K2, Z6
-	VCVTPD2PS    Z6, Y6
-	VPMOVZXDQ    Y6, Z6
-	VMAXPS       Z0, Z10, Z2
-	VMINPS       Z2, Z1, Z2
-	VCMPPS       $0x04, Z10, Z2, K2
+	VMULPS       Z10, Z10, Z10
+	VFMADD231PS  Z7, Z7, Z10
 	VSQRTPS      Z10, Z10
-	VPBLENDMD    Z6, Z10, K2, Z6
-	VMOVAPS      Z3, Z2
-	VMOVAPS      Z4, Z3
-	VMOVAPS      Z5, Z4
-	VMOVAPS      Z6, Z5
-	VMOVAPS      Z11, Z10
-	VMOVAPS      Z12, Z11
-	VMOVAPS      Z13, Z12
+	VDIVPS       Z9, Z10, Z9
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z9, K2, Z9
+	VMOVAPS      Z5, Z3
+	VMOVAPS      Z9, Z5
+	VMOVAPS      Z6, Z4
+	VMOVAPS      Z8, Z7
 	ADDQ         $-1, R10
 	CMPQ         R10, $+0
 	JGT          loop8
 	JMP          endif7
 
-rarely9:
-	TESTQ   $+63, BX
-	JEQ     endif12
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	JMP     endif11
+rarely11:
+	VBROADCASTSS bits_0c000000<>+0(SB), Z6
+	VCMPPS       $0x11, Z6, Z4, K2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z4, K3
+	VBROADCASTSS bits_10000000<>+0(SB), Z4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VPBLENDMD    Z4, Z6, K3, Z4
+	VBROADCASTSS bits_6f000000<>+0(SB), Z6
+	VPBLENDMD    Z6, Z4, K2, Z6
+	VMULPS       Z6, Z5, Z4
+	VMULPS       Z6, Z3, Z7
+	VBROADCASTSS bits_80000000<>+0(SB), Z8
+	VANDNPS      Z5, Z8, Z5
+	VBROADCASTSS bits_7f800000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z5, K2
+	VBROADCASTSS bits_80000000<>+0(SB), Z5
+	VANDNPS      Z3, Z5, Z3
+	VBROADCASTSS bits_7f800000<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z3, K3
+	KORQ         K2, K3, K2
+	VMULPS       Z7, Z7, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VSQRTPS      Z7, Z7
+	VDIVPS       Z6, Z7, Z6
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z6, K2, Z4
+	JMP          endif12
+
+rarely14:
+	VBROADCASTSS bits_0c000000<>+0(SB), Z6
+	VCMPPS       $0x11, Z6, Z4, K2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z6
+	VCMPPS       $0x00, Z6, Z4, K3
+	VBROADCASTSS bits_10000000<>+0(SB), Z4
+	VBROADCASTSS bits_3f800000<>+0(SB), Z6
+	VPBLENDMD    Z4, Z6, K3, Z4
+	VBROADCASTSS bits_6f000000<>+0(SB), Z6
+	VPBLENDMD    Z6, Z4, K2, Z6
+	VMULPS       Z6, Z5, Z4
+	VMULPS       Z6, Z3, Z7
+	VBROADCASTSS bits_80000000<>+0(SB), Z8
+	VANDNPS      Z5, Z8, Z5
+	VBROADCASTSS bits_7f800000<>+0(SB), Z8
+	VCMPPS       $0x00, Z8, Z5, K2
+	VBROADCASTSS bits_80000000<>+0(SB), Z5
+	VANDNPS      Z3, Z5, Z3
+	VBROADCASTSS bits_7f800000<>+0(SB), Z5
+	VCMPPS       $0x00, Z5, Z3, K3
+	KORQ         K2, K3, K2
+	VMULPS       Z7, Z7, Z7
+	VFMADD231PS  Z4, Z4, Z7
+	VSQRTPS      Z7, Z7
+	VDIVPS       Z6, Z7, Z6
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VPBLENDMD    Z3, Z6, K2, Z4
+	JMP          endif15
+
+DATA table_b223c408528c<>+0(SB)/8, $0x0000000200000000
+DATA table_b223c408528c<>+8(SB)/8, $0x0000000600000004
+DATA table_b223c408528c<>+16(SB)/8, $0x0000000a00000008
+DATA table_b223c408528c<>+24(SB)/8, $0x0000000e0000000c
+DATA table_b223c408528c<>+32(SB)/8, $0x0000000300000001
+DATA table_b223c408528c<>+40(SB)/8, $0x0000000700000005
+DATA table_b223c408528c<>+48(SB)/8, $0x0000000b00000009
+DATA table_b223c408528c<>+56(SB)/8, $0x0000000f0000000d
+GLOBL table_b223c408528c<>(SB), RODATA|NOPTR, $64
+
+// func absComplex128AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·absComplex128AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_0360000000000000<>+0(SB), Z1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Z3
+	VMOVUPS     (CX)(DX*1), Z4
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Z5
+	VMOVUPS     (CX)(DX*1), Z6
+	LEAQ        (CX)(DX*2), CX
+	VPUNPCKLQDQ Z4, Z3, Z7
+	VPUNPCKLQDQ Z6, Z5, Z8
+	VPUNPCKHQDQ Z4, Z3, Z4
+	VPUNPCKHQDQ Z6, Z5, Z6
+	VMULPD      Z4, Z4, Z3
+	VMULPD      Z6, Z6, Z5
+	VFMADD231PD Z7, Z7, Z3
+	VFMADD231PD Z8, Z8, Z5
+	VPADDQ      Z0, Z3, Z9
+	VPADDQ      Z0, Z5, Z10
+	VPCMPQ      $0x01, Z1, Z9, K2
+	VPCMPQ      $0x01, Z1, Z10, K3
+	KORQ        K2, K3, K2
+	KORTESTB    K2, K2
+	JNE         rarely6
+	VSQRTPD     Z3, Z7
+	VSQRTPD     Z5, Z8
+
+endif7:
+	VPERMD  Z7, Z2, Z7
+	VPERMD  Z8, Z2, Z8
+	VMOVUPS Z7, (BX)
+	VMOVUPS Z8, 64(BX)
+	ADDQ    $+128, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS     (CX), Z3
+	ADDQ        DX, CX
+	VPUNPCKLQDQ Z3, Z3, Z4
+	VPUNPCKHQDQ Z3, Z3, Z3
+	VMULPD      Z3, Z3, Z5
+	VFMADD231PD Z4, Z4, Z5
+	VPADDQ      Z0, Z5, Z6
+	VPCMPQ      $0x01, Z1, Z6, K2
+	KORTESTB    K2, K2
+	JNE         rarely11
+	VSQRTPD     Z5, Z5
 
 endif12:
-	VMOVNTPS Y2, (BX)
-	VMOVNTPS Y3, 32(BX)
-	VMOVNTPS Y4, 64(BX)
-	VMOVNTPS Y5, 96(BX)
+	VPERMD  Z5, Z2, Z5
+	VMOVUPS Y5, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop10
 
-endif11:
-	JMP endif10
+endif9:
+	CMPQ        DI, $+0
+	JLE         endif13
+	VMOVDQU64.Z (CX), K1, Z3
+	VPUNPCKLQDQ Z3, Z3, Z4
+	VPUNPCKHQDQ Z3, Z3, Z3
+	VMULPD      Z3, Z3, Z5
+	VFMADD231PD Z4, Z4, Z5
+	VPADDQ      Z0, Z5, Z6
+	VPCMPQ      $0x01, Z1, Z6, K2
+	KORTESTB    K2, K2
+	JNE         rarely14
+	VSQRTPD     Z5, Z5
 
-rarely15:
-	VPMOVQD      Z2, Y3
-	VCVTPS2PD    Y3, Z3
-	VPSRLQ       $0x20, Z2, Z2
-	VPMOVQD      Z2, Y2
-	VCVTPS2PD    Y2, Z2
-	VMULPD       Z3, Z3, Z3
-	VMULPD       Z2, Z2, Z2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z5
-	VCMPPD       $0x00, Z5, Z3, K2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z5
-	VCMPPD       $0x00, Z5, Z2, K3
+endif15:
+	VPERMD    Z5, Z2, Z5
+	VMOVDQU32 Y5, K1, (BX)
+
+endif13:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ            88(AX), CX
+	IMULQ           SI, CX
+	MOVQ            24(AX), R10
+	ADDQ            R10, CX
+	VBROADCASTF32X4 (CX), Z3
+	LEAQ            (SP), CX
+	ADDQ            $+63, CX
+	ANDQ            $-64, CX
+	VMOVUPS         Z3, (CX)
+	JMP             endif3
+
+rarely6:
+	MOVQ $+2, R10
+
+loop8:
+	VPBROADCASTQ bits_0350000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z3, K2
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z9
+	VCMPPD       $0x00, Z9, Z3, K3
+	VPBROADCASTQ bits_1000000000000000<>+0(SB), Z3
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z9
+	VPBLENDMQ    Z3, Z9, K3, Z3
+	VPBROADCASTQ bits_6fe0000000000000<>+0(SB), Z9
+	VPBLENDMQ    Z9, Z3, K2, Z9
+	VMULPD       Z9, Z7, Z3
+	VMULPD       Z9, Z4, Z10
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z11
+	VANDNPS      Z7, Z11, Z7
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z11
+	VCMPPD       $0x00, Z11, Z7, K2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z7
+	VANDNPS      Z4, Z7, Z4
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x00, Z7, Z4, K3
 	KORQ         K2, K3, K2
-	VADDPD       Z2, Z3, Z2
-	VSQRTPD      Z2, Z2
+	VMULPD       Z10, Z10, Z10
+	VFMADD231PD  Z3, Z3, Z10
+	VSQRTPD      Z10, Z10
+	VDIVPD       Z9, Z10, Z9
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
-	VPBLENDMQ    Z3, Z2, K2, Z3
-	VCVTPD2PS    Z3, Y3
-	VPMOVZXDQ    Y3, Z3
-	VMAXPS       Z0, Z4, Z2
-	VMINPS       Z2, Z1, Z2
-	VCMPPS       $0x04, Z4, Z2, K2
-	VSQRTPS      Z4, Z4
-	VPBLENDMD    Z3, Z4, K2, Z4
-	JMP          endif16
+	VPBLENDMQ    Z3, Z9, K2, Z3
+	VMOVAPS      Z8, Z7
+	VMOVAPS      Z3, Z8
+	VMOVAPS      Z6, Z4
+	VMOVAPS      Z5, Z3
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
 
-rarely18:
-	VPMOVQD      Z2, Y3
-	VCVTPS2PD    Y3, Z3
-	VPSRLQ       $0x20, Z2, Z2
-	VPMOVQD      Z2, Y2
-	VCVTPS2PD    Y2, Z2
-	VMULPD       Z3, Z3, Z3
-	VMULPD       Z2, Z2, Z2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z5
-	VCMPPD       $0x00, Z5, Z3, K2
-	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z5
-	VCMPPD       $0x00, Z5, Z2, K3
+rarely11:
+	VPBROADCASTQ bits_0350000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z5, K2
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K3
+	VPBROADCASTQ bits_1000000000000000<>+0(SB), Z5
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z6
+	VPBLENDMQ    Z5, Z6, K3, Z5
+	VPBROADCASTQ bits_6fe0000000000000<>+0(SB), Z6
+	VPBLENDMQ    Z6, Z5, K2, Z6
+	VMULPD       Z6, Z4, Z5
+	VMULPD       Z6, Z3, Z7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z8
+	VANDNPS      Z4, Z8, Z4
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z4, K2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z4
+	VANDNPS      Z3, Z4, Z3
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K3
 	KORQ         K2, K3, K2
-	VADDPD       Z2, Z3, Z2
-	VSQRTPD      Z2, Z2
+	VMULPD       Z7, Z7, Z7
+	VFMADD231PD  Z5, Z5, Z7
+	VSQRTPD      Z7, Z7
+	VDIVPD       Z6, Z7, Z6
 	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
-	VPBLENDMQ    Z3, Z2, K2, Z3
-	VCVTPD2PS    Z3, Y3
-	VPMOVZXDQ    Y3, Z3
-	VMAXPS       Z0, Z4, Z2
-	VMINPS       Z2, Z1, Z2
-	VCMPPS       $0x04, Z4, Z2, K2
-	VSQRTPS      Z4, Z4
-	VPBLENDMD    Z3, Z4, K2, Z4
-	JMP          endif19
+	VPBLENDMQ    Z3, Z6, K2, Z5
+	JMP          endif12
+
+rarely14:
+	VPBROADCASTQ bits_0350000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z5, K2
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x00, Z6, Z5, K3
+	VPBROADCASTQ bits_1000000000000000<>+0(SB), Z5
+	VPBROADCASTQ bits_3ff0000000000000<>+0(SB), Z6
+	VPBLENDMQ    Z5, Z6, K3, Z5
+	VPBROADCASTQ bits_6fe0000000000000<>+0(SB), Z6
+	VPBLENDMQ    Z6, Z5, K2, Z6
+	VMULPD       Z6, Z4, Z5
+	VMULPD       Z6, Z3, Z7
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z8
+	VANDNPS      Z4, Z8, Z4
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z4, K2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z4
+	VANDNPS      Z3, Z4, Z3
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K3
+	KORQ         K2, K3, K2
+	VMULPD       Z7, Z7, Z7
+	VFMADD231PD  Z5, Z5, Z7
+	VSQRTPD      Z7, Z7
+	VDIVPD       Z6, Z7, Z6
+	VPBROADCASTQ bits_7ff0000000000000<>+0(SB), Z3
+	VPBLENDMQ    Z3, Z6, K2, Z5
+	JMP          endif15
+
+DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
+DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
+DATA table_8a036d3835a4<>+16(SB)/8, $0x0000000900000008
+DATA table_8a036d3835a4<>+24(SB)/8, $0x0000000d0000000c
+DATA table_8a036d3835a4<>+32(SB)/8, $0x0000000300000002
+DATA table_8a036d3835a4<>+40(SB)/8, $0x0000000700000006
+DATA table_8a036d3835a4<>+48(SB)/8, $0x0000000b0000000a
+DATA table_8a036d3835a4<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
+
+// func absFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·absFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fff7fff<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VANDPS  Z1, Z0, Z1
+	VANDPS  Z2, Z0, Z2
+	VANDPS  Z3, Z0, Z3
+	VANDPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VANDPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VANDPS      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
 
 // func sameUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -17922,7 +22962,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -17930,16 +22970,21 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -17988,11 +23033,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -18026,7 +23075,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18034,16 +23083,21 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -18092,11 +23146,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -18130,7 +23188,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18138,16 +23196,21 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -18196,11 +23259,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -18234,7 +23301,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18242,16 +23309,21 @@ loop4:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -18300,11 +23372,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif8:
 	JMP endif7
@@ -18460,9 +23536,6 @@ endif9:
 endif8:
 	JMP endif7
 
-DATA bits_3f800000<>+0(SB)/4, $0x3f800000
-GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
-
 // func signFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·signFloat64AVX2(SB), NOSPLIT, $64-8
@@ -18614,9 +23687,6 @@ endif9:
 endif8:
 	JMP endif7
 
-DATA bits_3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL bits_3ff0000000000000<>(SB), RODATA|NOPTR, $8
-
 // func signInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·signInt8AVX2(SB), NOSPLIT, $64-8
@@ -18643,7 +23713,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18651,20 +23721,29 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSB Y2, Y0, Y2
 	VPMINSB Y3, Y0, Y3
+	VPMINSB Y4, Y0, Y4
+	VPMINSB Y5, Y0, Y5
 	VPMAXSB Y2, Y1, Y2
 	VPMAXSB Y3, Y1, Y3
+	VPMAXSB Y4, Y1, Y4
+	VPMAXSB Y5, Y1, Y5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -18785,11 +23864,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 
 endif8:
 	JMP endif7
@@ -18826,7 +23909,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -18834,20 +23917,29 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSW Y2, Y0, Y2
 	VPMINSW Y3, Y0, Y3
+	VPMINSW Y4, Y0, Y4
+	VPMINSW Y5, Y0, Y5
 	VPMAXSW Y2, Y1, Y2
 	VPMAXSW Y3, Y1, Y3
+	VPMAXSW Y4, Y1, Y4
+	VPMAXSW Y5, Y1, Y5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -18954,17 +24046,18 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 
 endif8:
 	JMP endif7
-
-DATA bits_00010001<>+0(SB)/4, $0x00010001
-GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
 
 // func signInt32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -18992,7 +24085,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19000,20 +24093,29 @@ loop4:
 	VMOVUPS (CX), Y2
 	VMOVUPS (CX)(DX*1), Y3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSD Y2, Y0, Y2
 	VPMINSD Y3, Y0, Y3
+	VPMINSD Y4, Y0, Y4
+	VPMINSD Y5, Y0, Y5
 	VPMAXSD Y2, Y1, Y2
 	VPMAXSD Y3, Y1, Y3
+	VPMAXSD Y4, Y1, Y4
+	VPMAXSD Y5, Y1, Y5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -19070,14 +24172,21 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 
 endif8:
 	JMP endif7
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
 
 // func signInt64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -19105,7 +24214,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19113,24 +24222,37 @@ loop4:
 	VMOVUPS   (CX), Y2
 	VMOVUPS   (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VPCMPGTQ  Y0, Y2, Y4
-	VPCMPGTQ  Y0, Y3, Y5
-	VBLENDVPS Y4, Y0, Y2, Y4
-	VBLENDVPS Y5, Y0, Y3, Y5
-	VPCMPGTQ  Y4, Y1, Y2
-	VPCMPGTQ  Y5, Y1, Y3
-	VBLENDVPS Y2, Y1, Y4, Y2
-	VBLENDVPS Y3, Y1, Y5, Y3
+	VMOVUPS   (CX), Y4
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VPCMPGTQ  Y0, Y2, Y6
+	VPCMPGTQ  Y0, Y3, Y7
+	VPCMPGTQ  Y0, Y4, Y8
+	VPCMPGTQ  Y0, Y5, Y9
+	VBLENDVPS Y6, Y0, Y2, Y6
+	VBLENDVPS Y7, Y0, Y3, Y7
+	VBLENDVPS Y8, Y0, Y4, Y8
+	VBLENDVPS Y9, Y0, Y5, Y9
+	VPCMPGTQ  Y6, Y1, Y2
+	VPCMPGTQ  Y7, Y1, Y3
+	VPCMPGTQ  Y8, Y1, Y4
+	VPCMPGTQ  Y9, Y1, Y5
+	VBLENDVPS Y2, Y1, Y6, Y2
+	VBLENDVPS Y3, Y1, Y7, Y3
+	VBLENDVPS Y4, Y1, Y8, Y4
+	VBLENDVPS Y5, Y1, Y9, Y5
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
 	VMOVUPS   Y2, (BX)
 	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, 64(BX)
+	VMOVUPS   Y5, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -19191,11 +24313,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y2, (BX)
 	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y2, (BX)
 	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
 
 endif8:
 	JMP endif7
@@ -19231,7 +24357,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19239,18 +24365,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUB Y1, Y0, Y1
 	VPMINUB Y2, Y0, Y2
+	VPMINUB Y3, Y0, Y3
+	VPMINUB Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -19369,11 +24502,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -19403,7 +24540,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19411,18 +24548,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUW Y1, Y0, Y1
 	VPMINUW Y2, Y0, Y2
+	VPMINUW Y3, Y0, Y3
+	VPMINUW Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -19527,11 +24671,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -19561,7 +24709,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19569,18 +24717,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUD Y1, Y0, Y1
 	VPMINUD Y2, Y0, Y2
+	VPMINUD Y3, Y0, Y3
+	VPMINUD Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -19635,11 +24790,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -19670,7 +24829,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -19678,24 +24837,37 @@ loop4:
 	VMOVUPS   (CX), Y2
 	VMOVUPS   (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VXORPS    Y0, Y1, Y4
-	VXORPS    Y2, Y1, Y5
-	VPCMPGTQ  Y4, Y5, Y4
-	VXORPS    Y0, Y1, Y5
-	VXORPS    Y3, Y1, Y6
-	VPCMPGTQ  Y5, Y6, Y5
-	VBLENDVPS Y4, Y0, Y2, Y4
-	VBLENDVPS Y5, Y0, Y3, Y5
+	VMOVUPS   (CX), Y4
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VXORPS    Y0, Y1, Y6
+	VXORPS    Y2, Y1, Y7
+	VPCMPGTQ  Y6, Y7, Y6
+	VXORPS    Y0, Y1, Y7
+	VXORPS    Y3, Y1, Y8
+	VPCMPGTQ  Y7, Y8, Y7
+	VXORPS    Y0, Y1, Y8
+	VXORPS    Y4, Y1, Y9
+	VPCMPGTQ  Y8, Y9, Y8
+	VXORPS    Y0, Y1, Y9
+	VXORPS    Y5, Y1, Y10
+	VPCMPGTQ  Y9, Y10, Y9
+	VBLENDVPS Y6, Y0, Y2, Y6
+	VBLENDVPS Y7, Y0, Y3, Y7
+	VBLENDVPS Y8, Y0, Y4, Y8
+	VBLENDVPS Y9, Y0, Y5, Y9
 	MOVQ      112(AX), R10
 	CMPQ      R10, $+0
 	JNE       rarely6
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y8, 64(BX)
+	VMOVUPS   Y9, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -19754,16 +24926,482 @@ rarely2:
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
 
 endif8:
 	JMP endif7
+
+// func signFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fff7fff<>+0(SB), Y0
+	VBROADCASTSS bits_00010001<>+0(SB), Y1
+	VBROADCASTSS bits_7c007c00<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
+	VANDPS       Y3, Y0, Y7
+	VANDPS       Y4, Y0, Y8
+	VANDPS       Y5, Y0, Y9
+	VANDPS       Y6, Y0, Y10
+	VPSUBW       Y1, Y7, Y11
+	VPSUBW       Y1, Y8, Y12
+	VPSUBW       Y1, Y9, Y13
+	VPSUBW       Y1, Y10, Y14
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y11, Y15, Y11
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y11, Y15, Y11
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y12, Y15, Y12
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y12, Y15, Y12
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y13, Y15, Y13
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y13, Y15, Y13
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y14, Y15, Y14
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y14, Y15, Y14
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VANDPS       Y3, Y15, Y3
+	VANDPS       Y4, Y15, Y4
+	VANDPS       Y5, Y15, Y5
+	VANDPS       Y6, Y15, Y6
+	VBROADCASTSS bits_3c003c00<>+0(SB), Y15
+	VORPS        Y3, Y15, Y3
+	VORPS        Y4, Y15, Y4
+	VORPS        Y5, Y15, Y5
+	VORPS        Y6, Y15, Y6
+	VPBLENDVB    Y11, Y3, Y7, Y11
+	VPBLENDVB    Y12, Y4, Y8, Y12
+	VPBLENDVB    Y13, Y5, Y9, Y13
+	VPBLENDVB    Y14, Y6, Y10, Y14
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      Y12, 32(BX)
+	VMOVUPS      Y13, 64(BX)
+	VMOVUPS      Y14, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDPS       Y3, Y0, Y4
+	VPSUBW       Y1, Y4, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VXORPS       Y5, Y6, Y5
+	VXORPS       Y2, Y6, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VANDPS       Y3, Y6, Y3
+	VBROADCASTSS bits_3c003c00<>+0(SB), Y6
+	VORPS        Y3, Y6, Y3
+	VPBLENDVB    Y5, Y3, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece16:
+	VANDPS       Y3, Y0, Y4
+	VPSUBW       Y1, Y4, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VXORPS       Y5, Y6, Y5
+	VXORPS       Y2, Y6, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VANDPS       Y3, Y6, Y3
+	VBROADCASTSS bits_3c003c00<>+0(SB), Y6
+	VORPS        Y3, Y6, Y3
+	VPBLENDVB    Y5, Y3, Y4, Y5
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X5, (R10)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X5, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+	VMOVNTPS Y13, 64(BX)
+	VMOVNTPS Y14, 96(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_7c007c00<>+0(SB)/4, $0x7c007c00
+GLOBL bits_7c007c00<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3c003c00<>+0(SB)/4, $0x3c003c00
+GLOBL bits_3c003c00<>(SB), RODATA|NOPTR, $4
+
+// func signBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·signBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_7fff7fff<>+0(SB), Y0
+	VBROADCASTSS bits_00010001<>+0(SB), Y1
+	VBROADCASTSS bits_7f807f80<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
+	VANDPS       Y3, Y0, Y7
+	VANDPS       Y4, Y0, Y8
+	VANDPS       Y5, Y0, Y9
+	VANDPS       Y6, Y0, Y10
+	VPSUBW       Y1, Y7, Y11
+	VPSUBW       Y1, Y8, Y12
+	VPSUBW       Y1, Y9, Y13
+	VPSUBW       Y1, Y10, Y14
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y11, Y15, Y11
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y11, Y15, Y11
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y12, Y15, Y12
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y12, Y15, Y12
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y13, Y15, Y13
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y13, Y15, Y13
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VXORPS       Y14, Y15, Y14
+	VXORPS       Y2, Y15, Y15
+	VPCMPGTW     Y14, Y15, Y14
+	VBROADCASTSS bits_80008000<>+0(SB), Y15
+	VANDPS       Y3, Y15, Y3
+	VANDPS       Y4, Y15, Y4
+	VANDPS       Y5, Y15, Y5
+	VANDPS       Y6, Y15, Y6
+	VBROADCASTSS bits_3f803f80<>+0(SB), Y15
+	VORPS        Y3, Y15, Y3
+	VORPS        Y4, Y15, Y4
+	VORPS        Y5, Y15, Y5
+	VORPS        Y6, Y15, Y6
+	VPBLENDVB    Y11, Y3, Y7, Y11
+	VPBLENDVB    Y12, Y4, Y8, Y12
+	VPBLENDVB    Y13, Y5, Y9, Y13
+	VPBLENDVB    Y14, Y6, Y10, Y14
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      Y12, 32(BX)
+	VMOVUPS      Y13, 64(BX)
+	VMOVUPS      Y14, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDPS       Y3, Y0, Y4
+	VPSUBW       Y1, Y4, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VXORPS       Y5, Y6, Y5
+	VXORPS       Y2, Y6, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VANDPS       Y3, Y6, Y3
+	VBROADCASTSS bits_3f803f80<>+0(SB), Y6
+	VORPS        Y3, Y6, Y3
+	VPBLENDVB    Y5, Y3, Y4, Y5
+	VMOVUPS      Y5, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece16:
+	VANDPS       Y3, Y0, Y4
+	VPSUBW       Y1, Y4, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VXORPS       Y5, Y6, Y5
+	VXORPS       Y2, Y6, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VBROADCASTSS bits_80008000<>+0(SB), Y6
+	VANDPS       Y3, Y6, Y3
+	VBROADCASTSS bits_3f803f80<>+0(SB), Y6
+	VORPS        Y3, Y6, Y3
+	VPBLENDVB    Y5, Y3, Y4, Y5
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X5, (R10)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X5, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+	VMOVNTPS Y13, 64(BX)
+	VMOVNTPS Y14, 96(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_7f807f80<>+0(SB)/4, $0x7f807f80
+GLOBL bits_7f807f80<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f803f80<>+0(SB)/4, $0x3f803f80
+GLOBL bits_3f803f80<>(SB), RODATA|NOPTR, $4
 
 // func signFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -20100,7 +25738,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20108,20 +25746,29 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSB Z2, Z0, Z2
 	VPMINSB Z3, Z0, Z3
+	VPMINSB Z4, Z0, Z4
+	VPMINSB Z5, Z0, Z5
 	VPMAXSB Z2, Z1, Z2
 	VPMAXSB Z3, Z1, Z3
+	VPMAXSB Z4, Z1, Z4
+	VPMAXSB Z5, Z1, Z5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -20174,11 +25821,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20214,7 +25865,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20222,20 +25873,29 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSW Z2, Z0, Z2
 	VPMINSW Z3, Z0, Z3
+	VPMINSW Z4, Z0, Z4
+	VPMINSW Z5, Z0, Z5
 	VPMAXSW Z2, Z1, Z2
 	VPMAXSW Z3, Z1, Z3
+	VPMAXSW Z4, Z1, Z4
+	VPMAXSW Z5, Z1, Z5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -20288,11 +25948,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20328,7 +25992,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20336,20 +26000,29 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSD Z2, Z0, Z2
 	VPMINSD Z3, Z0, Z3
+	VPMINSD Z4, Z0, Z4
+	VPMINSD Z5, Z0, Z5
 	VPMAXSD Z2, Z1, Z2
 	VPMAXSD Z3, Z1, Z3
+	VPMAXSD Z4, Z1, Z4
+	VPMAXSD Z5, Z1, Z5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -20402,11 +26075,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20442,7 +26119,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20450,20 +26127,29 @@ loop4:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
 	VPMINSQ Z2, Z0, Z2
 	VPMINSQ Z3, Z0, Z3
+	VPMINSQ Z4, Z0, Z4
+	VPMINSQ Z5, Z0, Z5
 	VPMAXSQ Z2, Z1, Z2
 	VPMAXSQ Z3, Z1, Z3
+	VPMAXSQ Z4, Z1, Z4
+	VPMAXSQ Z5, Z1, Z5
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -20516,11 +26202,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z2, (BX)
 	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z2, (BX)
 	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20555,7 +26245,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20563,18 +26253,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
+	VPMINUB Z3, Z0, Z3
+	VPMINUB Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -20625,11 +26322,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20664,7 +26365,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20672,18 +26373,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUW Z1, Z0, Z1
 	VPMINUW Z2, Z0, Z2
+	VPMINUW Z3, Z0, Z3
+	VPMINUW Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -20734,11 +26442,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20773,7 +26485,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20781,18 +26493,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUD Z1, Z0, Z1
 	VPMINUD Z2, Z0, Z2
+	VPMINUD Z3, Z0, Z3
+	VPMINUD Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -20843,11 +26562,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -20882,7 +26605,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -20890,18 +26613,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUQ Z1, Z0, Z1
 	VPMINUQ Z2, Z0, Z2
+	VPMINUQ Z3, Z0, Z3
+	VPMINUQ Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -20952,11 +26682,323 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func signFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·signFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fff7fff<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
+	VBROADCASTSS bits_7c007c00<>+0(SB), Z2
+	VBROADCASTSS bits_80008000<>+0(SB), Z3
+	VBROADCASTSS bits_3c003c00<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z7
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Z5, Z0, Z9
+	VANDPS    Z6, Z0, Z10
+	VANDPS    Z7, Z0, Z11
+	VANDPS    Z8, Z0, Z12
+	VPSUBW    Z1, Z9, Z13
+	VPSUBW    Z1, Z10, Z14
+	VPSUBW    Z1, Z11, Z15
+	VPSUBW    Z1, Z12, Z16
+	VPCMPUW   $0x01, Z2, Z13, K2
+	VPCMPUW   $0x01, Z2, Z14, K3
+	VPCMPUW   $0x01, Z2, Z15, K4
+	VPCMPUW   $0x01, Z2, Z16, K5
+	VANDPS    Z5, Z3, Z5
+	VANDPS    Z6, Z3, Z6
+	VANDPS    Z7, Z3, Z7
+	VANDPS    Z8, Z3, Z8
+	VORPS     Z5, Z4, Z5
+	VORPS     Z6, Z4, Z6
+	VORPS     Z7, Z4, Z7
+	VORPS     Z8, Z4, Z8
+	VPBLENDMW Z5, Z9, K2, Z5
+	VPBLENDMW Z6, Z10, K3, Z6
+	VPBLENDMW Z7, Z11, K4, Z7
+	VPBLENDMW Z8, Z12, K5, Z8
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
+	VMOVUPS   Z7, 128(BX)
+	VMOVUPS   Z8, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VANDPS    Z5, Z0, Z6
+	VPSUBW    Z1, Z6, Z7
+	VPCMPUW   $0x01, Z2, Z7, K2
+	VANDPS    Z5, Z3, Z5
+	VORPS     Z5, Z4, Z5
+	VPBLENDMW Z5, Z6, K2, Z5
+	VMOVUPS   Z5, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z5
+	VANDPS      Z5, Z0, Z6
+	VPSUBW      Z1, Z6, Z7
+	VPCMPUW     $0x01, Z2, Z7, K2
+	VANDPS      Z5, Z3, Z5
+	VORPS       Z5, Z4, Z5
+	VPBLENDMW   Z5, Z6, K2, Z5
+	VMOVDQU16   Z5, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func signBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·signBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_7fff7fff<>+0(SB), Z0
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
+	VBROADCASTSS bits_7f807f80<>+0(SB), Z2
+	VBROADCASTSS bits_80008000<>+0(SB), Z3
+	VBROADCASTSS bits_3f803f80<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z7
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Z5, Z0, Z9
+	VANDPS    Z6, Z0, Z10
+	VANDPS    Z7, Z0, Z11
+	VANDPS    Z8, Z0, Z12
+	VPSUBW    Z1, Z9, Z13
+	VPSUBW    Z1, Z10, Z14
+	VPSUBW    Z1, Z11, Z15
+	VPSUBW    Z1, Z12, Z16
+	VPCMPUW   $0x01, Z2, Z13, K2
+	VPCMPUW   $0x01, Z2, Z14, K3
+	VPCMPUW   $0x01, Z2, Z15, K4
+	VPCMPUW   $0x01, Z2, Z16, K5
+	VANDPS    Z5, Z3, Z5
+	VANDPS    Z6, Z3, Z6
+	VANDPS    Z7, Z3, Z7
+	VANDPS    Z8, Z3, Z8
+	VORPS     Z5, Z4, Z5
+	VORPS     Z6, Z4, Z6
+	VORPS     Z7, Z4, Z7
+	VORPS     Z8, Z4, Z8
+	VPBLENDMW Z5, Z9, K2, Z5
+	VPBLENDMW Z6, Z10, K3, Z6
+	VPBLENDMW Z7, Z11, K4, Z7
+	VPBLENDMW Z8, Z12, K5, Z8
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z5, (BX)
+	VMOVUPS   Z6, 64(BX)
+	VMOVUPS   Z7, 128(BX)
+	VMOVUPS   Z8, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VANDPS    Z5, Z0, Z6
+	VPSUBW    Z1, Z6, Z7
+	VPCMPUW   $0x01, Z2, Z7, K2
+	VANDPS    Z5, Z3, Z5
+	VORPS     Z5, Z4, Z5
+	VPBLENDMW Z5, Z6, K2, Z5
+	VMOVUPS   Z5, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z5
+	VANDPS      Z5, Z0, Z6
+	VPSUBW      Z1, Z6, Z7
+	VPCMPUW     $0x01, Z2, Z7, K2
+	VANDPS      Z5, Z3, Z5
+	VORPS       Z5, Z4, Z5
+	VPBLENDMW   Z5, Z6, K2, Z5
+	VMOVDQU16   Z5, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif8:
 	JMP endif7
@@ -21197,24 +27239,19 @@ endif9:
 endif8:
 	JMP endif7
 
-// func sqrtFloat32AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $128-8
+// func sqrtFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·sqrtFloat16AVX2(SB), NOSPLIT, $64-8
 	MOVQ   a+0(FP), AX
 	MOVQ   16(AX), BX
 	MOVQ   24(AX), CX
 	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
+	SHLQ   $0x03, DX
 	MOVQ   $+0, SI
 	MOVQ   (AX), DI
-	SARQ   $0x04, DI
+	SARQ   $0x03, DI
 	MOVQ   80(AX), R8
-	IMUL3Q $+64, DI, R9
+	IMUL3Q $+16, DI, R9
 	SUBQ   R9, R8
 	MOVQ   88(AX), R9
 	IMULQ  DX, DI
@@ -21226,56 +27263,103 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VSQRTPS Z0, Z0
-	VSQRTPS Z1, Z1
-	VSQRTPS Z2, Z2
-	VSQRTPS Z3, Z3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
-	JNE     rarely6
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VSQRTPS   Y0, Y0
+	VSQRTPS   Y1, Y1
+	VSQRTPS   Y2, Y2
+	VSQRTPS   Y3, Y3
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
 
 endif7:
-	ADDQ $+256, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
-	CMPQ DI, $+16
+	CMPQ DI, $+8
 	JLT  endif10
 
 loop11:
-	VMOVUPS (CX), Z0
-	ADDQ    DX, CX
-	VSQRTPS Z0, Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $+64, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop11
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VSQRTPS   Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
 
 endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU32.Z (CX), K1, Z0
-	VSQRTPS     Z0, Z0
-	VMOVDQU32   Z0, K1, (BX)
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
 
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VSQRTPS   Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
 endif12:
 	ADDQ $+1, SI
 	ADDQ R8, BX
@@ -21291,30 +27375,411 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z0
+	VPBROADCASTW (CX), Y0
 	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
 	JEQ     endif9
-	VMOVUPS Z0, (BX)
-	VMOVUPS Z1, 64(BX)
-	VMOVUPS Z2, 128(BX)
-	VMOVUPS Z3, 192(BX)
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
 	JMP     endif8
 
 endif9:
-	VMOVNTPS Z0, (BX)
-	VMOVNTPS Z1, 64(BX)
-	VMOVNTPS Z2, 128(BX)
-	VMOVNTPS Z3, 192(BX)
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
 
 endif8:
 	JMP endif7
+
+// func sqrtBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·sqrtBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00008000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y2, Y4
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VSQRTPS  Y4, Y4
+	VSQRTPS  Y5, Y5
+	VSQRTPS  Y2, Y2
+	VSQRTPS  Y3, Y3
+	VPADDD   Y1, Y4, Y4
+	VPADDD   Y1, Y5, Y5
+	VPSRLD   $0x10, Y4, Y4
+	VPSRLD   $0x10, Y5, Y5
+	VPADDD   Y1, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPBLENDW $0xaa, Y2, Y4, Y2
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y2, Y3
+	VANDPS   Y2, Y0, Y2
+	VSQRTPS  Y3, Y3
+	VSQRTPS  Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPSRLD   $0x10, Y3, Y3
+	VPADDD   Y1, Y2, Y2
+	VPBLENDW $0xaa, Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSLLD       $0x10, Y2, Y3
+	VANDPS       Y2, Y0, Y2
+	VSQRTPS      Y3, Y3
+	VSQRTPS      Y2, Y2
+	VPADDD       Y1, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPADDD       Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_00008000<>+0(SB)/4, $0x00008000
+GLOBL bits_00008000<>(SB), RODATA|NOPTR, $4
+
+// func sqrtFloat32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·sqrtFloat32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_5f800000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_0d800000<>+0(SB), Z2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VBROADCASTSS bits_3f000000<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Z5
+	VMOVUPS      (CX)(DX*1), Z6
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Z7
+	VMOVUPS      (CX)(DX*1), Z8
+	LEAQ         (CX)(DX*2), CX
+	VSQRTPS      Z5, Z5
+	VRSQRT14PS   Z6, Z9
+	VRSQRT14PS   Z7, Z10
+	VRSQRT14PS   Z8, Z11
+	VPMINUD      Z9, Z0, Z9
+	VPMINUD      Z10, Z0, Z10
+	VPMINUD      Z11, Z0, Z11
+	VPSUBD       Z1, Z6, Z12
+	VPSUBD       Z1, Z7, Z13
+	VPSUBD       Z1, Z8, Z14
+	VPCMPUD      $0x01, Z2, Z12, K2
+	VPCMPUD      $0x01, Z2, Z13, K3
+	VPCMPUD      $0x01, Z2, Z14, K4
+	VPCMPUD      $0x02, Z6, Z3, K5
+	VPCMPUD      $0x02, Z7, Z3, K6
+	VPCMPUD      $0x02, Z8, Z3, K7
+	KORQ         K2, K5, K2
+	KORQ         K3, K6, K3
+	KORQ         K4, K7, K4
+	KORQ         K2, K3, K2
+	KORQ         K2, K4, K2
+	KORTESTW     K2, K2
+	JNE          rarely6
+	VMULPS       Z9, Z6, Z12
+	VMULPS       Z10, Z7, Z13
+	VMULPS       Z11, Z8, Z14
+	VMULPS       Z4, Z9, Z9
+	VMULPS       Z4, Z10, Z10
+	VMULPS       Z4, Z11, Z11
+	VMOVAPS      Z4, Z15
+	VFNMADD231PS Z9, Z12, Z15
+	VMOVAPS      Z4, Z16
+	VFNMADD231PS Z10, Z13, Z16
+	VMOVAPS      Z4, Z17
+	VFNMADD231PS Z11, Z14, Z17
+	VFMADD213PS  Z12, Z15, Z12
+	VFMADD213PS  Z13, Z16, Z13
+	VFMADD213PS  Z14, Z17, Z14
+	VFMADD213PS  Z9, Z15, Z9
+	VFMADD213PS  Z10, Z16, Z10
+	VFMADD213PS  Z11, Z17, Z11
+	VFNMADD231PS Z12, Z12, Z6
+	VFNMADD231PS Z13, Z13, Z7
+	VFNMADD231PS Z14, Z14, Z8
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z14, Z11, Z8
+
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+
+endif10:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif13
+
+loop14:
+	VMOVUPS (CX), Z5
+	ADDQ    DX, CX
+	VSQRTPS Z5, Z5
+	VMOVUPS Z5, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop14
+
+endif13:
+	CMPQ        DI, $+0
+	JLE         endif15
+	VMOVDQU32.Z (CX), K1, Z5
+	VSQRTPS     Z5, Z5
+	VMOVDQU32   Z5, K1, (BX)
+
+endif15:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+3, R10
+
+loop8:
+	VSQRTPS Z6, Z9
+	VMOVAPS Z7, Z6
+	VMOVAPS Z8, Z7
+	VMOVAPS Z9, Z8
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop8
+	JMP     endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
+
+endif11:
+	JMP endif10
+
+DATA bits_5f800000<>+0(SB)/4, $0x5f800000
+GLOBL bits_5f800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_0d800000<>+0(SB)/4, $0x0d800000
+GLOBL bits_0d800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_3f000000<>+0(SB)/4, $0x3f000000
+GLOBL bits_3f000000<>(SB), RODATA|NOPTR, $4
 
 // func sqrtFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -21434,6 +27899,438 @@ endif9:
 
 endif8:
 	JMP endif7
+
+// func sqrtFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·sqrtFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_5f800000<>+0(SB), Z0
+	VBROADCASTSS bits_00000001<>+0(SB), Z1
+	VBROADCASTSS bits_0d800000<>+0(SB), Z2
+	VBROADCASTSS bits_7f800000<>+0(SB), Z3
+	VBROADCASTSS bits_3f000000<>+0(SB), Z4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS    (CX), Z5
+	VCVTPH2PS    (CX)(DX*1), Z6
+	LEAQ         (CX)(DX*2), CX
+	VCVTPH2PS    (CX), Z7
+	VCVTPH2PS    (CX)(DX*1), Z8
+	LEAQ         (CX)(DX*2), CX
+	VSQRTPS      Z5, Z5
+	VRSQRT14PS   Z6, Z9
+	VRSQRT14PS   Z7, Z10
+	VRSQRT14PS   Z8, Z11
+	VPMINUD      Z9, Z0, Z9
+	VPMINUD      Z10, Z0, Z10
+	VPMINUD      Z11, Z0, Z11
+	VPSUBD       Z1, Z6, Z12
+	VPSUBD       Z1, Z7, Z13
+	VPSUBD       Z1, Z8, Z14
+	VPCMPUD      $0x01, Z2, Z12, K2
+	VPCMPUD      $0x01, Z2, Z13, K3
+	VPCMPUD      $0x01, Z2, Z14, K4
+	VPCMPUD      $0x02, Z6, Z3, K5
+	VPCMPUD      $0x02, Z7, Z3, K6
+	VPCMPUD      $0x02, Z8, Z3, K7
+	KORQ         K2, K5, K2
+	KORQ         K3, K6, K3
+	KORQ         K4, K7, K4
+	KORQ         K2, K3, K2
+	KORQ         K2, K4, K2
+	KORTESTW     K2, K2
+	JNE          rarely6
+	VMULPS       Z9, Z6, Z12
+	VMULPS       Z10, Z7, Z13
+	VMULPS       Z11, Z8, Z14
+	VMULPS       Z4, Z9, Z9
+	VMULPS       Z4, Z10, Z10
+	VMULPS       Z4, Z11, Z11
+	VMOVAPS      Z4, Z15
+	VFNMADD231PS Z9, Z12, Z15
+	VMOVAPS      Z4, Z16
+	VFNMADD231PS Z10, Z13, Z16
+	VMOVAPS      Z4, Z17
+	VFNMADD231PS Z11, Z14, Z17
+	VFMADD213PS  Z12, Z15, Z12
+	VFMADD213PS  Z13, Z16, Z13
+	VFMADD213PS  Z14, Z17, Z14
+	VFMADD213PS  Z9, Z15, Z9
+	VFMADD213PS  Z10, Z16, Z10
+	VFMADD213PS  Z11, Z17, Z11
+	VFNMADD231PS Z12, Z12, Z6
+	VFNMADD231PS Z13, Z13, Z7
+	VFNMADD231PS Z14, Z14, Z8
+	VFMADD213PS  Z12, Z9, Z6
+	VFMADD213PS  Z13, Z10, Z7
+	VFMADD213PS  Z14, Z11, Z8
+
+endif7:
+	VCVTPS2PH $0x00, Z5, Y5
+	VCVTPS2PH $0x00, Z6, Y6
+	VCVTPS2PH $0x00, Z7, Y7
+	VCVTPS2PH $0x00, Z8, Y8
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely9
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y6, 32(BX)
+	VMOVUPS   Y7, 64(BX)
+	VMOVUPS   Y8, 96(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif13
+
+loop14:
+	VCVTPH2PS (CX), Z5
+	ADDQ      DX, CX
+	VSQRTPS   Z5, Z5
+	VCVTPS2PH $0x00, Z5, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop14
+
+endif13:
+	CMPQ        DI, $+0
+	JLE         endif15
+	VMOVDQU16.Z (CX), K1, Y5
+	VCVTPH2PS   Y5, Z5
+	VSQRTPS     Z5, Z5
+	VCVTPS2PH   $0x00, Z5, Y5
+	VMOVDQU16   Y5, K1, (BX)
+
+endif15:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+3, R10
+
+loop8:
+	VSQRTPS Z6, Z9
+	VMOVAPS Z7, Z6
+	VMOVAPS Z8, Z7
+	VMOVAPS Z9, Z8
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop8
+	JMP     endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif11:
+	JMP endif10
+
+// func sqrtBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·sqrtBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_5f800000<>+0(SB), Z1
+	VBROADCASTSS bits_00000001<>+0(SB), Z2
+	VBROADCASTSS bits_0d800000<>+0(SB), Z3
+	VBROADCASTSS bits_7f800000<>+0(SB), Z4
+	VBROADCASTSS bits_3f000000<>+0(SB), Z5
+	VBROADCASTSS bits_00008000<>+0(SB), Z6
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Z7
+	VMOVUPS      (CX)(DX*1), Z8
+	LEAQ         (CX)(DX*2), CX
+	VPSLLD       $0x10, Z7, Z9
+	VPSLLD       $0x10, Z8, Z10
+	VANDPS       Z7, Z0, Z7
+	VANDPS       Z8, Z0, Z8
+	VSQRTPS      Z9, Z9
+	VRSQRT14PS   Z10, Z11
+	VRSQRT14PS   Z7, Z12
+	VRSQRT14PS   Z8, Z13
+	VPMINUD      Z11, Z1, Z11
+	VPMINUD      Z12, Z1, Z12
+	VPMINUD      Z13, Z1, Z13
+	VPSUBD       Z2, Z10, Z14
+	VPSUBD       Z2, Z7, Z15
+	VPSUBD       Z2, Z8, Z16
+	VPCMPUD      $0x01, Z3, Z14, K2
+	VPCMPUD      $0x01, Z3, Z15, K3
+	VPCMPUD      $0x01, Z3, Z16, K4
+	VPCMPUD      $0x02, Z10, Z4, K5
+	VPCMPUD      $0x02, Z7, Z4, K6
+	VPCMPUD      $0x02, Z8, Z4, K7
+	KORQ         K2, K5, K2
+	KORQ         K3, K6, K3
+	KORQ         K4, K7, K4
+	KORQ         K2, K3, K2
+	KORQ         K2, K4, K2
+	KORTESTW     K2, K2
+	JNE          rarely6
+	VMULPS       Z11, Z10, Z14
+	VMULPS       Z12, Z7, Z15
+	VMULPS       Z13, Z8, Z16
+	VMULPS       Z5, Z11, Z11
+	VMULPS       Z5, Z12, Z12
+	VMULPS       Z5, Z13, Z13
+	VMOVAPS      Z5, Z17
+	VFNMADD231PS Z11, Z14, Z17
+	VMOVAPS      Z5, Z18
+	VFNMADD231PS Z12, Z15, Z18
+	VMOVAPS      Z5, Z19
+	VFNMADD231PS Z13, Z16, Z19
+	VFMADD213PS  Z14, Z17, Z14
+	VFMADD213PS  Z15, Z18, Z15
+	VFMADD213PS  Z16, Z19, Z16
+	VFMADD213PS  Z11, Z17, Z11
+	VFMADD213PS  Z12, Z18, Z12
+	VFMADD213PS  Z13, Z19, Z13
+	VFNMADD231PS Z14, Z14, Z10
+	VFNMADD231PS Z15, Z15, Z7
+	VFNMADD231PS Z16, Z16, Z8
+	VFMADD213PS  Z14, Z11, Z10
+	VFMADD213PS  Z15, Z12, Z7
+	VFMADD213PS  Z16, Z13, Z8
+
+endif7:
+	VPADDD     Z6, Z9, Z9
+	VPADDD     Z6, Z10, Z10
+	VPSRLD     $0x10, Z9, Z9
+	VPSRLD     $0x10, Z10, Z10
+	VPADDD     Z6, Z7, Z7
+	VPADDD     Z6, Z8, Z8
+	VPTERNLOGD $0xb8, Z7, Z0, Z9
+	VPTERNLOGD $0xb8, Z8, Z0, Z10
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely9
+	VMOVUPS    Z9, (BX)
+	VMOVUPS    Z10, 64(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif13
+
+loop14:
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VPSLLD       $0x10, Z7, Z8
+	VANDPS       Z7, Z0, Z7
+	VSQRTPS      Z8, Z8
+	VRSQRT14PS   Z7, Z9
+	VPMINUD      Z9, Z1, Z9
+	VPSUBD       Z2, Z7, Z10
+	VPCMPUD      $0x01, Z3, Z10, K2
+	VPCMPUD      $0x02, Z7, Z4, K3
+	KORQ         K2, K3, K2
+	KORTESTW     K2, K2
+	JNE          rarely15
+	VMULPS       Z9, Z7, Z10
+	VMULPS       Z5, Z9, Z9
+	VMOVAPS      Z5, Z11
+	VFNMADD231PS Z9, Z10, Z11
+	VFMADD213PS  Z10, Z11, Z10
+	VFMADD213PS  Z9, Z11, Z9
+	VFNMADD231PS Z10, Z10, Z7
+	VFMADD231PS  Z9, Z7, Z10
+
+endif16:
+	VPADDD     Z6, Z8, Z8
+	VPSRLD     $0x10, Z8, Z8
+	VPADDD     Z6, Z10, Z10
+	VPTERNLOGD $0xb8, Z10, Z0, Z8
+	VMOVUPS    Z8, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop14
+
+endif13:
+	CMPQ         DI, $+0
+	JLE          endif17
+	VMOVDQU16.Z  (CX), K1, Z7
+	VPSLLD       $0x10, Z7, Z8
+	VANDPS       Z7, Z0, Z7
+	VSQRTPS      Z8, Z8
+	VRSQRT14PS   Z7, Z9
+	VPMINUD      Z9, Z1, Z9
+	VPSUBD       Z2, Z7, Z10
+	VPCMPUD      $0x01, Z3, Z10, K2
+	VPCMPUD      $0x02, Z7, Z4, K3
+	KORQ         K2, K3, K2
+	KORTESTW     K2, K2
+	JNE          rarely18
+	VMULPS       Z9, Z7, Z10
+	VMULPS       Z5, Z9, Z9
+	VMOVAPS      Z5, Z11
+	VFNMADD231PS Z9, Z10, Z11
+	VFMADD213PS  Z10, Z11, Z10
+	VFMADD213PS  Z9, Z11, Z9
+	VFNMADD231PS Z10, Z10, Z7
+	VFMADD231PS  Z9, Z7, Z10
+
+endif19:
+	VPADDD     Z6, Z8, Z8
+	VPSRLD     $0x10, Z8, Z8
+	VPADDD     Z6, Z10, Z10
+	VPTERNLOGD $0xb8, Z10, Z0, Z8
+	VMOVDQU16  Z8, K1, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z7
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z7, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+3, R10
+
+loop8:
+	VSQRTPS Z10, Z11
+	VMOVAPS Z7, Z10
+	VMOVAPS Z8, Z7
+	VMOVAPS Z11, Z8
+	ADDQ    $-1, R10
+	CMPQ    R10, $+0
+	JGT     loop8
+	JMP     endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VSQRTPS Z7, Z10
+	JMP     endif16
+
+rarely18:
+	VSQRTPS Z7, Z10
+	JMP     endif19
 
 // func reciprocalFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21669,6 +28566,356 @@ endif9:
 	VMOVNTPS Y2, 32(BX)
 	VMOVNTPS Y3, 64(BX)
 	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func reciprocalFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·reciprocalFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_3f800000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y1
+	VCVTPH2PS (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y3
+	VCVTPH2PS (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VDIVPS    Y1, Y0, Y1
+	VDIVPS    Y2, Y0, Y2
+	VDIVPS    Y3, Y0, Y3
+	VDIVPS    Y4, Y0, Y4
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X1, (BX)
+	VMOVUPS   X2, 16(BX)
+	VMOVUPS   X3, 32(BX)
+	VMOVUPS   X4, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y1
+	ADDQ      DX, CX
+	VDIVPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	VMOVUPS   X1, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	VCVTPH2PS X1, Y1
+	VDIVPS    Y1, Y0, Y1
+	VCVTPS2PH $0x00, Y1, X1
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X1, (R10)
+	VPSRLDQ   $0x08, X1, X1
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X1, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X1, (BX)
+	VMOVUPS X2, 16(BX)
+	VMOVUPS X3, 32(BX)
+	VMOVUPS X4, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X1, (BX)
+	VMOVNTPS X2, 16(BX)
+	VMOVNTPS X3, 32(BX)
+	VMOVNTPS X4, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func reciprocalBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reciprocalBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_3f800000<>+0(SB), Y1
+	VBROADCASTSS bits_00008000<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y3
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y3, Y5
+	VPSLLD   $0x10, Y4, Y6
+	VANDPS   Y3, Y0, Y3
+	VANDPS   Y4, Y0, Y4
+	VDIVPS   Y5, Y1, Y5
+	VDIVPS   Y6, Y1, Y6
+	VDIVPS   Y3, Y1, Y3
+	VDIVPS   Y4, Y1, Y4
+	VPADDD   Y2, Y5, Y5
+	VPADDD   Y2, Y6, Y6
+	VPSRLD   $0x10, Y5, Y5
+	VPSRLD   $0x10, Y6, Y6
+	VPADDD   Y2, Y3, Y3
+	VPADDD   Y2, Y4, Y4
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	VPBLENDW $0xaa, Y4, Y6, Y4
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y3, (BX)
+	VMOVUPS  Y4, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y3
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y3, Y4
+	VANDPS   Y3, Y0, Y3
+	VDIVPS   Y4, Y1, Y4
+	VDIVPS   Y3, Y1, Y3
+	VPADDD   Y2, Y4, Y4
+	VPSRLD   $0x10, Y4, Y4
+	VPADDD   Y2, Y3, Y3
+	VPBLENDW $0xaa, Y3, Y4, Y3
+	VMOVUPS  Y3, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece16:
+	VPSLLD       $0x10, Y3, Y4
+	VANDPS       Y3, Y0, Y3
+	VDIVPS       Y4, Y1, Y4
+	VDIVPS       Y3, Y1, Y3
+	VPADDD       Y2, Y4, Y4
+	VPSRLD       $0x10, Y4, Y4
+	VPADDD       Y2, Y3, Y3
+	VPBLENDW     $0xaa, Y3, Y4, Y3
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X3, (R10)
+	VEXTRACTI128 $0x01, Y3, X3
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X3, (R10)
+	VPSRLDQ $0x08, X3, X3
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X3, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y3, (BX)
+	VMOVUPS Y4, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y3, (BX)
+	VMOVNTPS Y4, 32(BX)
 
 endif8:
 	JMP endif7
@@ -21913,6 +29160,272 @@ endif9:
 endif8:
 	JMP endif7
 
+// func reciprocalFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·reciprocalFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Z1
+	VCVTPH2PS (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Z3
+	VCVTPH2PS (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VDIVPS    Z1, Z0, Z1
+	VDIVPS    Z2, Z0, Z2
+	VDIVPS    Z3, Z0, Z3
+	VDIVPS    Z4, Z0, Z4
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Z1
+	ADDQ      DX, CX
+	VDIVPS    Z1, Z0, Z1
+	VCVTPS2PH $0x00, Z1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y1
+	VCVTPH2PS   Y1, Z1
+	VDIVPS      Z1, Z0, Z1
+	VCVTPS2PH   $0x00, Z1, Y1
+	VMOVDQU16   Y1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func reciprocalBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·reciprocalBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_3f800000<>+0(SB), Z1
+	VBROADCASTSS bits_00008000<>+0(SB), Z2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), Z3
+	VMOVUPS    (CX)(DX*1), Z4
+	LEAQ       (CX)(DX*2), CX
+	VPSLLD     $0x10, Z3, Z5
+	VPSLLD     $0x10, Z4, Z6
+	VANDPS     Z3, Z0, Z3
+	VANDPS     Z4, Z0, Z4
+	VDIVPS     Z5, Z1, Z5
+	VDIVPS     Z6, Z1, Z6
+	VDIVPS     Z3, Z1, Z3
+	VDIVPS     Z4, Z1, Z4
+	VPADDD     Z2, Z5, Z5
+	VPADDD     Z2, Z6, Z6
+	VPSRLD     $0x10, Z5, Z5
+	VPSRLD     $0x10, Z6, Z6
+	VPADDD     Z2, Z3, Z3
+	VPADDD     Z2, Z4, Z4
+	VPTERNLOGD $0xb8, Z3, Z0, Z5
+	VPTERNLOGD $0xb8, Z4, Z0, Z6
+	MOVQ       112(AX), R10
+	CMPQ       R10, $+0
+	JNE        rarely6
+	VMOVUPS    Z5, (BX)
+	VMOVUPS    Z6, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS    (CX), Z3
+	ADDQ       DX, CX
+	VPSLLD     $0x10, Z3, Z4
+	VANDPS     Z3, Z0, Z3
+	VDIVPS     Z4, Z1, Z4
+	VDIVPS     Z3, Z1, Z3
+	VPADDD     Z2, Z4, Z4
+	VPSRLD     $0x10, Z4, Z4
+	VPADDD     Z2, Z3, Z3
+	VPTERNLOGD $0xb8, Z3, Z0, Z4
+	VMOVUPS    Z4, (BX)
+	ADDQ       $+64, BX
+	ADDQ       $-32, DI
+	CMPQ       DI, $+32
+	JGE        loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSLLD      $0x10, Z3, Z4
+	VANDPS      Z3, Z0, Z3
+	VDIVPS      Z4, Z1, Z4
+	VDIVPS      Z3, Z1, Z3
+	VPADDD      Z2, Z4, Z4
+	VPSRLD      $0x10, Z4, Z4
+	VPADDD      Z2, Z3, Z3
+	VPTERNLOGD  $0xb8, Z3, Z0, Z4
+	VMOVDQU16   Z4, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+
+endif8:
+	JMP endif7
+
 // func conjComplex64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·conjComplex64AVX2(SB), NOSPLIT, $64-8
@@ -22136,6 +29649,177 @@ rarely2:
 	ANDQ           $-32, CX
 	VMOVUPS        Y1, (CX)
 	JMP            endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func conjComplex32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·conjComplex32AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMOVUPS (CX)(DX*1), Y2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Y1, Y0, Y1
+	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y1
+	ADDQ    DX, CX
+	VXORPS  Y1, Y0, Y1
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
+
+piece16:
+	VXORPS       Y1, Y0, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
 
 rarely6:
 	TESTQ   $+63, BX
@@ -22401,6 +30085,129 @@ endif9:
 endif8:
 	JMP endif7
 
+// func conjComplex32AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·conjComplex32AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	SHLQ         $0x01, SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SHLQ         $0x01, DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	SHLQ $0x01, DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VXORPS  Z1, Z0, Z1
+	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VXORPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z1
+	VXORPS      Z1, Z0, Z1
+	VMOVDQU16   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
 // func reluFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·reluFloat32AVX2(SB), NOSPLIT, $64-8
@@ -22437,14 +30244,10 @@ loop4:
 	VMOVUPS (CX), Y3
 	VMOVUPS (CX)(DX*1), Y4
 	LEAQ    (CX)(DX*2), CX
-	VCMPPS  $0x11, Y0, Y1, Y5
-	VCMPPS  $0x11, Y0, Y2, Y6
-	VCMPPS  $0x11, Y0, Y3, Y7
-	VCMPPS  $0x11, Y0, Y4, Y8
-	VANDNPS Y1, Y5, Y1
-	VANDNPS Y2, Y6, Y2
-	VANDNPS Y3, Y7, Y3
-	VANDNPS Y4, Y8, Y4
+	VMAXPS  Y1, Y0, Y1
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y0, Y3
+	VMAXPS  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
@@ -22466,8 +30269,7 @@ endif5:
 loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
-	VCMPPS  $0x11, Y0, Y1, Y2
-	VANDNPS Y1, Y2, Y1
+	VMAXPS  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, DI
@@ -22482,8 +30284,7 @@ endif10:
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
-	VCMPPS       $0x11, Y0, Y1, Y3
-	VANDNPS      Y1, Y3, Y1
+	VMAXPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
 endif12:
@@ -22562,14 +30363,10 @@ loop4:
 	VMOVUPS (CX), Y3
 	VMOVUPS (CX)(DX*1), Y4
 	LEAQ    (CX)(DX*2), CX
-	VCMPPD  $0x11, Y0, Y1, Y5
-	VCMPPD  $0x11, Y0, Y2, Y6
-	VCMPPD  $0x11, Y0, Y3, Y7
-	VCMPPD  $0x11, Y0, Y4, Y8
-	VANDNPS Y1, Y5, Y1
-	VANDNPS Y2, Y6, Y2
-	VANDNPS Y3, Y7, Y3
-	VANDNPS Y4, Y8, Y4
+	VMAXPD  Y1, Y0, Y1
+	VMAXPD  Y2, Y0, Y2
+	VMAXPD  Y3, Y0, Y3
+	VMAXPD  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
@@ -22591,8 +30388,7 @@ endif5:
 loop11:
 	VMOVUPS (CX), Y1
 	ADDQ    DX, CX
-	VCMPPD  $0x11, Y0, Y1, Y2
-	VANDNPS Y1, Y2, Y1
+	VMAXPD  Y1, Y0, Y1
 	VMOVUPS Y1, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, DI
@@ -22607,8 +30403,7 @@ endif10:
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y2
 	VPCMPGTD     Y2, Y1, Y2
 	VMASKMOVPS   (CX), Y2, Y1
-	VCMPPD       $0x11, Y0, Y1, Y3
-	VANDNPS      Y1, Y3, Y1
+	VMAXPD       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y2, (BX)
 
 endif12:
@@ -22651,399 +30446,6 @@ endif9:
 endif8:
 	JMP endif7
 
-// func reluFloat16AVX2(a *Args)
-// Requires: AVX, AVX2, F16C
-TEXT ·reluFloat16AVX2(SB), NOSPLIT, $64-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x03, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
-
-loop1:
-	MOVQ (AX), DI
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ    DI, $+32
-	JLT     endif5
-	PCALIGN $0x40
-
-loop4:
-	VCVTPH2PS (CX), Y1
-	VCVTPH2PS (CX)(DX*1), Y2
-	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (CX), Y3
-	VCVTPH2PS (CX)(DX*1), Y4
-	LEAQ      (CX)(DX*2), CX
-	VCMPPS    $0x11, Y0, Y1, Y5
-	VCMPPS    $0x11, Y0, Y2, Y6
-	VCMPPS    $0x11, Y0, Y3, Y7
-	VCMPPS    $0x11, Y0, Y4, Y8
-	VANDNPS   Y1, Y5, Y1
-	VANDNPS   Y2, Y6, Y2
-	VANDNPS   Y3, Y7, Y3
-	VANDNPS   Y4, Y8, Y4
-	VCVTPS2PH $0x00, Y1, X1
-	VCVTPS2PH $0x00, Y2, X2
-	VCVTPS2PH $0x00, Y3, X3
-	VCVTPS2PH $0x00, Y4, X4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   X1, (BX)
-	VMOVUPS   X2, 16(BX)
-	VMOVUPS   X3, 32(BX)
-	VMOVUPS   X4, 48(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ DI, $+8
-	JLT  endif10
-
-loop11:
-	VCVTPH2PS (CX), Y1
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Y0, Y1, Y2
-	VANDNPS   Y1, Y2, Y1
-	VCVTPS2PH $0x00, Y1, X1
-	VMOVUPS   X1, (BX)
-	ADDQ      $+16, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop11
-
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X1, X1, X1
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R10), X1, X1
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R10), X1, X1
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R10), X1, X1
-
-piece15:
-	VCVTPH2PS X1, Y1
-	VCMPPS    $0x11, Y0, Y1, Y2
-	VANDNPS   Y1, Y2, Y1
-	VCVTPS2PH $0x00, Y1, X1
-	MOVQ      BX, R10
-	TESTQ     $+4, DI
-	JEQ       piece16
-	VMOVQ     X1, (R10)
-	VPSRLDQ   $0x08, X1, X1
-	ADDQ      $+8, R10
-
-piece16:
-	TESTQ   $+2, DI
-	JEQ     piece17
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
-	ADDQ    $+4, R10
-
-piece17:
-	TESTQ   $+1, DI
-	JEQ     piece18
-	VPEXTRW $0x00, X1, (R10)
-
-piece18:
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y1
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	VMOVUPS      Y1, (CX)
-	JMP          endif3
-
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X1, (BX)
-	VMOVUPS X2, 16(BX)
-	VMOVUPS X3, 32(BX)
-	VMOVUPS X4, 48(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS X1, (BX)
-	VMOVNTPS X2, 16(BX)
-	VMOVNTPS X3, 32(BX)
-	VMOVNTPS X4, 48(BX)
-
-endif8:
-	JMP endif7
-
-// func reluBFloat16AVX2(a *Args)
-// Requires: AVX, AVX2
-TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
-	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS bits_00000001<>+0(SB), Y2
-	VBROADCASTSS bits_00007fff<>+0(SB), Y3
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x04, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
-
-loop1:
-	MOVQ (AX), DI
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ    DI, $+32
-	JLT     endif5
-	PCALIGN $0x40
-
-loop4:
-	VMOVUPS (CX), Y4
-	VMOVUPS (CX)(DX*1), Y5
-	LEAQ    (CX)(DX*2), CX
-	VPSLLD  $0x10, Y4, Y6
-	VPSLLD  $0x10, Y5, Y7
-	VANDPS  Y4, Y0, Y4
-	VANDPS  Y5, Y0, Y5
-	VCMPPS  $0x11, Y1, Y6, Y8
-	VCMPPS  $0x11, Y1, Y7, Y9
-	VCMPPS  $0x11, Y1, Y4, Y10
-	VCMPPS  $0x11, Y1, Y5, Y11
-	VANDNPS Y6, Y8, Y6
-	VANDNPS Y7, Y9, Y7
-	VANDNPS Y4, Y10, Y4
-	VANDNPS Y5, Y11, Y5
-	VPSRLD  $0x10, Y6, Y8
-	VPSRLD  $0x10, Y7, Y9
-	VANDPS  Y8, Y2, Y8
-	VANDPS  Y9, Y2, Y9
-	VPADDD  Y3, Y6, Y6
-	VPADDD  Y3, Y7, Y7
-	VPADDD  Y6, Y8, Y6
-	VPADDD  Y7, Y9, Y7
-	VPSRLD  $0x10, Y6, Y6
-	VPSRLD  $0x10, Y7, Y7
-	VPSRLD  $0x10, Y4, Y8
-	VPSRLD  $0x10, Y5, Y9
-	VANDPS  Y8, Y2, Y8
-	VANDPS  Y9, Y2, Y9
-	VPADDD  Y3, Y4, Y4
-	VPADDD  Y3, Y5, Y5
-	VPADDD  Y4, Y8, Y4
-	VPADDD  Y5, Y9, Y5
-	VANDPS  Y4, Y0, Y4
-	VANDPS  Y5, Y0, Y5
-	VORPS   Y4, Y6, Y4
-	VORPS   Y5, Y7, Y5
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
-	JNE     rarely6
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop4
-
-endif5:
-	CMPQ DI, $+16
-	JLT  endif10
-
-loop11:
-	VMOVUPS (CX), Y4
-	ADDQ    DX, CX
-	VPSLLD  $0x10, Y4, Y5
-	VANDPS  Y4, Y0, Y4
-	VCMPPS  $0x11, Y1, Y5, Y6
-	VCMPPS  $0x11, Y1, Y4, Y7
-	VANDNPS Y5, Y6, Y5
-	VANDNPS Y4, Y7, Y4
-	VPSRLD  $0x10, Y5, Y6
-	VANDPS  Y6, Y2, Y6
-	VPADDD  Y3, Y5, Y5
-	VPADDD  Y5, Y6, Y5
-	VPSRLD  $0x10, Y5, Y5
-	VPSRLD  $0x10, Y4, Y6
-	VANDPS  Y6, Y2, Y6
-	VPADDD  Y3, Y4, Y4
-	VPADDD  Y4, Y6, Y4
-	VANDPS  Y4, Y0, Y4
-	VORPS   Y4, Y5, Y4
-	VMOVUPS Y4, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, DI
-	CMPQ    DI, $+16
-	JGE     loop11
-
-endif10:
-	CMPQ    DI, $+0
-	JLE     endif12
-	VXORPS  X4, X4, X4
-	LEAQ    (CX)(DI*2), R10
-	TESTQ   $+1, DI
-	JEQ     piece13
-	SUBQ    $+2, R10
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R10), X4, X4
-
-piece13:
-	TESTQ   $+2, DI
-	JEQ     piece14
-	SUBQ    $+4, R10
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R10), X4, X4
-
-piece14:
-	TESTQ   $+4, DI
-	JEQ     piece15
-	SUBQ    $+8, R10
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R10), X4, X4
-
-piece15:
-	TESTQ       $+8, DI
-	JEQ         piece16
-	SUBQ        $+16, R10
-	VMOVUPS     (R10), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
-
-piece16:
-	VPSLLD       $0x10, Y4, Y5
-	VANDPS       Y4, Y0, Y4
-	VCMPPS       $0x11, Y1, Y5, Y6
-	VCMPPS       $0x11, Y1, Y4, Y7
-	VANDNPS      Y5, Y6, Y5
-	VANDNPS      Y4, Y7, Y4
-	VPSRLD       $0x10, Y5, Y6
-	VANDPS       Y6, Y2, Y6
-	VPADDD       Y3, Y5, Y5
-	VPADDD       Y5, Y6, Y5
-	VPSRLD       $0x10, Y5, Y5
-	VPSRLD       $0x10, Y4, Y6
-	VANDPS       Y6, Y2, Y6
-	VPADDD       Y3, Y4, Y4
-	VPADDD       Y4, Y6, Y4
-	VANDPS       Y4, Y0, Y4
-	VORPS        Y4, Y5, Y4
-	MOVQ         BX, R10
-	TESTQ        $+8, DI
-	JEQ          piece17
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	ADDQ         $+16, R10
-
-piece17:
-	TESTQ   $+4, DI
-	JEQ     piece18
-	VMOVQ   X4, (R10)
-	VPSRLDQ $0x08, X4, X4
-	ADDQ    $+8, R10
-
-piece18:
-	TESTQ   $+2, DI
-	JEQ     piece19
-	VMOVD   X4, (R10)
-	VPSRLDQ $0x04, X4, X4
-	ADDQ    $+4, R10
-
-piece19:
-	TESTQ   $+1, DI
-	JEQ     piece20
-	VPEXTRW $0x00, X4, (R10)
-
-piece20:
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Y4
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	VMOVUPS      Y4, (CX)
-	JMP          endif3
-
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-
-endif8:
-	JMP endif7
-
 // func reluInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·reluInt8AVX2(SB), NOSPLIT, $64-8
@@ -23069,7 +30471,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23077,18 +30479,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSB Y1, Y0, Y1
 	VPMAXSB Y2, Y0, Y2
+	VPMAXSB Y3, Y0, Y3
+	VPMAXSB Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -23207,11 +30616,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -23241,7 +30654,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23249,18 +30662,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSW Y1, Y0, Y1
 	VPMAXSW Y2, Y0, Y2
+	VPMAXSW Y3, Y0, Y3
+	VPMAXSW Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -23365,11 +30785,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -23399,7 +30823,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23407,18 +30831,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSD Y1, Y0, Y1
 	VPMAXSD Y2, Y0, Y2
+	VPMAXSD Y3, Y0, Y3
+	VPMAXSD Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -23473,11 +30904,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -23507,7 +30942,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -23515,20 +30950,29 @@ loop4:
 	VMOVUPS  (CX), Y1
 	VMOVUPS  (CX)(DX*1), Y2
 	LEAQ     (CX)(DX*2), CX
-	VPCMPGTQ Y1, Y0, Y3
-	VPCMPGTQ Y2, Y0, Y4
-	VANDNPS  Y1, Y3, Y1
-	VANDNPS  Y2, Y4, Y2
+	VMOVUPS  (CX), Y3
+	VMOVUPS  (CX)(DX*1), Y4
+	LEAQ     (CX)(DX*2), CX
+	VPCMPGTQ Y1, Y0, Y5
+	VPCMPGTQ Y2, Y0, Y6
+	VPCMPGTQ Y3, Y0, Y7
+	VPCMPGTQ Y4, Y0, Y8
+	VANDNPS  Y1, Y5, Y1
+	VANDNPS  Y2, Y6, Y2
+	VANDNPS  Y3, Y7, Y3
+	VANDNPS  Y4, Y8, Y4
 	MOVQ     112(AX), R10
 	CMPQ     R10, $+0
 	JNE      rarely6
 	VMOVUPS  Y1, (BX)
 	VMOVUPS  Y2, 32(BX)
+	VMOVUPS  Y3, 64(BX)
+	VMOVUPS  Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -23585,14 +31029,388 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
+
+// func reluFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reluFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00010001<>+0(SB), Y0
+	VBROADCASTSS bits_fc00fc00<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y4
+	VMOVUPS  (CX)(DX*1), Y5
+	LEAQ     (CX)(DX*2), CX
+	VPSUBW   Y0, Y2, Y6
+	VPSUBW   Y0, Y3, Y7
+	VPSUBW   Y0, Y4, Y8
+	VPSUBW   Y0, Y5, Y9
+	VPCMPGTW Y6, Y1, Y6
+	VPCMPGTW Y7, Y1, Y7
+	VPCMPGTW Y8, Y1, Y8
+	VPCMPGTW Y9, Y1, Y9
+	VANDNPS  Y2, Y6, Y2
+	VANDNPS  Y3, Y7, Y3
+	VANDNPS  Y4, Y8, Y4
+	VANDNPS  Y5, Y9, Y5
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+	VMOVUPS  Y4, 64(BX)
+	VMOVUPS  Y5, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSUBW   Y0, Y2, Y3
+	VPCMPGTW Y3, Y1, Y3
+	VANDNPS  Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSUBW       Y0, Y2, Y3
+	VPCMPGTW     Y3, Y1, Y3
+	VANDNPS      Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_fc00fc00<>+0(SB)/4, $0xfc00fc00
+GLOBL bits_fc00fc00<>(SB), RODATA|NOPTR, $4
+
+// func reluBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·reluBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00010001<>+0(SB), Y0
+	VBROADCASTSS bits_ff80ff80<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VMOVUPS  (CX), Y4
+	VMOVUPS  (CX)(DX*1), Y5
+	LEAQ     (CX)(DX*2), CX
+	VPSUBW   Y0, Y2, Y6
+	VPSUBW   Y0, Y3, Y7
+	VPSUBW   Y0, Y4, Y8
+	VPSUBW   Y0, Y5, Y9
+	VPCMPGTW Y6, Y1, Y6
+	VPCMPGTW Y7, Y1, Y7
+	VPCMPGTW Y8, Y1, Y8
+	VPCMPGTW Y9, Y1, Y9
+	VANDNPS  Y2, Y6, Y2
+	VANDNPS  Y3, Y7, Y3
+	VANDNPS  Y4, Y8, Y4
+	VANDNPS  Y5, Y9, Y5
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+	VMOVUPS  Y4, 64(BX)
+	VMOVUPS  Y5, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSUBW   Y0, Y2, Y3
+	VPCMPGTW Y3, Y1, Y3
+	VANDNPS  Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSUBW       Y0, Y2, Y3
+	VPCMPGTW     Y3, Y1, Y3
+	VANDNPS      Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_ff80ff80<>+0(SB)/4, $0xff80ff80
+GLOBL bits_ff80ff80<>(SB), RODATA|NOPTR, $4
 
 // func reluFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23629,27 +31447,23 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Z1
-	VMOVUPS   (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VCMPPS    $0x11, Z0, Z1, K2
-	VCMPPS    $0x11, Z0, Z2, K3
-	VCMPPS    $0x11, Z0, Z3, K4
-	VCMPPS    $0x11, Z0, Z4, K5
-	VPBLENDMD Z0, Z1, K2, Z1
-	VPBLENDMD Z0, Z2, K3, Z2
-	VPBLENDMD Z0, Z3, K4, Z3
-	VPBLENDMD Z0, Z4, K5, Z4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMAXPS  Z1, Z0, Z1
+	VMAXPS  Z2, Z0, Z2
+	VMAXPS  Z3, Z0, Z3
+	VMAXPS  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -23662,22 +31476,20 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Z0, Z1, K2
-	VPBLENDMD Z0, Z1, K2, Z1
-	VMOVUPS   Z1, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop11
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMAXPS  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop11
 
 endif10:
 	CMPQ        DI, $+0
 	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z1
-	VCMPPS      $0x11, Z0, Z1, K2
-	VPBLENDMD   Z0, Z1, K2, Z1
+	VMAXPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
 endif12:
@@ -23755,27 +31567,23 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS   (CX), Z1
-	VMOVUPS   (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VCMPPD    $0x11, Z0, Z1, K2
-	VCMPPD    $0x11, Z0, Z2, K3
-	VCMPPD    $0x11, Z0, Z3, K4
-	VCMPPD    $0x11, Z0, Z4, K5
-	VPBLENDMQ Z0, Z1, K2, Z1
-	VPBLENDMQ Z0, Z2, K3, Z2
-	VPBLENDMQ Z0, Z3, K4, Z3
-	VPBLENDMQ Z0, Z4, K5, Z4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Z1, (BX)
-	VMOVUPS   Z2, 64(BX)
-	VMOVUPS   Z3, 128(BX)
-	VMOVUPS   Z4, 192(BX)
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMAXPD  Z1, Z0, Z1
+	VMAXPD  Z2, Z0, Z2
+	VMAXPD  Z3, Z0, Z3
+	VMAXPD  Z4, Z0, Z4
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -23788,22 +31596,20 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VCMPPD    $0x11, Z0, Z1, K2
-	VPBLENDMQ Z0, Z1, K2, Z1
-	VMOVUPS   Z1, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, DI
-	CMPQ      DI, $+8
-	JGE       loop11
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMAXPD  Z1, Z0, Z1
+	VMOVUPS Z1, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop11
 
 endif10:
 	CMPQ        DI, $+0
 	JLE         endif12
 	VMOVDQU64.Z (CX), K1, Z1
-	VCMPPD      $0x11, Z0, Z1, K2
-	VPBLENDMQ   Z0, Z1, K2, Z1
+	VMAXPD      Z1, Z0, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
 endif12:
@@ -23846,311 +31652,6 @@ endif9:
 endif8:
 	JMP endif7
 
-// func reluFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·reluFloat16AVX512(SB), NOSPLIT, $128-8
-	VXORPS X0, X0, X0
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
-
-loop1:
-	MOVQ (AX), DI
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ    DI, $+64
-	JLT     endif5
-	PCALIGN $0x40
-
-loop4:
-	VCVTPH2PS (CX), Z1
-	VCVTPH2PS (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (CX), Z3
-	VCVTPH2PS (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VCMPPS    $0x11, Z0, Z1, K2
-	VCMPPS    $0x11, Z0, Z2, K3
-	VCMPPS    $0x11, Z0, Z3, K4
-	VCMPPS    $0x11, Z0, Z4, K5
-	VPBLENDMD Z0, Z1, K2, Z1
-	VPBLENDMD Z0, Z2, K3, Z2
-	VPBLENDMD Z0, Z3, K4, Z3
-	VPBLENDMD Z0, Z4, K5, Z4
-	VCVTPS2PH $0x00, Z1, Y1
-	VCVTPS2PH $0x00, Z2, Y2
-	VCVTPS2PH $0x00, Z3, Y3
-	VCVTPS2PH $0x00, Z4, Y4
-	MOVQ      112(AX), R10
-	CMPQ      R10, $+0
-	JNE       rarely6
-	VMOVUPS   Y1, (BX)
-	VMOVUPS   Y2, 32(BX)
-	VMOVUPS   Y3, 64(BX)
-	VMOVUPS   Y4, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ DI, $+16
-	JLT  endif10
-
-loop11:
-	VCVTPH2PS (CX), Z1
-	ADDQ      DX, CX
-	VCMPPS    $0x11, Z0, Z1, K2
-	VPBLENDMD Z0, Z1, K2, Z1
-	VCVTPS2PH $0x00, Z1, Y1
-	VMOVUPS   Y1, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, DI
-	CMPQ      DI, $+16
-	JGE       loop11
-
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Y1
-	VCVTPH2PS   Y1, Z1
-	VCMPPS      $0x11, Z0, Z1, K2
-	VPBLENDMD   Z0, Z1, K2, Z1
-	VCVTPS2PH   $0x00, Z1, Y1
-	VMOVDQU16   Y1, K1, (BX)
-
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z1, (CX)
-	JMP          endif3
-
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y1, (BX)
-	VMOVUPS Y2, 32(BX)
-	VMOVUPS Y3, 64(BX)
-	VMOVUPS Y4, 96(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y1, (BX)
-	VMOVNTPS Y2, 32(BX)
-	VMOVNTPS Y3, 64(BX)
-	VMOVNTPS Y4, 96(BX)
-
-endif8:
-	JMP endif7
-
-// func reluBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS bits_00000001<>+0(SB), Z2
-	VBROADCASTSS bits_00007fff<>+0(SB), Z3
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x05, DX
-	MOVQ         (AX), SI
-	ANDQ         $+31, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x05, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+64, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
-
-loop1:
-	MOVQ (AX), DI
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ    DI, $+64
-	JLT     endif5
-	PCALIGN $0x40
-
-loop4:
-	VMOVUPS    (CX), Z4
-	VMOVUPS    (CX)(DX*1), Z5
-	LEAQ       (CX)(DX*2), CX
-	VPSLLD     $0x10, Z4, Z6
-	VPSLLD     $0x10, Z5, Z7
-	VANDPS     Z4, Z0, Z4
-	VANDPS     Z5, Z0, Z5
-	VCMPPS     $0x11, Z1, Z6, K2
-	VCMPPS     $0x11, Z1, Z7, K3
-	VCMPPS     $0x11, Z1, Z4, K4
-	VCMPPS     $0x11, Z1, Z5, K5
-	VPBLENDMD  Z1, Z6, K2, Z6
-	VPBLENDMD  Z1, Z7, K3, Z7
-	VPBLENDMD  Z1, Z4, K4, Z4
-	VPBLENDMD  Z1, Z5, K5, Z5
-	VPSRLD     $0x10, Z6, Z8
-	VPSRLD     $0x10, Z7, Z9
-	VANDPS     Z8, Z2, Z8
-	VANDPS     Z9, Z2, Z9
-	VPADDD     Z3, Z6, Z6
-	VPADDD     Z3, Z7, Z7
-	VPADDD     Z6, Z8, Z6
-	VPADDD     Z7, Z9, Z7
-	VPSRLD     $0x10, Z6, Z6
-	VPSRLD     $0x10, Z7, Z7
-	VPSRLD     $0x10, Z4, Z8
-	VPSRLD     $0x10, Z5, Z9
-	VANDPS     Z8, Z2, Z8
-	VANDPS     Z9, Z2, Z9
-	VPADDD     Z3, Z4, Z4
-	VPADDD     Z3, Z5, Z5
-	VPADDD     Z4, Z8, Z4
-	VPADDD     Z5, Z9, Z5
-	VPTERNLOGD $0xb8, Z4, Z0, Z6
-	VPTERNLOGD $0xb8, Z5, Z0, Z7
-	MOVQ       112(AX), R10
-	CMPQ       R10, $+0
-	JNE        rarely6
-	VMOVUPS    Z6, (BX)
-	VMOVUPS    Z7, 64(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop4
-
-endif5:
-	CMPQ DI, $+32
-	JLT  endif10
-
-loop11:
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VPSLLD     $0x10, Z4, Z5
-	VANDPS     Z4, Z0, Z4
-	VCMPPS     $0x11, Z1, Z5, K2
-	VCMPPS     $0x11, Z1, Z4, K3
-	VPBLENDMD  Z1, Z5, K2, Z5
-	VPBLENDMD  Z1, Z4, K3, Z4
-	VPSRLD     $0x10, Z5, Z6
-	VANDPS     Z6, Z2, Z6
-	VPADDD     Z3, Z5, Z5
-	VPADDD     Z5, Z6, Z5
-	VPSRLD     $0x10, Z5, Z5
-	VPSRLD     $0x10, Z4, Z6
-	VANDPS     Z6, Z2, Z6
-	VPADDD     Z3, Z4, Z4
-	VPADDD     Z4, Z6, Z4
-	VPTERNLOGD $0xb8, Z4, Z0, Z5
-	VMOVUPS    Z5, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-32, DI
-	CMPQ       DI, $+32
-	JGE        loop11
-
-endif10:
-	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU16.Z (CX), K1, Z4
-	VPSLLD      $0x10, Z4, Z5
-	VANDPS      Z4, Z0, Z4
-	VCMPPS      $0x11, Z1, Z5, K2
-	VCMPPS      $0x11, Z1, Z4, K3
-	VPBLENDMD   Z1, Z5, K2, Z5
-	VPBLENDMD   Z1, Z4, K3, Z4
-	VPSRLD      $0x10, Z5, Z6
-	VANDPS      Z6, Z2, Z6
-	VPADDD      Z3, Z5, Z5
-	VPADDD      Z5, Z6, Z5
-	VPSRLD      $0x10, Z5, Z5
-	VPSRLD      $0x10, Z4, Z6
-	VANDPS      Z6, Z2, Z6
-	VPADDD      Z3, Z4, Z4
-	VPADDD      Z4, Z6, Z4
-	VPTERNLOGD  $0xb8, Z4, Z0, Z5
-	VMOVDQU16   Z5, K1, (BX)
-
-endif12:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VPBROADCASTW (CX), Z4
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z4, (CX)
-	JMP          endif3
-
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Z6, (BX)
-	VMOVUPS Z7, 64(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Z6, (BX)
-	VMOVNTPS Z7, 64(BX)
-
-endif8:
-	JMP endif7
-
 // func reluInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·reluInt8AVX512(SB), NOSPLIT, $128-8
@@ -24181,7 +31682,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -24189,18 +31690,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSB Z1, Z0, Z1
 	VPMAXSB Z2, Z0, Z2
+	VPMAXSB Z3, Z0, Z3
+	VPMAXSB Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -24251,11 +31759,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -24290,7 +31802,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -24298,18 +31810,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSW Z1, Z0, Z1
 	VPMAXSW Z2, Z0, Z2
+	VPMAXSW Z3, Z0, Z3
+	VPMAXSW Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -24360,11 +31879,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -24399,7 +31922,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -24407,18 +31930,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSD Z1, Z0, Z1
 	VPMAXSD Z2, Z0, Z2
+	VPMAXSD Z3, Z0, Z3
+	VPMAXSD Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -24469,11 +31999,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -24508,7 +32042,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -24516,18 +32050,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMAXSQ Z1, Z0, Z1
 	VPMAXSQ Z2, Z0, Z2
+	VPMAXSQ Z3, Z0, Z3
+	VPMAXSQ Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -24578,11 +32119,283 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func reluFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·reluFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
+	VBROADCASTSS bits_fc00fc00<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VPSUBW    Z0, Z3, Z7
+	VPSUBW    Z0, Z4, Z8
+	VPSUBW    Z0, Z5, Z9
+	VPSUBW    Z0, Z6, Z10
+	VPCMPW    $0x01, Z1, Z7, K2
+	VPCMPW    $0x01, Z1, Z8, K3
+	VPCMPW    $0x01, Z1, Z9, K4
+	VPCMPW    $0x01, Z1, Z10, K5
+	VPBLENDMW Z2, Z3, K2, Z3
+	VPBLENDMW Z2, Z4, K3, Z4
+	VPBLENDMW Z2, Z5, K4, Z5
+	VPBLENDMW Z2, Z6, K5, Z6
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z3, (BX)
+	VMOVUPS   Z4, 64(BX)
+	VMOVUPS   Z5, 128(BX)
+	VMOVUPS   Z6, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VPSUBW    Z0, Z3, Z4
+	VPCMPW    $0x01, Z1, Z4, K2
+	VPBLENDMW Z2, Z3, K2, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSUBW      Z0, Z3, Z4
+	VPCMPW      $0x01, Z1, Z4, K2
+	VPBLENDMW   Z2, Z3, K2, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func reluBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·reluBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00010001<>+0(SB), Z0
+	VBROADCASTSS bits_ff80ff80<>+0(SB), Z1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VPSUBW    Z0, Z3, Z7
+	VPSUBW    Z0, Z4, Z8
+	VPSUBW    Z0, Z5, Z9
+	VPSUBW    Z0, Z6, Z10
+	VPCMPW    $0x01, Z1, Z7, K2
+	VPCMPW    $0x01, Z1, Z8, K3
+	VPCMPW    $0x01, Z1, Z9, K4
+	VPCMPW    $0x01, Z1, Z10, K5
+	VPBLENDMW Z2, Z3, K2, Z3
+	VPBLENDMW Z2, Z4, K3, Z4
+	VPBLENDMW Z2, Z5, K4, Z5
+	VPBLENDMW Z2, Z6, K5, Z6
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z3, (BX)
+	VMOVUPS   Z4, 64(BX)
+	VMOVUPS   Z5, 128(BX)
+	VMOVUPS   Z6, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z3
+	ADDQ      DX, CX
+	VPSUBW    Z0, Z3, Z4
+	VPCMPW    $0x01, Z1, Z4, K2
+	VPBLENDMW Z2, Z3, K2, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z3
+	VPSUBW      Z0, Z3, Z4
+	VPCMPW      $0x01, Z1, Z4, K2
+	VPBLENDMW   Z2, Z3, K2, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z3
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z3, (BX)
+	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, 128(BX)
+	VMOVUPS Z6, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z3, (BX)
+	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, 128(BX)
+	VMOVNTPS Z6, 192(BX)
 
 endif8:
 	JMP endif7
@@ -24819,6 +32632,354 @@ endif9:
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func floorFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·floorFloat16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VROUNDPS  $0x09, Y0, Y0
+	VROUNDPS  $0x09, Y1, Y1
+	VROUNDPS  $0x09, Y2, Y2
+	VROUNDPS  $0x09, Y3, Y3
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VROUNDPS  $0x09, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VROUNDPS  $0x09, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func floorBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·floorBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00008000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y2, Y4
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VROUNDPS $0x09, Y4, Y4
+	VROUNDPS $0x09, Y5, Y5
+	VROUNDPS $0x09, Y2, Y2
+	VROUNDPS $0x09, Y3, Y3
+	VPADDD   Y1, Y4, Y4
+	VPADDD   Y1, Y5, Y5
+	VPSRLD   $0x10, Y4, Y4
+	VPSRLD   $0x10, Y5, Y5
+	VPADDD   Y1, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPBLENDW $0xaa, Y2, Y4, Y2
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y2, Y3
+	VANDPS   Y2, Y0, Y2
+	VROUNDPS $0x09, Y3, Y3
+	VROUNDPS $0x09, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPSRLD   $0x10, Y3, Y3
+	VPADDD   Y1, Y2, Y2
+	VPBLENDW $0xaa, Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSLLD       $0x10, Y2, Y3
+	VANDPS       Y2, Y0, Y2
+	VROUNDPS     $0x09, Y3, Y3
+	VROUNDPS     $0x09, Y2, Y2
+	VPADDD       Y1, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPADDD       Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif8:
 	JMP endif7
@@ -25061,6 +33222,270 @@ endif9:
 endif8:
 	JMP endif7
 
+// func floorFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·floorFloat16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS   (CX), Z0
+	VCVTPH2PS   (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VCVTPH2PS   (CX), Z2
+	VCVTPH2PS   (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x09, Z0, Z0
+	VRNDSCALEPS $0x09, Z1, Z1
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VCVTPS2PH   $0x00, Z0, Y0
+	VCVTPS2PH   $0x00, Z1, Y1
+	VCVTPS2PH   $0x00, Z2, Y2
+	VCVTPS2PH   $0x00, Z3, Y3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     Y1, 32(BX)
+	VMOVUPS     Y2, 64(BX)
+	VMOVUPS     Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS   (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x09, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVUPS     Y0, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VRNDSCALEPS $0x09, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func floorBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·floorBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00008000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VPSLLD      $0x10, Z2, Z4
+	VPSLLD      $0x10, Z3, Z5
+	VANDPS      Z2, Z0, Z2
+	VANDPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x09, Z4, Z4
+	VRNDSCALEPS $0x09, Z5, Z5
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VPADDD      Z1, Z4, Z4
+	VPADDD      Z1, Z5, Z5
+	VPSRLD      $0x10, Z4, Z4
+	VPSRLD      $0x10, Z5, Z5
+	VPADDD      Z1, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPTERNLOGD  $0xb8, Z2, Z0, Z4
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     Z5, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VRNDSCALEPS $0x09, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVUPS     Z3, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z2
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VRNDSCALEPS $0x09, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+
+endif8:
+	JMP endif7
+
 // func ceilFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·ceilFloat32AVX2(SB), NOSPLIT, $64-8
@@ -25293,6 +33718,354 @@ endif9:
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func ceilFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·ceilFloat16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VROUNDPS  $0x0a, Y0, Y0
+	VROUNDPS  $0x0a, Y1, Y1
+	VROUNDPS  $0x0a, Y2, Y2
+	VROUNDPS  $0x0a, Y3, Y3
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VROUNDPS  $0x0a, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VROUNDPS  $0x0a, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func ceilBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·ceilBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00008000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y2, Y4
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VROUNDPS $0x0a, Y4, Y4
+	VROUNDPS $0x0a, Y5, Y5
+	VROUNDPS $0x0a, Y2, Y2
+	VROUNDPS $0x0a, Y3, Y3
+	VPADDD   Y1, Y4, Y4
+	VPADDD   Y1, Y5, Y5
+	VPSRLD   $0x10, Y4, Y4
+	VPSRLD   $0x10, Y5, Y5
+	VPADDD   Y1, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPBLENDW $0xaa, Y2, Y4, Y2
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y2, Y3
+	VANDPS   Y2, Y0, Y2
+	VROUNDPS $0x0a, Y3, Y3
+	VROUNDPS $0x0a, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPSRLD   $0x10, Y3, Y3
+	VPADDD   Y1, Y2, Y2
+	VPBLENDW $0xaa, Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSLLD       $0x10, Y2, Y3
+	VANDPS       Y2, Y0, Y2
+	VROUNDPS     $0x0a, Y3, Y3
+	VROUNDPS     $0x0a, Y2, Y2
+	VPADDD       Y1, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPADDD       Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif8:
 	JMP endif7
@@ -25535,6 +34308,270 @@ endif9:
 endif8:
 	JMP endif7
 
+// func ceilFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·ceilFloat16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS   (CX), Z0
+	VCVTPH2PS   (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VCVTPH2PS   (CX), Z2
+	VCVTPH2PS   (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VRNDSCALEPS $0x0a, Z1, Z1
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	VCVTPS2PH   $0x00, Z0, Y0
+	VCVTPS2PH   $0x00, Z1, Y1
+	VCVTPS2PH   $0x00, Z2, Y2
+	VCVTPS2PH   $0x00, Z3, Y3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     Y1, 32(BX)
+	VMOVUPS     Y2, 64(BX)
+	VMOVUPS     Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS   (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVUPS     Y0, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VRNDSCALEPS $0x0a, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func ceilBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·ceilBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00008000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VPSLLD      $0x10, Z2, Z4
+	VPSLLD      $0x10, Z3, Z5
+	VANDPS      Z2, Z0, Z2
+	VANDPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x0a, Z4, Z4
+	VRNDSCALEPS $0x0a, Z5, Z5
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	VPADDD      Z1, Z4, Z4
+	VPADDD      Z1, Z5, Z5
+	VPSRLD      $0x10, Z4, Z4
+	VPSRLD      $0x10, Z5, Z5
+	VPADDD      Z1, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPTERNLOGD  $0xb8, Z2, Z0, Z4
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     Z5, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVUPS     Z3, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z2
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+
+endif8:
+	JMP endif7
+
 // func roundFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·roundFloat32AVX2(SB), NOSPLIT, $64-8
@@ -25767,6 +34804,354 @@ endif9:
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func roundFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·roundFloat16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VROUNDPS  $0x08, Y0, Y0
+	VROUNDPS  $0x08, Y1, Y1
+	VROUNDPS  $0x08, Y2, Y2
+	VROUNDPS  $0x08, Y3, Y3
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VROUNDPS  $0x08, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VROUNDPS  $0x08, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func roundBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·roundBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00008000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y2, Y4
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VROUNDPS $0x08, Y4, Y4
+	VROUNDPS $0x08, Y5, Y5
+	VROUNDPS $0x08, Y2, Y2
+	VROUNDPS $0x08, Y3, Y3
+	VPADDD   Y1, Y4, Y4
+	VPADDD   Y1, Y5, Y5
+	VPSRLD   $0x10, Y4, Y4
+	VPSRLD   $0x10, Y5, Y5
+	VPADDD   Y1, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPBLENDW $0xaa, Y2, Y4, Y2
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y2, Y3
+	VANDPS   Y2, Y0, Y2
+	VROUNDPS $0x08, Y3, Y3
+	VROUNDPS $0x08, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPSRLD   $0x10, Y3, Y3
+	VPADDD   Y1, Y2, Y2
+	VPBLENDW $0xaa, Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSLLD       $0x10, Y2, Y3
+	VANDPS       Y2, Y0, Y2
+	VROUNDPS     $0x08, Y3, Y3
+	VROUNDPS     $0x08, Y2, Y2
+	VPADDD       Y1, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPADDD       Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif8:
 	JMP endif7
@@ -26009,6 +35394,270 @@ endif9:
 endif8:
 	JMP endif7
 
+// func roundFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·roundFloat16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS   (CX), Z0
+	VCVTPH2PS   (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VCVTPH2PS   (CX), Z2
+	VCVTPH2PS   (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x08, Z0, Z0
+	VRNDSCALEPS $0x08, Z1, Z1
+	VRNDSCALEPS $0x08, Z2, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	VCVTPS2PH   $0x00, Z0, Y0
+	VCVTPS2PH   $0x00, Z1, Y1
+	VCVTPS2PH   $0x00, Z2, Y2
+	VCVTPS2PH   $0x00, Z3, Y3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     Y1, 32(BX)
+	VMOVUPS     Y2, 64(BX)
+	VMOVUPS     Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS   (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x08, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVUPS     Y0, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VRNDSCALEPS $0x08, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func roundBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·roundBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00008000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VPSLLD      $0x10, Z2, Z4
+	VPSLLD      $0x10, Z3, Z5
+	VANDPS      Z2, Z0, Z2
+	VANDPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x08, Z4, Z4
+	VRNDSCALEPS $0x08, Z5, Z5
+	VRNDSCALEPS $0x08, Z2, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	VPADDD      Z1, Z4, Z4
+	VPADDD      Z1, Z5, Z5
+	VPSRLD      $0x10, Z4, Z4
+	VPSRLD      $0x10, Z5, Z5
+	VPADDD      Z1, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPTERNLOGD  $0xb8, Z2, Z0, Z4
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     Z5, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	VRNDSCALEPS $0x08, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVUPS     Z3, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z2
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	VRNDSCALEPS $0x08, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
+
+endif8:
+	JMP endif7
+
 // func truncFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·truncFloat32AVX2(SB), NOSPLIT, $64-8
@@ -26241,6 +35890,354 @@ endif9:
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func truncFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·truncFloat16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS (CX), Y0
+	VCVTPH2PS (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VCVTPH2PS (CX), Y2
+	VCVTPH2PS (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VROUNDPS  $0x0b, Y0, Y0
+	VROUNDPS  $0x0b, Y1, Y1
+	VROUNDPS  $0x0b, Y2, Y2
+	VROUNDPS  $0x0b, Y3, Y3
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS (CX), Y0
+	ADDQ      DX, CX
+	VROUNDPS  $0x0b, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R10), X0, X0
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R10), X0, X0
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R10), X0, X0
+
+piece15:
+	VCVTPH2PS X0, Y0
+	VROUNDPS  $0x0b, Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	MOVQ      BX, R10
+	TESTQ     $+4, DI
+	JEQ       piece16
+	VMOVQ     X0, (R10)
+	VPSRLDQ   $0x08, X0, X0
+	ADDQ      $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X0, (R10)
+	VPSRLDQ $0x04, X0, X0
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X0, (R10)
+
+piece18:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func truncBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·truncBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
+	VBROADCASTSS bits_00008000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS  (CX), Y2
+	VMOVUPS  (CX)(DX*1), Y3
+	LEAQ     (CX)(DX*2), CX
+	VPSLLD   $0x10, Y2, Y4
+	VPSLLD   $0x10, Y3, Y5
+	VANDPS   Y2, Y0, Y2
+	VANDPS   Y3, Y0, Y3
+	VROUNDPS $0x0b, Y4, Y4
+	VROUNDPS $0x0b, Y5, Y5
+	VROUNDPS $0x0b, Y2, Y2
+	VROUNDPS $0x0b, Y3, Y3
+	VPADDD   Y1, Y4, Y4
+	VPADDD   Y1, Y5, Y5
+	VPSRLD   $0x10, Y4, Y4
+	VPSRLD   $0x10, Y5, Y5
+	VPADDD   Y1, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPBLENDW $0xaa, Y2, Y4, Y2
+	VPBLENDW $0xaa, Y3, Y5, Y3
+	MOVQ     112(AX), R10
+	CMPQ     R10, $+0
+	JNE      rarely6
+	VMOVUPS  Y2, (BX)
+	VMOVUPS  Y3, 32(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS  (CX), Y2
+	ADDQ     DX, CX
+	VPSLLD   $0x10, Y2, Y3
+	VANDPS   Y2, Y0, Y2
+	VROUNDPS $0x0b, Y3, Y3
+	VROUNDPS $0x0b, Y2, Y2
+	VPADDD   Y1, Y3, Y3
+	VPSRLD   $0x10, Y3, Y3
+	VPADDD   Y1, Y2, Y2
+	VPBLENDW $0xaa, Y2, Y3, Y2
+	VMOVUPS  Y2, (BX)
+	ADDQ     $+32, BX
+	ADDQ     $-16, DI
+	CMPQ     DI, $+16
+	JGE      loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ       $+8, DI
+	JEQ         piece16
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece16:
+	VPSLLD       $0x10, Y2, Y3
+	VANDPS       Y2, Y0, Y2
+	VROUNDPS     $0x0b, Y3, Y3
+	VROUNDPS     $0x0b, Y2, Y2
+	VPADDD       Y1, Y3, Y3
+	VPSRLD       $0x10, Y3, Y3
+	VPADDD       Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y2, Y3, Y2
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X2, (R10)
+	VPSRLDQ $0x04, X2, X2
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X2, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
 
 endif8:
 	JMP endif7
@@ -26479,6 +36476,270 @@ endif9:
 	VMOVNTPS Z1, 64(BX)
 	VMOVNTPS Z2, 128(BX)
 	VMOVNTPS Z3, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func truncFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·truncFloat16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VCVTPH2PS   (CX), Z0
+	VCVTPH2PS   (CX)(DX*1), Z1
+	LEAQ        (CX)(DX*2), CX
+	VCVTPH2PS   (CX), Z2
+	VCVTPH2PS   (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VRNDSCALEPS $0x0b, Z1, Z1
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	VCVTPS2PH   $0x00, Z0, Y0
+	VCVTPS2PH   $0x00, Z1, Y1
+	VCVTPS2PH   $0x00, Z2, Y2
+	VCVTPS2PH   $0x00, Z3, Y3
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     Y1, 32(BX)
+	VMOVUPS     Y2, 64(BX)
+	VMOVUPS     Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VCVTPH2PS   (CX), Z0
+	ADDQ        DX, CX
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVUPS     Y0, (BX)
+	ADDQ        $+32, BX
+	ADDQ        $-16, DI
+	CMPQ        DI, $+16
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Y0
+	VCVTPH2PS   Y0, Z0
+	VRNDSCALEPS $0x0b, Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func truncBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·truncBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
+	VBROADCASTSS bits_00008000<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX)(DX*1), Z3
+	LEAQ        (CX)(DX*2), CX
+	VPSLLD      $0x10, Z2, Z4
+	VPSLLD      $0x10, Z3, Z5
+	VANDPS      Z2, Z0, Z2
+	VANDPS      Z3, Z0, Z3
+	VRNDSCALEPS $0x0b, Z4, Z4
+	VRNDSCALEPS $0x0b, Z5, Z5
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	VPADDD      Z1, Z4, Z4
+	VPADDD      Z1, Z5, Z5
+	VPSRLD      $0x10, Z4, Z4
+	VPSRLD      $0x10, Z5, Z5
+	VPADDD      Z1, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPTERNLOGD  $0xb8, Z2, Z0, Z4
+	VPTERNLOGD  $0xb8, Z3, Z0, Z5
+	MOVQ        112(AX), R10
+	CMPQ        R10, $+0
+	JNE         rarely6
+	VMOVUPS     Z4, (BX)
+	VMOVUPS     Z5, 64(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS     (CX), Z2
+	ADDQ        DX, CX
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVUPS     Z3, (BX)
+	ADDQ        $+64, BX
+	ADDQ        $-32, DI
+	CMPQ        DI, $+32
+	JGE         loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU16.Z (CX), K1, Z2
+	VPSLLD      $0x10, Z2, Z3
+	VANDPS      Z2, Z0, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VPADDD      Z1, Z3, Z3
+	VPSRLD      $0x10, Z3, Z3
+	VPADDD      Z1, Z2, Z2
+	VPTERNLOGD  $0xb8, Z2, Z0, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z4, (BX)
+	VMOVUPS Z5, 64(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z4, (BX)
+	VMOVNTPS Z5, 64(BX)
 
 endif8:
 	JMP endif7
@@ -27277,14 +37538,10 @@ loop4:
 	VADDPS  Y1, Y3, Y3
 	VADDPS  Y1, Y4, Y4
 	VADDPS  Y1, Y5, Y5
-	VCMPPS  $0x11, Y0, Y2, Y6
-	VCMPPS  $0x11, Y0, Y3, Y7
-	VCMPPS  $0x11, Y0, Y4, Y8
-	VCMPPS  $0x11, Y0, Y5, Y9
-	VANDNPS Y2, Y6, Y2
-	VANDNPS Y3, Y7, Y3
-	VANDNPS Y4, Y8, Y4
-	VANDNPS Y5, Y9, Y5
+	VMAXPS  Y2, Y0, Y2
+	VMAXPS  Y3, Y0, Y3
+	VMAXPS  Y4, Y0, Y4
+	VMAXPS  Y5, Y0, Y5
 	MOVQ    112(AX), R11
 	CMPQ    R11, $+0
 	JNE     rarely6
@@ -27307,8 +37564,7 @@ loop11:
 	VMOVUPS (CX), Y2
 	ADDQ    $+32, CX
 	VADDPS  Y1, Y2, Y2
-	VCMPPS  $0x11, Y0, Y2, Y3
-	VANDNPS Y2, Y3, Y2
+	VMAXPS  Y2, Y0, Y2
 	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R10
@@ -27324,8 +37580,7 @@ endif10:
 	VPCMPGTD     Y3, Y2, Y3
 	VMASKMOVPS   (CX), Y3, Y2
 	VADDPS       Y1, Y2, Y1
-	VCMPPS       $0x11, Y0, Y1, Y2
-	VANDNPS      Y1, Y2, Y1
+	VMAXPS       Y1, Y0, Y1
 	VMASKMOVPS   Y1, Y3, (BX)
 
 endif12:
@@ -27391,14 +37646,10 @@ loop18:
 	VADDPS  Y6, Y2, Y6
 	VADDPS  Y7, Y3, Y7
 	VADDPS  Y8, Y4, Y8
-	VCMPPS  $0x11, Y0, Y5, Y1
-	VCMPPS  $0x11, Y0, Y6, Y2
-	VCMPPS  $0x11, Y0, Y7, Y3
-	VCMPPS  $0x11, Y0, Y8, Y4
-	VANDNPS Y5, Y1, Y5
-	VANDNPS Y6, Y2, Y6
-	VANDNPS Y7, Y3, Y7
-	VANDNPS Y8, Y4, Y8
+	VMAXPS  Y5, Y0, Y5
+	VMAXPS  Y6, Y0, Y6
+	VMAXPS  Y7, Y0, Y7
+	VMAXPS  Y8, Y0, Y8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely20
@@ -27423,8 +37674,7 @@ loop25:
 	VMOVUPS (SI), Y2
 	ADDQ    DI, SI
 	VADDPS  Y2, Y1, Y2
-	VCMPPS  $0x11, Y0, Y2, Y1
-	VANDNPS Y2, Y1, Y2
+	VMAXPS  Y2, Y0, Y2
 	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R9
@@ -27441,8 +37691,7 @@ endif24:
 	VMASKMOVPS   (CX), Y2, Y1
 	VMASKMOVPS   (SI), Y2, Y3
 	VADDPS       Y3, Y1, Y3
-	VCMPPS       $0x11, Y0, Y3, Y1
-	VANDNPS      Y3, Y1, Y3
+	VMAXPS       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
 endif26:
@@ -27576,14 +37825,10 @@ loop6:
 	VADDPD  Y6, Y2, Y6
 	VADDPD  Y7, Y3, Y7
 	VADDPD  Y8, Y4, Y8
-	VCMPPD  $0x11, Y0, Y5, Y1
-	VCMPPD  $0x11, Y0, Y6, Y2
-	VCMPPD  $0x11, Y0, Y7, Y3
-	VCMPPD  $0x11, Y0, Y8, Y4
-	VANDNPS Y5, Y1, Y5
-	VANDNPS Y6, Y2, Y6
-	VANDNPS Y7, Y3, Y7
-	VANDNPS Y8, Y4, Y8
+	VMAXPD  Y5, Y0, Y5
+	VMAXPD  Y6, Y0, Y6
+	VMAXPD  Y7, Y0, Y7
+	VMAXPD  Y8, Y0, Y8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
@@ -27608,8 +37853,7 @@ loop13:
 	VMOVUPS (SI), Y2
 	ADDQ    DI, SI
 	VADDPD  Y2, Y1, Y2
-	VCMPPD  $0x11, Y0, Y2, Y1
-	VANDNPS Y2, Y1, Y2
+	VMAXPD  Y2, Y0, Y2
 	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R9
@@ -27626,8 +37870,7 @@ endif12:
 	VMASKMOVPS   (CX), Y2, Y1
 	VMASKMOVPS   (SI), Y2, Y3
 	VADDPD       Y3, Y1, Y3
-	VCMPPD       $0x11, Y0, Y3, Y1
-	VANDNPS      Y3, Y1, Y3
+	VMAXPD       Y3, Y0, Y3
 	VMASKMOVPS   Y3, Y2, (BX)
 
 endif14:
@@ -27720,30 +37963,26 @@ loop3:
 	PCALIGN      $0x40
 
 loop4:
-	VMOVUPS   (CX), Z2
-	VMOVUPS   64(CX), Z3
-	VMOVUPS   128(CX), Z4
-	VMOVUPS   192(CX), Z5
-	ADDQ      $+256, CX
-	VADDPS    Z1, Z2, Z2
-	VADDPS    Z1, Z3, Z3
-	VADDPS    Z1, Z4, Z4
-	VADDPS    Z1, Z5, Z5
-	VCMPPS    $0x11, Z0, Z2, K2
-	VCMPPS    $0x11, Z0, Z3, K3
-	VCMPPS    $0x11, Z0, Z4, K4
-	VCMPPS    $0x11, Z0, Z5, K5
-	VPBLENDMD Z0, Z2, K2, Z2
-	VPBLENDMD Z0, Z3, K3, Z3
-	VPBLENDMD Z0, Z4, K4, Z4
-	VPBLENDMD Z0, Z5, K5, Z5
-	MOVQ      112(AX), R11
-	CMPQ      R11, $+0
-	JNE       rarely6
-	VMOVUPS   Z2, (BX)
-	VMOVUPS   Z3, 64(BX)
-	VMOVUPS   Z4, 128(BX)
-	VMOVUPS   Z5, 192(BX)
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	VMOVUPS 128(CX), Z4
+	VMOVUPS 192(CX), Z5
+	ADDQ    $+256, CX
+	VADDPS  Z1, Z2, Z2
+	VADDPS  Z1, Z3, Z3
+	VADDPS  Z1, Z4, Z4
+	VADDPS  Z1, Z5, Z5
+	VMAXPS  Z2, Z0, Z2
+	VMAXPS  Z3, Z0, Z3
+	VMAXPS  Z4, Z0, Z4
+	VMAXPS  Z5, Z0, Z5
+	MOVQ    112(AX), R11
+	CMPQ    R11, $+0
+	JNE     rarely6
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
 
 endif7:
 	ADDQ $+256, BX
@@ -27756,24 +37995,22 @@ endif5:
 	JLT  endif10
 
 loop11:
-	VMOVUPS   (CX), Z2
-	ADDQ      $+64, CX
-	VADDPS    Z1, Z2, Z2
-	VCMPPS    $0x11, Z0, Z2, K2
-	VPBLENDMD Z0, Z2, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, R10
-	CMPQ      R10, $+16
-	JGE       loop11
+	VMOVUPS (CX), Z2
+	ADDQ    $+64, CX
+	VADDPS  Z1, Z2, Z2
+	VMAXPS  Z2, Z0, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R10
+	CMPQ    R10, $+16
+	JGE     loop11
 
 endif10:
 	CMPQ        R10, $+0
 	JLE         endif12
 	VMOVDQU32.Z (CX), K1, Z2
 	VADDPS      Z1, Z2, Z1
-	VCMPPS      $0x11, Z0, Z1, K2
-	VPBLENDMD   Z0, Z1, K2, Z1
+	VMAXPS      Z1, Z0, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
 endif12:
@@ -27828,37 +38065,33 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS   (CX), Z1
-	VMOVUPS   (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z5
-	VMOVUPS   (SI)(DI*1), Z6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z7
-	VMOVUPS   (SI)(DI*1), Z8
-	LEAQ      (SI)(DI*2), SI
-	VADDPS    Z5, Z1, Z5
-	VADDPS    Z6, Z2, Z6
-	VADDPS    Z7, Z3, Z7
-	VADDPS    Z8, Z4, Z8
-	VCMPPS    $0x11, Z0, Z5, K2
-	VCMPPS    $0x11, Z0, Z6, K3
-	VCMPPS    $0x11, Z0, Z7, K4
-	VCMPPS    $0x11, Z0, Z8, K5
-	VPBLENDMD Z0, Z5, K2, Z5
-	VPBLENDMD Z0, Z6, K3, Z6
-	VPBLENDMD Z0, Z7, K4, Z7
-	VPBLENDMD Z0, Z8, K5, Z8
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely20
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
-	VMOVUPS   Z7, 128(BX)
-	VMOVUPS   Z8, 192(BX)
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Z5, Z1, Z5
+	VADDPS  Z6, Z2, Z6
+	VADDPS  Z7, Z3, Z7
+	VADDPS  Z8, Z4, Z8
+	VMAXPS  Z5, Z0, Z5
+	VMAXPS  Z6, Z0, Z6
+	VMAXPS  Z7, Z0, Z7
+	VMAXPS  Z8, Z0, Z8
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely20
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif21:
 	ADDQ $+256, BX
@@ -27871,18 +38104,17 @@ endif19:
 	JLT  endif24
 
 loop25:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z2
-	ADDQ      DI, SI
-	VADDPS    Z2, Z1, Z2
-	VCMPPS    $0x11, Z0, Z2, K2
-	VPBLENDMD Z0, Z2, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop25
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z2
+	ADDQ    DI, SI
+	VADDPS  Z2, Z1, Z2
+	VMAXPS  Z2, Z0, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R9
+	CMPQ    R9, $+16
+	JGE     loop25
 
 endif24:
 	CMPQ        R9, $+0
@@ -27890,8 +38122,7 @@ endif24:
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VADDPS      Z2, Z1, Z2
-	VCMPPS      $0x11, Z0, Z2, K2
-	VPBLENDMD   Z0, Z2, K2, Z2
+	VMAXPS      Z2, Z0, Z2
 	VMOVDQU32   Z2, K1, (BX)
 
 endif26:
@@ -28014,37 +38245,33 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS   (CX), Z1
-	VMOVUPS   (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z5
-	VMOVUPS   (SI)(DI*1), Z6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z7
-	VMOVUPS   (SI)(DI*1), Z8
-	LEAQ      (SI)(DI*2), SI
-	VADDPD    Z5, Z1, Z5
-	VADDPD    Z6, Z2, Z6
-	VADDPD    Z7, Z3, Z7
-	VADDPD    Z8, Z4, Z8
-	VCMPPD    $0x11, Z0, Z5, K2
-	VCMPPD    $0x11, Z0, Z6, K3
-	VCMPPD    $0x11, Z0, Z7, K4
-	VCMPPD    $0x11, Z0, Z8, K5
-	VPBLENDMQ Z0, Z5, K2, Z5
-	VPBLENDMQ Z0, Z6, K3, Z6
-	VPBLENDMQ Z0, Z7, K4, Z7
-	VPBLENDMQ Z0, Z8, K5, Z8
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   Z5, (BX)
-	VMOVUPS   Z6, 64(BX)
-	VMOVUPS   Z7, 128(BX)
-	VMOVUPS   Z8, 192(BX)
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Z5, Z1, Z5
+	VADDPD  Z6, Z2, Z6
+	VADDPD  Z7, Z3, Z7
+	VADDPD  Z8, Z4, Z8
+	VMAXPD  Z5, Z0, Z5
+	VMAXPD  Z6, Z0, Z6
+	VMAXPD  Z7, Z0, Z7
+	VMAXPD  Z8, Z0, Z8
+	MOVQ    112(AX), R13
+	CMPQ    R13, $+0
+	JNE     rarely8
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
 	ADDQ $+256, BX
@@ -28057,18 +38284,17 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z2
-	ADDQ      DI, SI
-	VADDPD    Z2, Z1, Z2
-	VCMPPD    $0x11, Z0, Z2, K2
-	VPBLENDMQ Z0, Z2, K2, Z2
-	VMOVUPS   Z2, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       loop13
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z2
+	ADDQ    DI, SI
+	VADDPD  Z2, Z1, Z2
+	VMAXPD  Z2, Z0, Z2
+	VMOVUPS Z2, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R9
+	CMPQ    R9, $+8
+	JGE     loop13
 
 endif12:
 	CMPQ        R9, $+0
@@ -28076,8 +38302,7 @@ endif12:
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VADDPD      Z2, Z1, Z2
-	VCMPPD      $0x11, Z0, Z2, K2
-	VPBLENDMQ   Z0, Z2, K2, Z2
+	VMAXPD      Z2, Z0, Z2
 	VMOVDQU64   Z2, K1, (BX)
 
 endif14:
@@ -28196,14 +38421,10 @@ loop8:
 	VADDPS  Y10, Y6, Y10
 	VADDPS  Y11, Y7, Y11
 	VADDPS  Y12, Y8, Y12
-	VCMPPS  $0x11, Y0, Y9, Y1
-	VCMPPS  $0x11, Y0, Y10, Y2
-	VCMPPS  $0x11, Y0, Y11, Y3
-	VCMPPS  $0x11, Y0, Y12, Y4
-	VANDNPS Y9, Y1, Y9
-	VANDNPS Y10, Y2, Y10
-	VANDNPS Y11, Y3, Y11
-	VANDNPS Y12, Y4, Y12
+	VMAXPS  Y9, Y0, Y9
+	VMAXPS  Y10, Y0, Y10
+	VMAXPS  Y11, Y0, Y11
+	VMAXPS  Y12, Y0, Y12
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
@@ -28231,8 +38452,7 @@ loop15:
 	ADDQ    R9, R8
 	VMULPS  Y2, Y1, Y2
 	VADDPS  Y3, Y2, Y3
-	VCMPPS  $0x11, Y0, Y3, Y1
-	VANDNPS Y3, Y1, Y3
+	VMAXPS  Y3, Y0, Y3
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
@@ -28251,8 +38471,7 @@ endif14:
 	VMASKMOVPS   (R8), Y2, Y4
 	VMULPS       Y3, Y1, Y3
 	VADDPS       Y4, Y3, Y4
-	VCMPPS       $0x11, Y0, Y4, Y1
-	VANDNPS      Y4, Y1, Y4
+	VMAXPS       Y4, Y0, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
 endif16:
@@ -28397,14 +38616,10 @@ loop8:
 	VADDPD  Y10, Y6, Y10
 	VADDPD  Y11, Y7, Y11
 	VADDPD  Y12, Y8, Y12
-	VCMPPD  $0x11, Y0, Y9, Y1
-	VCMPPD  $0x11, Y0, Y10, Y2
-	VCMPPD  $0x11, Y0, Y11, Y3
-	VCMPPD  $0x11, Y0, Y12, Y4
-	VANDNPS Y9, Y1, Y9
-	VANDNPS Y10, Y2, Y10
-	VANDNPS Y11, Y3, Y11
-	VANDNPS Y12, Y4, Y12
+	VMAXPD  Y9, Y0, Y9
+	VMAXPD  Y10, Y0, Y10
+	VMAXPD  Y11, Y0, Y11
+	VMAXPD  Y12, Y0, Y12
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
@@ -28432,8 +38647,7 @@ loop15:
 	ADDQ    R9, R8
 	VMULPD  Y2, Y1, Y2
 	VADDPD  Y3, Y2, Y3
-	VCMPPD  $0x11, Y0, Y3, Y1
-	VANDNPS Y3, Y1, Y3
+	VMAXPD  Y3, Y0, Y3
 	VMOVUPS Y3, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
@@ -28452,8 +38666,7 @@ endif14:
 	VMASKMOVPS   (R8), Y2, Y4
 	VMULPD       Y3, Y1, Y3
 	VADDPD       Y4, Y3, Y4
-	VCMPPD       $0x11, Y0, Y4, Y1
-	VANDNPS      Y4, Y1, Y4
+	VMAXPD       Y4, Y0, Y4
 	VMASKMOVPS   Y4, Y2, (BX)
 
 endif16:
@@ -28577,47 +38790,43 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Z1
-	VMOVUPS   (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z5
-	VMOVUPS   (SI)(DI*1), Z6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z7
-	VMOVUPS   (SI)(DI*1), Z8
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), Z9
-	VMOVUPS   (R8)(R9*1), Z10
-	LEAQ      (R8)(R9*2), R8
-	VMOVUPS   (R8), Z11
-	VMOVUPS   (R8)(R9*1), Z12
-	LEAQ      (R8)(R9*2), R8
-	VMULPS    Z5, Z1, Z5
-	VMULPS    Z6, Z2, Z6
-	VMULPS    Z7, Z3, Z7
-	VMULPS    Z8, Z4, Z8
-	VADDPS    Z9, Z5, Z9
-	VADDPS    Z10, Z6, Z10
-	VADDPS    Z11, Z7, Z11
-	VADDPS    Z12, Z8, Z12
-	VCMPPS    $0x11, Z0, Z9, K2
-	VCMPPS    $0x11, Z0, Z10, K3
-	VCMPPS    $0x11, Z0, Z11, K4
-	VCMPPS    $0x11, Z0, Z12, K5
-	VPBLENDMD Z0, Z9, K2, Z9
-	VPBLENDMD Z0, Z10, K3, Z10
-	VPBLENDMD Z0, Z11, K4, Z11
-	VPBLENDMD Z0, Z12, K5, Z12
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
-	JNE       rarely10
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z9
+	VMOVUPS (R8)(R9*1), Z10
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Z11
+	VMOVUPS (R8)(R9*1), Z12
+	LEAQ    (R8)(R9*2), R8
+	VMULPS  Z5, Z1, Z5
+	VMULPS  Z6, Z2, Z6
+	VMULPS  Z7, Z3, Z7
+	VMULPS  Z8, Z4, Z8
+	VADDPS  Z9, Z5, Z9
+	VADDPS  Z10, Z6, Z10
+	VADDPS  Z11, Z7, Z11
+	VADDPS  Z12, Z8, Z12
+	VMAXPS  Z9, Z0, Z9
+	VMAXPS  Z10, Z0, Z10
+	VMAXPS  Z11, Z0, Z11
+	VMAXPS  Z12, Z0, Z12
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -28630,21 +38839,20 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z2
-	ADDQ      DI, SI
-	VMOVUPS   (R8), Z3
-	ADDQ      R9, R8
-	VMULPS    Z2, Z1, Z2
-	VADDPS    Z3, Z2, Z3
-	VCMPPS    $0x11, Z0, Z3, K2
-	VPBLENDMD Z0, Z3, K2, Z3
-	VMOVUPS   Z3, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-16, R11
-	CMPQ      R11, $+16
-	JGE       loop15
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z2
+	ADDQ    DI, SI
+	VMOVUPS (R8), Z3
+	ADDQ    R9, R8
+	VMULPS  Z2, Z1, Z2
+	VADDPS  Z3, Z2, Z3
+	VMAXPS  Z3, Z0, Z3
+	VMOVUPS Z3, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, R11
+	CMPQ    R11, $+16
+	JGE     loop15
 
 endif14:
 	CMPQ        R11, $+0
@@ -28654,8 +38862,7 @@ endif14:
 	VMOVDQU32.Z (R8), K1, Z3
 	VMULPS      Z2, Z1, Z2
 	VADDPS      Z3, Z2, Z3
-	VCMPPS      $0x11, Z0, Z3, K2
-	VPBLENDMD   Z0, Z3, K2, Z3
+	VMAXPS      Z3, Z0, Z3
 	VMOVDQU32   Z3, K1, (BX)
 
 endif16:
@@ -28779,47 +38986,43 @@ endif7:
 	PCALIGN $0x40
 
 loop8:
-	VMOVUPS   (CX), Z1
-	VMOVUPS   (CX)(DX*1), Z2
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (CX), Z3
-	VMOVUPS   (CX)(DX*1), Z4
-	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Z5
-	VMOVUPS   (SI)(DI*1), Z6
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (SI), Z7
-	VMOVUPS   (SI)(DI*1), Z8
-	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), Z9
-	VMOVUPS   (R8)(R9*1), Z10
-	LEAQ      (R8)(R9*2), R8
-	VMOVUPS   (R8), Z11
-	VMOVUPS   (R8)(R9*1), Z12
-	LEAQ      (R8)(R9*2), R8
-	VMULPD    Z5, Z1, Z5
-	VMULPD    Z6, Z2, Z6
-	VMULPD    Z7, Z3, Z7
-	VMULPD    Z8, Z4, Z8
-	VADDPD    Z9, Z5, Z9
-	VADDPD    Z10, Z6, Z10
-	VADDPD    Z11, Z7, Z11
-	VADDPD    Z12, Z8, Z12
-	VCMPPD    $0x11, Z0, Z9, K2
-	VCMPPD    $0x11, Z0, Z10, K3
-	VCMPPD    $0x11, Z0, Z11, K4
-	VCMPPD    $0x11, Z0, Z12, K5
-	VPBLENDMQ Z0, Z9, K2, Z9
-	VPBLENDMQ Z0, Z10, K3, Z10
-	VPBLENDMQ Z0, Z11, K4, Z11
-	VPBLENDMQ Z0, Z12, K5, Z12
-	MOVQ      112(AX), R12
-	CMPQ      R12, $+0
-	JNE       rarely10
-	VMOVUPS   Z9, (BX)
-	VMOVUPS   Z10, 64(BX)
-	VMOVUPS   Z11, 128(BX)
-	VMOVUPS   Z12, 192(BX)
+	VMOVUPS (CX), Z1
+	VMOVUPS (CX)(DX*1), Z2
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z9
+	VMOVUPS (R8)(R9*1), Z10
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Z11
+	VMOVUPS (R8)(R9*1), Z12
+	LEAQ    (R8)(R9*2), R8
+	VMULPD  Z5, Z1, Z5
+	VMULPD  Z6, Z2, Z6
+	VMULPD  Z7, Z3, Z7
+	VMULPD  Z8, Z4, Z8
+	VADDPD  Z9, Z5, Z9
+	VADDPD  Z10, Z6, Z10
+	VADDPD  Z11, Z7, Z11
+	VADDPD  Z12, Z8, Z12
+	VMAXPD  Z9, Z0, Z9
+	VMAXPD  Z10, Z0, Z10
+	VMAXPD  Z11, Z0, Z11
+	VMAXPD  Z12, Z0, Z12
+	MOVQ    112(AX), R12
+	CMPQ    R12, $+0
+	JNE     rarely10
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 
 endif11:
 	ADDQ $+256, BX
@@ -28832,21 +39035,20 @@ endif9:
 	JLT  endif14
 
 loop15:
-	VMOVUPS   (CX), Z1
-	ADDQ      DX, CX
-	VMOVUPS   (SI), Z2
-	ADDQ      DI, SI
-	VMOVUPS   (R8), Z3
-	ADDQ      R9, R8
-	VMULPD    Z2, Z1, Z2
-	VADDPD    Z3, Z2, Z3
-	VCMPPD    $0x11, Z0, Z3, K2
-	VPBLENDMQ Z0, Z3, K2, Z3
-	VMOVUPS   Z3, (BX)
-	ADDQ      $+64, BX
-	ADDQ      $-8, R11
-	CMPQ      R11, $+8
-	JGE       loop15
+	VMOVUPS (CX), Z1
+	ADDQ    DX, CX
+	VMOVUPS (SI), Z2
+	ADDQ    DI, SI
+	VMOVUPS (R8), Z3
+	ADDQ    R9, R8
+	VMULPD  Z2, Z1, Z2
+	VADDPD  Z3, Z2, Z3
+	VMAXPD  Z3, Z0, Z3
+	VMOVUPS Z3, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, R11
+	CMPQ    R11, $+8
+	JGE     loop15
 
 endif14:
 	CMPQ        R11, $+0
@@ -28856,8 +39058,7 @@ endif14:
 	VMOVDQU64.Z (R8), K1, Z3
 	VMULPD      Z2, Z1, Z2
 	VADDPD      Z3, Z2, Z3
-	VCMPPD      $0x11, Z0, Z3, K2
-	VPBLENDMQ   Z0, Z3, K2, Z3
+	VMAXPD      Z3, Z0, Z3
 	VMOVDQU64   Z3, K1, (BX)
 
 endif16:

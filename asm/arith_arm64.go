@@ -59,6 +59,8 @@ var Mul = Op{
 		Uint16:     mulInt16NEON,
 		Int32:      mulInt32NEON,
 		Uint32:     mulInt32NEON,
+		Int64:      mulInt64NEON,
+		Uint64:     mulInt64NEON,
 		Complex32:  mulComplex32NEON,
 		Complex64:  mulComplex64NEON,
 		Complex128: mulComplex128NEON,
@@ -72,6 +74,38 @@ var Div = Op{
 		Float64:  divFloat64NEON,
 		Float16:  divFloat16NEON,
 		BFloat16: divBFloat16NEON,
+	},
+}
+
+// AddScalar holds that op's loops.
+var AddScalar = Op{
+	NEON: {
+		Float16:  addScalarFloat16NEON,
+		BFloat16: addScalarBFloat16NEON,
+	},
+}
+
+// SubScalar holds that op's loops.
+var SubScalar = Op{
+	NEON: {
+		Float16:  subScalarFloat16NEON,
+		BFloat16: subScalarBFloat16NEON,
+	},
+}
+
+// MulScalar holds that op's loops.
+var MulScalar = Op{
+	NEON: {
+		Float16:  mulScalarFloat16NEON,
+		BFloat16: mulScalarBFloat16NEON,
+	},
+}
+
+// DivScalar holds that op's loops.
+var DivScalar = Op{
+	NEON: {
+		Float16:  divScalarFloat16NEON,
+		BFloat16: divScalarBFloat16NEON,
 	},
 }
 
@@ -90,55 +124,67 @@ var Neg = Op{
 		Uint32:     negInt32NEON,
 		Int64:      negInt64NEON,
 		Uint64:     negInt64NEON,
+		Float16:    negFloat16NEON,
+		BFloat16:   negFloat16NEON,
+		Complex32:  negComplex32NEON,
 	},
 }
 
 // Abs holds that op's loops.
 var Abs = Op{
 	NEON: {
-		Float32:   absFloat32NEON,
-		Float64:   absFloat64NEON,
-		Int8:      absInt8NEON,
-		Int16:     absInt16NEON,
-		Int32:     absInt32NEON,
-		Int64:     absInt64NEON,
-		Complex64: absComplex64NEON,
-		Uint8:     sameUint8NEON,
-		Uint16:    sameUint16NEON,
-		Uint32:    sameUint32NEON,
-		Uint64:    sameUint64NEON,
+		Float32:    absFloat32NEON,
+		Float64:    absFloat64NEON,
+		Int8:       absInt8NEON,
+		Int16:      absInt16NEON,
+		Int32:      absInt32NEON,
+		Int64:      absInt64NEON,
+		Complex64:  absComplex64NEON,
+		Complex128: absComplex128NEON,
+		Float16:    absFloat16NEON,
+		BFloat16:   absFloat16NEON,
+		Uint8:      sameUint8NEON,
+		Uint16:     sameUint16NEON,
+		Uint32:     sameUint32NEON,
+		Uint64:     sameUint64NEON,
 	},
 }
 
 // Sign holds that op's loops.
 var Sign = Op{
 	NEON: {
-		Float32: signFloat32NEON,
-		Float64: signFloat64NEON,
-		Int8:    signInt8NEON,
-		Int16:   signInt16NEON,
-		Int32:   signInt32NEON,
-		Int64:   signInt64NEON,
-		Uint8:   signUint8NEON,
-		Uint16:  signUint16NEON,
-		Uint32:  signUint32NEON,
-		Uint64:  signUint64NEON,
+		Float32:  signFloat32NEON,
+		Float64:  signFloat64NEON,
+		Int8:     signInt8NEON,
+		Int16:    signInt16NEON,
+		Int32:    signInt32NEON,
+		Int64:    signInt64NEON,
+		Uint8:    signUint8NEON,
+		Uint16:   signUint16NEON,
+		Uint32:   signUint32NEON,
+		Uint64:   signUint64NEON,
+		Float16:  signFloat16NEON,
+		BFloat16: signBFloat16NEON,
 	},
 }
 
 // Sqrt holds that op's loops.
 var Sqrt = Op{
 	NEON: {
-		Float32: sqrtFloat32NEON,
-		Float64: sqrtFloat64NEON,
+		Float32:  sqrtFloat32NEON,
+		Float64:  sqrtFloat64NEON,
+		Float16:  sqrtFloat16NEON,
+		BFloat16: sqrtBFloat16NEON,
 	},
 }
 
 // Reciprocal holds that op's loops.
 var Reciprocal = Op{
 	NEON: {
-		Float32: reciprocalFloat32NEON,
-		Float64: reciprocalFloat64NEON,
+		Float32:  reciprocalFloat32NEON,
+		Float64:  reciprocalFloat64NEON,
+		Float16:  reciprocalFloat16NEON,
+		BFloat16: reciprocalBFloat16NEON,
 	},
 }
 
@@ -147,6 +193,7 @@ var Conj = Op{
 	NEON: {
 		Complex64:  conjComplex64NEON,
 		Complex128: conjComplex128NEON,
+		Complex32:  conjComplex32NEON,
 		Float32:    sameUint32NEON,
 		Float64:    sameUint64NEON,
 		Int8:       sameUint8NEON,
@@ -165,12 +212,12 @@ var Relu = Op{
 	NEON: {
 		Float32:  reluFloat32NEON,
 		Float64:  reluFloat64NEON,
-		Float16:  reluFloat16NEON,
-		BFloat16: reluBFloat16NEON,
 		Int8:     reluInt8NEON,
 		Int16:    reluInt16NEON,
 		Int32:    reluInt32NEON,
 		Int64:    reluInt64NEON,
+		Float16:  reluFloat16NEON,
+		BFloat16: reluBFloat16NEON,
 		Uint8:    sameUint8NEON,
 		Uint16:   sameUint16NEON,
 		Uint32:   sameUint32NEON,
@@ -181,64 +228,72 @@ var Relu = Op{
 // Floor holds that op's loops.
 var Floor = Op{
 	NEON: {
-		Float32: floorFloat32NEON,
-		Float64: floorFloat64NEON,
-		Int8:    sameUint8NEON,
-		Int16:   sameUint16NEON,
-		Int32:   sameUint32NEON,
-		Int64:   sameUint64NEON,
-		Uint8:   sameUint8NEON,
-		Uint16:  sameUint16NEON,
-		Uint32:  sameUint32NEON,
-		Uint64:  sameUint64NEON,
+		Float32:  floorFloat32NEON,
+		Float64:  floorFloat64NEON,
+		Float16:  floorFloat16NEON,
+		BFloat16: floorBFloat16NEON,
+		Int8:     sameUint8NEON,
+		Int16:    sameUint16NEON,
+		Int32:    sameUint32NEON,
+		Int64:    sameUint64NEON,
+		Uint8:    sameUint8NEON,
+		Uint16:   sameUint16NEON,
+		Uint32:   sameUint32NEON,
+		Uint64:   sameUint64NEON,
 	},
 }
 
 // Ceil holds that op's loops.
 var Ceil = Op{
 	NEON: {
-		Float32: ceilFloat32NEON,
-		Float64: ceilFloat64NEON,
-		Int8:    sameUint8NEON,
-		Int16:   sameUint16NEON,
-		Int32:   sameUint32NEON,
-		Int64:   sameUint64NEON,
-		Uint8:   sameUint8NEON,
-		Uint16:  sameUint16NEON,
-		Uint32:  sameUint32NEON,
-		Uint64:  sameUint64NEON,
+		Float32:  ceilFloat32NEON,
+		Float64:  ceilFloat64NEON,
+		Float16:  ceilFloat16NEON,
+		BFloat16: ceilBFloat16NEON,
+		Int8:     sameUint8NEON,
+		Int16:    sameUint16NEON,
+		Int32:    sameUint32NEON,
+		Int64:    sameUint64NEON,
+		Uint8:    sameUint8NEON,
+		Uint16:   sameUint16NEON,
+		Uint32:   sameUint32NEON,
+		Uint64:   sameUint64NEON,
 	},
 }
 
 // Round holds that op's loops.
 var Round = Op{
 	NEON: {
-		Float32: roundFloat32NEON,
-		Float64: roundFloat64NEON,
-		Int8:    sameUint8NEON,
-		Int16:   sameUint16NEON,
-		Int32:   sameUint32NEON,
-		Int64:   sameUint64NEON,
-		Uint8:   sameUint8NEON,
-		Uint16:  sameUint16NEON,
-		Uint32:  sameUint32NEON,
-		Uint64:  sameUint64NEON,
+		Float32:  roundFloat32NEON,
+		Float64:  roundFloat64NEON,
+		Float16:  roundFloat16NEON,
+		BFloat16: roundBFloat16NEON,
+		Int8:     sameUint8NEON,
+		Int16:    sameUint16NEON,
+		Int32:    sameUint32NEON,
+		Int64:    sameUint64NEON,
+		Uint8:    sameUint8NEON,
+		Uint16:   sameUint16NEON,
+		Uint32:   sameUint32NEON,
+		Uint64:   sameUint64NEON,
 	},
 }
 
 // Trunc holds that op's loops.
 var Trunc = Op{
 	NEON: {
-		Float32: truncFloat32NEON,
-		Float64: truncFloat64NEON,
-		Int8:    sameUint8NEON,
-		Int16:   sameUint16NEON,
-		Int32:   sameUint32NEON,
-		Int64:   sameUint64NEON,
-		Uint8:   sameUint8NEON,
-		Uint16:  sameUint16NEON,
-		Uint32:  sameUint32NEON,
-		Uint64:  sameUint64NEON,
+		Float32:  truncFloat32NEON,
+		Float64:  truncFloat64NEON,
+		Float16:  truncFloat16NEON,
+		BFloat16: truncBFloat16NEON,
+		Int8:     sameUint8NEON,
+		Int16:    sameUint16NEON,
+		Int32:    sameUint32NEON,
+		Int64:    sameUint64NEON,
+		Uint8:    sameUint8NEON,
+		Uint16:   sameUint16NEON,
+		Uint32:   sameUint32NEON,
+		Uint64:   sameUint64NEON,
 	},
 }
 
@@ -354,6 +409,9 @@ func mulInt16NEON(a *Args)
 func mulInt32NEON(a *Args)
 
 //go:noescape
+func mulInt64NEON(a *Args)
+
+//go:noescape
 func mulComplex32NEON(a *Args)
 
 //go:noescape
@@ -373,6 +431,30 @@ func divFloat16NEON(a *Args)
 
 //go:noescape
 func divBFloat16NEON(a *Args)
+
+//go:noescape
+func addScalarFloat16NEON(a *Args)
+
+//go:noescape
+func addScalarBFloat16NEON(a *Args)
+
+//go:noescape
+func subScalarFloat16NEON(a *Args)
+
+//go:noescape
+func subScalarBFloat16NEON(a *Args)
+
+//go:noescape
+func mulScalarFloat16NEON(a *Args)
+
+//go:noescape
+func mulScalarBFloat16NEON(a *Args)
+
+//go:noescape
+func divScalarFloat16NEON(a *Args)
+
+//go:noescape
+func divScalarBFloat16NEON(a *Args)
 
 //go:noescape
 func negFloat32NEON(a *Args)
@@ -399,6 +481,12 @@ func negInt32NEON(a *Args)
 func negInt64NEON(a *Args)
 
 //go:noescape
+func negFloat16NEON(a *Args)
+
+//go:noescape
+func negComplex32NEON(a *Args)
+
+//go:noescape
 func absFloat32NEON(a *Args)
 
 //go:noescape
@@ -418,6 +506,12 @@ func absInt64NEON(a *Args)
 
 //go:noescape
 func absComplex64NEON(a *Args)
+
+//go:noescape
+func absComplex128NEON(a *Args)
+
+//go:noescape
+func absFloat16NEON(a *Args)
 
 //go:noescape
 func sameUint8NEON(a *Args)
@@ -462,10 +556,22 @@ func signUint32NEON(a *Args)
 func signUint64NEON(a *Args)
 
 //go:noescape
+func signFloat16NEON(a *Args)
+
+//go:noescape
+func signBFloat16NEON(a *Args)
+
+//go:noescape
 func sqrtFloat32NEON(a *Args)
 
 //go:noescape
 func sqrtFloat64NEON(a *Args)
+
+//go:noescape
+func sqrtFloat16NEON(a *Args)
+
+//go:noescape
+func sqrtBFloat16NEON(a *Args)
 
 //go:noescape
 func reciprocalFloat32NEON(a *Args)
@@ -474,22 +580,25 @@ func reciprocalFloat32NEON(a *Args)
 func reciprocalFloat64NEON(a *Args)
 
 //go:noescape
+func reciprocalFloat16NEON(a *Args)
+
+//go:noescape
+func reciprocalBFloat16NEON(a *Args)
+
+//go:noescape
 func conjComplex64NEON(a *Args)
 
 //go:noescape
 func conjComplex128NEON(a *Args)
 
 //go:noescape
+func conjComplex32NEON(a *Args)
+
+//go:noescape
 func reluFloat32NEON(a *Args)
 
 //go:noescape
 func reluFloat64NEON(a *Args)
-
-//go:noescape
-func reluFloat16NEON(a *Args)
-
-//go:noescape
-func reluBFloat16NEON(a *Args)
 
 //go:noescape
 func reluInt8NEON(a *Args)
@@ -504,10 +613,22 @@ func reluInt32NEON(a *Args)
 func reluInt64NEON(a *Args)
 
 //go:noescape
+func reluFloat16NEON(a *Args)
+
+//go:noescape
+func reluBFloat16NEON(a *Args)
+
+//go:noescape
 func floorFloat32NEON(a *Args)
 
 //go:noescape
 func floorFloat64NEON(a *Args)
+
+//go:noescape
+func floorFloat16NEON(a *Args)
+
+//go:noescape
+func floorBFloat16NEON(a *Args)
 
 //go:noescape
 func ceilFloat32NEON(a *Args)
@@ -516,16 +637,34 @@ func ceilFloat32NEON(a *Args)
 func ceilFloat64NEON(a *Args)
 
 //go:noescape
+func ceilFloat16NEON(a *Args)
+
+//go:noescape
+func ceilBFloat16NEON(a *Args)
+
+//go:noescape
 func roundFloat32NEON(a *Args)
 
 //go:noescape
 func roundFloat64NEON(a *Args)
 
 //go:noescape
+func roundFloat16NEON(a *Args)
+
+//go:noescape
+func roundBFloat16NEON(a *Args)
+
+//go:noescape
 func truncFloat32NEON(a *Args)
 
 //go:noescape
 func truncFloat64NEON(a *Args)
+
+//go:noescape
+func truncFloat16NEON(a *Args)
+
+//go:noescape
+func truncBFloat16NEON(a *Args)
 
 //go:noescape
 func mulThenAddFloat32NEON(a *Args)

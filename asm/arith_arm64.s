@@ -461,7 +461,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -470,23 +470,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -601,7 +619,6 @@ TEXT ·addBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -639,48 +656,44 @@ endif5:
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R11
-	FMOVQ 0(R11), F4
+	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F4
 	ADD R5<<0, R4, R11
-	FMOVQ 0(R11), F6
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
+	VSHL $16, V2.S4, V6.S4
 	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V4.S4, V8.S4
 	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V4.B16, V4.B16
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
+	WORD $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
+	VUSHR $16, V6.S4, V4.S4
 	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VBIT V0.B16, V7.B16, V5.B16
-	VBIT V0.B16, V8.B16, V6.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	VSHL $16, V2.S4, V2.S4
+	VSHL $16, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V6.B16
+	VBIT V0.B16, V3.B16, V7.B16
+	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
+	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
+	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
+	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
+	VUSHR $15, V6.H8, V6.H8
+	VUSHR $15, V7.H8, V7.H8
+	VADD V6.H8, V4.H8, V4.H8
+	VADD V7.H8, V5.H8, V5.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -691,27 +704,25 @@ endif7:
 	BLT endif8
 
 loop9:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
-	FMOVQ F4, 0(R1)
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
+	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -720,86 +731,84 @@ loop9:
 endif8:
 	CMP $0, R8
 	BLE endif10
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece12:
 	TST $4, R8
 	BEQ piece13
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R11), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
 piece13:
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece14:
 	TST $2, R8
 	BEQ piece15
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
 piece15:
 	TST $4, R8
 	BEQ piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
 piece16:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece17:
 	TST $2, R8
 	BEQ piece18
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F3, 0(R11)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
 piece18:
 	TST $1, R8
 	BEQ piece19
-	VST1 V4.H[0], (R11)
+	VST1 V3.H[0], (R11)
 
 piece19:
 
@@ -818,11 +827,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely4:
@@ -830,12 +839,12 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F2, 0(R4)
 	B endif5
 
 // func addComplex64NEON(a *Args)
@@ -1192,7 +1201,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1201,23 +1210,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -1361,7 +1388,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1370,17 +1397,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VADD V2.B16, V0.B16, V0.B16
-	VADD V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VADD V4.B16, V0.B16, V0.B16
+	VADD V5.B16, V1.B16, V1.B16
+	VADD V6.B16, V2.B16, V2.B16
+	VADD V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -1560,7 +1599,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1569,17 +1608,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VADD V2.H8, V0.H8, V0.H8
-	VADD V3.H8, V1.H8, V1.H8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VADD V4.H8, V0.H8, V0.H8
+	VADD V5.H8, V1.H8, V1.H8
+	VADD V6.H8, V2.H8, V2.H8
+	VADD V7.H8, V3.H8, V3.H8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -1738,7 +1789,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1747,17 +1798,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VADD V2.S4, V0.S4, V0.S4
-	VADD V3.S4, V1.S4, V1.S4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VADD V4.S4, V0.S4, V0.S4
+	VADD V5.S4, V1.S4, V1.S4
+	VADD V6.S4, V2.S4, V2.S4
+	VADD V7.S4, V3.S4, V3.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -1895,7 +1958,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1904,17 +1967,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VADD V2.D2, V0.D2, V0.D2
-	VADD V3.D2, V1.D2, V1.D2
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VADD V4.D2, V0.D2, V0.D2
+	VADD V5.D2, V1.D2, V1.D2
+	VADD V6.D2, V2.D2, V2.D2
+	VADD V7.D2, V3.D2, V3.D2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -2453,7 +2528,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2462,23 +2537,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -2593,7 +2686,6 @@ TEXT ·subBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2631,48 +2723,44 @@ endif5:
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R11
-	FMOVQ 0(R11), F4
+	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F4
 	ADD R5<<0, R4, R11
-	FMOVQ 0(R11), F6
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
+	VSHL $16, V2.S4, V6.S4
 	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V4.S4, V8.S4
 	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V4.B16, V4.B16
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
+	WORD $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	WORD $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
-	WORD $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
+	WORD $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
 	WORD $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	WORD $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
+	VUSHR $16, V6.S4, V4.S4
 	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VBIT V0.B16, V7.B16, V5.B16
-	VBIT V0.B16, V8.B16, V6.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	VSHL $16, V2.S4, V2.S4
+	VSHL $16, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V6.B16
+	VBIT V0.B16, V3.B16, V7.B16
+	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
+	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
+	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
+	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
+	VUSHR $15, V6.H8, V6.H8
+	VUSHR $15, V7.H8, V7.H8
+	VADD V6.H8, V4.H8, V4.H8
+	VADD V7.H8, V5.H8, V5.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -2683,27 +2771,25 @@ endif7:
 	BLT endif8
 
 loop9:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
-	FMOVQ F4, 0(R1)
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
+	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -2712,86 +2798,84 @@ loop9:
 endif8:
 	CMP $0, R8
 	BLE endif10
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece12:
 	TST $4, R8
 	BEQ piece13
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R11), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
 piece13:
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece14:
 	TST $2, R8
 	BEQ piece15
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
 piece15:
 	TST $4, R8
 	BEQ piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
 piece16:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	WORD $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
+	WORD $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
+	WORD $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece17:
 	TST $2, R8
 	BEQ piece18
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F3, 0(R11)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
 piece18:
 	TST $1, R8
 	BEQ piece19
-	VST1 V4.H[0], (R11)
+	VST1 V3.H[0], (R11)
 
 piece19:
 
@@ -2810,11 +2894,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely4:
@@ -2822,12 +2906,12 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F2, 0(R4)
 	B endif5
 
 // func subComplex64NEON(a *Args)
@@ -3184,7 +3268,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3193,23 +3277,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
+	WORD $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -3353,7 +3455,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3362,17 +3464,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VSUB V2.B16, V0.B16, V0.B16
-	VSUB V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VSUB V4.B16, V0.B16, V0.B16
+	VSUB V5.B16, V1.B16, V1.B16
+	VSUB V6.B16, V2.B16, V2.B16
+	VSUB V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -3552,7 +3666,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3561,17 +3675,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VSUB V2.H8, V0.H8, V0.H8
-	VSUB V3.H8, V1.H8, V1.H8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VSUB V4.H8, V0.H8, V0.H8
+	VSUB V5.H8, V1.H8, V1.H8
+	VSUB V6.H8, V2.H8, V2.H8
+	VSUB V7.H8, V3.H8, V3.H8
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -3730,7 +3856,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3739,17 +3865,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VSUB V2.S4, V0.S4, V0.S4
-	VSUB V3.S4, V1.S4, V1.S4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VSUB V4.S4, V0.S4, V0.S4
+	VSUB V5.S4, V1.S4, V1.S4
+	VSUB V6.S4, V2.S4, V2.S4
+	VSUB V7.S4, V3.S4, V3.S4
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -3887,7 +4025,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3896,17 +4034,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VSUB V2.D2, V0.D2, V0.D2
-	VSUB V3.D2, V1.D2, V1.D2
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VSUB V4.D2, V0.D2, V0.D2
+	VSUB V5.D2, V1.D2, V1.D2
+	VSUB V6.D2, V2.D2, V2.D2
+	VSUB V7.D2, V3.D2, V3.D2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -4445,7 +4595,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4454,23 +4604,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
+	WORD $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -4585,7 +4753,6 @@ TEXT ·mulBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4623,48 +4790,44 @@ endif5:
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R11
-	FMOVQ 0(R11), F4
+	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F4
 	ADD R5<<0, R4, R11
-	FMOVQ 0(R11), F6
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
+	VSHL $16, V2.S4, V6.S4
 	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V4.S4, V8.S4
 	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V4.B16, V4.B16
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
+	WORD $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	WORD $0x6e29dce7 // fmul v7.4s, v7.4s, v9.4s
-	WORD $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
 	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
+	VUSHR $16, V6.S4, V4.S4
 	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VBIT V0.B16, V7.B16, V5.B16
-	VBIT V0.B16, V8.B16, V6.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	VSHL $16, V2.S4, V2.S4
+	VSHL $16, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V6.B16
+	VBIT V0.B16, V3.B16, V7.B16
+	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
+	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
+	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
+	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
+	VUSHR $15, V6.H8, V6.H8
+	VUSHR $15, V7.H8, V7.H8
+	VADD V6.H8, V4.H8, V4.H8
+	VADD V7.H8, V5.H8, V5.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -4675,27 +4838,25 @@ endif7:
 	BLT endif8
 
 loop9:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
-	FMOVQ F4, 0(R1)
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
+	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -4704,86 +4865,84 @@ loop9:
 endif8:
 	CMP $0, R8
 	BLE endif10
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece12:
 	TST $4, R8
 	BEQ piece13
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R11), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
 piece13:
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece14:
 	TST $2, R8
 	BEQ piece15
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
 piece15:
 	TST $4, R8
 	BEQ piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
 piece16:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	WORD $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
+	WORD $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece17:
 	TST $2, R8
 	BEQ piece18
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F3, 0(R11)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
 piece18:
 	TST $1, R8
 	BEQ piece19
-	VST1 V4.H[0], (R11)
+	VST1 V3.H[0], (R11)
 
 piece19:
 
@@ -4802,11 +4961,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely4:
@@ -4814,12 +4973,12 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F2, 0(R4)
 	B endif5
 
 // func mulInt8NEON(a *Args)
@@ -4856,7 +5015,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4865,17 +5024,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4e229c00 // mul v0.16b, v0.16b, v2.16b
-	WORD $0x4e239c21 // mul v1.16b, v1.16b, v3.16b
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4e249c00 // mul v0.16b, v0.16b, v4.16b
+	WORD $0x4e259c21 // mul v1.16b, v1.16b, v5.16b
+	WORD $0x4e269c42 // mul v2.16b, v2.16b, v6.16b
+	WORD $0x4e279c63 // mul v3.16b, v3.16b, v7.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -5055,7 +5226,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5064,17 +5235,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4e629c00 // mul v0.8h, v0.8h, v2.8h
-	WORD $0x4e639c21 // mul v1.8h, v1.8h, v3.8h
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4e649c00 // mul v0.8h, v0.8h, v4.8h
+	WORD $0x4e659c21 // mul v1.8h, v1.8h, v5.8h
+	WORD $0x4e669c42 // mul v2.8h, v2.8h, v6.8h
+	WORD $0x4e679c63 // mul v3.8h, v3.8h, v7.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -5233,7 +5416,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5242,17 +5425,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4ea29c00 // mul v0.4s, v0.4s, v2.4s
-	WORD $0x4ea39c21 // mul v1.4s, v1.4s, v3.4s
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4ea49c00 // mul v0.4s, v0.4s, v4.4s
+	WORD $0x4ea59c21 // mul v1.4s, v1.4s, v5.4s
+	WORD $0x4ea69c42 // mul v2.4s, v2.4s, v6.4s
+	WORD $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -5356,10 +5551,205 @@ rarely4:
 	FMOVQ F0, 0(R4)
 	B endif5
 
+// func mulInt64NEON(a *Args)
+TEXT ·mulInt64NEON(SB), NOSPLIT, $48-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $1, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	ASR $1, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $8, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4ea00888 // rev64 v8.4s, v4.4s
+	WORD $0x4ea008a9 // rev64 v9.4s, v5.4s
+	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
+	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
+	WORD $0x4ea89c08 // mul v8.4s, v0.4s, v8.4s
+	WORD $0x4ea99c29 // mul v9.4s, v1.4s, v9.4s
+	WORD $0x4eaa9c4a // mul v10.4s, v2.4s, v10.4s
+	WORD $0x4eab9c6b // mul v11.4s, v3.4s, v11.4s
+	VUSHR $32, V8.D2, V12.D2
+	VUSHR $32, V9.D2, V13.D2
+	VUSHR $32, V10.D2, V14.D2
+	VUSHR $32, V11.D2, V15.D2
+	VADD V8.D2, V12.D2, V12.D2
+	VADD V9.D2, V13.D2, V13.D2
+	VADD V10.D2, V14.D2, V14.D2
+	VADD V11.D2, V15.D2, V15.D2
+	VSHL $32, V12.D2, V12.D2
+	VSHL $32, V13.D2, V13.D2
+	VSHL $32, V14.D2, V14.D2
+	VSHL $32, V15.D2, V15.D2
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x2ea4c000 // umull v0.2d, v0.2s, v4.2s
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x2ea5c021 // umull v1.2d, v1.2s, v5.2s
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x2ea6c042 // umull v2.2d, v2.2s, v6.2s
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x2ea7c063 // umull v3.2d, v3.2s, v7.2s
+	VADD V0.D2, V12.D2, V12.D2
+	VADD V1.D2, V13.D2, V13.D2
+	VADD V2.D2, V14.D2, V14.D2
+	VADD V3.D2, V15.D2, V15.D2
+	FMOVQ F12, 0(R1)
+	FMOVQ F13, 16(R1)
+	FMOVQ F14, 32(R1)
+	FMOVQ F15, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop6
+
+endif7:
+	CMP $2, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F1
+	ADD R5, R4, R4
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	VUSHR $32, V2.D2, V3.D2
+	VADD V2.D2, V3.D2, V3.D2
+	VSHL $32, V3.D2, V3.D2
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	VADD V0.D2, V3.D2, V3.D2
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R8, R8
+	CMP $2, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V0.B16
+	ADD R8<<3, R2, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $8, R11, R11
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R11), V0.D[0]
+
+piece11:
+	VMOVI $0, V1.B16
+	ADD R8<<3, R4, R11
+	TST $1, R8
+	BEQ piece12
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece12:
+	WORD $0x4ea00822 // rev64 v2.4s, v1.4s
+	WORD $0x4ea29c02 // mul v2.4s, v0.4s, v2.4s
+	VUSHR $32, V2.D2, V3.D2
+	VADD V2.D2, V3.D2, V3.D2
+	VSHL $32, V3.D2, V3.D2
+	WORD $0x0ea12800 // xtn v0.2s, v0.2d
+	WORD $0x0ea12821 // xtn v1.2s, v1.2d
+	WORD $0x2ea1c000 // umull v0.2d, v0.2s, v1.2s
+	VADD V0.D2, V3.D2, V3.D2
+	TST $1, R8
+	BEQ piece13
+	FMOVD F3, 0(R1)
+
+piece13:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V0.D2]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F0, 0(R4)
+	B endif5
+
 // func mulComplex32NEON(a *Args)
 TEXT ·mulComplex32NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5394,7 +5784,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5403,33 +5793,61 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F6
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F8
 	ADD R5<<1, R4, R4
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
 	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	VTRN1 V3.S4, V3.S4, V5.S4
-	VTRN1 V4.S4, V4.S4, V6.S4
-	VTRN2 V3.S4, V3.S4, V3.S4
-	VTRN2 V4.S4, V4.S4, V4.S4
-	VEOR V0.B16, V1.B16, V7.B16
-	VEOR V0.B16, V2.B16, V8.B16
-	WORD $0x4ea008e7 // rev64 v7.4s, v7.4s
-	WORD $0x4ea00908 // rev64 v8.4s, v8.4s
-	WORD $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	WORD $0x6e24dd08 // fmul v8.4s, v8.4s, v4.4s
-	VFMLA V5.S4, V1.S4, V7.S4
-	VFMLA V6.S4, V2.S4, V8.S4
-	WORD $0x0e2168e7 // fcvtn v7.4h, v7.4s
-	WORD $0x0e216908 // fcvtn v8.4h, v8.4s
-	FMOVD F7, 0(R1)
-	FMOVD F8, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	VTRN1 V5.S4, V5.S4, V9.S4
+	VTRN1 V6.S4, V6.S4, V10.S4
+	VTRN1 V7.S4, V7.S4, V11.S4
+	VTRN1 V8.S4, V8.S4, V12.S4
+	VTRN2 V5.S4, V5.S4, V5.S4
+	VTRN2 V6.S4, V6.S4, V6.S4
+	VTRN2 V7.S4, V7.S4, V7.S4
+	VTRN2 V8.S4, V8.S4, V8.S4
+	VEOR V0.B16, V1.B16, V13.B16
+	VEOR V0.B16, V2.B16, V14.B16
+	VEOR V0.B16, V3.B16, V15.B16
+	VEOR V0.B16, V4.B16, V16.B16
+	WORD $0x4ea009ad // rev64 v13.4s, v13.4s
+	WORD $0x4ea009ce // rev64 v14.4s, v14.4s
+	WORD $0x4ea009ef // rev64 v15.4s, v15.4s
+	WORD $0x4ea00a10 // rev64 v16.4s, v16.4s
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s
+	WORD $0x6e26ddce // fmul v14.4s, v14.4s, v6.4s
+	WORD $0x6e27ddef // fmul v15.4s, v15.4s, v7.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	VFMLA V9.S4, V1.S4, V13.S4
+	VFMLA V10.S4, V2.S4, V14.S4
+	VFMLA V11.S4, V3.S4, V15.S4
+	VFMLA V12.S4, V4.S4, V16.S4
+	WORD $0x0e2169ad // fcvtn v13.4h, v13.4s
+	WORD $0x0e2169ce // fcvtn v14.4h, v14.4s
+	WORD $0x0e2169ef // fcvtn v15.4h, v15.4s
+	WORD $0x0e216a10 // fcvtn v16.4h, v16.4s
+	FMOVD F13, 0(R1)
+	FMOVD F14, 8(R1)
+	FMOVD F15, 16(R1)
+	FMOVD F16, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -5552,7 +5970,7 @@ rarely4:
 // func mulComplex64NEON(a *Args)
 TEXT ·mulComplex64NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5755,7 +6173,7 @@ rarely4:
 // func mulComplex128NEON(a *Args)
 TEXT ·mulComplex128NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6388,7 +6806,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -6397,23 +6815,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVD 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVD 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F5
+	ADD R5<<1, R4, R4
+	FMOVD 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVD 0(R11), F7
 	ADD R5<<1, R4, R4
 	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
 	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
 	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
 	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x6e22fc00 // fdiv v0.4s, v0.4s, v2.4s
-	WORD $0x6e23fc21 // fdiv v1.4s, v1.4s, v3.4s
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x0e2178a5 // fcvtl v5.4s, v5.4h
+	WORD $0x0e2178c6 // fcvtl v6.4s, v6.4h
+	WORD $0x0e2178e7 // fcvtl v7.4s, v7.4h
+	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
+	WORD $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
+	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
 	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
 	FMOVD F0, 0(R1)
 	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -6528,7 +6964,6 @@ TEXT ·divBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F0
 	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6566,48 +7001,44 @@ endif5:
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R11
-	FMOVQ 0(R11), F4
+	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R4), F4
 	ADD R5<<0, R4, R11
-	FMOVQ 0(R11), F6
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
+	VSHL $16, V2.S4, V6.S4
 	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
+	VSHL $16, V4.S4, V8.S4
 	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
+	VAND V0.B16, V4.B16, V4.B16
 	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
 	WORD $0x6e29fce7 // fdiv v7.4s, v7.4s, v9.4s
-	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
+	WORD $0x6e24fc42 // fdiv v2.4s, v2.4s, v4.4s
 	WORD $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
-	WORD $0x6e26fc84 // fdiv v4.4s, v4.4s, v6.4s
+	VUSHR $16, V6.S4, V4.S4
 	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VBIT V0.B16, V7.B16, V5.B16
-	VBIT V0.B16, V8.B16, V6.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	VSHL $16, V2.S4, V2.S4
+	VSHL $16, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V6.B16
+	VBIT V0.B16, V3.B16, V7.B16
+	WORD $0x4e641c22 // bic v2.16b, v1.16b, v4.16b
+	WORD $0x4e651c23 // bic v3.16b, v1.16b, v5.16b
+	WORD $0x6e622cc6 // uqsub v6.8h, v6.8h, v2.8h
+	WORD $0x6e632ce7 // uqsub v7.8h, v7.8h, v3.8h
+	VUSHR $15, V6.H8, V6.H8
+	VUSHR $15, V7.H8, V7.H8
+	VADD V6.H8, V4.H8, V4.H8
+	VADD V7.H8, V5.H8, V5.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R8, R8
 	CMP $16, R8
@@ -6618,27 +7049,25 @@ endif7:
 	BLT endif8
 
 loop9:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
-	FMOVQ F4, 0(R1)
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
+	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -6647,86 +7076,84 @@ loop9:
 endif8:
 	CMP $0, R8
 	BLE endif10
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece12:
 	TST $4, R8
 	BEQ piece13
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R11), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
 piece13:
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece14:
 	TST $2, R8
 	BEQ piece15
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
 piece15:
 	TST $4, R8
 	BEQ piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
 piece16:
+	VSHL $16, V2.S4, V4.S4
+	VAND V0.B16, V2.B16, V2.B16
 	VSHL $16, V3.S4, V5.S4
 	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6e26fca5 // fdiv v5.4s, v5.4s, v6.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	VUSHR $16, V4.S4, V3.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	VSHL $16, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	WORD $0x4e631c22 // bic v2.16b, v1.16b, v3.16b
+	WORD $0x6e622c84 // uqsub v4.8h, v4.8h, v2.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V3.H8, V3.H8
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece17:
 	TST $2, R8
 	BEQ piece18
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F3, 0(R11)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
 piece18:
 	TST $1, R8
 	BEQ piece19
-	VST1 V4.H[0], (R11)
+	VST1 V3.H[0], (R11)
 
 piece19:
 
@@ -6745,11 +7172,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely4:
@@ -6757,13 +7184,1277 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F2, 0(R4)
 	B endif5
+
+// func addScalarFloat16NEON(a *Args)
+TEXT ·addScalarFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x4e21d442 // fadd v2.4s, v2.4s, v1.4s
+	WORD $0x4e21d463 // fadd v3.4s, v3.4s, v1.4s
+	WORD $0x4e21d484 // fadd v4.4s, v4.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F0, 0(R1)
+	FMOVD F2, 8(R1)
+	FMOVD F3, 16(R1)
+	FMOVD F4, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func addScalarBFloat16NEON(a *Args)
+TEXT ·addScalarBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VBIT V4.B16, V0.B16, V3.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VSHL $16, V0.S4, V5.S4
+	VSHL $16, V4.S4, V6.S4
+	VAND V1.B16, V0.B16, V0.B16
+	VAND V1.B16, V4.B16, V4.B16
+	WORD $0x4e23d4a5 // fadd v5.4s, v5.4s, v3.4s
+	WORD $0x4e23d4c6 // fadd v6.4s, v6.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
+	VUSHR $16, V5.S4, V7.S4
+	VUSHR $16, V6.S4, V8.S4
+	VBIT V1.B16, V0.B16, V7.B16
+	VBIT V1.B16, V4.B16, V8.B16
+	VSHL $16, V0.S4, V0.S4
+	VSHL $16, V4.S4, V4.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VBIT V1.B16, V4.B16, V6.B16
+	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
+	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
+	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
+	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
+	VUSHR $15, V5.H8, V5.H8
+	VUSHR $15, V6.H8, V6.H8
+	VADD V5.H8, V7.H8, V7.H8
+	VADD V6.H8, V8.H8, V8.H8
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x4e23d484 // fadd v4.4s, v4.4s, v3.4s
+	WORD $0x4e23d400 // fadd v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F5, 0(R8)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F5, 0(R8)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V5.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func subScalarFloat16NEON(a *Args)
+TEXT ·subScalarFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F0, 0(R1)
+	FMOVD F2, 8(R1)
+	FMOVD F3, 16(R1)
+	FMOVD F4, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func subScalarBFloat16NEON(a *Args)
+TEXT ·subScalarBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VBIT V4.B16, V0.B16, V3.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VSHL $16, V0.S4, V5.S4
+	VSHL $16, V4.S4, V6.S4
+	VAND V1.B16, V0.B16, V0.B16
+	VAND V1.B16, V4.B16, V4.B16
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	VUSHR $16, V5.S4, V7.S4
+	VUSHR $16, V6.S4, V8.S4
+	VBIT V1.B16, V0.B16, V7.B16
+	VBIT V1.B16, V4.B16, V8.B16
+	VSHL $16, V0.S4, V0.S4
+	VSHL $16, V4.S4, V4.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VBIT V1.B16, V4.B16, V6.B16
+	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
+	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
+	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
+	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
+	VUSHR $15, V5.H8, V5.H8
+	VUSHR $15, V6.H8, V6.H8
+	VADD V5.H8, V7.H8, V7.H8
+	VADD V6.H8, V8.H8, V8.H8
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F5, 0(R8)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F5, 0(R8)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V5.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func mulScalarFloat16NEON(a *Args)
+TEXT ·mulScalarFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F0, 0(R1)
+	FMOVD F2, 8(R1)
+	FMOVD F3, 16(R1)
+	FMOVD F4, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func mulScalarBFloat16NEON(a *Args)
+TEXT ·mulScalarBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VBIT V4.B16, V0.B16, V3.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VSHL $16, V0.S4, V5.S4
+	VSHL $16, V4.S4, V6.S4
+	VAND V1.B16, V0.B16, V0.B16
+	VAND V1.B16, V4.B16, V4.B16
+	WORD $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
+	WORD $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	VUSHR $16, V5.S4, V7.S4
+	VUSHR $16, V6.S4, V8.S4
+	VBIT V1.B16, V0.B16, V7.B16
+	VBIT V1.B16, V4.B16, V8.B16
+	VSHL $16, V0.S4, V0.S4
+	VSHL $16, V4.S4, V4.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VBIT V1.B16, V4.B16, V6.B16
+	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
+	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
+	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
+	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
+	VUSHR $15, V5.H8, V5.H8
+	VUSHR $15, V6.H8, V6.H8
+	VADD V5.H8, V7.H8, V7.H8
+	VADD V6.H8, V8.H8, V8.H8
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F5, 0(R8)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F5, 0(R8)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V5.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func divScalarFloat16NEON(a *Args)
+TEXT ·divScalarFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4e21e422 // fcmeq v2.4s, v1.4s, v1.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VBIT V2.B16, V0.B16, V1.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
+	WORD $0x6e21fc63 // fdiv v3.4s, v3.4s, v1.4s
+	WORD $0x6e21fc84 // fdiv v4.4s, v4.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F0, 0(R1)
+	FMOVD F2, 8(R1)
+	FMOVD F3, 16(R1)
+	FMOVD F4, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x6e21fc00 // fdiv v0.4s, v0.4s, v1.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func divScalarBFloat16NEON(a *Args)
+TEXT ·divScalarBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 0(R26), F1
+	FMOVQ 16(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 32(R0), R1
+	VLD1R (R1), [V3.S4]
+	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VBIT V4.B16, V0.B16, V3.B16
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VSHL $16, V0.S4, V5.S4
+	VSHL $16, V4.S4, V6.S4
+	VAND V1.B16, V0.B16, V0.B16
+	VAND V1.B16, V4.B16, V4.B16
+	WORD $0x6e23fca5 // fdiv v5.4s, v5.4s, v3.4s
+	WORD $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	VUSHR $16, V5.S4, V7.S4
+	VUSHR $16, V6.S4, V8.S4
+	VBIT V1.B16, V0.B16, V7.B16
+	VBIT V1.B16, V4.B16, V8.B16
+	VSHL $16, V0.S4, V0.S4
+	VSHL $16, V4.S4, V4.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VBIT V1.B16, V4.B16, V6.B16
+	WORD $0x4e671c40 // bic v0.16b, v2.16b, v7.16b
+	WORD $0x4e681c44 // bic v4.16b, v2.16b, v8.16b
+	WORD $0x6e602ca5 // uqsub v5.8h, v5.8h, v0.8h
+	WORD $0x6e642cc6 // uqsub v6.8h, v6.8h, v4.8h
+	VUSHR $15, V5.H8, V5.H8
+	VUSHR $15, V6.H8, V6.H8
+	VADD V5.H8, V7.H8, V7.H8
+	VADD V6.H8, V8.H8, V8.H8
+	FMOVQ F7, 0(R1)
+	FMOVQ F8, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	FMOVQ F5, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece11:
+	VSHL $16, V0.S4, V4.S4
+	VAND V1.B16, V0.B16, V0.B16
+	WORD $0x6e23fc84 // fdiv v4.4s, v4.4s, v3.4s
+	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
+	VUSHR $16, V4.S4, V5.S4
+	VBIT V1.B16, V0.B16, V5.B16
+	VSHL $16, V0.S4, V0.S4
+	VBIT V1.B16, V0.B16, V4.B16
+	WORD $0x4e651c40 // bic v0.16b, v2.16b, v5.16b
+	WORD $0x6e602c84 // uqsub v4.8h, v4.8h, v0.8h
+	VUSHR $15, V4.H8, V4.H8
+	VADD V4.H8, V5.H8, V5.H8
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F5, 0(R8)
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F5, 0(R8)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V5.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
 
 // func negFloat32NEON(a *Args)
 TEXT ·negFloat32NEON(SB), NOSPLIT, $32-8
@@ -7238,7 +8929,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7247,13 +8938,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e20b800 // neg v0.16b, v0.16b
 	WORD $0x6e20b821 // neg v1.16b, v1.16b
+	WORD $0x6e20b842 // neg v2.16b, v2.16b
+	WORD $0x6e20b863 // neg v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -7377,7 +9076,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7386,13 +9085,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e60b800 // neg v0.8h, v0.8h
 	WORD $0x6e60b821 // neg v1.8h, v1.8h
+	WORD $0x6e60b842 // neg v2.8h, v2.8h
+	WORD $0x6e60b863 // neg v3.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -7502,7 +9209,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7511,13 +9218,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ea0b800 // neg v0.4s, v0.4s
 	WORD $0x6ea0b821 // neg v1.4s, v1.4s
+	WORD $0x6ea0b842 // neg v2.4s, v2.4s
+	WORD $0x6ea0b863 // neg v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -7613,7 +9328,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7622,13 +9337,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6ee0b800 // neg v0.2d, v0.2d
 	WORD $0x6ee0b821 // neg v1.2d, v1.2d
+	WORD $0x6ee0b842 // neg v2.2d, v2.2d
+	WORD $0x6ee0b863 // neg v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -7683,6 +9406,278 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
+
+// func negFloat16NEON(a *Args)
+TEXT ·negFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VEOR V0.B16, V1.B16, V1.B16
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	VEOR V0.B16, V1.B16, V1.B16
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	VEOR V0.B16, V1.B16, V1.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+// func negComplex32NEON(a *Args)
+TEXT ·negComplex32NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 80(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VEOR V0.B16, V1.B16, V1.B16
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	VEOR V0.B16, V1.B16, V1.B16
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	VEOR V0.B16, V1.B16, V1.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
 	B endif3
 
 // func absFloat32NEON(a *Args)
@@ -7932,7 +9927,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -7941,13 +9936,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e20b800 // abs v0.16b, v0.16b
 	WORD $0x4e20b821 // abs v1.16b, v1.16b
+	WORD $0x4e20b842 // abs v2.16b, v2.16b
+	WORD $0x4e20b863 // abs v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -8071,7 +10074,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8080,13 +10083,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4e60b800 // abs v0.8h, v0.8h
 	WORD $0x4e60b821 // abs v1.8h, v1.8h
+	WORD $0x4e60b842 // abs v2.8h, v2.8h
+	WORD $0x4e60b863 // abs v3.8h, v3.8h
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -8196,7 +10207,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8205,13 +10216,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ea0b800 // abs v0.4s, v0.4s
 	WORD $0x4ea0b821 // abs v1.4s, v1.4s
+	WORD $0x4ea0b842 // abs v2.4s, v2.4s
+	WORD $0x4ea0b863 // abs v3.4s, v3.4s
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -8307,7 +10326,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8316,13 +10335,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x4ee0b800 // abs v0.2d, v0.2d
 	WORD $0x4ee0b821 // abs v1.2d, v1.2d
+	WORD $0x4ee0b842 // abs v2.2d, v2.2d
+	WORD $0x4ee0b863 // abs v3.2d, v3.2d
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -8382,8 +10409,9 @@ rarely2:
 // func absComplex64NEON(a *Args)
 TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 80(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 96(R26), F0
+	FMOVQ 112(R26), F1
+	FMOVQ 128(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8391,6 +10419,272 @@ TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 	LSL $1, R3, R3
 	MOVD $0, R4
 	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F5
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
+	VZIP1 V4.S4, V3.S4, V7.S4
+	VZIP1 V6.S4, V5.S4, V8.S4
+	VZIP2 V4.S4, V3.S4, V3.S4
+	VZIP2 V6.S4, V5.S4, V5.S4
+	VZIP1 V3.D2, V7.D2, V4.D2
+	VZIP1 V5.D2, V8.D2, V6.D2
+	VZIP2 V3.D2, V7.D2, V7.D2
+	VZIP2 V5.D2, V8.D2, V8.D2
+	WORD $0x6e27dce3 // fmul v3.4s, v7.4s, v7.4s
+	WORD $0x6e28dd05 // fmul v5.4s, v8.4s, v8.4s
+	VFMLA V4.S4, V4.S4, V3.S4
+	VFMLA V6.S4, V6.S4, V5.S4
+	VADD V0.S4, V3.S4, V9.S4
+	VADD V0.S4, V5.S4, V10.S4
+	WORD $0x4ea93429 // cmgt v9.4s, v1.4s, v9.4s
+	WORD $0x4eaa342a // cmgt v10.4s, v1.4s, v10.4s
+	VORR V10.B16, V9.B16, V9.B16
+	WORD $0x6ea9a529 // umaxp v9.4s, v9.4s, v9.4s
+	VMOV V9.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	WORD $0x6ea1f864 // fsqrt v4.4s, v3.4s
+	WORD $0x6ea1f8a6 // fsqrt v6.4s, v5.4s
+
+endif7:
+	WORD $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
+	WORD $0x4e0200c6 // tbl v6.16b, {v6.16b}, v2.16b
+	FMOVQ F4, 0(R1)
+	FMOVQ F6, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif9
+
+loop10:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	VZIP1 V3.S4, V3.S4, V4.S4
+	VZIP2 V3.S4, V3.S4, V3.S4
+	VZIP1 V3.D2, V4.D2, V5.D2
+	VZIP2 V3.D2, V4.D2, V4.D2
+	WORD $0x6e24dc83 // fmul v3.4s, v4.4s, v4.4s
+	VFMLA V5.S4, V5.S4, V3.S4
+	VADD V0.S4, V3.S4, V6.S4
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely11
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+
+endif12:
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	FMOVD F3, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop10
+
+endif9:
+	CMP $0, R6
+	BLE endif13
+	VMOVI $0, V3.B16
+	ADD R6<<2, R2, R8
+	TST $1, R6
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece15:
+	VZIP1 V3.S4, V3.S4, V4.S4
+	VZIP2 V3.S4, V3.S4, V3.S4
+	VZIP1 V3.D2, V4.D2, V5.D2
+	VZIP2 V3.D2, V4.D2, V4.D2
+	WORD $0x6e24dc83 // fmul v3.4s, v4.4s, v4.4s
+	VFMLA V5.S4, V5.S4, V3.S4
+	VADD V0.S4, V3.S4, V6.S4
+	WORD $0x4ea63426 // cmgt v6.4s, v1.4s, v6.4s
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely16
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+
+endif17:
+	WORD $0x4e020063 // tbl v3.16b, {v3.16b}, v2.16b
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece18
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R8, R8
+
+piece18:
+	TST $1, R6
+	BEQ piece19
+	VST1 V3.H[0], (R8)
+
+piece19:
+
+endif13:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
+rarely6:
+	MOVD $2, R8
+
+loop8:
+	FMOVQ 144(R26), F9
+	WORD $0x6ea3e529 // fcmgt v9.4s, v9.4s, v3.4s
+	FMOVQ 160(R26), F10
+	WORD $0x4e23e54a // fcmeq v10.4s, v10.4s, v3.4s
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F11
+	VBIT V10.B16, V3.B16, V11.B16
+	FMOVQ 208(R26), F3
+	VBIT V9.B16, V3.B16, V11.B16
+	WORD $0x6e2bdc83 // fmul v3.4s, v4.4s, v11.4s
+	WORD $0x6e2bdce9 // fmul v9.4s, v7.4s, v11.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	FMOVQ 160(R26), F10
+	WORD $0x4e24e54a // fcmeq v10.4s, v10.4s, v4.4s
+	WORD $0x4ea0f8e7 // fabs v7.4s, v7.4s
+	FMOVQ 160(R26), F4
+	WORD $0x4e27e484 // fcmeq v4.4s, v4.4s, v7.4s
+	VORR V4.B16, V10.B16, V10.B16
+	WORD $0x6e29dd29 // fmul v9.4s, v9.4s, v9.4s
+	VFMLA V3.S4, V3.S4, V9.S4
+	WORD $0x6ea1f929 // fsqrt v9.4s, v9.4s
+	WORD $0x6e2bfd29 // fdiv v9.4s, v9.4s, v11.4s
+	FMOVQ 160(R26), F3
+	VBIT V10.B16, V3.B16, V9.B16
+	VMOV V6.B16, V4.B16
+	VMOV V9.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	VMOV V5.B16, V3.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely11:
+	FMOVQ 144(R26), F6
+	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F8
+	VBIT V7.B16, V3.B16, V8.B16
+	FMOVQ 208(R26), F3
+	VBIT V6.B16, V3.B16, V8.B16
+	WORD $0x6e28dca3 // fmul v3.4s, v5.4s, v8.4s
+	WORD $0x6e28dc86 // fmul v6.4s, v4.4s, v8.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e25e4e7 // fcmeq v7.4s, v7.4s, v5.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	FMOVQ 160(R26), F5
+	WORD $0x4e24e4a5 // fcmeq v5.4s, v5.4s, v4.4s
+	VORR V5.B16, V7.B16, V7.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	VFMLA V3.S4, V3.S4, V6.S4
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
+	FMOVQ 160(R26), F3
+	VBIF V7.B16, V6.B16, V3.B16
+	B endif12
+
+rarely16:
+	FMOVQ 144(R26), F6
+	WORD $0x6ea3e4c6 // fcmgt v6.4s, v6.4s, v3.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e23e4e7 // fcmeq v7.4s, v7.4s, v3.4s
+	FMOVQ 176(R26), F3
+	FMOVQ 192(R26), F8
+	VBIT V7.B16, V3.B16, V8.B16
+	FMOVQ 208(R26), F3
+	VBIT V6.B16, V3.B16, V8.B16
+	WORD $0x6e28dca3 // fmul v3.4s, v5.4s, v8.4s
+	WORD $0x6e28dc86 // fmul v6.4s, v4.4s, v8.4s
+	WORD $0x4ea0f8a5 // fabs v5.4s, v5.4s
+	FMOVQ 160(R26), F7
+	WORD $0x4e25e4e7 // fcmeq v7.4s, v7.4s, v5.4s
+	WORD $0x4ea0f884 // fabs v4.4s, v4.4s
+	FMOVQ 160(R26), F5
+	WORD $0x4e24e4a5 // fcmeq v5.4s, v5.4s, v4.4s
+	VORR V5.B16, V7.B16, V7.B16
+	WORD $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
+	VFMLA V3.S4, V3.S4, V6.S4
+	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD $0x6e28fcc6 // fdiv v6.4s, v6.4s, v8.4s
+	FMOVQ 160(R26), F3
+	VBIF V7.B16, V6.B16, V3.B16
+	B endif17
+
+// func absComplex128NEON(a *Args)
+TEXT ·absComplex128NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 224(R26), F0
+	FMOVQ 240(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
 	ASR $1, R5, R5
 	MOVD 80(R0), R6
 	MOVD $8, R7
@@ -8402,6 +10696,7 @@ TEXT ·absComplex64NEON(SB), NOSPLIT, $32-8
 
 loop1:
 	MOVD 0(R0), R6
+	LSL $1, R6, R6
 	CMP $0, R3
 	BEQ rarely2
 
@@ -8419,59 +10714,29 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
-	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
-	WORD $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	WORD $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
-	WORD $0x4ea008ca // rev64 v10.4s, v6.4s
-	WORD $0x4ea008eb // rev64 v11.4s, v7.4s
-	WORD $0x4ea0090c // rev64 v12.4s, v8.4s
-	WORD $0x4ea0092d // rev64 v13.4s, v9.4s
-	WORD $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
-	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x6ea0e4ca // fcmgt v10.4s, v6.4s, v0.4s
-	WORD $0x6ea0e4eb // fcmgt v11.4s, v7.4s, v0.4s
-	WORD $0x6ea0e50c // fcmgt v12.4s, v8.4s, v0.4s
-	WORD $0x6ea0e52d // fcmgt v13.4s, v9.4s, v0.4s
-	VBSL V0.B16, V6.B16, V10.B16
-	VBSL V0.B16, V7.B16, V11.B16
-	VBSL V0.B16, V8.B16, V12.B16
-	VBSL V0.B16, V9.B16, V13.B16
-	WORD $0x4eaaf42a // fmin v10.4s, v1.4s, v10.4s
-	WORD $0x4eabf42b // fmin v11.4s, v1.4s, v11.4s
-	WORD $0x4eacf42c // fmin v12.4s, v1.4s, v12.4s
-	WORD $0x4eadf42d // fmin v13.4s, v1.4s, v13.4s
-	WORD $0x4e2ae4ca // fcmeq v10.4s, v6.4s, v10.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	WORD $0x4e2be4eb // fcmeq v11.4s, v7.4s, v11.4s
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e2ce50c // fcmeq v12.4s, v8.4s, v12.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e2de52d // fcmeq v13.4s, v9.4s, v13.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	VORR V11.B16, V10.B16, V10.B16
-	VORR V12.B16, V10.B16, V10.B16
-	VORR V13.B16, V10.B16, V10.B16
-	WORD $0x6eaaa54a // umaxp v10.4s, v10.4s, v10.4s
-	VMOV V10.D[0], R8
+	VZIP1 V3.D2, V2.D2, V6.D2
+	VZIP1 V5.D2, V4.D2, V7.D2
+	VZIP2 V3.D2, V2.D2, V2.D2
+	VZIP2 V5.D2, V4.D2, V4.D2
+	WORD $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	WORD $0x6e64dc85 // fmul v5.2d, v4.2d, v4.2d
+	VFMLA V6.D2, V6.D2, V3.D2
+	VFMLA V7.D2, V7.D2, V5.D2
+	VADD V0.D2, V3.D2, V8.D2
+	VADD V0.D2, V5.D2, V9.D2
+	WORD $0x4ee83428 // cmgt v8.2d, v1.2d, v8.2d
+	WORD $0x4ee93429 // cmgt v9.2d, v1.2d, v9.2d
+	VORR V9.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
 	CMP $0, R8
 	BNE rarely6
-	WORD $0x6ea1f8c2 // fsqrt v2.4s, v6.4s
-	WORD $0x6ea1f8e3 // fsqrt v3.4s, v7.4s
-	WORD $0x6ea1f904 // fsqrt v4.4s, v8.4s
-	WORD $0x6ea1f925 // fsqrt v5.4s, v9.4s
+	WORD $0x6ee1f866 // fsqrt v6.2d, v3.2d
+	WORD $0x6ee1f8a7 // fsqrt v7.2d, v5.2d
 
 endif7:
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	WORD $0x0ea12884 // xtn v4.2s, v4.2d
-	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
-	FMOVD F2, 0(R1)
-	FMOVD F3, 8(R1)
-	FMOVD F4, 16(R1)
-	FMOVD F5, 24(R1)
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 16(R1)
 	ADD $32, R1, R1
 	ADD $-8, R6, R6
 	CMP $8, R6
@@ -8484,23 +10749,20 @@ endif5:
 loop10:
 	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
-	VBSL V0.B16, V3.B16, V4.B16
-	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	WORD $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R8
+	VZIP1 V2.D2, V2.D2, V3.D2
+	VZIP2 V2.D2, V2.D2, V2.D2
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	VFMLA V3.D2, V3.D2, V4.D2
+	VADD V0.D2, V4.D2, V5.D2
+	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
 	CMP $0, R8
 	BNE rarely11
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
 
 endif12:
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
-	FMOVD F3, 0(R1)
+	FMOVD F4, 0(R1)
 	ADD $8, R1, R1
 	ADD $-2, R6, R6
 	CMP $2, R6
@@ -8518,25 +10780,22 @@ endif9:
 	VLD1 (R8), V2.D[0]
 
 piece14:
-	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	WORD $0x4ea00864 // rev64 v4.4s, v3.4s
-	WORD $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
-	VBSL V0.B16, V3.B16, V4.B16
-	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
-	WORD $0x4e24e464 // fcmeq v4.4s, v3.4s, v4.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	WORD $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
-	VMOV V4.D[0], R8
+	VZIP1 V2.D2, V2.D2, V3.D2
+	VZIP2 V2.D2, V2.D2, V2.D2
+	WORD $0x6e62dc44 // fmul v4.2d, v2.2d, v2.2d
+	VFMLA V3.D2, V3.D2, V4.D2
+	VADD V0.D2, V4.D2, V5.D2
+	WORD $0x4ee53425 // cmgt v5.2d, v1.2d, v5.2d
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
 	CMP $0, R8
 	BNE rarely15
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
 
 endif16:
-	WORD $0x0ea12863 // xtn v3.2s, v3.2d
 	TST $1, R6
 	BEQ piece17
-	FMOVS F3, 0(R1)
+	FMOVS F4, 0(R1)
 
 piece17:
 
@@ -8554,7 +10813,7 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V2.D2]
+	FMOVQ 0(R8), F2
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -8562,101 +10821,232 @@ rarely2:
 	B endif3
 
 rarely6:
-	MOVD $4, R8
+	MOVD $2, R8
 
 loop8:
-	WORD $0x0ea1284a // xtn v10.2s, v2.2d
-	WORD $0x0e61794a // fcvtl v10.2d, v10.2s
-	VUSHR $32, V2.D2, V2.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6e6add4a // fmul v10.2d, v10.2d, v10.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	FMOVQ 112(R26), F11
-	WORD $0x4e6ae56b // fcmeq v11.2d, v11.2d, v10.2d
-	FMOVQ 112(R26), F12
-	WORD $0x4e62e58c // fcmeq v12.2d, v12.2d, v2.2d
-	VORR V12.B16, V11.B16, V11.B16
-	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
-	WORD $0x6ee1f94a // fsqrt v10.2d, v10.2d
-	FMOVQ 112(R26), F2
-	VBIT V11.B16, V2.B16, V10.B16
-	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
-	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
-	WORD $0x6ea0e4c2 // fcmgt v2.4s, v6.4s, v0.4s
-	VBSL V0.B16, V6.B16, V2.B16
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4e22e4c2 // fcmeq v2.4s, v6.4s, v2.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
-	VBIT V2.B16, V10.B16, V6.B16
-	VMOV V3.B16, V2.B16
-	VMOV V4.B16, V3.B16
-	VMOV V5.B16, V4.B16
-	VMOV V6.B16, V5.B16
+	FMOVQ 256(R26), F8
+	WORD $0x6ee3e508 // fcmgt v8.2d, v8.2d, v3.2d
+	FMOVQ 272(R26), F9
+	WORD $0x4e63e529 // fcmeq v9.2d, v9.2d, v3.2d
+	FMOVQ 288(R26), F3
+	FMOVQ 304(R26), F10
+	VBIT V9.B16, V3.B16, V10.B16
+	FMOVQ 320(R26), F3
+	VBIT V8.B16, V3.B16, V10.B16
+	WORD $0x6e6adcc3 // fmul v3.2d, v6.2d, v10.2d
+	WORD $0x6e6adc48 // fmul v8.2d, v2.2d, v10.2d
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	FMOVQ 272(R26), F9
+	WORD $0x4e66e529 // fcmeq v9.2d, v9.2d, v6.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	FMOVQ 272(R26), F6
+	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
+	VORR V6.B16, V9.B16, V9.B16
+	WORD $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
+	VFMLA V3.D2, V3.D2, V8.D2
+	WORD $0x6ee1f908 // fsqrt v8.2d, v8.2d
+	WORD $0x6e6afd08 // fdiv v8.2d, v8.2d, v10.2d
+	FMOVQ 272(R26), F2
+	VBIT V9.B16, V2.B16, V8.B16
 	VMOV V7.B16, V6.B16
 	VMOV V8.B16, V7.B16
-	VMOV V9.B16, V8.B16
+	VMOV V4.B16, V2.B16
+	VMOV V5.B16, V3.B16
 	ADD $-1, R8, R8
 	CMP $0, R8
 	BGT loop8
 	B endif7
 
 rarely11:
-	WORD $0x0ea12844 // xtn v4.2s, v2.2d
-	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	VUSHR $32, V2.D2, V2.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	FMOVQ 112(R26), F5
-	WORD $0x4e64e4a5 // fcmeq v5.2d, v5.2d, v4.2d
-	FMOVQ 112(R26), F6
-	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
-	VORR V6.B16, V5.B16, V5.B16
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
-	FMOVQ 112(R26), F2
-	VBIT V5.B16, V2.B16, V4.B16
-	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
-	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
-	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
-	VBSL V0.B16, V3.B16, V2.B16
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
-	VBIT V2.B16, V4.B16, V3.B16
+	FMOVQ 256(R26), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	FMOVQ 272(R26), F6
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	FMOVQ 288(R26), F4
+	FMOVQ 304(R26), F7
+	VBIT V6.B16, V4.B16, V7.B16
+	FMOVQ 320(R26), F4
+	VBIT V5.B16, V4.B16, V7.B16
+	WORD $0x6e67dc64 // fmul v4.2d, v3.2d, v7.2d
+	WORD $0x6e67dc45 // fmul v5.2d, v2.2d, v7.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	FMOVQ 272(R26), F6
+	WORD $0x4e63e4c6 // fcmeq v6.2d, v6.2d, v3.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	FMOVQ 272(R26), F3
+	WORD $0x4e62e463 // fcmeq v3.2d, v3.2d, v2.2d
+	VORR V3.B16, V6.B16, V6.B16
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VFMLA V4.D2, V4.D2, V5.D2
+	WORD $0x6ee1f8a5 // fsqrt v5.2d, v5.2d
+	WORD $0x6e67fca5 // fdiv v5.2d, v5.2d, v7.2d
+	FMOVQ 272(R26), F2
+	WORD $0x4ea61cc4 // mov v4.16b, v6.16b
+	VBSL V5.B16, V2.B16, V4.B16
 	B endif12
 
 rarely15:
-	WORD $0x0ea12844 // xtn v4.2s, v2.2d
-	WORD $0x0e617884 // fcvtl v4.2d, v4.2s
-	VUSHR $32, V2.D2, V2.D2
-	WORD $0x0ea12842 // xtn v2.2s, v2.2d
-	WORD $0x0e617842 // fcvtl v2.2d, v2.2s
-	WORD $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	FMOVQ 112(R26), F5
-	WORD $0x4e64e4a5 // fcmeq v5.2d, v5.2d, v4.2d
-	FMOVQ 112(R26), F6
-	WORD $0x4e62e4c6 // fcmeq v6.2d, v6.2d, v2.2d
-	VORR V6.B16, V5.B16, V5.B16
-	WORD $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD $0x6ee1f884 // fsqrt v4.2d, v4.2d
-	FMOVQ 112(R26), F2
-	VBIT V5.B16, V2.B16, V4.B16
-	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
-	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
-	WORD $0x6ea0e462 // fcmgt v2.4s, v3.4s, v0.4s
-	VBSL V0.B16, V3.B16, V2.B16
-	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
-	WORD $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
-	WORD $0x6e205842 // mvn v2.16b, v2.16b
-	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
-	VBIT V2.B16, V4.B16, V3.B16
+	FMOVQ 256(R26), F5
+	WORD $0x6ee4e4a5 // fcmgt v5.2d, v5.2d, v4.2d
+	FMOVQ 272(R26), F6
+	WORD $0x4e64e4c6 // fcmeq v6.2d, v6.2d, v4.2d
+	FMOVQ 288(R26), F4
+	FMOVQ 304(R26), F7
+	VBIT V6.B16, V4.B16, V7.B16
+	FMOVQ 320(R26), F4
+	VBIT V5.B16, V4.B16, V7.B16
+	WORD $0x6e67dc64 // fmul v4.2d, v3.2d, v7.2d
+	WORD $0x6e67dc45 // fmul v5.2d, v2.2d, v7.2d
+	WORD $0x4ee0f863 // fabs v3.2d, v3.2d
+	FMOVQ 272(R26), F6
+	WORD $0x4e63e4c6 // fcmeq v6.2d, v6.2d, v3.2d
+	WORD $0x4ee0f842 // fabs v2.2d, v2.2d
+	FMOVQ 272(R26), F3
+	WORD $0x4e62e463 // fcmeq v3.2d, v3.2d, v2.2d
+	VORR V3.B16, V6.B16, V6.B16
+	WORD $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
+	VFMLA V4.D2, V4.D2, V5.D2
+	WORD $0x6ee1f8a5 // fsqrt v5.2d, v5.2d
+	WORD $0x6e67fca5 // fdiv v5.2d, v5.2d, v7.2d
+	FMOVQ 272(R26), F2
+	WORD $0x4ea61cc4 // mov v4.16b, v6.16b
+	VBSL V5.B16, V2.B16, V4.B16
 	B endif16
+
+// func absFloat16NEON(a *Args)
+TEXT ·absFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 336(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VAND V0.B16, V1.B16, V1.B16
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	VAND V0.B16, V1.B16, V1.B16
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	VAND V0.B16, V1.B16, V1.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
 
 // func sameUint8NEON(a *Args)
 TEXT ·sameUint8NEON(SB), NOSPLIT, $32-8
@@ -8682,7 +11072,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8691,11 +11081,17 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -8817,7 +11213,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8826,11 +11222,17 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -8938,7 +11340,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -8947,11 +11349,17 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -9045,7 +11453,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9054,11 +11462,17 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -9116,8 +11530,8 @@ rarely2:
 // func signFloat32NEON(a *Args)
 TEXT ·signFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 128(R26), F0
-	FMOVQ 144(R26), F1
+	FMOVQ 352(R26), F0
+	FMOVQ 192(R26), F1
 	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9269,8 +11683,8 @@ rarely2:
 // func signFloat64NEON(a *Args)
 TEXT ·signFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
-	FMOVQ 160(R26), F1
+	FMOVQ 32(R26), F0
+	FMOVQ 304(R26), F1
 	VMOVI $0, V2.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9430,7 +11844,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9439,15 +11853,25 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4e226c02 // smin v2.16b, v0.16b, v2.16b
 	WORD $0x4e236c03 // smin v3.16b, v0.16b, v3.16b
+	WORD $0x4e246c04 // smin v4.16b, v0.16b, v4.16b
+	WORD $0x4e256c05 // smin v5.16b, v0.16b, v5.16b
 	WORD $0x4e226422 // smax v2.16b, v1.16b, v2.16b
 	WORD $0x4e236423 // smax v3.16b, v1.16b, v3.16b
+	WORD $0x4e246424 // smax v4.16b, v1.16b, v4.16b
+	WORD $0x4e256425 // smax v5.16b, v1.16b, v5.16b
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -9552,7 +11976,7 @@ rarely2:
 // func signInt16NEON(a *Args)
 TEXT ·signInt16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 176(R26), F0
+	FMOVQ 16(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9576,7 +12000,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9585,15 +12009,25 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4e626c02 // smin v2.8h, v0.8h, v2.8h
 	WORD $0x4e636c03 // smin v3.8h, v0.8h, v3.8h
+	WORD $0x4e646c04 // smin v4.8h, v0.8h, v4.8h
+	WORD $0x4e656c05 // smin v5.8h, v0.8h, v5.8h
 	WORD $0x4e626422 // smax v2.8h, v1.8h, v2.8h
 	WORD $0x4e636423 // smax v3.8h, v1.8h, v3.8h
+	WORD $0x4e646424 // smax v4.8h, v1.8h, v4.8h
+	WORD $0x4e656425 // smax v5.8h, v1.8h, v5.8h
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -9684,7 +12118,7 @@ rarely2:
 // func signInt32NEON(a *Args)
 TEXT ·signInt32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
+	FMOVQ 368(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9708,7 +12142,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9717,15 +12151,25 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
 	WORD $0x4ea26c02 // smin v2.4s, v0.4s, v2.4s
 	WORD $0x4ea36c03 // smin v3.4s, v0.4s, v3.4s
+	WORD $0x4ea46c04 // smin v4.4s, v0.4s, v4.4s
+	WORD $0x4ea56c05 // smin v5.4s, v0.4s, v5.4s
 	WORD $0x4ea26422 // smax v2.4s, v1.4s, v2.4s
 	WORD $0x4ea36423 // smax v3.4s, v1.4s, v3.4s
+	WORD $0x4ea46424 // smax v4.4s, v1.4s, v4.4s
+	WORD $0x4ea56425 // smax v5.4s, v1.4s, v5.4s
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -9802,7 +12246,7 @@ rarely2:
 // func signInt64NEON(a *Args)
 TEXT ·signInt64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 192(R26), F0
+	FMOVQ 384(R26), F0
 	VMOVI $255, V1.B16
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
@@ -9826,7 +12270,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9835,19 +12279,33 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
-	WORD $0x4ee03465 // cmgt v5.2d, v3.2d, v0.2d
-	VBIT V4.B16, V0.B16, V2.B16
-	VBIT V5.B16, V0.B16, V3.B16
-	WORD $0x4ee23424 // cmgt v4.2d, v1.2d, v2.2d
-	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
-	VBIT V4.B16, V1.B16, V2.B16
-	VBIT V5.B16, V1.B16, V3.B16
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
+	WORD $0x4ee03467 // cmgt v7.2d, v3.2d, v0.2d
+	WORD $0x4ee03488 // cmgt v8.2d, v4.2d, v0.2d
+	WORD $0x4ee034a9 // cmgt v9.2d, v5.2d, v0.2d
+	VBIT V6.B16, V0.B16, V2.B16
+	VBIT V7.B16, V0.B16, V3.B16
+	VBIT V8.B16, V0.B16, V4.B16
+	VBIT V9.B16, V0.B16, V5.B16
+	WORD $0x4ee23426 // cmgt v6.2d, v1.2d, v2.2d
+	WORD $0x4ee33427 // cmgt v7.2d, v1.2d, v3.2d
+	WORD $0x4ee43428 // cmgt v8.2d, v1.2d, v4.2d
+	WORD $0x4ee53429 // cmgt v9.2d, v1.2d, v5.2d
+	VBIT V6.B16, V1.B16, V2.B16
+	VBIT V7.B16, V1.B16, V3.B16
+	VBIT V8.B16, V1.B16, V4.B16
+	VBIT V9.B16, V1.B16, V5.B16
 	FMOVQ F2, 0(R1)
 	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -9935,7 +12393,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -9944,13 +12402,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
 	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -10053,7 +12519,7 @@ rarely2:
 // func signUint16NEON(a *Args)
 TEXT ·signUint16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 176(R26), F0
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10076,7 +12542,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10085,13 +12551,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	VUMIN V1.H8, V0.H8, V1.H8
 	VUMIN V2.H8, V0.H8, V2.H8
+	VUMIN V3.H8, V0.H8, V3.H8
+	VUMIN V4.H8, V0.H8, V4.H8
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -10180,7 +12654,7 @@ rarely2:
 // func signUint32NEON(a *Args)
 TEXT ·signUint32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 16(R26), F0
+	FMOVQ 368(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10203,7 +12677,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10212,13 +12686,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	VUMIN V1.S4, V0.S4, V1.S4
 	VUMIN V2.S4, V0.S4, V2.S4
+	VUMIN V3.S4, V0.S4, V3.S4
+	VUMIN V4.S4, V0.S4, V4.S4
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -10293,7 +12775,7 @@ rarely2:
 // func signUint64NEON(a *Args)
 TEXT ·signUint64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 192(R26), F0
+	FMOVQ 384(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10316,7 +12798,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -10325,15 +12807,25 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	WORD $0x6ee03423 // cmhi v3.2d, v1.2d, v0.2d
-	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
-	VBIT V3.B16, V0.B16, V1.B16
-	VBIT V4.B16, V0.B16, V2.B16
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x6ee03425 // cmhi v5.2d, v1.2d, v0.2d
+	WORD $0x6ee03446 // cmhi v6.2d, v2.2d, v0.2d
+	WORD $0x6ee03467 // cmhi v7.2d, v3.2d, v0.2d
+	WORD $0x6ee03488 // cmhi v8.2d, v4.2d, v0.2d
+	VBIT V5.B16, V0.B16, V1.B16
+	VBIT V6.B16, V0.B16, V2.B16
+	VBIT V7.B16, V0.B16, V3.B16
+	VBIT V8.B16, V0.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -10390,6 +12882,344 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
+	B endif3
+
+// func signFloat16NEON(a *Args)
+TEXT ·signFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 336(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 400(R26), F2
+	FMOVQ 80(R26), F3
+	FMOVQ 416(R26), F4
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F5
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F8
+	ADD R3<<1, R2, R2
+	VAND V0.B16, V5.B16, V9.B16
+	VAND V0.B16, V6.B16, V10.B16
+	VAND V0.B16, V7.B16, V11.B16
+	VAND V0.B16, V8.B16, V12.B16
+	VSUB V1.H8, V9.H8, V13.H8
+	VSUB V1.H8, V10.H8, V14.H8
+	VSUB V1.H8, V11.H8, V15.H8
+	VSUB V1.H8, V12.H8, V16.H8
+	WORD $0x6e6d344d // cmhi v13.8h, v2.8h, v13.8h
+	WORD $0x6e6e344e // cmhi v14.8h, v2.8h, v14.8h
+	WORD $0x6e6f344f // cmhi v15.8h, v2.8h, v15.8h
+	WORD $0x6e703450 // cmhi v16.8h, v2.8h, v16.8h
+	VAND V3.B16, V5.B16, V5.B16
+	VAND V3.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V3.B16, V8.B16, V8.B16
+	VORR V4.B16, V5.B16, V5.B16
+	VORR V4.B16, V6.B16, V6.B16
+	VORR V4.B16, V7.B16, V7.B16
+	VORR V4.B16, V8.B16, V8.B16
+	VBIT V13.B16, V5.B16, V9.B16
+	VBIT V14.B16, V6.B16, V10.B16
+	VBIT V15.B16, V7.B16, V11.B16
+	VBIT V16.B16, V8.B16, V12.B16
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F12, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	VAND V0.B16, V5.B16, V6.B16
+	VSUB V1.H8, V6.H8, V7.H8
+	WORD $0x6e673447 // cmhi v7.8h, v2.8h, v7.8h
+	VAND V3.B16, V5.B16, V5.B16
+	VORR V4.B16, V5.B16, V5.B16
+	VBIT V7.B16, V5.B16, V6.B16
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V5.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R8), V5.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece11:
+	VAND V0.B16, V5.B16, V6.B16
+	VSUB V1.H8, V6.H8, V7.H8
+	WORD $0x6e673447 // cmhi v7.8h, v2.8h, v7.8h
+	VAND V3.B16, V5.B16, V5.B16
+	VORR V4.B16, V5.B16, V5.B16
+	VBIT V7.B16, V5.B16, V6.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F6, 0(R8)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F6, 0(R8)
+	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V6.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F5, 0(R2)
+	B endif3
+
+// func signBFloat16NEON(a *Args)
+TEXT ·signBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 336(R26), F0
+	FMOVQ 16(R26), F1
+	FMOVQ 432(R26), F2
+	FMOVQ 80(R26), F3
+	FMOVQ 448(R26), F4
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F5
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F6
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F7
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F8
+	ADD R3<<1, R2, R2
+	VAND V0.B16, V5.B16, V9.B16
+	VAND V0.B16, V6.B16, V10.B16
+	VAND V0.B16, V7.B16, V11.B16
+	VAND V0.B16, V8.B16, V12.B16
+	VSUB V1.H8, V9.H8, V13.H8
+	VSUB V1.H8, V10.H8, V14.H8
+	VSUB V1.H8, V11.H8, V15.H8
+	VSUB V1.H8, V12.H8, V16.H8
+	WORD $0x6e6d344d // cmhi v13.8h, v2.8h, v13.8h
+	WORD $0x6e6e344e // cmhi v14.8h, v2.8h, v14.8h
+	WORD $0x6e6f344f // cmhi v15.8h, v2.8h, v15.8h
+	WORD $0x6e703450 // cmhi v16.8h, v2.8h, v16.8h
+	VAND V3.B16, V5.B16, V5.B16
+	VAND V3.B16, V6.B16, V6.B16
+	VAND V3.B16, V7.B16, V7.B16
+	VAND V3.B16, V8.B16, V8.B16
+	VORR V4.B16, V5.B16, V5.B16
+	VORR V4.B16, V6.B16, V6.B16
+	VORR V4.B16, V7.B16, V7.B16
+	VORR V4.B16, V8.B16, V8.B16
+	VBIT V13.B16, V5.B16, V9.B16
+	VBIT V14.B16, V6.B16, V10.B16
+	VBIT V15.B16, V7.B16, V11.B16
+	VBIT V16.B16, V8.B16, V12.B16
+	FMOVQ F9, 0(R1)
+	FMOVQ F10, 16(R1)
+	FMOVQ F11, 32(R1)
+	FMOVQ F12, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F5
+	ADD R3, R2, R2
+	VAND V0.B16, V5.B16, V6.B16
+	VSUB V1.H8, V6.H8, V7.H8
+	WORD $0x6e673447 // cmhi v7.8h, v2.8h, v7.8h
+	VAND V3.B16, V5.B16, V5.B16
+	VORR V4.B16, V5.B16, V5.B16
+	VBIT V7.B16, V5.B16, V6.B16
+	FMOVQ F6, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V5.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e0570a5 // ext v5.16b, v5.16b, v5.16b, #14
+	VLD1 (R8), V5.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e0560a5 // ext v5.16b, v5.16b, v5.16b, #12
+	VLD1 (R8), V5.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	VLD1 (R8), V5.D[0]
+
+piece11:
+	VAND V0.B16, V5.B16, V6.B16
+	VSUB V1.H8, V6.H8, V7.H8
+	WORD $0x6e673447 // cmhi v7.8h, v2.8h, v7.8h
+	VAND V3.B16, V5.B16, V5.B16
+	VORR V4.B16, V5.B16, V5.B16
+	VBIT V7.B16, V5.B16, V6.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F6, 0(R8)
+	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F6, 0(R8)
+	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V6.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V5.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F5, 0(R2)
 	B endif3
 
 // func sqrtFloat32NEON(a *Args)
@@ -10615,10 +13445,297 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
+// func sqrtFloat16NEON(a *Args)
+TEXT ·sqrtFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x6ea1f800 // fsqrt v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func sqrtBFloat16NEON(a *Args)
+TEXT ·sqrtBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 464(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	VSHL $16, V2.S4, V4.S4
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6ea1f884 // fsqrt v4.4s, v4.4s
+	WORD $0x6ea1f8a5 // fsqrt v5.4s, v5.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	VADD V1.S4, V4.S4, V4.S4
+	VADD V1.S4, V5.S4, V5.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V5.S4, V5.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x6ea1f863 // fsqrt v3.4s, v3.4s
+	WORD $0x6ea1f842 // fsqrt v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F3, 0(R8)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V3.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
 // func reciprocalFloat32NEON(a *Args)
 TEXT ·reciprocalFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 144(R26), F0
+	FMOVQ 192(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10739,7 +13856,7 @@ rarely2:
 // func reciprocalFloat64NEON(a *Args)
 TEXT ·reciprocalFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 160(R26), F0
+	FMOVQ 304(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10842,10 +13959,300 @@ rarely2:
 	FMOVQ F1, 0(R2)
 	B endif3
 
+// func reciprocalFloat16NEON(a *Args)
+TEXT ·reciprocalFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 192(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	WORD $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
+	WORD $0x6e23fc03 // fdiv v3.4s, v0.4s, v3.4s
+	WORD $0x6e24fc04 // fdiv v4.4s, v0.4s, v4.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	FMOVD F1, 0(R1)
+	FMOVD F2, 8(R1)
+	FMOVD F3, 16(R1)
+	FMOVD F4, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x6e21fc01 // fdiv v1.4s, v0.4s, v1.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V1.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+// func reciprocalBFloat16NEON(a *Args)
+TEXT ·reciprocalBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 192(R26), F1
+	FMOVQ 464(R26), F2
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VSHL $16, V3.S4, V5.S4
+	VSHL $16, V4.S4, V6.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	WORD $0x6e25fc25 // fdiv v5.4s, v1.4s, v5.4s
+	WORD $0x6e26fc26 // fdiv v6.4s, v1.4s, v6.4s
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
+	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	VADD V2.S4, V5.S4, V5.S4
+	VADD V2.S4, V6.S4, V6.S4
+	VUSHR $16, V5.S4, V5.S4
+	VUSHR $16, V6.S4, V6.S4
+	VADD V2.S4, V3.S4, V3.S4
+	VADD V2.S4, V4.S4, V4.S4
+	VBIT V0.B16, V3.B16, V5.B16
+	VBIT V0.B16, V4.B16, V6.B16
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F3
+	ADD R3, R2, R2
+	VSHL $16, V3.S4, V4.S4
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
+	VADD V2.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VADD V2.S4, V3.S4, V3.S4
+	VBIT V0.B16, V3.B16, V4.B16
+	FMOVQ F4, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V3.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R8), V3.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R8), V3.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R8), V3.D[0]
+
+piece11:
+	VSHL $16, V3.S4, V4.S4
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x6e24fc24 // fdiv v4.4s, v1.4s, v4.4s
+	WORD $0x6e23fc23 // fdiv v3.4s, v1.4s, v3.4s
+	VADD V2.S4, V4.S4, V4.S4
+	VUSHR $16, V4.S4, V4.S4
+	VADD V2.S4, V3.S4, V3.S4
+	VBIT V0.B16, V3.B16, V4.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F4, 0(R8)
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F4, 0(R8)
+	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V4.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V3.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F3, 0(R2)
+	B endif3
+
 // func conjComplex64NEON(a *Args)
 TEXT ·conjComplex64NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10968,7 +14375,7 @@ rarely2:
 // func conjComplex128NEON(a *Args)
 TEXT ·conjComplex128NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 64(R26), F0
+	FMOVQ 48(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -11066,6 +14473,143 @@ rarely2:
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
 	FMOVQ 0(R8), F1
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+// func conjComplex32NEON(a *Args)
+TEXT ·conjComplex32NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 352(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	LSL $1, R5, R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	LSL $1, R6, R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VEOR V0.B16, V1.B16, V1.B16
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	VEOR V0.B16, V1.B16, V1.B16
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	VEOR V0.B16, V1.B16, V1.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
@@ -11309,334 +14853,6 @@ rarely2:
 	FMOVQ F1, 0(R2)
 	B endif3
 
-// func reluFloat16NEON(a *Args)
-TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
-	VMOVI $0, V0.B16
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVD 0(R2), F1
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F2
-	ADD R3<<1, R2, R2
-	FMOVD 0(R2), F3
-	ADD R3<<0, R2, R8
-	FMOVD 0(R8), F4
-	ADD R3<<1, R2, R2
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x0e217884 // fcvtl v4.4s, v4.4h
-	WORD $0x6ea1e405 // fcmgt v5.4s, v0.4s, v1.4s
-	WORD $0x6ea2e406 // fcmgt v6.4s, v0.4s, v2.4s
-	WORD $0x6ea3e407 // fcmgt v7.4s, v0.4s, v3.4s
-	WORD $0x6ea4e408 // fcmgt v8.4s, v0.4s, v4.4s
-	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
-	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
-	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
-	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
-	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
-	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
-	FMOVD F1, 0(R1)
-	FMOVD F2, 8(R1)
-	FMOVD F3, 16(R1)
-	FMOVD F4, 24(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $4, R6
-	BLT endif6
-
-loop7:
-	FMOVD 0(R2), F1
-	ADD R3, R2, R2
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	FMOVD F1, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V1.B16
-	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R8), V1.H[0]
-
-piece9:
-	TST $2, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R8), V1.S[0]
-
-piece10:
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
-	WORD $0x4e621c21 // bic v1.16b, v1.16b, v2.16b
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece11
-	FMOVS F1, 0(R8)
-	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
-	ADD $4, R8, R8
-
-piece11:
-	TST $1, R6
-	BEQ piece12
-	VST1 V1.H[0], (R8)
-
-piece12:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V1.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	FMOVQ F1, 0(R2)
-	B endif3
-
-// func reluBFloat16NEON(a *Args)
-TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
-	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	VMOVI $0, V1.B16
-	FMOVQ 16(R26), F2
-	FMOVQ 32(R26), F3
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $3, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $3, R5, R5
-	MOVD 80(R0), R6
-	MOVD $16, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop1:
-	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $16, R6
-	BLT endif5
-	PCALIGN $16
-
-loop4:
-	FMOVQ 0(R2), F4
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F5
-	ADD R3<<1, R2, R2
-	VSHL $16, V4.S4, V6.S4
-	VSHL $16, V5.S4, V7.S4
-	VAND V0.B16, V4.B16, V4.B16
-	VAND V0.B16, V5.B16, V5.B16
-	WORD $0x6ea6e428 // fcmgt v8.4s, v1.4s, v6.4s
-	WORD $0x6ea7e429 // fcmgt v9.4s, v1.4s, v7.4s
-	WORD $0x6ea4e42a // fcmgt v10.4s, v1.4s, v4.4s
-	WORD $0x6ea5e42b // fcmgt v11.4s, v1.4s, v5.4s
-	WORD $0x4e681cc6 // bic v6.16b, v6.16b, v8.16b
-	WORD $0x4e691ce7 // bic v7.16b, v7.16b, v9.16b
-	WORD $0x4e6a1c84 // bic v4.16b, v4.16b, v10.16b
-	WORD $0x4e6b1ca5 // bic v5.16b, v5.16b, v11.16b
-	VUSHR $16, V6.S4, V8.S4
-	VUSHR $16, V7.S4, V9.S4
-	VAND V2.B16, V8.B16, V8.B16
-	VAND V2.B16, V9.B16, V9.B16
-	VADD V3.S4, V6.S4, V6.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V6.S4, V8.S4, V8.S4
-	VADD V7.S4, V9.S4, V9.S4
-	VUSHR $16, V8.S4, V8.S4
-	VUSHR $16, V9.S4, V9.S4
-	VUSHR $16, V4.S4, V6.S4
-	VUSHR $16, V5.S4, V7.S4
-	VAND V2.B16, V6.B16, V6.B16
-	VAND V2.B16, V7.B16, V7.B16
-	VADD V3.S4, V4.S4, V4.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VADD V4.S4, V6.S4, V6.S4
-	VADD V5.S4, V7.S4, V7.S4
-	VBIT V0.B16, V6.B16, V8.B16
-	VBIT V0.B16, V7.B16, V9.B16
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop4
-
-endif5:
-	CMP $8, R6
-	BLT endif6
-
-loop7:
-	FMOVQ 0(R2), F4
-	ADD R3, R2, R2
-	VSHL $16, V4.S4, V5.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
-	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
-	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
-	WORD $0x4e671c84 // bic v4.16b, v4.16b, v7.16b
-	VUSHR $16, V5.S4, V6.S4
-	VAND V2.B16, V6.B16, V6.B16
-	VADD V3.S4, V5.S4, V5.S4
-	VADD V5.S4, V6.S4, V6.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V4.S4, V5.S4
-	VAND V2.B16, V5.B16, V5.B16
-	VADD V3.S4, V4.S4, V4.S4
-	VADD V4.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V6.B16
-	FMOVQ F6, 0(R1)
-	ADD $16, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
-	BGE loop7
-
-endif6:
-	CMP $0, R6
-	BLE endif8
-	VMOVI $0, V4.B16
-	ADD R6<<1, R2, R8
-	TST $1, R6
-	BEQ piece9
-	SUB $2, R8, R8
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R8), V4.H[0]
-
-piece9:
-	TST $2, R6
-	BEQ piece10
-	SUB $4, R8, R8
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R8), V4.S[0]
-
-piece10:
-	TST $4, R6
-	BEQ piece11
-	SUB $8, R8, R8
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R8), V4.D[0]
-
-piece11:
-	VSHL $16, V4.S4, V5.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x6ea5e426 // fcmgt v6.4s, v1.4s, v5.4s
-	WORD $0x6ea4e427 // fcmgt v7.4s, v1.4s, v4.4s
-	WORD $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
-	WORD $0x4e671c84 // bic v4.16b, v4.16b, v7.16b
-	VUSHR $16, V5.S4, V6.S4
-	VAND V2.B16, V6.B16, V6.B16
-	VADD V3.S4, V5.S4, V5.S4
-	VADD V5.S4, V6.S4, V6.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V4.S4, V5.S4
-	VAND V2.B16, V5.B16, V5.B16
-	VADD V3.S4, V4.S4, V4.S4
-	VADD V4.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V6.B16
-	MOVD R1, R8
-	TST $4, R6
-	BEQ piece12
-	FMOVD F6, 0(R8)
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	ADD $8, R8, R8
-
-piece12:
-	TST $2, R6
-	BEQ piece13
-	FMOVS F6, 0(R8)
-	WORD $0x6e0620c6 // ext v6.16b, v6.16b, v6.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $1, R6
-	BEQ piece14
-	VST1 V6.H[0], (R8)
-
-piece14:
-
-endif8:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V4.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	FMOVQ F4, 0(R2)
-	B endif3
-
 // func reluInt8NEON(a *Args)
 TEXT ·reluInt8NEON(SB), NOSPLIT, $32-8
 	VMOVI $0, V0.B16
@@ -11662,7 +14878,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11671,13 +14887,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x4e216401 // smax v1.16b, v0.16b, v1.16b
 	WORD $0x4e226402 // smax v2.16b, v0.16b, v2.16b
+	WORD $0x4e236403 // smax v3.16b, v0.16b, v3.16b
+	WORD $0x4e246404 // smax v4.16b, v0.16b, v4.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -11802,7 +15026,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11811,13 +15035,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x4e616401 // smax v1.8h, v0.8h, v1.8h
 	WORD $0x4e626402 // smax v2.8h, v0.8h, v2.8h
+	WORD $0x4e636403 // smax v3.8h, v0.8h, v3.8h
+	WORD $0x4e646404 // smax v4.8h, v0.8h, v4.8h
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -11928,7 +15160,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -11937,13 +15169,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	WORD $0x4ea16401 // smax v1.4s, v0.4s, v1.4s
 	WORD $0x4ea26402 // smax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea36403 // smax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea46404 // smax v4.4s, v0.4s, v4.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -12040,7 +15280,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -12049,15 +15289,25 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	WORD $0x4ee13403 // cmgt v3.2d, v0.2d, v1.2d
-	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
-	WORD $0x4e631c21 // bic v1.16b, v1.16b, v3.16b
-	WORD $0x4e641c42 // bic v2.16b, v2.16b, v4.16b
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	WORD $0x4ee13405 // cmgt v5.2d, v0.2d, v1.2d
+	WORD $0x4ee23406 // cmgt v6.2d, v0.2d, v2.2d
+	WORD $0x4ee33407 // cmgt v7.2d, v0.2d, v3.2d
+	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
+	WORD $0x4e651c21 // bic v1.16b, v1.16b, v5.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -12114,6 +15364,302 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F1, 0(R2)
+	B endif3
+
+// func reluFloat16NEON(a *Args)
+TEXT ·reluFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
+	FMOVQ 480(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	VSUB V0.H8, V2.H8, V6.H8
+	VSUB V0.H8, V3.H8, V7.H8
+	VSUB V0.H8, V4.H8, V8.H8
+	VSUB V0.H8, V5.H8, V9.H8
+	WORD $0x4e663426 // cmgt v6.8h, v1.8h, v6.8h
+	WORD $0x4e673427 // cmgt v7.8h, v1.8h, v7.8h
+	WORD $0x4e683428 // cmgt v8.8h, v1.8h, v8.8h
+	WORD $0x4e693429 // cmgt v9.8h, v1.8h, v9.8h
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSUB V0.H8, V2.H8, V3.H8
+	WORD $0x4e633423 // cmgt v3.8h, v1.8h, v3.8h
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSUB V0.H8, V2.H8, V3.H8
+	WORD $0x4e633423 // cmgt v3.8h, v1.8h, v3.8h
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V2.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+// func reluBFloat16NEON(a *Args)
+TEXT ·reluBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
+	FMOVQ 496(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	VSUB V0.H8, V2.H8, V6.H8
+	VSUB V0.H8, V3.H8, V7.H8
+	VSUB V0.H8, V4.H8, V8.H8
+	VSUB V0.H8, V5.H8, V9.H8
+	WORD $0x4e663426 // cmgt v6.8h, v1.8h, v6.8h
+	WORD $0x4e673427 // cmgt v7.8h, v1.8h, v7.8h
+	WORD $0x4e683428 // cmgt v8.8h, v1.8h, v8.8h
+	WORD $0x4e693429 // cmgt v9.8h, v1.8h, v9.8h
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSUB V0.H8, V2.H8, V3.H8
+	WORD $0x4e633423 // cmgt v3.8h, v1.8h, v3.8h
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSUB V0.H8, V2.H8, V3.H8
+	WORD $0x4e633423 // cmgt v3.8h, v1.8h, v3.8h
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V2.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func floorFloat32NEON(a *Args)
@@ -12339,6 +15885,293 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
+// func floorFloat16NEON(a *Args)
+TEXT ·floorFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e219800 // frintm v0.4s, v0.4s
+	WORD $0x4e219821 // frintm v1.4s, v1.4s
+	WORD $0x4e219842 // frintm v2.4s, v2.4s
+	WORD $0x4e219863 // frintm v3.4s, v3.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e219800 // frintm v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e219800 // frintm v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func floorBFloat16NEON(a *Args)
+TEXT ·floorBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 464(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	VSHL $16, V2.S4, V4.S4
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4e219884 // frintm v4.4s, v4.4s
+	WORD $0x4e2198a5 // frintm v5.4s, v5.4s
+	WORD $0x4e219842 // frintm v2.4s, v2.4s
+	WORD $0x4e219863 // frintm v3.4s, v3.4s
+	VADD V1.S4, V4.S4, V4.S4
+	VADD V1.S4, V5.S4, V5.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V5.S4, V5.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4e219863 // frintm v3.4s, v3.4s
+	WORD $0x4e219842 // frintm v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4e219863 // frintm v3.4s, v3.4s
+	WORD $0x4e219842 // frintm v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F3, 0(R8)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V3.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
 // func ceilFloat32NEON(a *Args)
 TEXT ·ceilFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
@@ -12560,6 +16393,293 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
+
+// func ceilFloat16NEON(a *Args)
+TEXT ·ceilFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4ea18800 // frintp v0.4s, v0.4s
+	WORD $0x4ea18821 // frintp v1.4s, v1.4s
+	WORD $0x4ea18842 // frintp v2.4s, v2.4s
+	WORD $0x4ea18863 // frintp v3.4s, v3.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4ea18800 // frintp v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4ea18800 // frintp v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func ceilBFloat16NEON(a *Args)
+TEXT ·ceilBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 464(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	VSHL $16, V2.S4, V4.S4
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea18884 // frintp v4.4s, v4.4s
+	WORD $0x4ea188a5 // frintp v5.4s, v5.4s
+	WORD $0x4ea18842 // frintp v2.4s, v2.4s
+	WORD $0x4ea18863 // frintp v3.4s, v3.4s
+	VADD V1.S4, V4.S4, V4.S4
+	VADD V1.S4, V5.S4, V5.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V5.S4, V5.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4ea18863 // frintp v3.4s, v3.4s
+	WORD $0x4ea18842 // frintp v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4ea18863 // frintp v3.4s, v3.4s
+	WORD $0x4ea18842 // frintp v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F3, 0(R8)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V3.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func roundFloat32NEON(a *Args)
@@ -12785,6 +16905,293 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
+// func roundFloat16NEON(a *Args)
+TEXT ·roundFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218821 // frintn v1.4s, v1.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func roundBFloat16NEON(a *Args)
+TEXT ·roundBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 464(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	VSHL $16, V2.S4, V4.S4
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4e218884 // frintn v4.4s, v4.4s
+	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	VADD V1.S4, V4.S4, V4.S4
+	VADD V1.S4, V5.S4, V5.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V5.S4, V5.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4e218863 // frintn v3.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F3, 0(R8)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V3.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
 // func truncFloat32NEON(a *Args)
 TEXT ·truncFloat32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
@@ -13006,6 +17413,293 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
+
+// func truncFloat16NEON(a *Args)
+TEXT ·truncFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
+	WORD $0x4ea19800 // frintz v0.4s, v0.4s
+	WORD $0x4ea19821 // frintz v1.4s, v1.4s
+	WORD $0x4ea19842 // frintz v2.4s, v2.4s
+	WORD $0x4ea19863 // frintz v3.4s, v3.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4ea19800 // frintz v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
+	VLD1 (R8), V0.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece10:
+	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
+	WORD $0x4ea19800 // frintz v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func truncBFloat16NEON(a *Args)
+TEXT ·truncBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	FMOVQ 464(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	VSHL $16, V2.S4, V4.S4
+	VSHL $16, V3.S4, V5.S4
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	WORD $0x4ea19884 // frintz v4.4s, v4.4s
+	WORD $0x4ea198a5 // frintz v5.4s, v5.4s
+	WORD $0x4ea19842 // frintz v2.4s, v2.4s
+	WORD $0x4ea19863 // frintz v3.4s, v3.4s
+	VADD V1.S4, V4.S4, V4.S4
+	VADD V1.S4, V5.S4, V5.S4
+	VUSHR $16, V4.S4, V4.S4
+	VUSHR $16, V5.S4, V5.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VADD V1.S4, V3.S4, V3.S4
+	VBIT V0.B16, V2.B16, V4.B16
+	VBIT V0.B16, V3.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4ea19863 // frintz v3.4s, v3.4s
+	WORD $0x4ea19842 // frintz v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VSHL $16, V2.S4, V3.S4
+	VAND V0.B16, V2.B16, V2.B16
+	WORD $0x4ea19863 // frintz v3.4s, v3.4s
+	WORD $0x4ea19842 // frintz v2.4s, v2.4s
+	VADD V1.S4, V3.S4, V3.S4
+	VUSHR $16, V3.S4, V3.S4
+	VADD V1.S4, V2.S4, V2.S4
+	VBIT V0.B16, V2.B16, V3.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F3, 0(R8)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V3.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func mulThenAddFloat32NEON(a *Args)
@@ -14325,28 +19019,66 @@ rarely6:
 
 DATA constants<>+0(SB)/8, $0xffff0000ffff0000
 DATA constants<>+8(SB)/8, $0xffff0000ffff0000
-DATA constants<>+16(SB)/8, $0x0000000100000001
-DATA constants<>+24(SB)/8, $0x0000000100000001
-DATA constants<>+32(SB)/8, $0x00007fff00007fff
-DATA constants<>+40(SB)/8, $0x00007fff00007fff
-DATA constants<>+48(SB)/8, $0x8000000000000000
+DATA constants<>+16(SB)/8, $0x0001000100010001
+DATA constants<>+24(SB)/8, $0x0001000100010001
+DATA constants<>+32(SB)/8, $0x8000000000000000
+DATA constants<>+40(SB)/8, $0x8000000000000000
+DATA constants<>+48(SB)/8, $0x0000000000000000
 DATA constants<>+56(SB)/8, $0x8000000000000000
-DATA constants<>+64(SB)/8, $0x0000000000000000
-DATA constants<>+72(SB)/8, $0x8000000000000000
-DATA constants<>+80(SB)/8, $0x0d8000000d800000
-DATA constants<>+88(SB)/8, $0x0d8000000d800000
-DATA constants<>+96(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+104(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+112(SB)/8, $0x7ff0000000000000
-DATA constants<>+120(SB)/8, $0x7ff0000000000000
-DATA constants<>+128(SB)/8, $0x8000000080000000
-DATA constants<>+136(SB)/8, $0x8000000080000000
-DATA constants<>+144(SB)/8, $0x3f8000003f800000
-DATA constants<>+152(SB)/8, $0x3f8000003f800000
-DATA constants<>+160(SB)/8, $0x3ff0000000000000
-DATA constants<>+168(SB)/8, $0x3ff0000000000000
-DATA constants<>+176(SB)/8, $0x0001000100010001
-DATA constants<>+184(SB)/8, $0x0001000100010001
-DATA constants<>+192(SB)/8, $0x0000000000000001
-DATA constants<>+200(SB)/8, $0x0000000000000001
-GLOBL constants<>(SB), RODATA|NOPTR, $208
+DATA constants<>+64(SB)/8, $0x7fc000007fc00000
+DATA constants<>+72(SB)/8, $0x7fc000007fc00000
+DATA constants<>+80(SB)/8, $0x8000800080008000
+DATA constants<>+88(SB)/8, $0x8000800080008000
+DATA constants<>+96(SB)/8, $0x0080000000800000
+DATA constants<>+104(SB)/8, $0x0080000000800000
+DATA constants<>+112(SB)/8, $0x0c8000000c800000
+DATA constants<>+120(SB)/8, $0x0c8000000c800000
+DATA constants<>+128(SB)/8, $0x0b0a090803020100
+DATA constants<>+136(SB)/8, $0x0f0e0d0c07060504
+DATA constants<>+144(SB)/8, $0x0c0000000c000000
+DATA constants<>+152(SB)/8, $0x0c0000000c000000
+DATA constants<>+160(SB)/8, $0x7f8000007f800000
+DATA constants<>+168(SB)/8, $0x7f8000007f800000
+DATA constants<>+176(SB)/8, $0x1000000010000000
+DATA constants<>+184(SB)/8, $0x1000000010000000
+DATA constants<>+192(SB)/8, $0x3f8000003f800000
+DATA constants<>+200(SB)/8, $0x3f8000003f800000
+DATA constants<>+208(SB)/8, $0x6f0000006f000000
+DATA constants<>+216(SB)/8, $0x6f0000006f000000
+DATA constants<>+224(SB)/8, $0x0010000000000000
+DATA constants<>+232(SB)/8, $0x0010000000000000
+DATA constants<>+240(SB)/8, $0x0360000000000000
+DATA constants<>+248(SB)/8, $0x0360000000000000
+DATA constants<>+256(SB)/8, $0x0350000000000000
+DATA constants<>+264(SB)/8, $0x0350000000000000
+DATA constants<>+272(SB)/8, $0x7ff0000000000000
+DATA constants<>+280(SB)/8, $0x7ff0000000000000
+DATA constants<>+288(SB)/8, $0x1000000000000000
+DATA constants<>+296(SB)/8, $0x1000000000000000
+DATA constants<>+304(SB)/8, $0x3ff0000000000000
+DATA constants<>+312(SB)/8, $0x3ff0000000000000
+DATA constants<>+320(SB)/8, $0x6fe0000000000000
+DATA constants<>+328(SB)/8, $0x6fe0000000000000
+DATA constants<>+336(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+344(SB)/8, $0x7fff7fff7fff7fff
+DATA constants<>+352(SB)/8, $0x8000000080000000
+DATA constants<>+360(SB)/8, $0x8000000080000000
+DATA constants<>+368(SB)/8, $0x0000000100000001
+DATA constants<>+376(SB)/8, $0x0000000100000001
+DATA constants<>+384(SB)/8, $0x0000000000000001
+DATA constants<>+392(SB)/8, $0x0000000000000001
+DATA constants<>+400(SB)/8, $0x7c007c007c007c00
+DATA constants<>+408(SB)/8, $0x7c007c007c007c00
+DATA constants<>+416(SB)/8, $0x3c003c003c003c00
+DATA constants<>+424(SB)/8, $0x3c003c003c003c00
+DATA constants<>+432(SB)/8, $0x7f807f807f807f80
+DATA constants<>+440(SB)/8, $0x7f807f807f807f80
+DATA constants<>+448(SB)/8, $0x3f803f803f803f80
+DATA constants<>+456(SB)/8, $0x3f803f803f803f80
+DATA constants<>+464(SB)/8, $0x0000800000008000
+DATA constants<>+472(SB)/8, $0x0000800000008000
+DATA constants<>+480(SB)/8, $0xfc00fc00fc00fc00
+DATA constants<>+488(SB)/8, $0xfc00fc00fc00fc00
+DATA constants<>+496(SB)/8, $0xff80ff80ff80ff80
+DATA constants<>+504(SB)/8, $0xff80ff80ff80ff80
+GLOBL constants<>(SB), RODATA|NOPTR, $512

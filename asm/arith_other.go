@@ -16,6 +16,18 @@ var Mul = Op{}
 // Div holds that op's loops.
 var Div = Op{}
 
+// AddScalar holds that op's loops.
+var AddScalar = Op{}
+
+// SubScalar holds that op's loops.
+var SubScalar = Op{}
+
+// MulScalar holds that op's loops.
+var MulScalar = Op{}
+
+// DivScalar holds that op's loops.
+var DivScalar = Op{}
+
 // Neg holds that op's loops.
 var Neg = Op{}
 

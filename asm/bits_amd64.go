@@ -186,6 +186,7 @@ var ShiftRight = Op{
 		Int8:   shiftRightInt8AVX2,
 		Int16:  shiftRightInt16AVX2,
 		Int32:  shiftRightInt32AVX2,
+		Int64:  shiftRightInt64AVX2,
 		Uint8:  shiftRightUint8AVX2,
 		Uint16: shiftRightUint16AVX2,
 		Uint32: shiftRightUint32AVX2,
@@ -355,6 +356,9 @@ func shiftRightInt16AVX2(a *Args)
 
 //go:noescape
 func shiftRightInt32AVX2(a *Args)
+
+//go:noescape
+func shiftRightInt64AVX2(a *Args)
 
 //go:noescape
 func shiftRightUint8AVX2(a *Args)

@@ -29,7 +29,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -37,20 +37,29 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUB Y1, Y0, Y1
 	VPMINUB Y2, Y0, Y2
+	VPMINUB Y3, Y0, Y3
+	VPMINUB Y4, Y0, Y4
 	VXORPS  Y1, Y0, Y1
 	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -171,11 +180,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -213,7 +226,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -221,20 +234,29 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
+	VPMINUB Z3, Z0, Z3
+	VPMINUB Z4, Z0, Z4
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -287,11 +309,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -332,7 +358,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -340,23 +366,35 @@ loop6:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI)(DI*1), Y4
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Y1, Y3, Y1
-	VPMINUB Y2, Y4, Y2
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y1, Y5, Y1
+	VPMINUB Y2, Y6, Y2
+	VPMINUB Y3, Y7, Y3
+	VPMINUB Y4, Y8, Y4
 	VPMINUB Y1, Y0, Y1
 	VPMINUB Y2, Y0, Y2
+	VPMINUB Y3, Y0, Y3
+	VPMINUB Y4, Y0, Y4
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -530,11 +568,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif10:
 	JMP endif9
@@ -580,7 +622,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -588,23 +630,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z1, Z3, Z1
-	VPMINUB Z2, Z4, Z2
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z1, Z5, Z1
+	VPMINUB Z2, Z6, Z2
+	VPMINUB Z3, Z7, Z3
+	VPMINUB Z4, Z8, Z4
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
+	VPMINUB Z3, Z0, Z3
+	VPMINUB Z4, Z0, Z4
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -674,11 +728,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif10:
 	JMP endif9
@@ -719,7 +777,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -727,23 +785,35 @@ loop6:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI)(DI*1), Y4
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Y1, Y3, Y1
-	VORPS   Y2, Y4, Y2
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y1, Y5, Y1
+	VORPS   Y2, Y6, Y2
+	VORPS   Y3, Y7, Y3
+	VORPS   Y4, Y8, Y4
 	VPMINUB Y1, Y0, Y1
 	VPMINUB Y2, Y0, Y2
+	VPMINUB Y3, Y0, Y3
+	VPMINUB Y4, Y0, Y4
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -917,11 +987,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif10:
 	JMP endif9
@@ -967,7 +1041,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -975,23 +1049,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Z1, Z3, Z1
-	VORPS   Z2, Z4, Z2
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z1, Z5, Z1
+	VORPS   Z2, Z6, Z2
+	VORPS   Z3, Z7, Z3
+	VORPS   Z4, Z8, Z4
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
+	VPMINUB Z3, Z0, Z3
+	VPMINUB Z4, Z0, Z4
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -1061,11 +1147,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif10:
 	JMP endif9
@@ -1106,7 +1196,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1114,25 +1204,39 @@ loop6:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI)(DI*1), Y4
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
 	LEAQ    (SI)(DI*2), SI
 	VPMINUB Y1, Y0, Y1
 	VPMINUB Y2, Y0, Y2
 	VPMINUB Y3, Y0, Y3
 	VPMINUB Y4, Y0, Y4
-	VXORPS  Y1, Y3, Y1
-	VXORPS  Y2, Y4, Y2
+	VPMINUB Y5, Y0, Y5
+	VPMINUB Y6, Y0, Y6
+	VPMINUB Y7, Y0, Y7
+	VPMINUB Y8, Y0, Y8
+	VXORPS  Y1, Y5, Y1
+	VXORPS  Y2, Y6, Y2
+	VXORPS  Y3, Y7, Y3
+	VXORPS  Y4, Y8, Y4
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -1308,11 +1412,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif10:
 	JMP endif9
@@ -1358,7 +1466,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -1366,25 +1474,39 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
 	LEAQ    (SI)(DI*2), SI
 	VPMINUB Z1, Z0, Z1
 	VPMINUB Z2, Z0, Z2
 	VPMINUB Z3, Z0, Z3
 	VPMINUB Z4, Z0, Z4
-	VXORPS  Z1, Z3, Z1
-	VXORPS  Z2, Z4, Z2
+	VPMINUB Z5, Z0, Z5
+	VPMINUB Z6, Z0, Z6
+	VPMINUB Z7, Z0, Z7
+	VPMINUB Z8, Z0, Z8
+	VXORPS  Z1, Z5, Z1
+	VXORPS  Z2, Z6, Z2
+	VXORPS  Z3, Z7, Z3
+	VXORPS  Z4, Z8, Z4
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -1456,11 +1578,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif10:
 	JMP endif9
@@ -1490,7 +1616,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -1498,18 +1624,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Y1, Y0, Y1
 	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -1628,11 +1761,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -1665,7 +1802,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -1673,18 +1810,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Y1, Y0, Y1
 	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -1789,11 +1933,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -1823,7 +1971,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -1831,18 +1979,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Y1, Y0, Y1
 	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -1897,11 +2052,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -1937,7 +2096,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+8
+	CMPQ    DI, $+16
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -1945,18 +2104,25 @@ loop4:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Y1, Y0, Y1
 	VXORPS  Y2, Y0, Y2
+	VXORPS  Y3, Y0, Y3
+	VXORPS  Y4, Y0, Y4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 
 endif7:
-	ADDQ $+64, BX
-	ADDQ $-8, DI
-	CMPQ DI, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
 	JGE  loop4
 
 endif5:
@@ -2011,11 +2177,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Y1, (BX)
 	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Y1, (BX)
 	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
 
 endif8:
 	JMP endif7
@@ -2056,7 +2226,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+128
+	CMPQ    DI, $+256
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2064,18 +2234,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-128, DI
-	CMPQ DI, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, DI
+	CMPQ DI, $+256
 	JGE  loop4
 
 endif5:
@@ -2126,11 +2303,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2165,7 +2346,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+64
+	CMPQ    DI, $+128
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2173,18 +2354,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
 	JGE  loop4
 
 endif5:
@@ -2235,11 +2423,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2274,7 +2466,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+32
+	CMPQ    DI, $+64
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2282,18 +2474,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
 	JGE  loop4
 
 endif5:
@@ -2344,11 +2543,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2383,7 +2586,7 @@ loop1:
 	JEQ  rarely2
 
 endif3:
-	CMPQ    DI, $+16
+	CMPQ    DI, $+32
 	JLT     endif5
 	PCALIGN $0x40
 
@@ -2391,18 +2594,25 @@ loop4:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
 	VXORPS  Z1, Z0, Z1
 	VXORPS  Z2, Z0, Z2
+	VXORPS  Z3, Z0, Z3
+	VXORPS  Z4, Z0, Z4
 	MOVQ    112(AX), R10
 	CMPQ    R10, $+0
 	JNE     rarely6
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 
 endif7:
-	ADDQ $+128, BX
-	ADDQ $-16, DI
-	CMPQ DI, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
 	JGE  loop4
 
 endif5:
@@ -2453,11 +2663,15 @@ rarely6:
 	JEQ     endif9
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
 	JMP     endif8
 
 endif9:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
 
 endif8:
 	JMP endif7
@@ -2497,7 +2711,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2505,21 +2719,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Y0, Y2, Y0
-	VANDPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y4, Y0
+	VANDPS  Y1, Y5, Y1
+	VANDPS  Y2, Y6, Y2
+	VANDPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -2691,11 +2915,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -2735,7 +2963,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2743,21 +2971,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Y0, Y2, Y0
-	VANDPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y4, Y0
+	VANDPS  Y1, Y5, Y1
+	VANDPS  Y2, Y6, Y2
+	VANDPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -2908,11 +3146,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -2952,7 +3194,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -2960,21 +3202,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Y0, Y2, Y0
-	VANDPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y4, Y0
+	VANDPS  Y1, Y5, Y1
+	VANDPS  Y2, Y6, Y2
+	VANDPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -3046,11 +3298,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -3090,7 +3346,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3098,21 +3354,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Y0, Y2, Y0
-	VANDPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Y0, Y4, Y0
+	VANDPS  Y1, Y5, Y1
+	VANDPS  Y2, Y6, Y2
+	VANDPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -3184,11 +3450,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -3233,7 +3503,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3241,21 +3511,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z2, Z0
-	VANDPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z4, Z0
+	VANDPS  Z1, Z5, Z1
+	VANDPS  Z2, Z6, Z2
+	VANDPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -3323,11 +3603,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3372,7 +3656,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3380,21 +3664,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z2, Z0
-	VANDPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z4, Z0
+	VANDPS  Z1, Z5, Z1
+	VANDPS  Z2, Z6, Z2
+	VANDPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -3462,11 +3756,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3511,7 +3809,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3519,21 +3817,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z2, Z0
-	VANDPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z4, Z0
+	VANDPS  Z1, Z5, Z1
+	VANDPS  Z2, Z6, Z2
+	VANDPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -3601,11 +3909,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3650,7 +3962,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3658,21 +3970,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VANDPS  Z0, Z2, Z0
-	VANDPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VANDPS  Z0, Z4, Z0
+	VANDPS  Z1, Z5, Z1
+	VANDPS  Z2, Z6, Z2
+	VANDPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -3740,11 +4062,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -3784,7 +4110,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -3792,21 +4118,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Y0, Y2, Y0
-	VORPS   Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y4, Y0
+	VORPS   Y1, Y5, Y1
+	VORPS   Y2, Y6, Y2
+	VORPS   Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -3978,11 +4314,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -4022,7 +4362,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4030,21 +4370,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Y0, Y2, Y0
-	VORPS   Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y4, Y0
+	VORPS   Y1, Y5, Y1
+	VORPS   Y2, Y6, Y2
+	VORPS   Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -4195,11 +4545,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -4239,7 +4593,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4247,21 +4601,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Y0, Y2, Y0
-	VORPS   Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y4, Y0
+	VORPS   Y1, Y5, Y1
+	VORPS   Y2, Y6, Y2
+	VORPS   Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -4333,11 +4697,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -4377,7 +4745,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4385,21 +4753,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Y0, Y2, Y0
-	VORPS   Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Y0, Y4, Y0
+	VORPS   Y1, Y5, Y1
+	VORPS   Y2, Y6, Y2
+	VORPS   Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -4471,11 +4849,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -4520,7 +4902,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4528,21 +4910,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z2, Z0
-	VORPS   Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z4, Z0
+	VORPS   Z1, Z5, Z1
+	VORPS   Z2, Z6, Z2
+	VORPS   Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -4610,11 +5002,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -4659,7 +5055,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4667,21 +5063,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z2, Z0
-	VORPS   Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z4, Z0
+	VORPS   Z1, Z5, Z1
+	VORPS   Z2, Z6, Z2
+	VORPS   Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -4749,11 +5155,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -4798,7 +5208,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4806,21 +5216,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z2, Z0
-	VORPS   Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z4, Z0
+	VORPS   Z1, Z5, Z1
+	VORPS   Z2, Z6, Z2
+	VORPS   Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -4888,11 +5308,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -4937,7 +5361,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -4945,21 +5369,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VORPS   Z0, Z2, Z0
-	VORPS   Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VORPS   Z0, Z4, Z0
+	VORPS   Z1, Z5, Z1
+	VORPS   Z2, Z6, Z2
+	VORPS   Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -5027,11 +5461,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -5071,7 +5509,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5079,21 +5517,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Y0, Y2, Y0
-	VXORPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VXORPS  Y2, Y6, Y2
+	VXORPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -5265,11 +5713,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5309,7 +5761,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5317,21 +5769,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Y0, Y2, Y0
-	VXORPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VXORPS  Y2, Y6, Y2
+	VXORPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -5482,11 +5944,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5526,7 +5992,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5534,21 +6000,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Y0, Y2, Y0
-	VXORPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VXORPS  Y2, Y6, Y2
+	VXORPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -5620,11 +6096,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5664,7 +6144,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5672,21 +6152,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Y0, Y2, Y0
-	VXORPS  Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Y0, Y4, Y0
+	VXORPS  Y1, Y5, Y1
+	VXORPS  Y2, Y6, Y2
+	VXORPS  Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -5758,11 +6248,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -5807,7 +6301,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5815,21 +6309,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z2, Z0
-	VXORPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z4, Z0
+	VXORPS  Z1, Z5, Z1
+	VXORPS  Z2, Z6, Z2
+	VXORPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -5897,11 +6401,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -5946,7 +6454,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -5954,21 +6462,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z2, Z0
-	VXORPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z4, Z0
+	VXORPS  Z1, Z5, Z1
+	VXORPS  Z2, Z6, Z2
+	VXORPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -6036,11 +6554,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6085,7 +6607,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6093,21 +6615,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z2, Z0
-	VXORPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z4, Z0
+	VXORPS  Z1, Z5, Z1
+	VXORPS  Z2, Z6, Z2
+	VXORPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -6175,11 +6707,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6224,7 +6760,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6232,21 +6768,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VXORPS  Z0, Z2, Z0
-	VXORPS  Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VXORPS  Z0, Z4, Z0
+	VXORPS  Z1, Z5, Z1
+	VXORPS  Z2, Z6, Z2
+	VXORPS  Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -6314,11 +6860,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -6676,29 +7226,27 @@ GLOBL bits_0000ffff<>(SB), RODATA|NOPTR, $4
 // func shiftLeftInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·shiftLeftInt16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00100010<>+0(SB), Y0
-	VBROADCASTSS bits_0000ffff<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -6710,47 +7258,79 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*1), Y5
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Y4, Y0, Y4
-	VPMINUW Y5, Y0, Y5
-	VPSLLD  $0x10, Y2, Y6
-	VPSLLD  $0x10, Y3, Y7
-	VANDPS  Y4, Y1, Y8
-	VANDPS  Y5, Y1, Y9
-	VPSLLVD Y8, Y6, Y8
-	VPSLLVD Y9, Y7, Y9
-	VANDNPS Y2, Y1, Y2
-	VANDNPS Y3, Y1, Y3
-	VPSRLD  $0x10, Y4, Y4
-	VPSRLD  $0x10, Y5, Y5
-	VPSLLVD Y4, Y2, Y4
-	VPSLLVD Y5, Y3, Y5
-	VANDNPS Y4, Y1, Y4
-	VANDNPS Y5, Y1, Y5
-	VPSRLD  $0x10, Y8, Y8
-	VPSRLD  $0x10, Y9, Y9
-	VORPS   Y4, Y8, Y4
-	VORPS   Y5, Y9, Y5
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y6
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
+	VBROADCASTSS bits_00100010<>+0(SB), Y8
+	VPMINUW      Y4, Y8, Y4
+	VPMINUW      Y5, Y8, Y5
+	VPMINUW      Y6, Y8, Y6
+	VPMINUW      Y7, Y8, Y7
+	VPSLLD       $0x10, Y0, Y8
+	VPSLLD       $0x10, Y1, Y9
+	VPSLLD       $0x10, Y2, Y10
+	VPSLLD       $0x10, Y3, Y11
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y12
+	VANDPS       Y4, Y12, Y13
+	VANDPS       Y5, Y12, Y14
+	VANDPS       Y6, Y12, Y15
+	VANDPS       Y7, Y12, Y12
+	VPSLLVD      Y13, Y8, Y13
+	VPSLLVD      Y14, Y9, Y14
+	VPSLLVD      Y15, Y10, Y15
+	VPSLLVD      Y12, Y11, Y12
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y8
+	VANDNPS      Y0, Y8, Y0
+	VANDNPS      Y1, Y8, Y1
+	VANDNPS      Y2, Y8, Y2
+	VANDNPS      Y3, Y8, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y7, Y7
+	VPSLLVD      Y4, Y0, Y4
+	VPSLLVD      Y5, Y1, Y5
+	VPSLLVD      Y6, Y2, Y6
+	VPSLLVD      Y7, Y3, Y7
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VANDNPS      Y6, Y0, Y6
+	VANDNPS      Y7, Y0, Y7
+	VPSRLD       $0x10, Y13, Y13
+	VPSRLD       $0x10, Y14, Y14
+	VPSRLD       $0x10, Y15, Y15
+	VPSRLD       $0x10, Y12, Y12
+	VORPS        Y4, Y13, Y4
+	VORPS        Y5, Y14, Y5
+	VORPS        Y6, Y15, Y6
+	VORPS        Y7, Y12, Y7
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+	VMOVUPS      Y6, 64(BX)
+	VMOVUPS      Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -6758,124 +7338,132 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y3
-	ADDQ    DI, SI
-	VPMINUW Y3, Y0, Y3
-	VPSLLD  $0x10, Y2, Y4
-	VANDPS  Y3, Y1, Y5
-	VPSLLVD Y5, Y4, Y5
-	VANDNPS Y2, Y1, Y2
-	VPSRLD  $0x10, Y3, Y3
-	VPSLLVD Y3, Y2, Y3
-	VANDNPS Y3, Y1, Y3
-	VPSRLD  $0x10, Y5, Y5
-	VORPS   Y3, Y5, Y3
-	VMOVUPS Y3, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VBROADCASTSS bits_00100010<>+0(SB), Y2
+	VPMINUW      Y1, Y2, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y3
+	VANDPS       Y1, Y3, Y3
+	VPSLLVD      Y3, Y2, Y3
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y2
+	VANDNPS      Y0, Y2, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VPSLLVD      Y1, Y0, Y1
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y1, Y0, Y1
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y1, Y3, Y1
+	VMOVUPS      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X2, X2, X2
+	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece18:
-	VXORPS  X3, X3, X3
+	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece22:
-	VPMINUW      Y3, Y0, Y3
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y3, Y1, Y5
-	VPSLLVD      Y5, Y4, Y5
-	VANDNPS      Y2, Y1, Y2
-	VPSRLD       $0x10, Y3, Y3
+	VBROADCASTSS bits_00100010<>+0(SB), Y2
+	VPMINUW      Y1, Y2, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y3
+	VANDPS       Y1, Y3, Y3
 	VPSLLVD      Y3, Y2, Y3
-	VANDNPS      Y3, Y1, Y3
-	VPSRLD       $0x10, Y5, Y5
-	VORPS        Y3, Y5, Y3
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y2
+	VANDNPS      Y0, Y2, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VPSLLVD      Y1, Y0, Y1
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y1, Y0, Y1
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y1, Y3, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
-	VMOVUPS      X3, (R13)
-	VEXTRACTI128 $0x01, Y3, X3
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
 piece23:
 	TESTQ   $+4, R9
 	JEQ     piece24
-	VMOVQ   X3, (R13)
-	VPSRLDQ $0x08, X3, X3
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
 piece24:
 	TESTQ   $+2, R9
 	JEQ     piece25
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
 piece25:
 	TESTQ   $+1, R9
 	JEQ     piece26
-	VPEXTRW $0x00, X3, (R13)
+	VPEXTRW $0x00, X1, (R13)
 
 piece26:
 endif14:
@@ -6894,11 +7482,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y2
+	VPBROADCASTW (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
 rarely4:
@@ -6906,12 +7494,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y2
+	VPBROADCASTW (SI), Y0
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
 rarely8:
@@ -6919,11 +7507,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -6967,7 +7559,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -6975,23 +7567,35 @@ loop6:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI)(DI*1), Y4
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Y3, Y0, Y3
-	VPMINUD Y4, Y0, Y4
-	VPSLLVD Y3, Y1, Y3
-	VPSLLVD Y4, Y2, Y4
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y5, Y0, Y5
+	VPMINUD Y6, Y0, Y6
+	VPMINUD Y7, Y0, Y7
+	VPMINUD Y8, Y0, Y8
+	VPSLLVD Y5, Y1, Y5
+	VPSLLVD Y6, Y2, Y6
+	VPSLLVD Y7, Y3, Y7
+	VPSLLVD Y8, Y4, Y8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -7063,13 +7667,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 
 endif10:
 	JMP endif9
@@ -7114,7 +7722,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7122,29 +7730,47 @@ loop6:
 	VMOVUPS   (CX), Y2
 	VMOVUPS   (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
+	VMOVUPS   (CX), Y4
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y6
+	VMOVUPS   (SI)(DI*1), Y7
 	LEAQ      (SI)(DI*2), SI
-	VXORPS    Y0, Y1, Y6
-	VXORPS    Y4, Y1, Y7
-	VPCMPGTQ  Y6, Y7, Y6
-	VXORPS    Y0, Y1, Y7
-	VXORPS    Y5, Y1, Y8
-	VPCMPGTQ  Y7, Y8, Y7
-	VBLENDVPS Y6, Y0, Y4, Y6
-	VBLENDVPS Y7, Y0, Y5, Y7
-	VPSLLVQ   Y6, Y2, Y6
-	VPSLLVQ   Y7, Y3, Y7
+	VMOVUPS   (SI), Y8
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y0, Y1, Y10
+	VXORPS    Y6, Y1, Y11
+	VPCMPGTQ  Y10, Y11, Y10
+	VXORPS    Y0, Y1, Y11
+	VXORPS    Y7, Y1, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y0, Y1, Y12
+	VXORPS    Y8, Y1, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VXORPS    Y0, Y1, Y13
+	VXORPS    Y9, Y1, Y14
+	VPCMPGTQ  Y13, Y14, Y13
+	VBLENDVPS Y10, Y0, Y6, Y10
+	VBLENDVPS Y11, Y0, Y7, Y11
+	VBLENDVPS Y12, Y0, Y8, Y12
+	VBLENDVPS Y13, Y0, Y9, Y13
+	VPSLLVQ   Y10, Y2, Y10
+	VPSLLVQ   Y11, Y3, Y11
+	VPSLLVQ   Y12, Y4, Y12
+	VPSLLVQ   Y13, Y5, Y13
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y10, (BX)
+	VMOVUPS   Y11, 32(BX)
+	VMOVUPS   Y12, 64(BX)
+	VMOVUPS   Y13, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -7222,13 +7848,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y11, 32(BX)
+	VMOVNTPS Y12, 64(BX)
+	VMOVNTPS Y13, 96(BX)
 
 endif10:
 	JMP endif9
@@ -7281,7 +7911,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7289,39 +7919,67 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z4, Z0, Z4
-	VPMINUB Z5, Z0, Z5
-	VPSLLW  $0x08, Z2, Z6
-	VPSLLW  $0x08, Z3, Z7
-	VANDPS  Z4, Z1, Z8
-	VANDPS  Z5, Z1, Z9
-	VPSLLVW Z8, Z6, Z8
-	VPSLLVW Z9, Z7, Z9
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(DI*1), Z9
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z6, Z0, Z6
+	VPMINUB Z7, Z0, Z7
+	VPMINUB Z8, Z0, Z8
+	VPMINUB Z9, Z0, Z9
+	VPSLLW  $0x08, Z2, Z10
+	VPSLLW  $0x08, Z3, Z11
+	VPSLLW  $0x08, Z4, Z12
+	VPSLLW  $0x08, Z5, Z13
+	VANDPS  Z6, Z1, Z14
+	VANDPS  Z7, Z1, Z15
+	VANDPS  Z8, Z1, Z16
+	VANDPS  Z9, Z1, Z17
+	VPSLLVW Z14, Z10, Z14
+	VPSLLVW Z15, Z11, Z15
+	VPSLLVW Z16, Z12, Z16
+	VPSLLVW Z17, Z13, Z17
 	VANDNPS Z2, Z1, Z2
 	VANDNPS Z3, Z1, Z3
-	VPSRLW  $0x08, Z4, Z4
-	VPSRLW  $0x08, Z5, Z5
-	VPSLLVW Z4, Z2, Z4
-	VPSLLVW Z5, Z3, Z5
 	VANDNPS Z4, Z1, Z4
 	VANDNPS Z5, Z1, Z5
+	VPSRLW  $0x08, Z6, Z6
+	VPSRLW  $0x08, Z7, Z7
 	VPSRLW  $0x08, Z8, Z8
 	VPSRLW  $0x08, Z9, Z9
-	VORPS   Z4, Z8, Z4
-	VORPS   Z5, Z9, Z5
+	VPSLLVW Z6, Z2, Z6
+	VPSLLVW Z7, Z3, Z7
+	VPSLLVW Z8, Z4, Z8
+	VPSLLVW Z9, Z5, Z9
+	VANDNPS Z6, Z1, Z6
+	VANDNPS Z7, Z1, Z7
+	VANDNPS Z8, Z1, Z8
+	VANDNPS Z9, Z1, Z9
+	VPSRLW  $0x08, Z14, Z14
+	VPSRLW  $0x08, Z15, Z15
+	VPSRLW  $0x08, Z16, Z16
+	VPSRLW  $0x08, Z17, Z17
+	VORPS   Z6, Z14, Z6
+	VORPS   Z7, Z15, Z7
+	VORPS   Z8, Z16, Z8
+	VORPS   Z9, Z17, Z9
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -7405,13 +8063,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+	VMOVNTPS Z8, 128(BX)
+	VMOVNTPS Z9, 192(BX)
 
 endif10:
 	JMP endif9
@@ -7457,7 +8119,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7465,23 +8127,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z3, Z0, Z3
-	VPMINUW Z4, Z0, Z4
-	VPSLLVW Z3, Z1, Z3
-	VPSLLVW Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z5, Z0, Z5
+	VPMINUW Z6, Z0, Z6
+	VPMINUW Z7, Z0, Z7
+	VPMINUW Z8, Z0, Z8
+	VPSLLVW Z5, Z1, Z5
+	VPSLLVW Z6, Z2, Z6
+	VPSLLVW Z7, Z3, Z7
+	VPSLLVW Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -7549,13 +8223,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -7601,7 +8279,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7609,23 +8287,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z3, Z0, Z3
-	VPMINUD Z4, Z0, Z4
-	VPSLLVD Z3, Z1, Z3
-	VPSLLVD Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z5, Z0, Z5
+	VPMINUD Z6, Z0, Z6
+	VPMINUD Z7, Z0, Z7
+	VPMINUD Z8, Z0, Z8
+	VPSLLVD Z5, Z1, Z5
+	VPSLLVD Z6, Z2, Z6
+	VPSLLVD Z7, Z3, Z7
+	VPSLLVD Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -7693,13 +8383,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -7745,7 +8439,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -7753,23 +8447,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z3, Z0, Z3
-	VPMINUQ Z4, Z0, Z4
-	VPSLLVQ Z3, Z1, Z3
-	VPSLLVQ Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z5, Z0, Z5
+	VPMINUQ Z6, Z0, Z6
+	VPMINUQ Z7, Z0, Z7
+	VPMINUQ Z8, Z0, Z8
+	VPSLLVQ Z5, Z1, Z5
+	VPSLLVQ Z6, Z2, Z6
+	VPSLLVQ Z7, Z3, Z7
+	VPSLLVQ Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -7837,13 +8543,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -8192,29 +8902,27 @@ endif10:
 // func shiftRightInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·shiftRightInt16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00100010<>+0(SB), Y0
-	VBROADCASTSS bits_0000ffff<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -8226,47 +8934,79 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*1), Y5
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Y4, Y0, Y4
-	VPMINUW Y5, Y0, Y5
-	VPSLLD  $0x10, Y2, Y6
-	VPSLLD  $0x10, Y3, Y7
-	VANDPS  Y4, Y1, Y8
-	VANDPS  Y5, Y1, Y9
-	VPSRAVD Y8, Y6, Y8
-	VPSRAVD Y9, Y7, Y9
-	VANDNPS Y2, Y1, Y2
-	VANDNPS Y3, Y1, Y3
-	VPSRLD  $0x10, Y4, Y4
-	VPSRLD  $0x10, Y5, Y5
-	VPSRAVD Y4, Y2, Y4
-	VPSRAVD Y5, Y3, Y5
-	VANDNPS Y4, Y1, Y4
-	VANDNPS Y5, Y1, Y5
-	VPSRLD  $0x10, Y8, Y8
-	VPSRLD  $0x10, Y9, Y9
-	VORPS   Y4, Y8, Y4
-	VORPS   Y5, Y9, Y5
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y6
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
+	VBROADCASTSS bits_00100010<>+0(SB), Y8
+	VPMINUW      Y4, Y8, Y4
+	VPMINUW      Y5, Y8, Y5
+	VPMINUW      Y6, Y8, Y6
+	VPMINUW      Y7, Y8, Y7
+	VPSLLD       $0x10, Y0, Y8
+	VPSLLD       $0x10, Y1, Y9
+	VPSLLD       $0x10, Y2, Y10
+	VPSLLD       $0x10, Y3, Y11
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y12
+	VANDPS       Y4, Y12, Y13
+	VANDPS       Y5, Y12, Y14
+	VANDPS       Y6, Y12, Y15
+	VANDPS       Y7, Y12, Y12
+	VPSRAVD      Y13, Y8, Y13
+	VPSRAVD      Y14, Y9, Y14
+	VPSRAVD      Y15, Y10, Y15
+	VPSRAVD      Y12, Y11, Y12
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y8
+	VANDNPS      Y0, Y8, Y0
+	VANDNPS      Y1, Y8, Y1
+	VANDNPS      Y2, Y8, Y2
+	VANDNPS      Y3, Y8, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y7, Y7
+	VPSRAVD      Y4, Y0, Y4
+	VPSRAVD      Y5, Y1, Y5
+	VPSRAVD      Y6, Y2, Y6
+	VPSRAVD      Y7, Y3, Y7
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VANDNPS      Y6, Y0, Y6
+	VANDNPS      Y7, Y0, Y7
+	VPSRLD       $0x10, Y13, Y13
+	VPSRLD       $0x10, Y14, Y14
+	VPSRLD       $0x10, Y15, Y15
+	VPSRLD       $0x10, Y12, Y12
+	VORPS        Y4, Y13, Y4
+	VORPS        Y5, Y14, Y5
+	VORPS        Y6, Y15, Y6
+	VORPS        Y7, Y12, Y7
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+	VMOVUPS      Y6, 64(BX)
+	VMOVUPS      Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -8274,124 +9014,132 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y3
-	ADDQ    DI, SI
-	VPMINUW Y3, Y0, Y3
-	VPSLLD  $0x10, Y2, Y4
-	VANDPS  Y3, Y1, Y5
-	VPSRAVD Y5, Y4, Y5
-	VANDNPS Y2, Y1, Y2
-	VPSRLD  $0x10, Y3, Y3
-	VPSRAVD Y3, Y2, Y3
-	VANDNPS Y3, Y1, Y3
-	VPSRLD  $0x10, Y5, Y5
-	VORPS   Y3, Y5, Y3
-	VMOVUPS Y3, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VBROADCASTSS bits_00100010<>+0(SB), Y2
+	VPMINUW      Y1, Y2, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y3
+	VANDPS       Y1, Y3, Y3
+	VPSRAVD      Y3, Y2, Y3
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y2
+	VANDNPS      Y0, Y2, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VPSRAVD      Y1, Y0, Y1
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y1, Y0, Y1
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y1, Y3, Y1
+	VMOVUPS      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X2, X2, X2
+	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece18:
-	VXORPS  X3, X3, X3
+	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece22:
-	VPMINUW      Y3, Y0, Y3
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y3, Y1, Y5
-	VPSRAVD      Y5, Y4, Y5
-	VANDNPS      Y2, Y1, Y2
-	VPSRLD       $0x10, Y3, Y3
+	VBROADCASTSS bits_00100010<>+0(SB), Y2
+	VPMINUW      Y1, Y2, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y3
+	VANDPS       Y1, Y3, Y3
 	VPSRAVD      Y3, Y2, Y3
-	VANDNPS      Y3, Y1, Y3
-	VPSRLD       $0x10, Y5, Y5
-	VORPS        Y3, Y5, Y3
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y2
+	VANDNPS      Y0, Y2, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VPSRAVD      Y1, Y0, Y1
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y1, Y0, Y1
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y1, Y3, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
-	VMOVUPS      X3, (R13)
-	VEXTRACTI128 $0x01, Y3, X3
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
 piece23:
 	TESTQ   $+4, R9
 	JEQ     piece24
-	VMOVQ   X3, (R13)
-	VPSRLDQ $0x08, X3, X3
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
 piece24:
 	TESTQ   $+2, R9
 	JEQ     piece25
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
 piece25:
 	TESTQ   $+1, R9
 	JEQ     piece26
-	VPEXTRW $0x00, X3, (R13)
+	VPEXTRW $0x00, X1, (R13)
 
 piece26:
 endif14:
@@ -8410,11 +9158,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y2
+	VPBROADCASTW (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
 rarely4:
@@ -8422,12 +9170,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y2
+	VPBROADCASTW (SI), Y0
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
 rarely8:
@@ -8435,11 +9183,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -8480,7 +9232,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -8488,23 +9240,35 @@ loop6:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI)(DI*1), Y4
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Y3, Y0, Y3
-	VPMINUD Y4, Y0, Y4
-	VPSRAVD Y3, Y1, Y3
-	VPSRAVD Y4, Y2, Y4
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y5, Y0, Y5
+	VPMINUD Y6, Y0, Y6
+	VPMINUD Y7, Y0, Y7
+	VPMINUD Y8, Y0, Y8
+	VPSRAVD Y5, Y1, Y5
+	VPSRAVD Y6, Y2, Y6
+	VPSRAVD Y7, Y3, Y7
+	VPSRAVD Y8, Y4, Y8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -8576,13 +9340,214 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
+
+endif10:
+	JMP endif9
+
+// func shiftRightInt64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·shiftRightInt64AVX2(SB), NOSPLIT, $96-8
+	VPBROADCASTQ bits_0000000000000040<>+0(SB), Y0
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x02, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x02, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y7
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Y9
+	VMOVUPS   (SI)(DI*1), Y10
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y0, Y1, Y11
+	VXORPS    Y7, Y1, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y0, Y1, Y12
+	VXORPS    Y8, Y1, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VXORPS    Y0, Y1, Y13
+	VXORPS    Y9, Y1, Y14
+	VPCMPGTQ  Y13, Y14, Y13
+	VXORPS    Y0, Y1, Y14
+	VXORPS    Y10, Y1, Y15
+	VPCMPGTQ  Y14, Y15, Y14
+	VBLENDVPS Y11, Y0, Y7, Y11
+	VBLENDVPS Y12, Y0, Y8, Y12
+	VBLENDVPS Y13, Y0, Y9, Y13
+	VBLENDVPS Y14, Y0, Y10, Y14
+	VPCMPGTQ  Y3, Y2, Y7
+	VPCMPGTQ  Y4, Y2, Y8
+	VPCMPGTQ  Y5, Y2, Y9
+	VPCMPGTQ  Y6, Y2, Y10
+	VXORPS    Y3, Y7, Y3
+	VXORPS    Y4, Y8, Y4
+	VXORPS    Y5, Y9, Y5
+	VXORPS    Y6, Y10, Y6
+	VPSRLVQ   Y11, Y3, Y11
+	VPSRLVQ   Y12, Y4, Y12
+	VPSRLVQ   Y13, Y5, Y13
+	VPSRLVQ   Y14, Y6, Y14
+	VXORPS    Y11, Y7, Y11
+	VXORPS    Y12, Y8, Y12
+	VXORPS    Y13, Y9, Y13
+	VXORPS    Y14, Y10, Y14
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y11, (BX)
+	VMOVUPS   Y12, 32(BX)
+	VMOVUPS   Y13, 64(BX)
+	VMOVUPS   Y14, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Y3
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y4
+	ADDQ      DI, SI
+	VXORPS    Y0, Y1, Y5
+	VXORPS    Y4, Y1, Y6
+	VPCMPGTQ  Y5, Y6, Y5
+	VBLENDVPS Y5, Y0, Y4, Y5
+	VPCMPGTQ  Y3, Y2, Y4
+	VXORPS    Y3, Y4, Y3
+	VPSRLVQ   Y5, Y3, Y5
+	VXORPS    Y5, Y4, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-4, R9
+	CMPQ      R9, $+4
+	JGE       loop13
+
+endif12:
+	CMPQ         R9, $+0
+	JLE          endif14
+	VMOVQ        R9, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y3
+	VMASKMOVPS   (SI), Y4, Y5
+	VXORPS       Y0, Y1, Y6
+	VXORPS       Y5, Y1, Y7
+	VPCMPGTQ     Y6, Y7, Y6
+	VBLENDVPS    Y6, Y0, Y5, Y6
+	VPCMPGTQ     Y3, Y2, Y5
+	VXORPS       Y3, Y5, Y3
+	VPSRLVQ      Y6, Y3, Y6
+	VXORPS       Y6, Y5, Y6
+	VMASKMOVPS   Y6, Y4, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTQ (SI), Y3
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y3, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y11, (BX)
+	VMOVUPS Y12, 32(BX)
+	VMOVUPS Y13, 64(BX)
+	VMOVUPS Y14, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y11, (BX)
+	VMOVNTPS Y12, 32(BX)
+	VMOVNTPS Y13, 64(BX)
+	VMOVNTPS Y14, 96(BX)
 
 endif10:
 	JMP endif9
@@ -8931,29 +9896,27 @@ endif10:
 // func shiftRightUint16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·shiftRightUint16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_00100010<>+0(SB), Y0
-	VBROADCASTSS bits_0000ffff<>+0(SB), Y1
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   32(AX), SI
+	MOVQ   64(AX), DI
+	SHLQ   $0x04, DI
+	MOVQ   $+0, R8
+	MOVQ   (AX), R9
+	SARQ   $0x04, R9
+	MOVQ   80(AX), R10
+	IMUL3Q $+32, R9, R11
+	SUBQ   R11, R10
+	MOVQ   88(AX), R11
+	MOVQ   R9, R12
+	IMULQ  DX, R12
+	SUBQ   R12, R11
+	MOVQ   96(AX), R12
+	IMULQ  DI, R9
+	SUBQ   R9, R12
 
 loop1:
 	MOVQ (AX), R9
@@ -8965,47 +9928,79 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y2
-	VMOVUPS (CX)(DX*1), Y3
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y4
-	VMOVUPS (SI)(DI*1), Y5
-	LEAQ    (SI)(DI*2), SI
-	VPMINUW Y4, Y0, Y4
-	VPMINUW Y5, Y0, Y5
-	VPSLLD  $0x10, Y2, Y6
-	VPSLLD  $0x10, Y3, Y7
-	VANDPS  Y4, Y1, Y8
-	VANDPS  Y5, Y1, Y9
-	VPSRLVD Y8, Y6, Y8
-	VPSRLVD Y9, Y7, Y9
-	VANDNPS Y2, Y1, Y2
-	VANDNPS Y3, Y1, Y3
-	VPSRLD  $0x10, Y4, Y4
-	VPSRLD  $0x10, Y5, Y5
-	VPSRLVD Y4, Y2, Y4
-	VPSRLVD Y5, Y3, Y5
-	VANDNPS Y4, Y1, Y4
-	VANDNPS Y5, Y1, Y5
-	VPSRLD  $0x10, Y8, Y8
-	VPSRLD  $0x10, Y9, Y9
-	VORPS   Y4, Y8, Y4
-	VORPS   Y5, Y9, Y5
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
+	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y2
+	VMOVUPS      (CX)(DX*1), Y3
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (SI), Y4
+	VMOVUPS      (SI)(DI*1), Y5
+	LEAQ         (SI)(DI*2), SI
+	VMOVUPS      (SI), Y6
+	VMOVUPS      (SI)(DI*1), Y7
+	LEAQ         (SI)(DI*2), SI
+	VBROADCASTSS bits_00100010<>+0(SB), Y8
+	VPMINUW      Y4, Y8, Y4
+	VPMINUW      Y5, Y8, Y5
+	VPMINUW      Y6, Y8, Y6
+	VPMINUW      Y7, Y8, Y7
+	VPSLLD       $0x10, Y0, Y8
+	VPSLLD       $0x10, Y1, Y9
+	VPSLLD       $0x10, Y2, Y10
+	VPSLLD       $0x10, Y3, Y11
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y12
+	VANDPS       Y4, Y12, Y13
+	VANDPS       Y5, Y12, Y14
+	VANDPS       Y6, Y12, Y15
+	VANDPS       Y7, Y12, Y12
+	VPSRLVD      Y13, Y8, Y13
+	VPSRLVD      Y14, Y9, Y14
+	VPSRLVD      Y15, Y10, Y15
+	VPSRLVD      Y12, Y11, Y12
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y8
+	VANDNPS      Y0, Y8, Y0
+	VANDNPS      Y1, Y8, Y1
+	VANDNPS      Y2, Y8, Y2
+	VANDNPS      Y3, Y8, Y3
+	VPSRLD       $0x10, Y4, Y4
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y6, Y6
+	VPSRLD       $0x10, Y7, Y7
+	VPSRLVD      Y4, Y0, Y4
+	VPSRLVD      Y5, Y1, Y5
+	VPSRLVD      Y6, Y2, Y6
+	VPSRLVD      Y7, Y3, Y7
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y4, Y0, Y4
+	VANDNPS      Y5, Y0, Y5
+	VANDNPS      Y6, Y0, Y6
+	VANDNPS      Y7, Y0, Y7
+	VPSRLD       $0x10, Y13, Y13
+	VPSRLD       $0x10, Y14, Y14
+	VPSRLD       $0x10, Y15, Y15
+	VPSRLD       $0x10, Y12, Y12
+	VORPS        Y4, Y13, Y4
+	VORPS        Y5, Y14, Y5
+	VORPS        Y6, Y15, Y6
+	VORPS        Y7, Y12, Y7
+	MOVQ         112(AX), R13
+	CMPQ         R13, $+0
+	JNE          rarely8
+	VMOVUPS      Y4, (BX)
+	VMOVUPS      Y5, 32(BX)
+	VMOVUPS      Y6, 64(BX)
+	VMOVUPS      Y7, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -9013,124 +10008,132 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y2
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y3
-	ADDQ    DI, SI
-	VPMINUW Y3, Y0, Y3
-	VPSLLD  $0x10, Y2, Y4
-	VANDPS  Y3, Y1, Y5
-	VPSRLVD Y5, Y4, Y5
-	VANDNPS Y2, Y1, Y2
-	VPSRLD  $0x10, Y3, Y3
-	VPSRLVD Y3, Y2, Y3
-	VANDNPS Y3, Y1, Y3
-	VPSRLD  $0x10, Y5, Y5
-	VORPS   Y3, Y5, Y3
-	VMOVUPS Y3, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS      (CX), Y0
+	ADDQ         DX, CX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VBROADCASTSS bits_00100010<>+0(SB), Y2
+	VPMINUW      Y1, Y2, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y3
+	VANDPS       Y1, Y3, Y3
+	VPSRLVD      Y3, Y2, Y3
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y2
+	VANDNPS      Y0, Y2, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VPSRLVD      Y1, Y0, Y1
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y1, Y0, Y1
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y1, Y3, Y1
+	VMOVUPS      Y1, (BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, R9
+	CMPQ         R9, $+16
+	JGE          loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X2, X2, X2
+	VXORPS  X0, X0, X0
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X2, X2
-	VPINSRW $0x00, (R13), X2, X2
+	VPSLLDQ $0x02, X0, X0
+	VPINSRW $0x00, (R13), X0, X0
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X2, X2
-	VPINSRD $0x00, (R13), X2, X2
+	VPSLLDQ $0x04, X0, X0
+	VPINSRD $0x00, (R13), X0, X0
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X2, X2
-	VPINSRQ $0x00, (R13), X2, X2
+	VPSLLDQ $0x08, X0, X0
+	VPINSRQ $0x00, (R13), X0, X0
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X3
-	VINSERTI128 $0x01, X2, Y3, Y2
+	VMOVUPS     (R13), X1
+	VINSERTI128 $0x01, X0, Y1, Y0
 
 piece18:
-	VXORPS  X3, X3, X3
+	VXORPS  X1, X1, X1
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R13), X1, X1
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R13), X1, X1
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R13), X1, X1
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X2
+	VINSERTI128 $0x01, X1, Y2, Y1
 
 piece22:
-	VPMINUW      Y3, Y0, Y3
-	VPSLLD       $0x10, Y2, Y4
-	VANDPS       Y3, Y1, Y5
-	VPSRLVD      Y5, Y4, Y5
-	VANDNPS      Y2, Y1, Y2
-	VPSRLD       $0x10, Y3, Y3
+	VBROADCASTSS bits_00100010<>+0(SB), Y2
+	VPMINUW      Y1, Y2, Y1
+	VPSLLD       $0x10, Y0, Y2
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y3
+	VANDPS       Y1, Y3, Y3
 	VPSRLVD      Y3, Y2, Y3
-	VANDNPS      Y3, Y1, Y3
-	VPSRLD       $0x10, Y5, Y5
-	VORPS        Y3, Y5, Y3
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y2
+	VANDNPS      Y0, Y2, Y0
+	VPSRLD       $0x10, Y1, Y1
+	VPSRLVD      Y1, Y0, Y1
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VANDNPS      Y1, Y0, Y1
+	VPSRLD       $0x10, Y3, Y3
+	VORPS        Y1, Y3, Y1
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
-	VMOVUPS      X3, (R13)
-	VEXTRACTI128 $0x01, Y3, X3
+	VMOVUPS      X1, (R13)
+	VEXTRACTI128 $0x01, Y1, X1
 	ADDQ         $+16, R13
 
 piece23:
 	TESTQ   $+4, R9
 	JEQ     piece24
-	VMOVQ   X3, (R13)
-	VPSRLDQ $0x08, X3, X3
+	VMOVQ   X1, (R13)
+	VPSRLDQ $0x08, X1, X1
 	ADDQ    $+8, R13
 
 piece24:
 	TESTQ   $+2, R9
 	JEQ     piece25
-	VMOVD   X3, (R13)
-	VPSRLDQ $0x04, X3, X3
+	VMOVD   X1, (R13)
+	VPSRLDQ $0x04, X1, X1
 	ADDQ    $+4, R13
 
 piece25:
 	TESTQ   $+1, R9
 	JEQ     piece26
-	VPEXTRW $0x00, X3, (R13)
+	VPEXTRW $0x00, X1, (R13)
 
 piece26:
 endif14:
@@ -9149,11 +10152,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y2
+	VPBROADCASTW (CX), Y0
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y0, (CX)
 	JMP          endif3
 
 rarely4:
@@ -9161,12 +10164,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y2
+	VPBROADCASTW (SI), Y0
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, (SI)
 	JMP          endif5
 
 rarely8:
@@ -9174,11 +10177,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
 
 endif10:
 	JMP endif9
@@ -9219,7 +10226,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9227,23 +10234,35 @@ loop6:
 	VMOVUPS (CX), Y1
 	VMOVUPS (CX)(DX*1), Y2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y3
-	VMOVUPS (SI)(DI*1), Y4
+	VMOVUPS (CX), Y3
+	VMOVUPS (CX)(DX*1), Y4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y5
+	VMOVUPS (SI)(DI*1), Y6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Y3, Y0, Y3
-	VPMINUD Y4, Y0, Y4
-	VPSRLVD Y3, Y1, Y3
-	VPSRLVD Y4, Y2, Y4
+	VMOVUPS (SI), Y7
+	VMOVUPS (SI)(DI*1), Y8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y5, Y0, Y5
+	VPMINUD Y6, Y0, Y6
+	VPMINUD Y7, Y0, Y7
+	VPMINUD Y8, Y0, Y8
+	VPSRLVD Y5, Y1, Y5
+	VPSRLVD Y6, Y2, Y6
+	VPSRLVD Y7, Y3, Y7
+	VPSRLVD Y8, Y4, Y8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -9315,13 +10334,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y7, 64(BX)
+	VMOVUPS Y8, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
+	VMOVNTPS Y5, (BX)
+	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y7, 64(BX)
+	VMOVNTPS Y8, 96(BX)
 
 endif10:
 	JMP endif9
@@ -9363,7 +10386,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9371,29 +10394,47 @@ loop6:
 	VMOVUPS   (CX), Y2
 	VMOVUPS   (CX)(DX*1), Y3
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y4
-	VMOVUPS   (SI)(DI*1), Y5
+	VMOVUPS   (CX), Y4
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y6
+	VMOVUPS   (SI)(DI*1), Y7
 	LEAQ      (SI)(DI*2), SI
-	VXORPS    Y0, Y1, Y6
-	VXORPS    Y4, Y1, Y7
-	VPCMPGTQ  Y6, Y7, Y6
-	VXORPS    Y0, Y1, Y7
-	VXORPS    Y5, Y1, Y8
-	VPCMPGTQ  Y7, Y8, Y7
-	VBLENDVPS Y6, Y0, Y4, Y6
-	VBLENDVPS Y7, Y0, Y5, Y7
-	VPSRLVQ   Y6, Y2, Y6
-	VPSRLVQ   Y7, Y3, Y7
+	VMOVUPS   (SI), Y8
+	VMOVUPS   (SI)(DI*1), Y9
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y0, Y1, Y10
+	VXORPS    Y6, Y1, Y11
+	VPCMPGTQ  Y10, Y11, Y10
+	VXORPS    Y0, Y1, Y11
+	VXORPS    Y7, Y1, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y0, Y1, Y12
+	VXORPS    Y8, Y1, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VXORPS    Y0, Y1, Y13
+	VXORPS    Y9, Y1, Y14
+	VPCMPGTQ  Y13, Y14, Y13
+	VBLENDVPS Y10, Y0, Y6, Y10
+	VBLENDVPS Y11, Y0, Y7, Y11
+	VBLENDVPS Y12, Y0, Y8, Y12
+	VBLENDVPS Y13, Y0, Y9, Y13
+	VPSRLVQ   Y10, Y2, Y10
+	VPSRLVQ   Y11, Y3, Y11
+	VPSRLVQ   Y12, Y4, Y12
+	VPSRLVQ   Y13, Y5, Y13
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y6, (BX)
-	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y10, (BX)
+	VMOVUPS   Y11, 32(BX)
+	VMOVUPS   Y12, 64(BX)
+	VMOVUPS   Y13, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -9471,13 +10512,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y6, (BX)
-	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y10, (BX)
+	VMOVUPS Y11, 32(BX)
+	VMOVUPS Y12, 64(BX)
+	VMOVUPS Y13, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y6, (BX)
-	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y10, (BX)
+	VMOVNTPS Y11, 32(BX)
+	VMOVNTPS Y12, 64(BX)
+	VMOVNTPS Y13, 96(BX)
 
 endif10:
 	JMP endif9
@@ -9524,7 +10569,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9532,39 +10577,67 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z4, Z0, Z4
-	VPMINUB Z5, Z0, Z5
-	VPSLLW  $0x08, Z2, Z6
-	VPSLLW  $0x08, Z3, Z7
-	VANDPS  Z4, Z1, Z8
-	VANDPS  Z5, Z1, Z9
-	VPSRAVW Z8, Z6, Z8
-	VPSRAVW Z9, Z7, Z9
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(DI*1), Z9
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z6, Z0, Z6
+	VPMINUB Z7, Z0, Z7
+	VPMINUB Z8, Z0, Z8
+	VPMINUB Z9, Z0, Z9
+	VPSLLW  $0x08, Z2, Z10
+	VPSLLW  $0x08, Z3, Z11
+	VPSLLW  $0x08, Z4, Z12
+	VPSLLW  $0x08, Z5, Z13
+	VANDPS  Z6, Z1, Z14
+	VANDPS  Z7, Z1, Z15
+	VANDPS  Z8, Z1, Z16
+	VANDPS  Z9, Z1, Z17
+	VPSRAVW Z14, Z10, Z14
+	VPSRAVW Z15, Z11, Z15
+	VPSRAVW Z16, Z12, Z16
+	VPSRAVW Z17, Z13, Z17
 	VANDNPS Z2, Z1, Z2
 	VANDNPS Z3, Z1, Z3
-	VPSRLW  $0x08, Z4, Z4
-	VPSRLW  $0x08, Z5, Z5
-	VPSRAVW Z4, Z2, Z4
-	VPSRAVW Z5, Z3, Z5
 	VANDNPS Z4, Z1, Z4
 	VANDNPS Z5, Z1, Z5
+	VPSRLW  $0x08, Z6, Z6
+	VPSRLW  $0x08, Z7, Z7
 	VPSRLW  $0x08, Z8, Z8
 	VPSRLW  $0x08, Z9, Z9
-	VORPS   Z4, Z8, Z4
-	VORPS   Z5, Z9, Z5
+	VPSRAVW Z6, Z2, Z6
+	VPSRAVW Z7, Z3, Z7
+	VPSRAVW Z8, Z4, Z8
+	VPSRAVW Z9, Z5, Z9
+	VANDNPS Z6, Z1, Z6
+	VANDNPS Z7, Z1, Z7
+	VANDNPS Z8, Z1, Z8
+	VANDNPS Z9, Z1, Z9
+	VPSRLW  $0x08, Z14, Z14
+	VPSRLW  $0x08, Z15, Z15
+	VPSRLW  $0x08, Z16, Z16
+	VPSRLW  $0x08, Z17, Z17
+	VORPS   Z6, Z14, Z6
+	VORPS   Z7, Z15, Z7
+	VORPS   Z8, Z16, Z8
+	VORPS   Z9, Z17, Z9
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -9648,13 +10721,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+	VMOVNTPS Z8, 128(BX)
+	VMOVNTPS Z9, 192(BX)
 
 endif10:
 	JMP endif9
@@ -9700,7 +10777,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9708,23 +10785,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z3, Z0, Z3
-	VPMINUW Z4, Z0, Z4
-	VPSRAVW Z3, Z1, Z3
-	VPSRAVW Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z5, Z0, Z5
+	VPMINUW Z6, Z0, Z6
+	VPMINUW Z7, Z0, Z7
+	VPMINUW Z8, Z0, Z8
+	VPSRAVW Z5, Z1, Z5
+	VPSRAVW Z6, Z2, Z6
+	VPSRAVW Z7, Z3, Z7
+	VPSRAVW Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -9792,13 +10881,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -9844,7 +10937,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9852,23 +10945,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z3, Z0, Z3
-	VPMINUD Z4, Z0, Z4
-	VPSRAVD Z3, Z1, Z3
-	VPSRAVD Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z5, Z0, Z5
+	VPMINUD Z6, Z0, Z6
+	VPMINUD Z7, Z0, Z7
+	VPMINUD Z8, Z0, Z8
+	VPSRAVD Z5, Z1, Z5
+	VPSRAVD Z6, Z2, Z6
+	VPSRAVD Z7, Z3, Z7
+	VPSRAVD Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -9936,13 +11041,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -9988,7 +11097,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -9996,23 +11105,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z3, Z0, Z3
-	VPMINUQ Z4, Z0, Z4
-	VPSRAVQ Z3, Z1, Z3
-	VPSRAVQ Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z5, Z0, Z5
+	VPMINUQ Z6, Z0, Z6
+	VPMINUQ Z7, Z0, Z7
+	VPMINUQ Z8, Z0, Z8
+	VPSRAVQ Z5, Z1, Z5
+	VPSRAVQ Z6, Z2, Z6
+	VPSRAVQ Z7, Z3, Z7
+	VPSRAVQ Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -10080,13 +11201,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -10133,7 +11258,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10141,39 +11266,67 @@ loop6:
 	VMOVUPS (CX), Z2
 	VMOVUPS (CX)(DX*1), Z3
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z4
-	VMOVUPS (SI)(DI*1), Z5
+	VMOVUPS (CX), Z4
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z4, Z0, Z4
-	VPMINUB Z5, Z0, Z5
-	VPSLLW  $0x08, Z2, Z6
-	VPSLLW  $0x08, Z3, Z7
-	VANDPS  Z4, Z1, Z8
-	VANDPS  Z5, Z1, Z9
-	VPSRLVW Z8, Z6, Z8
-	VPSRLVW Z9, Z7, Z9
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(DI*1), Z9
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z6, Z0, Z6
+	VPMINUB Z7, Z0, Z7
+	VPMINUB Z8, Z0, Z8
+	VPMINUB Z9, Z0, Z9
+	VPSLLW  $0x08, Z2, Z10
+	VPSLLW  $0x08, Z3, Z11
+	VPSLLW  $0x08, Z4, Z12
+	VPSLLW  $0x08, Z5, Z13
+	VANDPS  Z6, Z1, Z14
+	VANDPS  Z7, Z1, Z15
+	VANDPS  Z8, Z1, Z16
+	VANDPS  Z9, Z1, Z17
+	VPSRLVW Z14, Z10, Z14
+	VPSRLVW Z15, Z11, Z15
+	VPSRLVW Z16, Z12, Z16
+	VPSRLVW Z17, Z13, Z17
 	VANDNPS Z2, Z1, Z2
 	VANDNPS Z3, Z1, Z3
-	VPSRLW  $0x08, Z4, Z4
-	VPSRLW  $0x08, Z5, Z5
-	VPSRLVW Z4, Z2, Z4
-	VPSRLVW Z5, Z3, Z5
 	VANDNPS Z4, Z1, Z4
 	VANDNPS Z5, Z1, Z5
+	VPSRLW  $0x08, Z6, Z6
+	VPSRLW  $0x08, Z7, Z7
 	VPSRLW  $0x08, Z8, Z8
 	VPSRLW  $0x08, Z9, Z9
-	VORPS   Z4, Z8, Z4
-	VORPS   Z5, Z9, Z5
+	VPSRLVW Z6, Z2, Z6
+	VPSRLVW Z7, Z3, Z7
+	VPSRLVW Z8, Z4, Z8
+	VPSRLVW Z9, Z5, Z9
+	VANDNPS Z6, Z1, Z6
+	VANDNPS Z7, Z1, Z7
+	VANDNPS Z8, Z1, Z8
+	VANDNPS Z9, Z1, Z9
+	VPSRLW  $0x08, Z14, Z14
+	VPSRLW  $0x08, Z15, Z15
+	VPSRLW  $0x08, Z16, Z16
+	VPSRLW  $0x08, Z17, Z17
+	VORPS   Z6, Z14, Z6
+	VORPS   Z7, Z15, Z7
+	VORPS   Z8, Z16, Z8
+	VORPS   Z9, Z17, Z9
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -10257,13 +11410,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z4, (BX)
-	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, (BX)
+	VMOVUPS Z7, 64(BX)
+	VMOVUPS Z8, 128(BX)
+	VMOVUPS Z9, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z4, (BX)
-	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, (BX)
+	VMOVNTPS Z7, 64(BX)
+	VMOVNTPS Z8, 128(BX)
+	VMOVNTPS Z9, 192(BX)
 
 endif10:
 	JMP endif9
@@ -10309,7 +11466,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10317,23 +11474,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z3, Z0, Z3
-	VPMINUW Z4, Z0, Z4
-	VPSRLVW Z3, Z1, Z3
-	VPSRLVW Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z5, Z0, Z5
+	VPMINUW Z6, Z0, Z6
+	VPMINUW Z7, Z0, Z7
+	VPMINUW Z8, Z0, Z8
+	VPSRLVW Z5, Z1, Z5
+	VPSRLVW Z6, Z2, Z6
+	VPSRLVW Z7, Z3, Z7
+	VPSRLVW Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -10401,13 +11570,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -10453,7 +11626,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10461,23 +11634,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z3, Z0, Z3
-	VPMINUD Z4, Z0, Z4
-	VPSRLVD Z3, Z1, Z3
-	VPSRLVD Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z5, Z0, Z5
+	VPMINUD Z6, Z0, Z6
+	VPMINUD Z7, Z0, Z7
+	VPMINUD Z8, Z0, Z8
+	VPSRLVD Z5, Z1, Z5
+	VPSRLVD Z6, Z2, Z6
+	VPSRLVD Z7, Z3, Z7
+	VPSRLVD Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -10545,13 +11730,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9
@@ -10597,7 +11786,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -10605,23 +11794,35 @@ loop6:
 	VMOVUPS (CX), Z1
 	VMOVUPS (CX)(DX*1), Z2
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z3
-	VMOVUPS (SI)(DI*1), Z4
+	VMOVUPS (CX), Z3
+	VMOVUPS (CX)(DX*1), Z4
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z5
+	VMOVUPS (SI)(DI*1), Z6
 	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z3, Z0, Z3
-	VPMINUQ Z4, Z0, Z4
-	VPSRLVQ Z3, Z1, Z3
-	VPSRLVQ Z4, Z2, Z4
+	VMOVUPS (SI), Z7
+	VMOVUPS (SI)(DI*1), Z8
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z5, Z0, Z5
+	VPMINUQ Z6, Z0, Z6
+	VPMINUQ Z7, Z0, Z7
+	VPMINUQ Z8, Z0, Z8
+	VPSRLVQ Z5, Z1, Z5
+	VPSRLVQ Z6, Z2, Z6
+	VPSRLVQ Z7, Z3, Z7
+	VPSRLVQ Z8, Z4, Z8
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -10689,13 +11890,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z3, (BX)
-	VMOVUPS Z4, 64(BX)
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z6, 64(BX)
+	VMOVUPS Z7, 128(BX)
+	VMOVUPS Z8, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z3, (BX)
-	VMOVNTPS Z4, 64(BX)
+	VMOVNTPS Z5, (BX)
+	VMOVNTPS Z6, 64(BX)
+	VMOVNTPS Z7, 128(BX)
+	VMOVNTPS Z8, 192(BX)
 
 endif10:
 	JMP endif9

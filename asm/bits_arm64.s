@@ -29,7 +29,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -38,15 +38,25 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
 	VUMIN V1.B16, V0.B16, V1.B16
 	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	VEOR V0.B16, V1.B16, V1.B16
 	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -183,7 +193,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -192,19 +202,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V1.B16, V3.B16, V3.B16
-	VUMIN V2.B16, V4.B16, V4.B16
-	VUMIN V3.B16, V0.B16, V3.B16
-	VUMIN V4.B16, V0.B16, V4.B16
-	FMOVQ F3, 0(R1)
-	FMOVQ F4, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V1.B16, V5.B16, V5.B16
+	VUMIN V2.B16, V6.B16, V6.B16
+	VUMIN V3.B16, V7.B16, V7.B16
+	VUMIN V4.B16, V8.B16, V8.B16
+	VUMIN V5.B16, V0.B16, V5.B16
+	VUMIN V6.B16, V0.B16, V6.B16
+	VUMIN V7.B16, V0.B16, V7.B16
+	VUMIN V8.B16, V0.B16, V8.B16
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -387,7 +411,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -396,19 +420,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VORR V3.B16, V1.B16, V1.B16
-	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VORR V5.B16, V1.B16, V1.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
+	VORR V8.B16, V4.B16, V4.B16
 	VUMIN V1.B16, V0.B16, V1.B16
 	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -591,7 +629,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -600,21 +638,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
 	ADD R5<<1, R4, R4
 	VUMIN V1.B16, V0.B16, V1.B16
 	VUMIN V2.B16, V0.B16, V2.B16
 	VUMIN V3.B16, V0.B16, V3.B16
 	VUMIN V4.B16, V0.B16, V4.B16
-	VEOR V3.B16, V1.B16, V1.B16
-	VEOR V4.B16, V2.B16, V2.B16
+	VUMIN V5.B16, V0.B16, V5.B16
+	VUMIN V6.B16, V0.B16, V6.B16
+	VUMIN V7.B16, V0.B16, V7.B16
+	VUMIN V8.B16, V0.B16, V8.B16
+	VEOR V5.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V7.B16, V3.B16, V3.B16
+	VEOR V8.B16, V4.B16, V4.B16
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -788,7 +842,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $32, R6
+	CMP $64, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -797,13 +851,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R6, R6
-	CMP $32, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R6, R6
+	CMP $64, R6
 	BGE loop4
 
 endif5:
@@ -927,7 +989,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $16, R6
+	CMP $32, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -936,13 +998,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
 	BGE loop4
 
 endif5:
@@ -1052,7 +1122,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $8, R6
+	CMP $16, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -1061,13 +1131,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R6, R6
-	CMP $8, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
 	BGE loop4
 
 endif5:
@@ -1163,7 +1241,7 @@ loop1:
 	BEQ rarely2
 
 endif3:
-	CMP $4, R6
+	CMP $8, R6
 	BLT endif5
 	PCALIGN $16
 
@@ -1172,13 +1250,21 @@ loop4:
 	ADD R3<<0, R2, R8
 	FMOVQ 0(R8), F1
 	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
 	WORD $0x6e205800 // mvn v0.16b, v0.16b
 	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
 	BGE loop4
 
 endif5:
@@ -1269,7 +1355,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1278,17 +1364,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VAND V2.B16, V0.B16, V0.B16
-	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V5.B16, V1.B16, V1.B16
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -1468,7 +1566,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1477,17 +1575,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VAND V2.B16, V0.B16, V0.B16
-	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V5.B16, V1.B16, V1.B16
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -1646,7 +1756,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1655,17 +1765,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VAND V2.B16, V0.B16, V0.B16
-	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V5.B16, V1.B16, V1.B16
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -1803,7 +1925,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1812,17 +1934,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VAND V2.B16, V0.B16, V0.B16
-	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V5.B16, V1.B16, V1.B16
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -1938,7 +2072,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -1947,17 +2081,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VORR V2.B16, V0.B16, V0.B16
-	VORR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V5.B16, V1.B16, V1.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -2137,7 +2283,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2146,17 +2292,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VORR V2.B16, V0.B16, V0.B16
-	VORR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V5.B16, V1.B16, V1.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -2315,7 +2473,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2324,17 +2482,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VORR V2.B16, V0.B16, V0.B16
-	VORR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V5.B16, V1.B16, V1.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -2472,7 +2642,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2481,17 +2651,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VORR V2.B16, V0.B16, V0.B16
-	VORR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V5.B16, V1.B16, V1.B16
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -2607,7 +2789,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2616,17 +2798,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VEOR V2.B16, V0.B16, V0.B16
-	VEOR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V5.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -2806,7 +3000,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2815,17 +3009,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VEOR V2.B16, V0.B16, V0.B16
-	VEOR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V5.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -2984,7 +3190,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -2993,17 +3199,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VEOR V2.B16, V0.B16, V0.B16
-	VEOR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V5.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -3141,7 +3359,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3150,17 +3368,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VEOR V2.B16, V0.B16, V0.B16
-	VEOR V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VEOR V4.B16, V0.B16, V0.B16
+	VEOR V5.B16, V1.B16, V1.B16
+	VEOR V6.B16, V2.B16, V2.B16
+	VEOR V7.B16, V3.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -3277,7 +3507,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3286,19 +3516,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.B16, V0.B16, V3.B16
-	VUMIN V4.B16, V0.B16, V4.B16
-	WORD $0x4e234421 // sshl v1.16b, v1.16b, v3.16b
-	WORD $0x4e244442 // sshl v2.16b, v2.16b, v4.16b
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.B16, V0.B16, V5.B16
+	VUMIN V6.B16, V0.B16, V6.B16
+	VUMIN V7.B16, V0.B16, V7.B16
+	VUMIN V8.B16, V0.B16, V8.B16
+	WORD $0x4e254421 // sshl v1.16b, v1.16b, v5.16b
+	WORD $0x4e264442 // sshl v2.16b, v2.16b, v6.16b
+	WORD $0x4e274463 // sshl v3.16b, v3.16b, v7.16b
+	WORD $0x4e284484 // sshl v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -3482,7 +3726,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3491,19 +3735,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.H8, V0.H8, V3.H8
-	VUMIN V4.H8, V0.H8, V4.H8
-	WORD $0x4e634421 // sshl v1.8h, v1.8h, v3.8h
-	WORD $0x4e644442 // sshl v2.8h, v2.8h, v4.8h
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.H8, V0.H8, V5.H8
+	VUMIN V6.H8, V0.H8, V6.H8
+	VUMIN V7.H8, V0.H8, V7.H8
+	VUMIN V8.H8, V0.H8, V8.H8
+	WORD $0x4e654421 // sshl v1.8h, v1.8h, v5.8h
+	WORD $0x4e664442 // sshl v2.8h, v2.8h, v6.8h
+	WORD $0x4e674463 // sshl v3.8h, v3.8h, v7.8h
+	WORD $0x4e684484 // sshl v4.8h, v4.8h, v8.8h
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -3666,7 +3924,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3675,19 +3933,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.S4, V0.S4, V3.S4
-	VUMIN V4.S4, V0.S4, V4.S4
-	WORD $0x4ea34421 // sshl v1.4s, v1.4s, v3.4s
-	WORD $0x4ea44442 // sshl v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.S4, V0.S4, V5.S4
+	VUMIN V6.S4, V0.S4, V6.S4
+	VUMIN V7.S4, V0.S4, V7.S4
+	VUMIN V8.S4, V0.S4, V8.S4
+	WORD $0x4ea54421 // sshl v1.4s, v1.4s, v5.4s
+	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
+	WORD $0x4ea74463 // sshl v3.4s, v3.4s, v7.4s
+	WORD $0x4ea84484 // sshl v4.4s, v4.4s, v8.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -3829,7 +4101,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3838,21 +4110,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
-	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
-	VBIT V5.B16, V0.B16, V3.B16
-	VBIT V6.B16, V0.B16, V4.B16
-	WORD $0x4ee34421 // sshl v1.2d, v1.2d, v3.2d
-	WORD $0x4ee44442 // sshl v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x6ee034a9 // cmhi v9.2d, v5.2d, v0.2d
+	WORD $0x6ee034ca // cmhi v10.2d, v6.2d, v0.2d
+	WORD $0x6ee034eb // cmhi v11.2d, v7.2d, v0.2d
+	WORD $0x6ee0350c // cmhi v12.2d, v8.2d, v0.2d
+	VBIT V9.B16, V0.B16, V5.B16
+	VBIT V10.B16, V0.B16, V6.B16
+	VBIT V11.B16, V0.B16, V7.B16
+	VBIT V12.B16, V0.B16, V8.B16
+	WORD $0x4ee54421 // sshl v1.2d, v1.2d, v5.2d
+	WORD $0x4ee64442 // sshl v2.2d, v2.2d, v6.2d
+	WORD $0x4ee74463 // sshl v3.2d, v3.2d, v7.2d
+	WORD $0x4ee84484 // sshl v4.2d, v4.2d, v8.2d
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -3973,7 +4261,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -3982,21 +4270,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.B16, V0.B16, V3.B16
-	VUMIN V4.B16, V0.B16, V4.B16
-	WORD $0x6e20b863 // neg v3.16b, v3.16b
-	WORD $0x4e234421 // sshl v1.16b, v1.16b, v3.16b
-	WORD $0x6e20b884 // neg v4.16b, v4.16b
-	WORD $0x4e244442 // sshl v2.16b, v2.16b, v4.16b
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.B16, V0.B16, V5.B16
+	VUMIN V6.B16, V0.B16, V6.B16
+	VUMIN V7.B16, V0.B16, V7.B16
+	VUMIN V8.B16, V0.B16, V8.B16
+	WORD $0x6e20b8a5 // neg v5.16b, v5.16b
+	WORD $0x4e254421 // sshl v1.16b, v1.16b, v5.16b
+	WORD $0x6e20b8c6 // neg v6.16b, v6.16b
+	WORD $0x4e264442 // sshl v2.16b, v2.16b, v6.16b
+	WORD $0x6e20b8e7 // neg v7.16b, v7.16b
+	WORD $0x4e274463 // sshl v3.16b, v3.16b, v7.16b
+	WORD $0x6e20b908 // neg v8.16b, v8.16b
+	WORD $0x4e284484 // sshl v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -4182,7 +4486,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4191,21 +4495,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.H8, V0.H8, V3.H8
-	VUMIN V4.H8, V0.H8, V4.H8
-	WORD $0x6e60b863 // neg v3.8h, v3.8h
-	WORD $0x4e634421 // sshl v1.8h, v1.8h, v3.8h
-	WORD $0x6e60b884 // neg v4.8h, v4.8h
-	WORD $0x4e644442 // sshl v2.8h, v2.8h, v4.8h
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.H8, V0.H8, V5.H8
+	VUMIN V6.H8, V0.H8, V6.H8
+	VUMIN V7.H8, V0.H8, V7.H8
+	VUMIN V8.H8, V0.H8, V8.H8
+	WORD $0x6e60b8a5 // neg v5.8h, v5.8h
+	WORD $0x4e654421 // sshl v1.8h, v1.8h, v5.8h
+	WORD $0x6e60b8c6 // neg v6.8h, v6.8h
+	WORD $0x4e664442 // sshl v2.8h, v2.8h, v6.8h
+	WORD $0x6e60b8e7 // neg v7.8h, v7.8h
+	WORD $0x4e674463 // sshl v3.8h, v3.8h, v7.8h
+	WORD $0x6e60b908 // neg v8.8h, v8.8h
+	WORD $0x4e684484 // sshl v4.8h, v4.8h, v8.8h
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -4370,7 +4690,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4379,21 +4699,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.S4, V0.S4, V3.S4
-	VUMIN V4.S4, V0.S4, V4.S4
-	WORD $0x6ea0b863 // neg v3.4s, v3.4s
-	WORD $0x4ea34421 // sshl v1.4s, v1.4s, v3.4s
-	WORD $0x6ea0b884 // neg v4.4s, v4.4s
-	WORD $0x4ea44442 // sshl v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.S4, V0.S4, V5.S4
+	VUMIN V6.S4, V0.S4, V6.S4
+	VUMIN V7.S4, V0.S4, V7.S4
+	VUMIN V8.S4, V0.S4, V8.S4
+	WORD $0x6ea0b8a5 // neg v5.4s, v5.4s
+	WORD $0x4ea54421 // sshl v1.4s, v1.4s, v5.4s
+	WORD $0x6ea0b8c6 // neg v6.4s, v6.4s
+	WORD $0x4ea64442 // sshl v2.4s, v2.4s, v6.4s
+	WORD $0x6ea0b8e7 // neg v7.4s, v7.4s
+	WORD $0x4ea74463 // sshl v3.4s, v3.4s, v7.4s
+	WORD $0x6ea0b908 // neg v8.4s, v8.4s
+	WORD $0x4ea84484 // sshl v4.4s, v4.4s, v8.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -4537,7 +4873,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4546,23 +4882,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
-	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
-	VBIT V5.B16, V0.B16, V3.B16
-	VBIT V6.B16, V0.B16, V4.B16
-	WORD $0x6ee0b863 // neg v3.2d, v3.2d
-	WORD $0x4ee34421 // sshl v1.2d, v1.2d, v3.2d
-	WORD $0x6ee0b884 // neg v4.2d, v4.2d
-	WORD $0x4ee44442 // sshl v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x6ee034a9 // cmhi v9.2d, v5.2d, v0.2d
+	WORD $0x6ee034ca // cmhi v10.2d, v6.2d, v0.2d
+	WORD $0x6ee034eb // cmhi v11.2d, v7.2d, v0.2d
+	WORD $0x6ee0350c // cmhi v12.2d, v8.2d, v0.2d
+	VBIT V9.B16, V0.B16, V5.B16
+	VBIT V10.B16, V0.B16, V6.B16
+	VBIT V11.B16, V0.B16, V7.B16
+	VBIT V12.B16, V0.B16, V8.B16
+	WORD $0x6ee0b8a5 // neg v5.2d, v5.2d
+	WORD $0x4ee54421 // sshl v1.2d, v1.2d, v5.2d
+	WORD $0x6ee0b8c6 // neg v6.2d, v6.2d
+	WORD $0x4ee64442 // sshl v2.2d, v2.2d, v6.2d
+	WORD $0x6ee0b8e7 // neg v7.2d, v7.2d
+	WORD $0x4ee74463 // sshl v3.2d, v3.2d, v7.2d
+	WORD $0x6ee0b908 // neg v8.2d, v8.2d
+	WORD $0x4ee84484 // sshl v4.2d, v4.2d, v8.2d
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -4685,7 +5039,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4694,21 +5048,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.B16, V0.B16, V3.B16
-	VUMIN V4.B16, V0.B16, V4.B16
-	WORD $0x6e20b863 // neg v3.16b, v3.16b
-	WORD $0x6e234421 // ushl v1.16b, v1.16b, v3.16b
-	WORD $0x6e20b884 // neg v4.16b, v4.16b
-	WORD $0x6e244442 // ushl v2.16b, v2.16b, v4.16b
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.B16, V0.B16, V5.B16
+	VUMIN V6.B16, V0.B16, V6.B16
+	VUMIN V7.B16, V0.B16, V7.B16
+	VUMIN V8.B16, V0.B16, V8.B16
+	WORD $0x6e20b8a5 // neg v5.16b, v5.16b
+	WORD $0x6e254421 // ushl v1.16b, v1.16b, v5.16b
+	WORD $0x6e20b8c6 // neg v6.16b, v6.16b
+	WORD $0x6e264442 // ushl v2.16b, v2.16b, v6.16b
+	WORD $0x6e20b8e7 // neg v7.16b, v7.16b
+	WORD $0x6e274463 // ushl v3.16b, v3.16b, v7.16b
+	WORD $0x6e20b908 // neg v8.16b, v8.16b
+	WORD $0x6e284484 // ushl v4.16b, v4.16b, v8.16b
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -4894,7 +5264,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -4903,21 +5273,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.H8, V0.H8, V3.H8
-	VUMIN V4.H8, V0.H8, V4.H8
-	WORD $0x6e60b863 // neg v3.8h, v3.8h
-	WORD $0x6e634421 // ushl v1.8h, v1.8h, v3.8h
-	WORD $0x6e60b884 // neg v4.8h, v4.8h
-	WORD $0x6e644442 // ushl v2.8h, v2.8h, v4.8h
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.H8, V0.H8, V5.H8
+	VUMIN V6.H8, V0.H8, V6.H8
+	VUMIN V7.H8, V0.H8, V7.H8
+	VUMIN V8.H8, V0.H8, V8.H8
+	WORD $0x6e60b8a5 // neg v5.8h, v5.8h
+	WORD $0x6e654421 // ushl v1.8h, v1.8h, v5.8h
+	WORD $0x6e60b8c6 // neg v6.8h, v6.8h
+	WORD $0x6e664442 // ushl v2.8h, v2.8h, v6.8h
+	WORD $0x6e60b8e7 // neg v7.8h, v7.8h
+	WORD $0x6e674463 // ushl v3.8h, v3.8h, v7.8h
+	WORD $0x6e60b908 // neg v8.8h, v8.8h
+	WORD $0x6e684484 // ushl v4.8h, v4.8h, v8.8h
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -5082,7 +5468,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5091,21 +5477,37 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VUMIN V3.S4, V0.S4, V3.S4
-	VUMIN V4.S4, V0.S4, V4.S4
-	WORD $0x6ea0b863 // neg v3.4s, v3.4s
-	WORD $0x6ea34421 // ushl v1.4s, v1.4s, v3.4s
-	WORD $0x6ea0b884 // neg v4.4s, v4.4s
-	WORD $0x6ea44442 // ushl v2.4s, v2.4s, v4.4s
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	VUMIN V5.S4, V0.S4, V5.S4
+	VUMIN V6.S4, V0.S4, V6.S4
+	VUMIN V7.S4, V0.S4, V7.S4
+	VUMIN V8.S4, V0.S4, V8.S4
+	WORD $0x6ea0b8a5 // neg v5.4s, v5.4s
+	WORD $0x6ea54421 // ushl v1.4s, v1.4s, v5.4s
+	WORD $0x6ea0b8c6 // neg v6.4s, v6.4s
+	WORD $0x6ea64442 // ushl v2.4s, v2.4s, v6.4s
+	WORD $0x6ea0b8e7 // neg v7.4s, v7.4s
+	WORD $0x6ea74463 // ushl v3.4s, v3.4s, v7.4s
+	WORD $0x6ea0b908 // neg v8.4s, v8.4s
+	WORD $0x6ea84484 // ushl v4.4s, v4.4s, v8.4s
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -5249,7 +5651,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -5258,23 +5660,41 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F3
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	WORD $0x6ee03465 // cmhi v5.2d, v3.2d, v0.2d
-	WORD $0x6ee03486 // cmhi v6.2d, v4.2d, v0.2d
-	VBIT V5.B16, V0.B16, V3.B16
-	VBIT V6.B16, V0.B16, V4.B16
-	WORD $0x6ee0b863 // neg v3.2d, v3.2d
-	WORD $0x6ee34421 // ushl v1.2d, v1.2d, v3.2d
-	WORD $0x6ee0b884 // neg v4.2d, v4.2d
-	WORD $0x6ee44442 // ushl v2.2d, v2.2d, v4.2d
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x6ee034a9 // cmhi v9.2d, v5.2d, v0.2d
+	WORD $0x6ee034ca // cmhi v10.2d, v6.2d, v0.2d
+	WORD $0x6ee034eb // cmhi v11.2d, v7.2d, v0.2d
+	WORD $0x6ee0350c // cmhi v12.2d, v8.2d, v0.2d
+	VBIT V9.B16, V0.B16, V5.B16
+	VBIT V10.B16, V0.B16, V6.B16
+	VBIT V11.B16, V0.B16, V7.B16
+	VBIT V12.B16, V0.B16, V8.B16
+	WORD $0x6ee0b8a5 // neg v5.2d, v5.2d
+	WORD $0x6ee54421 // ushl v1.2d, v1.2d, v5.2d
+	WORD $0x6ee0b8c6 // neg v6.2d, v6.2d
+	WORD $0x6ee64442 // ushl v2.2d, v2.2d, v6.2d
+	WORD $0x6ee0b8e7 // neg v7.2d, v7.2d
+	WORD $0x6ee74463 // ushl v3.2d, v3.2d, v7.2d
+	WORD $0x6ee0b908 // neg v8.2d, v8.2d
+	WORD $0x6ee84484 // ushl v4.2d, v4.2d, v8.2d
 	FMOVQ F1, 0(R1)
 	FMOVQ F2, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:

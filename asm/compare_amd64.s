@@ -12512,7 +12512,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -12520,21 +12520,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSB Y0, Y2, Y0
-	VPMINSB Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSB Y0, Y4, Y0
+	VPMINSB Y1, Y5, Y1
+	VPMINSB Y2, Y6, Y2
+	VPMINSB Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -12706,11 +12716,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -12750,7 +12764,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -12758,21 +12772,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSW Y0, Y2, Y0
-	VPMINSW Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSW Y0, Y4, Y0
+	VPMINSW Y1, Y5, Y1
+	VPMINSW Y2, Y6, Y2
+	VPMINSW Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -12923,11 +12947,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -12967,7 +12995,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -12975,21 +13003,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSD Y0, Y2, Y0
-	VPMINSD Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSD Y0, Y4, Y0
+	VPMINSD Y1, Y5, Y1
+	VPMINSD Y2, Y6, Y2
+	VPMINSD Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -13061,11 +13099,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -13105,7 +13147,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -13113,23 +13155,35 @@ loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VPCMPGTQ  Y2, Y0, Y4
-	VPCMPGTQ  Y3, Y1, Y5
-	VBLENDVPS Y4, Y2, Y0, Y4
-	VBLENDVPS Y5, Y3, Y1, Y5
+	VMOVUPS   (SI), Y6
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VPCMPGTQ  Y4, Y0, Y8
+	VPCMPGTQ  Y5, Y1, Y9
+	VPCMPGTQ  Y6, Y2, Y10
+	VPCMPGTQ  Y7, Y3, Y11
+	VBLENDVPS Y8, Y4, Y0, Y8
+	VBLENDVPS Y9, Y5, Y1, Y9
+	VBLENDVPS Y10, Y6, Y2, Y10
+	VBLENDVPS Y11, Y7, Y3, Y11
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
+	VMOVUPS   Y10, 64(BX)
+	VMOVUPS   Y11, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -13201,13 +13255,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
 
 endif10:
 	JMP endif9
@@ -13247,7 +13305,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -13255,21 +13313,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Y0, Y2, Y0
-	VPMINUB Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Y0, Y4, Y0
+	VPMINUB Y1, Y5, Y1
+	VPMINUB Y2, Y6, Y2
+	VPMINUB Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -13441,11 +13509,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -13485,7 +13557,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -13493,21 +13565,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUW Y0, Y2, Y0
-	VPMINUW Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Y0, Y4, Y0
+	VPMINUW Y1, Y5, Y1
+	VPMINUW Y2, Y6, Y2
+	VPMINUW Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -13658,11 +13740,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -13702,7 +13788,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -13710,21 +13796,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Y0, Y2, Y0
-	VPMINUD Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Y0, Y4, Y0
+	VPMINUD Y1, Y5, Y1
+	VPMINUD Y2, Y6, Y2
+	VPMINUD Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -13796,11 +13892,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -13841,7 +13941,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -13849,27 +13949,43 @@ loop6:
 	VMOVUPS   (CX), Y1
 	VMOVUPS   (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y3
-	VMOVUPS   (SI)(DI*1), Y4
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y5
+	VMOVUPS   (SI)(DI*1), Y6
 	LEAQ      (SI)(DI*2), SI
-	VXORPS    Y3, Y0, Y5
-	VXORPS    Y1, Y0, Y6
-	VPCMPGTQ  Y5, Y6, Y5
-	VXORPS    Y4, Y0, Y6
-	VXORPS    Y2, Y0, Y7
-	VPCMPGTQ  Y6, Y7, Y6
-	VBLENDVPS Y5, Y3, Y1, Y5
-	VBLENDVPS Y6, Y4, Y2, Y6
+	VMOVUPS   (SI), Y7
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y5, Y0, Y9
+	VXORPS    Y1, Y0, Y10
+	VPCMPGTQ  Y9, Y10, Y9
+	VXORPS    Y6, Y0, Y10
+	VXORPS    Y2, Y0, Y11
+	VPCMPGTQ  Y10, Y11, Y10
+	VXORPS    Y7, Y0, Y11
+	VXORPS    Y3, Y0, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y8, Y0, Y12
+	VXORPS    Y4, Y0, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VBLENDVPS Y9, Y5, Y1, Y9
+	VBLENDVPS Y10, Y6, Y2, Y10
+	VBLENDVPS Y11, Y7, Y3, Y11
+	VBLENDVPS Y12, Y8, Y4, Y12
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
+	VMOVUPS   Y9, (BX)
+	VMOVUPS   Y10, 32(BX)
+	VMOVUPS   Y11, 64(BX)
+	VMOVUPS   Y12, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -13945,214 +14061,26 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
 
 endif10:
 	JMP endif9
 
 // func minimumFloat16AVX2(a *Args)
-// Requires: AVX, AVX2, F16C
-TEXT ·minimumFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ (AX), R9
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ DI, $+0
-	JEQ  rarely4
-
-endif5:
-	CMPQ    R9, $+16
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VCVTPH2PS (CX), Y0
-	VCVTPH2PS (CX)(DX*1), Y1
-	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
-	LEAQ      (SI)(DI*2), SI
-	VMINPS    Y0, Y2, Y4
-	VMINPS    Y1, Y3, Y5
-	VMINPS    Y2, Y0, Y2
-	VMINPS    Y3, Y1, Y3
-	VORPS     Y4, Y2, Y4
-	VORPS     Y5, Y3, Y5
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
-
-endif7:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VCVTPH2PS (CX), Y0
-	ADDQ      DX, CX
-	VCVTPH2PS (SI), Y1
-	ADDQ      DI, SI
-	VMINPS    Y0, Y1, Y2
-	VMINPS    Y1, Y0, Y1
-	VORPS     Y2, Y1, Y2
-	VCVTPS2PH $0x00, Y2, X2
-	VMOVUPS   X2, (BX)
-	ADDQ      $+16, BX
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	VXORPS  X1, X1, X1
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece14
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece14:
-	TESTQ   $+2, R9
-	JEQ     piece15
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+4, R9
-	JEQ     piece16
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece16:
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VMINPS    Y0, Y1, Y2
-	VMINPS    Y1, Y0, Y1
-	VORPS     Y2, Y1, Y2
-	VCVTPS2PH $0x00, Y2, X2
-	MOVQ      BX, R13
-	TESTQ     $+4, R9
-	JEQ       piece17
-	VMOVQ     X2, (R13)
-	VPSRLDQ   $0x08, X2, X2
-	ADDQ      $+8, R13
-
-piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X2, (R13)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R13
-
-piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X2, (R13)
-
-piece19:
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	VMOVUPS      Y0, (CX)
-	JMP          endif3
-
-rarely4:
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-	JMP          endif5
-
-// func minimumBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·minimumBFloat16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+TEXT ·minimumFloat16AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_7c007c00<>+0(SB), Y0
+	VBROADCASTSS bits_80008000<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -14190,59 +14118,29 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y5
-	VMOVUPS (SI)(DI*1), Y6
-	LEAQ    (SI)(DI*2), SI
-	VPSLLD  $0x10, Y3, Y7
-	VPSLLD  $0x10, Y4, Y8
-	VANDPS  Y3, Y0, Y3
-	VANDPS  Y4, Y0, Y4
-	VPSLLD  $0x10, Y5, Y9
-	VPSLLD  $0x10, Y6, Y10
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VMINPS  Y7, Y9, Y11
-	VMINPS  Y8, Y10, Y12
-	VMINPS  Y3, Y5, Y13
-	VMINPS  Y4, Y6, Y14
-	VMINPS  Y9, Y7, Y9
-	VMINPS  Y10, Y8, Y10
-	VMINPS  Y5, Y3, Y5
-	VMINPS  Y6, Y4, Y6
-	VORPS   Y11, Y9, Y11
-	VORPS   Y12, Y10, Y12
-	VORPS   Y13, Y5, Y13
-	VORPS   Y14, Y6, Y14
-	VPSRLD  $0x10, Y11, Y3
-	VPSRLD  $0x10, Y12, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y11, Y11
-	VPADDD  Y2, Y12, Y12
-	VPADDD  Y11, Y3, Y11
-	VPADDD  Y12, Y4, Y12
-	VPSRLD  $0x10, Y11, Y11
-	VPSRLD  $0x10, Y12, Y12
-	VPSRLD  $0x10, Y13, Y3
-	VPSRLD  $0x10, Y14, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y13, Y13
-	VPADDD  Y2, Y14, Y14
-	VPADDD  Y13, Y3, Y13
-	VPADDD  Y14, Y4, Y14
-	VANDPS  Y13, Y0, Y13
-	VANDPS  Y14, Y0, Y14
-	VORPS   Y13, Y11, Y13
-	VORPS   Y14, Y12, Y14
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
+	VPMAXSW   Y2, Y4, Y6
+	VPMAXSW   Y3, Y5, Y7
+	VXORPS    Y0, Y1, Y8
+	VXORPS    Y6, Y1, Y9
+	VPCMPGTW  Y8, Y9, Y8
+	VXORPS    Y0, Y1, Y9
+	VXORPS    Y7, Y1, Y10
+	VPCMPGTW  Y9, Y10, Y9
+	VPMINSW   Y2, Y4, Y2
+	VPMINSW   Y3, Y5, Y3
+	VPBLENDVB Y8, Y6, Y2, Y8
+	VPBLENDVB Y9, Y7, Y3, Y9
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -14255,146 +14153,116 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y4
-	ADDQ    DI, SI
-	VPSLLD  $0x10, Y3, Y5
-	VANDPS  Y3, Y0, Y3
-	VPSLLD  $0x10, Y4, Y6
-	VANDPS  Y4, Y0, Y4
-	VMINPS  Y5, Y6, Y7
-	VMINPS  Y3, Y4, Y8
-	VMINPS  Y6, Y5, Y6
-	VMINPS  Y4, Y3, Y4
-	VORPS   Y7, Y6, Y7
-	VORPS   Y8, Y4, Y8
-	VPSRLD  $0x10, Y7, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y7, Y7
-	VPADDD  Y7, Y3, Y7
-	VPSRLD  $0x10, Y7, Y7
-	VPSRLD  $0x10, Y8, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y8, Y8
-	VPADDD  Y8, Y3, Y8
-	VANDPS  Y8, Y0, Y8
-	VORPS   Y8, Y7, Y8
-	VMOVUPS Y8, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y3
+	ADDQ      DI, SI
+	VPMAXSW   Y2, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VXORPS    Y4, Y1, Y6
+	VPCMPGTW  Y5, Y6, Y5
+	VPMINSW   Y2, Y3, Y2
+	VPBLENDVB Y5, Y4, Y2, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X3, X3, X3
+	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece18:
-	VXORPS  X4, X4, X4
+	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece22:
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y3, Y0, Y3
-	VPSLLD       $0x10, Y4, Y6
-	VANDPS       Y4, Y0, Y4
-	VMINPS       Y5, Y6, Y7
-	VMINPS       Y3, Y4, Y8
-	VMINPS       Y6, Y5, Y6
-	VMINPS       Y4, Y3, Y4
-	VORPS        Y7, Y6, Y7
-	VORPS        Y8, Y4, Y8
-	VPSRLD       $0x10, Y7, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y7, Y3, Y7
-	VPSRLD       $0x10, Y7, Y7
-	VPSRLD       $0x10, Y8, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y8, Y3, Y8
-	VANDPS       Y8, Y0, Y8
-	VORPS        Y8, Y7, Y8
+	VPMAXSW      Y2, Y3, Y4
+	VXORPS       Y0, Y1, Y5
+	VXORPS       Y4, Y1, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VPMINSW      Y2, Y3, Y2
+	VPBLENDVB    Y5, Y4, Y2, Y5
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
-	VMOVUPS      X8, (R13)
-	VEXTRACTI128 $0x01, Y8, X8
+	VMOVUPS      X5, (R13)
+	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
 piece23:
 	TESTQ   $+4, R9
 	JEQ     piece24
-	VMOVQ   X8, (R13)
-	VPSRLDQ $0x08, X8, X8
+	VMOVQ   X5, (R13)
+	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
 piece24:
 	TESTQ   $+2, R9
 	JEQ     piece25
-	VMOVD   X8, (R13)
-	VPSRLDQ $0x04, X8, X8
+	VMOVD   X5, (R13)
+	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
 piece25:
 	TESTQ   $+1, R9
 	JEQ     piece26
-	VPEXTRW $0x00, X8, (R13)
+	VPEXTRW $0x00, X5, (R13)
 
 piece26:
 endif14:
@@ -14413,11 +14281,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
+	VPBROADCASTW (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -14425,33 +14293,272 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
+	VPBROADCASTW (SI), Y2
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y13, (BX)
-	VMOVNTPS Y14, 32(BX)
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
 
 endif10:
 	JMP endif9
 
-DATA bits_ffff0000<>+0(SB)/4, $0xffff0000
-GLOBL bits_ffff0000<>(SB), RODATA|NOPTR, $4
+DATA bits_7c007c00<>+0(SB)/4, $0x7c007c00
+GLOBL bits_7c007c00<>(SB), RODATA|NOPTR, $4
 
-DATA bits_00007fff<>+0(SB)/4, $0x00007fff
-GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+// func minimumBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·minimumBFloat16AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_7f807f80<>+0(SB), Y0
+	VBROADCASTSS bits_80008000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
+	VPMAXSW   Y2, Y4, Y6
+	VPMAXSW   Y3, Y5, Y7
+	VXORPS    Y0, Y1, Y8
+	VXORPS    Y6, Y1, Y9
+	VPCMPGTW  Y8, Y9, Y8
+	VXORPS    Y0, Y1, Y9
+	VXORPS    Y7, Y1, Y10
+	VPCMPGTW  Y9, Y10, Y9
+	VPMINSW   Y2, Y4, Y2
+	VPMINSW   Y3, Y5, Y3
+	VPBLENDVB Y8, Y6, Y2, Y8
+	VPBLENDVB Y9, Y7, Y3, Y9
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y3
+	ADDQ      DI, SI
+	VPMAXSW   Y2, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VXORPS    Y4, Y1, Y6
+	VPCMPGTW  Y5, Y6, Y5
+	VPMINSW   Y2, Y3, Y2
+	VPBLENDVB Y5, Y4, Y2, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece18:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece22:
+	VPMAXSW      Y2, Y3, Y4
+	VXORPS       Y0, Y1, Y5
+	VXORPS       Y4, Y1, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VPMINSW      Y2, Y3, Y2
+	VPBLENDVB    Y5, Y4, Y2, Y5
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X5, (R13)
+	VEXTRACTI128 $0x01, Y5, X5
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X5, (R13)
+	VPSRLDQ $0x08, X5, X5
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X5, (R13)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X5, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+
+endif10:
+	JMP endif9
+
+DATA bits_7f807f80<>+0(SB)/4, $0x7f807f80
+GLOBL bits_7f807f80<>(SB), RODATA|NOPTR, $4
 
 // func minimumFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
@@ -14941,7 +15048,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -14949,21 +15056,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSB Z0, Z2, Z0
-	VPMINSB Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSB Z0, Z4, Z0
+	VPMINSB Z1, Z5, Z1
+	VPMINSB Z2, Z6, Z2
+	VPMINSB Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -15031,11 +15148,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15080,7 +15201,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15088,21 +15209,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSW Z0, Z2, Z0
-	VPMINSW Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSW Z0, Z4, Z0
+	VPMINSW Z1, Z5, Z1
+	VPMINSW Z2, Z6, Z2
+	VPMINSW Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -15170,11 +15301,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15219,7 +15354,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15227,21 +15362,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSD Z0, Z2, Z0
-	VPMINSD Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSD Z0, Z4, Z0
+	VPMINSD Z1, Z5, Z1
+	VPMINSD Z2, Z6, Z2
+	VPMINSD Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -15309,11 +15454,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15358,7 +15507,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15366,21 +15515,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINSQ Z0, Z2, Z0
-	VPMINSQ Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINSQ Z0, Z4, Z0
+	VPMINSQ Z1, Z5, Z1
+	VPMINSQ Z2, Z6, Z2
+	VPMINSQ Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -15448,11 +15607,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15497,7 +15660,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15505,21 +15668,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUB Z0, Z2, Z0
-	VPMINUB Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUB Z0, Z4, Z0
+	VPMINUB Z1, Z5, Z1
+	VPMINUB Z2, Z6, Z2
+	VPMINUB Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -15587,11 +15760,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15636,7 +15813,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15644,21 +15821,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUW Z0, Z2, Z0
-	VPMINUW Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUW Z0, Z4, Z0
+	VPMINUW Z1, Z5, Z1
+	VPMINUW Z2, Z6, Z2
+	VPMINUW Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -15726,11 +15913,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15775,7 +15966,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15783,21 +15974,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUD Z0, Z2, Z0
-	VPMINUD Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUD Z0, Z4, Z0
+	VPMINUD Z1, Z5, Z1
+	VPMINUD Z2, Z6, Z2
+	VPMINUD Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -15865,11 +16066,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -15914,7 +16119,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -15922,21 +16127,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMINUQ Z0, Z2, Z0
-	VPMINUQ Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMINUQ Z0, Z4, Z0
+	VPMINUQ Z1, Z5, Z1
+	VPMINUQ Z2, Z6, Z2
+	VPMINUQ Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -16004,174 +16219,23 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
 
 // func minimumFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·minimumFloat16AVX512(SB), NOSPLIT, $192-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x04, DI
-	MOVQ   (AX), R8
-	ANDQ   $+15, R8
-	MOVQ   $-1, R9
-	BZHIQ  R8, R9, R8
-	KMOVQ  R8, K1
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x04, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+32, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ (AX), R9
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ DI, $+0
-	JEQ  rarely4
-
-endif5:
-	CMPQ    R9, $+32
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VCVTPH2PS (CX), Z0
-	VCVTPH2PS (CX)(DX*1), Z1
-	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Z2
-	VCVTPH2PS (SI)(DI*1), Z3
-	LEAQ      (SI)(DI*2), SI
-	VMINPS    Z0, Z2, Z4
-	VMINPS    Z1, Z3, Z5
-	VMINPS    Z2, Z0, Z2
-	VMINPS    Z3, Z1, Z3
-	VORPS     Z4, Z2, Z4
-	VORPS     Z5, Z3, Z5
-	VCVTPS2PH $0x00, Z4, Y4
-	VCVTPS2PH $0x00, Z5, Y5
-	MOVQ      112(AX), R13
-	CMPQ      R13, $+0
-	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
-
-endif7:
-	CMPQ R9, $+16
-	JLT  endif12
-
-loop13:
-	VCVTPH2PS (CX), Z0
-	ADDQ      DX, CX
-	VCVTPH2PS (SI), Z1
-	ADDQ      DI, SI
-	VMINPS    Z0, Z1, Z2
-	VMINPS    Z1, Z0, Z1
-	VORPS     Z2, Z1, Z2
-	VCVTPS2PH $0x00, Z2, Y2
-	VMOVUPS   Y2, (BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop13
-
-endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Y0
-	VMOVDQU16.Z (SI), K1, Y1
-	VCVTPH2PS   Y0, Z0
-	VCVTPH2PS   Y1, Z1
-	VMINPS      Z0, Z1, Z2
-	VMINPS      Z1, Z0, Z1
-	VORPS       Z2, Z1, Z2
-	VCVTPS2PH   $0x00, Z2, Y2
-	VMOVDQU16   Y2, K1, (BX)
-
-endif14:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z0
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
-	JMP          endif3
-
-rarely4:
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z0
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
-
-endif10:
-	JMP endif9
-
-// func minimumBFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·minimumBFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_00000001<>+0(SB), Z1
-	VBROADCASTSS bits_00007fff<>+0(SB), Z2
+	VBROADCASTSS bits_7c007c00<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -16209,67 +16273,51 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Z3
-	VMOVUPS    (CX)(DX*1), Z4
-	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Z5
-	VMOVUPS    (SI)(DI*1), Z6
-	LEAQ       (SI)(DI*2), SI
-	VPSLLD     $0x10, Z3, Z7
-	VPSLLD     $0x10, Z4, Z8
-	VANDPS     Z3, Z0, Z3
-	VANDPS     Z4, Z0, Z4
-	VPSLLD     $0x10, Z5, Z9
-	VPSLLD     $0x10, Z6, Z10
-	VANDPS     Z5, Z0, Z5
-	VANDPS     Z6, Z0, Z6
-	VMINPS     Z7, Z9, Z11
-	VMINPS     Z8, Z10, Z12
-	VMINPS     Z3, Z5, Z13
-	VMINPS     Z4, Z6, Z14
-	VMINPS     Z9, Z7, Z9
-	VMINPS     Z10, Z8, Z10
-	VMINPS     Z5, Z3, Z5
-	VMINPS     Z6, Z4, Z6
-	VORPS      Z11, Z9, Z11
-	VORPS      Z12, Z10, Z12
-	VORPS      Z13, Z5, Z13
-	VORPS      Z14, Z6, Z14
-	VPSRLD     $0x10, Z11, Z3
-	VPSRLD     $0x10, Z12, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z11, Z11
-	VPADDD     Z2, Z12, Z12
-	VPADDD     Z11, Z3, Z11
-	VPADDD     Z12, Z4, Z12
-	VPSRLD     $0x10, Z11, Z11
-	VPSRLD     $0x10, Z12, Z12
-	VPSRLD     $0x10, Z13, Z3
-	VPSRLD     $0x10, Z14, Z4
-	VANDPS     Z3, Z1, Z3
-	VANDPS     Z4, Z1, Z4
-	VPADDD     Z2, Z13, Z13
-	VPADDD     Z2, Z14, Z14
-	VPADDD     Z13, Z3, Z13
-	VPADDD     Z14, Z4, Z14
-	VPTERNLOGD $0xb8, Z13, Z0, Z11
-	VPTERNLOGD $0xb8, Z14, Z0, Z12
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
-	JNE        rarely8
-	VMOVUPS    Z11, (BX)
-	VMOVUPS    Z12, 64(BX)
+	VMOVUPS   (CX), Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z5
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Z7
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
+	VPMAXSW   Z1, Z5, Z9
+	VPMAXSW   Z2, Z6, Z10
+	VPMAXSW   Z3, Z7, Z11
+	VPMAXSW   Z4, Z8, Z12
+	VPCMPUW   $0x01, Z9, Z0, K2
+	VPCMPUW   $0x01, Z10, Z0, K3
+	VPCMPUW   $0x01, Z11, Z0, K4
+	VPCMPUW   $0x01, Z12, Z0, K5
+	VPMINSW   Z1, Z5, Z1
+	VPMINSW   Z2, Z6, Z2
+	VPMINSW   Z3, Z7, Z3
+	VPMINSW   Z4, Z8, Z4
+	VPBLENDMW Z9, Z1, K2, Z9
+	VPBLENDMW Z10, Z2, K3, Z10
+	VPBLENDMW Z11, Z3, K4, Z11
+	VPBLENDMW Z12, Z4, K5, Z12
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -16277,62 +16325,30 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Z3
-	ADDQ       DX, CX
-	VMOVUPS    (SI), Z4
-	ADDQ       DI, SI
-	VPSLLD     $0x10, Z3, Z5
-	VANDPS     Z3, Z0, Z3
-	VPSLLD     $0x10, Z4, Z6
-	VANDPS     Z4, Z0, Z4
-	VMINPS     Z5, Z6, Z7
-	VMINPS     Z3, Z4, Z8
-	VMINPS     Z6, Z5, Z6
-	VMINPS     Z4, Z3, Z4
-	VORPS      Z7, Z6, Z7
-	VORPS      Z8, Z4, Z8
-	VPSRLD     $0x10, Z7, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z7, Z7
-	VPADDD     Z7, Z3, Z7
-	VPSRLD     $0x10, Z7, Z7
-	VPSRLD     $0x10, Z8, Z3
-	VANDPS     Z3, Z1, Z3
-	VPADDD     Z2, Z8, Z8
-	VPADDD     Z8, Z3, Z8
-	VPTERNLOGD $0xb8, Z8, Z0, Z7
-	VMOVUPS    Z7, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
-	JGE        loop13
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VPMAXSW   Z1, Z2, Z3
+	VPCMPUW   $0x01, Z3, Z0, K2
+	VPMINSW   Z1, Z2, Z1
+	VPBLENDMW Z3, Z1, K2, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop13
 
 endif12:
 	CMPQ        R9, $+0
 	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z3
-	VMOVDQU16.Z (SI), K1, Z4
-	VPSLLD      $0x10, Z3, Z5
-	VANDPS      Z3, Z0, Z3
-	VPSLLD      $0x10, Z4, Z6
-	VANDPS      Z4, Z0, Z4
-	VMINPS      Z5, Z6, Z7
-	VMINPS      Z3, Z4, Z8
-	VMINPS      Z6, Z5, Z6
-	VMINPS      Z4, Z3, Z4
-	VORPS       Z7, Z6, Z7
-	VORPS       Z8, Z4, Z8
-	VPSRLD      $0x10, Z7, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z7, Z7
-	VPADDD      Z7, Z3, Z7
-	VPSRLD      $0x10, Z7, Z7
-	VPSRLD      $0x10, Z8, Z3
-	VANDPS      Z3, Z1, Z3
-	VPADDD      Z2, Z8, Z8
-	VPADDD      Z8, Z3, Z8
-	VPTERNLOGD  $0xb8, Z8, Z0, Z7
-	VMOVDQU16   Z7, K1, (BX)
+	VMOVDQU16.Z (CX), K1, Z1
+	VMOVDQU16.Z (SI), K1, Z2
+	VPMAXSW     Z1, Z2, Z3
+	VPCMPUW     $0x01, Z3, Z0, K2
+	VPMINSW     Z1, Z2, Z1
+	VPBLENDMW   Z3, Z1, K2, Z3
+	VMOVDQU16   Z3, K1, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -16350,11 +16366,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z3
+	VPBROADCASTW (CX), Z1
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z1, (CX)
 	JMP          endif3
 
 rarely4:
@@ -16362,24 +16378,200 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z3
+	VPBROADCASTW (SI), Z1
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z3, (SI)
+	VMOVUPS      Z1, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Z11, (BX)
-	VMOVUPS Z12, 64(BX)
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Z11, (BX)
-	VMOVNTPS Z12, 64(BX)
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
+
+endif10:
+	JMP endif9
+
+// func minimumBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·minimumBFloat16AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_7f807f80<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Z1
+	VMOVUPS   (CX)(DX*1), Z2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z3
+	VMOVUPS   (CX)(DX*1), Z4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z5
+	VMOVUPS   (SI)(DI*1), Z6
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Z7
+	VMOVUPS   (SI)(DI*1), Z8
+	LEAQ      (SI)(DI*2), SI
+	VPMAXSW   Z1, Z5, Z9
+	VPMAXSW   Z2, Z6, Z10
+	VPMAXSW   Z3, Z7, Z11
+	VPMAXSW   Z4, Z8, Z12
+	VPCMPUW   $0x01, Z9, Z0, K2
+	VPCMPUW   $0x01, Z10, Z0, K3
+	VPCMPUW   $0x01, Z11, Z0, K4
+	VPCMPUW   $0x01, Z12, Z0, K5
+	VPMINSW   Z1, Z5, Z1
+	VPMINSW   Z2, Z6, Z2
+	VPMINSW   Z3, Z7, Z3
+	VPMINSW   Z4, Z8, Z4
+	VPBLENDMW Z9, Z1, K2, Z9
+	VPBLENDMW Z10, Z2, K3, Z10
+	VPBLENDMW Z11, Z3, K4, Z11
+	VPBLENDMW Z12, Z4, K5, Z12
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z9, (BX)
+	VMOVUPS   Z10, 64(BX)
+	VMOVUPS   Z11, 128(BX)
+	VMOVUPS   Z12, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Z1
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z2
+	ADDQ      DI, SI
+	VPMAXSW   Z1, Z2, Z3
+	VPCMPUW   $0x01, Z3, Z0, K2
+	VPMINSW   Z1, Z2, Z1
+	VPBLENDMW Z3, Z1, K2, Z3
+	VMOVUPS   Z3, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z1
+	VMOVDQU16.Z (SI), K1, Z2
+	VPMAXSW     Z1, Z2, Z3
+	VPCMPUW     $0x01, Z3, Z0, K2
+	VPMINSW     Z1, Z2, Z1
+	VPBLENDMW   Z3, Z1, K2, Z3
+	VMOVDQU16   Z3, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z1
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z1, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z9, (BX)
+	VMOVUPS Z10, 64(BX)
+	VMOVUPS Z11, 128(BX)
+	VMOVUPS Z12, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z9, (BX)
+	VMOVNTPS Z10, 64(BX)
+	VMOVNTPS Z11, 128(BX)
+	VMOVNTPS Z12, 192(BX)
 
 endif10:
 	JMP endif9
@@ -16900,7 +17092,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -16908,21 +17100,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSB Y0, Y2, Y0
-	VPMAXSB Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSB Y0, Y4, Y0
+	VPMAXSB Y1, Y5, Y1
+	VPMAXSB Y2, Y6, Y2
+	VPMAXSB Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -17094,11 +17296,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -17138,7 +17344,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -17146,21 +17352,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSW Y0, Y2, Y0
-	VPMAXSW Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSW Y0, Y4, Y0
+	VPMAXSW Y1, Y5, Y1
+	VPMAXSW Y2, Y6, Y2
+	VPMAXSW Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -17311,11 +17527,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -17355,7 +17575,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -17363,21 +17583,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSD Y0, Y2, Y0
-	VPMAXSD Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSD Y0, Y4, Y0
+	VPMAXSD Y1, Y5, Y1
+	VPMAXSD Y2, Y6, Y2
+	VPMAXSD Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -17449,11 +17679,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -17493,7 +17727,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -17501,23 +17735,35 @@ loop6:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VPCMPGTQ  Y0, Y2, Y4
-	VPCMPGTQ  Y1, Y3, Y5
-	VBLENDVPS Y4, Y2, Y0, Y4
-	VBLENDVPS Y5, Y3, Y1, Y5
+	VMOVUPS   (SI), Y6
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VPCMPGTQ  Y0, Y4, Y8
+	VPCMPGTQ  Y1, Y5, Y9
+	VPCMPGTQ  Y2, Y6, Y10
+	VPCMPGTQ  Y3, Y7, Y11
+	VBLENDVPS Y8, Y4, Y0, Y8
+	VBLENDVPS Y9, Y5, Y1, Y9
+	VBLENDVPS Y10, Y6, Y2, Y10
+	VBLENDVPS Y11, Y7, Y3, Y11
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y4, (BX)
-	VMOVUPS   Y5, 32(BX)
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
+	VMOVUPS   Y10, 64(BX)
+	VMOVUPS   Y11, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -17589,13 +17835,17 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y4, (BX)
-	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	VMOVUPS Y10, 64(BX)
+	VMOVUPS Y11, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y4, (BX)
-	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+	VMOVNTPS Y10, 64(BX)
+	VMOVNTPS Y11, 96(BX)
 
 endif10:
 	JMP endif9
@@ -17635,7 +17885,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -17643,21 +17893,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUB Y0, Y2, Y0
-	VPMAXUB Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUB Y0, Y4, Y0
+	VPMAXUB Y1, Y5, Y1
+	VPMAXUB Y2, Y6, Y2
+	VPMAXUB Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -17829,11 +18089,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -17873,7 +18137,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -17881,21 +18145,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUW Y0, Y2, Y0
-	VPMAXUW Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUW Y0, Y4, Y0
+	VPMAXUW Y1, Y5, Y1
+	VPMAXUW Y2, Y6, Y2
+	VPMAXUW Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -18046,11 +18320,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -18090,7 +18368,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -18098,21 +18376,31 @@ loop6:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUD Y0, Y2, Y0
-	VPMAXUD Y1, Y3, Y1
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUD Y0, Y4, Y0
+	VPMAXUD Y1, Y5, Y1
+	VPMAXUD Y2, Y6, Y2
+	VPMAXUD Y3, Y7, Y3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -18184,11 +18472,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif10:
 	JMP endif9
@@ -18229,7 +18521,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+8
+	CMPQ    R9, $+16
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -18237,27 +18529,43 @@ loop6:
 	VMOVUPS   (CX), Y1
 	VMOVUPS   (CX)(DX*1), Y2
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y3
-	VMOVUPS   (SI)(DI*1), Y4
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y5
+	VMOVUPS   (SI)(DI*1), Y6
 	LEAQ      (SI)(DI*2), SI
-	VXORPS    Y1, Y0, Y5
-	VXORPS    Y3, Y0, Y6
-	VPCMPGTQ  Y5, Y6, Y5
-	VXORPS    Y2, Y0, Y6
-	VXORPS    Y4, Y0, Y7
-	VPCMPGTQ  Y6, Y7, Y6
-	VBLENDVPS Y5, Y3, Y1, Y5
-	VBLENDVPS Y6, Y4, Y2, Y6
+	VMOVUPS   (SI), Y7
+	VMOVUPS   (SI)(DI*1), Y8
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y1, Y0, Y9
+	VXORPS    Y5, Y0, Y10
+	VPCMPGTQ  Y9, Y10, Y9
+	VXORPS    Y2, Y0, Y10
+	VXORPS    Y6, Y0, Y11
+	VPCMPGTQ  Y10, Y11, Y10
+	VXORPS    Y3, Y0, Y11
+	VXORPS    Y7, Y0, Y12
+	VPCMPGTQ  Y11, Y12, Y11
+	VXORPS    Y4, Y0, Y12
+	VXORPS    Y8, Y0, Y13
+	VPCMPGTQ  Y12, Y13, Y12
+	VBLENDVPS Y9, Y5, Y1, Y9
+	VBLENDVPS Y10, Y6, Y2, Y10
+	VBLENDVPS Y11, Y7, Y3, Y11
+	VBLENDVPS Y12, Y8, Y4, Y12
 	MOVQ      112(AX), R13
 	CMPQ      R13, $+0
 	JNE       rarely8
-	VMOVUPS   Y5, (BX)
-	VMOVUPS   Y6, 32(BX)
+	VMOVUPS   Y9, (BX)
+	VMOVUPS   Y10, 32(BX)
+	VMOVUPS   Y11, 64(BX)
+	VMOVUPS   Y12, 96(BX)
 
 endif9:
-	ADDQ $+64, BX
-	ADDQ $-8, R9
-	CMPQ R9, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R9
+	CMPQ R9, $+16
 	JGE  loop6
 
 endif7:
@@ -18333,222 +18641,26 @@ rarely4:
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y5, (BX)
-	VMOVUPS Y6, 32(BX)
+	VMOVUPS Y9, (BX)
+	VMOVUPS Y10, 32(BX)
+	VMOVUPS Y11, 64(BX)
+	VMOVUPS Y12, 96(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y5, (BX)
-	VMOVNTPS Y6, 32(BX)
+	VMOVNTPS Y9, (BX)
+	VMOVNTPS Y10, 32(BX)
+	VMOVNTPS Y11, 64(BX)
+	VMOVNTPS Y12, 96(BX)
 
 endif10:
 	JMP endif9
 
 // func maximumFloat16AVX2(a *Args)
-// Requires: AVX, AVX2, F16C
-TEXT ·maximumFloat16AVX2(SB), NOSPLIT, $96-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x03, DX
-	MOVQ   32(AX), SI
-	MOVQ   64(AX), DI
-	SHLQ   $0x03, DI
-	MOVQ   $+0, R8
-	MOVQ   (AX), R9
-	SARQ   $0x03, R9
-	MOVQ   80(AX), R10
-	IMUL3Q $+16, R9, R11
-	SUBQ   R11, R10
-	MOVQ   88(AX), R11
-	MOVQ   R9, R12
-	IMULQ  DX, R12
-	SUBQ   R12, R11
-	MOVQ   96(AX), R12
-	IMULQ  DI, R9
-	SUBQ   R9, R12
-
-loop1:
-	MOVQ (AX), R9
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ DI, $+0
-	JEQ  rarely4
-
-endif5:
-	CMPQ    R9, $+16
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VCVTPH2PS (CX), Y0
-	VCVTPH2PS (CX)(DX*1), Y1
-	LEAQ      (CX)(DX*2), CX
-	VCVTPH2PS (SI), Y2
-	VCVTPH2PS (SI)(DI*1), Y3
-	LEAQ      (SI)(DI*2), SI
-	VMAXPS    Y0, Y2, Y4
-	VMAXPS    Y1, Y3, Y5
-	VMAXPS    Y2, Y0, Y2
-	VMAXPS    Y3, Y1, Y3
-	VORPS     Y4, Y2, Y0
-	VORPS     Y5, Y3, Y1
-	VXORPS    Y4, Y2, Y4
-	VXORPS    Y5, Y3, Y5
-	VSUBPS    Y4, Y0, Y4
-	VSUBPS    Y5, Y1, Y5
-	VCVTPS2PH $0x00, Y4, X4
-	VCVTPS2PH $0x00, Y5, X5
-	VMOVUPS   X4, (BX)
-	VMOVUPS   X5, 16(BX)
-	ADDQ      $+32, BX
-	ADDQ      $-16, R9
-	CMPQ      R9, $+16
-	JGE       loop6
-
-endif7:
-	CMPQ R9, $+8
-	JLT  endif8
-
-loop9:
-	VCVTPH2PS (CX), Y0
-	ADDQ      DX, CX
-	VCVTPH2PS (SI), Y1
-	ADDQ      DI, SI
-	VMAXPS    Y0, Y1, Y2
-	VMAXPS    Y1, Y0, Y1
-	VORPS     Y2, Y1, Y0
-	VXORPS    Y2, Y1, Y2
-	VSUBPS    Y2, Y0, Y2
-	VCVTPS2PH $0x00, Y2, X2
-	VMOVUPS   X2, (BX)
-	ADDQ      $+16, BX
-	ADDQ      $-8, R9
-	CMPQ      R9, $+8
-	JGE       loop9
-
-endif8:
-	CMPQ    R9, $+0
-	JLE     endif10
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece11
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X0, X0
-	VPINSRW $0x00, (R13), X0, X0
-
-piece11:
-	TESTQ   $+2, R9
-	JEQ     piece12
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X0, X0
-	VPINSRD $0x00, (R13), X0, X0
-
-piece12:
-	TESTQ   $+4, R9
-	JEQ     piece13
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X0, X0
-	VPINSRQ $0x00, (R13), X0, X0
-
-piece13:
-	VXORPS  X1, X1, X1
-	LEAQ    (SI)(R9*2), R13
-	TESTQ   $+1, R9
-	JEQ     piece14
-	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X1, X1
-	VPINSRW $0x00, (R13), X1, X1
-
-piece14:
-	TESTQ   $+2, R9
-	JEQ     piece15
-	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X1, X1
-	VPINSRD $0x00, (R13), X1, X1
-
-piece15:
-	TESTQ   $+4, R9
-	JEQ     piece16
-	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X1, X1
-	VPINSRQ $0x00, (R13), X1, X1
-
-piece16:
-	VCVTPH2PS X0, Y0
-	VCVTPH2PS X1, Y1
-	VMAXPS    Y0, Y1, Y2
-	VMAXPS    Y1, Y0, Y1
-	VORPS     Y2, Y1, Y0
-	VXORPS    Y2, Y1, Y2
-	VSUBPS    Y2, Y0, Y2
-	VCVTPS2PH $0x00, Y2, X2
-	MOVQ      BX, R13
-	TESTQ     $+4, R9
-	JEQ       piece17
-	VMOVQ     X2, (R13)
-	VPSRLDQ   $0x08, X2, X2
-	ADDQ      $+8, R13
-
-piece17:
-	TESTQ   $+2, R9
-	JEQ     piece18
-	VMOVD   X2, (R13)
-	VPSRLDQ $0x04, X2, X2
-	ADDQ    $+4, R13
-
-piece18:
-	TESTQ   $+1, R9
-	JEQ     piece19
-	VPEXTRW $0x00, X2, (R13)
-
-piece19:
-endif10:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y0
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	VMOVUPS      Y0, (CX)
-	JMP          endif3
-
-rarely4:
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y0
-	LEAQ         (SP), SI
-	ADDQ         $+31, SI
-	ANDQ         $-32, SI
-	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-	JMP          endif5
-
-// func maximumBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
-TEXT ·maximumBFloat16AVX2(SB), NOSPLIT, $96-8
-	VBROADCASTSS bits_ffff0000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
+TEXT ·maximumFloat16AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_80008000<>+0(SB), Y0
+	VBROADCASTSS bits_7c007c00<>+0(SB), Y1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -18586,67 +18698,35 @@ endif5:
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS (CX), Y3
-	VMOVUPS (CX)(DX*1), Y4
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y5
-	VMOVUPS (SI)(DI*1), Y6
-	LEAQ    (SI)(DI*2), SI
-	VPSLLD  $0x10, Y3, Y7
-	VPSLLD  $0x10, Y4, Y8
-	VANDPS  Y3, Y0, Y3
-	VANDPS  Y4, Y0, Y4
-	VPSLLD  $0x10, Y5, Y9
-	VPSLLD  $0x10, Y6, Y10
-	VANDPS  Y5, Y0, Y5
-	VANDPS  Y6, Y0, Y6
-	VMAXPS  Y7, Y9, Y11
-	VMAXPS  Y8, Y10, Y12
-	VMAXPS  Y3, Y5, Y13
-	VMAXPS  Y4, Y6, Y14
-	VMAXPS  Y9, Y7, Y9
-	VMAXPS  Y10, Y8, Y10
-	VMAXPS  Y5, Y3, Y5
-	VMAXPS  Y6, Y4, Y6
-	VORPS   Y11, Y9, Y3
-	VORPS   Y12, Y10, Y4
-	VORPS   Y13, Y5, Y7
-	VORPS   Y14, Y6, Y8
-	VXORPS  Y11, Y9, Y11
-	VXORPS  Y12, Y10, Y12
-	VXORPS  Y13, Y5, Y13
-	VXORPS  Y14, Y6, Y14
-	VSUBPS  Y11, Y3, Y11
-	VSUBPS  Y12, Y4, Y12
-	VSUBPS  Y13, Y7, Y13
-	VSUBPS  Y14, Y8, Y14
-	VPSRLD  $0x10, Y11, Y3
-	VPSRLD  $0x10, Y12, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y11, Y11
-	VPADDD  Y2, Y12, Y12
-	VPADDD  Y11, Y3, Y11
-	VPADDD  Y12, Y4, Y12
-	VPSRLD  $0x10, Y11, Y11
-	VPSRLD  $0x10, Y12, Y12
-	VPSRLD  $0x10, Y13, Y3
-	VPSRLD  $0x10, Y14, Y4
-	VANDPS  Y3, Y1, Y3
-	VANDPS  Y4, Y1, Y4
-	VPADDD  Y2, Y13, Y13
-	VPADDD  Y2, Y14, Y14
-	VPADDD  Y13, Y3, Y13
-	VPADDD  Y14, Y4, Y14
-	VANDPS  Y13, Y0, Y13
-	VANDPS  Y14, Y0, Y14
-	VORPS   Y13, Y11, Y13
-	VORPS   Y14, Y12, Y14
-	MOVQ    112(AX), R13
-	CMPQ    R13, $+0
-	JNE     rarely8
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y2, Y0, Y2
+	VXORPS    Y3, Y0, Y3
+	VXORPS    Y4, Y0, Y4
+	VXORPS    Y5, Y0, Y5
+	VPMAXSW   Y2, Y4, Y6
+	VPMAXSW   Y3, Y5, Y7
+	VXORPS    Y1, Y0, Y8
+	VXORPS    Y6, Y0, Y9
+	VPCMPGTW  Y8, Y9, Y8
+	VXORPS    Y1, Y0, Y9
+	VXORPS    Y7, Y0, Y10
+	VPCMPGTW  Y9, Y10, Y9
+	VPMINSW   Y2, Y4, Y2
+	VPMINSW   Y3, Y5, Y3
+	VPBLENDVB Y8, Y6, Y2, Y8
+	VPBLENDVB Y9, Y7, Y3, Y9
+	VXORPS    Y8, Y0, Y8
+	VXORPS    Y9, Y0, Y9
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
 
 endif9:
 	ADDQ $+64, BX
@@ -18659,154 +18739,122 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS (CX), Y3
-	ADDQ    DX, CX
-	VMOVUPS (SI), Y4
-	ADDQ    DI, SI
-	VPSLLD  $0x10, Y3, Y5
-	VANDPS  Y3, Y0, Y3
-	VPSLLD  $0x10, Y4, Y6
-	VANDPS  Y4, Y0, Y4
-	VMAXPS  Y5, Y6, Y7
-	VMAXPS  Y3, Y4, Y8
-	VMAXPS  Y6, Y5, Y6
-	VMAXPS  Y4, Y3, Y4
-	VORPS   Y7, Y6, Y3
-	VORPS   Y8, Y4, Y5
-	VXORPS  Y7, Y6, Y7
-	VXORPS  Y8, Y4, Y8
-	VSUBPS  Y7, Y3, Y7
-	VSUBPS  Y8, Y5, Y8
-	VPSRLD  $0x10, Y7, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y7, Y7
-	VPADDD  Y7, Y3, Y7
-	VPSRLD  $0x10, Y7, Y7
-	VPSRLD  $0x10, Y8, Y3
-	VANDPS  Y3, Y1, Y3
-	VPADDD  Y2, Y8, Y8
-	VPADDD  Y8, Y3, Y8
-	VANDPS  Y8, Y0, Y8
-	VORPS   Y8, Y7, Y8
-	VMOVUPS Y8, (BX)
-	ADDQ    $+32, BX
-	ADDQ    $-16, R9
-	CMPQ    R9, $+16
-	JGE     loop13
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y3
+	ADDQ      DI, SI
+	VXORPS    Y2, Y0, Y2
+	VXORPS    Y3, Y0, Y3
+	VPMAXSW   Y2, Y3, Y4
+	VXORPS    Y1, Y0, Y5
+	VXORPS    Y4, Y0, Y6
+	VPCMPGTW  Y5, Y6, Y5
+	VPMINSW   Y2, Y3, Y2
+	VPBLENDVB Y5, Y4, Y2, Y5
+	VXORPS    Y5, Y0, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop13
 
 endif12:
 	CMPQ    R9, $+0
 	JLE     endif14
-	VXORPS  X3, X3, X3
+	VXORPS  X2, X2, X2
 	LEAQ    (CX)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece15
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X3, X3
-	VPINSRW $0x00, (R13), X3, X3
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
 
 piece15:
 	TESTQ   $+2, R9
 	JEQ     piece16
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X3, X3
-	VPINSRD $0x00, (R13), X3, X3
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
 
 piece16:
 	TESTQ   $+4, R9
 	JEQ     piece17
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X3, X3
-	VPINSRQ $0x00, (R13), X3, X3
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
 
 piece17:
 	TESTQ       $+8, R9
 	JEQ         piece18
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X4
-	VINSERTI128 $0x01, X3, Y4, Y3
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
 
 piece18:
-	VXORPS  X4, X4, X4
+	VXORPS  X3, X3, X3
 	LEAQ    (SI)(R9*2), R13
 	TESTQ   $+1, R9
 	JEQ     piece19
 	SUBQ    $+2, R13
-	VPSLLDQ $0x02, X4, X4
-	VPINSRW $0x00, (R13), X4, X4
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
 
 piece19:
 	TESTQ   $+2, R9
 	JEQ     piece20
 	SUBQ    $+4, R13
-	VPSLLDQ $0x04, X4, X4
-	VPINSRD $0x00, (R13), X4, X4
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
 
 piece20:
 	TESTQ   $+4, R9
 	JEQ     piece21
 	SUBQ    $+8, R13
-	VPSLLDQ $0x08, X4, X4
-	VPINSRQ $0x00, (R13), X4, X4
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
 
 piece21:
 	TESTQ       $+8, R9
 	JEQ         piece22
 	SUBQ        $+16, R13
-	VMOVUPS     (R13), X5
-	VINSERTI128 $0x01, X4, Y5, Y4
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
 
 piece22:
-	VPSLLD       $0x10, Y3, Y5
-	VANDPS       Y3, Y0, Y3
-	VPSLLD       $0x10, Y4, Y6
-	VANDPS       Y4, Y0, Y4
-	VMAXPS       Y5, Y6, Y7
-	VMAXPS       Y3, Y4, Y8
-	VMAXPS       Y6, Y5, Y6
-	VMAXPS       Y4, Y3, Y4
-	VORPS        Y7, Y6, Y3
-	VORPS        Y8, Y4, Y5
-	VXORPS       Y7, Y6, Y7
-	VXORPS       Y8, Y4, Y8
-	VSUBPS       Y7, Y3, Y7
-	VSUBPS       Y8, Y5, Y8
-	VPSRLD       $0x10, Y7, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y7, Y3, Y7
-	VPSRLD       $0x10, Y7, Y7
-	VPSRLD       $0x10, Y8, Y3
-	VANDPS       Y3, Y1, Y3
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y8, Y3, Y8
-	VANDPS       Y8, Y0, Y8
-	VORPS        Y8, Y7, Y8
+	VXORPS       Y2, Y0, Y2
+	VXORPS       Y3, Y0, Y3
+	VPMAXSW      Y2, Y3, Y4
+	VXORPS       Y1, Y0, Y5
+	VXORPS       Y4, Y0, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VPMINSW      Y2, Y3, Y2
+	VPBLENDVB    Y5, Y4, Y2, Y5
+	VXORPS       Y5, Y0, Y5
 	MOVQ         BX, R13
 	TESTQ        $+8, R9
 	JEQ          piece23
-	VMOVUPS      X8, (R13)
-	VEXTRACTI128 $0x01, Y8, X8
+	VMOVUPS      X5, (R13)
+	VEXTRACTI128 $0x01, Y5, X5
 	ADDQ         $+16, R13
 
 piece23:
 	TESTQ   $+4, R9
 	JEQ     piece24
-	VMOVQ   X8, (R13)
-	VPSRLDQ $0x08, X8, X8
+	VMOVQ   X5, (R13)
+	VPSRLDQ $0x08, X5, X5
 	ADDQ    $+8, R13
 
 piece24:
 	TESTQ   $+2, R9
 	JEQ     piece25
-	VMOVD   X8, (R13)
-	VPSRLDQ $0x04, X8, X8
+	VMOVD   X5, (R13)
+	VPSRLDQ $0x04, X5, X5
 	ADDQ    $+4, R13
 
 piece25:
 	TESTQ   $+1, R9
 	JEQ     piece26
-	VPEXTRW $0x00, X8, (R13)
+	VPEXTRW $0x00, X5, (R13)
 
 piece26:
 endif14:
@@ -18825,11 +18873,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Y3
+	VPBROADCASTW (CX), Y2
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -18837,24 +18885,275 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Y3
+	VPBROADCASTW (SI), Y2
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y3, (SI)
+	VMOVUPS      Y2, (SI)
 	JMP          endif5
 
 rarely8:
 	TESTQ   $+63, BX
 	JEQ     endif11
-	VMOVUPS Y13, (BX)
-	VMOVUPS Y14, 32(BX)
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
 	JMP     endif10
 
 endif11:
-	VMOVNTPS Y13, (BX)
-	VMOVNTPS Y14, 32(BX)
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
+
+endif10:
+	JMP endif9
+
+// func maximumBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·maximumBFloat16AVX2(SB), NOSPLIT, $96-8
+	VBROADCASTSS bits_80008000<>+0(SB), Y0
+	VBROADCASTSS bits_7f807f80<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x04, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+32, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Y2, Y0, Y2
+	VXORPS    Y3, Y0, Y3
+	VXORPS    Y4, Y0, Y4
+	VXORPS    Y5, Y0, Y5
+	VPMAXSW   Y2, Y4, Y6
+	VPMAXSW   Y3, Y5, Y7
+	VXORPS    Y1, Y0, Y8
+	VXORPS    Y6, Y0, Y9
+	VPCMPGTW  Y8, Y9, Y8
+	VXORPS    Y1, Y0, Y9
+	VXORPS    Y7, Y0, Y10
+	VPCMPGTW  Y9, Y10, Y9
+	VPMINSW   Y2, Y4, Y2
+	VPMINSW   Y3, Y5, Y3
+	VPBLENDVB Y8, Y6, Y2, Y8
+	VPBLENDVB Y9, Y7, Y3, Y9
+	VXORPS    Y8, Y0, Y8
+	VXORPS    Y9, Y0, Y9
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Y8, (BX)
+	VMOVUPS   Y9, 32(BX)
+
+endif9:
+	ADDQ $+64, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Y2
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Y3
+	ADDQ      DI, SI
+	VXORPS    Y2, Y0, Y2
+	VXORPS    Y3, Y0, Y3
+	VPMAXSW   Y2, Y3, Y4
+	VXORPS    Y1, Y0, Y5
+	VXORPS    Y4, Y0, Y6
+	VPCMPGTW  Y5, Y6, Y5
+	VPMINSW   Y2, Y3, Y2
+	VPBLENDVB Y5, Y4, Y2, Y5
+	VXORPS    Y5, Y0, Y5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, R9
+	CMPQ      R9, $+16
+	JGE       loop13
+
+endif12:
+	CMPQ    R9, $+0
+	JLE     endif14
+	VXORPS  X2, X2, X2
+	LEAQ    (CX)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece15
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R13), X2, X2
+
+piece15:
+	TESTQ   $+2, R9
+	JEQ     piece16
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R13), X2, X2
+
+piece16:
+	TESTQ   $+4, R9
+	JEQ     piece17
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X2, X2
+	VPINSRQ $0x00, (R13), X2, X2
+
+piece17:
+	TESTQ       $+8, R9
+	JEQ         piece18
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X3
+	VINSERTI128 $0x01, X2, Y3, Y2
+
+piece18:
+	VXORPS  X3, X3, X3
+	LEAQ    (SI)(R9*2), R13
+	TESTQ   $+1, R9
+	JEQ     piece19
+	SUBQ    $+2, R13
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R13), X3, X3
+
+piece19:
+	TESTQ   $+2, R9
+	JEQ     piece20
+	SUBQ    $+4, R13
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R13), X3, X3
+
+piece20:
+	TESTQ   $+4, R9
+	JEQ     piece21
+	SUBQ    $+8, R13
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R13), X3, X3
+
+piece21:
+	TESTQ       $+8, R9
+	JEQ         piece22
+	SUBQ        $+16, R13
+	VMOVUPS     (R13), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece22:
+	VXORPS       Y2, Y0, Y2
+	VXORPS       Y3, Y0, Y3
+	VPMAXSW      Y2, Y3, Y4
+	VXORPS       Y1, Y0, Y5
+	VXORPS       Y4, Y0, Y6
+	VPCMPGTW     Y5, Y6, Y5
+	VPMINSW      Y2, Y3, Y2
+	VPBLENDVB    Y5, Y4, Y2, Y5
+	VXORPS       Y5, Y0, Y5
+	MOVQ         BX, R13
+	TESTQ        $+8, R9
+	JEQ          piece23
+	VMOVUPS      X5, (R13)
+	VEXTRACTI128 $0x01, Y5, X5
+	ADDQ         $+16, R13
+
+piece23:
+	TESTQ   $+4, R9
+	JEQ     piece24
+	VMOVQ   X5, (R13)
+	VPSRLDQ $0x08, X5, X5
+	ADDQ    $+8, R13
+
+piece24:
+	TESTQ   $+2, R9
+	JEQ     piece25
+	VMOVD   X5, (R13)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, R13
+
+piece25:
+	TESTQ   $+1, R9
+	JEQ     piece26
+	VPEXTRW $0x00, X5, (R13)
+
+piece26:
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Y2
+	LEAQ         (SP), SI
+	ADDQ         $+31, SI
+	ANDQ         $-32, SI
+	ADDQ         $+32, SI
+	VMOVUPS      Y2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y8, (BX)
+	VMOVUPS Y9, 32(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y8, (BX)
+	VMOVNTPS Y9, 32(BX)
 
 endif10:
 	JMP endif9
@@ -19349,7 +19648,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19357,21 +19656,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSB Z0, Z2, Z0
-	VPMAXSB Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSB Z0, Z4, Z0
+	VPMAXSB Z1, Z5, Z1
+	VPMAXSB Z2, Z6, Z2
+	VPMAXSB Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -19439,11 +19748,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19488,7 +19801,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19496,21 +19809,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSW Z0, Z2, Z0
-	VPMAXSW Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSW Z0, Z4, Z0
+	VPMAXSW Z1, Z5, Z1
+	VPMAXSW Z2, Z6, Z2
+	VPMAXSW Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -19578,11 +19901,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19627,7 +19954,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19635,21 +19962,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSD Z0, Z2, Z0
-	VPMAXSD Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSD Z0, Z4, Z0
+	VPMAXSD Z1, Z5, Z1
+	VPMAXSD Z2, Z6, Z2
+	VPMAXSD Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -19717,11 +20054,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19766,7 +20107,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19774,21 +20115,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXSQ Z0, Z2, Z0
-	VPMAXSQ Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXSQ Z0, Z4, Z0
+	VPMAXSQ Z1, Z5, Z1
+	VPMAXSQ Z2, Z6, Z2
+	VPMAXSQ Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -19856,11 +20207,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -19905,7 +20260,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+128
+	CMPQ    R9, $+256
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -19913,21 +20268,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUB Z0, Z2, Z0
-	VPMAXUB Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUB Z0, Z4, Z0
+	VPMAXUB Z1, Z5, Z1
+	VPMAXUB Z2, Z6, Z2
+	VPMAXUB Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-128, R9
-	CMPQ R9, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R9
+	CMPQ R9, $+256
 	JGE  loop6
 
 endif7:
@@ -19995,11 +20360,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20044,7 +20413,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20052,21 +20421,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUW Z0, Z2, Z0
-	VPMAXUW Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUW Z0, Z4, Z0
+	VPMAXUW Z1, Z5, Z1
+	VPMAXUW Z2, Z6, Z2
+	VPMAXUW Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -20134,11 +20513,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20183,7 +20566,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+32
+	CMPQ    R9, $+64
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20191,21 +20574,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUD Z0, Z2, Z0
-	VPMAXUD Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUD Z0, Z4, Z0
+	VPMAXUD Z1, Z5, Z1
+	VPMAXUD Z2, Z6, Z2
+	VPMAXUD Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R9
+	CMPQ R9, $+64
 	JGE  loop6
 
 endif7:
@@ -20273,11 +20666,15 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20322,7 +20719,7 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+16
+	CMPQ    R9, $+32
 	JLT     endif7
 	PCALIGN $0x40
 
@@ -20330,21 +20727,31 @@ loop6:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VPMAXUQ Z0, Z2, Z0
-	VPMAXUQ Z1, Z3, Z1
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VPMAXUQ Z0, Z4, Z0
+	VPMAXUQ Z1, Z5, Z1
+	VPMAXUQ Z2, Z6, Z2
+	VPMAXUQ Z3, Z7, Z3
 	MOVQ    112(AX), R13
 	CMPQ    R13, $+0
 	JNE     rarely8
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-16, R9
-	CMPQ R9, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R9
+	CMPQ R9, $+32
 	JGE  loop6
 
 endif7:
@@ -20412,176 +20819,24 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif10:
 	JMP endif9
 
 // func maximumFloat16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
-TEXT ·maximumFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
-	MOVQ         a+0(FP), AX
-	MOVQ         16(AX), BX
-	MOVQ         24(AX), CX
-	MOVQ         56(AX), DX
-	SHLQ         $0x04, DX
-	MOVQ         32(AX), SI
-	MOVQ         64(AX), DI
-	SHLQ         $0x04, DI
-	MOVQ         (AX), R8
-	ANDQ         $+15, R8
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R8
-	KMOVQ        R8, K1
-	MOVQ         $+0, R8
-	MOVQ         (AX), R9
-	SARQ         $0x04, R9
-	MOVQ         80(AX), R10
-	IMUL3Q       $+32, R9, R11
-	SUBQ         R11, R10
-	MOVQ         88(AX), R11
-	MOVQ         R9, R12
-	IMULQ        DX, R12
-	SUBQ         R12, R11
-	MOVQ         96(AX), R12
-	IMULQ        DI, R9
-	SUBQ         R9, R12
-
-loop1:
-	MOVQ (AX), R9
-	CMPQ DX, $+0
-	JEQ  rarely2
-
-endif3:
-	CMPQ DI, $+0
-	JEQ  rarely4
-
-endif5:
-	CMPQ    R9, $+32
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VCVTPH2PS  (CX), Z1
-	VCVTPH2PS  (CX)(DX*1), Z2
-	LEAQ       (CX)(DX*2), CX
-	VCVTPH2PS  (SI), Z3
-	VCVTPH2PS  (SI)(DI*1), Z4
-	LEAQ       (SI)(DI*2), SI
-	VMAXPS     Z1, Z3, Z5
-	VMAXPS     Z2, Z4, Z6
-	VMAXPS     Z3, Z1, Z3
-	VMAXPS     Z4, Z2, Z4
-	VPTERNLOGD $0xb2, Z5, Z0, Z3
-	VPTERNLOGD $0xb2, Z6, Z0, Z4
-	VCVTPS2PH  $0x00, Z3, Y3
-	VCVTPS2PH  $0x00, Z4, Y4
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
-	JNE        rarely8
-	VMOVUPS    Y3, (BX)
-	VMOVUPS    Y4, 32(BX)
-
-endif9:
-	ADDQ $+64, BX
-	ADDQ $-32, R9
-	CMPQ R9, $+32
-	JGE  loop6
-
-endif7:
-	CMPQ R9, $+16
-	JLT  endif12
-
-loop13:
-	VCVTPH2PS  (CX), Z1
-	ADDQ       DX, CX
-	VCVTPH2PS  (SI), Z2
-	ADDQ       DI, SI
-	VMAXPS     Z1, Z2, Z3
-	VMAXPS     Z2, Z1, Z2
-	VPTERNLOGD $0xb2, Z3, Z0, Z2
-	VCVTPS2PH  $0x00, Z2, Y2
-	VMOVUPS    Y2, (BX)
-	ADDQ       $+32, BX
-	ADDQ       $-16, R9
-	CMPQ       R9, $+16
-	JGE        loop13
-
-endif12:
-	CMPQ        R9, $+0
-	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Y1
-	VMOVDQU16.Z (SI), K1, Y2
-	VCVTPH2PS   Y1, Z1
-	VCVTPH2PS   Y2, Z2
-	VMAXPS      Z1, Z2, Z3
-	VMAXPS      Z2, Z1, Z2
-	VPTERNLOGD  $0xb2, Z3, Z0, Z2
-	VCVTPS2PH   $0x00, Z2, Y2
-	VMOVDQU16   Y2, K1, (BX)
-
-endif14:
-	ADDQ $+1, R8
-	ADDQ R10, BX
-	ADDQ R11, CX
-	ADDQ R12, SI
-	MOVQ 8(AX), R9
-	CMPQ R8, R9
-	JLT  loop1
-	VZEROUPPER
-	RET
-
-rarely2:
-	MOVQ         88(AX), CX
-	IMULQ        R8, CX
-	MOVQ         24(AX), R13
-	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z1
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z1, (CX)
-	JMP          endif3
-
-rarely4:
-	MOVQ         96(AX), SI
-	IMULQ        R8, SI
-	MOVQ         32(AX), R13
-	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z1
-	LEAQ         (SP), SI
-	ADDQ         $+63, SI
-	ANDQ         $-64, SI
-	ADDQ         $+64, SI
-	VMOVUPS      Z1, (SI)
-	JMP          endif5
-
-rarely8:
-	TESTQ   $+63, BX
-	JEQ     endif11
-	VMOVUPS Y3, (BX)
-	VMOVUPS Y4, 32(BX)
-	JMP     endif10
-
-endif11:
-	VMOVNTPS Y3, (BX)
-	VMOVNTPS Y4, 32(BX)
-
-endif10:
-	JMP endif9
-
-// func maximumBFloat16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·maximumBFloat16AVX512(SB), NOSPLIT, $192-8
-	VBROADCASTSS bits_ffff0000<>+0(SB), Z0
-	VBROADCASTSS bits_80000000<>+0(SB), Z1
-	VBROADCASTSS bits_00000001<>+0(SB), Z2
-	VBROADCASTSS bits_00007fff<>+0(SB), Z3
+TEXT ·maximumFloat16AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_80008000<>+0(SB), Z0
+	VBROADCASTSS bits_7c007c00<>+0(SB), Z1
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -20619,67 +20874,63 @@ endif3:
 	JEQ  rarely4
 
 endif5:
-	CMPQ    R9, $+64
+	CMPQ    R9, $+128
 	JLT     endif7
 	PCALIGN $0x40
 
 loop6:
-	VMOVUPS    (CX), Z4
-	VMOVUPS    (CX)(DX*1), Z5
-	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Z6
-	VMOVUPS    (SI)(DI*1), Z7
-	LEAQ       (SI)(DI*2), SI
-	VPSLLD     $0x10, Z4, Z8
-	VPSLLD     $0x10, Z5, Z9
-	VANDPS     Z4, Z0, Z4
-	VANDPS     Z5, Z0, Z5
-	VPSLLD     $0x10, Z6, Z10
-	VPSLLD     $0x10, Z7, Z11
-	VANDPS     Z6, Z0, Z6
-	VANDPS     Z7, Z0, Z7
-	VMAXPS     Z8, Z10, Z12
-	VMAXPS     Z9, Z11, Z13
-	VMAXPS     Z4, Z6, Z14
-	VMAXPS     Z5, Z7, Z15
-	VMAXPS     Z10, Z8, Z10
-	VMAXPS     Z11, Z9, Z11
-	VMAXPS     Z6, Z4, Z6
-	VMAXPS     Z7, Z5, Z7
-	VPTERNLOGD $0xb2, Z12, Z1, Z10
-	VPTERNLOGD $0xb2, Z13, Z1, Z11
-	VPTERNLOGD $0xb2, Z14, Z1, Z6
-	VPTERNLOGD $0xb2, Z15, Z1, Z7
-	VPSRLD     $0x10, Z10, Z4
-	VPSRLD     $0x10, Z11, Z5
-	VANDPS     Z4, Z2, Z4
-	VANDPS     Z5, Z2, Z5
-	VPADDD     Z3, Z10, Z10
-	VPADDD     Z3, Z11, Z11
-	VPADDD     Z10, Z4, Z10
-	VPADDD     Z11, Z5, Z11
-	VPSRLD     $0x10, Z10, Z10
-	VPSRLD     $0x10, Z11, Z11
-	VPSRLD     $0x10, Z6, Z4
-	VPSRLD     $0x10, Z7, Z5
-	VANDPS     Z4, Z2, Z4
-	VANDPS     Z5, Z2, Z5
-	VPADDD     Z3, Z6, Z6
-	VPADDD     Z3, Z7, Z7
-	VPADDD     Z6, Z4, Z6
-	VPADDD     Z7, Z5, Z7
-	VPTERNLOGD $0xb8, Z6, Z0, Z10
-	VPTERNLOGD $0xb8, Z7, Z0, Z11
-	MOVQ       112(AX), R13
-	CMPQ       R13, $+0
-	JNE        rarely8
-	VMOVUPS    Z10, (BX)
-	VMOVUPS    Z11, 64(BX)
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z6
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Z2, Z0, Z2
+	VXORPS    Z3, Z0, Z3
+	VXORPS    Z4, Z0, Z4
+	VXORPS    Z5, Z0, Z5
+	VXORPS    Z6, Z0, Z6
+	VXORPS    Z7, Z0, Z7
+	VXORPS    Z8, Z0, Z8
+	VXORPS    Z9, Z0, Z9
+	VPMAXSW   Z2, Z6, Z10
+	VPMAXSW   Z3, Z7, Z11
+	VPMAXSW   Z4, Z8, Z12
+	VPMAXSW   Z5, Z9, Z13
+	VPCMPUW   $0x01, Z10, Z1, K2
+	VPCMPUW   $0x01, Z11, Z1, K3
+	VPCMPUW   $0x01, Z12, Z1, K4
+	VPCMPUW   $0x01, Z13, Z1, K5
+	VPMINSW   Z2, Z6, Z2
+	VPMINSW   Z3, Z7, Z3
+	VPMINSW   Z4, Z8, Z4
+	VPMINSW   Z5, Z9, Z5
+	VPBLENDMW Z10, Z2, K2, Z10
+	VPBLENDMW Z11, Z3, K3, Z11
+	VPBLENDMW Z12, Z4, K4, Z12
+	VPBLENDMW Z13, Z5, K5, Z13
+	VXORPS    Z10, Z0, Z10
+	VXORPS    Z11, Z0, Z11
+	VXORPS    Z12, Z0, Z12
+	VXORPS    Z13, Z0, Z13
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z10, (BX)
+	VMOVUPS   Z11, 64(BX)
+	VMOVUPS   Z12, 128(BX)
+	VMOVUPS   Z13, 192(BX)
 
 endif9:
-	ADDQ $+128, BX
-	ADDQ $-64, R9
-	CMPQ R9, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
 	JGE  loop6
 
 endif7:
@@ -20687,62 +20938,36 @@ endif7:
 	JLT  endif12
 
 loop13:
-	VMOVUPS    (CX), Z4
-	ADDQ       DX, CX
-	VMOVUPS    (SI), Z5
-	ADDQ       DI, SI
-	VPSLLD     $0x10, Z4, Z6
-	VANDPS     Z4, Z0, Z4
-	VPSLLD     $0x10, Z5, Z7
-	VANDPS     Z5, Z0, Z5
-	VMAXPS     Z6, Z7, Z8
-	VMAXPS     Z4, Z5, Z9
-	VMAXPS     Z7, Z6, Z7
-	VMAXPS     Z5, Z4, Z5
-	VPTERNLOGD $0xb2, Z8, Z1, Z7
-	VPTERNLOGD $0xb2, Z9, Z1, Z5
-	VPSRLD     $0x10, Z7, Z4
-	VANDPS     Z4, Z2, Z4
-	VPADDD     Z3, Z7, Z7
-	VPADDD     Z7, Z4, Z7
-	VPSRLD     $0x10, Z7, Z7
-	VPSRLD     $0x10, Z5, Z4
-	VANDPS     Z4, Z2, Z4
-	VPADDD     Z3, Z5, Z5
-	VPADDD     Z5, Z4, Z5
-	VPTERNLOGD $0xb8, Z5, Z0, Z7
-	VMOVUPS    Z7, (BX)
-	ADDQ       $+64, BX
-	ADDQ       $-32, R9
-	CMPQ       R9, $+32
-	JGE        loop13
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z3
+	ADDQ      DI, SI
+	VXORPS    Z2, Z0, Z2
+	VXORPS    Z3, Z0, Z3
+	VPMAXSW   Z2, Z3, Z4
+	VPCMPUW   $0x01, Z4, Z1, K2
+	VPMINSW   Z2, Z3, Z2
+	VPBLENDMW Z4, Z2, K2, Z4
+	VXORPS    Z4, Z0, Z4
+	VMOVUPS   Z4, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop13
 
 endif12:
 	CMPQ        R9, $+0
 	JLE         endif14
-	VMOVDQU16.Z (CX), K1, Z4
-	VMOVDQU16.Z (SI), K1, Z5
-	VPSLLD      $0x10, Z4, Z6
-	VANDPS      Z4, Z0, Z4
-	VPSLLD      $0x10, Z5, Z7
-	VANDPS      Z5, Z0, Z5
-	VMAXPS      Z6, Z7, Z8
-	VMAXPS      Z4, Z5, Z9
-	VMAXPS      Z7, Z6, Z7
-	VMAXPS      Z5, Z4, Z5
-	VPTERNLOGD  $0xb2, Z8, Z1, Z7
-	VPTERNLOGD  $0xb2, Z9, Z1, Z5
-	VPSRLD      $0x10, Z7, Z4
-	VANDPS      Z4, Z2, Z4
-	VPADDD      Z3, Z7, Z7
-	VPADDD      Z7, Z4, Z7
-	VPSRLD      $0x10, Z7, Z7
-	VPSRLD      $0x10, Z5, Z4
-	VANDPS      Z4, Z2, Z4
-	VPADDD      Z3, Z5, Z5
-	VPADDD      Z5, Z4, Z5
-	VPTERNLOGD  $0xb8, Z5, Z0, Z7
-	VMOVDQU16   Z7, K1, (BX)
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+	VXORPS      Z2, Z0, Z2
+	VXORPS      Z3, Z0, Z3
+	VPMAXSW     Z2, Z3, Z4
+	VPCMPUW     $0x01, Z4, Z1, K2
+	VPMINSW     Z2, Z3, Z2
+	VPBLENDMW   Z4, Z2, K2, Z4
+	VXORPS      Z4, Z0, Z4
+	VMOVDQU16   Z4, K1, (BX)
 
 endif14:
 	ADDQ $+1, R8
@@ -20760,11 +20985,11 @@ rarely2:
 	IMULQ        R8, CX
 	MOVQ         24(AX), R13
 	ADDQ         R13, CX
-	VPBROADCASTW (CX), Z4
+	VPBROADCASTW (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
 rarely4:
@@ -20772,12 +20997,12 @@ rarely4:
 	IMULQ        R8, SI
 	MOVQ         32(AX), R13
 	ADDQ         R13, SI
-	VPBROADCASTW (SI), Z4
+	VPBROADCASTW (SI), Z2
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z4, (SI)
+	VMOVUPS      Z2, (SI)
 	JMP          endif5
 
 rarely8:
@@ -20785,11 +21010,206 @@ rarely8:
 	JEQ     endif11
 	VMOVUPS Z10, (BX)
 	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
 	JMP     endif10
 
 endif11:
 	VMOVNTPS Z10, (BX)
 	VMOVNTPS Z11, 64(BX)
+	VMOVNTPS Z12, 128(BX)
+	VMOVNTPS Z13, 192(BX)
+
+endif10:
+	JMP endif9
+
+// func maximumBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·maximumBFloat16AVX512(SB), NOSPLIT, $192-8
+	VBROADCASTSS bits_80008000<>+0(SB), Z0
+	VBROADCASTSS bits_7f807f80<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x05, DI
+	MOVQ         (AX), R8
+	ANDQ         $+31, R8
+	MOVQ         $-1, R9
+	BZHIQ        R8, R9, R8
+	KMOVQ        R8, K1
+	MOVQ         $+0, R8
+	MOVQ         (AX), R9
+	SARQ         $0x05, R9
+	MOVQ         80(AX), R10
+	IMUL3Q       $+64, R9, R11
+	SUBQ         R11, R10
+	MOVQ         88(AX), R11
+	MOVQ         R9, R12
+	IMULQ        DX, R12
+	SUBQ         R12, R11
+	MOVQ         96(AX), R12
+	IMULQ        DI, R9
+	SUBQ         R9, R12
+
+loop1:
+	MOVQ (AX), R9
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    R9, $+128
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Z6
+	VMOVUPS   (SI)(DI*1), Z7
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (SI), Z8
+	VMOVUPS   (SI)(DI*1), Z9
+	LEAQ      (SI)(DI*2), SI
+	VXORPS    Z2, Z0, Z2
+	VXORPS    Z3, Z0, Z3
+	VXORPS    Z4, Z0, Z4
+	VXORPS    Z5, Z0, Z5
+	VXORPS    Z6, Z0, Z6
+	VXORPS    Z7, Z0, Z7
+	VXORPS    Z8, Z0, Z8
+	VXORPS    Z9, Z0, Z9
+	VPMAXSW   Z2, Z6, Z10
+	VPMAXSW   Z3, Z7, Z11
+	VPMAXSW   Z4, Z8, Z12
+	VPMAXSW   Z5, Z9, Z13
+	VPCMPUW   $0x01, Z10, Z1, K2
+	VPCMPUW   $0x01, Z11, Z1, K3
+	VPCMPUW   $0x01, Z12, Z1, K4
+	VPCMPUW   $0x01, Z13, Z1, K5
+	VPMINSW   Z2, Z6, Z2
+	VPMINSW   Z3, Z7, Z3
+	VPMINSW   Z4, Z8, Z4
+	VPMINSW   Z5, Z9, Z5
+	VPBLENDMW Z10, Z2, K2, Z10
+	VPBLENDMW Z11, Z3, K3, Z11
+	VPBLENDMW Z12, Z4, K4, Z12
+	VPBLENDMW Z13, Z5, K5, Z13
+	VXORPS    Z10, Z0, Z10
+	VXORPS    Z11, Z0, Z11
+	VXORPS    Z12, Z0, Z12
+	VXORPS    Z13, Z0, Z13
+	MOVQ      112(AX), R13
+	CMPQ      R13, $+0
+	JNE       rarely8
+	VMOVUPS   Z10, (BX)
+	VMOVUPS   Z11, 64(BX)
+	VMOVUPS   Z12, 128(BX)
+	VMOVUPS   Z13, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-128, R9
+	CMPQ R9, $+128
+	JGE  loop6
+
+endif7:
+	CMPQ R9, $+32
+	JLT  endif12
+
+loop13:
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VMOVUPS   (SI), Z3
+	ADDQ      DI, SI
+	VXORPS    Z2, Z0, Z2
+	VXORPS    Z3, Z0, Z3
+	VPMAXSW   Z2, Z3, Z4
+	VPCMPUW   $0x01, Z4, Z1, K2
+	VPMINSW   Z2, Z3, Z2
+	VPBLENDMW Z4, Z2, K2, Z4
+	VXORPS    Z4, Z0, Z4
+	VMOVUPS   Z4, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, R9
+	CMPQ      R9, $+32
+	JGE       loop13
+
+endif12:
+	CMPQ        R9, $+0
+	JLE         endif14
+	VMOVDQU16.Z (CX), K1, Z2
+	VMOVDQU16.Z (SI), K1, Z3
+	VXORPS      Z2, Z0, Z2
+	VXORPS      Z3, Z0, Z3
+	VPMAXSW     Z2, Z3, Z4
+	VPCMPUW     $0x01, Z4, Z1, K2
+	VPMINSW     Z2, Z3, Z2
+	VPBLENDMW   Z4, Z2, K2, Z4
+	VXORPS      Z4, Z0, Z4
+	VMOVDQU16   Z4, K1, (BX)
+
+endif14:
+	ADDQ $+1, R8
+	ADDQ R10, BX
+	ADDQ R11, CX
+	ADDQ R12, SI
+	MOVQ 8(AX), R9
+	CMPQ R8, R9
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        R8, CX
+	MOVQ         24(AX), R13
+	ADDQ         R13, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely4:
+	MOVQ         96(AX), SI
+	IMULQ        R8, SI
+	MOVQ         32(AX), R13
+	ADDQ         R13, SI
+	VPBROADCASTW (SI), Z2
+	LEAQ         (SP), SI
+	ADDQ         $+63, SI
+	ANDQ         $-64, SI
+	ADDQ         $+64, SI
+	VMOVUPS      Z2, (SI)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z10, (BX)
+	VMOVUPS Z11, 64(BX)
+	VMOVUPS Z12, 128(BX)
+	VMOVUPS Z13, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z10, (BX)
+	VMOVNTPS Z11, 64(BX)
+	VMOVNTPS Z12, 128(BX)
+	VMOVNTPS Z13, 192(BX)
 
 endif10:
 	JMP endif9
@@ -20797,7 +21217,133 @@ endif10:
 // func clampFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·clampFloat32AVX2(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y1
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y2
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y3
+	VANDNPS      Y0, Y2, Y4
+	VCMPPS       $0x04, Y2, Y2, Y5
+	VCMPPS       $0x04, Y3, Y3, Y6
+	VORPS        Y5, Y6, Y5
+	VANDPS       Y3, Y0, Y0
+	VBLENDVPS    Y5, Y1, Y0, Y5
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS (CX)(DX*1), Y7
+	LEAQ    (CX)(DX*2), CX
+	VMAXPS  Y0, Y2, Y0
+	VMAXPS  Y1, Y2, Y1
+	VMAXPS  Y6, Y2, Y6
+	VMAXPS  Y7, Y2, Y7
+	VANDNPS Y0, Y4, Y0
+	VANDNPS Y1, Y4, Y1
+	VANDNPS Y6, Y4, Y6
+	VANDNPS Y7, Y4, Y7
+	VMINPS  Y0, Y3, Y0
+	VMINPS  Y1, Y3, Y1
+	VMINPS  Y6, Y3, Y6
+	VMINPS  Y7, Y3, Y7
+	VORPS   Y0, Y5, Y0
+	VORPS   Y1, Y5, Y1
+	VORPS   Y6, Y5, Y6
+	VORPS   Y7, Y5, Y7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMAXPS  Y0, Y2, Y0
+	VANDNPS Y0, Y4, Y0
+	VMINPS  Y0, Y3, Y0
+	VORPS   Y0, Y5, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif14
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMAXPS       Y0, Y2, Y0
+	VANDNPS      Y0, Y4, Y0
+	VMINPS       Y0, Y3, Y0
+	VORPS        Y0, Y5, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ 16(AX), BX
 	MOVQ 24(AX), CX
 	MOVQ 56(AX), DX
@@ -20810,25 +21356,25 @@ TEXT ·clampFloat32AVX2(SB), NOSPLIT, $128-8
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop1:
+loop15:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely16
 
-endif3:
+endif17:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely18
 
-endif5:
+endif19:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely20
 
-endif7:
+endif21:
 	CMPQ    R11, $+32
-	JLT     endif9
+	JLT     endif23
 	PCALIGN $0x40
 
-loop8:
+loop22:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -20881,23 +21427,23 @@ loop8:
 	VORPS   Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
-	JNE     rarely10
+	JNE     rarely24
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif11:
+endif25:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop8
+	JGE  loop22
 
-endif9:
+endif23:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif28
 
-loop15:
+loop29:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -20916,11 +21462,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-8, R11
 	CMPQ    R11, $+8
-	JGE     loop15
+	JGE     loop29
 
-endif14:
+endif28:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif30
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -20938,7 +21484,7 @@ endif14:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif16:
+endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -20958,11 +21504,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
+
+rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -20972,9 +21550,9 @@ rarely2:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif3
+	JMP          endif17
 
-rarely4:
+rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -20985,9 +21563,9 @@ rarely4:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif5
+	JMP          endif19
 
-rarely6:
+rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -20998,30 +21576,159 @@ rarely6:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif7
+	JMP          endif21
 
-rarely10:
+rarely24:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif27
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-	JMP     endif12
+	JMP     endif26
 
-endif13:
+endif27:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
 
-endif12:
-	JMP endif11
+endif26:
+	JMP endif25
+
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
 
 // func clampFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·clampFloat64AVX2(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Y1
+	MOVQ         32(AX), BX
+	VPBROADCASTQ (BX), Y2
+	MOVQ         40(AX), BX
+	VPBROADCASTQ (BX), Y3
+	VANDNPS      Y0, Y2, Y4
+	VCMPPD       $0x04, Y2, Y2, Y5
+	VCMPPD       $0x04, Y3, Y3, Y6
+	VORPS        Y5, Y6, Y5
+	VANDPS       Y3, Y0, Y0
+	VBLENDVPS    Y5, Y1, Y0, Y5
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+16
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (CX), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS (CX)(DX*1), Y7
+	LEAQ    (CX)(DX*2), CX
+	VMAXPD  Y0, Y2, Y0
+	VMAXPD  Y1, Y2, Y1
+	VMAXPD  Y6, Y2, Y6
+	VMAXPD  Y7, Y2, Y7
+	VANDNPS Y0, Y4, Y0
+	VANDNPS Y1, Y4, Y1
+	VANDNPS Y6, Y4, Y6
+	VANDNPS Y7, Y4, Y7
+	VMINPD  Y0, Y3, Y0
+	VMINPD  Y1, Y3, Y1
+	VMINPD  Y6, Y3, Y6
+	VMINPD  Y7, Y3, Y7
+	VORPS   Y0, Y5, Y0
+	VORPS   Y1, Y5, Y1
+	VORPS   Y6, Y5, Y6
+	VORPS   Y7, Y5, Y7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely8
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+4
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Y0
+	ADDQ    DX, CX
+	VMAXPD  Y0, Y2, Y0
+	VANDNPS Y0, Y4, Y0
+	VMINPD  Y0, Y3, Y0
+	VORPS   Y0, Y5, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif14
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	VMAXPD       Y0, Y2, Y0
+	VANDNPS      Y0, Y4, Y0
+	VMINPD       Y0, Y3, Y0
+	VORPS        Y0, Y5, Y0
+	VMASKMOVPS   Y0, Y1, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ 16(AX), BX
 	MOVQ 24(AX), CX
 	MOVQ 56(AX), DX
@@ -21034,25 +21741,25 @@ TEXT ·clampFloat64AVX2(SB), NOSPLIT, $128-8
 	SHLQ $0x02, R9
 	MOVQ $+0, R10
 
-loop1:
+loop15:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely16
 
-endif3:
+endif17:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely18
 
-endif5:
+endif19:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely20
 
-endif7:
+endif21:
 	CMPQ    R11, $+16
-	JLT     endif9
+	JLT     endif23
 	PCALIGN $0x40
 
-loop8:
+loop22:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
@@ -21105,23 +21812,23 @@ loop8:
 	VORPS   Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
-	JNE     rarely10
+	JNE     rarely24
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
 
-endif11:
+endif25:
 	ADDQ $+128, BX
 	ADDQ $-16, R11
 	CMPQ R11, $+16
-	JGE  loop8
+	JGE  loop22
 
-endif9:
+endif23:
 	CMPQ R11, $+4
-	JLT  endif14
+	JLT  endif28
 
-loop15:
+loop29:
 	VMOVUPS (CX), Y0
 	ADDQ    DX, CX
 	VMOVUPS (SI), Y1
@@ -21140,11 +21847,11 @@ loop15:
 	ADDQ    $+32, BX
 	ADDQ    $-4, R11
 	CMPQ    R11, $+4
-	JGE     loop15
+	JGE     loop29
 
-endif14:
+endif28:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif30
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y1
@@ -21162,7 +21869,7 @@ endif14:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y1, (BX)
 
-endif16:
+endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -21182,11 +21889,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif10:
+	JMP endif9
+
+rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -21196,9 +21935,9 @@ rarely2:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif3
+	JMP          endif17
 
-rarely4:
+rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -21209,9 +21948,9 @@ rarely4:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif5
+	JMP          endif19
 
-rarely6:
+rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -21222,25 +21961,28 @@ rarely6:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif7
+	JMP          endif21
 
-rarely10:
+rarely24:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif27
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
 	VMOVUPS Y2, 64(BX)
 	VMOVUPS Y3, 96(BX)
-	JMP     endif12
+	JMP     endif26
 
-endif13:
+endif27:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
 	VMOVNTPS Y2, 64(BX)
 	VMOVNTPS Y3, 96(BX)
 
-endif12:
-	JMP endif11
+endif26:
+	JMP endif25
+
+DATA bits_7ff8000000000001<>+0(SB)/8, $0x7ff8000000000001
+GLOBL bits_7ff8000000000001<>(SB), RODATA|NOPTR, $8
 
 // func clampInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -21272,7 +22014,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+64
+	CMPQ    R11, $+128
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -21280,26 +22022,41 @@ loop8:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSB Y0, Y2, Y0
-	VPMAXSB Y1, Y3, Y1
-	VPMINSB Y0, Y4, Y0
-	VPMINSB Y1, Y5, Y1
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSB Y0, Y4, Y0
+	VPMAXSB Y1, Y5, Y1
+	VPMAXSB Y2, Y6, Y2
+	VPMAXSB Y3, Y7, Y3
+	VPMINSB Y0, Y8, Y0
+	VPMINSB Y1, Y9, Y1
+	VPMINSB Y2, Y10, Y2
+	VPMINSB Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R11
+	CMPQ R11, $+128
 	JGE  loop8
 
 endif9:
@@ -21537,11 +22294,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -21576,7 +22337,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+32
+	CMPQ    R11, $+64
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -21584,26 +22345,41 @@ loop8:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSW Y0, Y2, Y0
-	VPMAXSW Y1, Y3, Y1
-	VPMINSW Y0, Y4, Y0
-	VPMINSW Y1, Y5, Y1
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSW Y0, Y4, Y0
+	VPMAXSW Y1, Y5, Y1
+	VPMAXSW Y2, Y6, Y2
+	VPMAXSW Y3, Y7, Y3
+	VPMINSW Y0, Y8, Y0
+	VPMINSW Y1, Y9, Y1
+	VPMINSW Y2, Y10, Y2
+	VPMINSW Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
 	JGE  loop8
 
 endif9:
@@ -21813,11 +22589,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -21852,7 +22632,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+16
+	CMPQ    R11, $+32
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -21860,26 +22640,41 @@ loop8:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSD Y0, Y2, Y0
-	VPMAXSD Y1, Y3, Y1
-	VPMINSD Y0, Y4, Y0
-	VPMINSD Y1, Y5, Y1
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSD Y0, Y4, Y0
+	VPMAXSD Y1, Y5, Y1
+	VPMAXSD Y2, Y6, Y2
+	VPMAXSD Y3, Y7, Y3
+	VPMINSD Y0, Y8, Y0
+	VPMINSD Y1, Y9, Y1
+	VPMINSD Y2, Y10, Y2
+	VPMINSD Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-16, R11
-	CMPQ R11, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
 	JGE  loop8
 
 endif9:
@@ -21982,11 +22777,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -22021,7 +22820,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+8
+	CMPQ    R11, $+16
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -22029,30 +22828,49 @@ loop8:
 	VMOVUPS   (CX), Y0
 	VMOVUPS   (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
-	VMOVUPS   (SI), Y2
-	VMOVUPS   (SI)(DI*1), Y3
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (SI), Y4
+	VMOVUPS   (SI)(DI*1), Y5
 	LEAQ      (SI)(DI*2), SI
-	VMOVUPS   (R8), Y4
-	VMOVUPS   (R8)(R9*1), Y5
+	VMOVUPS   (SI), Y6
+	VMOVUPS   (SI)(DI*1), Y7
+	LEAQ      (SI)(DI*2), SI
+	VMOVUPS   (R8), Y8
+	VMOVUPS   (R8)(R9*1), Y9
 	LEAQ      (R8)(R9*2), R8
-	VPCMPGTQ  Y0, Y2, Y6
-	VPCMPGTQ  Y1, Y3, Y7
-	VBLENDVPS Y6, Y2, Y0, Y6
-	VBLENDVPS Y7, Y3, Y1, Y7
-	VPCMPGTQ  Y4, Y6, Y0
-	VPCMPGTQ  Y5, Y7, Y1
-	VBLENDVPS Y0, Y4, Y6, Y0
-	VBLENDVPS Y1, Y5, Y7, Y1
+	VMOVUPS   (R8), Y10
+	VMOVUPS   (R8)(R9*1), Y11
+	LEAQ      (R8)(R9*2), R8
+	VPCMPGTQ  Y0, Y4, Y12
+	VPCMPGTQ  Y1, Y5, Y13
+	VPCMPGTQ  Y2, Y6, Y14
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y12, Y4, Y0, Y12
+	VBLENDVPS Y13, Y5, Y1, Y13
+	VBLENDVPS Y14, Y6, Y2, Y14
+	VBLENDVPS Y15, Y7, Y3, Y15
+	VPCMPGTQ  Y8, Y12, Y0
+	VPCMPGTQ  Y9, Y13, Y1
+	VPCMPGTQ  Y10, Y14, Y2
+	VPCMPGTQ  Y11, Y15, Y3
+	VBLENDVPS Y0, Y8, Y12, Y0
+	VBLENDVPS Y1, Y9, Y13, Y1
+	VBLENDVPS Y2, Y10, Y14, Y2
+	VBLENDVPS Y3, Y11, Y15, Y3
 	MOVQ      112(AX), R12
 	CMPQ      R12, $+0
 	JNE       rarely10
 	VMOVUPS   Y0, (BX)
 	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-8, R11
-	CMPQ R11, $+8
+	ADDQ $+128, BX
+	ADDQ $-16, R11
+	CMPQ R11, $+16
 	JGE  loop8
 
 endif9:
@@ -22159,11 +22977,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -22198,7 +23020,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+64
+	CMPQ    R11, $+128
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -22206,26 +23028,41 @@ loop8:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUB Y0, Y2, Y0
-	VPMAXUB Y1, Y3, Y1
-	VPMINUB Y0, Y4, Y0
-	VPMINUB Y1, Y5, Y1
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUB Y0, Y4, Y0
+	VPMAXUB Y1, Y5, Y1
+	VPMAXUB Y2, Y6, Y2
+	VPMAXUB Y3, Y7, Y3
+	VPMINUB Y0, Y8, Y0
+	VPMINUB Y1, Y9, Y1
+	VPMINUB Y2, Y10, Y2
+	VPMINUB Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
+	ADDQ $+128, BX
+	ADDQ $-128, R11
+	CMPQ R11, $+128
 	JGE  loop8
 
 endif9:
@@ -22463,11 +23300,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -22502,7 +23343,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+32
+	CMPQ    R11, $+64
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -22510,26 +23351,41 @@ loop8:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUW Y0, Y2, Y0
-	VPMAXUW Y1, Y3, Y1
-	VPMINUW Y0, Y4, Y0
-	VPMINUW Y1, Y5, Y1
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUW Y0, Y4, Y0
+	VPMAXUW Y1, Y5, Y1
+	VPMAXUW Y2, Y6, Y2
+	VPMAXUW Y3, Y7, Y3
+	VPMINUW Y0, Y8, Y0
+	VPMINUW Y1, Y9, Y1
+	VPMINUW Y2, Y10, Y2
+	VPMINUW Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
+	ADDQ $+128, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
 	JGE  loop8
 
 endif9:
@@ -22739,11 +23595,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -22778,7 +23638,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+16
+	CMPQ    R11, $+32
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -22786,26 +23646,41 @@ loop8:
 	VMOVUPS (CX), Y0
 	VMOVUPS (CX)(DX*1), Y1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Y2
-	VMOVUPS (SI)(DI*1), Y3
+	VMOVUPS (CX), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Y4
-	VMOVUPS (R8)(R9*1), Y5
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUD Y0, Y2, Y0
-	VPMAXUD Y1, Y3, Y1
-	VPMINUD Y0, Y4, Y0
-	VPMINUD Y1, Y5, Y1
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUD Y0, Y4, Y0
+	VPMAXUD Y1, Y5, Y1
+	VPMAXUD Y2, Y6, Y2
+	VPMAXUD Y3, Y7, Y3
+	VPMINUD Y0, Y8, Y0
+	VPMINUD Y1, Y9, Y1
+	VPMINUD Y2, Y10, Y2
+	VPMINUD Y3, Y11, Y3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 
 endif11:
-	ADDQ $+64, BX
-	ADDQ $-16, R11
-	CMPQ R11, $+16
+	ADDQ $+128, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
 	JGE  loop8
 
 endif9:
@@ -22908,11 +23783,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Y0, (BX)
 	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Y0, (BX)
 	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
 
 endif12:
 	JMP endif11
@@ -23114,8 +23993,135 @@ endif12:
 // func clampFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·clampFloat32AVX512(SB), NOSPLIT, $256-8
-	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
+	VBROADCASTSS bits_7fc00000<>+0(SB), Z1
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z2
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z3
+	VANDNPS      Z0, Z2, Z4
+	VCMPPS       $0x04, Z2, Z2, K1
+	VCMPPS       $0x04, Z3, Z3, K2
+	KORQ         K1, K2, K1
+	VANDPS       Z3, Z0, Z0
+	VPBLENDMD    Z1, Z0, K1, Z1
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+64
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS (CX)(DX*1), Z7
+	LEAQ    (CX)(DX*2), CX
+	VMAXPS  Z0, Z2, Z0
+	VMAXPS  Z5, Z2, Z5
+	VMAXPS  Z6, Z2, Z6
+	VMAXPS  Z7, Z2, Z7
+	VANDNPS Z0, Z4, Z0
+	VANDNPS Z5, Z4, Z5
+	VANDNPS Z6, Z4, Z6
+	VANDNPS Z7, Z4, Z7
+	VMINPS  Z0, Z3, Z0
+	VMINPS  Z5, Z3, Z5
+	VMINPS  Z6, Z3, Z6
+	VMINPS  Z7, Z3, Z7
+	VORPS   Z0, Z1, Z0
+	VORPS   Z5, Z1, Z5
+	VORPS   Z6, Z1, Z6
+	VORPS   Z7, Z1, Z7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+16
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMAXPS  Z0, Z2, Z0
+	VANDNPS Z0, Z4, Z0
+	VMINPS  Z0, Z3, Z0
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-16, DI
+	CMPQ    DI, $+16
+	JGE     loop13
+
+endif12:
+	CMPQ        DI, $+0
+	JLE         endif14
+	VMOVDQU32.Z (CX), K1, Z0
+	VMAXPS      Z0, Z2, Z0
+	VANDNPS     Z0, Z4, Z0
+	VMINPS      Z0, Z3, Z0
+	VORPS       Z0, Z1, Z0
+	VMOVDQU32   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	VBROADCASTSS bits_80000000<>+0(SB), Z0
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
@@ -23133,25 +24139,25 @@ TEXT ·clampFloat32AVX512(SB), NOSPLIT, $256-8
 	KMOVQ        R10, K1
 	MOVQ         $+0, R10
 
-loop1:
+loop15:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely16
 
-endif3:
+endif17:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely18
 
-endif5:
+endif19:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely20
 
-endif7:
+endif21:
 	CMPQ    R11, $+64
-	JLT     endif9
+	JLT     endif23
 	PCALIGN $0x40
 
-loop8:
+loop22:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    (CX)(DX*1), Z2
 	LEAQ       (CX)(DX*2), CX
@@ -23196,23 +24202,23 @@ loop8:
 	VORPS      Z4, Z12, Z4
 	MOVQ       112(AX), R12
 	CMPQ       R12, $+0
-	JNE        rarely10
+	JNE        rarely24
 	VMOVUPS    Z1, (BX)
 	VMOVUPS    Z2, 64(BX)
 	VMOVUPS    Z3, 128(BX)
 	VMOVUPS    Z4, 192(BX)
 
-endif11:
+endif25:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop8
+	JGE  loop22
 
-endif9:
+endif23:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif28
 
-loop15:
+loop29:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -23229,11 +24235,11 @@ loop15:
 	ADDQ       $+64, BX
 	ADDQ       $-16, R11
 	CMPQ       R11, $+16
-	JGE        loop15
+	JGE        loop29
 
-endif14:
+endif28:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif30
 	VMOVDQU32.Z (CX), K1, Z1
 	VMOVDQU32.Z (SI), K1, Z2
 	VMOVDQU32.Z (R8), K1, Z3
@@ -23245,7 +24251,7 @@ endif14:
 	VORPS       Z1, Z3, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif16:
+endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23265,11 +24271,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif10:
+	JMP endif9
+
+rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -23279,9 +24317,9 @@ rarely2:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif3
+	JMP          endif17
 
-rarely4:
+rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -23292,9 +24330,9 @@ rarely4:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif5
+	JMP          endif19
 
-rarely6:
+rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -23305,31 +24343,158 @@ rarely6:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
-	JMP          endif7
+	JMP          endif21
 
-rarely10:
+rarely24:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif27
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-	JMP     endif12
+	JMP     endif26
 
-endif13:
+endif27:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
 
-endif12:
-	JMP endif11
+endif26:
+	JMP endif25
 
 // func clampFloat64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
 TEXT ·clampFloat64AVX512(SB), NOSPLIT, $256-8
-	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
 	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
+	VPBROADCASTQ bits_7ff8000000000001<>+0(SB), Z1
+	MOVQ         32(AX), BX
+	VPBROADCASTQ (BX), Z2
+	MOVQ         40(AX), BX
+	VPBROADCASTQ (BX), Z3
+	VANDNPS      Z0, Z2, Z4
+	VCMPPD       $0x04, Z2, Z2, K1
+	VCMPPD       $0x04, Z3, Z3, K2
+	KORQ         K1, K2, K1
+	VANDPS       Z3, Z0, Z0
+	VPBLENDMQ    Z1, Z0, K1, Z1
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VMOVUPS (CX), Z0
+	VMOVUPS (CX)(DX*1), Z5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS (CX)(DX*1), Z7
+	LEAQ    (CX)(DX*2), CX
+	VMAXPD  Z0, Z2, Z0
+	VMAXPD  Z5, Z2, Z5
+	VMAXPD  Z6, Z2, Z6
+	VMAXPD  Z7, Z2, Z7
+	VANDNPS Z0, Z4, Z0
+	VANDNPS Z5, Z4, Z5
+	VANDNPS Z6, Z4, Z6
+	VANDNPS Z7, Z4, Z7
+	VMINPD  Z0, Z3, Z0
+	VMINPD  Z5, Z3, Z5
+	VMINPD  Z6, Z3, Z6
+	VMINPD  Z7, Z3, Z7
+	VORPS   Z0, Z1, Z0
+	VORPS   Z5, Z1, Z5
+	VORPS   Z6, Z1, Z6
+	VORPS   Z7, Z1, Z7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely8
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VMOVUPS (CX), Z0
+	ADDQ    DX, CX
+	VMAXPD  Z0, Z2, Z0
+	VANDNPS Z0, Z4, Z0
+	VMINPD  Z0, Z3, Z0
+	VORPS   Z0, Z1, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $-8, DI
+	CMPQ    DI, $+8
+	JGE     loop13
+
+endif12:
+	CMPQ        DI, $+0
+	JLE         endif14
+	VMOVDQU64.Z (CX), K1, Z0
+	VMAXPD      Z0, Z2, Z0
+	VANDNPS     Z0, Z4, Z0
+	VMINPD      Z0, Z3, Z0
+	VORPS       Z0, Z1, Z0
+	VMOVDQU64   Z0, K1, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Z0
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
@@ -23347,25 +24512,25 @@ TEXT ·clampFloat64AVX512(SB), NOSPLIT, $256-8
 	KMOVQ        R10, K1
 	MOVQ         $+0, R10
 
-loop1:
+loop15:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely16
 
-endif3:
+endif17:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely18
 
-endif5:
+endif19:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely20
 
-endif7:
+endif21:
 	CMPQ    R11, $+32
-	JLT     endif9
+	JLT     endif23
 	PCALIGN $0x40
 
-loop8:
+loop22:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    (CX)(DX*1), Z2
 	LEAQ       (CX)(DX*2), CX
@@ -23410,23 +24575,23 @@ loop8:
 	VORPS      Z4, Z12, Z4
 	MOVQ       112(AX), R12
 	CMPQ       R12, $+0
-	JNE        rarely10
+	JNE        rarely24
 	VMOVUPS    Z1, (BX)
 	VMOVUPS    Z2, 64(BX)
 	VMOVUPS    Z3, 128(BX)
 	VMOVUPS    Z4, 192(BX)
 
-endif11:
+endif25:
 	ADDQ $+256, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop8
+	JGE  loop22
 
-endif9:
+endif23:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif28
 
-loop15:
+loop29:
 	VMOVUPS    (CX), Z1
 	ADDQ       DX, CX
 	VMOVUPS    (SI), Z2
@@ -23443,11 +24608,11 @@ loop15:
 	ADDQ       $+64, BX
 	ADDQ       $-8, R11
 	CMPQ       R11, $+8
-	JGE        loop15
+	JGE        loop29
 
-endif14:
+endif28:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif30
 	VMOVDQU64.Z (CX), K1, Z1
 	VMOVDQU64.Z (SI), K1, Z2
 	VMOVDQU64.Z (R8), K1, Z3
@@ -23459,7 +24624,7 @@ endif14:
 	VORPS       Z1, Z3, Z1
 	VMOVDQU64   Z1, K1, (BX)
 
-endif16:
+endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -23479,11 +24644,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z0, (BX)
+	VMOVUPS Z5, 64(BX)
+	VMOVUPS Z6, 128(BX)
+	VMOVUPS Z7, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z0, (BX)
+	VMOVNTPS Z5, 64(BX)
+	VMOVNTPS Z6, 128(BX)
+	VMOVNTPS Z7, 192(BX)
+
+endif10:
+	JMP endif9
+
+rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -23493,9 +24690,9 @@ rarely2:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z1, (CX)
-	JMP          endif3
+	JMP          endif17
 
-rarely4:
+rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -23506,9 +24703,9 @@ rarely4:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z1, (SI)
-	JMP          endif5
+	JMP          endif19
 
-rarely6:
+rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -23519,25 +24716,25 @@ rarely6:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z1, (R8)
-	JMP          endif7
+	JMP          endif21
 
-rarely10:
+rarely24:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif27
 	VMOVUPS Z1, (BX)
 	VMOVUPS Z2, 64(BX)
 	VMOVUPS Z3, 128(BX)
 	VMOVUPS Z4, 192(BX)
-	JMP     endif12
+	JMP     endif26
 
-endif13:
+endif27:
 	VMOVNTPS Z1, (BX)
 	VMOVNTPS Z2, 64(BX)
 	VMOVNTPS Z3, 128(BX)
 	VMOVNTPS Z4, 192(BX)
 
-endif12:
-	JMP endif11
+endif26:
+	JMP endif25
 
 // func clampInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -23574,7 +24771,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+128
+	CMPQ    R11, $+256
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -23582,26 +24779,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSB Z0, Z2, Z0
-	VPMAXSB Z1, Z3, Z1
-	VPMINSB Z0, Z4, Z0
-	VPMINSB Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSB Z0, Z4, Z0
+	VPMAXSB Z1, Z5, Z1
+	VPMAXSB Z2, Z6, Z2
+	VPMAXSB Z3, Z7, Z3
+	VPMINSB Z0, Z8, Z0
+	VPMINSB Z1, Z9, Z1
+	VPMINSB Z2, Z10, Z2
+	VPMINSB Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-128, R11
-	CMPQ R11, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R11
+	CMPQ R11, $+256
 	JGE  loop8
 
 endif9:
@@ -23700,11 +24912,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -23744,7 +24960,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+64
+	CMPQ    R11, $+128
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -23752,26 +24968,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSW Z0, Z2, Z0
-	VPMAXSW Z1, Z3, Z1
-	VPMINSW Z0, Z4, Z0
-	VPMINSW Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSW Z0, Z4, Z0
+	VPMAXSW Z1, Z5, Z1
+	VPMAXSW Z2, Z6, Z2
+	VPMAXSW Z3, Z7, Z3
+	VPMINSW Z0, Z8, Z0
+	VPMINSW Z1, Z9, Z1
+	VPMINSW Z2, Z10, Z2
+	VPMINSW Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R11
+	CMPQ R11, $+128
 	JGE  loop8
 
 endif9:
@@ -23870,11 +25101,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -23914,7 +25149,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+32
+	CMPQ    R11, $+64
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -23922,26 +25157,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSD Z0, Z2, Z0
-	VPMAXSD Z1, Z3, Z1
-	VPMINSD Z0, Z4, Z0
-	VPMINSD Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSD Z0, Z4, Z0
+	VPMAXSD Z1, Z5, Z1
+	VPMAXSD Z2, Z6, Z2
+	VPMAXSD Z3, Z7, Z3
+	VPMINSD Z0, Z8, Z0
+	VPMINSD Z1, Z9, Z1
+	VPMINSD Z2, Z10, Z2
+	VPMINSD Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
 	JGE  loop8
 
 endif9:
@@ -24040,11 +25290,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24084,7 +25338,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+16
+	CMPQ    R11, $+32
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24092,26 +25346,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXSQ Z0, Z2, Z0
-	VPMAXSQ Z1, Z3, Z1
-	VPMINSQ Z0, Z4, Z0
-	VPMINSQ Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXSQ Z0, Z4, Z0
+	VPMAXSQ Z1, Z5, Z1
+	VPMAXSQ Z2, Z6, Z2
+	VPMAXSQ Z3, Z7, Z3
+	VPMINSQ Z0, Z8, Z0
+	VPMINSQ Z1, Z9, Z1
+	VPMINSQ Z2, Z10, Z2
+	VPMINSQ Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-16, R11
-	CMPQ R11, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
 	JGE  loop8
 
 endif9:
@@ -24210,11 +25479,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24254,7 +25527,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+128
+	CMPQ    R11, $+256
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24262,26 +25535,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUB Z0, Z2, Z0
-	VPMAXUB Z1, Z3, Z1
-	VPMINUB Z0, Z4, Z0
-	VPMINUB Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUB Z0, Z4, Z0
+	VPMAXUB Z1, Z5, Z1
+	VPMAXUB Z2, Z6, Z2
+	VPMAXUB Z3, Z7, Z3
+	VPMINUB Z0, Z8, Z0
+	VPMINUB Z1, Z9, Z1
+	VPMINUB Z2, Z10, Z2
+	VPMINUB Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-128, R11
-	CMPQ R11, $+128
+	ADDQ $+256, BX
+	ADDQ $-256, R11
+	CMPQ R11, $+256
 	JGE  loop8
 
 endif9:
@@ -24380,11 +25668,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24424,7 +25716,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+64
+	CMPQ    R11, $+128
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24432,26 +25724,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUW Z0, Z2, Z0
-	VPMAXUW Z1, Z3, Z1
-	VPMINUW Z0, Z4, Z0
-	VPMINUW Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUW Z0, Z4, Z0
+	VPMAXUW Z1, Z5, Z1
+	VPMAXUW Z2, Z6, Z2
+	VPMAXUW Z3, Z7, Z3
+	VPMINUW Z0, Z8, Z0
+	VPMINUW Z1, Z9, Z1
+	VPMINUW Z2, Z10, Z2
+	VPMINUW Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-64, R11
-	CMPQ R11, $+64
+	ADDQ $+256, BX
+	ADDQ $-128, R11
+	CMPQ R11, $+128
 	JGE  loop8
 
 endif9:
@@ -24550,11 +25857,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24594,7 +25905,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+32
+	CMPQ    R11, $+64
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24602,26 +25913,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUD Z0, Z2, Z0
-	VPMAXUD Z1, Z3, Z1
-	VPMINUD Z0, Z4, Z0
-	VPMINUD Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUD Z0, Z4, Z0
+	VPMAXUD Z1, Z5, Z1
+	VPMAXUD Z2, Z6, Z2
+	VPMAXUD Z3, Z7, Z3
+	VPMINUD Z0, Z8, Z0
+	VPMINUD Z1, Z9, Z1
+	VPMINUD Z2, Z10, Z2
+	VPMINUD Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-32, R11
-	CMPQ R11, $+32
+	ADDQ $+256, BX
+	ADDQ $-64, R11
+	CMPQ R11, $+64
 	JGE  loop8
 
 endif9:
@@ -24720,11 +26046,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11
@@ -24764,7 +26094,7 @@ endif5:
 	JEQ  rarely6
 
 endif7:
-	CMPQ    R11, $+16
+	CMPQ    R11, $+32
 	JLT     endif9
 	PCALIGN $0x40
 
@@ -24772,26 +26102,41 @@ loop8:
 	VMOVUPS (CX), Z0
 	VMOVUPS (CX)(DX*1), Z1
 	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (SI), Z2
-	VMOVUPS (SI)(DI*1), Z3
+	VMOVUPS (CX), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
 	LEAQ    (SI)(DI*2), SI
-	VMOVUPS (R8), Z4
-	VMOVUPS (R8)(R9*1), Z5
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
 	LEAQ    (R8)(R9*2), R8
-	VPMAXUQ Z0, Z2, Z0
-	VPMAXUQ Z1, Z3, Z1
-	VPMINUQ Z0, Z4, Z0
-	VPMINUQ Z1, Z5, Z1
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VPMAXUQ Z0, Z4, Z0
+	VPMAXUQ Z1, Z5, Z1
+	VPMAXUQ Z2, Z6, Z2
+	VPMAXUQ Z3, Z7, Z3
+	VPMINUQ Z0, Z8, Z0
+	VPMINUQ Z1, Z9, Z1
+	VPMINUQ Z2, Z10, Z2
+	VPMINUQ Z3, Z11, Z3
 	MOVQ    112(AX), R12
 	CMPQ    R12, $+0
 	JNE     rarely10
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 
 endif11:
-	ADDQ $+128, BX
-	ADDQ $-16, R11
-	CMPQ R11, $+16
+	ADDQ $+256, BX
+	ADDQ $-32, R11
+	CMPQ R11, $+32
 	JGE  loop8
 
 endif9:
@@ -24890,11 +26235,15 @@ rarely10:
 	JEQ     endif13
 	VMOVUPS Z0, (BX)
 	VMOVUPS Z1, 64(BX)
+	VMOVUPS Z2, 128(BX)
+	VMOVUPS Z3, 192(BX)
 	JMP     endif12
 
 endif13:
 	VMOVNTPS Z0, (BX)
 	VMOVNTPS Z1, 64(BX)
+	VMOVNTPS Z2, 128(BX)
+	VMOVNTPS Z3, 192(BX)
 
 endif12:
 	JMP endif11

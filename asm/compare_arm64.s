@@ -7053,7 +7053,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7062,17 +7062,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4e206c42 // smin v2.16b, v2.16b, v0.16b
-	WORD $0x4e216c63 // smin v3.16b, v3.16b, v1.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4e206c84 // smin v4.16b, v4.16b, v0.16b
+	WORD $0x4e216ca5 // smin v5.16b, v5.16b, v1.16b
+	WORD $0x4e226cc6 // smin v6.16b, v6.16b, v2.16b
+	WORD $0x4e236ce7 // smin v7.16b, v7.16b, v3.16b
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -7252,7 +7264,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7261,17 +7273,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4e606c42 // smin v2.8h, v2.8h, v0.8h
-	WORD $0x4e616c63 // smin v3.8h, v3.8h, v1.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4e606c84 // smin v4.8h, v4.8h, v0.8h
+	WORD $0x4e616ca5 // smin v5.8h, v5.8h, v1.8h
+	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
+	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -7430,7 +7454,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7439,17 +7463,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4ea06c42 // smin v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16c63 // smin v3.4s, v3.4s, v1.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4ea06c84 // smin v4.4s, v4.4s, v0.4s
+	WORD $0x4ea16ca5 // smin v5.4s, v5.4s, v1.4s
+	WORD $0x4ea26cc6 // smin v6.4s, v6.4s, v2.4s
+	WORD $0x4ea36ce7 // smin v7.4s, v7.4s, v3.4s
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -7587,7 +7623,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7596,19 +7632,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4ee23404 // cmgt v4.2d, v0.2d, v2.2d
-	WORD $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
-	VBIT V4.B16, V2.B16, V0.B16
-	VBIT V5.B16, V3.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4ee43408 // cmgt v8.2d, v0.2d, v4.2d
+	WORD $0x4ee53429 // cmgt v9.2d, v1.2d, v5.2d
+	WORD $0x4ee6344a // cmgt v10.2d, v2.2d, v6.2d
+	WORD $0x4ee7346b // cmgt v11.2d, v3.2d, v7.2d
+	VBIT V8.B16, V4.B16, V0.B16
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -7726,7 +7776,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7735,17 +7785,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VUMIN V0.B16, V2.B16, V2.B16
-	VUMIN V1.B16, V3.B16, V3.B16
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VUMIN V0.B16, V4.B16, V4.B16
+	VUMIN V1.B16, V5.B16, V5.B16
+	VUMIN V2.B16, V6.B16, V6.B16
+	VUMIN V3.B16, V7.B16, V7.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -7925,7 +7987,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -7934,17 +7996,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VUMIN V0.H8, V2.H8, V2.H8
-	VUMIN V1.H8, V3.H8, V3.H8
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VUMIN V0.H8, V4.H8, V4.H8
+	VUMIN V1.H8, V5.H8, V5.H8
+	VUMIN V2.H8, V6.H8, V6.H8
+	VUMIN V3.H8, V7.H8, V7.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -8103,7 +8177,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8112,17 +8186,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VUMIN V0.S4, V2.S4, V2.S4
-	VUMIN V1.S4, V3.S4, V3.S4
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VUMIN V0.S4, V4.S4, V4.S4
+	VUMIN V1.S4, V5.S4, V5.S4
+	VUMIN V2.S4, V6.S4, V6.S4
+	VUMIN V3.S4, V7.S4, V7.S4
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -8260,7 +8346,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -8269,19 +8355,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x6ee23404 // cmhi v4.2d, v0.2d, v2.2d
-	WORD $0x6ee33425 // cmhi v5.2d, v1.2d, v3.2d
-	VBIT V4.B16, V2.B16, V0.B16
-	VBIT V5.B16, V3.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x6ee43408 // cmhi v8.2d, v0.2d, v4.2d
+	WORD $0x6ee53429 // cmhi v9.2d, v1.2d, v5.2d
+	WORD $0x6ee6344a // cmhi v10.2d, v2.2d, v6.2d
+	WORD $0x6ee7346b // cmhi v11.2d, v3.2d, v7.2d
+	VBIT V8.B16, V4.B16, V0.B16
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -8367,179 +8467,8 @@ rarely4:
 
 // func minimumFloat16NEON(a *Args)
 TEXT ·minimumFloat16NEON(SB), NOSPLIT, $48-8
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $0, R5
-	BEQ rarely4
-
-endif5:
-	CMP $8, R8
-	BLT endif7
-	PCALIGN $16
-
-loop6:
-	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
-	FMOVD 0(R11), F1
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F3
-	ADD R5<<1, R4, R4
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	FMOVD F0, 0(R1)
-	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop6
-
-endif7:
-	CMP $4, R8
-	BLT endif8
-
-loop9:
-	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop9
-
-endif8:
-	CMP $0, R8
-	BLE endif10
-	VMOVI $0, V0.B16
-	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece14:
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece15:
-	TST $1, R8
-	BEQ piece16
-	VST1 V0.H[0], (R11)
-
-piece16:
-
-endif10:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
-	B endif3
-
-rarely4:
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-	B endif5
-
-// func minimumBFloat16NEON(a *Args)
-TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
 	FMOVQ 32(R26), F0
-	FMOVQ 48(R26), F1
-	FMOVQ 64(R26), F2
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -8572,11 +8501,15 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
 	FMOVQ 0(R2), F3
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F4
@@ -8585,43 +8518,33 @@ loop6:
 	ADD R5<<0, R4, R11
 	FMOVQ 0(R11), F6
 	ADD R5<<1, R4, R4
-	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
-	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
-	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	WORD $0x4ea9f4e7 // fmin v7.4s, v7.4s, v9.4s
-	WORD $0x4eaaf508 // fmin v8.4s, v8.4s, v10.4s
-	WORD $0x4ea5f463 // fmin v3.4s, v3.4s, v5.4s
-	WORD $0x4ea6f484 // fmin v4.4s, v4.4s, v6.4s
-	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VBIT V0.B16, V7.B16, V5.B16
-	VBIT V0.B16, V8.B16, V6.B16
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
+	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
+	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
+	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
+	WORD $0x6e60352d // cmhi v13.8h, v9.8h, v0.8h
+	WORD $0x6e60354e // cmhi v14.8h, v10.8h, v0.8h
+	WORD $0x6e60356f // cmhi v15.8h, v11.8h, v0.8h
+	WORD $0x6e603590 // cmhi v16.8h, v12.8h, v0.8h
+	WORD $0x4e616ca5 // smin v5.8h, v5.8h, v1.8h
+	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
+	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
+	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
+	VBIT V13.B16, V9.B16, V5.B16
+	VBIT V14.B16, V10.B16, V6.B16
+	VBIT V15.B16, V11.B16, V7.B16
+	VBIT V16.B16, V12.B16, V8.B16
 	FMOVQ F5, 0(R1)
 	FMOVQ F6, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -8629,27 +8552,15 @@ endif7:
 	BLT endif8
 
 loop9:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F2
 	ADD R5, R4, R4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
-	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
-	FMOVQ F4, 0(R1)
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x6e603464 // cmhi v4.8h, v3.8h, v0.8h
+	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
+	VBIT V4.B16, V3.B16, V2.B16
+	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -8658,86 +8569,74 @@ loop9:
 endif8:
 	CMP $0, R8
 	BLE endif10
-	VMOVI $0, V3.B16
+	VMOVI $0, V1.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
 
 piece12:
 	TST $4, R8
 	BEQ piece13
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R11), V3.D[0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
 
 piece13:
-	VMOVI $0, V4.B16
+	VMOVI $0, V2.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece14:
 	TST $2, R8
 	BEQ piece15
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece15:
 	TST $4, R8
 	BEQ piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
 piece16:
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4ea6f4a5 // fmin v5.4s, v5.4s, v6.4s
-	WORD $0x4ea4f463 // fmin v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x6e603464 // cmhi v4.8h, v3.8h, v0.8h
+	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
+	VBIT V4.B16, V3.B16, V2.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F2, 0(R11)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	ADD $8, R11, R11
 
 piece17:
 	TST $2, R8
 	BEQ piece18
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F2, 0(R11)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R11, R11
 
 piece18:
 	TST $1, R8
 	BEQ piece19
-	VST1 V4.H[0], (R11)
+	VST1 V2.H[0], (R11)
 
 piece19:
 
@@ -8756,11 +8655,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V1.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F1, 0(R2)
 	B endif3
 
 rarely4:
@@ -8768,12 +8667,222 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V1.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F1, 0(R4)
+	B endif5
+
+// func minimumBFloat16NEON(a *Args)
+TEXT ·minimumBFloat16NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $3, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	ASR $3, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F4
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F5
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F6
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F7
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F8
+	ADD R5<<1, R4, R4
+	WORD $0x4e6164a9 // smax v9.8h, v5.8h, v1.8h
+	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
+	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
+	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
+	WORD $0x6e60352d // cmhi v13.8h, v9.8h, v0.8h
+	WORD $0x6e60354e // cmhi v14.8h, v10.8h, v0.8h
+	WORD $0x6e60356f // cmhi v15.8h, v11.8h, v0.8h
+	WORD $0x6e603590 // cmhi v16.8h, v12.8h, v0.8h
+	WORD $0x4e616ca5 // smin v5.8h, v5.8h, v1.8h
+	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
+	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
+	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
+	VBIT V13.B16, V9.B16, V5.B16
+	VBIT V14.B16, V10.B16, V6.B16
+	VBIT V15.B16, V11.B16, V7.B16
+	VBIT V16.B16, V12.B16, V8.B16
+	FMOVQ F5, 0(R1)
+	FMOVQ F6, 16(R1)
+	FMOVQ F7, 32(R1)
+	FMOVQ F8, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F2
+	ADD R5, R4, R4
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x6e603464 // cmhi v4.8h, v3.8h, v0.8h
+	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
+	VBIT V4.B16, V3.B16, V2.B16
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V1.B16
+	ADD R8<<1, R2, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R11), V1.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R11), V1.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R11), V1.D[0]
+
+piece13:
+	VMOVI $0, V2.B16
+	ADD R8<<1, R4, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece16:
+	WORD $0x4e616443 // smax v3.8h, v2.8h, v1.8h
+	WORD $0x6e603464 // cmhi v4.8h, v3.8h, v0.8h
+	WORD $0x4e616c42 // smin v2.8h, v2.8h, v1.8h
+	VBIT V4.B16, V3.B16, V2.B16
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F2, 0(R11)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F2, 0(R11)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V2.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V1.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F1, 0(R4)
 	B endif5
 
 // func maximumFloat32NEON(a *Args)
@@ -9233,7 +9342,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9242,17 +9351,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
-	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4e206484 // smax v4.16b, v4.16b, v0.16b
+	WORD $0x4e2164a5 // smax v5.16b, v5.16b, v1.16b
+	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
+	WORD $0x4e2364e7 // smax v7.16b, v7.16b, v3.16b
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -9432,7 +9553,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9441,17 +9562,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
-	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4e606484 // smax v4.8h, v4.8h, v0.8h
+	WORD $0x4e6164a5 // smax v5.8h, v5.8h, v1.8h
+	WORD $0x4e6264c6 // smax v6.8h, v6.8h, v2.8h
+	WORD $0x4e6364e7 // smax v7.8h, v7.8h, v3.8h
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -9610,7 +9743,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9619,17 +9752,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -9767,7 +9912,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9776,19 +9921,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x4ee03444 // cmgt v4.2d, v2.2d, v0.2d
-	WORD $0x4ee13465 // cmgt v5.2d, v3.2d, v1.2d
-	VBIT V4.B16, V2.B16, V0.B16
-	VBIT V5.B16, V3.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x4ee03488 // cmgt v8.2d, v4.2d, v0.2d
+	WORD $0x4ee134a9 // cmgt v9.2d, v5.2d, v1.2d
+	WORD $0x4ee234ca // cmgt v10.2d, v6.2d, v2.2d
+	WORD $0x4ee334eb // cmgt v11.2d, v7.2d, v3.2d
+	VBIT V8.B16, V4.B16, V0.B16
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -9906,7 +10065,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $32, R8
+	CMP $64, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -9915,17 +10074,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VUMAX V0.B16, V2.B16, V2.B16
-	VUMAX V1.B16, V3.B16, V3.B16
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R8, R8
-	CMP $32, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VUMAX V0.B16, V4.B16, V4.B16
+	VUMAX V1.B16, V5.B16, V5.B16
+	VUMAX V2.B16, V6.B16, V6.B16
+	VUMAX V3.B16, V7.B16, V7.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R8, R8
+	CMP $64, R8
 	BGE loop6
 
 endif7:
@@ -10105,7 +10276,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -10114,17 +10285,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VUMAX V0.H8, V2.H8, V2.H8
-	VUMAX V1.H8, V3.H8, V3.H8
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VUMAX V0.H8, V4.H8, V4.H8
+	VUMAX V1.H8, V5.H8, V5.H8
+	VUMAX V2.H8, V6.H8, V6.H8
+	VUMAX V3.H8, V7.H8, V7.H8
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -10283,7 +10466,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $8, R8
+	CMP $16, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -10292,17 +10475,29 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	VUMAX V0.S4, V2.S4, V2.S4
-	VUMAX V1.S4, V3.S4, V3.S4
-	FMOVQ F2, 0(R1)
-	FMOVQ F3, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	VUMAX V0.S4, V4.S4, V4.S4
+	VUMAX V1.S4, V5.S4, V5.S4
+	VUMAX V2.S4, V6.S4, V6.S4
+	VUMAX V3.S4, V7.S4, V7.S4
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	FMOVQ F6, 32(R1)
+	FMOVQ F7, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R8, R8
+	CMP $16, R8
 	BGE loop6
 
 endif7:
@@ -10440,7 +10635,7 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $4, R8
+	CMP $8, R8
 	BLT endif7
 	PCALIGN $16
 
@@ -10449,19 +10644,33 @@ loop6:
 	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R11
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
 	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F5
 	ADD R5<<1, R4, R4
-	WORD $0x6ee03444 // cmhi v4.2d, v2.2d, v0.2d
-	WORD $0x6ee13465 // cmhi v5.2d, v3.2d, v1.2d
-	VBIT V4.B16, V2.B16, V0.B16
-	VBIT V5.B16, V3.B16, V1.B16
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	WORD $0x6ee03488 // cmhi v8.2d, v4.2d, v0.2d
+	WORD $0x6ee134a9 // cmhi v9.2d, v5.2d, v1.2d
+	WORD $0x6ee234ca // cmhi v10.2d, v6.2d, v2.2d
+	WORD $0x6ee334eb // cmhi v11.2d, v7.2d, v3.2d
+	VBIT V8.B16, V4.B16, V0.B16
+	VBIT V9.B16, V5.B16, V1.B16
+	VBIT V10.B16, V6.B16, V2.B16
+	VBIT V11.B16, V7.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
 	BGE loop6
 
 endif7:
@@ -10547,179 +10756,9 @@ rarely4:
 
 // func maximumFloat16NEON(a *Args)
 TEXT ·maximumFloat16NEON(SB), NOSPLIT, $48-8
-	MOVD a+0(FP), R0
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD 32(R0), R4
-	MOVD 64(R0), R5
-	LSL $2, R5, R5
-	MOVD $0, R6
-	MOVD 0(R0), R7
-	ASR $2, R7, R7
-	MOVD 80(R0), R8
-	MOVD $8, R9
-	MUL R9, R7, R9
-	SUB R9, R8, R9
-	MOVD 88(R0), R8
-	MUL R3, R7, R10
-	SUB R10, R8, R10
-	MOVD 96(R0), R8
-	MUL R5, R7, R7
-	SUB R7, R8, R7
-
-loop1:
-	MOVD 0(R0), R8
-	CMP $0, R3
-	BEQ rarely2
-
-endif3:
-	CMP $0, R5
-	BEQ rarely4
-
-endif5:
-	CMP $8, R8
-	BLT endif7
-	PCALIGN $16
-
-loop6:
-	FMOVD 0(R2), F0
-	ADD R3<<0, R2, R11
-	FMOVD 0(R11), F1
-	ADD R3<<1, R2, R2
-	FMOVD 0(R4), F2
-	ADD R5<<0, R4, R11
-	FMOVD 0(R11), F3
-	ADD R5<<1, R4, R4
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
-	WORD $0x0e217863 // fcvtl v3.4s, v3.4h
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
-	FMOVD F0, 0(R1)
-	FMOVD F1, 8(R1)
-	ADD $16, R1, R1
-	ADD $-8, R8, R8
-	CMP $8, R8
-	BGE loop6
-
-endif7:
-	CMP $4, R8
-	BLT endif8
-
-loop9:
-	FMOVD 0(R2), F0
-	ADD R3, R2, R2
-	FMOVD 0(R4), F1
-	ADD R5, R4, R4
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	FMOVD F0, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R8, R8
-	CMP $4, R8
-	BGE loop9
-
-endif8:
-	CMP $0, R8
-	BLE endif10
-	VMOVI $0, V0.B16
-	ADD R8<<1, R2, R11
-	TST $1, R8
-	BEQ piece11
-	SUB $2, R11, R11
-	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
-	VLD1 (R11), V0.H[0]
-
-piece11:
-	TST $2, R8
-	BEQ piece12
-	SUB $4, R11, R11
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R11), V0.S[0]
-
-piece12:
-	VMOVI $0, V1.B16
-	ADD R8<<1, R4, R11
-	TST $1, R8
-	BEQ piece13
-	SUB $2, R11, R11
-	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
-	VLD1 (R11), V1.H[0]
-
-piece13:
-	TST $2, R8
-	BEQ piece14
-	SUB $4, R11, R11
-	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
-	VLD1 (R11), V1.S[0]
-
-piece14:
-	WORD $0x0e217800 // fcvtl v0.4s, v0.4h
-	WORD $0x0e217821 // fcvtl v1.4s, v1.4h
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
-	MOVD R1, R11
-	TST $2, R8
-	BEQ piece15
-	FMOVS F0, 0(R11)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
-	ADD $4, R11, R11
-
-piece15:
-	TST $1, R8
-	BEQ piece16
-	VST1 V0.H[0], (R11)
-
-piece16:
-
-endif10:
-	ADD $1, R6, R6
-	ADD R9, R1, R1
-	ADD R10, R2, R2
-	ADD R7, R4, R4
-	MOVD 8(R0), R8
-	CMP R8, R6
-	BLT loop1
-	RET
-
-rarely2:
-	MOVD 88(R0), R2
-	MUL R6, R2, R2
-	MOVD 24(R0), R11
-	ADD R11, R2, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
-	B endif3
-
-rarely4:
-	MOVD 96(R0), R4
-	MUL R6, R4, R4
-	MOVD 32(R0), R11
-	ADD R11, R4, R11
-	VLD1R (R11), [V0.H8]
-	ADD $8, RSP, R4
-	ADD $15, R4, R4
-	AND $-16, R4, R4
-	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-	B endif5
-
-// func maximumBFloat16NEON(a *Args)
-TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 32(R26), F0
-	FMOVQ 48(R26), F1
-	FMOVQ 64(R26), F2
+	FMOVQ 64(R26), F0
+	FMOVQ 32(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -10752,56 +10791,62 @@ endif3:
 	BEQ rarely4
 
 endif5:
-	CMP $16, R8
+	CMP $32, R8
 	BLT endif7
 	PCALIGN $16
 
 loop6:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R11
-	FMOVQ 0(R11), F4
+	FMOVQ 0(R11), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F5
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F6
 	ADD R5<<0, R4, R11
-	FMOVQ 0(R11), F6
+	FMOVQ 0(R11), F7
 	ADD R5<<1, R4, R4
-	VSHL $16, V3.S4, V7.S4
-	VSHL $16, V4.S4, V8.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VAND V0.B16, V4.B16, V4.B16
-	VSHL $16, V5.S4, V9.S4
-	VSHL $16, V6.S4, V10.S4
-	VAND V0.B16, V5.B16, V5.B16
-	VAND V0.B16, V6.B16, V6.B16
-	WORD $0x4e29f4e7 // fmax v7.4s, v7.4s, v9.4s
-	WORD $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
-	WORD $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	WORD $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	VUSHR $16, V7.S4, V5.S4
-	VUSHR $16, V8.S4, V6.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VAND V1.B16, V6.B16, V6.B16
-	VADD V2.S4, V7.S4, V7.S4
-	VADD V2.S4, V8.S4, V8.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V6.S4, V6.S4
-	VUSHR $16, V5.S4, V5.S4
-	VUSHR $16, V6.S4, V6.S4
-	VUSHR $16, V3.S4, V7.S4
-	VUSHR $16, V4.S4, V8.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VBIT V0.B16, V7.B16, V5.B16
-	VBIT V0.B16, V8.B16, V6.B16
-	FMOVQ F5, 0(R1)
-	FMOVQ F6, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R8, R8
-	CMP $16, R8
+	FMOVQ 0(R4), F8
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V0.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V0.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V0.B16, V9.B16, V9.B16
+	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
+	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
+	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
+	WORD $0x4e65652d // smax v13.8h, v9.8h, v5.8h
+	WORD $0x6e61354e // cmhi v14.8h, v10.8h, v1.8h
+	WORD $0x6e61356f // cmhi v15.8h, v11.8h, v1.8h
+	WORD $0x6e613590 // cmhi v16.8h, v12.8h, v1.8h
+	WORD $0x6e6135b1 // cmhi v17.8h, v13.8h, v1.8h
+	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
+	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
+	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
+	WORD $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
+	VBIT V14.B16, V10.B16, V6.B16
+	VBIT V15.B16, V11.B16, V7.B16
+	VBIT V16.B16, V12.B16, V8.B16
+	VBIT V17.B16, V13.B16, V9.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V0.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V0.B16, V9.B16, V9.B16
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F8, 32(R1)
+	FMOVQ F9, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
 	BGE loop6
 
 endif7:
@@ -10809,27 +10854,18 @@ endif7:
 	BLT endif8
 
 loop9:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	FMOVQ 0(R4), F4
+	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
-	FMOVQ F4, 0(R1)
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	WORD $0x4e626464 // smax v4.8h, v3.8h, v2.8h
+	WORD $0x6e613485 // cmhi v5.8h, v4.8h, v1.8h
+	WORD $0x4e626c63 // smin v3.8h, v3.8h, v2.8h
+	VBIT V5.B16, V4.B16, V3.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	FMOVQ F3, 0(R1)
 	ADD $16, R1, R1
 	ADD $-8, R8, R8
 	CMP $8, R8
@@ -10838,86 +10874,77 @@ loop9:
 endif8:
 	CMP $0, R8
 	BLE endif10
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R8<<1, R2, R11
 	TST $1, R8
 	BEQ piece11
 	SUB $2, R11, R11
-	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
-	VLD1 (R11), V3.H[0]
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
 
 piece11:
 	TST $2, R8
 	BEQ piece12
 	SUB $4, R11, R11
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R11), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
 
 piece12:
 	TST $4, R8
 	BEQ piece13
 	SUB $8, R11, R11
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R11), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
 
 piece13:
-	VMOVI $0, V4.B16
+	VMOVI $0, V3.B16
 	ADD R8<<1, R4, R11
 	TST $1, R8
 	BEQ piece14
 	SUB $2, R11, R11
-	WORD $0x6e047084 // ext v4.16b, v4.16b, v4.16b, #14
-	VLD1 (R11), V4.H[0]
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
 
 piece14:
 	TST $2, R8
 	BEQ piece15
 	SUB $4, R11, R11
-	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
-	VLD1 (R11), V4.S[0]
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
 
 piece15:
 	TST $4, R8
 	BEQ piece16
 	SUB $8, R11, R11
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
-	VLD1 (R11), V4.D[0]
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
 
 piece16:
-	VSHL $16, V3.S4, V5.S4
-	VAND V0.B16, V3.B16, V3.B16
-	VSHL $16, V4.S4, V6.S4
-	VAND V0.B16, V4.B16, V4.B16
-	WORD $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
-	WORD $0x4e24f463 // fmax v3.4s, v3.4s, v4.4s
-	VUSHR $16, V5.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VUSHR $16, V4.S4, V4.S4
-	VUSHR $16, V3.S4, V5.S4
-	VAND V1.B16, V5.B16, V5.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V5.S4, V5.S4
-	VBIT V0.B16, V5.B16, V4.B16
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	WORD $0x4e626464 // smax v4.8h, v3.8h, v2.8h
+	WORD $0x6e613485 // cmhi v5.8h, v4.8h, v1.8h
+	WORD $0x4e626c63 // smin v3.8h, v3.8h, v2.8h
+	VBIT V5.B16, V4.B16, V3.B16
+	VEOR V0.B16, V3.B16, V3.B16
 	MOVD R1, R11
 	TST $4, R8
 	BEQ piece17
-	FMOVD F4, 0(R11)
-	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	ADD $8, R11, R11
 
 piece17:
 	TST $2, R8
 	BEQ piece18
-	FMOVS F4, 0(R11)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F3, 0(R11)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R11, R11
 
 piece18:
 	TST $1, R8
 	BEQ piece19
-	VST1 V4.H[0], (R11)
+	VST1 V3.H[0], (R11)
 
 piece19:
 
@@ -10936,11 +10963,11 @@ rarely2:
 	MUL R6, R2, R2
 	MOVD 24(R0), R11
 	ADD R11, R2, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 rarely4:
@@ -10948,17 +10975,373 @@ rarely4:
 	MUL R6, R4, R4
 	MOVD 32(R0), R11
 	ADD R11, R4, R11
-	VLD1R (R11), [V3.H8]
+	VLD1R (R11), [V2.H8]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F3, 0(R4)
+	FMOVQ F2, 0(R4)
+	B endif5
+
+// func maximumBFloat16NEON(a *Args)
+TEXT ·maximumBFloat16NEON(SB), NOSPLIT, $48-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 64(R26), F0
+	FMOVQ 48(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD 32(R0), R4
+	MOVD 64(R0), R5
+	LSL $3, R5, R5
+	MOVD $0, R6
+	MOVD 0(R0), R7
+	ASR $3, R7, R7
+	MOVD 80(R0), R8
+	MOVD $16, R9
+	MUL R9, R7, R9
+	SUB R9, R8, R9
+	MOVD 88(R0), R8
+	MUL R3, R7, R10
+	SUB R10, R8, R10
+	MOVD 96(R0), R8
+	MUL R5, R7, R7
+	SUB R7, R8, R7
+
+loop1:
+	MOVD 0(R0), R8
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $0, R5
+	BEQ rarely4
+
+endif5:
+	CMP $32, R8
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R11
+	FMOVQ 0(R11), F5
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F8
+	ADD R5<<0, R4, R11
+	FMOVQ 0(R11), F9
+	ADD R5<<1, R4, R4
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V0.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V0.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V0.B16, V9.B16, V9.B16
+	WORD $0x4e6264ca // smax v10.8h, v6.8h, v2.8h
+	WORD $0x4e6364eb // smax v11.8h, v7.8h, v3.8h
+	WORD $0x4e64650c // smax v12.8h, v8.8h, v4.8h
+	WORD $0x4e65652d // smax v13.8h, v9.8h, v5.8h
+	WORD $0x6e61354e // cmhi v14.8h, v10.8h, v1.8h
+	WORD $0x6e61356f // cmhi v15.8h, v11.8h, v1.8h
+	WORD $0x6e613590 // cmhi v16.8h, v12.8h, v1.8h
+	WORD $0x6e6135b1 // cmhi v17.8h, v13.8h, v1.8h
+	WORD $0x4e626cc6 // smin v6.8h, v6.8h, v2.8h
+	WORD $0x4e636ce7 // smin v7.8h, v7.8h, v3.8h
+	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
+	WORD $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
+	VBIT V14.B16, V10.B16, V6.B16
+	VBIT V15.B16, V11.B16, V7.B16
+	VBIT V16.B16, V12.B16, V8.B16
+	VBIT V17.B16, V13.B16, V9.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V0.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V0.B16, V9.B16, V9.B16
+	FMOVQ F6, 0(R1)
+	FMOVQ F7, 16(R1)
+	FMOVQ F8, 32(R1)
+	FMOVQ F9, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R8, R8
+	CMP $32, R8
+	BGE loop6
+
+endif7:
+	CMP $8, R8
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	FMOVQ 0(R4), F3
+	ADD R5, R4, R4
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	WORD $0x4e626464 // smax v4.8h, v3.8h, v2.8h
+	WORD $0x6e613485 // cmhi v5.8h, v4.8h, v1.8h
+	WORD $0x4e626c63 // smin v3.8h, v3.8h, v2.8h
+	VBIT V5.B16, V4.B16, V3.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	FMOVQ F3, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R8, R8
+	CMP $8, R8
+	BGE loop9
+
+endif8:
+	CMP $0, R8
+	BLE endif10
+	VMOVI $0, V2.B16
+	ADD R8<<1, R2, R11
+	TST $1, R8
+	BEQ piece11
+	SUB $2, R11, R11
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R11), V2.H[0]
+
+piece11:
+	TST $2, R8
+	BEQ piece12
+	SUB $4, R11, R11
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R11), V2.S[0]
+
+piece12:
+	TST $4, R8
+	BEQ piece13
+	SUB $8, R11, R11
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R11), V2.D[0]
+
+piece13:
+	VMOVI $0, V3.B16
+	ADD R8<<1, R4, R11
+	TST $1, R8
+	BEQ piece14
+	SUB $2, R11, R11
+	WORD $0x6e037063 // ext v3.16b, v3.16b, v3.16b, #14
+	VLD1 (R11), V3.H[0]
+
+piece14:
+	TST $2, R8
+	BEQ piece15
+	SUB $4, R11, R11
+	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	VLD1 (R11), V3.S[0]
+
+piece15:
+	TST $4, R8
+	BEQ piece16
+	SUB $8, R11, R11
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	VLD1 (R11), V3.D[0]
+
+piece16:
+	VEOR V0.B16, V2.B16, V2.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	WORD $0x4e626464 // smax v4.8h, v3.8h, v2.8h
+	WORD $0x6e613485 // cmhi v5.8h, v4.8h, v1.8h
+	WORD $0x4e626c63 // smin v3.8h, v3.8h, v2.8h
+	VBIT V5.B16, V4.B16, V3.B16
+	VEOR V0.B16, V3.B16, V3.B16
+	MOVD R1, R11
+	TST $4, R8
+	BEQ piece17
+	FMOVD F3, 0(R11)
+	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
+	ADD $8, R11, R11
+
+piece17:
+	TST $2, R8
+	BEQ piece18
+	FMOVS F3, 0(R11)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
+	ADD $4, R11, R11
+
+piece18:
+	TST $1, R8
+	BEQ piece19
+	VST1 V3.H[0], (R11)
+
+piece19:
+
+endif10:
+	ADD $1, R6, R6
+	ADD R9, R1, R1
+	ADD R10, R2, R2
+	ADD R7, R4, R4
+	MOVD 8(R0), R8
+	CMP R8, R6
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R6, R2, R2
+	MOVD 24(R0), R11
+	ADD R11, R2, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely4:
+	MOVD 96(R0), R4
+	MUL R6, R4, R4
+	MOVD 32(R0), R11
+	ADD R11, R4, R11
+	VLD1R (R11), [V2.H8]
+	ADD $8, RSP, R4
+	ADD $15, R4, R4
+	AND $-16, R4, R4
+	ADD $16, R4, R4
+	FMOVQ F2, 0(R4)
 	B endif5
 
 // func clampFloat32NEON(a *Args)
 TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
+	MOVD 96(R0), R1
+	MOVD 64(R0), R2
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 72(R0), R1
+	ORR R1, R2, R1
+	MOVD 8(R0), R2
+	SUB $1, R2, R2
+	MUL R2, R3, R2
+	ORR R1, R2, R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V0.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V1.S4]
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely4
+
+endif5:
+	CMP $16, R6
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
+	WORD $0x4e20f484 // fmax v4.4s, v4.4s, v0.4s
+	WORD $0x4e20f4a5 // fmax v5.4s, v5.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	WORD $0x4ea1f463 // fmin v3.4s, v3.4s, v1.4s
+	WORD $0x4ea1f484 // fmin v4.4s, v4.4s, v1.4s
+	WORD $0x4ea1f4a5 // fmin v5.4s, v5.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif7:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif10
+	VMOVI $0, V2.B16
+	ADD R6<<2, R2, R8
+	TST $1, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece12:
+	WORD $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea1f442 // fmin v2.4s, v2.4s, v1.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece13
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	FMOVS F2, 0(R8)
+
+piece14:
+
+endif10:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -10971,25 +11354,25 @@ TEXT ·clampFloat32NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop15:
 	MOVD 0(R0), R9
 	CMP $0, R3
-	BEQ rarely2
+	BEQ rarely16
 
-endif3:
+endif17:
 	CMP $0, R5
-	BEQ rarely4
+	BEQ rarely18
 
-endif5:
+endif19:
 	CMP $0, R7
-	BEQ rarely6
+	BEQ rarely20
 
-endif7:
+endif21:
 	CMP $16, R9
-	BLT endif9
+	BLT endif23
 	PCALIGN $16
 
-loop8:
+loop22:
 	FMOVQ 0(R2), F0
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
@@ -11029,13 +11412,13 @@ loop8:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop8
+	BGE loop22
 
-endif9:
+endif23:
 	CMP $4, R9
-	BLT endif10
+	BLT endif24
 
-loop11:
+loop25:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11048,75 +11431,75 @@ loop11:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop11
+	BGE loop25
 
-endif10:
+endif24:
 	CMP $0, R9
-	BLE endif12
+	BLE endif26
 	VMOVI $0, V0.B16
 	ADD R9<<2, R2, R2
 	TST $1, R9
-	BEQ piece13
+	BEQ piece27
 	SUB $4, R2, R2
 	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
 	VLD1 (R2), V0.S[0]
 
-piece13:
+piece27:
 	TST $2, R9
-	BEQ piece14
+	BEQ piece28
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece14:
+piece28:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
 	TST $1, R9
-	BEQ piece15
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece15:
+piece29:
 	TST $2, R9
-	BEQ piece16
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece16:
+piece30:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
 	TST $1, R9
-	BEQ piece17
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece17:
+piece31:
 	TST $2, R9
-	BEQ piece18
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece18:
+piece32:
 	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
 	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
 	TST $2, R9
-	BEQ piece19
+	BEQ piece33
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece19:
+piece33:
 	TST $1, R9
-	BEQ piece20
+	BEQ piece34
 	FMOVS F0, 0(R1)
 
-piece20:
+piece34:
 
-endif12:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -11136,10 +11519,24 @@ endif12:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop15
+
+endif1:
 	RET
 
-rarely2:
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif5
+
+rarely16:
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
@@ -11149,9 +11546,9 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif3
+	B endif17
 
-rarely4:
+rarely18:
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
@@ -11162,9 +11559,9 @@ rarely4:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif5
+	B endif19
 
-rarely6:
+rarely20:
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
@@ -11175,11 +11572,123 @@ rarely6:
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
-	B endif7
+	B endif21
 
 // func clampFloat64NEON(a *Args)
 TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
+	MOVD 96(R0), R1
+	MOVD 64(R0), R2
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 72(R0), R1
+	ORR R1, R2, R1
+	MOVD 8(R0), R2
+	SUB $1, R2, R2
+	MUL R2, R3, R2
+	ORR R1, R2, R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V0.D2]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V1.D2]
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely4
+
+endif5:
+	CMP $8, R6
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
+	WORD $0x4ee1f463 // fmin v3.2d, v3.2d, v1.2d
+	WORD $0x4ee1f484 // fmin v4.2d, v4.2d, v1.2d
+	WORD $0x4ee1f4a5 // fmin v5.2d, v5.2d, v1.2d
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop6
+
+endif7:
+	CMP $2, R6
+	BLT endif8
+
+loop9:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif10
+	VMOVI $0, V2.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4ee1f442 // fmin v2.2d, v2.2d, v1.2d
+	TST $1, R6
+	BEQ piece12
+	FMOVD F2, 0(R1)
+
+piece12:
+
+endif10:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -11192,25 +11701,25 @@ TEXT ·clampFloat64NEON(SB), NOSPLIT, $64-8
 	LSL $1, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop13:
 	MOVD 0(R0), R9
 	CMP $0, R3
-	BEQ rarely2
+	BEQ rarely14
 
-endif3:
+endif15:
 	CMP $0, R5
-	BEQ rarely4
+	BEQ rarely16
 
-endif5:
+endif17:
 	CMP $0, R7
-	BEQ rarely6
+	BEQ rarely18
 
-endif7:
+endif19:
 	CMP $8, R9
-	BLT endif9
+	BLT endif21
 	PCALIGN $16
 
-loop8:
+loop20:
 	FMOVQ 0(R2), F0
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
@@ -11250,13 +11759,13 @@ loop8:
 	ADD $64, R1, R1
 	ADD $-8, R9, R9
 	CMP $8, R9
-	BGE loop8
+	BGE loop20
 
-endif9:
+endif21:
 	CMP $2, R9
-	BLT endif10
+	BLT endif22
 
-loop11:
+loop23:
 	FMOVQ 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -11269,47 +11778,47 @@ loop11:
 	ADD $16, R1, R1
 	ADD $-2, R9, R9
 	CMP $2, R9
-	BGE loop11
+	BGE loop23
 
-endif10:
+endif22:
 	CMP $0, R9
-	BLE endif12
+	BLE endif24
 	VMOVI $0, V0.B16
 	ADD R9<<3, R2, R2
 	TST $1, R9
-	BEQ piece13
+	BEQ piece25
 	SUB $8, R2, R2
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	VLD1 (R2), V0.D[0]
 
-piece13:
+piece25:
 	VMOVI $0, V1.B16
 	ADD R9<<3, R4, R4
 	TST $1, R9
-	BEQ piece14
+	BEQ piece26
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece14:
+piece26:
 	VMOVI $0, V2.B16
 	ADD R9<<3, R6, R6
 	TST $1, R9
-	BEQ piece15
+	BEQ piece27
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece15:
+piece27:
 	WORD $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
 	TST $1, R9
-	BEQ piece16
+	BEQ piece28
 	FMOVD F0, 0(R1)
 
-piece16:
+piece28:
 
-endif12:
+endif24:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -11329,10 +11838,24 @@ endif12:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop13
+
+endif1:
 	RET
 
-rarely2:
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif5
+
+rarely14:
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
@@ -11342,9 +11865,9 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif3
+	B endif15
 
-rarely4:
+rarely16:
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
@@ -11355,9 +11878,9 @@ rarely4:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif5
+	B endif17
 
-rarely6:
+rarely18:
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
@@ -11368,7 +11891,7 @@ rarely6:
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
-	B endif7
+	B endif19
 
 // func clampInt8NEON(a *Args)
 TEXT ·clampInt8NEON(SB), NOSPLIT, $64-8
@@ -11399,7 +11922,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $32, R9
+	CMP $64, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11408,23 +11931,41 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	WORD $0x4e206442 // smax v2.16b, v2.16b, v0.16b
-	WORD $0x4e216463 // smax v3.16b, v3.16b, v1.16b
-	WORD $0x4e226c84 // smin v4.16b, v4.16b, v2.16b
-	WORD $0x4e236ca5 // smin v5.16b, v5.16b, v3.16b
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R9, R9
-	CMP $32, R9
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	WORD $0x4e206484 // smax v4.16b, v4.16b, v0.16b
+	WORD $0x4e2164a5 // smax v5.16b, v5.16b, v1.16b
+	WORD $0x4e2264c6 // smax v6.16b, v6.16b, v2.16b
+	WORD $0x4e2364e7 // smax v7.16b, v7.16b, v3.16b
+	WORD $0x4e246d08 // smin v8.16b, v8.16b, v4.16b
+	WORD $0x4e256d29 // smin v9.16b, v9.16b, v5.16b
+	WORD $0x4e266d4a // smin v10.16b, v10.16b, v6.16b
+	WORD $0x4e276d6b // smin v11.16b, v11.16b, v7.16b
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R9, R9
+	CMP $64, R9
 	BGE loop8
 
 endif9:
@@ -11658,7 +12199,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $16, R9
+	CMP $32, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11667,23 +12208,41 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	WORD $0x4e606442 // smax v2.8h, v2.8h, v0.8h
-	WORD $0x4e616463 // smax v3.8h, v3.8h, v1.8h
-	WORD $0x4e626c84 // smin v4.8h, v4.8h, v2.8h
-	WORD $0x4e636ca5 // smin v5.8h, v5.8h, v3.8h
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	WORD $0x4e606484 // smax v4.8h, v4.8h, v0.8h
+	WORD $0x4e6164a5 // smax v5.8h, v5.8h, v1.8h
+	WORD $0x4e6264c6 // smax v6.8h, v6.8h, v2.8h
+	WORD $0x4e6364e7 // smax v7.8h, v7.8h, v3.8h
+	WORD $0x4e646d08 // smin v8.8h, v8.8h, v4.8h
+	WORD $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
+	WORD $0x4e666d4a // smin v10.8h, v10.8h, v6.8h
+	WORD $0x4e676d6b // smin v11.8h, v11.8h, v7.8h
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R9, R9
+	CMP $32, R9
 	BGE loop8
 
 endif9:
@@ -11889,7 +12448,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $8, R9
+	CMP $16, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -11898,23 +12457,41 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
-	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
-	WORD $0x4ea26c84 // smin v4.4s, v4.4s, v2.4s
-	WORD $0x4ea36ca5 // smin v5.4s, v5.4s, v3.4s
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
+	WORD $0x4ea46d08 // smin v8.4s, v8.4s, v4.4s
+	WORD $0x4ea56d29 // smin v9.4s, v9.4s, v5.4s
+	WORD $0x4ea66d4a // smin v10.4s, v10.4s, v6.4s
+	WORD $0x4ea76d6b // smin v11.4s, v11.4s, v7.4s
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
 	BGE loop8
 
 endif9:
@@ -12092,7 +12669,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $4, R9
+	CMP $8, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12101,27 +12678,49 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	WORD $0x4ee03446 // cmgt v6.2d, v2.2d, v0.2d
-	WORD $0x4ee13467 // cmgt v7.2d, v3.2d, v1.2d
-	VBIT V6.B16, V2.B16, V0.B16
-	VBIT V7.B16, V3.B16, V1.B16
-	WORD $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
-	WORD $0x4ee53423 // cmgt v3.2d, v1.2d, v5.2d
-	VBIT V2.B16, V4.B16, V0.B16
-	VBIT V3.B16, V5.B16, V1.B16
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	WORD $0x4ee0348c // cmgt v12.2d, v4.2d, v0.2d
+	WORD $0x4ee134ad // cmgt v13.2d, v5.2d, v1.2d
+	WORD $0x4ee234ce // cmgt v14.2d, v6.2d, v2.2d
+	WORD $0x4ee334ef // cmgt v15.2d, v7.2d, v3.2d
+	VBIT V12.B16, V4.B16, V0.B16
+	VBIT V13.B16, V5.B16, V1.B16
+	VBIT V14.B16, V6.B16, V2.B16
+	VBIT V15.B16, V7.B16, V3.B16
+	WORD $0x4ee83404 // cmgt v4.2d, v0.2d, v8.2d
+	WORD $0x4ee93425 // cmgt v5.2d, v1.2d, v9.2d
+	WORD $0x4eea3446 // cmgt v6.2d, v2.2d, v10.2d
+	WORD $0x4eeb3467 // cmgt v7.2d, v3.2d, v11.2d
+	VBIT V4.B16, V8.B16, V0.B16
+	VBIT V5.B16, V9.B16, V1.B16
+	VBIT V6.B16, V10.B16, V2.B16
+	VBIT V7.B16, V11.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R9, R9
-	CMP $4, R9
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop8
 
 endif9:
@@ -12275,7 +12874,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $32, R9
+	CMP $64, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12284,23 +12883,41 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	VUMAX V0.B16, V2.B16, V2.B16
-	VUMAX V1.B16, V3.B16, V3.B16
-	VUMIN V2.B16, V4.B16, V4.B16
-	VUMIN V3.B16, V5.B16, V5.B16
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-32, R9, R9
-	CMP $32, R9
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	VUMAX V0.B16, V4.B16, V4.B16
+	VUMAX V1.B16, V5.B16, V5.B16
+	VUMAX V2.B16, V6.B16, V6.B16
+	VUMAX V3.B16, V7.B16, V7.B16
+	VUMIN V4.B16, V8.B16, V8.B16
+	VUMIN V5.B16, V9.B16, V9.B16
+	VUMIN V6.B16, V10.B16, V10.B16
+	VUMIN V7.B16, V11.B16, V11.B16
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-64, R9, R9
+	CMP $64, R9
 	BGE loop8
 
 endif9:
@@ -12534,7 +13151,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $16, R9
+	CMP $32, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12543,23 +13160,41 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	VUMAX V0.H8, V2.H8, V2.H8
-	VUMAX V1.H8, V3.H8, V3.H8
-	VUMIN V2.H8, V4.H8, V4.H8
-	VUMIN V3.H8, V5.H8, V5.H8
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R9, R9
-	CMP $16, R9
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	VUMAX V0.H8, V4.H8, V4.H8
+	VUMAX V1.H8, V5.H8, V5.H8
+	VUMAX V2.H8, V6.H8, V6.H8
+	VUMAX V3.H8, V7.H8, V7.H8
+	VUMIN V4.H8, V8.H8, V8.H8
+	VUMIN V5.H8, V9.H8, V9.H8
+	VUMIN V6.H8, V10.H8, V10.H8
+	VUMIN V7.H8, V11.H8, V11.H8
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R9, R9
+	CMP $32, R9
 	BGE loop8
 
 endif9:
@@ -12765,7 +13400,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $8, R9
+	CMP $16, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12774,23 +13409,41 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	VUMAX V0.S4, V2.S4, V2.S4
-	VUMAX V1.S4, V3.S4, V3.S4
-	VUMIN V2.S4, V4.S4, V4.S4
-	VUMIN V3.S4, V5.S4, V5.S4
-	FMOVQ F4, 0(R1)
-	FMOVQ F5, 16(R1)
-	ADD $32, R1, R1
-	ADD $-8, R9, R9
-	CMP $8, R9
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	VUMAX V0.S4, V4.S4, V4.S4
+	VUMAX V1.S4, V5.S4, V5.S4
+	VUMAX V2.S4, V6.S4, V6.S4
+	VUMAX V3.S4, V7.S4, V7.S4
+	VUMIN V4.S4, V8.S4, V8.S4
+	VUMIN V5.S4, V9.S4, V9.S4
+	VUMIN V6.S4, V10.S4, V10.S4
+	VUMIN V7.S4, V11.S4, V11.S4
+	FMOVQ F8, 0(R1)
+	FMOVQ F9, 16(R1)
+	FMOVQ F10, 32(R1)
+	FMOVQ F11, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R9, R9
+	CMP $16, R9
 	BGE loop8
 
 endif9:
@@ -12968,7 +13621,7 @@ endif5:
 	BEQ rarely6
 
 endif7:
-	CMP $4, R9
+	CMP $8, R9
 	BLT endif9
 	PCALIGN $16
 
@@ -12977,27 +13630,49 @@ loop8:
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F1
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R4), F2
-	ADD R5<<0, R4, R10
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
-	ADD R5<<1, R4, R4
-	FMOVQ 0(R6), F4
-	ADD R7<<0, R6, R10
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R4), F4
+	ADD R5<<0, R4, R10
 	FMOVQ 0(R10), F5
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R4), F6
+	ADD R5<<0, R4, R10
+	FMOVQ 0(R10), F7
+	ADD R5<<1, R4, R4
+	FMOVQ 0(R6), F8
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F9
 	ADD R7<<1, R6, R6
-	WORD $0x6ee03446 // cmhi v6.2d, v2.2d, v0.2d
-	WORD $0x6ee13467 // cmhi v7.2d, v3.2d, v1.2d
-	VBIT V6.B16, V2.B16, V0.B16
-	VBIT V7.B16, V3.B16, V1.B16
-	WORD $0x6ee43402 // cmhi v2.2d, v0.2d, v4.2d
-	WORD $0x6ee53423 // cmhi v3.2d, v1.2d, v5.2d
-	VBIT V2.B16, V4.B16, V0.B16
-	VBIT V3.B16, V5.B16, V1.B16
+	FMOVQ 0(R6), F10
+	ADD R7<<0, R6, R10
+	FMOVQ 0(R10), F11
+	ADD R7<<1, R6, R6
+	WORD $0x6ee0348c // cmhi v12.2d, v4.2d, v0.2d
+	WORD $0x6ee134ad // cmhi v13.2d, v5.2d, v1.2d
+	WORD $0x6ee234ce // cmhi v14.2d, v6.2d, v2.2d
+	WORD $0x6ee334ef // cmhi v15.2d, v7.2d, v3.2d
+	VBIT V12.B16, V4.B16, V0.B16
+	VBIT V13.B16, V5.B16, V1.B16
+	VBIT V14.B16, V6.B16, V2.B16
+	VBIT V15.B16, V7.B16, V3.B16
+	WORD $0x6ee83404 // cmhi v4.2d, v0.2d, v8.2d
+	WORD $0x6ee93425 // cmhi v5.2d, v1.2d, v9.2d
+	WORD $0x6eea3446 // cmhi v6.2d, v2.2d, v10.2d
+	WORD $0x6eeb3467 // cmhi v7.2d, v3.2d, v11.2d
+	VBIT V4.B16, V8.B16, V0.B16
+	VBIT V5.B16, V9.B16, V1.B16
+	VBIT V6.B16, V10.B16, V2.B16
+	VBIT V7.B16, V11.B16, V3.B16
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
-	ADD $32, R1, R1
-	ADD $-4, R9, R9
-	CMP $4, R9
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1, R1
+	ADD $-8, R9, R9
+	CMP $8, R9
 	BGE loop8
 
 endif9:
@@ -14106,10 +14781,10 @@ DATA constants<>+0(SB)/8, $0x7f8000007f800000
 DATA constants<>+8(SB)/8, $0x7f8000007f800000
 DATA constants<>+16(SB)/8, $0x7ff0000000000000
 DATA constants<>+24(SB)/8, $0x7ff0000000000000
-DATA constants<>+32(SB)/8, $0xffff0000ffff0000
-DATA constants<>+40(SB)/8, $0xffff0000ffff0000
-DATA constants<>+48(SB)/8, $0x0000000100000001
-DATA constants<>+56(SB)/8, $0x0000000100000001
-DATA constants<>+64(SB)/8, $0x00007fff00007fff
-DATA constants<>+72(SB)/8, $0x00007fff00007fff
+DATA constants<>+32(SB)/8, $0x7c007c007c007c00
+DATA constants<>+40(SB)/8, $0x7c007c007c007c00
+DATA constants<>+48(SB)/8, $0x7f807f807f807f80
+DATA constants<>+56(SB)/8, $0x7f807f807f807f80
+DATA constants<>+64(SB)/8, $0x8000800080008000
+DATA constants<>+72(SB)/8, $0x8000800080008000
 GLOBL constants<>(SB), RODATA|NOPTR, $80

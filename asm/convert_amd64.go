@@ -10,6 +10,8 @@ var Convert = Conversions{
 		Bool: {
 			Int8:    boolToInt8AVX2,
 			Uint8:   boolToInt8AVX2,
+			Int16:   boolToInt16AVX2,
+			Uint16:  boolToInt16AVX2,
 			Int32:   boolToInt32AVX2,
 			Uint32:  boolToInt32AVX2,
 			Float32: boolToFloat32AVX2,
@@ -31,6 +33,9 @@ var Convert = Conversions{
 			Float32: uint8ToFloat32AVX2,
 		},
 		Int16: {
+			Bool:    int16ToBoolAVX2,
+			Int8:    int16ToInt8AVX2,
+			Uint8:   int16ToInt8AVX2,
 			Int32:   int16ToInt32AVX2,
 			Uint32:  int16ToInt32AVX2,
 			Float32: int16ToFloat32AVX2,
@@ -41,28 +46,38 @@ var Convert = Conversions{
 			Float32: uint16ToFloat32AVX2,
 		},
 		Int32: {
-			Bool:    int32ToBoolAVX2,
-			Int8:    int32ToInt8AVX2,
-			Uint8:   int32ToInt8AVX2,
-			Int16:   int32ToInt16AVX2,
-			Uint16:  int32ToInt16AVX2,
-			Int64:   int32ToInt64AVX2,
-			Uint64:  int32ToInt64AVX2,
-			Float32: int32ToFloat32AVX2,
-			Float64: int32ToFloat64AVX2,
+			Bool:     int32ToBoolAVX2,
+			Int8:     int32ToInt8AVX2,
+			Uint8:    int32ToInt8AVX2,
+			Int16:    int32ToInt16AVX2,
+			Uint16:   int32ToInt16AVX2,
+			Int64:    int32ToInt64AVX2,
+			Uint64:   int32ToInt64AVX2,
+			Float16:  int32ToFloat16AVX2,
+			BFloat16: int32ToBFloat16AVX2,
+			Float32:  int32ToFloat32AVX2,
+			Float64:  int32ToFloat64AVX2,
 		},
 		Uint32: {
 			Int64:  uint32ToInt64AVX2,
 			Uint64: uint32ToInt64AVX2,
 		},
 		Int64: {
-			Bool:   int64ToBoolAVX2,
-			Int8:   int64ToInt8AVX2,
-			Uint8:  int64ToInt8AVX2,
-			Int16:  int64ToInt16AVX2,
-			Uint16: int64ToInt16AVX2,
-			Int32:  int64ToInt32AVX2,
-			Uint32: int64ToInt32AVX2,
+			Bool:     int64ToBoolAVX2,
+			Int8:     int64ToInt8AVX2,
+			Uint8:    int64ToInt8AVX2,
+			Int16:    int64ToInt16AVX2,
+			Uint16:   int64ToInt16AVX2,
+			Int32:    int64ToInt32AVX2,
+			Uint32:   int64ToInt32AVX2,
+			Float16:  int64ToFloat16AVX2,
+			BFloat16: int64ToBFloat16AVX2,
+			Float32:  int64ToFloat32AVX2,
+			Float64:  int64ToFloat64AVX2,
+		},
+		Uint64: {
+			Float32: uint64ToFloat32AVX2,
+			Float64: uint64ToFloat64AVX2,
 		},
 		Float16: {
 			Float32: float16ToFloat32AVX2,
@@ -78,8 +93,10 @@ var Convert = Conversions{
 			Int8:     float32ToInt8AVX2,
 			Int16:    float32ToInt16AVX2,
 			Int32:    float32ToInt32AVX2,
+			Int64:    float32ToInt64AVX2,
 			Uint8:    float32ToUint8AVX2,
 			Uint16:   float32ToUint16AVX2,
+			Uint64:   float32ToUint64AVX2,
 		},
 		Float64: {
 			Bool:     float64ToBoolAVX2,
@@ -91,6 +108,7 @@ var Convert = Conversions{
 			Int16:    float64ToInt16AVX2,
 			Uint16:   float64ToUint16AVX2,
 			Int32:    float64ToInt32AVX2,
+			Int64:    float64ToInt64AVX2,
 		},
 		Complex32: {
 			Complex64: complex32ToComplex64AVX2,
@@ -107,6 +125,8 @@ var Convert = Conversions{
 		Bool: {
 			Int8:    boolToInt8AVX512,
 			Uint8:   boolToInt8AVX512,
+			Int16:   boolToInt16AVX512,
+			Uint16:  boolToInt16AVX512,
 			Int32:   boolToInt32AVX512,
 			Uint32:  boolToInt32AVX512,
 			Float32: boolToFloat32AVX512,
@@ -128,6 +148,9 @@ var Convert = Conversions{
 			Float32: uint8ToFloat32AVX512,
 		},
 		Int16: {
+			Bool:    int16ToBoolAVX512,
+			Int8:    int16ToInt8AVX512,
+			Uint8:   int16ToInt8AVX512,
 			Int32:   int16ToInt32AVX512,
 			Uint32:  int16ToInt32AVX512,
 			Float32: int16ToFloat32AVX512,
@@ -138,15 +161,17 @@ var Convert = Conversions{
 			Float32: uint16ToFloat32AVX512,
 		},
 		Int32: {
-			Bool:    int32ToBoolAVX512,
-			Int8:    int32ToInt8AVX512,
-			Uint8:   int32ToInt8AVX512,
-			Int16:   int32ToInt16AVX512,
-			Uint16:  int32ToInt16AVX512,
-			Int64:   int32ToInt64AVX512,
-			Uint64:  int32ToInt64AVX512,
-			Float32: int32ToFloat32AVX512,
-			Float64: int32ToFloat64AVX512,
+			Bool:     int32ToBoolAVX512,
+			Int8:     int32ToInt8AVX512,
+			Uint8:    int32ToInt8AVX512,
+			Int16:    int32ToInt16AVX512,
+			Uint16:   int32ToInt16AVX512,
+			Int64:    int32ToInt64AVX512,
+			Uint64:   int32ToInt64AVX512,
+			Float16:  int32ToFloat16AVX512,
+			BFloat16: int32ToBFloat16AVX512,
+			Float32:  int32ToFloat32AVX512,
+			Float64:  int32ToFloat64AVX512,
 		},
 		Uint32: {
 			Int64:   uint32ToInt64AVX512,
@@ -155,15 +180,17 @@ var Convert = Conversions{
 			Float64: uint32ToFloat64AVX512,
 		},
 		Int64: {
-			Bool:    int64ToBoolAVX512,
-			Int8:    int64ToInt8AVX512,
-			Uint8:   int64ToInt8AVX512,
-			Int16:   int64ToInt16AVX512,
-			Uint16:  int64ToInt16AVX512,
-			Int32:   int64ToInt32AVX512,
-			Uint32:  int64ToInt32AVX512,
-			Float32: int64ToFloat32AVX512,
-			Float64: int64ToFloat64AVX512,
+			Bool:     int64ToBoolAVX512,
+			Int8:     int64ToInt8AVX512,
+			Uint8:    int64ToInt8AVX512,
+			Int16:    int64ToInt16AVX512,
+			Uint16:   int64ToInt16AVX512,
+			Int32:    int64ToInt32AVX512,
+			Uint32:   int64ToInt32AVX512,
+			Float16:  int64ToFloat16AVX512,
+			BFloat16: int64ToBFloat16AVX512,
+			Float32:  int64ToFloat32AVX512,
+			Float64:  int64ToFloat64AVX512,
 		},
 		Uint64: {
 			Float32: uint64ToFloat32AVX512,
@@ -218,6 +245,9 @@ var Convert = Conversions{
 func boolToInt8AVX2(a *Args)
 
 //go:noescape
+func boolToInt16AVX2(a *Args)
+
+//go:noescape
 func boolToInt32AVX2(a *Args)
 
 //go:noescape
@@ -248,6 +278,12 @@ func uint8ToInt32AVX2(a *Args)
 func uint8ToFloat32AVX2(a *Args)
 
 //go:noescape
+func int16ToBoolAVX2(a *Args)
+
+//go:noescape
+func int16ToInt8AVX2(a *Args)
+
+//go:noescape
 func int16ToInt32AVX2(a *Args)
 
 //go:noescape
@@ -272,6 +308,12 @@ func int32ToInt16AVX2(a *Args)
 func int32ToInt64AVX2(a *Args)
 
 //go:noescape
+func int32ToFloat16AVX2(a *Args)
+
+//go:noescape
+func int32ToBFloat16AVX2(a *Args)
+
+//go:noescape
 func int32ToFloat32AVX2(a *Args)
 
 //go:noescape
@@ -291,6 +333,24 @@ func int64ToInt16AVX2(a *Args)
 
 //go:noescape
 func int64ToInt32AVX2(a *Args)
+
+//go:noescape
+func int64ToFloat16AVX2(a *Args)
+
+//go:noescape
+func int64ToBFloat16AVX2(a *Args)
+
+//go:noescape
+func int64ToFloat32AVX2(a *Args)
+
+//go:noescape
+func int64ToFloat64AVX2(a *Args)
+
+//go:noescape
+func uint64ToFloat32AVX2(a *Args)
+
+//go:noescape
+func uint64ToFloat64AVX2(a *Args)
 
 //go:noescape
 func float16ToFloat32AVX2(a *Args)
@@ -320,10 +380,16 @@ func float32ToInt16AVX2(a *Args)
 func float32ToInt32AVX2(a *Args)
 
 //go:noescape
+func float32ToInt64AVX2(a *Args)
+
+//go:noescape
 func float32ToUint8AVX2(a *Args)
 
 //go:noescape
 func float32ToUint16AVX2(a *Args)
+
+//go:noescape
+func float32ToUint64AVX2(a *Args)
 
 //go:noescape
 func float64ToBoolAVX2(a *Args)
@@ -353,6 +419,9 @@ func float64ToUint16AVX2(a *Args)
 func float64ToInt32AVX2(a *Args)
 
 //go:noescape
+func float64ToInt64AVX2(a *Args)
+
+//go:noescape
 func complex32ToComplex64AVX2(a *Args)
 
 //go:noescape
@@ -366,6 +435,9 @@ func complex128ToComplex64AVX2(a *Args)
 
 //go:noescape
 func boolToInt8AVX512(a *Args)
+
+//go:noescape
+func boolToInt16AVX512(a *Args)
 
 //go:noescape
 func boolToInt32AVX512(a *Args)
@@ -398,6 +470,12 @@ func uint8ToInt32AVX512(a *Args)
 func uint8ToFloat32AVX512(a *Args)
 
 //go:noescape
+func int16ToBoolAVX512(a *Args)
+
+//go:noescape
+func int16ToInt8AVX512(a *Args)
+
+//go:noescape
 func int16ToInt32AVX512(a *Args)
 
 //go:noescape
@@ -420,6 +498,12 @@ func int32ToInt16AVX512(a *Args)
 
 //go:noescape
 func int32ToInt64AVX512(a *Args)
+
+//go:noescape
+func int32ToFloat16AVX512(a *Args)
+
+//go:noescape
+func int32ToBFloat16AVX512(a *Args)
 
 //go:noescape
 func int32ToFloat32AVX512(a *Args)
@@ -447,6 +531,12 @@ func int64ToInt16AVX512(a *Args)
 
 //go:noescape
 func int64ToInt32AVX512(a *Args)
+
+//go:noescape
+func int64ToFloat16AVX512(a *Args)
+
+//go:noescape
+func int64ToBFloat16AVX512(a *Args)
 
 //go:noescape
 func int64ToFloat32AVX512(a *Args)

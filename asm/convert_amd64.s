@@ -190,6 +190,181 @@ endif8:
 DATA bits_01010101<>+0(SB)/4, $0x01010101
 GLOBL bits_01010101<>(SB), RODATA|NOPTR, $4
 
+// func boolToInt16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·boolToInt16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_01010101<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), X1
+	VMOVUPS   (CX)(DX*1), X2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), X3
+	VMOVUPS   (CX)(DX*1), X4
+	LEAQ      (CX)(DX*2), CX
+	VPMINUB   Y1, Y0, Y1
+	VPMINUB   Y2, Y0, Y2
+	VPMINUB   Y3, Y0, Y3
+	VPMINUB   Y4, Y0, Y4
+	VPMOVZXBW X1, Y1
+	VPMOVZXBW X2, Y2
+	VPMOVZXBW X3, Y3
+	VPMOVZXBW X4, Y4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y2, 32(BX)
+	VMOVUPS   Y3, 64(BX)
+	VMOVUPS   Y4, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), X1
+	ADDQ      DX, CX
+	VPMINUB   Y1, Y0, Y1
+	VPMOVZXBW X1, Y1
+	VMOVUPS   Y1, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ    DI, $+0
+	JLE     endif12
+	VXORPS  X1, X1, X1
+	LEAQ    (CX)(DI*1), R10
+	TESTQ   $+1, DI
+	JEQ     piece13
+	SUBQ    $+1, R10
+	VPSLLDQ $0x01, X1, X1
+	VPINSRB $0x00, (R10), X1, X1
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X1, X1
+	VPINSRW $0x00, (R10), X1, X1
+
+piece14:
+	TESTQ   $+4, DI
+	JEQ     piece15
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X1, X1
+	VPINSRD $0x00, (R10), X1, X1
+
+piece15:
+	TESTQ   $+8, DI
+	JEQ     piece16
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X1, X1
+	VPINSRQ $0x00, (R10), X1, X1
+
+piece16:
+	VPMINUB      Y1, Y0, Y1
+	VPMOVZXBW    X1, Y1
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece17
+	VMOVUPS      X1, (R10)
+	VEXTRACTI128 $0x01, Y1, X1
+	ADDQ         $+16, R10
+
+piece17:
+	TESTQ   $+4, DI
+	JEQ     piece18
+	VMOVQ   X1, (R10)
+	VPSRLDQ $0x08, X1, X1
+	ADDQ    $+8, R10
+
+piece18:
+	TESTQ   $+2, DI
+	JEQ     piece19
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece19:
+	TESTQ   $+1, DI
+	JEQ     piece20
+	VPEXTRW $0x00, X1, (R10)
+
+piece20:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif8:
+	JMP endif7
+
 // func boolToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·boolToInt32AVX2(SB), NOSPLIT, $64-8
@@ -1771,6 +1946,345 @@ endif9:
 endif8:
 	JMP endif7
 
+// func int16ToBoolAVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·int16ToBoolAVX2(SB), NOSPLIT, $64-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VBROADCASTSS bits_01010101<>+0(SB), Y3
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y7
+	VMOVUPS   (CX)(DX*1), Y8
+	LEAQ      (CX)(DX*2), CX
+	VPCMPEQW  Y0, Y5, Y5
+	VXORPS    Y5, Y1, Y5
+	VPCMPEQW  Y0, Y6, Y6
+	VXORPS    Y6, Y1, Y6
+	VPCMPEQW  Y0, Y7, Y7
+	VXORPS    Y7, Y1, Y7
+	VPCMPEQW  Y0, Y8, Y8
+	VXORPS    Y8, Y1, Y8
+	VPACKSSWB Y6, Y5, Y6
+	VPERMD    Y6, Y2, Y6
+	VPACKSSWB Y8, Y7, Y8
+	VPERMD    Y8, Y2, Y8
+	VANDPS    Y6, Y3, Y6
+	VANDPS    Y8, Y3, Y8
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y8, 32(BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif6
+
+loop7:
+	VMOVUPS      (CX), Y5
+	ADDQ         DX, CX
+	VPCMPEQW     Y0, Y5, Y5
+	VXORPS       Y5, Y1, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VANDPS       Y6, Y3, Y6
+	VMOVUPS      X6, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop7
+
+endif6:
+	CMPQ    DI, $+0
+	JLE     endif8
+	VXORPS  X5, X5, X5
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece9
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X5, X5
+	VPINSRW $0x00, (R10), X5, X5
+
+piece9:
+	TESTQ   $+2, DI
+	JEQ     piece10
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X5, X5
+	VPINSRD $0x00, (R10), X5, X5
+
+piece10:
+	TESTQ   $+4, DI
+	JEQ     piece11
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X5, X5
+	VPINSRQ $0x00, (R10), X5, X5
+
+piece11:
+	TESTQ       $+8, DI
+	JEQ         piece12
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X6
+	VINSERTI128 $0x01, X5, Y6, Y5
+
+piece12:
+	VPCMPEQW     Y0, Y5, Y5
+	VXORPS       Y5, Y1, Y5
+	VPSHUFB      Y4, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X6
+	VPOR         X6, X5, X6
+	VANDPS       Y6, Y3, Y6
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece13
+	VMOVQ        X6, (R10)
+	VPSRLDQ      $0x08, X6, X6
+	ADDQ         $+8, R10
+
+piece13:
+	TESTQ   $+4, DI
+	JEQ     piece14
+	VMOVD   X6, (R10)
+	VPSRLDQ $0x04, X6, X6
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X6, (R10)
+	VPSRLDQ $0x02, X6, X6
+	ADDQ    $+2, R10
+
+piece15:
+	TESTQ   $+1, DI
+	JEQ     piece16
+	VPEXTRB $0x00, X6, (R10)
+
+piece16:
+endif8:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y5
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y5, (CX)
+	JMP          endif3
+
+DATA table_eb0599ab3e0a<>+0(SB)/8, $0x0000000100000000
+DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
+DATA table_eb0599ab3e0a<>+16(SB)/8, $0x0000000300000002
+DATA table_eb0599ab3e0a<>+24(SB)/8, $0x0000000700000006
+GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
+
+DATA table_5b010544bc20<>+0(SB)/8, $0x0e0c0a0806040200
+DATA table_5b010544bc20<>+8(SB)/8, $0x8080808080808080
+DATA table_5b010544bc20<>+16(SB)/8, $0x8080808080808080
+DATA table_5b010544bc20<>+24(SB)/8, $0x0e0c0a0806040200
+GLOBL table_5b010544bc20<>(SB), RODATA|NOPTR, $32
+
+// func int16ToInt8AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·int16ToInt8AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_00ff00ff<>+0(SB), Y0
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y1
+	VMOVUPS      table_5b010544bc20<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Y3, Y0, Y3
+	VANDPS    Y4, Y0, Y4
+	VANDPS    Y5, Y0, Y5
+	VANDPS    Y6, Y0, Y6
+	VPACKUSWB Y4, Y3, Y4
+	VPERMD    Y4, Y1, Y4
+	VPACKUSWB Y6, Y5, Y6
+	VPERMD    Y6, Y1, Y6
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y6, 32(BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif6
+
+loop7:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VANDPS       Y3, Y0, Y3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVUPS      X4, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop7
+
+endif6:
+	CMPQ    DI, $+0
+	JLE     endif8
+	VXORPS  X3, X3, X3
+	LEAQ    (CX)(DI*2), R10
+	TESTQ   $+1, DI
+	JEQ     piece9
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X3, X3
+	VPINSRW $0x00, (R10), X3, X3
+
+piece9:
+	TESTQ   $+2, DI
+	JEQ     piece10
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X3, X3
+	VPINSRD $0x00, (R10), X3, X3
+
+piece10:
+	TESTQ   $+4, DI
+	JEQ     piece11
+	SUBQ    $+8, R10
+	VPSLLDQ $0x08, X3, X3
+	VPINSRQ $0x00, (R10), X3, X3
+
+piece11:
+	TESTQ       $+8, DI
+	JEQ         piece12
+	SUBQ        $+16, R10
+	VMOVUPS     (R10), X4
+	VINSERTI128 $0x01, X3, Y4, Y3
+
+piece12:
+	VANDPS       Y3, Y0, Y3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	MOVQ         BX, R10
+	TESTQ        $+8, DI
+	JEQ          piece13
+	VMOVQ        X4, (R10)
+	VPSRLDQ      $0x08, X4, X4
+	ADDQ         $+8, R10
+
+piece13:
+	TESTQ   $+4, DI
+	JEQ     piece14
+	VMOVD   X4, (R10)
+	VPSRLDQ $0x04, X4, X4
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+2, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X4, (R10)
+	VPSRLDQ $0x02, X4, X4
+	ADDQ    $+2, R10
+
+piece15:
+	TESTQ   $+1, DI
+	JEQ     piece16
+	VPEXTRB $0x00, X4, (R10)
+
+piece16:
+endif8:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+DATA bits_00ff00ff<>+0(SB)/4, $0x00ff00ff
+GLOBL bits_00ff00ff<>(SB), RODATA|NOPTR, $4
+
 // func int16ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int16ToInt32AVX2(SB), NOSPLIT, $64-8
@@ -2472,21 +2986,23 @@ GLOBL table_46f7e41ddfaa<>(SB), RODATA|NOPTR, $32
 // func int32ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToInt8AVX2(SB), NOSPLIT, $64-8
-	VMOVUPS table_46f7e41ddfaa<>+0(SB), Y0
-	MOVQ    a+0(FP), AX
-	MOVQ    16(AX), BX
-	MOVQ    24(AX), CX
-	MOVQ    56(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    $+0, SI
-	MOVQ    (AX), DI
-	SARQ    $0x03, DI
-	MOVQ    80(AX), R8
-	IMUL3Q  $+8, DI, R9
-	SUBQ    R9, R8
-	MOVQ    88(AX), R9
-	IMULQ   DX, DI
-	SUBQ    DI, R9
+	VBROADCASTSS bits_000000ff<>+0(SB), Y0
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y1
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -2499,44 +3015,38 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y1
-	VMOVUPS      (CX)(DX*1), Y2
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	LEAQ         (CX)(DX*2), CX
-	VPSHUFB      Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X5
-	VPOR         X5, X1, X5
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X1
-	VPOR         X1, X2, X1
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VPSHUFB      Y0, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	VMOVQ        X5, (BX)
-	VMOVQ        X1, 8(BX)
-	VMOVQ        X2, 16(BX)
-	VMOVQ        X3, 24(BX)
-	ADDQ         $+32, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop4
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Y3, Y0, Y3
+	VANDPS    Y4, Y0, Y4
+	VANDPS    Y5, Y0, Y5
+	VANDPS    Y6, Y0, Y6
+	VPACKSSDW Y4, Y3, Y4
+	VPACKSSDW Y6, Y5, Y6
+	VPACKUSWB Y6, Y4, Y6
+	VPERMD    Y6, Y1, Y6
+	VMOVUPS   Y6, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop4
 
 endif5:
 	CMPQ DI, $+8
 	JLT  endif6
 
 loop7:
-	VMOVUPS      (CX), Y1
+	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VPSHUFB      Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPOR         X2, X1, X2
-	VMOVQ        X2, (BX)
+	VANDPS       Y3, Y0, Y3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVQ        X4, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
@@ -2545,32 +3055,33 @@ loop7:
 endif6:
 	CMPQ         DI, $+0
 	JLE          endif8
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X1
-	VPOR         X1, X2, X1
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VANDPS       Y4, Y0, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
 	JEQ          piece9
-	VMOVD        X1, (R10)
-	VPSRLDQ      $0x04, X1, X1
+	VMOVD        X3, (R10)
+	VPSRLDQ      $0x04, X3, X3
 	ADDQ         $+4, R10
 
 piece9:
 	TESTQ   $+2, DI
 	JEQ     piece10
-	VPEXTRW $0x00, X1, (R10)
-	VPSRLDQ $0x02, X1, X1
+	VPEXTRW $0x00, X3, (R10)
+	VPSRLDQ $0x02, X3, X3
 	ADDQ    $+2, R10
 
 piece10:
 	TESTQ   $+1, DI
 	JEQ     piece11
-	VPEXTRB $0x00, X1, (R10)
+	VPEXTRB $0x00, X3, (R10)
 
 piece11:
 endif8:
@@ -2588,31 +3099,36 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y1
+	VBROADCASTSS (CX), Y3
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y3, (CX)
 	JMP          endif3
+
+DATA bits_000000ff<>+0(SB)/4, $0x000000ff
+GLOBL bits_000000ff<>(SB), RODATA|NOPTR, $4
 
 // func int32ToInt16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·int32ToInt16AVX2(SB), NOSPLIT, $64-8
-	VMOVUPS table_9f53e581fab8<>+0(SB), Y0
-	MOVQ    a+0(FP), AX
-	MOVQ    16(AX), BX
-	MOVQ    24(AX), CX
-	MOVQ    56(AX), DX
-	SHLQ    $0x03, DX
-	MOVQ    $+0, SI
-	MOVQ    (AX), DI
-	SARQ    $0x03, DI
-	MOVQ    80(AX), R8
-	IMUL3Q  $+16, DI, R9
-	SUBQ    R9, R8
-	MOVQ    88(AX), R9
-	IMULQ   DX, DI
-	SUBQ    DI, R9
+	VBROADCASTSS bits_0000ffff<>+0(SB), Y0
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y1
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -2625,86 +3141,77 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y1
-	VMOVUPS      (CX)(DX*1), Y2
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y3
-	VMOVUPS      (CX)(DX*1), Y4
-	LEAQ         (CX)(DX*2), CX
-	VPSHUFB      Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X5
-	VPOR         X5, X1, X5
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X1
-	VPOR         X1, X2, X1
-	VPSHUFB      Y0, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X2
-	VPOR         X2, X3, X2
-	VPSHUFB      Y0, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X3
-	VPOR         X3, X4, X3
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
-	JNE          rarely6
-	VMOVUPS      X5, (BX)
-	VMOVUPS      X1, 16(BX)
-	VMOVUPS      X2, 32(BX)
-	VMOVUPS      X3, 48(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop4
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y5
+	VMOVUPS   (CX)(DX*1), Y6
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Y3, Y0, Y3
+	VANDPS    Y4, Y0, Y4
+	VANDPS    Y5, Y0, Y5
+	VANDPS    Y6, Y0, Y6
+	VPACKUSDW Y4, Y3, Y4
+	VPERMD    Y4, Y1, Y4
+	VPACKUSDW Y6, Y5, Y6
+	VPERMD    Y6, Y1, Y6
+	VMOVUPS   Y4, (BX)
+	VMOVUPS   Y6, 32(BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop4
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif6
 
-loop11:
-	VMOVUPS      (CX), Y1
+loop7:
+	VMOVUPS      (CX), Y3
 	ADDQ         DX, CX
-	VPSHUFB      Y0, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X2
-	VPOR         X2, X1, X2
-	VMOVUPS      X2, (BX)
+	VANDPS       Y3, Y0, Y3
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop11
+	JGE          loop7
 
-endif10:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif12
-	VMOVQ        DI, X1
-	VPBROADCASTD X1, Y1
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
-	VPCMPGTD     Y2, Y1, Y2
-	VMASKMOVPS   (CX), Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	VEXTRACTI128 $0x01, Y2, X1
-	VPOR         X1, X2, X1
+	JLE          endif8
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VANDPS       Y4, Y0, Y4
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X1, (R10)
-	VPSRLDQ      $0x08, X1, X1
+	JEQ          piece9
+	VMOVQ        X3, (R10)
+	VPSRLDQ      $0x08, X3, X3
 	ADDQ         $+8, R10
 
-piece13:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	VMOVD   X1, (R10)
-	VPSRLDQ $0x04, X1, X1
+	JEQ     piece10
+	VMOVD   X3, (R10)
+	VPSRLDQ $0x04, X3, X3
 	ADDQ    $+4, R10
 
-piece14:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece15
-	VPEXTRW $0x00, X1, (R10)
+	JEQ     piece11
+	VPEXTRW $0x00, X3, (R10)
 
-piece15:
-endif12:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -2719,30 +3226,15 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y1
+	VBROADCASTSS (CX), Y3
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y1, (CX)
+	VMOVUPS      Y3, (CX)
 	JMP          endif3
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X5, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS X5, (BX)
-	VMOVNTPS X1, 16(BX)
-	VMOVNTPS X2, 32(BX)
-	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
+DATA bits_0000ffff<>+0(SB)/4, $0x0000ffff
+GLOBL bits_0000ffff<>(SB), RODATA|NOPTR, $4
 
 DATA table_9f53e581fab8<>+0(SB)/8, $0x0d0c090805040100
 DATA table_9f53e581fab8<>+8(SB)/8, $0x8080808080808080
@@ -2870,6 +3362,460 @@ DATA table_daa961c1c1d1<>+8(SB)/8, $0x0000000100000001
 DATA table_daa961c1c1d1<>+16(SB)/8, $0x0000000200000002
 DATA table_daa961c1c1d1<>+24(SB)/8, $0x0000000300000003
 GLOBL table_daa961c1c1d1<>(SB), RODATA|NOPTR, $32
+
+// func int32ToFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·int32ToFloat16AVX2(SB), NOSPLIT, $64-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x03, DX
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x03, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+16, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   (CX)(DX*1), Y1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y2
+	VMOVUPS   (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VCVTDQ2PS Y0, Y0
+	VCVTDQ2PS Y1, Y1
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VCVTPS2PH $0x00, Y0, X0
+	VCVTPS2PH $0x00, Y1, X1
+	VCVTPS2PH $0x00, Y2, X2
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   X0, (BX)
+	VMOVUPS   X1, 16(BX)
+	VMOVUPS   X2, 32(BX)
+	VMOVUPS   X3, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y0
+	ADDQ      DX, CX
+	VCVTDQ2PS Y0, Y0
+	VCVTPS2PH $0x00, Y0, X0
+	VMOVUPS   X0, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
+	VPCMPGTD     Y1, Y0, Y1
+	VMASKMOVPS   (CX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VCVTPS2PH    $0x00, Y1, X1
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece13
+	VMOVQ        X1, (R10)
+	VPSRLDQ      $0x08, X1, X1
+	ADDQ         $+8, R10
+
+piece13:
+	TESTQ   $+2, DI
+	JEQ     piece14
+	VMOVD   X1, (R10)
+	VPSRLDQ $0x04, X1, X1
+	ADDQ    $+4, R10
+
+piece14:
+	TESTQ   $+1, DI
+	JEQ     piece15
+	VPEXTRW $0x00, X1, (R10)
+
+piece15:
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y0
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X0, (BX)
+	VMOVUPS X1, 16(BX)
+	VMOVUPS X2, 32(BX)
+	VMOVUPS X3, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X0, (BX)
+	VMOVNTPS X1, 16(BX)
+	VMOVNTPS X2, 32(BX)
+	VMOVNTPS X3, 48(BX)
+
+endif8:
+	JMP endif7
+
+// func int32ToBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·int32ToBFloat16AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_01000000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VBROADCASTSS bits_00000001<>+0(SB), Y2
+	VBROADCASTSS bits_00007fff<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Y4
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y6
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
+	VPADDD    Y0, Y4, Y8
+	VPADDD    Y0, Y5, Y9
+	VPADDD    Y0, Y6, Y10
+	VPADDD    Y0, Y7, Y11
+	VPSRLD    $0x19, Y8, Y8
+	VPSRLD    $0x19, Y9, Y9
+	VPSRLD    $0x19, Y10, Y10
+	VPSRLD    $0x19, Y11, Y11
+	VPCMPGTD  Y1, Y8, Y8
+	VPCMPGTD  Y1, Y9, Y9
+	VPCMPGTD  Y1, Y10, Y10
+	VPCMPGTD  Y1, Y11, Y11
+	VORPS     Y8, Y9, Y8
+	VORPS     Y8, Y10, Y8
+	VORPS     Y8, Y11, Y8
+	VPTEST    Y8, Y8
+	JNE       rarely6
+	VCVTDQ2PS Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VCVTDQ2PS Y6, Y6
+	VCVTDQ2PS Y7, Y7
+
+endif7:
+	VPSRLD    $0x10, Y4, Y8
+	VPSRLD    $0x10, Y5, Y9
+	VPSRLD    $0x10, Y6, Y10
+	VPSRLD    $0x10, Y7, Y11
+	VANDPS    Y8, Y2, Y8
+	VANDPS    Y9, Y2, Y9
+	VANDPS    Y10, Y2, Y10
+	VANDPS    Y11, Y2, Y11
+	VPADDD    Y3, Y4, Y12
+	VPADDD    Y3, Y5, Y13
+	VPADDD    Y3, Y6, Y14
+	VPADDD    Y3, Y7, Y15
+	VPADDD    Y12, Y8, Y12
+	VPADDD    Y13, Y9, Y13
+	VPADDD    Y14, Y10, Y14
+	VPADDD    Y15, Y11, Y15
+	VPSRAD    $0x10, Y12, Y12
+	VPSRAD    $0x10, Y13, Y13
+	VPSRAD    $0x10, Y14, Y14
+	VPSRAD    $0x10, Y15, Y15
+	VCMPPS    $0x04, Y4, Y4, Y4
+	VCMPPS    $0x04, Y5, Y5, Y5
+	VCMPPS    $0x04, Y6, Y6, Y6
+	VCMPPS    $0x04, Y7, Y7, Y7
+	VORPS     Y12, Y4, Y12
+	VORPS     Y13, Y5, Y13
+	VORPS     Y14, Y6, Y14
+	VORPS     Y15, Y7, Y15
+	VPACKSSDW Y13, Y12, Y13
+	VMOVUPS   table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD    Y13, Y4, Y13
+	VPACKSSDW Y15, Y14, Y15
+	VMOVUPS   table_eb0599ab3e0a<>+0(SB), Y4
+	VPERMD    Y15, Y4, Y15
+	VMOVUPS   Y13, (BX)
+	VMOVUPS   Y15, 32(BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif9
+
+loop10:
+	VMOVUPS   (CX), Y4
+	ADDQ      DX, CX
+	VPADDD    Y0, Y4, Y5
+	VPSRLD    $0x19, Y5, Y5
+	VPCMPGTD  Y1, Y5, Y5
+	VPTEST    Y5, Y5
+	JNE       rarely11
+	VCVTDQ2PS Y4, Y4
+
+endif12:
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y2, Y5
+	VPADDD       Y3, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y6, Y4, Y6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      X5, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-8, DI
+	CMPQ         DI, $+8
+	JGE          loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif13
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VPADDD       Y0, Y5, Y4
+	VPSRLD       $0x19, Y4, Y4
+	VPCMPGTD     Y1, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VCVTDQ2PS    Y5, Y5
+
+endif15:
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y2, Y4
+	VPADDD       Y3, Y5, Y6
+	VPADDD       Y6, Y4, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	MOVQ         BX, R10
+	TESTQ        $+4, DI
+	JEQ          piece16
+	VMOVQ        X5, (R10)
+	VPSRLDQ      $0x08, X5, X5
+	ADDQ         $+8, R10
+
+piece16:
+	TESTQ   $+2, DI
+	JEQ     piece17
+	VMOVD   X5, (R10)
+	VPSRLDQ $0x04, X5, X5
+	ADDQ    $+4, R10
+
+piece17:
+	TESTQ   $+1, DI
+	JEQ     piece18
+	VPEXTRW $0x00, X5, (R10)
+
+piece18:
+endif13:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VBROADCASTSS bits_00800000<>+0(SB), Y8
+	VPADDD       Y8, Y4, Y8
+	VPSRLD       $0x18, Y8, Y8
+	VPCMPEQD     Y1, Y8, Y8
+	VBROADCASTSS bits_000000ff<>+0(SB), Y9
+	VANDPS       Y4, Y9, Y9
+	VBROADCASTSS bits_000000ff<>+0(SB), Y10
+	VPADDD       Y10, Y9, Y10
+	VORPS        Y10, Y4, Y10
+	VBROADCASTSS bits_000000ff<>+0(SB), Y9
+	VANDNPS      Y10, Y9, Y10
+	VBLENDVPS    Y8, Y4, Y10, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPSRLD       $0x10, Y8, Y4
+	VBROADCASTSS bits_00000001<>+0(SB), Y9
+	VANDPS       Y4, Y9, Y4
+	VBROADCASTSS bits_00007fff<>+0(SB), Y9
+	VPADDD       Y9, Y8, Y9
+	VPADDD       Y9, Y4, Y9
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y9, Y4
+	VEXTRACTI128 $0x01, Y4, X8
+	VPOR         X8, X4, X8
+	VPMOVZXWD    X8, Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	VMOVAPS      Y8, Y7
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely11:
+	VBROADCASTSS bits_00800000<>+0(SB), Y5
+	VPADDD       Y5, Y4, Y5
+	VPSRLD       $0x18, Y5, Y5
+	VPCMPEQD     Y1, Y5, Y5
+	VBROADCASTSS bits_000000ff<>+0(SB), Y6
+	VANDPS       Y4, Y6, Y6
+	VBROADCASTSS bits_000000ff<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y7
+	VORPS        Y7, Y4, Y7
+	VBROADCASTSS bits_000000ff<>+0(SB), Y6
+	VANDNPS      Y7, Y6, Y7
+	VBLENDVPS    Y5, Y4, Y7, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y2, Y4
+	VPADDD       Y3, Y5, Y5
+	VPADDD       Y5, Y4, Y5
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y5, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y4
+	JMP          endif12
+
+rarely14:
+	VBROADCASTSS bits_00800000<>+0(SB), Y4
+	VPADDD       Y4, Y5, Y4
+	VPSRLD       $0x18, Y4, Y4
+	VPCMPEQD     Y1, Y4, Y4
+	VBROADCASTSS bits_000000ff<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VBROADCASTSS bits_000000ff<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y7
+	VORPS        Y7, Y5, Y7
+	VBROADCASTSS bits_000000ff<>+0(SB), Y6
+	VANDNPS      Y7, Y6, Y7
+	VBLENDVPS    Y4, Y5, Y7, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y2, Y5
+	VPADDD       Y3, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y5
+	VPSHUFB      Y5, Y4, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VPMOVZXWD    X4, Y4
+	VPSLLD       $0x10, Y4, Y5
+	JMP          endif15
+
+DATA bits_01000000<>+0(SB)/4, $0x01000000
+GLOBL bits_01000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00000001<>+0(SB)/4, $0x00000001
+GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00007fff<>+0(SB)/4, $0x00007fff
+GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
+
+DATA bits_00800000<>+0(SB)/4, $0x00800000
+GLOBL bits_00800000<>(SB), RODATA|NOPTR, $4
+
+DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
+DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
+DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
+GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 
 // func int32ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3748,6 +4694,1476 @@ DATA table_8c6b75539414<>+16(SB)/8, $0x8080808080808080
 DATA table_8c6b75539414<>+24(SB)/8, $0x0b0a090803020100
 GLOBL table_8c6b75539414<>(SB), RODATA|NOPTR, $32
 
+// func int64ToFloat16AVX2(a *Args)
+// Requires: AVX, AVX2, F16C
+TEXT ·int64ToFloat16AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_0000000001000000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
+	VPADDQ       Y0, Y3, Y7
+	VPADDQ       Y0, Y4, Y8
+	VPADDQ       Y0, Y5, Y9
+	VPADDQ       Y0, Y6, Y10
+	VPSRLQ       $0x19, Y7, Y7
+	VPSRLQ       $0x19, Y8, Y8
+	VPSRLQ       $0x19, Y9, Y9
+	VPSRLQ       $0x19, Y10, Y10
+	VPCMPGTQ     Y1, Y7, Y7
+	VPCMPGTQ     Y1, Y8, Y8
+	VPCMPGTQ     Y1, Y9, Y9
+	VPCMPGTQ     Y1, Y10, Y10
+	VORPS        Y7, Y8, Y7
+	VORPS        Y7, Y9, Y7
+	VORPS        Y7, Y10, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X4
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X3
+	VPOR         X3, X5, X5
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X3
+	VPOR         X3, X6, X6
+	VCVTDQ2PS    Y7, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+
+endif7:
+	VCVTPS2PH $0x00, Y3, X3
+	VCVTPS2PH $0x00, Y4, X4
+	VCVTPS2PH $0x00, Y5, X5
+	VCVTPS2PH $0x00, Y6, X6
+	VMOVQ     X3, (BX)
+	VMOVQ     X4, 8(BX)
+	VMOVQ     X5, 16(BX)
+	VMOVQ     X6, 24(BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif9
+
+loop10:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VPADDQ       Y0, Y3, Y4
+	VPSRLQ       $0x19, Y4, Y4
+	VPCMPGTQ     Y1, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely11
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VCVTDQ2PS    Y4, Y4
+
+endif12:
+	VCVTPS2PH $0x00, Y4, X4
+	VMOVQ     X4, (BX)
+	ADDQ      $+8, BX
+	ADDQ      $-4, DI
+	CMPQ      DI, $+4
+	JGE       loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif13
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMASKMOVPS   (CX), Y4, Y4
+	VPADDQ       Y0, Y4, Y3
+	VPSRLQ       $0x19, Y3, Y3
+	VPCMPGTQ     Y1, Y3, Y3
+	VPTEST       Y3, Y3
+	JNE          rarely14
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X3
+	VCVTDQ2PS    Y3, Y3
+
+endif15:
+	VCVTPS2PH $0x00, Y3, X3
+	MOVQ      BX, R10
+	TESTQ     $+2, DI
+	JEQ       piece16
+	VMOVD     X3, (R10)
+	VPSRLDQ   $0x04, X3, X3
+	ADDQ      $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X3, (R10)
+
+piece17:
+endif13:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y7
+	VPADDQ       Y7, Y3, Y7
+	VPSRLQ       $0x35, Y7, Y7
+	VPCMPEQQ     Y1, Y7, Y7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y8
+	VANDPS       Y3, Y8, Y8
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y9
+	VPADDQ       Y9, Y8, Y9
+	VORPS        Y9, Y3, Y9
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y8
+	VANDNPS      Y9, Y8, Y9
+	VBLENDVPS    Y7, Y3, Y9, Y7
+	VPSRLQ       $0x20, Y7, Y3
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y8
+	VXORPS       Y3, Y8, Y3
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y7
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
+	VORPS        Y7, Y8, Y7
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y8
+	VSUBPD       Y8, Y3, Y8
+	VADDPD       Y7, Y8, Y7
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y3
+	VANDPS       Y7, Y3, Y3
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y8
+	VPADDQ       Y8, Y3, Y8
+	VORPS        Y8, Y7, Y8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y3
+	VANDNPS      Y8, Y3, Y8
+	VCVTPD2PSY   Y8, X8
+	VCVTPS2PH    $0x00, Y8, X8
+	VCVTPH2PS    X8, Y8
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y8, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely11:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VPSRLQ       $0x35, Y4, Y4
+	VPCMPEQQ     Y1, Y4, Y4
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y5
+	VANDPS       Y3, Y5, Y5
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VPADDQ       Y6, Y5, Y6
+	VORPS        Y6, Y3, Y6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y5
+	VANDNPS      Y6, Y5, Y6
+	VBLENDVPS    Y4, Y3, Y6, Y4
+	VPSRLQ       $0x20, Y4, Y3
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y5
+	VXORPS       Y3, Y5, Y3
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y4
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VORPS        Y4, Y5, Y4
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VADDPD       Y4, Y5, Y4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y3
+	VANDPS       Y4, Y3, Y3
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y5
+	VORPS        Y5, Y4, Y5
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y3
+	VANDNPS      Y5, Y3, Y5
+	VCVTPD2PSY   Y5, X5
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPH2PS    X5, Y4
+	JMP          endif12
+
+rarely14:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y3
+	VPADDQ       Y3, Y4, Y3
+	VPSRLQ       $0x35, Y3, Y3
+	VPCMPEQQ     Y1, Y3, Y3
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VPADDQ       Y6, Y5, Y6
+	VORPS        Y6, Y4, Y6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y5
+	VANDNPS      Y6, Y5, Y6
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VPSRLQ       $0x20, Y3, Y4
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y5
+	VXORPS       Y4, Y5, Y4
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y5
+	VANDPS       Y3, Y5, Y3
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VORPS        Y3, Y5, Y3
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VADDPD       Y3, Y5, Y3
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
+	VANDPS       Y3, Y4, Y4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y5
+	VORPS        Y5, Y3, Y5
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y3
+	VANDNPS      Y5, Y3, Y5
+	VCVTPD2PSY   Y5, X5
+	VCVTPS2PH    $0x00, Y5, X5
+	VCVTPH2PS    X5, Y3
+	JMP          endif15
+
+DATA bits_0000000001000000<>+0(SB)/8, $0x0000000001000000
+GLOBL bits_0000000001000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_0010000000000000<>+0(SB)/8, $0x0010000000000000
+GLOBL bits_0010000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_00000000000007ff<>+0(SB)/8, $0x00000000000007ff
+GLOBL bits_00000000000007ff<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4530000080000000<>+0(SB)/8, $0x4530000080000000
+GLOBL bits_4530000080000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_00000000ffffffff<>+0(SB)/8, $0x00000000ffffffff
+GLOBL bits_00000000ffffffff<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4330000000000000<>+0(SB)/8, $0x4330000000000000
+GLOBL bits_4330000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4530000080100000<>+0(SB)/8, $0x4530000080100000
+GLOBL bits_4530000080100000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_000000ffffffffff<>+0(SB)/8, $0x000000ffffffffff
+GLOBL bits_000000ffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func int64ToBFloat16AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·int64ToBFloat16AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_0000000001000000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y2
+	VBROADCASTSS bits_00000001<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+8, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
+	VPADDQ       Y0, Y4, Y8
+	VPADDQ       Y0, Y5, Y9
+	VPADDQ       Y0, Y6, Y10
+	VPADDQ       Y0, Y7, Y11
+	VPSRLQ       $0x19, Y8, Y8
+	VPSRLQ       $0x19, Y9, Y9
+	VPSRLQ       $0x19, Y10, Y10
+	VPSRLQ       $0x19, Y11, Y11
+	VPCMPGTQ     Y1, Y8, Y8
+	VPCMPGTQ     Y1, Y9, Y9
+	VPCMPGTQ     Y1, Y10, Y10
+	VPCMPGTQ     Y1, Y11, Y11
+	VORPS        Y8, Y9, Y8
+	VORPS        Y8, Y10, Y8
+	VORPS        Y8, Y11, Y8
+	VPTEST       Y8, Y8
+	JNE          rarely6
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X8
+	VPOR         X8, X4, X8
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X5
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X6
+	VPSHUFB      Y2, Y7, Y7
+	VEXTRACTI128 $0x01, Y7, X4
+	VPOR         X4, X7, X7
+	VCVTDQ2PS    Y8, Y4
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+
+endif7:
+	VPSRLD       $0x10, Y4, Y8
+	VPSRLD       $0x10, Y5, Y9
+	VPSRLD       $0x10, Y6, Y10
+	VPSRLD       $0x10, Y7, Y11
+	VANDPS       Y8, Y3, Y8
+	VANDPS       Y9, Y3, Y9
+	VANDPS       Y10, Y3, Y10
+	VANDPS       Y11, Y3, Y11
+	VBROADCASTSS bits_00007fff<>+0(SB), Y12
+	VPADDD       Y12, Y4, Y13
+	VPADDD       Y12, Y5, Y14
+	VPADDD       Y12, Y6, Y15
+	VPADDD       Y12, Y7, Y12
+	VPADDD       Y13, Y8, Y13
+	VPADDD       Y14, Y9, Y14
+	VPADDD       Y15, Y10, Y15
+	VPADDD       Y12, Y11, Y12
+	VPSRAD       $0x10, Y13, Y13
+	VPSRAD       $0x10, Y14, Y14
+	VPSRAD       $0x10, Y15, Y15
+	VPSRAD       $0x10, Y12, Y12
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VCMPPS       $0x04, Y6, Y6, Y6
+	VCMPPS       $0x04, Y7, Y7, Y7
+	VORPS        Y13, Y4, Y13
+	VORPS        Y14, Y5, Y14
+	VORPS        Y15, Y6, Y15
+	VORPS        Y12, Y7, Y12
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y13, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y14, Y4
+	VEXTRACTI128 $0x01, Y4, X6
+	VPOR         X6, X4, X6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y15, Y4
+	VEXTRACTI128 $0x01, Y4, X7
+	VPOR         X7, X4, X7
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y12, Y4
+	VEXTRACTI128 $0x01, Y4, X8
+	VPOR         X8, X4, X8
+	VMOVQ        X5, (BX)
+	VMOVQ        X6, 8(BX)
+	VMOVQ        X7, 16(BX)
+	VMOVQ        X8, 24(BX)
+	ADDQ         $+32, BX
+	ADDQ         $-16, DI
+	CMPQ         DI, $+16
+	JGE          loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif9
+
+loop10:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VPADDQ       Y0, Y4, Y5
+	VPSRLQ       $0x19, Y5, Y5
+	VPCMPGTQ     Y1, Y5, Y5
+	VPTEST       Y5, Y5
+	JNE          rarely11
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VCVTDQ2PS    Y5, Y5
+
+endif12:
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y3, Y4
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y6
+	VPADDD       Y6, Y4, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VMOVQ        X5, (BX)
+	ADDQ         $+8, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop10
+
+endif9:
+	CMPQ         DI, $+0
+	JLE          endif13
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VPADDQ       Y0, Y5, Y4
+	VPSRLQ       $0x19, Y4, Y4
+	VPCMPGTQ     Y1, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely14
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
+	VCVTDQ2PS    Y4, Y4
+
+endif15:
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y6, Y4, Y6
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	MOVQ         BX, R10
+	TESTQ        $+2, DI
+	JEQ          piece16
+	VMOVD        X5, (R10)
+	VPSRLDQ      $0x04, X5, X5
+	ADDQ         $+4, R10
+
+piece16:
+	TESTQ   $+1, DI
+	JEQ     piece17
+	VPEXTRW $0x00, X5, (R10)
+
+piece17:
+endif13:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y8
+	VPADDQ       Y8, Y4, Y8
+	VPSRLQ       $0x35, Y8, Y8
+	VPCMPEQQ     Y1, Y8, Y8
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y9
+	VANDPS       Y4, Y9, Y9
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y10
+	VPADDQ       Y10, Y9, Y10
+	VORPS        Y10, Y4, Y10
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y9
+	VANDNPS      Y10, Y9, Y10
+	VBLENDVPS    Y8, Y4, Y10, Y8
+	VPSRLQ       $0x20, Y8, Y4
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y9
+	VXORPS       Y4, Y9, Y4
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y8
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y9
+	VORPS        Y8, Y9, Y8
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y9
+	VSUBPD       Y9, Y4, Y9
+	VADDPD       Y8, Y9, Y8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
+	VANDPS       Y8, Y4, Y4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y9
+	VPADDQ       Y9, Y4, Y9
+	VORPS        Y9, Y8, Y9
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
+	VANDNPS      Y9, Y4, Y9
+	VCVTPD2PSY   Y9, X9
+	VCMPPS       $0x04, Y9, Y9, Y4
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y8
+	VBLENDVPS    Y4, Y8, Y9, Y4
+	VPSRLD       $0x10, Y4, Y8
+	VBROADCASTSS bits_00000001<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS bits_00007fff<>+0(SB), Y9
+	VPADDD       Y9, Y4, Y9
+	VPADDD       Y9, Y8, Y9
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y9, Y4
+	VEXTRACTI128 $0x01, Y4, X8
+	VPOR         X8, X4, X8
+	VPMOVZXWD    X8, Y8
+	VPSLLD       $0x10, Y8, Y8
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	VMOVAPS      Y8, Y7
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely11:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y5
+	VPSRLQ       $0x35, Y5, Y5
+	VPCMPEQQ     Y1, Y5, Y5
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VANDPS       Y4, Y6, Y6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y7
+	VPADDQ       Y7, Y6, Y7
+	VORPS        Y7, Y4, Y7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VANDNPS      Y7, Y6, Y7
+	VBLENDVPS    Y5, Y4, Y7, Y5
+	VPSRLQ       $0x20, Y5, Y4
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y6
+	VXORPS       Y4, Y6, Y4
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VORPS        Y5, Y6, Y5
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VADDPD       Y5, Y6, Y5
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
+	VANDPS       Y5, Y4, Y4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y6
+	VPADDQ       Y6, Y4, Y6
+	VORPS        Y6, Y5, Y6
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
+	VANDNPS      Y6, Y4, Y6
+	VCVTPD2PSY   Y6, X6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	JMP          endif12
+
+rarely14:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
+	VPADDQ       Y4, Y5, Y4
+	VPSRLQ       $0x35, Y4, Y4
+	VPCMPEQQ     Y1, Y4, Y4
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y7
+	VPADDQ       Y7, Y6, Y7
+	VORPS        Y7, Y5, Y7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VANDNPS      Y7, Y6, Y7
+	VBLENDVPS    Y4, Y5, Y7, Y4
+	VPSRLQ       $0x20, Y4, Y5
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y6
+	VXORPS       Y5, Y6, Y5
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y6
+	VANDPS       Y4, Y6, Y4
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VORPS        Y4, Y6, Y4
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y6
+	VADDPD       Y4, Y6, Y4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y6
+	VPADDQ       Y6, Y5, Y6
+	VORPS        Y6, Y4, Y6
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Y4
+	VANDNPS      Y6, Y4, Y6
+	VCVTPD2PSY   Y6, X6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VBROADCASTSS bits_7fc00000<>+0(SB), Y5
+	VBLENDVPS    Y4, Y5, Y6, Y4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y3, Y5
+	VBROADCASTSS bits_00007fff<>+0(SB), Y6
+	VPADDD       Y6, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VMOVUPS      table_b798f6385b08<>+0(SB), Y4
+	VPSHUFB      Y4, Y6, Y4
+	VEXTRACTI128 $0x01, Y4, X5
+	VPOR         X5, X4, X5
+	VPMOVZXWD    X5, Y5
+	VPSLLD       $0x10, Y5, Y4
+	JMP          endif15
+
+DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
+GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
+
+// func int64ToFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·int64ToFloat32AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_0000000001000000<>+0(SB), Y0
+	VXORPS       X1, X1, X1
+	VMOVUPS      table_8c6b75539414<>+0(SB), Y2
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y3
+	VMOVUPS      (CX)(DX*1), Y4
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y5
+	VMOVUPS      (CX)(DX*1), Y6
+	LEAQ         (CX)(DX*2), CX
+	VPADDQ       Y0, Y3, Y7
+	VPADDQ       Y0, Y4, Y8
+	VPADDQ       Y0, Y5, Y9
+	VPADDQ       Y0, Y6, Y10
+	VPSRLQ       $0x19, Y7, Y7
+	VPSRLQ       $0x19, Y8, Y8
+	VPSRLQ       $0x19, Y9, Y9
+	VPSRLQ       $0x19, Y10, Y10
+	VPCMPGTQ     Y1, Y7, Y7
+	VPCMPGTQ     Y1, Y8, Y8
+	VPCMPGTQ     Y1, Y9, Y9
+	VPCMPGTQ     Y1, Y10, Y10
+	VORPS        Y7, Y8, Y7
+	VORPS        Y7, Y9, Y7
+	VORPS        Y7, Y10, Y7
+	VPTEST       Y7, Y7
+	JNE          rarely6
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X7
+	VPOR         X7, X3, X7
+	VPSHUFB      Y2, Y4, Y4
+	VEXTRACTI128 $0x01, Y4, X3
+	VPOR         X3, X4, X4
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X3
+	VPOR         X3, X5, X5
+	VPSHUFB      Y2, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X3
+	VPOR         X3, X6, X6
+	VCVTDQ2PS    Y7, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VCVTDQ2PS    Y6, Y6
+
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely9
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
+
+endif10:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif13
+
+loop14:
+	VMOVUPS      (CX), Y3
+	ADDQ         DX, CX
+	VPADDQ       Y0, Y3, Y4
+	VPSRLQ       $0x19, Y4, Y4
+	VPCMPGTQ     Y1, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely15
+	VPSHUFB      Y2, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X4
+	VPOR         X4, X3, X4
+	VCVTDQ2PS    Y4, Y4
+
+endif16:
+	VMOVUPS X4, (BX)
+	ADDQ    $+16, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
+
+endif13:
+	CMPQ         DI, $+0
+	JLE          endif17
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y4
+	VPCMPGTD     Y4, Y3, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y5
+	VMASKMOVPS   (CX), Y5, Y5
+	VPADDQ       Y0, Y5, Y3
+	VPSRLQ       $0x19, Y3, Y3
+	VPCMPGTQ     Y1, Y3, Y3
+	VPTEST       Y3, Y3
+	JNE          rarely18
+	VPSHUFB      Y2, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X3
+	VPOR         X3, X5, X3
+	VCVTDQ2PS    Y3, Y3
+
+endif19:
+	VMASKMOVPS X3, X4, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y3
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y3, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y7
+	VPADDQ       Y7, Y3, Y7
+	VPSRLQ       $0x35, Y7, Y7
+	VPCMPEQQ     Y1, Y7, Y7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y8
+	VANDPS       Y3, Y8, Y8
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y9
+	VPADDQ       Y9, Y8, Y9
+	VORPS        Y9, Y3, Y9
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y8
+	VANDNPS      Y9, Y8, Y9
+	VBLENDVPS    Y7, Y3, Y9, Y7
+	VPSRLQ       $0x20, Y7, Y3
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y8
+	VXORPS       Y3, Y8, Y3
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y7
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y8
+	VORPS        Y7, Y8, Y7
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y8
+	VSUBPD       Y8, Y3, Y8
+	VADDPD       Y7, Y8, Y7
+	VCVTPD2PSY   Y7, X7
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	VMOVAPS      Y7, Y6
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS X3, (BX)
+	VMOVUPS X4, 16(BX)
+	VMOVUPS X5, 32(BX)
+	VMOVUPS X6, 48(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS X3, (BX)
+	VMOVNTPS X4, 16(BX)
+	VMOVNTPS X5, 32(BX)
+	VMOVNTPS X6, 48(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VPSRLQ       $0x35, Y4, Y4
+	VPCMPEQQ     Y1, Y4, Y4
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y5
+	VANDPS       Y3, Y5, Y5
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VPADDQ       Y6, Y5, Y6
+	VORPS        Y6, Y3, Y6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y5
+	VANDNPS      Y6, Y5, Y6
+	VBLENDVPS    Y4, Y3, Y6, Y4
+	VPSRLQ       $0x20, Y4, Y3
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y5
+	VXORPS       Y3, Y5, Y3
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y4
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y5
+	VORPS        Y4, Y5, Y4
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VADDPD       Y4, Y5, Y4
+	VCVTPD2PSY   Y4, X4
+	JMP          endif16
+
+rarely18:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Y3
+	VPADDQ       Y3, Y5, Y3
+	VPSRLQ       $0x35, Y3, Y3
+	VPCMPEQQ     Y1, Y3, Y3
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y7
+	VPADDQ       Y7, Y6, Y7
+	VORPS        Y7, Y5, Y7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y6
+	VANDNPS      Y7, Y6, Y7
+	VBLENDVPS    Y3, Y5, Y7, Y3
+	VPSRLQ       $0x20, Y3, Y5
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y6
+	VXORPS       Y5, Y6, Y5
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y6
+	VANDPS       Y3, Y6, Y3
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VORPS        Y3, Y6, Y3
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y6
+	VADDPD       Y3, Y6, Y3
+	VCVTPD2PSY   Y3, X3
+	JMP          endif19
+
+// func int64ToFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·int64ToFloat64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_4530000080000000<>+0(SB), Y0
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y1
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y2
+	VPBROADCASTQ bits_4530000080100000<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS (CX)(DX*1), Y7
+	LEAQ    (CX)(DX*2), CX
+	VPSRLQ  $0x20, Y4, Y8
+	VPSRLQ  $0x20, Y5, Y9
+	VPSRLQ  $0x20, Y6, Y10
+	VPSRLQ  $0x20, Y7, Y11
+	VXORPS  Y8, Y0, Y8
+	VXORPS  Y9, Y0, Y9
+	VXORPS  Y10, Y0, Y10
+	VXORPS  Y11, Y0, Y11
+	VANDPS  Y4, Y1, Y4
+	VANDPS  Y5, Y1, Y5
+	VANDPS  Y6, Y1, Y6
+	VANDPS  Y7, Y1, Y7
+	VORPS   Y4, Y2, Y4
+	VORPS   Y5, Y2, Y5
+	VORPS   Y6, Y2, Y6
+	VORPS   Y7, Y2, Y7
+	VSUBPD  Y3, Y8, Y8
+	VSUBPD  Y3, Y9, Y9
+	VSUBPD  Y3, Y10, Y10
+	VSUBPD  Y3, Y11, Y11
+	VADDPD  Y4, Y8, Y4
+	VADDPD  Y5, Y9, Y5
+	VADDPD  Y6, Y10, Y6
+	VADDPD  Y7, Y11, Y7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	VPSRLQ  $0x20, Y4, Y5
+	VXORPS  Y5, Y0, Y5
+	VANDPS  Y4, Y1, Y4
+	VORPS   Y4, Y2, Y4
+	VSUBPD  Y3, Y5, Y5
+	VADDPD  Y4, Y5, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VPSRLQ       $0x20, Y4, Y6
+	VXORPS       Y6, Y0, Y6
+	VANDPS       Y4, Y1, Y4
+	VORPS        Y4, Y2, Y4
+	VSUBPD       Y3, Y6, Y6
+	VADDPD       Y4, Y6, Y4
+	VMASKMOVPS   Y4, Y5, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func uint64ToFloat32AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·uint64ToFloat32AVX2(SB), NOSPLIT, $64-8
+	VXORPS       X0, X0, X0
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Y1
+	VPBROADCASTQ bits_4530000000000000<>+0(SB), Y2
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS      (CX), Y4
+	VMOVUPS      (CX)(DX*1), Y5
+	LEAQ         (CX)(DX*2), CX
+	VMOVUPS      (CX), Y6
+	VMOVUPS      (CX)(DX*1), Y7
+	LEAQ         (CX)(DX*2), CX
+	VPSRLQ       $0x35, Y4, Y8
+	VPSRLQ       $0x35, Y5, Y9
+	VPSRLQ       $0x35, Y6, Y10
+	VPSRLQ       $0x35, Y7, Y11
+	VPCMPEQQ     Y0, Y8, Y8
+	VPCMPEQQ     Y0, Y9, Y9
+	VPCMPEQQ     Y0, Y10, Y10
+	VPCMPEQQ     Y0, Y11, Y11
+	VANDPS       Y4, Y1, Y12
+	VANDPS       Y5, Y1, Y13
+	VANDPS       Y6, Y1, Y14
+	VANDPS       Y7, Y1, Y15
+	VPADDQ       Y1, Y12, Y12
+	VPADDQ       Y1, Y13, Y13
+	VPADDQ       Y1, Y14, Y14
+	VPADDQ       Y1, Y15, Y15
+	VORPS        Y12, Y4, Y12
+	VORPS        Y13, Y5, Y13
+	VORPS        Y14, Y6, Y14
+	VORPS        Y15, Y7, Y15
+	VANDNPS      Y12, Y1, Y12
+	VANDNPS      Y13, Y1, Y13
+	VANDNPS      Y14, Y1, Y14
+	VANDNPS      Y15, Y1, Y15
+	VBLENDVPS    Y8, Y4, Y12, Y8
+	VBLENDVPS    Y9, Y5, Y13, Y9
+	VBLENDVPS    Y10, Y6, Y14, Y10
+	VBLENDVPS    Y11, Y7, Y15, Y11
+	VPSRLQ       $0x20, Y8, Y4
+	VPSRLQ       $0x20, Y9, Y5
+	VPSRLQ       $0x20, Y10, Y6
+	VPSRLQ       $0x20, Y11, Y7
+	VXORPS       Y4, Y2, Y4
+	VXORPS       Y5, Y2, Y5
+	VXORPS       Y6, Y2, Y6
+	VXORPS       Y7, Y2, Y7
+	VANDPS       Y8, Y3, Y8
+	VANDPS       Y9, Y3, Y9
+	VANDPS       Y10, Y3, Y10
+	VANDPS       Y11, Y3, Y11
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y12
+	VORPS        Y8, Y12, Y8
+	VORPS        Y9, Y12, Y9
+	VORPS        Y10, Y12, Y10
+	VORPS        Y11, Y12, Y11
+	VPBROADCASTQ bits_4530000000100000<>+0(SB), Y12
+	VSUBPD       Y12, Y4, Y4
+	VSUBPD       Y12, Y5, Y5
+	VSUBPD       Y12, Y6, Y6
+	VSUBPD       Y12, Y7, Y12
+	VADDPD       Y8, Y4, Y8
+	VADDPD       Y9, Y5, Y9
+	VADDPD       Y10, Y6, Y10
+	VADDPD       Y11, Y12, Y11
+	VCVTPD2PSY   Y8, X8
+	VCVTPD2PSY   Y9, X9
+	VCVTPD2PSY   Y10, X10
+	VCVTPD2PSY   Y11, X11
+	MOVQ         112(AX), R10
+	CMPQ         R10, $+0
+	JNE          rarely6
+	VMOVUPS      X8, (BX)
+	VMOVUPS      X9, 16(BX)
+	VMOVUPS      X10, 32(BX)
+	VMOVUPS      X11, 48(BX)
+
+endif7:
+	ADDQ $+64, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS      (CX), Y4
+	ADDQ         DX, CX
+	VPSRLQ       $0x35, Y4, Y5
+	VPCMPEQQ     Y0, Y5, Y5
+	VANDPS       Y4, Y1, Y6
+	VPADDQ       Y1, Y6, Y6
+	VORPS        Y6, Y4, Y6
+	VANDNPS      Y6, Y1, Y6
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VPSRLQ       $0x20, Y5, Y4
+	VXORPS       Y4, Y2, Y4
+	VANDPS       Y5, Y3, Y5
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y6
+	VORPS        Y5, Y6, Y5
+	VPBROADCASTQ bits_4530000000100000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VADDPD       Y5, Y6, Y5
+	VCVTPD2PSY   Y5, X5
+	VMOVUPS      X5, (BX)
+	ADDQ         $+16, BX
+	ADDQ         $-4, DI
+	CMPQ         DI, $+4
+	JGE          loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y6
+	VPCMPGTD     Y6, Y4, Y6
+	VMASKMOVPS   (CX), Y6, Y6
+	VPSRLQ       $0x35, Y6, Y4
+	VPCMPEQQ     Y0, Y4, Y4
+	VANDPS       Y6, Y1, Y7
+	VPADDQ       Y1, Y7, Y7
+	VORPS        Y7, Y6, Y7
+	VANDNPS      Y7, Y1, Y7
+	VBLENDVPS    Y4, Y6, Y7, Y4
+	VPSRLQ       $0x20, Y4, Y6
+	VXORPS       Y6, Y2, Y6
+	VANDPS       Y4, Y3, Y4
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y7
+	VORPS        Y4, Y7, Y4
+	VPBROADCASTQ bits_4530000000100000<>+0(SB), Y7
+	VSUBPD       Y7, Y6, Y7
+	VADDPD       Y4, Y7, Y4
+	VCVTPD2PSY   Y4, X4
+	VMASKMOVPS   X4, X5, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS X8, (BX)
+	VMOVUPS X9, 16(BX)
+	VMOVUPS X10, 32(BX)
+	VMOVUPS X11, 48(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS X8, (BX)
+	VMOVNTPS X9, 16(BX)
+	VMOVNTPS X10, 32(BX)
+	VMOVNTPS X11, 48(BX)
+
+endif8:
+	JMP endif7
+
+DATA bits_4530000000000000<>+0(SB)/8, $0x4530000000000000
+GLOBL bits_4530000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4530000000100000<>+0(SB)/8, $0x4530000000100000
+GLOBL bits_4530000000100000<>(SB), RODATA|NOPTR, $8
+
+// func uint64ToFloat64AVX2(a *Args)
+// Requires: AVX, AVX2
+TEXT ·uint64ToFloat64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_4530000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_00000000ffffffff<>+0(SB), Y1
+	VPBROADCASTQ bits_4330000000000000<>+0(SB), Y2
+	VPBROADCASTQ bits_4530000000100000<>+0(SB), Y3
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS (CX), Y4
+	VMOVUPS (CX)(DX*1), Y5
+	LEAQ    (CX)(DX*2), CX
+	VMOVUPS (CX), Y6
+	VMOVUPS (CX)(DX*1), Y7
+	LEAQ    (CX)(DX*2), CX
+	VPSRLQ  $0x20, Y4, Y8
+	VPSRLQ  $0x20, Y5, Y9
+	VPSRLQ  $0x20, Y6, Y10
+	VPSRLQ  $0x20, Y7, Y11
+	VXORPS  Y8, Y0, Y8
+	VXORPS  Y9, Y0, Y9
+	VXORPS  Y10, Y0, Y10
+	VXORPS  Y11, Y0, Y11
+	VANDPS  Y4, Y1, Y4
+	VANDPS  Y5, Y1, Y5
+	VANDPS  Y6, Y1, Y6
+	VANDPS  Y7, Y1, Y7
+	VORPS   Y4, Y2, Y4
+	VORPS   Y5, Y2, Y5
+	VORPS   Y6, Y2, Y6
+	VORPS   Y7, Y2, Y7
+	VSUBPD  Y3, Y8, Y8
+	VSUBPD  Y3, Y9, Y9
+	VSUBPD  Y3, Y10, Y10
+	VSUBPD  Y3, Y11, Y11
+	VADDPD  Y4, Y8, Y4
+	VADDPD  Y5, Y9, Y5
+	VADDPD  Y6, Y10, Y6
+	VADDPD  Y7, Y11, Y7
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely6
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif10
+
+loop11:
+	VMOVUPS (CX), Y4
+	ADDQ    DX, CX
+	VPSRLQ  $0x20, Y4, Y5
+	VXORPS  Y5, Y0, Y5
+	VANDPS  Y4, Y1, Y4
+	VORPS   Y4, Y2, Y4
+	VSUBPD  Y3, Y5, Y5
+	VADDPD  Y4, Y5, Y4
+	VMOVUPS Y4, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop11
+
+endif10:
+	CMPQ         DI, $+0
+	JLE          endif12
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VPSRLQ       $0x20, Y4, Y6
+	VXORPS       Y6, Y0, Y6
+	VANDPS       Y4, Y1, Y4
+	VORPS        Y4, Y2, Y4
+	VSUBPD       Y3, Y6, Y6
+	VADDPD       Y4, Y6, Y4
+	VMASKMOVPS   Y4, Y5, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y4
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y4, (BX)
+	VMOVUPS Y5, 32(BX)
+	VMOVUPS Y6, 64(BX)
+	VMOVUPS Y7, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y4, (BX)
+	VMOVNTPS Y5, 32(BX)
+	VMOVNTPS Y6, 64(BX)
+	VMOVNTPS Y7, 96(BX)
+
+endif8:
+	JMP endif7
+
 // func float16ToFloat32AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·float16ToFloat32AVX2(SB), NOSPLIT, $64-8
@@ -4405,10 +6821,10 @@ endif8:
 // func float32ToBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToBFloat16AVX2(SB), NOSPLIT, $64-8
-	VBROADCASTSS bits_7fc00000<>+0(SB), Y0
-	VBROADCASTSS bits_00000001<>+0(SB), Y1
-	VBROADCASTSS bits_00007fff<>+0(SB), Y2
-	VMOVUPS      table_b798f6385b08<>+0(SB), Y3
+	VBROADCASTSS bits_00000001<>+0(SB), Y0
+	VBROADCASTSS bits_00007fff<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
@@ -4435,122 +6851,113 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      (CX)(DX*1), Y5
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (CX)(DX*1), Y7
-	LEAQ         (CX)(DX*2), CX
-	VCMPPS       $0x04, Y4, Y4, Y8
-	VCMPPS       $0x04, Y5, Y5, Y9
-	VCMPPS       $0x04, Y6, Y6, Y10
-	VCMPPS       $0x04, Y7, Y7, Y11
-	VBLENDVPS    Y8, Y0, Y4, Y8
-	VBLENDVPS    Y9, Y0, Y5, Y9
-	VBLENDVPS    Y10, Y0, Y6, Y10
-	VBLENDVPS    Y11, Y0, Y7, Y11
-	VPSRLD       $0x10, Y8, Y4
-	VPSRLD       $0x10, Y9, Y5
-	VPSRLD       $0x10, Y10, Y6
-	VPSRLD       $0x10, Y11, Y7
-	VANDPS       Y4, Y1, Y4
-	VANDPS       Y5, Y1, Y5
-	VANDPS       Y6, Y1, Y6
-	VANDPS       Y7, Y1, Y7
-	VPADDD       Y2, Y8, Y8
-	VPADDD       Y2, Y9, Y9
-	VPADDD       Y2, Y10, Y10
-	VPADDD       Y2, Y11, Y11
-	VPADDD       Y8, Y4, Y8
-	VPADDD       Y9, Y5, Y9
-	VPADDD       Y10, Y6, Y10
-	VPADDD       Y11, Y7, Y11
-	VPSHUFB      Y3, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X4
-	VPOR         X4, X8, X4
-	VPSHUFB      Y3, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X5
-	VPOR         X5, X9, X5
-	VPSHUFB      Y3, Y10, Y10
-	VEXTRACTI128 $0x01, Y10, X6
-	VPOR         X6, X10, X6
-	VPSHUFB      Y3, Y11, Y11
-	VEXTRACTI128 $0x01, Y11, X7
-	VPOR         X7, X11, X7
-	MOVQ         112(AX), R10
-	CMPQ         R10, $+0
-	JNE          rarely6
-	VMOVUPS      X4, (BX)
-	VMOVUPS      X5, 16(BX)
-	VMOVUPS      X6, 32(BX)
-	VMOVUPS      X7, 48(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-32, DI
-	CMPQ DI, $+32
-	JGE  loop4
+	VMOVUPS   (CX), Y4
+	VMOVUPS   (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y6
+	VMOVUPS   (CX)(DX*1), Y7
+	LEAQ      (CX)(DX*2), CX
+	VPSRLD    $0x10, Y4, Y8
+	VPSRLD    $0x10, Y5, Y9
+	VPSRLD    $0x10, Y6, Y10
+	VPSRLD    $0x10, Y7, Y11
+	VANDPS    Y8, Y0, Y8
+	VANDPS    Y9, Y0, Y9
+	VANDPS    Y10, Y0, Y10
+	VANDPS    Y11, Y0, Y11
+	VPADDD    Y1, Y4, Y12
+	VPADDD    Y1, Y5, Y13
+	VPADDD    Y1, Y6, Y14
+	VPADDD    Y1, Y7, Y15
+	VPADDD    Y12, Y8, Y12
+	VPADDD    Y13, Y9, Y13
+	VPADDD    Y14, Y10, Y14
+	VPADDD    Y15, Y11, Y15
+	VPSRAD    $0x10, Y12, Y12
+	VPSRAD    $0x10, Y13, Y13
+	VPSRAD    $0x10, Y14, Y14
+	VPSRAD    $0x10, Y15, Y15
+	VCMPPS    $0x04, Y4, Y4, Y4
+	VCMPPS    $0x04, Y5, Y5, Y5
+	VCMPPS    $0x04, Y6, Y6, Y6
+	VCMPPS    $0x04, Y7, Y7, Y7
+	VORPS     Y12, Y4, Y12
+	VORPS     Y13, Y5, Y13
+	VORPS     Y14, Y6, Y14
+	VORPS     Y15, Y7, Y15
+	VPACKSSDW Y13, Y12, Y13
+	VPERMD    Y13, Y2, Y13
+	VPACKSSDW Y15, Y14, Y15
+	VPERMD    Y15, Y2, Y15
+	VMOVUPS   Y13, (BX)
+	VMOVUPS   Y15, 32(BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop4
 
 endif5:
 	CMPQ DI, $+8
-	JLT  endif10
+	JLT  endif6
 
-loop11:
+loop7:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VCMPPS       $0x04, Y4, Y4, Y5
-	VBLENDVPS    Y5, Y0, Y4, Y5
-	VPSRLD       $0x10, Y5, Y4
-	VANDPS       Y4, Y1, Y4
-	VPADDD       Y2, Y5, Y5
-	VPADDD       Y5, Y4, Y5
-	VPSHUFB      Y3, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X4
-	VPOR         X4, X5, X4
+	VPSRLD       $0x10, Y4, Y5
+	VANDPS       Y5, Y0, Y5
+	VPADDD       Y1, Y4, Y6
+	VPADDD       Y6, Y5, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y4, Y4, Y4
+	VORPS        Y6, Y4, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X4
 	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, DI
 	CMPQ         DI, $+8
-	JGE          loop11
+	JGE          loop7
 
-endif10:
+endif6:
 	CMPQ         DI, $+0
-	JLE          endif12
+	JLE          endif8
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
 	VPCMPGTD     Y5, Y4, Y5
 	VMASKMOVPS   (CX), Y5, Y5
-	VCMPPS       $0x04, Y5, Y5, Y4
-	VBLENDVPS    Y4, Y0, Y5, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VANDPS       Y5, Y1, Y5
-	VPADDD       Y2, Y4, Y4
-	VPADDD       Y4, Y5, Y4
-	VPSHUFB      Y3, Y4, Y4
-	VEXTRACTI128 $0x01, Y4, X5
-	VPOR         X5, X4, X5
+	VPSRLD       $0x10, Y5, Y4
+	VANDPS       Y4, Y0, Y4
+	VPADDD       Y1, Y5, Y6
+	VPADDD       Y6, Y4, Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCMPPS       $0x04, Y5, Y5, Y5
+	VORPS        Y6, Y5, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X4
 	MOVQ         BX, R10
 	TESTQ        $+4, DI
-	JEQ          piece13
-	VMOVQ        X5, (R10)
-	VPSRLDQ      $0x08, X5, X5
+	JEQ          piece9
+	VMOVQ        X4, (R10)
+	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, R10
 
-piece13:
+piece9:
 	TESTQ   $+2, DI
-	JEQ     piece14
-	VMOVD   X5, (R10)
-	VPSRLDQ $0x04, X5, X5
+	JEQ     piece10
+	VMOVD   X4, (R10)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, R10
 
-piece14:
+piece10:
 	TESTQ   $+1, DI
-	JEQ     piece15
-	VPEXTRW $0x00, X5, (R10)
+	JEQ     piece11
+	VPEXTRW $0x00, X4, (R10)
 
-piece15:
-endif12:
+piece11:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -4571,39 +6978,6 @@ rarely2:
 	ANDQ         $-32, CX
 	VMOVUPS      Y4, (CX)
 	JMP          endif3
-
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X4, (BX)
-	VMOVUPS X5, 16(BX)
-	VMOVUPS X6, 32(BX)
-	VMOVUPS X7, 48(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS X4, (BX)
-	VMOVNTPS X5, 16(BX)
-	VMOVNTPS X6, 32(BX)
-	VMOVNTPS X7, 48(BX)
-
-endif8:
-	JMP endif7
-
-DATA bits_7fc00000<>+0(SB)/4, $0x7fc00000
-GLOBL bits_7fc00000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_00000001<>+0(SB)/4, $0x00000001
-GLOBL bits_00000001<>(SB), RODATA|NOPTR, $4
-
-DATA bits_00007fff<>+0(SB)/4, $0x00007fff
-GLOBL bits_00007fff<>(SB), RODATA|NOPTR, $4
-
-DATA table_b798f6385b08<>+0(SB)/8, $0x0f0e0b0a07060302
-DATA table_b798f6385b08<>+8(SB)/8, $0x8080808080808080
-DATA table_b798f6385b08<>+16(SB)/8, $0x8080808080808080
-DATA table_b798f6385b08<>+24(SB)/8, $0x0f0e0b0a07060302
-GLOBL table_b798f6385b08<>(SB), RODATA|NOPTR, $32
 
 // func float32ToInt8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4914,12 +7288,6 @@ GLOBL bits_c7000000<>(SB), RODATA|NOPTR, $4
 DATA bits_46fffe00<>+0(SB)/4, $0x46fffe00
 GLOBL bits_46fffe00<>(SB), RODATA|NOPTR, $4
 
-DATA table_eb0599ab3e0a<>+0(SB)/8, $0x0000000100000000
-DATA table_eb0599ab3e0a<>+8(SB)/8, $0x0000000500000004
-DATA table_eb0599ab3e0a<>+16(SB)/8, $0x0000000300000002
-DATA table_eb0599ab3e0a<>+24(SB)/8, $0x0000000700000006
-GLOBL table_eb0599ab3e0a<>(SB), RODATA|NOPTR, $32
-
 // func float32ToInt32AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float32ToInt32AVX2(SB), NOSPLIT, $64-8
@@ -5079,6 +7447,279 @@ GLOBL bits_4f000000<>(SB), RODATA|NOPTR, $4
 
 DATA bits_7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL bits_7fffffff<>(SB), RODATA|NOPTR, $4
+
+// func float32ToInt64AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·float32ToInt64AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_80000000<>+0(SB), Y0
+	VBROADCASTSS bits_27400000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), X2
+	VMOVUPS    (CX)(DX*1), X3
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (CX), X4
+	VMOVUPS    (CX)(DX*1), X5
+	LEAQ       (CX)(DX*2), CX
+	VANDNPS    Y2, Y0, Y6
+	VANDNPS    Y3, Y0, Y7
+	VANDNPS    Y4, Y0, Y8
+	VANDNPS    Y5, Y0, Y9
+	VPSRLD     $0x01, Y6, Y6
+	VPSRLD     $0x01, Y7, Y7
+	VPSRLD     $0x01, Y8, Y8
+	VPSRLD     $0x01, Y9, Y9
+	VPCMPGTD   Y1, Y6, Y6
+	VPCMPGTD   Y1, Y7, Y7
+	VPCMPGTD   Y1, Y8, Y8
+	VPCMPGTD   Y1, Y9, Y9
+	VORPS      Y6, Y7, Y6
+	VORPS      Y6, Y8, Y6
+	VORPS      Y6, Y9, Y6
+	VPTEST     Y6, Y6
+	JNE        rarely6
+	VCVTTPS2DQ Y2, Y2
+	VCVTTPS2DQ Y3, Y3
+	VCVTTPS2DQ Y4, Y4
+	VCVTTPS2DQ Y5, Y5
+	VPMOVSXDQ  X2, Y2
+	VPMOVSXDQ  X3, Y3
+	VPMOVSXDQ  X4, Y4
+	VPMOVSXDQ  X5, Y5
+
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif13
+
+loop14:
+	VMOVUPS    (CX), X2
+	ADDQ       DX, CX
+	VANDNPS    Y2, Y0, Y3
+	VPSRLD     $0x01, Y3, Y3
+	VPCMPGTD   Y1, Y3, Y3
+	VPTEST     Y3, Y3
+	JNE        rarely15
+	VCVTTPS2DQ Y2, Y2
+	VPMOVSXDQ  X2, Y2
+
+endif16:
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
+
+endif13:
+	CMPQ         DI, $+0
+	JLE          endif17
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y4
+	VPCMPGTD     Y4, Y2, Y4
+	VMASKMOVPS   (CX), X3, X3
+	VANDNPS      Y3, Y0, Y2
+	VPSRLD       $0x01, Y2, Y2
+	VPCMPGTD     Y1, Y2, Y2
+	VPTEST       Y2, Y2
+	JNE          rarely18
+	VCVTTPS2DQ   Y3, Y3
+	VPMOVSXDQ    X3, Y3
+
+endif19:
+	VMASKMOVPS Y3, Y4, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VCMPPS       $0x04, Y2, Y2, Y6
+	VANDNPS      Y2, Y6, Y2
+	VBROADCASTSS bits_df000000<>+0(SB), Y6
+	VMAXPS       Y2, Y6, Y2
+	VCVTPS2PD    X2, Y2
+	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y2, Y6
+	VROUNDPD     $0x0b, Y2, Y2
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y2, Y7
+	VROUNDPD     $0x09, Y7, Y7
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y7, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y2, Y8
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPSUBQ       Y2, Y8, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y7, Y8
+	VPSLLQ       $0x20, Y8, Y8
+	VORPS        Y8, Y2, Y8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
+	VBLENDVPS    Y6, Y8, Y2, Y6
+	VMOVAPS      Y3, Y2
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VCMPPS       $0x04, Y2, Y2, Y3
+	VANDNPS      Y2, Y3, Y2
+	VBROADCASTSS bits_df000000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VCVTPS2PD    X2, Y2
+	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VROUNDPD     $0x0b, Y2, Y2
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VROUNDPD     $0x09, Y4, Y4
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPSUBQ       Y2, Y5, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VORPS        Y5, Y2, Y5
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
+	VBLENDVPS    Y3, Y5, Y2, Y2
+	JMP          endif16
+
+rarely18:
+	VCMPPS       $0x04, Y3, Y3, Y2
+	VANDNPS      Y3, Y2, Y3
+	VBROADCASTSS bits_df000000<>+0(SB), Y2
+	VMAXPS       Y3, Y2, Y3
+	VCVTPS2PD    X3, Y3
+	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VROUNDPD     $0x0b, Y3, Y3
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y3, Y5
+	VROUNDPD     $0x09, Y5, Y5
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y3
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y3
+	VPSUBQ       Y3, Y6, Y3
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VORPS        Y6, Y3, Y6
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y3
+	VBLENDVPS    Y2, Y6, Y3, Y3
+	JMP          endif19
+
+DATA bits_80000000<>+0(SB)/4, $0x80000000
+GLOBL bits_80000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_27400000<>+0(SB)/4, $0x27400000
+GLOBL bits_27400000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_df000000<>+0(SB)/4, $0xdf000000
+GLOBL bits_df000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_43e0000000000000<>+0(SB)/8, $0x43e0000000000000
+GLOBL bits_43e0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_3df0000000000000<>+0(SB)/8, $0x3df0000000000000
+GLOBL bits_3df0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_41f0000000000000<>+0(SB)/8, $0x41f0000000000000
+GLOBL bits_41f0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_4338000000000000<>+0(SB)/8, $0x4338000000000000
+GLOBL bits_4338000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL bits_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 // func float32ToUint8AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -5359,6 +8000,254 @@ rarely2:
 DATA bits_477fff00<>+0(SB)/4, $0x477fff00
 GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
 
+// func float32ToUint64AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·float32ToUint64AVX2(SB), NOSPLIT, $64-8
+	VBROADCASTSS bits_27400000<>+0(SB), Y0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS    (CX), X1
+	VMOVUPS    (CX)(DX*1), X2
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (CX), X3
+	VMOVUPS    (CX)(DX*1), X4
+	LEAQ       (CX)(DX*2), CX
+	VPSRLD     $0x01, Y1, Y5
+	VPSRLD     $0x01, Y2, Y6
+	VPSRLD     $0x01, Y3, Y7
+	VPSRLD     $0x01, Y4, Y8
+	VPCMPGTD   Y0, Y5, Y5
+	VPCMPGTD   Y0, Y6, Y6
+	VPCMPGTD   Y0, Y7, Y7
+	VPCMPGTD   Y0, Y8, Y8
+	VORPS      Y5, Y6, Y5
+	VORPS      Y5, Y7, Y5
+	VORPS      Y5, Y8, Y5
+	VPTEST     Y5, Y5
+	JNE        rarely6
+	VCVTTPS2DQ Y1, Y1
+	VCVTTPS2DQ Y2, Y2
+	VCVTTPS2DQ Y3, Y3
+	VCVTTPS2DQ Y4, Y4
+	VPMOVSXDQ  X1, Y1
+	VPMOVSXDQ  X2, Y2
+	VPMOVSXDQ  X3, Y3
+	VPMOVSXDQ  X4, Y4
+
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely9
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif13
+
+loop14:
+	VMOVUPS    (CX), X1
+	ADDQ       DX, CX
+	VPSRLD     $0x01, Y1, Y2
+	VPCMPGTD   Y0, Y2, Y2
+	VPTEST     Y2, Y2
+	JNE        rarely15
+	VCVTTPS2DQ Y1, Y1
+	VPMOVSXDQ  X1, Y1
+
+endif16:
+	VMOVUPS Y1, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
+
+endif13:
+	CMPQ         DI, $+0
+	JLE          endif17
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y2
+	VPCMPGTD     Y2, Y1, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y1, Y3
+	VMASKMOVPS   (CX), X2, X2
+	VPSRLD       $0x01, Y2, Y1
+	VPCMPGTD     Y0, Y1, Y1
+	VPTEST       Y1, Y1
+	JNE          rarely18
+	VCVTTPS2DQ   Y2, Y2
+	VPMOVSXDQ    X2, Y2
+
+endif19:
+	VMASKMOVPS Y2, Y3, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Y1
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y1, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VCMPPS       $0x04, Y1, Y1, Y5
+	VANDNPS      Y1, Y5, Y1
+	VXORPS       X5, X5, X5
+	VMAXPS       Y1, Y5, Y1
+	VCVTPS2PD    X1, Y1
+	VPBROADCASTQ bits_43f0000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y1, Y5
+	VROUNDPD     $0x0b, Y1, Y1
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y1, Y6
+	VROUNDPD     $0x09, Y6, Y6
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y1
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y1, Y7
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y1
+	VPSUBQ       Y1, Y7, Y1
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y6, Y7
+	VPSLLQ       $0x20, Y7, Y7
+	VORPS        Y7, Y1, Y7
+	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y1
+	VBLENDVPS    Y5, Y7, Y1, Y5
+	VMOVAPS      Y2, Y1
+	VMOVAPS      Y3, Y2
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y2, 32(BX)
+	VMOVUPS Y3, 64(BX)
+	VMOVUPS Y4, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y1, (BX)
+	VMOVNTPS Y2, 32(BX)
+	VMOVNTPS Y3, 64(BX)
+	VMOVNTPS Y4, 96(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VCMPPS       $0x04, Y1, Y1, Y2
+	VANDNPS      Y1, Y2, Y1
+	VXORPS       X2, X2, X2
+	VMAXPS       Y1, Y2, Y1
+	VCVTPS2PD    X1, Y1
+	VPBROADCASTQ bits_43f0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VROUNDPD     $0x0b, Y1, Y1
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y4
+	VFNMADD231PD Y4, Y3, Y1
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y1
+	VPSUBQ       Y1, Y4, Y1
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VPSLLQ       $0x20, Y4, Y4
+	VORPS        Y4, Y1, Y4
+	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y1
+	VBLENDVPS    Y2, Y4, Y1, Y1
+	JMP          endif16
+
+rarely18:
+	VCMPPS       $0x04, Y2, Y2, Y1
+	VANDNPS      Y2, Y1, Y2
+	VXORPS       X1, X1, X1
+	VMAXPS       Y2, Y1, Y2
+	VCVTPS2PD    X2, Y2
+	VPBROADCASTQ bits_43f0000000000000<>+0(SB), Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VROUNDPD     $0x0b, Y2, Y2
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VROUNDPD     $0x09, Y4, Y4
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPSUBQ       Y2, Y5, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VORPS        Y5, Y2, Y5
+	VPBROADCASTQ bits_ffffffffffffffff<>+0(SB), Y2
+	VBLENDVPS    Y1, Y5, Y2, Y2
+	JMP          endif19
+
+DATA bits_43f0000000000000<>+0(SB)/8, $0x43f0000000000000
+GLOBL bits_43f0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
+GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
+
 // func float64ToBoolAVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·float64ToBoolAVX2(SB), NOSPLIT, $64-8
@@ -5628,9 +8517,6 @@ rarely2:
 	ANDQ         $-32, CX
 	VMOVUPS      Y1, (CX)
 	JMP          endif3
-
-DATA bits_000000ffffffffff<>+0(SB)/8, $0x000000ffffffffff
-GLOBL bits_000000ffffffffff<>(SB), RODATA|NOPTR, $8
 
 // func float64ToBFloat16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -6691,6 +9577,259 @@ GLOBL bits_c1e0000000000000<>(SB), RODATA|NOPTR, $8
 DATA bits_41dfffffffc00000<>+0(SB)/8, $0x41dfffffffc00000
 GLOBL bits_41dfffffffc00000<>(SB), RODATA|NOPTR, $8
 
+// func float64ToInt64AVX2(a *Args)
+// Requires: AVX, AVX2, FMA3
+TEXT ·float64ToInt64AVX2(SB), NOSPLIT, $64-8
+	VPBROADCASTQ bits_8000000000000000<>+0(SB), Y0
+	VPBROADCASTQ bits_20e8000000000000<>+0(SB), Y1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x02, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x02, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+16
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS     (CX), Y2
+	VMOVUPS     (CX)(DX*1), Y3
+	LEAQ        (CX)(DX*2), CX
+	VMOVUPS     (CX), Y4
+	VMOVUPS     (CX)(DX*1), Y5
+	LEAQ        (CX)(DX*2), CX
+	VANDNPS     Y2, Y0, Y6
+	VANDNPS     Y3, Y0, Y7
+	VANDNPS     Y4, Y0, Y8
+	VANDNPS     Y5, Y0, Y9
+	VPSRLQ      $0x01, Y6, Y6
+	VPSRLQ      $0x01, Y7, Y7
+	VPSRLQ      $0x01, Y8, Y8
+	VPSRLQ      $0x01, Y9, Y9
+	VPCMPGTQ    Y1, Y6, Y6
+	VPCMPGTQ    Y1, Y7, Y7
+	VPCMPGTQ    Y1, Y8, Y8
+	VPCMPGTQ    Y1, Y9, Y9
+	VORPS       Y6, Y7, Y6
+	VORPS       Y6, Y8, Y6
+	VORPS       Y6, Y9, Y6
+	VPTEST      Y6, Y6
+	JNE         rarely6
+	VCVTTPD2DQY Y2, X2
+	VCVTTPD2DQY Y3, X3
+	VCVTTPD2DQY Y4, X4
+	VCVTTPD2DQY Y5, X5
+	VPMOVSXDQ   X2, Y2
+	VPMOVSXDQ   X3, Y3
+	VPMOVSXDQ   X4, Y4
+	VPMOVSXDQ   X5, Y5
+
+endif7:
+	MOVQ    112(AX), R10
+	CMPQ    R10, $+0
+	JNE     rarely9
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-16, DI
+	CMPQ DI, $+16
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+4
+	JLT  endif13
+
+loop14:
+	VMOVUPS     (CX), Y2
+	ADDQ        DX, CX
+	VANDNPS     Y2, Y0, Y3
+	VPSRLQ      $0x01, Y3, Y3
+	VPCMPGTQ    Y1, Y3, Y3
+	VPTEST      Y3, Y3
+	JNE         rarely15
+	VCVTTPD2DQY Y2, X2
+	VPMOVSXDQ   X2, Y2
+
+endif16:
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-4, DI
+	CMPQ    DI, $+4
+	JGE     loop14
+
+endif13:
+	CMPQ         DI, $+0
+	JLE          endif17
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_daa961c1c1d1<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VMASKMOVPS   (CX), Y3, Y2
+	VANDNPS      Y2, Y0, Y4
+	VPSRLQ       $0x01, Y4, Y4
+	VPCMPGTQ     Y1, Y4, Y4
+	VPTEST       Y4, Y4
+	JNE          rarely18
+	VCVTTPD2DQY  Y2, X2
+	VPMOVSXDQ    X2, Y2
+
+endif19:
+	VMASKMOVPS Y2, Y3, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VCMPPD       $0x04, Y2, Y2, Y6
+	VANDNPS      Y2, Y6, Y2
+	VPBROADCASTQ bits_c3e0000000000000<>+0(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y2, Y6
+	VROUNDPD     $0x0b, Y2, Y2
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y2, Y7
+	VROUNDPD     $0x09, Y7, Y7
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y7, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y2, Y8
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPSUBQ       Y2, Y8, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y7, Y8
+	VPSLLQ       $0x20, Y8, Y8
+	VORPS        Y8, Y2, Y8
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
+	VBLENDVPS    Y6, Y8, Y2, Y6
+	VMOVAPS      Y3, Y2
+	VMOVAPS      Y4, Y3
+	VMOVAPS      Y5, Y4
+	VMOVAPS      Y6, Y5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VCMPPD       $0x04, Y2, Y2, Y3
+	VANDNPS      Y2, Y3, Y2
+	VPBROADCASTQ bits_c3e0000000000000<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VROUNDPD     $0x0b, Y2, Y2
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VROUNDPD     $0x09, Y4, Y4
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPSUBQ       Y2, Y5, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VPSLLQ       $0x20, Y5, Y5
+	VORPS        Y5, Y2, Y5
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
+	VBLENDVPS    Y3, Y5, Y2, Y2
+	JMP          endif16
+
+rarely18:
+	VCMPPD       $0x04, Y2, Y2, Y4
+	VANDNPS      Y2, Y4, Y2
+	VPBROADCASTQ bits_c3e0000000000000<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VPBROADCASTQ bits_43e0000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VROUNDPD     $0x0b, Y2, Y2
+	VPBROADCASTQ bits_3df0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y2, Y5
+	VROUNDPD     $0x09, Y5, Y5
+	VPBROADCASTQ bits_41f0000000000000<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y2, Y6
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y2
+	VPSUBQ       Y2, Y6, Y2
+	VPBROADCASTQ bits_4338000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y5, Y6
+	VPSLLQ       $0x20, Y6, Y6
+	VORPS        Y6, Y2, Y6
+	VPBROADCASTQ bits_7fffffffffffffff<>+0(SB), Y2
+	VBLENDVPS    Y4, Y6, Y2, Y2
+	JMP          endif19
+
+DATA bits_8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL bits_8000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_20e8000000000000<>+0(SB)/8, $0x20e8000000000000
+GLOBL bits_20e8000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA bits_c3e0000000000000<>+0(SB)/8, $0xc3e0000000000000
+GLOBL bits_c3e0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func complex32ToComplex64AVX2(a *Args)
 // Requires: AVX, AVX2, F16C
 TEXT ·complex32ToComplex64AVX2(SB), NOSPLIT, $64-8
@@ -7284,6 +10423,132 @@ endif10:
 	VMOVDQU8.Z (CX), K1, Z1
 	VPMINUB    Z1, Z0, Z1
 	VMOVDQU8   Z1, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z1
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z1, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z2, 64(BX)
+	VMOVUPS Z3, 128(BX)
+	VMOVUPS Z4, 192(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Z1, (BX)
+	VMOVNTPS Z2, 64(BX)
+	VMOVNTPS Z3, 128(BX)
+	VMOVNTPS Z4, 192(BX)
+
+endif8:
+	JMP endif7
+
+// func boolToInt16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·boolToInt16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_01010101<>+0(SB), Z0
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Y1
+	VMOVUPS   (CX)(DX*1), Y2
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Y3
+	VMOVUPS   (CX)(DX*1), Y4
+	LEAQ      (CX)(DX*2), CX
+	VPMINUB   Z1, Z0, Z1
+	VPMINUB   Z2, Z0, Z2
+	VPMINUB   Z3, Z0, Z3
+	VPMINUB   Z4, Z0, Z4
+	VPMOVZXBW Y1, Z1
+	VPMOVZXBW Y2, Z2
+	VPMOVZXBW Y3, Z3
+	VPMOVZXBW Y4, Z4
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Z1, (BX)
+	VMOVUPS   Z2, 64(BX)
+	VMOVUPS   Z3, 128(BX)
+	VMOVUPS   Z4, 192(BX)
+
+endif7:
+	ADDQ $+256, BX
+	ADDQ $-128, DI
+	CMPQ DI, $+128
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Y1
+	ADDQ      DX, CX
+	VPMINUB   Z1, Z0, Z1
+	VPMOVZXBW Y1, Z1
+	VMOVUPS   Z1, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop11
+
+endif10:
+	CMPQ       DI, $+0
+	JLE        endif12
+	VMOVDQU8.Z (CX), K1, Y1
+	VPMINUB    Z1, Z0, Z1
+	VPMOVZXBW  Y1, Z1
+	VMOVDQU16  Z1, K1, (BX)
 
 endif12:
 	ADDQ $+1, SI
@@ -8533,6 +11798,230 @@ endif9:
 endif8:
 	JMP endif7
 
+// func int16ToBoolAVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·int16ToBoolAVX512(SB), NOSPLIT, $128-8
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_00010001<>+0(SB), Z1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
+	VBROADCASTSS bits_01010101<>+0(SB), Z3
+	VXORPS       X4, X4, X4
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z5
+	VMOVUPS   (CX)(DX*1), Z6
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z7
+	VMOVUPS   (CX)(DX*1), Z8
+	LEAQ      (CX)(DX*2), CX
+	VPCMPW    $0x04, Z0, Z5, K2
+	VPCMPW    $0x04, Z0, Z6, K3
+	VPCMPW    $0x04, Z0, Z7, K4
+	VPCMPW    $0x04, Z0, Z8, K5
+	VPBLENDMW Z1, Z0, K2, Z5
+	VPBLENDMW Z1, Z0, K3, Z6
+	VPBLENDMW Z1, Z0, K4, Z7
+	VPBLENDMW Z1, Z0, K5, Z8
+	VPACKUSWB Z6, Z5, Z6
+	VPERMD    Z6, Z2, Z6
+	VPACKUSWB Z8, Z7, Z8
+	VPERMD    Z8, Z2, Z8
+	VMOVUPS   Z6, (BX)
+	VMOVUPS   Z8, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, DI
+	CMPQ      DI, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif6
+
+loop7:
+	VMOVUPS   (CX), Z5
+	ADDQ      DX, CX
+	VPCMPW    $0x04, Z0, Z5, K2
+	VPBLENDMB Z3, Z4, K2, Z5
+	VMOVUPS   Y5, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-32, DI
+	CMPQ      DI, $+32
+	JGE       loop7
+
+endif6:
+	CMPQ        DI, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z5
+	VPCMPW      $0x04, Z0, Z5, K2
+	VPBLENDMB   Z3, Z4, K2, Z5
+	VMOVDQU8    Y5, K1, (BX)
+
+endif8:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z5
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z5, (CX)
+	JMP          endif3
+
+DATA bits_00010001<>+0(SB)/4, $0x00010001
+GLOBL bits_00010001<>(SB), RODATA|NOPTR, $4
+
+DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
+DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
+DATA table_8a036d3835a4<>+16(SB)/8, $0x0000000900000008
+DATA table_8a036d3835a4<>+24(SB)/8, $0x0000000d0000000c
+DATA table_8a036d3835a4<>+32(SB)/8, $0x0000000300000002
+DATA table_8a036d3835a4<>+40(SB)/8, $0x0000000700000006
+DATA table_8a036d3835a4<>+48(SB)/8, $0x0000000b0000000a
+DATA table_8a036d3835a4<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
+
+// func int16ToInt8AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·int16ToInt8AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS bits_00ff00ff<>+0(SB), Z0
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x05, DX
+	MOVQ         (AX), SI
+	ANDQ         $+31, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x05, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+128
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Z2, Z0, Z2
+	VANDPS    Z3, Z0, Z3
+	VANDPS    Z4, Z0, Z4
+	VANDPS    Z5, Z0, Z5
+	VPACKUSWB Z3, Z2, Z3
+	VPERMD    Z3, Z1, Z3
+	VPACKUSWB Z5, Z4, Z5
+	VPERMD    Z5, Z1, Z5
+	VMOVUPS   Z3, (BX)
+	VMOVUPS   Z5, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-128, DI
+	CMPQ      DI, $+128
+	JGE       loop4
+
+endif5:
+	CMPQ DI, $+32
+	JLT  endif6
+
+loop7:
+	VMOVUPS (CX), Z2
+	ADDQ    DX, CX
+	VANDPS  Z2, Z0, Z2
+	VPMOVWB Z2, Y2
+	VMOVUPS Y2, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $-32, DI
+	CMPQ    DI, $+32
+	JGE     loop7
+
+endif6:
+	CMPQ        DI, $+0
+	JLE         endif8
+	VMOVDQU16.Z (CX), K1, Z2
+	VANDPS      Z2, Z0, Z2
+	VPMOVWB     Z2, Y2
+	VMOVDQU8    Y2, K1, (BX)
+
+endif8:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTW (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
 // func int16ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·int16ToInt32AVX512(SB), NOSPLIT, $128-8
@@ -9120,27 +12609,29 @@ DATA table_64d62767501e<>+56(SB)/8, $0x0000000f0000000b
 GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 
 // func int32ToInt8AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToInt8AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+16, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	VBROADCASTSS bits_000000ff<>+0(SB), Z0
+	VMOVUPS      table_64d62767501e<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -9153,52 +12644,50 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VPMOVDB Z0, X0
-	VPMOVDB Z1, X1
-	VPMOVDB Z2, X2
-	VPMOVDB Z3, X3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
-	JNE     rarely6
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-
-endif7:
-	ADDQ $+64, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop4
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Z2, Z0, Z2
+	VANDPS    Z3, Z0, Z3
+	VANDPS    Z4, Z0, Z4
+	VANDPS    Z5, Z0, Z5
+	VPACKSSDW Z3, Z2, Z3
+	VPACKSSDW Z5, Z4, Z5
+	VPACKUSWB Z5, Z3, Z5
+	VPERMD    Z5, Z1, Z5
+	VMOVUPS   Z5, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop4
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif6
 
-loop11:
-	VMOVUPS (CX), Z0
+loop7:
+	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
-	VPMOVDB Z0, X0
-	VMOVUPS X0, (BX)
+	VANDPS  Z2, Z0, Z2
+	VPMOVDB Z2, X2
+	VMOVUPS X2, (BX)
 	ADDQ    $+16, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop7
 
-endif10:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU32.Z (CX), K1, Z0
-	VPMOVDB     Z0, X0
-	VMOVDQU8    X0, K1, (BX)
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z2
+	VANDPS      Z2, Z0, Z2
+	VPMOVDB     Z2, X2
+	VMOVDQU8    X2, K1, (BX)
 
-endif12:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9213,53 +12702,37 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
 
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS X0, (BX)
-	VMOVUPS X1, 16(BX)
-	VMOVUPS X2, 32(BX)
-	VMOVUPS X3, 48(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS X0, (BX)
-	VMOVNTPS X1, 16(BX)
-	VMOVNTPS X2, 32(BX)
-	VMOVNTPS X3, 48(BX)
-
-endif8:
-	JMP endif7
-
 // func int32ToInt16AVX512(a *Args)
-// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·int32ToInt16AVX512(SB), NOSPLIT, $128-8
-	MOVQ   a+0(FP), AX
-	MOVQ   16(AX), BX
-	MOVQ   24(AX), CX
-	MOVQ   56(AX), DX
-	SHLQ   $0x04, DX
-	MOVQ   (AX), SI
-	ANDQ   $+15, SI
-	MOVQ   $-1, DI
-	BZHIQ  SI, DI, SI
-	KMOVQ  SI, K1
-	MOVQ   $+0, SI
-	MOVQ   (AX), DI
-	SARQ   $0x04, DI
-	MOVQ   80(AX), R8
-	IMUL3Q $+32, DI, R9
-	SUBQ   R9, R8
-	MOVQ   88(AX), R9
-	IMULQ  DX, DI
-	SUBQ   DI, R9
+	VBROADCASTSS bits_0000ffff<>+0(SB), Z0
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
 
 loop1:
 	MOVQ (AX), DI
@@ -9272,52 +12745,51 @@ endif3:
 	PCALIGN $0x40
 
 loop4:
-	VMOVUPS (CX), Z0
-	VMOVUPS (CX)(DX*1), Z1
-	LEAQ    (CX)(DX*2), CX
-	VMOVUPS (CX), Z2
-	VMOVUPS (CX)(DX*1), Z3
-	LEAQ    (CX)(DX*2), CX
-	VPMOVDW Z0, Y0
-	VPMOVDW Z1, Y1
-	VPMOVDW Z2, Y2
-	VPMOVDW Z3, Y3
-	MOVQ    112(AX), R10
-	CMPQ    R10, $+0
-	JNE     rarely6
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-
-endif7:
-	ADDQ $+128, BX
-	ADDQ $-64, DI
-	CMPQ DI, $+64
-	JGE  loop4
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VANDPS    Z2, Z0, Z2
+	VANDPS    Z3, Z0, Z3
+	VANDPS    Z4, Z0, Z4
+	VANDPS    Z5, Z0, Z5
+	VPACKUSDW Z3, Z2, Z3
+	VPERMD    Z3, Z1, Z3
+	VPACKUSDW Z5, Z4, Z5
+	VPERMD    Z5, Z1, Z5
+	VMOVUPS   Z3, (BX)
+	VMOVUPS   Z5, 64(BX)
+	ADDQ      $+128, BX
+	ADDQ      $-64, DI
+	CMPQ      DI, $+64
+	JGE       loop4
 
 endif5:
 	CMPQ DI, $+16
-	JLT  endif10
+	JLT  endif6
 
-loop11:
-	VMOVUPS (CX), Z0
+loop7:
+	VMOVUPS (CX), Z2
 	ADDQ    DX, CX
-	VPMOVDW Z0, Y0
-	VMOVUPS Y0, (BX)
+	VANDPS  Z2, Z0, Z2
+	VPMOVDW Z2, Y2
+	VMOVUPS Y2, (BX)
 	ADDQ    $+32, BX
 	ADDQ    $-16, DI
 	CMPQ    DI, $+16
-	JGE     loop11
+	JGE     loop7
 
-endif10:
+endif6:
 	CMPQ        DI, $+0
-	JLE         endif12
-	VMOVDQU32.Z (CX), K1, Z0
-	VPMOVDW     Z0, Y0
-	VMOVDQU16   Y0, K1, (BX)
+	JLE         endif8
+	VMOVDQU32.Z (CX), K1, Z2
+	VANDPS      Z2, Z0, Z2
+	VPMOVDW     Z2, Y2
+	VMOVDQU16   Y2, K1, (BX)
 
-endif12:
+endif8:
 	ADDQ $+1, SI
 	ADDQ R8, BX
 	ADDQ R9, CX
@@ -9332,30 +12804,12 @@ rarely2:
 	IMULQ        SI, CX
 	MOVQ         24(AX), R10
 	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (CX), Z2
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z2, (CX)
 	JMP          endif3
-
-rarely6:
-	TESTQ   $+63, BX
-	JEQ     endif9
-	VMOVUPS Y0, (BX)
-	VMOVUPS Y1, 32(BX)
-	VMOVUPS Y2, 64(BX)
-	VMOVUPS Y3, 96(BX)
-	JMP     endif8
-
-endif9:
-	VMOVNTPS Y0, (BX)
-	VMOVNTPS Y1, 32(BX)
-	VMOVNTPS Y2, 64(BX)
-	VMOVNTPS Y3, 96(BX)
-
-endif8:
-	JMP endif7
 
 // func int32ToInt64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -9470,6 +12924,419 @@ endif9:
 
 endif8:
 	JMP endif7
+
+// func int32ToFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
+TEXT ·int32ToFloat16AVX512(SB), NOSPLIT, $128-8
+	MOVQ   a+0(FP), AX
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), CX
+	MOVQ   56(AX), DX
+	SHLQ   $0x04, DX
+	MOVQ   (AX), SI
+	ANDQ   $+15, SI
+	MOVQ   $-1, DI
+	BZHIQ  SI, DI, SI
+	KMOVQ  SI, K1
+	MOVQ   $+0, SI
+	MOVQ   (AX), DI
+	SARQ   $0x04, DI
+	MOVQ   80(AX), R8
+	IMUL3Q $+32, DI, R9
+	SUBQ   R9, R8
+	MOVQ   88(AX), R9
+	IMULQ  DX, DI
+	SUBQ   DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   (CX)(DX*1), Z1
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VCVTDQ2PS Z0, Z0
+	VCVTDQ2PS Z1, Z1
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTPS2PH $0x00, Z0, Y0
+	VCVTPS2PH $0x00, Z1, Y1
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely6
+	VMOVUPS   Y0, (BX)
+	VMOVUPS   Y1, 32(BX)
+	VMOVUPS   Y2, 64(BX)
+	VMOVUPS   Y3, 96(BX)
+
+endif7:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif10
+
+loop11:
+	VMOVUPS   (CX), Z0
+	ADDQ      DX, CX
+	VCVTDQ2PS Z0, Z0
+	VCVTPS2PH $0x00, Z0, Y0
+	VMOVUPS   Y0, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop11
+
+endif10:
+	CMPQ        DI, $+0
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z0
+	VCVTDQ2PS   Z0, Z0
+	VCVTPS2PH   $0x00, Z0, Y0
+	VMOVDQU16   Y0, K1, (BX)
+
+endif12:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z0
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z0, (CX)
+	JMP          endif3
+
+rarely6:
+	TESTQ   $+63, BX
+	JEQ     endif9
+	VMOVUPS Y0, (BX)
+	VMOVUPS Y1, 32(BX)
+	VMOVUPS Y2, 64(BX)
+	VMOVUPS Y3, 96(BX)
+	JMP     endif8
+
+endif9:
+	VMOVNTPS Y0, (BX)
+	VMOVNTPS Y1, 32(BX)
+	VMOVNTPS Y2, 64(BX)
+	VMOVNTPS Y3, 96(BX)
+
+endif8:
+	JMP endif7
+
+// func int32ToBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·int32ToBFloat16AVX512(SB), NOSPLIT, $128-8
+	VBROADCASTSS    bits_01000000<>+0(SB), Z0
+	VXORPS          X1, X1, X1
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z2
+	VBROADCASTSS    bits_00000001<>+0(SB), Z3
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z4
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z5
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x04, DX
+	MOVQ            (AX), SI
+	ANDQ            $+15, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SARQ            $0x04, DI
+	MOVQ            80(AX), R8
+	IMUL3Q          $+32, DI, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+64
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z6
+	VMOVUPS   (CX)(DX*1), Z7
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z8
+	VMOVUPS   (CX)(DX*1), Z9
+	LEAQ      (CX)(DX*2), CX
+	VPADDD    Z0, Z6, Z10
+	VPADDD    Z0, Z7, Z11
+	VPADDD    Z0, Z8, Z12
+	VPADDD    Z0, Z9, Z13
+	VPSRLD    $0x19, Z10, Z10
+	VPSRLD    $0x19, Z11, Z11
+	VPSRLD    $0x19, Z12, Z12
+	VPSRLD    $0x19, Z13, Z13
+	VPCMPD    $0x01, Z10, Z1, K2
+	VPCMPD    $0x01, Z11, Z1, K3
+	VPCMPD    $0x01, Z12, Z1, K4
+	VPCMPD    $0x01, Z13, Z1, K5
+	KORQ      K2, K3, K2
+	KORQ      K2, K4, K2
+	KORQ      K2, K5, K2
+	KORTESTW  K2, K2
+	JNE       rarely6
+	VCVTDQ2PS Z6, Z6
+	VCVTDQ2PS Z7, Z7
+	VCVTDQ2PS Z8, Z8
+	VCVTDQ2PS Z9, Z9
+
+endif7:
+	VCMPPS    $0x04, Z6, Z6, K2
+	VCMPPS    $0x04, Z7, Z7, K3
+	VCMPPS    $0x04, Z8, Z8, K4
+	VCMPPS    $0x04, Z9, Z9, K5
+	VPBLENDMD Z2, Z6, K2, Z6
+	VPBLENDMD Z2, Z7, K3, Z7
+	VPBLENDMD Z2, Z8, K4, Z8
+	VPBLENDMD Z2, Z9, K5, Z9
+	VPSRLD    $0x10, Z6, Z10
+	VPSRLD    $0x10, Z7, Z11
+	VPSRLD    $0x10, Z8, Z12
+	VPSRLD    $0x10, Z9, Z13
+	VANDPS    Z10, Z3, Z10
+	VANDPS    Z11, Z3, Z11
+	VANDPS    Z12, Z3, Z12
+	VANDPS    Z13, Z3, Z13
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z4, Z7, Z7
+	VPADDD    Z4, Z8, Z8
+	VPADDD    Z4, Z9, Z9
+	VPADDD    Z6, Z10, Z6
+	VPADDD    Z7, Z11, Z7
+	VPADDD    Z8, Z12, Z8
+	VPADDD    Z9, Z13, Z9
+	VPERMW    Z6, Z5, Z6
+	VPERMW    Z7, Z5, Z7
+	VPERMW    Z8, Z5, Z8
+	VPERMW    Z9, Z5, Z9
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely9
+	VMOVUPS   Y6, (BX)
+	VMOVUPS   Y7, 32(BX)
+	VMOVUPS   Y8, 64(BX)
+	VMOVUPS   Y9, 96(BX)
+
+endif10:
+	ADDQ $+128, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+16
+	JLT  endif13
+
+loop14:
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VPADDD    Z0, Z6, Z7
+	VPSRLD    $0x19, Z7, Z7
+	VPCMPD    $0x01, Z7, Z1, K2
+	KORTESTW  K2, K2
+	JNE       rarely15
+	VCVTDQ2PS Z6, Z6
+
+endif16:
+	VCMPPS    $0x04, Z6, Z6, K2
+	VPBLENDMD Z2, Z6, K2, Z6
+	VPSRLD    $0x10, Z6, Z7
+	VANDPS    Z7, Z3, Z7
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z6, Z7, Z6
+	VPERMW    Z6, Z5, Z6
+	VMOVUPS   Y6, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop14
+
+endif13:
+	CMPQ        DI, $+0
+	JLE         endif17
+	VMOVDQU32.Z (CX), K1, Z6
+	VPADDD      Z0, Z6, Z7
+	VPSRLD      $0x19, Z7, Z7
+	VPCMPD      $0x01, Z7, Z1, K2
+	KORTESTW    K2, K2
+	JNE         rarely18
+	VCVTDQ2PS   Z6, Z6
+
+endif19:
+	VCMPPS    $0x04, Z6, Z6, K2
+	VPBLENDMD Z2, Z6, K2, Z6
+	VPSRLD    $0x10, Z6, Z7
+	VANDPS    Z7, Z3, Z7
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z6, Z7, Z6
+	VPERMW    Z6, Z5, Z6
+	VMOVDQU16 Y6, K1, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VBROADCASTSS (CX), Z6
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z6, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VBROADCASTSS    bits_00800000<>+0(SB), Z10
+	VPADDD          Z10, Z6, Z10
+	VPSRLD          $0x18, Z10, Z10
+	VPCMPUD         $0x00, Z1, Z10, K2
+	VBROADCASTSS    bits_000000ff<>+0(SB), Z10
+	VANDPS          Z6, Z10, Z10
+	VBROADCASTSS    bits_000000ff<>+0(SB), Z11
+	VPADDD          Z11, Z10, Z11
+	VORPS           Z11, Z6, Z11
+	VBROADCASTSS    bits_000000ff<>+0(SB), Z10
+	VANDNPS         Z11, Z10, Z11
+	VPBLENDMD       Z6, Z11, K2, Z6
+	VCVTDQ2PS       Z6, Z6
+	VPSRLD          $0x10, Z6, Z10
+	VBROADCASTSS    bits_00000001<>+0(SB), Z11
+	VANDPS          Z10, Z11, Z10
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z11
+	VPADDD          Z11, Z6, Z11
+	VPADDD          Z11, Z10, Z11
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z6
+	VPERMW          Z11, Z6, Z11
+	VPMOVZXWD       Y11, Z11
+	VPSLLD          $0x10, Z11, Z11
+	VMOVAPS         Z7, Z6
+	VMOVAPS         Z8, Z7
+	VMOVAPS         Z9, Z8
+	VMOVAPS         Z11, Z9
+	ADDQ            $-1, R10
+	CMPQ            R10, $+0
+	JGT             loop8
+	JMP             endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS Y6, (BX)
+	VMOVUPS Y7, 32(BX)
+	VMOVUPS Y8, 64(BX)
+	VMOVUPS Y9, 96(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS Y6, (BX)
+	VMOVNTPS Y7, 32(BX)
+	VMOVNTPS Y8, 64(BX)
+	VMOVNTPS Y9, 96(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VBROADCASTSS bits_00800000<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z7
+	VPSRLD       $0x18, Z7, Z7
+	VPCMPUD      $0x00, Z1, Z7, K2
+	VBROADCASTSS bits_000000ff<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VBROADCASTSS bits_000000ff<>+0(SB), Z8
+	VPADDD       Z8, Z7, Z8
+	VORPS        Z8, Z6, Z8
+	VBROADCASTSS bits_000000ff<>+0(SB), Z7
+	VANDNPS      Z8, Z7, Z8
+	VPBLENDMD    Z6, Z8, K2, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPSRLD       $0x10, Z6, Z7
+	VANDPS       Z7, Z3, Z7
+	VPADDD       Z4, Z6, Z6
+	VPADDD       Z6, Z7, Z6
+	VPERMW       Z6, Z5, Z6
+	VPMOVZXWD    Y6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	JMP          endif16
+
+rarely18:
+	VBROADCASTSS bits_00800000<>+0(SB), Z7
+	VPADDD       Z7, Z6, Z7
+	VPSRLD       $0x18, Z7, Z7
+	VPCMPUD      $0x00, Z1, Z7, K2
+	VBROADCASTSS bits_000000ff<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VBROADCASTSS bits_000000ff<>+0(SB), Z8
+	VPADDD       Z8, Z7, Z8
+	VORPS        Z8, Z6, Z8
+	VBROADCASTSS bits_000000ff<>+0(SB), Z7
+	VANDNPS      Z8, Z7, Z8
+	VPBLENDMD    Z6, Z8, K2, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPSRLD       $0x10, Z6, Z7
+	VANDPS       Z7, Z3, Z7
+	VPADDD       Z4, Z6, Z6
+	VPADDD       Z6, Z7, Z6
+	VPERMW       Z6, Z5, Z6
+	VPMOVZXWD    Y6, Z6
+	VPSLLD       $0x10, Z6, Z6
+	JMP          endif19
+
+DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
+DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
+DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
+DATA table_68dad557d030<>+24(SB)/8, $0x001f001d001b0019
+GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
 
 // func int32ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -10489,6 +14356,579 @@ endif9:
 
 endif8:
 	JMP endif7
+
+// func int64ToFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·int64ToFloat16AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ bits_0000000001000000<>+0(SB), Z0
+	VXORPS       X1, X1, X1
+	MOVQ         a+0(FP), AX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         (AX), SI
+	ANDQ         $+7, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+16, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VPADDQ    Z0, Z2, Z6
+	VPADDQ    Z0, Z3, Z7
+	VPADDQ    Z0, Z4, Z8
+	VPADDQ    Z0, Z5, Z9
+	VPSRLQ    $0x19, Z6, Z6
+	VPSRLQ    $0x19, Z7, Z7
+	VPSRLQ    $0x19, Z8, Z8
+	VPSRLQ    $0x19, Z9, Z9
+	VPCMPQ    $0x01, Z6, Z1, K2
+	VPCMPQ    $0x01, Z7, Z1, K3
+	VPCMPQ    $0x01, Z8, Z1, K4
+	VPCMPQ    $0x01, Z9, Z1, K5
+	KORQ      K2, K3, K2
+	KORQ      K2, K4, K2
+	KORQ      K2, K5, K2
+	KORTESTB  K2, K2
+	JNE       rarely6
+	VPMOVQD   Z2, Y2
+	VPMOVQD   Z3, Y3
+	VPMOVQD   Z4, Y4
+	VPMOVQD   Z5, Y5
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTDQ2PS Z4, Z4
+	VCVTDQ2PS Z5, Z5
+
+endif7:
+	VCVTPS2PH $0x00, Z2, Y2
+	VCVTPS2PH $0x00, Z3, Y3
+	VCVTPS2PH $0x00, Z4, Y4
+	VCVTPS2PH $0x00, Z5, Y5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely9
+	VMOVUPS   X2, (BX)
+	VMOVUPS   X3, 16(BX)
+	VMOVUPS   X4, 32(BX)
+	VMOVUPS   X5, 48(BX)
+
+endif10:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif13
+
+loop14:
+	VMOVUPS   (CX), Z2
+	ADDQ      DX, CX
+	VPADDQ    Z0, Z2, Z3
+	VPSRLQ    $0x19, Z3, Z3
+	VPCMPQ    $0x01, Z3, Z1, K2
+	KORTESTB  K2, K2
+	JNE       rarely15
+	VPMOVQD   Z2, Y2
+	VCVTDQ2PS Z2, Z2
+
+endif16:
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVUPS   X2, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop14
+
+endif13:
+	CMPQ        DI, $+0
+	JLE         endif17
+	VMOVDQU64.Z (CX), K1, Z2
+	VPADDQ      Z0, Z2, Z3
+	VPSRLQ      $0x19, Z3, Z3
+	VPCMPQ      $0x01, Z3, Z1, K2
+	KORTESTB    K2, K2
+	JNE         rarely18
+	VPMOVQD     Z2, Y2
+	VCVTDQ2PS   Z2, Z2
+
+endif19:
+	VCVTPS2PH $0x00, Z2, Y2
+	VMOVDQU16 X2, K1, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z6
+	VPADDQ       Z6, Z2, Z6
+	VPSRLQ       $0x35, Z6, Z6
+	VPCMPUQ      $0x00, Z1, Z6, K2
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z6
+	VANDPS       Z2, Z6, Z6
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z7
+	VPADDQ       Z7, Z6, Z7
+	VORPS        Z7, Z2, Z7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z6
+	VANDNPS      Z7, Z6, Z7
+	VPBLENDMQ    Z2, Z7, K2, Z2
+	VCVTQQ2PD    Z2, Z2
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z6
+	VANDPS       Z2, Z6, Z6
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z7
+	VPADDQ       Z7, Z6, Z7
+	VORPS        Z7, Z2, Z7
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z2
+	VANDNPS      Z7, Z2, Z7
+	VCVTPD2PS    Z7, Y7
+	VCVTPS2PH    $0x00, Z7, Y7
+	VCVTPH2PS    Y7, Z7
+	VMOVAPS      Z3, Z2
+	VMOVAPS      Z4, Z3
+	VMOVAPS      Z5, Z4
+	VMOVAPS      Z7, Z5
+	ADDQ         $-1, R10
+	CMPQ         R10, $+0
+	JGT          loop8
+	JMP          endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS X2, (BX)
+	VMOVUPS X3, 16(BX)
+	VMOVUPS X4, 32(BX)
+	VMOVUPS X5, 48(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS X2, (BX)
+	VMOVNTPS X3, 16(BX)
+	VMOVNTPS X4, 32(BX)
+	VMOVNTPS X5, 48(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z3
+	VPSRLQ       $0x35, Z3, Z3
+	VPCMPUQ      $0x00, Z1, Z3, K2
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z3
+	VANDPS       Z2, Z3, Z3
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VORPS        Z4, Z2, Z4
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z3
+	VANDNPS      Z4, Z3, Z4
+	VPBLENDMQ    Z2, Z4, K2, Z2
+	VCVTQQ2PD    Z2, Z2
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z3
+	VANDPS       Z2, Z3, Z3
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VORPS        Z4, Z2, Z4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z2
+	VANDNPS      Z4, Z2, Z4
+	VCVTPD2PS    Z4, Y4
+	VCVTPS2PH    $0x00, Z4, Y4
+	VCVTPH2PS    Y4, Z2
+	JMP          endif16
+
+rarely18:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z3
+	VPSRLQ       $0x35, Z3, Z3
+	VPCMPUQ      $0x00, Z1, Z3, K2
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z3
+	VANDPS       Z2, Z3, Z3
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VORPS        Z4, Z2, Z4
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z3
+	VANDNPS      Z4, Z3, Z4
+	VPBLENDMQ    Z2, Z4, K2, Z2
+	VCVTQQ2PD    Z2, Z2
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z3
+	VANDPS       Z2, Z3, Z3
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z4
+	VORPS        Z4, Z2, Z4
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z2
+	VANDNPS      Z4, Z2, Z4
+	VCVTPD2PS    Z4, Y4
+	VCVTPS2PH    $0x00, Z4, Y4
+	VCVTPH2PS    Y4, Z2
+	JMP          endif19
+
+// func int64ToBFloat16AVX512(a *Args)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·int64ToBFloat16AVX512(SB), NOSPLIT, $128-8
+	VPBROADCASTQ    bits_0000000001000000<>+0(SB), Z0
+	VXORPS          X1, X1, X1
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z2
+	VBROADCASTSS    bits_00000001<>+0(SB), Z3
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z4
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z5
+	MOVQ            a+0(FP), AX
+	MOVQ            16(AX), BX
+	MOVQ            24(AX), CX
+	MOVQ            56(AX), DX
+	SHLQ            $0x03, DX
+	MOVQ            (AX), SI
+	ANDQ            $+7, SI
+	MOVQ            $-1, DI
+	BZHIQ           SI, DI, SI
+	KMOVQ           SI, K1
+	MOVQ            $+0, SI
+	MOVQ            (AX), DI
+	SARQ            $0x03, DI
+	MOVQ            80(AX), R8
+	IMUL3Q          $+16, DI, R9
+	SUBQ            R9, R8
+	MOVQ            88(AX), R9
+	IMULQ           DX, DI
+	SUBQ            DI, R9
+
+loop1:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ    DI, $+32
+	JLT     endif5
+	PCALIGN $0x40
+
+loop4:
+	VMOVUPS   (CX), Z6
+	VMOVUPS   (CX)(DX*1), Z7
+	LEAQ      (CX)(DX*2), CX
+	VMOVUPS   (CX), Z8
+	VMOVUPS   (CX)(DX*1), Z9
+	LEAQ      (CX)(DX*2), CX
+	VPADDQ    Z0, Z6, Z10
+	VPADDQ    Z0, Z7, Z11
+	VPADDQ    Z0, Z8, Z12
+	VPADDQ    Z0, Z9, Z13
+	VPSRLQ    $0x19, Z10, Z10
+	VPSRLQ    $0x19, Z11, Z11
+	VPSRLQ    $0x19, Z12, Z12
+	VPSRLQ    $0x19, Z13, Z13
+	VPCMPQ    $0x01, Z10, Z1, K2
+	VPCMPQ    $0x01, Z11, Z1, K3
+	VPCMPQ    $0x01, Z12, Z1, K4
+	VPCMPQ    $0x01, Z13, Z1, K5
+	KORQ      K2, K3, K2
+	KORQ      K2, K4, K2
+	KORQ      K2, K5, K2
+	KORTESTB  K2, K2
+	JNE       rarely6
+	VPMOVQD   Z6, Y6
+	VPMOVQD   Z7, Y7
+	VPMOVQD   Z8, Y8
+	VPMOVQD   Z9, Y9
+	VCVTDQ2PS Z6, Z6
+	VCVTDQ2PS Z7, Z7
+	VCVTDQ2PS Z8, Z8
+	VCVTDQ2PS Z9, Z9
+
+endif7:
+	VCMPPS    $0x04, Z6, Z6, K2
+	VCMPPS    $0x04, Z7, Z7, K3
+	VCMPPS    $0x04, Z8, Z8, K4
+	VCMPPS    $0x04, Z9, Z9, K5
+	VPBLENDMD Z2, Z6, K2, Z6
+	VPBLENDMD Z2, Z7, K3, Z7
+	VPBLENDMD Z2, Z8, K4, Z8
+	VPBLENDMD Z2, Z9, K5, Z9
+	VPSRLD    $0x10, Z6, Z10
+	VPSRLD    $0x10, Z7, Z11
+	VPSRLD    $0x10, Z8, Z12
+	VPSRLD    $0x10, Z9, Z13
+	VANDPS    Z10, Z3, Z10
+	VANDPS    Z11, Z3, Z11
+	VANDPS    Z12, Z3, Z12
+	VANDPS    Z13, Z3, Z13
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z4, Z7, Z7
+	VPADDD    Z4, Z8, Z8
+	VPADDD    Z4, Z9, Z9
+	VPADDD    Z6, Z10, Z6
+	VPADDD    Z7, Z11, Z7
+	VPADDD    Z8, Z12, Z8
+	VPADDD    Z9, Z13, Z9
+	VPERMW    Z6, Z5, Z6
+	VPERMW    Z7, Z5, Z7
+	VPERMW    Z8, Z5, Z8
+	VPERMW    Z9, Z5, Z9
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely9
+	VMOVUPS   X6, (BX)
+	VMOVUPS   X7, 16(BX)
+	VMOVUPS   X8, 32(BX)
+	VMOVUPS   X9, 48(BX)
+
+endif10:
+	ADDQ $+64, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop4
+
+endif5:
+	CMPQ DI, $+8
+	JLT  endif13
+
+loop14:
+	VMOVUPS   (CX), Z6
+	ADDQ      DX, CX
+	VPADDQ    Z0, Z6, Z7
+	VPSRLQ    $0x19, Z7, Z7
+	VPCMPQ    $0x01, Z7, Z1, K2
+	KORTESTB  K2, K2
+	JNE       rarely15
+	VPMOVQD   Z6, Y6
+	VCVTDQ2PS Z6, Z6
+
+endif16:
+	VCMPPS    $0x04, Z6, Z6, K2
+	VPBLENDMD Z2, Z6, K2, Z6
+	VPSRLD    $0x10, Z6, Z7
+	VANDPS    Z7, Z3, Z7
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z6, Z7, Z6
+	VPERMW    Z6, Z5, Z6
+	VMOVUPS   X6, (BX)
+	ADDQ      $+16, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop14
+
+endif13:
+	CMPQ        DI, $+0
+	JLE         endif17
+	VMOVDQU64.Z (CX), K1, Z6
+	VPADDQ      Z0, Z6, Z7
+	VPSRLQ      $0x19, Z7, Z7
+	VPCMPQ      $0x01, Z7, Z1, K2
+	KORTESTB    K2, K2
+	JNE         rarely18
+	VPMOVQD     Z6, Y6
+	VCVTDQ2PS   Z6, Z6
+
+endif19:
+	VCMPPS    $0x04, Z6, Z6, K2
+	VPBLENDMD Z2, Z6, K2, Z6
+	VPSRLD    $0x10, Z6, Z7
+	VANDPS    Z7, Z3, Z7
+	VPADDD    Z4, Z6, Z6
+	VPADDD    Z6, Z7, Z6
+	VPERMW    Z6, Z5, Z6
+	VMOVDQU16 X6, K1, (BX)
+
+endif17:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop1
+	VZEROUPPER
+	RET
+
+rarely2:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTQ (CX), Z6
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z6, (CX)
+	JMP          endif3
+
+rarely6:
+	MOVQ $+4, R10
+
+loop8:
+	VPBROADCASTQ    bits_0010000000000000<>+0(SB), Z10
+	VPADDQ          Z10, Z6, Z10
+	VPSRLQ          $0x35, Z10, Z10
+	VPCMPUQ         $0x00, Z1, Z10, K2
+	VPBROADCASTQ    bits_00000000000007ff<>+0(SB), Z10
+	VANDPS          Z6, Z10, Z10
+	VPBROADCASTQ    bits_00000000000007ff<>+0(SB), Z11
+	VPADDQ          Z11, Z10, Z11
+	VORPS           Z11, Z6, Z11
+	VPBROADCASTQ    bits_00000000000007ff<>+0(SB), Z10
+	VANDNPS         Z11, Z10, Z11
+	VPBLENDMQ       Z6, Z11, K2, Z6
+	VCVTQQ2PD       Z6, Z6
+	VPBROADCASTQ    bits_000000ffffffffff<>+0(SB), Z10
+	VANDPS          Z6, Z10, Z10
+	VPBROADCASTQ    bits_000000ffffffffff<>+0(SB), Z11
+	VPADDQ          Z11, Z10, Z11
+	VORPS           Z11, Z6, Z11
+	VPBROADCASTQ    bits_000000ffffffffff<>+0(SB), Z6
+	VANDNPS         Z11, Z6, Z11
+	VCVTPD2PS       Z11, Y11
+	VCMPPS          $0x04, Z11, Z11, K2
+	VBROADCASTSS    bits_7fc00000<>+0(SB), Z6
+	VPBLENDMD       Z6, Z11, K2, Z6
+	VPSRLD          $0x10, Z6, Z10
+	VBROADCASTSS    bits_00000001<>+0(SB), Z11
+	VANDPS          Z10, Z11, Z10
+	VBROADCASTSS    bits_00007fff<>+0(SB), Z11
+	VPADDD          Z11, Z6, Z11
+	VPADDD          Z11, Z10, Z11
+	VBROADCASTF64X4 table_68dad557d030<>+0(SB), Z6
+	VPERMW          Z11, Z6, Z11
+	VPMOVZXWD       Y11, Z11
+	VPSLLD          $0x10, Z11, Z11
+	VMOVAPS         Z7, Z6
+	VMOVAPS         Z8, Z7
+	VMOVAPS         Z9, Z8
+	VMOVAPS         Z11, Z9
+	ADDQ            $-1, R10
+	CMPQ            R10, $+0
+	JGT             loop8
+	JMP             endif7
+
+rarely9:
+	TESTQ   $+63, BX
+	JEQ     endif12
+	VMOVUPS X6, (BX)
+	VMOVUPS X7, 16(BX)
+	VMOVUPS X8, 32(BX)
+	VMOVUPS X9, 48(BX)
+	JMP     endif11
+
+endif12:
+	VMOVNTPS X6, (BX)
+	VMOVNTPS X7, 16(BX)
+	VMOVNTPS X8, 32(BX)
+	VMOVNTPS X9, 48(BX)
+
+endif11:
+	JMP endif10
+
+rarely15:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z7
+	VPADDQ       Z7, Z6, Z7
+	VPSRLQ       $0x35, Z7, Z7
+	VPCMPUQ      $0x00, Z1, Z7, K2
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z8
+	VPADDQ       Z8, Z7, Z8
+	VORPS        Z8, Z6, Z8
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z7
+	VANDNPS      Z8, Z7, Z8
+	VPBLENDMQ    Z6, Z8, K2, Z6
+	VCVTQQ2PD    Z6, Z6
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z8
+	VPADDQ       Z8, Z7, Z8
+	VORPS        Z8, Z6, Z8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z6
+	VANDNPS      Z8, Z6, Z8
+	VCVTPD2PS    Z8, Y8
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z2, Z8, K2, Z8
+	VPSRLD       $0x10, Z8, Z6
+	VANDPS       Z6, Z3, Z6
+	VPADDD       Z4, Z8, Z8
+	VPADDD       Z8, Z6, Z8
+	VPERMW       Z8, Z5, Z8
+	VPMOVZXWD    Y8, Z8
+	VPSLLD       $0x10, Z8, Z6
+	JMP          endif16
+
+rarely18:
+	VPBROADCASTQ bits_0010000000000000<>+0(SB), Z7
+	VPADDQ       Z7, Z6, Z7
+	VPSRLQ       $0x35, Z7, Z7
+	VPCMPUQ      $0x00, Z1, Z7, K2
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z8
+	VPADDQ       Z8, Z7, Z8
+	VORPS        Z8, Z6, Z8
+	VPBROADCASTQ bits_00000000000007ff<>+0(SB), Z7
+	VANDNPS      Z8, Z7, Z8
+	VPBLENDMQ    Z6, Z8, K2, Z6
+	VCVTQQ2PD    Z6, Z6
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z8
+	VPADDQ       Z8, Z7, Z8
+	VORPS        Z8, Z6, Z8
+	VPBROADCASTQ bits_000000ffffffffff<>+0(SB), Z6
+	VANDNPS      Z8, Z6, Z8
+	VCVTPD2PS    Z8, Y8
+	VCMPPS       $0x04, Z8, Z8, K2
+	VPBLENDMD    Z2, Z8, K2, Z8
+	VPSRLD       $0x10, Z8, Z6
+	VANDPS       Z6, Z3, Z6
+	VPADDD       Z4, Z8, Z8
+	VPADDD       Z8, Z6, Z8
+	VPERMW       Z8, Z5, Z8
+	VPMOVZXWD    Y8, Z8
+	VPSLLD       $0x10, Z8, Z6
+	JMP          endif19
 
 // func int64ToFloat32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -11700,12 +16140,6 @@ endif9:
 endif8:
 	JMP endif7
 
-DATA table_68dad557d030<>+0(SB)/8, $0x0007000500030001
-DATA table_68dad557d030<>+8(SB)/8, $0x000f000d000b0009
-DATA table_68dad557d030<>+16(SB)/8, $0x0017001500130011
-DATA table_68dad557d030<>+24(SB)/8, $0x001f001d001b0019
-GLOBL table_68dad557d030<>(SB), RODATA|NOPTR, $32
-
 // func float32ToInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·float32ToInt8AVX512(SB), NOSPLIT, $128-8
@@ -11960,16 +16394,6 @@ rarely2:
 	ANDQ         $-64, CX
 	VMOVUPS      Z4, (CX)
 	JMP          endif3
-
-DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
-DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
-DATA table_8a036d3835a4<>+16(SB)/8, $0x0000000900000008
-DATA table_8a036d3835a4<>+24(SB)/8, $0x0000000d0000000c
-DATA table_8a036d3835a4<>+32(SB)/8, $0x0000000300000002
-DATA table_8a036d3835a4<>+40(SB)/8, $0x0000000700000006
-DATA table_8a036d3835a4<>+48(SB)/8, $0x0000000b0000000a
-DATA table_8a036d3835a4<>+56(SB)/8, $0x0000000f0000000e
-GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
 
 // func float32ToInt32AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
@@ -12282,15 +16706,6 @@ endif9:
 
 endif8:
 	JMP endif7
-
-DATA bits_df000000<>+0(SB)/4, $0xdf000000
-GLOBL bits_df000000<>(SB), RODATA|NOPTR, $4
-
-DATA bits_43e0000000000000<>+0(SB)/8, $0x43e0000000000000
-GLOBL bits_43e0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL bits_7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 // func float32ToUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -12833,12 +17248,6 @@ endif9:
 
 endif8:
 	JMP endif7
-
-DATA bits_43f0000000000000<>+0(SB)/8, $0x43f0000000000000
-GLOBL bits_43f0000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA bits_ffffffffffffffff<>+0(SB)/8, $0xffffffffffffffff
-GLOBL bits_ffffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 // func float64ToBoolAVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
@@ -14238,9 +18647,6 @@ endif9:
 
 endif8:
 	JMP endif7
-
-DATA bits_c3e0000000000000<>+0(SB)/8, $0xc3e0000000000000
-GLOBL bits_c3e0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func complex32ToComplex64AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2

@@ -10,6 +10,8 @@ var Convert = Conversions{
 		Bool: {
 			Int8:    boolToInt8NEON,
 			Uint8:   boolToInt8NEON,
+			Int16:   boolToInt16NEON,
+			Uint16:  boolToInt16NEON,
 			Int32:   boolToInt32NEON,
 			Uint32:  boolToInt32NEON,
 			Float32: boolToFloat32NEON,
@@ -31,6 +33,9 @@ var Convert = Conversions{
 			Float32: uint8ToFloat32NEON,
 		},
 		Int16: {
+			Bool:    int16ToBoolNEON,
+			Int8:    int16ToInt8NEON,
+			Uint8:   int16ToInt8NEON,
 			Int32:   int16ToInt32NEON,
 			Uint32:  int16ToInt32NEON,
 			Float32: int16ToFloat32NEON,
@@ -41,15 +46,17 @@ var Convert = Conversions{
 			Float32: uint16ToFloat32NEON,
 		},
 		Int32: {
-			Bool:    int32ToBoolNEON,
-			Int8:    int32ToInt8NEON,
-			Uint8:   int32ToInt8NEON,
-			Int16:   int32ToInt16NEON,
-			Uint16:  int32ToInt16NEON,
-			Int64:   int32ToInt64NEON,
-			Uint64:  int32ToInt64NEON,
-			Float32: int32ToFloat32NEON,
-			Float64: int32ToFloat64NEON,
+			Bool:     int32ToBoolNEON,
+			Int8:     int32ToInt8NEON,
+			Uint8:    int32ToInt8NEON,
+			Int16:    int32ToInt16NEON,
+			Uint16:   int32ToInt16NEON,
+			Int64:    int32ToInt64NEON,
+			Uint64:   int32ToInt64NEON,
+			Float16:  int32ToFloat16NEON,
+			BFloat16: int32ToBFloat16NEON,
+			Float32:  int32ToFloat32NEON,
+			Float64:  int32ToFloat64NEON,
 		},
 		Uint32: {
 			Int64:   uint32ToInt64NEON,
@@ -58,16 +65,20 @@ var Convert = Conversions{
 			Float64: uint32ToFloat64NEON,
 		},
 		Int64: {
-			Bool:    int64ToBoolNEON,
-			Int8:    int64ToInt8NEON,
-			Uint8:   int64ToInt8NEON,
-			Int16:   int64ToInt16NEON,
-			Uint16:  int64ToInt16NEON,
-			Int32:   int64ToInt32NEON,
-			Uint32:  int64ToInt32NEON,
-			Float64: int64ToFloat64NEON,
+			Bool:     int64ToBoolNEON,
+			Int8:     int64ToInt8NEON,
+			Uint8:    int64ToInt8NEON,
+			Int16:    int64ToInt16NEON,
+			Uint16:   int64ToInt16NEON,
+			Int32:    int64ToInt32NEON,
+			Uint32:   int64ToInt32NEON,
+			Float16:  int64ToFloat16NEON,
+			BFloat16: int64ToBFloat16NEON,
+			Float32:  int64ToFloat32NEON,
+			Float64:  int64ToFloat64NEON,
 		},
 		Uint64: {
+			Float32: uint64ToFloat32NEON,
 			Float64: uint64ToFloat64NEON,
 		},
 		Float16: {
@@ -119,6 +130,9 @@ var Convert = Conversions{
 func boolToInt8NEON(a *Args)
 
 //go:noescape
+func boolToInt16NEON(a *Args)
+
+//go:noescape
 func boolToInt32NEON(a *Args)
 
 //go:noescape
@@ -149,6 +163,12 @@ func uint8ToInt32NEON(a *Args)
 func uint8ToFloat32NEON(a *Args)
 
 //go:noescape
+func int16ToBoolNEON(a *Args)
+
+//go:noescape
+func int16ToInt8NEON(a *Args)
+
+//go:noescape
 func int16ToInt32NEON(a *Args)
 
 //go:noescape
@@ -171,6 +191,12 @@ func int32ToInt16NEON(a *Args)
 
 //go:noescape
 func int32ToInt64NEON(a *Args)
+
+//go:noescape
+func int32ToFloat16NEON(a *Args)
+
+//go:noescape
+func int32ToBFloat16NEON(a *Args)
 
 //go:noescape
 func int32ToFloat32NEON(a *Args)
@@ -200,7 +226,19 @@ func int64ToInt16NEON(a *Args)
 func int64ToInt32NEON(a *Args)
 
 //go:noescape
+func int64ToFloat16NEON(a *Args)
+
+//go:noescape
+func int64ToBFloat16NEON(a *Args)
+
+//go:noescape
+func int64ToFloat32NEON(a *Args)
+
+//go:noescape
 func int64ToFloat64NEON(a *Args)
+
+//go:noescape
+func uint64ToFloat32NEON(a *Args)
 
 //go:noescape
 func uint64ToFloat64NEON(a *Args)

@@ -152,6 +152,146 @@ rarely2:
 	FMOVQ F1, 0(R2)
 	B endif3
 
+// func boolToInt16NEON(a *Args)
+TEXT ·boolToInt16NEON(SB), NOSPLIT, $32-8
+	VMOVI $1, V0.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVD 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVD 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVD 0(R8), F4
+	ADD R3<<1, R2, R2
+	VUMIN V1.B16, V0.B16, V1.B16
+	VUMIN V2.B16, V0.B16, V2.B16
+	VUMIN V3.B16, V0.B16, V3.B16
+	VUMIN V4.B16, V0.B16, V4.B16
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
+	FMOVQ F1, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F3, 32(R1)
+	FMOVQ F4, 48(R1)
+	ADD $64, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVD 0(R2), F1
+	ADD R3, R2, R2
+	VUMIN V1.B16, V0.B16, V1.B16
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	FMOVQ F1, 0(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<0, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $1, R8, R8
+	WORD $0x6e017821 // ext v1.16b, v1.16b, v1.16b, #15
+	VLD1 (R8), V1.B[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece11:
+	VUMIN V1.B16, V0.B16, V1.B16
+	WORD $0x2f08a421 // uxtl v1.8h, v1.8b
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVD F1, 0(R8)
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	ADD $8, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.H[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
 // func boolToInt32NEON(a *Args)
 TEXT ·boolToInt32NEON(SB), NOSPLIT, $32-8
 	VMOVI $1, V0.B16
@@ -1522,6 +1662,290 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
+// func int16ToBoolNEON(a *Args)
+TEXT ·int16ToBoolNEON(SB), NOSPLIT, $32-8
+	VMOVI $0, V0.B16
+	VMOVI $1, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	VCMEQ V2.H8, V0.H8, V2.H8
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VCMEQ V3.H8, V0.H8, V3.H8
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	VCMEQ V4.H8, V0.H8, V4.H8
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VCMEQ V5.H8, V0.H8, V5.H8
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VUZP1 V3.B16, V2.B16, V2.B16
+	VUZP1 V5.B16, V4.B16, V4.B16
+	VAND V1.B16, V2.B16, V2.B16
+	VAND V1.B16, V4.B16, V4.B16
+	FMOVQ F2, 0(R1)
+	FMOVQ F4, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VCMEQ V2.H8, V0.H8, V2.H8
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	VAND V1.B16, V2.B16, V2.B16
+	FMOVD F2, 0(R1)
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece11:
+	VCMEQ V2.H8, V0.H8, V2.H8
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	VAND V1.B16, V2.B16, V2.B16
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVS F2, 0(R8)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	VST1 V2.H[0], (R8)
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
+	ADD $2, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V2.B[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+// func int16ToInt8NEON(a *Args)
+TEXT ·int16ToInt8NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 0(R26), F0
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $3, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $3, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $32, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F1
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F2
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F3
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F4
+	ADD R3<<1, R2, R2
+	VAND V0.B16, V1.B16, V1.B16
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VUZP1 V2.B16, V1.B16, V1.B16
+	VUZP1 V4.B16, V3.B16, V3.B16
+	FMOVQ F1, 0(R1)
+	FMOVQ F3, 16(R1)
+	ADD $32, R1, R1
+	ADD $-32, R6, R6
+	CMP $32, R6
+	BGE loop4
+
+endif5:
+	CMP $8, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F1
+	ADD R3, R2, R2
+	VAND V0.B16, V1.B16, V1.B16
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVD F1, 0(R1)
+	ADD $8, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V1.B16
+	ADD R6<<1, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $2, R8, R8
+	WORD $0x6e017021 // ext v1.16b, v1.16b, v1.16b, #14
+	VLD1 (R8), V1.H[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $4, R8, R8
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
+
+piece10:
+	TST $4, R6
+	BEQ piece11
+	SUB $8, R8, R8
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
+
+piece11:
+	VAND V0.B16, V1.B16, V1.B16
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	MOVD R1, R8
+	TST $4, R6
+	BEQ piece12
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
+	ADD $4, R8, R8
+
+piece12:
+	TST $2, R6
+	BEQ piece13
+	VST1 V1.H[0], (R8)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
+	ADD $2, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	VST1 V1.B[0], (R8)
+
+piece14:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V1.H8]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F1, 0(R2)
+	B endif3
+
 // func int16ToInt32NEON(a *Args)
 TEXT ·int16ToInt32NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
@@ -2146,6 +2570,8 @@ rarely2:
 
 // func int32ToInt8NEON(a *Args)
 TEXT ·int32ToInt8NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 16(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2173,26 +2599,22 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F1
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F1
+	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F3
+	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	WORD $0x0e612821 // xtn v1.4h, v1.4s
-	WORD $0x0e212821 // xtn v1.8b, v1.8h
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e212842 // xtn v2.8b, v2.8h
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	WORD $0x0e212863 // xtn v3.8b, v3.8h
-	FMOVS F0, 0(R1)
-	FMOVS F1, 4(R1)
-	FMOVS F2, 8(R1)
-	FMOVS F3, 12(R1)
+	VAND V0.B16, V1.B16, V1.B16
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VUZP1 V2.H8, V1.H8, V1.H8
+	VUZP1 V4.H8, V3.H8, V3.H8
+	VUZP1 V3.B16, V1.B16, V1.B16
+	FMOVQ F1, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -2203,11 +2625,12 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 0(R1)
+	VAND V0.B16, V1.B16, V1.B16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
+	FMOVS F1, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -2216,35 +2639,36 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
 
 piece10:
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	VAND V0.B16, V1.B16, V1.B16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	WORD $0x0e212821 // xtn v1.8b, v1.8h
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	VST1 V0.H[0], (R8)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VST1 V1.H[0], (R8)
+	WORD $0x6e011021 // ext v1.16b, v1.16b, v1.16b, #2
 	ADD $2, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V0.B[0], (R8)
+	VST1 V1.B[0], (R8)
 
 piece12:
 
@@ -2262,15 +2686,17 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
+	VLD1R (R8), [V1.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
+	FMOVQ F1, 0(R2)
 	B endif3
 
 // func int32ToInt16NEON(a *Args)
 TEXT ·int32ToInt16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 32(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -2298,22 +2724,22 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F1
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F1
+	FMOVQ 0(R8), F2
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F2
+	FMOVQ 0(R2), F3
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F3
+	FMOVQ 0(R8), F4
 	ADD R3<<1, R2, R2
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e612821 // xtn v1.4h, v1.4s
-	WORD $0x0e612842 // xtn v2.4h, v2.4s
-	WORD $0x0e612863 // xtn v3.4h, v3.4s
-	FMOVD F0, 0(R1)
-	FMOVD F1, 8(R1)
-	FMOVD F2, 16(R1)
-	FMOVD F3, 24(R1)
+	VAND V0.B16, V1.B16, V1.B16
+	VAND V0.B16, V2.B16, V2.B16
+	VAND V0.B16, V3.B16, V3.B16
+	VAND V0.B16, V4.B16, V4.B16
+	VUZP1 V2.H8, V1.H8, V1.H8
+	VUZP1 V4.H8, V3.H8, V3.H8
+	FMOVQ F1, 0(R1)
+	FMOVQ F3, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -2324,10 +2750,11 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F1
 	ADD R3, R2, R2
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 0(R1)
+	VAND V0.B16, V1.B16, V1.B16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
+	FMOVD F1, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -2336,34 +2763,35 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R8), V0.S[0]
+	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
+	VLD1 (R8), V1.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R8), V0.D[0]
+	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
+	VLD1 (R8), V1.D[0]
 
 piece10:
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	VAND V0.B16, V1.B16, V1.B16
+	WORD $0x0e612821 // xtn v1.4h, v1.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVS F0, 0(R8)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	FMOVS F1, 0(R8)
+	WORD $0x6e012021 // ext v1.16b, v1.16b, v1.16b, #4
 	ADD $4, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V0.H[0], (R8)
+	VST1 V1.H[0], (R8)
 
 piece12:
 
@@ -2381,11 +2809,11 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V0.S4]
+	VLD1R (R8), [V1.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
+	FMOVQ F1, 0(R2)
 	B endif3
 
 // func int32ToInt64NEON(a *Args)
@@ -2491,6 +2919,425 @@ rarely2:
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
 	B endif3
+
+// func int32ToFloat16NEON(a *Args)
+TEXT ·int32ToFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F0
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F1
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	WORD $0x0e216821 // fcvtn v1.4h, v1.4s
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	FMOVD F0, 0(R1)
+	FMOVD F1, 8(R1)
+	FMOVD F2, 16(R1)
+	FMOVD F3, 24(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F0
+	ADD R3, R2, R2
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	FMOVD F0, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V0.B16
+	ADD R6<<2, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $4, R8, R8
+	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
+	VLD1 (R8), V0.S[0]
+
+piece9:
+	TST $2, R6
+	BEQ piece10
+	SUB $8, R8, R8
+	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VLD1 (R8), V0.D[0]
+
+piece10:
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x0e216800 // fcvtn v0.4h, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece11
+	FMOVS F0, 0(R8)
+	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	ADD $4, R8, R8
+
+piece11:
+	TST $1, R6
+	BEQ piece12
+	VST1 V0.H[0], (R8)
+
+piece12:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V0.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F0, 0(R2)
+	B endif3
+
+// func int32ToBFloat16NEON(a *Args)
+TEXT ·int32ToBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 48(R26), F0
+	VMOVI $0, V1.B16
+	FMOVQ 64(R26), F2
+	FMOVQ 80(R26), F3
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $16, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
+	VADD V0.S4, V4.S4, V8.S4
+	VADD V0.S4, V5.S4, V9.S4
+	VADD V0.S4, V6.S4, V10.S4
+	VADD V0.S4, V7.S4, V11.S4
+	VUSHR $25, V8.S4, V8.S4
+	VUSHR $25, V9.S4, V9.S4
+	VUSHR $25, V10.S4, V10.S4
+	VUSHR $25, V11.S4, V11.S4
+	WORD $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
+	WORD $0x4ea13529 // cmgt v9.4s, v9.4s, v1.4s
+	WORD $0x4ea1354a // cmgt v10.4s, v10.4s, v1.4s
+	WORD $0x4ea1356b // cmgt v11.4s, v11.4s, v1.4s
+	VORR V9.B16, V8.B16, V8.B16
+	VORR V10.B16, V8.B16, V8.B16
+	VORR V11.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+
+endif7:
+	VUSHR $16, V4.S4, V8.S4
+	VUSHR $16, V5.S4, V9.S4
+	VUSHR $16, V6.S4, V10.S4
+	VUSHR $16, V7.S4, V11.S4
+	VAND V2.B16, V8.B16, V8.B16
+	VAND V2.B16, V9.B16, V9.B16
+	VAND V2.B16, V10.B16, V10.B16
+	VAND V2.B16, V11.B16, V11.B16
+	VADD V3.S4, V4.S4, V12.S4
+	VADD V3.S4, V5.S4, V13.S4
+	VADD V3.S4, V6.S4, V14.S4
+	VADD V3.S4, V7.S4, V15.S4
+	VADD V12.S4, V8.S4, V8.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VADD V14.S4, V10.S4, V10.S4
+	VADD V15.S4, V11.S4, V11.S4
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	VORR V4.B16, V8.B16, V8.B16
+	VORR V5.B16, V9.B16, V9.B16
+	VORR V6.B16, V10.B16, V10.B16
+	VORR V7.B16, V11.B16, V11.B16
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	FMOVQ F8, 0(R1)
+	FMOVQ F10, 16(R1)
+	ADD $32, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop4
+
+endif5:
+	CMP $4, R6
+	BLT endif9
+
+loop10:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	VADD V0.S4, V4.S4, V5.S4
+	VUSHR $25, V5.S4, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
+	CMP $0, R8
+	BNE rarely11
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+
+endif12:
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V6.S4
+	VADD V6.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VORR V4.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVD F5, 0(R1)
+	ADD $8, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop10
+
+endif9:
+	CMP $0, R6
+	BLE endif13
+	VMOVI $0, V4.B16
+	ADD R6<<2, R2, R8
+	TST $1, R6
+	BEQ piece14
+	SUB $4, R8, R8
+	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
+	VLD1 (R8), V4.S[0]
+
+piece14:
+	TST $2, R6
+	BEQ piece15
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece15:
+	VADD V0.S4, V4.S4, V5.S4
+	VUSHR $25, V5.S4, V5.S4
+	WORD $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
+	CMP $0, R8
+	BNE rarely16
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+
+endif17:
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V6.S4
+	VADD V6.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VORR V4.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece18
+	FMOVS F5, 0(R8)
+	WORD $0x6e0520a5 // ext v5.16b, v5.16b, v5.16b, #4
+	ADD $4, R8, R8
+
+piece18:
+	TST $1, R6
+	BEQ piece19
+	VST1 V5.H[0], (R8)
+
+piece19:
+
+endif13:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.S4]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
+
+rarely6:
+	MOVD $4, R8
+
+loop8:
+	FMOVQ 96(R26), F8
+	VADD V8.S4, V4.S4, V8.S4
+	VUSHR $24, V8.S4, V8.S4
+	VCMEQ V8.S4, V1.S4, V8.S4
+	FMOVQ 16(R26), F9
+	VAND V9.B16, V4.B16, V9.B16
+	FMOVQ 16(R26), F10
+	VADD V10.S4, V9.S4, V9.S4
+	VORR V4.B16, V9.B16, V9.B16
+	FMOVQ 16(R26), F10
+	WORD $0x4e6a1d29 // bic v9.16b, v9.16b, v10.16b
+	VBIT V8.B16, V4.B16, V9.B16
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	VUSHR $16, V9.S4, V4.S4
+	FMOVQ 64(R26), F8
+	VAND V8.B16, V4.B16, V4.B16
+	FMOVQ 80(R26), F8
+	VADD V8.S4, V9.S4, V9.S4
+	VADD V9.S4, V4.S4, V4.S4
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V8.S4
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely11:
+	FMOVQ 96(R26), F5
+	VADD V5.S4, V4.S4, V5.S4
+	VUSHR $24, V5.S4, V5.S4
+	VCMEQ V5.S4, V1.S4, V5.S4
+	FMOVQ 16(R26), F6
+	VAND V6.B16, V4.B16, V6.B16
+	FMOVQ 16(R26), F7
+	VADD V7.S4, V6.S4, V6.S4
+	VORR V4.B16, V6.B16, V6.B16
+	FMOVQ 16(R26), F7
+	WORD $0x4e671cc6 // bic v6.16b, v6.16b, v7.16b
+	VBIT V5.B16, V4.B16, V6.B16
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	VUSHR $16, V6.S4, V4.S4
+	VAND V2.B16, V4.B16, V4.B16
+	VADD V3.S4, V6.S4, V6.S4
+	VADD V6.S4, V4.S4, V4.S4
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	B endif12
+
+rarely16:
+	FMOVQ 96(R26), F5
+	VADD V5.S4, V4.S4, V5.S4
+	VUSHR $24, V5.S4, V5.S4
+	VCMEQ V5.S4, V1.S4, V5.S4
+	FMOVQ 16(R26), F6
+	VAND V6.B16, V4.B16, V6.B16
+	FMOVQ 16(R26), F7
+	VADD V7.S4, V6.S4, V6.S4
+	VORR V4.B16, V6.B16, V6.B16
+	FMOVQ 16(R26), F7
+	WORD $0x4e671cc6 // bic v6.16b, v6.16b, v7.16b
+	VBIT V5.B16, V4.B16, V6.B16
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	VUSHR $16, V6.S4, V4.S4
+	VAND V2.B16, V4.B16, V4.B16
+	VADD V3.S4, V6.S4, V6.S4
+	VADD V6.S4, V4.S4, V4.S4
+	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	VSHL $16, V4.S4, V4.S4
+	B endif17
 
 // func int32ToFloat32NEON(a *Args)
 TEXT ·int32ToFloat32NEON(SB), NOSPLIT, $32-8
@@ -3526,6 +4373,790 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
+// func int64ToFloat16NEON(a *Args)
+TEXT ·int64ToFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 112(R26), F0
+	VMOVI $0, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	VADD V0.D2, V2.D2, V6.D2
+	VADD V0.D2, V3.D2, V7.D2
+	VADD V0.D2, V4.D2, V8.D2
+	VADD V0.D2, V5.D2, V9.D2
+	VUSHR $25, V6.D2, V6.D2
+	VUSHR $25, V7.D2, V7.D2
+	VUSHR $25, V8.D2, V8.D2
+	VUSHR $25, V9.D2, V9.D2
+	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ee13508 // cmgt v8.2d, v8.2d, v1.2d
+	WORD $0x4ee13529 // cmgt v9.2d, v9.2d, v1.2d
+	VORR V7.B16, V6.B16, V6.B16
+	VORR V8.B16, V6.B16, V6.B16
+	VORR V9.B16, V6.B16, V6.B16
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+
+endif7:
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e216863 // fcvtn v3.4h, v3.4s
+	WORD $0x0e216884 // fcvtn v4.4h, v4.4s
+	WORD $0x0e2168a5 // fcvtn v5.4h, v5.4s
+	FMOVS F2, 0(R1)
+	FMOVS F3, 4(R1)
+	FMOVS F4, 8(R1)
+	FMOVS F5, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif9
+
+loop10:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VADD V0.D2, V2.D2, V3.D2
+	VUSHR $25, V3.D2, V3.D2
+	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R8
+	CMP $0, R8
+	BNE rarely11
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+
+endif12:
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	FMOVS F2, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop10
+
+endif9:
+	CMP $0, R6
+	BLE endif13
+	VMOVI $0, V2.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece14:
+	VADD V0.D2, V2.D2, V3.D2
+	VUSHR $25, V3.D2, V3.D2
+	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+
+endif16:
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	TST $1, R6
+	BEQ piece17
+	VST1 V2.H[0], (R1)
+
+piece17:
+
+endif13:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely6:
+	MOVD $4, R8
+
+loop8:
+	FMOVQ 128(R26), F6
+	VADD V6.D2, V2.D2, V6.D2
+	VUSHR $53, V6.D2, V6.D2
+	VCMEQ V6.D2, V1.D2, V6.D2
+	FMOVQ 144(R26), F7
+	VAND V7.B16, V2.B16, V7.B16
+	FMOVQ 144(R26), F8
+	VADD V8.D2, V7.D2, V7.D2
+	VORR V2.B16, V7.B16, V7.B16
+	FMOVQ 144(R26), F8
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	VBIT V6.B16, V2.B16, V7.B16
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	FMOVQ 160(R26), F2
+	VAND V2.B16, V7.B16, V2.B16
+	FMOVQ 160(R26), F6
+	VADD V6.D2, V2.D2, V2.D2
+	VORR V7.B16, V2.B16, V2.B16
+	FMOVQ 160(R26), F6
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e217846 // fcvtl v6.4s, v2.4h
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely11:
+	FMOVQ 128(R26), F3
+	VADD V3.D2, V2.D2, V3.D2
+	VUSHR $53, V3.D2, V3.D2
+	VCMEQ V3.D2, V1.D2, V3.D2
+	FMOVQ 144(R26), F4
+	VAND V4.B16, V2.B16, V4.B16
+	FMOVQ 144(R26), F5
+	VADD V5.D2, V4.D2, V4.D2
+	VORR V2.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F5
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	VBIT V3.B16, V2.B16, V4.B16
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	FMOVQ 160(R26), F2
+	VAND V2.B16, V4.B16, V2.B16
+	FMOVQ 160(R26), F3
+	VADD V3.D2, V2.D2, V2.D2
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 160(R26), F3
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	B endif12
+
+rarely15:
+	FMOVQ 128(R26), F3
+	VADD V3.D2, V2.D2, V3.D2
+	VUSHR $53, V3.D2, V3.D2
+	VCMEQ V3.D2, V1.D2, V3.D2
+	FMOVQ 144(R26), F4
+	VAND V4.B16, V2.B16, V4.B16
+	FMOVQ 144(R26), F5
+	VADD V5.D2, V4.D2, V4.D2
+	VORR V2.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F5
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	VBIT V3.B16, V2.B16, V4.B16
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	FMOVQ 160(R26), F2
+	VAND V2.B16, V4.B16, V2.B16
+	FMOVQ 160(R26), F3
+	VADD V3.D2, V2.D2, V2.D2
+	VORR V4.B16, V2.B16, V2.B16
+	FMOVQ 160(R26), F3
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x0e616842 // fcvtn v2.2s, v2.2d
+	WORD $0x0e216842 // fcvtn v2.4h, v2.4s
+	WORD $0x0e217842 // fcvtl v2.4s, v2.4h
+	B endif16
+
+// func int64ToBFloat16NEON(a *Args)
+TEXT ·int64ToBFloat16NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 112(R26), F0
+	VMOVI $0, V1.B16
+	FMOVQ 64(R26), F2
+	FMOVQ 80(R26), F3
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $4, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F6
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F7
+	ADD R3<<1, R2, R2
+	VADD V0.D2, V4.D2, V8.D2
+	VADD V0.D2, V5.D2, V9.D2
+	VADD V0.D2, V6.D2, V10.D2
+	VADD V0.D2, V7.D2, V11.D2
+	VUSHR $25, V8.D2, V8.D2
+	VUSHR $25, V9.D2, V9.D2
+	VUSHR $25, V10.D2, V10.D2
+	VUSHR $25, V11.D2, V11.D2
+	WORD $0x4ee13508 // cmgt v8.2d, v8.2d, v1.2d
+	WORD $0x4ee13529 // cmgt v9.2d, v9.2d, v1.2d
+	WORD $0x4ee1354a // cmgt v10.2d, v10.2d, v1.2d
+	WORD $0x4ee1356b // cmgt v11.2d, v11.2d, v1.2d
+	VORR V9.B16, V8.B16, V8.B16
+	VORR V10.B16, V8.B16, V8.B16
+	VORR V11.B16, V8.B16, V8.B16
+	WORD $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV V8.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x0ea128c6 // xtn v6.2s, v6.2d
+	WORD $0x0ea128e7 // xtn v7.2s, v7.2d
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+
+endif7:
+	VUSHR $16, V4.S4, V8.S4
+	VUSHR $16, V5.S4, V9.S4
+	VUSHR $16, V6.S4, V10.S4
+	VUSHR $16, V7.S4, V11.S4
+	VAND V2.B16, V8.B16, V8.B16
+	VAND V2.B16, V9.B16, V9.B16
+	VAND V2.B16, V10.B16, V10.B16
+	VAND V2.B16, V11.B16, V11.B16
+	VADD V3.S4, V4.S4, V12.S4
+	VADD V3.S4, V5.S4, V13.S4
+	VADD V3.S4, V6.S4, V14.S4
+	VADD V3.S4, V7.S4, V15.S4
+	VADD V12.S4, V8.S4, V8.S4
+	VADD V13.S4, V9.S4, V9.S4
+	VADD V14.S4, V10.S4, V10.S4
+	VADD V15.S4, V11.S4, V11.S4
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4f30054a // sshr v10.4s, v10.4s, #16
+	WORD $0x4f30056b // sshr v11.4s, v11.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD $0x4e26e4c6 // fcmeq v6.4s, v6.4s, v6.4s
+	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
+	WORD $0x4e27e4e7 // fcmeq v7.4s, v7.4s, v7.4s
+	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
+	VORR V4.B16, V8.B16, V8.B16
+	VORR V5.B16, V9.B16, V9.B16
+	VORR V6.B16, V10.B16, V10.B16
+	VORR V7.B16, V11.B16, V11.B16
+	WORD $0x0e612908 // xtn v8.4h, v8.4s
+	WORD $0x0e612929 // xtn v9.4h, v9.4s
+	WORD $0x0e61294a // xtn v10.4h, v10.4s
+	WORD $0x0e61296b // xtn v11.4h, v11.4s
+	FMOVS F8, 0(R1)
+	FMOVS F9, 4(R1)
+	FMOVS F10, 8(R1)
+	FMOVS F11, 12(R1)
+	ADD $16, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif9
+
+loop10:
+	FMOVQ 0(R2), F4
+	ADD R3, R2, R2
+	VADD V0.D2, V4.D2, V5.D2
+	VUSHR $25, V5.D2, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
+	CMP $0, R8
+	BNE rarely11
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+
+endif12:
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V6.S4
+	VADD V6.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VORR V4.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	FMOVS F5, 0(R1)
+	ADD $4, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop10
+
+endif9:
+	CMP $0, R6
+	BLE endif13
+	VMOVI $0, V4.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	VLD1 (R8), V4.D[0]
+
+piece14:
+	VADD V0.D2, V4.D2, V5.D2
+	VUSHR $25, V5.D2, V5.D2
+	WORD $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
+	WORD $0x6ea5a4a5 // umaxp v5.4s, v5.4s, v5.4s
+	VMOV V5.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+
+endif16:
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V6.S4
+	VADD V6.S4, V5.S4, V5.S4
+	WORD $0x4f3004a5 // sshr v5.4s, v5.4s, #16
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	VORR V4.B16, V5.B16, V5.B16
+	WORD $0x0e6128a5 // xtn v5.4h, v5.4s
+	TST $1, R6
+	BEQ piece17
+	VST1 V5.H[0], (R1)
+
+piece17:
+
+endif13:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V4.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F4, 0(R2)
+	B endif3
+
+rarely6:
+	MOVD $4, R8
+
+loop8:
+	FMOVQ 128(R26), F8
+	VADD V8.D2, V4.D2, V8.D2
+	VUSHR $53, V8.D2, V8.D2
+	VCMEQ V8.D2, V1.D2, V8.D2
+	FMOVQ 144(R26), F9
+	VAND V9.B16, V4.B16, V9.B16
+	FMOVQ 144(R26), F10
+	VADD V10.D2, V9.D2, V9.D2
+	VORR V4.B16, V9.B16, V9.B16
+	FMOVQ 144(R26), F10
+	WORD $0x4e6a1d29 // bic v9.16b, v9.16b, v10.16b
+	VBIT V8.B16, V4.B16, V9.B16
+	WORD $0x4e61d929 // scvtf v9.2d, v9.2d
+	FMOVQ 160(R26), F4
+	VAND V4.B16, V9.B16, V4.B16
+	FMOVQ 160(R26), F8
+	VADD V8.D2, V4.D2, V4.D2
+	VORR V9.B16, V4.B16, V4.B16
+	FMOVQ 160(R26), F8
+	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
+	WORD $0x6e205908 // mvn v8.16b, v8.16b
+	FMOVQ 176(R26), F9
+	VBIT V8.B16, V9.B16, V4.B16
+	VUSHR $16, V4.S4, V8.S4
+	FMOVQ 64(R26), F9
+	VAND V9.B16, V8.B16, V8.B16
+	FMOVQ 80(R26), F9
+	VADD V9.S4, V4.S4, V4.S4
+	VADD V4.S4, V8.S4, V8.S4
+	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
+	WORD $0x2f10a508 // uxtl v8.4s, v8.4h
+	VSHL $16, V8.S4, V8.S4
+	VMOV V5.B16, V4.B16
+	VMOV V6.B16, V5.B16
+	VMOV V7.B16, V6.B16
+	VMOV V8.B16, V7.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely11:
+	FMOVQ 128(R26), F5
+	VADD V5.D2, V4.D2, V5.D2
+	VUSHR $53, V5.D2, V5.D2
+	VCMEQ V5.D2, V1.D2, V5.D2
+	FMOVQ 144(R26), F6
+	VAND V6.B16, V4.B16, V6.B16
+	FMOVQ 144(R26), F7
+	VADD V7.D2, V6.D2, V6.D2
+	VORR V4.B16, V6.B16, V6.B16
+	FMOVQ 144(R26), F7
+	WORD $0x4e671cc6 // bic v6.16b, v6.16b, v7.16b
+	VBIT V5.B16, V4.B16, V6.B16
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	FMOVQ 160(R26), F4
+	VAND V4.B16, V6.B16, V4.B16
+	FMOVQ 160(R26), F5
+	VADD V5.D2, V4.D2, V4.D2
+	VORR V6.B16, V4.B16, V4.B16
+	FMOVQ 160(R26), F5
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	FMOVQ 176(R26), F6
+	VBIT V5.B16, V6.B16, V4.B16
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V4.S4
+	B endif12
+
+rarely15:
+	FMOVQ 128(R26), F5
+	VADD V5.D2, V4.D2, V5.D2
+	VUSHR $53, V5.D2, V5.D2
+	VCMEQ V5.D2, V1.D2, V5.D2
+	FMOVQ 144(R26), F6
+	VAND V6.B16, V4.B16, V6.B16
+	FMOVQ 144(R26), F7
+	VADD V7.D2, V6.D2, V6.D2
+	VORR V4.B16, V6.B16, V6.B16
+	FMOVQ 144(R26), F7
+	WORD $0x4e671cc6 // bic v6.16b, v6.16b, v7.16b
+	VBIT V5.B16, V4.B16, V6.B16
+	WORD $0x4e61d8c6 // scvtf v6.2d, v6.2d
+	FMOVQ 160(R26), F4
+	VAND V4.B16, V6.B16, V4.B16
+	FMOVQ 160(R26), F5
+	VADD V5.D2, V4.D2, V4.D2
+	VORR V6.B16, V4.B16, V4.B16
+	FMOVQ 160(R26), F5
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	WORD $0x4e24e485 // fcmeq v5.4s, v4.4s, v4.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	FMOVQ 176(R26), F6
+	VBIT V5.B16, V6.B16, V4.B16
+	VUSHR $16, V4.S4, V5.S4
+	VAND V2.B16, V5.B16, V5.B16
+	VADD V3.S4, V4.S4, V4.S4
+	VADD V4.S4, V5.S4, V5.S4
+	WORD $0x0f1084a5 // shrn v5.4h, v5.4s, #16
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSHL $16, V5.S4, V4.S4
+	B endif16
+
+// func int64ToFloat32NEON(a *Args)
+TEXT ·int64ToFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	FMOVQ 112(R26), F0
+	VMOVI $0, V1.B16
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	VADD V0.D2, V2.D2, V6.D2
+	VADD V0.D2, V3.D2, V7.D2
+	VADD V0.D2, V4.D2, V8.D2
+	VADD V0.D2, V5.D2, V9.D2
+	VUSHR $25, V6.D2, V6.D2
+	VUSHR $25, V7.D2, V7.D2
+	VUSHR $25, V8.D2, V8.D2
+	VUSHR $25, V9.D2, V9.D2
+	WORD $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
+	WORD $0x4ee134e7 // cmgt v7.2d, v7.2d, v1.2d
+	WORD $0x4ee13508 // cmgt v8.2d, v8.2d, v1.2d
+	WORD $0x4ee13529 // cmgt v9.2d, v9.2d, v1.2d
+	VORR V7.B16, V6.B16, V6.B16
+	VORR V8.B16, V6.B16, V6.B16
+	VORR V9.B16, V6.B16, V6.B16
+	WORD $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV V6.D[0], R8
+	CMP $0, R8
+	BNE rarely6
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x0ea12863 // xtn v3.2s, v3.2d
+	WORD $0x0ea12884 // xtn v4.2s, v4.2d
+	WORD $0x0ea128a5 // xtn v5.2s, v5.2d
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+
+endif7:
+	FMOVD F2, 0(R1)
+	FMOVD F3, 8(R1)
+	FMOVD F4, 16(R1)
+	FMOVD F5, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif9
+
+loop10:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VADD V0.D2, V2.D2, V3.D2
+	VUSHR $25, V3.D2, V3.D2
+	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R8
+	CMP $0, R8
+	BNE rarely11
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+
+endif12:
+	FMOVD F2, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop10
+
+endif9:
+	CMP $0, R6
+	BLE endif13
+	VMOVI $0, V2.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece14
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece14:
+	VADD V0.D2, V2.D2, V3.D2
+	VUSHR $25, V3.D2, V3.D2
+	WORD $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
+	WORD $0x6ea3a463 // umaxp v3.4s, v3.4s, v3.4s
+	VMOV V3.D[0], R8
+	CMP $0, R8
+	BNE rarely15
+	WORD $0x0ea12842 // xtn v2.2s, v2.2d
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+
+endif16:
+	TST $1, R6
+	BEQ piece17
+	FMOVS F2, 0(R1)
+
+piece17:
+
+endif13:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif3
+
+rarely6:
+	MOVD $4, R8
+
+loop8:
+	FMOVQ 128(R26), F6
+	VADD V6.D2, V2.D2, V6.D2
+	VUSHR $53, V6.D2, V6.D2
+	VCMEQ V6.D2, V1.D2, V6.D2
+	FMOVQ 144(R26), F7
+	VAND V7.B16, V2.B16, V7.B16
+	FMOVQ 144(R26), F8
+	VADD V8.D2, V7.D2, V7.D2
+	VORR V2.B16, V7.B16, V7.B16
+	FMOVQ 144(R26), F8
+	WORD $0x4e681ce7 // bic v7.16b, v7.16b, v8.16b
+	VBIT V6.B16, V2.B16, V7.B16
+	WORD $0x4e61d8e7 // scvtf v7.2d, v7.2d
+	WORD $0x0e6168e7 // fcvtn v7.2s, v7.2d
+	VMOV V3.B16, V2.B16
+	VMOV V4.B16, V3.B16
+	VMOV V5.B16, V4.B16
+	VMOV V7.B16, V5.B16
+	ADD $-1, R8, R8
+	CMP $0, R8
+	BGT loop8
+	B endif7
+
+rarely11:
+	FMOVQ 128(R26), F3
+	VADD V3.D2, V2.D2, V3.D2
+	VUSHR $53, V3.D2, V3.D2
+	VCMEQ V3.D2, V1.D2, V3.D2
+	FMOVQ 144(R26), F4
+	VAND V4.B16, V2.B16, V4.B16
+	FMOVQ 144(R26), F5
+	VADD V5.D2, V4.D2, V4.D2
+	VORR V2.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F5
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	VBIT V3.B16, V2.B16, V4.B16
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x0e616882 // fcvtn v2.2s, v4.2d
+	B endif12
+
+rarely15:
+	FMOVQ 128(R26), F3
+	VADD V3.D2, V2.D2, V3.D2
+	VUSHR $53, V3.D2, V3.D2
+	VCMEQ V3.D2, V1.D2, V3.D2
+	FMOVQ 144(R26), F4
+	VAND V4.B16, V2.B16, V4.B16
+	FMOVQ 144(R26), F5
+	VADD V5.D2, V4.D2, V4.D2
+	VORR V2.B16, V4.B16, V4.B16
+	FMOVQ 144(R26), F5
+	WORD $0x4e651c84 // bic v4.16b, v4.16b, v5.16b
+	VBIT V3.B16, V2.B16, V4.B16
+	WORD $0x4e61d884 // scvtf v4.2d, v4.2d
+	WORD $0x0e616882 // fcvtn v2.2s, v4.2d
+	B endif16
+
 // func int64ToFloat64NEON(a *Args)
 TEXT ·int64ToFloat64NEON(SB), NOSPLIT, $32-8
 	MOVD a+0(FP), R0
@@ -3628,6 +5259,161 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
+	B endif3
+
+// func uint64ToFloat32NEON(a *Args)
+TEXT ·uint64ToFloat32NEON(SB), NOSPLIT, $32-8
+	MOVD $constants<>(SB), R26
+	VMOVI $0, V0.B16
+	FMOVQ 144(R26), F1
+	MOVD a+0(FP), R0
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $1, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $1, R5, R5
+	MOVD 80(R0), R6
+	MOVD $8, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop1:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely2
+
+endif3:
+	CMP $8, R6
+	BLT endif5
+	PCALIGN $16
+
+loop4:
+	FMOVQ 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVQ 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVQ 0(R8), F5
+	ADD R3<<1, R2, R2
+	VUSHR $53, V2.D2, V6.D2
+	VUSHR $53, V3.D2, V7.D2
+	VUSHR $53, V4.D2, V8.D2
+	VUSHR $53, V5.D2, V9.D2
+	VCMEQ V6.D2, V0.D2, V6.D2
+	VCMEQ V7.D2, V0.D2, V7.D2
+	VCMEQ V8.D2, V0.D2, V8.D2
+	VCMEQ V9.D2, V0.D2, V9.D2
+	VAND V1.B16, V2.B16, V10.B16
+	VAND V1.B16, V3.B16, V11.B16
+	VAND V1.B16, V4.B16, V12.B16
+	VAND V1.B16, V5.B16, V13.B16
+	VADD V1.D2, V10.D2, V10.D2
+	VADD V1.D2, V11.D2, V11.D2
+	VADD V1.D2, V12.D2, V12.D2
+	VADD V1.D2, V13.D2, V13.D2
+	VORR V2.B16, V10.B16, V10.B16
+	VORR V3.B16, V11.B16, V11.B16
+	VORR V4.B16, V12.B16, V12.B16
+	VORR V5.B16, V13.B16, V13.B16
+	WORD $0x4e611d4a // bic v10.16b, v10.16b, v1.16b
+	WORD $0x4e611d6b // bic v11.16b, v11.16b, v1.16b
+	WORD $0x4e611d8c // bic v12.16b, v12.16b, v1.16b
+	WORD $0x4e611dad // bic v13.16b, v13.16b, v1.16b
+	VBIT V6.B16, V2.B16, V10.B16
+	VBIT V7.B16, V3.B16, V11.B16
+	VBIT V8.B16, V4.B16, V12.B16
+	VBIT V9.B16, V5.B16, V13.B16
+	WORD $0x6e61d94a // ucvtf v10.2d, v10.2d
+	WORD $0x6e61d96b // ucvtf v11.2d, v11.2d
+	WORD $0x6e61d98c // ucvtf v12.2d, v12.2d
+	WORD $0x6e61d9ad // ucvtf v13.2d, v13.2d
+	WORD $0x0e61694a // fcvtn v10.2s, v10.2d
+	WORD $0x0e61696b // fcvtn v11.2s, v11.2d
+	WORD $0x0e61698c // fcvtn v12.2s, v12.2d
+	WORD $0x0e6169ad // fcvtn v13.2s, v13.2d
+	FMOVD F10, 0(R1)
+	FMOVD F11, 8(R1)
+	FMOVD F12, 16(R1)
+	FMOVD F13, 24(R1)
+	ADD $32, R1, R1
+	ADD $-8, R6, R6
+	CMP $8, R6
+	BGE loop4
+
+endif5:
+	CMP $2, R6
+	BLT endif6
+
+loop7:
+	FMOVQ 0(R2), F2
+	ADD R3, R2, R2
+	VUSHR $53, V2.D2, V3.D2
+	VCMEQ V3.D2, V0.D2, V3.D2
+	VAND V1.B16, V2.B16, V4.B16
+	VADD V1.D2, V4.D2, V4.D2
+	VORR V2.B16, V4.B16, V4.B16
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	VBIT V3.B16, V2.B16, V4.B16
+	WORD $0x6e61d884 // ucvtf v4.2d, v4.2d
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	FMOVD F4, 0(R1)
+	ADD $8, R1, R1
+	ADD $-2, R6, R6
+	CMP $2, R6
+	BGE loop7
+
+endif6:
+	CMP $0, R6
+	BLE endif8
+	VMOVI $0, V2.B16
+	ADD R6<<3, R2, R8
+	TST $1, R6
+	BEQ piece9
+	SUB $8, R8, R8
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
+
+piece9:
+	VUSHR $53, V2.D2, V3.D2
+	VCMEQ V3.D2, V0.D2, V3.D2
+	VAND V1.B16, V2.B16, V4.B16
+	VADD V1.D2, V4.D2, V4.D2
+	VORR V2.B16, V4.B16, V4.B16
+	WORD $0x4e611c84 // bic v4.16b, v4.16b, v1.16b
+	VBIT V3.B16, V2.B16, V4.B16
+	WORD $0x6e61d884 // ucvtf v4.2d, v4.2d
+	WORD $0x0e616884 // fcvtn v4.2s, v4.2d
+	TST $1, R6
+	BEQ piece10
+	FMOVS F4, 0(R1)
+
+piece10:
+
+endif8:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop1
+	RET
+
+rarely2:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.D2]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func uint64ToFloat64NEON(a *Args)
@@ -4338,9 +6124,8 @@ rarely2:
 // func float32ToBFloat16NEON(a *Args)
 TEXT ·float32ToBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
+	FMOVQ 64(R26), F0
+	FMOVQ 80(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4368,50 +6153,50 @@ endif3:
 	PCALIGN $16
 
 loop4:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F4
+	FMOVQ 0(R8), F3
 	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R2), F4
 	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F6
+	FMOVQ 0(R8), F5
 	ADD R3<<1, R2, R2
-	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
-	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD $0x4e24e488 // fcmeq v8.4s, v4.4s, v4.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
-	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e26e4ca // fcmeq v10.4s, v6.4s, v6.4s
-	WORD $0x6e20594a // mvn v10.16b, v10.16b
-	VBIT V7.B16, V0.B16, V3.B16
-	VBIT V8.B16, V0.B16, V4.B16
-	VBIT V9.B16, V0.B16, V5.B16
-	VBIT V10.B16, V0.B16, V6.B16
+	VUSHR $16, V2.S4, V6.S4
 	VUSHR $16, V3.S4, V7.S4
 	VUSHR $16, V4.S4, V8.S4
 	VUSHR $16, V5.S4, V9.S4
-	VUSHR $16, V6.S4, V10.S4
-	VAND V1.B16, V7.B16, V7.B16
-	VAND V1.B16, V8.B16, V8.B16
-	VAND V1.B16, V9.B16, V9.B16
-	VAND V1.B16, V10.B16, V10.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V2.S4, V4.S4, V4.S4
-	VADD V2.S4, V5.S4, V5.S4
-	VADD V2.S4, V6.S4, V6.S4
-	VADD V3.S4, V7.S4, V7.S4
-	VADD V4.S4, V8.S4, V8.S4
-	VADD V5.S4, V9.S4, V9.S4
-	VADD V6.S4, V10.S4, V10.S4
-	WORD $0x0f1084e7 // shrn v7.4h, v7.4s, #16
-	WORD $0x0f108508 // shrn v8.4h, v8.4s, #16
-	WORD $0x0f108529 // shrn v9.4h, v9.4s, #16
-	WORD $0x0f10854a // shrn v10.4h, v10.4s, #16
-	FMOVD F7, 0(R1)
-	FMOVD F8, 8(R1)
-	FMOVD F9, 16(R1)
-	FMOVD F10, 24(R1)
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V0.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V0.B16, V9.B16, V9.B16
+	VADD V1.S4, V2.S4, V10.S4
+	VADD V1.S4, V3.S4, V11.S4
+	VADD V1.S4, V4.S4, V12.S4
+	VADD V1.S4, V5.S4, V13.S4
+	VADD V10.S4, V6.S4, V6.S4
+	VADD V11.S4, V7.S4, V7.S4
+	VADD V12.S4, V8.S4, V8.S4
+	VADD V13.S4, V9.S4, V9.S4
+	WORD $0x4f3004c6 // sshr v6.4s, v6.4s, #16
+	WORD $0x4f3004e7 // sshr v7.4s, v7.4s, #16
+	WORD $0x4f300508 // sshr v8.4s, v8.4s, #16
+	WORD $0x4f300529 // sshr v9.4s, v9.4s, #16
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	WORD $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
+	WORD $0x6e205863 // mvn v3.16b, v3.16b
+	WORD $0x4e24e484 // fcmeq v4.4s, v4.4s, v4.4s
+	WORD $0x6e205884 // mvn v4.16b, v4.16b
+	WORD $0x4e25e4a5 // fcmeq v5.4s, v5.4s, v5.4s
+	WORD $0x6e2058a5 // mvn v5.16b, v5.16b
+	VORR V2.B16, V6.B16, V6.B16
+	VORR V3.B16, V7.B16, V7.B16
+	VORR V4.B16, V8.B16, V8.B16
+	VORR V5.B16, V9.B16, V9.B16
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	FMOVQ F6, 0(R1)
+	FMOVQ F8, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R6, R6
 	CMP $16, R6
@@ -4422,17 +6207,18 @@ endif5:
 	BLT endif6
 
 loop7:
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VBIT V4.B16, V0.B16, V3.B16
-	VUSHR $16, V3.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V4.S4, V4.S4
-	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
-	FMOVD F4, 0(R1)
+	VUSHR $16, V2.S4, V3.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VADD V1.S4, V2.S4, V4.S4
+	VADD V4.S4, V3.S4, V3.S4
+	WORD $0x4f300463 // sshr v3.4s, v3.4s, #16
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VORR V2.B16, V3.B16, V3.B16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
+	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R6, R6
 	CMP $4, R6
@@ -4441,41 +6227,42 @@ loop7:
 endif6:
 	CMP $0, R6
 	BLE endif8
-	VMOVI $0, V3.B16
+	VMOVI $0, V2.B16
 	ADD R6<<2, R2, R8
 	TST $1, R6
 	BEQ piece9
 	SUB $4, R8, R8
-	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
-	VLD1 (R8), V3.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R8), V2.S[0]
 
 piece9:
 	TST $2, R6
 	BEQ piece10
 	SUB $8, R8, R8
-	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
-	VLD1 (R8), V3.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R8), V2.D[0]
 
 piece10:
-	WORD $0x4e23e464 // fcmeq v4.4s, v3.4s, v3.4s
-	WORD $0x6e205884 // mvn v4.16b, v4.16b
-	VBIT V4.B16, V0.B16, V3.B16
-	VUSHR $16, V3.S4, V4.S4
-	VAND V1.B16, V4.B16, V4.B16
-	VADD V2.S4, V3.S4, V3.S4
-	VADD V3.S4, V4.S4, V4.S4
-	WORD $0x0f108484 // shrn v4.4h, v4.4s, #16
+	VUSHR $16, V2.S4, V3.S4
+	VAND V0.B16, V3.B16, V3.B16
+	VADD V1.S4, V2.S4, V4.S4
+	VADD V4.S4, V3.S4, V3.S4
+	WORD $0x4f300463 // sshr v3.4s, v3.4s, #16
+	WORD $0x4e22e442 // fcmeq v2.4s, v2.4s, v2.4s
+	WORD $0x6e205842 // mvn v2.16b, v2.16b
+	VORR V2.B16, V3.B16, V3.B16
+	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	MOVD R1, R8
 	TST $2, R6
 	BEQ piece11
-	FMOVS F4, 0(R8)
-	WORD $0x6e042084 // ext v4.16b, v4.16b, v4.16b, #4
+	FMOVS F3, 0(R8)
+	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R8, R8
 
 piece11:
 	TST $1, R6
 	BEQ piece12
-	VST1 V4.H[0], (R8)
+	VST1 V3.H[0], (R8)
 
 piece12:
 
@@ -4493,18 +6280,18 @@ rarely2:
 	MUL R4, R2, R2
 	MOVD 24(R0), R8
 	ADD R8, R2, R8
-	VLD1R (R8), [V3.S4]
+	VLD1R (R8), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F3, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif3
 
 // func float32ToInt8NEON(a *Args)
 TEXT ·float32ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 48(R26), F0
-	FMOVQ 64(R26), F1
+	FMOVQ 192(R26), F0
+	FMOVQ 208(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -4659,8 +6446,8 @@ rarely2:
 // func float32ToInt16NEON(a *Args)
 TEXT ·float32ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 80(R26), F0
-	FMOVQ 96(R26), F1
+	FMOVQ 224(R26), F0
+	FMOVQ 240(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5043,7 +6830,7 @@ rarely2:
 TEXT ·float32ToUint8NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 112(R26), F1
+	FMOVQ 256(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5187,7 +6974,7 @@ rarely2:
 TEXT ·float32ToUint16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 128(R26), F1
+	FMOVQ 272(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5696,7 +7483,7 @@ rarely2:
 // func float64ToFloat16NEON(a *Args)
 TEXT ·float64ToFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 144(R26), F0
+	FMOVQ 160(R26), F0
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -5832,10 +7619,10 @@ rarely2:
 // func float64ToBFloat16NEON(a *Args)
 TEXT ·float64ToBFloat16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 144(R26), F0
-	FMOVQ 0(R26), F1
-	FMOVQ 16(R26), F2
-	FMOVQ 32(R26), F3
+	FMOVQ 160(R26), F0
+	FMOVQ 176(R26), F1
+	FMOVQ 64(R26), F2
+	FMOVQ 80(R26), F3
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6117,8 +7904,8 @@ rarely2:
 // func float64ToInt8NEON(a *Args)
 TEXT ·float64ToInt8NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 160(R26), F0
-	FMOVQ 176(R26), F1
+	FMOVQ 288(R26), F0
+	FMOVQ 304(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6276,7 +8063,7 @@ rarely2:
 TEXT ·float64ToUint8NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 192(R26), F1
+	FMOVQ 320(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6421,8 +8208,8 @@ rarely2:
 // func float64ToInt16NEON(a *Args)
 TEXT ·float64ToInt16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 208(R26), F0
-	FMOVQ 224(R26), F1
+	FMOVQ 336(R26), F0
+	FMOVQ 352(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -6571,7 +8358,7 @@ rarely2:
 TEXT ·float64ToUint16NEON(SB), NOSPLIT, $32-8
 	MOVD $constants<>(SB), R26
 	VMOVI $0, V0.B16
-	FMOVQ 240(R26), F1
+	FMOVQ 368(R26), F1
 	MOVD a+0(FP), R0
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
@@ -7370,36 +9157,52 @@ rarely2:
 	FMOVQ F0, 0(R2)
 	B endif3
 
-DATA constants<>+0(SB)/8, $0x7fc000007fc00000
-DATA constants<>+8(SB)/8, $0x7fc000007fc00000
-DATA constants<>+16(SB)/8, $0x0000000100000001
-DATA constants<>+24(SB)/8, $0x0000000100000001
-DATA constants<>+32(SB)/8, $0x00007fff00007fff
-DATA constants<>+40(SB)/8, $0x00007fff00007fff
-DATA constants<>+48(SB)/8, $0xc3000000c3000000
-DATA constants<>+56(SB)/8, $0xc3000000c3000000
-DATA constants<>+64(SB)/8, $0x42fe000042fe0000
-DATA constants<>+72(SB)/8, $0x42fe000042fe0000
-DATA constants<>+80(SB)/8, $0xc7000000c7000000
-DATA constants<>+88(SB)/8, $0xc7000000c7000000
-DATA constants<>+96(SB)/8, $0x46fffe0046fffe00
-DATA constants<>+104(SB)/8, $0x46fffe0046fffe00
-DATA constants<>+112(SB)/8, $0x437f0000437f0000
-DATA constants<>+120(SB)/8, $0x437f0000437f0000
-DATA constants<>+128(SB)/8, $0x477fff00477fff00
-DATA constants<>+136(SB)/8, $0x477fff00477fff00
-DATA constants<>+144(SB)/8, $0x000000ffffffffff
-DATA constants<>+152(SB)/8, $0x000000ffffffffff
-DATA constants<>+160(SB)/8, $0xc060000000000000
-DATA constants<>+168(SB)/8, $0xc060000000000000
-DATA constants<>+176(SB)/8, $0x405fc00000000000
-DATA constants<>+184(SB)/8, $0x405fc00000000000
-DATA constants<>+192(SB)/8, $0x406fe00000000000
-DATA constants<>+200(SB)/8, $0x406fe00000000000
-DATA constants<>+208(SB)/8, $0xc0e0000000000000
-DATA constants<>+216(SB)/8, $0xc0e0000000000000
-DATA constants<>+224(SB)/8, $0x40dfffc000000000
-DATA constants<>+232(SB)/8, $0x40dfffc000000000
-DATA constants<>+240(SB)/8, $0x40efffe000000000
-DATA constants<>+248(SB)/8, $0x40efffe000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $256
+DATA constants<>+0(SB)/8, $0x00ff00ff00ff00ff
+DATA constants<>+8(SB)/8, $0x00ff00ff00ff00ff
+DATA constants<>+16(SB)/8, $0x000000ff000000ff
+DATA constants<>+24(SB)/8, $0x000000ff000000ff
+DATA constants<>+32(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+40(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+48(SB)/8, $0x0100000001000000
+DATA constants<>+56(SB)/8, $0x0100000001000000
+DATA constants<>+64(SB)/8, $0x0000000100000001
+DATA constants<>+72(SB)/8, $0x0000000100000001
+DATA constants<>+80(SB)/8, $0x00007fff00007fff
+DATA constants<>+88(SB)/8, $0x00007fff00007fff
+DATA constants<>+96(SB)/8, $0x0080000000800000
+DATA constants<>+104(SB)/8, $0x0080000000800000
+DATA constants<>+112(SB)/8, $0x0000000001000000
+DATA constants<>+120(SB)/8, $0x0000000001000000
+DATA constants<>+128(SB)/8, $0x0010000000000000
+DATA constants<>+136(SB)/8, $0x0010000000000000
+DATA constants<>+144(SB)/8, $0x00000000000007ff
+DATA constants<>+152(SB)/8, $0x00000000000007ff
+DATA constants<>+160(SB)/8, $0x000000ffffffffff
+DATA constants<>+168(SB)/8, $0x000000ffffffffff
+DATA constants<>+176(SB)/8, $0x7fc000007fc00000
+DATA constants<>+184(SB)/8, $0x7fc000007fc00000
+DATA constants<>+192(SB)/8, $0xc3000000c3000000
+DATA constants<>+200(SB)/8, $0xc3000000c3000000
+DATA constants<>+208(SB)/8, $0x42fe000042fe0000
+DATA constants<>+216(SB)/8, $0x42fe000042fe0000
+DATA constants<>+224(SB)/8, $0xc7000000c7000000
+DATA constants<>+232(SB)/8, $0xc7000000c7000000
+DATA constants<>+240(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+248(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+256(SB)/8, $0x437f0000437f0000
+DATA constants<>+264(SB)/8, $0x437f0000437f0000
+DATA constants<>+272(SB)/8, $0x477fff00477fff00
+DATA constants<>+280(SB)/8, $0x477fff00477fff00
+DATA constants<>+288(SB)/8, $0xc060000000000000
+DATA constants<>+296(SB)/8, $0xc060000000000000
+DATA constants<>+304(SB)/8, $0x405fc00000000000
+DATA constants<>+312(SB)/8, $0x405fc00000000000
+DATA constants<>+320(SB)/8, $0x406fe00000000000
+DATA constants<>+328(SB)/8, $0x406fe00000000000
+DATA constants<>+336(SB)/8, $0xc0e0000000000000
+DATA constants<>+344(SB)/8, $0xc0e0000000000000
+DATA constants<>+352(SB)/8, $0x40dfffc000000000
+DATA constants<>+360(SB)/8, $0x40dfffc000000000
+DATA constants<>+368(SB)/8, $0x40efffe000000000
+DATA constants<>+376(SB)/8, $0x40efffe000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $384

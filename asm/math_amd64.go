@@ -23,48 +23,64 @@ var Exp = Op{
 // Expm1 holds that op's loops.
 var Expm1 = Op{
 	AVX2: {
-		Float32: expm1Float32AVX2,
-		Float64: expm1Float64AVX2,
+		Float32:  expm1Float32AVX2,
+		Float64:  expm1Float64AVX2,
+		Float16:  expm1Float16AVX2,
+		BFloat16: expm1BFloat16AVX2,
 	},
 	AVX512: {
-		Float32: expm1Float32AVX512,
-		Float64: expm1Float64AVX512,
+		Float32:  expm1Float32AVX512,
+		Float64:  expm1Float64AVX512,
+		Float16:  expm1Float16AVX512,
+		BFloat16: expm1BFloat16AVX512,
 	},
 }
 
 // Log holds that op's loops.
 var Log = Op{
 	AVX2: {
-		Float32: logFloat32AVX2,
-		Float64: logFloat64AVX2,
+		Float32:  logFloat32AVX2,
+		Float64:  logFloat64AVX2,
+		Float16:  logFloat16AVX2,
+		BFloat16: logBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: logFloat32AVX512,
-		Float64: logFloat64AVX512,
+		Float32:  logFloat32AVX512,
+		Float64:  logFloat64AVX512,
+		Float16:  logFloat16AVX512,
+		BFloat16: logBFloat16AVX512,
 	},
 }
 
 // Log1p holds that op's loops.
 var Log1p = Op{
 	AVX2: {
-		Float32: log1pFloat32AVX2,
-		Float64: log1pFloat64AVX2,
+		Float32:  log1pFloat32AVX2,
+		Float64:  log1pFloat64AVX2,
+		Float16:  log1pFloat16AVX2,
+		BFloat16: log1pBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: log1pFloat32AVX512,
-		Float64: log1pFloat64AVX512,
+		Float32:  log1pFloat32AVX512,
+		Float64:  log1pFloat64AVX512,
+		Float16:  log1pFloat16AVX512,
+		BFloat16: log1pBFloat16AVX512,
 	},
 }
 
 // Rsqrt holds that op's loops.
 var Rsqrt = Op{
 	AVX2: {
-		Float32: rsqrtFloat32AVX2,
-		Float64: rsqrtFloat64AVX2,
+		Float32:  rsqrtFloat32AVX2,
+		Float64:  rsqrtFloat64AVX2,
+		Float16:  rsqrtFloat16AVX2,
+		BFloat16: rsqrtBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: rsqrtFloat32AVX512,
-		Float64: rsqrtFloat64AVX512,
+		Float32:  rsqrtFloat32AVX512,
+		Float64:  rsqrtFloat64AVX512,
+		Float16:  rsqrtFloat16AVX512,
+		BFloat16: rsqrtBFloat16AVX512,
 	},
 }
 
@@ -83,24 +99,32 @@ var Pow = Op{
 // Sin holds that op's loops.
 var Sin = Op{
 	AVX2: {
-		Float32: sinFloat32AVX2,
-		Float64: sinFloat64AVX2,
+		Float32:  sinFloat32AVX2,
+		Float64:  sinFloat64AVX2,
+		Float16:  sinFloat16AVX2,
+		BFloat16: sinBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: sinFloat32AVX512,
-		Float64: sinFloat64AVX512,
+		Float32:  sinFloat32AVX512,
+		Float64:  sinFloat64AVX512,
+		Float16:  sinFloat16AVX512,
+		BFloat16: sinBFloat16AVX512,
 	},
 }
 
 // Cos holds that op's loops.
 var Cos = Op{
 	AVX2: {
-		Float32: cosFloat32AVX2,
-		Float64: cosFloat64AVX2,
+		Float32:  cosFloat32AVX2,
+		Float64:  cosFloat64AVX2,
+		Float16:  cosFloat16AVX2,
+		BFloat16: cosBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: cosFloat32AVX512,
-		Float64: cosFloat64AVX512,
+		Float32:  cosFloat32AVX512,
+		Float64:  cosFloat64AVX512,
+		Float16:  cosFloat16AVX512,
+		BFloat16: cosBFloat16AVX512,
 	},
 }
 
@@ -108,33 +132,43 @@ var Cos = Op{
 var Atan2 = Op{
 	AVX2: {
 		Float32: atan2Float32AVX2,
+		Float64: atan2Float64AVX2,
 	},
 	AVX512: {
 		Float32: atan2Float32AVX512,
+		Float64: atan2Float64AVX512,
 	},
 }
 
 // Tanh holds that op's loops.
 var Tanh = Op{
 	AVX2: {
-		Float32: tanhFloat32AVX2,
-		Float64: tanhFloat64AVX2,
+		Float32:  tanhFloat32AVX2,
+		Float64:  tanhFloat64AVX2,
+		Float16:  tanhFloat16AVX2,
+		BFloat16: tanhBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: tanhFloat32AVX512,
-		Float64: tanhFloat64AVX512,
+		Float32:  tanhFloat32AVX512,
+		Float64:  tanhFloat64AVX512,
+		Float16:  tanhFloat16AVX512,
+		BFloat16: tanhBFloat16AVX512,
 	},
 }
 
 // Erf holds that op's loops.
 var Erf = Op{
 	AVX2: {
-		Float32: erfFloat32AVX2,
-		Float64: erfFloat64AVX2,
+		Float32:  erfFloat32AVX2,
+		Float64:  erfFloat64AVX2,
+		Float16:  erfFloat16AVX2,
+		BFloat16: erfBFloat16AVX2,
 	},
 	AVX512: {
-		Float32: erfFloat32AVX512,
-		Float64: erfFloat64AVX512,
+		Float32:  erfFloat32AVX512,
+		Float64:  erfFloat64AVX512,
+		Float16:  erfFloat16AVX512,
+		BFloat16: erfBFloat16AVX512,
 	},
 }
 
@@ -169,10 +203,22 @@ func expm1Float32AVX2(a *Args)
 func expm1Float64AVX2(a *Args)
 
 //go:noescape
+func expm1Float16AVX2(a *Args)
+
+//go:noescape
+func expm1BFloat16AVX2(a *Args)
+
+//go:noescape
 func expm1Float32AVX512(a *Args)
 
 //go:noescape
 func expm1Float64AVX512(a *Args)
+
+//go:noescape
+func expm1Float16AVX512(a *Args)
+
+//go:noescape
+func expm1BFloat16AVX512(a *Args)
 
 //go:noescape
 func logFloat32AVX2(a *Args)
@@ -181,10 +227,22 @@ func logFloat32AVX2(a *Args)
 func logFloat64AVX2(a *Args)
 
 //go:noescape
+func logFloat16AVX2(a *Args)
+
+//go:noescape
+func logBFloat16AVX2(a *Args)
+
+//go:noescape
 func logFloat32AVX512(a *Args)
 
 //go:noescape
 func logFloat64AVX512(a *Args)
+
+//go:noescape
+func logFloat16AVX512(a *Args)
+
+//go:noescape
+func logBFloat16AVX512(a *Args)
 
 //go:noescape
 func log1pFloat32AVX2(a *Args)
@@ -193,10 +251,22 @@ func log1pFloat32AVX2(a *Args)
 func log1pFloat64AVX2(a *Args)
 
 //go:noescape
+func log1pFloat16AVX2(a *Args)
+
+//go:noescape
+func log1pBFloat16AVX2(a *Args)
+
+//go:noescape
 func log1pFloat32AVX512(a *Args)
 
 //go:noescape
 func log1pFloat64AVX512(a *Args)
+
+//go:noescape
+func log1pFloat16AVX512(a *Args)
+
+//go:noescape
+func log1pBFloat16AVX512(a *Args)
 
 //go:noescape
 func rsqrtFloat32AVX2(a *Args)
@@ -205,10 +275,22 @@ func rsqrtFloat32AVX2(a *Args)
 func rsqrtFloat64AVX2(a *Args)
 
 //go:noescape
+func rsqrtFloat16AVX2(a *Args)
+
+//go:noescape
+func rsqrtBFloat16AVX2(a *Args)
+
+//go:noescape
 func rsqrtFloat32AVX512(a *Args)
 
 //go:noescape
 func rsqrtFloat64AVX512(a *Args)
+
+//go:noescape
+func rsqrtFloat16AVX512(a *Args)
+
+//go:noescape
+func rsqrtBFloat16AVX512(a *Args)
 
 //go:noescape
 func powFloat32AVX2(a *Args)
@@ -229,10 +311,22 @@ func sinFloat32AVX2(a *Args)
 func sinFloat64AVX2(a *Args)
 
 //go:noescape
+func sinFloat16AVX2(a *Args)
+
+//go:noescape
+func sinBFloat16AVX2(a *Args)
+
+//go:noescape
 func sinFloat32AVX512(a *Args)
 
 //go:noescape
 func sinFloat64AVX512(a *Args)
+
+//go:noescape
+func sinFloat16AVX512(a *Args)
+
+//go:noescape
+func sinBFloat16AVX512(a *Args)
 
 //go:noescape
 func cosFloat32AVX2(a *Args)
@@ -241,16 +335,34 @@ func cosFloat32AVX2(a *Args)
 func cosFloat64AVX2(a *Args)
 
 //go:noescape
+func cosFloat16AVX2(a *Args)
+
+//go:noescape
+func cosBFloat16AVX2(a *Args)
+
+//go:noescape
 func cosFloat32AVX512(a *Args)
 
 //go:noescape
 func cosFloat64AVX512(a *Args)
 
 //go:noescape
+func cosFloat16AVX512(a *Args)
+
+//go:noescape
+func cosBFloat16AVX512(a *Args)
+
+//go:noescape
 func atan2Float32AVX2(a *Args)
 
 //go:noescape
+func atan2Float64AVX2(a *Args)
+
+//go:noescape
 func atan2Float32AVX512(a *Args)
+
+//go:noescape
+func atan2Float64AVX512(a *Args)
 
 //go:noescape
 func tanhFloat32AVX2(a *Args)
@@ -259,10 +371,22 @@ func tanhFloat32AVX2(a *Args)
 func tanhFloat64AVX2(a *Args)
 
 //go:noescape
+func tanhFloat16AVX2(a *Args)
+
+//go:noescape
+func tanhBFloat16AVX2(a *Args)
+
+//go:noescape
 func tanhFloat32AVX512(a *Args)
 
 //go:noescape
 func tanhFloat64AVX512(a *Args)
+
+//go:noescape
+func tanhFloat16AVX512(a *Args)
+
+//go:noescape
+func tanhBFloat16AVX512(a *Args)
 
 //go:noescape
 func erfFloat32AVX2(a *Args)
@@ -271,7 +395,19 @@ func erfFloat32AVX2(a *Args)
 func erfFloat64AVX2(a *Args)
 
 //go:noescape
+func erfFloat16AVX2(a *Args)
+
+//go:noescape
+func erfBFloat16AVX2(a *Args)
+
+//go:noescape
 func erfFloat32AVX512(a *Args)
 
 //go:noescape
 func erfFloat64AVX512(a *Args)
+
+//go:noescape
+func erfFloat16AVX512(a *Args)
+
+//go:noescape
+func erfBFloat16AVX512(a *Args)

@@ -17,32 +17,40 @@ var Exp = Op{
 // Expm1 holds that op's loops.
 var Expm1 = Op{
 	NEON: {
-		Float32: expm1Float32NEON,
-		Float64: expm1Float64NEON,
+		Float32:  expm1Float32NEON,
+		Float64:  expm1Float64NEON,
+		Float16:  expm1Float16NEON,
+		BFloat16: expm1BFloat16NEON,
 	},
 }
 
 // Log holds that op's loops.
 var Log = Op{
 	NEON: {
-		Float32: logFloat32NEON,
-		Float64: logFloat64NEON,
+		Float32:  logFloat32NEON,
+		Float64:  logFloat64NEON,
+		Float16:  logFloat16NEON,
+		BFloat16: logBFloat16NEON,
 	},
 }
 
 // Log1p holds that op's loops.
 var Log1p = Op{
 	NEON: {
-		Float32: log1pFloat32NEON,
-		Float64: log1pFloat64NEON,
+		Float32:  log1pFloat32NEON,
+		Float64:  log1pFloat64NEON,
+		Float16:  log1pFloat16NEON,
+		BFloat16: log1pBFloat16NEON,
 	},
 }
 
 // Rsqrt holds that op's loops.
 var Rsqrt = Op{
 	NEON: {
-		Float32: rsqrtFloat32NEON,
-		Float64: rsqrtFloat64NEON,
+		Float32:  rsqrtFloat32NEON,
+		Float64:  rsqrtFloat64NEON,
+		Float16:  rsqrtFloat16NEON,
+		BFloat16: rsqrtBFloat16NEON,
 	},
 }
 
@@ -57,16 +65,20 @@ var Pow = Op{
 // Sin holds that op's loops.
 var Sin = Op{
 	NEON: {
-		Float32: sinFloat32NEON,
-		Float64: sinFloat64NEON,
+		Float32:  sinFloat32NEON,
+		Float64:  sinFloat64NEON,
+		Float16:  sinFloat16NEON,
+		BFloat16: sinBFloat16NEON,
 	},
 }
 
 // Cos holds that op's loops.
 var Cos = Op{
 	NEON: {
-		Float32: cosFloat32NEON,
-		Float64: cosFloat64NEON,
+		Float32:  cosFloat32NEON,
+		Float64:  cosFloat64NEON,
+		Float16:  cosFloat16NEON,
+		BFloat16: cosBFloat16NEON,
 	},
 }
 
@@ -74,22 +86,27 @@ var Cos = Op{
 var Atan2 = Op{
 	NEON: {
 		Float32: atan2Float32NEON,
+		Float64: atan2Float64NEON,
 	},
 }
 
 // Tanh holds that op's loops.
 var Tanh = Op{
 	NEON: {
-		Float32: tanhFloat32NEON,
-		Float64: tanhFloat64NEON,
+		Float32:  tanhFloat32NEON,
+		Float64:  tanhFloat64NEON,
+		Float16:  tanhFloat16NEON,
+		BFloat16: tanhBFloat16NEON,
 	},
 }
 
 // Erf holds that op's loops.
 var Erf = Op{
 	NEON: {
-		Float32: erfFloat32NEON,
-		Float64: erfFloat64NEON,
+		Float32:  erfFloat32NEON,
+		Float64:  erfFloat64NEON,
+		Float16:  erfFloat16NEON,
+		BFloat16: erfBFloat16NEON,
 	},
 }
 
@@ -112,10 +129,22 @@ func expm1Float32NEON(a *Args)
 func expm1Float64NEON(a *Args)
 
 //go:noescape
+func expm1Float16NEON(a *Args)
+
+//go:noescape
+func expm1BFloat16NEON(a *Args)
+
+//go:noescape
 func logFloat32NEON(a *Args)
 
 //go:noescape
 func logFloat64NEON(a *Args)
+
+//go:noescape
+func logFloat16NEON(a *Args)
+
+//go:noescape
+func logBFloat16NEON(a *Args)
 
 //go:noescape
 func log1pFloat32NEON(a *Args)
@@ -124,10 +153,22 @@ func log1pFloat32NEON(a *Args)
 func log1pFloat64NEON(a *Args)
 
 //go:noescape
+func log1pFloat16NEON(a *Args)
+
+//go:noescape
+func log1pBFloat16NEON(a *Args)
+
+//go:noescape
 func rsqrtFloat32NEON(a *Args)
 
 //go:noescape
 func rsqrtFloat64NEON(a *Args)
+
+//go:noescape
+func rsqrtFloat16NEON(a *Args)
+
+//go:noescape
+func rsqrtBFloat16NEON(a *Args)
 
 //go:noescape
 func powFloat32NEON(a *Args)
@@ -142,13 +183,28 @@ func sinFloat32NEON(a *Args)
 func sinFloat64NEON(a *Args)
 
 //go:noescape
+func sinFloat16NEON(a *Args)
+
+//go:noescape
+func sinBFloat16NEON(a *Args)
+
+//go:noescape
 func cosFloat32NEON(a *Args)
 
 //go:noescape
 func cosFloat64NEON(a *Args)
 
 //go:noescape
+func cosFloat16NEON(a *Args)
+
+//go:noescape
+func cosBFloat16NEON(a *Args)
+
+//go:noescape
 func atan2Float32NEON(a *Args)
+
+//go:noescape
+func atan2Float64NEON(a *Args)
 
 //go:noescape
 func tanhFloat32NEON(a *Args)
@@ -157,7 +213,19 @@ func tanhFloat32NEON(a *Args)
 func tanhFloat64NEON(a *Args)
 
 //go:noescape
+func tanhFloat16NEON(a *Args)
+
+//go:noescape
+func tanhBFloat16NEON(a *Args)
+
+//go:noescape
 func erfFloat32NEON(a *Args)
 
 //go:noescape
 func erfFloat64NEON(a *Args)
+
+//go:noescape
+func erfFloat16NEON(a *Args)
+
+//go:noescape
+func erfBFloat16NEON(a *Args)

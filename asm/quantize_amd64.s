@@ -7,30 +7,35 @@
 // func quantizeInt8AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·quantizeInt8AVX2(SB), NOSPLIT, $128-8
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS bits_20800000<>+0(SB), Y0
+	VBROADCASTSS bits_40000000<>+0(SB), Y1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y3
+	VPADDD       Y0, Y3, Y0
+	VPCMPGTD     Y0, Y1, Y0
+	VXORPS       Y0, Y2, Y0
+	VPTEST       Y0, Y0
+	JEQ          endif2
 	VBROADCASTSS bits_3f800000<>+0(SB), Y0
 	VBROADCASTSS bits_c3000000<>+0(SB), Y1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Y2
 	VXORPS       X3, X3, X3
 	VBROADCASTSS bits_4b400000<>+0(SB), Y4
 	VMOVUPS      table_e22ba83356da<>+0(SB), Y5
-	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
 	MOVQ         32(AX), BX
 	VBROADCASTSS (BX), Y6
 	MOVQ         40(AX), BX
@@ -198,17 +203,21 @@ endif10:
 	JMP  endif1
 
 endif2:
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 56(AX), DX
-	SHLQ $0x03, DX
-	MOVQ 32(AX), SI
-	MOVQ 64(AX), DI
-	SHLQ $0x03, DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x03, R9
-	MOVQ $+0, R10
+	VBROADCASTSS bits_c3000000<>+0(SB), Y0
+	VBROADCASTSS bits_42fe0000<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x03, R9
+	MOVQ         $+0, R10
 
 loop14:
 	MOVQ (AX), R11
@@ -229,61 +238,61 @@ endif20:
 	PCALIGN $0x40
 
 loop21:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y3
-	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y4
-	VMOVUPS    (CX)(DX*1), Y6
+	VMOVUPS    (CX)(DX*1), Y5
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Y7
-	VMOVUPS    (SI)(DI*1), Y8
+	VMOVUPS    (CX), Y6
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (SI), Y8
+	VMOVUPS    (SI)(DI*1), Y9
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (SI), Y9
-	VMOVUPS    (SI)(DI*1), Y10
+	VMOVUPS    (SI), Y10
+	VMOVUPS    (SI)(DI*1), Y11
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (R8), Y11
-	VMOVUPS    (R8)(R9*1), Y12
+	VMOVUPS    (R8), Y12
+	VMOVUPS    (R8)(R9*1), Y13
 	LEAQ       (R8)(R9*2), R8
-	VMOVUPS    (R8), Y13
-	VMOVUPS    (R8)(R9*1), Y14
+	VMOVUPS    (R8), Y14
+	VMOVUPS    (R8)(R9*1), Y15
 	LEAQ       (R8)(R9*2), R8
-	VDIVPS     Y7, Y0, Y7
-	VDIVPS     Y8, Y3, Y8
-	VDIVPS     Y9, Y4, Y9
+	VDIVPS     Y8, Y4, Y8
+	VDIVPS     Y9, Y5, Y9
 	VDIVPS     Y10, Y6, Y10
-	VROUNDPS   $0x08, Y7, Y7
+	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
 	VROUNDPS   $0x08, Y9, Y9
 	VROUNDPS   $0x08, Y10, Y10
-	VADDPS     Y11, Y7, Y11
+	VROUNDPS   $0x08, Y11, Y11
 	VADDPS     Y12, Y8, Y12
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
-	VCMPPS     $0x04, Y11, Y11, Y0
-	VCMPPS     $0x04, Y12, Y12, Y3
-	VCMPPS     $0x04, Y13, Y13, Y4
+	VADDPS     Y15, Y11, Y15
+	VCMPPS     $0x04, Y12, Y12, Y4
+	VCMPPS     $0x04, Y13, Y13, Y5
 	VCMPPS     $0x04, Y14, Y14, Y6
-	VANDNPS    Y11, Y0, Y11
-	VANDNPS    Y12, Y3, Y12
-	VANDNPS    Y13, Y4, Y13
+	VCMPPS     $0x04, Y15, Y15, Y7
+	VANDNPS    Y12, Y4, Y12
+	VANDNPS    Y13, Y5, Y13
 	VANDNPS    Y14, Y6, Y14
-	VMAXPS     Y11, Y1, Y11
-	VMAXPS     Y12, Y1, Y12
-	VMAXPS     Y13, Y1, Y13
-	VMAXPS     Y14, Y1, Y14
-	VMINPS     Y11, Y2, Y11
-	VMINPS     Y12, Y2, Y12
-	VMINPS     Y13, Y2, Y13
-	VMINPS     Y14, Y2, Y14
-	VCVTTPS2DQ Y11, Y11
+	VANDNPS    Y15, Y7, Y15
+	VMAXPS     Y12, Y0, Y12
+	VMAXPS     Y13, Y0, Y13
+	VMAXPS     Y14, Y0, Y14
+	VMAXPS     Y15, Y0, Y15
+	VMINPS     Y12, Y1, Y12
+	VMINPS     Y13, Y1, Y13
+	VMINPS     Y14, Y1, Y14
+	VMINPS     Y15, Y1, Y15
 	VCVTTPS2DQ Y12, Y12
 	VCVTTPS2DQ Y13, Y13
 	VCVTTPS2DQ Y14, Y14
-	VPACKSSDW  Y12, Y11, Y12
-	VPACKSSDW  Y14, Y13, Y14
-	VPACKSSWB  Y14, Y12, Y14
-	VPERMD     Y14, Y5, Y14
-	VMOVUPS    Y14, (BX)
+	VCVTTPS2DQ Y15, Y15
+	VPACKSSDW  Y13, Y12, Y13
+	VPACKSSDW  Y15, Y14, Y15
+	VPACKSSWB  Y15, Y13, Y15
+	VPERMD     Y15, Y2, Y15
+	VMOVUPS    Y15, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
@@ -294,25 +303,24 @@ endif22:
 	JLT  endif23
 
 loop24:
-	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VMOVUPS      (R8), Y4
+	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y3, Y0, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VADDPS       Y4, Y3, Y4
-	VCMPPS       $0x04, Y4, Y4, Y0
-	VANDNPS      Y4, Y0, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y0
-	VPSHUFB      Y0, Y4, Y0
-	VEXTRACTI128 $0x01, Y0, X3
-	VPOR         X3, X0, X3
-	VMOVQ        X3, (BX)
+	VDIVPS       Y5, Y4, Y5
+	VROUNDPS     $0x08, Y5, Y5
+	VADDPS       Y6, Y5, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VANDNPS      Y6, Y4, Y6
+	VMAXPS       Y6, Y0, Y6
+	VMINPS       Y6, Y1, Y6
+	VCVTTPS2DQ   Y6, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X4
+	VMOVQ        X4, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
@@ -321,42 +329,41 @@ loop24:
 endif23:
 	CMPQ         R11, $+0
 	JLE          endif25
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y0, Y3
-	VMASKMOVPS   (CX), Y3, Y0
-	VMASKMOVPS   (SI), Y3, Y4
-	VMASKMOVPS   (R8), Y3, Y3
-	VDIVPS       Y4, Y0, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VADDPS       Y3, Y4, Y3
-	VCMPPS       $0x04, Y3, Y3, Y0
-	VANDNPS      Y3, Y0, Y3
-	VMAXPS       Y3, Y1, Y3
-	VMINPS       Y3, Y2, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y0
-	VPSHUFB      Y0, Y3, Y0
-	VEXTRACTI128 $0x01, Y0, X3
-	VPOR         X3, X0, X3
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VMASKMOVPS   (R8), Y5, Y5
+	VDIVPS       Y6, Y4, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VADDPS       Y5, Y6, Y5
+	VCMPPS       $0x04, Y5, Y5, Y4
+	VANDNPS      Y5, Y4, Y5
+	VMAXPS       Y5, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	TESTQ        $+4, R11
 	JEQ          piece26
-	VMOVD        X3, (BX)
-	VPSRLDQ      $0x04, X3, X3
+	VMOVD        X4, (BX)
+	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, BX
 
 piece26:
 	TESTQ   $+2, R11
 	JEQ     piece27
-	VPEXTRW $0x00, X3, (BX)
-	VPSRLDQ $0x02, X3, X3
+	VPEXTRW $0x00, X4, (BX)
+	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, BX
 
 piece27:
 	TESTQ   $+1, R11
 	JEQ     piece28
-	VPEXTRB $0x00, X3, (BX)
+	VPEXTRB $0x00, X4, (BX)
 
 piece28:
 endif25:
@@ -402,11 +409,11 @@ rarely15:
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif16
 
 rarely17:
@@ -414,12 +421,12 @@ rarely17:
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
+	VBROADCASTSS (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif18
 
 rarely19:
@@ -427,13 +434,22 @@ rarely19:
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R8), Y4
 	LEAQ         (SP), R8
 	ADDQ         $+31, R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y4, (R8)
 	JMP          endif20
+
+DATA bits_20800000<>+0(SB)/4, $0x20800000
+GLOBL bits_20800000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_40000000<>+0(SB)/4, $0x40000000
+GLOBL bits_40000000<>(SB), RODATA|NOPTR, $4
+
+DATA bits_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL bits_ffffffff<>(SB), RODATA|NOPTR, $4
 
 DATA bits_3f800000<>+0(SB)/4, $0x3f800000
 GLOBL bits_3f800000<>(SB), RODATA|NOPTR, $4
@@ -468,30 +484,35 @@ GLOBL table_ff1f6ee5d674<>(SB), RODATA|NOPTR, $32
 // func quantizeUint8AVX2(a *Args)
 // Requires: AVX, AVX2, FMA3
 TEXT ·quantizeUint8AVX2(SB), NOSPLIT, $128-8
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS bits_20800000<>+0(SB), Y0
+	VBROADCASTSS bits_40000000<>+0(SB), Y1
+	VBROADCASTSS bits_ffffffff<>+0(SB), Y2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y3
+	VPADDD       Y0, Y3, Y0
+	VPCMPGTD     Y0, Y1, Y0
+	VXORPS       Y0, Y2, Y0
+	VPTEST       Y0, Y0
+	JEQ          endif2
 	VBROADCASTSS bits_3f800000<>+0(SB), Y0
 	VXORPS       X1, X1, X1
 	VBROADCASTSS bits_437f0000<>+0(SB), Y2
 	VBROADCASTSS bits_4b400000<>+0(SB), Y3
 	VMOVUPS      table_e22ba83356da<>+0(SB), Y4
 	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y5
-	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
 	MOVQ         32(AX), BX
 	VBROADCASTSS (BX), Y6
 	MOVQ         40(AX), BX
@@ -643,17 +664,21 @@ endif10:
 	JMP  endif1
 
 endif2:
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 56(AX), DX
-	SHLQ $0x03, DX
-	MOVQ 32(AX), SI
-	MOVQ 64(AX), DI
-	SHLQ $0x03, DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x03, R9
-	MOVQ $+0, R10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_437f0000<>+0(SB), Y1
+	VMOVUPS      table_e22ba83356da<>+0(SB), Y2
+	VMOVUPS      table_46f7e41ddfaa<>+0(SB), Y3
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x03, R9
+	MOVQ         $+0, R10
 
 loop14:
 	MOVQ (AX), R11
@@ -674,8 +699,8 @@ endif20:
 	PCALIGN $0x40
 
 loop21:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y3
+	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX)(DX*1), Y5
 	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
 	VMOVUPS    (CX)(DX*1), Y7
@@ -692,8 +717,8 @@ loop21:
 	VMOVUPS    (R8), Y14
 	VMOVUPS    (R8)(R9*1), Y15
 	LEAQ       (R8)(R9*2), R8
-	VDIVPS     Y8, Y0, Y8
-	VDIVPS     Y9, Y3, Y9
+	VDIVPS     Y8, Y4, Y8
+	VDIVPS     Y9, Y5, Y9
 	VDIVPS     Y10, Y6, Y10
 	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
@@ -704,14 +729,14 @@ loop21:
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
 	VADDPS     Y15, Y11, Y15
-	VMAXPS     Y1, Y12, Y12
-	VMAXPS     Y1, Y13, Y13
-	VMAXPS     Y1, Y14, Y14
-	VMAXPS     Y1, Y15, Y15
-	VMINPS     Y12, Y2, Y12
-	VMINPS     Y13, Y2, Y13
-	VMINPS     Y14, Y2, Y14
-	VMINPS     Y15, Y2, Y15
+	VMAXPS     Y0, Y12, Y12
+	VMAXPS     Y0, Y13, Y13
+	VMAXPS     Y0, Y14, Y14
+	VMAXPS     Y0, Y15, Y15
+	VMINPS     Y12, Y1, Y12
+	VMINPS     Y13, Y1, Y13
+	VMINPS     Y14, Y1, Y14
+	VMINPS     Y15, Y1, Y15
 	VCVTTPS2DQ Y12, Y12
 	VCVTTPS2DQ Y13, Y13
 	VCVTTPS2DQ Y14, Y14
@@ -719,7 +744,7 @@ loop21:
 	VPACKSSDW  Y13, Y12, Y13
 	VPACKSSDW  Y15, Y14, Y15
 	VPACKUSWB  Y15, Y13, Y15
-	VPERMD     Y15, Y4, Y15
+	VPERMD     Y15, Y2, Y15
 	VMOVUPS    Y15, (BX)
 	ADDQ       $+32, BX
 	ADDQ       $-32, R11
@@ -731,22 +756,22 @@ endif22:
 	JLT  endif23
 
 loop24:
-	VMOVUPS      (CX), Y0
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y3, Y0, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VADDPS       Y6, Y3, Y6
-	VMAXPS       Y1, Y6, Y6
-	VMINPS       Y6, Y2, Y6
+	VDIVPS       Y5, Y4, Y5
+	VROUNDPS     $0x08, Y5, Y5
+	VADDPS       Y6, Y5, Y6
+	VMAXPS       Y0, Y6, Y6
+	VMINPS       Y6, Y1, Y6
 	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y5, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X0
-	VPOR         X0, X6, X0
-	VMOVQ        X0, (BX)
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X4
+	VMOVQ        X4, (BX)
 	ADDQ         $+8, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
@@ -755,39 +780,39 @@ loop24:
 endif23:
 	CMPQ         R11, $+0
 	JLE          endif25
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y0, Y3
-	VMASKMOVPS   (CX), Y3, Y0
-	VMASKMOVPS   (SI), Y3, Y6
-	VMASKMOVPS   (R8), Y3, Y3
-	VDIVPS       Y6, Y0, Y6
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VMASKMOVPS   (R8), Y5, Y5
+	VDIVPS       Y6, Y4, Y6
 	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y3, Y6, Y3
-	VMAXPS       Y1, Y3, Y3
-	VMINPS       Y3, Y2, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VPSHUFB      Y5, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X0
-	VPOR         X0, X3, X0
+	VADDPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y5, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	TESTQ        $+4, R11
 	JEQ          piece26
-	VMOVD        X0, (BX)
-	VPSRLDQ      $0x04, X0, X0
+	VMOVD        X4, (BX)
+	VPSRLDQ      $0x04, X4, X4
 	ADDQ         $+4, BX
 
 piece26:
 	TESTQ   $+2, R11
 	JEQ     piece27
-	VPEXTRW $0x00, X0, (BX)
-	VPSRLDQ $0x02, X0, X0
+	VPEXTRW $0x00, X4, (BX)
+	VPSRLDQ $0x02, X4, X4
 	ADDQ    $+2, BX
 
 piece27:
 	TESTQ   $+1, R11
 	JEQ     piece28
-	VPEXTRB $0x00, X0, (BX)
+	VPEXTRB $0x00, X4, (BX)
 
 piece28:
 endif25:
@@ -833,11 +858,11 @@ rarely15:
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y4, (CX)
 	JMP          endif16
 
 rarely17:
@@ -845,12 +870,12 @@ rarely17:
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
+	VBROADCASTSS (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y4, (SI)
 	JMP          endif18
 
 rarely19:
@@ -858,375 +883,186 @@ rarely19:
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R8), Y4
 	LEAQ         (SP), R8
 	ADDQ         $+31, R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y4, (R8)
 	JMP          endif20
 
 DATA bits_437f0000<>+0(SB)/4, $0x437f0000
 GLOBL bits_437f0000<>(SB), RODATA|NOPTR, $4
 
 // func quantizeInt16AVX2(a *Args)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2
 TEXT ·quantizeInt16AVX2(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y0
-	VBROADCASTSS bits_c7000000<>+0(SB), Y1
-	VBROADCASTSS bits_46fffe00<>+0(SB), Y2
-	VXORPS       X3, X3, X3
-	VBROADCASTSS bits_4b400000<>+0(SB), Y4
-	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y5
+	VBROADCASTSS bits_c7000000<>+0(SB), Y0
+	VBROADCASTSS bits_46fffe00<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
-	MOVQ         32(AX), BX
-	VBROADCASTSS (BX), Y6
-	MOVQ         40(AX), BX
-	VBROADCASTSS (BX), Y7
-	VDIVPS       Y6, Y0, Y0
-	VSUBPS       Y7, Y1, Y1
-	VMULPS       Y6, Y1, Y1
-	VSUBPS       Y7, Y2, Y2
-	VMULPS       Y6, Y2, Y2
-	VSUBPS       Y7, Y3, Y3
-	VMULPS       Y6, Y3, Y3
-	VCVTTPS2DQ   Y7, Y7
-	VPSUBD       Y4, Y7, Y7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x03, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x03, R9
+	MOVQ         $+0, R10
 
-loop3:
-	MOVQ (AX), DI
+loop1:
+	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
 	JEQ  rarely4
 
 endif5:
-	CMPQ    DI, $+32
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      (CX)(DX*1), Y9
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y10
-	VMOVUPS      (CX)(DX*1), Y11
-	LEAQ         (CX)(DX*2), CX
-	VCMPPS       $0x04, Y8, Y8, Y12
-	VCMPPS       $0x04, Y9, Y9, Y13
-	VCMPPS       $0x04, Y10, Y10, Y14
-	VCMPPS       $0x04, Y11, Y11, Y15
-	VBLENDVPS    Y12, Y3, Y8, Y12
-	VBLENDVPS    Y13, Y3, Y9, Y13
-	VBLENDVPS    Y14, Y3, Y10, Y14
-	VBLENDVPS    Y15, Y3, Y11, Y15
-	VMAXPS       Y1, Y12, Y12
-	VMAXPS       Y1, Y13, Y13
-	VMAXPS       Y1, Y14, Y14
-	VMAXPS       Y1, Y15, Y15
-	VMINPS       Y12, Y2, Y12
-	VMINPS       Y13, Y2, Y13
-	VMINPS       Y14, Y2, Y14
-	VMINPS       Y15, Y2, Y15
-	VMULPS       Y0, Y12, Y8
-	VMULPS       Y0, Y13, Y9
-	VMULPS       Y0, Y14, Y10
-	VMULPS       Y0, Y15, Y11
-	VFNMADD231PS Y6, Y8, Y12
-	VFNMADD231PS Y6, Y9, Y13
-	VFNMADD231PS Y6, Y10, Y14
-	VFNMADD231PS Y6, Y11, Y15
-	VFMADD231PS  Y0, Y12, Y8
-	VFMADD231PS  Y0, Y13, Y9
-	VFMADD231PS  Y0, Y14, Y10
-	VFMADD231PS  Y0, Y15, Y11
-	VADDPS       Y4, Y8, Y8
-	VADDPS       Y4, Y9, Y9
-	VADDPS       Y4, Y10, Y10
-	VADDPS       Y4, Y11, Y11
-	VPADDD       Y7, Y8, Y8
-	VPADDD       Y7, Y9, Y9
-	VPADDD       Y7, Y10, Y10
-	VPADDD       Y7, Y11, Y11
-	VPACKSSDW    Y9, Y8, Y9
-	VPERMD       Y9, Y5, Y9
-	VPACKSSDW    Y11, Y10, Y11
-	VPERMD       Y11, Y5, Y11
-	VMOVUPS      Y9, (BX)
-	VMOVUPS      Y11, 32(BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop6
+	CMPQ R9, $+0
+	JEQ  rarely6
 
 endif7:
-	CMPQ DI, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
-	VCMPPS       $0x04, Y8, Y8, Y9
-	VBLENDVPS    Y9, Y3, Y8, Y9
-	VMAXPS       Y1, Y9, Y9
-	VMINPS       Y9, Y2, Y9
-	VMULPS       Y0, Y9, Y8
-	VFNMADD231PS Y6, Y8, Y9
-	VFMADD231PS  Y0, Y9, Y8
-	VADDPS       Y4, Y8, Y8
-	VPADDD       Y7, Y8, Y8
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y9
-	VPSHUFB      Y9, Y8, Y9
-	VEXTRACTI128 $0x01, Y9, X8
-	VPOR         X8, X9, X8
-	VMOVUPS      X8, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop9
-
-endif8:
-	CMPQ         DI, $+0
-	JLE          endif10
-	VMOVQ        DI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (CX), Y9, Y9
-	VCMPPS       $0x04, Y9, Y9, Y8
-	VBLENDVPS    Y8, Y3, Y9, Y8
-	VMAXPS       Y1, Y8, Y8
-	VMINPS       Y8, Y2, Y8
-	VMULPS       Y0, Y8, Y9
-	VFNMADD231PS Y6, Y9, Y8
-	VFMADD231PS  Y0, Y8, Y9
-	VADDPS       Y4, Y9, Y9
-	VPADDD       Y7, Y9, Y9
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y8
-	VPSHUFB      Y8, Y9, Y8
-	VEXTRACTI128 $0x01, Y8, X9
-	VPOR         X9, X8, X9
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece11
-	VMOVQ        X9, (R10)
-	VPSRLDQ      $0x08, X9, X9
-	ADDQ         $+8, R10
-
-piece11:
-	TESTQ   $+2, DI
-	JEQ     piece12
-	VMOVD   X9, (R10)
-	VPSRLDQ $0x04, X9, X9
-	ADDQ    $+4, R10
-
-piece12:
-	TESTQ   $+1, DI
-	JEQ     piece13
-	VPEXTRW $0x00, X9, (R10)
-
-piece13:
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 56(AX), DX
-	SHLQ $0x03, DX
-	MOVQ 32(AX), SI
-	MOVQ 64(AX), DI
-	SHLQ $0x03, DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x03, R9
-	MOVQ $+0, R10
-
-loop14:
-	MOVQ (AX), R11
-	CMPQ DX, $+0
-	JEQ  rarely15
-
-endif16:
-	CMPQ DI, $+0
-	JEQ  rarely17
-
-endif18:
-	CMPQ R9, $+0
-	JEQ  rarely19
-
-endif20:
 	CMPQ    R11, $+32
-	JLT     endif22
+	JLT     endif9
 	PCALIGN $0x40
 
-loop21:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y3
-	LEAQ       (CX)(DX*2), CX
+loop8:
 	VMOVUPS    (CX), Y4
-	VMOVUPS    (CX)(DX*1), Y6
+	VMOVUPS    (CX)(DX*1), Y5
 	LEAQ       (CX)(DX*2), CX
-	VMOVUPS    (SI), Y7
-	VMOVUPS    (SI)(DI*1), Y8
+	VMOVUPS    (CX), Y6
+	VMOVUPS    (CX)(DX*1), Y7
+	LEAQ       (CX)(DX*2), CX
+	VMOVUPS    (SI), Y8
+	VMOVUPS    (SI)(DI*1), Y9
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (SI), Y9
-	VMOVUPS    (SI)(DI*1), Y10
+	VMOVUPS    (SI), Y10
+	VMOVUPS    (SI)(DI*1), Y11
 	LEAQ       (SI)(DI*2), SI
-	VMOVUPS    (R8), Y11
-	VMOVUPS    (R8)(R9*1), Y12
+	VMOVUPS    (R8), Y12
+	VMOVUPS    (R8)(R9*1), Y13
 	LEAQ       (R8)(R9*2), R8
-	VMOVUPS    (R8), Y13
-	VMOVUPS    (R8)(R9*1), Y14
+	VMOVUPS    (R8), Y14
+	VMOVUPS    (R8)(R9*1), Y15
 	LEAQ       (R8)(R9*2), R8
-	VDIVPS     Y7, Y0, Y7
-	VDIVPS     Y8, Y3, Y8
-	VDIVPS     Y9, Y4, Y9
+	VDIVPS     Y8, Y4, Y8
+	VDIVPS     Y9, Y5, Y9
 	VDIVPS     Y10, Y6, Y10
-	VROUNDPS   $0x08, Y7, Y7
+	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
 	VROUNDPS   $0x08, Y9, Y9
 	VROUNDPS   $0x08, Y10, Y10
-	VADDPS     Y11, Y7, Y11
+	VROUNDPS   $0x08, Y11, Y11
 	VADDPS     Y12, Y8, Y12
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
-	VCMPPS     $0x04, Y11, Y11, Y0
-	VCMPPS     $0x04, Y12, Y12, Y3
-	VCMPPS     $0x04, Y13, Y13, Y4
+	VADDPS     Y15, Y11, Y15
+	VCMPPS     $0x04, Y12, Y12, Y4
+	VCMPPS     $0x04, Y13, Y13, Y5
 	VCMPPS     $0x04, Y14, Y14, Y6
-	VANDNPS    Y11, Y0, Y11
-	VANDNPS    Y12, Y3, Y12
-	VANDNPS    Y13, Y4, Y13
+	VCMPPS     $0x04, Y15, Y15, Y7
+	VANDNPS    Y12, Y4, Y12
+	VANDNPS    Y13, Y5, Y13
 	VANDNPS    Y14, Y6, Y14
-	VMAXPS     Y11, Y1, Y11
-	VMAXPS     Y12, Y1, Y12
-	VMAXPS     Y13, Y1, Y13
-	VMAXPS     Y14, Y1, Y14
-	VMINPS     Y11, Y2, Y11
-	VMINPS     Y12, Y2, Y12
-	VMINPS     Y13, Y2, Y13
-	VMINPS     Y14, Y2, Y14
-	VCVTTPS2DQ Y11, Y11
+	VANDNPS    Y15, Y7, Y15
+	VMAXPS     Y12, Y0, Y12
+	VMAXPS     Y13, Y0, Y13
+	VMAXPS     Y14, Y0, Y14
+	VMAXPS     Y15, Y0, Y15
+	VMINPS     Y12, Y1, Y12
+	VMINPS     Y13, Y1, Y13
+	VMINPS     Y14, Y1, Y14
+	VMINPS     Y15, Y1, Y15
 	VCVTTPS2DQ Y12, Y12
 	VCVTTPS2DQ Y13, Y13
 	VCVTTPS2DQ Y14, Y14
-	VPACKSSDW  Y12, Y11, Y12
-	VPERMD     Y12, Y5, Y12
-	VPACKSSDW  Y14, Y13, Y14
-	VPERMD     Y14, Y5, Y14
-	VMOVUPS    Y12, (BX)
-	VMOVUPS    Y14, 32(BX)
+	VCVTTPS2DQ Y15, Y15
+	VPACKSSDW  Y13, Y12, Y13
+	VPERMD     Y13, Y2, Y13
+	VPACKSSDW  Y15, Y14, Y15
+	VPERMD     Y15, Y2, Y15
+	VMOVUPS    Y13, (BX)
+	VMOVUPS    Y15, 32(BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop21
+	JGE        loop8
 
-endif22:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif23
+	JLT  endif10
 
-loop24:
-	VMOVUPS      (CX), Y0
+loop11:
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
-	VMOVUPS      (R8), Y4
+	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y3, Y0, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VADDPS       Y4, Y3, Y4
-	VCMPPS       $0x04, Y4, Y4, Y0
-	VANDNPS      Y4, Y0, Y4
-	VMAXPS       Y4, Y1, Y4
-	VMINPS       Y4, Y2, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y0
-	VPSHUFB      Y0, Y4, Y0
-	VEXTRACTI128 $0x01, Y0, X3
-	VPOR         X3, X0, X3
-	VMOVUPS      X3, (BX)
+	VDIVPS       Y5, Y4, Y5
+	VROUNDPS     $0x08, Y5, Y5
+	VADDPS       Y6, Y5, Y6
+	VCMPPS       $0x04, Y6, Y6, Y4
+	VANDNPS      Y6, Y4, Y6
+	VMAXPS       Y6, Y0, Y6
+	VMINPS       Y6, Y1, Y6
+	VCVTTPS2DQ   Y6, Y6
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop24
+	JGE          loop11
 
-endif23:
+endif10:
 	CMPQ         R11, $+0
-	JLE          endif25
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y0, Y3
-	VMASKMOVPS   (CX), Y3, Y0
-	VMASKMOVPS   (SI), Y3, Y4
-	VMASKMOVPS   (R8), Y3, Y3
-	VDIVPS       Y4, Y0, Y4
-	VROUNDPS     $0x08, Y4, Y4
-	VADDPS       Y3, Y4, Y3
-	VCMPPS       $0x04, Y3, Y3, Y0
-	VANDNPS      Y3, Y0, Y3
-	VMAXPS       Y3, Y1, Y3
-	VMINPS       Y3, Y2, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y0
-	VPSHUFB      Y0, Y3, Y0
-	VEXTRACTI128 $0x01, Y0, X3
-	VPOR         X3, X0, X3
+	JLE          endif12
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VMASKMOVPS   (R8), Y5, Y5
+	VDIVPS       Y6, Y4, Y6
+	VROUNDPS     $0x08, Y6, Y6
+	VADDPS       Y5, Y6, Y5
+	VCMPPS       $0x04, Y5, Y5, Y4
+	VANDNPS      Y5, Y4, Y5
+	VMAXPS       Y5, Y0, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	TESTQ        $+4, R11
-	JEQ          piece26
-	VMOVQ        X3, (BX)
-	VPSRLDQ      $0x08, X3, X3
+	JEQ          piece13
+	VMOVQ        X4, (BX)
+	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, BX
 
-piece26:
+piece13:
 	TESTQ   $+2, R11
-	JEQ     piece27
-	VMOVD   X3, (BX)
-	VPSRLDQ $0x04, X3, X3
+	JEQ     piece14
+	VMOVD   X4, (BX)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, BX
 
-piece27:
+piece14:
 	TESTQ   $+1, R11
-	JEQ     piece28
-	VPEXTRW $0x00, X3, (BX)
+	JEQ     piece15
+	VPEXTRW $0x00, X4, (BX)
 
-piece28:
-endif25:
+piece15:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1246,61 +1082,47 @@ endif25:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop14
-
-endif1:
+	JLT   loop1
 	VZEROUPPER
 	RET
 
-rarely4:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	VMOVUPS      Y8, (CX)
-	JMP          endif5
-
-rarely15:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y0, (CX)
-	JMP          endif16
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
-rarely17:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
+	VBROADCASTSS (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-	JMP          endif18
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
-rarely19:
+rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R8), Y4
 	LEAQ         (SP), R8
 	ADDQ         $+31, R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
-	JMP          endif20
+	VMOVUPS      Y4, (R8)
+	JMP          endif7
 
 DATA bits_c7000000<>+0(SB)/4, $0xc7000000
 GLOBL bits_c7000000<>(SB), RODATA|NOPTR, $4
@@ -1321,217 +1143,46 @@ DATA table_9f53e581fab8<>+24(SB)/8, $0x0d0c090805040100
 GLOBL table_9f53e581fab8<>(SB), RODATA|NOPTR, $32
 
 // func quantizeUint16AVX2(a *Args)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2
 TEXT ·quantizeUint16AVX2(SB), NOSPLIT, $128-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Y0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS bits_477fff00<>+0(SB), Y2
-	VBROADCASTSS bits_4b400000<>+0(SB), Y3
-	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y4
-	VMOVUPS      table_9f53e581fab8<>+0(SB), Y5
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_477fff00<>+0(SB), Y1
+	VMOVUPS      table_eb0599ab3e0a<>+0(SB), Y2
+	VMOVUPS      table_9f53e581fab8<>+0(SB), Y3
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
-	MOVQ         32(AX), BX
-	VBROADCASTSS (BX), Y6
-	MOVQ         40(AX), BX
-	VBROADCASTSS (BX), Y7
-	VDIVPS       Y6, Y0, Y0
-	VSUBPS       Y7, Y1, Y1
-	VMULPS       Y6, Y1, Y1
-	VSUBPS       Y7, Y2, Y2
-	VMULPS       Y6, Y2, Y2
-	VCVTTPS2DQ   Y7, Y7
-	VPSUBD       Y3, Y7, Y7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x03, DX
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x03, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+16, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x03, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x03, R9
+	MOVQ         $+0, R10
 
-loop3:
-	MOVQ (AX), DI
+loop1:
+	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
 	JEQ  rarely4
 
 endif5:
-	CMPQ    DI, $+32
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      (CX)(DX*1), Y9
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Y10
-	VMOVUPS      (CX)(DX*1), Y11
-	LEAQ         (CX)(DX*2), CX
-	VMAXPS       Y1, Y8, Y8
-	VMAXPS       Y1, Y9, Y9
-	VMAXPS       Y1, Y10, Y10
-	VMAXPS       Y1, Y11, Y11
-	VMINPS       Y8, Y2, Y8
-	VMINPS       Y9, Y2, Y9
-	VMINPS       Y10, Y2, Y10
-	VMINPS       Y11, Y2, Y11
-	VMULPS       Y0, Y8, Y12
-	VMULPS       Y0, Y9, Y13
-	VMULPS       Y0, Y10, Y14
-	VMULPS       Y0, Y11, Y15
-	VFNMADD231PS Y6, Y12, Y8
-	VFNMADD231PS Y6, Y13, Y9
-	VFNMADD231PS Y6, Y14, Y10
-	VFNMADD231PS Y6, Y15, Y11
-	VFMADD231PS  Y0, Y8, Y12
-	VFMADD231PS  Y0, Y9, Y13
-	VFMADD231PS  Y0, Y10, Y14
-	VFMADD231PS  Y0, Y11, Y15
-	VADDPS       Y3, Y12, Y12
-	VADDPS       Y3, Y13, Y13
-	VADDPS       Y3, Y14, Y14
-	VADDPS       Y3, Y15, Y15
-	VPADDD       Y7, Y12, Y12
-	VPADDD       Y7, Y13, Y13
-	VPADDD       Y7, Y14, Y14
-	VPADDD       Y7, Y15, Y15
-	VPACKUSDW    Y13, Y12, Y13
-	VPERMD       Y13, Y4, Y13
-	VPACKUSDW    Y15, Y14, Y15
-	VPERMD       Y15, Y4, Y15
-	VMOVUPS      Y13, (BX)
-	VMOVUPS      Y15, 32(BX)
-	ADDQ         $+64, BX
-	ADDQ         $-32, DI
-	CMPQ         DI, $+32
-	JGE          loop6
+	CMPQ R9, $+0
+	JEQ  rarely6
 
 endif7:
-	CMPQ DI, $+8
-	JLT  endif8
-
-loop9:
-	VMOVUPS      (CX), Y8
-	ADDQ         DX, CX
-	VMAXPS       Y1, Y8, Y8
-	VMINPS       Y8, Y2, Y8
-	VMULPS       Y0, Y8, Y9
-	VFNMADD231PS Y6, Y9, Y8
-	VFMADD231PS  Y0, Y8, Y9
-	VADDPS       Y3, Y9, Y9
-	VPADDD       Y7, Y9, Y9
-	VPSHUFB      Y5, Y9, Y9
-	VEXTRACTI128 $0x01, Y9, X8
-	VPOR         X8, X9, X8
-	VMOVUPS      X8, (BX)
-	ADDQ         $+16, BX
-	ADDQ         $-8, DI
-	CMPQ         DI, $+8
-	JGE          loop9
-
-endif8:
-	CMPQ         DI, $+0
-	JLE          endif10
-	VMOVQ        DI, X8
-	VPBROADCASTD X8, Y8
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y9
-	VPCMPGTD     Y9, Y8, Y9
-	VMASKMOVPS   (CX), Y9, Y9
-	VMAXPS       Y1, Y9, Y9
-	VMINPS       Y9, Y2, Y9
-	VMULPS       Y0, Y9, Y8
-	VFNMADD231PS Y6, Y8, Y9
-	VFMADD231PS  Y0, Y9, Y8
-	VADDPS       Y3, Y8, Y8
-	VPADDD       Y7, Y8, Y8
-	VPSHUFB      Y5, Y8, Y8
-	VEXTRACTI128 $0x01, Y8, X9
-	VPOR         X9, X8, X9
-	MOVQ         BX, R10
-	TESTQ        $+4, DI
-	JEQ          piece11
-	VMOVQ        X9, (R10)
-	VPSRLDQ      $0x08, X9, X9
-	ADDQ         $+8, R10
-
-piece11:
-	TESTQ   $+2, DI
-	JEQ     piece12
-	VMOVD   X9, (R10)
-	VPSRLDQ $0x04, X9, X9
-	ADDQ    $+4, R10
-
-piece12:
-	TESTQ   $+1, DI
-	JEQ     piece13
-	VPEXTRW $0x00, X9, (R10)
-
-piece13:
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ 16(AX), BX
-	MOVQ 24(AX), CX
-	MOVQ 56(AX), DX
-	SHLQ $0x03, DX
-	MOVQ 32(AX), SI
-	MOVQ 64(AX), DI
-	SHLQ $0x03, DI
-	MOVQ 40(AX), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x03, R9
-	MOVQ $+0, R10
-
-loop14:
-	MOVQ (AX), R11
-	CMPQ DX, $+0
-	JEQ  rarely15
-
-endif16:
-	CMPQ DI, $+0
-	JEQ  rarely17
-
-endif18:
-	CMPQ R9, $+0
-	JEQ  rarely19
-
-endif20:
 	CMPQ    R11, $+32
-	JLT     endif22
+	JLT     endif9
 	PCALIGN $0x40
 
-loop21:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    (CX)(DX*1), Y3
+loop8:
+	VMOVUPS    (CX), Y4
+	VMOVUPS    (CX)(DX*1), Y5
 	LEAQ       (CX)(DX*2), CX
 	VMOVUPS    (CX), Y6
 	VMOVUPS    (CX)(DX*1), Y7
@@ -1548,8 +1199,8 @@ loop21:
 	VMOVUPS    (R8), Y14
 	VMOVUPS    (R8)(R9*1), Y15
 	LEAQ       (R8)(R9*2), R8
-	VDIVPS     Y8, Y0, Y8
-	VDIVPS     Y9, Y3, Y9
+	VDIVPS     Y8, Y4, Y8
+	VDIVPS     Y9, Y5, Y9
 	VDIVPS     Y10, Y6, Y10
 	VDIVPS     Y11, Y7, Y11
 	VROUNDPS   $0x08, Y8, Y8
@@ -1560,94 +1211,94 @@ loop21:
 	VADDPS     Y13, Y9, Y13
 	VADDPS     Y14, Y10, Y14
 	VADDPS     Y15, Y11, Y15
-	VMAXPS     Y1, Y12, Y12
-	VMAXPS     Y1, Y13, Y13
-	VMAXPS     Y1, Y14, Y14
-	VMAXPS     Y1, Y15, Y15
-	VMINPS     Y12, Y2, Y12
-	VMINPS     Y13, Y2, Y13
-	VMINPS     Y14, Y2, Y14
-	VMINPS     Y15, Y2, Y15
+	VMAXPS     Y0, Y12, Y12
+	VMAXPS     Y0, Y13, Y13
+	VMAXPS     Y0, Y14, Y14
+	VMAXPS     Y0, Y15, Y15
+	VMINPS     Y12, Y1, Y12
+	VMINPS     Y13, Y1, Y13
+	VMINPS     Y14, Y1, Y14
+	VMINPS     Y15, Y1, Y15
 	VCVTTPS2DQ Y12, Y12
 	VCVTTPS2DQ Y13, Y13
 	VCVTTPS2DQ Y14, Y14
 	VCVTTPS2DQ Y15, Y15
 	VPACKUSDW  Y13, Y12, Y13
-	VPERMD     Y13, Y4, Y13
+	VPERMD     Y13, Y2, Y13
 	VPACKUSDW  Y15, Y14, Y15
-	VPERMD     Y15, Y4, Y15
+	VPERMD     Y15, Y2, Y15
 	VMOVUPS    Y13, (BX)
 	VMOVUPS    Y15, 32(BX)
 	ADDQ       $+64, BX
 	ADDQ       $-32, R11
 	CMPQ       R11, $+32
-	JGE        loop21
+	JGE        loop8
 
-endif22:
+endif9:
 	CMPQ R11, $+8
-	JLT  endif23
+	JLT  endif10
 
-loop24:
-	VMOVUPS      (CX), Y0
+loop11:
+	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
-	VMOVUPS      (SI), Y3
+	VMOVUPS      (SI), Y5
 	ADDQ         DI, SI
 	VMOVUPS      (R8), Y6
 	ADDQ         R9, R8
-	VDIVPS       Y3, Y0, Y3
-	VROUNDPS     $0x08, Y3, Y3
-	VADDPS       Y6, Y3, Y6
-	VMAXPS       Y1, Y6, Y6
-	VMINPS       Y6, Y2, Y6
+	VDIVPS       Y5, Y4, Y5
+	VROUNDPS     $0x08, Y5, Y5
+	VADDPS       Y6, Y5, Y6
+	VMAXPS       Y0, Y6, Y6
+	VMINPS       Y6, Y1, Y6
 	VCVTTPS2DQ   Y6, Y6
-	VPSHUFB      Y5, Y6, Y6
-	VEXTRACTI128 $0x01, Y6, X0
-	VPOR         X0, X6, X0
-	VMOVUPS      X0, (BX)
+	VPSHUFB      Y3, Y6, Y6
+	VEXTRACTI128 $0x01, Y6, X4
+	VPOR         X4, X6, X4
+	VMOVUPS      X4, (BX)
 	ADDQ         $+16, BX
 	ADDQ         $-8, R11
 	CMPQ         R11, $+8
-	JGE          loop24
+	JGE          loop11
 
-endif23:
+endif10:
 	CMPQ         R11, $+0
-	JLE          endif25
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
-	VPCMPGTD     Y3, Y0, Y3
-	VMASKMOVPS   (CX), Y3, Y0
-	VMASKMOVPS   (SI), Y3, Y6
-	VMASKMOVPS   (R8), Y3, Y3
-	VDIVPS       Y6, Y0, Y6
+	JLE          endif12
+	VMOVQ        R11, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y5
+	VPCMPGTD     Y5, Y4, Y5
+	VMASKMOVPS   (CX), Y5, Y4
+	VMASKMOVPS   (SI), Y5, Y6
+	VMASKMOVPS   (R8), Y5, Y5
+	VDIVPS       Y6, Y4, Y6
 	VROUNDPS     $0x08, Y6, Y6
-	VADDPS       Y3, Y6, Y3
-	VMAXPS       Y1, Y3, Y3
-	VMINPS       Y3, Y2, Y3
-	VCVTTPS2DQ   Y3, Y3
-	VPSHUFB      Y5, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X0
-	VPOR         X0, X3, X0
+	VADDPS       Y5, Y6, Y5
+	VMAXPS       Y0, Y5, Y5
+	VMINPS       Y5, Y1, Y5
+	VCVTTPS2DQ   Y5, Y5
+	VPSHUFB      Y3, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X4
+	VPOR         X4, X5, X4
 	TESTQ        $+4, R11
-	JEQ          piece26
-	VMOVQ        X0, (BX)
-	VPSRLDQ      $0x08, X0, X0
+	JEQ          piece13
+	VMOVQ        X4, (BX)
+	VPSRLDQ      $0x08, X4, X4
 	ADDQ         $+8, BX
 
-piece26:
+piece13:
 	TESTQ   $+2, R11
-	JEQ     piece27
-	VMOVD   X0, (BX)
-	VPSRLDQ $0x04, X0, X0
+	JEQ     piece14
+	VMOVD   X4, (BX)
+	VPSRLDQ $0x04, X4, X4
 	ADDQ    $+4, BX
 
-piece27:
+piece14:
 	TESTQ   $+1, R11
-	JEQ     piece28
-	VPEXTRW $0x00, X0, (BX)
+	JEQ     piece15
+	VPEXTRW $0x00, X4, (BX)
 
-piece28:
-endif25:
+piece15:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -1667,61 +1318,47 @@ endif25:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop14
-
-endif1:
+	JLT   loop1
 	VZEROUPPER
 	RET
 
-rarely4:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Y8
-	LEAQ         (SP), CX
-	ADDQ         $+31, CX
-	ANDQ         $-32, CX
-	VMOVUPS      Y8, (CX)
-	JMP          endif5
-
-rarely15:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Y0
+	VBROADCASTSS (CX), Y4
 	LEAQ         (SP), CX
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
-	VMOVUPS      Y0, (CX)
-	JMP          endif16
+	VMOVUPS      Y4, (CX)
+	JMP          endif3
 
-rarely17:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Y0
+	VBROADCASTSS (SI), Y4
 	LEAQ         (SP), SI
 	ADDQ         $+31, SI
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
-	VMOVUPS      Y0, (SI)
-	JMP          endif18
+	VMOVUPS      Y4, (SI)
+	JMP          endif5
 
-rarely19:
+rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Y0
+	VBROADCASTSS (R8), Y4
 	LEAQ         (SP), R8
 	ADDQ         $+31, R8
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
-	VMOVUPS      Y0, (R8)
-	JMP          endif20
+	VMOVUPS      Y4, (R8)
+	JMP          endif7
 
 DATA bits_477fff00<>+0(SB)/4, $0x477fff00
 GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
@@ -1729,30 +1366,34 @@ GLOBL bits_477fff00<>(SB), RODATA|NOPTR, $4
 // func quantizeInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeInt8AVX512(SB), NOSPLIT, $256-8
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS bits_20800000<>+0(SB), Z0
+	VBROADCASTSS bits_40000000<>+0(SB), Z1
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z2
+	VPADDD       Z0, Z2, Z0
+	VPCMPD       $0x01, Z1, Z0, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z0
 	VBROADCASTSS bits_c3000000<>+0(SB), Z1
 	VBROADCASTSS bits_42fe0000<>+0(SB), Z2
 	VXORPS       X3, X3, X3
 	VBROADCASTSS bits_4b400000<>+0(SB), Z4
 	VMOVUPS      table_64d62767501e<>+0(SB), Z5
-	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
 	MOVQ         32(AX), BX
 	VBROADCASTSS (BX), Z6
 	MOVQ         40(AX), BX
@@ -1897,22 +1538,26 @@ endif10:
 	JMP  endif1
 
 endif2:
-	MOVQ  16(AX), BX
-	MOVQ  24(AX), CX
-	MOVQ  56(AX), DX
-	SHLQ  $0x04, DX
-	MOVQ  32(AX), SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x04, DI
-	MOVQ  40(AX), R8
-	MOVQ  72(AX), R9
-	SHLQ  $0x04, R9
-	MOVQ  (AX), R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	MOVQ  $+0, R10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_c3000000<>+0(SB), Z1
+	VBROADCASTSS bits_42fe0000<>+0(SB), Z2
+	VMOVUPS      table_64d62767501e<>+0(SB), Z3
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x04, R9
+	MOVQ         (AX), R10
+	ANDQ         $+15, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R10
+	KMOVQ        R10, K1
+	MOVQ         $+0, R10
 
 loop11:
 	MOVQ (AX), R11
@@ -1933,8 +1578,8 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS     (CX), Z0
-	VMOVUPS     (CX)(DX*1), Z4
+	VMOVUPS     (CX), Z4
+	VMOVUPS     (CX)(DX*1), Z5
 	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z6
 	VMOVUPS     (CX)(DX*1), Z7
@@ -1951,8 +1596,8 @@ loop18:
 	VMOVUPS     (R8), Z14
 	VMOVUPS     (R8)(R9*1), Z15
 	LEAQ        (R8)(R9*2), R8
-	VDIVPS      Z8, Z0, Z8
-	VDIVPS      Z9, Z4, Z9
+	VDIVPS      Z8, Z4, Z8
+	VDIVPS      Z9, Z5, Z9
 	VDIVPS      Z10, Z6, Z10
 	VDIVPS      Z11, Z7, Z11
 	VRNDSCALEPS $0x08, Z8, Z8
@@ -1967,10 +1612,10 @@ loop18:
 	VCMPPS      $0x04, Z13, Z13, K3
 	VCMPPS      $0x04, Z14, Z14, K4
 	VCMPPS      $0x04, Z15, Z15, K5
-	VPBLENDMD   Z3, Z12, K2, Z12
-	VPBLENDMD   Z3, Z13, K3, Z13
-	VPBLENDMD   Z3, Z14, K4, Z14
-	VPBLENDMD   Z3, Z15, K5, Z15
+	VPBLENDMD   Z0, Z12, K2, Z12
+	VPBLENDMD   Z0, Z13, K3, Z13
+	VPBLENDMD   Z0, Z14, K4, Z14
+	VPBLENDMD   Z0, Z15, K5, Z15
 	VMAXPS      Z12, Z1, Z12
 	VMAXPS      Z13, Z1, Z13
 	VMAXPS      Z14, Z1, Z14
@@ -1986,7 +1631,7 @@ loop18:
 	VPACKSSDW   Z13, Z12, Z13
 	VPACKSSDW   Z15, Z14, Z15
 	VPACKSSWB   Z15, Z13, Z15
-	VPERMD      Z15, Z5, Z15
+	VPERMD      Z15, Z3, Z15
 	VMOVUPS     Z15, (BX)
 	ADDQ        $+64, BX
 	ADDQ        $-64, R11
@@ -1998,17 +1643,17 @@ endif19:
 	JLT  endif20
 
 loop21:
-	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX), Z4
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI), Z5
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z6
 	ADDQ        R9, R8
-	VDIVPS      Z4, Z0, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z6, Z4, Z6
+	VDIVPS      Z5, Z4, Z5
+	VRNDSCALEPS $0x08, Z5, Z5
+	VADDPS      Z6, Z5, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z3, Z6, K2, Z6
+	VPBLENDMD   Z0, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
@@ -2022,14 +1667,14 @@ loop21:
 endif20:
 	CMPQ        R11, $+0
 	JLE         endif22
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z4
+	VMOVDQU32.Z (CX), K1, Z4
+	VMOVDQU32.Z (SI), K1, Z5
 	VMOVDQU32.Z (R8), K1, Z6
-	VDIVPS      Z4, Z0, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z6, Z4, Z6
+	VDIVPS      Z5, Z4, Z5
+	VRNDSCALEPS $0x08, Z5, Z5
+	VADDPS      Z6, Z5, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z3, Z6, K2, Z6
+	VPBLENDMD   Z0, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
@@ -2079,11 +1724,11 @@ rarely12:
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (CX), Z4
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z4, (CX)
 	JMP          endif13
 
 rarely14:
@@ -2091,12 +1736,12 @@ rarely14:
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
+	VBROADCASTSS (SI), Z4
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z4, (SI)
 	JMP          endif15
 
 rarely16:
@@ -2104,12 +1749,12 @@ rarely16:
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R8), Z4
 	LEAQ         (SP), R8
 	ADDQ         $+63, R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z4, (R8)
 	JMP          endif17
 
 DATA table_64d62767501e<>+0(SB)/8, $0x0000000400000000
@@ -2125,29 +1770,33 @@ GLOBL table_64d62767501e<>(SB), RODATA|NOPTR, $64
 // func quantizeUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeUint8AVX512(SB), NOSPLIT, $256-8
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	VBROADCASTSS bits_20800000<>+0(SB), Z0
+	VBROADCASTSS bits_40000000<>+0(SB), Z1
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z2
+	VPADDD       Z0, Z2, Z0
+	VPCMPD       $0x01, Z1, Z0, K1
+	KNOTQ        K1, K1
+	KORTESTW     K1, K1
+	JEQ          endif2
 	VBROADCASTSS bits_3f800000<>+0(SB), Z0
 	VXORPS       X1, X1, X1
 	VBROADCASTSS bits_437f0000<>+0(SB), Z2
 	VBROADCASTSS bits_4b400000<>+0(SB), Z3
 	VMOVUPS      table_64d62767501e<>+0(SB), Z4
-	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
 	MOVQ         32(AX), BX
 	VBROADCASTSS (BX), Z5
 	MOVQ         40(AX), BX
@@ -2278,22 +1927,25 @@ endif10:
 	JMP  endif1
 
 endif2:
-	MOVQ  16(AX), BX
-	MOVQ  24(AX), CX
-	MOVQ  56(AX), DX
-	SHLQ  $0x04, DX
-	MOVQ  32(AX), SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x04, DI
-	MOVQ  40(AX), R8
-	MOVQ  72(AX), R9
-	SHLQ  $0x04, R9
-	MOVQ  (AX), R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	MOVQ  $+0, R10
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_437f0000<>+0(SB), Z1
+	VMOVUPS      table_64d62767501e<>+0(SB), Z2
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x04, R9
+	MOVQ         (AX), R10
+	ANDQ         $+15, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R10
+	KMOVQ        R10, K1
+	MOVQ         $+0, R10
 
 loop11:
 	MOVQ (AX), R11
@@ -2314,8 +1966,8 @@ endif17:
 	PCALIGN $0x40
 
 loop18:
-	VMOVUPS     (CX), Z0
-	VMOVUPS     (CX)(DX*1), Z3
+	VMOVUPS     (CX), Z3
+	VMOVUPS     (CX)(DX*1), Z4
 	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z5
 	VMOVUPS     (CX)(DX*1), Z6
@@ -2332,8 +1984,8 @@ loop18:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R8)(R9*1), Z14
 	LEAQ        (R8)(R9*2), R8
-	VDIVPS      Z7, Z0, Z7
-	VDIVPS      Z8, Z3, Z8
+	VDIVPS      Z7, Z3, Z7
+	VDIVPS      Z8, Z4, Z8
 	VDIVPS      Z9, Z5, Z9
 	VDIVPS      Z10, Z6, Z10
 	VRNDSCALEPS $0x08, Z7, Z7
@@ -2344,14 +1996,14 @@ loop18:
 	VADDPS      Z12, Z8, Z12
 	VADDPS      Z13, Z9, Z13
 	VADDPS      Z14, Z10, Z14
-	VMAXPS      Z1, Z11, Z11
-	VMAXPS      Z1, Z12, Z12
-	VMAXPS      Z1, Z13, Z13
-	VMAXPS      Z1, Z14, Z14
-	VMINPS      Z11, Z2, Z11
-	VMINPS      Z12, Z2, Z12
-	VMINPS      Z13, Z2, Z13
-	VMINPS      Z14, Z2, Z14
+	VMAXPS      Z0, Z11, Z11
+	VMAXPS      Z0, Z12, Z12
+	VMAXPS      Z0, Z13, Z13
+	VMAXPS      Z0, Z14, Z14
+	VMINPS      Z11, Z1, Z11
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
+	VMINPS      Z14, Z1, Z14
 	VCVTTPS2DQ  Z11, Z11
 	VCVTTPS2DQ  Z12, Z12
 	VCVTTPS2DQ  Z13, Z13
@@ -2359,7 +2011,7 @@ loop18:
 	VPACKSSDW   Z12, Z11, Z12
 	VPACKSSDW   Z14, Z13, Z14
 	VPACKUSWB   Z14, Z12, Z14
-	VPERMD      Z14, Z4, Z14
+	VPERMD      Z14, Z2, Z14
 	VMOVUPS     Z14, (BX)
 	ADDQ        $+64, BX
 	ADDQ        $-64, R11
@@ -2371,17 +2023,17 @@ endif19:
 	JLT  endif20
 
 loop21:
-	VMOVUPS     (CX), Z0
+	VMOVUPS     (CX), Z3
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z3
+	VMOVUPS     (SI), Z4
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z5
 	ADDQ        R9, R8
-	VDIVPS      Z3, Z0, Z3
-	VRNDSCALEPS $0x08, Z3, Z3
-	VADDPS      Z5, Z3, Z5
-	VMAXPS      Z1, Z5, Z5
-	VMINPS      Z5, Z2, Z5
+	VDIVPS      Z4, Z3, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z5, Z4, Z5
+	VMAXPS      Z0, Z5, Z5
+	VMINPS      Z5, Z1, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDB     Z5, X5
 	VMOVUPS     X5, (BX)
@@ -2393,14 +2045,14 @@ loop21:
 endif20:
 	CMPQ        R11, $+0
 	JLE         endif22
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z3
+	VMOVDQU32.Z (CX), K1, Z3
+	VMOVDQU32.Z (SI), K1, Z4
 	VMOVDQU32.Z (R8), K1, Z5
-	VDIVPS      Z3, Z0, Z3
-	VRNDSCALEPS $0x08, Z3, Z3
-	VADDPS      Z5, Z3, Z5
-	VMAXPS      Z1, Z5, Z5
-	VMINPS      Z5, Z2, Z5
+	VDIVPS      Z4, Z3, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z5, Z4, Z5
+	VMAXPS      Z0, Z5, Z5
+	VMINPS      Z5, Z1, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDB     Z5, X5
 	VMOVDQU8    X5, K1, (BX)
@@ -2448,11 +2100,11 @@ rarely12:
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
+	VMOVUPS      Z3, (CX)
 	JMP          endif13
 
 rarely14:
@@ -2460,12 +2112,12 @@ rarely14:
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
+	VBROADCASTSS (SI), Z3
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z3, (SI)
 	JMP          endif15
 
 rarely16:
@@ -2473,224 +2125,60 @@ rarely16:
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R8), Z3
 	LEAQ         (SP), R8
 	ADDQ         $+63, R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z3, (R8)
 	JMP          endif17
 
 // func quantizeInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeInt16AVX512(SB), NOSPLIT, $256-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z0
+	VXORPS       X0, X0, X0
 	VBROADCASTSS bits_c7000000<>+0(SB), Z1
 	VBROADCASTSS bits_46fffe00<>+0(SB), Z2
-	VXORPS       X3, X3, X3
-	VBROADCASTSS bits_4b400000<>+0(SB), Z4
-	VMOVUPS      table_8a036d3835a4<>+0(SB), Z5
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z3
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
-	MOVQ         32(AX), BX
-	VBROADCASTSS (BX), Z6
-	MOVQ         40(AX), BX
-	VBROADCASTSS (BX), Z7
-	VDIVPS       Z6, Z0, Z0
-	VSUBPS       Z7, Z1, Z1
-	VMULPS       Z6, Z1, Z1
-	VSUBPS       Z7, Z2, Z2
-	VMULPS       Z6, Z2, Z2
-	VSUBPS       Z7, Z3, Z3
-	VMULPS       Z6, Z3, Z3
-	VCVTTPS2DQ   Z7, Z7
-	VPSUBD       Z4, Z7, Z7
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x04, DX
-	MOVQ         (AX), SI
-	ANDQ         $+15, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x04, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x04, R9
+	MOVQ         (AX), R10
+	ANDQ         $+15, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R10
+	KMOVQ        R10, K1
+	MOVQ         $+0, R10
 
-loop3:
-	MOVQ (AX), DI
+loop1:
+	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
 	JEQ  rarely4
 
 endif5:
-	CMPQ    DI, $+64
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      (CX)(DX*1), Z9
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Z10
-	VMOVUPS      (CX)(DX*1), Z11
-	LEAQ         (CX)(DX*2), CX
-	VCMPPS       $0x04, Z8, Z8, K2
-	VCMPPS       $0x04, Z9, Z9, K3
-	VCMPPS       $0x04, Z10, Z10, K4
-	VCMPPS       $0x04, Z11, Z11, K5
-	VPBLENDMD    Z3, Z8, K2, Z8
-	VPBLENDMD    Z3, Z9, K3, Z9
-	VPBLENDMD    Z3, Z10, K4, Z10
-	VPBLENDMD    Z3, Z11, K5, Z11
-	VMAXPS       Z1, Z8, Z8
-	VMAXPS       Z1, Z9, Z9
-	VMAXPS       Z1, Z10, Z10
-	VMAXPS       Z1, Z11, Z11
-	VMINPS       Z8, Z2, Z8
-	VMINPS       Z9, Z2, Z9
-	VMINPS       Z10, Z2, Z10
-	VMINPS       Z11, Z2, Z11
-	VMULPS       Z0, Z8, Z12
-	VMULPS       Z0, Z9, Z13
-	VMULPS       Z0, Z10, Z14
-	VMULPS       Z0, Z11, Z15
-	VFNMADD231PS Z6, Z12, Z8
-	VFNMADD231PS Z6, Z13, Z9
-	VFNMADD231PS Z6, Z14, Z10
-	VFNMADD231PS Z6, Z15, Z11
-	VFMADD231PS  Z0, Z8, Z12
-	VFMADD231PS  Z0, Z9, Z13
-	VFMADD231PS  Z0, Z10, Z14
-	VFMADD231PS  Z0, Z11, Z15
-	VADDPS       Z4, Z12, Z12
-	VADDPS       Z4, Z13, Z13
-	VADDPS       Z4, Z14, Z14
-	VADDPS       Z4, Z15, Z15
-	VPADDD       Z7, Z12, Z12
-	VPADDD       Z7, Z13, Z13
-	VPADDD       Z7, Z14, Z14
-	VPADDD       Z7, Z15, Z15
-	VPACKSSDW    Z13, Z12, Z13
-	VPERMD       Z13, Z5, Z13
-	VPACKSSDW    Z15, Z14, Z15
-	VPERMD       Z15, Z5, Z15
-	VMOVUPS      Z13, (BX)
-	VMOVUPS      Z15, 64(BX)
-	ADDQ         $+128, BX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop6
+	CMPQ R9, $+0
+	JEQ  rarely6
 
 endif7:
-	CMPQ DI, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS      (CX), Z8
-	ADDQ         DX, CX
-	VCMPPS       $0x04, Z8, Z8, K2
-	VPBLENDMD    Z3, Z8, K2, Z8
-	VMAXPS       Z1, Z8, Z8
-	VMINPS       Z8, Z2, Z8
-	VMULPS       Z0, Z8, Z9
-	VFNMADD231PS Z6, Z9, Z8
-	VFMADD231PS  Z0, Z8, Z9
-	VADDPS       Z4, Z9, Z9
-	VPADDD       Z7, Z9, Z9
-	VPMOVDW      Z9, Y9
-	VMOVUPS      Y9, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop9
-
-endif8:
-	CMPQ         DI, $+0
-	JLE          endif10
-	VMOVDQU32.Z  (CX), K1, Z8
-	VCMPPS       $0x04, Z8, Z8, K2
-	VPBLENDMD    Z3, Z8, K2, Z8
-	VMAXPS       Z1, Z8, Z8
-	VMINPS       Z8, Z2, Z8
-	VMULPS       Z0, Z8, Z9
-	VFNMADD231PS Z6, Z9, Z8
-	VFMADD231PS  Z0, Z8, Z9
-	VADDPS       Z4, Z9, Z9
-	VPADDD       Z7, Z9, Z9
-	VPMOVDW      Z9, Y9
-	VMOVDQU16    Y9, K1, (BX)
-
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ  16(AX), BX
-	MOVQ  24(AX), CX
-	MOVQ  56(AX), DX
-	SHLQ  $0x04, DX
-	MOVQ  32(AX), SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x04, DI
-	MOVQ  40(AX), R8
-	MOVQ  72(AX), R9
-	SHLQ  $0x04, R9
-	MOVQ  (AX), R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	MOVQ  $+0, R10
-
-loop11:
-	MOVQ (AX), R11
-	CMPQ DX, $+0
-	JEQ  rarely12
-
-endif13:
-	CMPQ DI, $+0
-	JEQ  rarely14
-
-endif15:
-	CMPQ R9, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R11, $+64
-	JLT     endif19
+	JLT     endif9
 	PCALIGN $0x40
 
-loop18:
-	VMOVUPS     (CX), Z0
-	VMOVUPS     (CX)(DX*1), Z4
+loop8:
+	VMOVUPS     (CX), Z4
+	VMOVUPS     (CX)(DX*1), Z5
 	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z6
 	VMOVUPS     (CX)(DX*1), Z7
@@ -2707,8 +2195,8 @@ loop18:
 	VMOVUPS     (R8), Z14
 	VMOVUPS     (R8)(R9*1), Z15
 	LEAQ        (R8)(R9*2), R8
-	VDIVPS      Z8, Z0, Z8
-	VDIVPS      Z9, Z4, Z9
+	VDIVPS      Z8, Z4, Z8
+	VDIVPS      Z9, Z5, Z9
 	VDIVPS      Z10, Z6, Z10
 	VDIVPS      Z11, Z7, Z11
 	VRNDSCALEPS $0x08, Z8, Z8
@@ -2723,10 +2211,10 @@ loop18:
 	VCMPPS      $0x04, Z13, Z13, K3
 	VCMPPS      $0x04, Z14, Z14, K4
 	VCMPPS      $0x04, Z15, Z15, K5
-	VPBLENDMD   Z3, Z12, K2, Z12
-	VPBLENDMD   Z3, Z13, K3, Z13
-	VPBLENDMD   Z3, Z14, K4, Z14
-	VPBLENDMD   Z3, Z15, K5, Z15
+	VPBLENDMD   Z0, Z12, K2, Z12
+	VPBLENDMD   Z0, Z13, K3, Z13
+	VPBLENDMD   Z0, Z14, K4, Z14
+	VPBLENDMD   Z0, Z15, K5, Z15
 	VMAXPS      Z12, Z1, Z12
 	VMAXPS      Z13, Z1, Z13
 	VMAXPS      Z14, Z1, Z14
@@ -2740,32 +2228,32 @@ loop18:
 	VCVTTPS2DQ  Z14, Z14
 	VCVTTPS2DQ  Z15, Z15
 	VPACKSSDW   Z13, Z12, Z13
-	VPERMD      Z13, Z5, Z13
+	VPERMD      Z13, Z3, Z13
 	VPACKSSDW   Z15, Z14, Z15
-	VPERMD      Z15, Z5, Z15
+	VPERMD      Z15, Z3, Z15
 	VMOVUPS     Z13, (BX)
 	VMOVUPS     Z15, 64(BX)
 	ADDQ        $+128, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop18
+	JGE         loop8
 
-endif19:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif20
+	JLT  endif10
 
-loop21:
-	VMOVUPS     (CX), Z0
+loop11:
+	VMOVUPS     (CX), Z4
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z4
+	VMOVUPS     (SI), Z5
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z6
 	ADDQ        R9, R8
-	VDIVPS      Z4, Z0, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z6, Z4, Z6
+	VDIVPS      Z5, Z4, Z5
+	VRNDSCALEPS $0x08, Z5, Z5
+	VADDPS      Z6, Z5, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z3, Z6, K2, Z6
+	VPBLENDMD   Z0, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
@@ -2774,26 +2262,26 @@ loop21:
 	ADDQ        $+32, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop21
+	JGE         loop11
 
-endif20:
+endif10:
 	CMPQ        R11, $+0
-	JLE         endif22
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z4
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z4
+	VMOVDQU32.Z (SI), K1, Z5
 	VMOVDQU32.Z (R8), K1, Z6
-	VDIVPS      Z4, Z0, Z4
-	VRNDSCALEPS $0x08, Z4, Z4
-	VADDPS      Z6, Z4, Z6
+	VDIVPS      Z5, Z4, Z5
+	VRNDSCALEPS $0x08, Z5, Z5
+	VADDPS      Z6, Z5, Z6
 	VCMPPS      $0x04, Z6, Z6, K2
-	VPBLENDMD   Z3, Z6, K2, Z6
+	VPBLENDMD   Z0, Z6, K2, Z6
 	VMAXPS      Z6, Z1, Z6
 	VMINPS      Z6, Z2, Z6
 	VCVTTPS2DQ  Z6, Z6
 	VPMOVDW     Z6, Y6
 	VMOVDQU16   Y6, K1, (BX)
 
-endif22:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -2813,61 +2301,47 @@ endif22:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop11
-
-endif1:
+	JLT   loop1
 	VZEROUPPER
 	RET
 
-rarely4:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z8
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z8, (CX)
-	JMP          endif5
-
-rarely12:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (CX), Z4
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
-	JMP          endif13
+	VMOVUPS      Z4, (CX)
+	JMP          endif3
 
-rarely14:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
+	VBROADCASTSS (SI), Z4
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-	JMP          endif15
+	VMOVUPS      Z4, (SI)
+	JMP          endif5
 
-rarely16:
+rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R8), Z4
 	LEAQ         (SP), R8
 	ADDQ         $+63, R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
-	JMP          endif17
+	VMOVUPS      Z4, (R8)
+	JMP          endif7
 
 DATA table_8a036d3835a4<>+0(SB)/8, $0x0000000100000000
 DATA table_8a036d3835a4<>+8(SB)/8, $0x0000000500000004
@@ -2882,198 +2356,48 @@ GLOBL table_8a036d3835a4<>(SB), RODATA|NOPTR, $64
 // func quantizeUint16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·quantizeUint16AVX512(SB), NOSPLIT, $256-8
-	VBROADCASTSS bits_3f800000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS bits_477fff00<>+0(SB), Z2
-	VBROADCASTSS bits_4b400000<>+0(SB), Z3
-	VMOVUPS      table_8a036d3835a4<>+0(SB), Z4
+	VXORPS       X0, X0, X0
+	VBROADCASTSS bits_477fff00<>+0(SB), Z1
+	VMOVUPS      table_8a036d3835a4<>+0(SB), Z2
 	MOVQ         a+0(FP), AX
-	MOVQ         64(AX), BX
-	MOVQ         72(AX), CX
-	ORQ          CX, BX
-	MOVQ         96(AX), CX
-	MOVQ         104(AX), DX
-	ORQ          DX, CX
-	MOVQ         8(AX), DX
-	SUBQ         $+1, DX
-	IMULQ        DX, CX
-	MOVQ         32(AX), DX
-	MOVL         (DX), DX
-	SUBQ         $+528482304, DX
-	SARQ         $0x1e, DX
-	ORQ          CX, BX
-	ORQ          DX, BX
-	CMPQ         BX, $+0
-	JNE          endif2
-	MOVQ         32(AX), BX
-	VBROADCASTSS (BX), Z5
-	MOVQ         40(AX), BX
-	VBROADCASTSS (BX), Z6
-	VDIVPS       Z5, Z0, Z0
-	VSUBPS       Z6, Z1, Z1
-	VMULPS       Z5, Z1, Z1
-	VSUBPS       Z6, Z2, Z2
-	VMULPS       Z5, Z2, Z2
-	VCVTTPS2DQ   Z6, Z6
-	VPSUBD       Z3, Z6, Z6
 	MOVQ         16(AX), BX
 	MOVQ         24(AX), CX
 	MOVQ         56(AX), DX
 	SHLQ         $0x04, DX
-	MOVQ         (AX), SI
-	ANDQ         $+15, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K1
-	MOVQ         $+0, SI
-	MOVQ         (AX), DI
-	SARQ         $0x04, DI
-	MOVQ         80(AX), R8
-	IMUL3Q       $+32, DI, R9
-	SUBQ         R9, R8
-	MOVQ         88(AX), R9
-	IMULQ        DX, DI
-	SUBQ         DI, R9
+	MOVQ         32(AX), SI
+	MOVQ         64(AX), DI
+	SHLQ         $0x04, DI
+	MOVQ         40(AX), R8
+	MOVQ         72(AX), R9
+	SHLQ         $0x04, R9
+	MOVQ         (AX), R10
+	ANDQ         $+15, R10
+	MOVQ         $-1, R11
+	BZHIQ        R10, R11, R10
+	KMOVQ        R10, K1
+	MOVQ         $+0, R10
 
-loop3:
-	MOVQ (AX), DI
+loop1:
+	MOVQ (AX), R11
 	CMPQ DX, $+0
+	JEQ  rarely2
+
+endif3:
+	CMPQ DI, $+0
 	JEQ  rarely4
 
 endif5:
-	CMPQ    DI, $+64
-	JLT     endif7
-	PCALIGN $0x40
-
-loop6:
-	VMOVUPS      (CX), Z7
-	VMOVUPS      (CX)(DX*1), Z8
-	LEAQ         (CX)(DX*2), CX
-	VMOVUPS      (CX), Z9
-	VMOVUPS      (CX)(DX*1), Z10
-	LEAQ         (CX)(DX*2), CX
-	VMAXPS       Z1, Z7, Z7
-	VMAXPS       Z1, Z8, Z8
-	VMAXPS       Z1, Z9, Z9
-	VMAXPS       Z1, Z10, Z10
-	VMINPS       Z7, Z2, Z7
-	VMINPS       Z8, Z2, Z8
-	VMINPS       Z9, Z2, Z9
-	VMINPS       Z10, Z2, Z10
-	VMULPS       Z0, Z7, Z11
-	VMULPS       Z0, Z8, Z12
-	VMULPS       Z0, Z9, Z13
-	VMULPS       Z0, Z10, Z14
-	VFNMADD231PS Z5, Z11, Z7
-	VFNMADD231PS Z5, Z12, Z8
-	VFNMADD231PS Z5, Z13, Z9
-	VFNMADD231PS Z5, Z14, Z10
-	VFMADD231PS  Z0, Z7, Z11
-	VFMADD231PS  Z0, Z8, Z12
-	VFMADD231PS  Z0, Z9, Z13
-	VFMADD231PS  Z0, Z10, Z14
-	VADDPS       Z3, Z11, Z11
-	VADDPS       Z3, Z12, Z12
-	VADDPS       Z3, Z13, Z13
-	VADDPS       Z3, Z14, Z14
-	VPADDD       Z6, Z11, Z11
-	VPADDD       Z6, Z12, Z12
-	VPADDD       Z6, Z13, Z13
-	VPADDD       Z6, Z14, Z14
-	VPACKUSDW    Z12, Z11, Z12
-	VPERMD       Z12, Z4, Z12
-	VPACKUSDW    Z14, Z13, Z14
-	VPERMD       Z14, Z4, Z14
-	VMOVUPS      Z12, (BX)
-	VMOVUPS      Z14, 64(BX)
-	ADDQ         $+128, BX
-	ADDQ         $-64, DI
-	CMPQ         DI, $+64
-	JGE          loop6
+	CMPQ R9, $+0
+	JEQ  rarely6
 
 endif7:
-	CMPQ DI, $+16
-	JLT  endif8
-
-loop9:
-	VMOVUPS      (CX), Z7
-	ADDQ         DX, CX
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z7, Z2, Z7
-	VMULPS       Z0, Z7, Z8
-	VFNMADD231PS Z5, Z8, Z7
-	VFMADD231PS  Z0, Z7, Z8
-	VADDPS       Z3, Z8, Z8
-	VPADDD       Z6, Z8, Z8
-	VPMOVDW      Z8, Y8
-	VMOVUPS      Y8, (BX)
-	ADDQ         $+32, BX
-	ADDQ         $-16, DI
-	CMPQ         DI, $+16
-	JGE          loop9
-
-endif8:
-	CMPQ         DI, $+0
-	JLE          endif10
-	VMOVDQU32.Z  (CX), K1, Z7
-	VMAXPS       Z1, Z7, Z7
-	VMINPS       Z7, Z2, Z7
-	VMULPS       Z0, Z7, Z8
-	VFNMADD231PS Z5, Z8, Z7
-	VFMADD231PS  Z0, Z7, Z8
-	VADDPS       Z3, Z8, Z8
-	VPADDD       Z6, Z8, Z8
-	VPMOVDW      Z8, Y8
-	VMOVDQU16    Y8, K1, (BX)
-
-endif10:
-	ADDQ $+1, SI
-	ADDQ R8, BX
-	ADDQ R9, CX
-	MOVQ 8(AX), DI
-	CMPQ SI, DI
-	JLT  loop3
-	JMP  endif1
-
-endif2:
-	MOVQ  16(AX), BX
-	MOVQ  24(AX), CX
-	MOVQ  56(AX), DX
-	SHLQ  $0x04, DX
-	MOVQ  32(AX), SI
-	MOVQ  64(AX), DI
-	SHLQ  $0x04, DI
-	MOVQ  40(AX), R8
-	MOVQ  72(AX), R9
-	SHLQ  $0x04, R9
-	MOVQ  (AX), R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	MOVQ  $+0, R10
-
-loop11:
-	MOVQ (AX), R11
-	CMPQ DX, $+0
-	JEQ  rarely12
-
-endif13:
-	CMPQ DI, $+0
-	JEQ  rarely14
-
-endif15:
-	CMPQ R9, $+0
-	JEQ  rarely16
-
-endif17:
 	CMPQ    R11, $+64
-	JLT     endif19
+	JLT     endif9
 	PCALIGN $0x40
 
-loop18:
-	VMOVUPS     (CX), Z0
-	VMOVUPS     (CX)(DX*1), Z3
+loop8:
+	VMOVUPS     (CX), Z3
+	VMOVUPS     (CX)(DX*1), Z4
 	LEAQ        (CX)(DX*2), CX
 	VMOVUPS     (CX), Z5
 	VMOVUPS     (CX)(DX*1), Z6
@@ -3090,8 +2414,8 @@ loop18:
 	VMOVUPS     (R8), Z13
 	VMOVUPS     (R8)(R9*1), Z14
 	LEAQ        (R8)(R9*2), R8
-	VDIVPS      Z7, Z0, Z7
-	VDIVPS      Z8, Z3, Z8
+	VDIVPS      Z7, Z3, Z7
+	VDIVPS      Z8, Z4, Z8
 	VDIVPS      Z9, Z5, Z9
 	VDIVPS      Z10, Z6, Z10
 	VRNDSCALEPS $0x08, Z7, Z7
@@ -3102,69 +2426,69 @@ loop18:
 	VADDPS      Z12, Z8, Z12
 	VADDPS      Z13, Z9, Z13
 	VADDPS      Z14, Z10, Z14
-	VMAXPS      Z1, Z11, Z11
-	VMAXPS      Z1, Z12, Z12
-	VMAXPS      Z1, Z13, Z13
-	VMAXPS      Z1, Z14, Z14
-	VMINPS      Z11, Z2, Z11
-	VMINPS      Z12, Z2, Z12
-	VMINPS      Z13, Z2, Z13
-	VMINPS      Z14, Z2, Z14
+	VMAXPS      Z0, Z11, Z11
+	VMAXPS      Z0, Z12, Z12
+	VMAXPS      Z0, Z13, Z13
+	VMAXPS      Z0, Z14, Z14
+	VMINPS      Z11, Z1, Z11
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
+	VMINPS      Z14, Z1, Z14
 	VCVTTPS2DQ  Z11, Z11
 	VCVTTPS2DQ  Z12, Z12
 	VCVTTPS2DQ  Z13, Z13
 	VCVTTPS2DQ  Z14, Z14
 	VPACKUSDW   Z12, Z11, Z12
-	VPERMD      Z12, Z4, Z12
+	VPERMD      Z12, Z2, Z12
 	VPACKUSDW   Z14, Z13, Z14
-	VPERMD      Z14, Z4, Z14
+	VPERMD      Z14, Z2, Z14
 	VMOVUPS     Z12, (BX)
 	VMOVUPS     Z14, 64(BX)
 	ADDQ        $+128, BX
 	ADDQ        $-64, R11
 	CMPQ        R11, $+64
-	JGE         loop18
+	JGE         loop8
 
-endif19:
+endif9:
 	CMPQ R11, $+16
-	JLT  endif20
+	JLT  endif10
 
-loop21:
-	VMOVUPS     (CX), Z0
+loop11:
+	VMOVUPS     (CX), Z3
 	ADDQ        DX, CX
-	VMOVUPS     (SI), Z3
+	VMOVUPS     (SI), Z4
 	ADDQ        DI, SI
 	VMOVUPS     (R8), Z5
 	ADDQ        R9, R8
-	VDIVPS      Z3, Z0, Z3
-	VRNDSCALEPS $0x08, Z3, Z3
-	VADDPS      Z5, Z3, Z5
-	VMAXPS      Z1, Z5, Z5
-	VMINPS      Z5, Z2, Z5
+	VDIVPS      Z4, Z3, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z5, Z4, Z5
+	VMAXPS      Z0, Z5, Z5
+	VMINPS      Z5, Z1, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDW     Z5, Y5
 	VMOVUPS     Y5, (BX)
 	ADDQ        $+32, BX
 	ADDQ        $-16, R11
 	CMPQ        R11, $+16
-	JGE         loop21
+	JGE         loop11
 
-endif20:
+endif10:
 	CMPQ        R11, $+0
-	JLE         endif22
-	VMOVDQU32.Z (CX), K1, Z0
-	VMOVDQU32.Z (SI), K1, Z3
+	JLE         endif12
+	VMOVDQU32.Z (CX), K1, Z3
+	VMOVDQU32.Z (SI), K1, Z4
 	VMOVDQU32.Z (R8), K1, Z5
-	VDIVPS      Z3, Z0, Z3
-	VRNDSCALEPS $0x08, Z3, Z3
-	VADDPS      Z5, Z3, Z5
-	VMAXPS      Z1, Z5, Z5
-	VMINPS      Z5, Z2, Z5
+	VDIVPS      Z4, Z3, Z4
+	VRNDSCALEPS $0x08, Z4, Z4
+	VADDPS      Z5, Z4, Z5
+	VMAXPS      Z0, Z5, Z5
+	VMINPS      Z5, Z1, Z5
 	VCVTTPS2DQ  Z5, Z5
 	VPMOVDW     Z5, Y5
 	VMOVDQU16   Y5, K1, (BX)
 
-endif22:
+endif12:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3184,61 +2508,47 @@ endif22:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop11
-
-endif1:
+	JLT   loop1
 	VZEROUPPER
 	RET
 
-rarely4:
-	MOVQ         88(AX), CX
-	IMULQ        SI, CX
-	MOVQ         24(AX), R10
-	ADDQ         R10, CX
-	VBROADCASTSS (CX), Z7
-	LEAQ         (SP), CX
-	ADDQ         $+63, CX
-	ANDQ         $-64, CX
-	VMOVUPS      Z7, (CX)
-	JMP          endif5
-
-rarely12:
+rarely2:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
 	ADDQ         R12, CX
-	VBROADCASTSS (CX), Z0
+	VBROADCASTSS (CX), Z3
 	LEAQ         (SP), CX
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
-	VMOVUPS      Z0, (CX)
-	JMP          endif13
+	VMOVUPS      Z3, (CX)
+	JMP          endif3
 
-rarely14:
+rarely4:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
 	ADDQ         R12, SI
-	VBROADCASTSS (SI), Z0
+	VBROADCASTSS (SI), Z3
 	LEAQ         (SP), SI
 	ADDQ         $+63, SI
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
-	VMOVUPS      Z0, (SI)
-	JMP          endif15
+	VMOVUPS      Z3, (SI)
+	JMP          endif5
 
-rarely16:
+rarely6:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
 	ADDQ         R12, R8
-	VBROADCASTSS (R8), Z0
+	VBROADCASTSS (R8), Z3
 	LEAQ         (SP), R8
 	ADDQ         $+63, R8
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
-	VMOVUPS      Z0, (R8)
-	JMP          endif17
+	VMOVUPS      Z3, (R8)
+	JMP          endif7
 
 // func quantizeWideFloat64AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -3652,7 +2962,143 @@ endif12:
 // func dequantizeInt8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·dequantizeInt8AVX2(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y0
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y1
+	VCVTTPS2DQ   Y1, Y1
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VPMOVSXBD (CX), Y2
+	VPMOVSXBD (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBD (CX), Y4
+	VPMOVSXBD (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VPSUBD    Y1, Y2, Y2
+	VPSUBD    Y1, Y3, Y3
+	VPSUBD    Y1, Y4, Y4
+	VPSUBD    Y1, Y5, Y5
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y0, Y2, Y2
+	VMULPS    Y0, Y3, Y3
+	VMULPS    Y0, Y4, Y4
+	VMULPS    Y0, Y5, Y5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely8
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, 64(BX)
+	VMOVUPS   Y5, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VPMOVSXBD (CX), Y2
+	ADDQ      DX, CX
+	VPSUBD    Y1, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y0, Y2, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif14
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VXORPS       X2, X2, X2
+	LEAQ         (CX)(DI*1), R10
+	TESTQ        $+1, DI
+	JEQ          piece15
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X2, X2
+	VPINSRB      $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece17:
+	VPMOVSXBD  X2, Y2
+	VPSUBD     Y1, Y2, Y2
+	VCVTDQ2PS  Y2, Y2
+	VMULPS     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y3, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ 16(AX), BX
 	MOVQ 24(AX), CX
 	MOVQ 56(AX), DX
@@ -3665,25 +3111,25 @@ TEXT ·dequantizeInt8AVX2(SB), NOSPLIT, $128-8
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop1:
+loop18:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely19
 
-endif3:
+endif20:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely21
 
-endif5:
+endif22:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely23
 
-endif7:
+endif24:
 	CMPQ    R11, $+32
-	JLT     endif9
+	JLT     endif26
 	PCALIGN $0x40
 
-loop8:
+loop25:
 	VPMOVSXBD (CX), Y0
 	VPMOVSXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
@@ -3716,23 +3162,23 @@ loop8:
 	VMULPS    Y7, Y11, Y7
 	MOVQ      112(AX), R12
 	CMPQ      R12, $+0
-	JNE       rarely10
+	JNE       rarely27
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
 	VMOVUPS   Y6, 64(BX)
 	VMOVUPS   Y7, 96(BX)
 
-endif11:
+endif28:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop8
+	JGE  loop25
 
-endif9:
+endif26:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif31
 
-loop15:
+loop32:
 	VPMOVSXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3746,11 +3192,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop32
 
-endif14:
+endif31:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif33
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3758,26 +3204,26 @@ endif14:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
-	JEQ          piece17
+	JEQ          piece34
 	SUBQ         $+1, CX
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (CX), X0, X0
 
-piece17:
+piece34:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece35
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
-piece18:
+piece35:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece36
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece19:
+piece36:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVSXBD  X0, Y0
@@ -3786,7 +3232,7 @@ piece19:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif16:
+endif33:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -3806,11 +3252,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop18
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif10:
+	JMP endif9
+
+rarely19:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -3820,9 +3298,9 @@ rarely2:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif3
+	JMP          endif20
 
-rarely4:
+rarely21:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -3833,9 +3311,9 @@ rarely4:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif5
+	JMP          endif22
 
-rarely6:
+rarely23:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -3846,30 +3324,166 @@ rarely6:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif7
+	JMP          endif24
 
-rarely10:
+rarely27:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif30
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
-	JMP     endif12
+	JMP     endif29
 
-endif13:
+endif30:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
 
-endif12:
-	JMP endif11
+endif29:
+	JMP endif28
 
 // func dequantizeUint8AVX2(a *Args)
 // Requires: AVX, AVX2
 TEXT ·dequantizeUint8AVX2(SB), NOSPLIT, $128-8
-	MOVQ a+0(FP), AX
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Y0
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Y1
+	VCVTTPS2DQ   Y1, Y1
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x03, DX
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x03, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+32, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+32
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VPMOVZXBD (CX), Y2
+	VPMOVZXBD (CX)(DX*1), Y3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBD (CX), Y4
+	VPMOVZXBD (CX)(DX*1), Y5
+	LEAQ      (CX)(DX*2), CX
+	VPSUBD    Y1, Y2, Y2
+	VPSUBD    Y1, Y3, Y3
+	VPSUBD    Y1, Y4, Y4
+	VPSUBD    Y1, Y5, Y5
+	VCVTDQ2PS Y2, Y2
+	VCVTDQ2PS Y3, Y3
+	VCVTDQ2PS Y4, Y4
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y0, Y2, Y2
+	VMULPS    Y0, Y3, Y3
+	VMULPS    Y0, Y4, Y4
+	VMULPS    Y0, Y5, Y5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely8
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, 64(BX)
+	VMOVUPS   Y5, 96(BX)
+
+endif9:
+	ADDQ $+128, BX
+	ADDQ $-32, DI
+	CMPQ DI, $+32
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+8
+	JLT  endif12
+
+loop13:
+	VPMOVZXBD (CX), Y2
+	ADDQ      DX, CX
+	VPSUBD    Y1, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y0, Y2, Y2
+	VMOVUPS   Y2, (BX)
+	ADDQ      $+32, BX
+	ADDQ      $-8, DI
+	CMPQ      DI, $+8
+	JGE       loop13
+
+endif12:
+	CMPQ         DI, $+0
+	JLE          endif14
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y3
+	VPCMPGTD     Y3, Y2, Y3
+	VXORPS       X2, X2, X2
+	LEAQ         (CX)(DI*1), R10
+	TESTQ        $+1, DI
+	JEQ          piece15
+	SUBQ         $+1, R10
+	VPSLLDQ      $0x01, X2, X2
+	VPINSRB      $0x00, (R10), X2, X2
+
+piece15:
+	TESTQ   $+2, DI
+	JEQ     piece16
+	SUBQ    $+2, R10
+	VPSLLDQ $0x02, X2, X2
+	VPINSRW $0x00, (R10), X2, X2
+
+piece16:
+	TESTQ   $+4, DI
+	JEQ     piece17
+	SUBQ    $+4, R10
+	VPSLLDQ $0x04, X2, X2
+	VPINSRD $0x00, (R10), X2, X2
+
+piece17:
+	VPMOVZXBD  X2, Y2
+	VPSUBD     Y1, Y2, Y2
+	VCVTDQ2PS  Y2, Y2
+	VMULPS     Y0, Y2, Y2
+	VMASKMOVPS Y2, Y3, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ 16(AX), BX
 	MOVQ 24(AX), CX
 	MOVQ 56(AX), DX
@@ -3882,25 +3496,25 @@ TEXT ·dequantizeUint8AVX2(SB), NOSPLIT, $128-8
 	SHLQ $0x03, R9
 	MOVQ $+0, R10
 
-loop1:
+loop18:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely19
 
-endif3:
+endif20:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely21
 
-endif5:
+endif22:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely23
 
-endif7:
+endif24:
 	CMPQ    R11, $+32
-	JLT     endif9
+	JLT     endif26
 	PCALIGN $0x40
 
-loop8:
+loop25:
 	VPMOVZXBD (CX), Y0
 	VPMOVZXBD (CX)(DX*1), Y1
 	LEAQ      (CX)(DX*2), CX
@@ -3933,23 +3547,23 @@ loop8:
 	VMULPS    Y7, Y11, Y7
 	MOVQ      112(AX), R12
 	CMPQ      R12, $+0
-	JNE       rarely10
+	JNE       rarely27
 	VMOVUPS   Y4, (BX)
 	VMOVUPS   Y5, 32(BX)
 	VMOVUPS   Y6, 64(BX)
 	VMOVUPS   Y7, 96(BX)
 
-endif11:
+endif28:
 	ADDQ $+128, BX
 	ADDQ $-32, R11
 	CMPQ R11, $+32
-	JGE  loop8
+	JGE  loop25
 
-endif9:
+endif26:
 	CMPQ R11, $+8
-	JLT  endif14
+	JLT  endif31
 
-loop15:
+loop32:
 	VPMOVZXBD (CX), Y0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Y1
@@ -3963,11 +3577,11 @@ loop15:
 	ADDQ      $+32, BX
 	ADDQ      $-8, R11
 	CMPQ      R11, $+8
-	JGE       loop15
+	JGE       loop32
 
-endif14:
+endif31:
 	CMPQ         R11, $+0
-	JLE          endif16
+	JLE          endif33
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VMOVUPS      table_ff1f6ee5d674<>+0(SB), Y1
@@ -3975,26 +3589,26 @@ endif14:
 	VXORPS       X0, X0, X0
 	LEAQ         (CX)(R11*1), CX
 	TESTQ        $+1, R11
-	JEQ          piece17
+	JEQ          piece34
 	SUBQ         $+1, CX
 	VPSLLDQ      $0x01, X0, X0
 	VPINSRB      $0x00, (CX), X0, X0
 
-piece17:
+piece34:
 	TESTQ   $+2, R11
-	JEQ     piece18
+	JEQ     piece35
 	SUBQ    $+2, CX
 	VPSLLDQ $0x02, X0, X0
 	VPINSRW $0x00, (CX), X0, X0
 
-piece18:
+piece35:
 	TESTQ   $+4, R11
-	JEQ     piece19
+	JEQ     piece36
 	SUBQ    $+4, CX
 	VPSLLDQ $0x04, X0, X0
 	VPINSRD $0x00, (CX), X0, X0
 
-piece19:
+piece36:
 	VMASKMOVPS (SI), Y1, Y2
 	VMASKMOVPS (R8), Y1, Y3
 	VPMOVZXBD  X0, Y0
@@ -4003,7 +3617,7 @@ piece19:
 	VMULPS     Y2, Y3, Y2
 	VMASKMOVPS Y2, Y1, (BX)
 
-endif16:
+endif33:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4023,11 +3637,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop18
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Y2
+	LEAQ         (SP), CX
+	ADDQ         $+31, CX
+	ANDQ         $-32, CX
+	VMOVUPS      Y2, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Y2, (BX)
+	VMOVNTPS Y3, 32(BX)
+	VMOVNTPS Y4, 64(BX)
+	VMOVNTPS Y5, 96(BX)
+
+endif10:
+	JMP endif9
+
+rarely19:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -4037,9 +3683,9 @@ rarely2:
 	ADDQ         $+31, CX
 	ANDQ         $-32, CX
 	VMOVUPS      Y0, (CX)
-	JMP          endif3
+	JMP          endif20
 
-rarely4:
+rarely21:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -4050,9 +3696,9 @@ rarely4:
 	ANDQ         $-32, SI
 	ADDQ         $+32, SI
 	VMOVUPS      Y0, (SI)
-	JMP          endif5
+	JMP          endif22
 
-rarely6:
+rarely23:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -4063,25 +3709,25 @@ rarely6:
 	ANDQ         $-32, R8
 	ADDQ         $+64, R8
 	VMOVUPS      Y0, (R8)
-	JMP          endif7
+	JMP          endif24
 
-rarely10:
+rarely27:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif30
 	VMOVUPS Y4, (BX)
 	VMOVUPS Y5, 32(BX)
 	VMOVUPS Y6, 64(BX)
 	VMOVUPS Y7, 96(BX)
-	JMP     endif12
+	JMP     endif29
 
-endif13:
+endif30:
 	VMOVNTPS Y4, (BX)
 	VMOVNTPS Y5, 32(BX)
 	VMOVNTPS Y6, 64(BX)
 	VMOVNTPS Y7, 96(BX)
 
-endif12:
-	JMP endif11
+endif29:
+	JMP endif28
 
 // func dequantizeInt16AVX2(a *Args)
 // Requires: AVX, AVX2
@@ -4520,7 +4166,122 @@ endif12:
 // func dequantizeInt8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·dequantizeInt8AVX512(SB), NOSPLIT, $256-8
-	MOVQ  a+0(FP), AX
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z1
+	VCVTTPS2DQ   Z1, Z1
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+64
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VPMOVSXBD (CX), Z2
+	VPMOVSXBD (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVSXBD (CX), Z4
+	VPMOVSXBD (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VPSUBD    Z1, Z2, Z2
+	VPSUBD    Z1, Z3, Z3
+	VPSUBD    Z1, Z4, Z4
+	VPSUBD    Z1, Z5, Z5
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTDQ2PS Z4, Z4
+	VCVTDQ2PS Z5, Z5
+	VMULPS    Z0, Z2, Z2
+	VMULPS    Z0, Z3, Z3
+	VMULPS    Z0, Z4, Z4
+	VMULPS    Z0, Z5, Z5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+16
+	JLT  endif12
+
+loop13:
+	VPMOVSXBD (CX), Z2
+	ADDQ      DX, CX
+	VPSUBD    Z1, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMULPS    Z0, Z2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop13
+
+endif12:
+	CMPQ       DI, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, X2
+	VPMOVSXBD  X2, Z2
+	VPSUBD     Z1, Z2, Z2
+	VCVTDQ2PS  Z2, Z2
+	VMULPS     Z0, Z2, Z2
+	VMOVDQU32  Z2, K1, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ  16(AX), BX
 	MOVQ  24(AX), CX
 	MOVQ  56(AX), DX
@@ -4538,25 +4299,25 @@ TEXT ·dequantizeInt8AVX512(SB), NOSPLIT, $256-8
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop1:
+loop15:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely16
 
-endif3:
+endif17:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely18
 
-endif5:
+endif19:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely20
 
-endif7:
+endif21:
 	CMPQ    R11, $+64
-	JLT     endif9
+	JLT     endif23
 	PCALIGN $0x40
 
-loop8:
+loop22:
 	VPMOVSXBD (CX), Z0
 	VPMOVSXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
@@ -4589,23 +4350,23 @@ loop8:
 	VMULPS    Z7, Z11, Z7
 	MOVQ      112(AX), R12
 	CMPQ      R12, $+0
-	JNE       rarely10
+	JNE       rarely24
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
 	VMOVUPS   Z6, 128(BX)
 	VMOVUPS   Z7, 192(BX)
 
-endif11:
+endif25:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop8
+	JGE  loop22
 
-endif9:
+endif23:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif28
 
-loop15:
+loop29:
 	VPMOVSXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4619,11 +4380,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop15
+	JGE       loop29
 
-endif14:
+endif28:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif30
 	VMOVDQU8.Z  (CX), K1, X0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4633,7 +4394,7 @@ endif14:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif16:
+endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4653,11 +4414,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
+
+rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -4667,9 +4460,9 @@ rarely2:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif3
+	JMP          endif17
 
-rarely4:
+rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -4680,9 +4473,9 @@ rarely4:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif5
+	JMP          endif19
 
-rarely6:
+rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -4693,30 +4486,145 @@ rarely6:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
-	JMP          endif7
+	JMP          endif21
 
-rarely10:
+rarely24:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif27
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
-	JMP     endif12
+	JMP     endif26
 
-endif13:
+endif27:
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
 
-endif12:
-	JMP endif11
+endif26:
+	JMP endif25
 
 // func dequantizeUint8AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2
 TEXT ·dequantizeUint8AVX512(SB), NOSPLIT, $256-8
-	MOVQ  a+0(FP), AX
+	MOVQ         a+0(FP), AX
+	MOVQ         96(AX), BX
+	MOVQ         64(AX), CX
+	MOVQ         104(AX), DX
+	ORQ          DX, BX
+	MOVQ         72(AX), DX
+	ORQ          DX, CX
+	MOVQ         8(AX), DX
+	SUBQ         $+1, DX
+	IMULQ        DX, BX
+	ORQ          CX, BX
+	CMPQ         BX, $+0
+	JNE          endif2
+	MOVQ         32(AX), BX
+	VBROADCASTSS (BX), Z0
+	MOVQ         40(AX), BX
+	VBROADCASTSS (BX), Z1
+	VCVTTPS2DQ   Z1, Z1
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), CX
+	MOVQ         56(AX), DX
+	SHLQ         $0x04, DX
+	MOVQ         (AX), SI
+	ANDQ         $+15, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         $+0, SI
+	MOVQ         (AX), DI
+	SARQ         $0x04, DI
+	MOVQ         80(AX), R8
+	IMUL3Q       $+64, DI, R9
+	SUBQ         R9, R8
+	MOVQ         88(AX), R9
+	IMULQ        DX, DI
+	SUBQ         DI, R9
+
+loop3:
+	MOVQ (AX), DI
+	CMPQ DX, $+0
+	JEQ  rarely4
+
+endif5:
+	CMPQ    DI, $+64
+	JLT     endif7
+	PCALIGN $0x40
+
+loop6:
+	VPMOVZXBD (CX), Z2
+	VPMOVZXBD (CX)(DX*1), Z3
+	LEAQ      (CX)(DX*2), CX
+	VPMOVZXBD (CX), Z4
+	VPMOVZXBD (CX)(DX*1), Z5
+	LEAQ      (CX)(DX*2), CX
+	VPSUBD    Z1, Z2, Z2
+	VPSUBD    Z1, Z3, Z3
+	VPSUBD    Z1, Z4, Z4
+	VPSUBD    Z1, Z5, Z5
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTDQ2PS Z4, Z4
+	VCVTDQ2PS Z5, Z5
+	VMULPS    Z0, Z2, Z2
+	VMULPS    Z0, Z3, Z3
+	VMULPS    Z0, Z4, Z4
+	VMULPS    Z0, Z5, Z5
+	MOVQ      112(AX), R10
+	CMPQ      R10, $+0
+	JNE       rarely8
+	VMOVUPS   Z2, (BX)
+	VMOVUPS   Z3, 64(BX)
+	VMOVUPS   Z4, 128(BX)
+	VMOVUPS   Z5, 192(BX)
+
+endif9:
+	ADDQ $+256, BX
+	ADDQ $-64, DI
+	CMPQ DI, $+64
+	JGE  loop6
+
+endif7:
+	CMPQ DI, $+16
+	JLT  endif12
+
+loop13:
+	VPMOVZXBD (CX), Z2
+	ADDQ      DX, CX
+	VPSUBD    Z1, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMULPS    Z0, Z2, Z2
+	VMOVUPS   Z2, (BX)
+	ADDQ      $+64, BX
+	ADDQ      $-16, DI
+	CMPQ      DI, $+16
+	JGE       loop13
+
+endif12:
+	CMPQ       DI, $+0
+	JLE        endif14
+	VMOVDQU8.Z (CX), K1, X2
+	VPMOVZXBD  X2, Z2
+	VPSUBD     Z1, Z2, Z2
+	VCVTDQ2PS  Z2, Z2
+	VMULPS     Z0, Z2, Z2
+	VMOVDQU32  Z2, K1, (BX)
+
+endif14:
+	ADDQ $+1, SI
+	ADDQ R8, BX
+	ADDQ R9, CX
+	MOVQ 8(AX), DI
+	CMPQ SI, DI
+	JLT  loop3
+	JMP  endif1
+
+endif2:
 	MOVQ  16(AX), BX
 	MOVQ  24(AX), CX
 	MOVQ  56(AX), DX
@@ -4734,25 +4642,25 @@ TEXT ·dequantizeUint8AVX512(SB), NOSPLIT, $256-8
 	KMOVQ R10, K1
 	MOVQ  $+0, R10
 
-loop1:
+loop15:
 	MOVQ (AX), R11
 	CMPQ DX, $+0
-	JEQ  rarely2
+	JEQ  rarely16
 
-endif3:
+endif17:
 	CMPQ DI, $+0
-	JEQ  rarely4
+	JEQ  rarely18
 
-endif5:
+endif19:
 	CMPQ R9, $+0
-	JEQ  rarely6
+	JEQ  rarely20
 
-endif7:
+endif21:
 	CMPQ    R11, $+64
-	JLT     endif9
+	JLT     endif23
 	PCALIGN $0x40
 
-loop8:
+loop22:
 	VPMOVZXBD (CX), Z0
 	VPMOVZXBD (CX)(DX*1), Z1
 	LEAQ      (CX)(DX*2), CX
@@ -4785,23 +4693,23 @@ loop8:
 	VMULPS    Z7, Z11, Z7
 	MOVQ      112(AX), R12
 	CMPQ      R12, $+0
-	JNE       rarely10
+	JNE       rarely24
 	VMOVUPS   Z4, (BX)
 	VMOVUPS   Z5, 64(BX)
 	VMOVUPS   Z6, 128(BX)
 	VMOVUPS   Z7, 192(BX)
 
-endif11:
+endif25:
 	ADDQ $+256, BX
 	ADDQ $-64, R11
 	CMPQ R11, $+64
-	JGE  loop8
+	JGE  loop22
 
-endif9:
+endif23:
 	CMPQ R11, $+16
-	JLT  endif14
+	JLT  endif28
 
-loop15:
+loop29:
 	VPMOVZXBD (CX), Z0
 	ADDQ      DX, CX
 	VMOVUPS   (SI), Z1
@@ -4815,11 +4723,11 @@ loop15:
 	ADDQ      $+64, BX
 	ADDQ      $-16, R11
 	CMPQ      R11, $+16
-	JGE       loop15
+	JGE       loop29
 
-endif14:
+endif28:
 	CMPQ        R11, $+0
-	JLE         endif16
+	JLE         endif30
 	VMOVDQU8.Z  (CX), K1, X0
 	VMOVDQU32.Z (SI), K1, Z1
 	VMOVDQU32.Z (R8), K1, Z2
@@ -4829,7 +4737,7 @@ endif14:
 	VMULPS      Z1, Z2, Z1
 	VMOVDQU32   Z1, K1, (BX)
 
-endif16:
+endif30:
 	ADDQ  $+1, R10
 	MOVQ  80(AX), BX
 	IMULQ R10, BX
@@ -4849,11 +4757,43 @@ endif16:
 	ADDQ  R11, R8
 	MOVQ  8(AX), R11
 	CMPQ  R10, R11
-	JLT   loop1
+	JLT   loop15
+
+endif1:
 	VZEROUPPER
 	RET
 
-rarely2:
+rarely4:
+	MOVQ         88(AX), CX
+	IMULQ        SI, CX
+	MOVQ         24(AX), R10
+	ADDQ         R10, CX
+	VPBROADCASTB (CX), Z2
+	LEAQ         (SP), CX
+	ADDQ         $+63, CX
+	ANDQ         $-64, CX
+	VMOVUPS      Z2, (CX)
+	JMP          endif5
+
+rarely8:
+	TESTQ   $+63, BX
+	JEQ     endif11
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	JMP     endif10
+
+endif11:
+	VMOVNTPS Z2, (BX)
+	VMOVNTPS Z3, 64(BX)
+	VMOVNTPS Z4, 128(BX)
+	VMOVNTPS Z5, 192(BX)
+
+endif10:
+	JMP endif9
+
+rarely16:
 	MOVQ         88(AX), CX
 	IMULQ        R10, CX
 	MOVQ         24(AX), R12
@@ -4863,9 +4803,9 @@ rarely2:
 	ADDQ         $+63, CX
 	ANDQ         $-64, CX
 	VMOVUPS      Z0, (CX)
-	JMP          endif3
+	JMP          endif17
 
-rarely4:
+rarely18:
 	MOVQ         96(AX), SI
 	IMULQ        R10, SI
 	MOVQ         32(AX), R12
@@ -4876,9 +4816,9 @@ rarely4:
 	ANDQ         $-64, SI
 	ADDQ         $+64, SI
 	VMOVUPS      Z0, (SI)
-	JMP          endif5
+	JMP          endif19
 
-rarely6:
+rarely20:
 	MOVQ         104(AX), R8
 	IMULQ        R10, R8
 	MOVQ         40(AX), R12
@@ -4889,25 +4829,25 @@ rarely6:
 	ANDQ         $-64, R8
 	ADDQ         $+128, R8
 	VMOVUPS      Z0, (R8)
-	JMP          endif7
+	JMP          endif21
 
-rarely10:
+rarely24:
 	TESTQ   $+63, BX
-	JEQ     endif13
+	JEQ     endif27
 	VMOVUPS Z4, (BX)
 	VMOVUPS Z5, 64(BX)
 	VMOVUPS Z6, 128(BX)
 	VMOVUPS Z7, 192(BX)
-	JMP     endif12
+	JMP     endif26
 
-endif13:
+endif27:
 	VMOVNTPS Z4, (BX)
 	VMOVNTPS Z5, 64(BX)
 	VMOVNTPS Z6, 128(BX)
 	VMOVNTPS Z7, 192(BX)
 
-endif12:
-	JMP endif11
+endif26:
+	JMP endif25
 
 // func dequantizeInt16AVX512(a *Args)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VL, BMI2

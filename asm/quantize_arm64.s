@@ -7,29 +7,35 @@
 // func quantizeInt8NEON(a *Args)
 TEXT ·quantizeInt8NEON(SB), NOSPLIT, $64-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	FMOVQ 16(R26), F1
-	FMOVQ 32(R26), F2
-	VMOVI $0, V3.B16
-	FMOVQ 48(R26), F4
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	MOVD 72(R0), R2
-	ORR R2, R1, R2
 	MOVD 96(R0), R1
+	MOVD 64(R0), R2
 	MOVD 104(R0), R3
 	ORR R3, R1, R3
-	MOVD 8(R0), R1
-	SUB $1, R1, R1
-	MUL R1, R3, R1
-	MOVD 32(R0), R3
-	MOVWU 0(R3), R3
-	SUB $528482304, R3, R3
-	ASR $30, R3, R3
+	MOVD 72(R0), R1
 	ORR R1, R2, R1
-	ORR R3, R1, R3
-	CMP $0, R3
+	MOVD 8(R0), R2
+	SUB $1, R2, R2
+	MUL R2, R3, R2
+	ORR R1, R2, R1
+	CMP $0, R1
 	BNE endif2
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	MOVD 32(R0), R1
+	VLD1R (R1), [V2.S4]
+	VADD V0.S4, V2.S4, V2.S4
+	WORD $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	VMOV V1.D[0], R1
+	CMP $0, R1
+	BEQ endif2
+	FMOVQ 32(R26), F0
+	FMOVQ 48(R26), F1
+	FMOVQ 64(R26), F2
+	VMOVI $0, V3.B16
+	FMOVQ 80(R26), F4
 	MOVD 32(R0), R1
 	VLD1R (R1), [V5.S4]
 	MOVD 40(R0), R1
@@ -212,6 +218,8 @@ endif10:
 	B endif1
 
 endif2:
+	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F1
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -243,7 +251,7 @@ endif21:
 	PCALIGN $16
 
 loop22:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
@@ -267,19 +275,19 @@ loop22:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
-	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
@@ -287,26 +295,26 @@ loop22:
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e661c00 // bic v0.16b, v0.16b, v6.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
 	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
 	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
-	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
+	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	VUZP1 V3.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
 	VUZP1 V5.H8, V4.H8, V4.H8
-	VUZP1 V4.B16, V0.B16, V0.B16
-	FMOVQ F0, 0(R1)
+	VUZP1 V4.B16, V2.B16, V2.B16
+	FMOVQ F2, 0(R1)
 	ADD $16, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
@@ -317,24 +325,24 @@ endif23:
 	BLT endif24
 
 loop25:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	FMOVS F0, 0(R1)
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	FMOVS F2, 0(R1)
 	ADD $4, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
@@ -343,20 +351,20 @@ loop25:
 endif24:
 	CMP $0, R9
 	BLE endif26
-	VMOVI $0, V0.B16
+	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece27
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R2), V0.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R2), V2.S[0]
 
 piece27:
 	TST $2, R9
 	BEQ piece28
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R2), V0.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R2), V2.D[0]
 
 piece28:
 	VMOVI $0, V3.B16
@@ -391,27 +399,27 @@ piece31:
 	VLD1 (R6), V4.D[0]
 
 piece32:
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
 	TST $2, R9
 	BEQ piece33
-	VST1 V0.H[0], (R1)
-	WORD $0x6e001000 // ext v0.16b, v0.16b, v0.16b, #2
+	VST1 V2.H[0], (R1)
+	WORD $0x6e021042 // ext v2.16b, v2.16b, v2.16b, #2
 	ADD $2, R1, R1
 
 piece33:
 	TST $1, R9
 	BEQ piece34
-	VST1 V0.B[0], (R1)
+	VST1 V2.B[0], (R1)
 
 piece34:
 
@@ -457,11 +465,11 @@ rarely16:
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif17
 
 rarely18:
@@ -469,12 +477,12 @@ rarely18:
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	FMOVQ F2, 0(R4)
 	B endif19
 
 rarely20:
@@ -482,39 +490,45 @@ rarely20:
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	FMOVQ F2, 0(R6)
 	B endif21
 
 // func quantizeUint8NEON(a *Args)
 TEXT ·quantizeUint8NEON(SB), NOSPLIT, $64-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	VMOVI $0, V1.B16
-	FMOVQ 64(R26), F2
-	FMOVQ 48(R26), F3
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	MOVD 72(R0), R2
-	ORR R2, R1, R2
 	MOVD 96(R0), R1
+	MOVD 64(R0), R2
 	MOVD 104(R0), R3
 	ORR R3, R1, R3
-	MOVD 8(R0), R1
-	SUB $1, R1, R1
-	MUL R1, R3, R1
-	MOVD 32(R0), R3
-	MOVWU 0(R3), R3
-	SUB $528482304, R3, R3
-	ASR $30, R3, R3
+	MOVD 72(R0), R1
 	ORR R1, R2, R1
-	ORR R3, R1, R3
-	CMP $0, R3
+	MOVD 8(R0), R2
+	SUB $1, R2, R2
+	MUL R2, R3, R2
+	ORR R1, R2, R1
+	CMP $0, R1
 	BNE endif2
+	FMOVQ 0(R26), F0
+	FMOVQ 16(R26), F1
+	MOVD 32(R0), R1
+	VLD1R (R1), [V2.S4]
+	VADD V0.S4, V2.S4, V2.S4
+	WORD $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
+	WORD $0x6e205821 // mvn v1.16b, v1.16b
+	WORD $0x6ea1a421 // umaxp v1.4s, v1.4s, v1.4s
+	VMOV V1.D[0], R1
+	CMP $0, R1
+	BEQ endif2
+	FMOVQ 32(R26), F0
+	VMOVI $0, V1.B16
+	FMOVQ 96(R26), F2
+	FMOVQ 80(R26), F3
 	MOVD 32(R0), R1
 	VLD1R (R1), [V4.S4]
 	MOVD 40(R0), R1
@@ -677,6 +691,8 @@ endif10:
 	B endif1
 
 endif2:
+	VMOVI $0, V0.B16
+	FMOVQ 96(R26), F1
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -708,7 +724,7 @@ endif21:
 	PCALIGN $16
 
 loop22:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
@@ -732,30 +748,30 @@ loop22:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
-	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x6ea1e406 // fcmgt v6.4s, v0.4s, v1.4s
-	WORD $0x6ea1e467 // fcmgt v7.4s, v3.4s, v1.4s
-	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
-	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
-	VAND V0.B16, V6.B16, V6.B16
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	VAND V2.B16, V6.B16, V6.B16
 	VAND V3.B16, V7.B16, V7.B16
 	VAND V4.B16, V8.B16, V8.B16
 	VAND V5.B16, V9.B16, V9.B16
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
-	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
-	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
 	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
 	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
@@ -774,18 +790,18 @@ endif23:
 	BLT endif24
 
 loop25:
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
@@ -798,20 +814,20 @@ loop25:
 endif24:
 	CMP $0, R9
 	BLE endif26
-	VMOVI $0, V0.B16
+	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
 	TST $1, R9
 	BEQ piece27
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R2), V0.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R2), V2.S[0]
 
 piece27:
 	TST $2, R9
 	BEQ piece28
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R2), V0.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R2), V2.D[0]
 
 piece28:
 	VMOVI $0, V3.B16
@@ -846,12 +862,12 @@ piece31:
 	VLD1 (R6), V4.D[0]
 
 piece32:
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	WORD $0x0e212863 // xtn v3.8b, v3.8h
@@ -910,11 +926,11 @@ rarely16:
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
+	FMOVQ F2, 0(R2)
 	B endif17
 
 rarely18:
@@ -922,12 +938,12 @@ rarely18:
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
+	FMOVQ F2, 0(R4)
 	B endif19
 
 rarely20:
@@ -935,220 +951,20 @@ rarely20:
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
+	FMOVQ F2, 0(R6)
 	B endif21
 
 // func quantizeInt16NEON(a *Args)
 TEXT ·quantizeInt16NEON(SB), NOSPLIT, $64-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	FMOVQ 80(R26), F1
-	FMOVQ 96(R26), F2
-	VMOVI $0, V3.B16
-	FMOVQ 48(R26), F4
+	FMOVQ 112(R26), F0
+	FMOVQ 128(R26), F1
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	MOVD 72(R0), R2
-	ORR R2, R1, R2
-	MOVD 96(R0), R1
-	MOVD 104(R0), R3
-	ORR R3, R1, R3
-	MOVD 8(R0), R1
-	SUB $1, R1, R1
-	MUL R1, R3, R1
-	MOVD 32(R0), R3
-	MOVWU 0(R3), R3
-	SUB $528482304, R3, R3
-	ASR $30, R3, R3
-	ORR R1, R2, R1
-	ORR R3, R1, R3
-	CMP $0, R3
-	BNE endif2
-	MOVD 32(R0), R1
-	VLD1R (R1), [V5.S4]
-	MOVD 40(R0), R1
-	VLD1R (R1), [V6.S4]
-	WORD $0x6e25fc00 // fdiv v0.4s, v0.4s, v5.4s
-	WORD $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
-	WORD $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
-	WORD $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	WORD $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
-	WORD $0x4ea6d463 // fsub v3.4s, v3.4s, v6.4s
-	WORD $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
-	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
-	VSUB V4.S4, V6.S4, V6.S4
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop3:
-	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
-
-endif5:
-	CMP $16, R6
-	BLT endif7
-	PCALIGN $16
-
-loop6:
-	FMOVQ 0(R2), F7
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F8
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F9
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F10
-	ADD R3<<1, R2, R2
-	WORD $0x4e27e4eb // fcmeq v11.4s, v7.4s, v7.4s
-	WORD $0x6e20596b // mvn v11.16b, v11.16b
-	WORD $0x4e28e50c // fcmeq v12.4s, v8.4s, v8.4s
-	WORD $0x6e20598c // mvn v12.16b, v12.16b
-	WORD $0x4e29e52d // fcmeq v13.4s, v9.4s, v9.4s
-	WORD $0x6e2059ad // mvn v13.16b, v13.16b
-	WORD $0x4e2ae54e // fcmeq v14.4s, v10.4s, v10.4s
-	WORD $0x6e2059ce // mvn v14.16b, v14.16b
-	VBIT V11.B16, V3.B16, V7.B16
-	VBIT V12.B16, V3.B16, V8.B16
-	VBIT V13.B16, V3.B16, V9.B16
-	VBIT V14.B16, V3.B16, V10.B16
-	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
-	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
-	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
-	WORD $0x6ea1e54e // fcmgt v14.4s, v10.4s, v1.4s
-	VBIF V11.B16, V1.B16, V7.B16
-	VBIF V12.B16, V1.B16, V8.B16
-	VBIF V13.B16, V1.B16, V9.B16
-	VBIF V14.B16, V1.B16, V10.B16
-	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
-	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
-	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
-	WORD $0x4eaaf44a // fmin v10.4s, v2.4s, v10.4s
-	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
-	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
-	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
-	WORD $0x6e20dd4e // fmul v14.4s, v10.4s, v0.4s
-	VFMLS V5.S4, V11.S4, V7.S4
-	VFMLS V5.S4, V12.S4, V8.S4
-	VFMLS V5.S4, V13.S4, V9.S4
-	VFMLS V5.S4, V14.S4, V10.S4
-	VFMLA V0.S4, V7.S4, V11.S4
-	VFMLA V0.S4, V8.S4, V12.S4
-	VFMLA V0.S4, V9.S4, V13.S4
-	VFMLA V0.S4, V10.S4, V14.S4
-	WORD $0x4e24d56b // fadd v11.4s, v11.4s, v4.4s
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x4e24d5ad // fadd v13.4s, v13.4s, v4.4s
-	WORD $0x4e24d5ce // fadd v14.4s, v14.4s, v4.4s
-	VADD V6.S4, V11.S4, V11.S4
-	VADD V6.S4, V12.S4, V12.S4
-	VADD V6.S4, V13.S4, V13.S4
-	VADD V6.S4, V14.S4, V14.S4
-	VUZP1 V12.H8, V11.H8, V11.H8
-	VUZP1 V14.H8, V13.H8, V13.H8
-	FMOVQ F11, 0(R1)
-	FMOVQ F13, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif7:
-	CMP $4, R6
-	BLT endif8
-
-loop9:
-	FMOVQ 0(R2), F7
-	ADD R3, R2, R2
-	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	VBIT V8.B16, V3.B16, V7.B16
-	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
-	VBIF V8.B16, V1.B16, V7.B16
-	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
-	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
-	VFMLS V5.S4, V8.S4, V7.S4
-	VFMLA V0.S4, V7.S4, V8.S4
-	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	VADD V6.S4, V8.S4, V8.S4
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	FMOVD F8, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop9
-
-endif8:
-	CMP $0, R6
-	BLE endif10
-	VMOVI $0, V7.B16
-	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e0760e7 // ext v7.16b, v7.16b, v7.16b, #12
-	VLD1 (R8), V7.S[0]
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0740e7 // ext v7.16b, v7.16b, v7.16b, #8
-	VLD1 (R8), V7.D[0]
-
-piece12:
-	WORD $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
-	WORD $0x6e205908 // mvn v8.16b, v8.16b
-	VBIT V8.B16, V3.B16, V7.B16
-	WORD $0x6ea1e4e8 // fcmgt v8.4s, v7.4s, v1.4s
-	VBIF V8.B16, V1.B16, V7.B16
-	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
-	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
-	VFMLS V5.S4, V8.S4, V7.S4
-	VFMLA V0.S4, V7.S4, V8.S4
-	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
-	VADD V6.S4, V8.S4, V8.S4
-	WORD $0x0e612908 // xtn v8.4h, v8.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
-	FMOVS F8, 0(R8)
-	WORD $0x6e082108 // ext v8.16b, v8.16b, v8.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $1, R6
-	BEQ piece14
-	VST1 V8.H[0], (R8)
-
-piece14:
-
-endif10:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -1161,26 +977,26 @@ endif2:
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop15:
+loop1:
 	MOVD 0(R0), R9
 	CMP $0, R3
-	BEQ rarely16
+	BEQ rarely2
 
-endif17:
+endif3:
 	CMP $0, R5
-	BEQ rarely18
+	BEQ rarely4
 
-endif19:
+endif5:
 	CMP $0, R7
-	BEQ rarely20
+	BEQ rarely6
 
-endif21:
+endif7:
 	CMP $16, R9
-	BLT endif23
+	BLT endif9
 	PCALIGN $16
 
-loop22:
-	FMOVQ 0(R2), F0
+loop8:
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
@@ -1204,19 +1020,19 @@ loop22:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
-	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e20e406 // fcmeq v6.4s, v0.4s, v0.4s
+	WORD $0x4e22e446 // fcmeq v6.4s, v2.4s, v2.4s
 	WORD $0x6e2058c6 // mvn v6.16b, v6.16b
 	WORD $0x4e23e467 // fcmeq v7.4s, v3.4s, v3.4s
 	WORD $0x6e2058e7 // mvn v7.16b, v7.16b
@@ -1224,133 +1040,133 @@ loop22:
 	WORD $0x6e205908 // mvn v8.16b, v8.16b
 	WORD $0x4e25e4a9 // fcmeq v9.4s, v5.4s, v5.4s
 	WORD $0x6e205929 // mvn v9.16b, v9.16b
-	WORD $0x4e661c00 // bic v0.16b, v0.16b, v6.16b
+	WORD $0x4e661c42 // bic v2.16b, v2.16b, v6.16b
 	WORD $0x4e671c63 // bic v3.16b, v3.16b, v7.16b
 	WORD $0x4e681c84 // bic v4.16b, v4.16b, v8.16b
 	WORD $0x4e691ca5 // bic v5.16b, v5.16b, v9.16b
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	WORD $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
-	WORD $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
-	WORD $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
-	WORD $0x4ea4f444 // fmin v4.4s, v2.4s, v4.4s
-	WORD $0x4ea5f445 // fmin v5.4s, v2.4s, v5.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
+	WORD $0x4e25f405 // fmax v5.4s, v0.4s, v5.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x4ea1b884 // fcvtzs v4.4s, v4.4s
 	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	VUZP1 V3.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
 	VUZP1 V5.H8, V4.H8, V4.H8
-	FMOVQ F0, 0(R1)
+	FMOVQ F2, 0(R1)
 	FMOVQ F4, 16(R1)
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop22
+	BGE loop8
 
-endif23:
+endif9:
 	CMP $4, R9
-	BLT endif24
+	BLT endif10
 
-loop25:
-	FMOVQ 0(R2), F0
+loop11:
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
-	FMOVD F0, 0(R1)
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
+	FMOVD F2, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop25
+	BGE loop11
 
-endif24:
+endif10:
 	CMP $0, R9
-	BLE endif26
-	VMOVI $0, V0.B16
+	BLE endif12
+	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
 	TST $1, R9
-	BEQ piece27
+	BEQ piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R2), V0.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R2), V2.S[0]
 
-piece27:
+piece13:
 	TST $2, R9
-	BEQ piece28
+	BEQ piece14
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R2), V0.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R2), V2.D[0]
 
-piece28:
+piece14:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R4, R4
 	TST $1, R9
-	BEQ piece29
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece29:
+piece15:
 	TST $2, R9
-	BEQ piece30
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece30:
+piece16:
 	VMOVI $0, V4.B16
 	ADD R9<<2, R6, R6
 	TST $1, R9
-	BEQ piece31
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece31:
+piece17:
 	TST $2, R9
-	BEQ piece32
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece32:
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x4e20e403 // fcmeq v3.4s, v0.4s, v0.4s
+piece18:
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x4e22e443 // fcmeq v3.4s, v2.4s, v2.4s
 	WORD $0x6e205863 // mvn v3.16b, v3.16b
-	WORD $0x4e631c00 // bic v0.16b, v0.16b, v3.16b
-	WORD $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	WORD $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s
-	WORD $0x0e612800 // xtn v0.4h, v0.4s
+	WORD $0x4e631c42 // bic v2.16b, v2.16b, v3.16b
+	WORD $0x4e22f402 // fmax v2.4s, v0.4s, v2.4s
+	WORD $0x4ea2f422 // fmin v2.4s, v1.4s, v2.4s
+	WORD $0x4ea1b842 // fcvtzs v2.4s, v2.4s
+	WORD $0x0e612842 // xtn v2.4h, v2.4s
 	TST $2, R9
-	BEQ piece33
-	FMOVS F0, 0(R1)
-	WORD $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	BEQ piece19
+	FMOVS F2, 0(R1)
+	WORD $0x6e022042 // ext v2.16b, v2.16b, v2.16b, #4
 	ADD $4, R1, R1
 
-piece33:
+piece19:
 	TST $1, R9
-	BEQ piece34
-	VST1 V0.H[0], (R1)
+	BEQ piece20
+	VST1 V2.H[0], (R1)
 
-piece34:
+piece20:
 
-endif26:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -1370,246 +1186,53 @@ endif26:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop15
-
-endif1:
+	BLT loop1
 	RET
 
-rarely4:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V7.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	FMOVQ F7, 0(R2)
-	B endif5
-
-rarely16:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
-	B endif17
+	FMOVQ F2, 0(R2)
+	B endif3
 
-rarely18:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-	B endif19
+	FMOVQ F2, 0(R4)
+	B endif5
 
-rarely20:
+rarely6:
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
-	B endif21
+	FMOVQ F2, 0(R6)
+	B endif7
 
 // func quantizeUint16NEON(a *Args)
 TEXT ·quantizeUint16NEON(SB), NOSPLIT, $64-8
 	MOVD $constants<>(SB), R26
-	FMOVQ 0(R26), F0
-	VMOVI $0, V1.B16
-	FMOVQ 112(R26), F2
-	FMOVQ 48(R26), F3
+	VMOVI $0, V0.B16
+	FMOVQ 144(R26), F1
 	MOVD a+0(FP), R0
-	MOVD 64(R0), R1
-	MOVD 72(R0), R2
-	ORR R2, R1, R2
-	MOVD 96(R0), R1
-	MOVD 104(R0), R3
-	ORR R3, R1, R3
-	MOVD 8(R0), R1
-	SUB $1, R1, R1
-	MUL R1, R3, R1
-	MOVD 32(R0), R3
-	MOVWU 0(R3), R3
-	SUB $528482304, R3, R3
-	ASR $30, R3, R3
-	ORR R1, R2, R1
-	ORR R3, R1, R3
-	CMP $0, R3
-	BNE endif2
-	MOVD 32(R0), R1
-	VLD1R (R1), [V4.S4]
-	MOVD 40(R0), R1
-	VLD1R (R1), [V5.S4]
-	WORD $0x6e24fc00 // fdiv v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
-	WORD $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
-	WORD $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
-	WORD $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
-	WORD $0x4ea1b8a5 // fcvtzs v5.4s, v5.4s
-	VSUB V3.S4, V5.S4, V5.S4
-	MOVD 16(R0), R1
-	MOVD 24(R0), R2
-	MOVD 56(R0), R3
-	LSL $2, R3, R3
-	MOVD $0, R4
-	MOVD 0(R0), R5
-	ASR $2, R5, R5
-	MOVD 80(R0), R6
-	MOVD $8, R7
-	MUL R7, R5, R7
-	SUB R7, R6, R7
-	MOVD 88(R0), R6
-	MUL R3, R5, R5
-	SUB R5, R6, R5
-
-loop3:
-	MOVD 0(R0), R6
-	CMP $0, R3
-	BEQ rarely4
-
-endif5:
-	CMP $16, R6
-	BLT endif7
-	PCALIGN $16
-
-loop6:
-	FMOVQ 0(R2), F6
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F7
-	ADD R3<<1, R2, R2
-	FMOVQ 0(R2), F8
-	ADD R3<<0, R2, R8
-	FMOVQ 0(R8), F9
-	ADD R3<<1, R2, R2
-	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
-	WORD $0x6ea1e4eb // fcmgt v11.4s, v7.4s, v1.4s
-	WORD $0x6ea1e50c // fcmgt v12.4s, v8.4s, v1.4s
-	WORD $0x6ea1e52d // fcmgt v13.4s, v9.4s, v1.4s
-	VBIF V10.B16, V1.B16, V6.B16
-	VBIF V11.B16, V1.B16, V7.B16
-	VBIF V12.B16, V1.B16, V8.B16
-	VBIF V13.B16, V1.B16, V9.B16
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
-	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
-	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
-	WORD $0x6e20dcca // fmul v10.4s, v6.4s, v0.4s
-	WORD $0x6e20dceb // fmul v11.4s, v7.4s, v0.4s
-	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
-	WORD $0x6e20dd2d // fmul v13.4s, v9.4s, v0.4s
-	VFMLS V4.S4, V10.S4, V6.S4
-	VFMLS V4.S4, V11.S4, V7.S4
-	VFMLS V4.S4, V12.S4, V8.S4
-	VFMLS V4.S4, V13.S4, V9.S4
-	VFMLA V0.S4, V6.S4, V10.S4
-	VFMLA V0.S4, V7.S4, V11.S4
-	VFMLA V0.S4, V8.S4, V12.S4
-	VFMLA V0.S4, V9.S4, V13.S4
-	WORD $0x4e23d54a // fadd v10.4s, v10.4s, v3.4s
-	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
-	WORD $0x4e23d58c // fadd v12.4s, v12.4s, v3.4s
-	WORD $0x4e23d5ad // fadd v13.4s, v13.4s, v3.4s
-	VADD V5.S4, V10.S4, V10.S4
-	VADD V5.S4, V11.S4, V11.S4
-	VADD V5.S4, V12.S4, V12.S4
-	VADD V5.S4, V13.S4, V13.S4
-	VUZP1 V11.H8, V10.H8, V10.H8
-	VUZP1 V13.H8, V12.H8, V12.H8
-	FMOVQ F10, 0(R1)
-	FMOVQ F12, 16(R1)
-	ADD $32, R1, R1
-	ADD $-16, R6, R6
-	CMP $16, R6
-	BGE loop6
-
-endif7:
-	CMP $4, R6
-	BLT endif8
-
-loop9:
-	FMOVQ 0(R2), F6
-	ADD R3, R2, R2
-	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
-	VBIF V7.B16, V1.B16, V6.B16
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	VFMLS V4.S4, V7.S4, V6.S4
-	VFMLA V0.S4, V6.S4, V7.S4
-	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	VADD V5.S4, V7.S4, V7.S4
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	FMOVD F7, 0(R1)
-	ADD $8, R1, R1
-	ADD $-4, R6, R6
-	CMP $4, R6
-	BGE loop9
-
-endif8:
-	CMP $0, R6
-	BLE endif10
-	VMOVI $0, V6.B16
-	ADD R6<<2, R2, R8
-	TST $1, R6
-	BEQ piece11
-	SUB $4, R8, R8
-	WORD $0x6e0660c6 // ext v6.16b, v6.16b, v6.16b, #12
-	VLD1 (R8), V6.S[0]
-
-piece11:
-	TST $2, R6
-	BEQ piece12
-	SUB $8, R8, R8
-	WORD $0x6e0640c6 // ext v6.16b, v6.16b, v6.16b, #8
-	VLD1 (R8), V6.D[0]
-
-piece12:
-	WORD $0x6ea1e4c7 // fcmgt v7.4s, v6.4s, v1.4s
-	VBIF V7.B16, V1.B16, V6.B16
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x6e20dcc7 // fmul v7.4s, v6.4s, v0.4s
-	VFMLS V4.S4, V7.S4, V6.S4
-	VFMLA V0.S4, V6.S4, V7.S4
-	WORD $0x4e23d4e7 // fadd v7.4s, v7.4s, v3.4s
-	VADD V5.S4, V7.S4, V7.S4
-	WORD $0x0e6128e7 // xtn v7.4h, v7.4s
-	MOVD R1, R8
-	TST $2, R6
-	BEQ piece13
-	FMOVS F7, 0(R8)
-	WORD $0x6e0720e7 // ext v7.16b, v7.16b, v7.16b, #4
-	ADD $4, R8, R8
-
-piece13:
-	TST $1, R6
-	BEQ piece14
-	VST1 V7.H[0], (R8)
-
-piece14:
-
-endif10:
-	ADD $1, R4, R4
-	ADD R7, R1, R1
-	ADD R5, R2, R2
-	MOVD 8(R0), R6
-	CMP R6, R4
-	BLT loop3
-	B endif1
-
-endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -1622,26 +1245,26 @@ endif2:
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop15:
+loop1:
 	MOVD 0(R0), R9
 	CMP $0, R3
-	BEQ rarely16
+	BEQ rarely2
 
-endif17:
+endif3:
 	CMP $0, R5
-	BEQ rarely18
+	BEQ rarely4
 
-endif19:
+endif5:
 	CMP $0, R7
-	BEQ rarely20
+	BEQ rarely6
 
-endif21:
+endif7:
 	CMP $16, R9
-	BLT endif23
+	BLT endif9
 	PCALIGN $16
 
-loop22:
-	FMOVQ 0(R2), F0
+loop8:
+	FMOVQ 0(R2), F2
 	ADD R3<<0, R2, R10
 	FMOVQ 0(R10), F3
 	ADD R3<<1, R2, R2
@@ -1665,30 +1288,30 @@ loop22:
 	ADD R7<<0, R6, R10
 	FMOVQ 0(R10), F13
 	ADD R7<<1, R6, R6
-	WORD $0x6e26fc00 // fdiv v0.4s, v0.4s, v6.4s
+	WORD $0x6e26fc42 // fdiv v2.4s, v2.4s, v6.4s
 	WORD $0x6e27fc63 // fdiv v3.4s, v3.4s, v7.4s
 	WORD $0x6e28fc84 // fdiv v4.4s, v4.4s, v8.4s
 	WORD $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
 	WORD $0x4e218863 // frintn v3.4s, v3.4s
 	WORD $0x4e218884 // frintn v4.4s, v4.4s
 	WORD $0x4e2188a5 // frintn v5.4s, v5.4s
-	WORD $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x6ea1e406 // fcmgt v6.4s, v0.4s, v1.4s
-	WORD $0x6ea1e467 // fcmgt v7.4s, v3.4s, v1.4s
-	WORD $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
-	WORD $0x6ea1e4a9 // fcmgt v9.4s, v5.4s, v1.4s
-	VAND V0.B16, V6.B16, V6.B16
+	WORD $0x6ea0e446 // fcmgt v6.4s, v2.4s, v0.4s
+	WORD $0x6ea0e467 // fcmgt v7.4s, v3.4s, v0.4s
+	WORD $0x6ea0e488 // fcmgt v8.4s, v4.4s, v0.4s
+	WORD $0x6ea0e4a9 // fcmgt v9.4s, v5.4s, v0.4s
+	VAND V2.B16, V6.B16, V6.B16
 	VAND V3.B16, V7.B16, V7.B16
 	VAND V4.B16, V8.B16, V8.B16
 	VAND V5.B16, V9.B16, V9.B16
-	WORD $0x4ea6f446 // fmin v6.4s, v2.4s, v6.4s
-	WORD $0x4ea7f447 // fmin v7.4s, v2.4s, v7.4s
-	WORD $0x4ea8f448 // fmin v8.4s, v2.4s, v8.4s
-	WORD $0x4ea9f449 // fmin v9.4s, v2.4s, v9.4s
+	WORD $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	WORD $0x4ea7f427 // fmin v7.4s, v1.4s, v7.4s
+	WORD $0x4ea8f428 // fmin v8.4s, v1.4s, v8.4s
+	WORD $0x4ea9f429 // fmin v9.4s, v1.4s, v9.4s
 	WORD $0x4ea1b8c6 // fcvtzs v6.4s, v6.4s
 	WORD $0x4ea1b8e7 // fcvtzs v7.4s, v7.4s
 	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s
@@ -1700,106 +1323,106 @@ loop22:
 	ADD $32, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop22
+	BGE loop8
 
-endif23:
+endif9:
 	CMP $4, R9
-	BLT endif24
+	BLT endif10
 
-loop25:
-	FMOVQ 0(R2), F0
+loop11:
+	FMOVQ 0(R2), F2
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F3
 	ADD R5, R4, R4
 	FMOVQ 0(R6), F4
 	ADD R7, R6, R6
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	FMOVD F3, 0(R1)
 	ADD $8, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop25
+	BGE loop11
 
-endif24:
+endif10:
 	CMP $0, R9
-	BLE endif26
-	VMOVI $0, V0.B16
+	BLE endif12
+	VMOVI $0, V2.B16
 	ADD R9<<2, R2, R2
 	TST $1, R9
-	BEQ piece27
+	BEQ piece13
 	SUB $4, R2, R2
-	WORD $0x6e006000 // ext v0.16b, v0.16b, v0.16b, #12
-	VLD1 (R2), V0.S[0]
+	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	VLD1 (R2), V2.S[0]
 
-piece27:
+piece13:
 	TST $2, R9
-	BEQ piece28
+	BEQ piece14
 	SUB $8, R2, R2
-	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	VLD1 (R2), V0.D[0]
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	VLD1 (R2), V2.D[0]
 
-piece28:
+piece14:
 	VMOVI $0, V3.B16
 	ADD R9<<2, R4, R4
 	TST $1, R9
-	BEQ piece29
+	BEQ piece15
 	SUB $4, R4, R4
 	WORD $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
 	VLD1 (R4), V3.S[0]
 
-piece29:
+piece15:
 	TST $2, R9
-	BEQ piece30
+	BEQ piece16
 	SUB $8, R4, R4
 	WORD $0x6e034063 // ext v3.16b, v3.16b, v3.16b, #8
 	VLD1 (R4), V3.D[0]
 
-piece30:
+piece16:
 	VMOVI $0, V4.B16
 	ADD R9<<2, R6, R6
 	TST $1, R9
-	BEQ piece31
+	BEQ piece17
 	SUB $4, R6, R6
 	WORD $0x6e046084 // ext v4.16b, v4.16b, v4.16b, #12
 	VLD1 (R6), V4.S[0]
 
-piece31:
+piece17:
 	TST $2, R9
-	BEQ piece32
+	BEQ piece18
 	SUB $8, R6, R6
 	WORD $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	VLD1 (R6), V4.D[0]
 
-piece32:
-	WORD $0x6e23fc00 // fdiv v0.4s, v0.4s, v3.4s
-	WORD $0x4e218800 // frintn v0.4s, v0.4s
-	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
-	VAND V0.B16, V3.B16, V3.B16
-	WORD $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+piece18:
+	WORD $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
+	WORD $0x4e218842 // frintn v2.4s, v2.4s
+	WORD $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD $0x6ea0e443 // fcmgt v3.4s, v2.4s, v0.4s
+	VAND V2.B16, V3.B16, V3.B16
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	WORD $0x4ea1b863 // fcvtzs v3.4s, v3.4s
 	WORD $0x0e612863 // xtn v3.4h, v3.4s
 	TST $2, R9
-	BEQ piece33
+	BEQ piece19
 	FMOVS F3, 0(R1)
 	WORD $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	ADD $4, R1, R1
 
-piece33:
+piece19:
 	TST $1, R9
-	BEQ piece34
+	BEQ piece20
 	VST1 V3.H[0], (R1)
 
-piece34:
+piece20:
 
-endif26:
+endif12:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -1819,60 +1442,46 @@ endif26:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop15
-
-endif1:
+	BLT loop1
 	RET
 
-rarely4:
-	MOVD 88(R0), R2
-	MUL R4, R2, R2
-	MOVD 24(R0), R8
-	ADD R8, R2, R8
-	VLD1R (R8), [V6.S4]
-	ADD $8, RSP, R2
-	ADD $15, R2, R2
-	AND $-16, R2, R2
-	FMOVQ F6, 0(R2)
-	B endif5
-
-rarely16:
+rarely2:
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
 	ADD R10, R2, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R2
 	ADD $15, R2, R2
 	AND $-16, R2, R2
-	FMOVQ F0, 0(R2)
-	B endif17
+	FMOVQ F2, 0(R2)
+	B endif3
 
-rarely18:
+rarely4:
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
 	ADD R10, R4, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R4
 	ADD $15, R4, R4
 	AND $-16, R4, R4
 	ADD $16, R4, R4
-	FMOVQ F0, 0(R4)
-	B endif19
+	FMOVQ F2, 0(R4)
+	B endif5
 
-rarely20:
+rarely6:
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
 	ADD R10, R6, R10
-	VLD1R (R10), [V0.S4]
+	VLD1R (R10), [V2.S4]
 	ADD $8, RSP, R6
 	ADD $15, R6, R6
 	AND $-16, R6, R6
 	ADD $32, R6, R6
-	FMOVQ F0, 0(R6)
-	B endif21
+	FMOVQ F2, 0(R6)
+	B endif7
 
 // func quantizeWideFloat64NEON(a *Args)
 TEXT ·quantizeWideFloat64NEON(SB), NOSPLIT, $64-8
@@ -2082,6 +1691,152 @@ rarely6:
 // func dequantizeInt8NEON(a *Args)
 TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
+	MOVD 96(R0), R1
+	MOVD 64(R0), R2
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 72(R0), R1
+	ORR R1, R2, R1
+	MOVD 8(R0), R2
+	SUB $1, R2, R2
+	MUL R2, R3, R2
+	ORR R1, R2, R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V0.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4ea1b821 // fcvtzs v1.4s, v1.4s
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely4
+
+endif5:
+	CMP $16, R6
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVS 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVS 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x0f08a463 // sxtl v3.8h, v3.8b
+	WORD $0x0f10a463 // sxtl v3.4s, v3.4h
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x0f08a4a5 // sxtl v5.8h, v5.8b
+	WORD $0x0f10a4a5 // sxtl v5.4s, v5.4h
+	VSUB V1.S4, V2.S4, V2.S4
+	VSUB V1.S4, V3.S4, V3.S4
+	VSUB V1.S4, V4.S4, V4.S4
+	VSUB V1.S4, V5.S4, V5.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif7:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	VSUB V1.S4, V2.S4, V2.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif10
+	VMOVI $0, V2.B16
+	ADD R6<<0, R2, R8
+	TST $1, R6
+	BEQ piece11
+	SUB $1, R8, R8
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R8), V2.B[0]
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece12:
+	WORD $0x0f08a442 // sxtl v2.8h, v2.8b
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	VSUB V1.S4, V2.S4, V2.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece13
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	FMOVS F2, 0(R8)
+
+piece14:
+
+endif10:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -2094,25 +1849,25 @@ TEXT ·dequantizeInt8NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop15:
 	MOVD 0(R0), R9
 	CMP $0, R3
-	BEQ rarely2
+	BEQ rarely16
 
-endif3:
+endif17:
 	CMP $0, R5
-	BEQ rarely4
+	BEQ rarely18
 
-endif5:
+endif19:
 	CMP $0, R7
-	BEQ rarely6
+	BEQ rarely20
 
-endif7:
+endif21:
 	CMP $16, R9
-	BLT endif9
+	BLT endif23
 	PCALIGN $16
 
-loop8:
+loop22:
 	FMOVS 0(R2), F0
 	ADD R3<<0, R2, R10
 	FMOVS 0(R10), F1
@@ -2164,13 +1919,13 @@ loop8:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop8
+	BGE loop22
 
-endif9:
+endif23:
 	CMP $4, R9
-	BLT endif10
+	BLT endif24
 
-loop11:
+loop25:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2186,78 +1941,78 @@ loop11:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop11
+	BGE loop25
 
-endif10:
+endif24:
 	CMP $0, R9
-	BLE endif12
+	BLE endif26
 	VMOVI $0, V0.B16
 	ADD R9<<0, R2, R2
 	TST $1, R9
-	BEQ piece13
+	BEQ piece27
 	SUB $1, R2, R2
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
-piece13:
+piece27:
 	TST $2, R9
-	BEQ piece14
+	BEQ piece28
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece14:
+piece28:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
 	TST $1, R9
-	BEQ piece15
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece15:
+piece29:
 	TST $2, R9
-	BEQ piece16
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece16:
+piece30:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
 	TST $1, R9
-	BEQ piece17
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece17:
+piece31:
 	TST $2, R9
-	BEQ piece18
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece18:
+piece32:
 	WORD $0x0f08a400 // sxtl v0.8h, v0.8b
 	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	TST $2, R9
-	BEQ piece19
+	BEQ piece33
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece19:
+piece33:
 	TST $1, R9
-	BEQ piece20
+	BEQ piece34
 	FMOVS F0, 0(R1)
 
-piece20:
+piece34:
 
-endif12:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2277,10 +2032,24 @@ endif12:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop15
+
+endif1:
 	RET
 
-rarely2:
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif5
+
+rarely16:
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
@@ -2290,9 +2059,9 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif3
+	B endif17
 
-rarely4:
+rarely18:
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
@@ -2303,9 +2072,9 @@ rarely4:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif5
+	B endif19
 
-rarely6:
+rarely20:
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
@@ -2316,11 +2085,157 @@ rarely6:
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
-	B endif7
+	B endif21
 
 // func dequantizeUint8NEON(a *Args)
 TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 	MOVD a+0(FP), R0
+	MOVD 96(R0), R1
+	MOVD 64(R0), R2
+	MOVD 104(R0), R3
+	ORR R3, R1, R3
+	MOVD 72(R0), R1
+	ORR R1, R2, R1
+	MOVD 8(R0), R2
+	SUB $1, R2, R2
+	MUL R2, R3, R2
+	ORR R1, R2, R1
+	CMP $0, R1
+	BNE endif2
+	MOVD 32(R0), R1
+	VLD1R (R1), [V0.S4]
+	MOVD 40(R0), R1
+	VLD1R (R1), [V1.S4]
+	WORD $0x4ea1b821 // fcvtzs v1.4s, v1.4s
+	MOVD 16(R0), R1
+	MOVD 24(R0), R2
+	MOVD 56(R0), R3
+	LSL $2, R3, R3
+	MOVD $0, R4
+	MOVD 0(R0), R5
+	ASR $2, R5, R5
+	MOVD 80(R0), R6
+	MOVD $16, R7
+	MUL R7, R5, R7
+	SUB R7, R6, R7
+	MOVD 88(R0), R6
+	MUL R3, R5, R5
+	SUB R5, R6, R5
+
+loop3:
+	MOVD 0(R0), R6
+	CMP $0, R3
+	BEQ rarely4
+
+endif5:
+	CMP $16, R6
+	BLT endif7
+	PCALIGN $16
+
+loop6:
+	FMOVS 0(R2), F2
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F3
+	ADD R3<<1, R2, R2
+	FMOVS 0(R2), F4
+	ADD R3<<0, R2, R8
+	FMOVS 0(R8), F5
+	ADD R3<<1, R2, R2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD $0x2f08a463 // uxtl v3.8h, v3.8b
+	WORD $0x2f10a463 // uxtl v3.4s, v3.4h
+	WORD $0x2f08a484 // uxtl v4.8h, v4.8b
+	WORD $0x2f10a484 // uxtl v4.4s, v4.4h
+	WORD $0x2f08a4a5 // uxtl v5.8h, v5.8b
+	WORD $0x2f10a4a5 // uxtl v5.4s, v5.4h
+	VSUB V1.S4, V2.S4, V2.S4
+	VSUB V1.S4, V3.S4, V3.S4
+	VSUB V1.S4, V4.S4, V4.S4
+	VSUB V1.S4, V5.S4, V5.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F5, 48(R1)
+	ADD $64, R1, R1
+	ADD $-16, R6, R6
+	CMP $16, R6
+	BGE loop6
+
+endif7:
+	CMP $4, R6
+	BLT endif8
+
+loop9:
+	FMOVS 0(R2), F2
+	ADD R3, R2, R2
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	VSUB V1.S4, V2.S4, V2.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	FMOVQ F2, 0(R1)
+	ADD $16, R1, R1
+	ADD $-4, R6, R6
+	CMP $4, R6
+	BGE loop9
+
+endif8:
+	CMP $0, R6
+	BLE endif10
+	VMOVI $0, V2.B16
+	ADD R6<<0, R2, R8
+	TST $1, R6
+	BEQ piece11
+	SUB $1, R8, R8
+	WORD $0x6e027842 // ext v2.16b, v2.16b, v2.16b, #15
+	VLD1 (R8), V2.B[0]
+
+piece11:
+	TST $2, R6
+	BEQ piece12
+	SUB $2, R8, R8
+	WORD $0x6e027042 // ext v2.16b, v2.16b, v2.16b, #14
+	VLD1 (R8), V2.H[0]
+
+piece12:
+	WORD $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD $0x2f10a442 // uxtl v2.4s, v2.4h
+	VSUB V1.S4, V2.S4, V2.S4
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	MOVD R1, R8
+	TST $2, R6
+	BEQ piece13
+	FMOVD F2, 0(R8)
+	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
+	ADD $8, R8, R8
+
+piece13:
+	TST $1, R6
+	BEQ piece14
+	FMOVS F2, 0(R8)
+
+piece14:
+
+endif10:
+	ADD $1, R4, R4
+	ADD R7, R1, R1
+	ADD R5, R2, R2
+	MOVD 8(R0), R6
+	CMP R6, R4
+	BLT loop3
+	B endif1
+
+endif2:
 	MOVD 16(R0), R1
 	MOVD 24(R0), R2
 	MOVD 56(R0), R3
@@ -2333,25 +2248,25 @@ TEXT ·dequantizeUint8NEON(SB), NOSPLIT, $64-8
 	LSL $2, R7, R7
 	MOVD $0, R8
 
-loop1:
+loop15:
 	MOVD 0(R0), R9
 	CMP $0, R3
-	BEQ rarely2
+	BEQ rarely16
 
-endif3:
+endif17:
 	CMP $0, R5
-	BEQ rarely4
+	BEQ rarely18
 
-endif5:
+endif19:
 	CMP $0, R7
-	BEQ rarely6
+	BEQ rarely20
 
-endif7:
+endif21:
 	CMP $16, R9
-	BLT endif9
+	BLT endif23
 	PCALIGN $16
 
-loop8:
+loop22:
 	FMOVS 0(R2), F0
 	ADD R3<<0, R2, R10
 	FMOVS 0(R10), F1
@@ -2403,13 +2318,13 @@ loop8:
 	ADD $64, R1, R1
 	ADD $-16, R9, R9
 	CMP $16, R9
-	BGE loop8
+	BGE loop22
 
-endif9:
+endif23:
 	CMP $4, R9
-	BLT endif10
+	BLT endif24
 
-loop11:
+loop25:
 	FMOVS 0(R2), F0
 	ADD R3, R2, R2
 	FMOVQ 0(R4), F1
@@ -2425,78 +2340,78 @@ loop11:
 	ADD $16, R1, R1
 	ADD $-4, R9, R9
 	CMP $4, R9
-	BGE loop11
+	BGE loop25
 
-endif10:
+endif24:
 	CMP $0, R9
-	BLE endif12
+	BLE endif26
 	VMOVI $0, V0.B16
 	ADD R9<<0, R2, R2
 	TST $1, R9
-	BEQ piece13
+	BEQ piece27
 	SUB $1, R2, R2
 	WORD $0x6e007800 // ext v0.16b, v0.16b, v0.16b, #15
 	VLD1 (R2), V0.B[0]
 
-piece13:
+piece27:
 	TST $2, R9
-	BEQ piece14
+	BEQ piece28
 	SUB $2, R2, R2
 	WORD $0x6e007000 // ext v0.16b, v0.16b, v0.16b, #14
 	VLD1 (R2), V0.H[0]
 
-piece14:
+piece28:
 	VMOVI $0, V1.B16
 	ADD R9<<2, R4, R4
 	TST $1, R9
-	BEQ piece15
+	BEQ piece29
 	SUB $4, R4, R4
 	WORD $0x6e016021 // ext v1.16b, v1.16b, v1.16b, #12
 	VLD1 (R4), V1.S[0]
 
-piece15:
+piece29:
 	TST $2, R9
-	BEQ piece16
+	BEQ piece30
 	SUB $8, R4, R4
 	WORD $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	VLD1 (R4), V1.D[0]
 
-piece16:
+piece30:
 	VMOVI $0, V2.B16
 	ADD R9<<2, R6, R6
 	TST $1, R9
-	BEQ piece17
+	BEQ piece31
 	SUB $4, R6, R6
 	WORD $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
 	VLD1 (R6), V2.S[0]
 
-piece17:
+piece31:
 	TST $2, R9
-	BEQ piece18
+	BEQ piece32
 	SUB $8, R6, R6
 	WORD $0x6e024042 // ext v2.16b, v2.16b, v2.16b, #8
 	VLD1 (R6), V2.D[0]
 
-piece18:
+piece32:
 	WORD $0x2f08a400 // uxtl v0.8h, v0.8b
 	WORD $0x2f10a400 // uxtl v0.4s, v0.4h
 	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
 	WORD $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	TST $2, R9
-	BEQ piece19
+	BEQ piece33
 	FMOVD F0, 0(R1)
 	WORD $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD $8, R1, R1
 
-piece19:
+piece33:
 	TST $1, R9
-	BEQ piece20
+	BEQ piece34
 	FMOVS F0, 0(R1)
 
-piece20:
+piece34:
 
-endif12:
+endif26:
 	ADD $1, R8, R8
 	MOVD 80(R0), R1
 	MUL R8, R1, R1
@@ -2516,10 +2431,24 @@ endif12:
 	ADD R9, R6, R6
 	MOVD 8(R0), R9
 	CMP R9, R8
-	BLT loop1
+	BLT loop15
+
+endif1:
 	RET
 
-rarely2:
+rarely4:
+	MOVD 88(R0), R2
+	MUL R4, R2, R2
+	MOVD 24(R0), R8
+	ADD R8, R2, R8
+	VLD1R (R8), [V2.B16]
+	ADD $8, RSP, R2
+	ADD $15, R2, R2
+	AND $-16, R2, R2
+	FMOVQ F2, 0(R2)
+	B endif5
+
+rarely16:
 	MOVD 88(R0), R2
 	MUL R8, R2, R2
 	MOVD 24(R0), R10
@@ -2529,9 +2458,9 @@ rarely2:
 	ADD $15, R2, R2
 	AND $-16, R2, R2
 	FMOVQ F0, 0(R2)
-	B endif3
+	B endif17
 
-rarely4:
+rarely18:
 	MOVD 96(R0), R4
 	MUL R8, R4, R4
 	MOVD 32(R0), R10
@@ -2542,9 +2471,9 @@ rarely4:
 	AND $-16, R4, R4
 	ADD $16, R4, R4
 	FMOVQ F0, 0(R4)
-	B endif5
+	B endif19
 
-rarely6:
+rarely20:
 	MOVD 104(R0), R6
 	MUL R8, R6, R6
 	MOVD 40(R0), R10
@@ -2555,7 +2484,7 @@ rarely6:
 	AND $-16, R6, R6
 	ADD $32, R6, R6
 	FMOVQ F0, 0(R6)
-	B endif7
+	B endif21
 
 // func dequantizeInt16NEON(a *Args)
 TEXT ·dequantizeInt16NEON(SB), NOSPLIT, $64-8
@@ -3240,20 +3169,24 @@ rarely6:
 	FMOVQ F0, 0(R6)
 	B endif7
 
-DATA constants<>+0(SB)/8, $0x3f8000003f800000
-DATA constants<>+8(SB)/8, $0x3f8000003f800000
-DATA constants<>+16(SB)/8, $0xc3000000c3000000
-DATA constants<>+24(SB)/8, $0xc3000000c3000000
-DATA constants<>+32(SB)/8, $0x42fe000042fe0000
-DATA constants<>+40(SB)/8, $0x42fe000042fe0000
-DATA constants<>+48(SB)/8, $0x4b4000004b400000
-DATA constants<>+56(SB)/8, $0x4b4000004b400000
-DATA constants<>+64(SB)/8, $0x437f0000437f0000
-DATA constants<>+72(SB)/8, $0x437f0000437f0000
-DATA constants<>+80(SB)/8, $0xc7000000c7000000
-DATA constants<>+88(SB)/8, $0xc7000000c7000000
-DATA constants<>+96(SB)/8, $0x46fffe0046fffe00
-DATA constants<>+104(SB)/8, $0x46fffe0046fffe00
-DATA constants<>+112(SB)/8, $0x477fff00477fff00
-DATA constants<>+120(SB)/8, $0x477fff00477fff00
-GLOBL constants<>(SB), RODATA|NOPTR, $128
+DATA constants<>+0(SB)/8, $0x2080000020800000
+DATA constants<>+8(SB)/8, $0x2080000020800000
+DATA constants<>+16(SB)/8, $0x4000000040000000
+DATA constants<>+24(SB)/8, $0x4000000040000000
+DATA constants<>+32(SB)/8, $0x3f8000003f800000
+DATA constants<>+40(SB)/8, $0x3f8000003f800000
+DATA constants<>+48(SB)/8, $0xc3000000c3000000
+DATA constants<>+56(SB)/8, $0xc3000000c3000000
+DATA constants<>+64(SB)/8, $0x42fe000042fe0000
+DATA constants<>+72(SB)/8, $0x42fe000042fe0000
+DATA constants<>+80(SB)/8, $0x4b4000004b400000
+DATA constants<>+88(SB)/8, $0x4b4000004b400000
+DATA constants<>+96(SB)/8, $0x437f0000437f0000
+DATA constants<>+104(SB)/8, $0x437f0000437f0000
+DATA constants<>+112(SB)/8, $0xc7000000c7000000
+DATA constants<>+120(SB)/8, $0xc7000000c7000000
+DATA constants<>+128(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+136(SB)/8, $0x46fffe0046fffe00
+DATA constants<>+144(SB)/8, $0x477fff00477fff00
+DATA constants<>+152(SB)/8, $0x477fff00477fff00
+GLOBL constants<>(SB), RODATA|NOPTR, $160

@@ -97,6 +97,10 @@ var FoldProduct = LineOp{
 			Rows:    foldProductRowsFloat64AVX2,
 			Columns: foldProductColumnsFloat64AVX2,
 		},
+		Int64: {
+			Rows:    foldProductRowsInt64AVX2,
+			Columns: foldProductColumnsInt64AVX2,
+		},
 	},
 	AVX512: {
 		Float32: {
@@ -1141,6 +1145,12 @@ func foldProductRowsFloat64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldProductRowsInt64AVX2(a *ReduceArgs)
+
+//go:noescape
+func foldProductColumnsInt64AVX2(a *ReduceArgs)
 
 //go:noescape
 func foldProductRowsFloat32AVX512(a *ReduceArgs)

@@ -59,6 +59,10 @@ var FoldProduct = LineOp{
 			Rows:    foldProductRowsFloat64NEON,
 			Columns: foldProductColumnsFloat64NEON,
 		},
+		Int64: {
+			Rows:    foldProductRowsInt64NEON,
+			Columns: foldProductColumnsInt64NEON,
+		},
 	},
 }
 
@@ -642,6 +646,12 @@ func foldProductRowsFloat64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldProductColumnsFloat64NEON(a *ReduceArgs)
+
+//go:noescape
+func foldProductRowsInt64NEON(a *ReduceArgs)
+
+//go:noescape
+func foldProductColumnsInt64NEON(a *ReduceArgs)
 
 //go:noescape
 func foldMaxRowsFloat32NEON(a *ReduceArgs)

@@ -11,7 +11,9 @@ import (
 )
 
 // Add sets out to a + b. Integers wrap, and bools give a or b.
-func (k *Engine) Add(out, a, b *strided.Tensor) error { return k.apply(&add, out, a, b) }
+func (k *Engine) Add(out, a, b *strided.Tensor) error {
+	return k.applyOrScalar(&add, &addScalar, out, a, b)
+}
 
 // Add is [Engine.Add] as a step of a chain.
 func (x Expr) Add(y Operand) Expr { return add.of(x, y).absorb("Mul", &mulThenAdd) }
@@ -23,7 +25,9 @@ var add = elementwise{onBools: &logicalOr, Op: dispatch.Op{Name: "Add", Vector: 
 }}}
 
 // Sub sets out to a - b. Integers wrap.
-func (k *Engine) Sub(out, a, b *strided.Tensor) error { return k.apply(&sub, out, a, b) }
+func (k *Engine) Sub(out, a, b *strided.Tensor) error {
+	return k.applyOrScalar(&sub, &subScalar, out, a, b)
+}
 
 // Sub is [Engine.Sub] as a step of a chain.
 func (x Expr) Sub(y Operand) Expr { return sub.of(x, y) }
@@ -35,7 +39,9 @@ var sub = elementwise{Op: dispatch.Op{Name: "Sub", Vector: &asm.Sub, Scalar: &sc
 }}}
 
 // Mul sets out to a * b. Integers wrap, and bools give a and b.
-func (k *Engine) Mul(out, a, b *strided.Tensor) error { return k.apply(&mul, out, a, b) }
+func (k *Engine) Mul(out, a, b *strided.Tensor) error {
+	return k.applyOrScalar(&mul, &mulScalar, out, a, b)
+}
 
 // Mul is [Engine.Mul] as a step of a chain.
 func (x Expr) Mul(y Operand) Expr { return mul.of(x, y) }
@@ -48,7 +54,9 @@ var mul = elementwise{onBools: &logicalAnd, Op: dispatch.Op{Name: "Mul", Vector:
 
 // Div sets out to a / b. Integers are divided as floats. A complex quotient
 // overflows only if the true one does.
-func (k *Engine) Div(out, a, b *strided.Tensor) error { return k.apply(&div, out, a, b) }
+func (k *Engine) Div(out, a, b *strided.Tensor) error {
+	return k.applyOrScalar(&div, &divScalar, out, a, b)
+}
 
 // Div is [Engine.Div] as a step of a chain.
 func (x Expr) Div(y Operand) Expr { return div.of(x, y) }

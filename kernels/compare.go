@@ -163,7 +163,10 @@ func (k *Engine) Clamp(out, x, low, high *strided.Tensor) error {
 	case low == nil && high == nil:
 		return k.applyAs(clamp.Name, &minimum, out, x, x)
 	case low == nil:
-		return k.applyAs(clamp.Name, &minimum, out, x, high)
+		if k.applyAs(clamp.Name, &minimum, out, x, high) == nil {
+			return nil
+		}
+		low = x // the same call, whose error counts high as the third input
 	case high == nil:
 		return k.applyAs(clamp.Name, &maximum, out, x, low)
 	}

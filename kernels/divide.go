@@ -21,11 +21,7 @@ func (k *Engine) FloorDivide(out, a, b *strided.Tensor) error {
 
 var floorDivide = elementwise{divides: true, Op: dispatch.Op{Name: "FloorDivide", Vector: &asm.FloorDivide, Cost: 12, Scalar: &scalar.Binary{
 	Int: func(a, b int64) int64 {
-		q := a / b
-		if opposes(a-q*b, b) {
-			q--
-		}
-		return q
+		return a/b + onesIfOpposed(a%b, b)
 	},
 	Uint:  func(a, b uint64) uint64 { return a / b },
 	Float: floorQuotient,
@@ -47,7 +43,10 @@ func floorQuotient(a, b float64) float64 {
 }
 
 // opposes reports whether one of x and y is negative and the other positive.
-func opposes[T int64 | float64](x, y T) bool { return x < 0 && y > 0 || x > 0 && y < 0 }
+func opposes(x, y float64) bool { return x < 0 && y > 0 || x > 0 && y < 0 }
+
+// onesIfOpposed is opposes for integers, as -1 or 0. A branch on their signs would often be mispredicted.
+func onesIfOpposed(x, y int64) int64 { return ((x ^ y) & (x | -x)) >> 63 }
 
 // TruncDivide sets out to a / b without its fraction, as Go's / does for integers.
 // It refuses to divide an integer by zero, and the least integer over -1 wraps.
@@ -70,13 +69,13 @@ func (k *Engine) Remainder(out, a, b *strided.Tensor) error { return k.apply(&re
 func (x Expr) Remainder(y Operand) Expr { return remainder.of(x, y) }
 
 var remainder = elementwise{divides: true, Op: dispatch.Op{Name: "Remainder", Vector: &asm.Remainder, Cost: 8, Scalar: &scalar.Binary{
-	Int:   func(a, b int64) int64 { return towards(a%b, b) },
+	Int:   func(a, b int64) int64 { return a%b + b&onesIfOpposed(a%b, b) },
 	Uint:  func(a, b uint64) uint64 { return a % b },
 	Float: func(a, b float64) float64 { return math.Copysign(towards(math.Mod(a, b), b), b) },
 }}}
 
 // towards moves a remainder to the divisor's side of zero.
-func towards[T int64 | float64](left, divisor T) T {
+func towards(left, divisor float64) float64 {
 	if opposes(left, divisor) {
 		return left + divisor
 	}

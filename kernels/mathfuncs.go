@@ -121,9 +121,7 @@ func powInt(x, y int64) int64 {
 func powUint(x, y uint64) uint64 {
 	power := uint64(1)
 	for ; y != 0; x, y = x*x, y/2 {
-		if y%2 == 1 {
-			power *= x
-		}
+		power *= 1 + (x-1)&-(y%2) // x for an odd y, with no branch to mispredict
 	}
 	return power
 }

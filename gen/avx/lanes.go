@@ -16,6 +16,7 @@ var stems = map[Op]struct{ float, signed, unsigned string }{
 	Sqrt:        {float: "VSQRT"},
 	Min:         {"VMIN", "VPMINS", "VPMINU"},
 	Max:         {"VMAX", "VPMAXS", "VPMAXU"},
+	SubOrZero:   {unsigned: "VPSUBUS"},
 	Abs:         {signed: "VPABS"},
 	ShiftLeft:   {"", "VPSLLV", "VPSLLV"},
 	ShiftRight:  {"", "VPSRAV", "VPSRLV"},
@@ -30,6 +31,9 @@ var (
 	fused     = map[Op]string{MulAdd: "VFMADD", NegMulAdd: "VFNMADD", MulSub: "VFMSUB"}
 	roundings = map[Op]int{Round: 0, Floor: 1, Ceil: 2, Trunc: 3}
 )
+
+// quietly keeps a rounding from raising a flag.
+const quietly = 8
 
 func sizeLetter(bytes int) string { return map[int]string{1: "B", 2: "W", 4: "D", 8: "Q"}[bytes] }
 
@@ -55,11 +59,15 @@ func (a *assembler) Has(op Op, t Type) bool {
 	switch op {
 	case Streaming:
 		return true
+	case MulHalves:
+		return t == U64
+	case Weave:
+		return t == U32 && !a.evex()
 	case MulSub:
 		return t.IsFloat()
 	case Gathering:
 		return t.Size() >= 4
-	case Masking, Blend, AndElseOr, Mantissa, MinAbs:
+	case Masking, LongFloats, Blend, AndElseOr, Mantissa, MinAbs, Fraction:
 		return a.evex()
 	case Shuffle2:
 		return a.evex() && (t.Size() > 1 || slices.Contains(a.set.features, "AVX512VBMI"))
@@ -85,7 +93,6 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 	case MulAdd, NegMulAdd, MulSub:
 		return a.fuse(fused[op], t, x[0], x[1], x[2])
 	case Round, Floor, Ceil, Trunc:
-		const quietly = 8
 		if a.evex() {
 			return a.vector("VRNDSCALE"+suffix(t), roundings[op]|quietly, x[0])
 		}
@@ -93,6 +100,12 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 	case MinAbs:
 		const lesserMagnitude, noSign = 2, 8
 		return a.vector("VRANGE"+suffix(t), lesserMagnitude|noSign, x[1], x[0])
+	case Fraction:
+		return a.vector("VREDUCE"+suffix(t), roundings[Floor]|quietly, x[0])
+	case MulHalves:
+		return a.vector("VPMULUDQ", x[1], x[0])
+	case Weave:
+		return a.vector("VPBLENDW", 0b10101010, x[1], x[0])
 	case Mantissa:
 		const nanIfNegative = 8
 		return a.vector("VGETMANT"+suffix(t), nanIfNegative, x[0])

@@ -9,12 +9,15 @@ import (
 )
 
 func sigmoid(x vec.Value) vec.Value {
+	if canScale(x) && formatOf(x).isRough() {
+		return onePlusExpOfMinus(x, expULPs).Apply(machine.Reciprocal)
+	}
 	return x.Like(1).Div(onePlusExpOfMinus(x.AtLeast(-overflowingExp(x)), expULPs))
 }
 
 func silu(x vec.Value) vec.Value {
 	x = x.AtLeast(-overflowingExp(x))
-	return x.Div(onePlusExpOfMinus(x, expULPs/2.0))
+	return quotient(x, onePlusExpOfMinus(x, expULPs/2.0))
 }
 
 // softplus is max(x, 0) + log(1 + e), where e = exp(-|x|) is at most 1.
@@ -46,12 +49,15 @@ func elu(x, alpha vec.Value) vec.Value {
 
 func leakyRelu(x, slope vec.Value) vec.Value { return x.Greater(0).Select(x, x.Mul(slope)) }
 
-func hardsigmoid(x vec.Value) vec.Value { return x.Add(3).AtLeast(0).AtMost(6).Mul(1.0 / 6) }
+// hardsigmoid rounds its slope up, so that it reaches 0 and 1 at ±3.
+func hardsigmoid(x vec.Value) vec.Value {
+	return x.MulAdd(math.Nextafter(1.0/6, 1), 0.5).AtLeast(0).AtMost(1)
+}
 
 func hardswish(x vec.Value) vec.Value { return x.AtLeast(-3).Mul(hardsigmoid(x)) }
 
 func gelu(x vec.Value) vec.Value {
-	if x.Type == vec.F32 {
+	if hasCurves(x) {
 		return gated(x, normalTail)
 	}
 	return gatedUpTo(x, erfcEnd*math.Sqrt2, func(a vec.Value) vec.Value { return erfc(a.Mul(1 / math.Sqrt2)).Mul(0.5) })
@@ -76,6 +82,7 @@ func gatedUpTo(x vec.Value, end float64, tail func(a vec.Value) vec.Value) vec.V
 
 // gated returns x times the chance that a symmetric distribution is below x, given the chance that it is above |x|.
 func gated(x vec.Value, tail curve) vec.Value {
+	tail = tail.in(formatOf(x))
 	a := x.Abs().AtMost(tail.limit(x))
 	if x.Func().Has(machine.MinAbs, x.Type) { // it drops a NaN, which the last step brings back
 		a = x.Apply(machine.MinAbs, tail.limit(x))
@@ -83,11 +90,11 @@ func gated(x vec.Value, tail curve) vec.Value {
 	return a.NegMulAdd(tail.evaluate(a), x.AtLeast(0))
 }
 
-var normalTail = curve{name: "normal tail", end: 5.25, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {
+var normalTail = curve{name: "normal tail", ends: [2]float64{5.25, 8.25}, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {
 	return fit.Of(1).Sub(fit.Erf(x.Div(fit.Of(2).Sqrt()))).Div(2)
 }}
 
-var tanhTail = curve{name: "tanh tail", end: 5, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {
+var tanhTail = curve{name: "tanh tail", ends: [2]float64{5}, ulps: 3, absolute: true, direct: true, at: func(x fit.Number) fit.Number {
 	u := x.Mul(x).Mul(0.044715).Add(1).Mul(x).Mul(fit.Of(2).Div(fit.Pi()).Sqrt())
 	return fit.Of(1).Sub(fit.Tanh(u)).Div(2)
 }}

@@ -39,8 +39,12 @@ func shift(op machine.Op) func(x, count vec.Value) vec.Value {
 // shiftLanes shifts by unsigned counts. Where small lanes have no such step, the even
 // ones and the odd ones take turns in the high halves of lanes twice their size.
 func shiftLanes(op machine.Op, x, count vec.Value) vec.Value {
-	if x.Type.Size() >= 4 || x.Func().Has(op, x.Type) {
+	if x.Func().Has(op, x.Type) {
 		return x.Apply(op, count.As(x.Type))
+	}
+	if x.Type == vec.I64 { // a negative number is shifted as its complement
+		signs := x.Less(0).Select(x.Like(-1), 0)
+		return shiftLanes(op, bitsOf(x.Xor(signs)), count).As(x.Type).Xor(signs)
 	}
 	width, pair := 8*x.Type.Size(), machine.Unsigned(2*x.Type.Size())
 	low := 1<<width - 1

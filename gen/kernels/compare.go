@@ -3,6 +3,7 @@ package kernels
 import (
 	"math"
 
+	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -17,9 +18,9 @@ func compareFile() output.File {
 		comparison("Le", vec.Value.LessEqual, reals),
 		predicate("IsNaN", vec.Value.IsNaN),
 		predicate("IsInf", isInf),
-		binary("Minimum", vec.Value.Minimum, reals, narrow),
-		binary("Maximum", vec.Value.Maximum, reals, narrow),
-		ternary("Clamp", clamp, reals),
+		binary("Minimum", vec.Value.Minimum, reals).onBits(minimumHalves, narrow...),
+		binary("Maximum", vec.Value.Maximum, reals).onBits(maximumHalves, narrow...),
+		ternary("Clamp", clamp, reals).taking(shortcut{dtypes: floats, prepare: clampBetween}),
 		choose,
 	)
 }
@@ -37,6 +38,18 @@ func predicate(name string, holds func(x vec.Value) vec.Mask) elementwise {
 func isInf(x vec.Value) vec.Mask { return x.Abs().Equal(math.Inf(1)) }
 
 func clamp(x, low, high vec.Value) vec.Value { return x.Maximum(low).Minimum(high) }
+
+// clampBetween settles in advance what the cheap minimum and maximum leave open: a
+// bound's NaN, and a zero's sign, which is the bound's wherever they could disagree.
+func clampBetween(_ vec.Type, bounds ...vec.Value) formula {
+	low, high := bounds[0], bounds[1]
+	if low.Func().Has(machine.Maximum, low.Type) {
+		return func(in ...vec.Value) vec.Value { return clamp(in[0], low, high) }
+	}
+	cleared := low.SignBit().AndNot(low)
+	set := low.IsNaN().Or(high.IsNaN()).Select(math.NaN(), high.And(high.SignBit()))
+	return func(in ...vec.Value) vec.Value { return in[0].AtLeast(low).AndNot(cleared).AtMost(high).Or(set) }
+}
 
 func where(condition, yes, no vec.Value) vec.Value {
 	return condition.To(yes.Type).Equal(0).Select(no, yes)

@@ -8,12 +8,13 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-// A curve is a float32 function from 0 up that levels off. It is cut into as
+// A curve is a function from 0 up that levels off. It is cut into as
 // many pieces as a table has entries, and each lane looks up its piece's polynomial.
 type curve struct {
 	name string
 	at   func(x fit.Number) fit.Number
-	// From end on, the function is taken to equal level.
+	// From end on, the function is taken to equal level. It is one of ends, which are for float32 and float64.
+	ends       [2]float64
 	end, level float64
 	// ulps bounds the polynomials' error, relative to the function or, if absolute is set, to 1.
 	ulps     float64
@@ -27,6 +28,15 @@ type curve struct {
 
 // finePieces is the size of the largest table.
 const finePieces = 32
+
+// hasCurves reports whether tables of x's type are large enough for a curve.
+func hasCurves(x vec.Value) bool { return x.Func().TableSize(x.Type) > 1 }
+
+// in returns the curve with its end for a format.
+func (c curve) in(format floatFormat) curve {
+	c.end = c.ends[format.digits()/53]
+	return c
+}
 
 func (c curve) centred(pieces int) bool { return !c.direct || pieces < finePieces }
 
@@ -47,7 +57,7 @@ func (c curve) evaluate(a vec.Value) vec.Value {
 		x = piece.Sub(format.rounder(0)).NegMulAdd(width, a)
 	}
 
-	polynomials := remember(func() [][]float64 { return c.fit(format, pieces) }, c.name, pieces)
+	polynomials := remember(func() [][]float64 { return c.fit(format, pieces) }, c.name, format, pieces)
 	index := piece.Index(pieces)
 	coefficient := func(power int) vec.Value { return index.Lookup(func(i int) any { return polynomials[i][power] }) }
 	degree := len(polynomials[0]) - 1
@@ -81,13 +91,13 @@ func (c curve) width(pieces int) float64 {
 func (c curve) fit(format floatFormat, pieces int) [][]float64 {
 	terms := 0
 	for i := range pieces {
-		if goal, known := c.goal(pieces, i); goal.At != nil {
-			terms = max(terms, len(known)+len(fit.Polynomial(goal, format.digits(), format.ulps(c.ulps))))
+		if goal, known := c.goal(format, pieces, i); goal.At != nil {
+			terms = max(terms, len(known)+len(fit.Polynomial(goal, format.digits(), format.tolerance(c.ulps))))
 		}
 	}
 	polynomials := make([][]float64, pieces)
 	for i := range polynomials {
-		goal, known := c.goal(pieces, i)
+		goal, known := c.goal(format, pieces, i)
 		rest := make([]float64, terms-len(known))
 		if goal.At != nil {
 			rest = fit.OfDegree(goal, format.digits(), len(rest)-1)
@@ -98,7 +108,7 @@ func (c curve) fit(format floatFormat, pieces int) [][]float64 {
 }
 
 // goal returns a piece's first coefficient, if that is known, and the goal of its others, if they are not 0.
-func (c curve) goal(pieces, i int) (goal fit.Goal, known []float64) {
+func (c curve) goal(format floatFormat, pieces, i int) (goal fit.Goal, known []float64) {
 	width, last, origin := c.width(pieces), i == pieces-1, 0.0
 	if c.centred(pieces) {
 		origin = float64(i)
@@ -110,7 +120,10 @@ func (c curve) goal(pieces, i int) (goal fit.Goal, known []float64) {
 		High: (c.position(pieces, min(float64(i)+0.5, float64(pieces-1))) - origin) * width,
 	}
 	at := func(r fit.Number) (want, weight fit.Number) {
-		if want = c.at(r.Add(origin * width)); c.absolute {
+		switch want = c.at(r.Add(origin * width)); {
+		case c.absolute && format.isRough(): // the error may be a part of the function, and as much as ever besides
+			return want, want.Add(format.ulps(c.ulps) / format.tolerance(c.ulps)).Inverse()
+		case c.absolute:
 			return want, fit.Of(1)
 		}
 		return want, want.Inverse()
@@ -130,7 +143,23 @@ func (c curve) goal(pieces, i int) (goal fit.Goal, known []float64) {
 	return goal, []float64{constant}
 }
 
+// rough returns the curve for a narrow result, which is level sooner and hides the rounding of direct pieces.
+func (c curve) rough(format floatFormat) curve {
+	c.direct, c.octaves = true, 0
+	c.end = remember(func() (end float64) {
+		for c.level-c.at(fit.Of(end)).Float() > format.tolerance(0) {
+			end += 1.0 / 16
+		}
+		return end
+	}, "end of", c.name, format)
+	return c
+}
+
 // odd returns the function of x, continued below 0 as an odd one.
 func (c curve) odd(x vec.Value) vec.Value {
+	format := formatOf(x)
+	if c = c.in(format); format.isRough() {
+		c = c.rough(format)
+	}
 	return withSignOf(x, c.evaluate(x.Abs().AtMost(c.limit(x))))
 }

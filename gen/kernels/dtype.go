@@ -28,9 +28,6 @@ var (
 	c32  = dtype{name: "Complex32", lane: vec.F16, parts: 2}
 	c64  = dtype{name: "Complex64", lane: vec.F32, parts: 2}
 	c128 = dtype{name: "Complex128", lane: vec.F64, parts: 2}
-
-	// wholeC64 holds both parts in one lane, for an op whose result is a float32.
-	wholeC64 = dtype{name: "Complex64", lane: vec.F64, parts: 1}
 )
 
 // The sets of dtypes that ops take.
@@ -43,8 +40,7 @@ var (
 	reals     = slices.Concat(floats, integers)
 	// signless is the integers, for an op that gives the same bits with or without a sign.
 	signless = []dtype{i8.and(u8), i16.and(u16), i32.and(u32), i64.and(u64)}
-	// narrow dtypes widen to float32 in registers. That is worth its code only
-	// for an op so light that a pass through an L1 tile would cost more than it does.
+	// narrow dtypes widen to float32 in registers. For an op without loops on them, the executor widens a tile.
 	narrow = []dtype{f16, bf16}
 )
 

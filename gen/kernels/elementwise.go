@@ -1,10 +1,13 @@
 package kernels
 
 import (
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/stridewise/stridewise/gen/abi"
 	"github.com/stridewise/stridewise/gen/loop"
+	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/output"
 	"github.com/stridewise/stridewise/gen/vec"
 )
@@ -23,14 +26,27 @@ type elementwise struct {
 	loopOf func(dtype) dtype
 	// unchanged lists more dtypes, on which the op is a copy.
 	unchanged []dtype
-	// wide lists the dtypes whose inputs reach the body as float64s.
-	wide []dtype
-	// shortcut, if set, writes a loop for some calls, and calls general to write that for the rest.
-	shortcut func(f *vec.Func, d dtype, general func())
+	// wide lists the dtypes whose inputs reach the body as float64s, and raw the narrow ones that reach it as they are.
+	wide, raw []dtype
+	// ties is for an op that must round a result halfway between two narrow floats to the even one.
+	ties bool
+	// realResult is for an op whose result on complex numbers has the dtype of their parts.
+	realResult bool
+	// shortcut, if set, serves the calls in which each input but the first is one number.
+	shortcut *shortcut
 }
 
 // A formula computes a bundle of results from a bundle of each input.
 type formula = func(in ...vec.Value) vec.Value
+
+// A shortcut works on its numbers once, and then loops over the first input alone.
+type shortcut struct {
+	dtypes []dtype
+	// prepare returns the formula of the first input.
+	prepare func(out vec.Type, numbers ...vec.Value) formula
+	// serves, if set, is false of numbers that need the op's general loop after all.
+	serves func(numbers ...vec.Value) vec.Mask
+}
 
 func unary(name string, body func(x vec.Value) vec.Value, dtypes ...[]dtype) elementwise {
 	spread := func(in ...vec.Value) vec.Value { return body(in[0]) }
@@ -56,11 +72,43 @@ func (op elementwise) fixing(fixed map[int]dtype) elementwise {
 
 // besides adds dtypes that have a body of their own.
 func (op elementwise) besides(body formula, dtypes ...dtype) elementwise {
-	op.dtypes, op.others = slices.Concat(op.dtypes, dtypes), map[dtype]formula{}
+	others := map[dtype]formula{}
+	maps.Copy(others, op.others)
 	for _, d := range dtypes {
-		op.others[d] = body
+		others[d] = body
 	}
+	op.dtypes, op.others = slices.Concat(op.dtypes, dtypes), others
 	return op
+}
+
+// onBits adds narrow dtypes whose body needs no float32s.
+func (op elementwise) onBits(body formula, dtypes ...dtype) elementwise {
+	op.raw = dtypes
+	return op.besides(body, dtypes...)
+}
+
+// withTies marks an op whose exact result may lie halfway between two narrow floats.
+func (op elementwise) withTies() elementwise {
+	op.ties = true
+	return op
+}
+
+// taking gives the op a shortcut.
+func (op elementwise) taking(s shortcut) elementwise {
+	op.shortcut = &s
+	return op
+}
+
+// byScalar returns the op on a narrow float and one float32 for the whole call.
+func (op elementwise) byScalar() elementwise {
+	prepare := func(_ vec.Type, numbers ...vec.Value) formula {
+		y := numbers[0].IsNaN().Select(math.NaN(), numbers[0]) // whose payload could upset the rounding
+		return func(in ...vec.Value) vec.Value { return op.body(in[0], y) }
+	}
+	return elementwise{
+		name: op.name + "Scalar", arity: 2, dtypes: narrow, fixed: map[int]dtype{2: f32}, ties: op.ties,
+		shortcut: &shortcut{dtypes: narrow, prepare: prepare},
+	}
 }
 
 // keeping adds dtypes whose values the op leaves as they are.
@@ -105,13 +153,7 @@ func (op elementwise) compile(b *output.Backend, d dtype) string {
 	if !d.lane.IsFloat() { // an integer op has the loops that the hardware has instructions for
 		compile = output.LoopIfAble[abi.Args]
 	}
-	return compile(b, op.name+d.name, func(f *vec.Func) {
-		if op.shortcut != nil {
-			op.shortcut(f, d, func() { op.describe(f, d) })
-			return
-		}
-		op.describe(f, d)
-	})
+	return compile(b, op.name+d.name, func(f *vec.Func) { op.describe(f, d) })
 }
 
 func (op elementwise) describe(f *vec.Func, d dtype) {
@@ -119,29 +161,63 @@ func (op elementwise) describe(f *vec.Func, d dtype) {
 	for i, fixed := range op.fixed {
 		types[i] = fixed.lane
 	}
-	if d == wholeC64 {
-		types[0] = vec.F32
+	if op.realResult && d.parts == 2 { // the loop sees each result as two halves
+		types[0] = machine.Unsigned(d.lane.Size() / 2)
 	}
 	body := op.others[d]
 	if body == nil {
 		body = op.body
 	}
+	general := func() { op.write(f, d, types, body) }
+	s := op.shortcut
+	if s == nil || !slices.Contains(s.dtypes, d) {
+		general()
+		return
+	}
+	numbers := func() (numbers []vec.Value) {
+		for i := 2; i < len(types); i++ {
+			numbers = append(numbers, f.LoadSplat(types[i], f.Arg("Ptr", i).At(0)))
+		}
+		return numbers
+	}
+	short := func() { op.write(f, d, types[:2], s.prepare(types[0], numbers()...)) }
+	if body == nil {
+		short()
+		return
+	}
+	applies := hasOneOfEach(f, len(types))
+	if s.serves != nil {
+		applies = f.Both(applies, func(want bool, to *machine.Label) {
+			f.Scope(func() { s.serves(numbers()...).Any()(want, to) })
+		})
+	}
+	f.IfElse(applies, func() { f.Scope(short) }, func() { f.Scope(general) })
+}
+
+// hasOneOfEach asks whether each input but the first is one number for the whole call.
+func hasOneOfEach(f *vec.Func, operands int) vec.Condition {
+	strides, steps := f.Arg("Stride", 2), f.Arg("Step", 2)
+	for i := 3; i < operands; i++ {
+		strides, steps = strides.Or(f.Arg("Stride", i)), steps.Or(f.Arg("Step", i))
+	}
+	return strides.Mul(f.Arg("Rows").Sub(1)).Or(steps).Is(0)
+}
+
+// write writes the loop of a body, given the types of the output and of its inputs.
+func (op elementwise) write(f *vec.Func, d dtype, types []vec.Type, body formula) {
 	f.Fit(types...)
 	switch {
 	case slices.Contains(op.wide, d):
 		f.Fit(vec.F64)
 		body = widened(body, vec.F64)
-	case d == bf16 && op.fixed == nil:
-		f.Unroll = max(f.Unroll/2, 1)
-		body = evenAndOdd(body)
+	case slices.Contains(op.raw, d):
+	case d == bf16:
+		f.Unroll, f.Digits = max(f.Unroll/2, 1), bfloat16Digits
+		body = evenAndOdd(body, op.ties)
 	case d.isNarrow():
 		f.Fit(vec.F32)
-		if op.arity > 1 {
-			f.Unroll = min(f.Unroll, 2) // more conversions in a row queue for their few ports
-		}
+		f.Digits = float16Digits
 		body = widened(body, vec.F32)
-	case !d.lane.IsFloat() && op.fixed == nil:
-		f.Unroll = min(f.Unroll, 2) // integer steps have little latency to hide
 	}
 	loop.Elementwise(f, types[0], types[1:], d.parts, func(in ...vec.Value) vec.Value {
 		return stored(body(in...), types[0])
@@ -159,14 +235,18 @@ func widened(body formula, wide vec.Type) formula {
 }
 
 // evenAndOdd runs the float32 body on whole vectors of bfloat16s.
-func evenAndOdd(body formula) formula {
+func evenAndOdd(body formula, ties bool) formula {
+	join := vec.JoinBF16Away
+	if ties {
+		join = vec.JoinBF16
+	}
 	return func(in ...vec.Value) vec.Value {
 		for i, x := range in {
 			in[i] = vec.Bundle(x.SplitBF16())
 		}
 		results := body(in...).Split()
 		half := len(results) / 2
-		return vec.JoinBF16(vec.Bundle(results[:half]...), vec.Bundle(results[half:]...))
+		return join(vec.Bundle(results[:half]...), vec.Bundle(results[half:]...))
 	}
 }
 
@@ -176,7 +256,7 @@ func stored(x vec.Value, out vec.Type) vec.Value {
 	case !x.Type.IsFloat() || x.Type == out:
 		return x
 	case out == vec.BF16:
-		return x.RoundToBF16()
+		return x.PackBF16()
 	case out.IsFloat():
 		return x.To(out)
 	}

@@ -5,9 +5,9 @@ import (
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-// erf is a curve in float32. In float64 it is 1 - erfc, or a polynomial where that would cancel.
+// erf is a curve where it can be. Elsewhere it is 1 - erfc, or a polynomial where that would cancel.
 func erf(x vec.Value) vec.Value {
-	if x.Type == vec.F32 {
+	if hasCurves(x) {
 		return erfCurve.odd(x)
 	}
 	const near = 0.5

@@ -11,6 +11,9 @@ import (
 
 // exp returns e**x within 2 units in the last place, for any float32 or float64.
 func exp(x vec.Value) vec.Value {
+	if canScale(x) && formatOf(x).isRough() {
+		return roughExp(x, 1)
+	}
 	anywhere := func(x vec.Value) vec.Value {
 		p := reduceExp(x, expEntries(x), 1, 2)
 		return p.grownAnywhere(p.rest.Mul(p.slope(expULPs)))
@@ -41,8 +44,21 @@ func expNonPositive(x vec.Value) vec.Value {
 
 // onePlusExpOfMinus returns 1 + e**-x, for an x no lower than -overflowingExp(x). Its polynomial may err by some ulps.
 func onePlusExpOfMinus(x vec.Value, ulps float64) vec.Value {
+	if canScale(x) && formatOf(x).isRough() {
+		return roughExp(x, -1).Add(1)
+	}
 	p := reduceExp(x.AtMost(normalExpLimit(x)), expEntries(x), -1, 2)
 	return p.growth(ulps).MulAdd(p.power(), 1)
+}
+
+// roughExp returns e**(sign*x) for any x, on a target that can scale.
+func roughExp(x vec.Value, sign float64) vec.Value {
+	goal := fit.Goal{High: 1, At: func(r fit.Number) (want, weight fit.Number) {
+		want = fit.Exp(r.Mul(fit.Ln2()))
+		return want, want.Inverse()
+	}}
+	power := x.Mul(sign * math.Log2E)
+	return power.Apply(machine.Fraction).Horner(formatOf(x).polynomial("exp2", 0, goal)...).Apply(machine.Scale, power)
 }
 
 // expm1 returns e**x - 1. It works on half the result, as the whole one's power of 2 may overflow.
@@ -66,7 +82,7 @@ func canScale(x vec.Value) bool { return x.Func().Has(machine.Scale, x.Type) }
 
 // expEntries returns the size of the table of powers. One of 4 saves less than it costs.
 func expEntries(x vec.Value) int {
-	if entries := x.Func().TableSize(x.Type); entries > 4 {
+	if entries := x.Func().TableSize(x.Type); entries > 4 && !formatOf(x).isRough() {
 		return entries
 	}
 	return 1
@@ -106,7 +122,7 @@ func reduceExp(x vec.Value, entries, sign, parts int) expSplit {
 	rounder := p.rounder(loop.Log2(entries))
 	p.count = x.MulAdd(float64(sign)*math.Log2E, rounder)
 	p.steps = p.count.Sub(rounder)
-	for _, part := range fit.Ln2().Mul(sign).Parts(parts, p.digits()) {
+	for _, part := range fit.Ln2().Mul(sign).Parts(p.parts(parts), p.digits()) {
 		p.rest = p.steps.NegMulAdd(part, p.rest)
 	}
 	return p

@@ -1,11 +1,13 @@
 package kernels
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"sync"
 
 	"github.com/stridewise/stridewise/gen/fit"
+	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
@@ -13,13 +15,17 @@ import (
 type floatFormat struct {
 	fraction int // bits after the point
 	bias     int // of the exponent
+	kept     int // significant bits of a result, which may be fewer than the format has
 }
+
+// The significant bits of the narrow floats.
+const float16Digits, bfloat16Digits = 11, 8
 
 func formatOf(x vec.Value) floatFormat {
 	if x.Type == vec.F64 {
-		return floatFormat{52, 1023}
+		return floatFormat{52, 1023, 53}
 	}
-	return floatFormat{23, 127}
+	return floatFormat{23, 127, cmp.Or(x.Func().Digits, 24)}
 }
 
 // digits returns the significant bits.
@@ -27,6 +33,25 @@ func (f floatFormat) digits() int { return f.fraction + 1 }
 
 // ulps returns the relative error that is at most n units in the last place of any number.
 func (f floatFormat) ulps(n float64) float64 { return math.Ldexp(n, -f.digits()) }
+
+// isRough reports whether results are rounded to a narrow float.
+func (f floatFormat) isRough() bool { return f.kept < f.digits() }
+
+// tolerance is ulps for a polynomial. A rough one may err by a quarter of a unit of the narrow float.
+func (f floatFormat) tolerance(ulps float64) float64 {
+	if f.isRough() {
+		return math.Ldexp(0.25, -f.kept)
+	}
+	return f.ulps(ulps)
+}
+
+// parts returns how many floats a constant must be split into, given how many it takes for a full result.
+func (f floatFormat) parts(n int) int {
+	if f.isRough() {
+		return max(n-1, 1)
+	}
+	return n
+}
 
 // rounder returns the number whose addition rounds a small one to the given bits
 // after the point, and leaves those in the low bits of the sum.
@@ -43,7 +68,7 @@ func (f floatFormat) bits(x float64) vec.Bits {
 // polynomial returns the shortest one that is within the given units in the last
 // place of a goal, whose weights make errors relative. The name stands for goal.At.
 func (f floatFormat) polynomial(name string, ulps float64, goal fit.Goal) []float64 {
-	return remember(func() []float64 { return fit.Polynomial(goal, f.digits(), f.ulps(ulps)) }, name, f, ulps, goal.Low, goal.High)
+	return remember(func() []float64 { return fit.Polynomial(goal, f.digits(), f.tolerance(ulps)) }, name, f, ulps, goal.Low, goal.High)
 }
 
 var remembered sync.Map
@@ -59,3 +84,19 @@ func bitsOf(x vec.Value) vec.Value { return x.As(x.Type.Unsigned()) }
 
 // withSignOf returns the magnitude of y with the sign of x.
 func withSignOf(x, y vec.Value) vec.Value { return x.SignBit().Blend(x, y) }
+
+// quotient returns x/y, which is only an estimate if the result is rough.
+func quotient(x, y vec.Value) vec.Value {
+	if formatOf(y).isRough() && y.Func().Has(machine.Reciprocal, y.Type) {
+		return x.Mul(y.Apply(machine.Reciprocal))
+	}
+	return x.Div(y)
+}
+
+// isOutside is false only where x is from low to below end, which are positive.
+func isOutside(x vec.Value, low, end float64) vec.Mask {
+	// The sum takes end to the least integer, so that one signed comparison tells.
+	format, top := formatOf(x), vec.Bits(1)<<(8*x.Type.Size()-1)
+	offset := top - format.bits(end)
+	return x.As(x.Type.Signed()).Add(offset).Less(format.bits(low) + offset)
+}

@@ -14,6 +14,9 @@ import (
 func log(x vec.Value) vec.Value {
 	if x.Func().Has(machine.Mantissa, x.Type) {
 		p := reduceLog(x, x.Func().TableSize(x.Type))
+		if p.isRough() {
+			return p.rest.Horner(p.series(1, 0)...).MulAdd(p.rest, p.high)
+		}
 		small := p.rest.Horner(p.series(2, 0.5)...).MulAdd(p.rest.Mul(p.rest), p.low)
 		return small.Add(p.rest).Add(p.high)
 	}
@@ -45,8 +48,11 @@ func (p atanhSplit) series(ulps float64) vec.Value {
 // log1p returns log(1 + x). It adds back what rounding the sum lost.
 func log1p(x vec.Value) vec.Value {
 	sum := x.Add(1)
+	if formatOf(x).isRough() { // the sum is exact, unless x is so near 0 or so large that it does not matter
+		return x.Abs().Less(formatOf(x).tolerance(0)).Select(x, log(sum))
+	}
 	lost := x.Sub(sum.Sub(1)).Div(sum)
-	return withSignOf(x, log(sum).Add(lost.IsNaN().Select(0, lost)))
+	return withSignOf(x, log(sum).Add(lost.NumberAtLeast(-1))) // it is NaN beside an infinite logarithm
 }
 
 // decompose returns x as mantissa * 2**exponent, with a mantissa from least up to
@@ -57,9 +63,7 @@ func decompose(x vec.Value, least float64) (mantissa, exponent vec.Value) {
 	}
 	format := formatOf(x)
 	smallest, infinity := vec.Bits(1)<<format.fraction, math.Inf(1)
-	// Adding to the bits turns the infinities and NaNs negative, so that one comparison finds them with all else that is not normal.
-	awkward := x.As(x.Type.Signed()).Add(smallest).Less(2 * smallest)
-	parts := awkward.EitherOf(func(in ...vec.Value) []vec.Value {
+	parts := isOutside(x, math.Ldexp(1, 1-format.bias), infinity).EitherOf(func(in ...vec.Value) []vec.Value {
 		x := in[0]
 		subnormal := x.As(x.Type.Signed()).Less(smallest)
 		parts := decomposeNormal(subnormal.Select(x.Mul(math.Ldexp(1, format.fraction)), x), least)
@@ -72,6 +76,11 @@ func decompose(x vec.Value, least float64) (mantissa, exponent vec.Value) {
 // decomposeNormal returns the mantissa and the exponent of a positive, normal number.
 func decomposeNormal(x vec.Value, least float64) []vec.Value {
 	format := formatOf(x)
+	if x.Type == vec.F32 {
+		shifted := x.As(vec.I32).Sub(format.bits(least))
+		mantissa := shifted.And(1<<format.fraction - 1).Add(format.bits(least))
+		return []vec.Value{mantissa.As(x.Type), shifted.Shr(format.fraction).To(x.Type)}
+	}
 	shifted := bitsOf(x).Add(format.bits(1) - format.bits(least))
 	mantissa := shifted.And(1<<format.fraction - 1).Add(format.bits(least))
 	// Not every target converts 64-bit integers, so the exponent goes into the low bits of a float.
@@ -107,6 +116,9 @@ func (p logSplit) logOfInverse(i int) [2]float64 {
 	return remember(func() [2]float64 {
 		bits := p.digits() - loop.Log2(2*(p.bias+1))
 		log := fit.Log(fit.Of(p.factor(i)).Inverse())
+		if p.isRough() {
+			return [2]float64{log.Round(p.digits())}
+		}
 		high := max(log.Sub(math.Ldexp(0.5, -bits)).Fixed(bits), 0)
 		return [2]float64{high, log.Sub(high).Round(p.digits())}
 	}, "log table", p.floatFormat, p.entries, i)

@@ -4,51 +4,63 @@ import (
 	"math"
 
 	"github.com/stridewise/stridewise/gen/fit"
-	"github.com/stridewise/stridewise/gen/machine"
 	"github.com/stridewise/stridewise/gen/vec"
 )
 
-// rsqrt returns 1/√x.
-func rsqrt(x vec.Value) vec.Value {
-	if x.Type != vec.F32 || !x.Func().Has(machine.InverseRoot, x.Type) {
-		return x.Like(1).Div(x.Sqrt())
-	}
-	estimate := x.Apply(machine.InverseRoot)
-	// At 0 and at +Inf the estimate is exact but its miss is NaN, which this target's Min drops.
-	miss := x.Mul(estimate).NegMulAdd(estimate, 1).Apply(machine.Min, 1)
-	return miss.MulAdd(estimate.Mul(0.5), estimate)
-}
-
-// pow returns x**y. Squares and cubes, which models are full of, are plain products.
+// pow returns x**y.
 func pow(x, y vec.Value) vec.Value {
-	f, format := x.Func(), formatOf(x)
-	twoOrThree := func(y vec.Value) vec.Mask {
-		return bitsOf(y).AndNot(format.bits(2) ^ format.bits(3)).Equal(format.bits(2))
-	}
-	product := func(x, y vec.Value) vec.Value { return x.Mul(x).Mul(y.Equal(3).Select(x, 1)) }
-	slowly := func(in ...vec.Value) []vec.Value {
-		x, y := in[0], in[1]
-		high, low := longProduct(x, y)
-		return []vec.Value{twoOrThree(y).Select(product(x, y), awkwardPow(x, y, high, low))}
-	}
-	var power vec.Value
-	f.RarelyElse(twoOrThree(y).Any(), func() {
-		f.IfElse(twoOrThree(y).Not().Any(),
-			func() { power.Set(vec.OneByOne(1, slowly, x, y)[0]) },
-			func() { power.Set(product(x, y)) })
-	}, func() { power = generalPow(x, y).Var() })
-	return power
-}
-
-// generalPow returns e**(y*log(x)).
-func generalPow(x, y vec.Value) vec.Value {
 	high, low := longProduct(x, y)
 	// As bits, a negative number and a NaN are large too.
 	awkward := bitsOf(withSignOf(x, high)).Greater(formatOf(x).bits(normalExpLimit(x)))
-	return awkward.Either(func(in ...vec.Value) vec.Value { return awkwardPow(in[0], in[1], in[2], in[3]) }, func() vec.Value {
+	return awkward.Or(isPlainPower(y)).Either(func(in ...vec.Value) vec.Value {
+		x, y := in[0], in[1]
+		power := awkwardPow(x, y, in[2], in[3])
+		return isPlainPower(y).Select(plainPow(y)(x), power)
+	}, func() vec.Value {
 		p, excess := reduceLongExp(high, low)
 		return p.grown(excess)
 	}, x, y, high, low)
+}
+
+// plainPowers are those that need no logarithm: 2 and 3, which models are full of, and ±1 and ±½.
+// The bits of each group differ only where its mask has a 1.
+func plainPowers(format floatFormat) (groups [2]struct{ bits, mask vec.Bits }) {
+	for i, ends := range [][2]float64{{2, 3}, {0.5, -1}} {
+		groups[i].bits, groups[i].mask = format.bits(ends[0]), format.bits(ends[0])^format.bits(ends[1])
+	}
+	return groups
+}
+
+func isPlainPower(y vec.Value) vec.Mask {
+	g := plainPowers(formatOf(y))
+	return bitsOf(y).AndNot(g[0].mask).Equal(g[0].bits).Or(bitsOf(y).AndNot(g[1].mask).Equal(g[1].bits))
+}
+
+// plainPow returns the function that raises to plain powers.
+func plainPow(y vec.Value) func(x vec.Value) vec.Value {
+	cubes, small := y.Equal(3), y.Less(2)
+	return func(x vec.Value) vec.Value {
+		power := x.Mul(x).Mul(cubes.Select(x, 1)).Var()
+		x.Func().Rarely(small.Any(), func() {
+			base, roots := x.Var(), y.Abs().Less(1)
+			x.Func().If(roots.Any(), func() { // IEEE 754 has the roots of -Inf and of -0 positive
+				base.Set(roots.Select(x.Equal(math.Inf(-1)).Select(math.Inf(1), x.Add(0).Sqrt()), x))
+			})
+			x.Func().If(y.Less(0).Any(), func() { base.Set(y.Less(0).Select(reciprocal(base), base)) })
+			power.Set(small.Select(base, power))
+		})
+		return power
+	}
+}
+
+// onePlainPower is the shortcut for a call whose exponent is one plain power.
+var onePlainPower = shortcut{
+	dtypes: floats,
+	serves: func(y ...vec.Value) vec.Mask { return isPlainPower(y[0]) },
+	prepare: func(_ vec.Type, y ...vec.Value) formula {
+		raise := plainPow(y[0])
+		return func(in ...vec.Value) vec.Value { return raise(in[0]) }
+	},
 }
 
 // longProduct returns y*log|x| as a sum of two, since the exponential magnifies its error.

@@ -17,10 +17,15 @@ func shiftedSin(a vec.Value, shift float64) vec.Value {
 	if a.Type == vec.F64 {
 		largeAngle, reduceLarge = 0x1p44, reduceLargeFloat64
 	}
-	angle := a.Greater(largeAngle).Either(func(in ...vec.Value) vec.Value {
-		large := reduceLarge(in[0], shift)
-		return in[0].Greater(largeAngle).Select(large, reduceAngle(in[0], shift))
-	}, func() vec.Value { return reduceAngle(a, shift) }, a)
+	var angle vec.Value
+	if formatOf(a).kept == float16Digits { // which has no large angle
+		angle = reduceAngle(a, shift)
+	} else {
+		angle = a.Greater(largeAngle).Either(func(in ...vec.Value) vec.Value {
+			large := reduceLarge(in[0], shift)
+			return in[0].Greater(largeAngle).Select(large, reduceAngle(in[0], shift))
+		}, func() vec.Value { return reduceAngle(a, shift) }, a)
+	}
 
 	// A large angle's rounded quotient may pick the farther multiple, which needs a margin of 0.1.
 	// With this one, the float32 polynomial's roundings give exactly 1 at π/2 and no more beside it.
@@ -47,7 +52,7 @@ func reduceAngle(a vec.Value, shift float64) vec.Value {
 		count = a.MulAdd(1/math.Pi, shift).Add(rounder)
 		multiple = count.Sub(rounder).Sub(shift)
 	}
-	for _, part := range fit.Pi().Parts(3, format.digits()) {
+	for _, part := range fit.Pi().Parts(format.parts(3), format.digits()) {
 		a = multiple.NegMulAdd(part, a)
 	}
 	return negatedIfOdd(a, count)
@@ -122,18 +127,30 @@ func inFloat64(x vec.Value, body func(vec.Value) vec.Value) vec.Value {
 	return lowHalf.Blend(halves[0], halves[1].Swap(f.Bytes/2))
 }
 
-// atan2 returns the angle of the float32 point (x, y). It finds that from the nearer axis, and then reflects it.
+// atan2 returns the angle of the point (x, y). It finds that from the nearer axis, and then reflects it.
 func atan2(y, x vec.Value) vec.Value {
-	goal := fit.Goal{High: 1, At: func(square fit.Number) (want, weight fit.Number) {
-		r := square.Sqrt()
-		return fit.Atan(r).Div(r).Sub(1).Div(square), r.Mul(square).Div(fit.Atan(r))
-	}}
 	across, up := x.Abs(), y.Abs()
 	steep := up.Greater(across)
 	slope := steep.Select(across, up).Div(steep.Select(up, across))
 	slope = up.Equal(across).Select(up.Equal(0).Select(up, 1), slope) // two zeros or two infinities have no quotient
-	square := slope.Mul(slope)
-	angle := square.Horner(formatOf(x).polynomial("atan", 0.5, goal)...).Mul(square).MulAdd(slope, slope)
+	angle := unitAtan(slope)
 	angle = steep.Select(angle.Like(math.Pi/2).Sub(angle), angle)
-	return withSignOf(y, x.As(vec.I32).Less(0).Select(angle.Like(math.Pi).Sub(angle), angle))
+	return withSignOf(y, x.As(x.Type.Signed()).Less(0).Select(angle.Like(math.Pi).Sub(angle), angle))
+}
+
+// unitAtan returns the arctangent of a slope from 0 to 1. In float64 it measures a steep one from the diagonal.
+func unitAtan(slope vec.Value) vec.Value {
+	within := func(slope vec.Value, reach float64) vec.Value {
+		goal := fit.Goal{High: reach * reach, At: func(square fit.Number) (want, weight fit.Number) {
+			r := square.Sqrt()
+			return fit.Atan(r).Div(r).Sub(1).Div(square), r.Mul(square).Div(fit.Atan(r))
+		}}
+		square := slope.Mul(slope)
+		return square.Horner(formatOf(slope).polynomial("atan", 0.5, goal)...).Mul(square).MulAdd(slope, slope)
+	}
+	if slope.Type == vec.F32 {
+		return within(slope, 1)
+	}
+	steep := slope.Greater(0.5)
+	return within(steep.Select(slope.Sub(1).Div(slope.Add(1)), slope), 0.5).Add(steep.Select(math.Pi/4, 0))
 }

@@ -88,6 +88,7 @@ const (
 	Abs         Op = "Abs"
 	Neg         Op = "Neg"
 	MulSub      Op = "MulSub"      // a*b - c, rounded once
+	MulHalves   Op = "MulHalves"   // the whole product of the low halves of unsigned lanes
 	Minimum     Op = "Minimum"     // keeps NaN, and -0 is below +0
 	Maximum     Op = "Maximum"     // as Minimum
 	Blend       Op = "Blend"       // the bits of b where a has a 1, else those of c
@@ -98,9 +99,13 @@ const (
 	Exponent    Op = "Exponent"    // floor(log2(|a|)), as a float
 	Mantissa    Op = "Mantissa"    // a / 2**Exponent, but ±1 for ±0, 1 for +Inf and NaN below 0
 	MinAbs      Op = "MinAbs"      // the lesser of |a| and |b|, where a quiet NaN counts as neither
+	Fraction    Op = "Fraction"    // a - floor(a), but 0 for an infinity
+	SubOrZero   Op = "SubOrZero"   // a - b on unsigned lanes, or 0 if that is negative
+	Weave       Op = "Weave"       // the low halves of a's lanes, and the high halves of b's
 	Shuffle2    Op = "Shuffle2"    // as Shuffle, c indexing the lanes of a and then b
 
 	Saturating Op = "Saturating" // Convert saturates at an integer's range, and gives 0 for NaN
+	LongFloats Op = "LongFloats" // Convert works between 64-bit integers and the float type
 	Masking    Op = "Masking"
 	Gathering  Op = "Gathering"
 	Streaming  Op = "Streaming"

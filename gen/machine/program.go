@@ -66,10 +66,10 @@ type Program struct {
 	Hoist int
 	Cold  bool
 
-	entry, code, aside []instruction
-	regs               []*Reg
-	labels             int
-	hoisted            map[string]*Reg
+	entry, code, aside  []instruction
+	regs                []*Reg
+	labels, mostHoisted int
+	hoisted             map[string]*Reg
 }
 
 // New returns a register that holds nothing yet.
@@ -171,8 +171,17 @@ func (p *Program) Aside(body func()) {
 	p.code, p.aside = code, append(p.aside, p.code...)
 }
 
-// Hoisted returns how many constants stay in registers.
-func (p *Program) Hoisted() int { return len(p.hoisted) }
+// Scope gives the constants of body their registers only while it runs.
+func (p *Program) Scope(body func()) {
+	entry, code, hoisted := p.entry, p.code, p.hoisted
+	p.entry, p.code, p.hoisted = nil, nil, nil
+	body()
+	p.mostHoisted = p.Hoisted()
+	p.entry, p.code, p.hoisted = entry, slices.Concat(code, p.entry, p.code), hoisted
+}
+
+// Hoisted returns the most constants that stay in registers at once.
+func (p *Program) Hoisted() int { return max(len(p.hoisted), p.mostHoisted) }
 
 // Write gives each register a number and writes the function. If there are too
 // few registers it writes nothing, and returns ErrRegisters.

@@ -18,6 +18,7 @@ var families = map[Op]family{
 	Neg:       signless(encoding{"fneg", 0x6ea0f800}, encoding{"neg", 0x6e20b800}),
 	Equal:     signless(encoding{"fcmeq", 0x4e20e400}, encoding{"cmeq", 0x6e208c00}),
 	ShiftLeft: {signed: encoding{"sshl", 0x4e204400}, unsigned: encoding{"ushl", 0x6e204400}},
+	SubOrZero: {unsigned: encoding{"uqsub", 0x6e202c00}},
 	Abs:       {float: encoding{"fabs", 0x4ea0f800}, signed: encoding{"abs", 0x4e20b800}},
 	Min:       {encoding{"fmin", 0x4ea0f400}, encoding{"smin", 0x4e206c00}, encoding{"umin", 0x6e206c00}},
 	Max:       {encoding{"fmax", 0x4e20f400}, encoding{"smax", 0x4e206400}, encoding{"umax", 0x6e206400}},
@@ -60,6 +61,10 @@ func (a *assembler) Has(op Op, t Type) bool {
 	switch op {
 	case Blend, Saturating:
 		return true
+	case MulHalves:
+		return t == U64
+	case LongFloats:
+		return t == F64
 	case ShiftRight:
 		op = ShiftLeft
 	}
@@ -75,6 +80,8 @@ func (a *assembler) Apply(op Op, t Type, x ...*Reg) *Reg {
 		return a.Select(t, x[0], x[1], x[2])
 	case ShiftRight:
 		return a.Apply(ShiftLeft, t, x[0], a.Apply(Neg, t, x[1]))
+	case MulHalves:
+		return a.word(encoding{"umull", 0x2ea0c000}, a.resize(U64, U32, x[0]), a.resize(U64, U32, x[1]))
 	case Shuffle:
 		return a.word(encoding{"tbl", 0x4e000000}, x[0], a.byteIndex(t, x[1]))
 	}

@@ -18,13 +18,18 @@ func (x Value) Xor(y any) Value    { return x.Apply(machine.Xor, y) }
 func (x Value) AndNot(y any) Value { return x.Apply(machine.AndNot, y) }
 func (x Value) Not() Value         { return x.Apply(machine.Not) }
 
-// Mul returns x*y. Where bytes have no multiply, the even and the odd ones take one each in 16 bits.
+// Mul returns x*y. Integers that have no multiply take several of another size.
 func (x Value) Mul(y any) Value {
-	if x.Type.Size() > 1 || x.has(machine.Mul) {
+	switch {
+	case x.Type.IsFloat() || x.has(machine.Mul):
 		return x.Apply(machine.Mul, y)
+	case x.Type.Size() == 1:
+		a, b := x.As(U16), x.Like(y).As(U16)
+		return a.Mul(b).And(0x00ff).Or(a.Shr(8).Mul(b.And(0xff00))).As(x.Type)
 	}
-	a, b := x.As(U16), x.Like(y).As(U16)
-	return a.Mul(b).And(0x00ff).Or(a.Shr(8).Mul(b.And(0xff00))).As(x.Type)
+	a, b := x.As(U64), x.Like(y).As(U64)
+	across := a.As(U32).Mul(b.Swap(4).As(U32)).As(U64)
+	return across.Shr(32).Add(across).Shl(32).Add(a.Apply(machine.MulHalves, b)).As(x.Type)
 }
 
 // MulAdd returns x*y + z, rounded once.

@@ -31,6 +31,8 @@ type Func struct {
 	// Unroll is how many vectors a loop should work on at once: 4, or fewer if
 	// the kernel then runs out of registers.
 	Unroll int
+	// Digits, if set, is how many significant bits of a float32 result are kept, so that approximations may be rough.
+	Digits int
 
 	p        *machine.Program
 	m        machine.Machine
@@ -115,6 +117,18 @@ func (c Condition) Not() Condition {
 	return func(want bool, to *machine.Label) { c(!want, to) }
 }
 
+// Both returns the condition that holds if two do. The second is tested only if the first holds.
+func (f *Func) Both(first, second Condition) Condition {
+	return func(want bool, to *machine.Label) {
+		if want {
+			f.If(first, func() { second(true, to) })
+			return
+		}
+		first(false, to)
+		second(false, to)
+	}
+}
+
 // If runs then if the condition holds. Results leave it through Set.
 func (f *Func) If(c Condition, then func()) {
 	end := f.p.Label("endif")
@@ -133,6 +147,9 @@ func (f *Func) IfElse(c Condition, then, otherwise func()) {
 	otherwise()
 	f.m.Place(end)
 }
+
+// Scope is for one of several loops, whose constants then hold no registers in the others.
+func (f *Func) Scope(body func()) { f.p.Scope(body) }
 
 // Rarely is If for a slow path. It lies out of the way, and its constants do not deserve registers.
 func (f *Func) Rarely(c Condition, then func()) { f.RarelyElse(c, then, func() {}) }

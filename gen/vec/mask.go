@@ -56,9 +56,11 @@ func (m Mask) Select(yes, no any) Value {
 	m.serve(like.Type)
 	if !m.f.Has(machine.Masking, like.Type) { // the mask is a vector, and a bitwise step is lighter than a blend
 		switch ones := m.f.value(like.Type, m.regs...); {
-		case like.Like(no).isZero():
+		case like.Like(no).repeats(0) && like.Like(yes).repeats(0xff):
+			return ones
+		case like.Like(no).repeats(0):
 			return ones.And(yes)
-		case like.Like(yes).isZero():
+		case like.Like(yes).repeats(0):
 			return like.Like(no).AndNot(ones)
 		}
 	}

@@ -126,8 +126,9 @@ func (x Value) Set(y any) {
 	}, x.regs, from)
 }
 
-func (x Value) isZero() bool {
-	return x.pattern != nil && bytes.Count(x.pattern, []byte{0}) == len(x.pattern)
+// repeats reports whether x is a constant of one byte.
+func (x Value) repeats(b byte) bool {
+	return x.pattern != nil && bytes.Count(x.pattern, []byte{b}) == len(x.pattern)
 }
 
 func (x Value) registers() []*machine.Reg {

@@ -17,7 +17,7 @@ func arithmeticOps() []Op {
 			Binary{Int: sub[int64], Float: sub[float64], Complex: sub[complex128]}),
 		arithmetic(Op{
 			Name: "Mul", Summary: "a × b", Call: Call2((*kernels.Engine).Mul),
-			DTypes: Every, Vector: Except(Numbers, strided.Int64, strided.Uint64),
+			DTypes: Every, Vector: Numbers,
 		}, Binary{Int: mul[int64], Float: mul[float64], Complex: mul[complex128]}),
 		arithmetic(Op{
 			Name: "Div", Summary: "a ÷ b, as a float even for integers", Call: Call2((*kernels.Engine).Div),
@@ -36,7 +36,7 @@ func arithmeticOps() []Op {
 		}, Unary{Int: neg[int64], Float: neg[float64], Complex: neg[complex128]}),
 		Elementwise(Op{
 			Name: "Abs", Summary: "the magnitude of x", Call: Call1((*kernels.Engine).Abs), Bound: CorrectlyRounded,
-			DTypes: Numbers, Vector: Except(Numbers, strided.Complex32, strided.Complex128), Result: strided.DType.Part,
+			DTypes: Numbers, Vector: Numbers, Result: strided.DType.Part,
 		}, Unary{
 			Int: func(x int64) int64 { return max(x, -x) }, Uint: itself[uint64], Float: math.Abs,
 			Complex: func(z complex128) complex128 { return complex(cmplx.Abs(z), 0) },

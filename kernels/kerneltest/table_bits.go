@@ -39,7 +39,7 @@ func bitOps() []Op {
 		}, Binary{Int: func(x, n int64) int64 { return x << uint64(n) }}),
 		onBits(Op{
 			Name: "ShiftRight", Summary: "x shifted right, keeping its sign", Call: Call2((*engine).ShiftRight),
-			DTypes: Integers, Vector: Except(Integers, strided.Int64), Domain: shiftCounts,
+			DTypes: Integers, Vector: Integers, Domain: shiftCounts,
 		}, Binary{Int: func(x, n int64) int64 { return x >> uint64(n) }, Uint: func(x, n uint64) uint64 { return x >> n }}),
 	}
 }

@@ -24,9 +24,6 @@ func rowsOf(functions []function) []Op {
 	return rows
 }
 
-// upToFloat32 is the floats of an op whose float64 loop is scalar.
-var upToFloat32 = Except(Floats, strided.Float64)
-
 func mathFunctions() []function {
 	two, four := Bound{ULPs: 2}, Bound{ULPs: 4}
 	positive := Everywhere(Domain{Low: 0.01, High: 9})
@@ -69,7 +66,7 @@ func mathFunctions() []function {
 		}, Unary{Float: math.Cos, Complex: cmplx.Cos}},
 		{Op{
 			Name: "Atan2", Summary: "the angle of the point (b, a)", Call: Call2((*kernels.Engine).Atan2),
-			DTypes: Floats, Vector: upToFloat32, Bound: four,
+			DTypes: Floats, Vector: Floats, Bound: four,
 		}, Binary{Float: func(y, x float64) float64 { return math.Copysign(math.Atan2(math.Abs(y), x), y) }}},
 		{Op{
 			Name: "Tanh", Summary: "tanh x", Call: Call1((*kernels.Engine).Tanh), DTypes: Inexact, Vector: Floats, Bound: four,
